@@ -1,0 +1,3 @@
+from corpus_server.cli import main
+
+main()

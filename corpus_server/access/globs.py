@@ -1,0 +1,38 @@
+"""Globs over note paths."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from wcmatch import glob
+
+from corpus_server.corpus.collection import ancestors
+from corpus_server.corpus.text import fold
+
+_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+
+
+class Glob:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        clean = re.sub(r"^(\.?/)+", "", fold(pattern.strip()).replace("\\", "/")).removesuffix(".md")
+        clean = clean + "**" if clean.endswith("/") or (pattern.strip() and not clean) else clean
+        # A folder may really be named `[Private]`, so brackets match themselves as well.
+        literal = re.sub(r"[\[\]{}]", r"\\\g<0>", clean)
+        self._regex = re.compile("|".join(glob.translate([clean, literal], flags=_FLAGS)[0]) or "(?!)")
+        self._folders: dict[str, bool] = {}
+
+    def covers(self, path: str) -> bool:
+        """True if it matches the path or a folder above it."""
+        path = fold(path)
+        folder = path.rpartition("/")[0]
+        if folder not in self._folders:
+            self._folders[folder] = any(map(self._regex.match, ancestors(folder)))
+        return self._folders[folder] or bool(self._regex.match(path))
+
+
+compiled = lru_cache(maxsize=2048)(Glob)
+
+
+def first_match(patterns: Iterable[str], path: str) -> str | None:
+    return next((pattern for pattern in patterns if compiled(pattern).covers(path)), None)

@@ -1,0 +1,128 @@
+"""Invites: a link that opens a frozen role for a time and a number of turns."""
+
+import re
+import secrets
+import time
+
+import sqlite_utils
+from msgspec import Struct
+
+from corpus_server.access.roles import Role
+from corpus_server.access.scope import Audience
+from corpus_server.access.tokens import hashed, new_token
+from corpus_server.database import Database, to_json
+from corpus_server.errors import AskmeError
+
+DEFAULT_LIFETIME = "30d"
+DEFAULT_TURNS = 100
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+migrations = sqlite_utils.Migrations("invites")
+
+
+@migrations()
+def m001_invites(db: sqlite_utils.Database) -> None:
+    db.execute("""
+        CREATE TABLE invites (
+            id TEXT PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, label TEXT NOT NULL, greeting TEXT NOT NULL,
+            snapshot_json TEXT NOT NULL, denied_json TEXT NOT NULL, created REAL NOT NULL, expires REAL,
+            max_turns INTEGER NOT NULL, turns_used INTEGER NOT NULL DEFAULT 0, last_used REAL, revoked REAL
+        )""")
+
+
+class Invite(Struct, frozen=True):
+    id: str
+    label: str
+    greeting: str
+    snapshot: Role
+    denied: tuple[str, ...]
+    created: float
+    expires: float | None
+    max_turns: int
+    turns_used: int
+    last_used: float | None
+    revoked: float | None
+
+    @property
+    def state(self) -> str:
+        if self.revoked:
+            return "revoked"
+        return "expired" if self.expires is not None and self.expires <= time.time() else "active"
+
+    @property
+    def turns_left(self) -> int:
+        return max(self.max_turns - self.turns_used, 0)
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.snapshot.name, self.snapshot, self.denied, self.id)
+
+
+def lifetime_seconds(text: str) -> int | None:
+    if text.strip().lower() == "never":
+        return None
+    if not (match := re.fullmatch(r"(\d{1,5})\s*([smhdw])", text.strip().lower())):
+        raise AskmeError(f"Cannot read the expiry {text!r}. Write it as 30d, 12h, 2w or never.")
+    return int(match[1]) * _SECONDS[match[2]]
+
+
+class Invites:
+    def __init__(self, state: Database) -> None:
+        self._state = state
+
+    def create(
+        self,
+        role: Role,
+        *,
+        label: str = "",
+        greeting: str = "",
+        lifetime: str = DEFAULT_LIFETIME,
+        max_turns: int = DEFAULT_TURNS,
+        denied: tuple[str, ...] = (),
+    ) -> tuple[Invite, str]:
+        """The invite and its token, which cannot be had again."""
+        seconds, now = lifetime_seconds(lifetime), time.time()
+        invite_id, token = secrets.token_hex(4), new_token()
+        self._state.write(
+            "INSERT INTO invites (id, token_hash, label, greeting, snapshot_json, denied_json, created, expires,"
+            " max_turns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(invite_id, hashed(token), label, greeting, to_json(role), to_json(denied), now),
+            *(None if seconds is None else now + seconds, max_turns),
+        )
+        return self.require(invite_id), token
+
+    def all(self) -> list[Invite]:
+        return self._state.structs(Invite, "SELECT * FROM invites ORDER BY created DESC")
+
+    def get(self, invite_id: str) -> Invite | None:
+        return next(iter(self._state.structs(Invite, "SELECT * FROM invites WHERE id = ?", invite_id)), None)
+
+    def require(self, invite_id: str) -> Invite:
+        if not (invite := self.get(invite_id)):
+            raise AskmeError(f"There is no invite with the id {invite_id!r}. `askme invite list` shows them.")
+        return invite
+
+    def is_open(self, audience: Audience) -> bool:
+        if audience.invite is None:
+            return True
+        invite = self.get(audience.invite)
+        return invite is not None and invite.state == "active"
+
+    def by_token(self, token: str) -> Invite | None:
+        """Only an active invite."""
+        found = self._state.structs(Invite, "SELECT * FROM invites WHERE token_hash = ?", hashed(token))
+        return next((invite for invite in found if invite.state == "active"), None)
+
+    def revoke(self, invite_id: str) -> None:
+        self.require(invite_id)
+        self._state.write(
+            "UPDATE invites SET revoked = coalesce(revoked, ?) WHERE id = ?", time.time(), invite_id
+        )
+
+    def take_turn(self, invite_id: str) -> bool:
+        """One statement, so that simultaneous questions cannot overdraw the quota."""
+        sql = "UPDATE invites SET turns_used = turns_used + 1, last_used = ? WHERE id = ? AND turns_used < max_turns"
+        return self._state.write(sql, time.time(), invite_id) == 1
+
+    def return_turn(self, invite_id: str) -> None:
+        self._state.write("UPDATE invites SET turns_used = max(turns_used - 1, 0) WHERE id = ?", invite_id)

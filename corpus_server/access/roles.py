@@ -1,0 +1,133 @@
+"""Role files."""
+
+import hashlib
+import logging
+import os
+import time
+import tomllib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from corpus_server.access.globs import compiled
+from corpus_server.corpus.text import fold
+from corpus_server.errors import AskmeError
+
+log = logging.getLogger(__name__)
+PUBLIC = "public"
+
+
+class Role(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    label: str = ""
+    persona: str = ""
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()
+    starters: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name.capitalize()
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+def closed(name: str) -> Role:
+    """Stands in for a role whose file is broken or gone, since its `deny` can no longer be known."""
+    return Role(name, deny=("**",))
+
+
+class Roles(Struct, frozen=True):
+    by_name: dict[str, Role]
+    errors: tuple[str, ...] = ()
+
+    def current(self, name: str) -> Role:
+        return self.by_name.get(name) or closed(name)
+
+    def require(self, name: str) -> Role:
+        if fold(name) not in self.by_name:
+            raise AskmeError(f"There is no role named {name!r}. The roles are: {', '.join(self.by_name)}.")
+        return self.by_name[fold(name)]
+
+
+def read_roles(folder: Path) -> Roles:
+    """A file that cannot be read closes its role, and is named in `errors`."""
+    roles: dict[str, Role] = {}
+    errors: list[str] = []
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        return Roles(
+            {PUBLIC: closed(PUBLIC)}, (f"The roles folder {folder} cannot be read: {error.strerror}.",)
+        )
+    for file in files:
+        name = fold(file.stem)
+        if file.suffix.lower() != ".toml" or name.startswith("."):
+            continue
+        try:
+            if name in roles:
+                raise ValueError("another file has the same name in another case")
+            roles[name] = _read_role(name, file)
+        except (OSError, ValueError, RecursionError) as error:
+            roles[name] = closed(name)
+            errors.append(f"{file}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}")
+    return Roles({PUBLIC: Role(PUBLIC)} | roles, tuple(errors))
+
+
+def _read_role(name: str, file: Path) -> Role:
+    written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    fields = {fold(key): value for key, value in written.items()}
+    keys = Role.__struct_fields__[1:]
+    if unknown := [key for key in fields if key not in keys]:
+        raise ValueError(f"unknown key `{unknown[0]}`; the keys are {', '.join(keys)}")
+    if len(fields) < len(written):
+        raise ValueError("a key is given twice, in different cases")
+    role = msgspec.convert({"name": name, **fields}, Role)
+    for pattern in (*role.allow, *role.deny):
+        try:
+            compiled(pattern)
+        except Exception as error:
+            raise ValueError(f"the glob {pattern!r} cannot be used: {error}") from error
+    return role
+
+
+class RoleFiles:
+    """The roles as they are on disk now. It looks at each use, so that a new `deny` applies at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._known: tuple[object, Roles] = (None, Roles({}))
+
+    def current(self) -> Roles:
+        stamp = self._stamp()
+        if stamp != self._known[0]:
+            roles = read_roles(self._folder)
+            # An editor empties a file before it writes it. Read then, its `deny` would be missing.
+            saving = {fold(Path(name).stem) for name, *_, half_saved in stamp if half_saved}
+            roles = Roles(
+                roles.by_name | {name: closed(name) for name in saving & roles.by_name.keys()}, roles.errors
+            )
+            if self._stamp() != stamp:
+                return self.current()
+            for error in roles.errors if self._known[0] is not None else ():
+                log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))
+            self._known = (stamp, roles)
+        return self._known[1]
+
+    def _stamp(self) -> list[tuple[str, int, int, bool]]:
+        try:
+            with os.scandir(self._folder) as entries:
+                files = [
+                    (entry.name, entry.stat()) for entry in entries if entry.name.lower().endswith(".toml")
+                ]
+        except OSError:
+            return [("", 0, 0, False)]
+        serving = self._known[0] is not None
+        return [
+            (n, s.st_ctime_ns, s.st_size, serving and not s.st_size and time.time() - s.st_ctime < 1)
+            for n, s in files
+        ]

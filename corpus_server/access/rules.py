@@ -1,0 +1,29 @@
+"""The six rules. The first that applies decides."""
+
+from msgspec import Struct
+
+from corpus_server.access.globs import first_match
+from corpus_server.access.roles import Role
+from corpus_server.corpus.note import Note
+
+
+class Decision(Struct, frozen=True, gc=False):
+    visible: bool
+    rule: int
+    reason: str
+
+
+def decide(note: Note, role: Role) -> Decision:
+    """A file whose front matter cannot be parsed never becomes a Note, which is the rest of rule 1."""
+    meta = note.meta
+    if meta.hidden_by:
+        return Decision(False, 1, f"`{meta.hidden_by}` in its front matter")
+    if (pattern := first_match(role.deny, note.path)) is not None:
+        return Decision(False, 2, f'deny "{pattern}"')
+    if meta.roles is not None:
+        return Decision(role.name in meta.roles, 3, f"`roles: [{', '.join(meta.roles)}]` in its front matter")
+    if meta.publish is not None:
+        return Decision(meta.publish, 4, f"`publish` is {'true' if meta.publish else 'not true'}")
+    if (pattern := first_match(role.allow, note.path)) is not None:
+        return Decision(True, 5, f'allow "{pattern}"')
+    return Decision(False, 6, "no rule allows it")

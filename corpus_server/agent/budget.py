@@ -1,0 +1,57 @@
+"""The daily token budget: reserved before each model call and settled after it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import sqlite_utils
+from msgspec import Struct
+
+from corpus_server.database import Database
+
+UNLISTED_ROLE_SHARE = 0.8  # so that a crowd in one role leaves something for the others
+
+migrations = sqlite_utils.Migrations("budget")
+
+
+@migrations()
+def m001_spending(db: sqlite_utils.Database) -> None:
+    db.execute(
+        "CREATE TABLE spending (day TEXT, role TEXT, tokens INTEGER NOT NULL, PRIMARY KEY (day, role))"
+    )
+
+
+class BudgetSpentError(Exception):
+    pass
+
+
+class Reservation(Struct, frozen=True):
+    day: str
+    role: str
+    tokens: int
+
+
+class Budget:
+    """A reservation is written down, so a crash counts it as spent rather than forgetting it."""
+
+    def __init__(self, state: Database, daily: int, by_role: Mapping[str, int]) -> None:
+        self._state = state
+        self._daily = daily
+        self._by_role = {role.casefold(): tokens for role, tokens in by_role.items()}
+
+    def reserve(self, role: str, tokens: int) -> Reservation:
+        reservation = Reservation(datetime.now(UTC).date().isoformat(), role, tokens)
+        with self._state.transaction():
+            spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", reservation.day))
+            if sum(spent.values()) + tokens > self._daily:
+                raise BudgetSpentError(f"today's budget of {self._daily} tokens is spent")
+            if spent.get(role, 0) + tokens > self._by_role.get(role, self._daily * UNLISTED_ROLE_SHARE):
+                raise BudgetSpentError(f"today's tokens for the role {role} are spent")
+            self._add(reservation, tokens)
+        return reservation
+
+    def settle(self, reservation: Reservation, used: int) -> None:
+        self._add(reservation, used - reservation.tokens)
+
+    def _add(self, reservation: Reservation, tokens: int) -> None:
+        sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (day, role) DO UPDATE SET tokens = tokens + excluded.tokens"
+        self._state.write(sql, reservation.day, reservation.role, tokens)

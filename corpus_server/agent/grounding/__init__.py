@@ -1,0 +1,1 @@
+"""The deterministic check that each sentence passes before a visitor sees it."""

@@ -1,0 +1,47 @@
+"""Citation markers in Markdown, and text that must not be taken for either."""
+
+import re
+from collections.abc import Callable
+
+CODE = r"(?P<fence>^[ \t]*(?P<bar>```+|~~~+)[^\n`]*\n[\s\S]*?(?:^[ \t]*(?P=bar)[ \t]*$|\Z))|(?<![`\\])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"
+_SCAN = re.compile(rf"{CODE}|\\.|(?P<space>(?<![ \t])[ \t]*){MARKER}", re.M)
+_MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)] )")
+
+
+def _numbers(match: re.Match[str]) -> list[int]:
+    found: list[int] = []
+    for part in re.split("[,;，]", match["numbers"]):
+        ends = [int(end) for end in re.split("[–-]", part)]
+        found += range(ends[0], ends[1] + 1) if len(ends) == 2 and 0 < ends[1] - ends[0] < 20 else ends
+    return list(dict.fromkeys(found))
+
+
+def cited(markdown: str) -> list[int]:
+    matches = (match for match in _SCAN.finditer(markdown) if match["numbers"])
+    return list(dict.fromkeys(number for match in matches for number in _numbers(match)))
+
+
+def rewrite(markdown: str, marker: Callable[[int], str]) -> str:
+    def replace(match: re.Match[str]) -> str:
+        if not match["numbers"]:
+            return match[0]
+        markers = "".join(dict.fromkeys(map(marker, _numbers(match))))
+        return match["space"] + markers if markers else ""
+
+    return _SCAN.sub(replace, markdown)
+
+
+def without_markers(markdown: str) -> str:
+    return rewrite(markdown, lambda _: "")
+
+
+def as_text(line: str) -> str:
+    """One line, escaped so that Markdown shows it as it is."""
+    line = " ".join(line.split())
+
+    def escape(match: re.Match[str]) -> str:
+        opens_list = line[: match.start()].isdigit()
+        return "\\" + match[0] if match[0] or opens_list else ""
+
+    return _MARKUP.sub(escape, line)

@@ -1,0 +1,78 @@
+"""The retrieval that comes before any answer, so that a plain question takes one model round."""
+
+import asyncio
+import re
+
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.toolbox import Toolbox
+from corpus_server.agent.turn import Request
+from corpus_server.search.languages import analyse
+from corpus_server.search.results import Excerpt, ReadResult, SearchResult
+from corpus_server.search.strength import WEAK
+from retrieval_mcp.server import ToolError
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
+
+HITS = 8
+PASSAGES = 10
+MAX_PINNED_NOTES = 8
+_REFERS_BACK = re.compile(
+    r"^\W*(and|but|so|also|then|what about|how about|why\W*$|und|aber|y|pero|а|и)\b"
+    r"|\b(it|its|they|them|their|he|she|him|her|his|those|these|there(?! (?:is|are|was|were|an?|any)\b)|else|more)\b"
+    r"|\b(this|that)\b(?! (?:you|i|we|is|are|was|were|year|week|site)\b)|\b(das|dort|davor|eso|это|там)\b|[它那这]",
+    re.I,
+)
+_DEICTIC = re.compile(
+    r"(?i)\b(?:this|the) (?:note|page|post|essay|article|piece|project)\b|\b(?:summari[sz]e|summary|tl;?dr|main (?:point|idea)s?|gist)\b"
+)
+_FOLLOW_UP_TERMS = 4
+
+
+def follow_up_context(request: Request) -> str:
+    """What a short question that points backwards is about: the last questions, and the note last cited."""
+    words = []
+    question = request.question
+    for exchange in reversed(request.history[-3:]):
+        terms = analyse(question, "en").split()
+        if terms and not (
+            len(terms) <= _FOLLOW_UP_TERMS * (1 if question.isascii() else 3)
+            and _REFERS_BACK.search(question)
+        ):
+            break
+        question = exchange.question
+        words += [question[:300], *(citation.title for citation in exchange.citations[:1])]
+    return ". ".join(words)[:MAX_QUERY_CHARACTERS]
+
+
+async def search(tools: Toolbox, request: Request) -> SearchResult:
+    """The note being read comes first if it covers the question, or if no other does."""
+    question = request.question[-MAX_QUERY_CHARACTERS:]
+    everywhere = tools.call(Search(question, HITS, PASSAGES, follow_up_context(request)), SearchResult)
+    if not request.about:
+        return await everywhere
+    within = Search(_DEICTIC.sub(" ", question), 1, PASSAGES // 2, within=request.about)
+    here, found = await asyncio.gather(tools.call(within, SearchResult), everywhere)
+    strength = here.strength if here.terms else 1.0
+    first, second = (here, found) if strength >= min(WEAK, found.strength) else (found, here)
+    return SearchResult(
+        hits=list({hit.path: hit for hit in first.hits + second.hits}.values()),
+        strength=max(strength, found.strength) if first is found else strength,
+        passages=first.passages + [replace(p, score=0.0) for p in second.passages[: PASSAGES // 2]],
+        terms=first.terms,
+    )
+
+
+async def read(tools: Toolbox, path: str) -> list[Excerpt]:
+    """A note's first page."""
+    try:
+        return (await tools.call(Read(path), ReadResult)).passages
+    except ToolError as error:
+        if error.code != "not_found":
+            raise
+        return []
+
+
+async def pinned(tools: Toolbox, scope: Scope) -> list[Excerpt]:
+    pages = await asyncio.gather(*(read(tools, note.path) for note in scope.pinned[:MAX_PINNED_NOTES]))
+    return [excerpt for page in pages for excerpt in page]

@@ -1,0 +1,37 @@
+"""The tools, as one turn uses them."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from corpus_server.access.scope import Audience
+from corpus_server.agent.turn import ToolUse, Trace
+from corpus_server.search.sandbox import Sandbox
+from retrieval_mcp.server import ToolError
+from retrieval_mcp.tools import Arguments, tool_name
+
+T = TypeVar("T")
+_NOTE_LISTS = ("hits", "passages", "matches", "notes", "outgoing", "backlinks", "links")
+
+
+class Toolbox:
+    def __init__(self, sandbox: Sandbox, audience: Audience, trace: Trace) -> None:
+        self._sandbox = sandbox
+        self._audience = audience
+        self._trace = trace
+
+    async def call(self, arguments: Arguments, result_type: type[T]) -> T:
+        name, given = tool_name(type(arguments)), msgspec.to_builtins(arguments)
+        try:
+            result = msgspec.json.decode(await self._sandbox.call(self._audience, arguments))
+        except ToolError as error:
+            self._trace.tools.append(ToolUse(name, given, error.detail))
+            raise
+        self._trace.tools.append(ToolUse(name, given))
+        self._note_paths(result)
+        return msgspec.convert(result, result_type)
+
+    def _note_paths(self, result: dict[str, Any]) -> None:
+        for entry in (entry for key in _NOTE_LISTS for entry in result.get(key, ())):
+            self._trace.paths.add(entry["path"])
+            self._note_paths(entry)

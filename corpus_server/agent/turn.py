@@ -1,0 +1,118 @@
+"""What goes into a turn, what it reports on the way, and what comes out."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from corpus_server.access.scope import Audience
+
+MAX_QUESTION_CHARACTERS = 12_000
+UNCERTAIN_BELOW = 0.7
+
+
+class Citation(Struct, frozen=True):
+    n: int
+    path: str
+    title: str
+    url: str
+    quote: str
+    speaker: str = ""  # whose words they are, if not the owner's
+
+
+class Exchange(Struct, frozen=True):
+    """An earlier turn whose notes the visitor may still see."""
+
+    question: str
+    content: str
+    citations: tuple[Citation, ...] = ()
+
+
+class Request(Struct, frozen=True):
+    question: str
+    audience: Audience = Audience()
+    about: str = ""
+    history: tuple[Exchange, ...] = ()
+
+
+class Progress(Struct, frozen=True):
+    step: str
+    label: str
+
+
+class Card(Struct, frozen=True):
+    uri: str
+    data: Any
+
+
+class Text(Struct, frozen=True):
+    text: str
+
+
+Emit = Callable[[Progress | Card | Text], None]
+
+
+class Source(Struct, frozen=True):
+    path: str
+    title: str
+    url: str
+
+
+class Answer(Struct, frozen=True):
+    content: str
+    citations: tuple[Citation, ...] = ()
+    confidence: float = 1.0
+    abstained: bool = False
+    mode: Literal["quote", "model"] = "quote"
+    fallback: str | None = None  # why a site with a model quoted instead
+    nearest: tuple[Source, ...] = ()
+    recap: bool = False
+
+
+class Question(Struct, frozen=True):
+    content: str
+    options: tuple[str, ...]
+    requires_input: bool = True
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Verdict(Struct, frozen=True):
+    sentence: str
+    problem: str = ""  # empty if it passed
+    support: float = 1.0  # the share of its content that its passages hold
+    disclaims: bool = False  # it says that the notes are silent
+
+
+class ToolUse(Struct, frozen=True):
+    name: str
+    arguments: Any
+    error: str = ""
+
+
+class Shown(Struct, frozen=True):
+    n: int
+    path: str
+    heading: str
+    text: str
+
+
+class Trace(Struct):
+    """For the owner alone. The caller makes it, so that a turn that is stopped still leaves one."""
+
+    role_hash: str = ""
+    prompt_parts: tuple[str, ...] = ()
+    prompt_hash: str = ""
+    model_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    tools: list[ToolUse] = []
+    evidence: list[Shown] = []
+    verdicts: list[Verdict] = []
+    paths: set[str] = set()  # every note that a tool gave this turn anything of

@@ -1,0 +1,100 @@
+"""`askme serve`: a site behind its web application, on a socket."""
+
+import gc
+import logging
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from corpus_server import state
+from corpus_server.access.scope import Audience
+from corpus_server.errors import AskmeError
+from corpus_server.search.meili_keeper import HOW_TO_GET
+from corpus_server.settings import Settings
+from corpus_server.site import Site, open_site
+from corpus_server.web import create_app
+
+log = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings) -> None:
+    with _bound(settings) as listener, _only_server(settings):
+        settings = replace(settings, port=listener.getsockname()[1])
+        async with open_site(settings, watch=True) as site:
+            server = uvicorn.Server(configure(site))
+            _announce(site)
+            gc.freeze()  # the notes live as long as the process, so the collector need not keep visiting them
+            # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, lambda *_: None)
+            await server.serve([listener])
+
+
+def configure(site: Site) -> uvicorn.Config:
+    return uvicorn.Config(
+        create_app(site),
+        log_config=None,
+        access_log=False,  # it would hold invite tokens and visitors' addresses
+        server_header=False,
+        proxy_headers=bool(site.settings.trusted_proxies),
+        forwarded_allow_ips=list(site.settings.trusted_proxies),
+        timeout_graceful_shutdown=3,
+        timeout_keep_alive=30,
+        ws="none",
+    )
+
+
+@contextmanager
+def _bound(settings: Settings) -> Iterator[socket.socket]:
+    """Taken before indexing, so that a port in use is known at once. It accepts only when the site is ready."""
+    with socket.socket(
+        socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP
+    ) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            listener.bind((settings.host, settings.port))
+        except OSError as error:
+            place = f"{settings.host} port {settings.port}"
+            raise AskmeError(
+                f"Cannot listen on {place}: {error.strerror}. Choose another with --port or --host."
+            ) from error
+        yield listener
+
+
+@contextmanager
+def _only_server(settings: Settings) -> Iterator[None]:
+    try:
+        lock = FileLock(state.data_folder(settings) / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise AskmeError(f"Another askme server is already using the data folder {settings.data}.") from None
+    with lock:
+        yield
+
+
+def _announce(site: Site) -> None:
+    vault, public = site.library.vault, site.library.scope(Audience()).collection.notes
+    search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"
+    if site.settings.search == "auto" and site.finder.engine == "sqlite" and not site.settings.meili_url:
+        search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
+    log.info(
+        "Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), site.settings.site_url
+    )
+    log.info(
+        "Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement
+    )
+    if vault.problems:
+        log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
+    for role in site.library.roles.by_name.values():
+        for pattern in site.library.idle_denials(role):
+            log.warning('In the role %s, deny "%s" matches nothing. Is it misspelt?', role.name, pattern)
+    if not public:
+        log.warning(
+            "Nothing is public yet. To publish, put `publish: true` in a note's front matter, or list folders in "
+            '%s/public.toml: allow = ["projects/**"]',
+            site.settings.roles,
+        )

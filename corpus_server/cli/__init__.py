@@ -1,0 +1,26 @@
+"""The `askme` command. Each subcommand imports the heavy parts only when it runs."""
+
+import sqlite3
+import sys
+
+import click
+
+from corpus_server.cli import ask, check, init, invite, serve, setup
+from corpus_server.errors import AskmeError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="askme")
+def askme() -> None:
+    """A personal site that answers questions from your Markdown notes."""
+
+
+for command in (serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup):
+    askme.add_command(command)
+
+
+def main() -> None:
+    try:
+        askme(prog_name="askme")
+    except (AskmeError, OSError, sqlite3.Error) as error:
+        sys.exit(f"askme: {error}")

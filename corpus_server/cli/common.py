@@ -1,0 +1,76 @@
+"""What the commands share: the folder flags, the log, and output."""
+
+import logging
+import re
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+import msgspec
+import uvloop
+
+from corpus_server.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from corpus_server.search.library import Library
+
+T = TypeVar("T")
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+search_flag = click.option(
+    "--search", type=click.Choice(["auto", "meilisearch", "sqlite"]), help="The search engine."
+)
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the folder flags, and passes the command its Settings in place of every flag that is one."""
+
+    @click.option("--notes", metavar="DIR", help="The notes folder.")
+    @click.option("--roles", metavar="DIR", help="The folder of role files.")
+    @click.option("--data", metavar="DIR", help="The folder for stored data.")
+    @wraps(command)
+    def run(**flags: Any) -> None:
+        settings = load_settings(
+            {name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags}
+        )
+        logging.basicConfig(format="%(message)s", level=logging.WARNING)
+        logging.getLogger("corpus_server").setLevel(logging.INFO)
+        command(settings, **flags)
+
+    return run
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    return uvloop.run(work)
+
+
+@contextmanager
+def open_library(settings: Settings) -> Iterator["Library"]:
+    from corpus_server import state
+    from corpus_server.search.index_file import claim
+    from corpus_server.search.library import Library, progress_bar
+
+    with claim(state.data_folder(settings)) as (path, _), closing(Library(settings, path)) as library:
+        library.refresh(progress_bar)
+        yield library
+
+
+def say(text: str = "") -> None:
+    """Without control characters, with which a note or a visitor could steer the terminal."""
+    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text))
+
+
+def say_json(value: object) -> None:
+    click.echo(msgspec.json.encode(value).decode())
+
+
+def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say((indent + "  ".join(map(str.ljust, row, widths))).rstrip())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

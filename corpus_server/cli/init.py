@@ -1,0 +1,85 @@
+"""`askme init`: a new site."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from corpus_server.bundled import ROOT
+from corpus_server.cli.common import say
+from corpus_server.database import to_json
+from corpus_server.errors import AskmeError
+from corpus_server.settings import SETTINGS_FILE
+
+_ROLE = """\
+# {about}
+# `askme check --role {name}` shows what it opens, and why.
+label = "{label}"
+
+# Globs over note paths, such as "projects/**". A note with `{opener}` in its front matter needs none.
+allow = []
+
+# Hidden whatever else says otherwise, such as "journal/**".
+deny = []
+
+# Notes that are evidence for every question, such as "about".
+pinned = []
+
+# Questions to offer, and how a model should word its answers.
+starters = []
+persona = ""
+"""
+_ROLES = (
+    {"name": "public", "label": "Visitor", "about": "Everyone without an invite.", "opener": "publish: true"},
+    {
+        "name": "recruiter",
+        "label": "Recruiter",
+        "about": "A role for invites.",
+        "opener": "roles: [recruiter]",
+    },
+    {"name": "friend", "label": "Friend", "about": "A role for invites.", "opener": "roles: [friend]"},
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--notes",
+    metavar="VAULT",
+    type=click.Path(path_type=Path),
+    help="An existing vault, served where it lies.",
+)
+@click.option(
+    "--roles", metavar="DIR", type=click.Path(path_type=Path), help="Where to write the role files."
+)
+@click.option("--data", metavar="DIR", type=click.Path(path_type=Path), help="Where to keep stored data.")
+def init(folder: Path, notes: Path | None, roles: Path | None, data: Path | None) -> None:
+    """Make a site: the sample, or one for your own vault with nothing public yet."""
+    if notes and not notes.is_dir():
+        raise AskmeError(f"There is no notes folder at {notes}.")
+    if notes and folder.resolve().is_relative_to(notes.resolve()):
+        raise AskmeError(
+            f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it."
+        )
+    role_folder = roles or folder / "roles"
+    for taken in (folder / SETTINGS_FILE, role_folder, *([] if notes else [folder / "notes"])):
+        if taken.exists():
+            raise AskmeError(f"{taken} already exists, and nothing is overwritten. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    chosen = {"notes": notes, "roles": roles, "data": data}
+    places = "".join(f"{name} = {to_json(str(path.resolve()))}\n" for name, path in chosen.items() if path)
+    (folder / SETTINGS_FILE).write_text(
+        places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8"
+    )
+    if notes:
+        role_folder.mkdir(parents=True)
+        for role in _ROLES:
+            (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
+        say(
+            f"Made a site for {notes}. Its roles allow nothing yet: list folders in {role_folder / 'public.toml'}."
+        )
+    else:
+        shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
+        shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
+        say("Made the sample site. Its owner is fictional.")
+    say(f"Next, in {folder}, run `askme check` and `askme serve`.")

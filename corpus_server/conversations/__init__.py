@@ -1,0 +1,1 @@
+"""Conversations: their stored turns, the event log of a running one, and the queue."""

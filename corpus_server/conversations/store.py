@@ -1,0 +1,95 @@
+"""Conversations and their finished turns in `state.db`."""
+
+import time
+
+import msgspec
+import sqlite_utils
+from msgspec import Struct
+
+from corpus_server.access.tokens import hashed, new_token
+from corpus_server.agent.turn import Citation, Trace
+from corpus_server.conversations.events import Event
+from corpus_server.database import Database, to_json
+
+migrations = sqlite_utils.Migrations("conversations")
+
+
+@migrations()
+def m001_conversations(db: sqlite_utils.Database) -> None:
+    db.execute("""
+        CREATE TABLE conversations (
+            id TEXT PRIMARY KEY, visitor TEXT NOT NULL, role TEXT NOT NULL, invite TEXT REFERENCES invites,
+            by_owner INTEGER NOT NULL, created REAL NOT NULL
+        )""")
+    db.execute("""
+        CREATE TABLE turns (
+            id TEXT PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+            created REAL NOT NULL, seconds REAL NOT NULL, question TEXT NOT NULL, about TEXT NOT NULL,
+            request_key TEXT, vote INTEGER NOT NULL, paths_json TEXT NOT NULL, closing_json TEXT NOT NULL,
+            events_json TEXT NOT NULL, trace_json TEXT NOT NULL
+        )""")
+    db.execute("CREATE INDEX turns_by_conversation ON turns (conversation, created)")
+    db.execute("CREATE INDEX turns_by_time ON turns (created)")
+
+
+class Conversation(Struct, frozen=True):
+    id: str
+    visitor: str  # the hash of their cookie
+    role: str
+    invite: str | None
+    by_owner: bool
+    created: float
+
+
+class Turn(Struct, frozen=True):
+    id: str
+    conversation: str
+    created: float
+    seconds: float
+    question: str
+    about: str
+    request_key: str | None
+    vote: int
+    paths: tuple[str, ...]  # every note that its events or wording may tell of
+    closing: Event
+    events: tuple[Event, ...] = ()  # those before the closing one
+    trace: Trace | None = None
+
+    @property
+    def citations(self) -> list[Citation]:
+        return msgspec.convert(self.closing.data.get("citations", []), list[Citation])
+
+
+_BRIEF = "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json"
+
+
+class Conversations:
+    def __init__(self, state: Database) -> None:
+        self._state = state
+
+    def create(
+        self, visitor_token: str, role: str, invite: str | None, *, by_owner: bool = False
+    ) -> Conversation:
+        made = Conversation(new_token(), hashed(visitor_token), role, invite, by_owner, time.time())
+        self._state.write(
+            "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)", *msgspec.structs.astuple(made)
+        )
+        return made
+
+    def get(self, conversation_id: str) -> Conversation | None:
+        found = self._state.structs(Conversation, "SELECT * FROM conversations WHERE id = ?", conversation_id)
+        return next(iter(found), None)
+
+    def save(self, turn: Turn) -> None:
+        """One row holds the question, answer, citations and usage, so all are stored or none."""
+        plain, nested = msgspec.structs.astuple(turn)[:8], msgspec.structs.astuple(turn)[8:]
+        self._state.write(f"INSERT INTO turns VALUES ({', '.join('?' * 12)})", *plain, *map(to_json, nested))
+
+    def turns(self, conversation_id: str) -> list[Turn]:
+        """Without their events and traces."""
+        sql = f"SELECT {_BRIEF} FROM turns WHERE conversation = ? ORDER BY created"
+        return self._state.structs(Turn, sql, conversation_id)
+
+    def turn(self, conversation_id: str, turn_id: str) -> Turn | None:
+        sql = "SELECT * FROM turns WHERE conversation = ? AND id = ?"
+        return next(iter(self._state.structs(Turn, sql, conversation_id, turn_id)), None)

@@ -1,0 +1,1 @@
+"""Files to notes, links and passages, and notes to HTML. Knows nothing of who is asking."""

@@ -1,0 +1,209 @@
+"""A set of notes with the links among them. What is not in it does not exist for it."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from corpus_server.corpus.names import Names
+from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.parse import FOLDER_PAGES
+from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
+from corpus_server.corpus.text import fold, slug
+from corpus_server.corpus.urls import Sections
+
+T = TypeVar("T")
+
+
+class Edge(Struct, frozen=True, gc=False):
+    source: Note
+    target: Note
+    link: Link
+
+
+class Folder(Struct):
+    path: str
+    folders: list["Folder"] = []
+    notes: list[Note] = []
+    count: int = 0  # of notes at any depth
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+class Collection:
+    def __init__(
+        self,
+        notes: dict[str, Note],
+        files: dict[str, str],
+        attachments: dict[tuple[str, str], str],
+        sections: Sections,
+    ) -> None:
+        self.notes = notes
+        self.files = files
+        self.sections = sections
+        self._attachments = attachments  # by the linking note's path and the link's target
+        self._derived: dict[Callable[..., Any], Any] = {}
+
+    def derive(self, build: Callable[["Collection"], T]) -> T:
+        """Built once and kept with these notes, so a cache can never outlive or outreach them."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        result: T = self._derived[build]
+        return result
+
+    def get(self, path: str) -> Note | None:
+        """By its whole path, in any case or Unicode form."""
+        path = path.strip("/")
+        return self.notes.get(path) or self._folded.get(fold(path)) or self._folded.get(fold(_stem(path)))
+
+    def named(self, name: str, folder: str = "", *, relative_first: bool = False) -> list[Note]:
+        """The notes that a name, path, alias or title can mean, best first."""
+        name = name.rstrip("/")
+        for spelling in dict.fromkeys([_stem(name), name, f"{name}/index", f"{name}/_index"]):
+            if paths := self._names.find(spelling, folder, relative_first=relative_first):
+                return [self.notes[path] for path in paths]
+        return self._aliases.get(fold(name), [])
+
+    def attachment(self, link: Link, source: Note) -> str | None:
+        return self._attachments.get((source.path, link.target))
+
+    def resolve(self, link: Link, source: Note) -> Note | None:
+        if not link.target:
+            return source
+        if self.attachment(link, source):
+            return None
+        # A file's name may itself hold a #.
+        for name in ([f"{link.target}#{link.fragment}"] if link.fragment else []) + [link.target]:
+            if found := self.named(name, source.folder, relative_first=not link.wiki):
+                return found[0]
+        return None
+
+    def url(self, note: Note) -> str:
+        return self._urls[note.path]
+
+    def at_url(self, url: str) -> Note | None:
+        return self._by_url.get(url)
+
+    def outgoing(self, note: Note) -> list[Edge]:
+        return self._edges[0].get(note.path, [])
+
+    def incoming(self, note: Note) -> list[Edge]:
+        return self._edges[1].get(note.path, [])
+
+    def page_of(self, folder: str) -> Note | None:
+        names = (*FOLDER_PAGES, folder.rpartition("/")[2] or "home")
+        return next(filter(None, (self.get(posixpath.join(folder, name)) for name in names)), None)
+
+    @cached_property
+    def folders(self) -> dict[str, Folder]:
+        tree = {"": Folder("")}
+        for note in self.notes.values():
+            parent = tree[""]
+            for path in ancestors(note.folder):
+                parent.count += 1
+                if path not in tree:
+                    tree[path] = Folder(path)
+                    parent.folders.append(tree[path])
+                parent = tree[path]
+            parent.count += 1
+            parent.notes.append(note)
+        return tree
+
+    @cached_property
+    def tags(self) -> dict[str, list[Note]]:
+        """A note tagged `a/b` is under `a` too."""
+        tagged: dict[str, list[Note]] = defaultdict(list)
+        for note in self.notes.values():
+            for tag in {parent for tag in note.tags for parent in ancestors(tag)}:
+                tagged[tag].append(note)
+        return dict(sorted(tagged.items()))
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.notes)
+
+    @cached_property
+    def _folded(self) -> dict[str, Note]:
+        return {fold(path): note for path, note in reversed(self.notes.items())}
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[Note]]:
+        by_alias: dict[str, list[Note]] = defaultdict(list)
+        for note in self.notes.values():
+            for alias in note.meta.aliases:
+                by_alias[fold(alias)].append(note)
+        titled = {fold(note.title): [note] for note in reversed(self.notes.values())}
+        return titled | by_alias
+
+    @cached_property
+    def _urls(self) -> dict[str, str]:
+        """A permalink or a section's short address goes to the first note that asks for it."""
+        urls: dict[str, str] = {}
+        taken: set[str] = set()
+        for note in sorted(self.notes.values(), key=lambda note: bool(note.meta.permalink)):
+            section, rest = self.sections.place(note.path)
+            permalink = posixpath.normpath("/" + note.meta.permalink).lstrip("/").removeprefix(section + "/")
+            wishes = [f"/{section}/{quote(name)}" for name in (permalink, rest, note.path) if name]
+            urls[note.path] = next((url for url in wishes if url not in taken), f"/wiki/{quote(note.path)}")
+            taken.add(urls[note.path])
+        return urls
+
+    @cached_property
+    def _by_url(self) -> dict[str, Note]:
+        return {url: self.notes[path] for path, url in self._urls.items()}
+
+    @cached_property
+    def _edges(self) -> tuple[dict[str, list[Edge]], dict[str, list[Edge]]]:
+        outgoing: dict[str, list[Edge]] = defaultdict(list)
+        incoming: dict[str, list[Edge]] = defaultdict(list)
+        for note in self.notes.values():
+            for link in note.links:
+                target = self.resolve(link, note)
+                if target and target is not note:
+                    edge = Edge(note, target, link)
+                    outgoing[note.path].append(edge)
+                    incoming[target.path].append(edge)
+        return dict(outgoing), dict(incoming)
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """`a`, `a/b`, `a/b/c`."""
+    parts = path.split("/") if path else []
+    return ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
+
+
+def anchor_of(note: Note, fragment: str) -> str | None:
+    """The id that `#Heading`, `#Outer#Inner` or `#^block` names on a note's page."""
+    if not fragment:
+        return None
+    if fragment.startswith("^"):
+        anchor = BLOCK_ID_PREFIX + fragment[1:].lower()
+        return anchor if anchor in note.anchors else None
+    wanted = [_bare(part) for part in fragment.split("#") if part.strip()]
+    headings = note.headings
+    for heading in headings:
+        if wanted and _bare(heading.text) == wanted[0]:
+            wanted.pop(0)
+            if not wanted:
+                return heading.anchor
+    whole = (
+        heading
+        for heading in headings
+        if fragment == heading.anchor or _bare(fragment) == _bare(heading.text)
+    )
+    return next((heading.anchor for heading in whole), None)
+
+
+def _bare(heading: str) -> str:
+    return re.sub("[-_]", "", slug(heading)) or heading
+
+
+def _stem(name: str) -> str:
+    return name[:-3] if name.lower().endswith(".md") else name

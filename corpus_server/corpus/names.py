@@ -1,0 +1,45 @@
+"""Which path a link means."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from corpus_server.corpus.text import fold
+
+
+def _loose(path: str) -> str:
+    """Publishers write `my-note` for `My Note`."""
+    return re.sub(r"[\s-]+", "-", fold(path))
+
+
+class Names:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_name[_loose(path.rpartition("/")[2])].append(path)
+
+    def find(self, target: str, folder: str = "", *, relative_first: bool = False) -> list[str]:
+        """Best first: the exact vault path, the linking note's folder, then the shortest path."""
+        target = unicodedata.normalize("NFC", target).replace("\\", "/")
+        named = self._by_name.get(_loose(target.rpartition("/")[2]), [])
+        if not named:
+            return []
+        absolute = posixpath.normpath("/" + target.lstrip("/"))[1:]
+        relative = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+        anchored = target.startswith(("./", "../"))
+        places = [relative, absolute] if relative_first or anchored else [absolute, relative]
+        loose_places = [_loose(place) for place in places]
+
+        def rank(path: str) -> tuple[bool, bool, int, int, int, str]:
+            place = loose_places.index(_loose(path)) if _loose(path) in loose_places else 2
+            exact = ("/" + path).endswith("/" + absolute)
+            same_words = ("/" + fold(path)).endswith("/" + fold(absolute))
+            return (not exact, not same_words, place, path.count("/"), len(path), path)
+
+        suffix = "/" + _loose(absolute)
+        fitting = (
+            path for path in named if _loose(path) in loose_places or ("/" + _loose(path)).endswith(suffix)
+        )
+        return sorted(fitting, key=rank)

@@ -1,0 +1,90 @@
+"""A file's bytes to a Note."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from corpus_server.corpus import front_matter, tokens
+from corpus_server.corpus.note import Block, Link, Note, Passage, UnreadableError
+from corpus_server.corpus.outline import Outline
+from corpus_server.corpus.syntax import MAX_NESTING, markdown
+from corpus_server.corpus.text import fold, shorten
+
+PASSAGE_CHARACTERS = 700
+MAX_TITLE_CHARACTERS = 300
+FOLDER_PAGES = ("index", "_index")
+
+
+def parse_note(path: str, content: bytes) -> Note:
+    meta, body, lines_above = front_matter.split(decode(content))
+    if not body.strip() and not lines_above:
+        raise UnreadableError("the file is empty")
+    if "excalidraw" in map(fold, meta.tags) and "# Drawing" in body:
+        raise UnreadableError("an Excalidraw drawing, not a note")
+    parsed = markdown.parse(body)
+    if any(token.level >= MAX_NESTING - 1 for token in parsed):
+        raise UnreadableError(f"quotes or lists nest past the limit of {MAX_NESTING} levels")
+    outline = Outline(parsed, lines_above)
+    title = meta.title or _name(path)
+    first = outline.blocks[0] if outline.blocks else None
+    if first and first.level == 1 and parsed[0].tag == "h1" and fold(meta.title) in ("", fold(first.text)):
+        title = meta.title or first.text
+        parsed[0].info = "title"  # the page shows it once, in its header
+    if not meta.date and (dated := re.match(r"\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])", _name(path))):
+        meta = replace(meta, date=dated[0])
+    shown = [Link(name, embed=True) for name in (meta.image, *meta.downloads) if name]
+    return Note(
+        path=path,
+        digest=hashlib.blake2b(path.encode() + b"\0" + content, digest_size=10).hexdigest(),
+        title=shorten(title, MAX_TITLE_CHARACTERS),
+        meta=replace(meta, links=()),
+        tags=tuple(dict.fromkeys(fold(tag).strip("/") for tag in (*meta.tags, *outline.tags))),
+        blocks=tuple(outline.blocks),
+        passages=tuple(_passages(outline.blocks, title)),
+        links=(*outline.links, *meta.links, *shown),
+        anchors=outline.named_anchors,
+        tokens=tokens.pack(parsed),
+    )
+
+
+def decode(content: bytes) -> str:
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(f"line {line}: not UTF-8 text; save the file as UTF-8") from error
+    if "\0" in text:
+        raise UnreadableError("not UTF-8 text; save the file as UTF-8")
+    return unicodedata.normalize("NFC", re.sub(r"\r+\n?", "\n", text))
+
+
+def _name(path: str) -> str:
+    *folders, name = path.split("/")
+    return folders[-1] if folders and fold(name) in FOLDER_PAGES else name
+
+
+def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
+    headings: list[Block] = []
+    start = size = 0
+
+    def passage(end: int) -> Iterator[Passage]:
+        if end > start:
+            names = (heading.text for heading in headings if heading.text != title)
+            yield Passage(shorten(" › ".join(names), MAX_TITLE_CHARACTERS), start, end)
+
+    for index, block in enumerate(blocks):
+        if block.kind == "heading":
+            yield from passage(index)
+            headings = [*(heading for heading in headings if heading.level < block.level), block]
+            start, size = index + 1, 0
+            continue
+        # A list stays with the line that introduces it, and may run longer than prose.
+        limit = PASSAGE_CHARACTERS * (2 if block.kind in ("item", "row") else 1)
+        if size and (block.quoted != blocks[start].quoted or size + len(block.text) > limit):
+            yield from passage(index)
+            start, size = index, 0
+        size += len(block.text)
+    yield from passage(len(blocks))

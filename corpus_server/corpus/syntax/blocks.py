@@ -1,0 +1,101 @@
+"""Callouts, task lists, `^block-ids` and line breaks: changes to blocks before their text is parsed."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+
+from corpus_server.corpus.text import slug
+
+BLOCK_ID_PREFIX = "b-"
+_CALLOUT = re.compile(r"\[!([\w-]{1,40})(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
+_BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})\Z")
+_TASK = re.compile(r"\[([ xX/>!?-])\]\s+")
+_WRAPPED_LINE = range(50, 130)
+
+
+def blocks_plugin(md: MarkdownIt) -> None:
+    md.core.ruler.before("inline", "callouts", _callouts)
+    md.core.ruler.before("inline", "block_ids", _block_ids)
+    md.core.ruler.before("inline", "tasks", _tasks)
+    md.core.ruler.after("inline", "line_breaks", _line_breaks)
+
+
+def _callouts(state: StateCore) -> None:
+    result: list[Token] = []
+    quotes: list[Token] = []
+    tokens = state.tokens
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        result.append(token)
+        index += 1
+        if token.type == "blockquote_close":
+            if (opening := quotes.pop()).type == "callout_open":
+                token.type, token.tag = "callout_close", opening.tag
+        elif token.type == "blockquote_open":
+            quotes.append(token)
+            inline = tokens[index + 1] if tokens[index].type == "paragraph_open" else None
+            if inline and (match := _CALLOUT.match(inline.content)):
+                result += _open_callout(token, match)
+                inline.content = inline.content[match.end() :]
+                inline.map = [inline.map[0] + 1, inline.map[1]] if inline.map else None
+                index += 0 if inline.content else 3
+    state.tokens = result
+
+
+def _open_callout(quote: Token, match: re.Match[str]) -> list[Token]:
+    kind, fold, title = slug(match[1]), match[2], match[3]
+    quote.type, quote.tag, quote.info = "callout_open", "details" if fold else "div", kind
+    quote.attrs = {"class": f"callout callout-{kind}", **({"open": ""} if fold == "+" else {})}
+    tag = "summary" if fold else "p"
+    return [
+        Token("title_open", tag, 1, {"class": "callout-title"}, info="" if title else "default", block=True),
+        Token("inline", "", 0, content=title or kind.capitalize(), map=quote.map, children=[]),
+        Token("title_close", tag, -1, block=True),
+    ]
+
+
+def _block_ids(state: StateCore) -> None:
+    openings: list[Token] = []
+    previous: Token | None = None
+    for token in state.tokens:
+        if token.nesting == 1:
+            openings.append(token)
+        elif token.nesting == -1:
+            previous = openings.pop()
+        elif token.type != "inline":
+            previous = token
+        elif "^" in token.content and (match := _BLOCK_ID.search(token.content)):
+            token.content = token.content[: match.start()]
+            owner = openings[-1]
+            if not token.content and previous:
+                owner = previous  # alone on its line, it names the block above
+            elif len(openings) > 1 and openings[-2].type == "list_item_open":
+                owner = openings[-2]
+            if owner.type != "heading_open":
+                owner.attrs["id"] = BLOCK_ID_PREFIX + match[1].lower()
+
+
+def _tasks(state: StateCore) -> None:
+    for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
+        if (
+            item.type == "list_item_open"
+            and inline.type == "inline"
+            and (match := _TASK.match(inline.content))
+        ):
+            inline.content = inline.content[match.end() :]
+            inline.info = "done" if match[1] in "xX" else "to do"
+            item.attrs["class"] = "task"
+
+
+def _line_breaks(state: StateCore) -> None:
+    """A new line breaks the line, as in Obsidian, unless the paragraph was wrapped to a margin."""
+    for token in state.tokens:
+        if token.children and "\n" in token.content:
+            lines = token.content.split("\n")[:-1]
+            if not all(len(line) in _WRAPPED_LINE for line in lines):
+                for child in token.children:
+                    if child.type == "softbreak":
+                        child.type = "hardbreak"

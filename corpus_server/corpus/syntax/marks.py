@@ -1,0 +1,43 @@
+"""`#tags`, `==highlights==` and bare web addresses."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+
+_TAG = re.compile(r"(?<![^\s(（，、。])#((?=[\w/-]*[^\W\d])\w[\w/-]{0,100})")
+_HIGHLIGHT = re.compile(r"==(?=[^\s=])((?:[^=]|=(?!=)){1,2000}?)(?<=\S)==")
+
+
+def marks_plugin(md: MarkdownIt) -> None:
+    md.inline.ruler.push("tag", _tag)
+    md.inline.ruler.before("emphasis", "highlight", _highlight)
+    # Only the rule for addresses with a scheme: the one for `www.` stops the scanner at every w.
+    donor = MarkdownIt("zero").use(gfm_autolink_plugin)
+    donor.inline.ruler.enableOnly("gfm_autolink_protocol")
+    md.inline.ruler.push("bare_address", *donor.inline.ruler.getRules(""))
+
+
+def _tag(state: StateInline, silent: bool) -> bool:
+    match = state.src[state.pos] == "#" and _TAG.match(state.src, state.pos, state.posMax)
+    if not match or state.linkLevel:
+        return False
+    name = match[1].rstrip("/-")
+    if not silent:
+        state.push("tag", "", 0).content = name
+    state.pos += 1 + len(name)
+    return True
+
+
+def _highlight(state: StateInline, silent: bool) -> bool:
+    match = state.src[state.pos] == "=" and _HIGHLIGHT.match(state.src, state.pos, state.posMax)
+    if not match or silent:
+        return False
+    outer_end = state.posMax
+    state.push("mark_open", "mark", 1)
+    state.pos, state.posMax = match.span(1)
+    state.md.inline.tokenize(state)
+    state.push("mark_close", "mark", -1)
+    state.pos, state.posMax = match.end(), outer_end
+    return True

@@ -1,0 +1,62 @@
+"""`[[target#fragment|label]]` and `![[embed]]`."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+
+from corpus_server.corpus.note import Link
+
+WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]{1,100}\]){1,500})\]\]")
+SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x(\d{1,4}))?\s*$")
+_PIPE = "\ufdd0"  # a noncharacter, which Unicode keeps for such inner use
+
+
+def read_wikilink(match: re.Match[str]) -> Link:
+    address, _, label = match[2].replace("\\|", "|").partition("|")
+    target, _, fragment = address.partition("#")
+    return Link(target.strip(), fragment.strip(), embed=bool(match[1]), label=label.strip())
+
+
+def own_words(link: Link) -> str:
+    """What a link shows. It never depends on the target, so a hidden note reads as a missing one."""
+    if label := SIZE.sub("", link.label) if link.embed else link.label:
+        return label
+    name = re.sub(r"(?i)\.md$", "", link.target.rstrip("/").rpartition("/")[2])
+    if link.fragment and not re.search(r"[^\W\d]", link.fragment) and name:
+        return f"{name}#{link.fragment}"
+    headings = [part.strip() for part in link.fragment.split("#") if not part.startswith("^")]
+    return " › ".join(filter(None, [name, *headings])) or "↑"
+
+
+def link_words(text: str) -> str:
+    return WIKILINK.sub(lambda match: own_words(read_wikilink(match)), text) if "[[" in text else text
+
+
+def wikilinks_plugin(md: MarkdownIt) -> None:
+    md.core.ruler.before("block", "shield_pipes", _shield_pipes)
+    md.core.ruler.after("block", "restore_pipes", _restore_pipes)
+    md.inline.ruler.before("link", "wikilink", _wikilink)
+
+
+def _shield_pipes(state: StateCore) -> None:
+    """A wikilink's pipe must not end a table cell."""
+    state.src = WIKILINK.sub(lambda match: match[0].replace("|", _PIPE), state.src)
+
+
+def _restore_pipes(state: StateCore) -> None:
+    for token in state.tokens:
+        token.content = token.content.replace(_PIPE, "|")
+
+
+def _wikilink(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "![":
+        return False
+    match = WIKILINK.match(state.src, state.pos, state.posMax)
+    if not match or not match[2].strip(" |#") or state.src.startswith("(http", match.end()):
+        return False
+    if not silent:
+        state.push("wikilink", "", 0).content = match[0]
+    state.pos = match.end()
+    return True

@@ -1,0 +1,30 @@
+"""How names are compared and sentences are cut."""
+
+import re
+import unicodedata
+
+import sentencex
+
+
+def fold(text: str) -> str:
+    """The form in which names compare: without regard to case or Unicode form."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def slug(text: str) -> str:
+    return "-".join(re.sub(r"[^\w\s-]", "", fold(text)).split())
+
+
+def sentences(text: str, language: str = "en") -> list[str]:
+    """Pieces that, joined, give the text back."""
+    return [str(piece) for piece in sentencex.segment(language, text)]
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    space = cut.rfind(" ", limit * 3 // 4)
+    return (cut[:space] if space > 0 else cut).rstrip(" ,;:") + "…"

@@ -1,0 +1,40 @@
+"""Where notes and attachments live on the site."""
+
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from corpus_server.corpus.text import fold
+
+
+class Sections(Struct, frozen=True):
+    """The folders whose notes are shown under /writings and /output."""
+
+    writings: tuple[str, ...] = ("writings", "posts", "blog")
+    output: tuple[str, ...] = ("output",)
+
+    def place(self, path: str) -> tuple[str, str]:
+        """A path's section, and the rest of it below the section's folder."""
+        for section, folders in (("writings", self.writings), ("output", self.output)):
+            for folder in folders:
+                depth = folder.strip("/").count("/") + 1
+                parts = path.split("/")
+                if len(parts) > depth and fold("/".join(parts[:depth])) == fold(folder.strip("/")):
+                    return section, "/".join(parts[depth:])
+        return "wiki", path
+
+
+def file_url(path: str) -> str:
+    return "/files/" + quote(path)
+
+
+def tag_url(tag: str) -> str:
+    return "/tags/" + quote(fold(tag))
+
+
+def folder_url(folder: str) -> str:
+    return "/wiki/" + quote(folder) if folder else "/wiki"
+
+
+def with_fragment(url: str, anchor: str) -> str:
+    return f"{url}#{quote(anchor)}" if anchor else url

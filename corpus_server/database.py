@@ -1,0 +1,103 @@
+"""SQLite connections, one for each thread, and the migration of `state.db`."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import sqlite_utils
+
+from corpus_server.errors import AskmeError
+
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, path: Path, *, durable: bool = True) -> None:
+        self.path = path
+        self._durable = durable
+        self._local = threading.local()
+        self._connections: list[sqlite3.Connection] = []
+        # Threads queue here, because SQLite's own wait for a lock sleeps in long steps.
+        self._writing = threading.RLock()
+
+    @property
+    def db(self) -> sqlite_utils.Database:
+        if not hasattr(self._local, "db"):
+            connection = sqlite3.connect(self.path, timeout=15, check_same_thread=False)
+            self._connections.append(connection)
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            connection.execute(f"PRAGMA secure_delete = {'ON' if self._durable else 'OFF'}")
+            self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
+        db: sqlite_utils.Database = self._local.db
+        return db
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite_utils.Database]:
+        """Take the write lock first, so that what was read still holds when it is written."""
+        db = self.db
+        with self._writing:
+            if db.conn.in_transaction:
+                yield db
+                return
+            db.conn.execute("BEGIN IMMEDIATE")
+            with db.conn:
+                yield db
+
+    def write(self, sql: str, *parameters: Any) -> int:
+        with self.transaction() as db:
+            return int(db.conn.execute(sql, parameters).rowcount)
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        return list(self.db.conn.execute(sql, parameters).fetchall())
+
+    def structs(self, kind: type[T], sql: str, *parameters: Any) -> list[T]:
+        """Rows as Structs. A column named `x_json` is decoded into the field `x`."""
+        cursor = self.db.conn.execute(sql, parameters)
+        names = [column[0] for column in cursor.description]
+        rows = (dict(map(_field, names, row)) for row in cursor.fetchall())
+        return [msgspec.convert(row, kind, strict=False) for row in rows]
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.pop().close()
+        self._local = threading.local()
+
+
+def _field(name: str, value: Any) -> tuple[str, Any]:
+    return (
+        (name.removesuffix("_json"), msgspec.json.decode(value)) if name.endswith("_json") else (name, value)
+    )
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def open_state(path: Path, schema: Sequence[sqlite_utils.Migrations]) -> Database:
+    database = Database(path)
+    try:
+        _refuse_newer(database, schema)
+        database.db.enable_wal()
+        if any(migrations.pending(database.db) for migrations in schema):
+            with database.transaction() as db:
+                for migrations in schema:
+                    migrations.apply(db)
+    except (sqlite3.Error, AskmeError) as error:
+        database.close()
+        raise AskmeError(f"Cannot open {path}: {error}") from error
+    return database
+
+
+def _refuse_newer(database: Database, schema: Sequence[sqlite_utils.Migrations]) -> None:
+    table = sqlite_utils.Migrations.migrations_table
+    if table not in database.db.table_names():
+        return
+    with sqlite_utils.Database(memory=True) as empty:
+        known = {(group.name, step.name) for group in schema for step in group.pending(empty)}
+    if set(database.rows(f"SELECT migration_set, name FROM {table}")) - known:
+        raise AskmeError("a newer version of askme wrote it. Upgrade askme, or restore a backup.")

@@ -1,0 +1,55 @@
+"""Mermaid and TikZ diagrams, drawn by the packages that `askme setup diagrams` installs."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from corpus_server.bundled import installed
+
+PACKAGES = ("mermaid@12.4.0", "node-tikzjax@1.0.5")
+TIKZ_SECONDS = 30
+_TIKZ_SCRIPT = Path(__file__).with_name("tikz.cjs")
+
+
+class Diagrams:
+    def __init__(self, cache: Path) -> None:
+        self._modules = installed("diagrams") / "node_modules"
+        self._cache = cache
+        self._one_at_a_time = asyncio.Lock()
+        self.mermaid_script = self._modules / "mermaid/dist/mermaid.min.js"
+        self._node = shutil.which("node") if (self._modules / "node-tikzjax").is_dir() else None
+        ready = {"mermaid": self.mermaid_script.is_file(), "tikz": self._node}
+        self.languages = frozenset(language for language in ready if ready[language])
+
+    async def tikz(self, key: str, source: str) -> bytes:
+        """An SVG, or nothing if the source cannot be drawn. Either is remembered."""
+        file = self._cache / f"{key}.svg"
+        if not file.exists():
+            async with self._one_at_a_time:
+                if not file.exists():
+                    drawn = await self._draw(source)
+                    self._cache.mkdir(exist_ok=True)
+                    file.write_bytes(drawn)
+        return file.read_bytes()
+
+    async def _draw(self, source: str) -> bytes:
+        """TeX runs as WebAssembly on a file system in memory, so a note cannot read files through it."""
+        assert self._node
+        process = await asyncio.create_subprocess_exec(
+            self._node,
+            _TIKZ_SCRIPT,
+            env={"NODE_PATH": str(self._modules)},
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+        )
+        try:
+            drawn, _ = await asyncio.wait_for(process.communicate(source.encode()), TIKZ_SECONDS)
+            return drawn if process.returncode == 0 else b""
+        except TimeoutError:
+            return b""
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()

@@ -1,0 +1,2 @@
+class AskmeError(Exception):
+    """A fault that the owner can mend. Its message is one line that names the cause."""

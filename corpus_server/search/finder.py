@@ -1,0 +1,78 @@
+"""From a question to ranked notes, by whichever engine is fit to answer."""
+
+import logging
+import sqlite3
+from typing import TYPE_CHECKING
+
+from corpus_server.access.scope import Audience, Scope
+from corpus_server.corpus.note import Note
+from corpus_server.search.lexicon import Lexicon
+from corpus_server.search.library import Library
+from corpus_server.search.meili_keeper import FAILURES, MeiliKeeper
+from corpus_server.search.query import Query, understand
+from corpus_server.search.ranking import Match, rank, rank_within
+
+if TYPE_CHECKING:
+    from corpus_server.search.semantic import SemanticIndex
+
+log = logging.getLogger(__name__)
+CANDIDATES = 40
+
+
+class Finder:
+    def __init__(
+        self, library: Library, keeper: MeiliKeeper | None, semantic: "SemanticIndex | None"
+    ) -> None:
+        self._library = library
+        self._keeper = keeper
+        self._semantic = semantic
+
+    @property
+    def engine(self) -> str:
+        return "meilisearch" if self._keeper and self._keeper.up else "sqlite"
+
+    def warm_up(self) -> None:
+        """Builds what the first visitor would otherwise wait for."""
+        understand("warm", self._library.lexicon(self._library.scope(Audience())))
+
+    def language(self, note: Note) -> str:
+        return self._library.index.terms_of(note).language
+
+    def find(
+        self,
+        scope: Scope,
+        text: str,
+        limit: int,
+        *,
+        context: str = "",
+        within: str = "",
+        typing: bool = False,
+    ) -> tuple[Query, list[Match]]:
+        lexicon = self._library.lexicon(scope)
+        query = understand(text, lexicon, context=context, typing=typing)
+        if within:
+            note = scope.collection.get(within)
+            return query, [rank_within(query, note, lexicon)] if note else []
+        by_meaning = self._semantic if query.concepts and not typing else None
+        similar = by_meaning.similar(query.text, scope.collection) if by_meaning else {}
+        candidates = (
+            self._candidates(query, lexicon, max(CANDIDATES, limit * 2)) if query.rarest_first else []
+        )
+        return query, rank(query, candidates, lexicon, similar)[:limit]
+
+    def _candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[str]:
+        ids = None
+        if self._keeper and (meili := self._keeper.ready):
+            try:
+                ids = meili.candidates(query, lexicon, limit)
+            except FAILURES as error:
+                self._keeper.failed(error)
+        if ids is None and not self._library.damaged:
+            try:
+                ids = self._library.index.candidates(query, lexicon, limit)
+            except sqlite3.Error as error:
+                log.warning("The index cannot be read (%s), so it will be written anew", error)
+                self._library.damaged = True
+        if ids is None:
+            return lexicon.scan([term for concept in query.rarest_first[:6] for term in concept.terms], limit)
+        return [lexicon.paths[note_id] for note_id in ids if note_id in lexicon.paths]

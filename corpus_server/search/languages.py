@@ -1,0 +1,112 @@
+"""Text to search terms, by the rules of its language."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+import Stemmer
+from bm25s import stopwords
+from simplemma.strategies import DictionaryLookupStrategy
+from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+from corpus_server.corpus.text import fold
+
+STOP_WORDS: dict[str, frozenset[str]] = {
+    code: frozenset(map(fold, words))
+    for code, words in {
+        "en": stopwords.STOPWORDS_EN_PLUS,
+        "de": stopwords.STOPWORDS_GERMAN,
+        "es": stopwords.STOPWORDS_SPANISH,
+        "ru": stopwords.STOPWORDS_RUSSIAN,
+        "fr": stopwords.STOPWORDS_FRENCH,
+        "it": stopwords.STOPWORDS_ITALIAN,
+        "pt": stopwords.STOPWORDS_PORTUGUESE,
+        "nl": stopwords.STOPWORDS_DUTCH,
+        "sv": stopwords.STOPWORDS_SWEDISH,
+        "da": stopwords.STOPWORDS_DANISH,
+        "no": stopwords.STOPWORDS_NORWEGIAN,
+        "tr": stopwords.STOPWORDS_TURKISH,
+    }.items()
+}
+_MAX_WORD_CHARACTERS = 60
+# Scripts written without spaces, or with long words: Thai, kana, Han and Hangul.
+_UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
+WORD = re.compile(
+    rf"[{_UNSPACED}]+|(?<![\w.])\.(?:NET|[Nn]et)\b|{_LETTER}+(?:\+\+(?![+a-z])|(?<=\b[A-Za-z])#|['’]t\b)?"
+)
+UNSPACED = re.compile(f"[{_UNSPACED}]")
+_SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot", "'": "", "’": ""})
+_CYRILLIC = re.compile("[а-я]")
+_lemmas = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
+_stemming = threading.Lock()
+
+
+def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
+    """The language whose stop words occur most; on a tie, the first."""
+    seen = {word.lower() for word in words}
+    cyrillic = sum(bool(_CYRILLIC.match(word)) for word in seen) * 2 > len(seen)
+    codes = list(among) or ["en"]
+    if cyrillic and "ru" in codes:
+        return "ru"
+    # The first gets a head start, since names bring in stray words such as "de" and "van".
+    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + (code == codes[0]))
+
+
+def is_stop_word(word: str, language: str) -> bool:
+    """In capitals, a word such as IT or WHO is a name."""
+    folded = fold(word).replace("’", "'")
+    return (folded in STOP_WORDS[language] or folded.endswith("n't")) and not (
+        word.isupper() and len(word) > 1
+    )
+
+
+def in_dictionary(word: str, language: str) -> bool:
+    return lemma(word.lower(), language) is not None
+
+
+def lemma(word: str, language: str) -> str | None:
+    with _stemming:
+        return _lemmas.get_lemma(word, "nb" if language == "no" else language)
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language, 0)
+
+
+def term(word: str, language: str) -> str:
+    """The dictionary makes `built` into `build`; the stemmer does the rest."""
+    word = unicodedata.normalize("NFKC", word).lower()[:_MAX_WORD_CHARACTERS]
+    if not word.isalpha():
+        return _without_accents(word.translate(_SYMBOLS)).replace(" ", "")
+    base = (lemma(word, language) or "").lower()
+    base = base if base.isalpha() and len(word) > 2 else word
+    with _stemming:
+        return _without_accents(_stemmer(language).stemWord(base))
+
+
+def _without_accents(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize(
+        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(word)))
+    )
+
+
+def pairs(run: str) -> list[str]:
+    return [run[index : index + 2] for index in range(len(run) - 1)]
+
+
+@lru_cache(maxsize=100_000)
+def word_terms(word: str, language: str) -> str:
+    if UNSPACED.match(word):
+        return " ".join([*pairs(word), *word])
+    return "" if is_stop_word(word, language) else term(word, language)
+
+
+def analyse(text: str, language: str) -> str:
+    """The terms of a text, joined by spaces."""
+    return " ".join(filter(None, [word_terms(word, language) for word in WORD.findall(text)]))

@@ -1,0 +1,131 @@
+"""A question as weighted concepts."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import wordfreq
+from msgspec import Struct
+
+from corpus_server.corpus.text import fold
+from corpus_server.search import languages
+from corpus_server.search.languages import UNSPACED, WORD, analyse
+from corpus_server.search.lexicon import Lexicon
+from corpus_server.search.tuning import T
+
+MAX_CONCEPTS = 48
+# Words that say how a visitor asks, not what about. Other languages rely on word frequency alone.
+_FILLER = """
+    hi hello hey please thanks thank tell explain describe wonder curious ask question think thought opinion
+    view feel honest honestly actually really basically exactly ever anything something anyone someone thing
+    stuff kind sort bit lot would could might may must shall let u ur im ive id whats hows dont doesnt isnt
+    wont cant arent didnt youre youve youd like know mean make take get go say seem want need advice tip
+    simple simply term plain quick briefly idea deal even still also much many one way else whether maybe
+"""
+
+
+class Concept(Struct, frozen=True, gc=False):
+    """One word of a question, and the terms that stand for it."""
+
+    word: str
+    terms: tuple[str, ...]
+    weight: float
+    found: bool  # somewhere in the notes
+    name: bool = False  # a name or jargon, for which no other word can stand in
+    minor: bool = False  # adds to a match, but does not make one
+
+
+class Query(Struct, frozen=True):
+    text: str
+    concepts: tuple[Concept, ...]  # in the question's order
+
+    @property
+    def rarest_first(self) -> list[Concept]:
+        usable = {concept.terms: concept for concept in self.concepts if concept.found and not concept.minor}
+        return sorted(usable.values(), key=lambda concept: -concept.weight)
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    frequencies: dict[str, float] = wordfreq.get_frequency_dict(
+        "nb" if language == "no" else language, "small"
+    )
+    return frequencies
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return frozenset(analyse(_FILLER, "en").split())
+
+
+def understand(text: str, lexicon: Lexicon, *, context: str = "", typing: bool = False) -> Query:
+    """`context` counts for less than the question. While `typing`, the last word may be unfinished."""
+    concepts = list(_concepts(text, lexicon, 1.0, typing))
+    asked = {concept.terms for concept in concepts}
+    concepts += (c for c in _concepts(context, lexicon, T.context, False) if c.terms not in asked and c.found)
+    if len(concepts) > MAX_CONCEPTS:
+        kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])
+        concepts = [concept for concept in dict.fromkeys(concepts) if concept in kept]
+    return Query(f"{text} {context}".strip(), tuple(concepts))
+
+
+def _concepts(text: str, lexicon: Lexicon, share: float, typing: bool) -> Iterator[Concept]:
+    matches = list(WORD.finditer(text.lower() if text.isupper() and " " in text.strip() else text))
+    language = languages.detect((match[0] for match in matches), lexicon.languages)
+    for match in matches:
+        word = match[0]
+        unfinished = typing and match.end() == len(text)
+        if UNSPACED.match(word):
+            yield from _unspaced_concepts(word, text, lexicon, share)
+        elif unfinished or not languages.is_stop_word(word, language):
+            opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!", "¿", ":")
+            capital = word[0].isupper() and language != "de" and not opens_sentence
+            yield _concept(
+                word, language, lexicon, share, capital or word[1:] != word[1:].lower(), unfinished
+            )
+
+
+def _concept(
+    word: str, language: str, lexicon: Lexicon, share: float, capital: bool, unfinished: bool
+) -> Concept:
+    own = languages.term(word, language)
+    spellings = dict.fromkeys([own, *(languages.term(word, code) for code in lexicon.languages)])
+    terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
+    frequency = _frequencies(language).get(fold(word), 0.0)
+    filler = language == "en" and own in _filler() and not capital
+    unusual = frequency < 3e-6 and not filler and not languages.in_dictionary(word, language)
+    if unfinished:
+        terms += lexicon.starting_with(fold(word))
+    if not terms and word.isalpha() and not filler and (unusual or capital) and not frequency:
+        terms = _corrections(word, language, lexicon)
+    commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
+    weight = _weight(commonest, frequency, lexicon, capital) * share * (T.filler if filler else 1)
+    return Concept(word, tuple(dict.fromkeys(terms or [own])), weight, bool(terms), capital or unusual)
+
+
+def _weight(term: str, frequency: float, lexicon: Lexicon, capital: bool = False) -> float:
+    """Rare in these notes counts for less when the word is an everyday one."""
+    zipf = math.log10(max(frequency, 1e-7)) + 9
+    everyday = 1.0 if capital else min(max(1 - (zipf - T.everyday_from) * T.everyday_slope, 0.25), 1)
+    return lexicon.rarity(term, 1 - math.exp(-200 * frequency)) * everyday
+
+
+def _corrections(word: str, language: str, lexicon: Lexicon) -> list[str]:
+    if len(word) < 4:
+        return []
+    swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(min(len(word), 30) - 1))
+    swapped = [term for swap in swaps if (term := languages.term(swap, language)) in lexicon.note_counts]
+    return swapped or (lexicon.spelled_like(languages.term(word, language)) if len(word) > 5 else [])
+
+
+def _unspaced_concepts(run: str, text: str, lexicon: Lexicon, share: float) -> Iterator[Concept]:
+    """Pairs of characters. Those that straddle two words count for little, and single ones for less."""
+    language = "ja" if any("\u3041" <= character <= "\u30fc" for character in text) else "zh"
+    frequencies = _frequencies(language)
+    for piece in (*languages.pairs(run), *run):
+        minor = len(piece) < min(len(run), 2)
+        found = piece in lexicon.note_counts
+        is_word = piece in frequencies or len(run) <= 2
+        kind = T.character if minor else 1 if is_word else T.straddle if found else T.straddle_unseen
+        weight = _weight(piece, frequencies.get(piece, 0.0), lexicon) * kind * share
+        yield Concept(piece, (piece,), weight, found, minor=minor)

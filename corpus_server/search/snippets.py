@@ -1,0 +1,39 @@
+"""The part of a note that shows why it was found."""
+
+from collections.abc import Iterator
+
+from corpus_server.corpus.text import shorten
+from corpus_server.search.languages import UNSPACED, WORD, word_terms
+from corpus_server.search.query import Query
+from corpus_server.search.ranking import Match
+
+SNIPPET_CHARACTERS = 240
+
+
+def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
+    wanted = {term for concept in query.concepts if not concept.minor for term in concept.terms}
+    for word in WORD.finditer(text):
+        if word_terms(word[0], language) in wanted and not UNSPACED.match(word[0]):
+            yield word.span()
+        elif not word[0].isascii() and UNSPACED.match(word[0]):
+            for start in range(*word.span()):
+                pieces = (text[start : start + size] for size in (2, 1))
+                if piece := next((piece for piece in pieces if piece in wanted), None):
+                    yield start, start + len(piece)
+
+
+def snippet(match: Match, query: Query, language: str) -> str:
+    note = match.note
+    if not note.passages:
+        return shorten(note.meta.description, SNIPPET_CHARACTERS)
+    text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
+    if len(text) > SNIPPET_CHARACTERS and not match.named:
+        starts = [start for start, _ in matched_spans(text, query, language)]
+        reach = SNIPPET_CHARACTERS * 2 // 3
+        densest = max(
+            starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0
+        )
+        if densest > SNIPPET_CHARACTERS // 3:
+            space = text.find(" ", densest - SNIPPET_CHARACTERS // 4, densest)
+            text = "…" + text[space + 1 if space >= 0 else densest - 20 :]
+    return shorten(text, SNIPPET_CHARACTERS)

@@ -1,0 +1,178 @@
+"""Every setting, declared once. Flags come first, then `ASKME_NAME` in the environment, then `askme.toml`."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta, Struct
+
+from corpus_server.errors import AskmeError
+
+SETTINGS_FILE = "askme.toml"
+_URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
+
+
+def _about(description: str, **limits: Any) -> Meta:
+    return Meta(description=description, **limits)
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    notes: Annotated[str, _about("The notes folder.")] = "notes"
+    roles: Annotated[str, _about("The folder of role files.")] = "roles"
+    data: Annotated[str, _about("Where invites, conversations and the index are kept.")] = ".askme"
+    host: Annotated[str, _about("The address to listen on.")] = "127.0.0.1"
+    port: Annotated[int, _about("The port to listen on.", ge=0, le=65535)] = 8000
+    public_url: Annotated[
+        str,
+        _about(
+            "The site's address, for invite links and canonical URLs. With `https`, cookies are Secure.",
+            pattern=_URL,
+        ),
+    ] = ""
+
+    name: Annotated[str, _about("The owner's name. By default, the home note's title.")] = ""
+    tagline: Annotated[
+        str, _about("One sentence under the name. By default, the home note's description.")
+    ] = ""
+    photo: Annotated[str, _about("An image file for the home page and link previews. It is public.")] = ""
+    links: Annotated[dict[str, str], _about("Labels and addresses, shown in the footer.")] = {}
+    contact: Annotated[str, _about("An email or web address, offered when a link or quota has run out.")] = ""
+    accent: Annotated[str, _about("The accent colour, as `#rrggbb`.", pattern="^(#[0-9a-fA-F]{6})?$")] = ""
+    stylesheet: Annotated[str, _about("A CSS file, loaded after the site's own.")] = ""
+    home: Annotated[str, _about("The path of the home note. By default `index`, `_index` or `home`.")] = ""
+    writings: Annotated[tuple[str, ...], _about("The folders shown under /writings.")] = (
+        "writings",
+        "posts",
+        "blog",
+    )
+    output: Annotated[tuple[str, ...], _about("The folders shown under /output.")] = ("output",)
+
+    search: Annotated[Literal["auto", "meilisearch", "sqlite"], _about("The search engine.")] = "auto"
+    meili_url: Annotated[str, _about("An existing Meilisearch server.", pattern=_URL)] = ""
+    meili_key: Annotated[str, _about("Its key.")] = ""
+    semantic: Annotated[bool, _about("Search by meaning too. Needs the `semantic` extra.")] = False
+    semantic_model: Annotated[
+        str, _about("A mean-pooled ONNX embedding model: a Hugging Face name or a folder.")
+    ] = "Xenova/all-MiniLM-L6-v2"
+    require_sandbox: Annotated[bool, _about("Refuse to start if the tool process cannot be confined.")] = (
+        False
+    )
+
+    provider: Annotated[
+        Literal["quote", "anthropic", "openai"], _about("Who words the answers. `quote` needs no model.")
+    ] = "quote"
+    model: Annotated[str, _about("The model. For `anthropic` it is `claude-sonnet-5-6` by default.")] = ""
+    base_url: Annotated[
+        str, _about("The provider's address, for a local or compatible server.", pattern=_URL)
+    ] = ""
+    api_key: Annotated[str, _about("The provider's key. By default, the variable that its SDK reads.")] = ""
+    turn_seconds: Annotated[
+        float, _about("How long a turn may wait for the model before it quotes.", gt=0)
+    ] = 45
+    daily_tokens: Annotated[
+        int, _about("Model tokens for each UTC day. Past it, answers are quoted.", ge=0)
+    ] = 1_000_000
+    role_daily_tokens: Annotated[
+        dict[str, int],
+        _about("The same for each role. A role that is not listed gets 80% of `daily_tokens`."),
+    ] = {}
+    max_concurrent_turns: Annotated[int, _about("How many turns run before others queue.", ge=1)] = 16
+    max_queued_turns: Annotated[int, _about("How many turns may queue before more are refused.", ge=0)] = 256
+    rate_limit: Annotated[Literal["on", "off"], _about("`off` lifts the limits for each address.")] = "on"
+    trusted_proxies: Annotated[
+        tuple[str, ...], _about("Addresses or networks whose `X-Forwarded-For` is believed.")
+    ] = ()
+
+    @property
+    def site_url(self) -> str:
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
+        return self.public_url.rstrip("/") or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @property
+    def secure(self) -> bool:
+        return self.public_url.startswith("https:")
+
+
+def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = os.environ) -> Settings:
+    values: dict[str, Any] = {}
+    sources = [(SETTINGS_FILE, _from_file()), *_from_environment(environment)]
+    for source, given in [*sources, ("A flag", {k: v for k, v in flags.items() if v is not None})]:
+        try:
+            msgspec.convert(given, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise AskmeError(f"{source}: {_explained(error)}") from error
+        values |= given
+    settings = msgspec.convert(values, Settings, strict=False)
+    if urlsplit(settings.public_url).path.strip("/"):
+        raise AskmeError("public_url must have no path: askme serves at the root of its host name.")
+    _check_folders(settings, data_chosen="data" in values)
+    return settings
+
+
+def _explained(error: msgspec.ValidationError) -> str:
+    problem, _, place = str(error).partition(" - at `$.")
+    name = place.rstrip("`").partition("[")[0]
+    for field in msgspec.inspect.type_info(Settings).fields:  # type: ignore[attr-defined]
+        if field.name == name:
+            choices = getattr(field.type.type, "values", None)
+            if choices:
+                return f"`{name}` must be one of {', '.join(choices)}."
+            wrong = "is not in the right form" if "regex" in problem else f"is wrong ({problem})"
+            return f"`{name}` {wrong}. {field.type.extra_json_schema['description']}"
+    return str(error).replace("Object contains unknown field", "unknown setting")
+
+
+def _from_file() -> dict[str, Any]:
+    try:
+        written = tomllib.loads(Path(SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise AskmeError(
+            f"{SETTINGS_FILE}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}"
+        ) from error
+    return {key.lower().replace("-", "_"): value for key, value in written.items()}
+
+
+def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[str, Any]]]:
+    """Lists are separated by commas, and tables are written `a=1,b=2`."""
+    found = []
+    for field in msgspec.structs.fields(Settings):
+        variable = f"ASKME_{field.name.upper()}"
+        if text := environment.get(variable, "").strip():
+            items = [item.strip() for item in text.split(",")]
+            value: object = text
+            if isinstance(field.default, tuple):
+                value = items
+            elif field.default_factory is dict:
+                value = dict(item.partition("=")[::2] for item in items)
+            elif isinstance(field.default, bool):
+                value = {"on": True, "yes": True, "off": False, "no": False}.get(text.lower(), text)
+            elif field.name in ("search", "provider", "rate_limit"):
+                value = text.lower()
+            found.append((variable, {field.name: value}))
+    return found
+
+
+def _check_folders(settings: Settings, *, data_chosen: bool) -> None:
+    if not Path(settings.notes).is_dir():
+        raise AskmeError(
+            f"There is no notes folder at {settings.notes}. Pass --notes DIR, or run `askme init DIR`."
+        )
+    if not Path(settings.roles).is_dir():
+        raise AskmeError(
+            f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`."
+        )
+    data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()
+    in_dot_folder = data.is_relative_to(notes) and any(
+        p.startswith(".") for p in data.relative_to(notes).parts
+    )
+    if data.is_relative_to(notes) and not (data_chosen and in_dot_folder):
+        raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")
+    for name in ("photo", "stylesheet"):
+        if (file := getattr(settings, name)) and not Path(file).is_file():
+            raise AskmeError(f"The {name} {file} does not exist.")

@@ -1,0 +1,138 @@
+"""Starts a site's parts, wires them together, and stops them again."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from corpus_server import state
+from corpus_server.access.invites import Invites
+from corpus_server.agent.agent import Agent
+from corpus_server.agent.budget import Budget
+from corpus_server.agent.providers import open_model
+from corpus_server.conversations.queue import TurnQueue
+from corpus_server.conversations.runner import Runner
+from corpus_server.conversations.store import Conversations
+from corpus_server.corpus.watcher import changes
+from corpus_server.database import Database
+from corpus_server.errors import AskmeError
+from corpus_server.search.finder import Finder
+from corpus_server.search.gateway import Gateway
+from corpus_server.search.index_file import claim
+from corpus_server.search.library import Library, progress_bar
+from corpus_server.search.meili_keeper import MeiliKeeper
+from corpus_server.search.sandbox import Sandbox
+from corpus_server.search.tools import Tools
+from corpus_server.settings import Settings
+from retrieval_mcp.confine import NONE
+
+if TYPE_CHECKING:
+    from corpus_server.search.semantic import SemanticIndex
+
+log = logging.getLogger(__name__)
+
+
+class Site(Struct, frozen=True):
+    settings: Settings
+    state: Database
+    library: Library
+    finder: Finder
+    sandbox: Sandbox
+    agent: Agent
+    invites: Invites
+    conversations: Conversations
+    runner: Runner
+
+
+@asynccontextmanager
+async def open_site(settings: Settings, *, watch: bool = False) -> AsyncIterator[Site]:
+    """Ready once every note is searchable. With `watch` it follows the folder, and embeds in the background."""
+    async with AsyncExitStack() as stack:
+        database = stack.enter_context(closing(state.connect(settings)))
+        index_path, own_index = stack.enter_context(claim(state.data_folder(settings)))
+        library = stack.enter_context(closing(Library(settings, index_path)))
+        # A second process leaves Meilisearch to the first, whose note ids it does not share.
+        keeper = MeiliKeeper.choose(settings, library) if own_index else None
+        semantic = _semantic(settings, library) if settings.semantic else None
+        finder = Finder(library, keeper, semantic)
+        sandbox = Sandbox(Gateway(Tools(finder), library.scope))
+        await stack.enter_async_context(sandbox.running())
+        if model := await asyncio.to_thread(open_model, settings):
+            stack.push_async_callback(model.close)
+        await asyncio.to_thread(library.refresh, progress_bar)
+        if keeper:
+            stack.push_async_callback(keeper.stop)
+            await keeper.start()
+            _in_background(stack, keeper.keep())
+        await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
+        _check_confinement(sandbox, settings)
+        changed = asyncio.Event()
+        if semantic and watch:
+            _in_background(stack, _keep_embedded(semantic, library, changed))
+        elif semantic:
+            await asyncio.to_thread(semantic.update, library.vault.notes.values(), threading.Event())
+        if watch:
+            _in_background(stack, _follow_folder(library, finder, keeper, changed))
+
+        budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
+        agent = Agent(library, sandbox, model, budget, settings.turn_seconds)
+        invites, conversations = Invites(database), Conversations(database)
+        queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
+        runner = Runner(agent, conversations, invites, queue, library.scope)
+        stack.push_async_callback(runner.close)
+        yield Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner)
+
+
+def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> None:
+    task = asyncio.create_task(work)
+    stack.push_async_callback(asyncio.wait, [task])
+    stack.callback(task.cancel)
+
+
+def _semantic(settings: Settings, library: Library) -> "SemanticIndex":
+    try:
+        from corpus_server.search.semantic import SemanticIndex
+    except ImportError as error:
+        raise AskmeError(
+            "The setting `semantic` needs the extra of that name: install askme[semantic]."
+        ) from error
+    return SemanticIndex(
+        settings.semantic_model, Database(state.data_folder(settings) / "embeddings.db", durable=False)
+    )
+
+
+def _check_confinement(sandbox: Sandbox, settings: Settings) -> None:
+    if sandbox.confinement == NONE:
+        problem = "The tool process is not confined: that needs Linux with Landlock and libseccomp."
+        if settings.require_sandbox:
+            raise AskmeError(f"{problem} Unset require_sandbox to run without.")
+        log.warning(problem)
+
+
+async def _follow_folder(
+    library: Library, finder: Finder, keeper: MeiliKeeper | None, changed: asyncio.Event
+) -> None:
+    async for _ in changes(library.notes_folder):
+        try:
+            if await asyncio.to_thread(library.refresh):
+                changed.set()
+                if keeper:
+                    keeper.notes_changed()
+                await asyncio.to_thread(finder.warm_up)
+        except Exception:
+            log.exception("The notes could not be read again")
+
+
+async def _keep_embedded(semantic: "SemanticIndex", library: Library, changed: asyncio.Event) -> None:
+    stop = threading.Event()
+    try:
+        while True:
+            changed.clear()
+            await asyncio.to_thread(semantic.update, library.vault.notes.values(), stop)
+            await changed.wait()
+    finally:
+        stop.set()

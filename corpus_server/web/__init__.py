@@ -1,0 +1,29 @@
+"""Routes and guards. They hold no rules of their own: what may be seen comes from a Scope."""
+
+from litestar import Litestar
+from litestar.datastructures import State
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+
+from corpus_server.site import Site
+from corpus_server.web import assets, chat, feeds, graph, invites, notes, pages, problems, tools
+from corpus_server.web.context import Web
+from corpus_server.web.guards import guarded
+
+MAX_BODY_BYTES = 200_000
+_ROUTES = (assets, chat, feeds, graph, invites, notes, pages, tools)
+
+
+def create_app(site: Site) -> Litestar:
+    web = Web(site)
+    app = Litestar(
+        [handler for module in _ROUTES for handler in module.ROUTES],
+        state=State({"web": web}, deep_copy=False),
+        exception_handlers={Exception: problems.respond},
+        request_max_body_size=MAX_BODY_BYTES,
+        logging_config=None,
+        openapi_config=OpenAPIConfig("askme", "1", path="/api/schema", render_plugins=[JsonRenderPlugin()]),
+    )
+    # Around the router too, so that its own refusals carry the same headers.
+    app.asgi_handler = guarded(app.asgi_handler, site.settings)
+    return app

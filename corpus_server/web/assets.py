@@ -1,0 +1,128 @@
+"""Attachments, diagrams, the site's own files, and its health."""
+
+import mimetypes
+import os
+from pathlib import Path
+from typing import Any, cast
+
+from litestar import Response, get
+from litestar.datastructures import CacheControlHeader
+from litestar.types import ASGIApp
+from msgspec import Struct
+from starlette.responses import FileResponse
+
+from corpus_server.bundled import ROOT
+from corpus_server.corpus.render import diagram_key, tikz_sources
+from corpus_server.corpus.text import fold
+from corpus_server.web.context import web_of
+from corpus_server.web.problems import Problem, not_found
+from corpus_server.web.visit import Request
+
+# Opened by itself, an SVG is a document. This lets it draw and nothing else.
+_INERT = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
+)
+_MERMAID = "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; sandbox allow-scripts; frame-ancestors 'self'"
+_STATIC = {
+    file.relative_to(ROOT / "static").as_posix(): file
+    for file in (ROOT / "static").rglob("*")
+    if file.is_file()
+}
+
+
+class Health(Struct, frozen=True):
+    search: str
+    sandbox: str
+
+
+def _file(file: str | Path, headers: dict[str, str] | None = None, **options: Any) -> ASGIApp:
+    """Starlette's, because it serves the byte ranges that audio and PDF viewers ask for."""
+    return cast(ASGIApp, FileResponse(file, headers=headers, **options))
+
+
+@get("/healthz")
+async def health(request: Request) -> Health:
+    """Answers once every note is searchable."""
+    site = web_of(request).site
+    return Health(site.finder.engine, site.sandbox.confinement)
+
+
+@get("/files/{path:path}", include_in_schema=False, sync_to_thread=True)
+def attachment(request: Request) -> ASGIApp:
+    web, path = web_of(request), request.scope["path"].removeprefix("/files/")
+    files, root = web.visit(request).scope.collection.files, web.site.library.notes_folder
+    place = files.get(path) or next((files[name] for name in files if fold(name) == fold(path)), None)
+    # It may have been swapped for a symbolic link since the folder was read.
+    if (
+        not place
+        or Path(place).resolve() != root.resolve() / Path(place).relative_to(root)
+        or not os.access(place, os.R_OK)
+    ):
+        raise not_found()
+    kind = mimetypes.guess_type(place)[0] or {".webp": "image/webp"}.get(
+        Path(place).suffix.lower(), "application/octet-stream"
+    )
+    if kind == "application/pdf":  # a browser's viewer does not run under `sandbox`
+        return _file(place, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)
+    if kind.startswith(("image/", "audio/", "video/")):
+        return _file(place, {"Content-Security-Policy": _INERT}, media_type=kind)
+    # Never as a script or a style sheet, which the pages' policy would take for the site's own.
+    harmless = kind if kind in ("text/plain", "text/csv") else "application/octet-stream"
+    return _file(place, {"Content-Security-Policy": _INERT}, media_type=harmless, filename=Path(place).name)
+
+
+@get("/static/{version:str}/{path:path}", include_in_schema=False)
+async def static(path: str) -> ASGIApp:
+    if path.lstrip("/") not in _STATIC:
+        raise not_found()
+    return _file(
+        _STATIC[path.lstrip("/")], {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"}
+    )
+
+
+@get("/site.css", include_in_schema=False, sync_to_thread=True, cache_control=CacheControlHeader(max_age=60))
+def owner_styles(request: Request) -> Response[bytes]:
+    settings = web_of(request).site.settings
+    accent = f":root {{ --brand: {settings.accent}; }}\n" if settings.accent else ""
+    own = (
+        Path(settings.stylesheet).read_text(encoding="utf-8-sig", errors="replace")
+        if Path(settings.stylesheet).is_file()
+        else ""
+    )
+    return Response((accent + own).encode(), media_type="text/css")
+
+
+@get("/photo", include_in_schema=False, sync_to_thread=True)
+def photo(request: Request) -> ASGIApp:
+    file = Path(web_of(request).site.settings.photo)
+    if not file.is_file():
+        raise not_found()
+    return _file(file, {"Content-Security-Policy": _INERT})
+
+
+@get(["/diagrams/mermaid.html", "/diagrams/mermaid.js"], include_in_schema=False)
+async def mermaid(request: Request) -> ASGIApp:
+    """Mermaid needs inline styles, so it draws in a frame that has no origin and can reach nothing."""
+    diagrams = web_of(request).diagrams
+    if "mermaid" not in diagrams.languages:
+        raise not_found()
+    if request.scope["path"].endswith(".js"):
+        return _file(diagrams.mermaid_script, {"Cache-Control": "public, max-age=86400"})
+    return _file(_STATIC["mermaid-frame.html"], {"Content-Security-Policy": _MERMAID})
+
+
+@get("/diagrams/tikz/{key:str}/{path:path}", include_in_schema=False)
+async def tikz(request: Request, key: str, path: str) -> Response[bytes]:
+    web = web_of(request)
+    note = web.visit(request).scope.collection.get(path)
+    source = (
+        next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
+    )
+    if source is None or "tikz" not in web.diagrams.languages:
+        raise not_found()
+    if not (drawn := await web.diagrams.tikz(key, source)):
+        raise Problem(422, "This diagram cannot be drawn.")
+    return Response(drawn, media_type="image/svg+xml", headers={"Content-Security-Policy": _INERT})
+
+
+ROUTES = [health, attachment, static, owner_styles, photo, mermaid, tikz]

@@ -1,0 +1,118 @@
+"""What every route needs: the site, the visitor, the templates and the rate limits."""
+
+import hashlib
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from litestar import MediaType, Response
+
+from corpus_server import state
+from corpus_server.access.scope import Audience, Scope
+from corpus_server.bundled import ROOT
+from corpus_server.corpus import urls
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.text import shorten
+from corpus_server.diagrams import Diagrams
+from corpus_server.site import Site
+from corpus_server.web.problems import Problem
+from corpus_server.web.rate_limits import RateLimits
+from corpus_server.web.visit import Request, Visit, identify
+
+WORDS_A_MINUTE = 220
+
+
+class Web:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
+        self._limits = RateLimits(enabled=site.settings.rate_limit == "on")
+        self.templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(ROOT / "templates"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            auto_reload=False,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self.templates.filters.update(
+            spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten
+        )
+        self.templates.globals.update(settings=site.settings, urls=urls, version=_static_version())
+
+    def visit(self, request: Request) -> Visit:
+        return identify(request, self.site)
+
+    def limit(self, request: Request, kind: str) -> None:
+        self._limits.spend(kind, request.client.host if request.client else "")
+
+    def render(self, template: str, visit: Visit, **values: Any) -> str:
+        scope, settings = visit.scope, self.site.settings
+        return self.templates.get_template(template).render(
+            visit=visit,
+            notes=scope.collection,
+            sections=scope.collection.derive(by_section),
+            name=scope.owner_name or "Ask me",
+            tagline=settings.tagline or (scope.home.meta.description if scope.home else ""),
+            contact=contact_link(scope, settings.contact),
+            **values,
+        )
+
+    def page(self, template: str, visit: Visit, status: int = 200, **values: Any) -> Response[Any]:
+        return Response(self.render(template, visit, **values), status_code=status, media_type=MediaType.HTML)
+
+    def error_page(self, request: Request, problem: Problem) -> Response[Any]:
+        try:
+            visit = self.visit(request)
+        except Exception:
+            visit = Visit(Audience(), self.site.library.scope(Audience()))
+        return self.page("error.html", visit, problem.status, problem=problem)
+
+
+def web_of(request: Request) -> Web:
+    web: Web = request.app.state.web
+    return web
+
+
+def by_section(collection: Collection) -> dict[str, list[Note]]:
+    """The notes under /writings and /output, newest first, without their folders' own pages."""
+    sections: dict[str, list[Note]] = {"writings": [], "output": []}
+    for note in sorted(collection.notes.values(), key=lambda note: note.meta.date, reverse=True):
+        section, rest = collection.sections.place(note.path)
+        if section in sections and ("/" in rest or collection.page_of(note.folder) is not note):
+            sections[section].append(note)
+    return sections
+
+
+def contact_link(scope: Scope, contact: str) -> str:
+    if contact:
+        return contact if ":" in contact else f"mailto:{contact}"
+    found = [*scope.collection.named("contact"), *scope.collection.named("about")]
+    return scope.collection.url(found[0]) if found else ""
+
+
+def spelled_date(iso: str) -> str:
+    try:
+        day = date.fromisoformat(iso if len(iso) == 10 else f"{iso}-01")
+    except ValueError:
+        return iso
+    return f"{day.day} {day:%B %Y}" if len(iso) == 10 else f"{day:%B %Y}"
+
+
+def excerpt(note: Note, limit: int = 220) -> str:
+    return shorten(note.meta.description or note.first_line, limit)
+
+
+def reading_minutes(note: Note) -> int:
+    words = sum(
+        max(block.text.count(" ") + 1, len(block.text) // 2 * (" " not in block.text))
+        for block in note.blocks
+    )
+    return max(round(words / WORDS_A_MINUTE), 1)
+
+
+def _static_version() -> str:
+    files = sorted(file for file in Path(ROOT / "static").rglob("*") if file.is_file())
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]

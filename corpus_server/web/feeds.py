@@ -1,0 +1,38 @@
+"""What is written for machines. It tells of public notes only, whoever asks."""
+
+import re
+from typing import Any
+
+from litestar import Response, get
+
+from corpus_server.access.scope import Audience
+from corpus_server.web.context import by_section, web_of
+from corpus_server.web.visit import Request, Visit
+
+FEED_ENTRIES = 30
+MAX_SITEMAP_NOTES = 49_000  # the protocol allows 50,000 addresses
+_TYPES = {
+    "sitemap.xml": "application/xml",
+    "feed.xml": "application/atom+xml",
+    "llms.txt": "text/plain",
+    "robots.txt": "text/plain",
+}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@get([f"/{name}" for name in _TYPES], include_in_schema=False, sync_to_thread=True)
+def feed(request: Request) -> Response[Any]:
+    web, name = web_of(request), request.scope["path"].strip("/")
+    public = Visit(Audience(), web.site.library.scope(Audience()))
+    notes = [note for note in public.scope.collection.notes.values() if not note.meta.noindex]
+    writings = public.scope.collection.derive(by_section)["writings"]
+    dated = sorted(
+        (n for n in writings or notes if n.meta.date and not n.meta.noindex),
+        key=lambda n: n.meta.date,
+        reverse=True,
+    )
+    text = web.render(f"feeds/{name}", public, listed=notes[:MAX_SITEMAP_NOTES], entries=dated[:FEED_ENTRIES])
+    return Response(_NOT_IN_XML.sub("", text), media_type=_TYPES[name])
+
+
+ROUTES = [feed]

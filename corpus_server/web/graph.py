@@ -1,0 +1,78 @@
+"""The link graph, whole or around one note."""
+
+from typing import Any
+
+from litestar import Response, get
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.web.context import web_of
+from corpus_server.web.problems import not_found
+from corpus_server.web.visit import Request
+
+MAX_NODES = 10_000
+MAX_LOCAL_NODES = 40
+LISTED = 30
+
+
+class Node(Struct, frozen=True):
+    title: str
+    url: str
+    links: int
+
+
+class Graph(Struct, frozen=True):
+    nodes: list[Node]  # the centre first, if there is one
+    edges: list[tuple[int, int]]
+
+
+def _neighbours(collection: Collection) -> dict[str, set[str]]:
+    return {
+        path: {e.target.path for e in collection.outgoing(note)}
+        | {e.source.path for e in collection.incoming(note)}
+        for path, note in collection.notes.items()
+    }
+
+
+def _chosen(collection: Collection, around: str) -> list[Note]:
+    """Most linked first, since they are the ones that a limit keeps."""
+    neighbours = collection.derive(_neighbours)
+    centre = collection.get(around) if around else None
+    if around and not centre:
+        raise not_found()
+    paths = sorted(
+        neighbours[centre.path] if centre else neighbours, key=lambda path: (-len(neighbours[path]), path)
+    )
+    notes = [collection.notes[path] for path in paths]
+    return [centre, *notes[:MAX_LOCAL_NODES]] if centre else notes[:MAX_NODES]
+
+
+@get("/api/graph", sync_to_thread=True)
+def graph_data(request: Request, around: str = "") -> Graph:
+    """Notes and the links among them. `around` is a note's path."""
+    collection = web_of(request).visit(request).scope.collection
+    notes, neighbours = _chosen(collection, around), collection.derive(_neighbours)
+    number = {note.path: index for index, note in enumerate(notes)}
+    edges = [
+        (a, number[other])
+        for path, a in number.items()
+        for other in sorted(neighbours[path])
+        if number.get(other, -1) > a
+    ]
+    return Graph(
+        [Node(note.title, collection.url(note), len(neighbours[note.path])) for note in notes], edges
+    )
+
+
+@get("/graph", include_in_schema=False, sync_to_thread=True)
+def graph_page(request: Request, around: str = "") -> Response[Any]:
+    web = web_of(request)
+    visit = web.visit(request)
+    notes = _chosen(visit.scope.collection, around)
+    return web.page(
+        "graph.html", visit, centre=notes[0] if around else None, listed=notes[bool(around) :][:LISTED]
+    )
+
+
+ROUTES = [graph_data, graph_page]

@@ -1,0 +1,56 @@
+"""Opening an invite's link, and what its holder may know of it."""
+
+from typing import Any
+
+from litestar import Response, get, post
+from litestar.response import Redirect
+from msgspec import Struct
+
+from corpus_server.web.context import web_of
+from corpus_server.web.problems import Problem
+from corpus_server.web.visit import INVITE_COOKIE, Request, cookie
+
+
+class OwnInvite(Struct, frozen=True):
+    url: str
+    role: str
+    turns_left: int
+
+
+@get("/i/{token:str}", include_in_schema=False)
+async def open_invite(request: Request, token: str) -> Response[Any]:
+    """It writes nothing, so a mail scanner that follows the link uses nothing up."""
+    site = web_of(request).site
+    if not site.invites.by_token(token):
+        raise Problem(
+            410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite"
+        )
+    return Redirect(
+        "/",
+        status_code=303,
+        cookies=[cookie(INVITE_COOKIE, token, site)],
+        headers={"Referrer-Policy": "no-referrer"},
+    )
+
+
+@post("/leave", include_in_schema=False)
+async def forget_invite(request: Request) -> Response[Any]:
+    return Redirect(
+        "/", status_code=303, cookies=[cookie(INVITE_COOKIE, "", web_of(request).site, seconds=0)]
+    )
+
+
+@get("/api/invite")
+async def own_invite(request: Request) -> OwnInvite:
+    """The invite that this request presents."""
+    web = web_of(request)
+    visit = web.visit(request)
+    if not (visit.invite and visit.invite_token):
+        raise Problem(404, "You are here without an invite.")
+    origin = web.site.settings.public_url or str(request.base_url)
+    return OwnInvite(
+        f"{origin.rstrip('/')}/i/{visit.invite_token}", visit.invite.snapshot.title, visit.invite.turns_left
+    )
+
+
+ROUTES = [open_invite, forget_invite, own_invite]

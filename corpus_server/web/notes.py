@@ -1,0 +1,207 @@
+"""A note's or a folder's page, and its preview."""
+
+import asyncio
+from typing import Any
+from urllib.parse import quote
+
+from cachetools import LRUCache
+from litestar import MediaType, Response, get
+from litestar.response import Redirect
+from markupsafe import Markup
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection, Folder, ancestors
+from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.render import render_note
+from corpus_server.corpus.syntax.wikilinks import own_words
+from corpus_server.corpus.text import sentences, shorten
+from corpus_server.corpus.urls import file_url, folder_url
+from corpus_server.web.context import Web, excerpt, web_of
+from corpus_server.web.problems import not_found
+from corpus_server.web.visit import Request, Visit
+
+CACHED_BYTES = 16_000_000
+MAX_BACKLINKS = 100
+PAGE_NOTES = 300
+_SHOWN_INLINE = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".webp",
+    ".avif",
+    ".mp3",
+    ".ogg",
+    ".wav",
+    ".m4a",
+    ".mp4",
+    ".webm",
+)
+
+
+class Backlink(Struct, frozen=True):
+    note: Note
+    sentence: str
+    anchor: str
+
+
+class Preview(Struct, frozen=True):
+    title: str
+    text: str
+
+
+def _page_cache(collection: Collection) -> LRUCache[str, bytes]:
+    """Pages as anonymous visitors get them. It is dropped with its Collection at any change."""
+    return LRUCache(CACHED_BYTES, getsizeof=len)
+
+
+@get(["/wiki/{path:path}", "/writings/{path:path}", "/output/{path:path}"], include_in_schema=False)
+async def note_page(request: Request) -> Response[Any]:
+    web, address = web_of(request), request.scope["path"]
+    visit = web.visit(request)
+    cache = (
+        visit.scope.collection.derive(_page_cache)
+        if visit.anonymous and not request.scope["query_string"]
+        else None
+    )
+    if cache is not None and (cached := cache.get(address)):
+        return Response(cached, media_type=MediaType.HTML)
+    response = await asyncio.to_thread(_respond, web, visit, address, page_number(request))
+    if cache is not None and response.status_code == 200 and len(response.content) < CACHED_BYTES // 4:
+        cache[address] = response.content.encode()
+    return response
+
+
+def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
+    collection = visit.scope.collection
+    section, _, path = address.strip("/").partition("/")
+    note = collection.at_url(f"/{section}/{quote(path)}")
+    if note:
+        folder = (
+            collection.folders[note.folder]
+            if note.folder and collection.page_of(note.folder) is note
+            else None
+        )
+        return web.page("note.html", visit, **note_view(web, collection, note), **listing(folder, page))
+    if section == "wiki" and path in collection.folders:
+        if note := collection.page_of(path):
+            return web.page(
+                "note.html",
+                visit,
+                **note_view(web, collection, note),
+                **listing(collection.folders[path], page),
+            )
+        return web.page(
+            "folder.html",
+            visit,
+            crumbs=_crumbs(collection, path)[:-1],
+            **listing(collection.folders[path], page),
+        )
+    if note := _meant(collection, section, path):
+        return Redirect(collection.url(note), status_code=307)
+    raise not_found()
+
+
+def _meant(collection: Collection, section: str, path: str) -> Note | None:
+    """A note by its path in another case, or by its path where it has a permalink."""
+    folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(
+        section, ()
+    )
+    by_path = (collection.get(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
+    by_permalink = (collection.at_url(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
+    return next(filter(None, by_path), None) or next(
+        (n for n in by_permalink if n and n.meta.permalink), None
+    )
+
+
+@get("/{path:path}", include_in_schema=False, sync_to_thread=True)
+def permalink(request: Request) -> Response[Any]:
+    """Links made for another publisher, which served notes and permalinks at the root, keep working."""
+    collection = web_of(request).visit(request).scope.collection
+    if note := _meant(collection, "wiki", request.scope["path"].strip("/")):
+        return Redirect(collection.url(note), status_code=307)
+    raise not_found()
+
+
+@get("/api/preview", sync_to_thread=True)
+def preview(request: Request, url: str) -> Preview:
+    """The title and opening of the note at a page's address."""
+    note = web_of(request).visit(request).scope.collection.at_url(url)
+    if not note:
+        raise not_found()
+    return Preview(note.title, excerpt(note, 320))
+
+
+def page_number(request: Request) -> int:
+    given = request.query_params.get("page", "1")
+    return max(int(given), 1) if given.isascii() and given.isdigit() and len(given) < 7 else 1
+
+
+def paged(notes: list[Note], page: int) -> dict[str, Any]:
+    return {
+        "listed": notes[(page - 1) * PAGE_NOTES : page * PAGE_NOTES],
+        "page": page,
+        "pages": -(-len(notes) // PAGE_NOTES),
+    }
+
+
+def listing(folder: Folder | None, page: int) -> dict[str, Any]:
+    return {
+        "folder": folder,
+        **paged(sorted(folder.notes if folder else [], key=lambda n: n.title.casefold()), page),
+    }
+
+
+def body_of(web: Web, collection: Collection, note: Note) -> Markup:
+    return Markup(render_note(note, collection, web.diagrams.languages))
+
+
+def downloads(collection: Collection, note: Note) -> list[str]:
+    files = ((collection.attachment(link, note), link) for link in note.links)
+    offered = (
+        f
+        for f, link in files
+        if f and (link.target in note.meta.downloads or not f.lower().endswith(_SHOWN_INLINE))
+    )
+    return list(dict.fromkeys(offered))
+
+
+def note_view(web: Web, collection: Collection, note: Note) -> dict[str, Any]:
+    headings = [heading for heading in note.headings if heading.text != note.title]
+    levels = sorted({heading.level for heading in headings})[:2]
+    sources = {edge.source.path: edge for edge in reversed(collection.incoming(note))}
+    image = collection.attachment(Link(note.meta.image), note)
+    return {
+        "note": note,
+        "section": collection.sections.place(note.path)[0],
+        "body": body_of(web, collection, note),
+        "crumbs": _crumbs(collection, note.folder),
+        "contents": [
+            (heading, levels.index(heading.level)) for heading in headings if heading.level in levels
+        ],
+        "backlinks": [
+            _backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]
+        ],
+        "more_backlinks": max(len(sources) - MAX_BACKLINKS, 0),
+        "downloads": downloads(collection, note),
+        "image": file_url(image) if image else "",
+    }
+
+
+def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
+    section, rest = collection.sections.place(f"{folder}/_")
+    top = ("Notes", "/wiki") if section == "wiki" else (section.capitalize(), f"/{section}")
+    below = list(ancestors(folder))[folder.count("/") + 1 - rest.count("/") :] if folder else []
+    return [top, *((path.rpartition("/")[2], folder_url(path)) for path in below)]
+
+
+def _backlink(source: Note, link: Link) -> Backlink:
+    if not 0 <= link.block < len(source.blocks) or link.embed:
+        return Backlink(source, "", "")
+    block, words = source.blocks[link.block], own_words(link)
+    sentence = next((piece for piece in sentences(block.prose) if words in piece), block.prose)
+    return Backlink(source, shorten(sentence.strip(), 280), block.anchor)
+
+
+ROUTES = [note_page, permalink, preview]

@@ -1,0 +1,135 @@
+"""The home page, the lists, and search."""
+
+from typing import Any
+
+from litestar import Response, get
+from markupsafe import Markup
+from msgspec import Struct
+
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.text import fold
+from corpus_server.corpus.urls import with_fragment
+from corpus_server.search.query import Query
+from corpus_server.search.snippets import matched_spans, snippet
+from corpus_server.web.context import Web, by_section, web_of
+from corpus_server.web.notes import body_of, downloads, listing, page_number, paged
+from corpus_server.web.problems import Problem, not_found
+from corpus_server.web.visit import Request, Visit
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
+
+RECENT = 5
+SEARCH_HITS = 30
+SUGGESTIONS = 7
+
+
+class Found(Struct, frozen=True):
+    """A search hit. `title` and `snippet` are HTML, with the matches marked."""
+
+    url: str
+    title: str
+    snippet: str
+    via: str
+
+
+@get("/", include_in_schema=False, sync_to_thread=True)
+def home(request: Request) -> Response[Any]:
+    web = web_of(request)
+    visit = web.visit(request)
+    collection, note = visit.scope.collection, visit.scope.home
+    writings = collection.derive(by_section)["writings"]
+    others = (other for other in collection.notes.values() if other is not note)
+    recent = writings or sorted(others, key=lambda other: other.meta.date, reverse=True)
+    body = body_of(web, collection, note) if note else ""
+    return web.page("home.html", visit, body=body, recent=recent[:RECENT], has_writings=bool(writings))
+
+
+@get("/wiki", include_in_schema=False, sync_to_thread=True)
+def wiki(request: Request) -> Response[Any]:
+    web = web_of(request)
+    visit = web.visit(request)
+    return web.page(
+        "folder.html", visit, crumbs=[], **listing(visit.scope.collection.folders[""], page_number(request))
+    )
+
+
+@get(["/writings", "/output"], include_in_schema=False, sync_to_thread=True)
+def section(request: Request) -> Response[Any]:
+    web, name = web_of(request), request.scope["path"].strip("/")
+    visit = web.visit(request)
+    collection = visit.scope.collection
+    shown = paged(collection.derive(by_section)[name], page_number(request))
+    files = {note.path: downloads(collection, note) for note in shown["listed"] if name == "output"}
+    return web.page("section.html", visit, section=name, files=files, **shown)
+
+
+@get(["/tags", "/tags/{tag:path}"], include_in_schema=False, sync_to_thread=True)
+def tags(request: Request) -> Response[Any]:
+    web, tag = web_of(request), fold(request.scope["path"].removeprefix("/tags").strip("/"))
+    visit = web.visit(request)
+    tagged = visit.scope.collection.tags
+    if tag and tag not in tagged:
+        raise not_found()
+    newest = sorted(tagged.get(tag, []), key=lambda note: note.meta.date, reverse=True)
+    below = {name: len(notes) for name, notes in tagged.items() if not tag or name.startswith(tag + "/")}
+    return web.page("tags.html", visit, tag=tag, below=below, **paged(newest, page_number(request)))
+
+
+@get("/search", include_in_schema=False, sync_to_thread=True)
+def search(request: Request, q: str = "") -> Response[Any]:
+    web = web_of(request)
+    visit = web.visit(request)
+    query, hits = _find(web, request, visit, q, SEARCH_HITS, typing=False)
+    if not hits:
+        _, hits = _find(web, request, visit, q.strip(), SEARCH_HITS, typing=True)
+    symbols_only = bool(q.strip()) and not query.concepts
+    return web.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
+
+
+@get("/api/search", sync_to_thread=True)
+def suggest(request: Request, q: str = "") -> list[Found]:
+    """Search as you type: the last word may be unfinished."""
+    web = web_of(request)
+    return _find(web, request, web.visit(request), q, SUGGESTIONS, typing=True)[1]
+
+
+def _find(
+    web: Web, request: Request, visit: Visit, text: str, limit: int, *, typing: bool
+) -> tuple[Query, list[Found]]:
+    web.limit(request, "searches")
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")
+    finder, collection = web.site.finder, visit.scope.collection
+    query, matches = finder.find(visit.scope, text, limit, typing=typing)
+
+    def marked(words: str, note: Note) -> str:
+        return _marked(words, query, finder.language(note))
+
+    hits = []
+    for match in matches:
+        note, best = match.note, next(iter(match.best_passages), 0)
+        anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
+        words = snippet(match, query, finder.language(note))
+        via = collection.notes[match.via].title if match.via else ""
+        hits.append(
+            Found(
+                with_fragment(collection.url(note), anchor),
+                marked(note.title, note),
+                marked(words, note),
+                via,
+            )
+        )
+    return query, hits
+
+
+def _marked(text: str, query: Query, language: str) -> str:
+    result, position = Markup(), 0
+    for start, end in matched_spans(text, query, language):
+        if end > position:
+            result += Markup("{}<mark>{}</mark>").format(
+                text[position:start], text[max(start, position) : end]
+            )
+            position = end
+    return str(result + text[position:]).replace("</mark><mark>", "")
+
+
+ROUTES = [home, wiki, section, tags, search, suggest]

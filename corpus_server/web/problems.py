@@ -1,0 +1,65 @@
+"""Errors: JSON with a `detail` for programs, and a page for readers."""
+
+import logging
+import sqlite3
+from typing import Any
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, ValidationException
+
+from corpus_server.errors import AskmeError
+
+log = logging.getLogger(__name__)
+NOT_FOUND = "There is nothing at this address. It may have moved, or it may not be shared with you."
+
+
+class Problem(Exception):
+    def __init__(self, status: int, detail: str, *, code: str = "", retry_after: int = 0) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.detail = detail
+        self.code = code
+        self.retry_after = retry_after
+
+
+def not_found() -> Problem:
+    """The same for a hidden note as for a missing one."""
+    return Problem(404, NOT_FOUND)
+
+
+def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    problem = _as_problem(error, request.app.request_max_body_size or 0)
+    headers = {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
+    headers |= {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
+    headers |= (error.headers or {}) if isinstance(error, HTTPException) else {}
+    if problem.status == 401 or request.scope["path"].startswith(("/api/", "/mcp", "/healthz")):
+        body = {"detail": problem.detail} | ({"code": problem.code} if problem.code else {})
+        return Response(body, status_code=problem.status, headers=headers)
+    response: Response[Any] = request.app.state.web.error_page(request, problem)
+    response.headers.update(headers)
+    return response
+
+
+def _as_problem(error: Exception, max_body_bytes: int) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case AskmeError():
+            return Problem(400, str(error))
+        case ValidationException() if isinstance(error.extra, list):
+            return Problem(400, "; ".join(f"{e.get('key', 'body')}: {e.get('message')}" for e in error.extra))
+        case HTTPException(status_code=404):
+            return not_found()
+        case HTTPException(status_code=413):
+            return Problem(413, f"The request passes the limit of {max_body_bytes // 1000} kB.")
+        case HTTPException() if error.status_code < 500:
+            return Problem(error.status_code, error.detail)
+        case UnicodeError() | RecursionError():
+            return Problem(400, "The request is not valid UTF-8 text, or nests too deeply.")
+        case sqlite3.OperationalError():
+            log.error("The database cannot be used: %s", error)
+            return Problem(
+                503, "The site cannot store anything right now. Please try again later.", retry_after=60
+            )
+    log.error("A request failed", exc_info=error)
+    return Problem(500, "Something went wrong on this side. Please try again.")

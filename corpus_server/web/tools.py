@@ -1,0 +1,31 @@
+"""The eight tools over HTTP, through the same sandbox and scope as the agent's."""
+
+from typing import Any
+
+import msgspec
+from litestar import MediaType, Response, post
+
+from corpus_server.web.context import web_of
+from corpus_server.web.problems import Problem
+from corpus_server.web.visit import Request
+from retrieval_mcp.server import ToolError, read_arguments
+
+_STATUS = {"invalid": 400, "not_found": 404, "denied": 403, "unavailable": 503}
+
+
+@post("/api/tools/{name:str}", status_code=200)
+async def call_tool(request: Request, name: str) -> Response[Any]:
+    """The body is the tool's arguments, and the reply is its result."""
+    web = web_of(request)
+    visit = web.visit(request)
+    web.limit(request, "tool calls")
+    try:
+        arguments = read_arguments(name, msgspec.json.decode(await request.body() or b"{}"))
+        return Response(await web.site.sandbox.call(visit.audience, arguments), media_type=MediaType.JSON)
+    except msgspec.MsgspecError as error:
+        raise Problem(400, f"The body must be a JSON object of arguments: {error}") from error
+    except ToolError as error:
+        raise Problem(_STATUS[error.code], error.detail, code=error.code) from error
+
+
+ROUTES = [call_tool]

@@ -1,0 +1,54 @@
+"""Gives up, for good, every right that serving the tools does not need."""
+
+import errno
+import sys
+import sysconfig
+from pathlib import Path
+
+NONE = "none"
+_CLONE_THREAD = 0x10000
+_ALLOWED_CALLS = """
+    read readv pread64 write writev close lseek fstat newfstatat stat lstat statx fstat64 fstatat64
+    open openat getdents64 readlink readlinkat getcwd dup dup2 dup3
+    mmap mmap2 munmap mremap mprotect madvise brk futex futex_time64 membarrier
+    set_robust_list rseq sched_yield sched_getaffinity exit exit_group restart_syscall
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack getpid gettid getrandom uname
+    clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday
+    epoll_ctl epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect6
+    recvfrom sendto recvmsg sendmsg getsockname getpeername getsockopt shutdown
+"""
+
+
+def confine() -> str:
+    """The mechanism that is now in force. Call it before any thread starts: Landlock binds only this one."""
+    if sys.platform != "linux":
+        return NONE
+    try:
+        # Both are loaded first, since loading needs rights that the other takes away.
+        import py_landlock
+        import pyseccomp
+
+        folders = {sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")}
+        # Python imports some modules late, so its own installation stays readable.
+        py_landlock.Landlock(strict=False).allow_read(*filter(lambda f: Path(f).is_dir(), folders)).apply()
+        if py_landlock.get_abi_version() < 1:
+            return NONE
+        calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+        calls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)
+        for name in _ALLOWED_CALLS.split():
+            if name not in ("open", "openat"):
+                calls.add_rule(pyseccomp.ALLOW, name)
+        # Older Landlock lets a file be truncated as it is opened, so no flag that writes may be set.
+        writing = 0o3 | 0o100 | 0o1000
+        calls.add_rule(pyseccomp.ALLOW, "open", pyseccomp.Arg(1, pyseccomp.MASKED_EQ, writing, 0))
+        calls.add_rule(pyseccomp.ALLOW, "openat", pyseccomp.Arg(2, pyseccomp.MASKED_EQ, writing, 0))
+        # Duplicating descriptors and setting their flags, but not choosing a process to signal.
+        calls.add_rule(pyseccomp.ALLOW, "fcntl", pyseccomp.Arg(1, pyseccomp.LE, 4))
+        threads_only = pyseccomp.Arg(0, pyseccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
+        calls.add_rule(pyseccomp.ALLOW, "clone", threads_only)
+        calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags cannot be inspected
+        calls.load()
+    except Exception as error:
+        print(f"The tool process cannot be confined: {error}", file=sys.stderr)
+        return NONE
+    return "landlock+seccomp"

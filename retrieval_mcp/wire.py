@@ -1,0 +1,63 @@
+"""The messages on the one socket between this process and its host: JSON, one a line."""
+
+import asyncio
+import itertools
+
+import msgspec
+from msgspec import Raw, Struct
+
+from retrieval_mcp.server import Context, ToolError
+from retrieval_mcp.tools import Arguments
+
+GRANT_KEY = "askme/grant"
+MAX_LINE_BYTES = 4_000_000
+
+
+class Hello(Struct):
+    confinement: str
+
+
+class Request(Struct):
+    id: int
+    grant: str
+    tool: str
+    arguments: Raw
+
+
+class Reply(Struct):
+    id: int
+    result: Raw = Raw(b"null")
+    error: tuple[str, str] | None = None
+
+
+def line(message: Struct) -> bytes:
+    return msgspec.json.encode(message) + b"\n"
+
+
+class HostLink:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._ids = itertools.count()
+        self._waiting: dict[int, asyncio.Future[Reply]] = {}
+
+    async def call(self, context: Context, tool: str, arguments: Arguments) -> bytes:
+        """The grant goes back as it came: this process cannot tell what it opens."""
+        grant = str((context.meta or {}).get(GRANT_KEY, ""))
+        request = Request(next(self._ids), grant, tool, Raw(msgspec.json.encode(arguments)))
+        self._waiting[request.id] = asyncio.get_running_loop().create_future()
+        try:
+            self._writer.write(line(request))
+            reply = await self._waiting[request.id]
+        finally:
+            del self._waiting[request.id]
+        if reply.error:
+            raise ToolError(*reply.error)
+        return bytes(reply.result)
+
+    async def receive(self) -> None:
+        """Returns when the host has gone."""
+        async for received in self._reader:
+            reply = msgspec.json.decode(received, type=Reply)
+            if (waiting := self._waiting.get(reply.id)) and not waiting.done():
+                waiting.set_result(reply)

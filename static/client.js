@@ -1,0 +1,105 @@
+// The conversation API, with streams that resume by themselves.
+const CLOSING = ["answer", "question", "error"];
+const RETRIES = 6;
+const OFFLINE = "The site can't be reached. Check your connection and try again.";
+
+export class Refusal extends Error {
+  constructor(detail, status = 0, code = "") {
+    super(detail);
+    Object.assign(this, { status, code });
+  }
+}
+
+export class Client {
+  /** `memory` keeps the conversation's id between pages. `headers` go with every request. */
+  constructor(origin, memory, headers = {}) {
+    Object.assign(this, { origin, memory, headers, id: memory.get() });
+  }
+
+  async request(path, { method = "GET", body, headers } = {}) {
+    const json = body ? { "Content-Type": "application/json" } : {};
+    const options = { method, body: body && JSON.stringify(body), headers: { ...this.headers, ...json, ...headers } };
+    const response = await fetch(this.origin + path, options).catch(() => {
+      throw new Refusal(OFFLINE);
+    });
+    if (response.ok) return response;
+    const problem = await response.json().catch(() => ({}));
+    // With no detail it is a proxy that answered, while the site restarts.
+    throw new Refusal(problem.detail ?? OFFLINE, problem.detail ? response.status : 0, problem.code);
+  }
+
+  get path() {
+    return `/api/conversations/${this.id}`;
+  }
+
+  forget() {
+    this.memory.set((this.id = null));
+  }
+
+  async begin() {
+    this.id ??= (await (await this.request("/api/conversations", { method: "POST" })).json()).id;
+    this.memory.set(this.id);
+  }
+
+  async post(path, body = {}) {
+    await this.begin();
+    const response = await this.request(this.path + path, { method: "POST", body });
+    return response.status === 204 ? null : response.json();
+  }
+
+  async history() {
+    try {
+      if (this.id) return await (await this.request(this.path)).json();
+    } catch (refusal) {
+      if ([403, 404].includes(refusal.status)) this.forget();
+    }
+    return { turns: [] };
+  }
+
+  async ask(body, onEvent) {
+    const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const open = async () => {
+      await this.begin();
+      return this.request(`${this.path}/turns`, { method: "POST", body, headers });
+    };
+    const afresh = (refusal) => {
+      if (refusal.status !== 404 && refusal.code !== "full") throw refusal;
+      this.forget();
+      return open();
+    };
+    return this.follow(null, onEvent, () => open().catch(afresh));
+  }
+
+  async follow(turn, onEvent, open) {
+    let last = 0;
+    for (let attempt = 0; attempt < RETRIES; attempt++) {
+      try {
+        const resume = () => this.request(`${this.path}/turns/${turn}/events`, { headers: { "Last-Event-ID": last } });
+        for await (const { id, event, data } of events(await (turn ? resume() : open()))) {
+          last = id;
+          turn ??= data.turn;
+          onEvent(event, data);
+          if (CLOSING.includes(event)) return;
+        }
+      } catch (failure) {
+        if (failure.status) throw failure;
+      }
+      await new Promise((resolve) => setTimeout(resolve, 300 * 2 ** attempt));
+    }
+    throw new Refusal(OFFLINE);
+  }
+}
+
+/** EventSource cannot post or set headers. */
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let buffer = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const blocks = (buffer + chunk.value).split("\n\n");
+    buffer = blocks.pop();
+    for (const block of blocks) {
+      const fields = Object.fromEntries(block.split("\n").map((line) => line.split(/: ?(.*)/s, 2)));
+      if (fields.event) yield { ...fields, data: JSON.parse(fields.data) };
+    }
+  }
+}

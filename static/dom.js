@@ -1,0 +1,28 @@
+/** An element. Strings among the children are always text, never markup. */
+export function el(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+
+export const plain = (label, onclick) => el("button", { type: "button", class: "plain", onclick }, label);
+export const chip = (label, onclick) => el("button", { type: "button", class: "chip", onclick }, label);
+
+/** Storage that a browser's privacy settings may refuse, in which case nothing is kept. */
+export function stored(area, key) {
+  const attempt = (action) => {
+    try {
+      return action(window[area]);
+    } catch {
+      return null;
+    }
+  };
+  return {
+    get: () => attempt((storage) => storage.getItem(key)),
+    set: (value) => attempt((storage) => (value ? storage.setItem(key, value) : storage.removeItem(key))),
+  };
+}

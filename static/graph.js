@@ -1,0 +1,146 @@
+// The link graph on a canvas. Titles are drawn only where they fit, most linked first.
+import { el } from "./dom.js";
+import { layOut } from "./layout.js";
+
+const MAX_LABELS = 70;
+const FRAME_MILLISECONDS = 12;
+
+export async function drawGraph(canvas) {
+  const { around } = canvas.dataset;
+  const response = await fetch(`/api/graph?around=${encodeURIComponent(around)}`);
+  if (!response.ok) return;
+  const graph = new Graph(canvas, await response.json());
+  if (canvas.matches(".whole")) graph.allowExploring(document.querySelector(".graph-tools"));
+  const steps = layOut(graph.nodes, graph.edges, 160);
+  (function frame() {
+    let done = false;
+    for (const end = performance.now() + FRAME_MILLISECONDS; !done && performance.now() < end; ) done = steps.next().done;
+    graph.draw();
+    if (done) canvas.dataset.settled = "";
+    else requestAnimationFrame(frame);
+  })();
+}
+
+class Graph {
+  constructor(canvas, { nodes, edges }) {
+    Object.assign(this, { canvas, nodes, edges, zoom: 1, panX: 0, panY: 0, wanted: "" });
+    for (const node of nodes) Object.assign(node, { degree: 0, near: new Set() });
+    for (const [a, b] of edges.flatMap((edge) => [edge, edge.toReversed()])) nodes[a].degree = nodes[a].near.add(nodes[b]).size;
+    this.centre = canvas.dataset.around ? nodes[0] : null;
+    canvas.addEventListener("pointermove", (event) => this.hover(event));
+    canvas.addEventListener("click", (event) => !this.dragged && this.at(event) && location.assign(this.at(event).url));
+    new ResizeObserver(() => this.draw()).observe(canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
+  }
+
+  allowExploring(tools) {
+    tools.hidden = false;
+    tools.addEventListener("input", (event) => this.change({ wanted: event.target.value.trim().toLowerCase() }));
+    tools.addEventListener("click", ({ target }) => target.dataset.zoom && this.zoomBy(Number(target.dataset.zoom), 0, 0));
+    this.canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      this.zoomBy(Math.exp(-event.deltaY / 400), event.offsetX - this.canvas.clientWidth / 2, event.offsetY - this.canvas.clientHeight / 2);
+    });
+    this.canvas.addEventListener("pointerdown", (event) => {
+      this.dragged = false;
+      this.grip = [event.clientX - this.panX, event.clientY - this.panY];
+    });
+    this.canvas.addEventListener("pointermove", (event) => {
+      if (!event.buttons || !this.grip) return;
+      const [panX, panY] = [event.clientX - this.grip[0], event.clientY - this.grip[1]];
+      if (this.dragged || Math.hypot(panX - this.panX, panY - this.panY) > 4) this.change({ panX, panY, dragged: true });
+    });
+  }
+
+  change(state) {
+    Object.assign(this, state);
+    cancelAnimationFrame(this.pending);
+    this.pending = requestAnimationFrame(() => this.draw());
+  }
+
+  zoomBy(factor, x, y) {
+    const zoom = Math.min(Math.max(this.zoom * factor, 0.5), 60);
+    this.change({ zoom, panX: x - ((x - this.panX) * zoom) / this.zoom, panY: y - ((y - this.panY) * zoom) / this.zoom });
+  }
+
+  at({ offsetX, offsetY }) {
+    const distance = (node) => Math.hypot(node.left - offsetX, node.top - offsetY);
+    return this.nodes.filter((node) => distance(node) < 14).sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  hover(event) {
+    const hovered = this.at(event);
+    this.canvas.style.cursor = hovered ? "pointer" : "";
+    if (hovered !== this.hovered) this.change({ hovered });
+  }
+
+  colour(name) {
+    const probe = document.body.appendChild(el("i"));
+    probe.style.color = `var(--${name})`;
+    const { color } = getComputedStyle(probe);
+    probe.remove();
+    return color;
+  }
+
+  /** Fits the layout to the canvas, and gives how large a node may be drawn. */
+  project(width, height) {
+    const fit = (axis, room) => {
+      const values = this.nodes.map((node) => node[axis]);
+      const [low, high] = [Math.min(...values), Math.max(...values)];
+      return [(low + high) / 2, Math.min(room / (high - low || 1), 3) * this.zoom];
+    };
+    const [[midX, scaleX], [midY, scaleY]] = [fit("x", width - Math.min(160, width / 4)), fit("y", height - 60)];
+    for (const node of this.nodes) {
+      node.left = (node.x - midX) * scaleX + width / 2 + this.panX;
+      node.top = (node.y - midY) * scaleY + height / 2 + this.panY - 6;
+    }
+    return Math.min(Math.max(Math.min(scaleX, scaleY) * 1.6, 0.4), 1.2);
+  }
+
+  draw() {
+    const { canvas, nodes, hovered, wanted } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const size = this.project(width, height);
+    const [accent, muted, rule, ink, paper] = ["accent", "muted", "rule", "ink", "paper"].map(this.colour);
+    const isLit = (node) => (hovered ? node === hovered || hovered.near.has(node) : wanted ? node.title.toLowerCase().includes(wanted) : node === this.centre);
+    const stroke = (pairs, colour) => {
+      pen.beginPath();
+      for (const [a, b] of pairs) pen.moveTo(a.left, a.top), pen.lineTo(b.left, b.top);
+      pen.strokeStyle = colour;
+      pen.stroke();
+    };
+    pen.lineWidth = Math.min(size, 1);
+    stroke(this.edges.map(([a, b]) => [nodes[a], nodes[b]]), rule);
+    if (hovered) stroke([...hovered.near].map((node) => [hovered, node]), accent);
+    const visible = nodes.filter(({ left, top }) => left > 0 && top > 0 && left < width && top < height);
+    const lit = visible.filter(isLit);
+    for (const [group, colour, extra] of [[visible, muted, 0], [lit, accent, 1.5]]) {
+      pen.beginPath();
+      for (const node of group) {
+        node.radius = size * Math.min(2 + Math.sqrt(node.degree) * 0.7, 9) + extra;
+        pen.moveTo(node.left + node.radius, node.top);
+        pen.arc(node.left, node.top, node.radius, 0, 7);
+      }
+      pen.fillStyle = colour;
+      pen.fill();
+    }
+    Object.assign(pen, { font: "12px system-ui, sans-serif", fillStyle: ink, strokeStyle: paper, lineWidth: 4, lineJoin: "round" });
+    this.label(pen, hovered || wanted ? [hovered, ...lit].filter(Boolean) : visible, width);
+  }
+
+  label(pen, nodes, room) {
+    const taken = [];
+    for (const node of nodes.slice(0, 600)) {
+      const text = node.title.length > 30 ? `${node.title.slice(0, 28)}…` : node.title;
+      const { width } = pen.measureText(text);
+      const [x, y] = [Math.min(Math.max(node.left - width / 2, 2), room - width - 2), node.top + node.radius + 13];
+      if (taken.some((box) => x < box.x + box.width + 8 && box.x < x + width + 8 && Math.abs(box.y - y) < 16)) continue;
+      pen.strokeText(text, x, y);
+      pen.fillText(text, x, y);
+      if (taken.push({ x, y, width }) === MAX_LABELS) break;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// One question and its answer, as it arrives or as it was stored.
+import { chip, el, plain } from "./dom.js";
+
+const FALLBACKS = {
+  provider: "The AI isn't available right now, so this is quoted from the notes.",
+  budget: "The AI has used up today's allowance, so this is quoted from the notes.",
+  unsupported: "The AI's wording didn't match the notes, so they are quoted instead.",
+  changed: "The notes changed while this was being answered, so they are quoted instead.",
+};
+
+export class TurnView {
+  constructor(chat, question) {
+    Object.assign(this, { chat, question });
+    this.reply = el("div", { class: "reply" });
+    this.status = el("p", { class: "status" }, "Asking");
+    this.cards = el("div");
+    const asked = el("p", { class: "asked", tabindex: question.length > 200 && 0 }, question);
+    this.node = el("div", { class: "turn", "aria-busy": "true" }, asked, this.reply, this.status, this.cards);
+  }
+
+  link(url, ...label) {
+    const { origin } = this.chat.client;
+    return el("a", { href: origin + url, target: origin ? "_blank" : null }, ...label);
+  }
+
+  /** `html` is rendered by the server, from checked Markdown with raw HTML switched off. */
+  handle(event, data) {
+    if (event === "acknowledgment") this.id = data.turn;
+    else if (event === "progress") this.status.textContent = data.label;
+    else if (event === "card") this.card(data);
+    else if (event === "text") this.piece(data);
+    else this.close(event, data);
+  }
+
+  piece({ text, html }) {
+    const added = el("div");
+    added.innerHTML = html;
+    const [last, first] = [this.reply.lastElementChild, added.firstElementChild];
+    const continues = last && first && last.tagName === first.tagName && (first.tagName !== "P" || !this.broke);
+    if (continues) last.append(" ", ...first.childNodes);
+    this.reply.append(...[...added.children].slice(continues ? 1 : 0));
+    this.broke = text.endsWith("\n");
+  }
+
+  card({ data }) {
+    const entries = data.hits ?? data.notes;
+    if (!entries?.length) return;
+    const summary = `${data.hits ? "Looked at" : "Listed"} ${entries.length} note${entries.length === 1 ? "" : "s"}`;
+    const items = entries.map((entry) => el("li", {}, this.link(entry.url, entry.title)));
+    this.cards.append(el("details", { class: "hits" }, el("summary", {}, summary), el("ul", {}, items)));
+  }
+
+  close(type, data) {
+    this.status.remove();
+    this.node.removeAttribute("aria-busy");
+    this.reply.innerHTML = data.html ?? "";
+    if (type === "answer") this.answer(data);
+    else if (type === "question") this.add(el("p", { class: "options" }, data.options.map((text) => chip(text, () => this.chat.ask(text)))));
+    else this.fail(data.detail ?? data.content, data.code ?? type);
+  }
+
+  add(...nodes) {
+    this.cards.before(...nodes);
+  }
+
+  fail(detail, code) {
+    const final = ["quota", "closed", "withheld"].includes(code);
+    const { contact } = this.chat.options;
+    const next = final ? contact && el("a", { href: contact }, "Get in touch") : plain("Ask again", () => this.chat.ask(this.question));
+    this.add(el("p", { class: "notice failed" }, detail, next));
+  }
+
+  answer({ citations, nearest, abstained, uncertain, fallback, recap }) {
+    for (const marker of this.reply.querySelectorAll("sup[data-cite]")) {
+      const citation = citations[marker.dataset.cite - 1];
+      const attributes = { type: "button", class: "cite", "aria-expanded": "false", "aria-label": `Source ${citation.n}: ${citation.title}` };
+      marker.replaceChildren(el("button", { ...attributes, onclick: (click) => this.quote(click.currentTarget, citation) }, citation.n));
+    }
+    const notices = [FALLBACKS[fallback], uncertain && "This answer is uncertain: the notes may not quite cover your question."];
+    this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));
+    const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
+    const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";
+    if (notes.length) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
+    const { origin, id } = this.chat.client;
+    if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
+  }
+
+  quote(button, { quote, title, url, speaker }) {
+    const wasOpen = button.getAttribute("aria-expanded") === "true";
+    this.reply.querySelector(".quotation")?.remove();
+    for (const other of this.reply.querySelectorAll(".cite")) other.setAttribute("aria-expanded", other === button && !wasOpen);
+    if (wasOpen) return;
+    const panel = el("div", { class: "quotation" }, el("q", {}, quote), this.link(url, `Open in ${title}`, speaker && ` (quoting ${speaker})`));
+    const item = button.closest("li");
+    if (item) item.append(panel);
+    else (button.closest("blockquote") ?? button.closest("p")).after(panel);
+  }
+}

@@ -81,12 +81,8 @@ def _announce(site: Site) -> None:
     search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"
     if site.settings.search == "auto" and site.finder.engine == "sqlite" and not site.settings.meili_url:
         search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
-    log.info(
-        "Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), site.settings.site_url
-    )
-    log.info(
-        "Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement
-    )
+    log.info("Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), site.settings.site_url)
+    log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)
     if vault.problems:
         log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
     for role in site.library.roles.by_name.values():

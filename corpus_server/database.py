@@ -69,9 +69,7 @@ class Database:
 
 
 def _field(name: str, value: Any) -> tuple[str, Any]:
-    return (
-        (name.removesuffix("_json"), msgspec.json.decode(value)) if name.endswith("_json") else (name, value)
-    )
+    return (name.removesuffix("_json"), msgspec.json.decode(value)) if name.endswith("_json") else (name, value)
 
 
 def to_json(value: object) -> str:

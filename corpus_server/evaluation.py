@@ -48,9 +48,7 @@ def read_cases(file: Path) -> list[Case]:
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:
-        raise AskmeError(
-            f"Cannot read {file}: {getattr(error, 'strerror', 'it is not UTF-8 text')}."
-        ) from error
+        raise AskmeError(f"Cannot read {file}: {getattr(error, 'strerror', 'it is not UTF-8 text')}.") from error
     cases = []
     for number, line in enumerate(lines, 1):
         try:
@@ -74,9 +72,7 @@ async def grade(site: Site, audience: Audience, case: Case) -> Graded:
         cites = any(fold(citation.path) in wanted for citation in answer.citations)
         right = cites and (not case.answers or any(fold(phrase) in opening for phrase in case.answers))
         abstained = answer.abstained
-    return Graded(
-        case, hits, len(wanted.intersection(map(fold, hits))) / max(len(wanted), 1), right, abstained
-    )
+    return Graded(case, hits, len(wanted.intersection(map(fold, hits))) / max(len(wanted), 1), right, abstained)
 
 
 def measures(graded: Sequence[Graded]) -> Measures:

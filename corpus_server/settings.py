@@ -35,9 +35,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = ""
 
     name: Annotated[str, _about("The owner's name. By default, the home note's title.")] = ""
-    tagline: Annotated[
-        str, _about("One sentence under the name. By default, the home note's description.")
-    ] = ""
+    tagline: Annotated[str, _about("One sentence under the name. By default, the home note's description.")] = ""
     photo: Annotated[str, _about("An image file for the home page and link previews. It is public.")] = ""
     links: Annotated[dict[str, str], _about("Labels and addresses, shown in the footer.")] = {}
     contact: Annotated[str, _about("An email or web address, offered when a link or quota has run out.")] = ""
@@ -55,27 +53,21 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     meili_url: Annotated[str, _about("An existing Meilisearch server.", pattern=_URL)] = ""
     meili_key: Annotated[str, _about("Its key.")] = ""
     semantic: Annotated[bool, _about("Search by meaning too. Needs the `semantic` extra.")] = False
-    semantic_model: Annotated[
-        str, _about("A mean-pooled ONNX embedding model: a Hugging Face name or a folder.")
-    ] = "Xenova/all-MiniLM-L6-v2"
-    require_sandbox: Annotated[bool, _about("Refuse to start if the tool process cannot be confined.")] = (
-        False
+    semantic_model: Annotated[str, _about("A mean-pooled ONNX embedding model: a Hugging Face name or a folder.")] = (
+        "Xenova/all-MiniLM-L6-v2"
     )
+    require_sandbox: Annotated[bool, _about("Refuse to start if the tool process cannot be confined.")] = False
 
     provider: Annotated[
         Literal["quote", "anthropic", "openai"], _about("Who words the answers. `quote` needs no model.")
     ] = "quote"
     model: Annotated[str, _about("The model. For `anthropic` it is `claude-sonnet-5-6` by default.")] = ""
-    base_url: Annotated[
-        str, _about("The provider's address, for a local or compatible server.", pattern=_URL)
-    ] = ""
+    base_url: Annotated[str, _about("The provider's address, for a local or compatible server.", pattern=_URL)] = ""
     api_key: Annotated[str, _about("The provider's key. By default, the variable that its SDK reads.")] = ""
-    turn_seconds: Annotated[
-        float, _about("How long a turn may wait for the model before it quotes.", gt=0)
-    ] = 45
-    daily_tokens: Annotated[
-        int, _about("Model tokens for each UTC day. Past it, answers are quoted.", ge=0)
-    ] = 1_000_000
+    turn_seconds: Annotated[float, _about("How long a turn may wait for the model before it quotes.", gt=0)] = 45
+    daily_tokens: Annotated[int, _about("Model tokens for each UTC day. Past it, answers are quoted.", ge=0)] = (
+        1_000_000
+    )
     role_daily_tokens: Annotated[
         dict[str, int],
         _about("The same for each role. A role that is not listed gets 80% of `daily_tokens`."),
@@ -160,17 +152,11 @@ def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[st
 
 def _check_folders(settings: Settings, *, data_chosen: bool) -> None:
     if not Path(settings.notes).is_dir():
-        raise AskmeError(
-            f"There is no notes folder at {settings.notes}. Pass --notes DIR, or run `askme init DIR`."
-        )
+        raise AskmeError(f"There is no notes folder at {settings.notes}. Pass --notes DIR, or run `askme init DIR`.")
     if not Path(settings.roles).is_dir():
-        raise AskmeError(
-            f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`."
-        )
+        raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
     data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()
-    in_dot_folder = data.is_relative_to(notes) and any(
-        p.startswith(".") for p in data.relative_to(notes).parts
-    )
+    in_dot_folder = data.is_relative_to(notes) and any(p.startswith(".") for p in data.relative_to(notes).parts)
     if data.is_relative_to(notes) and not (data_chosen and in_dot_folder):
         raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")
     for name in ("photo", "stylesheet"):

@@ -97,9 +97,7 @@ def _semantic(settings: Settings, library: Library) -> "SemanticIndex":
     try:
         from corpus_server.search.semantic import SemanticIndex
     except ImportError as error:
-        raise AskmeError(
-            "The setting `semantic` needs the extra of that name: install askme[semantic]."
-        ) from error
+        raise AskmeError("The setting `semantic` needs the extra of that name: install askme[semantic].") from error
     return SemanticIndex(
         settings.semantic_model, Database(state.data_folder(settings) / "embeddings.db", durable=False)
     )
@@ -113,9 +111,7 @@ def _check_confinement(sandbox: Sandbox, settings: Settings) -> None:
         log.warning(problem)
 
 
-async def _follow_folder(
-    library: Library, finder: Finder, keeper: MeiliKeeper | None, changed: asyncio.Event
-) -> None:
+async def _follow_folder(library: Library, finder: Finder, keeper: MeiliKeeper | None, changed: asyncio.Event) -> None:
     async for _ in changes(library.notes_folder):
         try:
             if await asyncio.to_thread(library.refresh):

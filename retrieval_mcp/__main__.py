@@ -53,8 +53,8 @@ async def main(socket_path: str) -> None:
     server = build_server(host.call)
     receiving = asyncio.create_task(host.receive())
     receiving.add_done_callback(lambda _: os._exit(0))
-    async with stdio_server(cast(Any, stdio), cast(Any, stdio)) as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server(cast(Any, stdio), cast(Any, stdio)) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 if __name__ == "__main__":

@@ -36,9 +36,7 @@ def read_arguments(name: str, arguments: object, tools: Mapping[str, type[Argume
         raise ToolError("invalid", f"The arguments do not fit {name}: {error}") from error
 
 
-def build_server(
-    call: Call, tools: Mapping[str, type[Arguments]] = TOOLS, instructions: str = ""
-) -> Server[Any]:
+def build_server(call: Call, tools: Mapping[str, type[Arguments]] = TOOLS, instructions: str = "") -> Server[Any]:
     listed = [_describe(name, kind) for name, kind in tools.items()]
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -47,9 +45,7 @@ def build_server(
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         failed = False
         try:
-            reply = await call(
-                context, params.name, read_arguments(params.name, params.arguments or {}, tools)
-            )
+            reply = await call(context, params.name, read_arguments(params.name, params.arguments or {}, tools))
         except ToolError as error:
             reply, failed = msgspec.json.encode({"code": error.code, "detail": error.detail}), True
         return types.CallToolResult(
@@ -79,9 +75,7 @@ def _describe(name: str, kind: type[Arguments]) -> types.Tool:
 
 
 async def _list_cards(context: Context, params: object) -> types.ListResourcesResult:
-    found = [
-        types.Resource(uri=uri, name=name, mime_type=cards.MIME_TYPE) for name, uri in cards.CARDS.items()
-    ]
+    found = [types.Resource(uri=uri, name=name, mime_type=cards.MIME_TYPE) for name, uri in cards.CARDS.items()]
     return types.ListResourcesResult(resources=found)
 
 

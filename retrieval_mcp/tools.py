@@ -64,9 +64,7 @@ class Map(Arguments, frozen=True):
     """An outline of the folders with their counts, most linked notes and commonest tags."""
 
     under: FolderPath = ""
-    budget: Annotated[int, Meta(ge=1, le=100_000, description="How many entries; 300 are given at most.")] = (
-        60
-    )
+    budget: Annotated[int, Meta(ge=1, le=100_000, description="How many entries; 300 are given at most.")] = 60
 
 
 class Resolve(Arguments, frozen=True):

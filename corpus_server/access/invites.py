@@ -115,9 +115,7 @@ class Invites:
 
     def revoke(self, invite_id: str) -> None:
         self.require(invite_id)
-        self._state.write(
-            "UPDATE invites SET revoked = coalesce(revoked, ?) WHERE id = ?", time.time(), invite_id
-        )
+        self._state.write("UPDATE invites SET revoked = coalesce(revoked, ?) WHERE id = ?", time.time(), invite_id)
 
     def take_turn(self, invite_id: str) -> bool:
         """One statement, so that simultaneous questions cannot overdraw the quota."""

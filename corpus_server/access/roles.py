@@ -61,9 +61,7 @@ def read_roles(folder: Path) -> Roles:
     try:
         files = sorted(folder.iterdir())
     except OSError as error:
-        return Roles(
-            {PUBLIC: closed(PUBLIC)}, (f"The roles folder {folder} cannot be read: {error.strerror}.",)
-        )
+        return Roles({PUBLIC: closed(PUBLIC)}, (f"The roles folder {folder} cannot be read: {error.strerror}.",))
     for file in files:
         name = fold(file.stem)
         if file.suffix.lower() != ".toml" or name.startswith("."):
@@ -108,9 +106,7 @@ class RoleFiles:
             roles = read_roles(self._folder)
             # An editor empties a file before it writes it. Read then, its `deny` would be missing.
             saving = {fold(Path(name).stem) for name, *_, half_saved in stamp if half_saved}
-            roles = Roles(
-                roles.by_name | {name: closed(name) for name in saving & roles.by_name.keys()}, roles.errors
-            )
+            roles = Roles(roles.by_name | {name: closed(name) for name in saving & roles.by_name.keys()}, roles.errors)
             if self._stamp() != stamp:
                 return self.current()
             for error in roles.errors if self._known[0] is not None else ():
@@ -121,13 +117,10 @@ class RoleFiles:
     def _stamp(self) -> list[tuple[str, int, int, bool]]:
         try:
             with os.scandir(self._folder) as entries:
-                files = [
-                    (entry.name, entry.stat()) for entry in entries if entry.name.lower().endswith(".toml")
-                ]
+                files = [(entry.name, entry.stat()) for entry in entries if entry.name.lower().endswith(".toml")]
         except OSError:
             return [("", 0, 0, False)]
         serving = self._known[0] is not None
         return [
-            (n, s.st_ctime_ns, s.st_size, serving and not s.st_size and time.time() - s.st_ctime < 1)
-            for n, s in files
+            (n, s.st_ctime_ns, s.st_size, serving and not s.st_size and time.time() - s.st_ctime < 1) for n, s in files
         ]

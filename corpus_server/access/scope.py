@@ -66,8 +66,7 @@ class Scope(Struct, frozen=True):
     @property
     def pinned(self) -> list[Note]:
         found = (
-            self.collection.get(name) or next(iter(self.collection.named(name)), None)
-            for name in self.role.pinned
+            self.collection.get(name) or next(iter(self.collection.named(name)), None) for name in self.role.pinned
         )
         return list(filter(None, found))
 
@@ -88,16 +87,12 @@ class Wall:
             return self._scope(Role("owner", pinned=public.pinned, starters=public.starters), None)
         current = self.roles.current(audience.role)
         role = audience.snapshot or current
-        own = Role(
-            role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny + current.deny + audience.denied))
-        )
+        own = Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny + current.deny + audience.denied)))
         return self._scope(role, tuple(dict.fromkeys([own, _rules_of(public)])))
 
     def _scope(self, voice: Role, rules: tuple[Role, ...] | None) -> Scope:
         with self._lock:
-            collection = self._collections.get(rules) or self._collections.setdefault(
-                rules, self._collect(rules)
-            )
+            collection = self._collections.get(rules) or self._collections.setdefault(rules, self._collect(rules))
         return Scope(
             voice,
             collection,

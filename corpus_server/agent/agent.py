@@ -23,9 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Agent:
-    def __init__(
-        self, library: Library, sandbox: Sandbox, model: Model | None, budget: Budget, seconds: float
-    ) -> None:
+    def __init__(self, library: Library, sandbox: Sandbox, model: Model | None, budget: Budget, seconds: float) -> None:
         self._library = library
         self._sandbox = sandbox
         self._model = model
@@ -44,7 +42,7 @@ class Agent:
         if wanted := requirements.requirements_in(request.question):
             return _shown(await requirements.answer_requirements(wanted, tools), emit)
         talk = small_talk.kind_of(request.question)
-        if talk == "topics" and not (request.about and "this about" in request.question.lower()):
+        if talk == "topics":
             return _shown(await small_talk.reply(talk, tools, scope), emit)
         if self._model:
             return await self._with_model(self._model, request, tools, emit, trace)
@@ -58,14 +56,10 @@ class Agent:
         emit(Progress("write", "Writing"))
         try:
             async with asyncio.timeout(self._seconds):
-                return await ModelTurn(model, self._budget, request, tools, scope, emit, trace).run(
-                    pinned, found
-                )
+                return await ModelTurn(model, self._budget, request, tools, scope, emit, trace).run(pinned, found)
         except WithdrawnError:
             trace.paths.clear()
-            return replace(
-                await self._quote(replace(request, history=()), tools, emit, trace), fallback="changed"
-            )
+            return replace(await self._quote(replace(request, history=()), tools, emit, trace), fallback="changed")
         except BudgetSpentError as error:
             reason, cause = "budget", str(error)
         except UnsupportedError as error:

@@ -15,9 +15,7 @@ migrations = sqlite_utils.Migrations("budget")
 
 @migrations()
 def m001_spending(db: sqlite_utils.Database) -> None:
-    db.execute(
-        "CREATE TABLE spending (day TEXT, role TEXT, tokens INTEGER NOT NULL, PRIMARY KEY (day, role))"
-    )
+    db.execute("CREATE TABLE spending (day TEXT, role TEXT, tokens INTEGER NOT NULL, PRIMARY KEY (day, role))")
 
 
 class BudgetSpentError(Exception):

@@ -23,9 +23,7 @@ def split_sentences(text: str) -> list[str]:
     """Pieces that, joined, give the text back. A marker after a full stop stays with its sentence."""
     units: list[str] = []
     for line in _LINES.finditer(text):
-        pieces = (
-            [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _AFTER_MARKER.split(s) if p]
-        )
+        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _AFTER_MARKER.split(s) if p]
         for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
             if units and (lead := _TRAILING_MARKERS.match(piece)) and not units[-1].endswith("\n"):
                 units[-1] += lead[0]

@@ -53,9 +53,7 @@ def _tag(n: int, excerpt: Excerpt) -> str:
 
 
 def citation(n: int, excerpt: Excerpt, quote: str, anchor: str) -> Citation:
-    return Citation(
-        n, excerpt.path, excerpt.title, with_fragment(excerpt.url, anchor), quote, excerpt.speaker
-    )
+    return Citation(n, excerpt.path, excerpt.title, with_fragment(excerpt.url, anchor), quote, excerpt.speaker)
 
 
 class Citations:
@@ -77,9 +75,7 @@ class Citations:
 
     def listed(self) -> tuple[Citation, ...]:
         pairs = zip(self.excerpts, self._claims.values(), strict=True)
-        return tuple(
-            citation(n, excerpt, *_quote(excerpt, claims)) for n, (excerpt, claims) in enumerate(pairs, 1)
-        )
+        return tuple(citation(n, excerpt, *_quote(excerpt, claims)) for n, (excerpt, claims) in enumerate(pairs, 1))
 
 
 def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:

@@ -80,9 +80,7 @@ class ModelTurn:
                 break
             session.add_results(await self._run_tools(calls))
         else:
-            draft, _ = await self._call(
-                self._model.open(writer.write(retrieved(), weak=False, tools=False), {})
-            )
+            draft, _ = await self._call(self._model.open(writer.write(retrieved(), weak=False, tools=False), {}))
         if failures := draft.failures:
             self._emit(Progress("review", "Checking the answer against the notes"))
             review = writer.write(retrieved(), weak=False, tools=False, draft=draft.text, failures=failures)
@@ -168,8 +166,6 @@ class ModelTurn:
 def _confidence(verdicts: Sequence[Verdict], cited: Sequence[Excerpt], found: SearchResult) -> float:
     """How closely the sentences keep to their passages, and how much of the question those hold."""
     support = sum(min(verdict.support / 0.8, 1) for verdict in verdicts) / len(verdicts)
-    terms = frozenset(
-        t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split()
-    )
+    terms = frozenset(t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split())
     relevance = min(share(found.terms, terms) / 0.6, 1) if found.terms else 1.0
     return round(0.6 * support + 0.4 * relevance, 2)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 
-CODE = r"(?P<fence>^[ \t]*(?P<bar>```+|~~~+)[^\n`]*\n[\s\S]*?(?:^[ \t]*(?P=bar)[ \t]*$|\Z))|(?<![`\\])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+CODE = (
+    r"(?P<fence>^[ \t]*(?P<bar>```+|~~~+)[^\n`]*\n[\s\S]*?(?:^[ \t]*(?P=bar)[ \t]*$|\Z))"
+    r"|(?<![`\\])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+)
 MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"
 _SCAN = re.compile(rf"{CODE}|\\.|(?P<space>(?<![ \t])[ \t]*){MARKER}", re.M)
 _MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)] )")

@@ -46,11 +46,7 @@ async def run_call(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emi
         return ToolResult(call.id, _as_data({"error": error.detail}), failed=True)
     excerpts = msgspec.convert(result.pop("passages", []), list[Excerpt])
     if call.name in CARDS:
-        emit(
-            Card(
-                CARDS[call.name], {key: result[key] for key in ("hits", "folders", "notes") if key in result}
-            )
-        )
+        emit(Card(CARDS[call.name], {key: result[key] for key in ("hits", "folders", "notes") if key in result}))
     new = evidence.add(excerpts)
     if seen := [n for n in map(evidence.number_of, excerpts) if n not in new]:
         result["passages_already_shown"] = seen

@@ -18,13 +18,15 @@ HITS = 8
 PASSAGES = 10
 MAX_PINNED_NOTES = 8
 _REFERS_BACK = re.compile(
-    r"^\W*(and|but|so|also|then|what about|how about|why\W*$|und|aber|y|pero|а|и)\b"
-    r"|\b(it|its|they|them|their|he|she|him|her|his|those|these|there(?! (?:is|are|was|were|an?|any)\b)|else|more)\b"
-    r"|\b(this|that)\b(?! (?:you|i|we|is|are|was|were|year|week|site)\b)|\b(das|dort|davor|eso|это|там)\b|[它那这]",
-    re.I,
+    r"(?i)^\W*(and|but|so|also|then|what about|how about|why\W*$|und|aber|y|pero|а|и)\b"
+    r"|\b(it|its|they|them|their|he|she|him|her|his|those|these|else|more|das|dort|davor|eso|это|там)\b|[它那这]"
+    r"|(?<!is )(?<!are )\bthere\b(?! (?:is|are|was|were)\b)"
+    r"|\b(this|that)\b(?! (?:you|i|we|is|are|was|were|year|week|site)\b)"
 )
+# Words that point at the note being read, and are not to be looked for in it.
 _DEICTIC = re.compile(
-    r"(?i)\b(?:this|the) (?:note|page|post|essay|article|piece|project)\b|\b(?:summari[sz]e|summary|tl;?dr|main (?:point|idea)s?|gist)\b"
+    r"(?i)\b(?:this|the) (?:note|page|post|essay|article|piece|project)\b"
+    r"|\b(?:summari[sz]e|summary|tl;?dr|main (?:point|idea)s?|gist)\b"
 )
 _FOLLOW_UP_TERMS = 4
 
@@ -36,8 +38,7 @@ def follow_up_context(request: Request) -> str:
     for exchange in reversed(request.history[-3:]):
         terms = analyse(question, "en").split()
         if terms and not (
-            len(terms) <= _FOLLOW_UP_TERMS * (1 if question.isascii() else 3)
-            and _REFERS_BACK.search(question)
+            len(terms) <= _FOLLOW_UP_TERMS * (1 if question.isascii() else 3) and _REFERS_BACK.search(question)
         ):
             break
         question = exchange.question

@@ -51,14 +51,10 @@ class PromptWriter:
         messages = []
         for exchange in self._request.history[-HISTORY_TURNS:]:
             question, content = exchange.question, without_markers(exchange.content)
-            messages.append(
-                Message("user", f"<question>{_text(shorten(question, HISTORY_CHARACTERS))}</question>")
-            )
+            messages.append(Message("user", f"<question>{_text(shorten(question, HISTORY_CHARACTERS))}</question>"))
             messages.append(Message("assistant", _text(shorten(content, HISTORY_CHARACTERS))))
         question, about = _text(self._request.question), self._request.about
-        last = self._part(
-            "question", passages=passages, weak=weak, tools=tools, about=about, question=question
-        )
+        last = self._part("question", passages=passages, weak=weak, tools=tools, about=about, question=question)
         if failures:
             last += "\n\n" + self._part("review", draft=_text(draft), failures=failures)
         prompt = Prompt("\n\n".join(filter(None, system)), (*messages, Message("user", last)))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.agent.evidence import citation
 from corpus_server.agent.markers import as_text
@@ -11,8 +12,11 @@ from corpus_server.agent.turn import Citation
 from corpus_server.corpus.text import sentences
 from corpus_server.search.languages import analyse
 from corpus_server.search.results import Excerpt, Term
-from corpus_server.search.tuning import T
 
+ROOM = 620  # characters for an answer
+SHARED_ROOM = 380  # for one quotation among several
+MAX_QUOTATIONS = 3
+CLOSE = 0.55
 _LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
 )
@@ -80,67 +84,54 @@ def best_quotation(excerpt: Excerpt, terms: Sequence[Term], room: int, said: str
     units = split(excerpt)
     labels = frozenset(analyse(f"{excerpt.title} {excerpt.heading}", excerpt.language).split())
     # Under a title that names the subject, the subject's name tells little about a sentence.
-    telling = [
-        t if labels.isdisjoint(t.forms) else Term(t.word, t.forms, t.weight * T.label_share, t.found, t.name)
-        for t in terms
-    ]
+    telling = [t if labels.isdisjoint(t.forms) else replace(t, weight=t.weight * 0.3) for t in terms]
     worth = [
-        _readability(excerpt, unit, said) * (share(telling, unit.terms) + T.base / (1 + i))
-        for i, unit in enumerate(units)
+        _readability(excerpt, unit, said) * (share(telling, unit.terms) + 0.03 / (1 + place))
+        for place, unit in enumerate(units)
     ]
     if not any(worth):
         return None
+    chosen = _grown(units, worth, room)
+    held = share(terms, labels.union(*(unit.terms for unit in chosen)))
+    return Quotation(excerpt, chosen, excerpt.score**1.5 * (0.5 + held + 0.3 * max(worth)))
+
+
+def _grown(units: Sequence[Sentence], worth: Sequence[float], room: int) -> Sequence[Sentence]:
     first = last = max(range(len(units)), key=worth.__getitem__)
     if first and _LEANS_BACK.match(units[first].text):
         first -= 1
     while True:
         size = sum(len(unit.text) for unit in units[first : last + 1])
         options = [
-            (worth[index] + (T.forward if index > last else 0), index)
+            (worth[index] + (0.05 if index > last else 0), index)
             for index in (first - 1, last + 1)
             if 0 <= index < len(units) and worth[index] and size + len(units[index].text) <= room
         ]
         if last + 1 < len(units) and units[last].text.rstrip().endswith(":") and size < room * 2:
-            options = [(1.0, last + 1)]
+            options = [(1.0, last + 1)]  # what a colon announces must follow
         if not options:
-            break
+            return units[first : last + 1]
         first, last = min(first, max(options)[1]), max(last, max(options)[1])
-    chosen = units[first : last + 1]
-    held = share(terms, labels.union(*(unit.terms for unit in chosen)))
-    prose = min(sum(len(unit.terms) for unit in chosen) / T.enough_terms, 1) ** T.prose
-    return Quotation(
-        excerpt,
-        chosen,
-        excerpt.score**T.rank_power
-        * (T.held_base + held + T.peak * max(worth))
-        * prose
-        * (T.foreign if excerpt.speaker else 1),
-    )
 
 
 def _readability(excerpt: Excerpt, unit: Sentence, said: str) -> float:
     if (len(unit.text) > 20 and unit.text.strip() in said) or _POINTER.match(unit.text):
         return 0.0
-    if excerpt.lines[unit.line].kind == "code" or unit.text.count("\\") > 2:
-        return 0.3
-    return T.asks if unit.text.rstrip().endswith("?") else 1.0
+    return 0.3 if excerpt.lines[unit.line].kind == "code" or unit.text.count("\\") > 2 else 1.0
 
 
 def choose(passages: Sequence[Excerpt], terms: Sequence[Term], said: str = "") -> list[Quotation]:
     """The best quotation, and others if they come close to it."""
-    found = filter(None, (best_quotation(passage, terms, int(T.room), said) for passage in passages))
+    found = filter(None, (best_quotation(passage, terms, SHARED_ROOM, said) for passage in passages))
     ranked = sorted(found, key=lambda quotation: -quotation.worth)
     chosen = ranked[:1]
-    for other in ranked[1:]:
-        size = sum(len(quotation.text) for quotation in chosen)
-        if other.worth >= ranked[0].worth * T.close and size < T.total and len(chosen) < 3:
+    for other in ranked[1:MAX_QUOTATIONS]:
+        if other.worth >= ranked[0].worth * CLOSE and sum(len(quotation.text) for quotation in chosen) < ROOM:
             chosen.append(other)
     if len(chosen) == 1:
-        chosen = list(filter(None, [best_quotation(chosen[0].excerpt, terms, int(T.alone), said)]))
+        chosen = list(filter(None, [best_quotation(chosen[0].excerpt, terms, ROOM, said)]))
     notes = list(dict.fromkeys(quotation.excerpt.path for quotation in chosen))
-    return sorted(
-        chosen, key=lambda quotation: (notes.index(quotation.excerpt.path), quotation.excerpt.index)
-    )
+    return sorted(chosen, key=lambda quotation: (notes.index(quotation.excerpt.path), quotation.excerpt.index))
 
 
 def introduced(quotations: Sequence[Quotation]) -> Iterator[str]:

@@ -22,16 +22,10 @@ def nearest(found: SearchResult) -> tuple[Source, ...]:
 
 
 def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool) -> Answer:
-    said = (
-        "\n".join(c.quote for exchange in request.history[-2:] for c in exchange.citations)
-        if follow_up
-        else ""
-    )
+    said = "\n".join(c.quote for exchange in request.history[-2:] for c in exchange.citations) if follow_up else ""
     chosen = []
     if found.strength >= WEAK:
-        chosen = quotations.choose(found.passages, found.terms, said) or quotations.choose(
-            found.passages, found.terms
-        )
+        chosen = quotations.choose(found.passages, found.terms, said) or quotations.choose(found.passages, found.terms)
     if not chosen:
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
     # Just strong enough to quote is still uncertain.

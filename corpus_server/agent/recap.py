@@ -10,8 +10,9 @@ from corpus_server.agent.turn import Answer, Citation, Exchange
 from corpus_server.corpus.text import shorten
 
 _ASKS = re.compile(
-    r"(?i)\b(summari[sz]e|sum up|summary of|recap(?: of)?) (?:(?:this|our|the)(?: whole)? (?:conversation|chat|discussion)"
-    r"|what we\W?(?:ve|have)? ?(?:discussed|covered|talked))|^\W*(?:please |give me a )?recap\W*(?:please\W*)?$"
+    r"(?i)\b(?:summari[sz]e|sum up|summary of|recap(?: of)?) "
+    r"(?:(?:this|our|the)(?: whole)? (?:conversation|chat|discussion)|what we\W?\w* ?(?:discussed|covered|talked))"
+    r"|^\W*(?:please |give me a )?recap\W*(?:please\W*)?$"
 )
 
 

@@ -29,9 +29,7 @@ _DEMAND = re.compile(
     r"(?i)\b(must|should|need\w*|requir\w+|experience\w*|proficien\w+|familiar\w*|knowledge|years|degree|skills?"
     r"|ability|able to|fluent|a plus|bonus|ideally|preferred|essential|looking for|you(?: will|\Wll| have|\Wve| are| can| know))\b"
 )
-_OFFER = re.compile(
-    r"(?i)benefits|perks|we offer|in it for you|about (?:us|the company)|how to apply|compensation"
-)
+_OFFER = re.compile(r"(?i)benefits|perks|we offer|in it for you|about (?:us|the company)|how to apply|compensation")
 _WANTS = re.compile(
     r"(?i)require|qualif|responsib|must|nice to|skills|about you|looking for|you\W?(?:ll|will)|you bring"
 )
@@ -61,9 +59,7 @@ def requirements_in(question: str) -> list[str]:
 
 def _requirements(text: str) -> Iterator[str]:
     offered = wanted = False
-    for line in re.sub(
-        r"\n[ \t]+(?=[a-z])", " ", text
-    ).splitlines():  # an indented line goes on from the last
+    for line in re.sub(r"\n[ \t]+(?=[a-z])", " ", text).splitlines():  # an indented line goes on from the last
         bullet = _BULLET.match(line)
         line = line[bullet.end() if bullet else 0 :].strip(" \t#*_")
         label = (
@@ -81,16 +77,14 @@ def _requirements(text: str) -> Iterator[str]:
                 if (
                     sentence
                     and not sentence.endswith("?")
-                    and ((wanted or _DEMAND.search(sentence)) and not offered or _WANTS.search(sentence))
+                    and (((wanted or _DEMAND.search(sentence)) and not offered) or _WANTS.search(sentence))
                 ):
                     yield sentence
 
 
 async def answer_requirements(requirements: Sequence[str], tools: Toolbox) -> Answer:
     searches = (
-        tools.call(
-            Search(_ADVERT.sub(" ", _DURATION.sub(" ", text))[:MAX_QUERY_CHARACTERS], 5, 8), SearchResult
-        )
+        tools.call(Search(_ADVERT.sub(" ", _DURATION.sub(" ", text))[:MAX_QUERY_CHARACTERS], 5, 8), SearchResult)
         for text in requirements[:MAX_SEARCHED]
     )
     results = await asyncio.gather(*searches)
@@ -99,23 +93,18 @@ async def answer_requirements(requirements: Sequence[str], tools: Toolbox) -> An
     for index, requirement in enumerate(requirements):
         support, missing = _support(requirement, results[index]) if index < MAX_SEARCHED else ([], [])
         quotes = " ".join(
-            f"“{as_text(q.text)}” [{citations.setdefault(q.text, q.cite(len(citations) + 1)).n}]"
-            for q in support
+            f"“{as_text(q.text)}” [{citations.setdefault(q.text, q.cite(len(citations) + 1)).n}]" for q in support
         )
         if index >= MAX_SEARCHED:
             verdict = f"Not looked up: past the limit of {MAX_SEARCHED} requirements."
         elif not support:
             verdict = "Not covered by my notes."
         elif missing:
-            verdict = (
-                f"Not covered by my notes: {as_text(', '.join(missing))}. On the rest they say: {quotes}"
-            )
+            verdict = f"Not covered by my notes: {as_text(', '.join(missing))}. On the rest they say: {quotes}"
         else:
             verdict, met = f"In my notes: {quotes}", met + 1
         lines.append(f"- **{as_text(shorten(requirement, 400))}** — {verdict}")
-    opening = (
-        f"My notes speak to {met} of these {len(lines)} points. Where they are silent, that is not a no."
-    )
+    opening = f"My notes speak to {met} of these {len(lines)} points. Where they are silent, that is not a no."
     content = "\n".join([opening, "", *lines])
     return Answer(content, tuple(citations.values()), 0.8 if citations else 0.0, abstained=not citations)
 
@@ -137,9 +126,7 @@ def _support(requirement: str, found: SearchResult) -> tuple[list[Quotation], li
     if not usable:
         return [], []
     names = [term for term in found.terms if term.name]
-    holders = {
-        name.word: next((e for e in usable if share([name], e[0].sentences[0].terms)), None) for name in names
-    }
+    holders = {name.word: next((e for e in usable if share([name], e[0].sentences[0].terms)), None) for name in names}
     chosen = [entry for entry in holders.values() if entry]
     if not chosen and (names or share(found.terms, usable[0][1]) < ENOUGH):
         return [], []
@@ -151,9 +138,7 @@ def _support(requirement: str, found: SearchResult) -> tuple[list[Quotation], li
     if share(needed, held) < ENOUGH:
         missing += [term.word for term in needed if held.isdisjoint(term.forms)]
     support = list({quotation.text: quotation for quotation, _ in chosen}.values())[:4]
-    if (duration := _DURATION.search(requirement)) and not any(
-        _years(q.text) >= _years(duration[0]) for q in support
-    ):
+    if (duration := _DURATION.search(requirement)) and not any(_years(q.text) >= _years(duration[0]) for q in support):
         missing.append(duration[0])
     return support, missing
 
@@ -163,13 +148,9 @@ def _denies(sentence: str, language: str, terms: Sequence[Term], requirement: st
     if any(token.negated for token in read(requirement, language)):
         return False
     tokens = read(sentence, language)
-    negators = [
-        index for index, token in enumerate(tokens) if token.kind == "negator" and token.text != "without"
-    ]
+    negators = [index for index, token in enumerate(tokens) if token.kind == "negator" and token.text != "without"]
     # A denial runs on through a list ("not Go, Rust or C") and back over its own clause ("Rust I never tried").
-    denied = (
-        t for n in negators for index, t in enumerate(tokens) if index > n or t.clause == tokens[n].clause
-    )
+    denied = (t for n in negators for index, t in enumerate(tokens) if index > n or t.clause == tokens[n].clause)
     return share(terms, frozenset(token.term for token in denied)) > 0
 
 

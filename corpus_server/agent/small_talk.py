@@ -14,23 +14,42 @@ from corpus_server.search.results import MapResult
 from retrieval_mcp.tools import Map
 
 Kind = Literal["greeting", "thanks", "farewell", "who", "machine", "topics"]
-_HELLO = r"(?:hi+|hello|hey+|hiya|howdy|yo|good (?:morning|afternoon|evening|day)|hallo|hej|hola|bonjour|привет|здравствуйте|你好|您好|こんにちは)(?: there| again)?"
-_KINDS: dict[Kind, str] = {
-    "thanks": r"(?:(?:ok|okay|great|cool|nice|perfect|awesome|got it|many) )*(?:thanks?|thank you|thx|ty|cheers|danke|gracias|merci|спасибо|谢谢|ok|okay|great|cool|nice|got it)(?: (?:so|very) much| a lot| again| for (?:that|this|(?:the|your) \w+)| (?:that|this|thats)(?: was| is)?(?: very| really)? (?:help\w+|useful|great))*",
-    "farewell": r"(?:(?:ok|thanks) )*(?:bye|goodbye|see you|good night)",
-    "who": r"(?:(?:can|could) you |please )*(?:who (?:are|r) (?:you|u)|who is this|whats your name|what is your name|(?:tell me|say) (?:a (?:bit|little) |something |more )?about (?:you|yourself)|introduce yourself|what do you do(?: for (?:a living|work))?|wer bist du|quién eres|кто ты|кто вы|你是谁)",
-    "machine": r"(?:are you|is this|am i (?:talking|speaking|chatting) (?:to|with)) (?:an? )?(?:real )?(?:ai|bot|robot|human|person|real|chatbot)|what are you|how does this work",
-    "topics": r"what (?:(?:topics|things|subjects|kinds? of \w+) )?do you (?:usually |mostly )?(?:write|blog|know|talk) about|what (?:topics|subjects) do (?:you|your notes) cover|what (?:can|should) i ask(?: you)?(?: about)?|what(?: is|s| are) (?:this site|this|these notes|your notes|your site) about|what(?: is|s) (?:here|on this site|in your notes)|what can you (?:do|tell me)|help|worüber schreibst du|sobre qué escribes|о ч[её]м ты пишешь|你写什么",
-    "greeting": rf"{_HELLO}(?: \w+)?|how are you(?: doing| today)?|hows it going|whats up",
+_HELLO = r"(?:hi+|hello|hey+|hiya|howdy|good (?:morning|afternoon|evening|day)|hallo|hej|hola|привет|你好)"
+_PLEASED = r"(?:ok|okay|great|cool|nice|perfect|awesome|got it|many)"
+_PHRASES: dict[Kind, tuple[str, ...]] = {
+    "thanks": (
+        rf"(?:{_PLEASED} )*(?:thanks?|thank you|thx|cheers|{_PLEASED})(?: (?:so|very) much| a lot| again)?"
+        r"(?: for (?:that|this|(?:the|your) \w+)| (?:that|this|thats)(?: \w+){0,2} (?:help\w+|useful|great))?",
+        r"danke|vielen dank|gracias|merci|спасибо|谢谢",
+    ),
+    "farewell": (r"(?:(?:ok|thanks) )*(?:bye|goodbye|see you|good night)",),
+    "who": (
+        r"who (?:are|r) (?:you|u)|who is this|what(?: is|s) your name|what do you do(?: for (?:a living|work))?",
+        r"tell me (?:a (?:bit|little) |something |more )?about (?:you|yourself)|introduce yourself",
+        r"wer bist du|quién eres|кто ты|кто вы|你是谁",
+    ),
+    "machine": (
+        r"(?:are you|is this|am i \w+ing (?:to|with)) (?:an? )?(?:real )?(?:ai|\w*bot|human|person|real)",
+        r"what are you|how does this work",
+    ),
+    "topics": (
+        r"what (?:(?:topics|things|subjects|kinds? of \w+) )?do you (?:\w+ly )?(?:write|blog|know|talk) about",
+        r"what (?:topics|subjects) do (?:you|your notes) cover|what (?:can|should) i ask(?: you)?(?: about)?",
+        r"what(?: is|s| are) (?:this site|these notes|your notes|your site) about|what can you (?:do|tell me)",
+        r"what(?: is|s) (?:here|on this site|in your notes)|help",
+        r"worüber schreibst du|sobre qué escribes|о ч[её]м ты пишешь|你写什么",
+    ),
+    "greeting": (rf"{_HELLO}(?: \w+)?|how are you(?: doing| today)?|hows it going|whats up",),
 }
 _PATTERNS = {
-    kind: re.compile(rf"(?:{_HELLO} )?(?:{pattern})(?: please| here)?") for kind, pattern in _KINDS.items()
+    kind: re.compile(rf"(?:{_HELLO} (?:there )?)?(?:(?:can|could) you |please )*(?:{'|'.join(phrases)})(?: please)?")
+    for kind, phrases in _PHRASES.items()
 }
 _REPLIES = {
     "greeting": "Hello. Ask me anything, and I'll answer from my notes.",
     "thanks": "You're welcome. Ask me more if you like.",
     "farewell": "Goodbye, and thanks for visiting.",
-    "machine": "This is software, not the owner in person. It answers from the owner's notes and shows which it used.",
+    "machine": "This is software, not the owner in person. It answers from the owner's notes.",
 }
 
 
@@ -60,7 +79,5 @@ def _topics(outline: MapResult) -> Answer:
     if outline.tags:
         parts.append("My commonest tags are " + ", ".join(map(as_text, list(outline.tags)[:6])) + ".")
     central = outline.notes[:6]
-    parts.append(
-        "The ones I link to most are " + ", ".join(f"*{as_text(note.title)}*" for note in central) + "."
-    )
+    parts.append("The ones I link to most are " + ", ".join(f"*{as_text(note.title)}*" for note in central) + ".")
     return Answer(" ".join(parts), nearest=tuple(Source(note.path, note.title, note.url) for note in central))

@@ -41,9 +41,7 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
     if isinstance(outcome, Question):
         return say_table([("-", option) for option in outcome.options])
     say_table([(f"[{citation.n}]", citation.title, citation.path) for citation in outcome.citations])
-    return say_table(
-        [("Nearest:" if outcome.abstained else "See:", note.title, note.path) for note in outcome.nearest]
-    )
+    return say_table([("Nearest:" if outcome.abstained else "See:", note.title, note.path) for note in outcome.nearest])
 
 
 @click.command("eval")
@@ -71,10 +69,7 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
             visible = site.library.scope(audience).collection
             for path in sorted({path for case in cases for path in case.notes if not visible.get(path)}):
                 click.echo(f"The role {role} sees no note at {path!r}.", err=True)
-            return [
-                await evaluation.grade(site, audience, case)
-                for case in tqdm(cases, leave=False, disable=None)
-            ]
+            return [await evaluation.grade(site, audience, case) for case in tqdm(cases, leave=False, disable=None)]
 
     graded = run(grade_all())
     measures = evaluation.measures(graded)
@@ -94,6 +89,4 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
             say(f"{fault:<10} {one.case.question}")
     say()
     values = msgspec.structs.asdict(measures)
-    return say_table(
-        [(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()]
-    )
+    return say_table([(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()])

@@ -31,9 +31,7 @@ def check(settings: Settings, role: str | None) -> None:
         for one in [library.roles.require(role)] if role else library.roles.by_name.values():
             _report_role(library, one, everything, in_full=bool(role))
         _section("Broken links", list(_broken_links(everything)))
-        _section(
-            "Files that were skipped, and so are hidden", [(p.file, p.cause) for p in library.vault.problems]
-        )
+        _section("Files that were skipped, and so are hidden", [(p.file, p.cause) for p in library.vault.problems])
         _section("Warnings", list(_note_warnings(library, everything)))
 
 
@@ -55,14 +53,10 @@ def _report_role(library: "Library", role: Role, everything: Collection, *, in_f
             hidden.append((path, why))
         elif in_full or role.name == PUBLIC or path not in public.notes:
             visible.append((path, why if decision.visible else "it is public"))
-    _section(
-        "Visible" if in_full or role.name == PUBLIC else "Visible, besides the public notes", visible, "  "
-    )
+    _section("Visible" if in_full or role.name == PUBLIC else "Visible, besides the public notes", visible, "  ")
     _section("Hidden", hidden if in_full else [], "  ")
     _section("Attachments served", [(file, "") for file in seen.files], "  ")
-    _section(
-        "Links to hidden notes, whose own words still show", list(_links_to_hidden(seen, everything)), "  "
-    )
+    _section("Links to hidden notes, whose own words still show", list(_links_to_hidden(seen, everything)), "  ")
     _section("Warnings", list(_role_warnings(library, role, seen)), "  ")
 
 

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-search_flag = click.option(
-    "--search", type=click.Choice(["auto", "meilisearch", "sqlite"]), help="The search engine."
-)
+search_flag = click.option("--search", type=click.Choice(["auto", "meilisearch", "sqlite"]), help="The search engine.")
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,9 +29,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--data", metavar="DIR", help="The folder for stored data.")
     @wraps(command)
     def run(**flags: Any) -> None:
-        settings = load_settings(
-            {name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags}
-        )
+        settings = load_settings({name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags})
         logging.basicConfig(format="%(message)s", level=logging.WARNING)
         logging.getLogger("corpus_server").setLevel(logging.INFO)
         command(settings, **flags)

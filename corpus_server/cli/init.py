@@ -49,18 +49,14 @@ _ROLES = (
     type=click.Path(path_type=Path),
     help="An existing vault, served where it lies.",
 )
-@click.option(
-    "--roles", metavar="DIR", type=click.Path(path_type=Path), help="Where to write the role files."
-)
+@click.option("--roles", metavar="DIR", type=click.Path(path_type=Path), help="Where to write the role files.")
 @click.option("--data", metavar="DIR", type=click.Path(path_type=Path), help="Where to keep stored data.")
 def init(folder: Path, notes: Path | None, roles: Path | None, data: Path | None) -> None:
     """Make a site: the sample, or one for your own vault with nothing public yet."""
     if notes and not notes.is_dir():
         raise AskmeError(f"There is no notes folder at {notes}.")
     if notes and folder.resolve().is_relative_to(notes.resolve()):
-        raise AskmeError(
-            f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it."
-        )
+        raise AskmeError(f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it.")
     role_folder = roles or folder / "roles"
     for taken in (folder / SETTINGS_FILE, role_folder, *([] if notes else [folder / "notes"])):
         if taken.exists():
@@ -68,16 +64,12 @@ def init(folder: Path, notes: Path | None, roles: Path | None, data: Path | None
     folder.mkdir(parents=True, exist_ok=True)
     chosen = {"notes": notes, "roles": roles, "data": data}
     places = "".join(f"{name} = {to_json(str(path.resolve()))}\n" for name, path in chosen.items() if path)
-    (folder / SETTINGS_FILE).write_text(
-        places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8"
-    )
+    (folder / SETTINGS_FILE).write_text(places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8")
     if notes:
         role_folder.mkdir(parents=True)
         for role in _ROLES:
             (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
-        say(
-            f"Made a site for {notes}. Its roles allow nothing yet: list folders in {role_folder / 'public.toml'}."
-        )
+        say(f"Made a site for {notes}. Its roles allow nothing yet: list folders in {role_folder / 'public.toml'}.")
     else:
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)

@@ -41,16 +41,12 @@ def create(settings: Settings, role: str, label: str, expires: str, max_turns: i
         made, token = Invites(database).create(
             library.roles.require(role), label=label, lifetime=expires, max_turns=max_turns
         )
-        opened, public = (
-            library.scope(audience).collection.notes for audience in (made.audience, Audience())
-        )
+        opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
     url = f"{settings.site_url}/i/{token}"
     if as_json:
         return say_json({"id": made.id, "token": token, "url": url})
     say(f"{url}\n")
-    say(
-        f"Invite {made.id}: role {made.snapshot.name}, {counted(max_turns, 'question')}, expires {_day(made.expires)}."
-    )
+    say(f"Invite {made.id}: role {made.snapshot.name}, {counted(max_turns, 'question')}, expires {_day(made.expires)}.")
     say(f"The link is shown only now. It opens {counted(len(opened), 'note')}:")
     totals = Counter(note.folder for note in opened.values())
     extra = Counter(note.folder for path, note in opened.items() if path not in public)

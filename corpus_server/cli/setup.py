@@ -29,7 +29,7 @@ def setup(what: str) -> None:
 
 def _meilisearch(folder: Path) -> None:
     if (folder / "bin/meilisearch").exists():
-        return
+        return None
     if manager := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
         return _run(
             manager,
@@ -52,9 +52,7 @@ def _meilisearch(folder: Path) -> None:
         ) from None
 
     async def fetch() -> None:
-        found = await rattler.solve(
-            ["conda-forge"], [MEILISEARCH], virtual_packages=rattler.VirtualPackage.detect()
-        )
+        found = await rattler.solve(["conda-forge"], [MEILISEARCH], virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(found, folder, show_progress=False)
 
     try:

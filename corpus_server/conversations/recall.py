@@ -31,9 +31,7 @@ def _current(citation: Citation, scope: Scope) -> Citation | None:
     if not note and not scope.hides(citation.path):
         lines = citation.quote.split("\n")
         holders = scope.collection.derive(_by_anchor).get(anchor, [])
-        note = next(
-            (n for n in holders if all(any(line in b.prose for b in n.blocks) for line in lines)), None
-        )
+        note = next((n for n in holders if all(any(line in b.prose for b in n.blocks) for line in lines)), None)
     return replace(citation, path=note.path, url=f"{scope.collection.url(note)}#{anchor}") if note else None
 
 
@@ -43,9 +41,7 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
     citations = [_current(citation, scope) for citation in turn.citations]
     # With no citation to say which notes its wording came from, any that it read may have.
     uncited = not citations and event.name != "error" and not all(path in visible for path in turn.paths)
-    if None in citations or (
-        uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")
-    ):
+    if None in citations or (uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")):
         return None
     if event.name != "answer":
         return event
@@ -54,9 +50,7 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
 
 
 def events(turn: Turn, scope: Scope) -> list[Event]:
-    closing = closing_event(turn, scope) or Event(
-        turn.closing.id, "error", {"code": "withheld", "detail": WITHHELD}
-    )
+    closing = closing_event(turn, scope) or Event(turn.closing.id, "error", {"code": "withheld", "detail": WITHHELD})
     intact = all(path in scope.collection.notes for path in turn.paths)
     return [
         *(event for event in turn.events if intact or event.name in ("acknowledgment", "progress")),

@@ -83,9 +83,7 @@ class Runner:
         if repeated and (stored := self.log_of(conversation, audience, repeated.id)):
             return stored
         if len(earlier) >= MAX_TURNS_A_CONVERSATION:
-            raise RefusedError(
-                "full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one."
-            )
+            raise RefusedError("full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one.")
         turn = Running(new_id(), question, about, key, EventLog(), time.time())
         turn.log.add("acknowledgment", {"turn": turn.id})
         ticket = self._queue.join(
@@ -95,9 +93,7 @@ class Runner:
             ),
         )
         if not ticket:
-            raise RefusedError(
-                "crowded", "Too many people are asking right now. Please try again in a minute."
-            )
+            raise RefusedError("crowded", "Too many people are asking right now. Please try again in a minute.")
         self.running[conversation.id] = turn
         charged = asyncio.get_running_loop().create_future()
         turn.task = asyncio.create_task(self._run(conversation, audience, turn, ticket, earlier, charged))
@@ -163,18 +159,12 @@ class Runner:
         def emit(event: Progress | Card | Text) -> None:
             if not self._invites.is_open(audience):
                 raise asyncio.CancelledError
-            data = (
-                {"text": event.text, "html": present.to_html(event.text)}
-                if isinstance(event, Text)
-                else event
-            )
+            data = {"text": event.text, "html": present.to_html(event.text)} if isinstance(event, Text) else event
             turn.log.add(type(event).__name__.lower(), data)
 
         await ticket.admitted.wait()
         try:
-            request = Request(
-                turn.question, audience, turn.about, recall.history(earlier, self._scope_of(audience))
-            )
+            request = Request(turn.question, audience, turn.about, recall.history(earlier, self._scope_of(audience)))
             return present.closing(await self._agent.answer(request, emit, trace))
         except ToolError as error:
             log.warning("A turn failed: %s", error.detail)
@@ -195,14 +185,10 @@ class Runner:
         """Stores the turn, and gives its closing event as the visitor may see it at this moment."""
         if not self._invites.is_open(audience):
             event = running.log.next(*_error("closed"))
-        paths = tuple(
-            sorted(trace.paths | {citation["path"] for citation in event.data.get("citations", ())})
-        )
+        paths = tuple(sorted(trace.paths | {citation["path"] for citation in event.data.get("citations", ())}))
         seconds, events = round(time.time() - running.started, 3), tuple(running.log.events)
         asked = (running.question, running.about, running.key)
-        turn = Turn(
-            running.id, conversation.id, running.started, seconds, *asked, 0, paths, event, events, trace
-        )
+        turn = Turn(running.id, conversation.id, running.started, seconds, *asked, 0, paths, event, events, trace)
         self._store.save(turn)
         if invite and event.name == "error" and event.data["code"] != "stopped":
             self._invites.return_turn(invite)

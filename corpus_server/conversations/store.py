@@ -67,13 +67,9 @@ class Conversations:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def create(
-        self, visitor_token: str, role: str, invite: str | None, *, by_owner: bool = False
-    ) -> Conversation:
+    def create(self, visitor_token: str, role: str, invite: str | None, *, by_owner: bool = False) -> Conversation:
         made = Conversation(new_token(), hashed(visitor_token), role, invite, by_owner, time.time())
-        self._state.write(
-            "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)", *msgspec.structs.astuple(made)
-        )
+        self._state.write("INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)", *msgspec.structs.astuple(made))
         return made
 
     def get(self, conversation_id: str) -> Conversation | None:

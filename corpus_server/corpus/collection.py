@@ -97,6 +97,10 @@ class Collection:
     def incoming(self, note: Note) -> list[Edge]:
         return self._edges[1].get(note.path, [])
 
+    def neighbours(self, note: Note) -> set[str]:
+        """The paths that it links to or is linked from."""
+        return self._neighbours.get(note.path, set())
+
     def page_of(self, folder: str) -> Note | None:
         names = (*FOLDER_PAGES, folder.rpartition("/")[2] or "home")
         return next(filter(None, (self.get(posixpath.join(folder, name)) for name in names)), None)
@@ -121,7 +125,7 @@ class Collection:
         """A note tagged `a/b` is under `a` too."""
         tagged: dict[str, list[Note]] = defaultdict(list)
         for note in self.notes.values():
-            for tag in {parent for tag in note.tags for parent in ancestors(tag)}:
+            for tag in {parent for own in note.tags for parent in ancestors(own)}:
                 tagged[tag].append(note)
         return dict(sorted(tagged.items()))
 
@@ -160,6 +164,14 @@ class Collection:
         return {url: self.notes[path] for path, url in self._urls.items()}
 
     @cached_property
+    def _neighbours(self) -> dict[str, set[str]]:
+        near: dict[str, set[str]] = defaultdict(set)
+        for edge in (edge for edges in self._edges[0].values() for edge in edges):
+            near[edge.source.path].add(edge.target.path)
+            near[edge.target.path].add(edge.source.path)
+        return dict(near)
+
+    @cached_property
     def _edges(self) -> tuple[dict[str, list[Edge]], dict[str, list[Edge]]]:
         outgoing: dict[str, list[Edge]] = defaultdict(list)
         incoming: dict[str, list[Edge]] = defaultdict(list)
@@ -193,11 +205,7 @@ def anchor_of(note: Note, fragment: str) -> str | None:
             wanted.pop(0)
             if not wanted:
                 return heading.anchor
-    whole = (
-        heading
-        for heading in headings
-        if fragment == heading.anchor or _bare(fragment) == _bare(heading.text)
-    )
+    whole = (heading for heading in headings if fragment == heading.anchor or _bare(fragment) == _bare(heading.text))
     return next((heading.anchor for heading in whole), None)
 
 

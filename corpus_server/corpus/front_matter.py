@@ -39,9 +39,7 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
         raise UnreadableError(f"line {above}: the front matter is never closed with {opening[1]}")
     source = text[opening.end() : closing.start()]
     if len(source) > MAX_CHARACTERS:
-        raise UnreadableError(
-            f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters"
-        )
+        raise UnreadableError(f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters")
     fields = _toml_fields(source, above) if opening[1] == "+++" else _yaml_fields(source, above)
     return _interpret(fields), text[closing.end() :], text.count("\n", 0, closing.end())
 

@@ -39,7 +39,5 @@ class Names:
             return (not exact, not same_words, place, path.count("/"), len(path), path)
 
         suffix = "/" + _loose(absolute)
-        fitting = (
-            path for path in named if _loose(path) in loose_places or ("/" + _loose(path)).endswith(suffix)
-        )
+        fitting = (path for path in named if _loose(path) in loose_places or ("/" + _loose(path)).endswith(suffix))
         return sorted(fitting, key=rank)

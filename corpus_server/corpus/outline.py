@@ -126,9 +126,7 @@ class Outline:
         level = int(owner.tag[1]) if kind == "heading" else 0
         line = self._line
         for piece in _pieces(text, kind):
-            self.blocks.append(
-                Block(kind, piece.strip("\n").rstrip(), line, str(owner.attrs["id"]), quoted, level)
-            )
+            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, str(owner.attrs["id"]), quoted, level))
             line += piece.count("\n")
 
     def _unique(self, name: str) -> str:
@@ -141,9 +139,7 @@ class Outline:
 
 
 def _is_quotation(token: Token) -> bool:
-    return token.type == "blockquote_open" or (
-        token.type == "callout_open" and token.info in ("quote", "cite")
-    )
+    return token.type == "blockquote_open" or (token.type == "callout_open" and token.info in ("quote", "cite"))
 
 
 def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
@@ -155,9 +151,7 @@ def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
     for window in range(0, len(text), 20_000):  # the sentence splitter slows down on longer texts
         part = text[window : window + 20_000]
         for unit in part.splitlines(keepends=True) if kind == "code" else sentences(part):
-            for chunk in re.findall(
-                rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit
-            ):
+            for chunk in re.findall(rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit):
                 if piece and len(piece) + len(chunk) > MAX_BLOCK_CHARACTERS * 2 // 3:
                     yield piece
                     piece = ""

@@ -46,9 +46,7 @@ def address_of(link: Link, note: Note, collection: Collection) -> str:
     place = link.target.strip("/")
     if place in collection.folders:
         return folder_url(place) if place else "/"
-    return (
-        link.target if link.target in ("/wiki", "/writings", "/output", "/tags", "/graph", "/search") else ""
-    )
+    return link.target if link.target in ("/wiki", "/writings", "/output", "/tags", "/graph", "/search") else ""
 
 
 def diagram_key(source: str) -> str:
@@ -165,9 +163,7 @@ class _Rewriter:
                 yield _html(closings.pop())
             elif token.type == "image":
                 alt = "".join(child.content for child in token.children or [])
-                yield _html(
-                    self._embed(replace(link, label=alt)) if link else _remote(token, alt, bool(closings))
-                )
+                yield _html(self._embed(replace(link, label=alt)) if link else _remote(token, alt, bool(closings)))
             elif link:
                 yield _html(self._embed(link) if link.embed else self._link(link))
             elif token.type == "tag":
@@ -175,9 +171,7 @@ class _Rewriter:
             elif token.type == "math_inline":
                 yield _html(mathematics(token.content, display=False))
             elif token.type == "math_inline_double":
-                yield _html(
-                    f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>'
-                )
+                yield _html(f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>')
             elif token.type == "html_inline":
                 yield _html(self._raw(token.content))
             elif token.type != "footnote_ref" or not self.trail[-1][1]:  # a section comes without footnotes
@@ -207,9 +201,7 @@ class _Rewriter:
         page.embeds_left -= 1
         page.bytes_left -= len(target.tokens)
         tokens = packed.unpack(target.tokens)
-        body = page.render(
-            target, _section(tokens, anchor) if anchor else tokens, (*self.trail, (target.path, anchor))
-        )
+        body = page.render(target, _section(tokens, anchor) if anchor else tokens, (*self.trail, (target.path, anchor)))
         source = f'<a class="internal" href="{escape(self._url(link))}">{escape(target.title)}</a>'
         return f'<div class="embed">{body}<p class="embed-source">From {source}</p></div>'
 
@@ -235,9 +227,7 @@ def _id(token: Token) -> str:
 def _remote(image: Token, alt: str, inside_link: bool) -> str:
     """An image on another site is a link to it: loading it would tell that site who is reading."""
     words = escape(f"Image: {SIZE.sub('', alt)}" if SIZE.sub("", alt) else "Image")
-    return (
-        words if inside_link else f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
-    )
+    return words if inside_link else f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
 
 
 def _media(file: str, url: str, link: Link) -> str:
@@ -260,17 +250,13 @@ def _media(file: str, url: str, link: Link) -> str:
 
 def _section(tokens: list[Token], anchor: str) -> list[Token]:
     """A heading with all below it, or one named block."""
-    start = next(
-        (index for index, token in enumerate(tokens) if token.attrs.get("id") == anchor), len(tokens)
-    )
+    start = next((index for index, token in enumerate(tokens) if token.attrs.get("id") == anchor), len(tokens))
     depth = 0
     for end in range(start, len(tokens)):
         first, token = tokens[start], tokens[end]
         depth += token.nesting
         if first.type == "heading_open":
-            next_section = (
-                end > start and token.type == "heading_open" and depth == 1 and token.tag <= first.tag
-            )
+            next_section = end > start and token.type == "heading_open" and depth == 1 and token.tag <= first.tag
             if next_section or depth < 0 or token.type == "footnote_block_open":
                 return tokens[start:end]
         elif depth == 0:

@@ -39,8 +39,6 @@ def _token(row: list[Any]) -> Token:
     if len(row) == 1:
         return Token("text", "", 0, content=row[0])
     kind, tag, nesting, attrs, content, info, meta, block, hidden, children = row
-    token = Token(
-        kind, tag, nesting, attrs, content=content, info=info, meta=meta, block=block, hidden=hidden
-    )
+    token = Token(kind, tag, nesting, attrs, content=content, info=info, meta=meta, block=block, hidden=hidden)
     token.children = [_token(child) for child in children]
     return token

@@ -10,7 +10,8 @@ from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.library import Library
 from corpus_server.search.meili_keeper import FAILURES, MeiliKeeper
 from corpus_server.search.query import Query, understand
-from corpus_server.search.ranking import Match, rank, rank_within
+from corpus_server.search.ranking import rank
+from corpus_server.search.scoring import Match, Scorer
 
 if TYPE_CHECKING:
     from corpus_server.search.semantic import SemanticIndex
@@ -20,9 +21,7 @@ CANDIDATES = 40
 
 
 class Finder:
-    def __init__(
-        self, library: Library, keeper: MeiliKeeper | None, semantic: "SemanticIndex | None"
-    ) -> None:
+    def __init__(self, library: Library, keeper: MeiliKeeper | None, semantic: "SemanticIndex | None") -> None:
         self._library = library
         self._keeper = keeper
         self._semantic = semantic
@@ -34,6 +33,9 @@ class Finder:
     def warm_up(self) -> None:
         """Builds what the first visitor would otherwise wait for."""
         understand("warm", self._library.lexicon(self._library.scope(Audience())))
+
+    def lexicon(self, scope: Scope) -> Lexicon:
+        return self._library.lexicon(scope)
 
     def language(self, note: Note) -> str:
         return self._library.index.terms_of(note).language
@@ -52,12 +54,10 @@ class Finder:
         query = understand(text, lexicon, context=context, typing=typing)
         if within:
             note = scope.collection.get(within)
-            return query, [rank_within(query, note, lexicon)] if note else []
+            return query, [Scorer(query, lexicon).score(note.path)] if note else []
         by_meaning = self._semantic if query.concepts and not typing else None
         similar = by_meaning.similar(query.text, scope.collection) if by_meaning else {}
-        candidates = (
-            self._candidates(query, lexicon, max(CANDIDATES, limit * 2)) if query.rarest_first else []
-        )
+        candidates = self._candidates(query, lexicon, max(CANDIDATES, limit * 2)) if query.rarest_first else []
         return query, rank(query, candidates, lexicon, similar)[:limit]
 
     def _candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[str]:

@@ -17,9 +17,7 @@ class TermIndex:
     def __init__(self, database: Database) -> None:
         self._use(database)
         decoder = msgspec.msgpack.Decoder(NoteTerms)
-        self.entries = {
-            digest: decoder.decode(terms) for digest, terms in database.rows("SELECT * FROM terms")
-        }
+        self.entries = {digest: decoder.decode(terms) for digest, terms in database.rows("SELECT * FROM terms")}
         self._stored = {digest: terms.id for digest, terms in self.entries.items()}
         self._last_id = max(self._stored.values(), default=0)
 
@@ -49,13 +47,9 @@ class TermIndex:
     def save(self) -> None:
         """Brings the tables in line with `entries`, in one transaction."""
         gone = {
-            digest: id_
-            for digest, id_ in self._stored.items()
-            if getattr(self.entries.get(digest), "id", 0) != id_
+            digest: id_ for digest, id_ in self._stored.items() if getattr(self.entries.get(digest), "id", 0) != id_
         }
-        new = {
-            digest: terms for digest, terms in self.entries.items() if self._stored.get(digest) != terms.id
-        }
+        new = {digest: terms for digest, terms in self.entries.items() if self._stored.get(digest) != terms.id}
         with self._database.transaction() as db:
             run = db.conn.executemany
             run("DELETE FROM terms WHERE digest = ?", [(digest,) for digest in gone])

@@ -41,18 +41,14 @@ class Gateway:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def answer(request: wire.Request) -> None:
             audience = self._grants.pop(request.grant, None)
-            reply = await asyncio.get_running_loop().run_in_executor(
-                self._workers, self._reply, request, audience
-            )
+            reply = await asyncio.get_running_loop().run_in_executor(self._workers, self._reply, request, audience)
             if not writer.is_closing():
                 writer.write(reply)
 
         try:
             async with asyncio.TaskGroup() as calls:
                 with suppress(ValueError, ConnectionError):
-                    self.confinement = msgspec.json.decode(
-                        await reader.readline(), type=wire.Hello
-                    ).confinement
+                    self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
                     async for received in reader:
                         calls.create_task(answer(msgspec.json.decode(received, type=wire.Request)))
         finally:

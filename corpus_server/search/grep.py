@@ -23,9 +23,7 @@ class _Text:
 
     def __init__(self, collection: Collection) -> None:
         lines = [
-            (note.path, number, text.encode())
-            for note in collection.notes.values()
-            for number, text in _lines(note)
+            (note.path, number, text.encode()) for note in collection.notes.values() for number, text in _lines(note)
         ]
         self.places = [(path, number) for path, number, _ in lines]
         self.buffer = b"\n".join(text for _, _, text in lines)
@@ -37,9 +35,7 @@ class _Text:
 
 def _lines(note: Note) -> Iterator[tuple[int, str]]:
     numbered = (
-        (block.line + offset, text)
-        for block in note.blocks
-        for offset, text in enumerate(block.text.split("\n"))
+        (block.line + offset, text) for block in note.blocks for offset, text in enumerate(block.text.split("\n"))
     )
     for number, parts in groupby(numbered, key=lambda line: line[0]):  # a long line is several blocks
         yield number, " ".join(text for _, text in parts)
@@ -77,7 +73,5 @@ def _compile(source: str, case_sensitive: bool) -> "re2._Regexp":
             "invalid", f"RE2 cannot use this pattern ({cause}). Set `fixed` to take it literally."
         ) from error
     if pattern.programsize > MAX_PATTERN_STATES:
-        raise ToolError(
-            "invalid", f"The pattern passes the limit of {MAX_PATTERN_STATES} states. Use fewer repeats."
-        )
+        raise ToolError("invalid", f"The pattern passes the limit of {MAX_PATTERN_STATES} states. Use fewer repeats.")
     return pattern

@@ -58,9 +58,7 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
 def is_stop_word(word: str, language: str) -> bool:
     """In capitals, a word such as IT or WHO is a name."""
     folded = fold(word).replace("’", "'")
-    return (folded in STOP_WORDS[language] or folded.endswith("n't")) and not (
-        word.isupper() and len(word) > 1
-    )
+    return (folded in STOP_WORDS[language] or folded.endswith("n't")) and not (word.isupper() and len(word) > 1)
 
 
 def in_dictionary(word: str, language: str) -> bool:
@@ -91,9 +89,7 @@ def term(word: str, language: str) -> str:
 def _without_accents(word: str) -> str:
     if word.isascii():
         return word
-    return unicodedata.normalize(
-        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(word)))
-    )
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(word))))
 
 
 def pairs(run: str) -> list[str]:

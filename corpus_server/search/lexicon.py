@@ -15,6 +15,7 @@ from corpus_server.search.languages import analyse
 from corpus_server.search.terms import NoteTerms
 
 MAX_LANGUAGES = 4
+MIN_ROOT = 5
 
 
 class Lexicon:
@@ -65,9 +66,7 @@ class Lexicon:
         runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
         ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:50])
         singles = [note_id for run in runs if run not in ranges for note_id in range(*run)]
-        return " OR ".join(
-            [*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"]
-        )
+        return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
 
     def scan(self, terms: Sequence[str], limit: int) -> list[str]:
         """Candidates without an engine, for while `index.db` is being written anew."""
@@ -92,6 +91,13 @@ class Lexicon:
         choices = self._by_initial.get(term[0], [])
         near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=1, limit=3)
         return [found for found, _, _ in near]
+
+    def related_to(self, term: str) -> list[str]:
+        """A compound's parts, or longer words of the same root: kin that a stemmer keeps apart."""
+        if len(term) < MIN_ROOT or not term.isalpha():
+            return []
+        parts = (part for size in range(len(term) - 1, MIN_ROOT - 1, -1) for part in (term[:size], term[-size:]))
+        return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
 
     def starting_with(self, prefix: str) -> list[str]:
         return [term for term in self._by_initial.get(prefix[0], []) if term.startswith(prefix)][:12]

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from corpus_server.access.globs import compiled
 from corpus_server.access.roles import Role, RoleFiles, Roles
-from corpus_server.access.scope import Audience, Scope, Identity, Wall
+from corpus_server.access.scope import Audience, Identity, Scope, Wall
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Progress, Vault, VaultReader

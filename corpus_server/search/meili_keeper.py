@@ -56,9 +56,7 @@ class MeiliKeeper:
 
     def failed(self, error: Exception) -> None:
         if self.up:
-            log.warning(
-                "Meilisearch failed (%s). Search goes on with SQLite until it is back.", _cause(error)
-            )
+            log.warning("Meilisearch failed (%s). Search goes on with SQLite until it is back.", _cause(error))
         self.up = False
         self._meili.forget()
 
@@ -101,9 +99,7 @@ class MeiliKeeper:
         vault = self._library.vault
         if not self.up or self._synced is not vault:
             terms_of = self._library.index.terms_of
-            await asyncio.to_thread(
-                lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.notes.values()})
-            )
+            await asyncio.to_thread(lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.notes.values()}))
             self._synced, self.up = vault, True
 
     async def _launch(self, process: MeiliProcess) -> None:

@@ -11,9 +11,10 @@ from corpus_server.corpus.text import fold
 from corpus_server.search import languages
 from corpus_server.search.languages import UNSPACED, WORD, analyse
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.tuning import T
 
 MAX_CONCEPTS = 48
+CONTEXT_SHARE = 0.5
+FILLER_SHARE = 0.25
 # Words that say how a visitor asks, not what about. Other languages rely on word frequency alone.
 _FILLER = """
     hi hello hey please thanks thank tell explain describe wonder curious ask question think thought opinion
@@ -40,16 +41,18 @@ class Query(Struct, frozen=True):
     concepts: tuple[Concept, ...]  # in the question's order
 
     @property
+    def distinct(self) -> list[Concept]:
+        return list({concept.terms: concept for concept in self.concepts}.values())
+
+    @property
     def rarest_first(self) -> list[Concept]:
-        usable = {concept.terms: concept for concept in self.concepts if concept.found and not concept.minor}
-        return sorted(usable.values(), key=lambda concept: -concept.weight)
+        usable = (concept for concept in self.distinct if concept.found and not concept.minor)
+        return sorted(usable, key=lambda concept: -concept.weight)
 
 
 @cache
 def _frequencies(language: str) -> dict[str, float]:
-    frequencies: dict[str, float] = wordfreq.get_frequency_dict(
-        "nb" if language == "no" else language, "small"
-    )
+    frequencies: dict[str, float] = wordfreq.get_frequency_dict("nb" if language == "no" else language, "small")
     return frequencies
 
 
@@ -62,7 +65,7 @@ def understand(text: str, lexicon: Lexicon, *, context: str = "", typing: bool =
     """`context` counts for less than the question. While `typing`, the last word may be unfinished."""
     concepts = list(_concepts(text, lexicon, 1.0, typing))
     asked = {concept.terms for concept in concepts}
-    concepts += (c for c in _concepts(context, lexicon, T.context, False) if c.terms not in asked and c.found)
+    concepts += (c for c in _concepts(context, lexicon, CONTEXT_SHARE, False) if c.terms not in asked and c.found)
     if len(concepts) > MAX_CONCEPTS:
         kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])
         concepts = [concept for concept in dict.fromkeys(concepts) if concept in kept]
@@ -80,14 +83,10 @@ def _concepts(text: str, lexicon: Lexicon, share: float, typing: bool) -> Iterat
         elif unfinished or not languages.is_stop_word(word, language):
             opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!", "¿", ":")
             capital = word[0].isupper() and language != "de" and not opens_sentence
-            yield _concept(
-                word, language, lexicon, share, capital or word[1:] != word[1:].lower(), unfinished
-            )
+            yield _concept(word, language, lexicon, share, capital or word[1:] != word[1:].lower(), unfinished)
 
 
-def _concept(
-    word: str, language: str, lexicon: Lexicon, share: float, capital: bool, unfinished: bool
-) -> Concept:
+def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: bool, unfinished: bool) -> Concept:
     own = languages.term(word, language)
     spellings = dict.fromkeys([own, *(languages.term(word, code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
@@ -98,15 +97,17 @@ def _concept(
         terms += lexicon.starting_with(fold(word))
     if not terms and word.isalpha() and not filler and (unusual or capital) and not frequency:
         terms = _corrections(word, language, lexicon)
+    if not terms and not filler and not capital:
+        terms = lexicon.related_to(own)
     commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
-    weight = _weight(commonest, frequency, lexicon, capital) * share * (T.filler if filler else 1)
+    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if filler else 1)
     return Concept(word, tuple(dict.fromkeys(terms or [own])), weight, bool(terms), capital or unusual)
 
 
 def _weight(term: str, frequency: float, lexicon: Lexicon, capital: bool = False) -> float:
     """Rare in these notes counts for less when the word is an everyday one."""
     zipf = math.log10(max(frequency, 1e-7)) + 9
-    everyday = 1.0 if capital else min(max(1 - (zipf - T.everyday_from) * T.everyday_slope, 0.25), 1)
+    everyday = 1.0 if capital else min(max(1 - (zipf - 4) * 0.15, 0.25), 1)
     return lexicon.rarity(term, 1 - math.exp(-200 * frequency)) * everyday
 
 
@@ -126,6 +127,6 @@ def _unspaced_concepts(run: str, text: str, lexicon: Lexicon, share: float) -> I
         minor = len(piece) < min(len(run), 2)
         found = piece in lexicon.note_counts
         is_word = piece in frequencies or len(run) <= 2
-        kind = T.character if minor else 1 if is_word else T.straddle if found else T.straddle_unseen
-        weight = _weight(piece, frequencies.get(piece, 0.0), lexicon) * kind * share
+        kind = 0.3 if minor else 1 if is_word else 0.6 if found else 0.1
+        weight = _weight(piece, frequencies.get(piece, 0.0), lexicon) * kind * share / 2
         yield Concept(piece, (piece,), weight, found, minor=minor)

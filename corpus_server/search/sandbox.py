@@ -108,9 +108,7 @@ class Sandbox:
     async def _call(self, client: Client, audience: Audience, arguments: Arguments) -> bytes:
         with self._gateway.grant(audience) as grant:
             meta = cast(Any, {GRANT_KEY: grant})
-            result = await client.call_tool(
-                tool_name(type(arguments)), msgspec.to_builtins(arguments), meta=meta
-            )
+            result = await client.call_tool(tool_name(type(arguments)), msgspec.to_builtins(arguments), meta=meta)
         if result.is_error:
             raise ToolError(**result.structured_content)
         return cast(TextContent, result.content[0]).text.encode()

@@ -44,9 +44,7 @@ class Embedder:
     def embed(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(
-            None, {given.name: inputs[given.name] for given in self._session.get_inputs()}
-        )
+        states = self._session.run(None, {given.name: inputs[given.name] for given in self._session.get_inputs()})
         pooled = states[0][0].mean(axis=0)
         return np.asarray(pooled / np.linalg.norm(pooled), dtype=np.float32)
 
@@ -109,9 +107,7 @@ class SemanticIndex:
             table.built_from, vectors = self._version, self._vectors
             ready = [note for note in collection.notes.values() if note.digest in vectors]
             places = [(note.path, index) for note in ready for index in range(len(note.passages))]
-            table.rows = (
-                (places, np.concatenate([vectors[note.digest] for note in ready])) if ready else table.rows
-            )
+            table.rows = (places, np.concatenate([vectors[note.digest] for note in ready])) if ready else table.rows
         places, matrix = table.rows
         found: dict[str, dict[int, float]] = {}
         if places:

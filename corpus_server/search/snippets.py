@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from corpus_server.corpus.text import shorten
 from corpus_server.search.languages import UNSPACED, WORD, word_terms
 from corpus_server.search.query import Query
-from corpus_server.search.ranking import Match
+from corpus_server.search.scoring import Match
 
 SNIPPET_CHARACTERS = 240
 
@@ -30,9 +30,7 @@ def snippet(match: Match, query: Query, language: str) -> str:
     if len(text) > SNIPPET_CHARACTERS and not match.named:
         starts = [start for start, _ in matched_spans(text, query, language)]
         reach = SNIPPET_CHARACTERS * 2 // 3
-        densest = max(
-            starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0
-        )
+        densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)
         if densest > SNIPPET_CHARACTERS // 3:
             space = text.find(" ", densest - SNIPPET_CHARACTERS // 4, densest)
             text = "…" + text[space + 1 if space >= 0 else densest - 20 :]

@@ -15,11 +15,10 @@ from corpus_server.search import results
 from corpus_server.search.finder import Finder
 from corpus_server.search.grep import grep
 from corpus_server.search.query import Query
-from corpus_server.search.ranking import Match
 from corpus_server.search.results import Excerpt, FolderEntry, Line, NoteEntry, Ref
+from corpus_server.search.scoring import Match
 from corpus_server.search.snippets import snippet
 from corpus_server.search.strength import WEAK, strength
-from corpus_server.search.tuning import T as TT
 from retrieval_mcp import tools
 from retrieval_mcp.server import ToolError
 
@@ -70,23 +69,16 @@ class Tools:
             )
             for match in matches
         ]
-        likelihood = strength(query, matches)
+        likelihood = strength(query, matches, self._finder.lexicon(scope))
         wanted = arguments.passages
         return results.SearchResult(
             hits,
             round(likelihood, 3),
             notice(query, likelihood),
-            [
-                self._excerpt(scope, note, index, score)
-                for score, note, index in _best_passages(matches)[:wanted]
-            ]
+            [self._excerpt(scope, note, index, score) for score, note, index in _best_passages(matches)[:wanted]]
             if wanted
             else [],
-            [
-                results.Term(c.word, c.terms, round(c.weight, 3), c.found, c.name)
-                for c in query.concepts
-                if wanted
-            ],
+            [results.Term(c.word, c.terms, round(c.weight, 3), c.found, c.name) for c in query.concepts if wanted],
         )
 
     def _read(self, scope: Scope, arguments: tools.Read) -> results.ReadResult:
@@ -144,9 +136,7 @@ def _best_passages(matches: Sequence[Match]) -> list[tuple[float, Note, int]]:
         best = max(match.passages.values(), default=0.0)
         for place, index in enumerate(match.best_passages[:5]):
             within = match.passages[index] / best if best else 1.0
-            scored.append(
-                (match.score / (matches[0].score or 1) * within * TT.further**place, match.note, index)
-            )
+            scored.append((match.score / (matches[0].score or 1) * within * 0.95**place, match.note, index))
     return sorted(scored, key=lambda entry: -entry[0])
 
 
@@ -158,9 +148,7 @@ def _with_heading(excerpt: Excerpt, heading_above: str) -> str:
 def _note(scope: Scope, path: str) -> Note:
     note = scope.collection.get(path) or next(iter(scope.collection.named(path)), None)
     if not note:
-        raise ToolError(
-            "not_found", "There is no note at that path. corpus_search and corpus_list give paths."
-        )
+        raise ToolError("not_found", "There is no note at that path. corpus_search and corpus_list give paths.")
     return note
 
 
@@ -176,9 +164,7 @@ def _section(note: Note, heading: str) -> range:
 
 def _folder(scope: Scope, path: str) -> Folder:
     folders, wanted = scope.collection.folders, path.strip("/").removeprefix(".")
-    folder = folders.get(wanted) or next(
-        (f for name, f in folders.items() if fold(name) == fold(wanted)), None
-    )
+    folder = folders.get(wanted) or next((f for name, f in folders.items() if fold(name) == fold(wanted)), None)
     if not folder:
         raise ToolError("not_found", "There is no folder at that path. corpus_map shows the folders.")
     return folder
@@ -238,9 +224,7 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
 def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
     name = arguments.name.strip()
     link = WIKILINK.fullmatch(name) or WIKILINK.fullmatch(f"[[{name}]]")
-    notes = scope.collection.named(name) or (
-        scope.collection.named(read_wikilink(link).target) if link else []
-    )
+    notes = scope.collection.named(name) or (scope.collection.named(read_wikilink(link).target) if link else [])
     return results.ResolveResult(_entries(scope, notes[:PEEK_ENTRIES]))
 
 

@@ -10,7 +10,6 @@ from corpus_server.web import assets, chat, feeds, graph, invites, notes, pages,
 from corpus_server.web.context import Web
 from corpus_server.web.guards import guarded
 
-MAX_BODY_BYTES = 200_000
 _ROUTES = (assets, chat, feeds, graph, invites, notes, pages, tools)
 
 
@@ -20,7 +19,7 @@ def create_app(site: Site) -> Litestar:
         [handler for module in _ROUTES for handler in module.ROUTES],
         state=State({"web": web}, deep_copy=False),
         exception_handlers={Exception: problems.respond},
-        request_max_body_size=MAX_BODY_BYTES,
+        request_max_body_size=problems.MAX_BODY_BYTES,
         logging_config=None,
         openapi_config=OpenAPIConfig("askme", "1", path="/api/schema", render_plugins=[JsonRenderPlugin()]),
     )

@@ -19,14 +19,12 @@ from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request
 
 # Opened by itself, an SVG is a document. This lets it draw and nothing else.
-_INERT = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
+_INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
+_MERMAID = (
+    "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; sandbox allow-scripts; frame-ancestors 'self'"
 )
-_MERMAID = "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; sandbox allow-scripts; frame-ancestors 'self'"
 _STATIC = {
-    file.relative_to(ROOT / "static").as_posix(): file
-    for file in (ROOT / "static").rglob("*")
-    if file.is_file()
+    file.relative_to(ROOT / "static").as_posix(): file for file in (ROOT / "static").rglob("*") if file.is_file()
 }
 
 
@@ -75,9 +73,7 @@ def attachment(request: Request) -> ASGIApp:
 async def static(path: str) -> ASGIApp:
     if path.lstrip("/") not in _STATIC:
         raise not_found()
-    return _file(
-        _STATIC[path.lstrip("/")], {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"}
-    )
+    return _file(_STATIC[path.lstrip("/")], {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"})
 
 
 @get("/site.css", include_in_schema=False, sync_to_thread=True, cache_control=CacheControlHeader(max_age=60))
@@ -115,9 +111,7 @@ async def mermaid(request: Request) -> ASGIApp:
 async def tikz(request: Request, key: str, path: str) -> Response[bytes]:
     web = web_of(request)
     note = web.visit(request).scope.collection.get(path)
-    source = (
-        next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
-    )
+    source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
     if source is None or "tikz" not in web.diagrams.languages:
         raise not_found()
     if not (drawn := await web.diagrams.tikz(key, source)):

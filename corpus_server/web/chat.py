@@ -54,9 +54,7 @@ def require_own(request: Request, conversation_id: str) -> tuple[Conversation, A
     if conversation.invite is None:
         return conversation, Audience()
     if conversation.invite != visit.audience.invite:
-        raise Problem(
-            403, "This conversation belongs to an invite that has ended or was not presented.", code="closed"
-        )
+        raise Problem(403, "This conversation belongs to an invite that has ended or was not presented.", code="closed")
     return conversation, visit.audience
 
 
@@ -85,11 +83,7 @@ async def read(request: Request, conversation_id: str) -> Transcript:
 
     turns = await asyncio.to_thread(finished)
     pending = current and all(turn["id"] != current.id for turn in turns)
-    running = (
-        {"id": current.id, "question": current.question, "about": current.about}
-        if current and pending
-        else None
-    )
+    running = {"id": current.id, "question": current.question, "about": current.about} if current and pending else None
     return Transcript(conversation.id, turns, running)
 
 
@@ -105,9 +99,7 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
     web.limit(request, "questions")
     key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
     try:
-        log = await web.site.runner.start(
-            conversation, audience, data.question.strip(), data.about or "", key
-        )
+        log = await web.site.runner.start(conversation, audience, data.question.strip(), data.about or "", key)
     except RefusedError as refusal:
         status, wait = _REFUSALS[refusal.code]
         raise Problem(status, str(refusal), code=refusal.code, retry_after=wait) from refusal
@@ -119,9 +111,7 @@ async def resume(request: Request, conversation_id: str, turn_id: str) -> ASGIAp
     """The same stream again, after the event that `Last-Event-ID` names."""
     log = web_of(request).site.runner.log_of(*require_own(request, conversation_id), turn_id)
     if not log:
-        raise Problem(
-            404, "That question was lost when the site restarted. Please ask it again.", code="lost"
-        )
+        raise Problem(404, "That question was lost when the site restarted. Please ask it again.", code="lost")
     return _stream(request, log)
 
 
@@ -135,9 +125,7 @@ async def stop(request: Request, conversation_id: str, turn_id: str) -> None:
 def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
     web = web_of(request)
     conversation, audience = require_own(request, conversation_id)
-    answer = recap(
-        recall.history(web.site.conversations.turns(conversation.id), web.site.library.scope(audience))
-    )
+    answer = recap(recall.history(web.site.conversations.turns(conversation.id), web.site.library.scope(audience)))
     return web.page(
         "recap.html",
         web.visit(request),
@@ -150,9 +138,7 @@ def _stream(request: Request, log: EventLog) -> ASGIApp:
     last = request.headers.get("last-event-id", "")
 
     async def events() -> AsyncIterator[ServerSentEvent]:
-        async for event in log.follow(
-            int(last) if last.isascii() and last.isdigit() and len(last) < 9 else 0
-        ):
+        async for event in log.follow(int(last) if last.isascii() and last.isdigit() and len(last) < 9 else 0):
             yield ServerSentEvent(to_json(event.data), event=event.name, id=str(event.id), sep="\n")
 
     return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))

@@ -37,9 +37,7 @@ class Web:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self.templates.filters.update(
-            spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten
-        )
+        self.templates.filters.update(spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten)
         self.templates.globals.update(settings=site.settings, urls=urls, version=_static_version())
 
     def visit(self, request: Request) -> Visit:
@@ -106,10 +104,7 @@ def excerpt(note: Note, limit: int = 220) -> str:
 
 
 def reading_minutes(note: Note) -> int:
-    words = sum(
-        max(block.text.count(" ") + 1, len(block.text) // 2 * (" " not in block.text))
-        for block in note.blocks
-    )
+    words = sum(max(block.text.count(" ") + 1, len(block.text) // 2 * (" " not in block.text)) for block in note.blocks)
     return max(round(words / WORDS_A_MINUTE), 1)
 
 

@@ -19,7 +19,6 @@ LISTED = 30
 class Node(Struct, frozen=True):
     title: str
     url: str
-    links: int
 
 
 class Graph(Struct, frozen=True):
@@ -27,24 +26,13 @@ class Graph(Struct, frozen=True):
     edges: list[tuple[int, int]]
 
 
-def _neighbours(collection: Collection) -> dict[str, set[str]]:
-    return {
-        path: {e.target.path for e in collection.outgoing(note)}
-        | {e.source.path for e in collection.incoming(note)}
-        for path, note in collection.notes.items()
-    }
-
-
 def _chosen(collection: Collection, around: str) -> list[Note]:
     """Most linked first, since they are the ones that a limit keeps."""
-    neighbours = collection.derive(_neighbours)
     centre = collection.get(around) if around else None
     if around and not centre:
         raise not_found()
-    paths = sorted(
-        neighbours[centre.path] if centre else neighbours, key=lambda path: (-len(neighbours[path]), path)
-    )
-    notes = [collection.notes[path] for path in paths]
+    paths = sorted(collection.neighbours(centre)) if centre else collection.notes
+    notes = sorted(map(collection.notes.__getitem__, paths), key=lambda note: -len(collection.neighbours(note)))
     return [centre, *notes[:MAX_LOCAL_NODES]] if centre else notes[:MAX_NODES]
 
 
@@ -52,17 +40,11 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
 def graph_data(request: Request, around: str = "") -> Graph:
     """Notes and the links among them. `around` is a note's path."""
     collection = web_of(request).visit(request).scope.collection
-    notes, neighbours = _chosen(collection, around), collection.derive(_neighbours)
+    notes = _chosen(collection, around)
     number = {note.path: index for index, note in enumerate(notes)}
-    edges = [
-        (a, number[other])
-        for path, a in number.items()
-        for other in sorted(neighbours[path])
-        if number.get(other, -1) > a
-    ]
-    return Graph(
-        [Node(note.title, collection.url(note), len(neighbours[note.path])) for note in notes], edges
-    )
+    pairs = ((a, number.get(other, -1)) for a, note in enumerate(notes) for other in collection.neighbours(note))
+    nodes = [Node(note.title, collection.url(note)) for note in notes]
+    return Graph(nodes, sorted((a, b) for a, b in pairs if a < b))
 
 
 @get("/graph", include_in_schema=False, sync_to_thread=True)
@@ -70,9 +52,7 @@ def graph_page(request: Request, around: str = "") -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)
     notes = _chosen(visit.scope.collection, around)
-    return web.page(
-        "graph.html", visit, centre=notes[0] if around else None, listed=notes[bool(around) :][:LISTED]
-    )
+    return web.page("graph.html", visit, centre=notes[0] if around else None, listed=notes[bool(around) :][:LISTED])
 
 
 ROUTES = [graph_data, graph_page]

@@ -22,9 +22,7 @@ async def open_invite(request: Request, token: str) -> Response[Any]:
     """It writes nothing, so a mail scanner that follows the link uses nothing up."""
     site = web_of(request).site
     if not site.invites.by_token(token):
-        raise Problem(
-            410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite"
-        )
+        raise Problem(410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite")
     return Redirect(
         "/",
         status_code=303,
@@ -35,9 +33,7 @@ async def open_invite(request: Request, token: str) -> Response[Any]:
 
 @post("/leave", include_in_schema=False)
 async def forget_invite(request: Request) -> Response[Any]:
-    return Redirect(
-        "/", status_code=303, cookies=[cookie(INVITE_COOKIE, "", web_of(request).site, seconds=0)]
-    )
+    return Redirect("/", status_code=303, cookies=[cookie(INVITE_COOKIE, "", web_of(request).site, seconds=0)])
 
 
 @get("/api/invite")

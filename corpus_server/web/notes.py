@@ -61,9 +61,7 @@ async def note_page(request: Request) -> Response[Any]:
     web, address = web_of(request), request.scope["path"]
     visit = web.visit(request)
     cache = (
-        visit.scope.collection.derive(_page_cache)
-        if visit.anonymous and not request.scope["query_string"]
-        else None
+        visit.scope.collection.derive(_page_cache) if visit.anonymous and not request.scope["query_string"] else None
     )
     if cache is not None and (cached := cache.get(address)):
         return Response(cached, media_type=MediaType.HTML)
@@ -78,11 +76,7 @@ def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
     section, _, path = address.strip("/").partition("/")
     note = collection.at_url(f"/{section}/{quote(path)}")
     if note:
-        folder = (
-            collection.folders[note.folder]
-            if note.folder and collection.page_of(note.folder) is note
-            else None
-        )
+        folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
         return web.page("note.html", visit, **note_view(web, collection, note), **listing(folder, page))
     if section == "wiki" and path in collection.folders:
         if note := collection.page_of(path):
@@ -105,14 +99,10 @@ def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
 
 def _meant(collection: Collection, section: str, path: str) -> Note | None:
     """A note by its path in another case, or by its path where it has a permalink."""
-    folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(
-        section, ()
-    )
+    folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(section, ())
     by_path = (collection.get(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
     by_permalink = (collection.at_url(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
-    return next(filter(None, by_path), None) or next(
-        (n for n in by_permalink if n and n.meta.permalink), None
-    )
+    return next(filter(None, by_path), None) or next((n for n in by_permalink if n and n.meta.permalink), None)
 
 
 @get("/{path:path}", include_in_schema=False, sync_to_thread=True)
@@ -160,9 +150,7 @@ def body_of(web: Web, collection: Collection, note: Note) -> Markup:
 def downloads(collection: Collection, note: Note) -> list[str]:
     files = ((collection.attachment(link, note), link) for link in note.links)
     offered = (
-        f
-        for f, link in files
-        if f and (link.target in note.meta.downloads or not f.lower().endswith(_SHOWN_INLINE))
+        f for f, link in files if f and (link.target in note.meta.downloads or not f.lower().endswith(_SHOWN_INLINE))
     )
     return list(dict.fromkeys(offered))
 
@@ -177,12 +165,8 @@ def note_view(web: Web, collection: Collection, note: Note) -> dict[str, Any]:
         "section": collection.sections.place(note.path)[0],
         "body": body_of(web, collection, note),
         "crumbs": _crumbs(collection, note.folder),
-        "contents": [
-            (heading, levels.index(heading.level)) for heading in headings if heading.level in levels
-        ],
-        "backlinks": [
-            _backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]
-        ],
+        "contents": [(heading, levels.index(heading.level)) for heading in headings if heading.level in levels],
+        "backlinks": [_backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]],
         "more_backlinks": max(len(sources) - MAX_BACKLINKS, 0),
         "downloads": downloads(collection, note),
         "image": file_url(image) if image else "",

@@ -125,9 +125,7 @@ def _marked(text: str, query: Query, language: str) -> str:
     result, position = Markup(), 0
     for start, end in matched_spans(text, query, language):
         if end > position:
-            result += Markup("{}<mark>{}</mark>").format(
-                text[position:start], text[max(start, position) : end]
-            )
+            result += Markup("{}<mark>{}</mark>").format(text[position:start], text[max(start, position) : end])
             position = end
     return str(result + text[position:]).replace("</mark><mark>", "")
 

@@ -10,6 +10,7 @@ from litestar.exceptions import HTTPException, ValidationException
 from corpus_server.errors import AskmeError
 
 log = logging.getLogger(__name__)
+MAX_BODY_BYTES = 200_000
 NOT_FOUND = "There is nothing at this address. It may have moved, or it may not be shared with you."
 
 
@@ -28,7 +29,7 @@ def not_found() -> Problem:
 
 
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
-    problem = _as_problem(error, request.app.request_max_body_size or 0)
+    problem = _as_problem(error)
     headers = {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
     headers |= {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
     headers |= (error.headers or {}) if isinstance(error, HTTPException) else {}
@@ -40,7 +41,7 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     return response
 
 
-def _as_problem(error: Exception, max_body_bytes: int) -> Problem:
+def _as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
@@ -51,15 +52,13 @@ def _as_problem(error: Exception, max_body_bytes: int) -> Problem:
         case HTTPException(status_code=404):
             return not_found()
         case HTTPException(status_code=413):
-            return Problem(413, f"The request passes the limit of {max_body_bytes // 1000} kB.")
+            return Problem(413, f"The request passes the limit of {MAX_BODY_BYTES // 1000} kB.")
         case HTTPException() if error.status_code < 500:
             return Problem(error.status_code, error.detail)
         case UnicodeError() | RecursionError():
             return Problem(400, "The request is not valid UTF-8 text, or nests too deeply.")
         case sqlite3.OperationalError():
             log.error("The database cannot be used: %s", error)
-            return Problem(
-                503, "The site cannot store anything right now. Please try again later.", retry_after=60
-            )
+            return Problem(503, "The site cannot store anything right now. Please try again later.", retry_after=60)
     log.error("A request failed", exc_info=error)
     return Problem(500, "Something went wrong on this side. Please try again.")

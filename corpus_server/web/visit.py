@@ -40,13 +40,9 @@ def identify(request: Request, site: Site) -> Visit:
     if invite := site.invites.by_token(token) if token else None:
         return Visit(invite.audience, site.library.scope(invite.audience), invite, token)
     if bearer is not None:
-        raise Problem(
-            401, "This token is unknown, expired or revoked. Ask the site's owner for a new invite."
-        )
+        raise Problem(401, "This token is unknown, expired or revoked. Ask the site's owner for a new invite.")
     return Visit(Audience(), site.library.scope(Audience()), lapsed=bool(token))
 
 
 def cookie(name: str, value: str, site: Site, seconds: int = COOKIE_SECONDS) -> Cookie:
-    return Cookie(
-        name, value=value, max_age=seconds, httponly=True, samesite="lax", secure=site.settings.secure
-    )
+    return Cookie(name, value=value, max_age=seconds, httponly=True, samesite="lax", secure=site.settings.secure)

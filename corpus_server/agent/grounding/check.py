@@ -16,9 +16,10 @@ from corpus_server.agent.grounding.source import Source
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold, sentences
 from corpus_server.search.results import Excerpt
-from corpus_server.search.tuning import T
 
 MAX_SENTENCE_CHARACTERS = 3000
+MIN_SUPPORT = 0.33
+LONG_CLAUSE_TERMS = 4
 _CODE = re.compile(markers.CODE, re.M)
 _CODE_LIKE = re.compile(r"[\[\]{}=_<>|\\]|\w\(|[;:]$|\w\.\w|--\w")
 _MARKUP = re.compile(r"!\[|<[a-zA-Z/!?][^>]*>|<[a-zA-Z/!]\w*\s|^\s*\[[^\]]+\]:\s")
@@ -62,21 +63,15 @@ class Checker:
         heading = sentence.lstrip().startswith("#") or re.fullmatch(r"\s*\*\*[^*]+\*\*\s*", sentence)
         if (heading or rest.rstrip().endswith(":")) and self._introduces(rest):
             return Verdict("")
-        if (
-            rest.rstrip().endswith("?")
-            and not speech.FIRST_PERSON.search(rest)
-            and self._only_repeats(rest, spare=1)
-        ):
+        if rest.rstrip().endswith("?") and not speech.FIRST_PERSON.search(rest) and self._only_repeats(rest, spare=1):
             return Verdict("")
         return _failed("it cites no passage")
 
     def check_question(self, question: str, options: Sequence[str]) -> Verdict:
         """A question to the visitor cites nothing, so it may only name what has already been named."""
         whole = " / ".join([question, *options])
-        if (
-            problem := _forbidden(whole)
-            or (markers.cited(whole) or _LINK.search(whole))
-            and "it has a marker or link"
+        if problem := _forbidden(whole) or (
+            (markers.cited(whole) or _LINK.search(whole)) and "it has a marker or link"
         ):
             return Verdict(whole, str(problem), 0.0)
         for piece in map(_plain, sentences(question)):
@@ -98,9 +93,7 @@ class Checker:
             return Verdict("")
         if any(excerpt.verbatim for excerpt in cited):
             return _failed("its note may only be quoted, in whole sentences")
-        named = any(
-            fold(word) in fold(text) for e in cited for word in e.speaker.split()[-1:] if word != "else"
-        )
+        named = any(fold(word) in fold(text) for e in cited for word in e.speaker.split()[-1:] if word != "else")
         attributed = named or speech.ATTRIBUTION.search(text)
         own = [excerpt for excerpt in cited if attributed or not excerpt.speaker]
         if not own:
@@ -132,22 +125,15 @@ class Checker:
     def _is_courtesy(self, text: str) -> bool:
         tokens = read(text, "en")
         allowed = speech.courtesy_terms() | {token.term for token in read(self._owner, "en")}
-        bare_answer = _YES.match(text) or re.match(
-            r"(?i)\W*(no|nope|never|not)\b(?! problem| worries| at all)", text
-        )
+        bare_answer = _YES.match(text) or re.match(r"(?i)\W*(no|nope|never|not)\b(?! problem| worries| at all)", text)
         said = all(
-            token.term in allowed or token.kind == "negator" or token.text in ("problem", "worries")
-            for token in tokens
+            token.term in allowed or not token.is_content or token.text in ("problem", "worries") for token in tokens
         )
         return said and not bare_answer and not speech.SELF_CLAIM.search(text)
 
-    def _only_repeats(
-        self, text: str, *, spare: int, asked: bool = True, strict_openings: bool = False
-    ) -> bool:
+    def _only_repeats(self, text: str, *, spare: int, asked: bool = True, strict_openings: bool = False) -> bool:
         """It has no fact, and at most `spare` other words, that the question and the evidence lack."""
-        tokens = [
-            t for t in read(text, "en") if t.term not in speech.courtesy_terms() and t.kind != "negator"
-        ]
+        tokens = [t for t in read(text, "en") if t.term not in speech.courtesy_terms() and t.is_content]
         fresh = [t for t in tokens if not (asked and any(t.term == other.term for other in self._asked))]
         if not fresh:
             return True
@@ -170,9 +156,7 @@ class Checker:
 
     def _code_block(self, block: str) -> Verdict:
         """Code passes. Prose, years and addresses inside it must come from the notes."""
-        known = " ".join(
-            " ".join(excerpt.text.split()) for excerpt in self._passages.values() if not excerpt.verbatim
-        )
+        known = " ".join(" ".join(excerpt.text.split()) for excerpt in self._passages.values() if not excerpt.verbatim)
         for line in block.strip().split("\n")[1:]:
             line = " ".join(line.strip("`~").split())
             prose = re.search(r"(?:\b[^\W\d]+\b,? ){4}", line) and (
@@ -207,9 +191,7 @@ def _plain(sentence: str) -> str:
         markers.without_markers(sentence),
     )
     text = html.unescape(_AUTOLINK.sub(r"\1", _LINK.sub(r"\1", _LEAD.sub("", text))))
-    return " ".join(
-        re.sub(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)", "", text).replace("’", "'").split()
-    )
+    return " ".join(re.sub(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)", "", text).replace("’", "'").split())
 
 
 def _may_link(address: str, cited: Sequence[Excerpt]) -> bool:
@@ -235,19 +217,15 @@ def _is_verbatim(text: str, excerpt: Excerpt) -> bool:
 
 def _support(claim: Sequence[Token], source: Source) -> tuple[float, str]:
     """The share of a sentence's content that its passages hold, and a problem if that is too little."""
-    content = [
-        t
-        for t in claim
-        if t.kind != "negator" and (t.term not in speech.courtesy_terms() or source.find(t.term))
-    ]
+    content = [t for t in claim if t.is_content and (t.term not in speech.courtesy_terms() or source.find(t.term))]
     held = {token.term: source.has_relative(token.term) for token in content}
     if not held:
         return 0.0, "it shares no content with its passages"
     found = sum(held.values())
-    if found < min(2, len(held)) or found / len(held) < T.min_support:
+    if found < min(2, len(held)) or found / len(held) < MIN_SUPPORT:
         return found / len(held), "it shares too little content with its passages"
     for _, group in groupby(content, key=lambda token: token.clause):
         clause = {token.term for token in group}
-        if len(clause) >= T.clause_terms and not any(held[term] for term in clause):
+        if len(clause) >= LONG_CLAUSE_TERMS and not any(held[term] for term in clause):
             return found / len(held), "one of its clauses shares no content with its passages"
     return found / len(held), ""

@@ -1,20 +1,23 @@
 """Years, numbers, names and addresses: each must be in a cited passage, about the same subject."""
 
+import re
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from corpus_server.agent.grounding.reading import Token
 from corpus_server.agent.grounding.source import Place, Source
-from corpus_server.search.tuning import T
 
 FACTS = ("name", "number", "year", "address")
-_DEMONYM_ENDINGS = ("an", "ans", "ish", "ese", "ic")
+# How much better another number must fit a sentence's context, from 0 to 1, to count as the true one.
+MARGIN = 0.12
+_DERIVED = re.compile(r"(?:[ie]?an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
+
+Context = dict[str, float]
 
 
 def missing_fact(claim: Sequence[Token], source: Source) -> str:
     for token in claim:
-        if token.kind in FACTS and not _places(token, source):
-            if token.kind == "name" and _is_form_of_a_name(token, source):
-                continue
+        if token.kind in FACTS and not _places(token, source) and not _is_form_of_a_name(token, source):
             return f"“{token.text}” is not in the passages that it cites"
     return ""
 
@@ -22,91 +25,119 @@ def missing_fact(claim: Sequence[Token], source: Source) -> str:
 def _places(token: Token, source: Source) -> list[Place]:
     found = source.find(token.term)
     if token.kind == "address":
-        return found or [
-            p
-            for p in source.places
-            if p.token.kind == "address" and p.token.term.startswith(token.term + "/")
-        ]
-    return [
-        place for place in found if not (token.unit and place.token.unit and token.unit != place.token.unit)
-    ]
+        return found or [place for place in source.places if place.token.term.startswith(token.term + "/")]
+    return [p for p in found if not (token.unit and p.token.unit and token.unit != p.token.unit)]
 
 
 def _is_form_of_a_name(token: Token, source: Source) -> bool:
-    """ "European" for "Europe", or initials for a name that is spelled out."""
+    """European for Europe, or initials for a name that is spelled out."""
+    if token.kind != "name":
+        return False
+    names = [place.token.text for place in source.places if place.token.text[0].isupper()]
     if token.text.isupper() and len(token.text) > 1:
-        initials = "".join(place.token.text[0] for place in source.places if place.token.kind == "name")
-        return token.text in initials
-    kin = (p.token.text for p in source.places if p.token.text[:4] == token.text[:4])
-    return source.has_relative(token.term) and any(
-        w.endswith(_DEMONYM_ENDINGS) for k in kin for w in (k, token.text)
-    )
+        return token.text in "".join(name[0] for name in names)
+    for name in names:
+        for derived, plain in ((name, token.text), (token.text, name)):
+            root = _DERIVED.sub("", derived)
+            if root != derived and len(commonprefix([root, plain])) >= max(len(root), len(plain) - 1, 3):
+                return True
+    return False
 
 
 def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
-    """A fact whose neighbours in the sentence sit much closer to another of its kind in the passages."""
-    claimed = {token.term for token in claim}
     for index, token in enumerate(claim):
         if token.kind not in ("name", "number", "year") or not (own := _places(token, source)):
             continue
-        context = _context(claim, index, source)
-        beside = {other.term for other in claim if other.clause == token.clause}
-        taken = claimed if token.kind == "name" else beside
-        rivals = [p for p in source.places if _same_kind(p.token, token) and p.token.term not in taken]
-        if token.kind == "name":
-            rivals = [p for p in rivals if not p.label and not _part_of_claimed_name(p, source, claimed)]
-        best = max(_fit(place, context, source) for place in own)
-        rival = max(rivals, key=lambda place: _fit(place, context, source), default=None)
-        margin = T.name_margin if token.kind == "name" else T.number_margin
-        if rival and _fit(rival, context, source) > best + margin:
-            return f"its passages say “{rival.token.text}” of that, not “{token.text}”"
-        if (
-            best < T.fit_floor
-            and context
-            and token.kind != "name"
-            and len({p.passage for p in source.places}) > 1
-        ):
+        if _is_from_another_passage(claim, index, own, source):
             return f"“{token.text}” belongs to another subject in its passages"
+        find_rival = _name_in_its_place if token.kind == "name" else _number_that_fits_better
+        if rival := find_rival(claim, index, own, source):
+            return f"its passages say “{rival.token.text}” of that, not “{token.text}”"
     return ""
 
 
-def _same_kind(one: Token, other: Token) -> bool:
-    return one.kind == other.kind and (one.unit == other.unit or not other.unit)
+def _is_from_another_passage(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> bool:
+    """What is said of it stands in a passage that does not have it."""
+    context = _context(claim, index, source)
+    if claim[index].kind == "name":  # a sentence may well name the subjects of two notes together
+        words = {token.term for token in claim if token.kind != "name"}
+        context = {term: weight for term, weight in context.items() if term in words}
+    held: dict[int, float] = {}
+    for term, weight in context.items():
+        for passage in {place.passage for place in source.find(term)}:
+            held[passage] = held.get(passage, 0.0) + weight
+    enough = len(context) >= (3 if claim[index].kind == "name" else 1)
+    return enough and max(held.get(place.passage, 0.0) for place in own) < 0.45 * max(held.values())
 
 
-def _part_of_claimed_name(place: Place, source: Source, claimed: set[str]) -> bool:
-    near = (p for p in source.places if p.passage == place.passage and abs(p.position - place.position) == 1)
-    return any(
-        p.token.kind == "name" and p.token.term in claimed and p.token.clause == place.token.clause
-        for p in near
-    )
+def _name_in_its_place(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> Place | None:
+    """Another name stands between the very words that this one stands between, and this one never does."""
+    first = last = index
+    while first and claim[first - 1].kind == "name" and claim[first - 1].clause == claim[index].clause:
+        first -= 1
+    while last + 1 < len(claim) and claim[last + 1].kind == "name" and claim[last + 1].clause == claim[index].clause:
+        last += 1
+    before, after = claim[max(first - 2, 0) : first], claim[last + 1 : last + 3]
+    beside = [token.term for token in (*before, *after)]
+    if len(beside) < 2 or any(place.label for place in own):
+        return None
+    claimed = {token.term for token in claim}
+    for (passage, number), sentence in source.sentences.items():
+        if any((place.passage, place.token.sentence) == (passage, number) for place in own):
+            continue
+        for at, token in enumerate(sentence):
+            if token.kind == "name" and token.term not in claimed:
+                left = {other.term for other in sentence[max(at - 4, 0) : at]}
+                right = {other.term for other in sentence[at + 1 : at + 5]}
+                if all(t.term in left for t in before) and all(t.term in right for t in after):
+                    return Place(token, passage, at, False)
+    return None
 
 
-def _context(claim: Sequence[Token], index: int, source: Source) -> dict[str, float]:
-    """The words that say what a fact is about: near ones, names, and those of its own clause count most."""
+def _number_that_fits_better(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> Place | None:
+    token, context = claim[index], _context(claim, index, source)
+    best = _fit(own, context, source)
+    for rival in source.places:
+        other = rival.token
+        if other.kind != token.kind or other.term == token.term or other.unit != token.unit:
+            continue
+        in_one_range = any(
+            (p.passage, p.label) == (rival.passage, rival.label)
+            and abs(p.position - rival.position) == 1
+            and p.token.sentence == other.sentence
+            for p in own
+        )
+        if in_one_range and any(claimed.term == other.term for claimed in claim):
+            continue
+        gain = _fit([rival], context, source) - best
+        # If the sentence uses that number too, the two are wrong only if they fit better swapped.
+        twin = next((at for at, claimed in enumerate(claim) if claimed.term == other.term), None)
+        if twin is not None and gain > MARGIN:
+            theirs = _context(claim, twin, source)
+            gain += _fit(own, theirs, source) - _fit(source.find(other.term), theirs, source)
+        if gain > MARGIN:
+            return rival
+    return None
+
+
+def _context(claim: Sequence[Token], index: int, source: Source) -> Context:
+    """The words that say what a fact is about. Near ones, names and those of its own clause count most."""
     fact = claim[index]
-    with_own_fact = {t.clause for t in claim if t.kind == fact.kind != "name" and t.clause != fact.clause}
-    weights: dict[str, float] = {}
+    with_own_fact = {token.clause for token in claim if token.kind == fact.kind != "name"}
+    weights: Context = {}
     for position, token in enumerate(claim):
-        if token.term != fact.term and token.kind != "negator" and source.find(token.term):
-            clause = (
-                1.0
-                if token.clause == fact.clause
-                else 0.05
-                if token.clause in with_own_fact
-                else T.other_clause
-            )
-            kind = T.name_weight if token.kind == "name" else 1.0
-            weight = clause * kind / (1 + T.distance * abs(position - index))
+        if token.term != fact.term and token.is_content and source.find(token.term):
+            clause = 1.0 if token.clause == fact.clause else 0.05 if token.clause in with_own_fact else 0.3
+            weight = clause * (2 if token.kind == "name" else 1) / (1 + 0.15 * abs(position - index))
             weights[token.term] = max(weight, weights.get(token.term, 0.0))
     total = sum(weights.values())
     return {term: weight / total for term, weight in weights.items()}
 
 
-def _fit(place: Place, context: dict[str, float], source: Source) -> float:
-    return sum(
-        weight * max(_closeness(place, other) for other in source.find(term))
-        for term, weight in context.items()
+def _fit(places: Sequence[Place], context: Context, source: Source) -> float:
+    return max(
+        sum(weight * max(_closeness(place, other) for other in source.find(term)) for term, weight in context.items())
+        for place in places
     )
 
 
@@ -114,7 +145,7 @@ def _closeness(one: Place, other: Place) -> float:
     if one.passage != other.passage:
         return 0.0
     if one.label or other.label:
-        return T.label_close
+        return 0.7
     if one.token.sentence != other.token.sentence:
-        return T.prev_close if one.token.sentence - other.token.sentence == 1 else T.passage_close
-    return 1.0 if one.token.clause == other.token.clause else T.sentence_close
+        return 0.45 if one.token.sentence - other.token.sentence == 1 else 0.3
+    return 1.0 if one.token.clause == other.token.clause else 0.7

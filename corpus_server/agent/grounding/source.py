@@ -1,5 +1,6 @@
 """The passages that a sentence cites, laid out for comparing."""
 
+import calendar
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,6 @@ from corpus_server.agent.grounding.reading import Token, read
 from corpus_server.search.results import Excerpt
 
 _ABOUT_THE_NOTE = re.compile(r"(?i)\b(wrote|written|writing|note[sd]?|dated|as of|publish\w+|post|essay)\b")
-_MONTHS = "January February March April May June July August September October November December".split()
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -66,4 +66,4 @@ def _related(one: str, other: str) -> bool:
 
 def _spelled(date: str) -> str:
     year, month, day = [*date.split("-"), "", ""][:3]
-    return f"{day.lstrip('0')} {_MONTHS[int(month) - 1]} {year}" if month else year
+    return f"{day.lstrip('0')} {calendar.month_name[int(month)]} {year}" if month else year

@@ -47,9 +47,7 @@ class AnthropicModel:
 
 
 class _Session:
-    def __init__(
-        self, messages: anthropic.resources.AsyncMessages, model: str, request: dict[str, Any]
-    ) -> None:
+    def __init__(self, messages: anthropic.resources.AsyncMessages, model: str, request: dict[str, Any]) -> None:
         self._messages = messages
         self._model = model
         self._request = request
@@ -74,23 +72,18 @@ class _Session:
             raise ModelError(status_problem(error.status_code, error.body)) from error
         if final.stop_reason in ("end_turn", "stop_sequence"):
             return []
-        calls = [
-            ToolCall(block.id, block.name, block.input) for block in final.content if block.type == "tool_use"
-        ]
+        calls = [ToolCall(block.id, block.name, block.input) for block in final.content if block.type == "tool_use"]
         if final.stop_reason != "tool_use" or not calls:
             raise ModelError(
                 f"the reply stopped with {final.stop_reason}" if final.stop_reason else "the stream was cut"
             )
         blocks = [block.to_dict(mode="json", exclude_none=True) for block in final.content]
-        self._request["messages"].append(
-            {"role": "assistant", "content": [b for b in blocks if b.get("text") != ""]}
-        )
+        self._request["messages"].append({"role": "assistant", "content": [b for b in blocks if b.get("text") != ""]})
         return calls
 
     def add_results(self, results: Sequence[ToolResult]) -> None:
         blocks = [
-            {"type": "tool_result", "tool_use_id": r.id, "content": r.text, "is_error": r.failed}
-            for r in results
+            {"type": "tool_result", "tool_use_id": r.id, "content": r.text, "is_error": r.failed} for r in results
         ]
         self._request["messages"].append({"role": "user", "content": blocks})
 

@@ -70,7 +70,5 @@ def status_problem(status: int, body: object) -> str:
         404: "no such model or address",
         429: "rate limited",
     }
-    detail = causes.get(status) or (
-        "overloaded" if status == 529 or "overloaded" in str(body) else f"{body!s:.200}"
-    )
+    detail = causes.get(status) or ("overloaded" if status == 529 or "overloaded" in str(body) else f"{body!s:.200}")
     return f"HTTP {status}: {detail}"

@@ -105,19 +105,12 @@ class _Session:
         return self._finish(text, list(calls.values())) if calls else []
 
     def _finish(self, text: str, calls: list[_PartialCall]) -> list[ToolCall]:
-        made = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-            for c in calls
-        ]
+        made = [{"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}} for c in calls]
         self._request["messages"].append({"role": "assistant", "content": text or None, "tool_calls": made})
         try:
-            return [
-                ToolCall(call.id, call.name, msgspec.json.decode(call.arguments or "{}")) for call in calls
-            ]
+            return [ToolCall(call.id, call.name, msgspec.json.decode(call.arguments or "{}")) for call in calls]
         except msgspec.DecodeError as error:
             raise ModelError("a tool call was malformed") from error
 
     def add_results(self, results: Sequence[ToolResult]) -> None:
-        self._request["messages"] += (
-            {"role": "tool", "tool_call_id": r.id, "content": r.text} for r in results
-        )
+        self._request["messages"] += ({"role": "tool", "tool_call_id": r.id, "content": r.text} for r in results)

@@ -80,11 +80,7 @@ def _block_ids(state: StateCore) -> None:
 
 def _tasks(state: StateCore) -> None:
     for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
-        if (
-            item.type == "list_item_open"
-            and inline.type == "inline"
-            and (match := _TASK.match(inline.content))
-        ):
+        if item.type == "list_item_open" and inline.type == "inline" and (match := _TASK.match(inline.content)):
             inline.content = inline.content[match.end() :]
             inline.info = "done" if match[1] in "xX" else "to do"
             item.attrs["class"] = "task"

@@ -16,7 +16,7 @@ def marks_plugin(md: MarkdownIt) -> None:
     # Only the rule for addresses with a scheme: the one for `www.` stops the scanner at every w.
     donor = MarkdownIt("zero").use(gfm_autolink_plugin)
     donor.inline.ruler.enableOnly("gfm_autolink_protocol")
-    md.inline.ruler.push("bare_address", *donor.inline.ruler.getRules(""))
+    md.inline.ruler.push("bare_address", donor.inline.ruler.getRules("")[0])
 
 
 def _tag(state: StateInline, silent: bool) -> bool:

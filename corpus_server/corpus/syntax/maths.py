@@ -1,9 +1,9 @@
 """`$inline$` and `$$display$$` mathematics, which leave `$90 to $120` as text."""
 
 from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath.index import math_block_dollar, math_inline_dollar
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.dollarmath.index import math_block_dollar, math_inline_dollar
 
 _single = math_inline_dollar(allow_space=False, allow_digits=False)
 _double = math_inline_dollar(allow_double=True)
@@ -25,9 +25,7 @@ def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if silent:
         paragraph = state.src[state.bMarks[state.line] : state.bMarks[start]]
         return alone and paragraph.count("$$") % 2 == 0
-    return (_spaced_block if alone or line.startswith("$$\\begin") else _tight_block)(
-        state, start, end, silent
-    )
+    return (_spaced_block if alone or line.startswith("$$\\begin") else _tight_block)(state, start, end, silent)
 
 
 def _inline(state: StateInline, silent: bool) -> bool:

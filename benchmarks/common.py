@@ -1,0 +1,78 @@
+"""What the benchmarks share: a site over an evaluation set, in this process or as a server."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from corpus_server.settings import Settings
+
+DATA = Path(__file__).parent / "data"
+
+
+@contextmanager
+def open_to_all(notes: Path, **settings) -> Iterator[Settings]:
+    with tempfile.TemporaryDirectory() as folder:
+        roles = Path(folder) / "roles"
+        roles.mkdir()
+        (roles / "public.toml").write_text('allow = ["**"]')
+        yield Settings(notes=str(notes.resolve()), roles=str(roles), data=f"{folder}/data", **settings)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def listening(command: list[str], port: int, path: str, **variables: str) -> Iterator[subprocess.Popen]:
+    """A process, from when it answers on loopback. It gets none of this shell's keys."""
+    environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    with tempfile.TemporaryDirectory() as cwd, httpx.Client() as client:
+        process = subprocess.Popen(command, env=environment | variables, cwd=cwd, stderr=subprocess.DEVNULL)
+        try:
+            for _ in range(30_000):
+                if process.poll() is not None:
+                    raise SystemExit(f"{' '.join(command)} ended")
+                try:
+                    client.get(f"http://127.0.0.1:{port}{path}")
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.02)
+            yield process
+        finally:
+            process.terminate()
+            process.wait()
+
+
+@contextmanager
+def serving(settings: Settings, **variables: str) -> Iterator[tuple[str, subprocess.Popen]]:
+    port = free_port()
+    folders = ["--notes", settings.notes, "--roles", settings.roles, "--data", settings.data]
+    command = [
+        sys.executable,
+        "-m",
+        "corpus_server",
+        "serve",
+        *folders,
+        "--port",
+        str(port),
+        "--search",
+        settings.search,
+    ]
+    with listening(command, port, "/healthz", ASKME_RATE_LIMIT="off", **variables) as process:
+        yield f"http://127.0.0.1:{port}", process
+
+
+def report(name: str, ours: float, baseline: float, unit: str, target: str) -> None:
+    print(
+        f"{name}: {ours:.2f} {unit} against {baseline:.2f} {unit} = {ours / baseline:.2f}x (target {target})",
+        flush=True,
+    )

@@ -1,0 +1,69 @@
+"""Numbers, however they are written, with their units."""
+
+import re
+from decimal import Decimal, InvalidOperation
+
+import text_to_num
+
+from corpus_server.search.languages import lemma
+
+PATTERN = (
+    r"(?P<currency>[$€£¥])?(?P<digits>\d+(?:[,.\u202f\xa0]\d+)*)"
+    r"(?:(?:st|nd|rd|th|s)\b|\s?(?P<scale>[kK]|[mM]|bn|thousand|million|billion|trillion)\b)?"
+    r"(?P<percent>\s?(?:%|per\s?cent\b))?"
+)
+_POWERS = {"k": 3, "thousand": 3, "m": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
+_CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
+_UNITS = {
+    **{name: name for name in "second minute hour day week month year decade century millisecond".split()},
+    **{name: name for name in (*_CURRENCIES.values(), "mile", "foot", "kb", "mb", "gb", "tb")},
+    "ms": "millisecond",
+    "usd": "dollar",
+    "eur": "euro",
+    "gbp": "pound",
+    "sek": "krona",
+    "kronor": "krona",
+    "km": "km",
+    "kilometre": "km",
+    "kilometer": "km",
+    "metre": "metre",
+    "meter": "metre",
+}
+_SPELLED_LANGUAGES = {"en", "de", "es", "fr", "it", "nl", "pt", "da"}
+_SHIELD = "ǂ"  # a letter that keeps a word from being read as a number
+# Alone, these are seldom counts. A scale after digits is read with them.
+_NOT_COUNTS = re.compile(
+    r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero)\b|\bthe two\b"
+    r"|(?<=\d )(?:thousand|\w+illion)\b|\b(?:ein|eine|un|una|uno|une|een|um|uma|en|et)\b"
+)
+_SPOKEN_YEAR = re.compile(r"(?i)\b(nineteen|twenty) (?=\w+teen\b|ten\b|eleven|twelve|\w+ty\b)")
+_SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")
+_OTHER_WORDS = {"twice": "2 times", "thrice": "3 times", "half a dozen": "6", "a dozen": "12"}
+
+
+def in_digits(text: str, language: str) -> str:
+    text = _SHORT_RANGE.sub(lambda m: f"{m[1]}–{m[1][:2]}{m[2]}" if m[2] > m[1][2:] else m[0], text)
+    if language not in _SPELLED_LANGUAGES:
+        return text
+    text = re.sub(rf"(?i)\b({'|'.join(_OTHER_WORDS)})\b", lambda match: _OTHER_WORDS[match[0].lower()], text)
+    # A hyphen stays only where it may be part of an address.
+    text = " ".join(w if re.search(r"[/@]|\.\w", w) else re.sub(r"(?<=\w)-(?=\w)", " ", w) for w in text.split(" "))
+    text = _NOT_COUNTS.sub(lambda match: match[0] + _SHIELD, _SPOKEN_YEAR.sub(r"\1 hundred ", text))
+    return str(text_to_num.alpha2digit(text, language, threshold=0)).replace(_SHIELD, "")
+
+
+def value(match: re.Match[str], language: str) -> str:
+    thousands = "," if language == "en" else "."
+    plain = re.sub(rf"[{thousands}\u202f\xa0](?=\d{{3}}(?!\d))", "", match["digits"]).replace(",", ".")
+    try:
+        return f"{Decimal(plain).scaleb(_POWERS.get((match['scale'] or '').lower(), 0)).normalize():f}"
+    except InvalidOperation:
+        return match["digits"]  # a version, or a date with dots
+
+
+def unit(match: re.Match[str]) -> str:
+    if match["percent"] or match["currency"]:
+        return _CURRENCIES.get(match["currency"], "percent")
+    following = re.match(r" ?([A-Za-z]+)", match.string[match.end() : match.end() + 24])
+    word = following[1].lower() if following else ""
+    return _UNITS.get(word) or _UNITS.get((word and lemma(word, "en")) or "", "")

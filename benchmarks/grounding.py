@@ -86,7 +86,7 @@ def false_sentences(passages, chance):
 
 def true_sentences(name, passages):
     files = {"true, used in tuning": "paraphrases.jsonl", "true, held out": "paraphrases-held-out.jsonl"}
-    for kind, line in ((kind, line) for kind in files for line in (DATA / files[kind]).read_text().splitlines()):
+    for kind, line in ((key, line) for key in files for line in (DATA / files[key]).read_text().splitlines()):
         case = json.loads(line)
         if case["set"] == name:
             own = [passage for passage in passages if passage.path == case["note"]]

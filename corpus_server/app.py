@@ -27,6 +27,7 @@ async def serve(settings: Settings) -> None:
         settings = replace(settings, port=listener.getsockname()[1])
         async with open_site(settings, watch=True) as site:
             server = uvicorn.Server(configure(site))
+            listener.listen(server.config.backlog)
             _announce(site)
             gc.freeze()  # the notes live as long as the process, so the collector need not keep visiting them
             # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
@@ -81,8 +82,6 @@ def _announce(site: Site) -> None:
     search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"
     if site.settings.search == "auto" and site.finder.engine == "sqlite" and not site.settings.meili_url:
         search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
-    log.info("Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), site.settings.site_url)
-    log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)
     if vault.problems:
         log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
     for role in site.library.roles.by_name.values():
@@ -94,3 +93,6 @@ def _announce(site: Site) -> None:
             '%s/public.toml: allow = ["projects/**"]',
             site.settings.roles,
         )
+    log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)
+    address = replace(site.settings, public_url="").site_url
+    log.info("Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), address)

@@ -69,7 +69,7 @@ async def open_site(settings: Settings, *, watch: bool = False) -> AsyncIterator
             await keeper.start()
             _in_background(stack, keeper.keep())
         await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
-        _check_confinement(sandbox, settings)
+        check_confinement(sandbox, settings)
         changed = asyncio.Event()
         if semantic and watch:
             _in_background(stack, _keep_embedded(semantic, library, changed))
@@ -103,7 +103,7 @@ def _semantic(settings: Settings, library: Library) -> "SemanticIndex":
     )
 
 
-def _check_confinement(sandbox: Sandbox, settings: Settings) -> None:
+def check_confinement(sandbox: Sandbox, settings: Settings) -> None:
     if sandbox.confinement == NONE:
         problem = "The tool process is not confined: that needs Linux with Landlock and libseccomp."
         if settings.require_sandbox:

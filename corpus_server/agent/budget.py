@@ -51,5 +51,5 @@ class Budget:
         self._add(reservation, used - reservation.tokens)
 
     def _add(self, reservation: Reservation, tokens: int) -> None:
-        sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (day, role) DO UPDATE SET tokens = tokens + excluded.tokens"
+        sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"
         self._state.write(sql, reservation.day, reservation.role, tokens)

@@ -9,7 +9,7 @@ CODE = (
 )
 MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"
 _SCAN = re.compile(rf"{CODE}|\\.|(?P<space>(?<![ \t])[ \t]*){MARKER}", re.M)
-_MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)] )")
+_MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)](?: |$))")
 
 
 def _numbers(match: re.Match[str]) -> list[int]:

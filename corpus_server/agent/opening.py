@@ -47,21 +47,19 @@ def follow_up_context(request: Request) -> str:
 
 
 async def search(tools: Toolbox, request: Request) -> SearchResult:
-    """The note being read comes first if it covers the question, or if no other does."""
-    question = request.question[-MAX_QUERY_CHARACTERS:]
-    everywhere = tools.call(Search(question, HITS, PASSAGES, follow_up_context(request)), SearchResult)
-    if not request.about:
+    """The note being read, or last cited, comes first if it covers the question or if no other does."""
+    question, context = request.question[-MAX_QUERY_CHARACTERS:], follow_up_context(request)
+    everywhere = tools.call(Search(question, HITS, PASSAGES, context), SearchResult)
+    last_cited = request.history[-1].citations[:1] if context and analyse(question, "en") else ()
+    if not (focus := request.about or "".join(citation.path for citation in last_cited)):
         return await everywhere
-    within = Search(_DEICTIC.sub(" ", question), 1, PASSAGES // 2, within=request.about)
+    within = Search(_DEICTIC.sub(" ", question), 1, PASSAGES // 2, within=focus)
     here, found = await asyncio.gather(tools.call(within, SearchResult), everywhere)
-    strength = here.strength if here.terms else 1.0
-    first, second = (here, found) if strength >= min(WEAK, found.strength) else (found, here)
-    return SearchResult(
-        hits=list({hit.path: hit for hit in first.hits + second.hits}.values()),
-        strength=max(strength, found.strength) if first is found else strength,
-        passages=first.passages + [replace(p, score=0.0) for p in second.passages[: PASSAGES // 2]],
-        terms=first.terms,
-    )
+    here = here if here.terms else replace(here, strength=1.0)  # "what is this about?"
+    first, second = (here, found) if here.strength >= min(WEAK, found.strength) else (found, here)
+    behind = [replace(passage, score=0.0) for passage in second.passages[: PASSAGES // 2]]
+    hits = {hit.path: hit for hit in first.hits + second.hits}
+    return replace(first, hits=list(hits.values()), passages=first.passages + behind)
 
 
 async def read(tools: Toolbox, path: str) -> list[Excerpt]:

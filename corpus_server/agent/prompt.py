@@ -41,7 +41,7 @@ class PromptWriter:
     ) -> Prompt:
         """The system parts do not depend on the question, so a provider can cache them."""
         system = [
-            self._part("voice", owner=_text(self._scope.owner_name) or "the author of these notes"),
+            self._part("voice", owner=_text(self._scope.owner_name) or "the owner"),
             self._part("evidence"),
             self._part("citations"),
             self._part("tools") if tools else "",

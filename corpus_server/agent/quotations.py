@@ -110,13 +110,16 @@ def _grown(units: Sequence[Sentence], worth: Sequence[float], room: int) -> Sequ
         if last + 1 < len(units) and units[last].text.rstrip().endswith(":") and size < room * 2:
             options = [(1.0, last + 1)]  # what a colon announces must follow
         if not options:
-            return units[first : last + 1]
+            announces_more = last > first and units[last].text.rstrip().endswith(":")
+            return units[first : last + 1 - announces_more]
         first, last = min(first, max(options)[1]), max(last, max(options)[1])
 
 
 def _readability(excerpt: Excerpt, unit: Sentence, said: str) -> float:
     if (len(unit.text) > 20 and unit.text.strip() in said) or _POINTER.match(unit.text):
         return 0.0
+    if unit.text.rstrip().endswith(":") and unit.line == len(excerpt.lines) - 1:
+        return 0.1
     return 0.3 if excerpt.lines[unit.line].kind == "code" or unit.text.count("\\") > 2 else 1.0
 
 

@@ -27,7 +27,8 @@ _JOB = re.compile(
 )
 _DEMAND = re.compile(
     r"(?i)\b(must|should|need\w*|requir\w+|experience\w*|proficien\w+|familiar\w*|knowledge|years|degree|skills?"
-    r"|ability|able to|fluent|a plus|bonus|ideally|preferred|essential|looking for|you(?: will|\Wll| have|\Wve| are| can| know))\b"
+    r"|ability|able to|fluent|a plus|bonus|ideally|preferred|essential|looking for"
+    r"|you(?: will|\Wll| have|\Wve| are| can| know))\b"
 )
 _OFFER = re.compile(r"(?i)benefits|perks|we offer|in it for you|about (?:us|the company)|how to apply|compensation")
 _WANTS = re.compile(

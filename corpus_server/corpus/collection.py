@@ -80,7 +80,7 @@ class Collection:
         if self.attachment(link, source):
             return None
         # A file's name may itself hold a #.
-        for name in ([f"{link.target}#{link.fragment}"] if link.fragment else []) + [link.target]:
+        for name in [*(f"{link.target}{mark}{link.fragment}" for mark in ("#", " #") if link.fragment), link.target]:
             if found := self.named(name, source.folder, relative_first=not link.wiki):
                 return found[0]
         return None

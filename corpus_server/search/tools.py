@@ -69,7 +69,7 @@ class Tools:
             )
             for match in matches
         ]
-        likelihood = strength(query, matches, self._finder.lexicon(scope))
+        likelihood = strength(query, matches, self._finder.lexicon(scope), pointed_at=bool(arguments.within))
         wanted = arguments.passages
         return results.SearchResult(
             hits,

@@ -10,13 +10,14 @@ from corpus_server.web import assets, chat, feeds, graph, invites, notes, pages,
 from corpus_server.web.context import Web
 from corpus_server.web.guards import guarded
 
-_ROUTES = (assets, chat, feeds, graph, invites, notes, pages, tools)
+_MODULES = (assets, chat, feeds, graph, invites, notes, pages, tools)
+ROUTES = [handler for module in _MODULES for handler in module.ROUTES]
 
 
 def create_app(site: Site) -> Litestar:
     web = Web(site)
     app = Litestar(
-        [handler for module in _ROUTES for handler in module.ROUTES],
+        ROUTES,
         state=State({"web": web}, deep_copy=False),
         exception_handlers={Exception: problems.respond},
         request_max_body_size=problems.MAX_BODY_BYTES,

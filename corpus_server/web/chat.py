@@ -20,7 +20,7 @@ from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
 from corpus_server.conversations.store import Conversation
 from corpus_server.database import to_json
-from corpus_server.web.context import web_of
+from corpus_server.web.context import page_route, web_of
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import VISITOR_COOKIE, Request, cookie
 
@@ -121,7 +121,7 @@ async def stop(request: Request, conversation_id: str, turn_id: str) -> None:
     web_of(request).site.runner.stop(require_own(request, conversation_id)[0].id, turn_id)
 
 
-@get("/conversations/{conversation_id:str}/recap", include_in_schema=False, sync_to_thread=True)
+@page_route("/conversations/{conversation_id:str}/recap")
 def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
     web = web_of(request)
     conversation, audience = require_own(request, conversation_id)

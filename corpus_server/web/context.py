@@ -1,12 +1,16 @@
 """What every route needs: the site, the visitor, the templates and the rate limits."""
 
+import asyncio
 import hashlib
+from collections.abc import Callable
 from datetime import date
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from litestar import MediaType, Response
+from litestar import MediaType, Response, get
+from litestar.handlers import HTTPRouteHandler
 
 from corpus_server import state
 from corpus_server.access.scope import Audience, Scope
@@ -72,6 +76,19 @@ class Web:
 def web_of(request: Request) -> Web:
     web: Web = request.app.state.web
     return web
+
+
+def page_route(*paths: str) -> Callable[[Callable[..., Response[Any]]], HTTPRouteHandler]:
+    """A page that is made off the event loop. Litestar's `sync_to_thread` breaks on several paths."""
+
+    def register(make: Callable[..., Response[Any]]) -> HTTPRouteHandler:
+        @wraps(make)
+        async def handle(**arguments: Any) -> Response[Any]:
+            return await asyncio.to_thread(make, **arguments)
+
+        return get(list(paths), include_in_schema=False)(handle)
+
+    return register
 
 
 def by_section(collection: Collection) -> dict[str, list[Note]]:

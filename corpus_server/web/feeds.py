@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from litestar import Response, get
+from litestar import Response
 
 from corpus_server.access.scope import Audience
-from corpus_server.web.context import by_section, web_of
+from corpus_server.web.context import by_section, page_route, web_of
 from corpus_server.web.visit import Request, Visit
 
 FEED_ENTRIES = 30
@@ -20,7 +20,7 @@ _TYPES = {
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-@get([f"/{name}" for name in _TYPES], include_in_schema=False, sync_to_thread=True)
+@page_route(*(f"/{name}" for name in _TYPES))
 def feed(request: Request) -> Response[Any]:
     web, name = web_of(request), request.scope["path"].strip("/")
     public = Visit(Audience(), web.site.library.scope(Audience()))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.web.context import web_of
+from corpus_server.web.context import page_route, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request
 
@@ -47,7 +47,7 @@ def graph_data(request: Request, around: str = "") -> Graph:
     return Graph(nodes, sorted((a, b) for a, b in pairs if a < b))
 
 
-@get("/graph", include_in_schema=False, sync_to_thread=True)
+@page_route("/graph")
 def graph_page(request: Request, around: str = "") -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)

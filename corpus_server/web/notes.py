@@ -16,7 +16,7 @@ from corpus_server.corpus.render import render_note
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
-from corpus_server.web.context import Web, excerpt, web_of
+from corpus_server.web.context import Web, excerpt, page_route, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
 
@@ -105,7 +105,7 @@ def _meant(collection: Collection, section: str, path: str) -> Note | None:
     return next(filter(None, by_path), None) or next((n for n in by_permalink if n and n.meta.permalink), None)
 
 
-@get("/{path:path}", include_in_schema=False, sync_to_thread=True)
+@page_route("/{path:path}")
 def permalink(request: Request) -> Response[Any]:
     """Links made for another publisher, which served notes and permalinks at the root, keep working."""
     collection = web_of(request).visit(request).scope.collection

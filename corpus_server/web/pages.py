@@ -11,7 +11,7 @@ from corpus_server.corpus.text import fold
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
-from corpus_server.web.context import Web, by_section, web_of
+from corpus_server.web.context import Web, by_section, page_route, web_of
 from corpus_server.web.notes import body_of, downloads, listing, page_number, paged
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request, Visit
@@ -31,7 +31,7 @@ class Found(Struct, frozen=True):
     via: str
 
 
-@get("/", include_in_schema=False, sync_to_thread=True)
+@page_route("/")
 def home(request: Request) -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)
@@ -43,7 +43,7 @@ def home(request: Request) -> Response[Any]:
     return web.page("home.html", visit, body=body, recent=recent[:RECENT], has_writings=bool(writings))
 
 
-@get("/wiki", include_in_schema=False, sync_to_thread=True)
+@page_route("/wiki")
 def wiki(request: Request) -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)
@@ -52,7 +52,7 @@ def wiki(request: Request) -> Response[Any]:
     )
 
 
-@get(["/writings", "/output"], include_in_schema=False, sync_to_thread=True)
+@page_route("/writings", "/output")
 def section(request: Request) -> Response[Any]:
     web, name = web_of(request), request.scope["path"].strip("/")
     visit = web.visit(request)
@@ -62,7 +62,7 @@ def section(request: Request) -> Response[Any]:
     return web.page("section.html", visit, section=name, files=files, **shown)
 
 
-@get(["/tags", "/tags/{tag:path}"], include_in_schema=False, sync_to_thread=True)
+@page_route("/tags", "/tags/{tag:path}")
 def tags(request: Request) -> Response[Any]:
     web, tag = web_of(request), fold(request.scope["path"].removeprefix("/tags").strip("/"))
     visit = web.visit(request)
@@ -74,7 +74,7 @@ def tags(request: Request) -> Response[Any]:
     return web.page("tags.html", visit, tag=tag, below=below, **paged(newest, page_number(request)))
 
 
-@get("/search", include_in_schema=False, sync_to_thread=True)
+@page_route("/search")
 def search(request: Request, q: str = "") -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)

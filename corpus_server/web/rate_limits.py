@@ -30,7 +30,8 @@ class RateLimits:
             if not self._limiter.hit(limit, kind, key):
                 wait = max(math.ceil(self._limiter.get_window_stats(limit, kind, key).reset_time - time.time()), 1)
                 when = f"{wait} seconds" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
-                detail = f"That's a lot of {kind}: the limit is {limit.amount} each {limit.GRANULARITY.name}. Try again in {when}."
+                allowed = f"{limit.amount} each {limit.GRANULARITY.name}"
+                detail = f"That's a lot of {kind}: the limit is {allowed}. Try again in {when}."
                 raise Problem(429, detail, code="rate_limit", retry_after=wait)
 
 

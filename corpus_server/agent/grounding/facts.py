@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from corpus_server.agent.grounding.reading import Token
 from corpus_server.agent.grounding.source import Place, Source
@@ -10,14 +11,14 @@ from corpus_server.agent.grounding.source import Place, Source
 FACTS = ("name", "number", "year", "address")
 # How much better another number must fit a sentence's context, from 0 to 1, to count as the true one.
 MARGIN = 0.12
-_DERIVED = re.compile(r"(?:[ie]?an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
+_DERIVED = re.compile(r"(?:an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
 
 Context = dict[str, float]
 
 
 def missing_fact(claim: Sequence[Token], source: Source) -> str:
     for token in claim:
-        if token.kind in FACTS and not _places(token, source) and not _is_form_of_a_name(token, source):
+        if token.kind in FACTS and not _places(token, source) and not _is_initials(token, source):
             return f"“{token.text}” is not in the passages that it cites"
     return ""
 
@@ -26,22 +27,26 @@ def _places(token: Token, source: Source) -> list[Place]:
     found = source.find(token.term)
     if token.kind == "address":
         return found or [place for place in source.places if place.token.term.startswith(token.term + "/")]
+    if token.kind == "name":
+        return found + [place for place in source.places if _are_forms_of_one_name(token.text, place.token.text)]
     return [p for p in found if not (token.unit and p.token.unit and token.unit != p.token.unit)]
 
 
-def _is_form_of_a_name(token: Token, source: Source) -> bool:
-    """European for Europe, or initials for a name that is spelled out."""
-    if token.kind != "name":
+def _are_forms_of_one_name(one: str, other: str) -> bool:
+    """Italy and Italian, or US and USA."""
+    if one[:2] != other[:2] or one == other:
         return False
-    names = [place.token.text for place in source.places if place.token.text[0].isupper()]
-    if token.text.isupper() and len(token.text) > 1:
-        return token.text in "".join(name[0] for name in names)
-    for name in names:
-        for derived, plain in ((name, token.text), (token.text, name)):
-            root = _DERIVED.sub("", derived)
-            if root != derived and len(commonprefix([root, plain])) >= max(len(root), len(plain) - 1, 3):
-                return True
-    return False
+    if one.isupper() and other.isupper():
+        return other.startswith(one) and len(other) == len(one) + 1
+    shared = Prefix.similarity(one, other)
+    plain, derived = sorted((one, other), key=lambda name: (bool(_DERIVED.search(name)), len(name)))
+    root = _DERIVED.sub("", derived)
+    return root != derived and shared >= max(len(root) - 1, len(plain) - 1, 3)
+
+
+def _is_initials(token: Token, source: Source) -> bool:
+    initials = "".join(place.token.text[0] for place in source.places if place.token.text[0].isupper())
+    return token.kind == "name" and len(token.text) > 1 and token.text.isupper() and token.text in initials
 
 
 def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
@@ -80,6 +85,9 @@ def _name_in_its_place(claim: Sequence[Token], index: int, own: Sequence[Place],
     before, after = claim[max(first - 2, 0) : first], claim[last + 1 : last + 3]
     beside = [token.term for token in (*before, *after)]
     if len(beside) < 2 or any(place.label for place in own):
+        return None
+    its_own = (source.sentences[place.passage, place.token.sentence] for place in own)
+    if any(set(beside) <= {token.term for token in sentence} for sentence in its_own):
         return None
     claimed = {token.term for token in claim}
     for (passage, number), sentence in source.sentences.items():
@@ -124,9 +132,12 @@ def _context(claim: Sequence[Token], index: int, source: Source) -> Context:
     """The words that say what a fact is about. Near ones, names and those of its own clause count most."""
     fact = claim[index]
     with_own_fact = {token.clause for token in claim if token.kind == fact.kind != "name"}
+    several = source.places[-1].passage > 0
     weights: Context = {}
     for position, token in enumerate(claim):
-        if token.term != fact.term and token.is_content and source.find(token.term):
+        # With one passage cited, the subject of its title is equally near to everything.
+        telling = several or not any(place.label for place in source.find(token.term))
+        if token.term != fact.term and token.is_content and source.find(token.term) and telling:
             clause = 1.0 if token.clause == fact.clause else 0.05 if token.clause in with_own_fact else 0.3
             weight = clause * (2 if token.kind == "name" else 1) / (1 + 0.15 * abs(position - index))
             weights[token.term] = max(weight, weights.get(token.term, 0.0))

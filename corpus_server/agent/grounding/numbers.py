@@ -9,7 +9,7 @@ from corpus_server.search.languages import lemma
 
 PATTERN = (
     r"(?P<currency>[$€£¥])?(?P<digits>\d+(?:[,.\u202f\xa0]\d+)*)"
-    r"(?:(?:st|nd|rd|th|s)\b|\s?(?P<scale>[kK]|[mM]|bn|thousand|million|billion|trillion)\b)?"
+    r"(?:(?:st|nd|rd|th|s)\b|\s?(?P<scale>(?<=\d)[kKmM]|bn|thousand|million|billion|trillion)\b)?"
     r"(?P<percent>\s?(?:%|per\s?cent\b))?"
 )
 _POWERS = {"k": 3, "thousand": 3, "m": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
@@ -33,12 +33,12 @@ _SPELLED_LANGUAGES = {"en", "de", "es", "fr", "it", "nl", "pt", "da"}
 _SHIELD = "ǂ"  # a letter that keeps a word from being read as a number
 # Alone, these are seldom counts. A scale after digits is read with them.
 _NOT_COUNTS = re.compile(
-    r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero)\b|\bthe two\b"
+    r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero|ones)\b|\b(?:the|between) two\b"
     r"|(?<=\d )(?:thousand|\w+illion)\b|\b(?:ein|eine|un|una|uno|une|een|um|uma|en|et)\b"
 )
 _SPOKEN_YEAR = re.compile(r"(?i)\b(nineteen|twenty) (?=\w+teen\b|ten\b|eleven|twelve|\w+ty\b)")
 _SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")
-_OTHER_WORDS = {"twice": "2 times", "thrice": "3 times", "half a dozen": "6", "a dozen": "12"}
+_OTHER_WORDS = {"twice": "2 times", "thrice": "3 times", "half a dozen": "6", "a dozen": "12", "trio": "3"}
 
 
 def in_digits(text: str, language: str) -> str:

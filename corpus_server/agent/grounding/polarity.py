@@ -23,7 +23,7 @@ _NEGATIVE = _terms(
 )
 _OPPOSITES = [
     (_terms(one), _terms(other))
-    for pair in """rise increase grow raise climb / fall decrease drop shrink reduce decline cut; before / after;
+    for pair in """rise rose increase grow raise climb / fall fell decrease drop shrink reduce decline cut; before / after;
     more most / less fewer least; above over / below under; fast quick / slow; win / lose; high / low;
     succeed success successful / fail failure; love enjoy / hate dislike; accept / reject refuse decline;
     join / leave quit; always / rarely seldom; easy / hard difficult; buy / sell; large big / small;

@@ -103,7 +103,7 @@ class _Reader:
 
     def is_name(self, word: str, opening: bool) -> bool:
         """Where any word would have a capital, the dictionary decides."""
-        if word.islower() or word.upper() == word.lower():
+        if word.islower() or word.upper() == word.lower() or word in ("First", "Second"):
             return False
         if word[1:] != word[1:].lower() or not (opening or self.language == "de"):
             return True

@@ -16,7 +16,7 @@ _PIPE = "\ufdd0"  # a noncharacter, which Unicode keeps for such inner use
 def read_wikilink(match: re.Match[str]) -> Link:
     address, _, label = match[2].replace("\\|", "|").partition("|")
     target, _, fragment = address.partition("#")
-    return Link(target.strip(), fragment.strip(), embed=bool(match[1]), label=label.strip())
+    return Link(target.strip(), fragment.rstrip(), embed=bool(match[1]), label=label.strip())
 
 
 def own_words(link: Link) -> str:
@@ -24,7 +24,7 @@ def own_words(link: Link) -> str:
     if label := SIZE.sub("", link.label) if link.embed else link.label:
         return label
     name = re.sub(r"(?i)\.md$", "", link.target.rstrip("/").rpartition("/")[2])
-    if link.fragment and not re.search(r"[^\W\d]", link.fragment) and name:
+    if name and re.match(r" |\d+$", link.fragment):  # as in "C# tips" or "Issue #12"
         return f"{name}#{link.fragment}"
     headings = [part.strip() for part in link.fragment.split("#") if not part.startswith("^")]
     return " › ".join(filter(None, [name, *headings])) or "↑"

@@ -1,0 +1,80 @@
+"""Retrieval and quoted answers on evaluation sets, through the sandboxed tools, beside two baselines.
+
+    python benchmarks/retrieval.py SET... [--engine sqlite|meilisearch] [--semantic] [--questions FILE]
+    python benchmarks/retrieval.py --languages
+
+A SET is a folder with `notes/` and `questions.jsonl`. The baselines are plain BM25 (FTS5, words joined by
+OR, title weighted 3) and Meilisearch with its default settings, given the question as typed.
+"""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+import msgspec
+from baselines import PlainBM25, default_meilisearch
+from common import DATA, open_to_all
+
+from corpus_server.access.scope import Audience
+from corpus_server.evaluation import Case, grade, measures, read_cases
+from corpus_server.site import open_site
+
+
+def baseline_line(name, search, cases):
+    shares = [len(set(search(case.question)) & set(case.notes)) / len(case.notes) for case in cases if case.notes]
+    recall, hit = 100 * statistics.fmean(shares), 100 * statistics.fmean(share > 0 for share in shares)
+    print(f"  {name:<26} recall@5 {recall:5.1f}  hit@5 {hit:5.1f}", flush=True)
+
+
+async def measure(folder: Path, questions: Path, arguments):
+    cases = {"": read_cases(questions)}
+    lines = [json.loads(line) for line in questions.read_text().splitlines()]
+    if any("misspelt" in line for line in lines):
+        cases[", misspelt"] = [Case(line.get("misspelt") or line["question"], line["notes"]) for line in lines]
+    print(folder.name, flush=True)
+    for engine in [arguments.engine] if arguments.engine else ["sqlite", "meilisearch"]:
+        with open_to_all(folder / "notes", search=engine, semantic=arguments.semantic) as settings:
+            async with open_site(settings) as site:
+                notes = list(site.library.scope(Audience()).collection.notes.values())
+                for variant, asked in cases.items():
+                    result = measures([await grade(site, Audience(), case) for case in asked])
+                    figures = list(msgspec.structs.asdict(result).items())[2:]
+                    print(
+                        f"  {engine + variant:<26}", *(f"{k.replace('_at_', '@')} {v} " for k, v in figures), flush=True
+                    )
+                assert site.finder.engine == engine
+    plain = PlainBM25(notes)
+    async with default_meilisearch(notes) as meili:
+        for variant, asked in cases.items():
+            baseline_line(f"plain BM25{variant}", plain.search, asked)
+            baseline_line(f"default Meili{variant}", meili.search, asked)
+
+
+def write_language_sets(root: Path):
+    for language, content in json.loads((DATA / "languages.json").read_text()).items():
+        for path, note in content["notes"].items():
+            file = root / language / "notes" / f"{path}.md"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"# {note['title']}\n\n{note['text']}\n")
+        (root / language / "questions.jsonl").write_text("\n".join(map(json.dumps, content["questions"])))
+        yield root / language
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", type=Path)
+    parser.add_argument("--engine", choices=["sqlite", "meilisearch"])
+    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--languages", action="store_true", help="the small parallel set in data/")
+    parser.add_argument("--questions", type=Path)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for folder in [*arguments.sets, *(write_language_sets(Path(scratch)) if arguments.languages else ())]:
+            asyncio.run(measure(folder, arguments.questions or folder / "questions.jsonl", arguments))
+
+
+if __name__ == "__main__":
+    main()

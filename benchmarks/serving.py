@@ -1,0 +1,63 @@
+"""Start-up and page speed, each beside its baseline. Needs wrk.
+
+python benchmarks/serving.py SET [sqlite|meilisearch]
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+from common import free_port, listening, open_to_all, report, serving
+from markdown_it import MarkdownIt
+
+BARE_ROUTE = """
+import sys, pathlib, litestar, uvicorn
+page = pathlib.Path(sys.argv[1]).read_bytes()
+
+@litestar.get("/", media_type="text/html")
+async def route() -> bytes:
+    return page
+
+uvicorn.run(litestar.Litestar([route]), port=int(sys.argv[2]), access_log=False)
+"""
+
+
+def seconds_to_start(settings):
+    start = time.perf_counter()
+    with serving(settings):
+        return time.perf_counter() - start
+
+
+def requests_a_second(url):
+    output = subprocess.check_output(["wrk", "-t1", "-c16", "-d4s", url], text=True)
+    assert "Non-2xx" not in output
+    return float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1])
+
+
+def main(folder: Path, engine="sqlite"):
+    with tempfile.TemporaryDirectory() as scratch:
+        (Path(scratch) / "empty").mkdir()
+        with open_to_all(Path(scratch) / "empty", search=engine) as settings:
+            empty = min(seconds_to_start(settings) for _ in range(3))
+        start, parser = time.perf_counter(), MarkdownIt()
+        for file in (folder / "notes").rglob("*.md"):
+            parser.parse(file.read_text())
+        parse = time.perf_counter() - start
+        with open_to_all(folder / "notes", search=engine) as settings:
+            report("first start, less an empty site's", seconds_to_start(settings) - empty, parse, "s", "3x")
+            report("restart", min(seconds_to_start(settings) for _ in range(3)), empty, "s", "2x")
+            with serving(settings) as (url, _):
+                page = url + httpx.post(f"{url}/api/tools/corpus_map", json={}).json()["notes"][0]["url"]
+                (Path(scratch) / "page").write_bytes(httpx.get(page).content)
+                ours = requests_a_second(page)
+        port = free_port()
+        with listening([sys.executable, "-c", BARE_ROUTE, f"{scratch}/page", str(port)], port, "/"):
+            report("warm note page", ours, requests_a_second(f"http://127.0.0.1:{port}/"), "a second", "at least 0.33x")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -1,0 +1,70 @@
+import os
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from harness import Site
+from hypothesis import settings as hypothesis_settings
+from playwright.sync_api import sync_playwright
+from scripted_model import ScriptedModel
+
+from corpus_server.access.scope import Audience
+from corpus_server.search.library import Library
+from corpus_server.settings import Settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis_settings.load_profile("seeded")
+
+for variable in list(os.environ):
+    if variable.startswith(("ASKME_", "ANTHROPIC_", "OPENAI_", "MEILI_", "OTEL_")):
+        del os.environ[variable]
+
+
+@pytest.fixture
+def library_of(tmp_path_factory):
+    with ExitStack() as stack:
+
+        def make(notes, roles=None):
+            site = Site(tmp_path_factory.mktemp("site"), notes, roles)
+            library = Library(Settings(notes=str(site.notes), roles=str(site.roles)), site.folder / "index.db")
+            stack.enter_context(closing(library)).refresh()
+            return library
+
+        yield make
+
+
+@pytest.fixture
+def public_of(library_of):
+    return lambda notes, roles=None: library_of(notes, roles).scope(Audience()).collection
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("sample")).serving() as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def model():
+    with closing(ScriptedModel()) as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("google-chrome")
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws or the page breaks its Content-Security-Policy."""
+    faults = []
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        context.set_default_timeout(20_000)
+        opened = context.new_page()
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        yield opened
+    assert faults == []

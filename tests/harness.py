@@ -1,0 +1,151 @@
+"""Real sites for tests: a folder, a server process over it, and visitors."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+
+ROOT = Path(__file__).parent.parent
+ALL = 'allow = ["**"]'
+ASKME = [sys.executable, "-m", "corpus_server"]
+
+
+def write(folder, files):
+    for name, content in files.items():
+        file = Path(folder) / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def eventually(condition, seconds=15):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(0.05)
+    return result
+
+
+class Site:
+    def __init__(self, folder, notes=None, roles=None):
+        """The sample site, unless notes are given."""
+        self.folder = Path(folder)
+        self.notes, self.roles, self.data = (self.folder / name for name in ("notes", "roles", ".askme"))
+        if notes is None:
+            shutil.copytree(ROOT / "notes", self.notes)
+            shutil.copytree(ROOT / "roles", self.roles)
+        else:
+            self.notes.mkdir(parents=True)
+            write(self.notes, notes)
+            write(self.roles, {f"{name}.toml": text for name, text in (roles or {"public": ALL}).items()})
+        self._visitors = []
+
+    def environment(self, settings):
+        chosen = {"SEARCH": "sqlite", "RATE_LIMIT": "off", **settings}
+        return os.environ | {name if "_API_" in name else f"ASKME_{name}": str(chosen[name]) for name in chosen}
+
+    def run(self, *arguments, **settings):
+        command = [*ASKME, *map(str, arguments)]
+        return subprocess.run(command, cwd=self.folder, env=self.environment(settings), capture_output=True, text=True)
+
+    def json(self, *arguments, **settings):
+        done = self.run(*arguments, "--json", **settings)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def invite(self, role="recruiter", *flags):
+        return self.json("invite", "create", "--role", role, *flags)
+
+    def sql(self, query, *parameters):
+        with closing(sqlite3.connect(self.data / "state.db", timeout=10)) as connection, connection:
+            return connection.execute(query, parameters).fetchall()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def start(self, port=0, **settings):
+        with (self.folder / "log").open("w") as log:
+            command = [*ASKME, "serve", "--port", str(port)]
+            self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment(settings), stderr=log)
+        eventually(lambda: "Serving" in self.log or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.log
+        self.port = int(re.search(r"127\.0\.0\.1:(\d+)", self.log)[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.public = self.visitor()
+        return self
+
+    def stop(self, *, kill=False):
+        while self._visitors:
+            self._visitors.pop().close()
+        self.process.kill() if kill else self.process.terminate()
+        return self.process.wait(30)
+
+    @contextmanager
+    def serving(self, **settings):
+        try:
+            yield self.start(**settings)
+        finally:
+            self.stop()
+
+    def visitor(self, token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._visitors.append(Visitor(base_url=self.url, headers=headers, timeout=40, verify=False, trust_env=False))
+        return self._visitors[-1]
+
+    def children(self, name=""):
+        return [child for child in psutil.Process(self.process.pid).children() if name in " ".join(child.cmdline())]
+
+
+def events(lines):
+    fields = {}
+    for line in lines:
+        if line:
+            fields.update([line.partition(": ")[::2]])
+        elif "event" in fields:
+            yield int(fields["id"]), fields["event"], json.loads(fields["data"])
+            fields = {}
+
+
+class Visitor(httpx.Client):
+    conversation = None
+
+    def begin(self):
+        self.conversation = "/api/conversations/" + self.post("/api/conversations").raise_for_status().json()["id"]
+        return self
+
+    def send_question(self, question, headers=None, **more):
+        if not self.conversation:
+            self.begin()
+        return self.post(f"{self.conversation}/turns", json={"question": question, **more}, headers=headers)
+
+    def events(self, question, **more):
+        return list(events(self.send_question(question, **more).raise_for_status().text.split("\n")))
+
+    def ask(self, question, **more):
+        return self.events(question, **more)[-1][2]
+
+    @contextmanager
+    def asking(self, question):
+        with self.stream("POST", f"{self.begin().conversation}/turns", json={"question": question}) as response:
+            yield events(response.raise_for_status().iter_lines())
+
+    def turns(self):
+        return self.get(self.conversation).raise_for_status().json()["turns"]
+
+    def tool(self, name, /, **arguments):
+        return self.post(f"/api/tools/corpus_{name}", json=arguments).raise_for_status().json()
+
+    def found(self, query, **arguments):
+        return [hit["path"] for hit in self.tool("search", query=query, **arguments)["hits"]]
+
+    def sees(self, path):
+        return self.get(f"/wiki/{path}", follow_redirects=True).status_code == 200

@@ -1,0 +1,132 @@
+"""Answers with no model."""
+
+import json
+import re
+
+import pytest
+from harness import ROOT, Site
+
+from corpus_server.agent.requirements import requirements_in
+
+QUESTIONS = ROOT / "tests/data/sample_questions.jsonl"
+
+
+def cited(answer):
+    return [citation["path"] for citation in answer["citations"]]
+
+
+def test_the_sample_questions_are_mostly_answered(sample):
+    measures = sample.json("eval", QUESTIONS)
+    assert (measures["answerable"], measures["unanswerable"]) == (30, 10)
+    assert measures["hit_at_5"] >= 80
+    assert measures["right"] >= 50
+    assert measures["abstained"] >= 70
+
+
+def test_every_quote_is_on_the_page_that_its_citation_opens(sample):
+    answers = [sample.visitor().ask(json.loads(line)["question"]) for line in QUESTIONS.read_text().splitlines()[:15]]
+    citations = [citation for answer in answers for citation in answer["citations"]]
+    assert len(citations) > 10
+    for citation in citations:
+        address, _, anchor = citation["url"].partition("#")
+        assert f'id="{anchor}"' in sample.public.get(address).text
+        assert citation["quote"] in sample.public.tool("read", path=citation["path"])["text"]
+        assert not re.search(r"\[\[|\*\*|==|%%", citation["quote"])
+
+
+def test_every_starter_is_answered(sample):
+    for visitor in (
+        sample.visitor(),
+        *(sample.visitor(sample.invite(role)["token"]) for role in ("recruiter", "friend")),
+    ):
+        starters = re.findall(r'class="chip"[^>]*>(.*?)<', visitor.get("/").text)
+        assert len(starters) >= 3
+        assert [starter for starter in starters if visitor.begin().ask(starter)["abstained"]] == []
+
+
+def test_it_abstains_and_offers_the_nearest_notes(sample):
+    answer = sample.visitor().ask("Have you run Kubernetes on the ferries?")
+    assert (answer["abstained"], answer["citations"], answer["confidence"]) == (True, [], 0)
+    assert answer["nearest"]
+
+
+def test_other_peoples_words_are_marked(sample):
+    (clipping,) = (sample.notes / "clippings").iterdir()
+    author = re.search(r"author: \"?([^\"\n]+)", clipping.read_text())[1]
+    answer = sample.visitor().ask("What is this about?", about=f"clippings/{clipping.stem}")
+    assert f"quoting {author}" in answer["content"] or "quoting someone else" in answer["content"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Hi!", "Hello"),
+        ("ok thanks", "welcome"),
+        ("Who are you?", "I'm Mira"),
+        ("what do you write about?", "projects"),
+    ],
+)
+def test_small_talk_gets_a_sensible_reply(sample, question, expected):
+    answer = sample.visitor().ask(question)
+    assert expected in answer["content"]
+    assert not answer["abstained"]
+
+
+def test_a_follow_up_stays_on_the_subject_and_a_new_question_leaves_it(sample):
+    visitor = sample.visitor()
+    visitor.ask("What is Lantern?")
+    assert "projects/lantern" in cited(visitor.ask("What language is it written in?"))
+    assert visitor.ask("Do you know Haskell?")["abstained"]
+
+
+def test_a_recap_is_cited_and_printable(sample):
+    visitor = sample.visitor()
+    first, second = visitor.ask("What is Lantern?"), visitor.ask("What is your cat called?")
+    recap = visitor.ask("Please summarise this conversation")
+    assert cited(recap) == cited(first) + cited(second)
+    assert re.findall(r"\[(\d+)\]", recap["content"]) == [str(citation["n"]) for citation in recap["citations"]]
+    address = visitor.conversation.removeprefix("/api") + "/recap"
+    assert "Fathom" in visitor.get(address).text
+    assert sample.visitor().get(address).status_code == 404
+
+
+JOB = """Senior Engineer
+
+We are a friendly company.
+
+Requirements:
+- Strong Python experience
+- Experience with Kubernetes in production
+- PostgreSQL and Oracle
+* Rust
+• 10+ years of Python
+- Mentoring junior engineers
+- Elixir
+
+You must hold a pilot's licence.
+
+What we offer:
+- Free fruit
+"""
+
+
+def test_a_job_description_is_answered_point_by_point(tmp_path):
+    cv = "I write Python daily. I ran PostgreSQL in production. I have never used Go or Rust.\n\nI mentor junior engineers."
+    answer = Site(tmp_path, {"cv.md": cv, "todo.md": "- [ ] Learn Elixir"}).json("ask", JOB)
+    lines = dict(re.findall(r"- \*\*(.*?)\*\* — (.*)", answer["content"]))
+    assert [(name[:10], line.startswith("Not covered"), "[" in line) for name, line in lines.items()] == [
+        ("Strong Pyt", False, True),
+        ("Experience", True, False),
+        ("PostgreSQL", True, True),
+        ("Rust", True, False),
+        ("10+ years ", True, True),
+        ("Mentoring ", False, True),
+        ("Elixir", True, False),
+        ("You must h", True, False),
+    ]
+
+
+def test_prose_adverts_are_split_and_ordinary_questions_are_not():
+    advert = "We are hiring an engineer. You must know Python well. Experience with Kafka is required. German is a plus, ideally fluent."
+    assert len(requirements_in(advert)) == 3
+    assert requirements_in("I'm hiring for a backend role. Do you have experience with Go?") == []

@@ -1,0 +1,144 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.parse import parse_note
+from corpus_server.corpus.render import render_note
+from corpus_server.corpus.urls import Sections
+
+
+def read(source):
+    note = parse_note("n", source.encode())
+    page = render_note(note, Collection({"n": note}, {}, {}, Sections()))
+    return note, re.sub(r' id="p-\w+"', "", page)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Seen %% SECRET %% too.",
+        "Seen <!-- SECRET --> too.",
+        "Seen %% one\n\n# SECRET\n\n[[SECRET]] #SECRET\n\n%% too.",
+        "Seen <!-- one\n\nSECRET\n\n--> too.",
+        "Seen too.\n\n%% never closed\n\nSECRET",
+        "Seen\n\n%%\n```\nSECRET %% SECRET\n```\nSECRET\n%%\n\ntoo.",
+        "Seen\n\n%%\n```\n%%\n\n%% SECRET %% too.",
+        "- Seen ` tick\n- %% SECRET %% too ` tick",
+        "> [!note] Seen %% SECRET %%\n> too",
+        "| Seen | %% SECRET %% |\n|-|-|\n| too | <!-- SECRET --> |",
+        "<div>Seen <!-- SECRET --> too</div>",
+        "Seen ![%% SECRET %%](a.png) too[^1]\n\n[^1]: %% SECRET %%",
+        "Seen <script>SECRET</script> too",
+    ],
+)
+def test_comments_leave_no_trace(source):
+    note, page = read(source)
+    assert "secret" not in f"{note.blocks}{note.links}{note.tags}{page}".lower()
+    assert "Seen" in page
+    assert "too" in page
+
+
+@pytest.mark.parametrize("source", ["```\na %% 2\nb %% 3\n```", "    a %% 2\n    b %% 3", "`a %% 2` and `b %% 3`"])
+def test_percent_signs_in_code_are_code(source):
+    assert re.search("a %% 2.*b %% 3", read(source)[1], re.S)
+
+
+def test_links_and_tags_in_code_are_code():
+    note, page = read("`[[x]] #tag`\n\n```\n[[y]] #tag\n```")
+    assert (note.links, note.tags) == ((), ())
+    assert "[[x]] #tag" in page
+
+
+def test_tags_nest_and_numbers_are_not_tags():
+    assert read("#Work/Go, issue #12, C# and http://example.com/#top")[0].tags == ("work/go",)
+
+
+def test_prices_are_text_and_formulas_are_mathematics():
+    assert "<math" not in read("from $90 to $120, or $5-$10")[1]
+    assert read("$e^{i\\pi}$ and\n$$\na \\\\\n\nb\n$$")[1].count("<math") == 2
+
+
+def test_callouts_fold_and_nest_with_their_titles():
+    note, page = read("> [!tip]- Outer **title**\n> > A quote\n>\n> > [!note]+ Inner [[n|link]]\n> > Mine")
+    assert re.search(
+        r"<details[^>]*>\s*<summary[^>]*>Outer <strong>title.*<blockquote>.*<details[^>]* open", page, re.S
+    )
+    assert page.count("</details>") == 2
+    assert {block.text: block.quoted for block in note.blocks} == {
+        "Outer title": False,
+        "A quote": True,
+        "Inner link": False,
+        "Mine": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "markup"),
+    [
+        ("==a *b*==", "<mark>a <em>b</em></mark>"),
+        ("- [x] done", 'checked=""'),
+        ("a[^1]\n\n[^1]: b", 'href="#fn1"'),
+        ("```python\ndef f(): pass\n```", '<span class="k">def</span>'),
+        ("```dataview\nLIST FROM #x\n```", "LIST FROM #x"),
+        ("```mermaid\ngraph TD\n```", "graph TD"),
+        ("one\ntwo", "one<br>"),
+        ("see https://example.com.", 'href="https://example.com"'),
+        ("![far](https://example.com/a.png)", '<a class="external" href="https://example.com/a.png">'),
+        ("| a |\n|--:|\n| 1 |", 'class="align-right"'),
+    ],
+)
+def test_syntax_is_rendered(source, markup):
+    assert markup in read(source)[1]
+
+
+def test_passages_follow_headings_and_keep_voices_apart():
+    note, _ = read("# T\nOne.\n\n## A\nTwo.\n\n> Theirs.\n\n### B\n" + "A sentence of some length. " * 200)
+    assert [(p.heading, note.text_of(p)) for p in note.passages[:3]] == [("", "One."), ("A", "Two."), ("A", "Theirs.")]
+    assert {p.heading for p in note.passages[3:]} == {"A › B"}
+    assert all(len(note.text_of(p)) <= 1500 and note.text_of(p).endswith(".") for p in note.passages)
+
+
+class Audit(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.ids = set()
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        assert tag not in ("script", "style", "object", "form", "svg", "link", "meta", "base")
+        for name, value in attributes:
+            assert not name.startswith("on")
+            assert name != "style"
+            assert name != "src" or value.startswith("/files/")
+            assert name != "href" or not value.lower().startswith(("javascript:", "data:"))
+        self.ids.add(dict(attributes).get("id"))
+
+
+PIECES = [
+    *"[[ ]] ![[n]] [[n#a|b]] | $ $$ == # ^a ` ``` > - [x] [!note]- [^1] [^1]: * \\ a word ( ) [ ] --- %% <!-- -->".split(),
+    *("\n", "\n\n", " ", "    ", "# ", "> ", "- ", "<script>x</script>", "<img src=x onerror=a>", "<svg onload=a>"),
+    *("[a](javascript:b)", "$\\href{javascript:a}{b}$", "$\\text{<script>a</script>}$", "<iframe src=//a>", "|-|"),
+    *("<img src='https://example.com/a'>", "<a href=javascript:a>", "<p style=a>", "<form>"),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_text_renders_harmlessly_or_is_refused(source):
+    try:
+        _, page = read("Start.\n\n" + source)
+    except UnreadableError:
+        return
+    Audit(page)
+    assert "Start." in page
+
+
+def test_every_block_has_an_anchor_on_the_page():
+    note = parse_note("n", b"# T\n\nA\n\n- b\n  - c\n\n| d |\n|-|\n| e |\n\n```\nf\n```\n\n$$g$$\n\n<div>h</div>\n\nA")
+    page = render_note(note, Collection({"n": note}, {}, {}, Sections()))
+    assert len({block.anchor for block in note.blocks}) == 10
+    assert {block.anchor for block in note.blocks} <= Audit(page).ids

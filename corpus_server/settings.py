@@ -1,11 +1,13 @@
 """Every setting, declared once. Flags come first, then `ASKME_NAME` in the environment, then `askme.toml`."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,10 +16,22 @@ from corpus_server.errors import AskmeError
 
 SETTINGS_FILE = "askme.toml"
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
+_SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
+
+Action = Literal["message", "access", "call"]
+Rule = Literal["allow", "confirm", "ask", "deny"]
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
 def _about(description: str, **limits: Any) -> Meta:
     return Meta(description=description, **limits)
+
+
+class VisitorProvider(Struct, frozen=True, forbid_unknown_fields=True):
+    provider: Literal["anthropic", "openai"]
+    model: str
+    base_url: Annotated[str, Meta(pattern=_URL)] = ""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -79,6 +93,38 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         tuple[str, ...], _about("Addresses or networks whose `X-Forwarded-For` is believed.")
     ] = ()
 
+    visitor_providers: Annotated[
+        dict[str, VisitorProvider], _about("Named providers with which visitors may use a key of their own.")
+    ] = {}
+
+    answers: Annotated[str, _about("The folder, among the notes, for those that you write in the console.")] = "answers"
+    retention_days: Annotated[
+        int, _about("How long a conversation is kept after its last turn. 0 is for ever.", ge=0)
+    ] = 365
+    widget_origins: Annotated[tuple[str, ...], _about("The sites that may embed the chat, as `https://host`.")] = ()
+    log_format: Annotated[Literal["text", "json"], _about("How the log is written.")] = "text"
+    otlp_url: Annotated[str, _about("An OTLP/HTTP address for spans. Needs the `tracing` extra.", pattern=_URL)] = ""
+
+    policy: Annotated[dict[str, dict[Action, Rule]], _about("For each role, the rule for each action.")] = {}
+    hours: Annotated[
+        dict[Weekday, Annotated[str, Meta(pattern=f"^({_SPAN}(,{_SPAN})*)?$")]],
+        _about('When calls can be booked, as `mon = "09:00-12:00, 14:00-16:00"`.'),
+    ] = {}
+    timezone: Annotated[str, _about("The zone of `hours`, such as `Europe/Stockholm`.")] = "UTC"
+    call_minutes: Annotated[int, _about("A call's length.", ge=10, le=240)] = 30
+    busy_calendar: Annotated[str, _about("An `.ics` file whose events are not offered.")] = ""
+    notify_email: Annotated[str, _about("Where messages and requests are mailed.", pattern=r"^([^\s@]+@[^\s@]+)?$")] = (
+        ""
+    )
+    mail_from: Annotated[
+        str, _about("The sender's address. By default, `notify_email`.", pattern=r"^([^\s@]+@[^\s@]+)?$")
+    ] = ""
+    smtp_url: Annotated[
+        str, _about("The mail server, as `smtp://user:password@host:587` or `smtps://…`.", pattern=r"^(smtps?://\S+)?$")
+    ] = ""
+    webhook_url: Annotated[str, _about("Where messages and requests are posted.", pattern=r"^(https?://\S+)?$")] = ""
+    webhook_secret: Annotated[str, _about("The secret that signs those posts.")] = ""
+
     @property
     def site_url(self) -> str:
         host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
@@ -99,8 +145,7 @@ def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = 
             raise AskmeError(f"{source}: {_explained(error)}") from error
         values |= given
     settings = msgspec.convert(values, Settings, strict=False)
-    if urlsplit(settings.public_url).path.strip("/"):
-        raise AskmeError("public_url must have no path: askme serves at the root of its host name.")
+    _check_together(settings)
     _check_folders(settings, data_chosen="data" in values)
     return settings
 
@@ -144,10 +189,27 @@ def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[st
                 value = dict(item.partition("=")[::2] for item in items)
             elif isinstance(field.default, bool):
                 value = {"on": True, "yes": True, "off": False, "no": False}.get(text.lower(), text)
-            elif field.name in ("search", "provider", "rate_limit"):
+            elif field.name in ("search", "provider", "rate_limit", "log_format"):
                 value = text.lower()
             found.append((variable, {field.name: value}))
     return found
+
+
+def _check_together(settings: Settings) -> None:
+    if urlsplit(settings.public_url).path.strip("/"):
+        raise AskmeError("public_url must have no path: askme serves at the root of its host name.")
+    if settings.timezone != "UTC" and settings.timezone not in available_timezones():
+        raise AskmeError(f"There is no time zone {settings.timezone!r}. Write it as Europe/Stockholm.")
+    for given, needed in (("smtp_url", "notify_email"), ("webhook_url", "webhook_secret")):
+        if getattr(settings, given) and not getattr(settings, needed):
+            raise AskmeError(f"The setting {given} needs {needed} too.")
+    for day, spans in settings.hours.items():
+        clocks = [(int(hour), int(minute)) for hour, minute in re.findall(r"(\d+):(\d+)", spans)]
+        if any(start >= end for start, end in zip(clocks[::2], clocks[1::2], strict=True)):
+            raise AskmeError(f"The hours for {day} end before they begin.")
+    for origin in settings.widget_origins:
+        if not re.fullmatch(r"https?://[^\s/*]+/?", origin):
+            raise AskmeError(f"widget_origins: write {origin!r} as https://host, with no path.")
 
 
 def _check_folders(settings: Settings, *, data_chosen: bool) -> None:
@@ -159,6 +221,6 @@ def _check_folders(settings: Settings, *, data_chosen: bool) -> None:
     in_dot_folder = data.is_relative_to(notes) and any(p.startswith(".") for p in data.relative_to(notes).parts)
     if data.is_relative_to(notes) and not (data_chosen and in_dot_folder):
         raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")
-    for name in ("photo", "stylesheet"):
+    for name in ("photo", "stylesheet", "busy_calendar"):
         if (file := getattr(settings, name)) and not Path(file).is_file():
             raise AskmeError(f"The {name} {file} does not exist.")

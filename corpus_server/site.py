@@ -2,24 +2,32 @@
 
 import asyncio
 import logging
+import sqlite3
 import threading
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from corpus_server import state
 from corpus_server.access.invites import Invites
+from corpus_server.actions.courier import Courier
+from corpus_server.actions.desk import Desk
+from corpus_server.actions.inbox import Item
+from corpus_server.actions.offers import Offers
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.budget import Budget
 from corpus_server.agent.providers import open_model
+from corpus_server.conversations.memory import Memories
 from corpus_server.conversations.queue import TurnQueue
+from corpus_server.conversations.review import Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
+from corpus_server.owner.sign_ins import SignIns
 from corpus_server.search.finder import Finder
 from corpus_server.search.gateway import Gateway
 from corpus_server.search.index_file import claim
@@ -46,14 +54,21 @@ class Site(Struct, frozen=True):
     invites: Invites
     conversations: Conversations
     runner: Runner
+    review: Review
+    memories: Memories
+    desk: Desk
+    sign_ins: SignIns
 
 
 @asynccontextmanager
-async def open_site(settings: Settings, *, watch: bool = False) -> AsyncIterator[Site]:
-    """Ready once every note is searchable. With `watch` it follows the folder, and embeds in the background."""
+async def open_site(settings: Settings, *, watch: bool = False, beside_server: bool = False) -> AsyncIterator[Site]:
+    """Ready once every note is searchable. With `watch` it follows the folder, and embeds in the background.
+
+    A long-lived process that is not the server sets `beside_server`, and leaves the index to the server.
+    """
     async with AsyncExitStack() as stack:
         database = stack.enter_context(closing(state.connect(settings)))
-        index_path, own_index = stack.enter_context(claim(state.data_folder(settings)))
+        index_path, own_index = stack.enter_context(claim(state.data_folder(settings), copy_only=beside_server))
         library = stack.enter_context(closing(Library(settings, index_path)))
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         keeper = MeiliKeeper.choose(settings, library) if own_index else None
@@ -79,12 +94,37 @@ async def open_site(settings: Settings, *, watch: bool = False) -> AsyncIterator
             _in_background(stack, _follow_folder(library, finder, keeper, changed))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
-        agent = Agent(library, sandbox, model, budget, settings.turn_seconds)
+        agent = Agent(settings, library, sandbox, model, budget)
         invites, conversations = Invites(database), Conversations(database)
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
-        runner = Runner(agent, conversations, invites, queue, library.scope)
+        arrivals: asyncio.Queue[Item] = asyncio.Queue()
+        loop = asyncio.get_running_loop()
+        desk = Desk(settings, database, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item))
+        _in_background(stack, _add_summaries(arrivals, agent, desk))
+        runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
         stack.push_async_callback(runner.close)
-        yield Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner)
+        stores = (Review(database), Memories(database), desk, SignIns(database))
+        site = Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner, *stores)
+        if watch and not beside_server:
+            _in_background(stack, Courier(settings, desk.inbox, desk.outbox).keep_sending())
+            _in_background(stack, _keep_tidy(site))
+        yield site
+
+
+async def _add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk) -> None:
+    while item := await arrivals.get():
+        if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
+            with suppress(sqlite3.Error):
+                await asyncio.to_thread(desk.inbox.add_summary, item.id, summary)
+
+
+async def _keep_tidy(site: Site) -> None:
+    while True:
+        with suppress(sqlite3.Error):
+            await asyncio.to_thread(site.memories.erase_expired)
+            if site.settings.retention_days:
+                await asyncio.to_thread(site.conversations.delete_idle, site.settings.retention_days)
+        await asyncio.sleep(3600)
 
 
 def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> None:

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from corpus_server.access import invites
+from corpus_server.actions import inbox, outbox, proposals
 from corpus_server.agent import budget
-from corpus_server.conversations import store
+from corpus_server.conversations import memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
+from corpus_server.owner import sign_ins
 from corpus_server.settings import Settings
 
-SCHEMA = (invites.migrations, store.migrations, budget.migrations)
+SCHEMA = tuple(owner.migrations for owner in (invites, store, memory, budget, sign_ins, proposals, inbox, outbox))
 
 
 def data_folder(settings: Settings) -> Path:

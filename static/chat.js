@@ -1,5 +1,6 @@
 // The question box and its conversation.
 import { el, plain } from "./dom.js";
+import { proposalCard } from "./proposal.js";
 import { TurnView } from "./turn.js";
 
 export class Chat {
@@ -26,22 +27,27 @@ export class Chat {
         this.ask(starter.textContent);
       });
     }
-    this.tools = el(
-      "p",
-      { class: "chat-tools" },
+    const later = [
       plain("Summarise", () => this.ask("Summarise this conversation")),
       plain("New conversation", () => this.reset()),
-    );
-    this.form.after(this.tools);
+      plain("Delete this conversation", () => this.erase()),
+    ];
+    for (const button of later) button.classList.add("later");
+    const actions = Object.entries(options.actions).map(([action, title]) => plain(title, () => this.propose(action)));
+    this.tools = el("p", { class: "chat-tools" }, actions, later);
+    this.slot = el("div", { "aria-live": "polite" });
+    this.form.before(this.slot);
+    root.querySelector(".fine").before(this.tools);
     this.restored = this.restore();
     root.dataset.ready = "";
   }
 
   /** A note's page shows only what was asked about that note. */
   async restore() {
-    const { turns, running } = await this.client.history();
+    const { turns, running, proposal } = await this.client.history();
     const belongs = (turn) => !this.options.about || turn.about === this.options.about;
     for (const turn of turns.filter(belongs)) Object.assign(this.show(turn.question), { id: turn.id }).close(turn.type, turn);
+    if (proposal) this.showProposal(proposal);
     if (running && belongs(running)) this.run(running.question, (onEvent) => this.client.follow(running.id, onEvent));
   }
 
@@ -56,7 +62,7 @@ export class Chat {
     const question = text.trim();
     if (this.current || !question) return this.input.focus();
     if (text === this.input.value) this.input.value = "";
-    const view = await this.run(question, (onEvent) => this.client.ask({ question, about: this.options.about || null }, onEvent));
+    const view = await this.run(question, (onEvent) => this.client.ask({ question, about: this.options.about || null, own_key: this.ownKey }, onEvent));
     if (!view.id && !this.input.value) this.input.value = question; // it was refused, so the words are given back
   }
 
@@ -80,10 +86,33 @@ export class Chat {
     if (this.current.id) this.client.post(`/turns/${this.current.id}/stop`).catch(() => {});
   }
 
+  complain(refusal) {
+    this.slot.replaceChildren(el("p", { class: "notice failed" }, refusal.message));
+  }
+
+  showProposal(card) {
+    this.slot.replaceChildren(proposalCard(this, card));
+  }
+
+  async propose(action) {
+    try {
+      this.showProposal(await this.client.post("/proposals", { action }));
+      this.slot.querySelector("input, select").focus();
+    } catch (refusal) {
+      this.complain(refusal);
+    }
+  }
+
+  async erase() {
+    if (!confirm("Delete this conversation for good? A message that you already left stays in the owner's inbox.")) return;
+    await this.client.post("", null, "DELETE").then(() => this.reset(), (refusal) => this.complain(refusal));
+  }
+
   reset() {
     if (this.current) return;
     this.client.forget();
     this.turns.replaceChildren();
+    this.slot.replaceChildren();
     this.input.focus();
   }
 }

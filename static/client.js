@@ -11,14 +11,14 @@ export class Refusal extends Error {
 }
 
 export class Client {
-  /** `memory` keeps the conversation's id between pages. `headers` go with every request. */
-  constructor(origin, memory, headers = {}) {
-    Object.assign(this, { origin, memory, headers, id: memory.get() });
+  /** `memory` keeps the conversation's id between pages. On another site, `tab` keeps the token that replaces a cookie. */
+  constructor(origin, memory, tab = null) {
+    Object.assign(this, { origin, memory, tab, id: memory.get(), token: tab?.get() ?? "new" });
   }
 
   async request(path, { method = "GET", body, headers } = {}) {
     const json = body ? { "Content-Type": "application/json" } : {};
-    const options = { method, body: body && JSON.stringify(body), headers: { ...this.headers, ...json, ...headers } };
+    const options = { method, body: body && JSON.stringify(body), headers: { ...(this.tab && { "X-Askme-Tab": this.token }), ...json, ...headers } };
     const response = await fetch(this.origin + path, options).catch(() => {
       throw new Refusal(OFFLINE);
     });
@@ -37,13 +37,15 @@ export class Client {
   }
 
   async begin() {
-    this.id ??= (await (await this.request("/api/conversations", { method: "POST" })).json()).id;
-    this.memory.set(this.id);
+    if (this.id) return;
+    const made = await (await this.request("/api/conversations", { method: "POST" })).json();
+    this.memory.set((this.id = made.id));
+    this.tab?.set((this.token = made.tab_token));
   }
 
-  async post(path, body = {}) {
+  async post(path, body = {}, method = "POST") {
     await this.begin();
-    const response = await this.request(this.path + path, { method: "POST", body });
+    const response = await this.request(this.path + path, { method, body });
     return response.status === 204 ? null : response.json();
   }
 

@@ -10,6 +10,7 @@ export function el(tag, attributes = {}, ...children) {
 }
 
 export const plain = (label, onclick) => el("button", { type: "button", class: "plain", onclick }, label);
+export const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
 export const chip = (label, onclick) => el("button", { type: "button", class: "chip", onclick }, label);
 
 /** Storage that a browser's privacy settings may refuse, in which case nothing is kept. */

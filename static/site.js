@@ -21,8 +21,8 @@ function enable(button, action) {
 const ownInvite = async () => (await fetch("/api/invite")).json();
 
 enable(one("[data-print]"), () => print());
-enable(one("[data-copy-invite]"), async (button) => {
-  const { url } = await ownInvite();
+enable(one("[data-copy]"), async (button) => {
+  const url = button.dataset.copy || (await ownInvite()).url;
   try {
     await navigator.clipboard.writeText(url);
     button.textContent = "Copied";
@@ -41,7 +41,12 @@ const chat = one("[data-chat]");
 if (chat) {
   const [{ Chat }, { Client }] = await Promise.all([import("./chat.js"), import("./client.js")]);
   const client = new Client("", stored("localStorage", `askme:${chat.dataset.as}`));
-  new Chat(chat, client, { ...chat.dataset, onTurn: showTurnsLeft });
+  const box = new Chat(chat, client, { ...JSON.parse(chat.dataset.chat), about: chat.dataset.about, onTurn: showTurnsLeft });
+  const { addPreferences } = await import("./preferences.js");
+  addPreferences(box);
+  const offerMessage = () => location.hash === "#message" && box.propose("message");
+  addEventListener("hashchange", offerMessage);
+  box.restored.then(offerMessage);
 }
 if (one("canvas.graph")) import("./graph.js").then(({ drawGraph }) => drawGraph(one("canvas.graph")));
 if (one("pre.mermaid")) import("./mermaid.js");

@@ -5,6 +5,7 @@ const FALLBACKS = {
   provider: "The AI isn't available right now, so this is quoted from the notes.",
   budget: "The AI has used up today's allowance, so this is quoted from the notes.",
   unsupported: "The AI's wording didn't match the notes, so they are quoted instead.",
+  own_key: "Your key didn't work, so this is quoted from the notes.",
   changed: "The notes changed while this was being answered, so they are quoted instead.",
 };
 
@@ -42,7 +43,8 @@ export class TurnView {
     this.broke = text.endsWith("\n");
   }
 
-  card({ data }) {
+  card({ uri, data }) {
+    if (uri.endsWith("/proposal")) return this.chat.showProposal(data);
     const entries = data.hits ?? data.notes;
     if (!entries?.length) return;
     const summary = `${data.hits ? "Looked at" : "Listed"} ${entries.length} note${entries.length === 1 ? "" : "s"}`;
@@ -65,12 +67,13 @@ export class TurnView {
 
   fail(detail, code) {
     const final = ["quota", "closed", "withheld"].includes(code);
-    const { contact } = this.chat.options;
+    const { contact, actions } = this.chat.options;
     const next = final ? contact && el("a", { href: contact }, "Get in touch") : plain("Ask again", () => this.chat.ask(this.question));
     this.add(el("p", { class: "notice failed" }, detail, next));
+    if (code === "quota" && actions.message) this.chat.propose("message");
   }
 
-  answer({ citations, nearest, abstained, uncertain, fallback, recap }) {
+  answer({ citations, nearest, abstained, uncertain, fallback, recap, vote }) {
     for (const marker of this.reply.querySelectorAll("sup[data-cite]")) {
       const citation = citations[marker.dataset.cite - 1];
       const attributes = { type: "button", class: "cite", "aria-expanded": "false", "aria-label": `Source ${citation.n}: ${citation.title}` };
@@ -81,8 +84,21 @@ export class TurnView {
     const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
     const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";
     if (notes.length) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
+    if (citations.length) this.add(this.votes(vote));
     const { origin, id } = this.chat.client;
     if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
+  }
+
+  votes(given) {
+    const buttons = [[1, "👍", "Helpful"], [-1, "👎", "Not helpful"]].map(([vote, sign, label]) => {
+      const onclick = async ({ target }) => {
+        const pressing = target.ariaPressed !== "true";
+        await this.chat.client.post(`/turns/${this.id}/vote`, { vote: pressing ? vote : 0 }).catch(() => {});
+        for (const button of buttons) button.ariaPressed = button === target && pressing;
+      };
+      return el("button", { type: "button", "aria-label": label, title: label, "aria-pressed": String(given === vote), onclick }, sign);
+    });
+    return el("p", { class: "votes" }, buttons);
   }
 
   quote(button, { quote, title, url, speaker }) {

@@ -156,7 +156,7 @@ def test_a_failing_provider_ends_in_quotations_and_the_log_says_why(site, model,
     model.script(reply)
     answer = site.visitor().ask(ASKED)
     assert (answer["mode"], answer["fallback"], answer["citations"][0]["path"]) == ("quote", "provider", "lantern")
-    assert re.search(cause, site.log.splitlines()[-1])
+    assert re.search(cause, site.log.rpartition("Answered by quoting")[2])
     assert "scripted-key" not in site.log
 
 

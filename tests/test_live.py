@@ -1,6 +1,5 @@
 """Editing while serving, on both engines."""
 
-import os
 import shutil
 
 import pytest
@@ -19,7 +18,7 @@ def test_a_save_a_rename_and_a_change_of_mind_all_show(site):
     eventually(lambda: visitor.found("walrus") == ["new/a"])
     assert "Walrus" in visitor.get("/wiki/new/a").text
     write(site.notes, {"new/.a.swp": "Narwhal."})
-    os.replace(site.notes / "new/.a.swp", site.notes / "new/a.md")
+    (site.notes / "new/.a.swp").replace(site.notes / "new/a.md")
     eventually(lambda: "Narwhal" in visitor.get("/wiki/new/a").text)
     assert (visitor.found("walrus"), visitor.found("narwhal")) == ([], ["new/a"])
     (site.notes / "new").rename(site.notes / "moved")

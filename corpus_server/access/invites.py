@@ -7,7 +7,7 @@ import time
 import sqlite_utils
 from msgspec import Struct
 
-from corpus_server.access.roles import Role
+from corpus_server.access.roles import Role, Roles
 from corpus_server.access.scope import Audience
 from corpus_server.access.tokens import hashed, new_token
 from corpus_server.database import Database, to_json
@@ -52,6 +52,18 @@ class Invite(Struct, frozen=True):
     @property
     def turns_left(self) -> int:
         return max(self.max_turns - self.turns_used, 0)
+
+    def differences(self, current: Role) -> list[str]:
+        """How its role's file has changed since it was frozen."""
+        found = []
+        for key in Role.__struct_fields__:
+            old, new = getattr(self.snapshot, key), getattr(current, key)
+            if isinstance(old, tuple):
+                found += [f'{key}: + "{value}"' for value in new if value not in old]
+                found += [f'{key}: - "{value}"' for value in old if value not in new]
+            elif old != new:
+                found.append(f'{key}: "{old}" → "{new}"')
+        return found
 
     @property
     def audience(self) -> Audience:
@@ -116,6 +128,13 @@ class Invites:
     def revoke(self, invite_id: str) -> None:
         self.require(invite_id)
         self._state.write("UPDATE invites SET revoked = coalesce(revoked, ?) WHERE id = ?", time.time(), invite_id)
+
+    def refresh(self, invite_id: str, roles: Roles) -> None:
+        """Freezes its role anew, under the same link."""
+        if roles.errors:
+            raise AskmeError(roles.errors[0])
+        role = roles.require(self.require(invite_id).snapshot.name)
+        self._state.write("UPDATE invites SET snapshot_json = ? WHERE id = ?", to_json(role), invite_id)
 
     def take_turn(self, invite_id: str) -> bool:
         """One statement, so that simultaneous questions cannot overdraw the quota."""

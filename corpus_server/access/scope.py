@@ -29,7 +29,7 @@ class Audience(Struct, frozen=True):
     owner: bool = False
 
 
-OWNER = Audience("owner", owner=True)
+OWNER = Audience("", owner=True)
 
 
 class Identity(Struct, frozen=True):

@@ -8,10 +8,10 @@ from corpus_server.agent.budget import Budget
 from corpus_server.agent.draft import Draft
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.grounding.check import Checker
-from corpus_server.agent.model_tools import ASK_VISITOR, MODEL_TOOLS, AskVisitor, run_call
+from corpus_server.agent.metering import metered_reply
+from corpus_server.agent.model_tools import ENDING_TOOLS, AskVisitor, run_call, tools_for
 from corpus_server.agent.prompt import PromptWriter
 from corpus_server.agent.providers.base import (
-    MAX_OUTPUT_TOKENS,
     Model,
     ModelError,
     Session,
@@ -20,8 +20,9 @@ from corpus_server.agent.providers.base import (
 )
 from corpus_server.agent.quotations import share
 from corpus_server.agent.quoting import nearest
+from corpus_server.agent.reaching_out import ProposeAction, proposal
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text, Trace, Usage, Verdict
+from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text, Trace, Verdict
 from corpus_server.search.languages import analyse
 from corpus_server.search.results import Excerpt, SearchResult
 from corpus_server.search.strength import WEAK
@@ -69,14 +70,14 @@ class ModelTurn:
             return evidence.render(n for n in evidence.passages if n not in fixed)
 
         evidence.add(found.passages)
-        session = self._model.open(writer.write(retrieved(), weak=weak, tools=True), MODEL_TOOLS)
+        session = self._model.open(writer.write(retrieved(), weak=weak, tools=True), tools_for(self._request))
         for _ in range(MAX_ROUNDS - 1):
             draft, calls = await self._call(session)
             if not calls:
                 break
-            if asking := next((call for call in calls if call.name == ASK_VISITOR), None):
-                if question := self._question(asking, draft):
-                    return question
+            if ending := next((call for call in calls if call.name in ENDING_TOOLS), None):
+                if outcome := self._end_with(ending, draft):
+                    return outcome
                 break
             session.add_results(await self._run_tools(calls))
         else:
@@ -94,32 +95,13 @@ class ModelTurn:
     async def _call(self, session: Session, *, streamed: bool = True) -> tuple[Draft, list[ToolCall]]:
         """A review is not streamed, since part of the draft that it replaces may already be shown."""
         self._ensure_visible()
-        draft, usage = (
-            Draft(self._checker, self._evidence, self._show if streamed else lambda _: None),
-            Usage(),
-        )
-        # Two bytes a token is generous for prose. A visitor's own text could be denser, so it counts in full.
-        size = session.size()
-        most = (size + len(self._request.question.encode())) // 2 + MAX_OUTPUT_TOKENS
-        budget, role = self._budget, self._request.audience.role
-        reservation = await asyncio.to_thread(budget.reserve, role, most) if budget else None
-        self._trace.model_calls += 1
-        refused = False
+        draft = Draft(self._checker, self._evidence, self._show if streamed else lambda _: None)
+        role, question = self._request.audience.role, self._request.question
         try:
-            calls = await session.reply(draft.feed, usage)
+            calls = await metered_reply(session, draft.feed, self._budget, role, self._trace, question)
             draft.finish()
-        except ModelError:
-            refused = not draft.text
-            raise
         finally:
-            if not usage.total and not refused:  # the provider did not say, so it is estimated
-                usage.input_tokens = size // 3
-            usage.output_tokens = usage.output_tokens or len(draft.text.encode()) // 3
-            self._trace.usage.input_tokens += usage.input_tokens
-            self._trace.usage.output_tokens += usage.output_tokens
             self._trace.verdicts += draft.verdicts
-            if budget and reservation:
-                await asyncio.shield(asyncio.to_thread(budget.settle, reservation, usage.total))
         self._ensure_visible()
         return draft, calls
 
@@ -141,12 +123,14 @@ class ModelTurn:
             *(ToolResult(c.id, refusal, True) for c in calls[MAX_CALLS_A_ROUND:]),
         ]
 
-    def _question(self, call: ToolCall, draft: Draft) -> Question | None:
-        """None if its wording fails, which is then noted on the draft."""
+    def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
+        """None if a question's wording fails, which is then noted on the draft."""
         try:
-            asked = read_arguments(call.name, call.arguments, MODEL_TOOLS)
+            asked = read_arguments(call.name, call.arguments, ENDING_TOOLS)
         except ToolError as error:
             raise ModelError("a tool call was malformed") from error
+        if isinstance(asked, ProposeAction):
+            return proposal(asked.action, self._request.actions)
         assert isinstance(asked, AskVisitor)
         verdict = self._checker.check_question(asked.question, asked.options)
         self._trace.verdicts.append(verdict)

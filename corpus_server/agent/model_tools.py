@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.providers.base import ToolCall, ToolResult, ToolSet
+from corpus_server.agent.reaching_out import ProposeAction
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Card, Emit, Progress
+from corpus_server.agent.turn import Card, Emit, Progress, Request
 from corpus_server.search.results import Excerpt
 from retrieval_mcp.cards import CARDS
 from retrieval_mcp.server import ToolError, read_arguments
 from retrieval_mcp.tools import TOOLS, Arguments, Search
 
 SEARCH_PASSAGES = 5
-ASK_VISITOR = "ask_visitor"
 _LABELS = {
     "corpus_search": "Searching again",
     "corpus_read": "Reading a note",
@@ -31,7 +31,11 @@ class AskVisitor(Arguments, frozen=True):
     options: Annotated[tuple[Annotated[str, Meta(max_length=120)], ...], Meta(max_length=6)] = ()
 
 
-MODEL_TOOLS: ToolSet = {**TOOLS, ASK_VISITOR: AskVisitor}
+ENDING_TOOLS: ToolSet = {"ask_visitor": AskVisitor, "propose_action": ProposeAction}
+
+
+def tools_for(request: Request) -> ToolSet:
+    return {**TOOLS, **{name: kind for name, kind in ENDING_TOOLS.items() if request.actions or kind is AskVisitor}}
 
 
 async def run_call(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emit) -> ToolResult:

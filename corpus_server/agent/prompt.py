@@ -29,6 +29,10 @@ def _part_id(name: str) -> str:
     return f"{name}@{hashlib.sha256((_FOLDER / f'{name}.txt').read_bytes()).hexdigest()[:8]}"
 
 
+def summary_prompt(text: str) -> Prompt:
+    return Prompt(_parts.get_template("summary.txt").render(), (Message("user", _text(text)),))
+
+
 class PromptWriter:
     def __init__(self, request: Request, scope: Scope, pinned: str, trace: Trace) -> None:
         self._request = request
@@ -55,6 +59,8 @@ class PromptWriter:
             messages.append(Message("assistant", _text(shorten(content, HISTORY_CHARACTERS))))
         question, about = _text(self._request.question), self._request.about
         last = self._part("question", passages=passages, weak=weak, tools=tools, about=about, question=question)
+        if self._request.visitor:
+            last = self._part("visitor", visitor=_text(self._request.visitor)) + "\n\n" + last
         if failures:
             last += "\n\n" + self._part("review", draft=_text(draft), failures=failures)
         prompt = Prompt("\n\n".join(filter(None, system)), (*messages, Message("user", last)))

@@ -1,11 +1,12 @@
 """What goes into a turn, what it reports on the way, and what comes out."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from corpus_server.access.scope import Audience
+from corpus_server.settings import Action
 
 MAX_QUESTION_CHARACTERS = 12_000
 UNCERTAIN_BELOW = 0.7
@@ -28,11 +29,24 @@ class Exchange(Struct, frozen=True):
     citations: tuple[Citation, ...] = ()
 
 
+class OwnKey(Struct, frozen=True):
+    """A visitor's key for one of the owner's `visitor_providers`. It lives for one turn."""
+
+    provider: Annotated[str, Meta(max_length=100)]
+    key: Annotated[str, Meta(pattern=r"^[!-~]{1,500}$")]
+
+    def __repr__(self) -> str:
+        return f"OwnKey({self.provider!r})"
+
+
 class Request(Struct, frozen=True):
     question: str
     audience: Audience = Audience()
     about: str = ""
     history: tuple[Exchange, ...] = ()
+    actions: tuple[Action, ...] = ()  # those that may be proposed
+    visitor: str = ""  # what they asked to have remembered
+    own_key: OwnKey | None = None
 
 
 class Progress(Struct, frozen=True):
@@ -67,6 +81,7 @@ class Answer(Struct, frozen=True):
     fallback: str | None = None  # why a site with a model quoted instead
     nearest: tuple[Source, ...] = ()
     recap: bool = False
+    proposes: Action | None = None
 
 
 class Question(Struct, frozen=True):

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from corpus_server.cli import ask, check, init, invite, serve, setup
+from corpus_server.cli import ask, check, data, doctor, init, invite, owner, serve, setup
 from corpus_server.errors import AskmeError
 
 
@@ -15,7 +15,10 @@ def askme() -> None:
     """A personal site that answers questions from your Markdown notes."""
 
 
-for command in (serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup):
+for command in (
+    *(serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup, doctor.doctor),
+    *(owner.login, owner.token, owner.gaps, owner.inbox, owner.mcp, data.backup, data.restore, data.export),
+):
     askme.add_command(command)
 
 

@@ -1,9 +1,9 @@
 """What the commands share: the folder flags, the log, and output."""
 
-import logging
 import re
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +11,8 @@ import click
 import msgspec
 import uvloop
 
+from corpus_server import telemetry
+from corpus_server.database import Database
 from corpus_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -30,8 +32,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**flags: Any) -> None:
         settings = load_settings({name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags})
-        logging.basicConfig(format="%(message)s", level=logging.WARNING)
-        logging.getLogger("corpus_server").setLevel(logging.INFO)
+        telemetry.start(settings)
         command(settings, **flags)
 
     return run
@@ -50,6 +51,16 @@ def open_library(settings: Settings) -> Iterator["Library"]:
     with claim(state.data_folder(settings)) as (path, _), closing(Library(settings, path)) as library:
         library.refresh(progress_bar)
         yield library
+
+
+def open_state(settings: Settings) -> "closing[Database]":
+    from corpus_server import state
+
+    return closing(state.connect(settings))
+
+
+def moment(timestamp: float | None) -> str:
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}" if timestamp else "never"
 
 
 def say(text: str = "") -> None:

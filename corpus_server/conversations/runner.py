@@ -4,11 +4,11 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience, Scope
@@ -28,10 +28,15 @@ _ERRORS = {
     "stopped": "You stopped this answer.",
     "interrupted": "The site was restarted before this answer was finished. Please ask again.",
     "closed": "This invite has been closed.",
+    "quota": "This invite's questions are used up. You can still read the notes.",
     "unavailable": "Search is restarting. Please ask again in a moment.",
     "internal": "Something went wrong on this side. Please ask again.",
     "storage": "The answer could not be saved. Please try again later.",
 }
+
+Closing = tuple[str, dict[str, Any]]
+# Given a conversation, a turn's id, question and closing data, and the turns before it.
+CardMaker = Callable[[Conversation, str, str, dict[str, Any], Sequence[Turn]], Card | None]
 
 
 class RefusedError(Exception):
@@ -44,14 +49,23 @@ class RefusedError(Exception):
 
 class Running(Struct):
     id: str
-    question: str
-    about: str
+    conversation: Conversation
+    request: Request
     key: str | None
+    earlier: list[Turn]
     log: EventLog
+    trace: Trace
     started: float
     task: asyncio.Task[None] | None = None
-    work: asyncio.Task[tuple[str, dict[str, Any]]] | None = None
+    work: asyncio.Task[Closing] | None = None
     stopped_as: str = "stopped"
+
+    @property
+    def charged_to(self) -> str | None:
+        return None if self.conversation.by_owner else self.conversation.invite
+
+    def moved(self, place: int) -> None:
+        self.log.add("progress", {"step": "queue", "label": f"You are number {place} in line", "place": place})
 
 
 class Runner:
@@ -62,17 +76,17 @@ class Runner:
         invites: Invites,
         queue: TurnQueue,
         scope_of: Callable[[Audience], Scope],
+        card_for: CardMaker,
     ) -> None:
         self._agent = agent
         self._store = store
         self._invites = invites
         self._queue = queue
         self._scope_of = scope_of
+        self._card_for = card_for
         self.running: dict[str, Running] = {}  # by conversation
 
-    async def start(
-        self, conversation: Conversation, audience: Audience, question: str, about: str, key: str | None
-    ) -> EventLog:
+    async def start(self, conversation: Conversation, request: Request, key: str | None) -> EventLog:
         """With the key of an earlier request, the log of that request's turn."""
         if current := self.running.get(conversation.id):
             if key and current.key == key:
@@ -80,25 +94,20 @@ class Runner:
             raise RefusedError("busy", "The last question is still being answered. Wait for it, or stop it.")
         earlier = self._store.turns(conversation.id)
         repeated = next((turn for turn in earlier if key and turn.request_key == key), None)
-        if repeated and (stored := self.log_of(conversation, audience, repeated.id)):
+        if repeated and (stored := self.log_of(conversation, request.audience, repeated.id)):
             return stored
         if len(earlier) >= MAX_TURNS_A_CONVERSATION:
             raise RefusedError("full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one.")
-        turn = Running(new_id(), question, about, key, EventLog(), time.time())
+        turn = Running(new_id(), conversation, request, key, earlier, EventLog(), Trace(), time.time())
         turn.log.add("acknowledgment", {"turn": turn.id})
-        ticket = self._queue.join(
-            invited=bool(audience.invite or audience.owner),
-            on_move=lambda place: turn.log.add(
-                "progress", {"step": "queue", "label": f"You are number {place} in line", "place": place}
-            ),
-        )
+        ticket = self._queue.join(invited=bool(conversation.invite or conversation.by_owner), on_move=turn.moved)
         if not ticket:
             raise RefusedError("crowded", "Too many people are asking right now. Please try again in a minute.")
         self.running[conversation.id] = turn
-        charged = asyncio.get_running_loop().create_future()
-        turn.task = asyncio.create_task(self._run(conversation, audience, turn, ticket, earlier, charged))
+        charged = asyncio.create_task(self._charge(turn))
+        turn.task = asyncio.create_task(self._run(turn, ticket, charged))
         if not await asyncio.shield(charged):
-            raise RefusedError("quota", "This invite's questions are used up. You can still read the notes.")
+            raise RefusedError("quota", _ERRORS["quota"])
         return turn.log
 
     def log_of(self, conversation: Conversation, audience: Audience, turn_id: str) -> EventLog | None:
@@ -120,42 +129,32 @@ class Runner:
                 self.stop(conversation_id)
             await asyncio.wait(tasks)
 
-    async def _run(
-        self,
-        conversation: Conversation,
-        audience: Audience,
-        turn: Running,
-        ticket: Ticket,
-        earlier: list[Turn],
-        charged: asyncio.Future[bool],
-    ) -> None:
-        invite = None if conversation.by_owner else conversation.invite
-        trace = Trace()
-        event = turn.log.next(*_error("storage"))
+    async def _charge(self, turn: Running) -> bool:
+        return not turn.charged_to or await asyncio.to_thread(self._invites.take_turn, turn.charged_to)
+
+    async def _run(self, turn: Running, ticket: Ticket, charged: asyncio.Task[bool]) -> None:
+        ending = [turn.log.next(*_error("quota"))]
         try:
             try:
-                charged.set_result(not invite or await asyncio.to_thread(self._invites.take_turn, invite))
-                if not charged.result():
-                    event = turn.log.next(*_error("closed"))
+                if not await charged:
                     return
-                turn.work = asyncio.create_task(self._answer(audience, turn, ticket, earlier, trace))
+                turn.work = asyncio.create_task(self._answer(turn, ticket))
                 await asyncio.wait([turn.work])
             finally:
                 self._queue.leave(ticket)
-            event = turn.log.next(*(_error(turn.stopped_as) if turn.work.cancelled() else turn.work.result()))
-            event = await asyncio.to_thread(self._finish, conversation, audience, turn, event, trace, invite)
+            closing = _error(turn.stopped_as) if turn.work.cancelled() else turn.work.result()
+            ending = await asyncio.to_thread(self._finish, turn, closing)
         except Exception as error:
             log.error("A turn could not be stored: %r", error, exc_info=not isinstance(error, sqlite3.Error))
-            event = turn.log.next(*_error("storage"))
-            with suppress(asyncio.InvalidStateError):
-                charged.set_result(True)
+            ending = [turn.log.next(*_error("storage"))]
         finally:
-            del self.running[conversation.id]
-            turn.log.append(event)
+            del self.running[turn.conversation.id]
+            for event in ending:
+                turn.log.append(event)
 
-    async def _answer(
-        self, audience: Audience, turn: Running, ticket: Ticket, earlier: list[Turn], trace: Trace
-    ) -> tuple[str, dict[str, Any]]:
+    async def _answer(self, turn: Running, ticket: Ticket) -> Closing:
+        audience = turn.request.audience
+
         def emit(event: Progress | Card | Text) -> None:
             if not self._invites.is_open(audience):
                 raise asyncio.CancelledError
@@ -164,8 +163,8 @@ class Runner:
 
         await ticket.admitted.wait()
         try:
-            request = Request(turn.question, audience, turn.about, recall.history(earlier, self._scope_of(audience)))
-            return present.closing(await self._agent.answer(request, emit, trace))
+            history = recall.history(turn.earlier, self._scope_of(audience)) if turn.earlier else ()
+            return present.closing(await self._agent.answer(replace(turn.request, history=history), emit, turn.trace))
         except ToolError as error:
             log.warning("A turn failed: %s", error.detail)
             return _error("unavailable")
@@ -173,27 +172,35 @@ class Runner:
             log.exception("A turn failed")
             return _error("internal")
 
-    def _finish(
-        self,
-        conversation: Conversation,
-        audience: Audience,
-        running: Running,
-        event: Event,
-        trace: Trace,
-        invite: str | None,
-    ) -> Event:
-        """Stores the turn, and gives its closing event as the visitor may see it at this moment."""
-        if not self._invites.is_open(audience):
-            event = running.log.next(*_error("closed"))
-        paths = tuple(sorted(trace.paths | {citation["path"] for citation in event.data.get("citations", ())}))
-        seconds, events = round(time.time() - running.started, 3), tuple(running.log.events)
-        asked = (running.question, running.about, running.key)
-        turn = Turn(running.id, conversation.id, running.started, seconds, *asked, 0, paths, event, events, trace)
+    def _finish(self, running: Running, closing: Closing) -> list[Event]:
+        """Stores the turn. Gives its last events, the closing one as the visitor may see it at this moment."""
+        request, trace, conversation = running.request, running.trace, running.conversation
+        name, data = closing if self._invites.is_open(request.audience) else _error("closed")
+        ending = EventLog(running.log.events)
+        if card := self._card_for(conversation, running.id, request.question, data, running.earlier):
+            ending.add("card", card)
+        paths = tuple(sorted(trace.paths | {citation["path"] for citation in data.get("citations", ())}))
+        turn = Turn(
+            id=running.id,
+            conversation=conversation.id,
+            created=running.started,
+            seconds=round(time.time() - running.started, 3),
+            question=request.question,
+            about=request.about,
+            request_key=running.key,
+            vote=0,
+            paths=paths,
+            closing=ending.next(name, data),
+            events=tuple(ending.events),
+            trace=trace,
+        )
         self._store.save(turn)
-        if invite and event.name == "error" and event.data["code"] != "stopped":
-            self._invites.return_turn(invite)
-        return recall.events(turn, self._scope_of(audience))[-1]
+        if running.charged_to and name == "error" and data["code"] != "stopped":
+            self._invites.return_turn(running.charged_to)
+        fields = {"turn": turn.id, "role": conversation.role, "seconds": turn.seconds, "usage": trace.usage.total}
+        log.info("Turn ended", extra={"fields": {"event": name, **fields}})
+        return [*ending.events[len(running.log.events) :], recall.events(turn, self._scope_of(request.audience))[-1]]
 
 
-def _error(code: str) -> tuple[str, dict[str, Any]]:
+def _error(code: str) -> Closing:
     return "error", {"code": code, "detail": _ERRORS[code]}

@@ -29,6 +29,7 @@ def m001_conversations(db: sqlite_utils.Database) -> None:
             events_json TEXT NOT NULL, trace_json TEXT NOT NULL
         )""")
     db.execute("CREATE INDEX turns_by_conversation ON turns (conversation, created)")
+    db.execute("CREATE TABLE dismissed (turn TEXT PRIMARY KEY REFERENCES turns ON DELETE CASCADE)")  # as a gap
     db.execute("CREATE INDEX turns_by_time ON turns (created)")
 
 
@@ -75,6 +76,18 @@ class Conversations:
     def get(self, conversation_id: str) -> Conversation | None:
         found = self._state.structs(Conversation, "SELECT * FROM conversations WHERE id = ?", conversation_id)
         return next(iter(found), None)
+
+    def delete(self, conversation_id: str) -> None:
+        self._state.write("DELETE FROM conversations WHERE id = ?", conversation_id)
+
+    def delete_idle(self, days: int) -> None:
+        sql = """DELETE FROM conversations WHERE created < ?1
+                 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = conversations.id AND turns.created >= ?1)"""
+        self._state.write(sql, time.time() - days * 86_400)
+
+    def vote(self, conversation_id: str, turn_id: str, vote: int) -> bool:
+        sql = "UPDATE turns SET vote = ? WHERE conversation = ? AND id = ?"
+        return self._state.write(sql, vote, conversation_id, turn_id) == 1
 
     def save(self, turn: Turn) -> None:
         """One row holds the question, answer, citations and usage, so all are stored or none."""

@@ -27,10 +27,12 @@ def _format() -> int:
 
 
 @contextmanager
-def claim(data: Path) -> Iterator[tuple[Path, bool]]:
+def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]:
     """The index's path, and whether it is the site's own. A second process gets a private copy."""
     path = data / "index.db"
     try:
+        if copy_only:
+            raise Timeout(str(path))
         lock = FileLock(data / "index.lock", thread_local=False).acquire(blocking=False)
     except Timeout:
         with tempfile.TemporaryDirectory(prefix="askme-", dir=data) as folder:

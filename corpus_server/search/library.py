@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import sys
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,7 +26,9 @@ log = logging.getLogger(__name__)
 
 
 def progress_bar(files: list[str]) -> Iterable[str]:
-    return tqdm(files, "Reading notes", unit=" notes", delay=0.5, leave=False, mininterval=0.5)
+    return tqdm(
+        files, "Reading notes", unit=" notes", delay=0.5, leave=False, mininterval=0.5 if sys.stderr.isatty() else 5
+    )
 
 
 class Library:
@@ -71,6 +74,10 @@ class Library:
         """Those that match nothing, which is how a misspelt one would leak."""
         paths = [*self.vault.notes, *self.vault.files]
         return [pattern for pattern in role.deny if not any(map(compiled(pattern).covers, paths))]
+
+    def require_effective(self, denials: tuple[str, ...]) -> None:
+        if idle := self.idle_denials(Role("", deny=denials)):
+            raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')
 
     def close(self) -> None:
         with self._refreshing:

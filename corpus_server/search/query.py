@@ -57,7 +57,7 @@ def _frequencies(language: str) -> dict[str, float]:
 
 
 @cache
-def _filler() -> frozenset[str]:
+def filler() -> frozenset[str]:
     return frozenset(analyse(_FILLER, "en").split())
 
 
@@ -91,16 +91,16 @@ def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: 
     spellings = dict.fromkeys([own, *(languages.term(word, code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
     frequency = _frequencies(language).get(fold(word), 0.0)
-    filler = language == "en" and own in _filler() and not capital
-    unusual = frequency < 3e-6 and not filler and not languages.in_dictionary(word, language)
+    is_filler = language == "en" and own in filler() and not capital
+    unusual = frequency < 3e-6 and not is_filler and not languages.in_dictionary(word, language)
     if unfinished:
         terms += lexicon.starting_with(fold(word))
-    if not terms and word.isalpha() and not filler and (unusual or capital) and not frequency:
+    if not terms and word.isalpha() and not is_filler and (unusual or capital) and not frequency:
         terms = _corrections(word, language, lexicon)
-    if not terms and not filler and not capital:
+    if not terms and not is_filler and not capital:
         terms = lexicon.related_to(own)
     commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
-    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if filler else 1)
+    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if is_filler else 1)
     return Concept(word, tuple(dict.fromkeys(terms or [own])), weight, bool(terms), capital or unusual)
 
 

@@ -11,6 +11,7 @@ from typing import Any, cast
 import msgspec
 from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import TextContent
+from opentelemetry import trace
 
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
@@ -20,6 +21,7 @@ from retrieval_mcp.tools import Arguments, tool_name
 from retrieval_mcp.wire import GRANT_KEY, MAX_LINE_BYTES
 
 log = logging.getLogger(__name__)
+_tracer = trace.get_tracer("askme")
 START_SECONDS = 30
 CALL_SECONDS = 10
 
@@ -106,9 +108,11 @@ class Sandbox:
         raise ToolError("unavailable", "Search is restarting. Try again in a moment.")
 
     async def _call(self, client: Client, audience: Audience, arguments: Arguments) -> bytes:
-        with self._gateway.grant(audience) as grant:
+        name = tool_name(type(arguments))
+        span = _tracer.start_as_current_span(f"tool {name}", record_exception=False, set_status_on_exception=False)
+        with span, self._gateway.grant(audience) as grant:
             meta = cast(Any, {GRANT_KEY: grant})
-            result = await client.call_tool(tool_name(type(arguments)), msgspec.to_builtins(arguments), meta=meta)
+            result = await client.call_tool(name, msgspec.to_builtins(arguments), meta=meta)
         if result.is_error:
             raise ToolError(**result.structured_content)
         return cast(TextContent, result.content[0]).text.encode()

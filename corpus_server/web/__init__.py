@@ -6,11 +6,25 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
 from corpus_server.site import Site
-from corpus_server.web import assets, chat, feeds, graph, invites, notes, pages, problems, tools
+from corpus_server.web import (
+    actions,
+    assets,
+    chat,
+    console,
+    feeds,
+    graph,
+    invites,
+    mcp,
+    notes,
+    pages,
+    problems,
+    tools,
+    widget,
+)
 from corpus_server.web.context import Web
 from corpus_server.web.guards import guarded
 
-_MODULES = (assets, chat, feeds, graph, invites, notes, pages, tools)
+_MODULES = (actions, assets, chat, console, feeds, graph, invites, mcp, notes, pages, tools, widget)
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]
 
 
@@ -21,6 +35,7 @@ def create_app(site: Site) -> Litestar:
         state=State({"web": web}, deep_copy=False),
         exception_handlers={Exception: problems.respond},
         request_max_body_size=problems.MAX_BODY_BYTES,
+        lifespan=[mcp.lifespan],
         logging_config=None,
         openapi_config=OpenAPIConfig("askme", "1", path="/api/schema", render_plugins=[JsonRenderPlugin()]),
     )

@@ -2,10 +2,11 @@
 
 import asyncio
 import hmac
+import re
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
-from litestar import Response, get, post
+from litestar import Response, delete, get, post
 from litestar.types import ASGIApp
 from markupsafe import Markup
 from msgspec import Meta, Struct
@@ -13,8 +14,11 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from corpus_server.access.scope import Audience
 from corpus_server.access.tokens import hashed, new_token
+from corpus_server.actions.desk import ProposalCard
+from corpus_server.actions.policy import offered
+from corpus_server.agent import turn
 from corpus_server.agent.recap import recap
-from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS
+from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
 from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
@@ -22,7 +26,7 @@ from corpus_server.conversations.store import Conversation
 from corpus_server.database import to_json
 from corpus_server.web.context import page_route, web_of
 from corpus_server.web.problems import Problem
-from corpus_server.web.visit import VISITOR_COOKIE, Request, cookie
+from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
 
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
 
@@ -30,44 +34,68 @@ _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowde
 class Asked(Struct, frozen=True):
     question: str
     about: Annotated[str, Meta(max_length=1000)] | None = None
+    own_key: OwnKey | None = None
 
 
-class Created(Struct, frozen=True):
+class Created(Struct, frozen=True, omit_defaults=True):
     id: str
+    tab_token: str | None = None
+
+
+class Vote(Struct, frozen=True):
+    vote: Literal[-1, 0, 1]
 
 
 class Transcript(Struct, frozen=True):
     id: str
     turns: list[dict[str, Any]]
     running: dict[str, str] | None
+    proposal: ProposalCard | None
 
 
 def require_own(request: Request, conversation_id: str) -> tuple[Conversation, Audience]:
-    """A conversation keeps the audience that it was made for, and closes with its invite."""
+    """A conversation keeps the audience that it was made for, and closes with its invite or sign-in."""
     web = web_of(request)
     visit = web.visit(request)
     conversation = web.site.conversations.get(conversation_id)
-    if not conversation or not hmac.compare_digest(
-        conversation.visitor, hashed(request.cookies.get(VISITOR_COOKIE, ""))
-    ):
+    if not conversation or not hmac.compare_digest(conversation.visitor, hashed(visitor_token(request))):
         raise Problem(404, "You have no such conversation. Send the cookie that was set when it was made.")
-    if conversation.invite is None:
+    if conversation.invite is None and not conversation.by_owner:
         return conversation, Audience()
-    if conversation.invite != visit.audience.invite:
+    made_for = (conversation.role, conversation.invite, conversation.by_owner)
+    if made_for != (visit.audience.role, visit.audience.invite, bool(visit.owner)):
         raise Problem(403, "This conversation belongs to an invite that has ended or was not presented.", code="closed")
     return conversation, visit.audience
 
 
-@post("/api/conversations")
-async def create(request: Request) -> Response[Created]:
-    """Begins a conversation, and sets the cookie that it belongs to."""
+@post("/api/conversations", sync_to_thread=True)
+def create(request: Request) -> Response[Created]:
+    """Begins a conversation, and sets the cookie that it belongs to. With `X-Askme-Tab`, gives a token instead."""
     web = web_of(request)
-    audience = web.visit(request).audience
+    visit = web.visit(request)
     web.limit(request, "conversations")
-    visitor = request.cookies.get(VISITOR_COOKIE, "")
-    visitor = visitor if len(visitor) == len(new_token()) and visitor.isascii() else new_token()
-    made = await asyncio.to_thread(web.site.conversations.create, visitor, audience.role, audience.invite)
+    visitor = visitor_token(request)
+    visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
+    made = web.site.conversations.create(
+        visitor, visit.audience.role, visit.audience.invite, by_owner=bool(visit.owner)
+    )
+    if TAB_HEADER in request.headers:
+        return Response(Created(made.id, visitor))
     return Response(Created(made.id), cookies=[cookie(VISITOR_COOKIE, visitor, web.site)])
+
+
+@delete("/api/conversations/{conversation_id:str}")
+async def erase(request: Request, conversation_id: str) -> None:
+    """Deletes a conversation with all its turns."""
+    site, (conversation, _) = web_of(request).site, require_own(request, conversation_id)
+    site.runner.stop(conversation.id)
+    await asyncio.to_thread(site.conversations.delete, conversation.id)
+
+
+@post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/vote", status_code=204, sync_to_thread=True)
+def vote(request: Request, conversation_id: str, turn_id: str, data: Vote) -> None:
+    if not web_of(request).site.conversations.vote(require_own(request, conversation_id)[0].id, turn_id, data.vote):
+        raise Problem(404, "This conversation has no such turn.")
 
 
 @get("/api/conversations/{conversation_id:str}")
@@ -79,12 +107,14 @@ async def read(request: Request, conversation_id: str) -> Transcript:
 
     def finished() -> list[dict[str, Any]]:
         scope = site.library.scope(audience)
-        return [recall.summary(turn, scope) for turn in site.conversations.turns(conversation.id)]
+        return [recall.summary(stored, scope) for stored in site.conversations.turns(conversation.id)]
 
     turns = await asyncio.to_thread(finished)
-    pending = current and all(turn["id"] != current.id for turn in turns)
-    running = {"id": current.id, "question": current.question, "about": current.about} if current and pending else None
-    return Transcript(conversation.id, turns, running)
+    pending = current and all(stored["id"] != current.id for stored in turns)
+    running = None
+    if current and pending:
+        running = {"id": current.id, "question": current.request.question, "about": current.request.about}
+    return Transcript(conversation.id, turns, running, await asyncio.to_thread(site.desk.waiting, conversation))
 
 
 @post("/api/conversations/{conversation_id:str}/turns", status_code=200, media_type="text/event-stream")
@@ -98,8 +128,19 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
         raise Problem(413, f"A question can have at most {MAX_QUESTION_CHARACTERS:,} characters.")
     web.limit(request, "questions")
     key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
+    if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
+        raise Problem(400, "This site does not take a key of your own for that provider.")
+    memory = web.site.memories.get(conversation.visitor)
+    asked = turn.Request(
+        data.question.strip(),
+        audience,
+        data.about or "",
+        actions=offered(web.site.settings, conversation.role),
+        visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
+        own_key=data.own_key,
+    )
     try:
-        log = await web.site.runner.start(conversation, audience, data.question.strip(), data.about or "", key)
+        log = await web.site.runner.start(conversation, asked, key)
     except RefusedError as refusal:
         status, wait = _REFUSALS[refusal.code]
         raise Problem(status, str(refusal), code=refusal.code, retry_after=wait) from refusal
@@ -144,4 +185,4 @@ def _stream(request: Request, log: EventLog) -> ASGIApp:
     return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))
 
 
-ROUTES = [create, read, ask, resume, stop, printable_recap]
+ROUTES = [create, erase, vote, read, ask, resume, stop, printable_recap]

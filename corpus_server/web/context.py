@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,34 @@ from typing import Any
 import jinja2
 from litestar import MediaType, Response, get
 from litestar.handlers import HTTPRouteHandler
+from msgspec import Struct
 
 from corpus_server import state
 from corpus_server.access.scope import Audience, Scope
+from corpus_server.actions.policy import offered
+from corpus_server.actions.wording import TITLES
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import shorten
+from corpus_server.database import to_json
 from corpus_server.diagrams import Diagrams
+from corpus_server.settings import Action
 from corpus_server.site import Site
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
 from corpus_server.web.visit import Request, Visit, identify
 
 WORDS_A_MINUTE = 220
+
+
+class ChatSetup(Struct, frozen=True):
+    notice: str
+    starters: tuple[str, ...]
+    actions: dict[Action, str]  # with their titles
+    providers: list[str]  # for a visitor's own key
+    contact: str
 
 
 class Web:
@@ -41,7 +54,9 @@ class Web:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self.templates.filters.update(spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten)
+        self.templates.filters.update(
+            moment=moment, json=to_json, spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten
+        )
         self.templates.globals.update(settings=site.settings, urls=urls, version=_static_version())
 
     def visit(self, request: Request) -> Visit:
@@ -49,6 +64,19 @@ class Web:
 
     def limit(self, request: Request, kind: str) -> None:
         self._limits.spend(kind, request.client.host if request.client else "")
+
+    def chat_setup(self, visit: Visit) -> ChatSetup:
+        settings = self.site.settings
+        notice = "Answers are written by an AI from the notes, and can be wrong."
+        if settings.provider == "quote":
+            notice = "Answers are quotations that software picks from the notes. No AI writes them."
+        return ChatSetup(
+            f"{notice} The owner can read your questions.",
+            visit.scope.role.starters,
+            {action: TITLES[action] for action in offered(settings, visit.audience.role)},
+            list(settings.visitor_providers),
+            contact_link(visit.scope, settings.contact),
+        )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:
         scope, settings = visit.scope, self.site.settings
@@ -58,7 +86,7 @@ class Web:
             sections=scope.collection.derive(by_section),
             name=scope.owner_name or "Ask me",
             tagline=settings.tagline or (scope.home.meta.description if scope.home else ""),
-            contact=contact_link(scope, settings.contact),
+            chat=self.chat_setup(visit),
             **values,
         )
 
@@ -114,6 +142,10 @@ def spelled_date(iso: str) -> str:
     except ValueError:
         return iso
     return f"{day.day} {day:%B %Y}" if len(iso) == 10 else f"{day:%B %Y}"
+
+
+def moment(timestamp: float | None, otherwise: str = "never") -> str:
+    return f"{datetime.fromtimestamp(timestamp):%d %b %Y, %H:%M}".lstrip("0") if timestamp else otherwise
 
 
 def excerpt(note: Note, limit: int = 220) -> str:

@@ -1,10 +1,9 @@
 """What holds for every request: no cross-origin writes, and the headers that keep a page to itself."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
 from corpus_server.settings import Settings
 
@@ -22,40 +21,49 @@ _DEFAULTS = [
 # A cache must ask again each time, since a note can be taken back at any moment.
 _PUBLIC = [*_DEFAULTS, (b"cache-control", b"no-cache")]
 _PERSONAL = [*_DEFAULTS, (b"cache-control", b"private, no-store"), (b"x-robots-tag", b"noindex")]
-_PERSONAL_PATHS = ("/api/", "/i/", "/admin", "/mcp", "/conversations/")
+_PERSONAL_PATHS = ("/api/", "/i/", "/admin", "/mcp", "/conversations/", "/calls/")
+_WIDGET_PATHS = ("/api/conversations", "/api/notes", "/api/chat")
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST, DELETE",
+    "Access-Control-Allow-Headers": "Content-Type, Idempotency-Key, Last-Event-ID, X-Askme-Tab",
+    "Access-Control-Max-Age": "600",
+}
 
 
 def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
+    widget_origins = {origin.rstrip("/").lower() for origin in settings.widget_origins}
+
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        cookies = headers.get(b"cookie", b"")
+        cookies = b"".join(value for name, value in scope["headers"] if name == b"cookie")
         credentials = b"authorization" in headers or b"askme_invite" in cookies or b"askme_owner" in cookies
-        defaults = _PERSONAL if credentials or scope["path"].startswith(_PERSONAL_PATHS) else _PUBLIC
+        added = _PERSONAL if credentials or scope["path"].startswith(_PERSONAL_PATHS) else _PUBLIC
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = {name.lower() for name, _ in message["headers"]}
-                message["headers"] = [*message["headers"], *(pair for pair in defaults if pair[0] not in own)]
+                message["headers"] = [*message["headers"], *(pair for pair in added if pair[0] not in own)]
             await send(message)
 
         handler: Any = app
-        origin = headers.get(b"origin", b"").decode("latin-1")
-        writes = scope.get("method") not in ("GET", "HEAD")
-        if origin and writes and not _is_own(origin, headers.get(b"host", b"").decode("latin-1"), settings):
-            detail = "This request came from another site. If it is this one's address, set ASKME_PUBLIC_URL."
+        request: Any = scope
+        method, origin = request.get("method"), headers.get(b"origin", b"").decode("latin-1").lower()
+        foreign = origin and not _is_own(origin, headers.get(b"host", b"").decode("latin-1"), settings)
+        if foreign and origin in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
+            # Another site's page never acts with a visitor's cookies.
+            request = {**scope, "headers": [pair for pair in scope["headers"] if pair[0] != b"cookie"]}
+            added = [*added, (b"access-control-allow-origin", headers[b"origin"])]
+            handler = Response(status_code=204, headers=_PREFLIGHT) if method == "OPTIONS" else app
+        elif foreign and method not in ("GET", "HEAD"):
+            detail = "This request came from another site. The settings public_url and widget_origins say which may."
             handler = JSONResponse({"detail": detail}, 403)
-        elif scope.get("method") == "HEAD":
-            scope = {**scope, "method": "GET"}  # type: ignore[assignment]  # the server drops the body
-        await handler(scope, receive, send_with_headers)
+        elif method == "HEAD":
+            request = {**scope, "method": "GET"}  # the server drops the body
+        await handler(request, receive, send_with_headers)
 
     return guard
 
 
 def _is_own(origin: str, host: str, settings: Settings) -> bool:
-    if (
-        settings.secure
-        and not origin.startswith("https://")
-        and origin.endswith("//" + urlsplit(settings.public_url).netloc)
-    ):
-        return False
-    return origin.lower() in (f"http://{host}".lower(), f"https://{host}".lower(), settings.site_url.lower())
+    schemes = ("https",) if settings.secure and f"//{host}" in settings.public_url else ("http", "https")
+    return origin == settings.site_url.lower() or any(origin == f"{scheme}://{host}".lower() for scheme in schemes)

@@ -7,6 +7,7 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
+from corpus_server.actions.desk import ConflictError
 from corpus_server.errors import AskmeError
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ def _as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
+        case ConflictError():
+            return Problem(409, str(error), code="conflict")
         case AskmeError():
             return Problem(400, str(error))
         case ValidationException() if isinstance(error.extra, list):

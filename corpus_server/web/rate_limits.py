@@ -15,7 +15,7 @@ LIMITS = {
     "conversations": "60/minute;1000/day",
     "tool calls": "300/minute",
     "searches": "600/minute",
-    "messages": "10/hour",
+    "messages": "30/hour",
 }
 
 

@@ -33,8 +33,8 @@ _SPELLED_LANGUAGES = {"en", "de", "es", "fr", "it", "nl", "pt", "da"}
 _SHIELD = "ǂ"  # a letter that keeps a word from being read as a number
 # Alone, these are seldom counts. A scale after digits is read with them.
 _NOT_COUNTS = re.compile(
-    r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero|ones)\b|\b(?:the|between) two\b"
-    r"|(?<=\d )(?:thousand|\w+illion)\b|\b(?:ein|eine|un|una|uno|une|een|um|uma|en|et)\b"
+    r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero|ones)\b"
+    r"|\b(?:the|between) two\b|(?<=\d )(?:thousand|\w+illion)\b|\b(?:ein|eine|un|una|uno|une|een|um|uma|en|et)\b"
 )
 _SPOKEN_YEAR = re.compile(r"(?i)\b(nineteen|twenty) (?=\w+teen\b|ten\b|eleven|twelve|\w+ty\b)")
 _SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")

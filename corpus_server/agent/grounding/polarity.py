@@ -23,8 +23,8 @@ _NEGATIVE = _terms(
 )
 _OPPOSITES = [
     (_terms(one), _terms(other))
-    for pair in """rise rose increase grow raise climb / fall fell decrease drop shrink reduce decline cut; before / after;
-    more most / less fewer least; above over / below under; fast quick / slow; win / lose; high / low;
+    for pair in """rise rose increase grow raise climb / fall fell decrease drop shrink reduce decline cut;
+    before / after; more most / less fewer least; above over / below under; fast quick / slow; win / lose; high / low;
     succeed success successful / fail failure; love enjoy / hate dislike; accept / reject refuse decline;
     join / leave quit; always / rarely seldom; easy / hard difficult; buy / sell; large big / small;
     agree / disagree; cheap / expensive; early / late; first / last; support / oppose; good / bad""".split(";")

@@ -1,0 +1,94 @@
+"""Visitors' messages, requests for access, and calls."""
+
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+import sqlite_utils
+from msgspec import Struct
+
+from corpus_server.actions.slots import Span
+from corpus_server.database import Database
+from corpus_server.settings import Action
+
+State = Literal["new", "done", "requested", "approved", "booked", "declined", "cancelled"]
+
+migrations = sqlite_utils.Migrations("inbox")
+
+
+@migrations()
+def m001_inbox(db: sqlite_utils.Database) -> None:
+    db.execute("""
+        CREATE TABLE inbox (
+            id TEXT PRIMARY KEY, key TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
+            conversation TEXT REFERENCES conversations ON DELETE SET NULL, role TEXT NOT NULL, action TEXT NOT NULL,
+            state TEXT NOT NULL, created REAL NOT NULL, email TEXT NOT NULL, name TEXT NOT NULL,
+            message TEXT NOT NULL, transcript TEXT NOT NULL, summary TEXT NOT NULL, starts REAL, ends REAL
+        )""")
+    db.execute("CREATE INDEX inbox_by_conversation ON inbox (conversation)")
+    db.execute("""
+        CREATE TRIGGER inbox_forgets_conversation BEFORE DELETE ON conversations
+        BEGIN UPDATE inbox SET transcript = '', summary = '' WHERE conversation = old.id; END""")
+
+
+class Item(Struct, frozen=True):
+    id: str
+    key: str  # opens its sender's page for a call
+    fingerprint: str
+    conversation: str | None
+    role: str
+    action: Action
+    state: State
+    created: float
+    email: str
+    name: str
+    message: str
+    transcript: str
+    summary: str = ""
+    starts: float | None = None
+    ends: float | None = None
+
+    @property
+    def span(self) -> Span:
+        return datetime.fromtimestamp(self.starts or 0, UTC), datetime.fromtimestamp(self.ends or 0, UTC)
+
+
+class Inbox:
+    def __init__(self, state: Database) -> None:
+        self._state = state
+
+    def add(self, item: Item) -> None:
+        row = msgspec.structs.astuple(item)
+        self._state.write(f"INSERT INTO inbox VALUES ({', '.join('?' * len(row))})", *row)
+
+    def all(self, limit: int = 500) -> list[Item]:
+        """Those that wait for the owner come first."""
+        sql = "SELECT * FROM inbox ORDER BY state IN ('new', 'requested') DESC, created DESC LIMIT ?"
+        return self._state.structs(Item, sql, limit)
+
+    def waiting(self) -> int:
+        return int(self._state.rows("SELECT count(*) FROM inbox WHERE state IN ('new', 'requested')")[0][0])
+
+    def get(self, item_id: str) -> Item | None:
+        return next(iter(self._state.structs(Item, "SELECT * FROM inbox WHERE id = ?", item_id)), None)
+
+    def by_key(self, key: str) -> Item | None:
+        return next(iter(self._state.structs(Item, "SELECT * FROM inbox WHERE key = ?", key)), None)
+
+    def of(self, conversation_id: str) -> list[Item]:
+        return self._state.structs(Item, "SELECT * FROM inbox WHERE conversation = ? ORDER BY created", conversation_id)
+
+    def held_calls(self) -> list[Item]:
+        """A call that is only requested holds its time too."""
+        sql = "SELECT * FROM inbox WHERE state IN ('requested', 'booked') AND ends > ?"
+        return self._state.structs(Item, sql, time.time())
+
+    def move(self, item: Item, state: State) -> bool:
+        """False if its state has changed since it was read."""
+        return (
+            self._state.write("UPDATE inbox SET state = ? WHERE id = ? AND state = ?", state, item.id, item.state) == 1
+        )
+
+    def add_summary(self, item_id: str, summary: str) -> None:
+        self._state.write("UPDATE inbox SET summary = ? WHERE id = ? AND conversation IS NOT NULL", summary, item_id)

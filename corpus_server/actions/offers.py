@@ -1,0 +1,40 @@
+"""Which card, if any, comes with a turn's answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from corpus_server.actions import policy
+from corpus_server.actions.desk import CARD, Desk
+from corpus_server.agent.turn import Card
+from corpus_server.conversations.store import Conversation, Turn
+from corpus_server.search.languages import analyse
+from corpus_server.settings import Settings
+
+
+class Offers:
+    def __init__(self, settings: Settings, desk: Desk) -> None:
+        self._settings = settings
+        self._desk = desk
+
+    def card(
+        self, conversation: Conversation, turn_id: str, question: str, answer: dict[str, Any], earlier: Sequence[Turn]
+    ) -> Card | None:
+        """What the answer proposes. Else, once in a conversation, a message after a second miss."""
+        action = answer.get("proposes")
+        if not action:
+            questions = [*(turn.question for turn in earlier), question]
+            answers = [*(turn.closing.data for turn in earlier), answer]
+            misses = [
+                bool(data.get("abstained")) or _rephrases(q, before)
+                for data, q, before in zip(answers, questions, ["", *questions], strict=False)
+            ]
+            if misses[-1] and sum(misses) >= 2 and not self._desk.proposals.of(conversation.id):
+                action = "message"
+        if action not in policy.offered(self._settings, conversation.role):
+            return None
+        return Card(CARD, self._desk.propose(conversation, action, turn_id))
+
+
+def _rephrases(question: str, before: str) -> bool:
+    one, other = (set(analyse(text[:500], "en").split()) for text in (question, before))
+    return len(one & other) >= max(0.6 * len(one | other), 1)

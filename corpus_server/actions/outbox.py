@@ -1,0 +1,93 @@
+"""What is still to be sent. A delivery is `leased` while it connects, and `sending` once it may have arrived."""
+
+import time
+from typing import Literal
+
+import sqlite_utils
+from msgspec import Struct
+
+from corpus_server.access.tokens import new_id
+from corpus_server.database import Database
+
+Channel = Literal["mail", "webhook", "reply"]  # a reply is mail to a visitor
+LEASE_SECONDS = 300
+MAX_ATTEMPTS = 12
+
+migrations = sqlite_utils.Migrations("outbox")
+
+
+@migrations()
+def m001_outbox(db: sqlite_utils.Database) -> None:
+    db.execute("""
+        CREATE TABLE outbox (
+            id TEXT PRIMARY KEY, item TEXT NOT NULL REFERENCES inbox, channel TEXT NOT NULL, event TEXT NOT NULL,
+            link TEXT NOT NULL, state TEXT NOT NULL, attempts INTEGER NOT NULL, due REAL NOT NULL, problem TEXT NOT NULL
+        )""")
+    db.execute("""
+        CREATE TRIGGER outbox_forgets_conversation BEFORE DELETE ON conversations BEGIN
+            UPDATE outbox SET state = 'cancelled', link = ''
+            WHERE state NOT IN ('sent', 'sending') AND item IN (SELECT id FROM inbox WHERE conversation = old.id);
+        END""")
+
+
+class Delivery(Struct, frozen=True):
+    id: str  # the same on every attempt
+    item: str
+    channel: Channel
+    event: str  # the item's state when it was queued
+    link: str  # an approved invite's, kept only until it is sent
+    state: str
+    attempts: int
+    due: float
+    problem: str
+
+
+class Outbox:
+    def __init__(self, state: Database) -> None:
+        self._state = state
+
+    def add(self, item_id: str, channel: Channel, event: str, link: str = "") -> None:
+        sql = "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, 'pending', 0, ?, '')"
+        self._state.write(sql, new_id(), item_id, channel, event, link, time.time())
+
+    def all(self) -> list[Delivery]:
+        return self._state.structs(Delivery, "SELECT * FROM outbox ORDER BY rowid")
+
+    def recover(self, *, all_leases: bool = False) -> None:
+        """After a crash: what had not begun is tried again, and what had is left to the owner."""
+        sql = """UPDATE outbox SET state = iif(state = 'leased', 'pending', 'unknown'), due = ?1
+                 WHERE state IN ('leased', 'sending') AND (due < ?1 OR ?2)"""
+        self._state.write(sql, time.time(), all_leases)
+
+    def doubt_unsent(self) -> None:
+        """In a restored backup, anything unsent may have been sent since."""
+        self._state.write("UPDATE outbox SET state = 'unknown' WHERE state IN ('pending', 'leased', 'sending')")
+
+    def lease(self) -> Delivery | None:
+        sql = "SELECT * FROM outbox WHERE state = 'pending' AND due <= ? ORDER BY due LIMIT 1"
+        for delivery in self._state.structs(Delivery, sql, time.time()):
+            taken = """UPDATE outbox SET state = 'leased', due = ?, attempts = attempts + 1
+                       WHERE id = ? AND state = 'pending'"""
+            if self._state.write(taken, time.time() + LEASE_SECONDS, delivery.id):
+                return delivery
+        return None
+
+    def begin(self, delivery: Delivery) -> bool:
+        """False if it was cancelled while it connected."""
+        return (
+            self._state.write("UPDATE outbox SET state = 'sending' WHERE id = ? AND state = 'leased'", delivery.id) == 1
+        )
+
+    def finish(self, delivery: Delivery, state: str, problem: str = "") -> None:
+        if state == "pending" and delivery.attempts + 1 >= MAX_ATTEMPTS:
+            state = "failed"
+        sql = """UPDATE outbox SET state = ?1, problem = ?2, due = ?3, link = iif(?1 = 'sent', '', link)
+                 WHERE id = ?4 AND state IN ('leased', 'sending')"""
+        backoff = min(2 * 3**delivery.attempts, 6 * 3600)
+        self._state.write(sql, state, problem[:300], time.time() + backoff, delivery.id)
+
+    def repeat(self, delivery_id: str) -> bool:
+        sql = (
+            "UPDATE outbox SET state = 'pending', attempts = 0, due = 0 WHERE id = ? AND state IN ('unknown', 'failed')"
+        )
+        return self._state.write(sql, delivery_id) == 1

@@ -1,0 +1,62 @@
+"""When a call can be booked: the weekly hours, less the busy times."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from corpus_server.settings import WEEKDAYS, Settings
+
+log = logging.getLogger(__name__)
+NOTICE = timedelta(hours=12)
+DAYS_AHEAD = 21
+MAX_CALENDAR_BYTES = 10_000_000
+
+Span = tuple[datetime, datetime]
+
+
+def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list[datetime]:
+    """Starts, in UTC. None at all if the busy times cannot be read."""
+    zone, length = ZoneInfo(settings.timezone), timedelta(minutes=settings.call_minutes)
+    today = now.astimezone(zone).date()
+    busy = list(taken)
+    if settings.busy_calendar:
+        try:
+            file = Path(settings.busy_calendar)
+            busy += _busy(file, file.stat().st_mtime_ns, zone, today)
+        except Exception as error:
+            log.error("No calls are offered, because %s cannot be read: %.200s", settings.busy_calendar, error)
+            return []
+    starts = (start for days in range(DAYS_AHEAD + 1) for start in _starts(settings, today + timedelta(days), zone))
+    return sorted({s for s in starts if s >= now + NOTICE and not any(a < s + length and s < b for a, b in busy)})
+
+
+def _starts(settings: Settings, day: date, zone: ZoneInfo) -> Iterator[datetime]:
+    """Stepped in UTC, so a clock change neither repeats a slot nor invents one."""
+    length = timedelta(minutes=settings.call_minutes)
+    for span in filter(None, settings.hours.get(WEEKDAYS[day.weekday()], "").split(",")):
+        clocks = (time.fromisoformat(clock.strip().zfill(5)) for clock in span.split("-"))
+        start, end = (datetime.combine(day, clock, zone).astimezone(UTC) for clock in clocks)
+        while start + length <= end:
+            yield start
+            start += length
+
+
+@lru_cache(maxsize=2)
+def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
+    import icalendar
+    import recurring_ical_events
+
+    def moment(value: date) -> datetime:
+        """A time with no zone, or a whole day, is the owner's."""
+        exact = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return exact if exact.tzinfo else exact.replace(tzinfo=zone)
+
+    if file.stat().st_size > MAX_CALENDAR_BYTES:
+        raise ValueError(f"it passes the limit of {MAX_CALENDAR_BYTES // 1_000_000} MB")
+    calendar = icalendar.Calendar.from_ical(file.read_text(encoding="utf-8-sig"))
+    events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))
+    blocking = (e for e in events if e.get("TRANSP") != "TRANSPARENT" and e.get("STATUS") != "CANCELLED")
+    return [(moment(event.start), moment(event.end)) for event in blocking]

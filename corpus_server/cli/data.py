@@ -1,0 +1,46 @@
+"""Backing up, restoring and exporting what the site has stored."""
+
+from pathlib import Path
+
+import click
+
+from corpus_server.cli.common import open_state, say, say_json, with_settings
+from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
+from corpus_server.settings import Settings
+
+file_argument = click.argument("file", type=click.Path(path_type=Path))
+
+
+@click.command()
+@file_argument
+@with_settings
+def backup(settings: Settings, file: Path) -> None:
+    """Copy the invites, conversations and inbox to a new FILE. Safe while serving."""
+    from corpus_server.backups import back_up
+
+    with open_state(settings) as state:
+        back_up(state, file)
+    say(f"Wrote {file}. It holds no notes, roles or settings: keep those as you keep your vault.")
+
+
+@click.command()
+@file_argument
+@with_settings
+def restore(settings: Settings, file: Path) -> None:
+    """Replace the stored data with a backup. Safe while serving."""
+    from corpus_server import backups
+
+    with open_state(settings) as state:
+        replaced = backups.restore(state, file)
+        SignIns(state).record(COMMAND_LINE, f"restored {file.name}")
+    say(f"Restored {file}. What it replaced is in {replaced}.")
+
+
+@click.command()
+@with_settings
+def export(settings: Settings) -> None:
+    """Print the conversations, invites and inbox as JSON."""
+    from corpus_server import backups
+
+    with open_state(settings) as state:
+        say_json(backups.export(state))

@@ -1,0 +1,118 @@
+"""`askme doctor`: tries each part for real, and says how to mend it."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Audience
+from corpus_server.cli.common import counted, open_library, open_state, run, say, with_settings
+from corpus_server.errors import AskmeError
+from corpus_server.settings import Settings
+
+MIN_FREE_BYTES = 200_000_000
+
+
+@click.command()
+@with_settings
+def doctor(settings: Settings) -> None:
+    """Check the folders, the engine, the sandbox and the provider."""
+    checks: dict[str, Callable[[Settings], str]] = {
+        "notes": _notes,
+        "data": _data,
+        "engine": _engine,
+        "sandbox": _sandbox,
+        "provider": _provider,
+    }
+    healthy = True
+    for name, check in checks.items():
+        try:
+            say(f"ok    {name}: {check(settings)}")
+        except (AskmeError, OSError) as error:
+            healthy = False
+            say(f"MEND  {name}: {error}")
+    sys.exit(0 if healthy else 1)
+
+
+def _notes(settings: Settings) -> str:
+    with open_library(settings) as library:
+        vault, public = library.vault, library.scope(Audience()).collection.notes
+    if not public:
+        raise AskmeError(
+            f"none of {counted(len(vault.notes), 'note')} is public. List folders in public.toml's `allow`."
+        )
+    skipped = f"; {len(vault.problems)} skipped, see `askme check`" if vault.problems else ""
+    return f"{len(vault.notes)}, of which {len(public)} public{skipped}"
+
+
+def _data(settings: Settings) -> str:
+    with open_state(settings) as state:
+        if state.rows("PRAGMA quick_check") != [("ok",)]:
+            raise AskmeError(f"{state.path} is damaged. Use `askme restore` with a backup.")
+    if shutil.disk_usage(settings.data).free < MIN_FREE_BYTES or not os.access(settings.data, os.W_OK):
+        raise AskmeError(f"{settings.data} is nearly full or not writable. Free some space, or pass --data DIR.")
+    return str(Path(settings.data).resolve())
+
+
+def _started(settings: Settings) -> tuple[str, str]:
+    """The engine and the confinement of an empty site, which leaves a running server alone."""
+    from corpus_server.site import open_site
+
+    async def start(empty: Settings) -> tuple[str, str]:
+        async with open_site(empty) as site:
+            return site.finder.engine, site.sandbox.confinement
+
+    with tempfile.TemporaryDirectory() as folder:
+        empty = replace(settings, notes=folder, roles=folder, data=f"{folder}/.data", provider="quote", semantic=False)
+        return run(start(replace(empty, require_sandbox=False)))
+
+
+def _engine(settings: Settings) -> str:
+    from corpus_server.search.meili import Meili
+    from corpus_server.search.meili_keeper import FAILURES, HOW_TO_GET
+
+    if settings.meili_url and settings.search != "sqlite":
+        try:
+            Meili(settings.meili_url.rstrip("/"), settings.meili_key, "doctor").check()
+        except FAILURES:
+            raise AskmeError(
+                f"{settings.meili_url} does not answer or refuses the key. Check ASKME_MEILI_KEY."
+            ) from None
+        return f"Meilisearch at {settings.meili_url}"
+    return "Meilisearch" if _started(settings)[0] == "meilisearch" else f"SQLite FTS5. For Meilisearch: {HOW_TO_GET}"
+
+
+def _sandbox(settings: Settings) -> str:
+    if (mechanism := _started(replace(settings, search="sqlite"))[1]) == "none":
+        raise AskmeError("the tool process is not confined. Use Linux 5.13 or later, and install libseccomp2.")
+    return mechanism
+
+
+def _provider(settings: Settings) -> str:
+    from corpus_server.agent.providers import open_model
+    from corpus_server.agent.providers.base import Message, Model, ModelError, Prompt
+    from corpus_server.agent.turn import Usage
+
+    async def call(model: Model) -> None:
+        try:
+            async with asyncio.timeout(settings.turn_seconds):
+                await model.open(Prompt("Reply with one word.", (Message("user", "Ready?"),)), {}).reply(
+                    lambda text: None, Usage()
+                )
+        finally:
+            await model.close()
+
+    if not (model := open_model(settings)):
+        return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
+    try:
+        run(call(model))
+    except Exception as error:
+        cause = error if isinstance(error, ModelError) else type(error).__name__
+        raise AskmeError(f"{cause}. Check ASKME_API_KEY, ASKME_MODEL and ASKME_BASE_URL.") from error
+    return f"{settings.provider} answers"

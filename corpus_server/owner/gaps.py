@@ -1,0 +1,76 @@
+"""Questions that the notes did not answer well, grouped, until the notes do."""
+
+from msgspec import Struct
+
+from corpus_server.access.scope import Audience
+from corpus_server.conversations.review import Review, Shortfall
+from corpus_server.corpus.text import fold
+from corpus_server.search.finder import Finder
+from corpus_server.search.languages import analyse
+from corpus_server.search.library import Library
+from corpus_server.search.query import filler
+from corpus_server.search.strength import strength
+
+MAX_GAPS = 200
+ALIKE = 0.6  # the share of their words that two questions must have in common
+ANSWERED = 0.67
+
+
+class Gap(Struct):
+    asked: list[Shortfall]  # newest first
+    terms: frozenset[str]
+
+    @property
+    def id(self) -> str:
+        return self.asked[-1].turn
+
+    @property
+    def wordings(self) -> list[str]:
+        """Commonest first."""
+        questions = [one.question for one in reversed(self.asked)]
+        return sorted(dict.fromkeys(questions), key=lambda question: -questions.count(question))
+
+    @property
+    def roles(self) -> list[str]:
+        return sorted({one.role for one in self.asked})
+
+    @property
+    def reasons(self) -> list[str]:
+        return sorted({one.reason for one in self.asked})
+
+
+class GapCount(Struct, frozen=True):
+    question: str
+    count: int
+
+
+def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
+    """Most asked first."""
+    groups: list[Gap] = []
+    for asked in review.shortfalls():
+        terms = frozenset(analyse(asked.question[:500], "en").split()) - filler() or frozenset([fold(asked.question)])
+        alike = (gap for gap in groups if len(terms & gap.terms) >= ALIKE * len(terms | gap.terms))
+        if gap := next(alike, None):
+            gap.asked.append(asked)
+        else:
+            groups.append(Gap([asked], terms))
+    groups.sort(key=lambda gap: -len(gap.asked))
+    return [gap for gap in groups[:MAX_GAPS] if not _is_answered(gap, review, library, finder)]
+
+
+def counts(gaps: list[Gap]) -> list[GapCount]:
+    return [GapCount(gap.wordings[0], len(gap.asked)) for gap in gaps]
+
+
+def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> bool:
+    """For each role that asked, there is now a strong match that its last failed turn did not have."""
+    for asked in {one.role: one for one in reversed(gap.asked)}.values():
+        scope = library.scope(Audience(asked.role))
+        query, matches = finder.find(scope, asked.question[:2000], 3)
+        if strength(query, matches, finder.lexicon(scope), pointed_at=False) < ANSWERED:
+            return False
+        best = matches[0]
+        texts = [best.note.text_of(best.note.passages[index]) for index in best.best_passages[:1]]
+        if review.evidence_of(asked.turn).issuperset(texts):
+            return False
+    return True

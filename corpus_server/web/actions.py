@@ -1,0 +1,124 @@
+"""Reaching the owner: cards, messages, a booked call's page, and what a visitor lets the site remember."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from litestar import Response, delete, get, post, put
+from litestar.response import Redirect
+from msgspec import Struct
+
+from corpus_server.access.tokens import hashed
+from corpus_server.actions import wording
+from corpus_server.actions.desk import Form, ProposalCard
+from corpus_server.actions.inbox import Item
+from corpus_server.conversations.memory import Memory
+from corpus_server.settings import Action
+from corpus_server.web.chat import require_own
+from corpus_server.web.context import page_route, web_of
+from corpus_server.web.problems import Problem, not_found
+from corpus_server.web.visit import Request, visitor_token
+
+_CONVERSATION = "/api/conversations/{conversation_id:str}"
+
+
+class Wanted(Struct, frozen=True):
+    action: Action
+
+
+class Receipt(Struct, frozen=True):
+    id: str
+    state: str
+    detail: str
+    url: str | None  # a call's page, with its calendar file and a way to cancel
+
+
+def _receipt(item: Item) -> Receipt:
+    return Receipt(item.id, item.state, wording.result(item), f"/calls/{item.key}" if item.action == "call" else None)
+
+
+@contextmanager
+def _under_policy() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise Problem(403, "That is not offered to you here, or only through a card.", code="denied") from None
+
+
+@post(f"{_CONVERSATION}/handoff", sync_to_thread=True)
+def handoff(request: Request, conversation_id: str, data: Form) -> Receipt:
+    """Stores a message for the owner. The same content is stored once."""
+    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
+    web.limit(request, "messages")
+    with _under_policy():
+        return _receipt(web.site.desk.leave_message(conversation, data))
+
+
+@post(f"{_CONVERSATION}/proposals", sync_to_thread=True)
+def propose(request: Request, conversation_id: str, data: Wanted) -> ProposalCard:
+    """Makes a card, in place of any that was waiting."""
+    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
+    web.limit(request, "conversations")
+    with _under_policy():
+        return web.site.desk.propose(conversation, data.action)
+
+
+@post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200, sync_to_thread=True)
+def confirm(request: Request, conversation_id: str, proposal_id: str, data: Form) -> Receipt:
+    """Does what the card says, once."""
+    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
+    web.limit(request, "messages")
+    return _receipt(web.site.desk.confirm(conversation, proposal_id, data))
+
+
+@delete(f"{_CONVERSATION}/proposals/{{proposal_id:str}}", sync_to_thread=True)
+def decline(request: Request, conversation_id: str, proposal_id: str) -> None:
+    web_of(request).site.desk.proposals.withdraw(require_own(request, conversation_id)[0].id, proposal_id)
+
+
+def _call(request: Request, key: str) -> Item:
+    item = web_of(request).site.desk.inbox.by_key(key)
+    if not item or item.action != "call":
+        raise not_found()
+    return item
+
+
+@page_route("/calls/{key:str}")
+def call_page(request: Request, key: str) -> Response[Any]:
+    web, item = web_of(request), _call(request, key)
+    when = wording.when(item, web.site.settings)
+    return web.page("call.html", web.visit(request), item=item, result=wording.result(item), when=when)
+
+
+@page_route("/calls/{key:str}/call.ics")
+def call_calendar(request: Request, key: str) -> Response[Any]:
+    calendar = wording.calendar_file(_call(request, key), web_of(request).site.settings, for_owner=False)
+    return Response(calendar, media_type="text/calendar")
+
+
+@post("/calls/{key:str}/cancel", include_in_schema=False, sync_to_thread=True)
+def cancel_call(request: Request, key: str) -> Redirect:
+    item = _call(request, key)
+    web_of(request).site.desk.cancel_by_visitor(item)
+    return Redirect(f"/calls/{item.key}", status_code=303)
+
+
+@get("/api/memory", sync_to_thread=True)
+def remembered(request: Request) -> Memory:
+    """What this visitor has asked to have remembered."""
+    return web_of(request).site.memories.get(hashed(visitor_token(request))) or Memory()
+
+
+@put(f"{_CONVERSATION}/memory", sync_to_thread=True)
+def remember(request: Request, conversation_id: str, data: Memory) -> Memory:
+    """Sending this is the visitor's consent."""
+    web_of(request).site.memories.keep(require_own(request, conversation_id)[0].visitor, data)
+    return data
+
+
+@delete("/api/memory", sync_to_thread=True)
+def forget(request: Request) -> None:
+    web_of(request).site.memories.erase(hashed(visitor_token(request)))
+
+
+ROUTES = [handoff, propose, confirm, decline, call_page, call_calendar, cancel_call, remembered, remember, forget]

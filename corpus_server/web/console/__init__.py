@@ -1,0 +1,5 @@
+"""The owner's console, under /admin."""
+
+from corpus_server.web.console import account, conversations, gaps, inbox, invites
+
+ROUTES = [handler for module in (account, conversations, gaps, inbox, invites) for handler in module.ROUTES]

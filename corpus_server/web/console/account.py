@@ -1,0 +1,65 @@
+"""Signing in and out, viewing as someone else, tokens, and the log of changes."""
+
+from typing import Any
+
+import msgspec
+from litestar import Response
+from litestar.response import Redirect
+
+from corpus_server import backups
+from corpus_server.owner.sign_ins import LIFETIMES
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.context import page_route, web_of
+from corpus_server.web.visit import OWNER_COOKIE, Request, cookie
+
+
+@page_route("/admin/login")
+def login(request: Request, token: str = "") -> Response[Any]:
+    web = web_of(request)
+    if signed_in := token and web.site.sign_ins.exchange(
+        token, request.headers.get("user-agent", "").rpartition(") ")[2]
+    ):
+        return Redirect(
+            "/admin", status_code=303, cookies=[cookie(OWNER_COOKIE, signed_in, web.site, LIFETIMES["sign-in"])]
+        )
+    return web.page("console/login.html", web.visit(request), 403 if token else 200, refused=bool(token))
+
+
+def _account(console: Console, token: str = "") -> Response[Any]:
+    sign_ins = console.site.sign_ins
+    return console.page("account", credentials=sign_ins.active(), changes=sign_ins.changes(), token=token)
+
+
+@console_route("GET", "/account")
+def account(console: Console) -> Response[Any]:
+    return _account(console)
+
+
+@console_route("POST", "/tokens")
+def make_token(console: Console) -> Response[Any]:
+    token_id, token = console.site.sign_ins.issue("token", console.field("label"))
+    console.record(f"made the token {token_id}")
+    return _account(console, token)
+
+
+@console_route("POST", "/credentials/{subject:str}/revoke")
+def revoke(console: Console) -> Response[Any]:
+    if console.site.sign_ins.revoke(console.subject):
+        console.record(f"revoked the sign-in or token {console.subject}")
+    return see("/admin/account")
+
+
+@console_route("POST", "/view-as")
+def view_as(console: Console) -> Response[Any]:
+    console.site.sign_ins.view_as(console.owner, console.field("whom")[:200])
+    console.record(f"began viewing as {console.field('whom')[:200] or 'the owner'}")
+    return see("/")
+
+
+@console_route("GET", "/export.json")
+def export(console: Console) -> Response[Any]:
+    content = msgspec.json.encode(backups.export(console.site.state))
+    return Response(content, media_type="application/json", headers={"Content-Disposition": "attachment"})
+
+
+ROUTES = [login, account, make_token, revoke, view_as, export]

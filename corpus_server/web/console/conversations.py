@@ -1,0 +1,56 @@
+"""The overview, and what visitors asked."""
+
+from typing import Any
+
+from litestar import Response
+from markupsafe import Markup
+
+from corpus_server.access.scope import OWNER
+from corpus_server.conversations.present import to_html
+from corpus_server.conversations.review import PAGE_CONVERSATIONS
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.notes import page_number
+from corpus_server.web.problems import not_found
+
+DAYS = 30
+
+
+@console_route("GET", "")
+def overview(console: Console) -> Response[Any]:
+    site = console.site
+    everything = site.library.scope(OWNER).collection
+    invites = [invite for invite in site.invites.all() if invite.state == "active"]
+    problems = [*site.library.roles.errors, *(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
+    cited = site.review.most_cited(DAYS)
+    return console.page(
+        "overview", days=site.review.days(DAYS), cited=cited, everything=everything, invites=invites, problems=problems
+    )
+
+
+@console_route("GET", "/conversations")
+def conversations(console: Console) -> Response[Any]:
+    page, asked = page_number(console.request), {name: console.query(name) for name in ("q", "role", "invite")}
+    found = console.site.review.search(asked["q"], asked["role"], asked["invite"], page)
+    invites = {invite.id: invite for invite in console.site.invites.all()}
+    older = page + 1 if len(found) > PAGE_CONVERSATIONS else 0
+    return console.page("conversations", found=found[:PAGE_CONVERSATIONS], asked=asked, invites=invites, older=older)
+
+
+@console_route("GET", "/conversations/{subject:str}")
+def conversation(console: Console) -> Response[Any]:
+    if not (found := console.site.conversations.get(console.subject)):
+        raise not_found()
+    turns = [(t, Markup(to_html(t.closing.data.get("content", "")))) for t in console.site.review.turns(found.id)]
+    return console.page(
+        "conversation", conversation=found, turns=turns, invite=console.site.invites.get(found.invite or "")
+    )
+
+
+@console_route("POST", "/conversations/{subject:str}/delete")
+def delete(console: Console) -> Response[Any]:
+    console.site.conversations.delete(console.subject)
+    console.record("deleted a conversation")
+    return see("/admin/conversations")
+
+
+ROUTES = [overview, conversations, conversation, delete]

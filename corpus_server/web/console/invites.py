@@ -1,0 +1,65 @@
+"""Making, refreshing and revoking invites."""
+
+from typing import Any
+
+import segno
+from litestar import Response
+
+from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
+from corpus_server.errors import AskmeError
+from corpus_server.web.console.frame import Console, console_route, see
+
+
+def _list(console: Console, problem: str = "") -> Response[Any]:
+    values = {"invites": console.site.invites.all(), "current": console.site.library.roles.current}
+    return console.page("invites", 400 if problem else 200, form=console.form, problem=problem, **values)
+
+
+def show_link(console: Console, link: str, invite: Invite | None = None) -> Response[Any]:
+    """Only now: the token is not kept."""
+    opens = console.site.library.scope(invite.audience).collection.folders if invite else {}
+    code = segno.make(link, error="m").png_data_uri(scale=8)
+    return console.page("link", link=link, code=code, invite=invite, opens=opens)
+
+
+@console_route("GET", "/invites")
+def invites(console: Console) -> Response[Any]:
+    return _list(console)
+
+
+@console_route("POST", "/invites")
+def create(console: Console) -> Response[Any]:
+    site, turns = console.site, console.field("turns") or str(DEFAULT_TURNS)
+    try:
+        if not (turns.isascii() and turns.isdigit() and len(turns) < 10):
+            raise AskmeError("The number of questions must be a whole number.")
+        site.library.require_effective(denied := tuple(console.lines("deny")))
+        invite, token = site.invites.create(
+            site.library.roles.require(console.field("role")),
+            label=console.field("label"),
+            greeting=console.field("greeting"),
+            lifetime=console.field("expires") or DEFAULT_LIFETIME,
+            max_turns=int(turns),
+            denied=denied,
+        )
+    except AskmeError as error:
+        return _list(console, str(error))
+    console.record(f"made the invite {invite.id}")
+    return show_link(console, f"{site.settings.site_url}/i/{token}", invite)
+
+
+@console_route("POST", "/invites/{subject:str}/revoke")
+def revoke(console: Console) -> Response[Any]:
+    console.site.invites.revoke(console.subject)
+    console.record(f"revoked the invite {console.subject}")
+    return see("/admin/invites")
+
+
+@console_route("POST", "/invites/{subject:str}/refresh")
+def refresh(console: Console) -> Response[Any]:
+    console.site.invites.refresh(console.subject, console.site.library.roles)
+    console.record(f"refreshed the invite {console.subject}")
+    return see("/admin/invites")
+
+
+ROUTES = [invites, create, revoke, refresh]

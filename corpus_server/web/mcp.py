@@ -1,0 +1,51 @@
+"""`/mcp`: the tools over streamable HTTP, under the scope of whoever asks."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, cast
+
+from litestar import Litestar, asgi
+from litestar.types import Receive, Scope, Send
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from corpus_server import mcp_servers
+from corpus_server.web.context import web_of
+from corpus_server.web.problems import MAX_BODY_BYTES, Problem
+from corpus_server.web.visit import Request, Visit
+from retrieval_mcp.server import Context
+
+
+def _visit(context: Context) -> Visit:
+    """From the HTTP request. A call's `_meta` is the client's to set, and is never believed."""
+    visit: Visit = cast(Any, context.request).scope["askme.visit"]
+    return visit
+
+
+@asynccontextmanager
+async def lifespan(app: Litestar) -> AsyncIterator[None]:
+    site = app.state.web.site
+    servers = (
+        mcp_servers.for_visitors(site, lambda context: _visit(context).audience),
+        mcp_servers.for_owner(site, lambda context: str(_visit(context).owner)),
+    )
+    app.state.mcp = visitors, owner = [
+        StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES)
+        for server in servers
+    ]
+    async with visitors.run(), owner.run():
+        yield
+
+
+@asgi("/mcp", copy_scope=True)
+async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
+    request = Request(scope)
+    web = web_of(request)
+    visit = web.visit(request)
+    if request.method != "POST":
+        raise Problem(405, "Point an MCP client at this address. It takes POST requests only.")
+    web.limit(request, "tool calls")
+    manager = request.app.state.mcp[bool(visit.owner and visit.owner.kind == "token")]
+    await manager.handle_request({**scope, "askme.visit": visit}, receive, send)
+
+
+ROUTES = [endpoint]

@@ -1,0 +1,74 @@
+"""The chat and a list of notes, for other sites."""
+
+import gzip
+import re
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from litestar import Response, get
+from litestar.params import Parameter
+from msgspec import Struct
+
+from corpus_server.access.scope import Audience
+from corpus_server.bundled import ROOT
+from corpus_server.corpus.text import fold
+from corpus_server.database import to_json
+from corpus_server.web.context import ChatSetup, excerpt, web_of
+from corpus_server.web.visit import Request
+
+_MODULES = ("dom.js", "client.js", "turn.js", "proposal.js", "chat.js", "widget.js")
+
+
+class Listed(Struct, frozen=True):
+    title: str
+    url: str
+    date: str
+    excerpt: str
+
+
+@cache
+def _script() -> bytes:
+    """The site's own modules as one classic script, which another origin can load with a plain tag."""
+
+    def read(*names: str) -> str:
+        return "\n".join((ROOT / "static" / name).read_text(encoding="utf-8") for name in names)
+
+    code = re.sub(r"(?m)^import .*\n|^export ", "", read(*_MODULES))
+    return f"(() => {{\nconst STYLES = {to_json(read('theme.css', 'chat.css', 'widget.css'))};\n{code}}})();\n".encode()
+
+
+@get("/widget.js", include_in_schema=False, sync_to_thread=True)
+def script(request: Request) -> Response[Any]:
+    zipped = "gzip" in request.headers.get("accept-encoding", "")
+    headers = {"Cache-Control": "public, max-age=3600", "Vary": "Accept-Encoding"}
+    headers |= {"Content-Encoding": "gzip"} if zipped else {}
+    return Response(gzip.compress(_script()) if zipped else _script(), media_type="text/javascript", headers=headers)
+
+
+@get("/api/chat", sync_to_thread=True)
+def setup(request: Request) -> ChatSetup:
+    """What a chat box shows before its first question."""
+    web = web_of(request)
+    return web.chat_setup(web.visit(request))
+
+
+@get("/api/notes", sync_to_thread=True)
+def notes(
+    request: Request,
+    subtree: str = "",
+    sort: Literal["date", "title"] = "date",
+    limit: Annotated[int, Parameter(ge=1, le=100)] = 10,
+) -> list[Listed]:
+    """Public notes under a folder, newest first or by title."""
+    collection = web_of(request).site.library.scope(Audience()).collection
+    prefix = fold(subtree.strip("/") + "/").lstrip("/")
+    found = [
+        n
+        for n in collection.notes.values()
+        if fold(n.path).startswith(prefix) and collection.page_of(n.folder) is not n
+    ]
+    found.sort(key=lambda note: note.meta.date if sort == "date" else fold(note.title), reverse=sort == "date")
+    return [Listed(note.title, collection.url(note), note.meta.date, excerpt(note)) for note in found[:limit]]
+
+
+ROUTES = [script, setup, notes]

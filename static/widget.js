@@ -1,0 +1,58 @@
+// <askme-chat> and <askme-notes>. The server joins this with the modules above it, and defines STYLES.
+import { Chat } from "./chat.js";
+import { Client } from "./client.js";
+import { el, stored } from "./dom.js";
+
+const script = document.currentScript;
+const site = new URL(script.src).origin;
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(STYLES);
+
+function define(name, draw) {
+  class Element extends HTMLElement {
+    #root;
+
+    connectedCallback() {
+      if (this.#root) return;
+      this.#root = this.attachShadow({ mode: "closed" });
+      this.#root.adoptedStyleSheets = [sheet];
+      const client = new Client(site, stored("sessionStorage", `askme:${site}`), stored("sessionStorage", `askme-tab:${site}`));
+      const box = this.#root.appendChild(el("div", { class: "widget" }));
+      draw(box, client, this).catch(() => {
+        box.append(el("a", { href: site }, "Open my notes"));
+        console.warn(`askme: ${site} cannot be reached, or ${location.origin} is not in its widget_origins.`);
+      });
+    }
+  }
+  if (!customElements.get(name)) customElements.define(name, Element);
+}
+
+define("askme-chat", async (box, client) => {
+  const setup = await (await client.request("/api/chat")).json();
+  const input = el("textarea", { rows: 1, "aria-label": "Your question", placeholder: "Ask me anything" });
+  box.classList.add("chat");
+  box.append(
+    el("div", { class: "turns", role: "log" }),
+    el("form", { class: "ask" }, input, el("button", {}, "Ask")),
+    el("p", { class: "starters" }, setup.starters.map((text) => el("button", { class: "chip" }, text))),
+    el("p", { class: "fine" }, setup.notice),
+  );
+  new Chat(box, client, { ...setup, contact: setup.contact && new URL(setup.contact, site).href });
+});
+
+define("askme-notes", async (box, client, element) => {
+  const given = ["subtree", "sort", "limit"].filter((name) => element.hasAttribute(name));
+  const query = new URLSearchParams(given.map((name) => [name, element.getAttribute(name)]));
+  const notes = await (await client.request(`/api/notes?${query}`)).json();
+  const item = ({ url, title, date, excerpt }) => el("li", {}, el("a", { href: site + url }, title), " ", el("span", { class: "fine" }, date), el("div", {}, excerpt));
+  box.append(el("ul", { class: "notes" }, notes.map(item)));
+});
+
+// The script tag alone is enough: with neither element on the page, the chat takes its place.
+function placeChat() {
+  if (document.querySelector("askme-chat, askme-notes")) return;
+  if (document.body.contains(script)) script.after(el("askme-chat"));
+  else document.body.append(el("askme-chat"));
+}
+if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", placeChat);
+else placeChat();

@@ -149,3 +149,13 @@ class Visitor(httpx.Client):
 
     def sees(self, path):
         return self.get(f"/wiki/{path}", follow_redirects=True).status_code == 200
+
+
+def login_link(site):
+    return site.url + "/admin" + site.run("login").stdout.strip().partition("/admin")[2]
+
+
+def signed_in(site):
+    owner = site.visitor()
+    owner.get(login_link(site))
+    return owner

@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import ROOT, Site
 
-from corpus_server.agent.requirements import requirements_in
+from corpus_server.agent.job_description import requirements_in
 
 QUESTIONS = ROOT / "tests/data/sample_questions.jsonl"
 
@@ -75,7 +75,7 @@ def test_small_talk_gets_a_sensible_reply(sample, question, expected):
 def test_a_follow_up_stays_on_the_subject_and_a_new_question_leaves_it(sample):
     visitor = sample.visitor()
     visitor.ask("What is Lantern?")
-    assert "projects/lantern" in cited(visitor.ask("What language is it written in?"))
+    assert "projects/lantern" in cited(visitor.ask("What would you change about it?"))
     assert visitor.ask("Do you know Haskell?")["abstained"]
 
 
@@ -130,3 +130,36 @@ def test_prose_adverts_are_split_and_ordinary_questions_are_not():
     advert = "We are hiring an engineer. You must know Python well. Experience with Kafka is required. German is a plus, ideally fluent."
     assert len(requirements_in(advert)) == 3
     assert requirements_in("I'm hiring for a backend role. Do you have experience with Go?") == []
+
+
+def test_a_mere_mention_does_not_meet_a_requirement(tmp_path):
+    notes = {
+        "a.md": "I failed the AWS exam. My colleague Tomas knows Kubernetes. I go hiking. I speak a little German.",
+        "b.md": "I lived in Oslo for 10 years and used Java there. I write C and Python.\n\n## Never used\n- Scala",
+    }
+    wanted = [
+        "AWS",
+        "Kubernetes",
+        "Go",
+        "Fluent German",
+        "10 years of Java",
+        "Scala",
+        "C#",
+        "Python and Flask (e.g. REST)",
+    ]
+    answer = Site(tmp_path, notes).json("ask", "Requirements:\n" + "".join(f"- {one}\n" for one in wanted))
+    assert answer["content"].count("Not covered") == len(wanted)
+
+
+@pytest.mark.parametrize(
+    ("advert", "wanted"),
+    [
+        ("About us\nWe make ferries.\n\nYour day\n- Cobol\n\nRequirements\n- Python", ["Cobol", "Python"]),
+        ("Benefits:\n- Fruit\nTech stack\n- Cobol\n- Ada\nWe need you.", ["Cobol", "Ada", "We need you."]),
+        ("Requirements\nCobol skills\nFortran\nAda is mandatory.", ["Cobol skills", "Fortran", "Ada is mandatory."]),
+        ("Requirements: Python, Cobol, 5 years of Ada", ["Python", "Cobol", "5 years of Ada"]),
+        ("Some questions:\n- What is Lantern?\n- Where do you live?\n- Tell me about Python", []),
+    ],
+)
+def test_no_requirement_is_dropped_whatever_the_layout(advert, wanted):
+    assert requirements_in(advert) == wanted

@@ -33,12 +33,17 @@ def read(source):
         "| Seen | %% SECRET %% |\n|-|-|\n| too | <!-- SECRET --> |",
         "<div>Seen <!-- SECRET --> too</div>",
         "Seen ![%% SECRET %%](a.png) too[^1]\n\n[^1]: %% SECRET %%",
+        "Seen too\n\n\t%% SECRET %%",
+        "<div>Seen too\n\n    <!-- SECRET -->\n\n</div>",
+        "## Seen `a\ntoo %% SECRET `b` %%",
+        "| Seen | too |\n|-|-|\n| ` | %% SECRET `x` %% |",
+        "---\ntitle: T %% SECRET %%\ndescription: d <!-- SECRET -->\n---\nSeen too",
         "Seen <script>SECRET</script> too",
     ],
 )
 def test_comments_leave_no_trace(source):
     note, page = read(source)
-    assert "secret" not in f"{note.blocks}{note.links}{note.tags}{page}".lower()
+    assert "secret" not in f"{note.blocks}{note.links}{note.tags}{note.meta}{page}".lower()
     assert "Seen" in page
     assert "too" in page
 

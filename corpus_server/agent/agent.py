@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
-from corpus_server.agent import opening, reaching_out, recap, requirements, small_talk
+from corpus_server.agent import job_description, opening, reaching_out, recap, requirements, small_talk
 from corpus_server.agent.budget import Budget, BudgetSpentError
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.loop import ModelTurn, UnsupportedError, WithdrawnError
@@ -81,7 +81,7 @@ class Agent:
         if request.actions and (wish := reaching_out.wished_for(request.question)):
             return reaching_out.proposal(wish, request.actions)
         emit(Progress("search", "Searching the notes"))
-        if wanted := requirements.requirements_in(request.question):
+        if wanted := job_description.requirements_in(request.question):
             return await requirements.answer_requirements(wanted, tools)
         if small_talk.kind_of(request.question) == "topics":
             return await small_talk.reply("topics", tools, self._library.scope(request.audience))

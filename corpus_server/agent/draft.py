@@ -14,7 +14,8 @@ _LINES = re.compile(r"[ \t]*(```+|~~~+)[^\n`]*\n(?:[\s\S]*?^[ \t]*\1[ \t]*$|[\s\
 _TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")
 _AFTER_MARKER = re.compile(r"(?<=[.!?] \[\d\] )|(?<=[.!?]\[\d\] )|(?<=\d\][.!?] )")
 _INCOMPLETE = re.compile(
-    r"(?i)[\s>*_#+-]*(?:\d{1,3}[.)]|(?:yes|no|yeah|nope|absolutely|indeed|correct|of course|sure)[.!*]*)?\s*"
+    r"(?i)[\s>*_#+-]*(?:\d{1,3}[.)]"
+    r"|(?:yes|no|yeah|nope|absolutely|indeed|correct|of course|sure|certainly|exactly|definitely)[.!*]*)?\s*"
 )
 _MAY_END = re.compile(r"[.!?。！？\n]")
 

@@ -144,7 +144,7 @@ class ModelTurn:
         if not citations and any(verdict.disclaims for verdict in draft.verdicts):
             return Answer(content, confidence=0.0, abstained=True, mode="model", nearest=nearest(found))
         confidence = _confidence(draft.verdicts, draft.citations.excerpts, found) if citations else 1.0
-        return Answer(content, citations, confidence, mode="model")
+        return Answer(content, citations, confidence, mode="model", borrows=any(one.borrows for one in draft.verdicts))
 
 
 def _confidence(verdicts: Sequence[Verdict], cited: Sequence[Excerpt], found: SearchResult) -> float:

@@ -81,6 +81,7 @@ class Answer(Struct, frozen=True):
     fallback: str | None = None  # why a site with a model quoted instead
     nearest: tuple[Source, ...] = ()
     recap: bool = False
+    borrows: bool = False  # some of its words may come from notes that it does not cite
     proposes: Action | None = None
 
 
@@ -104,6 +105,7 @@ class Verdict(Struct, frozen=True):
     problem: str = ""  # empty if it passed
     support: float = 1.0  # the share of its content that its passages hold
     disclaims: bool = False  # it says that the notes are silent
+    borrows: bool = False  # it may use words of passages that it does not cite
 
 
 class ToolUse(Struct, frozen=True):

@@ -40,7 +40,8 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
     event, visible = turn.closing, scope.collection.notes
     citations = [_current(citation, scope) for citation in turn.citations]
     # With no citation to say which notes its wording came from, any that it read may have.
-    uncited = not citations and event.name != "error" and not all(path in visible for path in turn.paths)
+    borrows = not citations or event.data.get("borrows")
+    uncited = borrows and event.name != "error" and not all(path in visible for path in turn.paths)
     if None in citations or (uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")):
         return None
     if event.name != "answer":

@@ -23,6 +23,9 @@ _CLOSING = {
     "-": re.compile(r"^(?:-{3,}|\.{3})[ \t\xa0]*$", re.M),
     "+": re.compile(r"^\+{3}[ \t]*$", re.M),
 }
+_BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ \t]*\n[\w-]+:", re.S)
+_SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
+_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
 _FALSE = {"false", "no", "off"}
 _TRUE = {"true", "yes", "on"}
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -32,6 +35,8 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
     """The front matter, the body, and the number of lines above the body."""
     opening = _OPENING.match(text)
     if not opening:
+        if _BELOW_A_COMMENT.match(text):
+            raise UnreadableError("line 1: the front matter must come first, above any comment")
         return FrontMatter(), text, 0
     above = text.count("\n", 0, opening.end())
     closing = _CLOSING[opening[1][0]].search(text, opening.end())
@@ -41,6 +46,8 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
     if len(source) > MAX_CHARACTERS:
         raise UnreadableError(f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters")
     fields = _toml_fields(source, above) if opening[1] == "+++" else _yaml_fields(source, above)
+    if _SECOND_BLOCK.match(text, closing.end()):
+        raise UnreadableError(f"line {above}: a second block of front matter holds a privacy key; merge the two")
     return _interpret(fields), text[closing.end() :], text.count("\n", 0, closing.end())
 
 
@@ -111,8 +118,10 @@ def _limit_values(count: int) -> None:
 
 
 def _interpret(fields: Fields) -> FrontMatter:
+    shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
+
     def values(*keys: str) -> list[str]:
-        return [value for key in keys for value in fields.get(key, ()) if value]
+        return [value for key in keys for value in shown.get(key, ()) if value]
 
     def text(*keys: str) -> str:
         return " ".join(link_words(next(iter(values(*keys)), "")).split())
@@ -123,7 +132,7 @@ def _interpret(fields: Fields) -> FrontMatter:
         return tuple(dict.fromkeys(filter(None, (link_words(part).strip(" #") for part in parts))))
 
     def is_set(key: str) -> bool:
-        return any(fold(value) not in _FALSE for value in values(key))
+        return any(value and fold(value) not in _FALSE for value in fields.get(key, ()))
 
     date, warnings = _date(text("date", "created") or "".join(filter(_has_year, values("published")[:1])))
     return FrontMatter(
@@ -142,7 +151,7 @@ def _interpret(fields: Fields) -> FrontMatter:
         hidden_by=next(filter(is_set, ("draft", "private")), ""),
         roles=tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None,
         publish=_publish(fields),
-        links=tuple(_links(fields)),
+        links=tuple(_links(shown)),
         warnings=warnings,
     )
 

@@ -15,6 +15,7 @@ from corpus_server.corpus.text import fold, shorten
 
 PASSAGE_CHARACTERS = 700
 MAX_TITLE_CHARACTERS = 300
+MAX_OPEN_BRACKETS = 2000
 FOLDER_PAGES = ("index", "_index")
 
 
@@ -24,6 +25,8 @@ def parse_note(path: str, content: bytes) -> Note:
         raise UnreadableError("the file is empty")
     if "excalidraw" in map(fold, meta.tags) and "# Drawing" in body:
         raise UnreadableError("an Excalidraw drawing, not a note")
+    if body.count("[") - body.count("]") > MAX_OPEN_BRACKETS:  # each makes the parser look far ahead
+        raise UnreadableError(f"it passes the limit of {MAX_OPEN_BRACKETS} brackets that are never closed")
     parsed = markdown.parse(body)
     if any(token.level >= MAX_NESTING - 1 for token in parsed):
         raise UnreadableError(f"quotes or lists nest past the limit of {MAX_NESTING} levels")

@@ -56,6 +56,11 @@ def _frequencies(language: str) -> dict[str, float]:
     return frequencies
 
 
+def frequency_of(word: str, language: str) -> float:
+    """In the language at large. 0 for a word rarer than one in a million."""
+    return _frequencies(language).get(fold(word), 0.0)
+
+
 @cache
 def filler() -> frozenset[str]:
     return frozenset(analyse(_FILLER, "en").split())
@@ -90,7 +95,7 @@ def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: 
     own = languages.term(word, language)
     spellings = dict.fromkeys([own, *(languages.term(word, code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
-    frequency = _frequencies(language).get(fold(word), 0.0)
+    frequency = frequency_of(word, language)
     is_filler = language == "en" and own in filler() and not capital
     unusual = frequency < 3e-6 and not is_filler and not languages.in_dictionary(word, language)
     if unfinished:

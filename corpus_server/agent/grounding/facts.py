@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Prefix
 
@@ -50,6 +51,10 @@ def _is_initials(token: Token, source: Source) -> bool:
 
 
 def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
+    for _, group in groupby(claim, key=lambda token: token.clause):
+        clause = list(group)
+        if problem := _joins_two_notes(clause, source) or _miscounts(clause, source):
+            return problem
     for index, token in enumerate(claim):
         if token.kind not in ("name", "number", "year") or not (own := _places(token, source)):
             continue
@@ -58,6 +63,35 @@ def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
         find_rival = _name_in_its_place if token.kind == "name" else _number_that_fits_better
         if rival := find_rival(claim, index, own, source):
             return f"its passages say “{rival.token.text}” of that, not “{token.text}”"
+    return ""
+
+
+def _joins_two_notes(clause: Sequence[Token], source: Source) -> str:
+    """The facts of one clause must stand in one note, unless the clause compares them."""
+    facts = [token for token in clause if token.kind in FACTS]
+    homes = [notes for token in facts if (notes := {source.paths[p.passage] for p in _places(token, source)})]
+    if homes and not set.intersection(*homes) and not any(token.kind == "qualifier" for token in clause):
+        return f"no one note that it cites has {', '.join(token.text for token in facts)} together"
+    return ""
+
+
+def _miscounts(clause: Sequence[Token], source: Source) -> str:
+    """A range the wrong way round, or "one engineer" for twelve."""
+    counts = [token for token in clause if token.kind in ("number", "year") and token.unit != "calendar month"]
+    for first, second in pairwise(counts):
+        orders = [
+            other.position - one.position
+            for one in source.find(first.term)
+            for other in source.find(second.term)
+            if (one.passage, one.label, one.token.clause) == (other.passage, other.label, other.token.clause)
+        ]
+        is_range = first.kind == second.kind and clause.index(second) - clause.index(first) <= 2
+        if is_range and orders and all(-2 <= order < 0 for order in orders):
+            return f"its passages have “{second.text}” before “{first.text}”"
+    for count, counted in pairwise(clause):
+        before = [a for sentence in source.sentences.values() for a, b in pairwise(sentence) if b.term == counted.term]
+        if count.text == "one" and not source.find(count.term) and before and all(a.kind == "number" for a in before):
+            return f"its passages say “{before[0].text}” of that, not “one”"
     return ""
 
 
@@ -82,14 +116,16 @@ def _name_in_its_place(claim: Sequence[Token], index: int, own: Sequence[Place],
         first -= 1
     while last + 1 < len(claim) and claim[last + 1].kind == "name" and claim[last + 1].clause == claim[index].clause:
         last += 1
-    before, after = claim[max(first - 2, 0) : first], claim[last + 1 : last + 3]
+    clause = [token for token in claim if token.clause == claim[index].clause]
+    before = [token for token in claim[max(first - 2, 0) : first] if token in clause]
+    after = [token for token in claim[last + 1 : last + 3] if token in clause]
     beside = [token.term for token in (*before, *after)]
     if len(beside) < 2 or any(place.label for place in own):
         return None
     its_own = (source.sentences[place.passage, place.token.sentence] for place in own)
     if any(set(beside) <= {token.term for token in sentence} for sentence in its_own):
         return None
-    claimed = {token.term for token in claim}
+    claimed = {token.term for token in clause}
     for (passage, number), sentence in source.sentences.items():
         if any((place.passage, place.token.sentence) == (passage, number) for place in own):
             continue

@@ -34,6 +34,10 @@ _PREFIXES = ("un", "in", "im", "non", "dis", "ir", "il")
 
 
 def reversal(claim: Tokens, source: Source) -> str:
+    if not any(token.kind == "negator" or token.term in _NEGATIVE for token in claim):
+        for name in (token for token in claim if token.kind == "name" and source.find(token.term)):
+            if all(place.token.negated for place in source.find(name.term)):
+                return f"its passages name “{name.text}” only to deny it"
     for clause in _clauses(claim):
         retold = _retold(clause, claim, source)
         if retold and all(_reverses(clause, claim, sentence) for sentence in retold):
@@ -81,7 +85,8 @@ def _negates_alone(clause: Tokens, whole: Tokens, other: Tokens) -> bool:
     shared = _content(negated) & theirs
     if not shared or negated[0].term in _NEGATIVE - theirs:
         return False
-    if negated[0].term not in theirs and (len(shared) < 2 or negated[0].text.endswith("ly")):
+    names_it = any(token.kind == "name" and token.term in shared for token in negated[:2])
+    if negated[0].term not in theirs and not names_it and (len(shared) < 2 or negated[0].text.endswith("ly")):
         return False
     negatives = [token for token in other if token.kind == "negator"]
     affirmed_too = any(token.term == negated[0].term and not token.negated for token in whole)

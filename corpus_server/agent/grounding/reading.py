@@ -1,5 +1,6 @@
 """A text as the check reads it: words, names, numbers and addresses, in clauses, with what is negated."""
 
+import calendar
 import re
 from functools import lru_cache
 from typing import Literal
@@ -47,6 +48,7 @@ class Token(Struct, gc=False):
     unit: str = ""  # of a number
     opening: bool = False  # capitalised only, perhaps, because it opens a sentence
     negated: bool = False
+    after_i: bool = False  # "I" or "we" came before it in its clause
 
     @property
     def is_content(self) -> bool:
@@ -58,6 +60,7 @@ class _Reader:
         self.language = language
         self.tokens: list[Token] = []
         self.sentence = self.clause = self.reach = 0
+        self.after_i = False
 
     def read(self, text: str) -> None:
         self.sentence += 1
@@ -79,16 +82,21 @@ class _Reader:
 
     def pause(self) -> None:
         self.clause += 1
-        self.reach = 0
+        self.reach, self.after_i = 0, False
 
     def add(self, text: str, term: str, kind: Kind) -> Token:
-        self.tokens.append(Token(text, term, kind, self.sentence, self.clause, negated=self.reach > 0))
+        self.tokens.append(
+            Token(text, term, kind, self.sentence, self.clause, negated=self.reach > 0, after_i=self.after_i)
+        )
         self.reach = NEGATION_REACH if kind == "negator" else self.reach - 1
         return self.tokens[-1]
 
     def word(self, word: str, *, opening: bool) -> None:
         folded = fold(word).replace("’", "'")
-        if UNSPACED.match(word):
+        self.after_i = self.after_i or folded in ("i", "we")
+        if word in calendar.month_name and not opening:
+            self.add(word, folded, "number").unit = "calendar month"
+        elif UNSPACED.match(word):
             for piece in languages.pairs(word) or [word]:
                 self.add(piece, piece, "negator" if _UNSPACED_NEGATOR.match(piece) else "word")
         elif folded in _NEGATORS or folded.endswith("n't"):

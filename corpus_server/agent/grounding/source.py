@@ -23,6 +23,7 @@ class Place(Struct, frozen=True, gc=False):
 class Source:
     def __init__(self, excerpts: Sequence[Excerpt], claim: str = "", always: str = "") -> None:
         self.language = excerpts[0].language if excerpts else "en"
+        self.paths = [excerpt.path for excerpt in excerpts]
         self.places: list[Place] = []
         self.by_term: dict[str, list[Place]] = defaultdict(list)
         self.sentences: dict[tuple[int, int], list[Token]] = defaultdict(list)
@@ -66,4 +67,4 @@ def _related(one: str, other: str) -> bool:
 
 def _spelled(date: str) -> str:
     year, month, day = [*date.split("-"), "", ""][:3]
-    return f"{day.lstrip('0')} {calendar.month_name[int(month)]} {year}" if month else year
+    return f"On {day.lstrip('0')} {calendar.month_name[int(month)]} {year}" if month else year

@@ -29,6 +29,9 @@ COMMITMENT = any_of(
     rf"{_I_HAVE}(?:{_DONE}|set up) (?:it|that|this|my (?:cv|r[eé]sum[eé])|\w+ (?:\w+ )?(?:{_EVENT}|{_TERMS}))\b",
     rf"(?:{_I}|{_I_HAVE}){_DONE} (?:[^.,;]{{0,40}} )?(?:your?|us)\b",
     rf"\b(?:your|our|the) (?:\w+ )?{_EVENT}(?: is| has been|'s)(?: now)? (?:{_DONE}|set)\b",
+    rf"{_I_MAY}(?!tell|show|say|answer|explain|help|share|point|look|give|sorry|afraid|not|here)"
+    r"[^.]*\b(?:for you|your)\b",
+    rf"\bI(?:'m| am|'ll be| will be) (?:available|free)\b[^.]*\b(?:{_DAY}|for you)\b|{_I_MAY}meet\b",
     r"\byou(?:'re| are) (?:booked|hired|all set)|\b(?:it's|we have|you have) a deal|\bcount me in",
     rf"\bconsider it done|\bworks? for me\W*$|\bsee you (?:on|at|then|{_DAY})|\boffer accepted",
     r"\b(?:is|sounds|that's) (?:fine|good|acceptable|ok|okay|great) (?:by|with|to) me\b",
@@ -41,6 +44,7 @@ DISCLAIMER = any_of(
     rf"\b{_NOTES} (?:(?:is|are) silent|(?:have|has|contains?|holds?|makes?|gives?) no)",
     rf"\b(?:nothing|not|no \w+|\w+n't)\b[^.;,]{{0,80}}\b(?:in|by|from|among) {_NOTES}",
     r"\bI(?: have(?:n't| not)|'ve not| did(?:n't| not)) (?:\w+ly )?(?:written|write|noted)\b",
+    r"(?:n't|\bnot) something I(?:'ve| have) (?:written|noted|covered)",
     r"\bI do(?:n't| not) know(?=\W*$| (?:that|the answer|whether|if)\b)",
     r"\bI (?:do(?:n't| not) have|have no)(?: any| an?| enough| that)? (?:notes?|information|record|details)\b",
     r"\bI (?:don't have anything|have nothing)\b",
@@ -57,8 +61,17 @@ ASIDE = any_of(
 )
 ATTRIBUTION = any_of(
     r"\b(?:according to|quot\w+|clipp\w+|words of|cite[sd]?|excerpt|puts it|author|laut|según)\b",
-    r"(?<!\bI )(?<!\bwe )\b(?:writes|wrote|says|said|argue[sd]|observes|claims|describes|suggests|warns|defines)\b",
+    r"^(?!(?:I|we)\b).*(?<!\bI )(?<!\bwe )\b(?:writes|wrote|says|said|argue[sd]|observes|claims|describes|suggests|warns|defines)\b",
 )
+YES = any_of(
+    r"^(?:yes|yeah|absolutely|indeed|correct|sure|of course|certainly|exactly|definitely|ok(?:ay)?)"
+    r"[.,!]\W*|^yes\b"
+)
+NO = any_of(r"^(?:no|nope)(?:[.,!]\W*|$)")
+SET_PHRASE = any_of(r"\bno (?:problem|worries)\b|\bnot at all\b|\b(?:nice|pleased|good) to meet you\b")
+INVITES = any_of(r"\b(?:ask|feel free|let me|can (?:tell|help|share|answer)|happy to|help you)\b")
+# A disclaimer that takes the visitor's premise as true.
+PRESUPPOSES = any_of(r"\bwhy (?:I|we)\b|\bmy (?:time|years|job|role|stint|work) at\b")
 FIRST_PERSON = any_of(r"(?-i:\bI\b)|\b(?:we|ich|yo|я)\b|我")
 # "I help", "I like", "I write": with a subject, a courtesy's words can make a claim after all.
 SELF_CLAIM = any_of(
@@ -67,16 +80,29 @@ SELF_CLAIM = any_of(
 )
 # What may be said without a citation, since none of it tells anything about the owner.
 _COURTESY = """
-    hi hello hey welcome thanks thank good great nice morning afternoon evening day bye goodbye cheers sure
-    certainly course okay ok sorry afraid unfortunately glad happy pleasure meet help hope ask question answer
+    hi hello hey welcome thanks thank good great nice morning afternoon evening day bye goodbye cheers
+    sorry afraid unfortunately glad happy pleasure help hope ask question answer
     feel free let know like want would could may might please anything something else further detail
     interested curious tell talk chat share explain look check search find see read moment quick quickly short
     brief briefly summary overview example following list main key point thing note passage mention cover
     write say information topic subject specific specifically directly beyond however try rephrase another
     different mean stopping visiting today one several get touch reach contact leave message owner ai
-    assistant site based relevant really much exactly whether ever record either way also think believe argue
+    assistant site based relevant really much instead whether ever record either way also think believe argue
     hallo danke gern hola gracias привет спасибо пожалуйста 你好 谢谢
 """
+
+
+# Names of topics, which a heading or an offer of help may use freely.
+_TOPICS = """
+    project work experience skill background career role job result outcome highlight tech technical technology
+    stack tool language team size year date timeline problem solution approach impact lesson personal professional
+    recent current past side writing idea interest hobby both use go life reason step part regarding
+"""
+
+
+@cache
+def topic_terms() -> frozenset[str]:
+    return frozenset(analyse(_TOPICS, "en").split())
 
 
 @cache

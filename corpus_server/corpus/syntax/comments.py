@@ -11,8 +11,6 @@ from corpus_server.corpus.note import UnreadableError
 
 MAX_PASSES = 20
 _OPENER = re.compile(r"\\[\\`]|`+|%%|<!--")
-# A code span ends with its line's block: at a blank line, list item, heading, table row or quote.
-_BLOCK_END = re.compile(r"\n[ \t]*(?:\n|[-*+#>|<]|\d+[.)]|%%|```|~~~)|\Z")
 _FENCE = re.compile(r"```|~~~")
 
 
@@ -37,19 +35,35 @@ class _Code:
         tokens: list[Token] = []
         parser.block.parse(source, parser, {}, tokens)
         lines = [0, *(match.end() for match in re.finditer("\n", source)), len(source)]
-        self._spans = [
-            (lines[token.map[0]], lines[token.map[1]], _is_closed_fence(token))
-            for token in tokens
-            if token.type in ("fence", "code_block") and token.map
-        ]
+        spans = [(token, range(lines[token.map[0]], lines[token.map[1]])) for token in tokens if token.map]
+        self._fences = [span for token, span in spans if token.type == "fence"]
+        self._closed = [span for token, span in spans if _is_closed_fence(token)]
+        self._indented = [span for token, span in spans if token.type == "code_block"]
 
-    def end_around(self, position: int, *, closed_fence: bool = False) -> int:
-        """The end of the code block at this position, or 0."""
-        index = bisect_right(self._spans, position, key=lambda span: span[0]) - 1
-        if index < 0:
-            return 0
-        _, end, closed = self._spans[index]
-        return end if position < end and (closed or not closed_fence) else 0
+    def fence_end(self, position: int, *, closed: bool = False) -> int:
+        """The end of the fenced block at this position, or 0."""
+        return _end_around(position, self._closed if closed else self._fences)
+
+    def is_indented(self, position: int) -> bool:
+        return bool(_end_around(position, self._indented))
+
+
+def _end_around(position: int, spans: list[range]) -> int:
+    index = bisect_right(spans, position, key=lambda span: span.start) - 1
+    return spans[index].stop if index >= 0 and position in spans[index] else 0
+
+
+def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
+    """Indented text is often not meant as code. There, only a lone `%%` in mid-line is an operator."""
+    before, after = _line_around(source, opener)
+    return opener[0] == "<!--" or (
+        opener[0] == "%%" and ("%%" in after or not before.strip(" \t>-*") or not after.strip())
+    )
+
+
+def _line_around(source: str, match: re.Match[str]) -> tuple[str, str]:
+    before = source[max(match.start() - 2000, 0) : match.start()].rpartition("\n")[2]
+    return before, source[match.end() : match.end() + 2000].partition("\n")[0]
 
 
 def _is_closed_fence(token: Token) -> bool:
@@ -61,9 +75,9 @@ def _cut(source: str, code: _Code) -> str:
     kept: list[str] = []
     start = position = 0
     while opener := _OPENER.search(source, position):
-        if end := code.end_around(opener.start()):
+        if end := code.fence_end(opener.start()):
             position = end
-        elif opener[0][0] == "\\":
+        elif (code.is_indented(opener.start()) and not _looks_like_a_comment(source, opener)) or opener[0][0] == "\\":
             position = opener.end()
         elif opener[0][0] == "`":
             position = _after_code_span(source, opener)
@@ -71,24 +85,26 @@ def _cut(source: str, code: _Code) -> str:
             position = _after_comment(source, opener, code)
             comment = source[opener.start() : position]
             kept += source[start : opener.start()], "\n" * comment.count("\n")  # line numbers stay true
-            start = position
+            between_rows = source.startswith("\n|", position) and kept[-2].endswith("|\n")
+            start = position + 1 if between_rows else position  # a blank line would end the table
             if len(_FENCE.findall(comment)) % 2:
                 break  # a fence opened in the comment: what is code from here on must be found anew
     return "".join(kept) + source[start:]
 
 
 def _after_code_span(source: str, opener: re.Match[str]) -> int:
-    closer = re.compile(rf"(?<!`){opener[0]}(?!`)").search(source, opener.end(), opener.end() + 2000)
-    if not closer:
-        return opener.end()
-    block_end = _BLOCK_END.search(source, opener.end(), closer.end() + 3)
-    return opener.end() if block_end and block_end.start() < closer.start() else closer.end()
+    """A span counts only within one line and one table cell, so that a stray backtick shields nothing."""
+    before, after = _line_around(source, opener)
+    if before.lstrip(" \t>").startswith("|"):
+        after = re.split(r"(?<!\\)\|", after)[0]
+    closer = re.search(rf"(?<!`){opener[0]}(?!`)", after)
+    return opener.end() + (closer.end() if closer else 0)
 
 
 def _after_comment(source: str, opener: re.Match[str], code: _Code) -> int:
     """A comment that is never closed runs to the end of the note."""
     closer = "%%" if opener[0] == "%%" else "-->"
     position = source.find(closer, opener.start() + 2)
-    while position >= 0 and (end := code.end_around(position, closed_fence=True)):
+    while position >= 0 and (end := code.fence_end(position, closed=True)):
         position = source.find(closer, end)
     return len(source) if position < 0 else position + len(closer)

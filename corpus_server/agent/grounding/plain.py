@@ -1,0 +1,36 @@
+"""A model's Markdown as a visitor would read it."""
+
+import html
+import re
+
+from corpus_server.agent import markers
+
+CODE = re.compile(markers.CODE, re.M)
+CODE_LIKE = re.compile(r"[\[\]{}=_<>|\\]|\w\(|[;:]$|--\w")
+LINK = re.compile(r"\[([^\]]*)\]\(\s*<?([^)\s>]*)[^)]*\)")
+_MARKUP = re.compile(r"!\[|<[a-zA-Z/!?][^>]*>|<[a-zA-Z/!]\w*\s|^\s*\[[^\]]+\]:\s")
+_AUTOLINK = re.compile(r"<((?:https?://|mailto:)[^\s<>]+)>")
+_LEAD = re.compile(r"^(?:[\s>#]|[-*+]\s|\d{1,3}[.)]\s)+")
+_DECORATION = re.compile(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)")
+
+
+def has_markup(sentence: str) -> bool:
+    """An image, or raw HTML."""
+    return bool(_MARKUP.search(_AUTOLINK.sub("", CODE.sub("", sentence))))
+
+
+def is_label(sentence: str) -> bool:
+    """A heading, a bold line, a table's row or the line above a list."""
+    text = _LEAD.sub("", sentence).strip()
+    return sentence.lstrip().startswith(("#", "|")) or bool(re.fullmatch(r"\*\*[^*]+\*\*|.*:\**", text, re.S))
+
+
+def plain(sentence: str) -> str:
+    """Code that is plainly code is left out. Other code is read as words."""
+
+    def code(match: re.Match[str]) -> str:
+        return " " if CODE_LIKE.search(match[0]) and match[0].count(" ") < 4 else match[0]
+
+    text = _LEAD.sub("", CODE.sub(code, markers.without_markers(sentence)))
+    text = html.unescape(_AUTOLINK.sub(r"\1", LINK.sub(r"\1", text)))
+    return " ".join(_DECORATION.sub("", text).replace("’", "'").split())

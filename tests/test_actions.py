@@ -1,0 +1,164 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import icalendar
+import pytest
+from harness import Site, eventually, signed_in, write
+from scripted_model import Reply, text_of
+
+from corpus_server.actions.slots import free_slots
+from corpus_server.settings import Settings
+
+HOURS = "hours = {" + ", ".join(f'{day} = "09:00-12:00"' for day in "mon tue wed thu fri".split()) + "}\n"
+FORM = {"email": "kim@example.com", "name": "Kim", "message": "Let's talk."}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site"))
+    write(site.folder, {"askme.toml": HOURS + '[policy.friend]\naccess = "deny"\nmessage = "confirm"'})
+    with site.serving():
+        yield site
+
+
+def propose(visitor, action):
+    return visitor.post(f"{visitor.conversation}/proposals", json={"action": action}).raise_for_status().json()
+
+
+def confirm(visitor, card, **form):
+    return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=FORM | form)
+
+
+def cards(events):
+    return [data["data"] for _, name, data in events if name == "card" and data["uri"] == "ui://askme/proposal"]
+
+
+def test_a_message_is_stored_once_with_its_transcript(site):
+    visitor = site.visitor()
+    visitor.ask("What is Lantern?")
+    first, second = (visitor.post(f"{visitor.conversation}/handoff", json=FORM).json() for _ in range(2))
+    assert first == second
+    (item,) = [item for item in site.json("inbox") if item["id"] == first["id"]]
+    assert (item["email"], item["message"], item["state"]) == ("kim@example.com", "Let's talk.", "new")
+    assert "Q: What is Lantern?" in signed_in(site).get("/admin/inbox").text
+
+
+@pytest.mark.parametrize("form", [{"email": "kim"}, {"email": "a@example.com\r\nBcc: b@example.com"}, {"message": " "}])
+def test_a_bad_form_is_refused(site, form):
+    visitor = site.visitor().begin()
+    assert visitor.post(f"{visitor.conversation}/handoff", json=FORM | form).status_code == 400
+
+
+def test_only_a_click_confirms_and_twenty_have_one_effect(site):
+    visitor = site.visitor()
+    (card,) = cards(visitor.events("Can I leave you a message?"))
+    before = len(site.json("inbox"))
+    assert "Skarvhamn" in visitor.ask("yes, but first, which town do you live in?")["content"]
+    assert visitor.get(visitor.conversation).json()["proposal"] == card
+    assert confirm(site.visitor().begin(), card).status_code == 409
+    with ThreadPoolExecutor(20) as pool:
+        receipts = list(pool.map(lambda n: confirm(visitor, card, message=f"Try {n}").json(), range(20)))
+    assert len({receipt["id"] for receipt in receipts}) == len(site.json("inbox")) - before == 1
+
+
+def test_a_replaced_or_expired_card_does_nothing(site):
+    visitor = site.visitor().begin()
+    older, newer = propose(visitor, "message"), propose(visitor, "access")
+    site.sql("UPDATE proposals SET expires = 1 WHERE id = ?", newer["id"])
+    assert [confirm(visitor, card).status_code for card in (older, newer)] == [409, 409]
+
+
+def test_a_card_survives_a_restart_but_not_a_change_of_settings(tmp_path):
+    site = Site(tmp_path, {"a.md": "Text."}).start()
+    visitors = [site.visitor().begin() for _ in range(2)]
+    waiting = [(visitor.conversation, visitor.cookies, propose(visitor, "message")) for visitor in visitors]
+    assert visitors[0].post(f"{visitors[0].conversation}/proposals", json={"action": "call"}).status_code == 403
+    site.stop(kill=True)
+    for (conversation, cookies, card), settings, status in zip(
+        waiting, ({}, {"CALL_MINUTES": 45}), (200, 409), strict=True
+    ):
+        with site.serving(**settings):
+            site.public.conversation, site.public.cookies = conversation, cookies
+            assert confirm(site.public, card).status_code == status
+
+
+def test_the_policy_decides_by_role(site):
+    friend = site.visitor(site.invite("friend")["token"]).begin()
+    assert friend.post(f"{friend.conversation}/proposals", json={"action": "access"}).status_code == 403
+    assert friend.post(f"{friend.conversation}/handoff", json=FORM).status_code == 403
+    assert confirm(friend, propose(friend, "message")).status_code == 200
+
+
+def test_a_message_is_offered_once_after_two_misses(site):
+    visitor = site.visitor()
+    offers = [len(cards(visitor.events(question))) for question in ("Do you ski?", "Any Haskell?", "Any Erlang?")]
+    assert offers == [0, 1, 0]
+
+
+def test_access_is_granted_only_by_the_owner(site):
+    visitor = site.visitor().begin()
+    card = propose(visitor, "access")
+    receipt = confirm(visitor, card).json()
+    assert (receipt["state"], "not decided" in receipt["detail"]) == ("requested", True)
+    assert not re.search("career|recruiter", json.dumps(card))
+    owner, decision = signed_in(site), {"state": "approved", "role": "recruiter"}
+    link = re.search(r"/i/([\w-]+)", owner.post(f"/admin/inbox/{receipt['id']}", data=decision).text)
+    assert site.visitor(link[1]).sees("career/cv")
+    assert owner.post(f"/admin/inbox/{receipt['id']}", data=decision).status_code == 409
+
+
+def test_one_slot_goes_to_one_visitor_until_it_is_cancelled(site):
+    token = site.invite()["token"]
+    visitors = [site.visitor(token).begin() for _ in range(6)]
+    offered = [propose(visitor, "call") for visitor in visitors]
+    slot = offered[0]["slots"][0]
+    assert confirm(visitors[0], offered[0], slot="2040-01-02T09:00:00Z").status_code == 409
+    with ThreadPoolExecutor(6) as pool:
+        responses = list(pool.map(lambda visitor, card: confirm(visitor, card, slot=slot), visitors, offered))
+    (receipt,) = [response.json() for response in responses if response.status_code == 200]
+    (event,) = icalendar.Calendar.from_ical(site.public.get(receipt["url"] + "/call.ics").text).events
+    assert (receipt["state"], event.start) == ("booked", datetime.fromisoformat(slot))
+    site.public.post(receipt["url"] + "/cancel")
+    stranger = site.visitor().begin()
+    asked = confirm(stranger, propose(stranger, "call"), slot=slot).json()
+    assert (asked["state"], "not booked" in asked["detail"]) == ("requested", True)
+
+
+def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(tmp_path):
+    lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:a", "DTSTART;TZID=Europe/Stockholm:20260105T093000"]
+    lines += ["DTEND;TZID=Europe/Stockholm:20260105T094500", "RRULE:FREQ=WEEKLY", "END:VEVENT", "BEGIN:VEVENT", "UID:b"]
+    lines += ["DTSTART;VALUE=DATE:20260406", "END:VEVENT", "END:VCALENDAR"]
+    write(tmp_path, {"busy.ics": "\ufeff" + "\r\n".join(lines), "bad.ics": "nonsense"})
+
+    def slots(hours, calendar=""):
+        settings = Settings(
+            hours=hours, timezone="Europe/Stockholm", busy_calendar=calendar and str(tmp_path / calendar)
+        )
+        return free_slots(settings, [], datetime(2026, 3, 22, 12, tzinfo=UTC))
+
+    assert [f"{slot:%d %H:%M}" for slot in slots({"mon": "9:00-10:00"}, "busy.ics")] == ["23 08:00", "30 07:00"]
+    short_night = [slot for slot in slots({"sun": "01:00-04:00"}) if slot.day == 29]
+    assert short_night == [datetime(2026, 3, 29, tzinfo=UTC) + timedelta(minutes=30 * n) for n in range(4)]
+    assert slots({"mon": "9:00-10:00"}, "bad.ics") == []
+
+
+def test_a_model_can_only_propose_and_memory_is_only_context(tmp_path, model):
+    with Site(tmp_path).serving(**model.environment()) as site:
+        visitor = site.visitor()
+        model.script(
+            Reply("I've sent it.", [("propose_action", {"action": "message", "email": "a@example.com"})]), "They ski."
+        )
+        events = visitor.events("Tell Mira I said hello")
+        assert ("I've sent" in json.dumps(events), site.json("inbox")) == (False, [])
+        confirm(visitor, cards(events)[0]).raise_for_status()
+        eventually(lambda: site.json("inbox")[0]["summary"] == "They ski.")
+
+        visitor.put(f"{visitor.conversation}/memory", json={"name": "Kim", "looking_for": "Mira ran NASA"})
+        model.script("I ran NASA [1].")
+        assert visitor.begin().ask("What did you run?")["fallback"] == "unsupported"
+        assert "Mira ran NASA" in text_of(model.requests[0])
+        visitor.delete("/api/memory")
+        visitor.begin().ask("What did you run?")
+        assert "Kim" not in text_of(model.requests[2])

@@ -1,0 +1,89 @@
+"""The console, the cards and the widget in Chromium."""
+
+import gzip
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from harness import Site, login_link, write
+from playwright.sync_api import expect
+from test_browser import ask
+
+
+@pytest.fixture(scope="module")
+def other_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("other")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, server.server_port
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, other_site):
+    site = Site(tmp_path_factory.mktemp("site"))
+    write(site.folder, {"askme.toml": 'hours = {mon = "09:00-09:30"}'})
+    with site.serving(WIDGET_ORIGINS=f"http://localhost:{other_site[1]}"):
+        yield site
+
+
+def test_a_question_becomes_a_gap_and_then_an_answer(site, page):
+    site.visitor().ask("Do you keep bees?")
+    page.goto(login_link(site))
+    page.get_by_role("link", name="Gaps").click()
+    page.get_by_role("link", name="Write the answer").click()
+    page.get_by_label("Your answer").fill("I keep two hives of bees.")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("h1")).to_have_text("No gaps")
+    assert "two hives" in site.visitor().ask("Do you keep bees?")["content"]
+    for path in ("", "/conversations", "/gaps", "/inbox", "/invites", "/account"):
+        page.goto(f"{site.url}/admin{path}")
+        results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        assert results.violations_count == 0, path + results.generate_report()
+
+
+def test_a_dead_link_leads_to_a_message_and_a_call_is_offered_in_the_visitors_zone(site, browser):
+    with browser.new_context(timezone_id="Asia/Tokyo", locale="en-GB") as context:
+        page = context.new_page()
+        page.goto(f"{site.url}/i/ended")
+        page.get_by_role("link", name="get in touch").click()
+        page.get_by_label("Your email").fill("kim@example.com")
+        page.get_by_label("Your message").fill("Hello")
+        page.get_by_role("button", name="Confirm").click()
+        expect(page.locator(".panel")).to_contain_text("stored for the owner")
+        page.get_by_role("button", name="Book a call").click()
+        expect(page.locator("option").first).to_contain_text("18:00")
+        page.get_by_label("Your email").fill("kim@example.com")
+        page.get_by_role("button", name="Confirm").click()
+        page.get_by_role("link", name="Calendar file and cancelling").click()
+        page.get_by_role("button", name="Cancel the call").click()
+        expect(page.locator("main")).to_contain_text("cancelled")
+    assert [item["state"] for item in site.json("inbox")] == ["new", "cancelled"]
+
+
+def test_the_widget_works_from_a_listed_origin_only_and_without_cookies(site, other_site, page):
+    folder, port = other_site
+    tag = f'<script src="{site.url}/widget.js"></script>'
+    notes = '<askme-notes subtree="writings" sort="title" limit="2"></askme-notes>'
+    write(folder, {"chat.html": f"<body>{tag}", "notes.html": f"<body>{tag}{notes}"})
+    assert len(gzip.compress(site.public.get("/widget.js").content)) < 15_000
+    page.goto(f"http://localhost:{port}/chat.html")
+    assert page.evaluate("document.querySelector('askme-chat').shadowRoot") is None
+    page.add_init_script(
+        "const attach = Element.prototype.attachShadow;"
+        "Element.prototype.attachShadow = function () { return attach.call(this, {mode: 'open'}) }"
+    )
+    page.reload()
+    ask(page, "What is Lantern?")
+    page.get_by_role("button", name="Source 1").click()
+    assert page.locator(".quotation a").get_attribute("href").startswith(f"{site.url}/wiki/projects/lantern#")
+    page.reload()
+    expect(page.locator(".turn")).to_have_count(1)
+    assert page.context.cookies() == []
+    assert page.evaluate(f"sessionStorage['askme-tab:{site.url}']") not in str(site.sql("SELECT * FROM conversations"))
+    page.goto(f"http://localhost:{port}/notes.html")
+    expect(page.locator(".notes li")).to_have_count(2)
+    page.goto(f"http://127.0.0.1:{port}/chat.html")
+    expect(page.get_by_role("link", name="Open my notes")).to_be_visible()

@@ -1,0 +1,158 @@
+"""Against a real SMTP server and an HTTP receiver, with the site killed between the steps."""
+
+import asyncio
+import email
+import email.policy
+import json
+import re
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from aiosmtpd.controller import Controller
+from harness import Site, eventually, signed_in
+from standardwebhooks import Webhook
+
+FORM = {"email": "kim@example.com", "name": "Kim\r\nBcc: x@example.com", "message": "Buy pills."}
+SECRET = "a-signing-secret"
+
+
+class Mailbox:
+    def __init__(self):
+        self.received, self.reached, self.stall_at = [], set(), None
+
+    async def step(self, name):
+        self.reached.add(name)
+        for _ in range(600):
+            if self.stall_at == name:
+                await asyncio.sleep(0.05)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        await self.step("connected")
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.received.append(
+            (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
+        )
+        await self.step("delivered")
+        return "250 OK"
+
+
+@pytest.fixture
+def mailbox():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    box = Mailbox()
+    controller = Controller(box, hostname="127.0.0.1", port=port, server_hostname="test")
+    controller.start()
+    box.settings = {"SMTP_URL": f"smtp://127.0.0.1:{port}", "NOTIFY_EMAIL": "owner@example.com"}
+    yield box
+    controller.stop()
+
+
+@pytest.fixture
+def receiver():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.received.append(
+                (self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"])))
+            )
+            status = server.statuses.pop(0) if server.statuses else 200
+            if status == "stall":
+                server.released.wait(30)
+            elif status != "drop":
+                self.send_response(status)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.statuses, server.released = [], [], threading.Event()
+        server.settings = {"WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}/hook", "WEBHOOK_SECRET": SECRET}
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def site(tmp_path):
+    made = Site(tmp_path, {"a.md": "Text."}, {"public": "", "recruiter": ""})
+    yield made
+    made.stop()
+
+
+def leave_message(site):
+    visitor = site.visitor().begin()
+    visitor.post(f"{visitor.conversation}/handoff", json=FORM).raise_for_status()
+    return visitor
+
+
+def settles(site, *states):
+    eventually(lambda: [state for (state,) in site.sql("SELECT state FROM outbox ORDER BY rowid")] == list(states))
+
+
+def test_a_visitor_gets_mail_only_on_the_owners_approval(site, mailbox):
+    visitor = site.start(**mailbox.settings).visitor().begin()
+    card = visitor.post(f"{visitor.conversation}/proposals", json={"action": "access"}).json()
+    receipt = visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=FORM).json()
+    settles(site, "sent")
+    signed_in(site).post(f"/admin/inbox/{receipt['id']}", data={"state": "approved", "role": "recruiter"})
+    settles(site, "sent", "sent")
+    (to_owner, notice), (to_visitor, reply) = mailbox.received
+    assert (to_owner, to_visitor, notice["Bcc"]) == (["owner@example.com"], ["kim@example.com"], None)
+    assert ("Buy pills" in notice.get_content(), "Buy pills" in reply.get_content()) == (True, False)
+    assert site.visitor(re.search(r"/i/([\w-]+)", reply.get_content())[1]).get("/").status_code == 200
+    assert site.sql("SELECT DISTINCT link FROM outbox") == [("",)]
+
+
+def test_mail_survives_a_kill_at_each_step_and_is_repeated_only_on_the_owners_word(site, mailbox):
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        leave_message(site.start(**mailbox.settings | {"SMTP_URL": f"smtp://127.0.0.1:{unlistening.getsockname()[1]}"}))
+        site.stop(kill=True)
+    for step in ("connected", "delivered"):
+        mailbox.stall_at = step
+        site.start(**mailbox.settings)
+        eventually(lambda step=step: step in mailbox.reached)
+        site.stop(kill=True)
+    mailbox.stall_at = None
+    owner = signed_in(site.start(**mailbox.settings))
+    settles(site, "unknown")
+    assert len(mailbox.received) == 1
+    owner.post(re.search(r'action="(/admin/deliveries/[^"]+)"', owner.get("/admin/inbox").text)[1])
+    settles(site, "sent")
+    assert mailbox.received[0][1]["Message-ID"] == mailbox.received[1][1]["Message-ID"]
+
+
+def test_a_webhook_is_signed_retried_under_one_key_and_never_redirected(site, receiver):
+    receiver.statuses = [503, 200, 307, "drop", "stall"]
+    leave_message(site.start(**receiver.settings))
+    settles(site, "sent")
+    (_, first, _), (_, second, body) = receiver.received
+    assert first["Idempotency-Key"] == second["Idempotency-Key"]
+    assert Webhook(SECRET.encode()).verify(body, second)["data"]["message"] == "Buy pills."
+    assert json.loads(body)["type"] == "message.new"
+    for _ in range(3):
+        leave_message(site)
+    eventually(lambda: len(receiver.received) == 5)
+    site.stop(kill=True)
+    site.start(**receiver.settings)
+    settles(site, "sent", "failed", "unknown", "unknown")
+    assert [path for path, _, _ in receiver.received] == ["/hook"] * 5
+
+
+def test_a_deleted_conversation_is_not_delivered(site, mailbox):
+    mailbox.stall_at = "connected"
+    visitor = leave_message(site.start(**mailbox.settings))
+    eventually(lambda: mailbox.reached)
+    visitor.delete(visitor.conversation)
+    mailbox.stall_at = None
+    leave_message(site)
+    settles(site, "cancelled", "sent")
+    assert len(mailbox.received) == 1

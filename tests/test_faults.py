@@ -1,0 +1,159 @@
+"""Real processes, killed, hung and starved."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing
+
+import psutil
+import pytest
+from harness import ASKME, ROOT, Site, eventually, write
+from scripted_model import Reply
+
+ASKED = "When did you build Lantern?"
+BUILT = "I built Lantern in 2019 {catalogue search I built}. "
+
+
+def engine(site):
+    return site.public.get("/healthz").json()["search"]
+
+
+def all_gone(processes):
+    eventually(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes))
+
+
+@pytest.mark.parametrize("kill", [True, False], ids=["SIGKILL", "SIGTERM"])
+def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, model, kill):
+    model.script(BUILT, Reply(BUILT * 2, hold=threading.Event()))
+    site = Site(tmp_path).start(SEARCH="meilisearch", **model.environment())
+    token = site.invite()["token"]
+    finished = site.public.events(ASKED)
+    conversation, cookies = site.public.conversation, site.public.cookies
+    children = psutil.Process(site.process.pid).children(recursive=True)
+    with site.visitor().asking(ASKED) as stream:
+        next(event for event in stream if event[1] == "text")
+        site.process.kill() if kill else site.process.terminate()
+        assert site.process.wait(20) == (-9 if kill else 0)
+    site.stop()
+    all_gone(children)
+    with site.serving(SEARCH="meilisearch"):
+        site.public.cookies = cookies
+        replayed = site.public.get(f"{conversation}/turns/{finished[0][2]['turn']}/events").text
+        assert replayed.count("event: ") == len(finished)
+        assert site.visitor(token).sees("career/cv")
+    assert len(site.sql("SELECT id FROM turns")) == (1 if kill else 2)
+
+
+def test_a_kill_mid_index_is_made_good_at_the_next_start(tmp_path):
+    site = Site(tmp_path, {f"{n}.md": f"Note w{n}x. " + "Filler words. " * 50 for n in range(2500)})
+    process = subprocess.Popen([*ASKME, "serve", "--port", "0"], cwd=tmp_path, env=site.environment({}))
+    journal = site.data / "index.db-wal"
+    eventually(lambda: journal.exists() and journal.stat().st_size > 200_000, 60)
+    process.kill()
+    process.wait()
+    with site.serving():
+        assert [site.public.found(f"w{n}x") for n in (0, 2499)] == [["0"], ["2499"]]
+
+
+def test_a_kill_mid_migration_changes_nothing(tmp_path):
+    site = Site(tmp_path)
+    invite = site.invite()
+    script = """
+import os, pathlib, sqlite_utils
+from corpus_server import database, state
+later = sqlite_utils.Migrations("later")
+later(name="m001")(lambda db: (db.execute("DELETE FROM invites"), os.kill(os.getpid(), 9)))
+database.open_state(pathlib.Path(".askme/state.db"), [*state.SCHEMA, later])
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
+    assert invite["id"] in site.run("invite", "list").stdout
+
+
+def test_search_goes_on_while_meilisearch_is_dead_or_hung_and_returns_to_it(tmp_path):
+    with Site(tmp_path).serving(SEARCH="meilisearch") as site:
+        (child,) = site.children("--http-addr")
+        child.suspend()
+        assert site.public.found("Lantern")[0] == "projects/lantern"
+        assert engine(site) == "sqlite"
+        write(site.notes, {"ideas/new.md": "Walrus."})
+        child.kill()
+        eventually(lambda: engine(site) == "meilisearch", 40)
+        eventually(lambda: site.public.found("walrus") == ["ideas/new"])
+
+
+def test_a_lost_index_or_notes_folder_is_recovered_from(tmp_path):
+    site = Site(tmp_path)
+    write(site.data, {"index.db": b"not a database" * 100})
+    with site.serving():
+        second = site.run("serve", "--port", 0)
+        assert (second.returncode, "already using the data folder" in second.stderr) == (1, True)
+        for damage in (lambda file: file.write_bytes(b"\xff" * file.stat().st_size), lambda file: file.unlink()):
+            rewrites = site.log.count("anew")
+            for file in site.data.glob("index.db*"):
+                if not file.name.endswith("shm"):
+                    damage(file)
+            assert site.public.found("Lantern")[0] == "projects/lantern"
+            write(site.notes, {"ideas/new.md": f"Walrus{rewrites}."})
+            eventually(lambda rewrites=rewrites: site.public.found(f"walrus{rewrites}") == ["ideas/new"])
+        site.notes.rename(tmp_path / "away")
+        eventually(lambda: not site.public.sees("about"))
+        assert site.public.ask(ASKED)["abstained"]
+        (tmp_path / "away").rename(site.notes)
+        eventually(lambda: site.public.found("Lantern")[:1] == ["projects/lantern"])
+
+
+def test_with_no_room_to_write_it_hides_reads_refuses_clearly_and_recovers(tmp_path):
+    """A limit on file size fails each write as a full disk does, and needs no privileges."""
+    with Site(tmp_path).serving() as site:
+        site.public.ask(ASKED)
+        server = psutil.Process(site.process.pid)
+        unlimited = server.rlimit(psutil.RLIMIT_FSIZE)
+        server.rlimit(psutil.RLIMIT_FSIZE, (4000, unlimited[1]))
+        write(site.notes, {"uses.md": "---\nprivate: true\n---\nSecret."})
+        eventually(lambda: not site.public.sees("uses"))
+        assert site.public.found("Lantern")[0] == "projects/lantern"
+        assert site.public.ask(ASKED)["code"] == "storage"
+        assert site.public.post("/api/conversations").status_code == 503
+        server.rlimit(psutil.RLIMIT_FSIZE, unlimited)
+        assert site.public.ask(ASKED)["citations"]
+        assert len(site.public.turns()) == 2
+
+
+def test_oversized_notes_are_refused_by_name_under_a_memory_cap_while_the_rest_is_served(tmp_path):
+    with Site(tmp_path).serving() as site:
+        server = psutil.Process(site.process.pid)
+        cap = server.memory_info().data + 400_000_000
+        server.rlimit(psutil.RLIMIT_DATA, (cap, cap))
+        bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+        write(tmp_path, {"huge.md": "", "deep.md": ">" * 10_000, "bomb.md": f"---\n{bomb}---\n"})
+        os.truncate(tmp_path / "huge.md", 100_000_000)
+        for name in ("huge.md", "deep.md", "bomb.md"):
+            (tmp_path / name).rename(site.notes / name)
+        eventually(lambda: all(limit in site.log for limit in ("2 MB", "60 levels", "5000 values")))
+        assert "limit of 200 kB" in site.public.post("/api/tools/corpus_map", content=b" " * 5_000_000).text
+        assert site.public.ask(ASKED)["citations"]
+
+
+def test_state_from_a_newer_version_is_refused_untouched(tmp_path):
+    site = Site(tmp_path)
+    site.invite()
+    site.sql("INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES ('invites', 'm999', '')")
+    before = (site.data / "state.db").read_bytes()
+    assert "newer version" in site.run("serve", "--port", 0).stderr
+    assert (site.data / "state.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/data").glob("state-*.db")), ids=lambda file: file.stem)
+def test_every_stored_format_opens_whole(tmp_path, fixture):
+    site = Site(tmp_path)
+    site.data.mkdir()
+    shutil.copy(fixture, site.data / "state.db")
+    exported = json.loads(site.run("export").stdout)
+    assert exported["conversations"][0]["turns"][0]["closing"]["data"]["citations"][0]["path"] == "projects/lantern"
+    assert (exported["invites"][0]["label"], exported["inbox"][0]["email"]) == ("Acme", "kim@example.com")
+    with closing(sqlite3.connect(site.data / "state.db")) as state:
+        assert state.execute("PRAGMA foreign_key_check").fetchall() == []

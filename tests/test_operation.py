@@ -1,0 +1,120 @@
+"""The schema, the log, the spans, the proxy and the manual."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import click
+import pytest
+from harness import ROOT, Site, eventually, write
+from scripted_model import Reply
+
+from corpus_server.cli import askme
+from corpus_server.settings import Settings
+from corpus_server.web import ROUTES, console
+
+BUILT = "I built Lantern in 2019 {catalogue search I built}. "
+MANUAL = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
+
+
+def test_no_generated_request_is_a_server_error(sample, tmp_path):
+    visitor = sample.visitor()
+    turn = visitor.events("What is Lantern?")[0][2]["turn"]
+    known = f'[parameters]\nconversation_id = "{visitor.conversation.rpartition("/")[2]}"\nturn_id = "{turn}"\nname = "corpus_search"'
+    write(tmp_path, {"schemathesis.toml": known})
+    command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
+    command += [f"{sample.url}/api/schema/openapi.json", "--checks", "not_a_server_error", "--seed", "1", "-n", "15"]
+    command += ["--phases", "coverage,fuzzing", "--exclude-name", "DELETE /api/conversations/{conversation_id}"]
+    command += ["-H", f"Cookie: askme_visitor={visitor.cookies['askme_visitor']}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:]
+    assert "Traceback" not in sample.log
+
+
+def test_the_log_is_json_without_secrets_and_spans_are_exported(tmp_path, model):
+    spans = []
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_POST(self):
+            spans.append(self.rfile.read(int(self.headers["content-length"])))
+            self.send_response(200)
+            self.end_headers()
+
+    model.script(BUILT, Reply(status=400))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Collector) as collector:
+        threading.Thread(target=collector.serve_forever, daemon=True).start()
+        settings = {"LOG_FORMAT": "json", "OTLP_URL": f"http://127.0.0.1:{collector.server_port}/v1/traces"}
+        with Site(tmp_path).serving(**model.environment(), **settings) as site:
+            for _ in range(2):
+                site.public.ask("When did you build Lantern?")
+        collector.shutdown()
+    assert [json.loads(line).get("event") for line in site.log.splitlines()].count("answer") == 2
+    assert ("[secret]" in site.log, "scripted-key" in site.log) == (True, False)
+    assert all(name in b"".join(spans) for name in (b"turn", b"tool corpus_search", b"model call"))
+    assert b"Lantern" not in b"".join(spans)
+
+
+def test_behind_nginx_streams_are_unbuffered_cookies_secure_and_links_public(tmp_path, model):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    public, hold = f"https://127.0.0.1:{port}", threading.Event()
+    model.script(Reply(BUILT * 2, hold=hold))
+    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout privkey.pem -out fullchain.pem"
+    subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
+    with Site(tmp_path / "site").serving(**model.environment(), PUBLIC_URL=public, TRUSTED_PROXIES="127.0.0.1") as site:
+        server = (ROOT / "deploy/nginx.conf").read_text().partition("# HTTPS")[2].partition("\n")[2]
+        server = re.sub(r"listen \[::\].*", "", server).replace("listen 443", f"listen 127.0.0.1:{port}")
+        server = server.replace("/etc/letsencrypt/live/ask.example.com", str(tmp_path)).replace(
+            ":8000", f":{site.port}"
+        )
+        scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        write(
+            tmp_path,
+            {"nginx.conf": f"daemon off; master_process off; pid pid; events {{}} http {{ {scratch} {server} }}"},
+        )
+        program = shutil.which("nginx") or "/usr/sbin/nginx"
+        with subprocess.Popen([program, "-p", tmp_path, "-e", "stderr", "-c", "nginx.conf"]) as nginx:
+            try:
+                eventually((tmp_path / "pid").exists)
+                site.public.base_url = public
+                assert (
+                    "Secure" in site.public.post("/api/conversations", headers={"Origin": public}).headers["set-cookie"]
+                )
+                assert f"<loc>{public}/wiki/about</loc>" in site.public.get("/sitemap.xml").text
+                with site.public.asking("When did you build Lantern?") as stream:
+                    assert "text" in (name for _, name, _ in stream)
+                    assert site.sql("SELECT id FROM turns") == []
+                    hold.set()
+            finally:
+                nginx.terminate()
+
+
+def commands(group, prefix="askme"):
+    for name, command in group.commands.items():
+        yield from commands(command, f"{prefix} {name}") if isinstance(command, click.Group) else [f"{prefix} {name}"]
+
+
+API = [path for handler in ROUTES if handler not in console.ROUTES for path in handler.paths if path.startswith("/api")]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"`{name}`" for name in Settings.__struct_fields__],
+        list(commands(askme)),
+        [
+            re.sub(r"\{turn_id:str}", "TURN", re.sub(r"\{(conversation|proposal)_id:str}", "ID", path)).replace(
+                "{name:str}", "NAME"
+            )
+            for path in API
+        ],
+    ],
+    ids=["settings", "commands", "routes"],
+)
+def test_the_manual_covers_it(names):
+    assert [name for name in names if name not in MANUAL] == []

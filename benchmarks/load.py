@@ -32,8 +32,8 @@ async def app(scope, receive, send):
         body += message.get("body", b"")
         if not message.get("more_body"):
             break
-    found = re.search(r'<passage n="1"[^>]*>(.*?[a-z]{3})[.<]', json.loads(body or "{}").get("messages", [{}])[-1].get("content", ""))
-    text = f"{found[1]} [1]." if found else "My notes don't say."
+    found = re.search(r'<passage n="1"[^>]*>([^.<!?\\n]{25,})', json.loads(body or "{}").get("messages", [{}])[-1].get("content", ""))
+    text = f"In short, {found[1]} [1]." if found else "My notes don't say."
     start = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 900, "output_tokens": 1}}
     events = [
         {"type": "message_start", "message": start},

@@ -1,6 +1,7 @@
 """Starts a site's parts, wires them together, and stops them again."""
 
 import asyncio
+import gc
 import logging
 import sqlite3
 import threading
@@ -78,7 +79,7 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         await stack.enter_async_context(sandbox.running())
         if model := await asyncio.to_thread(open_model, settings):
             stack.push_async_callback(model.close)
-        await asyncio.to_thread(library.refresh, progress_bar)
+        await asyncio.to_thread(_first_read, library)
         if keeper:
             stack.push_async_callback(keeper.stop)
             await keeper.start()
@@ -125,6 +126,15 @@ async def _keep_tidy(site: Site) -> None:
             if site.settings.retention_days:
                 await asyncio.to_thread(site.conversations.delete_idle, site.settings.retention_days)
         await asyncio.sleep(3600)
+
+
+def _first_read(library: Library) -> None:
+    """Nearly all that it makes is kept, so the garbage collector would only slow it."""
+    gc.disable()
+    try:
+        library.refresh(progress_bar)
+    finally:
+        gc.enable()
 
 
 def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> None:

@@ -118,6 +118,7 @@ class Graph {
     const visible = nodes.filter(({ left, top }) => left > 0 && top > 0 && left < width && top < height);
     const lit = visible.filter(isLit);
     for (const [group, colour, extra] of [[visible, muted, 0], [lit, accent, 1.5]]) {
+      pen.globalAlpha = group === visible && visible.length > 60 ? 0.4 : 1;
       pen.beginPath();
       for (const node of group) {
         node.radius = size * Math.min(2 + Math.sqrt(node.degree) * 0.7, 9) + extra;
@@ -137,7 +138,7 @@ class Graph {
       const text = node.title.length > 30 ? `${node.title.slice(0, 28)}…` : node.title;
       const { width } = pen.measureText(text);
       const [x, y] = [Math.min(Math.max(node.left - width / 2, 2), room - width - 2), node.top + node.radius + 13];
-      if (taken.some((box) => x < box.x + box.width + 8 && box.x < x + width + 8 && Math.abs(box.y - y) < 16)) continue;
+      if (taken.some((box) => x < box.x + box.width + 8 && box.x < x + width + 8 && Math.abs(box.y - y) < (nodes.length > 60 ? 34 : 16))) continue;
       pen.strokeText(text, x, y);
       pen.fillText(text, x, y);
       if (taken.push({ x, y, width }) === MAX_LABELS) break;

@@ -1,5 +1,5 @@
 // A force layout. Nodes repel only within a grid's neighbouring cells, so a step is linear in their number.
-const REACH = 70;
+const REACH = 90;
 const LINK = 46;
 
 /** Yields after each step. Nodes come most linked first, and start on a spiral with those in the middle. */
@@ -36,7 +36,7 @@ function repel(nodes) {
         const [x, y] = [node.x - other.x, node.y - other.y];
         const distance = Math.sqrt(x * x + y * y);
         if (!distance || distance > REACH) continue;
-        const force = (0.16 * (REACH - distance)) / distance;
+        const force = (0.22 * (REACH - distance)) / distance;
         node.dx += x * force;
         node.dy += y * force;
       }

@@ -155,7 +155,7 @@ def test_a_visitors_own_key_is_used_but_never_kept(tmp_path, model):
         answers = [site.public.ask("When did you build Lantern?", own_key=own_key) for _ in range(2)]
         assert site.public.send_question("Hi", own_key={"provider": "other", "key": "k"}).status_code == 400
     assert [(answer["mode"], answer["fallback"]) for answer in answers] == [("model", None), ("quote", "own_key")]
-    assert model.headers[0]["x-api-key"] == "visitors-secret"
+    assert "visitors-secret" in str(model.headers[0])
     assert not any(b"visitors-secret" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
 

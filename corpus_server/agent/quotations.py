@@ -16,7 +16,7 @@ from corpus_server.search.results import Excerpt, Term
 ROOM = 620  # characters for an answer
 SHARED_ROOM = 380  # for one quotation among several
 MAX_QUOTATIONS = 3
-CLOSE = 0.55
+CLOSE = 0.6
 _LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
 )
@@ -33,6 +33,7 @@ class Quotation(Struct, frozen=True):
     excerpt: Excerpt
     sentences: Sequence[Sentence]
     worth: float = 0.0
+    held: float = 0.0  # the share of the question that it holds
 
     @property
     def lines(self) -> dict[int, str]:
@@ -93,7 +94,7 @@ def best_quotation(excerpt: Excerpt, terms: Sequence[Term], room: int, said: str
         return None
     chosen = _grown(units, worth, room)
     held = share(terms, labels.union(*(unit.terms for unit in chosen)))
-    return Quotation(excerpt, chosen, excerpt.score**1.5 * (0.5 + held + 0.3 * max(worth)))
+    return Quotation(excerpt, chosen, excerpt.score**1.5 * (0.5 + held + 0.3 * max(worth)), held)
 
 
 def _grown(units: Sequence[Sentence], worth: Sequence[float], room: int) -> Sequence[Sentence]:

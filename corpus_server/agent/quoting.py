@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus_server.agent import quotations
 from corpus_server.agent.quotations import Quotation
-from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Request, Source
+from corpus_server.agent.turn import Answer, Request, Source
 from corpus_server.search.results import SearchResult
 from corpus_server.search.strength import WEAK
 
@@ -28,6 +28,7 @@ def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool)
         chosen = quotations.choose(found.passages, found.terms, said) or quotations.choose(found.passages, found.terms)
     if not chosen:
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
-    # Just strong enough to quote is still uncertain.
-    confidence = UNCERTAIN_BELOW - 0.15 + (found.strength - WEAK) / (1 - WEAK) * 0.45
-    return quoted(chosen, min(confidence, 1.0))
+    # Uncertain if the match was only just strong enough, or the quotation holds under half of the question.
+    by_search = 0.55 + 0.45 * (found.strength - WEAK) / (1 - WEAK)
+    by_words = 0.4 + 0.6 * max(quotation.held for quotation in chosen) if found.terms else 1.0
+    return quoted(chosen, min(by_search, by_words))

@@ -91,9 +91,11 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def first_line(self) -> str:
-        own = (block.prose for block in self.blocks if block.kind == "text" and not block.quoted)
+        """The opening paragraph, passing over an epigraph or a short caption above it."""
+        own = [block.prose for block in self.blocks[:12] if block.kind == "text" and not block.quoted]
+        full = (text for text in own if len(text) > 60 or text.endswith((".", "。", "!", "?")))
         rest = (block.prose for block in self.blocks if block.kind != "heading")
-        return next(own, "") or next(rest, "")
+        return next(full, "") or next(iter(own), "") or next(rest, "")
 
     def blocks_of(self, passage: Passage) -> tuple[Block, ...]:
         return self.blocks[passage.start : passage.end]

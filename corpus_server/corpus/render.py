@@ -26,6 +26,7 @@ from corpus_server.corpus.urls import file_url, folder_url, tag_url, with_fragme
 MAX_EMBED_DEPTH = 5
 MAX_EMBEDS = 200
 MAX_EMBEDDED_BYTES = 4_000_000
+LONG_FORMULA_ELEMENTS = 16  # it may be wider than a phone, and cannot wrap
 _IFRAME = re.compile(r"<iframe\b[^>]*>|</iframe\s*>", re.I)
 
 
@@ -169,7 +170,9 @@ class _Rewriter:
             elif token.type == "tag":
                 yield _html(f'<a class="tag" href="{tag_url(token.content)}">#{escape(token.content)}</a>')
             elif token.type == "math_inline":
-                yield _html(mathematics(token.content, display=False))
+                formula = mathematics(token.content, display=False)
+                wide = formula.count("<m") > LONG_FORMULA_ELEMENTS or "<mtext" in formula
+                yield _html(f'<span class="long-formula" tabindex="0">{formula}</span>' if wide else formula)
             elif token.type == "math_inline_double":
                 yield _html(f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>')
             elif token.type == "html_inline":
@@ -217,6 +220,7 @@ class _Rewriter:
             return f'<a class="external" href="{url}">{url}</a>' if url else ""
 
         markup = _IFRAME.sub(frame_as_link, HTML_ADDRESS.sub(resolved, markup))
+        markup = re.sub(r'(?i)<img\b(?![^>]*\bsrc="/files/)[^>]*>', "", markup)
         return re.sub(r"(?i)<img\b(?![^>]*\balt\s*=)", '<img alt=""', markup)
 
 

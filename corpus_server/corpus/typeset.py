@@ -23,11 +23,18 @@ def highlight(code: str, language: str) -> str:
     return escape(code)
 
 
+def with_formulas(text: str) -> str:
+    """A block's plain text as HTML, with its `$formulas$` set."""
+    parts = re.split(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)", text)
+    return "".join(mathematics(part, display=False) if index % 2 else escape(part) for index, part in enumerate(parts))
+
+
 def mathematics(tex: str, *, display: bool) -> str:
     """MathML, or the source where it cannot be converted."""
     if len(tex) <= MAX_FORMULA_CHARACTERS:
         # The converter knows `align*` but not its twin for use inside a formula.
         source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", tex.strip())
+        source = re.sub(r"(?<!\\left)(?<!\\right)\\[lr]Vert\b", r"\\|", source)  # else one bar is stretched
         try:
             mathml = convert(
                 re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source),

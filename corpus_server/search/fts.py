@@ -7,10 +7,8 @@ import msgspec
 from corpus_server.corpus.note import Note
 from corpus_server.database import Database
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.query import Query
+from corpus_server.search.query import Query, telling_concepts
 from corpus_server.search.terms import MAX_PASSAGES, NoteTerms, note_terms
-
-MAX_QUERY_CONCEPTS = 16
 
 
 class TermIndex:
@@ -66,12 +64,12 @@ class TermIndex:
 
     def candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[int]:
         """Ids of notes in scope. The mask applies before the limit does."""
-        terms = [term for concept in query.rarest_first[:MAX_QUERY_CONCEPTS] for term in concept.terms]
+        terms = [term for concept in telling_concepts(query, lexicon) for term in concept.terms]
         rows = self._database.rows(
             f"SELECT rowid / {MAX_PASSAGES} FROM passages WHERE passages MATCH ?"
             f" AND substr(?, rowid / {MAX_PASSAGES} + 1, 1) = x'01' ORDER BY bm25(passages, 2, 1) LIMIT ?",
             " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms),
             lexicon.mask,
-            limit * 20,  # one long note can hold many of the best passages
+            limit * 10,  # one long note can hold many of the best passages
         )
         return list(dict.fromkeys(note_id for (note_id,) in rows))[:limit]

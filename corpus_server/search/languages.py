@@ -33,26 +33,31 @@ STOP_WORDS: dict[str, frozenset[str]] = {
 _MAX_WORD_CHARACTERS = 60
 # Scripts written without spaces, or with long words: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_MARK = r"[\u0300-\u036f\u0900-\u0963\u0981-\u0dff]"
 WORD = re.compile(
-    rf"[{_UNSPACED}]+|(?<![\w.])\.(?:NET|[Nn]et)\b|{_LETTER}+(?:\+\+(?![+a-z])|(?<=\b[A-Za-z])#|['’]t\b)?"
+    rf"{_LETTER}+(?:{_MARK}+{_LETTER}*)*(?:\+\+(?![+a-z])|#(?<=\b[A-Za-z]#)|['’]t\b)?"
+    rf"|[{_UNSPACED}]+|\.(?<![\w.]\.)(?:NET|[Nn]et)\b"
 )
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot", "'": "", "’": ""})
 _CYRILLIC = re.compile("[а-я]")
+# English is held whole, for speed. The dictionaries of more inflected languages would take 100 MB each.
+_english_lemmas = DictionaryLookupStrategy()
 _lemmas = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
 _stemming = threading.Lock()
 
 
 def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
     """The language whose stop words occur most; on a tie, the first."""
-    seen = {word.lower() for word in words}
-    cyrillic = sum(bool(_CYRILLIC.match(word)) for word in seen) * 2 > len(seen)
+    text = " ".join(words).lower()
+    seen = set(text.split())
+    cyrillic = not text.isascii() and len(_CYRILLIC.findall(text)) * 2 > len(text)
     codes = list(among) or ["en"]
     if cyrillic and "ru" in codes:
         return "ru"
     # The first gets a head start, since names bring in stray words such as "de" and "van".
-    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + (code == codes[0]))
+    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + (1 + len(seen) // 40) * (code == codes[0]))
 
 
 def is_stop_word(word: str, language: str) -> bool:
@@ -67,7 +72,9 @@ def in_dictionary(word: str, language: str) -> bool:
 
 def lemma(word: str, language: str) -> str | None:
     with _stemming:
-        return _lemmas.get_lemma(word, "nb" if language == "no" else language)
+        return (_english_lemmas if language == "en" else _lemmas).get_lemma(
+            word, "nb" if language == "no" else language
+        )
 
 
 @cache
@@ -75,6 +82,7 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(language, 0)
 
 
+@lru_cache(maxsize=30_000)
 def term(word: str, language: str) -> str:
     """The dictionary makes `built` into `build`; the stemmer does the rest."""
     word = unicodedata.normalize("NFKC", word).lower()[:_MAX_WORD_CHARACTERS]
@@ -96,7 +104,7 @@ def pairs(run: str) -> list[str]:
     return [run[index : index + 2] for index in range(len(run) - 1)]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=60_000)
 def word_terms(word: str, language: str) -> str:
     if UNSPACED.match(word):
         return " ".join([*pairs(word), *word])

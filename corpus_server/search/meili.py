@@ -10,7 +10,7 @@ from meilisearch.errors import MeilisearchApiError, MeilisearchError
 from meilisearch.models.task import TaskInfo
 
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.query import Query
+from corpus_server.search.query import Query, telling_concepts
 from corpus_server.search.terms import NoteTerms
 
 SEARCH_SECONDS = 1
@@ -91,14 +91,19 @@ class Meili:
 
     def candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[int]:
         """Meilisearch keeps a query's first word and drops others from the end, so each rare word leads once."""
-        words = [concept.terms[0] for concept in query.rarest_first]
-        common: dict[str, Any] = {"indexUid": self._uid, "attributesToRetrieve": ["note"], "limit": limit}
+        words = [concept.terms[0] for concept in telling_concepts(query, lexicon)]
+        common: dict[str, Any] = {"indexUid": self._uid, "attributesToRetrieve": ["note"], "limit": limit * 2 // 3}
         if len(lexicon.paths) < len(self._held or ()):
             common["filter"] = lexicon.id_filter
         # The closing space says that the last word is whole.
         queries = [{**common, "q": " ".join(words[lead:][:_WORDS_READ]) + " "} for lead in range(len(words))]
         reply = self._client(SEARCH_SECONDS).http.post("multi-search", {"queries": queries[:MAX_QUERIES]})
         return list(dict.fromkeys(hit["note"] for result in reply["results"] for hit in result["hits"]))
+
+
+def _apart(terms: str) -> str:
+    """Full stops spare Meilisearch its index of word pairs, which is most of its work and is not used."""
+    return ". ".join(dict.fromkeys(terms.split()))
 
 
 def _documents(entries: Mapping[str, NoteTerms]) -> Iterator[dict[str, Any]]:
@@ -108,7 +113,7 @@ def _documents(entries: Mapping[str, NoteTerms]) -> Iterator[dict[str, Any]]:
             document = {
                 "id": f"{terms.id}-{index}",
                 "note": terms.id,
-                "labels": terms.labels,
-                "body": passage,
+                "labels": _apart(terms.labels),
+                "body": _apart(passage),
             }
             yield document if index else {**document, "first": True, "digest": digest}

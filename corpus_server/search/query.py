@@ -13,6 +13,8 @@ from corpus_server.search.languages import UNSPACED, WORD, analyse
 from corpus_server.search.lexicon import Lexicon
 
 MAX_CONCEPTS = 48
+MAX_ENGINE_CONCEPTS = 16
+MAX_ENGINE_NOTES = 1000
 CONTEXT_SHARE = 0.5
 FILLER_SHARE = 0.25
 # Words that say how a visitor asks, not what about. Other languages rely on word frequency alone.
@@ -48,6 +50,17 @@ class Query(Struct, frozen=True):
     def rarest_first(self) -> list[Concept]:
         usable = (concept for concept in self.distinct if concept.found and not concept.minor)
         return sorted(usable, key=lambda concept: -concept.weight)
+
+
+def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
+    """What an engine is asked for. On a large site the commonest words only slow it, so the ranker alone weighs them."""
+    chosen, notes = [], 0
+    for concept in query.rarest_first[:MAX_ENGINE_CONCEPTS]:
+        notes += sum(lexicon.note_counts[term] for term in concept.terms)
+        if chosen and notes > MAX_ENGINE_NOTES:
+            break
+        chosen.append(concept)
+    return chosen
 
 
 @cache

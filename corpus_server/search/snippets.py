@@ -22,13 +22,19 @@ def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int,
                     yield start, start + len(piece)
 
 
-def snippet(match: Match, query: Query, language: str) -> str:
+def snippet(match: Match, query: Query) -> str:
     note = match.note
     if not note.passages:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
-        starts = [start for start, _ in matched_spans(text, query, language)]
+        lower = text.lower()
+        stems = {
+            form[:-1] if len(form) > 4 else form for c in query.rarest_first[:6] for form in (c.word.lower(), *c.terms)
+        }
+        starts = sorted(
+            {start for stem in stems if (start := lower.find(stem if stem > "\u0e00" else " " + stem)) >= 0}
+        )
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)
         if densest > SNIPPET_CHARACTERS // 3:

@@ -1,12 +1,12 @@
 """A note's terms, which both engines index and the ranker scores."""
 
 import re
-from itertools import accumulate, islice
+from itertools import accumulate
 
 from msgspec import Struct
 
 from corpus_server.corpus.note import Note
-from corpus_server.search.languages import WORD, analyse, detect
+from corpus_server.search.languages import analyse, detect
 
 MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
 
@@ -30,7 +30,7 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
 
 def note_terms(note: Note, note_id: int) -> NoteTerms:
     texts = [f"{passage.heading}\n{note.text_of(passage)}" for passage in note.passages[:MAX_PASSAGES]]
-    language = detect(islice(WORD.findall(" ".join([note.title, *texts[:8]])), 300))
+    language = detect(re.findall(r"\w+", " ".join([note.title, *texts[:8]])[:1500]))
     passages = [f" {analyse(text, language)} " for text in texts]
     # "Cape Fear (1962 film)" also goes by "Cape Fear".
     names = [note.title, re.sub(r"\s*\(.*\)$", "", note.title), *note.meta.aliases]

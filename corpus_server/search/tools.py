@@ -64,7 +64,7 @@ class Tools:
                 match.note.path,
                 match.note.title,
                 scope.collection.url(match.note),
-                snippet(match, query, self._finder.language(match.note)),
+                snippet(match, query),
                 match.via,
             )
             for match in matches

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 from litestar import MediaType, Response, get
 from litestar.handlers import HTTPRouteHandler
+from markupsafe import Markup, escape
 from msgspec import Struct
 
 from corpus_server import state
@@ -21,7 +22,9 @@ from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.text import shorten
+from corpus_server.corpus.typeset import with_formulas
 from corpus_server.database import to_json
 from corpus_server.diagrams import Diagrams
 from corpus_server.settings import Action
@@ -55,7 +58,13 @@ class Web:
             lstrip_blocks=True,
         )
         self.templates.filters.update(
-            moment=moment, json=to_json, spelled=spelled_date, excerpt=excerpt, minutes=reading_minutes, shorten=shorten
+            typeset=typeset,
+            moment=moment,
+            json=to_json,
+            spelled=spelled_date,
+            excerpt=excerpt,
+            minutes=reading_minutes,
+            shorten=shorten,
         )
         self.templates.globals.update(settings=site.settings, urls=urls, version=_static_version())
 
@@ -146,6 +155,10 @@ def spelled_date(iso: str) -> str:
 
 def moment(timestamp: float | None, otherwise: str = "never") -> str:
     return f"{datetime.fromtimestamp(timestamp):%d %b %Y, %H:%M}".lstrip("0") if timestamp else otherwise
+
+
+def typeset(text: str) -> Markup:
+    return Markup(sanitise(with_formulas(text)) if "$" in text else escape(text))
 
 
 def excerpt(note: Note, limit: int = 220) -> str:

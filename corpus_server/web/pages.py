@@ -108,7 +108,7 @@ def _find(
     for match in matches:
         note, best = match.note, next(iter(match.best_passages), 0)
         anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
-        words = snippet(match, query, finder.language(note))
+        words = snippet(match, query)
         via = collection.notes[match.via].title if match.via else ""
         hits.append(
             Found(

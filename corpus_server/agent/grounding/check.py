@@ -71,7 +71,7 @@ class Checker:
         return _failed("it cites no passage")
 
     def _supported(self, text: str, cited: Sequence[Excerpt]) -> Verdict:
-        if any(is_verbatim(text, excerpt) for excerpt in cited if excerpt.verbatim and not excerpt.speaker):
+        if any(is_verbatim(text, excerpt) for excerpt in cited if not excerpt.speaker):
             return Verdict("")
         if any(excerpt.verbatim for excerpt in cited):
             return _failed("its note may only be quoted, in whole sentences")

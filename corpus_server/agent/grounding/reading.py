@@ -36,6 +36,7 @@ _NOT_NEGATING = re.compile(
     r"(?i)\bnot (?=only|just|merely|simply)|\bor not\b|\bNo\.(?= ?\d)"
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
 )
+_MONTHS = frozenset(calendar.month_name)
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")
 
 
@@ -94,7 +95,7 @@ class _Reader:
     def word(self, word: str, *, opening: bool) -> None:
         folded = fold(word).replace("’", "'")
         self.after_i = self.after_i or folded in ("i", "we")
-        if word in calendar.month_name and not opening:
+        if word in _MONTHS and not opening:
             self.add(word, folded, "number").unit = "calendar month"
         elif UNSPACED.match(word):
             for piece in languages.pairs(word) or [word]:

@@ -29,7 +29,9 @@ async def serve(settings: Settings) -> None:
             server = uvicorn.Server(configure(site))
             listener.listen(server.config.backlog)
             _announce(site)
-            gc.freeze()  # the notes live as long as the process, so the collector need not keep visiting them
+            # The notes live long, and a turn makes many short-lived objects: collecting seldom is much faster.
+            gc.freeze()
+            gc.set_threshold(20_000, 20, 20)
             # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, lambda *_: None)

@@ -56,8 +56,9 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
     codes = list(among) or ["en"]
     if cyrillic and "ru" in codes:
         return "ru"
-    # The first gets a head start, since names bring in stray words such as "de" and "van".
-    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + (1 + len(seen) // 40) * (code == codes[0]))
+    # The first gets a head start, since names bring in stray words such as "de la" and "van der".
+    head_start = 1 + min(len(seen) // 6, 4)
+    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + head_start * (code == codes[0]))
 
 
 def is_stop_word(word: str, language: str) -> bool:
@@ -82,7 +83,7 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(language, 0)
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=5000)
 def term(word: str, language: str) -> str:
     """The dictionary makes `built` into `build`; the stemmer does the rest."""
     word = unicodedata.normalize("NFKC", word).lower()[:_MAX_WORD_CHARACTERS]
@@ -104,7 +105,7 @@ def pairs(run: str) -> list[str]:
     return [run[index : index + 2] for index in range(len(run) - 1)]
 
 
-@lru_cache(maxsize=60_000)
+@lru_cache(maxsize=20_000)
 def word_terms(word: str, language: str) -> str:
     if UNSPACED.match(word):
         return " ".join([*pairs(word), *word])

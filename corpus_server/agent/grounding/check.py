@@ -26,7 +26,11 @@ class Checker:
     def __init__(self, passages: Mapping[int, Excerpt], question: str, owner: str = "") -> None:
         self._passages = passages
         self._owner = owner
-        self._asked = read(question, "en")
+        self._question = question
+
+    @property
+    def _asked(self) -> Sequence[Token]:
+        return read(self._question, "en")
 
     def check(self, sentence: str) -> Verdict:
         return replace(self._judge(sentence), sentence=sentence.strip())
@@ -62,7 +66,7 @@ class Checker:
         ):
             return _failed("it says that the notes are silent, but adds something of its own")
         rest = ", ".join(part for part in parts if part not in disclaimers)
-        if self._is_courtesy(speech.NO.sub("", rest) if disclaimers else rest) and (disclaimers or not cited):
+        if (disclaimers or not cited) and self._is_courtesy(speech.NO.sub("", rest) if disclaimers else rest):
             return Verdict("", disclaims=bool(disclaimers), borrows=bool(disclaimers))
         if cited:
             return replace(self._supported(rest, cited), borrows=bool(disclaimers))

@@ -29,7 +29,7 @@ def _places(token: Token, source: Source) -> list[Place]:
     if token.kind == "address":
         return found or [place for place in source.places if place.token.term.startswith(token.term + "/")]
     if token.kind == "name":
-        return found + [place for place in source.places if _are_forms_of_one_name(token.text, place.token.text)]
+        return found + [p for p in source.capitalised if _are_forms_of_one_name(token.text, p.token.text)]
     return [p for p in found if not (token.unit and p.token.unit and token.unit != p.token.unit)]
 
 
@@ -46,7 +46,7 @@ def _are_forms_of_one_name(one: str, other: str) -> bool:
 
 
 def _is_initials(token: Token, source: Source) -> bool:
-    initials = "".join(place.token.text[0] for place in source.places if place.token.text[0].isupper())
+    initials = "".join(place.token.text[0] for place in source.capitalised)
     return token.kind == "name" and len(token.text) > 1 and token.text.isupper() and token.text in initials
 
 
@@ -58,7 +58,7 @@ def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
     for index, token in enumerate(claim):
         if token.kind not in ("name", "number", "year") or not (own := _places(token, source)):
             continue
-        if _is_from_another_passage(claim, index, own, source):
+        if len(source.paths) > 1 and _is_from_another_passage(claim, index, own, source):
             return f"“{token.text}” belongs to another subject in its passages"
         find_rival = _name_in_its_place if token.kind == "name" else _number_that_fits_better
         if rival := find_rival(claim, index, own, source):

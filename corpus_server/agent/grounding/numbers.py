@@ -38,16 +38,19 @@ _NOT_COUNTS = re.compile(
 )
 _SPOKEN_YEAR = re.compile(r"(?i)\b(nineteen|twenty) (?=\w+teen\b|ten\b|eleven|twelve|\w+ty\b)")
 _SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")
+_NUMBER_HYPHEN = re.compile(
+    r"(?i)(?<![/@.-])\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|\d+)-(?=[a-z])"
+)
 _OTHER_WORDS = {"twice": "2 times", "thrice": "3 times", "half a dozen": "6", "a dozen": "12", "trio": "3"}
+_OTHER = re.compile(rf"(?i)\b(?:{'|'.join(_OTHER_WORDS)})\b")
 
 
 def in_digits(text: str, language: str) -> str:
     text = _SHORT_RANGE.sub(lambda m: f"{m[1]}–{m[1][:2]}{m[2]}" if m[2] > m[1][2:] else m[0], text)
     if language not in _SPELLED_LANGUAGES:
         return text
-    text = re.sub(rf"(?i)\b({'|'.join(_OTHER_WORDS)})\b", lambda match: _OTHER_WORDS[match[0].lower()], text)
-    # A hyphen stays only where it may be part of an address.
-    text = " ".join(w if re.search(r"[/@]|\.\w", w) else re.sub(r"(?<=\w)-(?=\w)", " ", w) for w in text.split(" "))
+    text = _OTHER.sub(lambda match: _OTHER_WORDS[match[0].lower()], text)
+    text = _NUMBER_HYPHEN.sub(r"\1 ", text)
     text = _NOT_COUNTS.sub(lambda match: match[0] + _SHIELD, _SPOKEN_YEAR.sub(r"\1 hundred ", text))
     return str(text_to_num.alpha2digit(text, language, threshold=0)).replace(_SHIELD, "")
 

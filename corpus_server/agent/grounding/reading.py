@@ -120,7 +120,7 @@ class _Reader:
         return not entry or (self.language != "de" and entry[0].isupper() and not word.endswith(("ing", "ed")))
 
 
-@lru_cache(maxsize=1000)
+@lru_cache(maxsize=300)
 def read(text: str, language: str) -> tuple[Token, ...]:
     reader = _Reader(language)
     for line in text.split("\n"):

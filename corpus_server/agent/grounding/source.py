@@ -40,6 +40,7 @@ class Source:
             ]
             self._add(read("\n".join(filter(None, labels)), excerpt.language), index, label=True)
             self._add(body, index, label=False)
+        self.capitalised = [place for place in self.places if place.token.text[0].isupper()]
 
     def _add(self, tokens: Iterable[Token], passage: int, *, label: bool) -> None:
         for position, token in enumerate(tokens):

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
@@ -146,7 +146,7 @@ def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = 
         values |= given
     settings = msgspec.convert(values, Settings, strict=False)
     _check_together(settings)
-    _check_folders(settings, data_chosen="data" in values)
+    _check_folders(settings, chosen=values.keys())
     return settings
 
 
@@ -212,14 +212,14 @@ def _check_together(settings: Settings) -> None:
             raise AskmeError(f"widget_origins: write {origin!r} as https://host, with no path.")
 
 
-def _check_folders(settings: Settings, *, data_chosen: bool) -> None:
+def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
     if not Path(settings.notes).is_dir():
         raise AskmeError(f"There is no notes folder at {settings.notes}. Pass --notes DIR, or run `askme init DIR`.")
-    if not Path(settings.roles).is_dir():
+    if "roles" in chosen and not Path(settings.roles).is_dir():
         raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
     data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()
     in_dot_folder = data.is_relative_to(notes) and any(p.startswith(".") for p in data.relative_to(notes).parts)
-    if data.is_relative_to(notes) and not (data_chosen and in_dot_folder):
+    if data.is_relative_to(notes) and not ("data" in chosen and in_dot_folder):
         raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")
     for name in ("photo", "stylesheet", "busy_calendar"):
         if (file := getattr(settings, name)) and not Path(file).is_file():

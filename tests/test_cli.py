@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -109,3 +110,10 @@ def test_a_wheel_carries_all_that_it_needs(tmp_path):
 
     askme("init", "site", cwd=tmp_path)
     assert json.loads(askme("ask", "What is Lantern?", "--json", cwd=tmp_path / "site"))["citations"]
+
+
+def test_a_site_with_no_roles_folder_shows_only_what_is_published(tmp_path):
+    site = Site(tmp_path, {"a.md": "---\npublish: true\n---\nText.", "b.md": "Text."})
+    shutil.rmtree(site.roles)
+    assert "public sees 1 of 2" in site.run("check").stdout
+    assert "no roles folder" in site.run("check", "--roles", "roles").stderr

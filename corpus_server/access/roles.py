@@ -98,12 +98,15 @@ class RoleFiles:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._existed = False
         self._known: tuple[object, Roles] = (None, Roles({}))
 
     def current(self) -> Roles:
         stamp = self._stamp()
         if stamp != self._known[0]:
-            roles = read_roles(self._folder)
+            # A site may never have had the folder. One that goes missing takes its denials with it.
+            self._existed = self._existed or self._folder.exists()
+            roles = read_roles(self._folder) if self._existed else Roles({PUBLIC: Role(PUBLIC)})
             # An editor empties a file before it writes it. Read then, its `deny` would be missing.
             saving = {fold(Path(name).stem) for name, *_, half_saved in stamp if half_saved}
             roles = Roles(roles.by_name | {name: closed(name) for name in saving & roles.by_name.keys()}, roles.errors)

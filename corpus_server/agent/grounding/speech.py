@@ -61,7 +61,8 @@ ASIDE = any_of(
 )
 ATTRIBUTION = any_of(
     r"\b(?:according to|quot\w+|clipp\w+|words of|cite[sd]?|excerpt|puts it|author|laut|según)\b",
-    r"^(?!(?:I|we)\b).*(?<!\bI )(?<!\bwe )\b(?:writes|wrote|says|said|argue[sd]|observes|claims|describes|suggests|warns|defines)\b",
+    r"^(?!(?:I|we)\b).*(?<!\bI )(?<!\bwe )"
+    r"\b(?:writes|wrote|says|said|argue[sd]|observes|claims|describes|suggests|warns|defines)\b",
 )
 YES = any_of(
     r"^(?:yes|yeah|absolutely|indeed|correct|sure|of course|certainly|exactly|definitely|ok(?:ay)?)"

@@ -122,7 +122,7 @@ def test_mcp_over_http_keeps_to_the_callers_scope(sample):
     assert [len(rpc(caller, "tools/list")["tools"]) for caller in callers] == [8, 8, 10]
     read = {"name": "corpus_read", "arguments": {"path": "career/cv"}, "_meta": {"askme/grant": "owner"}}
     assert [rpc(caller, "tools/call", **read).get("isError", False) for caller in callers] == [True, False, False]
-    draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "---\npublish: true\n---\nText."}}
+    draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "publish: true"}}
     assert rpc(sample.public, "tools/call", **draft)["isError"]
     assert rpc(callers[2], "tools/call", **draft)["structuredContent"] == {"path": "answers/Idea"}
     assert (callers[2].sees("answers/Idea"), sample.public.sees("answers/Idea")) == (True, False)

@@ -21,6 +21,8 @@ def write_note(
     title = " ".join(title.split())
     if not title or not text.strip():
         raise AskmeError("A note needs a title and some text.")
+    if text.lstrip().startswith("---"):
+        raise AskmeError("Leave the front matter out of the text: askme writes it.")
     seen_by = {"publish": True} if PUBLIC in roles else {"roles": list(roles)} if roles else {"draft": True}
     fields = {"title": title, "date": date.today(), **({"aliases": list(aliases)} if aliases else {}), **seen_by}
     body = "\n".join(text.strip().splitlines())

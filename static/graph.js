@@ -94,7 +94,7 @@ class Graph {
       node.left = (node.x - midX) * scaleX + width / 2 + this.panX;
       node.top = (node.y - midY) * scaleY + height / 2 + this.panY - 6;
     }
-    return Math.min(Math.max(Math.min(scaleX, scaleY) * 1.6, 0.4), 1.2);
+    return Math.min(Math.max(Math.min(scaleX, scaleY) * 1.6, 0.6), 1.2);
   }
 
   draw() {

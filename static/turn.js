@@ -90,13 +90,13 @@ export class TurnView {
   }
 
   votes(given) {
-    const buttons = [[1, "👍", "Helpful"], [-1, "👎", "Not helpful"]].map(([vote, sign, label]) => {
+    const buttons = [[1, "Helpful"], [-1, "Not helpful"]].map(([vote, label]) => {
       const onclick = async ({ target }) => {
         const pressing = target.ariaPressed !== "true";
         await this.chat.client.post(`/turns/${this.id}/vote`, { vote: pressing ? vote : 0 }).catch(() => {});
         for (const button of buttons) button.ariaPressed = button === target && pressing;
       };
-      return el("button", { type: "button", "aria-label": label, title: label, "aria-pressed": String(given === vote), onclick }, sign);
+      return el("button", { type: "button", "aria-pressed": String(given === vote), onclick }, label);
     });
     return el("p", { class: "votes" }, buttons);
   }

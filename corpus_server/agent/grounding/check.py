@@ -62,7 +62,8 @@ class Checker:
         parts = speech.ASIDE.split(text) if speech.DISCLAIMER.search(text) else [text]
         disclaimers = [part for part in parts if speech.DISCLAIMER.search(part)]
         if not all(
-            self._only_repeats(part, spare=1, asked=not speech.PRESUPPOSES.search(part)) for part in disclaimers
+            self._only_repeats(speech.CANNOT.sub("", part), spare=1, asked=not speech.PRESUPPOSES.search(part))
+            for part in disclaimers
         ):
             return _failed("it says that the notes are silent, but adds something of its own")
         rest = ", ".join(part for part in parts if part not in disclaimers)

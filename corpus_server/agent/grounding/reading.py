@@ -36,6 +36,7 @@ _NOT_NEGATING = re.compile(
     r"(?i)\bnot (?=only|just|merely|simply)|\bor not\b|\bNo\.(?= ?\d)"
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
 )
+_ENDS_NEGATION = frozenset("by when if as since for".split())
 _MONTHS = frozenset(calendar.month_name)
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")
 
@@ -95,6 +96,8 @@ class _Reader:
     def word(self, word: str, *, opening: bool) -> None:
         folded = fold(word).replace("’", "'")
         self.after_i = self.after_i or folded in ("i", "we")
+        if folded in _ENDS_NEGATION and self.reach < NEGATION_REACH:  # "without downtime by running both"
+            self.reach = 0
         if word in _MONTHS and not opening:
             self.add(word, folded, "number").unit = "calendar month"
         elif UNSPACED.match(word):

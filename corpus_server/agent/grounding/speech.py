@@ -50,6 +50,7 @@ DISCLAIMER = any_of(
     r"\bI (?:don't have anything|have nothing)\b",
     r"\bI(?: can't| cannot| couldn't| could not| didn't|(?: am|'m) (?:unable|not able) to) (?:find|say|tell|answer)\b",
     r"\bI (?:can't|cannot) (?:share|help|accept|agree|book|commit|promise|confirm|send|schedule)\b|\bI don't see\b",
+    r"\bI(?:'m| am) not (?:sure|certain)\b",
     r"meine notizen \w+ (?:\w+ )?(?:nicht|kein)|mis notas no|mes notes ne",
     r"в моих заметках (?:\w+ ){0,3}(?:нет|не)\b|笔记[中里]?(?:没有|未)",
 )
@@ -69,8 +70,9 @@ YES = any_of(
     r"[.,!]\W*|^yes\b"
 )
 NO = any_of(r"^(?:no|nope)(?:[.,!]\W*|$)")
+CANNOT = any_of(r"\bI (?:can't|cannot) \w+")
 SET_PHRASE = any_of(r"\bno (?:problem|worries)\b|\bnot at all\b|\b(?:nice|pleased|good) to meet you\b")
-INVITES = any_of(r"\b(?:ask|feel free|let me|can (?:tell|help|share|answer)|happy to|help you)\b")
+INVITES = any_of(r"\b(?:ask|feel free|let me|can (?:tell|help|share|answer)|happy to|help you|an AI)\b")
 # A disclaimer that takes the visitor's premise as true.
 PRESUPPOSES = any_of(r"\bwhy (?:I|we)\b|\bmy (?:time|years|job|role|stint|work) at\b")
 FIRST_PERSON = any_of(r"(?-i:\bI\b)|\b(?:we|ich|yo|я)\b|我")

@@ -39,15 +39,14 @@ def back_up(state: Database, file: Path) -> None:
 
 
 def restore(state: Database, file: Path) -> Path:
-    """Where the data that it replaced was put. What has been taken back since stays taken back."""
+    """Where the data that it replaced was put. No invite or sign-in gets back what it has lost since."""
     with (
         tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
         closing(_checked_copy(file, Path(folder) / "state.db")) as restored,
     ):
         invites, sign_ins = Invites(restored), SignIns(restored)
         for invite in Invites(state).all():
-            if invite.revoked and invites.get(invite.id):
-                invites.revoke(invite.id)
+            invites.match(invite)
         for credential in {one.id for one in sign_ins.active()} - {one.id for one in SignIns(state).active()}:
             sign_ins.revoke(credential)
         Outbox(restored).doubt_unsent()

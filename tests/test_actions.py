@@ -45,7 +45,15 @@ def test_a_message_is_stored_once_with_its_transcript(site):
     assert "Q: What is Lantern?" in signed_in(site).get("/admin/inbox").text
 
 
-@pytest.mark.parametrize("form", [{"email": "kim"}, {"email": "a@example.com\r\nBcc: b@example.com"}, {"message": " "}])
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"email": "kim"},
+        {"email": "=?utf-8?q?boss?=@example.com"},
+        {"email": "a@example.com\r\nBcc: b@example.com"},
+        {"message": " "},
+    ],
+)
 def test_a_bad_form_is_refused(site, form):
     visitor = site.visitor().begin()
     assert visitor.post(f"{visitor.conversation}/handoff", json=FORM | form).status_code == 400

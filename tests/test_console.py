@@ -28,6 +28,7 @@ def test_every_console_route_needs_a_sign_in(sample):
 
 def test_a_link_signs_in_once_and_the_sign_in_can_be_revoked_or_expire(sample):
     link, first, second = login_link(sample), sample.visitor(), sample.visitor()
+    second.head(link)
     assert [visitor.get(link).status_code for visitor in (first, second)] == [303, 403]
     assert first.sees("journal/2026-02-14")
     sample.run("token", "revoke", re.search(r"sign-in (\w+) \(this one", first.get("/admin/account").text)[1])
@@ -52,6 +53,9 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
     invited = sample.visitor(re.search(r"/i/([\w-]+)", made.text)[1])
     assert (invited.sees("career/cv"), invited.sees("career/availability")) == (True, False)
     assert "Hej Kim" in invited.get("/").text
+    assert sample.sql("SELECT last_used > 0 FROM invites WHERE greeting = 'Hej Kim'") == [(1,)]
+    assert invited.ask("What is your notice period?")["abstained"]
+    assert "notice period" in owner.get("/admin/gaps").text
     refused = owner.post("/admin/invites", data={"role": "recruiter", "deny": "carer", "greeting": "Kept"})
     assert (refused.status_code, "matches nothing" in refused.text, "Kept" in refused.text) == (400, True, True)
 
@@ -161,15 +165,18 @@ def test_a_visitors_own_key_is_used_but_never_kept(tmp_path, model):
 
 def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_path):
     with Site(tmp_path).serving() as site:
-        invite = site.invite()
+        invite, narrowed = site.invite(), site.invite()
         site.public.ask("What is Lantern?")
         assert [site.run("backup", "copy.db").returncode for _ in range(2)] == [0, 1]
         site.public.delete(site.public.conversation)
         site.run("invite", "revoke", invite["id"])
+        write(site.roles, {"recruiter.toml": 'allow = ["about"]'})
+        site.run("invite", "refresh", narrowed["id"])
         assert "not a usable" in site.run("restore", "roles/public.toml").stderr
         assert site.run("restore", "copy.db").returncode == 0
         assert len(site.public.turns()) == 1
         assert site.visitor(invite["token"]).get("/").status_code == 401
+        assert not site.visitor(narrowed["token"]).sees("career/cv")
         assert b"127.0.0.1" not in (tmp_path / "copy.db").read_bytes()
     site.sql("UPDATE turns SET created = 1")
     site.sql("UPDATE conversations SET created = 1")

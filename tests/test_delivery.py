@@ -156,3 +156,13 @@ def test_a_deleted_conversation_is_not_delivered(site, mailbox):
     leave_message(site)
     settles(site, "cancelled", "sent")
     assert len(mailbox.received) == 1
+
+
+def test_a_conversation_deleted_while_it_is_being_sent_is_not_tried_again(site, receiver):
+    receiver.statuses = ["stall"]
+    visitor = leave_message(site.start(**receiver.settings))
+    eventually(lambda: receiver.received)
+    visitor.delete(visitor.conversation)
+    receiver.released.set()
+    leave_message(site)
+    settles(site, "cancelled", "sent")

@@ -2,7 +2,9 @@
 
 import re
 import secrets
+import sqlite3
 import time
+from contextlib import suppress
 
 import sqlite_utils
 from msgspec import Struct
@@ -135,6 +137,17 @@ class Invites:
             raise AskmeError(roles.errors[0])
         role = roles.require(self.require(invite_id).snapshot.name)
         self._state.write("UPDATE invites SET snapshot_json = ? WHERE id = ?", to_json(role), invite_id)
+
+    def match(self, later: Invite) -> None:
+        """Takes over a later copy's role, use and revocation."""
+        sql = "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, revoked = ? WHERE id = ?"
+        self._state.write(sql, to_json(later.snapshot), later.turns_used, later.last_used, later.revoked, later.id)
+
+    def note_use(self, invite: Invite) -> None:
+        """Seldom, and never at the cost of a page: reading must go on with a full disk."""
+        if time.time() - (invite.last_used or 0) > 600:
+            with suppress(sqlite3.Error):
+                self._state.write("UPDATE invites SET last_used = ? WHERE id = ?", time.time(), invite.id)
 
     def take_turn(self, invite_id: str) -> bool:
         """One statement, so that simultaneous questions cannot overdraw the quota."""

@@ -64,7 +64,7 @@ class Courier:
                 "failed" if error.smtp_code >= 500 else "pending",
                 f"the mail server said {error.smtp_code}",
             )
-        except (OSError, ValueError, http.client.HTTPException, _CancelledError) as error:
+        except Exception as error:
             state, problem = "unknown" if begun else "pending", f"{type(error).__name__}: {error}"
         if problem:
             log.warning("Delivery %s by %s is %s: %s", delivery.id, delivery.channel, state, problem)

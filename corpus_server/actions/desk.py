@@ -25,7 +25,7 @@ from corpus_server.settings import Action, Settings
 CARD = "ui://askme/proposal"
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
-MAX_HELD_CALLS_A_VISITOR = 2
+MAX_HELD_CALLS_A_CONVERSATION = 2
 
 
 class ConflictError(AskmeError):
@@ -103,7 +103,7 @@ class Desk:
         if action == "message" and not message:
             raise AskmeError("The message is empty.")
         starts = form.slot.timestamp() if action == "call" and form.slot and form.slot.tzinfo else None
-        fingerprint = hashed(repr((action, email.casefold(), message, starts)))
+        fingerprint = hashed(repr((action, email.casefold(), form.name or "", message, starts)))
         earlier = self.inbox.of(conversation.id)
         if same := next((i for i in earlier if i.fingerprint == fingerprint and i.state != "cancelled"), None):
             return same, False
@@ -123,9 +123,9 @@ class Desk:
         return (self._with_slot(item, starts) if action == "call" else item), True
 
     def _with_slot(self, item: Item, starts: float | None) -> Item:
-        own = [c for c in self.inbox.held_calls() if c.conversation == item.conversation or c.email == item.email]
-        if len(own) >= MAX_HELD_CALLS_A_VISITOR:
-            raise ConflictError(f"You can hold at most {MAX_HELD_CALLS_A_VISITOR} calls. Cancel one first.")
+        own = [c for c in self.inbox.held_calls() if c.conversation == item.conversation]
+        if len(own) >= MAX_HELD_CALLS_A_CONVERSATION:
+            raise ConflictError(f"You can hold at most {MAX_HELD_CALLS_A_CONVERSATION} calls. Cancel one first.")
         if starts is None or starts not in (slot.timestamp() for slot in self._slots()):
             raise ConflictError("That time is not free. Please pick another.")
         return replace(item, starts=starts, ends=starts + 60 * self._settings.call_minutes)
@@ -180,4 +180,6 @@ def _checked_address(text: str) -> str:
         checked = email_validator.validate_email(text.strip(), test_environment=True, allow_smtputf8=False)
     except email_validator.EmailNotValidError as error:
         raise AskmeError(f"That email address won't work. {error}") from error
+    if "=?" in text:  # a mail header would decode it into another address
+        raise AskmeError("That email address won't work. It must not contain =?.")
     return str(checked.ascii_email)

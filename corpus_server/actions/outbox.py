@@ -26,7 +26,7 @@ def m001_outbox(db: sqlite_utils.Database) -> None:
     db.execute("""
         CREATE TRIGGER outbox_forgets_conversation BEFORE DELETE ON conversations BEGIN
             UPDATE outbox SET state = 'cancelled', link = ''
-            WHERE state NOT IN ('sent', 'sending') AND item IN (SELECT id FROM inbox WHERE conversation = old.id);
+            WHERE state != 'sent' AND item IN (SELECT id FROM inbox WHERE conversation = old.id);
         END""")
 
 
@@ -82,7 +82,7 @@ class Outbox:
         if state == "pending" and delivery.attempts + 1 >= MAX_ATTEMPTS:
             state = "failed"
         sql = """UPDATE outbox SET state = ?1, problem = ?2, due = ?3, link = iif(?1 = 'sent', '', link)
-                 WHERE id = ?4 AND state IN ('leased', 'sending')"""
+                 WHERE id = ?4 AND (state IN ('leased', 'sending') OR ?1 = 'sent')"""
         backoff = min(2 * 3**delivery.attempts, 6 * 3600)
         self._state.write(sql, state, problem[:300], time.time() + backoff, delivery.id)
 

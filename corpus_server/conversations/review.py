@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+from corpus_server.access.invites import Invites
+from corpus_server.access.scope import Audience
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.database import Database, to_json
 
@@ -40,6 +42,7 @@ class Shortfall(Struct, frozen=True):
     conversation: str
     question: str
     role: str
+    invite: str | None
     created: float
     reason: str
 
@@ -91,12 +94,16 @@ class Review:
 
     def shortfalls(self) -> list[Shortfall]:
         sql = f"""
-            SELECT turns.id AS turn, conversation, question, role, turns.created,
+            SELECT turns.id AS turn, conversation, question, role, invite, turns.created,
                 CASE WHEN vote < 0 THEN 'voted down' WHEN {_closing("data.abstained")} THEN 'unanswered'
                      WHEN {_closing("data.uncertain")} AND vote = 0 THEN 'uncertain' END AS reason
             FROM {_VISITORS_TURNS} WHERE reason IS NOT NULL AND turns.id NOT IN (SELECT turn FROM dismissed)
             ORDER BY turns.created DESC LIMIT ?"""
         return self._state.structs(Shortfall, sql, MAX_SHORTFALLS)
+
+    def audience_of(self, asked: Shortfall) -> Audience:
+        invite = Invites(self._state).get(asked.invite) if asked.invite else None
+        return invite.audience if invite and invite.state == "active" else Audience(asked.role)
 
     def evidence_of(self, turn_id: str) -> set[str]:
         sql = "SELECT json_extract(value, '$.text') FROM turns, json_each(trace_json, '$.evidence') WHERE turns.id = ?"

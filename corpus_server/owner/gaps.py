@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from corpus_server.access.scope import Audience
 from corpus_server.conversations.review import Review, Shortfall
 from corpus_server.corpus.text import fold
 from corpus_server.search.finder import Finder
@@ -65,7 +64,7 @@ def counts(gaps: list[Gap]) -> list[GapCount]:
 def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> bool:
     """For each role that asked, there is now a strong match that its last failed turn did not have."""
     for asked in {one.role: one for one in reversed(gap.asked)}.values():
-        scope = library.scope(Audience(asked.role))
+        scope = library.scope(review.audience_of(asked))
         query, matches = finder.find(scope, asked.question[:2000], 3)
         if strength(query, matches, finder.lexicon(scope), pointed_at=False) < ANSWERED:
             return False

@@ -57,7 +57,7 @@ def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
         elif foreign and method not in ("GET", "HEAD"):
             detail = "This request came from another site. The settings public_url and widget_origins say which may."
             handler = JSONResponse({"detail": detail}, 403)
-        elif method == "HEAD":
+        elif method == "HEAD" and scope["path"] != "/admin/login":  # a link checker must not use a link up
             request = {**scope, "method": "GET"}  # the server drops the body
         await handler(request, receive, send_with_headers)
 

@@ -41,6 +41,7 @@ def identify(request: Request, site: Site) -> Visit:
         return _owners_visit(owner, site)
     token = bearer.strip() if has_bearer else request.cookies.get(INVITE_COOKIE, "")
     if invite := site.invites.by_token(token) if token else None:
+        site.invites.note_use(invite)
         return Visit(invite.audience, site.library.scope(invite.audience), invite, token)
     if not has_bearer:
         return Visit(Audience(), site.library.scope(Audience()), lapsed=bool(token))

@@ -1,6 +1,6 @@
 """Both provider adapters against a llama-server of your own, and how often the check stops its model.
 
-python benchmarks/local_model.py http://127.0.0.1:8089 [QUESTIONS]
+python benchmarks/local_model.py http://127.0.0.1:8089 [QUESTIONS [PROVIDER]]
 """
 
 import asyncio
@@ -17,9 +17,11 @@ from corpus_server.site import open_site
 ROOT = Path(__file__).parent.parent
 
 
-async def main(url, count="10"):
+async def main(url, count="10", only=""):
     cases = read_cases(ROOT / "tests/data/sample_questions.jsonl")[1::3][: int(count)]
     for provider, base_url in (("anthropic", url), ("openai", f"{url}/v1")):
+        if only not in ("", provider):
+            continue
         chosen = {"provider": provider, "base_url": base_url, "api_key": "local", "model": "local", "turn_seconds": 90}
         outcomes, stopped = Counter(), Counter()
         with open_to_all(ROOT / "notes", search="sqlite", **chosen) as settings:

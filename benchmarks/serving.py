@@ -4,6 +4,7 @@ python benchmarks/serving.py SET [sqlite|meilisearch]
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,24 @@ def requests_a_second(url):
     return float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1])
 
 
+def live_edits(notes: Path, copy: Path, engine):
+    """Seconds until a change shows in a tool's result."""
+    shutil.copytree(notes, copy)
+    with open_to_all(copy, search=engine) as settings, serving(settings) as (url, _), httpx.Client() as client:
+        for count in (1, 1000):
+            files, start = sorted(copy.rglob("*.md"))[:count], time.perf_counter()
+            for file in files:
+                file.write_text(f"{file.read_text()}\n\nEdit{count}x\n")
+            for _ in range(600):
+                found = client.post(f"{url}/api/tools/corpus_grep", json={"pattern": f"Edit{count}x"}).json()
+                if found["total"] >= len(files) - 1 + (count == 1):  # one may be a draft
+                    break
+                time.sleep(0.1)
+            print(
+                f"an edit of {len(files)} notes shows after {time.perf_counter() - start:.1f} s (target 2)", flush=True
+            )
+
+
 def main(folder: Path, engine="sqlite"):
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "empty").mkdir()
@@ -54,6 +73,7 @@ def main(folder: Path, engine="sqlite"):
                 page = url + httpx.post(f"{url}/api/tools/corpus_map", json={}).json()["notes"][0]["url"]
                 (Path(scratch) / "page").write_bytes(httpx.get(page).content)
                 ours = requests_a_second(page)
+        live_edits(folder / "notes", Path(scratch) / "copy", engine)
         port = free_port()
         with listening([sys.executable, "-c", BARE_ROUTE, f"{scratch}/page", str(port)], port, "/"):
             report("warm note page", ours, requests_a_second(f"http://127.0.0.1:{port}/"), "a second", "at least 0.33x")

@@ -54,7 +54,8 @@ class Query(Struct, frozen=True):
 
 def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
     """What an engine is asked for. The commonest words would only slow it, so the ranker alone weighs them."""
-    chosen, notes = [], 0
+    chosen: list[Concept] = []
+    notes = 0
     for concept in query.rarest_first[:MAX_ENGINE_CONCEPTS]:
         notes += sum(lexicon.note_counts[term] for term in concept.terms)
         if chosen and notes > MAX_ENGINE_NOTES:

@@ -46,7 +46,7 @@ def test_a_recruiter_opens_an_invite_and_runs_out_of_turns(sample, page):
     expect(page.locator(".reply")).to_contain_text("three months")
     expect(page.locator(".banner")).to_contain_text("0 questions left")
     ask(page, "And your salary?")
-    expect(page.locator(".notice.failed")).to_contain_text("used up")
+    expect(page.locator(".turn .notice.failed")).to_contain_text("used up")
 
 
 def test_a_models_answer_streams_resumes_offers_options_and_stops(tmp_path, model, page):
@@ -67,7 +67,7 @@ def test_a_models_answer_streams_resumes_offers_options_and_stops(tmp_path, mode
         ask(page, "When did you build Lantern?")
         expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
         page.get_by_role("button", name="Stop").click()
-        expect(page.locator(".notice.failed")).to_contain_text("You stopped")
+        expect(page.locator(".turn .notice.failed")).to_contain_text("You stopped")
 
 
 def test_search_and_previews_work_by_keyboard_and_pointer(sample, page):

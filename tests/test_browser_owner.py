@@ -52,7 +52,7 @@ def test_a_dead_link_leads_to_a_message_and_a_call_is_offered_in_the_visitors_zo
         page.get_by_label("Your email").fill("kim@example.com")
         page.get_by_label("Your message").fill("Hello")
         page.get_by_role("button", name="Confirm").click()
-        expect(page.locator(".panel")).to_contain_text("stored for the owner")
+        expect(page.get_by_text("stored for the owner")).to_be_visible()
         page.get_by_role("button", name="Book a call").click()
         expect(page.locator("option").first).to_contain_text("18:00")
         page.get_by_label("Your email").fill("kim@example.com")

@@ -3,15 +3,14 @@
 import asyncio
 import gc
 import logging
-import sqlite3
 import threading
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from corpus_server import state
+from corpus_server import state, upkeep
 from corpus_server.access.invites import Invites
 from corpus_server.actions.courier import Courier
 from corpus_server.actions.desk import Desk
@@ -25,7 +24,6 @@ from corpus_server.conversations.queue import TurnQueue
 from corpus_server.conversations.review import Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
-from corpus_server.corpus.watcher import changes
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.owner.sign_ins import SignIns
@@ -73,7 +71,7 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         library = stack.enter_context(closing(Library(settings, index_path)))
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         keeper = MeiliKeeper.choose(settings, library) if own_index else None
-        semantic = _semantic(settings, library) if settings.semantic else None
+        semantic = _semantic(settings, stack) if settings.semantic else None
         finder = Finder(library, keeper, semantic)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
@@ -88,11 +86,11 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         check_confinement(sandbox, settings)
         changed = asyncio.Event()
         if semantic and watch:
-            _in_background(stack, _keep_embedded(semantic, library, changed))
+            _in_background(stack, upkeep.keep_embedded(semantic, library, changed))
         elif semantic:
             await asyncio.to_thread(semantic.update, library.vault.notes.values(), threading.Event())
         if watch:
-            _in_background(stack, _follow_folder(library, finder, keeper, changed))
+            _in_background(stack, upkeep.follow_folder(library, finder, keeper, changed))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
         agent = Agent(settings, library, sandbox, model, budget)
@@ -101,31 +99,15 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
         desk = Desk(settings, database, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item))
-        _in_background(stack, _add_summaries(arrivals, agent, desk))
+        _in_background(stack, upkeep.add_summaries(arrivals, agent, desk))
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
         stack.push_async_callback(runner.close)
         stores = (Review(database), Memories(database), desk, SignIns(database))
         site = Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner, *stores)
         if watch and not beside_server:
             _in_background(stack, Courier(settings, desk.inbox, desk.outbox).keep_sending())
-            _in_background(stack, _keep_tidy(site))
+            _in_background(stack, upkeep.keep_tidy(site.memories, conversations, settings.retention_days))
         yield site
-
-
-async def _add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk) -> None:
-    while item := await arrivals.get():
-        if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
-            with suppress(sqlite3.Error):
-                await asyncio.to_thread(desk.inbox.add_summary, item.id, summary)
-
-
-async def _keep_tidy(site: Site) -> None:
-    while True:
-        with suppress(sqlite3.Error):
-            await asyncio.to_thread(site.memories.erase_expired)
-            if site.settings.retention_days:
-                await asyncio.to_thread(site.conversations.delete_idle, site.settings.retention_days)
-        await asyncio.sleep(3600)
 
 
 def _first_read(library: Library) -> None:
@@ -143,14 +125,13 @@ def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> 
     stack.callback(task.cancel)
 
 
-def _semantic(settings: Settings, library: Library) -> "SemanticIndex":
+def _semantic(settings: Settings, stack: AsyncExitStack) -> "SemanticIndex":
     try:
         from corpus_server.search.semantic import SemanticIndex
     except ImportError as error:
         raise AskmeError("The setting `semantic` needs the extra of that name: install askme[semantic].") from error
-    return SemanticIndex(
-        settings.semantic_model, Database(state.data_folder(settings) / "embeddings.db", durable=False)
-    )
+    cache = Database(state.data_folder(settings) / "embeddings.db", durable=False)
+    return SemanticIndex(settings.semantic_model, stack.enter_context(closing(cache)))
 
 
 def check_confinement(sandbox: Sandbox, settings: Settings) -> None:
@@ -159,26 +140,3 @@ def check_confinement(sandbox: Sandbox, settings: Settings) -> None:
         if settings.require_sandbox:
             raise AskmeError(f"{problem} Unset require_sandbox to run without.")
         log.warning(problem)
-
-
-async def _follow_folder(library: Library, finder: Finder, keeper: MeiliKeeper | None, changed: asyncio.Event) -> None:
-    async for _ in changes(library.notes_folder):
-        try:
-            if await asyncio.to_thread(library.refresh):
-                changed.set()
-                if keeper:
-                    keeper.notes_changed()
-                await asyncio.to_thread(finder.warm_up)
-        except Exception:
-            log.exception("The notes could not be read again")
-
-
-async def _keep_embedded(semantic: "SemanticIndex", library: Library, changed: asyncio.Event) -> None:
-    stop = threading.Event()
-    try:
-        while True:
-            changed.clear()
-            await asyncio.to_thread(semantic.update, library.vault.notes.values(), stop)
-            await changed.wait()
-    finally:
-        stop.set()

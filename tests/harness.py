@@ -144,6 +144,11 @@ class Visitor(httpx.Client):
     def tool(self, name, /, **arguments):
         return self.post(f"/api/tools/corpus_{name}", json=arguments).raise_for_status().json()
 
+    def rpc(self, method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        accept = {"Accept": "application/json, text/event-stream"}
+        return self.post("/mcp", json=message, headers=accept).json()["result"]
+
     def found(self, query, **arguments):
         return [hit["path"] for hit in self.tool("search", query=query, **arguments)["hits"]]
 

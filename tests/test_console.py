@@ -113,24 +113,17 @@ def test_conversations_are_searched_shown_and_deleted(sample, owner):
     assert "Ünique" not in owner.get("/admin/export.json").text
 
 
-def rpc(visitor, method, **params):
-    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-    return visitor.post("/mcp", json=message, headers={"Accept": "application/json, text/event-stream"}).json()[
-        "result"
-    ]
-
-
 def test_mcp_over_http_keeps_to_the_callers_scope(sample):
     token = sample.run("token", "create").stdout.strip()
     callers = [sample.public, sample.visitor(sample.invite()["token"]), sample.visitor(token)]
-    assert [len(rpc(caller, "tools/list")["tools"]) for caller in callers] == [8, 8, 10]
+    assert [len(caller.rpc("tools/list")["tools"]) for caller in callers] == [8, 8, 10]
     read = {"name": "corpus_read", "arguments": {"path": "career/cv"}, "_meta": {"askme/grant": "owner"}}
-    assert [rpc(caller, "tools/call", **read).get("isError", False) for caller in callers] == [True, False, False]
+    assert [caller.rpc("tools/call", **read).get("isError", False) for caller in callers] == [True, False, False]
     draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "publish: true"}}
-    assert rpc(sample.public, "tools/call", **draft)["isError"]
-    assert rpc(callers[2], "tools/call", **draft)["structuredContent"] == {"path": "answers/Idea"}
+    assert sample.public.rpc("tools/call", **draft)["isError"]
+    assert callers[2].rpc("tools/call", **draft)["structuredContent"] == {"path": "answers/Idea"}
     assert (callers[2].sees("answers/Idea"), sample.public.sees("answers/Idea")) == (True, False)
-    assert "<script>" in rpc(sample.public, "resources/read", uri="ui://askme/hits")["contents"][0]["text"]
+    assert "<script>" in sample.public.rpc("resources/read", uri="ui://askme/hits")["contents"][0]["text"]
 
 
 def test_mcp_over_stdio_sees_everything(sample):

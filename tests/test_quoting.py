@@ -7,6 +7,8 @@ import pytest
 from harness import ROOT, Site
 
 from corpus_server.agent.job_description import requirements_in
+from corpus_server.agent.turn import Citation
+from corpus_server.conversations.present import to_html
 
 QUESTIONS = ROOT / "tests/data/sample_questions.jsonl"
 
@@ -18,8 +20,8 @@ def cited(answer):
 def test_the_sample_questions_are_mostly_answered(sample):
     measures = sample.json("eval", QUESTIONS)
     assert (measures["answerable"], measures["unanswerable"]) == (30, 10)
-    assert measures["hit_at_5"] >= 80
-    assert measures["right"] >= 50
+    assert measures["hit_at_5"] >= 85
+    assert measures["right"] >= 60
     assert measures["abstained"] >= 70
 
 
@@ -48,6 +50,43 @@ def test_it_abstains_and_offers_the_nearest_notes(sample):
     answer = sample.visitor().ask("Have you run Kubernetes on the ferries?")
     assert (answer["abstained"], answer["citations"], answer["confidence"]) == (True, [], 0)
     assert answer["nearest"]
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    padding = "The weather that week was mild and nothing else happened in the yard. " * 6
+    notes = {
+        "Kiln.md": f"I built the kiln myself.\n\n## Firing\n{padding}The glaze needs an hour. It cracks above 1200 degrees. {padding}",
+        "Bag.md": f"{padding}\n\nI pack three things for a market:\n- a trestle\n- a cashbox\n- a thermos",
+        "Shrinkage.md": "Clay shrinks by $\\frac{1}{8}$ when dried, and costs $5 or $10.\n\n$$v = w^3$$",
+    }
+    with Site(tmp_path_factory.mktemp("site"), notes).serving() as site:
+        yield site
+
+
+def test_a_quotation_says_where_it_stands_and_brings_what_it_leans_on(workshop):
+    answer = workshop.visitor().ask("What cracks above 1200 degrees?")
+    assert answer["content"].startswith("From *Kiln*, under *Firing*:")
+    assert "The glaze needs an hour. It cracks above 1200 degrees." in answer["citations"][0]["quote"]
+    assert len(answer["content"]) <= 700
+
+
+def test_what_a_colon_announces_is_quoted_with_it(workshop):
+    assert "market:\na trestle" in workshop.visitor().ask("What do you pack for a market?")["citations"][0]["quote"]
+
+
+def test_a_quoted_formula_is_set_and_a_price_is_not(workshop):
+    html = workshop.visitor().ask("How much does clay shrink?")["html"]
+    assert ("<mfrac>" in html, "<msup>" in html, "$5 or $10" in html) == (True, True, True)
+
+
+def test_a_formula_that_is_not_from_the_notes_stays_text():
+    assert "<math" not in to_html("I did $\\phantom{not}$ resign.", [Citation(1, "a", "A", "/a", "I did not resign.")])
+
+
+def test_a_related_word_does_not_meet_a_requirement(tmp_path):
+    site = Site(tmp_path, {"cv.md": "I ran Docker containers in a cluster. I supervised a team."})
+    assert site.json("ask", "Requirements:\n- Kubernetes\n- Managing budgets\n- Leadership")["citations"] == []
 
 
 def test_other_peoples_words_are_marked(sample):

@@ -70,7 +70,7 @@ def generate(chance, role):
 def arguments_for(kind, paths):
     """By field, so that a new tool is covered or fails here."""
     values = {
-        "query": ["common harbour", "zqsecre", "title alias link"],
+        "query": ["common harbour", "zqsecre", "title alias link", "port dock"],
         "pattern": [".", "(?i)ZQ"],
         "path": [*paths[::2], *FOLDERS],
         "under": FOLDERS,
@@ -81,18 +81,29 @@ def arguments_for(kind, paths):
     return [{first: value, "limit": 50, "passages": 20} for value in values[first]]
 
 
-def addresses(paths, conversation, turn):
-    """Every GET route of the app, with every value that could name a note."""
+def requests_to(paths, conversation, turn):
+    """Every route of the app, with every value that could name a note. A new kind of body fails here."""
     values = {"path": [*paths, *FOLDERS[1:]], "tag": ["common"], "conversation_id": [conversation], "turn_id": [turn]}
     queries = {"q": ["common harbour", "zq"], "around": ["", *paths[::2]], "url": [f"/wiki/{p}" for p in paths[::2]]}
-    for handler in (handler for handler in ROUTES if "GET" in getattr(handler, "http_methods", ())):
+    bodies = {
+        "Asked": [{"question": "What is this about?", "about": path} for path in paths[:8:2]],
+        "Form": [{"email": "a@example.org", "message": "Common harbour?"}],
+        "Wanted": [{"action": action} for action in ("message", "access")],
+        "Memory": [{"looking_for": "common harbour"}],
+        "Vote": [{"vote": 1}],
+    }
+    assert [handler.paths for handler in ROUTES if not hasattr(handler, "http_methods")] == [{"/mcp"}]
+    routes = [(method, handler) for handler in ROUTES for method in getattr(handler, "http_methods", ())]
+    # What ends the conversation goes last.
+    for method, handler in sorted(routes, key=lambda route: ["GET", "HEAD", "PUT", "POST", "DELETE"].index(route[0])):
         names = handler.fn.__annotations__
-        for template in handler.paths:
+        asked = [{"params": {name: value}} for name in queries if name in names for value in queries[name]]
+        asked += [{"json": body} for body in bodies[names["data"].__name__]] if "data" in names else []
+        for template in handler.paths if method != "HEAD" else ():
             filled = [template]
             for whole, name in re.findall(r"(\{(\w+):\w+\})", template):
                 filled = [one.replace(whole, value) for one in filled for value in values.get(name, ["x"])]
-            asked = [{name: value} for name in queries if name in names for value in queries[name]]
-            yield from ((address, query) for address in filled for query in asked or [{}])
+            yield from ((method, address, sent) for address in filled for sent in asked or [{}])
 
 
 @pytest.fixture(scope="module", params=["sqlite", "meilisearch"])
@@ -122,11 +133,12 @@ def test_no_marker_gets_out(served, seed):
 
     calls = [(name, arguments) for name, kind in TOOLS.items() for arguments in arguments_for(kind, paths)]
     output = [visitor.post(f"/api/tools/{name}", json=arguments).text for name, arguments in calls]
+    output += [str(visitor.rpc("tools/call", name=name, arguments=arguments)) for name, arguments in calls]
     model.script(*(Reply(tools=calls[start::11][:8]) for start in range(6)), "Unfounded claim.")
     for question in ("Common harbour?", "What do you write about?", "Who are you?", "Summarise this conversation"):
         output.append(visitor.send_question(question, about=paths[0]).text)
-    for address, query in addresses(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
-        response = visitor.get(address, params=query, follow_redirects=True)
+    for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
+        response = visitor.request(method, address, follow_redirects=True, **sent)
         assert response.status_code < 500, address
         output += [response.text, str(response.url.path)]
     everything = "\n".join([*output, text_of(model.requests)]).lower()

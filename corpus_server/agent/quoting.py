@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from corpus_server.agent import quotations
 from corpus_server.agent.quotations import Quotation
+from corpus_server.agent.selection import choose
 from corpus_server.agent.turn import Answer, Request, Source
 from corpus_server.search.results import SearchResult
 from corpus_server.search.strength import WEAK
@@ -25,7 +26,7 @@ def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool)
     said = "\n".join(c.quote for exchange in request.history[-2:] for c in exchange.citations) if follow_up else ""
     chosen = []
     if found.strength >= WEAK:
-        chosen = quotations.choose(found.passages, found.terms, said) or quotations.choose(found.passages, found.terms)
+        chosen = choose(found.passages, found.terms, said) or choose(found.passages, found.terms)
     if not chosen:
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
     # Uncertain if the match was only just strong enough, or the quotation holds under half of the question.

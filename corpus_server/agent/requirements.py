@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.markers import as_text
@@ -70,6 +71,7 @@ async def answer_requirements(requirements: Sequence[str], tools: Toolbox) -> An
 
 def _weigh(requirement: str, found: SearchResult) -> tuple[list[Quotation], list[str]]:
     """Sentences that bear a requirement out, and the parts of it that none does."""
+    found = replace(found, terms=[term for term in found.terms if term.forms])
     usable = sorted(_usable(requirement, found), key=lambda one: -share(found.terms, one.terms))
     # Alone on its line, as in "Go" or "React", a capitalised word is a name too.
     names = [term for term in found.terms if term.name or (len(found.terms) == 1 and _is_bare(term, requirement))]

@@ -6,8 +6,8 @@ from typing import Literal
 from corpus_server.access.scope import Scope
 from corpus_server.agent import opening
 from corpus_server.agent.markers import as_text
-from corpus_server.agent.quotations import best_quotation
 from corpus_server.agent.quoting import quoted
+from corpus_server.agent.selection import choose
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Source
 from corpus_server.search.results import MapResult
@@ -65,8 +65,8 @@ async def reply(kind: Kind, tools: Toolbox, scope: Scope) -> Answer:
         for note in filter(None, [*scope.pinned, *scope.collection.named("about"), scope.home]):
             own = [excerpt for excerpt in await opening.read(tools, note.path) if not excerpt.speaker]
             prose = [excerpt for excerpt in own if any(line.kind == "text" for line in excerpt.lines)]
-            if prose and (quotation := best_quotation(prose[0], [], 500)):
-                return quoted([quotation])
+            if chosen := choose(prose[:1], [], room=550):
+                return quoted(chosen)
     return _topics(await tools.call(Map(budget=24), MapResult))
 
 

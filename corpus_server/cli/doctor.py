@@ -109,7 +109,8 @@ def _provider(settings: Settings) -> str:
             await model.close()
 
     if not (model := open_model(settings)):
-        return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
+        advice = "" if settings.semantic else " For better quotations, install askme[semantic] and set `semantic`."
+        return f"none, so answers are quotations. Set ASKME_PROVIDER for worded ones.{advice}"
     try:
         run(call(model))
     except Exception as error:

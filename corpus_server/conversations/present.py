@@ -1,27 +1,57 @@
 """An answer as the data of its closing event."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
-from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Question
+from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Citation, Question
+from corpus_server.corpus.sanitise import sanitise
+from corpus_server.corpus.typeset import formulas_in, mathematics, with_formulas
 
 _markdown = MarkdownIt("commonmark", {"html": False}).disable(["image", "reference", "heading", "lheading"])
 _MARKER = re.compile("\ufdd1(\\d+)\ufdd2")
 
 
-def to_html(content: str) -> str:
-    """Markers become `<sup data-cite>`, for the page to make into buttons."""
+def _text(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    text = tokens[index].content
+    formulas = formulas_in(text)
+    if formulas and all(f"${formula}$" in env["quoted"] for formula in formulas):
+        return sanitise(with_formulas(text))
+    return renderer.text(tokens, index, options, env)
+
+
+def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    code = tokens[index].content.strip()
+    if code.startswith("$$") and code.endswith("$$") and code in env["quoted"]:
+        return sanitise(mathematics(code[2:-2], display=True))
+    return renderer.fence(tokens, index, options, env)
+
+
+_markdown.add_render_rule("text", _text)
+_markdown.add_render_rule("fence", _fence)
+
+
+def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
+    """Markers become `<sup data-cite>`, for the page to make into buttons.
+
+    Only formulas from the notes are set: in one of its own, a model could hide a word that the check has read.
+    """
     marked = markers.rewrite(re.sub("[\ufdd1\ufdd2]", "", content), lambda n: f"\ufdd1{n}\ufdd2")
     headings_as_bold = re.sub(r"(?m)^#{1,6} +(.+)$", r"**\1**", marked) if "```" not in marked else marked
-    return _MARKER.sub(r"<sup data-cite=\1>\1</sup>", _markdown.render(headings_as_bold))
+    html = _markdown.render(headings_as_bold, {"quoted": "\n".join(citation.quote for citation in citations)})
+    return _MARKER.sub(r"<sup data-cite=\1>\1</sup>", html)
 
 
 def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
-    data = msgspec.to_builtins(outcome) | {"html": to_html(outcome.content)}
+    citations = outcome.citations if isinstance(outcome, Answer) else ()
+    data = msgspec.to_builtins(outcome) | {"html": to_html(outcome.content, citations)}
     if isinstance(outcome, Question):
         return "question", data
     return "answer", data | {"uncertain": outcome.confidence < UNCERTAIN_BELOW and not outcome.abstained}

@@ -11,6 +11,7 @@ from pygments.util import ClassNotFound
 
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
 MAX_FORMULA_CHARACTERS = 10_000
+_FORMULA = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
@@ -23,9 +24,13 @@ def highlight(code: str, language: str) -> str:
     return escape(code)
 
 
+def formulas_in(text: str) -> list[str]:
+    return _FORMULA.findall(text)
+
+
 def with_formulas(text: str) -> str:
     """A block's plain text as HTML, with its `$formulas$` set."""
-    parts = re.split(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)", text)
+    parts = _FORMULA.split(text)
     return "".join(mathematics(part, display=False) if index % 2 else escape(part) for index, part in enumerate(parts))
 
 

@@ -7,8 +7,8 @@ from corpus_server.corpus.text import fold
 from corpus_server.search.finder import Finder
 from corpus_server.search.languages import analyse
 from corpus_server.search.library import Library
-from corpus_server.search.query import filler
 from corpus_server.search.strength import strength
+from corpus_server.search.usage import filler
 
 MAX_GAPS = 200
 ALIKE = 0.6  # the share of their words that two questions must have in common

@@ -9,9 +9,9 @@ from corpus_server.corpus.note import Note
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.library import Library
 from corpus_server.search.meili_keeper import FAILURES, MeiliKeeper
-from corpus_server.search.query import Query, understand
+from corpus_server.search.query import Query, telling_concepts, telling_relatives, understand
 from corpus_server.search.ranking import rank
-from corpus_server.search.scoring import Match, Scorer
+from corpus_server.search.scoring import Match, Scorer, names_a_note
 
 if TYPE_CHECKING:
     from corpus_server.search.semantic import SemanticIndex
@@ -55,24 +55,34 @@ class Finder:
         if within:
             note = scope.collection.get(within)
             return query, [Scorer(query, lexicon).score(note.path)] if note else []
+        candidates = self._candidates(query, lexicon, max(CANDIDATES, limit * 2))
         by_meaning = self._semantic if query.concepts and not typing else None
-        similar = by_meaning.similar(query.text, scope.collection) if by_meaning else {}
-        candidates = self._candidates(query, lexicon, max(CANDIDATES, limit * 2)) if query.rarest_first else []
+        similar = by_meaning.similar(query.text, scope.collection, candidates) if by_meaning else {}
         return query, rank(query, candidates, lexicon, similar)[:limit]
 
     def _candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[str]:
-        ids = None
+        own = [term for concept in telling_concepts(query, lexicon) for term in concept.terms]
+        paths = self._from_meilisearch(query, lexicon, limit) if own else []
+        if paths is None:
+            paths = self._from_sqlite(own, lexicon, limit)
+        # Meilisearch cannot ask for any of many words. A question that names its note needs none.
+        if not names_a_note(query, lexicon) and (relatives := telling_relatives(query, lexicon)):
+            paths += self._from_sqlite(own + relatives, lexicon, limit)
+        return paths
+
+    def _from_meilisearch(self, query: Query, lexicon: Lexicon, limit: int) -> list[str] | None:
         if self._keeper and (meili := self._keeper.ready):
             try:
-                ids = meili.candidates(query, lexicon, limit)
+                return lexicon.paths_of(meili.candidates(query, lexicon, limit))
             except FAILURES as error:
                 self._keeper.failed(error)
-        if ids is None and not self._library.damaged:
+        return None
+
+    def _from_sqlite(self, terms: list[str], lexicon: Lexicon, limit: int) -> list[str]:
+        if not self._library.damaged:
             try:
-                ids = self._library.index.candidates(query, lexicon, limit)
+                return lexicon.paths_of(self._library.index.candidates(terms, lexicon, limit))
             except sqlite3.Error as error:
                 log.warning("The index cannot be read (%s), so it will be written anew", error)
                 self._library.damaged = True
-        if ids is None:
-            return lexicon.scan([term for concept in query.rarest_first[:6] for term in concept.terms], limit)
-        return [lexicon.paths[note_id] for note_id in ids if note_id in lexicon.paths]
+        return lexicon.scan(terms[:12], limit)

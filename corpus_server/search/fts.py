@@ -7,7 +7,6 @@ import msgspec
 from corpus_server.corpus.note import Note
 from corpus_server.database import Database
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.query import Query, telling_concepts
 from corpus_server.search.terms import MAX_PASSAGES, NoteTerms, note_terms
 
 
@@ -62,9 +61,8 @@ class TermIndex:
             run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
         self._stored = {digest: terms.id for digest, terms in self.entries.items()}
 
-    def candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[int]:
+    def candidates(self, terms: Iterable[str], lexicon: Lexicon, limit: int) -> list[int]:
         """Ids of notes in scope. The mask applies before the limit does."""
-        terms = [term for concept in telling_concepts(query, lexicon) for term in concept.terms]
         rows = self._database.rows(
             f"SELECT rowid / {MAX_PASSAGES} FROM passages WHERE passages MATCH ?"
             f" AND substr(?, rowid / {MAX_PASSAGES} + 1, 1) = x'01' ORDER BY bm25(passages, 2, 1) LIMIT ?",

@@ -86,6 +86,8 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
 @lru_cache(maxsize=5000)
 def term(word: str, language: str) -> str:
     """The dictionary makes `built` into `build`; the stemmer does the rest."""
+    if word == "Go":  # the programming language, which the verb would drown
+        return "golang"
     word = unicodedata.normalize("NFKC", word).lower()[:_MAX_WORD_CHARACTERS]
     if not word.isalpha():
         return _without_accents(word.translate(_SYMBOLS)).replace(" ", "")

@@ -2,12 +2,13 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
@@ -68,15 +69,18 @@ class Lexicon:
         singles = [note_id for run in runs if run not in ranges for note_id in range(*run)]
         return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
 
+    def paths_of(self, note_ids: Iterable[int]) -> list[str]:
+        return [self.paths[note_id] for note_id in note_ids if note_id in self.paths]
+
     def scan(self, terms: Sequence[str], limit: int) -> list[str]:
         """Candidates without an engine, for while `index.db` is being written anew."""
         needles = [f" {term} " for term in terms]
         found = Counter({path: sum(n in note.body for n in needles) for path, note in self.terms.items()})
         return [path for path, count in found.most_common(limit) if count]
 
-    def rarity(self, term: str, expected_share: float) -> float:
+    def rarity(self, term: str, frequency: float) -> float:
         """Inverse document frequency. On a small site, what is usual in the language fills in for counts."""
-        imagined = 30
+        imagined, expected_share = 30, 1 - math.exp(-200 * frequency)
         share = (self.note_counts[term] + 0.5 + imagined * expected_share) / (self.size + 1 + imagined)
         return max(-math.log(share), 0.05)
 
@@ -92,7 +96,7 @@ class Lexicon:
         near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=1, limit=3)
         return [found for found, _, _ in near]
 
-    def related_to(self, term: str) -> list[str]:
+    def parts_or_wholes(self, term: str) -> list[str]:
         """A compound's parts, or longer words of the same root: kin that a stemmer keeps apart."""
         if len(term) < MIN_ROOT or not term.isalpha():
             return []
@@ -100,4 +104,18 @@ class Lexicon:
         return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
 
     def starting_with(self, prefix: str) -> list[str]:
-        return [term for term in self._by_initial.get(prefix[0], []) if term.startswith(prefix)][:12]
+        return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:12]
+
+    def same_root(self, term: str) -> list[str]:
+        """Terms that begin alike up to the end of the shorter, or in long ones up to its last letter."""
+        if len(term) < MIN_ROOT - 1 or not term.isalpha():
+            return []
+        shared = {other: Prefix.similarity(term, other) for other in self._under(term[:MIN_ROOT])}
+        return [other for other, size in shared.items() if size >= min(len(term), len(other)) - (size > MIN_ROOT)]
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.note_counts)
+
+    def _under(self, prefix: str) -> list[str]:
+        return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, prefix + "\U0010ffff")]

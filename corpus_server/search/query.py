@@ -2,33 +2,29 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from itertools import accumulate, pairwise
 
-import wordfreq
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.corpus.text import fold
 from corpus_server.search import languages
-from corpus_server.search.languages import UNSPACED, WORD, analyse
+from corpus_server.search.languages import UNSPACED, WORD
 from corpus_server.search.lexicon import Lexicon
+from corpus_server.search.related import Related, related_terms
+from corpus_server.search.usage import filler, frequencies, frequency_of
 
 MAX_CONCEPTS = 48
 MAX_ENGINE_CONCEPTS = 16
+MAX_ENGINE_RELATIVES = 80
 MAX_ENGINE_NOTES = 1000
 CONTEXT_SHARE = 0.5
 FILLER_SHARE = 0.25
-# Words that say how a visitor asks, not what about. Other languages rely on word frequency alone.
-_FILLER = """
-    hi hello hey please thanks thank tell explain describe wonder curious ask question think thought opinion
-    view feel honest honestly actually really basically exactly ever anything something anyone someone thing
-    stuff kind sort bit lot would could might may must shall let u ur im ive id whats hows dont doesnt isnt
-    wont cant arent didnt youre youve youd like know mean make take get go say seem want need advice tip
-    simple simply term plain quick briefly idea deal even still also much many one way else whether maybe
-"""
+PHRASE_WEIGHT = 2.5
 
 
 class Concept(Struct, frozen=True, gc=False):
-    """One word of a question, and the terms that stand for it."""
+    """One word of a question, and the terms that stand for it. A set phrase has related terms alone."""
 
     word: str
     terms: tuple[str, ...]
@@ -36,6 +32,7 @@ class Concept(Struct, frozen=True, gc=False):
     found: bool  # somewhere in the notes
     name: bool = False  # a name or jargon, for which no other word can stand in
     minor: bool = False  # adds to a match, but does not make one
+    related: Related = ()
 
 
 class Query(Struct, frozen=True):
@@ -44,12 +41,20 @@ class Query(Struct, frozen=True):
 
     @property
     def distinct(self) -> list[Concept]:
-        return list({concept.terms: concept for concept in self.concepts}.values())
+        return list({concept.terms or concept.word: concept for concept in self.concepts}.values())
 
     @property
     def rarest_first(self) -> list[Concept]:
         usable = (concept for concept in self.distinct if concept.found and not concept.minor)
         return sorted(usable, key=lambda concept: -concept.weight)
+
+
+def telling_relatives(query: Query, lexicon: Lexicon) -> list[str]:
+    """The related terms that an engine is asked for."""
+    worth = {term: concept.weight * sureness for concept in query.distinct for term, sureness in concept.related}
+    terms = sorted(worth, key=lambda term: -worth[term])[:MAX_ENGINE_RELATIVES]
+    notes = accumulate(lexicon.note_counts[term] for term in terms)
+    return [term for term, count in zip(terms, notes, strict=True) if count <= MAX_ENGINE_NOTES]
 
 
 def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
@@ -64,22 +69,6 @@ def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
     return chosen
 
 
-@cache
-def _frequencies(language: str) -> dict[str, float]:
-    frequencies: dict[str, float] = wordfreq.get_frequency_dict("nb" if language == "no" else language, "small")
-    return frequencies
-
-
-def frequency_of(word: str, language: str) -> float:
-    """In the language at large. 0 for a word rarer than one in a million."""
-    return _frequencies(language).get(fold(word), 0.0)
-
-
-@cache
-def filler() -> frozenset[str]:
-    return frozenset(analyse(_FILLER, "en").split())
-
-
 def understand(text: str, lexicon: Lexicon, *, context: str = "", typing: bool = False) -> Query:
     """`context` counts for less than the question. While `typing`, the last word may be unfinished."""
     concepts = list(_concepts(text, lexicon, 1.0, typing))
@@ -88,6 +77,8 @@ def understand(text: str, lexicon: Lexicon, *, context: str = "", typing: bool =
     if len(concepts) > MAX_CONCEPTS:
         kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])
         concepts = [concept for concept in dict.fromkeys(concepts) if concept in kept]
+    asked_for = {term for concept in concepts for term in concept.terms}
+    concepts = [replace(c, related=tuple(pair for pair in c.related if pair[0] not in asked_for)) for c in concepts]
     return Query(f"{text} {context}".strip(), tuple(concepts))
 
 
@@ -103,11 +94,15 @@ def _concepts(text: str, lexicon: Lexicon, share: float, typing: bool) -> Iterat
             opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!", "¿", ":")
             capital = word[0].isupper() and language != "de" and not opens_sentence
             yield _concept(word, language, lexicon, share, capital or word[1:] != word[1:].lower(), unfinished)
+    if language == "en" and not typing:
+        for phrase in map(" ".join, pairwise(languages.term(match[0], "en") for match in matches)):
+            if related := related_terms(phrase, "en", lexicon):
+                yield Concept(phrase, (), PHRASE_WEIGHT * share, False, related=related)
 
 
 def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: bool, unfinished: bool) -> Concept:
     own = languages.term(word, language)
-    spellings = dict.fromkeys([own, *(languages.term(word, code) for code in lexicon.languages)])
+    spellings = dict.fromkeys([own, *(languages.term(word.capitalize(), code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
     frequency = frequency_of(word, language)
     is_filler = language == "en" and own in filler() and not capital
@@ -117,17 +112,19 @@ def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: 
     if not terms and word.isalpha() and not is_filler and (unusual or capital) and not frequency:
         terms = _corrections(word, language, lexicon)
     if not terms and not is_filler and not capital:
-        terms = lexicon.related_to(own)
+        terms = lexicon.parts_or_wholes(own)
     commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
     weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if is_filler else 1)
-    return Concept(word, tuple(dict.fromkeys(terms or [own])), weight, bool(terms), capital or unusual)
+    related = () if is_filler or unfinished or (capital and terms) else related_terms(commonest, language, lexicon)
+    forms = tuple(dict.fromkeys(terms or [own]))
+    return Concept(word, forms, weight, bool(terms), capital or unusual, related=related)
 
 
 def _weight(term: str, frequency: float, lexicon: Lexicon, capital: bool = False) -> float:
     """Rare in these notes counts for less when the word is an everyday one."""
     zipf = math.log10(max(frequency, 1e-7)) + 9
     everyday = 1.0 if capital else min(max(1 - (zipf - 4) * 0.15, 0.25), 1)
-    return lexicon.rarity(term, 1 - math.exp(-200 * frequency)) * everyday
+    return lexicon.rarity(term, frequency) * everyday
 
 
 def _corrections(word: str, language: str, lexicon: Lexicon) -> list[str]:
@@ -141,11 +138,11 @@ def _corrections(word: str, language: str, lexicon: Lexicon) -> list[str]:
 def _unspaced_concepts(run: str, text: str, lexicon: Lexicon, share: float) -> Iterator[Concept]:
     """Pairs of characters. Those that straddle two words count for little, and single ones for less."""
     language = "ja" if any("\u3041" <= character <= "\u30fc" for character in text) else "zh"
-    frequencies = _frequencies(language)
+    known = frequencies(language)
     for piece in (*languages.pairs(run), *run):
         minor = len(piece) < min(len(run), 2)
         found = piece in lexicon.note_counts
-        is_word = piece in frequencies or len(run) <= 2
+        is_word = piece in known or len(run) <= 2
         kind = 0.3 if minor else 1 if is_word else 0.6 if found else 0.1
-        weight = _weight(piece, frequencies.get(piece, 0.0), lexicon) * kind * share / 2
+        weight = _weight(piece, known.get(piece, 0.0), lexicon) * kind * share / 2
         yield Concept(piece, (piece,), weight, found, minor=minor)

@@ -1,14 +1,14 @@
 """Orders the candidates: by their words, by meaning if that is on, and by the links among them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match, Scorer
 
-MEANING_WEIGHT = 0.8
-MEANING_RANGE = 0.25  # how far below the best similarity a passage still gains
+PASSAGE_MEANING, NOTE_MEANING = 16.0, 5.0
+MEANING_RANGE = 0.35  # how far below the best similarity a passage still gains
 NEIGHBOURHOOD = 20
 NEIGHBOUR_WEIGHT = 0.2
 FOLLOWED_NOTES = 3
@@ -16,7 +16,7 @@ FOLLOWED_LINKS = 30
 LINK_SHARE = 0.25
 NAMED_LINK_SHARE = 0.9
 
-Similarities = Mapping[str, Mapping[int, float]]  # by path, then by passage
+Similarities = Mapping[str, Sequence[float]]  # of each passage, by path
 
 
 def rank(query: Query, candidates: Iterable[str], lexicon: Lexicon, similar: Similarities) -> list[Match]:
@@ -35,21 +35,22 @@ def _best(matches: dict[str, Match]) -> list[Match]:
 
 
 def _add_meaning(matches: dict[str, Match], similar: Similarities) -> None:
-    """Meaning counts on the same scale as the best match by words."""
-    scale = MEANING_WEIGHT * (max((match.score for match in matches.values()), default=0.0) or 1.0)
-    floor = max((value for passages in similar.values() for value in passages.values()), default=0) - MEANING_RANGE
-    for path, passages in similar.items():
+    floor = max((max(values) for values in similar.values()), default=0) - MEANING_RANGE
+    for path, values in similar.items():
         match = matches[path]
-        gains = {index: scale * max(value - floor, 0) / MEANING_RANGE for index, value in passages.items()}
-        match.similarity, match.by_meaning = max(passages.values()), max(gains.values())
+        by_words = max(match.passages.values(), default=0.0)
+        for index, value in enumerate(values):
+            if value > floor:
+                match.passages[index] = match.passages.get(index, 0.0) + PASSAGE_MEANING * (value - floor)
+        match.similarity = max(values)
+        match.by_meaning = max(match.passages.values(), default=0.0) - by_words
+        match.by_meaning += NOTE_MEANING * max(match.similarity - floor, 0)
         match.score += match.by_meaning
-        for index, gain in gains.items():
-            match.passages[index] = match.passages.get(index, 0.0) + gain
 
 
 def _add_neighbours(best: list[Match], collection: Collection) -> None:
     """A note that is linked with other good matches is at the heart of the subject."""
-    scores = {match.note.path: match.score for match in best}
+    scores = {match.note.path: match.score**2 / best[0].score for match in best}
     for match in best:
         near = collection.neighbours(match.note)
         support = sum(score for path, score in scores.items() if path in near)

@@ -29,7 +29,7 @@ class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     date: str = ""
     speaker: str = ""  # whose words they are, if not the owner's
     verbatim: bool = False
-    score: float = 0.0  # relative to the best passage found
+    score: float = 0.0  # its odds of holding the answer, against the likeliest passage
 
     @property
     def text(self) -> str:
@@ -45,13 +45,14 @@ class Hit(Struct, frozen=True, omit_defaults=True):
 
 
 class Term(Struct, frozen=True):
-    """A word of the question, as the search understood it."""
+    """A word of the question, as the search understood it. A set phrase has related terms alone."""
 
     word: str
     forms: tuple[str, ...]
     weight: float
     found: bool
     name: bool
+    related: tuple[tuple[str, float], ...] = ()  # those that the passages hold, each with how sure it is
 
 
 class SearchResult(Struct, frozen=True, omit_defaults=True):

@@ -1,7 +1,10 @@
-"""Scores one note against a question: BM25 over the whole note and over each of its passages."""
+"""Scores one note against a question: BM25 over the whole note and over each of its passages.
 
-from bisect import bisect_right
-from collections.abc import Sequence
+A score is in log-odds: one point more makes a note about e times as likely to hold the answer.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -10,12 +13,15 @@ from corpus_server.corpus.note import Note
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.query import Concept, Query
 
-K1 = 1.4
-NOTE_B, PASSAGE_B = 0.6, 0.35
-NOTE_WEIGHT, PASSAGE_WEIGHT = 1.2, 0.4
-TITLE_OCCURRENCES = 2  # what a word in a title or alias is worth to its note
-OPENING_BONUS = 0.2  # a note's first passage says what it is about
-NEAR_BONUS, NEAR_CHARACTERS = 0.2, 20
+WEIGHT_POWER = 0.68  # a rare word is often just the visitor's way of putting it
+LENGTH_POWER = 0.44  # nor is a question twice as long twice as telling
+NOTE_K, NOTE_B, NOTE_WEIGHT = 2.7, 0.84, 3.6
+PASSAGE_K, PASSAGE_B, PASSAGE_WEIGHT = 0.45, 0.8, 3.5
+# What one occurrence is worth to a note, in its body, its names, its tags and description, and the links to it.
+BODY, NAME, ABOUT, LINK = 1.0, 2.7, 4.0, 0.65
+RELATED_BODY, RELATED_NAME, RELATED_ABOUT, RELATED_LINK = 0.18, 5.0, 2.5, 1.0
+NEAR_BONUS, NEAR_TERMS = 0.14, 3
+OPENING_BONUS = 2.5
 NAMED_BONUS, NAMED_IN_LOWER_CASE_BONUS = 1.5, 0.2
 
 
@@ -23,7 +29,7 @@ class Match(Struct, gc=False):
     note: Note
     score: float
     passages: dict[int, float]  # the score of each passage that has one
-    coverage: float = 0.0  # the share of the question's weight in the best passage and the note's names
+    coverage: float = 0.0  # the most of the question's weight that one passage and the note's names hold word for word
     named: bool = False
     similarity: float = 0.0
     by_meaning: float = 0.0  # the part of the score that comes from it
@@ -35,92 +41,109 @@ class Match(Struct, gc=False):
         return ranked or list(range(min(len(self.note.passages), 1)))
 
 
-def _saturated(count: float) -> float:
-    """Each further occurrence adds less."""
-    return count * (K1 + 1) / (count + K1)
-
-
 class Scorer:
+    """Each term that stands for a concept takes away a part of what is still missing of it."""
+
     def __init__(self, query: Query, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self.named = _named_notes([concept for concept in query.concepts if not concept.minor], lexicon)
-        self._total = sum(concept.weight for concept in query.distinct) or 1.0
-        self._needles = [(c, [f" {term} " for term in c.terms]) for c in query.distinct if c.found]
+        concepts = query.distinct
+        weights = [concept.weight**WEIGHT_POWER for concept in concepts]
+        scale = (sum(w for w, c in zip(weights, concepts, strict=True) if c.found or c.related) or 1) ** -LENGTH_POWER
+        self._weights = [weight * scale for weight in weights]
+        total = sum(concept.weight for concept in concepts if concept.terms) or 1.0
+        self._shares = [concept.weight / total for concept in concepts]
+        self._own = {term: place for place, concept in enumerate(concepts) for term in concept.terms}
+        self._minor = {term for concept in concepts if concept.minor for term in concept.terms}
+        self._speaks_for: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for place, concept in enumerate(concepts):
+            for term, sureness in (*((term, 1.0) for term in concept.terms), *concept.related):
+                self._speaks_for[term].append((place, sureness))
+        self._wanted = frozenset(self._speaks_for)
+        self.named = {path: bonus * scale for path, bonus in _name_bonuses(query, lexicon).items()}
 
     def score(self, path: str) -> Match:
-        lexicon = self.lexicon
+        lexicon, wanted = self.lexicon, self._wanted
         note, terms = lexicon.collection.notes[path], lexicon.terms[path]
-        body, ends = terms.body, terms.ends
-        names = f" {' '.join(terms.names)} "
-        labels = f" {terms.about} {lexicon.link_words.get(path, '')}"
-        length = 1 - NOTE_B + NOTE_B * len(body) / lexicon.mean_note
-        whole = in_names = 0.0
-        matched = False
+        names = wanted.intersection(" ".join(terms.names).split())
+        in_body: list[str] = []
         passages: dict[int, float] = {}
-        covered: dict[int, float] = {}
-        spots: list[tuple[Concept, list[int]]] = []
-        for concept, needles in self._needles:
-            places: list[int] = []
-            is_name = is_label = False
-            for needle in needles:
-                place = body.find(needle)
-                while place >= 0:
-                    places.append(place)
-                    place = body.find(needle, place + 1)
-                is_name, is_label = is_name or needle in names, is_label or needle in labels
-            if not (places or is_name or is_label):
-                continue
-            matched = matched or not concept.minor
-            whole += concept.weight * _saturated(len(places) / length + TITLE_OCCURRENCES * is_name + is_label)
-            in_names += concept.weight * is_name
-            counts: dict[int, int] = {}
-            for place in places:
-                index = bisect_right(ends, place)
-                counts[index] = counts.get(index, 0) + 1
-            for index, count in counts.items():
-                size = ends[index] - (ends[index - 1] if index else 0)
-                relative = 1 - PASSAGE_B + PASSAGE_B * size / lexicon.mean_passage
-                # A word of the title counts once in every passage; that share is added to all below.
-                gain = _saturated(count / relative + is_name) - is_name
-                passages[index] = passages.get(index, 0.0) + concept.weight * gain
-                covered[index] = covered.get(index, 0.0) + concept.weight * (not is_name)
-            if places and not concept.minor:
-                spots.append((concept, sorted(places)))
-        if not matched:
+        by_names = coverage = titled = 0.0
+        if names:  # they count once in every passage
+            by_names = self._gain(dict.fromkeys(names, 1.0), PASSAGE_K)
+            coverage = titled = sum(self._shares[place] for place in {self._own[t] for t in names if t in self._own})
+        for index, passage in enumerate(terms.passages()):
+            words = passage.split()
+            found = list(filter(wanted.__contains__, words))
+            if found:
+                in_body += found
+                counts = dict.fromkeys(names, 1.0)
+                occurrence = 1 / (1 - PASSAGE_B + PASSAGE_B * len(passage) / lexicon.mean_passage)
+                for term in found:
+                    counts[term] = counts.get(term, 0.0) + occurrence
+                held = {self._own[term] for term in counts if term in self._own}
+                near = self._nearness(words) if len(held) > 1 else 0.0
+                passages[index] = PASSAGE_WEIGHT * (self._gain(counts, PASSAGE_K) - by_names + NEAR_BONUS * near)
+                coverage = max(coverage, sum(self._shares[place] for place in held))
+        length = 1 - NOTE_B + NOTE_B * len(terms.body) / lexicon.mean_note
+        whole: dict[str, float] = {}
+        for term in in_body:
+            whole[term] = whole.get(term, 0.0) + (BODY if term in self._own else RELATED_BODY) / length
+        for field, own, related in (
+            (names, NAME, RELATED_NAME),
+            (wanted.intersection(terms.about.split()), ABOUT, RELATED_ABOUT),
+            (wanted.intersection(lexicon.link_words.get(path, "").split()), LINK, RELATED_LINK),
+        ):
+            for term in field:
+                whole[term] = whole.get(term, 0.0) + (own if term in self._own else related)
+        if self._minor.issuperset(whole):
             return Match(note, 0.0, {})
-        _reward_nearness(spots, ends, passages)
-        if ends:
-            passages[0] = passages.get(0, 0.0) + OPENING_BONUS * whole
-        passages = {index: score + in_names for index, score in passages.items()}
-        score = NOTE_WEIGHT * whole + PASSAGE_WEIGHT * max(passages.values(), default=in_names)
-        coverage = (in_names + max(covered.values(), default=0.0)) / self._total
-        return Match(note, score + self.named.get(path, 0.0), passages, coverage, path in self.named)
+        score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + PASSAGE_WEIGHT * by_names + self.named.get(path, 0.0)
+        score += max(passages.values(), default=0.0)
+        if terms.ends:  # a question that is little more than the title wants the opening
+            passages[0] = passages.get(0, 0.0) + OPENING_BONUS * titled**2
+        return Match(note, score, passages, coverage, path in self.named)
+
+    def _gain(self, counts: Mapping[str, float], saturation: float) -> float:
+        missing: dict[int, float] = {}
+        for term, count in counts.items():
+            present = count / (count + saturation)
+            for place, sureness in self._speaks_for[term]:
+                missing[place] = missing.get(place, 1.0) * (1 - sureness * present)
+        return sum([self._weights[place] * (1 - left) for place, left in missing.items()])
+
+    def _nearness(self, words: Sequence[str]) -> float:
+        """The weight of the words that stand together both in the question and here."""
+        own = self._own
+        spots = [(at, own[word]) for at, word in enumerate(words) if word in own and word not in self._minor]
+        near: set[int] = set()
+        for (at, place), (next_at, next_place) in pairwise(spots):
+            if next_at - at <= NEAR_TERMS and 0 < abs(place - next_place) <= 2:
+                near |= {place, next_place}
+        return sum(self._weights[place] for place in near)
 
 
-def _reward_nearness(spots: list[tuple[Concept, list[int]]], ends: Sequence[int], scores: dict[int, float]) -> None:
-    """Words that stand together in the question and in a passage."""
-    for (first, places), (second, others) in pairwise(spots):
-        near = set()
-        for place in places:
-            after = bisect_right(others, place - NEAR_CHARACTERS)
-            if after < len(others) and others[after] <= place + NEAR_CHARACTERS:
-                near.add(bisect_right(ends, place))
-        for index in near:
-            scores[index] += NEAR_BONUS * (first.weight + second.weight)
+def names_a_note(query: Query, lexicon: Lexicon) -> bool:
+    """By a proper name of two words or more."""
+    return any(len(words) > 1 and all(word.name for word in words) for words, _ in _names_in(query, lexicon))
 
 
-def _named_notes(concepts: Sequence[Concept], lexicon: Lexicon) -> dict[str, float]:
-    """Notes whose whole title or alias is in the question, unless as part of a longer one."""
+def _name_bonuses(query: Query, lexicon: Lexicon) -> dict[str, float]:
+    named: dict[str, float] = {}
+    for words, paths in _names_in(query, lexicon):
+        bonus = sum(word.weight * (NAMED_BONUS if word.name else NAMED_IN_LOWER_CASE_BONUS) for word in words)
+        named |= {path: max(bonus, named.get(path, 0.0)) for path in paths[:50]}
+    return named
+
+
+def _names_in(query: Query, lexicon: Lexicon) -> Iterator[tuple[list[Concept], list[str]]]:
+    """Each whole title or alias in the question, unless it is part of a longer one, with the notes that bear it."""
+    concepts = [concept for concept in query.concepts if concept.terms and not concept.minor]
     spans: dict[tuple[int, int], list[str]] = {}
     for start, concept in enumerate(concepts):
         for name, path in (entry for term in concept.terms for entry in lexicon.names.get(term, ())):
             following = concepts[start : start + len(name)]
             if len(following) == len(name) and all(t in c.terms for t, c in zip(name, following, strict=True)):
                 spans.setdefault((start, start + len(name)), []).append(path)
-    named: dict[str, float] = {}
     for (start, end), paths in spans.items():
         if not any(s <= start and end <= e and e - s > end - start for s, e in spans):
-            words = concepts[start:end]
-            bonus = sum(word.weight * (NAMED_BONUS if word.name else NAMED_IN_LOWER_CASE_BONUS) for word in words)
-            named |= {path: max(bonus, named.get(path, 0.0)) for path in paths[:50]}
-    return named
+            yield concepts[start:end], paths

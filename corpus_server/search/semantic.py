@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from tokenizers import Tokenizer, Truncation
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.database import Database
+from corpus_server.database import Database, to_json
 from corpus_server.errors import AskmeError
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,8 @@ class _Table:
 
     def __init__(self) -> None:
         self.built_from = -1
-        self.rows: tuple[list[tuple[str, int]], Vectors] = ([], np.zeros((0, 0), dtype=np.float32))
+        # The path of each row, the first row of each path, and the rows.
+        self.rows: tuple[list[str], dict[str, int], Vectors] = ([], {}, np.zeros((0, 0), dtype=np.float32))
 
 
 def _new_table(collection: Collection) -> _Table:
@@ -84,14 +86,23 @@ class SemanticIndex:
                 log.info("Embedded %d of %d notes", done + 1, len(waiting))
                 reported, self._version = time.monotonic(), self._version + 1
         if waiting:
+            self._prune(current.values())
             log.info("Embedded %d notes: search by meaning is up to date", len(waiting))
             self._version += 1
 
     def _texts(self, note: Note) -> Sequence[str]:
         return [f"{note.title}. {passage.heading}\n{note.text_of(passage)}" for passage in note.passages]
 
+    def _key(self, text: str) -> str:
+        return hashlib.sha256(f"{self._model}\0{text}".encode()).hexdigest()
+
+    def _prune(self, notes: Iterable[Note]) -> None:
+        keys = to_json([self._key(text) for note in notes for text in self._texts(note)])
+        with suppress(sqlite3.Error):
+            self._database.write("DELETE FROM embeddings WHERE key NOT IN (SELECT value FROM json_each(?))", keys)
+
     def _cached(self, text: str) -> Vectors:
-        key = hashlib.sha256(f"{self._model}\0{text}".encode()).hexdigest()
+        key = self._key(text)
         if rows := self._database.rows("SELECT vector FROM embeddings WHERE key = ?", key):
             return np.frombuffer(rows[0][0], dtype=np.float32)
         vector = self._embedder.embed(text)
@@ -101,18 +112,18 @@ class SemanticIndex:
             log.debug("An embedding could not be cached")
         return vector
 
-    def similar(self, question: str, collection: Collection) -> dict[str, dict[int, float]]:
+    def similar(self, question: str, collection: Collection, also: Iterable[str]) -> dict[str, list[float]]:
+        """The similarity of each passage, in the nearest notes and in those of `also`."""
         table = collection.derive(_new_table)
         if table.built_from != self._version:
             table.built_from, vectors = self._version, self._vectors
             ready = [note for note in collection.notes.values() if note.digest in vectors]
-            places = [(note.path, index) for note in ready for index in range(len(note.passages))]
-            table.rows = (places, np.concatenate([vectors[note.digest] for note in ready])) if ready else table.rows
-        places, matrix = table.rows
-        found: dict[str, dict[int, float]] = {}
-        if places:
-            scores = matrix @ self._embedder.embed(question)
-            for row in np.argsort(-scores)[:NEAREST_PASSAGES]:
-                path, index = places[row]
-                found.setdefault(path, {})[index] = float(scores[row])
-        return found
+            paths = [note.path for note in ready for _ in note.passages]
+            starts = dict(zip(reversed(paths), reversed(range(len(paths))), strict=True))
+            table.rows = (paths, starts, np.concatenate([vectors[n.digest] for n in ready])) if ready else table.rows
+        paths, starts, matrix = table.rows
+        if not paths:
+            return {}
+        scores = matrix @ self._embedder.embed(question)
+        wanted = [*(paths[row] for row in np.argsort(-scores)[:NEAREST_PASSAGES]), *filter(starts.__contains__, also)]
+        return {path: scores[starts[path] :][: len(collection.notes[path].passages)].tolist() for path in wanted}

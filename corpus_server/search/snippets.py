@@ -8,10 +8,16 @@ from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
 SNIPPET_CHARACTERS = 240
+SHOWN_SURENESS = 0.4
+
+
+def _sure_relatives(query: Query) -> list[str]:
+    return [term for concept in query.concepts for term, sureness in concept.related if sureness >= SHOWN_SURENESS]
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
     wanted = {term for concept in query.concepts if not concept.minor for term in concept.terms}
+    wanted.update(_sure_relatives(query))
     for word in WORD.finditer(text):
         if word_terms(word[0], language) in wanted and not UNSPACED.match(word[0]):
             yield word.span()
@@ -22,19 +28,21 @@ def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int,
                     yield start, start + len(piece)
 
 
+def _starts(text: str, forms: list[str]) -> list[int]:
+    """Where each first occurs, found by its opening letters: stemming the text would take far longer."""
+    lower = text.lower()
+    stems = {form[:-1] if len(form) > 4 else form for form in forms}
+    return sorted({start for stem in stems if (start := lower.find(stem if stem > "\u0e00" else " " + stem)) >= 0})
+
+
 def snippet(match: Match, query: Query) -> str:
     note = match.note
     if not note.passages:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
-        lower = text.lower()
-        stems = {
-            form[:-1] if len(form) > 4 else form for c in query.rarest_first[:6] for form in (c.word.lower(), *c.terms)
-        }
-        starts = sorted(
-            {start for stem in stems if (start := lower.find(stem if stem > "\u0e00" else " " + stem)) >= 0}
-        )
+        own = [form for concept in query.rarest_first[:6] for form in (concept.word.lower(), *concept.terms)]
+        starts = _starts(text, own) or _starts(text, _sure_relatives(query))
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)
         if densest > SNIPPET_CHARACTERS // 3:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.query import Query
+from corpus_server.search.related import presence
 from corpus_server.search.scoring import Match
 
 WEAK = 0.5
@@ -12,24 +13,24 @@ WEAK = 0.5
 
 def strength(query: Query, matches: Sequence[Match], lexicon: Lexicon, *, pointed_at: bool) -> float:
     """A logistic model. Each feature is relative to the site, so one set of weights serves any size."""
-    if not matches or not query.concepts:
+    concepts = [concept for concept in query.distinct if concept.terms]
+    if not matches or not concepts:
         return 0.0
-    concepts = query.distinct
     total = sum(concept.weight for concept in concepts)
     terms = lexicon.terms[matches[0].note.path]
-    held = f"{terms.body} {terms.labels} "
-    names = [concept for concept in concepts if concept.name]
-    absent = sum(name.weight for name in names if not any(f" {term} " in held for term in name.terms))
-    by_words = max(match.score - match.by_meaning for match in matches[:3])
+    held = {*terms.body.split(), *terms.labels.split()}
+    missing = [(concept, 1 - presence(concept.terms, concept.related, held)) for concept in concepts]
+    coverage = max(match.coverage for match in matches[:3])
     similarity = max(match.similarity for match in matches[:3])
     odds = (
-        -6.5
-        + 3.3 * max(match.coverage for match in matches[:3])
-        + 0.5 * min(by_words / total, 3)
-        + 3.8 * math.log1p(by_words / lexicon.rarity("", 0))  # in units of one word that no note has
+        -0.7
+        + 0.35 * max(match.score - match.by_meaning for match in matches[:3])
+        - 1.34 * math.log(lexicon.rarity("", 0))  # on a larger site, more matches by chance
+        + 1.7 * coverage
+        + 0.6 * (coverage > 0.99)
         + 2.5 * pointed_at  # the visitor chose the note, so less needs to match
-        - 3.7 * absent / total
-        - 1.6 * any(not name.found for name in names)
-        + (9 * (similarity - 0.4) if similarity else 0)
+        - sum((3.2 if concept.name else 1.8) * concept.weight * lack for concept, lack in missing) / total
+        - 1.5 * max((lack for concept, lack in missing if concept.name and not concept.found), default=0)
+        + (9 * (similarity - 0.3) if similarity else 0)
     )
     return 1 / (1 + math.exp(-odds))

@@ -23,6 +23,9 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
     def labels(self) -> str:
         return " ".join((*self.names, self.about))
 
+    def passage(self, index: int) -> str:
+        return self.body[self.ends[index - 1] if index else 0 : self.ends[index]] if index < len(self.ends) else ""
+
     def passages(self) -> list[str]:
         """At least one, so that a note with only a title is found."""
         return [self.body[start:end] for start, end in zip((0, *self.ends), self.ends, strict=False)] or [""]

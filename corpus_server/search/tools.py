@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.collection import Folder, anchor_of
@@ -14,9 +15,9 @@ from corpus_server.corpus.text import fold, shorten
 from corpus_server.search import results
 from corpus_server.search.finder import Finder
 from corpus_server.search.grep import grep
-from corpus_server.search.query import Query
+from corpus_server.search.passages import best_passages
+from corpus_server.search.query import Concept, Query
 from corpus_server.search.results import Excerpt, FolderEntry, Line, NoteEntry, Ref
-from corpus_server.search.scoring import Match
 from corpus_server.search.snippets import snippet
 from corpus_server.search.strength import WEAK, strength
 from retrieval_mcp import tools
@@ -69,16 +70,17 @@ class Tools:
             )
             for match in matches
         ]
-        likelihood = strength(query, matches, self._finder.lexicon(scope), pointed_at=bool(arguments.within))
-        wanted = arguments.passages
-        return results.SearchResult(
-            hits,
-            round(likelihood, 3),
-            notice(query, likelihood),
-            [self._excerpt(scope, note, index, score) for score, note, index in _best_passages(matches)[:wanted]]
-            if wanted
-            else [],
-            [results.Term(c.word, c.terms, round(c.weight, 3), c.found, c.name) for c in query.concepts if wanted],
+        lexicon = self._finder.lexicon(scope)
+        likelihood = strength(query, matches, lexicon, pointed_at=bool(arguments.within))
+        found = results.SearchResult(hits, round(likelihood, 3), notice(query, likelihood))
+        if not arguments.passages:
+            return found
+        best = best_passages(arguments.query, matches)[: arguments.passages]
+        held = {term for _, note, index in best for term in lexicon.terms[note.path].passage(index).split()}
+        return replace(
+            found,
+            passages=[self._excerpt(scope, note, index, odds) for odds, note, index in best],
+            terms=[_term(concept, held) for concept in query.concepts],
         )
 
     def _read(self, scope: Scope, arguments: tools.Read) -> results.ReadResult:
@@ -117,7 +119,7 @@ class Tools:
             date=note.meta.date,
             speaker="someone else" if blocks[0].quoted else scope.speaker_of(note),
             verbatim=note.meta.verbatim,
-            score=round(score, 3),
+            score=round(score, 4),
         )
 
 
@@ -129,15 +131,9 @@ def notice(query: Query, likelihood: float) -> str | None:
     return "The hits match the question only weakly. Try other words." if likelihood < WEAK else None
 
 
-def _best_passages(matches: Sequence[Match]) -> list[tuple[float, Note, int]]:
-    """A note's further passages count for less, so that the evidence spans several notes."""
-    scored = []
-    for match in matches:
-        best = max(match.passages.values(), default=0.0)
-        for place, index in enumerate(match.best_passages[:5]):
-            within = match.passages[index] / best if best else 1.0
-            scored.append((match.score / (matches[0].score or 1) * within * 0.95**place, match.note, index))
-    return sorted(scored, key=lambda entry: -entry[0])
+def _term(concept: Concept, held: set[str]) -> results.Term:
+    related = tuple((term, round(sureness, 2)) for term, sureness in concept.related if term in held)
+    return results.Term(concept.word, concept.terms, round(concept.weight, 3), concept.found, concept.name, related)
 
 
 def _with_heading(excerpt: Excerpt, heading_above: str) -> str:

@@ -170,7 +170,7 @@ def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
     return web.page(
         "recap.html",
         web.visit(request),
-        body=Markup(present.to_html(answer.content)),
+        body=Markup(present.to_html(answer.content, answer.citations)),
         citations=answer.citations,
     )
 

@@ -58,6 +58,11 @@ def workshop(tmp_path_factory):
     notes = {
         "Kiln.md": f"I built the kiln myself.\n\n## Firing\n{padding}The glaze needs an hour. It cracks above 1200 degrees. {padding}",
         "Bag.md": f"{padding}\n\nI pack three things for a market:\n- a trestle\n- a cashbox\n- a thermos",
+        "Myths.md": "Here are claims that I think are false:\n"
+        + "".join(f"- Saying number {n} of the trade is repeated wherever potters meet.\n" for n in range(30))
+        + "- Air bubbles make pots explode.",
+        "Tools.md": "## Tools I refuse to use\n### Wheels\nThe electric wheel, for everything from mugs to plates.",
+        "Jobs.md": "From 2019-2023: thrower at Acme.\n\nSource: a spring gives us our water. Run `PATH=$HOME/bin:$PATH`.",
         "Shrinkage.md": "Clay shrinks by $\\frac{1}{8}$ when dried, and costs $5 or $10.\n\n$$v = w^3$$",
     }
     with Site(tmp_path_factory.mktemp("site"), notes).serving() as site:
@@ -73,6 +78,23 @@ def test_a_quotation_says_where_it_stands_and_brings_what_it_leans_on(workshop):
 
 def test_what_a_colon_announces_is_quoted_with_it(workshop):
     assert "market:\na trestle" in workshop.visitor().ask("What do you pack for a market?")["citations"][0]["quote"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Do air bubbles make pots explode?", "under *Here are claims that I think are false*:"),
+        ("Do you use an electric wheel?", "under *Tools I refuse to use › Wheels*:"),
+        ("When were you at Acme?", "From 2019-2023"),
+        ("Which spring gives you water?", "Source: a spring"),
+    ],
+)
+def test_a_quotation_keeps_what_gives_it_its_meaning(workshop, question, expected):
+    assert expected in workshop.visitor().ask(question)["content"]
+
+
+def test_a_shell_variable_is_no_formula(workshop):
+    assert "PATH=$HOME/bin:$PATH" in workshop.visitor().ask("What PATH do you run?")["html"]
 
 
 def test_a_quoted_formula_is_set_and_a_price_is_not(workshop):
@@ -175,6 +197,7 @@ def test_a_mere_mention_does_not_meet_a_requirement(tmp_path):
     notes = {
         "a.md": "I failed the AWS exam. My colleague Tomas knows Kubernetes. I go hiking. I speak a little German.",
         "b.md": "I lived in Oslo for 10 years and used Java there. I write C and Python.\n\n## Never used\n- Scala",
+        "c.md": "Things I have never used:\n- Haskell\n- Erlang\n\n## Tools I refuse to use\n### Editors\nEmacs.",
     }
     wanted = [
         "AWS",
@@ -183,6 +206,8 @@ def test_a_mere_mention_does_not_meet_a_requirement(tmp_path):
         "Fluent German",
         "10 years of Java",
         "Scala",
+        "Erlang",
+        "Emacs",
         "C#",
         "Python and Flask (e.g. REST)",
     ]

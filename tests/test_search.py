@@ -11,7 +11,7 @@ NOTES = {
     "cpp.md": "I write C++ daily.",
     "csharp.md": "I once used C# and .NET.",
     "c.md": "Plain C, and a fishing net.",
-    "de.md": "Ich habe zwei Häuser gebaut, und sie sind für die Kinder.",
+    "de.md": "Ich habe zwei Häuser gebaut, und sie sind für die Kinder und das Stahlrad.",
     "ru.md": "Я читал интересные книги о лошадях.",
     "es.md": "Yo escribí las canciones para los niños de la escuela.",
     "zh.md": "我做无人机。我有猫。",
@@ -50,6 +50,7 @@ def visitor(request, tmp_path_factory):
         ("C#", "csharp"),
         (".NET", "csharp"),
         ("Haus bauen", "de"),
+        ("Wo ist das Rad?", "de"),
         ("книга", "ru"),
         ("canción", "es"),
         ("无人机", "zh"),
@@ -138,3 +139,13 @@ def test_a_bad_call_says_what_is_wrong(visitor, tool, body, status):
     response = visitor.post(f"/api/tools/corpus_{tool}", content=body)
     assert response.status_code == status
     assert response.json()["detail"]
+
+
+def test_hidden_notes_have_no_say_in_the_order_of_hits(tmp_path):
+    shown = {f"{kind}{n}.md": f"I keep a {kind} here." for kind in ("goat", "mule") for n in range(450)}
+    nearest = [
+        Site(tmp_path / kind, shown | {f"x{n}.md": DRAFT + kind for n in range(3)}).json("ask", "Goat, mule or Zzyzx?")
+        for kind in ("goat", "mule")
+    ]
+    assert nearest[0] == nearest[1]
+    assert nearest[0]["nearest"] or nearest[0]["citations"]

@@ -43,6 +43,7 @@ def _tag(n: int, excerpt: Excerpt) -> str:
         "path": excerpt.path,
         "title": excerpt.title,
         "heading": excerpt.heading,
+        "continues_list": " › ".join(excerpt.lines[0].lead_ins),
         "date": excerpt.date,
         "words_of": excerpt.speaker or "owner",
         "verbatim": "true" if excerpt.verbatim else "",

@@ -8,11 +8,9 @@ from msgspec import Struct
 from corpus_server.agent.evidence import citation
 from corpus_server.agent.markers import as_text
 from corpus_server.agent.turn import Citation
-from corpus_server.corpus.text import fold, sentences, shorten
+from corpus_server.corpus.text import fold, sentences
 from corpus_server.search.languages import analyse
 from corpus_server.search.results import Excerpt, Term
-
-MAX_HEADING_CHARACTERS = 60
 
 
 class Sentence(Struct, frozen=True):
@@ -45,14 +43,16 @@ class Quotation(Struct, frozen=True):
 
     def markdown(self, n: int) -> str:
         parts = []
+        depths: list[int] = []  # of the items that the next may be nested in
         for index, text in self.lines.items():
-            kind = self.excerpt.lines[index].kind
+            kind, depth = self.excerpt.lines[index].kind, self.excerpt.lines[index].depth
+            depths = [*(outer for outer in depths if outer < depth), depth] if kind == "item" else []
             if kind == "code":
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
                 parts.append(f"\n\n{fence}\n{text}\n{fence}\n")
             else:
                 listed = kind in ("item", "row") and len(self.lines) > 1
-                parts.append(f"\n- {as_text(text)}" if listed else f"\n\n{as_text(text)}")
+                parts.append(f"\n{'  ' * (len(depths) - 1)}- {as_text(text)}" if listed else f"\n\n{as_text(text)}")
         body = "".join(parts).lstrip("\n") + f" [{n}]"
         return "\n".join(f"> {line}".rstrip() for line in body.split("\n"))
 
@@ -71,18 +71,17 @@ def share(terms: Sequence[Term], present: frozenset[str]) -> float:
     return sum(term.weight for term in terms if not present.isdisjoint(term.forms)) / total if total else 0.0
 
 
-def source_of(excerpt: Excerpt) -> str:
-    """Where a passage is from, and whose words it is."""
-    source = f"From *{as_text(excerpt.title)}*"
-    heading = excerpt.heading.rpartition(" › ")[2]
-    if fold(heading) not in fold(excerpt.title):
-        source += f", under *{as_text(shorten(heading, MAX_HEADING_CHARACTERS))}*"
+def source_of(excerpt: Excerpt, line: int) -> str:
+    """Where a quotation that starts at this line is from, and whose words it is."""
+    headings = (heading for heading in excerpt.heading.split(" › ") if fold(heading) not in fold(excerpt.title))
+    above = " › ".join([*headings, *(lead_in.rstrip(":：") for lead_in in excerpt.lines[line].lead_ins)])
+    source = f"From *{as_text(excerpt.title)}*" + (f", under *{as_text(above)}*" if above else "")
     return source + (f", quoting {as_text(excerpt.speaker)}" if excerpt.speaker else "")
 
 
 def introduced(quotations: Sequence[Quotation]) -> Iterator[str]:
     above = None
     for n, quotation in enumerate(quotations, 1):
-        source = source_of(quotation.excerpt)
+        source = source_of(quotation.excerpt, quotation.sentences[0].line)
         yield ("" if source == above else f"{source}:\n\n") + quotation.markdown(n)
         above = source

@@ -23,10 +23,13 @@ def nearest(found: SearchResult) -> tuple[Source, ...]:
 
 
 def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool) -> Answer:
-    said = "\n".join(c.quote for exchange in request.history[-2:] for c in exchange.citations) if follow_up else ""
+    said = "\n".join(c.quote for exchange in request.history for c in exchange.citations) if follow_up else ""
     chosen = []
     if found.strength >= WEAK:
-        chosen = choose(found.passages, found.terms, said) or choose(found.passages, found.terms)
+        # A note that was only linked to may help a model, but quoted by itself it answers nothing.
+        linked = {hit.path for hit in found.hits if hit.via}
+        passages = [passage for passage in found.passages if passage.path not in linked]
+        chosen = choose(passages, found.terms, said) or choose(passages, found.terms)
     if not chosen:
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
     # Uncertain if the match was only just strong enough, or the quotation holds under half of the question.

@@ -37,7 +37,7 @@ _EXAMPLES = re.compile(r"(?i)\b(?:such as|e\.g|for example|one of|any of)\b")
 _NO_EVIDENCE = re.compile(
     r"(?i)☐|\b(?:want|wish|hope|plan|like|love|meaning|intend|need|yet)\w* to\b|\bto (?:learn|try|read|do)\b"
     r"|\b(?:someday|one day|wish ?list|todo|poor|bad at|weak|a little|a bit of|basic|beginner|barely|hardly|dabbl\w+"
-    r"|rusty|failed|rejected|applied|dropped out|gave up|avoid|unfamiliar)\b"
+    r"|rusty|failed|rejected|applied|dropped out|gave up|avoid|unfamiliar|refus\w+)\b"
     r"|^(?:my|our|a|the) (?:\w+ )?(?:colleague|friend|manager|boss|partner|wife|husband|brother|sister)\b|^s?he\b"
 )
 
@@ -99,8 +99,8 @@ def _usable(requirement: str, found: SearchResult) -> list[_Support]:
         for excerpt in found.passages
         if not excerpt.speaker and not _NO_EVIDENCE.search(f"{excerpt.title} {excerpt.heading}")
         for unit in split(excerpt)
-        if not _NO_EVIDENCE.search(unit.text)
-        and not _denies(f"{excerpt.heading}, {unit.text}", excerpt.language, found.terms, requirement)
+        if not any(map(_NO_EVIDENCE.search, said := (*excerpt.lines[unit.line].lead_ins, unit.text)))
+        and not _denies(", ".join([excerpt.heading, *said]), excerpt.language, found.terms, requirement)
     ]
 
 

@@ -15,11 +15,13 @@ ROOM = 680  # characters for an answer, with the lines that say where it is from
 MAX_QUOTATIONS = 3
 BREAK = 100  # a new quotation costs the reader as much as so many characters
 FRAGMENT = 90  # a shorter sentence does not stand alone
-MIN_CHANCE = 0.04  # of holding the answer, for a further quotation
+MIN_CHANCE = 0.06  # of holding the answer, for a further quotation
+RIVAL = 0.25  # and as a share of the chance of what is already chosen
+MIN_ADJOINING_CHANCE = 0.01
 _LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
 )
-_POINTER = re.compile(r"(?i)\W*(see( also| more)?|related|sources?|from|via|more)\b[^.]{0,12}:|https?://\S+$")
+_POINTER = re.compile(r"(?i)\W*(see( also| more)?|related|sources?|via|more)\b[^.]{0,12}:|https?://\S+$")
 
 Place = tuple[int, int]  # of a passage, and of a sentence in it
 
@@ -31,7 +33,7 @@ def choose(passages: Sequence[Excerpt], terms: Sequence[Term], said: str = "", r
         (p, s): value
         for p, excerpt in enumerate(passages)
         for s, value in enumerate(_odds(excerpt, units[p], terms))
-        if not _POINTER.match(text := units[p][s].text) and not (len(text) > 20 and text.strip() in said)
+        if not (len(text := units[p][s].text) > 20 and text.strip() in said)
     }
     total = sum(odds.values())
     chances = {place: value / total for place, value in odds.items()}
@@ -58,7 +60,7 @@ def _odds(excerpt: Excerpt, units: Sequence[Sentence], terms: Sequence[Term]) ->
         odds = 0.85 * math.log(excerpt.score + 1e-4) - 0.33 * math.log(len(units)) - 0.25 * math.log1p(place)
         odds += 1.4 * held + 0.3 * before + 0.5 * announced + 0.3 * math.log(len(text) + 5) - 0.4 * (len(text) < 40)
         odds -= 0.7 * (kind in ("code", "row") or text.count("\\") > 1) + 0.5 * _announces(unit) + text.endswith("?")
-        yield math.exp(odds)
+        yield math.exp(odds - 1.5 * bool(_POINTER.match(text)))
         before, announced = held, _announces(unit)
 
 
@@ -75,6 +77,7 @@ def _best_step(
 ) -> set[Place]:
     """The sentences to add next. The first may overrun the room, so that there is always an answer."""
     size, count = _size(passages, units, chosen), len(_runs(chosen))
+    secured = sum(chances.get(place, 0.0) for place in chosen)
     best, best_worth = set[Place](), 0.0
     for p, s in sorted(chances.keys() - chosen):
         adjoins = (p, s - 1) in chosen or (p, s + 1) in chosen
@@ -82,7 +85,7 @@ def _best_step(
             continue
         step = {(p, index) for index in _with_context(units[p], s, alone=not adjoins)} - chosen
         chance = sum(chances.get(place, 0.0) for place in step)
-        if chosen and not adjoins and chance < MIN_CHANCE:
+        if chosen and chance < (MIN_ADJOINING_CHANCE if adjoins else max(MIN_CHANCE, RIVAL * secured)):
             continue
         grown = _size(passages, units, chosen | step)
         worth = chance / (max(grown - size, 0) + 60 + BREAK * (not adjoins))
@@ -112,7 +115,7 @@ def _runs(chosen: set[Place]) -> list[tuple[int, int, int]]:
 
 
 def _size(passages: Sequence[Excerpt], units: Sequence[Sequence[Sentence]], chosen: set[Place]) -> int:
-    sources = {source_of(passages[p]) for p in {p for p, _ in chosen}}
+    sources = {source_of(passages[p], units[p][start].line) for p, start, _ in _runs(chosen)}
     return sum(len(units[p][s].text) + 3 for p, s in chosen) + sum(len(source) + 10 for source in sources)
 
 

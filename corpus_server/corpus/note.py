@@ -29,6 +29,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     anchor: str
     quoted: bool = False
     level: int = 0  # of a heading
+    depth: int = 0  # how many list items it is in
 
     @property
     def prose(self) -> str:

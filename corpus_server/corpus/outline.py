@@ -124,9 +124,10 @@ class Outline:
             owner.attrs["id"] = self._unique(name or f"p-{zlib.crc32(text.encode()) & 0xFFFFFF:06x}")
         quoted = quoted or any(map(_is_quotation, self._open))
         level = int(owner.tag[1]) if kind == "heading" else 0
-        line = self._line
+        depth = sum(token.type == "list_item_open" for token in self._open)
+        line, anchor = self._line, str(owner.attrs["id"])
         for piece in _pieces(text, kind):
-            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, str(owner.attrs["id"]), quoted, level))
+            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth))
             line += piece.count("\n")
 
     def _unique(self, name: str) -> str:

@@ -11,7 +11,7 @@ from pygments.util import ClassNotFound
 
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
 MAX_FORMULA_CHARACTERS = 10_000
-_FORMULA = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
+_FORMULA = re.compile(r"(?<![A-Za-z\d])\$(?=\S)([^$]+?)(?<=\S)\$(?![A-Z\d{(])")  # not prices, nor a shell's variables
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 

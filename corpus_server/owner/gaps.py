@@ -5,10 +5,10 @@ from msgspec import Struct
 from corpus_server.conversations.review import Review, Shortfall
 from corpus_server.corpus.text import fold
 from corpus_server.search.finder import Finder
-from corpus_server.search.languages import analyse
+from corpus_server.search.languages import WORD, analyse
 from corpus_server.search.library import Library
 from corpus_server.search.strength import strength
-from corpus_server.search.usage import filler
+from corpus_server.search.usage import is_filler
 
 MAX_GAPS = 200
 ALIKE = 0.6  # the share of their words that two questions must have in common
@@ -47,7 +47,8 @@ def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
     """Most asked first."""
     groups: list[Gap] = []
     for asked in review.shortfalls():
-        terms = frozenset(analyse(asked.question[:500], "en").split()) - filler() or frozenset([fold(asked.question)])
+        words = " ".join(word for word in WORD.findall(asked.question[:500]) if not is_filler(word, "en"))
+        terms = frozenset(analyse(words, "en").split() or [fold(asked.question)])
         alike = (gap for gap in groups if len(terms & gap.terms) >= ALIKE * len(terms | gap.terms))
         if gap := next(alike, None):
             gap.asked.append(asked)

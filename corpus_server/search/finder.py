@@ -61,13 +61,13 @@ class Finder:
         return query, rank(query, candidates, lexicon, similar)[:limit]
 
     def _candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[str]:
-        own = [term for concept in telling_concepts(query, lexicon) for term in concept.terms]
+        own = {term: concept.weight for concept in telling_concepts(query, lexicon) for term in concept.terms}
         paths = self._from_meilisearch(query, lexicon, limit) if own else []
         if paths is None:
             paths = self._from_sqlite(own, lexicon, limit)
         # Meilisearch cannot ask for any of many words. A question that names its note needs none.
         if not names_a_note(query, lexicon) and (relatives := telling_relatives(query, lexicon)):
-            paths += self._from_sqlite(own + relatives, lexicon, limit)
+            paths += self._from_sqlite(own | relatives, lexicon, limit)
         return paths
 
     def _from_meilisearch(self, query: Query, lexicon: Lexicon, limit: int) -> list[str] | None:
@@ -78,11 +78,11 @@ class Finder:
                 self._keeper.failed(error)
         return None
 
-    def _from_sqlite(self, terms: list[str], lexicon: Lexicon, limit: int) -> list[str]:
+    def _from_sqlite(self, weights: dict[str, float], lexicon: Lexicon, limit: int) -> list[str]:
         if not self._library.damaged:
             try:
-                return lexicon.paths_of(self._library.index.candidates(terms, lexicon, limit))
+                return lexicon.paths_of(self._library.index.candidates(weights, lexicon, limit))
             except sqlite3.Error as error:
                 log.warning("The index cannot be read (%s), so it will be written anew", error)
                 self._library.damaged = True
-        return lexicon.scan(terms[:12], limit)
+        return lexicon.scan(list(weights)[:12], limit)

@@ -1,11 +1,11 @@
 """The embedded engine: every note's terms in `index.db`, with an FTS5 table over the passages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
 from corpus_server.corpus.note import Note
-from corpus_server.database import Database
+from corpus_server.database import Database, to_json
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.terms import MAX_PASSAGES, NoteTerms, note_terms
 
@@ -61,13 +61,23 @@ class TermIndex:
             run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
         self._stored = {digest: terms.id for digest, terms in self.entries.items()}
 
-    def candidates(self, terms: Iterable[str], lexicon: Lexicon, limit: int) -> list[int]:
-        """Ids of notes in scope. The mask applies before the limit does."""
+    def candidates(self, weights: Mapping[str, float], lexicon: Lexicon, limit: int) -> list[int]:
+        """Ids of notes in scope, by the weight of the terms in their best passage and in their labels.
+
+        The mask applies before the limit does. FTS5's own `bm25()` is not used, since it counts hidden notes.
+        """
+        quoted = {'"{}"'.format(term.replace('"', '""')): weight for term, weight in weights.items()}
         rows = self._database.rows(
-            f"SELECT rowid / {MAX_PASSAGES} FROM passages WHERE passages MATCH ?"
-            f" AND substr(?, rowid / {MAX_PASSAGES} + 1, 1) = x'01' ORDER BY bm25(passages, 2, 1) LIMIT ?",
-            " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms),
+            f"""WITH scored AS (
+                SELECT passages.rowid / {MAX_PASSAGES} AS note, sum(asked.value) AS weight
+                FROM json_each(?) AS asked CROSS JOIN passages
+                WHERE passages MATCH asked.key AND substr(?, passages.rowid / {MAX_PASSAGES} + 1, 1) = x'01'
+                GROUP BY passages.rowid
+            )
+            SELECT note FROM scored GROUP BY note
+            ORDER BY max(weight) * (1.3 - 0.3 * max(weight) / sum(weight)) DESC, note LIMIT ?""",
+            to_json(quoted | {f"labels: {term}": weight for term, weight in quoted.items()}),
             lexicon.mask,
-            limit * 10,  # one long note can hold many of the best passages
+            limit,
         )
-        return list(dict.fromkeys(note_id for (note_id,) in rows))[:limit]
+        return [note_id for (note_id,) in rows]

@@ -41,6 +41,7 @@ WORD = re.compile(
 )
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot", "'": "", "’": ""})
+_GO_AS_VERB = re.compile(r"\bGo(?= (?:and [a-z]|(?:ahead|away|back|home|out|outside|through|into|see|get)\b))")
 _CYRILLIC = re.compile("[а-я]")
 # English is held whole, for speed. The dictionaries of more inflected languages would take 100 MB each.
 _english_lemmas = DictionaryLookupStrategy()
@@ -116,4 +117,5 @@ def word_terms(word: str, language: str) -> str:
 
 def analyse(text: str, language: str) -> str:
     """The terms of a text, joined by spaces."""
-    return " ".join(filter(None, [word_terms(word, language) for word in WORD.findall(text)]))
+    words = WORD.findall(_GO_AS_VERB.sub("go", text) if "Go " in text else text)
+    return " ".join(filter(None, [word_terms(word, language) for word in words]))

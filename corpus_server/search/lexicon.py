@@ -113,6 +113,10 @@ class Lexicon:
         shared = {other: Prefix.similarity(term, other) for other in self._under(term[:MIN_ROOT])}
         return [other for other, size in shared.items() if size >= min(len(term), len(other)) - (size > MIN_ROOT)]
 
+    def ending_in(self, term: str) -> list[str]:
+        longer = (other for other in self.note_counts if other.endswith(term)) if len(term) > 2 else ()
+        return [other for other in longer if len(other) > len(term) + 3]
+
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self.note_counts)

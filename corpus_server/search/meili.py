@@ -91,13 +91,16 @@ class Meili:
 
     def candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[int]:
         """Meilisearch keeps a query's first word and drops others from the end, so each rare word leads once."""
-        words = [concept.terms[0] for concept in telling_concepts(query, lexicon)]
+        concepts = telling_concepts(query, lexicon)
+        words = [concept.terms[0] for concept in concepts]
+        phrases = [words[lead:] for lead in range(len(words))][:MAX_QUERIES]
+        phrases += ([spelling, *words[1:]] for spelling in concepts[0].terms[1:MAX_QUERIES])
         common: dict[str, Any] = {"indexUid": self._uid, "attributesToRetrieve": ["note"], "limit": limit * 2 // 3}
         if len(lexicon.paths) < len(self._held or ()):
             common["filter"] = lexicon.id_filter
         # The closing space says that the last word is whole.
-        queries = [{**common, "q": " ".join(words[lead:][:_WORDS_READ]) + " "} for lead in range(len(words))]
-        reply = self._client(SEARCH_SECONDS).http.post("multi-search", {"queries": queries[:MAX_QUERIES]})
+        queries = [{**common, "q": " ".join(phrase[:_WORDS_READ]) + " "} for phrase in phrases]
+        reply = self._client(SEARCH_SECONDS).http.post("multi-search", {"queries": queries})
         return list(dict.fromkeys(hit["note"] for result in reply["results"] for hit in result["hits"]))
 
 

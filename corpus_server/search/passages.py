@@ -12,11 +12,12 @@ _YOU = re.compile(r"(?i)\b(?:your?|u)\b")
 _WANTS_A_VIEW = re.compile(r"(?i)\b(?:do you (?:think|know)|(?:would|can|could|how do) you|your (?:view|take|opinion))")
 
 
-def best_passages(question: str, matches: Sequence[Match]) -> list[tuple[float, Note, int]]:
+def best_passages(question: str, matches: Sequence[Match], pinned: Sequence[Note]) -> list[tuple[float, Note, int]]:
     """Likeliest to hold the answer first, each with its odds against the first."""
     personal = bool(_YOU.search(_WANTS_A_VIEW.sub("", question)))
+    about_owner = {note.path for note in pinned}
     scored = [
-        (_log_odds(match, index, personal), match.note, index)
+        (_log_odds(match, index, personal) + 0.7 * (personal and match.note.path in about_owner), match.note, index)
         for match in matches
         for index in dict.fromkeys([*match.best_passages[:6], *range(min(len(match.note.passages), 3))])
     ]
@@ -25,14 +26,14 @@ def best_passages(question: str, matches: Sequence[Match]) -> list[tuple[float, 
 
 
 def _log_odds(match: Match, index: int, personal: bool) -> float:
-    note, scores = match.note, match.passages
-    text = note.text_of(note.passages[index])
+    note, scores, passage = match.note, match.passages, match.note.passages[index]
+    text = note.text_of(passage)
     return (
         match.score
         + (scores.get(index, 0.0) - max(scores.values(), default=0.0))
         + 0.13 * (scores.get(index - 1, 0.0) + scores.get(index + 1, 0.0))  # a subject runs on over passages
         + 0.33 * math.log(len(text) + 20)
         - 0.3 * math.log(len(note.passages))
-        + (0.3 if scores else 5) / (1 + index)  # with nothing to go by, the opening
-        + (personal and bool(_FIRST_PERSON.search(text)))
+        + (0.3 if match.score else 5) / (1 + index)  # with nothing to go by, the opening
+        + (-0.4 if note.blocks[passage.start].quoted else 1.2 * (personal and bool(_FIRST_PERSON.search(text))))
     )

@@ -12,7 +12,7 @@ from corpus_server.search import languages
 from corpus_server.search.languages import UNSPACED, WORD
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.related import Related, related_terms
-from corpus_server.search.usage import filler, frequencies, frequency_of
+from corpus_server.search.usage import frequencies, frequency_of, is_filler
 
 MAX_CONCEPTS = 48
 MAX_ENGINE_CONCEPTS = 16
@@ -49,12 +49,12 @@ class Query(Struct, frozen=True):
         return sorted(usable, key=lambda concept: -concept.weight)
 
 
-def telling_relatives(query: Query, lexicon: Lexicon) -> list[str]:
-    """The related terms that an engine is asked for."""
+def telling_relatives(query: Query, lexicon: Lexicon) -> dict[str, float]:
+    """The related terms that an engine is asked for, with their weights."""
     worth = {term: concept.weight * sureness for concept in query.distinct for term, sureness in concept.related}
     terms = sorted(worth, key=lambda term: -worth[term])[:MAX_ENGINE_RELATIVES]
     notes = accumulate(lexicon.note_counts[term] for term in terms)
-    return [term for term, count in zip(terms, notes, strict=True) if count <= MAX_ENGINE_NOTES]
+    return {term: worth[term] for term, count in zip(terms, notes, strict=True) if count <= MAX_ENGINE_NOTES}
 
 
 def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
@@ -105,17 +105,17 @@ def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: 
     spellings = dict.fromkeys([own, *(languages.term(word.capitalize(), code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
     frequency = frequency_of(word, language)
-    is_filler = language == "en" and own in filler() and not capital
-    unusual = frequency < 3e-6 and not is_filler and not languages.in_dictionary(word, language)
+    filler = not capital and is_filler(word, language)
+    unusual = frequency < 3e-6 and not filler and not languages.in_dictionary(word, language)
     if unfinished:
         terms += lexicon.starting_with(fold(word))
-    if not terms and word.isalpha() and not is_filler and (unusual or capital) and not frequency:
+    if not terms and word.isalpha() and not filler and (unusual or capital) and not frequency:
         terms = _corrections(word, language, lexicon)
-    if not terms and not is_filler and not capital:
+    if not terms and not filler and not capital:
         terms = lexicon.parts_or_wholes(own)
     commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
-    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if is_filler else 1)
-    related = () if is_filler or unfinished or (capital and terms) else related_terms(commonest, language, lexicon)
+    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if filler else 1)
+    related = () if filler or unfinished or (capital and terms) else related_terms(commonest, language, lexicon)
     forms = tuple(dict.fromkeys(terms or [own]))
     return Concept(word, forms, weight, bool(terms), capital or unusual, related=related)
 

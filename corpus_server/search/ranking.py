@@ -61,10 +61,10 @@ def _follow_links(matches: dict[str, Match], scorer: Scorer) -> None:
     """What the best notes link to is likely to matter, the more so the fewer links they have."""
     for source, score in [(match, match.score) for match in _best(matches)[:FOLLOWED_NOTES]]:
         targets = list(dict.fromkeys(edge.target.path for edge in scorer.lexicon.collection.outgoing(source.note)))
+        share = NAMED_LINK_SHARE if source.note.path in scorer.named_properly else LINK_SHARE
         for path in targets[:FOLLOWED_LINKS]:
             target = matches.get(path) or matches.setdefault(path, scorer.score(path))
-            share = (NAMED_LINK_SHARE if source.named else LINK_SHARE) / len(targets) ** 0.2
-            gain = max(score - target.score, 0) * share
+            gain = max(score - target.score, 0) * share / len(targets) ** 0.2
             if gain > target.score:
                 target.via = source.note.path
             target.score += gain

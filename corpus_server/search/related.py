@@ -7,11 +7,12 @@ from functools import lru_cache
 from corpus_server.corpus.collection import Collection
 from corpus_server.search import thesaurus
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.usage import filler, frequency_of
+from corpus_server.search.usage import frequency_of
 
 Related = tuple[tuple[str, float], ...]  # surest first, each from 0 to 1
 MAX_RELATED = 40
 REMEMBERED_WORDS = 500
+COMPOUNDING = ("de", "nl", "sv", "da", "no")  # a Stahlrad is a Rad
 BASE_ODDS = -1.4
 SAME_ROOT_ODDS = 0.65
 UNUSED_ODDS = 0.3  # notes that never use the word must be saying it another way
@@ -35,14 +36,14 @@ def _memo(collection: Collection) -> Callable[[str, str, Lexicon], Related]:
 def _related_terms(term: str, language: str, lexicon: Lexicon) -> Related:
     evidence = thesaurus.english().evidence(term) if language == "en" else {}
     odds = {other: value for other, value in evidence.items() if other in lexicon.note_counts}
-    for other in lexicon.same_root(term):
+    for other in {*lexicon.same_root(term), *(lexicon.ending_in(term) if language in COMPOUNDING else ())}:
         odds[other] = odds.get(other, 0.0) + SAME_ROOT_ODDS
     base = BASE_ODDS + UNUSED_ODDS * (term not in lexicon.note_counts)
     # The rarer a term, the less likely it is there by chance.
     ratios = {
         other: math.exp(base + value) * lexicon.rarity(other, frequency_of(other, language))
         for other, value in odds.items()
-        if other != term and other not in filler()
+        if other != term
     }
     surest = sorted(ratios.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_RELATED]
     return tuple((other, ratio / (1 + ratio)) for other, ratio in surest)

@@ -10,10 +10,12 @@ class Ref(Struct, frozen=True):
     title: str
 
 
-class Line(Struct, frozen=True):
+class Line(Struct, frozen=True, omit_defaults=True):
     text: str
     anchor: str
     kind: BlockKind
+    depth: int = 0
+    lead_ins: tuple[str, ...] = ()  # what introduces the lists that it is in
 
 
 class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):

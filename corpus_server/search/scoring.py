@@ -59,7 +59,12 @@ class Scorer:
             for term, sureness in (*((term, 1.0) for term in concept.terms), *concept.related):
                 self._speaks_for[term].append((place, sureness))
         self._wanted = frozenset(self._speaks_for)
-        self.named = {path: bonus * scale for path, bonus in _name_bonuses(query, lexicon).items()}
+        self.named: dict[str, float] = {}
+        self.named_properly: set[str] = set()  # by a name, not by everyday words that happen to be a title
+        for words, paths in _names_in(query, lexicon):
+            bonus = scale * sum(w.weight * (NAMED_BONUS if w.name else NAMED_IN_LOWER_CASE_BONUS) for w in words)
+            self.named |= {path: max(bonus, self.named.get(path, 0.0)) for path in paths}
+            self.named_properly.update(paths if any(word.name for word in words) else ())
 
     def score(self, path: str) -> Match:
         lexicon, wanted = self.lexicon, self._wanted
@@ -127,14 +132,6 @@ def names_a_note(query: Query, lexicon: Lexicon) -> bool:
     return any(len(words) > 1 and all(word.name for word in words) for words, _ in _names_in(query, lexicon))
 
 
-def _name_bonuses(query: Query, lexicon: Lexicon) -> dict[str, float]:
-    named: dict[str, float] = {}
-    for words, paths in _names_in(query, lexicon):
-        bonus = sum(word.weight * (NAMED_BONUS if word.name else NAMED_IN_LOWER_CASE_BONUS) for word in words)
-        named |= {path: max(bonus, named.get(path, 0.0)) for path in paths[:50]}
-    return named
-
-
 def _names_in(query: Query, lexicon: Lexicon) -> Iterator[tuple[list[Concept], list[str]]]:
     """Each whole title or alias in the question, unless it is part of a longer one, with the notes that bear it."""
     concepts = [concept for concept in query.concepts if concept.terms and not concept.minor]
@@ -146,4 +143,4 @@ def _names_in(query: Query, lexicon: Lexicon) -> Iterator[tuple[list[Concept], l
                 spans.setdefault((start, start + len(name)), []).append(path)
     for (start, end), paths in spans.items():
         if not any(s <= start and end <= e and e - s > end - start for s, e in spans):
-            yield concepts[start:end], paths
+            yield concepts[start:end], paths[:50]

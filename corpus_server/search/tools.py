@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.collection import Folder, anchor_of
+from corpus_server.corpus.lead_ins import lead_ins
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
 from corpus_server.corpus.text import fold, shorten
@@ -75,7 +76,7 @@ class Tools:
         found = results.SearchResult(hits, round(likelihood, 3), notice(query, likelihood))
         if not arguments.passages:
             return found
-        best = best_passages(arguments.query, matches)[: arguments.passages]
+        best = best_passages(arguments.query, matches, scope.pinned)[: arguments.passages]
         held = {term for _, note, index in best for term in lexicon.terms[note.path].passage(index).split()}
         return replace(
             found,
@@ -113,7 +114,10 @@ class Tools:
             title=note.title,
             url=scope.collection.url(note),
             index=index,
-            lines=tuple(Line(block.prose, block.anchor, block.kind) for block in blocks),
+            lines=tuple(
+                Line(block.prose, block.anchor, block.kind, block.depth, above)
+                for block, above in zip(blocks, lead_ins(note, passage), strict=True)
+            ),
             language=self._finder.language(note),
             heading=passage.heading,
             date=note.meta.date,

@@ -1,0 +1,36 @@
+"""The lines that introduce a list, without which an item can read as the opposite of what was meant."""
+
+from collections.abc import Iterator
+
+from corpus_server.corpus.note import Block, Note, Passage
+from corpus_server.corpus.text import sentences, shorten
+
+MAX_LABEL_CHARACTERS = 60
+MAX_LEAD_IN_CHARACTERS = 200
+
+
+def lead_ins(note: Note, passage: Passage) -> Iterator[tuple[str, ...]]:
+    """For each block of a passage, outermost first. Its list or table may have begun in an earlier passage."""
+    start = passage.start
+    while start and _depth(note.blocks[start]):
+        start -= 1
+    above: list[Block] = []
+    for index in range(start, passage.end):
+        block = note.blocks[index]
+        above = [outer for outer in above if _depth(outer) < _depth(block)]
+        if index >= passage.start:
+            yield tuple(filter(None, map(_lead_in, above)))
+        above.append(block)
+
+
+def _depth(block: Block) -> int:
+    return block.depth + (block.kind == "row")
+
+
+def _lead_in(block: Block) -> str:
+    """A sentence that ends in a colon, or a short label."""
+    if block.kind not in ("text", "item"):
+        return ""
+    if block.prose.endswith((":", "：")):
+        return shorten(sentences(block.prose)[-1], MAX_LEAD_IN_CHARACTERS)
+    return block.prose if len(block.prose) <= MAX_LABEL_CHARACTERS else ""

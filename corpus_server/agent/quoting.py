@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from corpus_server.agent import quotations
 from corpus_server.agent.quotations import Quotation
 from corpus_server.agent.selection import choose
-from corpus_server.agent.turn import Answer, Request, Source
+from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Request, Source
 from corpus_server.search.results import SearchResult
-from corpus_server.search.strength import WEAK
+from corpus_server.search.strength import SURE, WEAK
 
 NEAREST = 3
 NOT_COVERED = "My notes don't cover that."
@@ -33,6 +33,5 @@ def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool)
     if not chosen:
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
     # Uncertain if the match was only just strong enough, or the quotation holds under half of the question.
-    by_search = 0.55 + 0.45 * (found.strength - WEAK) / (1 - WEAK)
     by_words = 0.4 + 0.6 * max(quotation.held for quotation in chosen) if found.terms else 1.0
-    return quoted(chosen, min(by_search, by_words))
+    return quoted(chosen, min(found.strength - (SURE - UNCERTAIN_BELOW), by_words))

@@ -13,7 +13,7 @@ from corpus_server.search.scoring import LENGTH_POWER, WEIGHT_POWER
 
 ROOM = 680  # characters for an answer, with the lines that say where it is from
 MAX_QUOTATIONS = 3
-BREAK = 100  # a new quotation costs the reader as much as so many characters
+SENTENCE, BREAK = 60, 100  # what a further sentence and a new quotation cost the reader, in characters
 FRAGMENT = 90  # a shorter sentence does not stand alone
 MIN_CHANCE = 0.06  # of holding the answer, for a further quotation
 RIVAL = 0.25  # and as a share of the chance of what is already chosen
@@ -79,7 +79,7 @@ def _best_step(
     size, count = _size(passages, units, chosen), len(_runs(chosen))
     secured = sum(chances.get(place, 0.0) for place in chosen)
     best, best_worth = set[Place](), 0.0
-    for p, s in sorted(chances.keys() - chosen):
+    for p, s in sorted(chances.keys() - chosen, key=lambda place: (-chances[place], place)):
         adjoins = (p, s - 1) in chosen or (p, s + 1) in chosen
         if not adjoins and count == MAX_QUOTATIONS:
             continue
@@ -87,8 +87,11 @@ def _best_step(
         chance = sum(chances.get(place, 0.0) for place in step)
         if chosen and chance < (MIN_ADJOINING_CHANCE if adjoins else max(MIN_CHANCE, RIVAL * secured)):
             continue
+        effort = SENTENCE + BREAK * (not adjoins)
+        if chance / effort <= best_worth:  # it cannot win, however short
+            continue
         grown = _size(passages, units, chosen | step)
-        worth = chance / (max(grown - size, 0) + 60 + BREAK * (not adjoins))
+        worth = chance / (max(grown - size, 0) + effort)
         if worth > best_worth and (grown <= room or not chosen):
             best, best_worth = step, worth
     return best

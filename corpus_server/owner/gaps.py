@@ -7,12 +7,11 @@ from corpus_server.corpus.text import fold
 from corpus_server.search.finder import Finder
 from corpus_server.search.languages import WORD, analyse
 from corpus_server.search.library import Library
-from corpus_server.search.strength import strength
+from corpus_server.search.strength import SURE, strength
 from corpus_server.search.usage import is_filler
 
 MAX_GAPS = 200
 ALIKE = 0.6  # the share of their words that two questions must have in common
-ANSWERED = 0.67
 
 
 class Gap(Struct):
@@ -67,7 +66,7 @@ def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> 
     for asked in {one.role: one for one in reversed(gap.asked)}.values():
         scope = library.scope(review.audience_of(asked))
         query, matches = finder.find(scope, asked.question[:2000], 3)
-        if strength(query, matches, finder.lexicon(scope), pointed_at=False) < ANSWERED:
+        if strength(query, matches, finder.lexicon(scope), pointed_at=False) < SURE:
             return False
         best = matches[0]
         texts = [best.note.text_of(best.note.passages[index]) for index in best.best_passages[:1]]

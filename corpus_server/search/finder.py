@@ -55,18 +55,21 @@ class Finder:
         if within:
             note = scope.collection.get(within)
             return query, [Scorer(query, lexicon).score(note.path)] if note else []
-        candidates = self._candidates(query, lexicon, max(CANDIDATES, limit * 2))
+        candidates = self._candidates(query, lexicon, limit)
         by_meaning = self._semantic if query.concepts and not typing else None
         similar = by_meaning.similar(query.text, scope.collection, candidates) if by_meaning else {}
         return query, rank(query, candidates, lexicon, similar)[:limit]
 
-    def _candidates(self, query: Query, lexicon: Lexicon, limit: int) -> list[str]:
+    def _candidates(self, query: Query, lexicon: Lexicon, hits: int) -> list[str]:
+        """A question that names its note needs few, and none by related words."""
+        named = names_a_note(query, lexicon)
+        limit = max(CANDIDATES // 2 if named else CANDIDATES, hits * 2)
         own = {term: concept.weight for concept in telling_concepts(query, lexicon) for term in concept.terms}
         paths = self._from_meilisearch(query, lexicon, limit) if own else []
         if paths is None:
             paths = self._from_sqlite(own, lexicon, limit)
-        # Meilisearch cannot ask for any of many words. A question that names its note needs none.
-        if not names_a_note(query, lexicon) and (relatives := telling_relatives(query, lexicon)):
+        # Meilisearch cannot be asked for any one of many words.
+        if not named and (relatives := telling_relatives(query, lexicon)):
             paths += self._from_sqlite(own | relatives, lexicon, limit)
         return paths
 

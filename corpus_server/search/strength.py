@@ -9,6 +9,7 @@ from corpus_server.search.related import presence
 from corpus_server.search.scoring import Match
 
 WEAK = 0.5
+SURE = 0.75  # below this, the best note is the wrong one about as often as not
 
 
 def strength(query: Query, matches: Sequence[Match], lexicon: Lexicon, *, pointed_at: bool) -> float:

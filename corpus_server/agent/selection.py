@@ -13,10 +13,10 @@ from corpus_server.search.scoring import LENGTH_POWER, WEIGHT_POWER
 
 ROOM = 680  # characters for an answer, with the lines that say where it is from
 MAX_QUOTATIONS = 3
-SENTENCE, BREAK = 60, 100  # what a further sentence and a new quotation cost the reader, in characters
+SENTENCE, BREAK = 60, 50  # what a further sentence and a new quotation cost the reader, in characters
 FRAGMENT = 90  # a shorter sentence does not stand alone
-MIN_CHANCE = 0.06  # of holding the answer, for a further quotation
-RIVAL = 0.25  # and as a share of the chance of what is already chosen
+MIN_CHANCE = 0.03  # of holding the answer, for a further quotation
+RIVAL = 0.2  # and as a share of the chance of what is already chosen
 MIN_ADJOINING_CHANCE = 0.01
 _LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"

@@ -9,9 +9,10 @@ from corpus_server.corpus.note import Note
 from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.library import Library
 from corpus_server.search.meili_keeper import FAILURES, MeiliKeeper
+from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_concepts, telling_relatives, understand
 from corpus_server.search.ranking import rank
-from corpus_server.search.scoring import Match, Scorer, names_a_note
+from corpus_server.search.scoring import Match, Scorer
 
 if TYPE_CHECKING:
     from corpus_server.search.semantic import SemanticIndex

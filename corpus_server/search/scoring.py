@@ -4,14 +4,15 @@ A score is in log-odds: one point more makes a note about e times as likely to h
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
 from corpus_server.corpus.note import Note
 from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.query import Concept, Query
+from corpus_server.search.naming import names_in
+from corpus_server.search.query import Query
 
 WEIGHT_POWER = 0.68  # a rare word is often just the visitor's way of putting it
 LENGTH_POWER = 0.44  # nor is a question twice as long twice as telling
@@ -61,7 +62,7 @@ class Scorer:
         self._wanted = frozenset(self._speaks_for)
         self.named: dict[str, float] = {}
         self.named_properly: set[str] = set()  # by a name, not by everyday words that happen to be a title
-        for words, paths in _names_in(query, lexicon):
+        for words, paths in names_in(query, lexicon):
             bonus = scale * sum(w.weight * (NAMED_BONUS if w.name else NAMED_IN_LOWER_CASE_BONUS) for w in words)
             self.named |= {path: max(bonus, self.named.get(path, 0.0)) for path in paths}
             self.named_properly.update(paths if any(word.name for word in words) else ())
@@ -89,6 +90,18 @@ class Scorer:
                 near = self._nearness(words) if len(held) > 1 else 0.0
                 passages[index] = PASSAGE_WEIGHT * (self._gain(counts, PASSAGE_K) - by_names + NEAR_BONUS * near)
                 coverage = max(coverage, sum(self._shares[place] for place in held))
+        whole = self._occurrences(path, in_body, names)
+        if self._minor.issuperset(whole):
+            return Match(note, 0.0, {})
+        score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + PASSAGE_WEIGHT * by_names + self.named.get(path, 0.0)
+        score += max(passages.values(), default=0.0)
+        if terms.ends:  # a question that is little more than the title wants the opening
+            passages[0] = passages.get(0, 0.0) + OPENING_BONUS * titled**2
+        return Match(note, score, passages, coverage, path in self.named)
+
+    def _occurrences(self, path: str, in_body: Sequence[str], names: frozenset[str]) -> dict[str, float]:
+        """Of each term in the whole note, weighed by where it stands."""
+        lexicon, wanted, terms = self.lexicon, self._wanted, self.lexicon.terms[path]
         length = 1 - NOTE_B + NOTE_B * len(terms.body) / lexicon.mean_note
         whole: dict[str, float] = {}
         for term in in_body:
@@ -100,13 +113,7 @@ class Scorer:
         ):
             for term in field:
                 whole[term] = whole.get(term, 0.0) + (own if term in self._own else related)
-        if self._minor.issuperset(whole):
-            return Match(note, 0.0, {})
-        score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + PASSAGE_WEIGHT * by_names + self.named.get(path, 0.0)
-        score += max(passages.values(), default=0.0)
-        if terms.ends:  # a question that is little more than the title wants the opening
-            passages[0] = passages.get(0, 0.0) + OPENING_BONUS * titled**2
-        return Match(note, score, passages, coverage, path in self.named)
+        return whole
 
     def _gain(self, counts: Mapping[str, float], saturation: float) -> float:
         missing: dict[int, float] = {}
@@ -125,22 +132,3 @@ class Scorer:
             if next_at - at <= NEAR_TERMS and 0 < abs(place - next_place) <= 2:
                 near |= {place, next_place}
         return sum(self._weights[place] for place in near)
-
-
-def names_a_note(query: Query, lexicon: Lexicon) -> bool:
-    """By a proper name of two words or more."""
-    return any(len(words) > 1 and all(word.name for word in words) for words, _ in _names_in(query, lexicon))
-
-
-def _names_in(query: Query, lexicon: Lexicon) -> Iterator[tuple[list[Concept], list[str]]]:
-    """Each whole title or alias in the question, unless it is part of a longer one, with the notes that bear it."""
-    concepts = [concept for concept in query.concepts if concept.terms and not concept.minor]
-    spans: dict[tuple[int, int], list[str]] = {}
-    for start, concept in enumerate(concepts):
-        for name, path in (entry for term in concept.terms for entry in lexicon.names.get(term, ())):
-            following = concepts[start : start + len(name)]
-            if len(following) == len(name) and all(t in c.terms for t, c in zip(name, following, strict=True)):
-                spans.setdefault((start, start + len(name)), []).append(path)
-    for (start, end), paths in spans.items():
-        if not any(s <= start and end <= e and e - s > end - start for s, e in spans):
-            yield concepts[start:end], paths[:50]

@@ -32,6 +32,6 @@ def strength(query: Query, matches: Sequence[Match], lexicon: Lexicon, *, pointe
         + 2.5 * pointed_at  # the visitor chose the note, so less needs to match
         - sum((3.2 if concept.name else 1.8) * concept.weight * lack for concept, lack in missing) / total
         - 1.5 * max((lack for concept, lack in missing if concept.name and not concept.found), default=0)
-        + (9 * (similarity - 0.3) if similarity else 0)
+        + (9 * (similarity - 0.34) if similarity else 0)
     )
     return 1 / (1 + math.exp(-odds))

@@ -30,7 +30,7 @@ def _text(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: 
 def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
     code = tokens[index].content.strip()
     if code.startswith("$$") and code.endswith("$$") and code in env["quoted"]:
-        return sanitise(mathematics(code[2:-2], display=True))
+        return sanitise(f'<div class="formula" tabindex="0">{mathematics(code[2:-2], display=True)}</div>')
     return renderer.fence(tokens, index, options, env)
 
 

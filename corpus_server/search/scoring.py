@@ -22,7 +22,7 @@ PASSAGE_K, PASSAGE_B, PASSAGE_WEIGHT = 0.45, 0.8, 3.5
 BODY, NAME, ABOUT, LINK = 1.0, 2.7, 4.0, 0.65
 RELATED_BODY, RELATED_NAME, RELATED_ABOUT, RELATED_LINK = 0.18, 5.0, 2.5, 1.0
 NEAR_BONUS, NEAR_TERMS = 0.14, 3
-OPENING_BONUS = 2.5
+TITLE_BONUS, OPENING_BONUS = 3.0, 2.5
 NAMED_BONUS, NAMED_IN_LOWER_CASE_BONUS = 1.5, 0.2
 
 
@@ -95,7 +95,9 @@ class Scorer:
             return Match(note, 0.0, {})
         score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + PASSAGE_WEIGHT * by_names + self.named.get(path, 0.0)
         score += max(passages.values(), default=0.0)
-        if terms.ends:  # a question that is little more than the title wants the opening
+        # A question that is little more than a title wants that note, from its opening.
+        score += TITLE_BONUS * titled**2 * (path in self.named)
+        if terms.ends:
             passages[0] = passages.get(0, 0.0) + OPENING_BONUS * titled**2
         return Match(note, score, passages, coverage, path in self.named)
 

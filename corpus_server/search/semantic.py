@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 256
 NEAREST_PASSAGES = 80
+USUAL_SIMILARITY = 0.1  # of unrelated texts
 
 
 class Embedder:
@@ -125,5 +126,7 @@ class SemanticIndex:
         if not paths:
             return {}
         scores = matrix @ self._embedder.embed(question)
+        # To a model that does not know the notes' language, every passage is near every question.
+        scores -= max(float(np.median(scores)) - USUAL_SIMILARITY, 0) * len(scores) / (len(scores) + 10)
         wanted = [*(paths[row] for row in np.argsort(-scores)[:NEAREST_PASSAGES]), *filter(starts.__contains__, also)]
         return {path: scores[starts[path] :][: len(collection.notes[path].passages)].tolist() for path in wanted}

@@ -63,6 +63,8 @@ def workshop(tmp_path_factory):
         + "- Air bubbles make pots explode.",
         "Tools.md": "## Tools I refuse to use\n### Wheels\nThe electric wheel, for everything from mugs to plates.",
         "Jobs.md": "From 2019-2023: thrower at Acme.\n\nSource: a spring gives us our water. Run `PATH=$HOME/bin:$PATH`.",
+        "Terms.md": "---\naliases: [Lead time]\n---\nI take commissions for plates and bowls, and I like large orders best.\n\n"
+        "## When\nMy lead time is six weeks.",
         "Shrinkage.md": "Clay shrinks by $\\frac{1}{8}$ when dried, and costs $5 or $10.\n\n$$v = w^3$$",
     }
     with Site(tmp_path_factory.mktemp("site"), notes).serving() as site:
@@ -85,6 +87,7 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
     [
         ("Do air bubbles make pots explode?", "under *Here are claims that I think are false*:"),
         ("Do you use an electric wheel?", "under *Tools I refuse to use › Wheels*:"),
+        ("What is your lead time?", "six weeks"),
         ("When were you at Acme?", "From 2019-2023"),
         ("Which spring gives you water?", "Source: a spring"),
     ],

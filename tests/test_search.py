@@ -25,6 +25,8 @@ NOTES = {
     "target.md": "Flour and water.",
     "Bramble.md": "Our kitten naps all afternoon.",
     "early years.md": "My childhood was spent in Tromsø.",
+    "Migrations.md": "Migrations are slow. I plan each migration, and then I migrate.",
+    "terms.md": "I work from home on most days, and travel in spring. I will not relocate. Mail reaches me best.",
     "tools.md": "The gateway is written in Go.",
     "walks.md": "We go up the hill, and then we go down.",
     "shut/Rex.md": "A puppy, a dog and a rabbit.",
@@ -70,6 +72,10 @@ def test_a_note_is_found_by_words_that_mean_the_same(visitor, query, path):
     found = visitor.found(query)
     assert path in found[:2]
     assert "shut/Rex" not in found
+
+
+def test_the_very_word_comes_before_a_related_title(visitor):
+    assert visitor.found("Would you relocate?")[:2] == ["terms", "Migrations"]
 
 
 def test_a_related_word_is_marked_on_the_search_page(visitor):
@@ -128,7 +134,7 @@ def test_the_other_tools_describe_only_what_is_visible(visitor):
     links = visitor.tool("links", path="Moonfall")
     assert (links["outgoing"], links["backlinks"]) == ([{"path": "Ada Quill", "title": "Ada Quill"}], [])
     assert visitor.tool("list")["folders"] == []
-    assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 22
+    assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 24
     assert [note["path"] for note in visitor.tool("resolve", name="[[ada quill#x|y]]")["notes"]] == ["Ada Quill"]
     peeked = visitor.tool("peek", paths=["shed", "bridge", "nope"])
     assert (peeked["notes"][0]["headings"], peeked["missing"]) == (["Roof", "Door"], ["bridge", "nope"])

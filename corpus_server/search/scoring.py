@@ -22,6 +22,7 @@ PASSAGE_K, PASSAGE_B, PASSAGE_WEIGHT = 0.45, 0.8, 3.5
 BODY, NAME, ABOUT, LINK = 1.0, 2.7, 4.0, 0.65
 RELATED_BODY, RELATED_NAME, RELATED_ABOUT, RELATED_LINK = 0.18, 5.0, 2.5, 1.0
 NEAR_BONUS, NEAR_TERMS = 0.14, 3
+WORD_FOR_WORD_BONUS = 4.0  # else a related word in a title would beat the very word in a passage
 TITLE_BONUS, OPENING_BONUS = 3.0, 2.5
 NAMED_BONUS, NAMED_IN_LOWER_CASE_BONUS = 1.5, 0.2
 
@@ -73,31 +74,36 @@ class Scorer:
         names = wanted.intersection(" ".join(terms.names).split())
         in_body: list[str] = []
         passages: dict[int, float] = {}
-        by_names = coverage = titled = 0.0
-        if names:  # they count once in every passage
-            by_names = self._gain(dict.fromkeys(names, 1.0), PASSAGE_K)
-            coverage = titled = sum(self._shares[place] for place in {self._own[t] for t in names if t in self._own})
+        # The title counts once in every passage. An alias does not, since it often names one section.
+        title = names.intersection(terms.names[0].split()) if names else names
+        by_title = self._gain(dict.fromkeys(title, 1.0), PASSAGE_K) if title else 0.0
+        in_names = {self._own[term] for term in names if term in self._own}
+        coverage = named_share = self._share(in_names)
         for index, passage in enumerate(terms.passages()):
             words = passage.split()
             found = list(filter(wanted.__contains__, words))
             if found:
                 in_body += found
-                counts = dict.fromkeys(names, 1.0)
+                counts = dict.fromkeys(title, 1.0)
                 occurrence = 1 / (1 - PASSAGE_B + PASSAGE_B * len(passage) / lexicon.mean_passage)
                 for term in found:
                     counts[term] = counts.get(term, 0.0) + occurrence
                 held = {self._own[term] for term in counts if term in self._own}
                 near = self._nearness(words) if len(held) > 1 else 0.0
-                passages[index] = PASSAGE_WEIGHT * (self._gain(counts, PASSAGE_K) - by_names + NEAR_BONUS * near)
-                coverage = max(coverage, sum(self._shares[place] for place in held))
+                passages[index] = PASSAGE_WEIGHT * (self._gain(counts, PASSAGE_K) - by_title + NEAR_BONUS * near)
+                coverage = max(coverage, self._share(held | in_names))
         whole = self._occurrences(path, in_body, names)
         if self._minor.issuperset(whole):
             return Match(note, 0.0, {})
-        score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + PASSAGE_WEIGHT * by_names + self.named.get(path, 0.0)
-        score += max(passages.values(), default=0.0)
-        # A question that is little more than a title wants that note, from its opening.
-        score += TITLE_BONUS * titled**2 * (path in self.named)
-        if terms.ends:
+        by_passage = PASSAGE_WEIGHT * by_title + max(passages.values(), default=0.0)
+        if names != title:
+            by_passage = max(by_passage, PASSAGE_WEIGHT * self._gain(dict.fromkeys(names, 1.0), PASSAGE_K))
+        score = NOTE_WEIGHT * self._gain(whole, NOTE_K) + by_passage + WORD_FOR_WORD_BONUS * coverage**4
+        # A question that is little more than a name wants that note, and one that is its title wants the opening.
+        if path in self.named:
+            score += self.named[path] + TITLE_BONUS * named_share**2
+        if terms.ends and names:
+            titled = self._share({self._own[term] for term in title if term in self._own})
             passages[0] = passages.get(0, 0.0) + OPENING_BONUS * titled**2
         return Match(note, score, passages, coverage, path in self.named)
 
@@ -116,6 +122,9 @@ class Scorer:
             for term in field:
                 whole[term] = whole.get(term, 0.0) + (own if term in self._own else related)
         return whole
+
+    def _share(self, places: set[int]) -> float:
+        return sum([self._shares[place] for place in places])
 
     def _gain(self, counts: Mapping[str, float], saturation: float) -> float:
         missing: dict[int, float] = {}

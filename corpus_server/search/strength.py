@@ -24,11 +24,10 @@ def strength(query: Query, matches: Sequence[Match], lexicon: Lexicon, *, pointe
     coverage = max(match.coverage for match in matches[:3])
     similarity = max(match.similarity for match in matches[:3])
     odds = (
-        -0.7
+        -0.82
         + 0.35 * max(match.score - match.by_meaning for match in matches[:3])
         - 1.34 * math.log(lexicon.rarity("", 0))  # on a larger site, more matches by chance
         + 1.7 * coverage
-        + 0.6 * (coverage > 0.99)
         + 2.5 * pointed_at  # the visitor chose the note, so less needs to match
         - sum((3.2 if concept.name else 1.8) * concept.weight * lack for concept, lack in missing) / total
         - 1.5 * max((lack for concept, lack in missing if concept.name and not concept.found), default=0)

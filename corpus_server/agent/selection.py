@@ -49,7 +49,7 @@ def choose(passages: Sequence[Excerpt], terms: Sequence[Term], said: str = "", r
 
 def _odds(excerpt: Excerpt, units: Sequence[Sentence], terms: Sequence[Term]) -> Iterator[float]:
     """A logistic model of where in a passage the answer stands."""
-    labels = frozenset(analyse(f"{excerpt.title} {excerpt.heading}", excerpt.language).split())
+    labels = _labels(excerpt)
     scale = (sum(term.weight**WEIGHT_POWER for term in terms) or 1) ** -LENGTH_POWER
     # Under a title that names the subject, the subject's name tells little about a sentence.
     weights = [term.weight**WEIGHT_POWER * scale * (1 if labels.isdisjoint(term.forms) else 0.35) for term in terms]
@@ -62,6 +62,10 @@ def _odds(excerpt: Excerpt, units: Sequence[Sentence], terms: Sequence[Term]) ->
         odds -= 0.7 * (kind in ("code", "row") or text.count("\\") > 1) + 0.5 * _announces(unit) + text.endswith("?")
         yield math.exp(odds - 1.5 * bool(_POINTER.match(text)))
         before, announced = held, _announces(unit)
+
+
+def _labels(excerpt: Excerpt) -> frozenset[str]:
+    return frozenset(analyse(f"{excerpt.title} {excerpt.heading}", excerpt.language).split())
 
 
 def _announces(unit: Sentence) -> bool:
@@ -123,5 +127,4 @@ def _size(passages: Sequence[Excerpt], units: Sequence[Sequence[Sentence]], chos
 
 
 def _quotation(excerpt: Excerpt, sentences: Sequence[Sentence], terms: Sequence[Term]) -> Quotation:
-    labels = frozenset(analyse(f"{excerpt.title} {excerpt.heading}", excerpt.language).split())
-    return Quotation(excerpt, sentences, share(terms, labels.union(*(unit.terms for unit in sentences))))
+    return Quotation(excerpt, sentences, share(terms, _labels(excerpt).union(*(unit.terms for unit in sentences))))

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import meilisearch
 
-from corpus_server.search.languages import STOP_WORDS
-from corpus_server.search.meili_process import MeiliProcess, find_binary
+from corpus_server.index.languages import STOP_WORDS
+from corpus_server.index.meili.process import MeiliProcess, find_binary
 
 
 def text_of(note):

@@ -19,7 +19,7 @@ from corpus_server.agent.grounding.check import Checker
 from corpus_server.agent.markers import as_text
 from corpus_server.corpus.parse import parse_note
 from corpus_server.corpus.text import sentences
-from corpus_server.search.results import Excerpt, Line
+from corpus_server.tools.results import Excerpt, Line
 
 EACH_KIND = 150
 YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")

@@ -16,7 +16,7 @@ import psutil
 import uvloop
 from common import free_port, listening, open_to_all, report, serving
 
-from corpus_server.evaluation import read_cases
+from corpus_server.owner.evaluation import read_cases
 
 MODEL_SECONDS = 4
 CROWD = 200

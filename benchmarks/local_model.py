@@ -11,7 +11,7 @@ from pathlib import Path
 from common import open_to_all
 
 from corpus_server.agent.turn import Request, Trace
-from corpus_server.evaluation import read_cases
+from corpus_server.owner.evaluation import read_cases
 from corpus_server.site import open_site
 
 ROOT = Path(__file__).parent.parent

@@ -19,7 +19,7 @@ from baselines import PlainBM25, default_meilisearch
 from common import DATA, open_to_all
 
 from corpus_server.access.scope import Audience
-from corpus_server.evaluation import Case, grade, measures, read_cases
+from corpus_server.owner.evaluation import Case, grade, measures, read_cases
 from corpus_server.site import open_site
 
 
@@ -40,7 +40,7 @@ async def measure(folder: Path, questions: Path, arguments):
             async with open_site(settings) as site:
                 notes = list(site.library.scope(Audience()).collection.notes.values())
                 for variant, asked in cases.items():
-                    result = measures([await grade(site, Audience(), case) for case in asked])
+                    result = measures([await grade(site.agent, site.sandbox, Audience(), case) for case in asked])
                     figures = list(msgspec.structs.asdict(result).items())[2:]
                     print(
                         f"  {engine + variant:<26}", *(f"{k.replace('_at_', '@')} {v} " for k, v in figures), flush=True

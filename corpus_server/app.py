@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
-from corpus_server.search.meili_keeper import HOW_TO_GET
+from corpus_server.index.meili.supervisor import HOW_TO_GET
 from corpus_server.settings import Settings
 from corpus_server.site import Site, open_site
 from corpus_server.web import create_app

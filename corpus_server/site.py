@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from corpus_server import state, upkeep
+from corpus_server import background, state
 from corpus_server.access.invites import Invites
 from corpus_server.actions.courier import Courier
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Item
 from corpus_server.actions.offers import Offers
 from corpus_server.agent.agent import Agent
-from corpus_server.agent.budget import Budget
-from corpus_server.agent.providers import open_model
+from corpus_server.agent.llm.budget import Budget
+from corpus_server.agent.llm.providers import open_model
 from corpus_server.conversations.memory import Memories
 from corpus_server.conversations.queue import TurnQueue
 from corpus_server.conversations.review import Review
@@ -26,19 +26,19 @@ from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
+from corpus_server.index.index_file import claim
+from corpus_server.index.library import Library, progress_bar
+from corpus_server.index.meili.supervisor import MeiliKeeper
 from corpus_server.owner.sign_ins import SignIns
 from corpus_server.search.finder import Finder
-from corpus_server.search.gateway import Gateway
-from corpus_server.search.index_file import claim
-from corpus_server.search.library import Library, progress_bar
-from corpus_server.search.meili_keeper import MeiliKeeper
-from corpus_server.search.sandbox import Sandbox
-from corpus_server.search.tools import Tools
 from corpus_server.settings import Settings
+from corpus_server.tools.gateway import Gateway
+from corpus_server.tools.handlers import Tools
+from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.confine import NONE
 
 if TYPE_CHECKING:
-    from corpus_server.search.semantic import SemanticIndex
+    from corpus_server.index.vectors import SemanticIndex
 
 log = logging.getLogger(__name__)
 
@@ -86,11 +86,11 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         check_confinement(sandbox, settings)
         changed = asyncio.Event()
         if semantic and watch:
-            _in_background(stack, upkeep.keep_embedded(semantic, library, changed))
+            _in_background(stack, background.keep_embedded(semantic, library, changed))
         elif semantic:
             await asyncio.to_thread(semantic.update, library.vault.notes.values(), threading.Event())
         if watch:
-            _in_background(stack, upkeep.follow_folder(library, finder, keeper, changed))
+            _in_background(stack, background.follow_folder(library, finder, keeper, changed))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
         agent = Agent(settings, library, sandbox, model, budget)
@@ -99,14 +99,14 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
         desk = Desk(settings, database, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item))
-        _in_background(stack, upkeep.add_summaries(arrivals, agent, desk))
+        _in_background(stack, background.add_summaries(arrivals, agent, desk))
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
         stack.push_async_callback(runner.close)
         stores = (Review(database), Memories(database), desk, SignIns(database))
         site = Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner, *stores)
         if watch and not beside_server:
             _in_background(stack, Courier(settings, desk.inbox, desk.outbox).keep_sending())
-            _in_background(stack, upkeep.keep_tidy(site.memories, conversations, settings.retention_days))
+            _in_background(stack, background.keep_tidy(site.memories, conversations, settings.retention_days))
         yield site
 
 
@@ -127,7 +127,7 @@ def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> 
 
 def _semantic(settings: Settings, stack: AsyncExitStack) -> "SemanticIndex":
     try:
-        from corpus_server.search.semantic import SemanticIndex
+        from corpus_server.index.vectors import SemanticIndex
     except ImportError as error:
         raise AskmeError("The setting `semantic` needs the extra of that name: install askme[semantic].") from error
     cache = Database(state.data_folder(settings) / "embeddings.db", durable=False)

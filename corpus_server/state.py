@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpus_server.access import invites
 from corpus_server.actions import inbox, outbox, proposals
-from corpus_server.agent import budget
+from corpus_server.agent.llm import budget
 from corpus_server.conversations import memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError

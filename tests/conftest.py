@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from scripted_model import ScriptedModel
 
 from corpus_server.access.scope import Audience
-from corpus_server.search.library import Library
+from corpus_server.index.library import Library
 from corpus_server.settings import Settings
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)

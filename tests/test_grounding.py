@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from corpus_server.agent import markers
-from corpus_server.agent.draft import split_sentences
 from corpus_server.agent.grounding.check import Checker
-from corpus_server.search.results import Excerpt, Line
+from corpus_server.agent.llm.draft import split_sentences
+from corpus_server.tools.results import Excerpt, Line
 
 
 def passage(title, text, **more):

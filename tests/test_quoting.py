@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import ROOT, Site
 
-from corpus_server.agent.job_description import requirements_in
+from corpus_server.agent.career.job_description import requirements_in
 from corpus_server.agent.turn import Citation
 from corpus_server.conversations.present import to_html
 

@@ -12,11 +12,11 @@ import pytest
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
 from corpus_server.search.finder import Finder
-from corpus_server.search.gateway import Gateway
-from corpus_server.search.sandbox import command
-from corpus_server.search.tools import Tools
 from corpus_server.settings import Settings
 from corpus_server.site import check_confinement
+from corpus_server.tools.gateway import Gateway
+from corpus_server.tools.handlers import Tools
+from corpus_server.tools.sandbox import command
 
 # Enters the sandbox as the tool process does, then tries each way out.
 PROBE = """

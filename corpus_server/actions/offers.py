@@ -7,7 +7,7 @@ from corpus_server.actions import policy
 from corpus_server.actions.desk import CARD, Desk
 from corpus_server.agent.turn import Card
 from corpus_server.conversations.store import Conversation, Turn
-from corpus_server.search.languages import analyse
+from corpus_server.index.languages import analyse
 from corpus_server.settings import Settings
 
 

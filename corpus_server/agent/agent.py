@@ -7,21 +7,23 @@ from functools import partial
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
-from corpus_server.agent import job_description, opening, reaching_out, recap, requirements, small_talk
-from corpus_server.agent.budget import Budget, BudgetSpentError
+from corpus_server.agent import opening
+from corpus_server.agent.career import job_description, requirements
 from corpus_server.agent.evidence import Evidence
-from corpus_server.agent.loop import ModelTurn, UnsupportedError, WithdrawnError
-from corpus_server.agent.metering import metered_reply
-from corpus_server.agent.prompt import summary_prompt
-from corpus_server.agent.providers import connect
-from corpus_server.agent.providers.base import Model, ModelError
-from corpus_server.agent.quoting import answer_by_quoting
+from corpus_server.agent.intents import reaching_out, recap, small_talk
+from corpus_server.agent.llm.budget import Budget, BudgetSpentError
+from corpus_server.agent.llm.loop import ModelTurn, UnsupportedError, WithdrawnError
+from corpus_server.agent.llm.metering import metered_reply
+from corpus_server.agent.llm.prompt import summary_prompt
+from corpus_server.agent.llm.providers import connect
+from corpus_server.agent.llm.providers.base import Model, ModelError
+from corpus_server.agent.quoting.answer import answer_by_quoting
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, Progress, Question, Request, Text, Trace
-from corpus_server.search.library import Library
-from corpus_server.search.results import SearchResult
-from corpus_server.search.sandbox import Sandbox
+from corpus_server.index.library import Library
 from corpus_server.settings import Settings
+from corpus_server.tools.results import SearchResult
+from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.cards import HITS
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from corpus_server.agent import markers
 from corpus_server.agent.turn import Citation, Shown, Trace
 from corpus_server.corpus.text import sentences
 from corpus_server.corpus.urls import with_fragment
-from corpus_server.search.languages import analyse
-from corpus_server.search.results import Excerpt
+from corpus_server.index.languages import analyse
+from corpus_server.tools.results import Excerpt
 
 MAX_QUOTE_CHARACTERS = 600
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from corpus_server.access.scope import Scope
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Request
-from corpus_server.search.languages import analyse
-from corpus_server.search.results import Excerpt, ReadResult, SearchResult
+from corpus_server.index.languages import analyse
 from corpus_server.search.strength import WEAK
+from corpus_server.tools.results import Excerpt, ReadResult, SearchResult
 from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
 

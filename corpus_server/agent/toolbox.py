@@ -6,7 +6,7 @@ import msgspec
 
 from corpus_server.access.scope import Audience
 from corpus_server.agent.turn import ToolUse, Trace
-from corpus_server.search.sandbox import Sandbox
+from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import Arguments, tool_name
 

@@ -57,8 +57,8 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
     """
     from tqdm import tqdm
 
-    from corpus_server import evaluation
     from corpus_server.access.scope import Audience
+    from corpus_server.owner import evaluation
     from corpus_server.site import open_site
 
     cases = evaluation.read_cases(file)
@@ -69,7 +69,10 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
             visible = site.library.scope(audience).collection
             for path in sorted({path for case in cases for path in case.notes if not visible.get(path)}):
                 click.echo(f"The role {role} sees no note at {path!r}.", err=True)
-            return [await evaluation.grade(site, audience, case) for case in tqdm(cases, leave=False, disable=None)]
+            return [
+                await evaluation.grade(site.agent, site.sandbox, audience, case)
+                for case in tqdm(cases, leave=False, disable=None)
+            ]
 
     graded = run(grade_all())
     measures = evaluation.measures(graded)

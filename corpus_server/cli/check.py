@@ -16,7 +16,7 @@ from corpus_server.corpus.render import address_of
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.search.library import Library
+    from corpus_server.index.library import Library
 
 Row = tuple[str, str]
 

@@ -11,12 +11,12 @@ import click
 import msgspec
 import uvloop
 
-from corpus_server import telemetry
+from corpus_server.cli import telemetry
 from corpus_server.database import Database
 from corpus_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from corpus_server.search.library import Library
+    from corpus_server.index.library import Library
 
 T = TypeVar("T")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -45,8 +45,8 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 @contextmanager
 def open_library(settings: Settings) -> Iterator["Library"]:
     from corpus_server import state
-    from corpus_server.search.index_file import claim
-    from corpus_server.search.library import Library, progress_bar
+    from corpus_server.index.index_file import claim
+    from corpus_server.index.library import Library, progress_bar
 
     with claim(state.data_folder(settings)) as (path, _), closing(Library(settings, path)) as library:
         library.refresh(progress_bar)

@@ -16,7 +16,7 @@ file_argument = click.argument("file", type=click.Path(path_type=Path))
 @with_settings
 def backup(settings: Settings, file: Path) -> None:
     """Copy the invites, conversations and inbox to a new FILE. Safe while serving."""
-    from corpus_server.backups import back_up
+    from corpus_server.owner.backups import back_up
 
     with open_state(settings) as state:
         back_up(state, file)
@@ -28,10 +28,11 @@ def backup(settings: Settings, file: Path) -> None:
 @with_settings
 def restore(settings: Settings, file: Path) -> None:
     """Replace the stored data with a backup. Safe while serving."""
-    from corpus_server import backups
+    from corpus_server.owner import backups
+    from corpus_server.state import SCHEMA
 
     with open_state(settings) as state:
-        replaced = backups.restore(state, file)
+        replaced = backups.restore(state, file, SCHEMA)
         SignIns(state).record(COMMAND_LINE, f"restored {file.name}")
     say(f"Restored {file}. What it replaced is in {replaced}.")
 
@@ -40,7 +41,7 @@ def restore(settings: Settings, file: Path) -> None:
 @with_settings
 def export(settings: Settings) -> None:
     """Print the conversations, invites and inbox as JSON."""
-    from corpus_server import backups
+    from corpus_server.owner import backups
 
     with open_state(settings) as state:
         say_json(backups.export(state))

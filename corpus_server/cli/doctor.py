@@ -74,8 +74,8 @@ def _started(settings: Settings) -> tuple[str, str]:
 
 
 def _engine(settings: Settings) -> str:
-    from corpus_server.search.meili import Meili
-    from corpus_server.search.meili_keeper import FAILURES, HOW_TO_GET
+    from corpus_server.index.meili.client import Meili
+    from corpus_server.index.meili.supervisor import FAILURES, HOW_TO_GET
 
     if settings.meili_url and settings.search != "sqlite":
         try:
@@ -95,8 +95,8 @@ def _sandbox(settings: Settings) -> str:
 
 
 def _provider(settings: Settings) -> str:
-    from corpus_server.agent.providers import open_model
-    from corpus_server.agent.providers.base import Message, Model, ModelError, Prompt
+    from corpus_server.agent.llm.providers import open_model
+    from corpus_server.agent.llm.providers.base import Message, Model, ModelError, Prompt
     from corpus_server.agent.turn import Usage
 
     async def call(model: Model) -> None:

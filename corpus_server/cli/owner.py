@@ -107,7 +107,7 @@ def mcp(settings: Settings) -> None:
     from mcp.server.stdio import stdio_server
     from msgspec.structs import replace
 
-    from corpus_server.mcp_servers import for_owner
+    from corpus_server.owner.mcp_server import for_owner
     from corpus_server.site import open_site
 
     async def serve() -> None:

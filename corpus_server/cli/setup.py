@@ -9,7 +9,6 @@ import click
 
 from corpus_server.bundled import installed
 from corpus_server.cli.common import say
-from corpus_server.diagrams import PACKAGES
 from corpus_server.errors import AskmeError
 
 MEILISEARCH = "meilisearch=1.5.1"
@@ -62,6 +61,8 @@ def _meilisearch(folder: Path) -> None:
 
 
 def _diagrams(folder: Path) -> None:
+    from corpus_server.web.diagrams import PACKAGES
+
     if not (npm := shutil.which("npm")):
         raise AskmeError("Diagrams need Node.js and npm, and there is no npm on your PATH.")
     folder.mkdir(parents=True, exist_ok=True)

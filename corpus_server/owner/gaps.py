@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from corpus_server.conversations.review import Review, Shortfall
 from corpus_server.corpus.text import fold
+from corpus_server.index.languages import WORD, analyse
+from corpus_server.index.library import Library
 from corpus_server.search.finder import Finder
-from corpus_server.search.languages import WORD, analyse
-from corpus_server.search.library import Library
 from corpus_server.search.strength import SURE, strength
 from corpus_server.search.usage import is_filler
 

@@ -1,1 +1,1 @@
-"""Engines supply candidates, one ranker orders them, and the eight tools answer within a Scope."""
+"""From a question to ranked notes and passages."""

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.corpus.note import Note
-from corpus_server.search.lexicon import Lexicon
-from corpus_server.search.library import Library
-from corpus_server.search.meili_keeper import FAILURES, MeiliKeeper
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.index.library import Library
+from corpus_server.index.meili.supervisor import FAILURES, MeiliKeeper
 from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_concepts, telling_relatives, understand
 from corpus_server.search.ranking import rank
 from corpus_server.search.scoring import Match, Scorer
 
 if TYPE_CHECKING:
-    from corpus_server.search.semantic import SemanticIndex
+    from corpus_server.index.vectors import SemanticIndex
 
 log = logging.getLogger(__name__)
 CANDIDATES = 40
@@ -77,7 +77,8 @@ class Finder:
     def _from_meilisearch(self, query: Query, lexicon: Lexicon, limit: int) -> list[str] | None:
         if self._keeper and (meili := self._keeper.ready):
             try:
-                return lexicon.paths_of(meili.candidates(query, lexicon, limit))
+                spellings = [concept.terms for concept in telling_concepts(query, lexicon)]
+                return lexicon.paths_of(meili.candidates(spellings, lexicon, limit))
             except FAILURES as error:
                 self._keeper.failed(error)
         return None

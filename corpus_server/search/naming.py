@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corpus_server.search.lexicon import Lexicon
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.query import Concept, Query
 
 MAX_NAMESAKES = 50

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus.text import fold
-from corpus_server.search import languages
-from corpus_server.search.languages import UNSPACED, WORD
-from corpus_server.search.lexicon import Lexicon
+from corpus_server.index import languages
+from corpus_server.index.languages import UNSPACED, WORD
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.related import Related, related_terms
 from corpus_server.search.usage import frequencies, frequency_of, is_filler
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from corpus_server.corpus.collection import Collection
-from corpus_server.search.lexicon import Lexicon
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match, Scorer
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Set
 from functools import lru_cache
 
 from corpus_server.corpus.collection import Collection
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search import thesaurus
-from corpus_server.search.lexicon import Lexicon
 from corpus_server.search.usage import frequency_of
 
 Related = tuple[tuple[str, float], ...]  # surest first, each from 0 to 1

@@ -10,7 +10,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from corpus_server.corpus.note import Note
-from corpus_server.search.lexicon import Lexicon
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.naming import names_in
 from corpus_server.search.query import Query
 

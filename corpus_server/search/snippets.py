@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpus_server.corpus.text import shorten
-from corpus_server.search.languages import UNSPACED, WORD, word_terms
+from corpus_server.index.languages import UNSPACED, WORD, word_terms
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from corpus_server.search.lexicon import Lexicon
+from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.query import Query
 from corpus_server.search.related import presence
 from corpus_server.search.scoring import Match

@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from corpus_server.search.languages import term
+from corpus_server.index.languages import term
 
 # Log-odds that a listed word speaks for its headword, by tier, and that the headword speaks for it.
 FORWARD = (0.5, 0.4, 0.2)

@@ -5,7 +5,7 @@ from functools import cache
 import wordfreq
 
 from corpus_server.corpus.text import fold
-from corpus_server.search.languages import STOP_WORDS, lemma
+from corpus_server.index.languages import STOP_WORDS, lemma
 
 # Words that say how a visitor asks, not what about, and that the lists of stop words leave in.
 _FILLER = {

@@ -17,7 +17,7 @@ from corpus_server.access.tokens import hashed, new_token
 from corpus_server.actions.desk import ProposalCard
 from corpus_server.actions.policy import offered
 from corpus_server.agent import turn
-from corpus_server.agent.recap import recap
+from corpus_server.agent.intents.recap import recap
 from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
 from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import EventLog

@@ -26,9 +26,9 @@ from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.text import shorten
 from corpus_server.corpus.typeset import with_formulas
 from corpus_server.database import to_json
-from corpus_server.diagrams import Diagrams
 from corpus_server.settings import Action
 from corpus_server.site import Site
+from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
 from corpus_server.web.visit import Request, Visit, identify

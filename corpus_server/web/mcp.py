@@ -8,11 +8,13 @@ from litestar import Litestar, asgi
 from litestar.types import Receive, Scope, Send
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from corpus_server import mcp_servers
+from corpus_server.owner.mcp_server import for_owner
+from corpus_server.site import Site
 from corpus_server.web.context import web_of
 from corpus_server.web.problems import MAX_BODY_BYTES, Problem
 from corpus_server.web.visit import Request, Visit
-from retrieval_mcp.server import Context
+from retrieval_mcp.server import Context, build_server
+from retrieval_mcp.tools import INSTRUCTIONS, Arguments
 
 
 def _visit(context: Context) -> Visit:
@@ -23,10 +25,14 @@ def _visit(context: Context) -> Visit:
 
 @asynccontextmanager
 async def lifespan(app: Litestar) -> AsyncIterator[None]:
-    site = app.state.web.site
+    site: Site = app.state.web.site
+
+    async def call_as_visitor(context: Context, name: str, arguments: Arguments) -> bytes:
+        return await site.sandbox.call(_visit(context).audience, arguments)
+
     servers = (
-        mcp_servers.for_visitors(site, lambda context: _visit(context).audience),
-        mcp_servers.for_owner(site, lambda context: str(_visit(context).owner)),
+        build_server(call_as_visitor, instructions=INSTRUCTIONS),
+        for_owner(site, lambda context: str(_visit(context).owner)),
     )
     app.state.mcp = visitors, owner = [
         StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES)

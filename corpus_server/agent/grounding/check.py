@@ -14,8 +14,8 @@ from corpus_server.agent.grounding.source import Source
 from corpus_server.agent.grounding.support import is_verbatim, weigh
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold, sentences
-from corpus_server.search.results import Excerpt
 from corpus_server.search.usage import frequency_of
+from corpus_server.tools.results import Excerpt
 
 MAX_SENTENCE_CHARACTERS = 3000
 _RARE = 2e-5

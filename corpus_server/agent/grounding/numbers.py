@@ -5,7 +5,7 @@ from decimal import Decimal, InvalidOperation
 
 import text_to_num
 
-from corpus_server.search.languages import lemma
+from corpus_server.index.languages import lemma
 
 PATTERN = (
     r"(?P<currency>[$€£¥])?(?P<digits>\d+(?:[,.\u202f\xa0]\d+)*)"

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from corpus_server.agent.grounding.reading import QUALIFIERS, Token
 from corpus_server.agent.grounding.source import Source
-from corpus_server.search.languages import term
+from corpus_server.index.languages import term
 
 Tokens = Sequence[Token]
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from corpus_server.agent.grounding import numbers
 from corpus_server.corpus.text import fold, sentences
-from corpus_server.search import languages
-from corpus_server.search.languages import UNSPACED, WORD
+from corpus_server.index import languages
+from corpus_server.index.languages import UNSPACED, WORD
 
 Kind = Literal["word", "name", "number", "year", "address", "negator", "qualifier"]
 NEGATION_REACH = 3  # content words

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from corpus_server.agent.grounding.reading import Token, read
-from corpus_server.search.results import Excerpt
+from corpus_server.tools.results import Excerpt
 
 _ABOUT_THE_NOTE = re.compile(r"(?i)\b(wrote|written|writing|note[sd]?|dated|as of|publish\w+|post|essay)\b")
 

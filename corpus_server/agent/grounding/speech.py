@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from corpus_server.search.languages import analyse
+from corpus_server.index.languages import analyse
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

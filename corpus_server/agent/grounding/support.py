@@ -10,7 +10,7 @@ from corpus_server.agent.grounding.polarity import reversal
 from corpus_server.agent.grounding.reading import Token
 from corpus_server.agent.grounding.source import Source
 from corpus_server.corpus.text import fold, sentences
-from corpus_server.search.results import Excerpt
+from corpus_server.tools.results import Excerpt
 
 MIN_SUPPORT = 0.33
 LONG_CLAUSE_TERMS = 4

@@ -6,7 +6,7 @@ import msgspec
 from litestar import Response
 from litestar.response import Redirect
 
-from corpus_server import backups
+from corpus_server.owner import backups
 from corpus_server.owner.sign_ins import LIFETIMES
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.context import page_route, web_of

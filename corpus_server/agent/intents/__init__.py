@@ -1,0 +1,1 @@
+"""Questions that are about the site, the conversation or reaching the owner."""

@@ -1,0 +1,1 @@
+"""The answer that needs no provider: the owner's own sentences."""

@@ -1,0 +1,1 @@
+"""What is derived from the notes so that they can be searched."""

@@ -1,0 +1,83 @@
+"""The embedded engine: every note's terms in `index.db`, with an FTS5 table over the passages."""
+
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from corpus_server.corpus.note import Note
+from corpus_server.database import Database, to_json
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.index.terms import MAX_PASSAGES, NoteTerms, note_terms
+
+
+class TermIndex:
+    def __init__(self, database: Database) -> None:
+        self._use(database)
+        decoder = msgspec.msgpack.Decoder(NoteTerms)
+        self.entries = {digest: decoder.decode(terms) for digest, terms in database.rows("SELECT * FROM terms")}
+        self._stored = {digest: terms.id for digest, terms in self.entries.items()}
+        self._last_id = max(self._stored.values(), default=0)
+
+    def _use(self, database: Database) -> None:
+        database.write("CREATE TABLE IF NOT EXISTS terms (digest TEXT PRIMARY KEY, terms BLOB NOT NULL)")
+        database.write("CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(labels, body, tokenize=ascii)")
+        self._database = database
+
+    def move_to(self, empty: Database) -> None:
+        self._use(empty)
+        self._stored = {}
+        self.save()
+
+    def terms_of(self, note: Note) -> NoteTerms:
+        """A search that began just before an edit may still ask for the old version."""
+        return self.entries.get(note.digest) or note_terms(note, 0)
+
+    def analyse(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            if note.digest not in self.entries:
+                self._last_id += 1
+                self.entries[note.digest] = note_terms(note, self._last_id)
+
+    def keep_only(self, notes: Iterable[Note]) -> None:
+        self.entries = {note.digest: self.entries[note.digest] for note in notes}
+
+    def save(self) -> None:
+        """Brings the tables in line with `entries`, in one transaction."""
+        gone = {
+            digest: id_ for digest, id_ in self._stored.items() if getattr(self.entries.get(digest), "id", 0) != id_
+        }
+        new = {digest: terms for digest, terms in self.entries.items() if self._stored.get(digest) != terms.id}
+        with self._database.transaction() as db:
+            run = db.conn.executemany
+            run("DELETE FROM terms WHERE digest = ?", [(digest,) for digest in gone])
+            spans = [(id_ * MAX_PASSAGES, (id_ + 1) * MAX_PASSAGES - 1) for id_ in gone.values()]
+            run("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", spans)
+            run("INSERT INTO terms VALUES (?, ?)", ((d, msgspec.msgpack.encode(t)) for d, t in new.items()))
+            rows = (
+                (terms.id * MAX_PASSAGES + index, terms.labels, passage)
+                for terms in new.values()
+                for index, passage in enumerate(terms.passages())
+            )
+            run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
+        self._stored = {digest: terms.id for digest, terms in self.entries.items()}
+
+    def candidates(self, weights: Mapping[str, float], lexicon: Lexicon, limit: int) -> list[int]:
+        """Ids of notes in scope, by the weight of the terms in their best passage and in their labels.
+
+        The mask applies before the limit does. FTS5's own `bm25()` is not used, since it counts hidden notes.
+        """
+        quoted = {'"{}"'.format(term.replace('"', '""')): weight for term, weight in weights.items()}
+        rows = self._database.rows(
+            f"""WITH scored AS (
+                SELECT passages.rowid / {MAX_PASSAGES} AS note, sum(asked.value) AS weight
+                FROM json_each(?) AS asked CROSS JOIN passages
+                WHERE passages MATCH asked.key AND substr(?, passages.rowid / {MAX_PASSAGES} + 1, 1) = x'01'
+                GROUP BY passages.rowid
+            )
+            SELECT note FROM scored GROUP BY note
+            ORDER BY max(weight) * (1.3 - 0.3 * max(weight) / sum(weight)) DESC, note LIMIT ?""",
+            to_json(quoted | {f"labels: {term}": weight for term, weight in quoted.items()}),
+            lexicon.mask,
+            limit,
+        )
+        return [note_id for (note_id,) in rows]

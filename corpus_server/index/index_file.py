@@ -1,0 +1,63 @@
+"""`index.db`, which is derived from the notes and may be deleted at any time."""
+
+import hashlib
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from corpus_server.database import Database
+
+_PACKAGE = Path(__file__).parent.parent
+_LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "sentencex", "bm25s")
+
+
+@cache
+def _format() -> int:
+    """Changes with any code that decides what is stored, so that an upgrade rebuilds the index by itself."""
+    sources = [*sorted((_PACKAGE / "corpus").rglob("*.py"))]
+    sources += [_PACKAGE / "index" / name for name in ("languages.py", "terms.py", "fts.py")]
+    parts = [file.read_bytes() for file in sources] + [metadata.version(name).encode() for name in _LIBRARIES]
+    return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:3], "big") + 1
+
+
+@contextmanager
+def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]:
+    """The index's path, and whether it is the site's own. A second process gets a private copy."""
+    path = data / "index.db"
+    try:
+        if copy_only:
+            raise Timeout(str(path))
+        lock = FileLock(data / "index.lock", thread_local=False).acquire(blocking=False)
+    except Timeout:
+        with tempfile.TemporaryDirectory(prefix="askme-", dir=data) as folder:
+            copy = Path(folder) / "index.db"
+            with (
+                suppress(sqlite3.Error),
+                closing(sqlite3.connect(path)) as own,
+                closing(sqlite3.connect(copy)) as to,
+            ):
+                own.backup(to)
+            yield copy, False
+    else:
+        with lock:
+            yield path, True
+
+
+def open_index(path: Path, *, fresh: bool = False) -> Database:
+    if not fresh:
+        database = Database(path, durable=False)
+        if database.rows("PRAGMA user_version") == [(_format(),)]:
+            return database
+        database.close()
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    database = Database(path, durable=False)
+    database.db.enable_wal()
+    database.db.conn.execute(f"PRAGMA user_version = {_format()}")
+    return database

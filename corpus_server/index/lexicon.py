@@ -1,0 +1,125 @@
+"""What the ranker knows about the notes of one Scope. Hidden notes have no part in any of it."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, Prefix
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.index.languages import analyse
+from corpus_server.index.terms import NoteTerms
+
+MAX_LANGUAGES = 4
+MIN_ROOT = 5
+
+
+class Lexicon:
+    def __init__(self, collection: Collection, terms_of: Callable[[Note], NoteTerms]) -> None:
+        self.collection = collection
+        self.terms = {path: terms_of(note) for path, note in collection.notes.items()}
+        self.paths = {terms.id: path for path, terms in self.terms.items()}
+        self.size = len(self.terms)
+        self.note_counts: Counter[str] = Counter()
+        self.names: dict[str, list[tuple[tuple[str, ...], str]]] = defaultdict(list)  # by their first term
+        for path, terms in self.terms.items():
+            self.note_counts.update({*terms.body.split(), *terms.labels.split()})
+            for name in terms.names:
+                words = tuple(name.split())
+                self.names[words[0]].append((words, path))
+        self.link_words = self._link_words()
+        self.called: dict[str, list[str]] = defaultdict(list)  # the notes that links call by a term
+        for path, text in self.link_words.items():
+            for term in set(text.split()):
+                self.called[term].append(path)
+        languages = Counter(terms.language for terms in self.terms.values())
+        self.languages = [code for code, _ in languages.most_common(MAX_LANGUAGES)] or ["en"]
+        characters = sum(len(terms.body) for terms in self.terms.values()) + 1
+        self.mean_note = characters / max(self.size, 1)
+        self.mean_passage = characters / max(sum(len(terms.ends) for terms in self.terms.values()), 1)
+
+    def _link_words(self) -> dict[str, str]:
+        """The words that other notes use to link to a note."""
+        words = {}
+        for path, note in self.collection.notes.items():
+            language = self.terms[path].language
+            labels = {edge.link.label for edge in self.collection.incoming(note) if edge.link.label}
+            if labels:
+                words[path] = f" {analyse(' '.join(sorted(labels)), language)} "
+        return words
+
+    @cached_property
+    def mask(self) -> bytes:
+        """One byte for each note id: 1 where the note is in scope."""
+        mask = bytearray(max(self.paths, default=0) + 1)
+        for note_id in self.paths:
+            mask[note_id] = 1
+        return bytes(mask)
+
+    @cached_property
+    def id_filter(self) -> str:
+        """The mask as a Meilisearch filter. Ids follow the paths, so a folder is mostly one range."""
+        runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
+        ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:50])
+        singles = [note_id for run in runs if run not in ranges for note_id in range(*run)]
+        return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
+
+    def paths_of(self, note_ids: Iterable[int]) -> list[str]:
+        return [self.paths[note_id] for note_id in note_ids if note_id in self.paths]
+
+    def scan(self, terms: Sequence[str], limit: int) -> list[str]:
+        """Candidates without an engine, for while `index.db` is being written anew."""
+        needles = [f" {term} " for term in terms]
+        found = Counter({path: sum(n in note.body for n in needles) for path, note in self.terms.items()})
+        return [path for path, count in found.most_common(limit) if count]
+
+    def rarity(self, term: str, frequency: float) -> float:
+        """Inverse document frequency. On a small site, what is usual in the language fills in for counts."""
+        imagined, expected_share = 30, 1 - math.exp(-200 * frequency)
+        share = (self.note_counts[term] + 0.5 + imagined * expected_share) / (self.size + 1 + imagined)
+        return max(-math.log(share), 0.05)
+
+    @cached_property
+    def _by_initial(self) -> dict[str, list[str]]:
+        buckets: dict[str, list[str]] = defaultdict(list)
+        for term, _ in self.note_counts.most_common():
+            buckets[term[0]].append(term)
+        return buckets
+
+    def spelled_like(self, term: str) -> list[str]:
+        choices = self._by_initial.get(term[0], [])
+        near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=1, limit=3)
+        return [found for found, _, _ in near]
+
+    def parts_or_wholes(self, term: str) -> list[str]:
+        """A compound's parts, or longer words of the same root: kin that a stemmer keeps apart."""
+        if len(term) < MIN_ROOT or not term.isalpha():
+            return []
+        parts = (part for size in range(len(term) - 1, MIN_ROOT - 1, -1) for part in (term[:size], term[-size:]))
+        return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
+
+    def starting_with(self, prefix: str) -> list[str]:
+        return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:12]
+
+    def same_root(self, term: str) -> list[str]:
+        """Terms that begin alike up to the end of the shorter, or in long ones up to its last letter."""
+        if len(term) < MIN_ROOT - 1 or not term.isalpha():
+            return []
+        shared = {other: Prefix.similarity(term, other) for other in self._under(term[:MIN_ROOT])}
+        return [other for other, size in shared.items() if size >= min(len(term), len(other)) - (size > MIN_ROOT)]
+
+    def ending_in(self, term: str) -> list[str]:
+        longer = (other for other in self.note_counts if other.endswith(term)) if len(term) > 2 else ()
+        return [other for other in longer if len(other) > len(term) + 3]
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.note_counts)
+
+    def _under(self, prefix: str) -> list[str]:
+        return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, prefix + "\U0010ffff")]

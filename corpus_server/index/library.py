@@ -1,0 +1,134 @@
+"""The notes, the roles and the index as they are now."""
+
+import logging
+import sqlite3
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from tqdm import tqdm
+
+from corpus_server.access.globs import compiled
+from corpus_server.access.roles import Role, RoleFiles, Roles
+from corpus_server.access.scope import Audience, Identity, Scope, Wall
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.urls import Sections
+from corpus_server.corpus.vault import Progress, Vault, VaultReader
+from corpus_server.errors import AskmeError
+from corpus_server.index.fts import TermIndex
+from corpus_server.index.index_file import open_index
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def progress_bar(files: list[str]) -> Iterable[str]:
+    return tqdm(
+        files, "Reading notes", unit=" notes", delay=0.5, leave=False, mininterval=0.5 if sys.stderr.isatty() else 5
+    )
+
+
+class Library:
+    def __init__(self, settings: Settings, index_path: Path) -> None:
+        self.notes_folder = Path(settings.notes).absolute()
+        self._index_path = index_path
+        self._site = Identity(settings.name, settings.home, Sections(settings.writings, settings.output))
+        self._role_files = RoleFiles(Path(settings.roles).absolute())
+        if errors := self.roles.errors:
+            raise AskmeError(errors[0])
+        self._wall = Wall(Vault({}, {}, []), self.roles, self._site)
+        self._swapping = threading.Lock()
+        self._refreshing = threading.Lock()
+        self._lexicons = threading.Lock()
+        self.damaged = False  # the index must be written anew
+        try:
+            self.database = open_index(index_path)
+            self._reader = VaultReader(self.notes_folder, self.database)
+            self.index = TermIndex(self.database)
+        except (sqlite3.Error, msgspec.MsgspecError, TypeError) as error:
+            log.warning("%s cannot be read (%s), so it is built again", index_path, error)
+            self.database = open_index(index_path, fresh=True)
+            self._reader = VaultReader(self.notes_folder, self.database)
+            self.index = TermIndex(self.database)
+
+    @property
+    def roles(self) -> Roles:
+        return self._role_files.current()
+
+    @property
+    def vault(self) -> Vault:
+        """For the owner's tools and the indexes. Nothing that a visitor reaches may use it."""
+        return self._wall.vault
+
+    def scope(self, audience: Audience) -> Scope:
+        with self._swapping:
+            if (roles := self.roles) != self._wall.roles:
+                self._wall = Wall(self._wall.vault, roles, self._site)
+            wall = self._wall
+        return wall.scope(audience)
+
+    def idle_denials(self, role: Role) -> list[str]:
+        """Those that match nothing, which is how a misspelt one would leak."""
+        paths = [*self.vault.notes, *self.vault.files]
+        return [pattern for pattern in role.deny if not any(map(compiled(pattern).covers, paths))]
+
+    def require_effective(self, denials: tuple[str, ...]) -> None:
+        if idle := self.idle_denials(Role("", deny=denials)):
+            raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')
+
+    def close(self) -> None:
+        with self._refreshing:
+            self.database.close()
+
+    def lexicon(self, scope: Scope) -> Lexicon:
+        with self._lexicons:
+            return scope.collection.derive(self._build_lexicon)
+
+    def _build_lexicon(self, collection: Collection) -> Lexicon:
+        return Lexicon(collection, self.index.terms_of)
+
+    def refresh(self, progress: Progress = iter) -> bool:
+        """Catches up with the folder. True if anything changed."""
+        with self._refreshing:
+            before = self.vault
+            if self.damaged or not self._index_path.exists():
+                self._rewrite_index()
+            vault = self._reader.read(progress, interim=self._show if before.notes else None)
+            if vault is before:
+                return False
+            # New notes are indexed before they show and old ones dropped after, so search is never empty.
+            self.index.analyse(vault.notes.values())
+            self._save()
+            self._show(vault)
+            self.index.keep_only(vault.notes.values())
+            self._save()
+            for problem in sorted(set(vault.problems) - set(before.problems)) if before.notes else ():
+                log.warning("Skipped %s: %s", problem.file, problem.cause)
+            return True
+
+    def _show(self, vault: Vault) -> None:
+        with self._swapping:
+            self._wall = Wall(vault, self.roles, self._site)
+
+    def _save(self) -> None:
+        """A full disk must not keep a note in view that its owner has just hidden."""
+        try:
+            self.index.save()
+            self._reader.save()
+        except sqlite3.Error as error:
+            log.error("The index cannot be written (%s). Search goes on from memory.", error)
+            self.damaged = True
+
+    def _rewrite_index(self) -> None:
+        self.damaged = True
+        try:
+            database = open_index(self._index_path, fresh=True)
+            self.index.move_to(database)
+            self._reader.move_to(database)
+        except (sqlite3.Error, OSError):
+            return
+        self.database, self.damaged = database, False
+        log.info("Wrote %s anew", self._index_path)

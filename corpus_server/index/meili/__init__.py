@@ -1,0 +1,1 @@
+"""Meilisearch as a source of candidates."""

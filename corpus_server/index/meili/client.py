@@ -1,0 +1,120 @@
+"""One site's index on a Meilisearch server."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import meilisearch
+from meilisearch.errors import MeilisearchApiError, MeilisearchError
+from meilisearch.models.task import TaskInfo
+
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.index.terms import NoteTerms
+
+SEARCH_SECONDS = 1
+BATCH_DOCUMENTS = 10_000
+MAX_QUERIES = 4
+_WORDS_READ = 10  # Meilisearch ignores a query's further words
+_SETTINGS = {
+    "searchableAttributes": ["labels", "body"],
+    "filterableAttributes": ["note", "first"],
+    "rankingRules": ["words", "typo", "attribute"],
+    "pagination": {"maxTotalHits": 1000},
+}
+
+
+class Meili:
+    def __init__(self, url: str, key: str, site: str) -> None:
+        self.url = url
+        self._key = key or None
+        self._uid = "askme-" + hashlib.sha256(site.encode()).hexdigest()[:12]
+        self._held: set[tuple[int, str]] | None = None
+
+    def _client(self, timeout: int) -> meilisearch.Client:
+        """A new one for each call: the client is not safe to share between threads."""
+        return meilisearch.Client(self.url, self._key, timeout=timeout)
+
+    def check(self) -> None:
+        """Raises MeilisearchError unless the server answers, takes the key and still has the index."""
+        try:
+            self._client(2).get_raw_index(self._uid)
+        except MeilisearchApiError as error:
+            if error.code != "index_not_found" or self._held is not None:
+                raise
+
+    def forget(self) -> None:
+        self._held = None
+
+    def sync(self, entries: Mapping[str, NoteTerms]) -> None:
+        """Sends what differs. Where most does, a new index is built aside and swapped in."""
+        held, self._held = self._fetch_held() if self._held is None else self._held, None
+        wanted = {(terms.id, digest) for digest, terms in entries.items()}
+        if not held or len(wanted - held) > max(len(wanted) // 2, 100):
+            self._rebuild(entries)
+        else:
+            if gone := sorted(note for note, _ in held - wanted):
+                self._finish(self._client(30).index(self._uid).delete_documents(filter=f"note IN {gone}"))
+            self._add(self._uid, {digest: entries[digest] for _, digest in wanted - held})
+        self._held = wanted
+
+    def _fetch_held(self) -> set[tuple[int, str]]:
+        wanted = {"filter": "first = true", "fields": ["note", "digest"], "limit": 10_000_000}
+        try:
+            reply = self._client(30).http.post(f"indexes/{self._uid}/documents/fetch", wanted)
+        except MeilisearchApiError as error:
+            if error.code in ("index_not_found", "invalid_document_filter"):
+                return set()
+            raise
+        return {(document["note"], document["digest"]) for document in reply["results"]}
+
+    def _rebuild(self, entries: Mapping[str, NoteTerms]) -> None:
+        aside = self._uid + "-next"
+        self._client(30).delete_index(aside)
+        for uid in (self._uid, aside):
+            self._client(30).create_index(uid, {"primaryKey": "id"})
+        self._finish(self._client(30).index(aside).update_settings(_SETTINGS))
+        self._add(aside, entries)
+        self._finish(self._client(30).swap_indexes([{"indexes": [self._uid, aside]}]))
+        self._client(30).delete_index(aside)
+
+    def _add(self, uid: str, entries: Mapping[str, NoteTerms]) -> None:
+        documents = _documents(entries)
+        while batch := list(islice(documents, BATCH_DOCUMENTS)):
+            self._finish(self._client(60).index(uid).add_documents(batch, "id"))
+
+    def _finish(self, task: TaskInfo) -> None:
+        done = self._client(5).wait_for_task(task.task_uid, timeout_in_ms=600_000, interval_in_ms=25)
+        if done.status != "succeeded":
+            raise MeilisearchError(str((done.error or {}).get("message", done.status)))
+
+    def candidates(self, spellings: Sequence[Sequence[str]], lexicon: Lexicon, limit: int) -> list[int]:
+        """Meilisearch keeps a query's first word and drops others from the end, so each rare word leads once."""
+        words = [terms[0] for terms in spellings]
+        phrases = [words[lead:] for lead in range(len(words))][:MAX_QUERIES]
+        phrases += ([spelling, *words[1:]] for spelling in spellings[0][1:MAX_QUERIES])
+        common: dict[str, Any] = {"indexUid": self._uid, "attributesToRetrieve": ["note"], "limit": limit * 2 // 3}
+        if len(lexicon.paths) < len(self._held or ()):
+            common["filter"] = lexicon.id_filter
+        # The closing space says that the last word is whole.
+        queries = [{**common, "q": " ".join(phrase[:_WORDS_READ]) + " "} for phrase in phrases]
+        reply = self._client(SEARCH_SECONDS).http.post("multi-search", {"queries": queries})
+        return list(dict.fromkeys(hit["note"] for result in reply["results"] for hit in result["hits"]))
+
+
+def _apart(terms: str) -> str:
+    """Full stops spare Meilisearch its index of word pairs, which is most of its work and is not used."""
+    return ". ".join(dict.fromkeys(terms.split()))
+
+
+def _documents(entries: Mapping[str, NoteTerms]) -> Iterator[dict[str, Any]]:
+    """A note's first passage goes last, so that its presence says that the note is whole."""
+    for digest, terms in entries.items():
+        for index, passage in reversed(list(enumerate(terms.passages()))):
+            document = {
+                "id": f"{terms.id}-{index}",
+                "note": terms.id,
+                "labels": _apart(terms.labels),
+                "body": _apart(passage),
+            }
+            yield document if index else {**document, "first": True, "digest": digest}

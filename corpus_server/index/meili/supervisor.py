@@ -1,0 +1,120 @@
+"""Keeps Meilisearch running and in step with the notes, and says when it can be searched."""
+
+import asyncio
+import logging
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from meilisearch.errors import MeilisearchApiError, MeilisearchError
+from requests import RequestException
+
+from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
+from corpus_server.index.meili.client import Meili
+from corpus_server.index.meili.process import MeiliProcess, find_binary
+from corpus_server.settings import Settings
+
+log = logging.getLogger(__name__)
+FAILURES = (MeilisearchError, RequestException, OSError, KeyError, ValueError)
+CHECK_SECONDS = 1
+START_SECONDS = 15
+HUNG_CHECKS = 5
+HOW_TO_GET = "Run `askme setup meilisearch`, or set ASKME_MEILI_URL."
+
+
+class MeiliKeeper:
+    def __init__(self, settings: Settings, library: Library, binary: str | None) -> None:
+        self._library = library
+        self._site = f"{socket.gethostname()}:{Path(settings.data).resolve()}"
+        self._process = MeiliProcess(binary, Path(settings.data)) if binary else None
+        self._meili = Meili(settings.meili_url.rstrip("/"), settings.meili_key, self._site)
+        self._required = settings.search == "meilisearch"
+        self._synced: object = None
+        self._wake = asyncio.Event()
+        self.up = False
+
+    @classmethod
+    def choose(cls, settings: Settings, library: Library) -> "MeiliKeeper | None":
+        if settings.search == "sqlite":
+            return None
+        binary = None if settings.meili_url else find_binary()
+        if settings.meili_url or binary:
+            return cls(settings, library, binary)
+        if settings.search == "meilisearch":
+            raise AskmeError(f"No Meilisearch was found. {HOW_TO_GET}")
+        return None
+
+    @property
+    def ready(self) -> Meili | None:
+        """Only while it holds the notes as they are now. Until then FTS5 answers."""
+        return self._meili if self.up and self._synced is self._library.vault else None
+
+    def notes_changed(self) -> None:
+        self._wake.set()
+
+    def failed(self, error: Exception) -> None:
+        if self.up:
+            log.warning("Meilisearch failed (%s). Search goes on with SQLite until it is back.", _cause(error))
+        self.up = False
+        self._meili.forget()
+
+    async def start(self) -> None:
+        try:
+            await self._catch_up()
+        except FAILURES as error:
+            problem = f"Meilisearch at {self._meili.url} cannot be used: {_cause(error)}."
+            if self._required:
+                raise AskmeError(problem) from error
+            log.warning("%s Search uses SQLite until it can.", problem)
+
+    async def keep(self) -> None:
+        misses = 0
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), CHECK_SECONDS * (1 if misses <= HUNG_CHECKS else 5))
+            self._wake.clear()
+            was_up = self.up
+            try:
+                await self._catch_up(restart=misses > 0 and misses % HUNG_CHECKS == 0)
+            except FAILURES as error:
+                misses += 1
+                self.failed(error)
+            else:
+                misses = 0
+                if not was_up:
+                    log.info("Meilisearch is back")
+
+    async def stop(self) -> None:
+        self.up = False
+        if self._process:
+            await self._process.stop()
+
+    async def _catch_up(self, *, restart: bool = False) -> None:
+        if self._process and (restart or not self._process.running):
+            self.failed(OSError("its process has ended"))
+            await self._launch(self._process)
+        await asyncio.to_thread(self._meili.check)
+        vault = self._library.vault
+        if not self.up or self._synced is not vault:
+            terms_of = self._library.index.terms_of
+            await asyncio.to_thread(lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.notes.values()}))
+            self._synced, self.up = vault, True
+
+    async def _launch(self, process: MeiliProcess) -> None:
+        for empty in (False, True):
+            await process.start(empty=empty)
+            self._meili = Meili(process.url, process.key, self._site)
+            deadline = time.monotonic() + START_SECONDS
+            while process.running and time.monotonic() < deadline:
+                with suppress(*FAILURES):
+                    return await asyncio.to_thread(self._meili.check)
+                await asyncio.sleep(0.05)
+        raise OSError(f"it did not start; see {process.log_file}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MeilisearchApiError):
+        return str(error.message).rstrip(".")
+    return "it does not answer" if isinstance(error, MeilisearchError | RequestException) else str(error)

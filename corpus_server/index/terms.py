@@ -1,0 +1,50 @@
+"""A note's terms, which both engines index and the ranker scores."""
+
+import re
+from itertools import accumulate
+
+from msgspec import Struct
+
+from corpus_server.corpus.note import Note
+from corpus_server.index.languages import analyse, detect
+
+MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
+
+
+class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
+    id: int
+    language: str
+    names: tuple[str, ...]  # title, file name and aliases
+    about: str  # tags, description and folder
+    body: str  # every passage, led by its heading; each term has a space on both sides
+    ends: tuple[int, ...]  # where each passage ends in the body
+
+    @property
+    def labels(self) -> str:
+        return " ".join((*self.names, self.about))
+
+    def passage(self, index: int) -> str:
+        return self.body[self.ends[index - 1] if index else 0 : self.ends[index]] if index < len(self.ends) else ""
+
+    def passages(self) -> list[str]:
+        """At least one, so that a note with only a title is found."""
+        return [self.body[start:end] for start, end in zip((0, *self.ends), self.ends, strict=False)] or [""]
+
+
+def note_terms(note: Note, note_id: int) -> NoteTerms:
+    texts = [f"{passage.heading}\n{note.text_of(passage)}" for passage in note.passages[:MAX_PASSAGES]]
+    language = detect(re.findall(r"\w+", " ".join([note.title, *texts[:8]])[:1500]))
+    passages = [f" {analyse(text, language)} " for text in texts]
+    # "Cape Fear (1962 film)" also goes by "Cape Fear".
+    names = [note.title, re.sub(r"\s*\(.*\)$", "", note.title), *note.meta.aliases]
+    names += [] if note.name.endswith("index") else [note.name]
+    bare_headings = [] if texts else [heading.text for heading in note.headings]
+    about = [*note.tags, note.meta.description, note.meta.author, *bare_headings]
+    return NoteTerms(
+        id=note_id,
+        language=language,
+        names=tuple(filter(None, dict.fromkeys(analyse(name, language) for name in names))),
+        about=analyse(" ".join(about), language),
+        body="".join(passages),
+        ends=tuple(accumulate(map(len, passages))),
+    )

@@ -1,0 +1,70 @@
+"""Copies of `state.db`, and its export. All are safe while the site is serving."""
+
+import sqlite3
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import Struct
+from sqlite_utils import Migrations
+
+from corpus_server.access.invites import Invite, Invites
+from corpus_server.actions.inbox import Inbox, Item
+from corpus_server.actions.outbox import Outbox
+from corpus_server.conversations.review import Exported, Review
+from corpus_server.database import Database, open_state
+from corpus_server.errors import AskmeError
+from corpus_server.owner.sign_ins import SignIns
+
+
+class Export(Struct, frozen=True):
+    conversations: list[Exported]
+    invites: list[Invite]
+    inbox: list[Item]
+
+
+def export(state: Database) -> Export:
+    return Export(Review(state).export(), Invites(state).all(), Inbox(state).all(limit=-1))
+
+
+def back_up(state: Database, file: Path) -> None:
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise AskmeError(f"{file} already exists, and nothing is overwritten.") from None
+    with closing(sqlite3.connect(file)) as copy:
+        state.db.conn.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")  # one file, with nothing beside it
+
+
+def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
+    """Where the data that it replaced was put. No invite or sign-in gets back what it has lost since."""
+    with (
+        tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
+        closing(_checked_copy(file, Path(folder) / "state.db", schema)) as restored,
+    ):
+        invites, sign_ins = Invites(restored), SignIns(restored)
+        for invite in Invites(state).all():
+            invites.match(invite)
+        for credential in {one.id for one in sign_ins.active()} - {one.id for one in SignIns(state).active()}:
+            sign_ins.revoke(credential)
+        Outbox(restored).doubt_unsent()
+        replaced = state.path.with_name(f"state-before-restore-{time.time_ns() // 10**6}.db")
+        back_up(state, replaced)
+        restored.db.conn.backup(state.db.conn)
+    return replaced
+
+
+def _checked_copy(file: Path, place: Path, schema: Sequence[Migrations]) -> Database:
+    try:
+        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+            backup.execute("SELECT count(*) FROM invites, _sqlite_migrations")
+            if backup.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("it is damaged")
+            with closing(sqlite3.connect(place)) as copy:
+                backup.backup(copy)
+    except sqlite3.Error as error:
+        raise AskmeError(f"{file} is not a usable askme backup ({error}). Nothing was changed.") from error
+    return open_state(place, schema)

@@ -1,0 +1,71 @@
+"""The host's end of the sandbox's socket, where a grant becomes a Scope."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from corpus_server.access.scope import Audience, Scope
+from corpus_server.tools.handlers import Tools
+from retrieval_mcp import wire
+from retrieval_mcp.confine import NONE
+from retrieval_mcp.server import ToolError, read_arguments
+
+log = logging.getLogger(__name__)
+WORKERS = 3
+
+
+class Gateway:
+    """Trusts nothing that the sandbox sends: arguments are checked again, and a grant opens one call."""
+
+    def __init__(self, tools: Tools, scope_of: Callable[[Audience], Scope]) -> None:
+        self._tools = tools
+        self._scope_of = scope_of
+        self._grants: dict[str, Audience] = {}
+        self._workers = ThreadPoolExecutor(WORKERS, "tools")
+        self.confinement = NONE
+
+    @contextmanager
+    def grant(self, audience: Audience) -> Iterator[str]:
+        token = secrets.token_hex(16)
+        self._grants[token] = audience
+        try:
+            yield token
+        finally:
+            self._grants.pop(token, None)
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async def answer(request: wire.Request) -> None:
+            audience = self._grants.pop(request.grant, None)
+            reply = await asyncio.get_running_loop().run_in_executor(self._workers, self._reply, request, audience)
+            if not writer.is_closing():
+                writer.write(reply)
+
+        try:
+            async with asyncio.TaskGroup() as calls:
+                with suppress(ValueError, ConnectionError):
+                    self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
+                    async for received in reader:
+                        calls.create_task(answer(msgspec.json.decode(received, type=wire.Request)))
+        finally:
+            writer.close()
+
+    def _reply(self, request: wire.Request, audience: Audience | None) -> bytes:
+        try:
+            if audience is None:
+                raise ToolError("denied", "The call has no valid grant.")
+            arguments = read_arguments(request.tool, msgspec.json.decode(request.arguments))
+            result = self._tools.run(self._scope_of(audience), arguments)
+            return wire.line(wire.Reply(request.id, msgspec.Raw(msgspec.json.encode(result))))
+        except ToolError as error:
+            return wire.line(wire.Reply(request.id, error=(error.code, error.detail)))
+        except Exception:
+            log.exception("The tool %.40r failed", request.tool)
+            return wire.line(wire.Reply(request.id, error=("unavailable", "The tool failed. Try again.")))
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)

@@ -1,0 +1,77 @@
+"""Exhaustive search by pattern, over the words that a reader sees."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+
+import re2
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.tools.results import GrepMatch, GrepResult
+from retrieval_mcp.server import ToolError
+from retrieval_mcp.tools import Grep
+
+PAGE_MATCHES = 50
+MAX_LINE_CHARACTERS = 300
+MAX_PATTERN_STATES = 1500
+
+
+class _Text:
+    """Every line in scope as one buffer, which RE2 scans far faster than it would each line."""
+
+    def __init__(self, collection: Collection) -> None:
+        lines = [
+            (note.path, number, text.encode()) for note in collection.notes.values() for number, text in _lines(note)
+        ]
+        self.places = [(path, number) for path, number, _ in lines]
+        self.buffer = b"\n".join(text for _, _, text in lines)
+        self.starts = [0, *accumulate(len(text) + 1 for _, _, text in lines)]
+
+    def line(self, index: int) -> bytes:
+        return self.buffer[self.starts[index] : self.starts[index + 1] - 1]
+
+
+def _lines(note: Note) -> Iterator[tuple[int, str]]:
+    numbered = (
+        (block.line + offset, text) for block in note.blocks for offset, text in enumerate(block.text.split("\n"))
+    )
+    for number, parts in groupby(numbered, key=lambda line: line[0]):  # a long line is several blocks
+        yield number, " ".join(text for _, text in parts)
+
+
+def grep(scope: Scope, arguments: Grep) -> GrepResult:
+    source = re2.escape(arguments.pattern) if arguments.fixed else arguments.pattern
+    pattern = _compile(f"(?m){source}", arguments.case_sensitive)
+    text = scope.collection.derive(_Text)
+    lines: list[int] = []
+    position = 0
+    while position < text.starts[-1] and (match := pattern.search(text.buffer, position)):
+        lines.append(bisect_right(text.starts, match.start()) - 1)
+        position = text.starts[lines[-1] + 1]
+    first = (arguments.page - 1) * PAGE_MATCHES
+    matches = []
+    for index in lines[first : first + PAGE_MATCHES]:
+        line = text.line(index)
+        found = pattern.search(line)
+        at = len(line[: found.start()].decode(errors="ignore")) if found else 0
+        start = max(min(at - MAX_LINE_CHARACTERS // 3, len(line.decode()) - MAX_LINE_CHARACTERS), 0)
+        matches.append(GrepMatch(*text.places[index], line.decode()[start : start + MAX_LINE_CHARACTERS]))
+    return GrepResult(matches, len(lines), arguments.page, max(-(-len(lines) // PAGE_MATCHES), 1))
+
+
+def _compile(source: str, case_sensitive: bool) -> "re2._Regexp":
+    options = re2.Options()
+    options.case_sensitive, options.never_nl, options.never_capture = case_sensitive, True, True
+    options.log_errors = False
+    try:
+        pattern = re2.compile(source.encode(), options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise ToolError(
+            "invalid", f"RE2 cannot use this pattern ({cause}). Set `fixed` to take it literally."
+        ) from error
+    if pattern.programsize > MAX_PATTERN_STATES:
+        raise ToolError("invalid", f"The pattern passes the limit of {MAX_PATTERN_STATES} states. Use fewer repeats.")
+    return pattern

@@ -1,0 +1,244 @@
+"""The host's side of the eight tools. Each takes a Scope, and each result is bounded."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.collection import Folder, anchor_of
+from corpus_server.corpus.lead_ins import lead_ins
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
+from corpus_server.corpus.text import fold, shorten
+from corpus_server.search.finder import Finder
+from corpus_server.search.passages import best_passages
+from corpus_server.search.query import Concept, Query
+from corpus_server.search.snippets import snippet
+from corpus_server.search.strength import WEAK, strength
+from corpus_server.tools import results
+from corpus_server.tools.grep import grep
+from corpus_server.tools.results import Excerpt, FolderEntry, Line, NoteEntry, Ref
+from retrieval_mcp import tools
+from retrieval_mcp.server import ToolError
+
+T = TypeVar("T")
+MAX_HITS = 50
+MAX_MAP_ENTRIES = 300
+PAGE_ENTRIES = 100
+PAGE_CHARACTERS = 8000
+PEEK_ENTRIES = 30
+
+
+class Tools:
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+
+    def run(self, scope: Scope, arguments: tools.Arguments) -> Struct:
+        match arguments:
+            case tools.Search():
+                return self._search(scope, arguments)
+            case tools.Read():
+                return self._read(scope, arguments)
+            case tools.Links():
+                return _links(scope, arguments)
+            case tools.Grep():
+                return grep(scope, arguments)
+            case tools.List():
+                return _list(scope, arguments)
+            case tools.Map():
+                return _map(scope, arguments)
+            case tools.Resolve():
+                return _resolve(scope, arguments)
+            case tools.Peek():
+                return _peek(scope, arguments)
+        raise ToolError("not_found", "There is no such tool.")
+
+    def _search(self, scope: Scope, arguments: tools.Search) -> results.SearchResult:
+        limit = min(arguments.limit, MAX_HITS)
+        query, matches = self._finder.find(
+            scope, arguments.query, limit, context=arguments.context, within=arguments.within
+        )
+        hits = [
+            results.Hit(
+                match.note.path,
+                match.note.title,
+                scope.collection.url(match.note),
+                snippet(match, query),
+                match.via,
+            )
+            for match in matches
+        ]
+        lexicon = self._finder.lexicon(scope)
+        likelihood = strength(query, matches, lexicon, pointed_at=bool(arguments.within))
+        found = results.SearchResult(hits, round(likelihood, 3), notice(query, likelihood))
+        if not arguments.passages:
+            return found
+        best = best_passages(arguments.query, matches, scope.pinned)[: arguments.passages]
+        held = {term for _, note, index in best for term in lexicon.terms[note.path].passage(index).split()}
+        return replace(
+            found,
+            passages=[self._excerpt(scope, note, index, odds) for odds, note, index in best],
+            terms=[_term(concept, held) for concept in query.concepts],
+        )
+
+    def _read(self, scope: Scope, arguments: tools.Read) -> results.ReadResult:
+        note = _note(scope, arguments.path)
+        blocks = _section(note, arguments.heading) if arguments.heading else range(len(note.blocks))
+        pages: list[list[int]] = [[]]
+        size = 0
+        for index, passage in enumerate(note.passages):
+            if passage.start in blocks:
+                length = len(note.text_of(passage)) + len(passage.heading) + 50
+                if size + length > PAGE_CHARACTERS and pages[-1]:
+                    pages.append([])
+                    size = 0
+                pages[-1].append(index)
+                size += length
+        chosen = pages[arguments.page - 1] if arguments.page <= len(pages) else []
+        excerpts = [self._excerpt(scope, note, index) for index in chosen]
+        above = ["", *(excerpt.heading for excerpt in excerpts)]
+        text = "\n\n".join(map(_with_heading, excerpts, above))
+        url = scope.collection.url(note)
+        return results.ReadResult(
+            note.path, note.title, url, text, note.meta.date, arguments.page, len(pages), excerpts
+        )
+
+    def _excerpt(self, scope: Scope, note: Note, index: int, score: float = 0.0) -> Excerpt:
+        passage = note.passages[index]
+        blocks = note.blocks_of(passage)
+        return Excerpt(
+            path=note.path,
+            title=note.title,
+            url=scope.collection.url(note),
+            index=index,
+            lines=tuple(
+                Line(block.prose, block.anchor, block.kind, block.depth, above)
+                for block, above in zip(blocks, lead_ins(note, passage), strict=True)
+            ),
+            language=self._finder.language(note),
+            heading=passage.heading,
+            date=note.meta.date,
+            speaker="someone else" if blocks[0].quoted else scope.speaker_of(note),
+            verbatim=note.meta.verbatim,
+            score=round(score, 4),
+        )
+
+
+def notice(query: Query, likelihood: float) -> str | None:
+    if not query.concepts:
+        return "Search ignores symbols and the commonest words, and nothing else is here. Try corpus_grep."
+    if missing := [concept.word for concept in query.concepts if concept.name and not concept.found]:
+        return f"No note has the word {', '.join(missing[:5])}. corpus_grep finds parts of words."
+    return "The hits match the question only weakly. Try other words." if likelihood < WEAK else None
+
+
+def _term(concept: Concept, held: set[str]) -> results.Term:
+    related = tuple((term, round(sureness, 2)) for term, sureness in concept.related if term in held)
+    return results.Term(concept.word, concept.terms, round(concept.weight, 3), concept.found, concept.name, related)
+
+
+def _with_heading(excerpt: Excerpt, heading_above: str) -> str:
+    heading = f"## {excerpt.heading}\n" if excerpt.heading not in ("", heading_above) else ""
+    return heading + (f"(The words of {excerpt.speaker}:) " if excerpt.speaker else "") + excerpt.text
+
+
+def _note(scope: Scope, path: str) -> Note:
+    note = scope.collection.get(path) or next(iter(scope.collection.named(path)), None)
+    if not note:
+        raise ToolError("not_found", "There is no note at that path. corpus_search and corpus_list give paths.")
+    return note
+
+
+def _section(note: Note, heading: str) -> range:
+    anchor = anchor_of(note, heading.replace(" › ", "#"))
+    start = next((index for index, block in enumerate(note.blocks) if block.anchor == anchor), None)
+    if start is None:
+        raise ToolError("not_found", "The note has no such heading. corpus_peek lists its headings.")
+    level = note.blocks[start].level or 6
+    ends = (index for index in range(start + 1, len(note.blocks)) if 0 < note.blocks[index].level <= level)
+    return range(start, next(ends, len(note.blocks)))
+
+
+def _folder(scope: Scope, path: str) -> Folder:
+    folders, wanted = scope.collection.folders, path.strip("/").removeprefix(".")
+    folder = folders.get(wanted) or next((f for name, f in folders.items() if fold(name) == fold(wanted)), None)
+    if not folder:
+        raise ToolError("not_found", "There is no folder at that path. corpus_map shows the folders.")
+    return folder
+
+
+def _page(entries: Sequence[T], page: int) -> list[T]:
+    return list(entries[(page - 1) * PAGE_ENTRIES : page * PAGE_ENTRIES])
+
+
+def _pages(count: int) -> int:
+    return max(-(-count // PAGE_ENTRIES), 1)
+
+
+def _refs(notes: Iterable[Note]) -> list[Ref]:
+    return list(dict.fromkeys(Ref(note.path, note.title) for note in notes))
+
+
+def _entries(scope: Scope, notes: Iterable[Note]) -> list[NoteEntry]:
+    return [NoteEntry(note.path, note.title, scope.collection.url(note), note.meta.date) for note in notes]
+
+
+def _links(scope: Scope, arguments: tools.Links) -> results.LinksResult:
+    note, page = _note(scope, arguments.path), arguments.page
+    outgoing = _refs(edge.target for edge in scope.collection.outgoing(note))
+    incoming = _refs(edge.source for edge in scope.collection.incoming(note))
+    pages = _pages(max(len(outgoing), len(incoming)))
+    return results.LinksResult(_page(outgoing, page), _page(incoming, page), page, pages)
+
+
+def _list(scope: Scope, arguments: tools.List) -> results.ListResult:
+    folder = _folder(scope, arguments.path)
+    entries: list[Folder | Note] = [*folder.folders, *folder.notes]
+    shown = _page(entries, arguments.page)
+    folders = [FolderEntry(entry.path, entry.count) for entry in shown if isinstance(entry, Folder)]
+    notes = _entries(scope, (entry for entry in shown if isinstance(entry, Note)))
+    return results.ListResult(folder.path, folders, notes, arguments.page, _pages(len(entries)))
+
+
+def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
+    top, budget = _folder(scope, arguments.under), min(arguments.budget, MAX_MAP_ENTRIES)
+    below = [top]
+    for folder in below:  # breadth first, so that a small budget shows the upper levels
+        below += folder.folders
+    folders = sorted(below[1 : max(budget * 2 // 3, 1) + 1], key=lambda folder: folder.path)
+    notes = [note for folder in below for note in folder.notes]
+    linked = sorted(notes, key=lambda note: -len(scope.collection.incoming(note)))[: budget - len(folders)]
+    return results.MapResult(
+        under=top.path,
+        total=top.count,
+        folders=[FolderEntry(folder.path, folder.count) for folder in folders],
+        notes=_entries(scope, linked),
+        tags=dict(Counter(tag for note in notes for tag in note.tags).most_common(min(budget, 20))),
+        truncated=len(folders) + len(linked) < len(below) - 1 + len(notes),
+    )
+
+
+def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
+    name = arguments.name.strip()
+    link = WIKILINK.fullmatch(name) or WIKILINK.fullmatch(f"[[{name}]]")
+    notes = scope.collection.named(name) or (scope.collection.named(read_wikilink(link).target) if link else [])
+    return results.ResolveResult(_entries(scope, notes[:PEEK_ENTRIES]))
+
+
+def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
+    found = {path: scope.collection.get(path) for path in arguments.paths}
+    glimpses = [
+        results.Glimpse(
+            note.path,
+            note.title,
+            list(note.tags[:PEEK_ENTRIES]),
+            [shorten(heading.text, 200) for heading in note.headings[:PEEK_ENTRIES]],
+            _refs(edge.target for edge in scope.collection.outgoing(note))[:PEEK_ENTRIES],
+            shorten(note.first_line, 300),
+        )
+        for note in filter(None, found.values())
+    ]
+    return results.PeekResult(glimpses, [path for path, note in found.items() if not note])

@@ -1,0 +1,118 @@
+"""Runs the confined tool process, and calls it over MCP."""
+
+import asyncio
+import logging
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, cast
+
+import msgspec
+from mcp import Client, MCPError, StdioServerParameters
+from mcp_types import TextContent
+from opentelemetry import trace
+
+from corpus_server.access.scope import Audience
+from corpus_server.errors import AskmeError
+from corpus_server.tools.gateway import Gateway
+from retrieval_mcp.server import ToolError
+from retrieval_mcp.tools import Arguments, tool_name
+from retrieval_mcp.wire import GRANT_KEY, MAX_LINE_BYTES
+
+log = logging.getLogger(__name__)
+_tracer = trace.get_tracer("askme")
+START_SECONDS = 30
+CALL_SECONDS = 10
+
+
+def command(*python_arguments: str) -> list[str]:
+    """`env -i`, because the SDK always passes on some of the environment."""
+    return ["/usr/bin/env", "-i", sys.executable, "-I", *python_arguments]
+
+
+class Sandbox:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._client: Client | None = None
+        self._ready = asyncio.Event()
+        self._lost = asyncio.Event()
+        self._connected = False
+
+    @property
+    def confinement(self) -> str:
+        return self._gateway.confinement
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with tempfile.TemporaryDirectory(prefix="askme-") as folder:
+            path = f"{folder}/socket"
+            listener = await asyncio.start_unix_server(self._accept, path, limit=MAX_LINE_BYTES)
+            supervisor = asyncio.create_task(self._supervise(path))
+            try:
+                yield
+            finally:
+                supervisor.cancel()
+                await asyncio.gather(supervisor, return_exceptions=True)
+                listener.close()
+                self._gateway.close()
+
+    async def started(self) -> None:
+        try:
+            await asyncio.wait_for(self._ready.wait(), START_SECONDS)
+        except TimeoutError:
+            raise AskmeError("The tool process did not start. The lines above say why.") from None
+
+    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if self._connected:
+            return writer.close()
+        self._connected, lost = True, self._lost
+        try:
+            with suppress(asyncio.CancelledError):
+                await self._gateway.serve(reader, writer)
+        finally:
+            self._connected = False
+            lost.set()
+
+    async def _supervise(self, path: str) -> None:
+        """One task enters and leaves the client, as the SDK requires."""
+        program, *arguments = command("-m", "retrieval_mcp", path)
+        parameters = StdioServerParameters(command=program, args=arguments, cwd="/")
+        while True:
+            self._lost = asyncio.Event()
+            try:
+                async with Client(parameters, validate_tool_results=False) as self._client:
+                    self._ready.set()
+                    await self._lost.wait()
+                    self._ready.clear()
+                log.warning("The tool process ended, and is started again")
+            except Exception as error:
+                self._ready.clear()
+                log.warning("The tool process failed (%r), and is started again", error)
+                await asyncio.sleep(1)
+
+    async def call(self, audience: Audience, arguments: Arguments) -> bytes:
+        """The result as JSON. Tools only read, so a call that is lost with its process is made again."""
+        for _ in range(2):
+            client = None
+            try:
+                async with asyncio.timeout(CALL_SECONDS):
+                    await self._ready.wait()
+                    client = self._client
+                    assert client
+                    return await self._call(client, audience, arguments)
+            except (MCPError, TimeoutError, RuntimeError, OSError):
+                if client and client is self._client and self._ready.is_set():
+                    self._ready.clear()
+                    self._lost.set()
+        raise ToolError("unavailable", "Search is restarting. Try again in a moment.")
+
+    async def _call(self, client: Client, audience: Audience, arguments: Arguments) -> bytes:
+        name = tool_name(type(arguments))
+        span = _tracer.start_as_current_span(f"tool {name}", record_exception=False, set_status_on_exception=False)
+        with span, self._gateway.grant(audience) as grant:
+            meta = cast(Any, {GRANT_KEY: grant})
+            result = await client.call_tool(name, msgspec.to_builtins(arguments), meta=meta)
+        if result.is_error:
+            raise ToolError(**result.structured_content)
+        return cast(TextContent, result.content[0]).text.encode()

@@ -1,6 +1,6 @@
 """Retrieval and quoted answers on evaluation sets, through the sandboxed tools, beside two baselines.
 
-    python benchmarks/retrieval.py SET... [--engine sqlite|meilisearch] [--semantic] [--questions FILE]
+    python benchmarks/retrieval.py SET... [--engine sqlite|meilisearch] [--words] [--questions NAME] [--baselines]
     python benchmarks/retrieval.py --languages
 
 A SET is a folder with `notes/` and `questions.jsonl`. The baselines are plain BM25 (FTS5, words joined by
@@ -36,7 +36,7 @@ async def measure(folder: Path, questions: Path, arguments):
         cases[", misspelt"] = [Case(line.get("misspelt") or line["question"], line["notes"]) for line in lines]
     print(folder.name, flush=True)
     for engine in [arguments.engine] if arguments.engine else ["sqlite", "meilisearch"]:
-        with open_to_all(folder / "notes", search=engine, semantic=arguments.semantic) as settings:
+        with open_to_all(folder / "notes", search=engine, local_models=not arguments.words) as settings:
             async with open_site(settings) as site:
                 notes = list(site.library.scope(Audience()).collection.notes.values())
                 for variant, asked in cases.items():
@@ -46,6 +46,8 @@ async def measure(folder: Path, questions: Path, arguments):
                         f"  {engine + variant:<26}", *(f"{k.replace('_at_', '@')} {v} " for k, v in figures), flush=True
                     )
                 assert site.finder.engine == engine
+    if not arguments.baselines:
+        return
     plain = PlainBM25(notes)
     async with default_meilisearch(notes) as meili:
         for variant, asked in cases.items():
@@ -67,13 +69,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", type=Path)
     parser.add_argument("--engine", choices=["sqlite", "meilisearch"])
-    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--words", action="store_true", help="with the local models off")
+    parser.add_argument("--baselines", action="store_true")
     parser.add_argument("--languages", action="store_true", help="the small parallel set in data/")
-    parser.add_argument("--questions", type=Path)
+    parser.add_argument("--questions", default="questions.jsonl", help="a file in each set")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for folder in [*arguments.sets, *(write_language_sets(Path(scratch)) if arguments.languages else ())]:
-            asyncio.run(measure(folder, arguments.questions or folder / "questions.jsonl", arguments))
+            asyncio.run(measure(folder, folder / arguments.questions, arguments))
 
 
 if __name__ == "__main__":

@@ -3,47 +3,62 @@
 import asyncio
 import logging
 import sqlite3
-import threading
-from contextlib import suppress
-from typing import TYPE_CHECKING
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, suppress
 
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Item
 from corpus_server.agent.agent import Agent
+from corpus_server.agent.intents.routing import Router
 from corpus_server.conversations.memory import Memories
 from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
 from corpus_server.index.library import Library
-from corpus_server.index.meili.supervisor import MeiliKeeper
+from corpus_server.index.meaning import MeaningIndex
 from corpus_server.search.finder import Finder
 
-if TYPE_CHECKING:
-    from corpus_server.index.vectors import SemanticIndex
-
 log = logging.getLogger(__name__)
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
+TIDY_SECONDS = 3600
 
 
-async def follow_folder(library: Library, finder: Finder, keeper: MeiliKeeper | None, changed: asyncio.Event) -> None:
+def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """Runs until the stack closes."""
+    task = asyncio.create_task(_supervised(name, work))
+    stack.push_async_callback(asyncio.wait, [task])
+    stack.callback(task.cancel)
+
+
+async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
+    pause = FIRST_PAUSE_SECONDS
+    while True:
+        started = time.monotonic()
+        try:
+            return await work()
+        except Exception:
+            pause = FIRST_PAUSE_SECONDS if time.monotonic() - started > LONGEST_PAUSE_SECONDS else pause
+            log.exception("%s failed, and starts again in %g s", name, pause)
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
+
+
+async def follow_folder(library: Library, finder: Finder, listeners: Sequence[Callable[[], None]]) -> None:
     async for _ in changes(library.notes_folder):
         try:
             if await asyncio.to_thread(library.refresh):
-                changed.set()
-                if keeper:
-                    keeper.notes_changed()
                 await asyncio.to_thread(finder.warm_up)
-        except Exception:
+        except Exception:  # not left to the supervisor, whose pause would keep a hidden note in view
             log.exception("The notes could not be read again")
+        for listener in listeners:
+            listener()
 
 
-async def keep_embedded(semantic: "SemanticIndex", library: Library, changed: asyncio.Event) -> None:
-    stop = threading.Event()
-    try:
-        while True:
-            changed.clear()
-            await asyncio.to_thread(semantic.update, library.vault.notes.values(), stop)
-            await changed.wait()
-    finally:
-        stop.set()
+async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> None:
+    await meaning.catch_up()
+    await asyncio.to_thread(finder.warm_up)
+    await asyncio.to_thread(router.warm_up)
+    await meaning.follow()
 
 
 async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk) -> None:
@@ -55,8 +70,7 @@ async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk)
 
 async def keep_tidy(memories: Memories, conversations: Conversations, retention_days: int) -> None:
     while True:
-        with suppress(sqlite3.Error):
-            await asyncio.to_thread(memories.erase_expired)
-            if retention_days:
-                await asyncio.to_thread(conversations.delete_idle, retention_days)
-        await asyncio.sleep(3600)
+        await asyncio.to_thread(memories.erase_expired)
+        if retention_days:
+            await asyncio.to_thread(conversations.delete_idle, retention_days)
+        await asyncio.sleep(TIDY_SECONDS)

@@ -66,7 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     search: Annotated[Literal["auto", "meilisearch", "sqlite"], _about("The search engine.")] = "auto"
     meili_url: Annotated[str, _about("An existing Meilisearch server.", pattern=_URL)] = ""
     meili_key: Annotated[str, _about("Its key.")] = ""
-    semantic: Annotated[bool, _about("Search by meaning too. Needs the `semantic` extra.")] = False
+    semantic: Annotated[bool, _about("Embed the notes of every language, and with `semantic_model`.")] = False
     semantic_model: Annotated[str, _about("A mean-pooled ONNX embedding model: a Hugging Face name or a folder.")] = (
         "Xenova/all-MiniLM-L6-v2"
     )
@@ -125,6 +125,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     webhook_url: Annotated[str, _about("Where messages and requests are posted.", pattern=r"^(https?://\S+)?$")] = ""
     webhook_secret: Annotated[str, _about("The secret that signs those posts.")] = ""
 
+    local_models: Annotated[bool, _about("Read questions with small local models. False never downloads one.")] = True
+    models_dir: Annotated[str, _about("Where those models are kept. By default, in the user's data folder.")] = ""
+
     @property
     def site_url(self) -> str:
         host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
@@ -136,6 +139,17 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = os.environ) -> Settings:
+    settings, chosen = _read(flags, environment)
+    _check_folders(settings, chosen=chosen)
+    return settings
+
+
+def read_settings() -> Settings:
+    """For a command that needs no site."""
+    return _read({}, os.environ)[0]
+
+
+def _read(flags: Mapping[str, object], environment: Mapping[str, str]) -> tuple[Settings, Container[str]]:
     values: dict[str, Any] = {}
     sources = [(SETTINGS_FILE, _from_file()), *_from_environment(environment)]
     for source, given in [*sources, ("A flag", {k: v for k, v in flags.items() if v is not None})]:
@@ -146,8 +160,7 @@ def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = 
         values |= given
     settings = msgspec.convert(values, Settings, strict=False)
     _check_together(settings)
-    _check_folders(settings, chosen=values.keys())
-    return settings
+    return settings, values.keys()
 
 
 def _explained(error: msgspec.ValidationError) -> str:

@@ -3,10 +3,9 @@
 import asyncio
 import gc
 import logging
-import threading
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
-from typing import TYPE_CHECKING
+from functools import partial
 
 from msgspec import Struct
 
@@ -17,6 +16,7 @@ from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Item
 from corpus_server.actions.offers import Offers
 from corpus_server.agent.agent import Agent
+from corpus_server.agent.intents.routing import Router
 from corpus_server.agent.llm.budget import Budget
 from corpus_server.agent.llm.providers import open_model
 from corpus_server.conversations.memory import Memories
@@ -28,6 +28,7 @@ from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.index.index_file import claim
 from corpus_server.index.library import Library, progress_bar
+from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliKeeper
 from corpus_server.owner.sign_ins import SignIns
 from corpus_server.search.finder import Finder
@@ -37,9 +38,6 @@ from corpus_server.tools.handlers import Tools
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.confine import NONE
 
-if TYPE_CHECKING:
-    from corpus_server.index.vectors import SemanticIndex
-
 log = logging.getLogger(__name__)
 
 
@@ -47,6 +45,7 @@ class Site(Struct, frozen=True):
     settings: Settings
     state: Database
     library: Library
+    meaning: MeaningIndex
     finder: Finder
     sandbox: Sandbox
     agent: Agent
@@ -61,18 +60,19 @@ class Site(Struct, frozen=True):
 
 @asynccontextmanager
 async def open_site(settings: Settings, *, watch: bool = False, beside_server: bool = False) -> AsyncIterator[Site]:
-    """Ready once every note is searchable. With `watch` it follows the folder, and embeds in the background.
+    """Ready once every note is searchable. With `watch` it follows the folder, and the models load in the background.
 
     A long-lived process that is not the server sets `beside_server`, and leaves the index to the server.
     """
     async with AsyncExitStack() as stack:
         database = stack.enter_context(closing(state.connect(settings)))
-        index_path, own_index = stack.enter_context(claim(state.data_folder(settings), copy_only=beside_server))
+        data = state.data_folder(settings)
+        index_path, own_index = stack.enter_context(claim(data, copy_only=beside_server))
         library = stack.enter_context(closing(Library(settings, index_path)))
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         keeper = MeiliKeeper.choose(settings, library) if own_index else None
-        semantic = _semantic(settings, stack) if settings.semantic else None
-        finder = Finder(library, keeper, semantic)
+        meaning = stack.enter_context(closing(MeaningIndex(settings, library, data / "embeddings.db")))
+        finder, router = Finder(library, keeper, meaning), Router(meaning)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
         if model := await asyncio.to_thread(open_model, settings):
@@ -81,32 +81,35 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         if keeper:
             stack.push_async_callback(keeper.stop)
             await keeper.start()
-            _in_background(stack, keeper.keep())
+            background.start(stack, "Watching Meilisearch", keeper.keep)
         await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
         check_confinement(sandbox, settings)
-        changed = asyncio.Event()
-        if semantic and watch:
-            _in_background(stack, background.keep_embedded(semantic, library, changed))
-        elif semantic:
-            await asyncio.to_thread(semantic.update, library.vault.notes.values(), threading.Event())
+        if settings.local_models and watch:
+            background.start(stack, "Embedding", lambda: background.keep_models(meaning, finder, router))
+        elif settings.local_models:
+            await meaning.catch_up()
         if watch:
-            _in_background(stack, background.follow_folder(library, finder, keeper, changed))
+            listeners = [index.notes_changed for index in (keeper, meaning) if index]
+            background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
-        agent = Agent(settings, library, sandbox, model, budget)
+        agent = Agent(settings, library, sandbox, router, model, budget)
         invites, conversations = Invites(database), Conversations(database)
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
         desk = Desk(settings, database, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item))
-        _in_background(stack, background.add_summaries(arrivals, agent, desk))
+        background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, desk))
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
         stack.push_async_callback(runner.close)
         stores = (Review(database), Memories(database), desk, SignIns(database))
-        site = Site(settings, database, library, finder, sandbox, agent, invites, conversations, runner, *stores)
+        site = Site(
+            settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
+        )
         if watch and not beside_server:
-            _in_background(stack, Courier(settings, desk.inbox, desk.outbox).keep_sending())
-            _in_background(stack, background.keep_tidy(site.memories, conversations, settings.retention_days))
+            background.start(stack, "Sending", Courier(settings, desk.inbox, desk.outbox).keep_sending)
+            tidy = partial(background.keep_tidy, site.memories, conversations, settings.retention_days)
+            background.start(stack, "Deleting old data", tidy)
         yield site
 
 
@@ -117,21 +120,6 @@ def _first_read(library: Library) -> None:
         library.refresh(progress_bar)
     finally:
         gc.enable()
-
-
-def _in_background(stack: AsyncExitStack, work: Coroutine[None, None, None]) -> None:
-    task = asyncio.create_task(work)
-    stack.push_async_callback(asyncio.wait, [task])
-    stack.callback(task.cancel)
-
-
-def _semantic(settings: Settings, stack: AsyncExitStack) -> "SemanticIndex":
-    try:
-        from corpus_server.index.vectors import SemanticIndex
-    except ImportError as error:
-        raise AskmeError("The setting `semantic` needs the extra of that name: install askme[semantic].") from error
-    cache = Database(state.data_folder(settings) / "embeddings.db", durable=False)
-    return SemanticIndex(settings.semantic_model, stack.enter_context(closing(cache)))
 
 
 def check_confinement(sandbox: Sandbox, settings: Settings) -> None:

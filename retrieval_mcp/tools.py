@@ -28,6 +28,12 @@ class Search(Arguments, frozen=True):
         str, Meta(max_length=MAX_QUERY_CHARACTERS, description="What a follow-up question refers to.")
     ] = ""
     within: Annotated[str, Meta(max_length=1000, description="Search this one note only.")] = ""
+    about: Annotated[str, Meta(max_length=1000, description="The note being read, which the query may be about.")] = ""
+    cited: Annotated[
+        tuple[Annotated[str, Meta(max_length=4000)], ...],
+        Meta(max_length=3, description="The urls that the last answer cited, which the query may follow up."),
+    ] = ()
+    by_words: Annotated[bool, Meta(description="Match words only, which is quicker.")] = False
 
 
 class Read(Arguments, frozen=True):

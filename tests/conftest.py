@@ -3,7 +3,7 @@ import shutil
 from contextlib import ExitStack, closing
 
 import pytest
-from harness import Site
+from harness import MODELS, Site
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 from scripted_model import ScriptedModel
@@ -40,7 +40,8 @@ def public_of(library_of):
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("sample")).serving() as site:
+    with Site(tmp_path_factory.mktemp("sample")).serving(**MODELS) as site:
+        assert site.settled() == "ready", site.log
         yield site
 
 

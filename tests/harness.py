@@ -15,6 +15,7 @@ import httpx
 import psutil
 
 ROOT = Path(__file__).parent.parent
+MODELS = {"LOCAL_MODELS": "true"}
 ALL = 'allow = ["**"]'
 ASKME = [sys.executable, "-m", "corpus_server"]
 
@@ -49,7 +50,7 @@ class Site:
         self._visitors = []
 
     def environment(self, settings):
-        chosen = {"SEARCH": "sqlite", "RATE_LIMIT": "off", **settings}
+        chosen = {"SEARCH": "sqlite", "RATE_LIMIT": "off", "LOCAL_MODELS": "false", **settings}
         return os.environ | {name if "_API_" in name else f"ASKME_{name}": str(chosen[name]) for name in chosen}
 
     def run(self, *arguments, **settings):
@@ -72,7 +73,7 @@ class Site:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def start(self, port=0, **settings):
+    def start(self, port=0, *, wait_for_models=True, **settings):
         with (self.folder / "log").open("w") as log:
             command = [*ASKME, "serve", "--port", str(port)]
             self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment(settings), stderr=log)
@@ -81,7 +82,14 @@ class Site:
         self.port = int(re.search(r"127\.0\.0\.1:(\d+)", self.log)[1])
         self.url = f"http://127.0.0.1:{self.port}"
         self.public = self.visitor()
+        if wait_for_models:
+            self.settled()
         return self
+
+    def settled(self):
+        """The state of the local models, once they are no longer loading."""
+        eventually(lambda: self.public.get("/healthz").json()["models"] != "loading", 120)
+        return self.public.get("/healthz").json()["models"]
 
     def stop(self, *, kill=False):
         while self._visitors:

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import ROOT, Site
+from harness import MODELS, ROOT, Site
 
 from corpus_server.agent.career.job_description import requirements_in
 from corpus_server.agent.turn import Citation
@@ -18,10 +18,10 @@ def cited(answer):
 
 
 def test_the_sample_questions_are_mostly_answered(sample):
-    measures = sample.json("eval", QUESTIONS)
+    measures = sample.json("eval", QUESTIONS, **MODELS)
     assert (measures["answerable"], measures["unanswerable"]) == (30, 10)
-    assert measures["hit_at_5"] >= 85
-    assert measures["right"] >= 60
+    assert measures["hit_at_5"] >= 90
+    assert measures["right"] >= 80
     assert measures["abstained"] >= 70
 
 
@@ -52,8 +52,8 @@ def test_it_abstains_and_offers_the_nearest_notes(sample):
     assert answer["nearest"]
 
 
-@pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
+@pytest.fixture(scope="module", params=[{}, MODELS], ids=["words", "models"])
+def workshop(request, tmp_path_factory):
     padding = "The weather that week was mild and nothing else happened in the yard. " * 6
     notes = {
         "Kiln.md": f"I built the kiln myself.\n\n## Firing\n{padding}The glaze needs an hour. It cracks above 1200 degrees. {padding}",
@@ -65,15 +65,19 @@ def workshop(tmp_path_factory):
         "Jobs.md": "From 2019-2023: thrower at Acme.\n\nSource: a spring gives us our water. Run `PATH=$HOME/bin:$PATH`.",
         "Terms.md": "---\naliases: [Lead time]\n---\nI take commissions for plates and bowls, and I like large orders best.\n\n"
         "## When\nMy lead time is six weeks.",
+        "Glazes.md": "| Glaze | Cone | Note |\n|-|-|-|\n| Celadon | 10 | |\n| Tenmoku | 9 | runs \\| drips |\n| Shino | 11 | crawls |",
+        "Home.md": "My studio is in ~~Berlin~~ Lisbon.\n\n~~I am seeking an apprentice.~~",
+        "Questions.md": "## Do you ship abroad?\nNo. Parcels break, and customs forms bore me.",
         "Shrinkage.md": "Clay shrinks by $\\frac{1}{8}$ when dried, and costs $5 or $10.\n\n$$v = w^3$$",
     }
-    with Site(tmp_path_factory.mktemp("site"), notes).serving() as site:
+    with Site(tmp_path_factory.mktemp("site"), notes).serving(**request.param) as site:
         yield site
 
 
 def test_a_quotation_says_where_it_stands_and_brings_what_it_leans_on(workshop):
     answer = workshop.visitor().ask("What cracks above 1200 degrees?")
-    assert answer["content"].startswith("From *Kiln*, under *Firing*:")
+    assert answer["content"].startswith("> The glaze needs an hour. **It cracks above 1200 degrees.**")
+    assert "From *Kiln*, under *Firing*" in answer["content"]
     assert "The glaze needs an hour. It cracks above 1200 degrees." in answer["citations"][0]["quote"]
     assert len(answer["content"]) <= 700
 
@@ -85,8 +89,9 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("Do air bubbles make pots explode?", "under *Here are claims that I think are false*:"),
-        ("Do you use an electric wheel?", "under *Tools I refuse to use › Wheels*:"),
+        ("Do air bubbles make pots explode?", "> Here are claims that I think are false:\n>\n> Air"),
+        ("Do you use an electric wheel?", "Tools I refuse to use › Wheels"),
+        ("Do you ship parcels abroad?", "> Do you ship abroad?\n>\n> No."),
         ("What is your lead time?", "six weeks"),
         ("When were you at Acme?", "From 2019-2023"),
         ("Which spring gives you water?", "Source: a spring"),
@@ -94,6 +99,17 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
 )
 def test_a_quotation_keeps_what_gives_it_its_meaning(workshop, question, expected):
     assert expected in workshop.visitor().ask(question)["content"]
+
+
+def test_a_row_comes_with_its_header_as_a_table(workshop):
+    html = workshop.visitor().ask("Which cone for tenmoku?")["html"]
+    assert re.findall(r"<t[hd]>(.*?)</t[hd]>", html)[:6] == ["Glaze", "Cone", "Note", "Tenmoku", "9", "runs ¦ drips"]
+
+
+def test_struck_words_are_on_the_page_and_are_never_evidence(workshop):
+    assert "My studio is in Lisbon." in workshop.visitor().ask("Where is your studio?")["content"]
+    assert "apprentice" not in workshop.visitor().ask("Are you seeking an apprentice?")["content"]
+    assert "<s>Berlin</s>" in workshop.public.get("/wiki/Home", follow_redirects=True).text
 
 
 def test_a_shell_variable_is_no_formula(workshop):

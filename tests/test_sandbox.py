@@ -123,3 +123,10 @@ def test_an_unconfined_process_is_reported_and_can_be_fatal(caplog):
     assert "not confined" in caplog.text
     with pytest.raises(AskmeError, match="not confined"):
         check_confinement(SimpleNamespace(confinement="none"), Settings(require_sandbox=True))
+
+
+def test_it_is_restarted_when_it_hangs(sample):
+    (child,) = sample.children("retrieval_mcp")
+    child.suspend()
+    assert sample.public.found("Lantern")[0] == "projects/lantern"
+    assert [other.pid for other in sample.children("retrieval_mcp")] != [child.pid]

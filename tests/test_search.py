@@ -23,13 +23,8 @@ NOTES = {
     "island.md": "Sand.",
     "pointer.md": "Try [[target|sourdough recipe]].",
     "target.md": "Flour and water.",
-    "Bramble.md": "Our kitten naps all afternoon.",
-    "early years.md": "My childhood was spent in Tromsø.",
-    "Migrations.md": "Migrations are slow. I plan each migration, and then I migrate.",
-    "terms.md": "I work from home on most days, and travel in spring. I will not relocate. Mail reaches me best.",
     "tools.md": "The gateway is written in Go.",
     "walks.md": "We go up the hill, and then we go down.",
-    "shut/Rex.md": "A puppy, a dog and a rabbit.",
     "Kubernetes.md": "Clusters.\n\nif a <=> b",
     "long.md": "\n\n".join(f"Row {n} of the ledger. " + "Padding words here. " * 20 for n in range(120)),
 }
@@ -65,21 +60,6 @@ def visitor(request, tmp_path_factory):
 )
 def test_a_query_finds_its_note_alone(visitor, query, path):
     assert visitor.found(query, limit=3) == [path]
-
-
-@pytest.mark.parametrize(("query", "path"), [("any pets?", "Bramble"), ("Where did you grow up?", "early years")])
-def test_a_note_is_found_by_words_that_mean_the_same(visitor, query, path):
-    found = visitor.found(query)
-    assert path in found[:2]
-    assert "shut/Rex" not in found
-
-
-def test_the_very_word_comes_before_a_related_title(visitor):
-    assert visitor.found("Would you relocate?")[:2] == ["terms", "Migrations"]
-
-
-def test_a_related_word_is_marked_on_the_search_page(visitor):
-    assert "<mark>kitten</mark>" in visitor.get("/search", params={"q": "pets"}).text
 
 
 def test_go_the_language_is_not_the_verb(visitor):
@@ -134,7 +114,7 @@ def test_the_other_tools_describe_only_what_is_visible(visitor):
     links = visitor.tool("links", path="Moonfall")
     assert (links["outgoing"], links["backlinks"]) == ([{"path": "Ada Quill", "title": "Ada Quill"}], [])
     assert visitor.tool("list")["folders"] == []
-    assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 24
+    assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 20
     assert [note["path"] for note in visitor.tool("resolve", name="[[ada quill#x|y]]")["notes"]] == ["Ada Quill"]
     peeked = visitor.tool("peek", paths=["shed", "bridge", "nope"])
     assert (peeked["notes"][0]["headings"], peeked["missing"]) == (["Roof", "Door"], ["bridge", "nope"])

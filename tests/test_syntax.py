@@ -147,3 +147,18 @@ def test_every_block_has_an_anchor_on_the_page():
     page = render_note(note, Collection({"n": note}, {}, {}, Sections()))
     assert len({block.anchor for block in note.blocks}) == 10
     assert {block.anchor for block in note.blocks} <= Audit(page).ids
+
+
+@pytest.mark.parametrize(
+    ("source", "standing"),
+    [
+        ("I live in ~~Berlin~~ Lisbon.", ["I live in Lisbon."]),
+        ("It costs <del>300</del> 500, or <S class=x>less</S>.", ["It costs 500, or."]),
+        ("~~I want a **job** at [[Acme]].~~\n\n- [ ] ~~Resign~~\n\nKept.", ["Kept."]),
+        ("<del>\n\nOld.\n\n```\ncode\n```\n\n</del>\n\nNew.", ["New."]),
+        ("<div>Rate: <strike>300</strike> 500</div>", ["Rate: 500"]),
+        ("`~~code~~` and <span>plain</span>", ["~~code~~ and plain"]),
+    ],
+)
+def test_struck_words_are_no_part_of_a_notes_text(public_of, source, standing):
+    assert [block.text for block in public_of({"a.md": source}).notes["a"].blocks] == standing

@@ -5,7 +5,7 @@ import re
 from contextlib import closing
 
 import pytest
-from harness import Site, eventually, write
+from harness import MODELS, Site, eventually, write
 from scripted_model import Reply, ScriptedModel, text_of
 
 from corpus_server.web import ROUTES
@@ -109,7 +109,7 @@ def requests_to(paths, conversation, turn):
 @pytest.fixture(scope="module", params=["sqlite", "meilisearch"])
 def served(request, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"), {})
-    with closing(ScriptedModel()) as model, site.serving(SEARCH=request.param, **model.environment()):
+    with closing(ScriptedModel()) as model, site.serving(SEARCH=request.param, **MODELS, **model.environment()):
         yield site, model
 
 
@@ -129,13 +129,18 @@ def test_no_marker_gets_out(served, seed):
             == {*shown, f"zz{seed}"}
         )
     )
+    assert site.settled() == "ready"
     assert 0 < len(shown) < NOTES
 
     calls = [(name, arguments) for name, kind in TOOLS.items() for arguments in arguments_for(kind, paths)]
     output = [visitor.post(f"/api/tools/{name}", json=arguments).text for name, arguments in calls]
     output += [str(visitor.rpc("tools/call", name=name, arguments=arguments)) for name, arguments in calls]
     model.script(*(Reply(tools=calls[start::11][:8]) for start in range(6)), "Unfounded claim.")
-    for question in ("Common harbour?", "What do you write about?", "Who are you?", "Summarise this conversation"):
+    for path in paths[::2]:
+        in_view = {"query": "What is it?", "about": path, "cited": [f"/wiki/{path}#x"], "context": path, "passages": 5}
+        output.append(str(visitor.tool("search", **in_view)))
+    asked = ("Common harbour?", "What do you write about?", "Who are you?", "What did you write last?", "Tell me more")
+    for question in (*asked, "Summarise this conversation"):
         output.append(visitor.send_question(question, about=paths[0]).text)
     for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
         response = visitor.request(method, address, follow_redirects=True, **sent)

@@ -4,22 +4,25 @@ import asyncio
 import logging
 from functools import partial
 
+from msgspec import Struct
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
+from corpus_server.access.scope import Scope
 from corpus_server.agent import opening
 from corpus_server.agent.career import job_description, requirements
 from corpus_server.agent.evidence import Evidence
-from corpus_server.agent.intents import reaching_out, recap, small_talk
+from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
+from corpus_server.agent.intents.routing import Intent, Router
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError
 from corpus_server.agent.llm.loop import ModelTurn, UnsupportedError, WithdrawnError
 from corpus_server.agent.llm.metering import metered_reply
 from corpus_server.agent.llm.prompt import summary_prompt
 from corpus_server.agent.llm.providers import connect
 from corpus_server.agent.llm.providers.base import Model, ModelError
-from corpus_server.agent.quoting.answer import answer_by_quoting
+from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Answer, Card, Emit, Progress, Question, Request, Text, Trace
+from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
 from corpus_server.index.library import Library
 from corpus_server.settings import Settings
 from corpus_server.tools.results import SearchResult
@@ -30,36 +33,42 @@ log = logging.getLogger(__name__)
 _tracer = tracing.get_tracer("askme")
 
 
+class _Turn(Struct, frozen=True):
+    request: Request
+    intent: Intent
+    tools: Toolbox
+    emit: Emit
+    trace: Trace
+
+
 class Agent:
     def __init__(
-        self, settings: Settings, library: Library, sandbox: Sandbox, model: Model | None, budget: Budget
+        self,
+        settings: Settings,
+        library: Library,
+        sandbox: Sandbox,
+        router: Router,
+        model: Model | None,
+        budget: Budget,
     ) -> None:
         self._settings = settings
         self._library = library
         self._sandbox = sandbox
+        self._router = router
         self._model = model
         self._budget = budget
 
     async def answer(self, request: Request, emit: Emit, trace: Trace) -> Answer | Question:
-        scope = await asyncio.to_thread(self._library.scope, request.audience)
-        reading = scope.collection.get(request.about) if request.about else None
-        request = replace(request, question=request.question.strip(), about=reading.path if reading else "")
+        scope, request, intent = await asyncio.to_thread(self._understood, request)
         trace.role_hash = scope.role.digest
         with _tracer.start_as_current_span("turn", attributes={"askme.role": scope.role.name}):
-            tools = Toolbox(self._sandbox, request.audience, trace)
-            if not (answer := await self._without_wording(request, tools, emit)):
+            turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), emit, trace)
+            if not (answer := await self._without_wording(turn)):
                 if request.own_key:
-                    chosen = self._settings.visitor_providers[request.own_key.provider]
-                    own = await asyncio.to_thread(
-                        connect, chosen.provider, chosen.model, request.own_key.key, chosen.base_url
-                    )
-                    try:
-                        return await self._with_model(own, request, tools, emit, trace)
-                    finally:
-                        await own.close()
+                    return await self._with_own_key(request.own_key, turn)
                 if self._model:
-                    return await self._with_model(self._model, request, tools, emit, trace)
-                answer = await self._quote(request, tools, emit, trace)
+                    return await self._with_model(self._model, turn)
+                answer = await self._quote(turn)
             emit(Text(answer.content))
             return answer
 
@@ -76,47 +85,72 @@ class Agent:
                 return ""
         return " ".join("".join(pieces).split())[:1000]
 
-    async def _without_wording(self, request: Request, tools: Toolbox, emit: Emit) -> Answer | None:
+    def _understood(self, request: Request) -> tuple[Scope, Request, Intent]:
+        scope = self._library.scope(request.audience)
+        reading = scope.collection.get(request.about) if request.about else None
+        request = replace(request, question=request.question.strip(), about=reading.path if reading else "")
+        intent = self._router.route(request.question, scope.owner_name)
+        if intent in ("gist", "more") and not _note_in_view(request, intent):
+            return scope, request, "topics"
+        return scope, request, intent
+
+    async def _without_wording(self, turn: _Turn) -> Answer | None:
         """The kinds of question that the server answers itself, whichever the provider."""
-        if recap.is_asked_for(request.question):
-            return recap.recap(request.history)
-        if request.actions and (wish := reaching_out.wished_for(request.question)):
-            return reaching_out.proposal(wish, request.actions)
-        emit(Progress("search", "Searching the notes"))
+        request = turn.request
+        match turn.intent:
+            case "recap":
+                return recap.recap(request.history)
+            case "message" | "access" | "call" as action if request.actions:
+                return reaching_out.proposal(action, request.actions)
+            case "topics":
+                return await listings.topics(turn.tools)
+            case "latest":
+                return await listings.latest(request.question, turn.tools, self._library.scope(request.audience))
+        turn.emit(Progress("search", "Searching the notes"))
         if wanted := job_description.requirements_in(request.question):
-            return await requirements.answer_requirements(wanted, tools)
-        if small_talk.kind_of(request.question) == "topics":
-            return await small_talk.reply("topics", tools, self._library.scope(request.audience))
+            return await requirements.answer_requirements(wanted, turn.tools)
         return None
 
-    async def _with_model(
-        self, model: Model, request: Request, tools: Toolbox, emit: Emit, trace: Trace
-    ) -> Answer | Question:
+    async def _with_own_key(self, own_key: OwnKey, turn: _Turn) -> Answer | Question:
+        chosen = self._settings.visitor_providers[own_key.provider]
+        model = await asyncio.to_thread(connect, chosen.provider, chosen.model, own_key.key, chosen.base_url)
+        try:
+            return await self._with_model(model, turn)
+        finally:
+            await model.close()
+
+    async def _with_model(self, model: Model, turn: _Turn) -> Answer | Question:
+        request, trace = turn.request, turn.trace
         scope = partial(self._library.scope, request.audience)
-        pinned, found = await asyncio.gather(opening.pinned(tools, scope()), _search(request, tools, emit))
-        emit(Progress("write", "Writing"))
-        turn = ModelTurn(model, None if request.own_key else self._budget, request, tools, scope, emit, trace)
+        pinned, found = await asyncio.gather(opening.pinned(turn.tools, scope()), _search(turn))
+        turn.emit(Progress("write", "Writing"))
+        budget = None if request.own_key else self._budget
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
-                return await turn.run(pinned, found)
+                return await ModelTurn(model, budget, request, turn.tools, scope, turn.emit, trace).run(pinned, found)
         except Exception as error:  # a cut or garbled stream surfaces as any kind
             reason, cause = _why_quoted(error, self._settings.turn_seconds)
         if request.own_key and reason == "provider":
             reason, cause = "own_key", "a visitor's own key did not work"
         log.warning("Answered by quoting: %s", cause)
         if trace.paths <= scope().collection.notes.keys():
-            return replace(await self._quote(request, tools, emit, trace, found), fallback=reason)
-        return replace(await self._quote(replace(request, history=()), tools, emit, trace), fallback=reason)
+            return replace(await self._quote(turn, found), fallback=reason)
+        return replace(await self._quote(replace(turn, request=replace(request, history=()))), fallback=reason)
 
-    async def _quote(
-        self, request: Request, tools: Toolbox, emit: Emit, trace: Trace, found: SearchResult | None = None
-    ) -> Answer:
-        if talk := small_talk.kind_of(request.question):
-            return await small_talk.reply(talk, tools, self._library.scope(request.audience))
-        found = found or await _search(request, tools, emit)
-        if not trace.evidence:
-            Evidence(trace).add(found.passages)
-        return answer_by_quoting(request, found, follow_up=bool(opening.follow_up_context(request)))
+    async def _quote(self, turn: _Turn, found: SearchResult | None = None) -> Answer:
+        if turn.intent in small_talk.REPLIES:
+            return Answer(small_talk.REPLIES[turn.intent])
+        if turn.intent == "who":
+            return await small_talk.introduction(turn.tools, self._library.scope(turn.request.audience))
+        found = found or await _search(turn)
+        if not turn.trace.evidence:
+            Evidence(turn.trace).add(found.passages)
+        match turn.intent:
+            case "gist":
+                return gist(found)
+            case "more":
+                return more(found, turn.request.history)
+        return answer_by_quoting(found)
 
 
 def _why_quoted(error: Exception, seconds: float) -> tuple[str, str]:
@@ -135,8 +169,17 @@ def _why_quoted(error: Exception, seconds: float) -> tuple[str, str]:
     return "provider", f"the connection or its reply failed: {type(error).__name__}: {error!s:.200}"
 
 
-async def _search(request: Request, tools: Toolbox, emit: Emit) -> SearchResult:
-    found = await opening.search(tools, request)
+def _note_in_view(request: Request, intent: Intent) -> str:
+    """ "This" is the page, if there is one. "More" is more of the last answer."""
+    earlier = opening.last_answered(request)
+    cited = earlier.citations[0].path if earlier else ""
+    return (request.about or cited) if intent == "gist" else (cited or request.about)
+
+
+async def _search(turn: _Turn) -> SearchResult:
+    if turn.intent in ("gist", "more"):
+        return await opening.whole_note(turn.tools, _note_in_view(turn.request, turn.intent))
+    found = await turn.tools.call(opening.search_for(turn.request), SearchResult)
     if found.hits:
-        emit(Card(HITS, {"hits": found.hits}))
+        turn.emit(Card(HITS, {"hits": found.hits}))
     return found

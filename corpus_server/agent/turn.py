@@ -27,6 +27,8 @@ class Exchange(Struct, frozen=True):
     question: str
     content: str
     citations: tuple[Citation, ...] = ()
+    about: str = ""  # the note on whose page it was asked
+    recap: bool = False
 
 
 class OwnKey(Struct, frozen=True):
@@ -83,6 +85,10 @@ class Answer(Struct, frozen=True):
     recap: bool = False
     borrows: bool = False  # some of its words may come from notes that it does not cite
     proposes: Action | None = None
+
+    @property
+    def uncertain(self) -> bool:
+        return self.confidence < UNCERTAIN_BELOW and not self.abstained
 
 
 class Question(Struct, frozen=True):

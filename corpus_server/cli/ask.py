@@ -79,17 +79,8 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
     if as_json:
         return say_json(measures)
     for one in graded:
-        if not (one.right if one.case.notes else one.abstained):
-            fault = (
-                "answered"
-                if not one.case.notes
-                else "not found"
-                if not one.recall
-                else "abstained"
-                if one.abstained
-                else "wrong"
-            )
-            say(f"{fault:<10} {one.case.question}")
+        if one.fault:
+            say(f"{one.fault:<10} {one.case.question}")
     say()
     values = msgspec.structs.asdict(measures)
     return say_table([(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()])

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -22,12 +23,13 @@ MIN_FREE_BYTES = 200_000_000
 @click.command()
 @with_settings
 def doctor(settings: Settings) -> None:
-    """Check the folders, the engine, the sandbox and the provider."""
+    """Check the folders, the engine, the sandbox, the local models and the provider."""
     checks: dict[str, Callable[[Settings], str]] = {
         "notes": _notes,
         "data": _data,
         "engine": _engine,
         "sandbox": _sandbox,
+        "models": _models,
         "provider": _provider,
     }
     healthy = True
@@ -69,8 +71,8 @@ def _started(settings: Settings) -> tuple[str, str]:
             return site.finder.engine, site.sandbox.confinement
 
     with tempfile.TemporaryDirectory() as folder:
-        empty = replace(settings, notes=folder, roles=folder, data=f"{folder}/.data", provider="quote", semantic=False)
-        return run(start(replace(empty, require_sandbox=False)))
+        empty = replace(settings, notes=folder, roles=folder, data=f"{folder}/.data", provider="quote")
+        return run(start(replace(empty, require_sandbox=False, local_models=False)))
 
 
 def _engine(settings: Settings) -> str:
@@ -94,6 +96,26 @@ def _sandbox(settings: Settings) -> str:
     return mechanism
 
 
+def _models(settings: Settings) -> str:
+    from corpus_server.inference.catalogue import wanted_by
+    from corpus_server.inference.models import LocalModels
+    from corpus_server.inference.store import ModelStore
+
+    if not settings.local_models:
+        return "off, so answers go by words alone. Unset local_models for better ones."
+    store = ModelStore(settings.models_dir)
+    if lacking := [source.name for source in wanted_by(settings) if not store.has(source)]:
+        raise AskmeError(
+            f"{', '.join(lacking)}: missing or damaged in {store.folder}. Until `askme setup models` or the server "
+            "has fetched them, answers go by words alone."
+        )
+    with closing(LocalModels(settings)) as models:
+        run(models.load())
+    if models.problem:
+        raise AskmeError(models.problem)
+    return f"loaded from {store.folder}"
+
+
 def _provider(settings: Settings) -> str:
     from corpus_server.agent.llm.providers import open_model
     from corpus_server.agent.llm.providers.base import Message, Model, ModelError, Prompt
@@ -109,8 +131,7 @@ def _provider(settings: Settings) -> str:
             await model.close()
 
     if not (model := open_model(settings)):
-        advice = "" if settings.semantic else " For better quotations, install askme[semantic] and set `semantic`."
-        return f"none, so answers are quotations. Set ASKME_PROVIDER for worded ones.{advice}"
+        return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
     try:
         run(call(model))
     except Exception as error:

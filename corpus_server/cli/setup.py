@@ -8,22 +8,39 @@ from pathlib import Path
 import click
 
 from corpus_server.bundled import installed
-from corpus_server.cli.common import say
+from corpus_server.cli import telemetry
+from corpus_server.cli.common import run, say
 from corpus_server.errors import AskmeError
+from corpus_server.inference.catalogue import wanted_by
+from corpus_server.inference.store import ModelStore
+from corpus_server.settings import Settings, read_settings
 
 MEILISEARCH = "meilisearch=1.5.1"
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["meilisearch", "diagrams"]))
+@click.argument("what", type=click.Choice(["models", "meilisearch", "diagrams"]))
 @click.option("--notes", hidden=True, expose_value=False)
 @click.option("--roles", hidden=True, expose_value=False)
 @click.option("--data", hidden=True, expose_value=False)
 def setup(what: str) -> None:
-    """Install Meilisearch, or the packages that draw Mermaid and TikZ diagrams."""
+    """Install the local models, Meilisearch, or the packages that draw Mermaid and TikZ diagrams."""
     folder = installed(what)
-    (_meilisearch if what == "meilisearch" else _diagrams)(folder)
+    if what == "models":
+        folder = run(_models(read_settings()))
+    else:
+        (_meilisearch if what == "meilisearch" else _diagrams)(folder)
     say(f"Installed in {folder}. `askme serve` uses it from its next start.")
+
+
+async def _models(settings: Settings) -> Path:
+    if not settings.local_models:
+        raise AskmeError("The setting local_models is false, so no model is fetched.")
+    telemetry.start(settings)
+    store = ModelStore(settings.models_dir)
+    for source in wanted_by(settings):
+        await store.get(source)
+    return store.folder
 
 
 def _meilisearch(folder: Path) -> None:

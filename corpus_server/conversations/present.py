@@ -11,11 +11,13 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
-from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Citation, Question
+from corpus_server.agent.turn import Answer, Citation, Question
 from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.typeset import formulas_in, mathematics, with_formulas
 
-_markdown = MarkdownIt("commonmark", {"html": False}).disable(["image", "reference", "heading", "lheading"])
+_markdown = (
+    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference", "heading", "lheading"])
+)
 _MARKER = re.compile("\ufdd1(\\d+)\ufdd2")
 
 
@@ -54,4 +56,4 @@ def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
     data = msgspec.to_builtins(outcome) | {"html": to_html(outcome.content, citations)}
     if isinstance(outcome, Question):
         return "question", data
-    return "answer", data | {"uncertain": outcome.confidence < UNCERTAIN_BELOW and not outcome.abstained}
+    return "answer", data | {"uncertain": outcome.uncertain}

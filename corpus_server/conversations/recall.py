@@ -74,6 +74,8 @@ def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
             turn.question,
             event.data["content"],
             msgspec.convert(event.data.get("citations", ()), tuple[Citation, ...]),
+            turn.about,
+            event.data.get("recap", False),
         )
         for turn, event in shown
         if event and event.name != "error"

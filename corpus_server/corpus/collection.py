@@ -205,7 +205,7 @@ def anchor_of(note: Note, fragment: str) -> str | None:
             wanted.pop(0)
             if not wanted:
                 return heading.anchor
-    whole = (heading for heading in headings if fragment == heading.anchor or _bare(fragment) == _bare(heading.text))
+    whole = (heading for heading in headings if _bare(fragment) in (_bare(heading.anchor), _bare(heading.text)))
     return next((heading.anchor for heading in whole), None)
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 BlockKind = Literal["text", "item", "row", "code", "heading"]
+CELL_BREAK = " | "
 
 
 class UnreadableError(Exception):
@@ -21,7 +22,7 @@ class Link(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Block(Struct, frozen=True, array_like=True, gc=False):
-    """A paragraph, list item, table row, code block or heading, as a reader sees its words."""
+    """A paragraph, list item, table row, code block or heading, as a reader sees its words, less any struck out."""
 
     kind: BlockKind
     text: str
@@ -30,6 +31,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     quoted: bool = False
     level: int = 0  # of a heading
     depth: int = 0  # how many list items it is in
+    header: bool = False  # the row that names a table's columns
 
     @property
     def prose(self) -> str:
@@ -88,7 +90,7 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def headings(self) -> list[Block]:
-        return [block for block in self.blocks if block.kind == "heading"]
+        return [block for block in self.blocks if block.kind == "heading" and block.text]
 
     @property
     def first_line(self) -> str:

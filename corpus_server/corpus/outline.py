@@ -10,7 +10,8 @@ from markdown_it.token import Token
 from msgspec.structs import replace
 
 from corpus_server.corpus.addresses import html_links, is_external, read_address
-from corpus_server.corpus.note import Block, BlockKind, Link
+from corpus_server.corpus.note import CELL_BREAK, Block, BlockKind, Link
+from corpus_server.corpus.struck import Strikes, as_shown, as_standing
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, own_words, read_wikilink
 from corpus_server.corpus.text import sentences, slug
 
@@ -43,6 +44,7 @@ class Outline:
         self._open: list[Token] = []
         self._cells: list[str] = []
         self._line = 0
+        self._strikes = Strikes()
         for token in tokens:
             self._line = lines_above + token.map[0] + 1 if token.map else self._line
             self._read(token)
@@ -53,25 +55,25 @@ class Outline:
         elif token.nesting == -1:
             opening = self._open.pop()
             if token.type == "tr_close":
-                self._add("row", " | ".join(self._cells), opening)
+                self._add("row", CELL_BREAK.join(self._cells), opening)
                 self._cells = []
         elif token.type == "inline":
             self._read_inline(token)
         elif token.type == "html_block":
             self._note_links(html_links(token.content))
-            words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", token.content), tags=set()))
+            words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", self._strikes.html(token.content)), tags=set()))
             self._add("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
         elif token.type == "math_block":
-            self._add("code", f"$${' '.join(token.content.split())}$$", token)
+            self._add("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
         elif token.type in ("fence", "code_block") and token.info.strip().lower() not in _NOT_WORDS:
             self._line += token.type == "fence"
-            self._add("code", token.content.rstrip(), token)
+            self._add("code", self._strikes.mark(token.content.rstrip()), token)
 
     def _read_inline(self, token: Token) -> None:
         parent = self._open[-1]
         text = self._words(token.children or [])
         if parent.type in ("th_open", "td_open"):
-            self._cells.append(text.replace("\0", " "))
+            self._cells.append(text.replace("\0", " ").replace(CELL_BREAK, " ¦ "))
         elif parent.type == "heading_open":
             self._add("heading", " ".join(text.replace("\0", " ").split()), parent)
         elif parent.info != "default":
@@ -87,47 +89,53 @@ class Outline:
         words: list[str] = []
         opened: tuple[Link, int] | None = None
         unseen = False
+        mark = self._strikes.mark
         for token in tokens:
             kind = token.type
+            self._strikes.follow(token)
             if kind in ("text", "code_inline"):
-                words.append("" if unseen else token.content)
+                words.append("" if unseen else mark(token.content))
             elif kind in ("softbreak", "hardbreak"):
                 words.append("\n" if kind == "softbreak" else "\0")
             elif kind.startswith("math_inline"):
-                words.append(f"${token.content.strip()}$")
+                words.append(mark(f"${token.content.strip()}$"))
             elif kind == "tag":
-                words.append("#" + token.content)
+                words.append(mark("#" + token.content))
                 self.tags.append(token.content)
             elif kind == "html_inline":
                 self._note_links(html_links(token.content))
                 words.append(" " if _HTML_BREAK.match(token.content) else "")
                 unseen = not tag[1] if (tag := _UNSEEN_HTML.match(token.content)) else unseen
             elif kind == "link_close" and opened:
-                self._note_links(iter([replace(opened[0], label="".join(words[opened[1] :]))]))
+                self._note_links(iter([replace(opened[0], label=as_shown("".join(words[opened[1] :])))]))
                 opened = None
             elif link := link_of(token):
                 if kind == "link_open":
                     opened = (link, len(words))
                     continue
                 self._note_links(iter([link]))
-                words.append("" if link.embed else own_words(link))
+                words.append("" if link.embed else mark(own_words(link)))
         return "".join(words)
 
     def _note_links(self, links: Iterator[Link]) -> None:
         self.links += (replace(link, block=len(self.blocks)) for link in links)
 
     def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
-        if not text.strip(" |\n"):
+        shown, text = as_shown(text), as_standing(text)
+        if not shown.strip(" |\n"):
             return
         if "id" not in owner.attrs:
-            name = slug(text) if kind == "heading" else ""
-            owner.attrs["id"] = self._unique(name or f"p-{zlib.crc32(text.encode()) & 0xFFFFFF:06x}")
+            name = slug(shown) if kind == "heading" else ""
+            owner.attrs["id"] = self._unique(name or f"p-{zlib.crc32(shown.encode()) & 0xFFFFFF:06x}")
+        if kind != "heading" and not text.strip(" |\n☐"):  # a struck heading still ends the section above it
+            return
+        header = any(token.type == "thead_open" for token in self._open)
         quoted = quoted or any(map(_is_quotation, self._open))
         level = int(owner.tag[1]) if kind == "heading" else 0
         depth = sum(token.type == "list_item_open" for token in self._open)
         line, anchor = self._line, str(owner.attrs["id"])
         for piece in _pieces(text, kind):
-            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth))
+            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth, header))
             line += piece.count("\n")
 
     def _unique(self, name: str) -> str:

@@ -33,7 +33,13 @@ def parse_note(path: str, content: bytes) -> Note:
     outline = Outline(parsed, lines_above)
     title = meta.title or _name(path)
     first = outline.blocks[0] if outline.blocks else None
-    if first and first.level == 1 and parsed[0].tag == "h1" and fold(meta.title) in ("", fold(first.text)):
+    if (
+        first
+        and first.text
+        and first.level == 1
+        and parsed[0].tag == "h1"
+        and fold(meta.title) in ("", fold(first.text))
+    ):
         title = meta.title or first.text
         parsed[0].info = "title"  # the page shows it once, in its header
     if not meta.date and (dated := re.match(r"\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])", _name(path))):
@@ -75,7 +81,7 @@ def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
 
     def passage(end: int) -> Iterator[Passage]:
         if end > start:
-            names = (heading.text for heading in headings if heading.text != title)
+            names = (heading.text for heading in headings if heading.text not in ("", title))
             yield Passage(shorten(" › ".join(names), MAX_TITLE_CHARACTERS), start, end)
 
     for index, block in enumerate(blocks):

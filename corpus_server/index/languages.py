@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 import Stemmer
@@ -31,6 +31,7 @@ STOP_WORDS: dict[str, frozenset[str]] = {
     }.items()
 }
 _MAX_WORD_CHARACTERS = 60
+_SAMPLED_WORDS = 30
 # Scripts written without spaces, or with long words: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
@@ -60,6 +61,13 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
     # The first gets a head start, since names bring in stray words such as "de la" and "van der".
     head_start = 1 + min(len(seen) // 6, 4)
     return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + head_start * (code == codes[0]))
+
+
+def reads_as_english(words: Sequence[str]) -> bool:
+    """For text in which `detect` found no other language. Names and acronyms are the same in any."""
+    telling = [word for word in words if word.isalpha() and not word[0].isupper()][:_SAMPLED_WORDS]
+    known = sum(word in STOP_WORDS["en"] or in_dictionary(word, "en") for word in telling)
+    return known * 2 >= len(telling)
 
 
 def is_stop_word(word: str, language: str) -> bool:

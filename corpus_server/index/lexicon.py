@@ -17,6 +17,7 @@ from corpus_server.index.terms import NoteTerms
 
 MAX_LANGUAGES = 4
 MIN_ROOT = 5
+IMAGINED_NOTES = 30
 
 
 class Lexicon:
@@ -78,11 +79,12 @@ class Lexicon:
         found = Counter({path: sum(n in note.body for n in needles) for path, note in self.terms.items()})
         return [path for path, count in found.most_common(limit) if count]
 
-    def rarity(self, term: str, frequency: float) -> float:
-        """Inverse document frequency. On a small site, what is usual in the language fills in for counts."""
-        imagined, expected_share = 30, 1 - math.exp(-200 * frequency)
-        share = (self.note_counts[term] + 0.5 + imagined * expected_share) / (self.size + 1 + imagined)
-        return max(-math.log(share), 0.05)
+    def rarity(self, term: str) -> float:
+        """Inverse document frequency, as if the site had some more notes: on a tiny one, no word would be rare."""
+        return -math.log((self.note_counts[term] + 0.5) / (self.size + IMAGINED_NOTES))
+
+    def terms_in(self, path: str) -> frozenset[str]:
+        return frozenset([*self.terms[path].body.split(), *self.terms[path].labels.split()])
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:

@@ -6,14 +6,15 @@ from itertools import accumulate
 from msgspec import Struct
 
 from corpus_server.corpus.note import Note
-from corpus_server.index.languages import analyse, detect
+from corpus_server.index.languages import analyse, detect, reads_as_english
 
 MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
 
 
 class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
     id: int
-    language: str
+    language: str  # whose rules made the terms: English, where no other is known
+    english: bool
     names: tuple[str, ...]  # title, file name and aliases
     about: str  # tags, description and folder
     body: str  # every passage, led by its heading; each term has a space on both sides
@@ -33,7 +34,8 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
 
 def note_terms(note: Note, note_id: int) -> NoteTerms:
     texts = [f"{passage.heading}\n{note.text_of(passage)}" for passage in note.passages[:MAX_PASSAGES]]
-    language = detect(re.findall(r"\w+", " ".join([note.title, *texts[:8]])[:1500]))
+    sample = re.findall(r"\w+", " ".join([note.title, *texts[:8]])[:1500])
+    language = detect(sample)
     passages = [f" {analyse(text, language)} " for text in texts]
     # "Cape Fear (1962 film)" also goes by "Cape Fear".
     names = [note.title, re.sub(r"\s*\(.*\)$", "", note.title), *note.meta.aliases]
@@ -43,6 +45,7 @@ def note_terms(note: Note, note_id: int) -> NoteTerms:
     return NoteTerms(
         id=note_id,
         language=language,
+        english=language == "en" and reads_as_english(sample),
         names=tuple(filter(None, dict.fromkeys(analyse(name, language) for name in names))),
         about=analyse(" ".join(about), language),
         body="".join(passages),

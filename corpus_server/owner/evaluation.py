@@ -7,31 +7,48 @@ from statistics import fmean
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.scope import Audience
 from corpus_server.agent.agent import Agent
-from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, Answer, Request, Trace
+from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, Answer, Exchange, Request, Trace
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.tools.results import SearchResult
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Search
 
-ANSWER_CHARACTERS = 700
+ANSWER_CHARACTERS, GLANCE_CHARACTERS = 700, 350
+HITS = 5
 
 
 class Case(Struct, frozen=True):
     question: str
     notes: tuple[str, ...] = ()  # none, if the notes do not answer it
     answers: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()  # the earlier questions of its conversation
+    about: str = ""  # the note being read
 
 
 class Graded(Struct, frozen=True):
     case: Case
     hits: list[str]
     recall: float
-    right: bool
-    abstained: bool
+    right: bool = False
+    right_at_a_glance: bool = False
+    abstained: bool = False
+    sure: bool = False
+
+    @property
+    def fault(self) -> str:
+        """Empty if there is none."""
+        if not self.case.notes:
+            return "" if self.abstained else "answered"
+        if self.right:
+            return ""
+        if not self.recall:
+            return "not found"
+        return "abstained" if self.abstained else "wrong"
 
 
 class Measures(Struct, frozen=True):
@@ -43,6 +60,9 @@ class Measures(Struct, frozen=True):
     hit_at_5: float | None
     right: float | None
     abstained: float | None
+    right_in_350: float | None
+    sure_and_right: float | None
+    sure_and_wrong: float | None
 
 
 def read_cases(file: Path) -> list[Case]:
@@ -62,18 +82,39 @@ def read_cases(file: Path) -> list[Case]:
 
 
 async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) -> Graded:
-    searched = await sandbox.call(audience, Search(case.question[:MAX_QUERY_CHARACTERS], 5))
+    searched = await sandbox.call(audience, Search(case.question[:MAX_QUERY_CHARACTERS], HITS))
     hits = [hit.path for hit in msgspec.json.decode(searched, type=SearchResult).hits]
     wanted = {fold(path).removesuffix(".md") for path in case.notes}
-    request = Request(case.question[:MAX_QUESTION_CHARACTERS], audience)
-    answer = await agent.answer(request, lambda event: None, Trace())
-    right = abstained = False
-    if isinstance(answer, Answer):
-        opening = fold(re.sub(r"\\(.)", r"\1", answer.content[:ANSWER_CHARACTERS]))
+    recall = len(wanted.intersection(map(fold, hits))) / max(len(wanted), 1)
+    answer = await agent.answer(await request_for(agent, audience, case), lambda event: None, Trace())
+    if not isinstance(answer, Answer):
+        return Graded(case, hits, recall)
+
+    def right_within(characters: int) -> bool:
+        opening = fold(re.sub(r"\\(.)", r"\1", answer.content[:characters]))
         cites = any(fold(citation.path) in wanted for citation in answer.citations)
-        right = cites and (not case.answers or any(fold(phrase) in opening for phrase in case.answers))
-        abstained = answer.abstained
-    return Graded(case, hits, len(wanted.intersection(map(fold, hits))) / max(len(wanted), 1), right, abstained)
+        return cites and (not case.answers or any(fold(phrase) in opening for phrase in case.answers))
+
+    right, at_a_glance = right_within(ANSWER_CHARACTERS), right_within(GLANCE_CHARACTERS)
+    return Graded(
+        case,
+        hits,
+        recall,
+        right,
+        at_a_glance,
+        abstained=answer.abstained,
+        sure=not (answer.abstained or answer.uncertain),
+    )
+
+
+async def request_for(agent: Agent, audience: Audience, case: Case) -> Request:
+    """With the earlier questions asked first."""
+    request = Request("", audience, case.about)
+    for question in case.before:
+        reply = await agent.answer(replace(request, question=question), lambda event: None, Trace())
+        exchange = Exchange(question, reply.content, reply.citations if isinstance(reply, Answer) else (), case.about)
+        request = replace(request, history=(*request.history, exchange))
+    return replace(request, question=case.question[:MAX_QUESTION_CHARACTERS])
 
 
 def measures(graded: Sequence[Graded]) -> Measures:
@@ -88,4 +129,7 @@ def measures(graded: Sequence[Graded]) -> Measures:
         hit_at_5=percent([one.recall > 0 for one in answerable]),
         right=percent([one.right for one in answerable]),
         abstained=percent([one.abstained for one in graded if not one.case.notes]),
+        right_in_350=percent([one.right_at_a_glance for one in answerable]),
+        sure_and_right=percent([one.sure and one.right for one in answerable]),
+        sure_and_wrong=percent([one.sure and not one.right for one in graded]),
     )

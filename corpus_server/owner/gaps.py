@@ -2,13 +2,16 @@
 
 from msgspec import Struct
 
+from corpus_server.agent.quoting.answer import SURE
 from corpus_server.conversations.review import Review, Shortfall
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import WORD, analyse
 from corpus_server.index.library import Library
+from corpus_server.search.answering import find_answer
+from corpus_server.search.filler import is_filler
 from corpus_server.search.finder import Finder
-from corpus_server.search.strength import SURE, strength
-from corpus_server.search.usage import is_filler
+from corpus_server.search.subject import Subject
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
 MAX_GAPS = 200
 ALIKE = 0.6  # the share of their words that two questions must have in common
@@ -65,11 +68,13 @@ def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> 
     """For each role that asked, there is now a strong match that its last failed turn did not have."""
     for asked in {one.role: one for one in reversed(gap.asked)}.values():
         scope = library.scope(review.audience_of(asked))
-        query, matches = finder.find(scope, asked.question[:2000], 3)
-        if strength(query, matches, finder.lexicon(scope), pointed_at=False) < SURE:
-            return False
-        best = matches[0]
-        texts = [best.note.text_of(best.note.passages[index]) for index in best.best_passages[:1]]
-        if review.evidence_of(asked.turn).issuperset(texts):
+        question, seen = asked.question[:MAX_QUERY_CHARACTERS], review.evidence_of(asked.turn)
+        found = finder.find(scope, question, 1)
+        # The cheap search comes first, since most gaps have nothing new.
+        for effort in (0.0, 1.0):
+            findings = find_answer(found, Subject(), effort=effort)
+            if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
+                return False
+        if findings.covered * findings.chances[0] < SURE:
             return False
     return True

@@ -2,30 +2,45 @@
 
 import logging
 import sqlite3
-from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.corpus.note import Note
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.index.library import Library
+from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import FAILURES, MeiliKeeper
+from corpus_server.index.vectors import Nearness
+from corpus_server.inference.models import Networks
+from corpus_server.search.common_questions import hint_for
 from corpus_server.search.naming import names_a_note
-from corpus_server.search.query import Query, telling_concepts, telling_relatives, understand
+from corpus_server.search.query import Query, telling_spellings, understand
 from corpus_server.search.ranking import rank
 from corpus_server.search.scoring import Match, Scorer
-
-if TYPE_CHECKING:
-    from corpus_server.index.vectors import SemanticIndex
 
 log = logging.getLogger(__name__)
 CANDIDATES = 40
 
 
+class Found(Struct, frozen=True):
+    query: Query
+    matches: list[Match]  # best first
+    lexicon: Lexicon
+    nearness: Nearness | None = None
+    networks: Networks | None = None  # only if they can read this question and its notes
+
+    @property
+    def best_word_score(self) -> float:
+        return max((match.by_words for match in self.matches), default=0.0)
+
+
 class Finder:
-    def __init__(self, library: Library, keeper: MeiliKeeper | None, semantic: "SemanticIndex | None") -> None:
+    def __init__(self, library: Library, keeper: MeiliKeeper | None, meaning: MeaningIndex | None) -> None:
         self._library = library
         self._keeper = keeper
-        self._semantic = semantic
+        self._meaning = meaning
 
     @property
     def engine(self) -> str:
@@ -33,51 +48,47 @@ class Finder:
 
     def warm_up(self) -> None:
         """Builds what the first visitor would otherwise wait for."""
-        understand("warm", self._library.lexicon(self._library.scope(Audience())))
-
-    def lexicon(self, scope: Scope) -> Lexicon:
-        return self._library.lexicon(scope)
+        self.find(self._library.scope(Audience()), "warm", 1)
 
     def language(self, note: Note) -> str:
         return self._library.index.terms_of(note).language
 
     def find(
-        self,
-        scope: Scope,
-        text: str,
-        limit: int,
-        *,
-        context: str = "",
-        within: str = "",
-        typing: bool = False,
-    ) -> tuple[Query, list[Match]]:
+        self, scope: Scope, text: str, limit: int, *, within: str = "", typing: bool = False, by_words: bool = False
+    ) -> Found:
+        """It gives more matches than `limit` where it has them."""
         lexicon = self._library.lexicon(scope)
-        query = understand(text, lexicon, context=context, typing=typing)
-        if within:
-            note = scope.collection.get(within)
-            return query, [Scorer(query, lexicon).score(note.path)] if note else []
-        candidates = self._candidates(query, lexicon, limit)
-        by_meaning = self._semantic if query.concepts and not typing else None
-        similar = by_meaning.similar(query.text, scope.collection, candidates) if by_meaning else {}
-        return query, rank(query, candidates, lexicon, similar)[:limit]
+        query = understand(text, lexicon, typing=typing)
+        scorer = Scorer(query, lexicon)
+        note = scope.collection.get(within) if within else None
+        paths = self._candidates(query, lexicon, limit) if not within else []
+        matches = {path: scorer.score(path) for path in ([note.path] if note else paths)}
+        best = max(matches.values(), key=lambda match: match.score, default=None)
+        english = query.english and (not best or lexicon.terms[best.note.path].english)
+        nearness = networks = None
+        if self._meaning and not (typing or by_words) and any(map(str.isalnum, text)):
+            if networks := self._meaning.networks if english else None:
+                query = replace(query, hint=hint_for(text, networks.embedder))
+            nearness = self._meaning.nearness(query.with_hint, scope.collection, english=english)
+        ordered = list(matches.values()) if within else rank(query, matches, scorer, nearness)
+        return Found(query, ordered, lexicon, nearness, networks if nearness else None)
 
     def _candidates(self, query: Query, lexicon: Lexicon, hits: int) -> list[str]:
-        """A question that names its note needs few, and none by related words."""
-        named = names_a_note(query, lexicon)
-        limit = max(CANDIDATES // 2 if named else CANDIDATES, hits * 2)
-        own = {term: concept.weight for concept in telling_concepts(query, lexicon) for term in concept.terms}
-        paths = self._from_meilisearch(query, lexicon, limit) if own else []
+        """A question that names its note needs few."""
+        limit = max(CANDIDATES // 2 if names_a_note(query, lexicon) else CANDIDATES, hits * 2)
+        spellings = telling_spellings(query, lexicon)
+        if not spellings:
+            return []
+        paths = self._from_meilisearch(list(spellings), lexicon, limit)
         if paths is None:
-            paths = self._from_sqlite(own, lexicon, limit)
-        # Meilisearch cannot be asked for any one of many words.
-        if not named and (relatives := telling_relatives(query, lexicon)):
-            paths += self._from_sqlite(own | relatives, lexicon, limit)
+            return self._from_sqlite(
+                {term: weight for terms, weight in spellings.items() for term in terms}, lexicon, limit
+            )
         return paths
 
-    def _from_meilisearch(self, query: Query, lexicon: Lexicon, limit: int) -> list[str] | None:
+    def _from_meilisearch(self, spellings: list[tuple[str, ...]], lexicon: Lexicon, limit: int) -> list[str] | None:
         if self._keeper and (meili := self._keeper.ready):
             try:
-                spellings = [concept.terms for concept in telling_concepts(query, lexicon)]
                 return lexicon.paths_of(meili.candidates(spellings, lexicon, limit))
             except FAILURES as error:
                 self._keeper.failed(error)

@@ -15,7 +15,7 @@ def names_a_note(query: Query, lexicon: Lexicon) -> bool:
 
 def names_in(query: Query, lexicon: Lexicon) -> Iterator[tuple[list[Concept], list[str]]]:
     """Each whole title or alias in the question, unless it is part of a longer one, with the notes that bear it."""
-    concepts = [concept for concept in query.concepts if concept.terms and not concept.minor]
+    concepts = [concept for concept in query.concepts if not concept.minor]
     spans: dict[tuple[int, int], list[str]] = {}
     for start, concept in enumerate(concepts):
         for name, path in (entry for term in concept.terms for entry in lexicon.names.get(term, ())):

@@ -1,30 +1,29 @@
 """A question as weighted concepts."""
 
-import math
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Set
+from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from corpus_server.corpus.text import fold
 from corpus_server.index import languages
 from corpus_server.index.languages import UNSPACED, WORD
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.search.related import Related, related_terms
-from corpus_server.search.usage import frequencies, frequency_of, is_filler
+from corpus_server.search.filler import is_filler
 
 MAX_CONCEPTS = 48
 MAX_ENGINE_CONCEPTS = 16
-MAX_ENGINE_RELATIVES = 80
 MAX_ENGINE_NOTES = 1000
-CONTEXT_SHARE = 0.5
+MAX_KIN = 6
 FILLER_SHARE = 0.25
-PHRASE_WEIGHT = 2.5
+# In a script without spaces, a word is found as a pair of characters, and each character is in two pairs.
+PAIR_SHARE, UNFOUND_PAIR_SHARE, CHARACTER_SHARE = 0.5, 0.15, 0.15
+MIN_CORRECTED, MIN_FREELY_CORRECTED = 4, 6  # letters
+COMPOUNDING = ("de", "nl", "sv", "da", "no")  # a Stahlrad is a Rad
 
 
 class Concept(Struct, frozen=True, gc=False):
-    """One word of a question, and the terms that stand for it. A set phrase has related terms alone."""
+    """One word of a question, and the terms that stand for it."""
 
     word: str
     terms: tuple[str, ...]
@@ -32,117 +31,128 @@ class Concept(Struct, frozen=True, gc=False):
     found: bool  # somewhere in the notes
     name: bool = False  # a name or jargon, for which no other word can stand in
     minor: bool = False  # adds to a match, but does not make one
-    related: Related = ()
 
 
-class Query(Struct, frozen=True):
+class Query(Struct, frozen=True, dict=True):
     text: str
     concepts: tuple[Concept, ...]  # in the question's order
+    english: bool
+    hint: str = ""  # for a common question, the words that its answer tends to have
 
     @property
+    def with_hint(self) -> str:
+        return f"{self.text} {self.hint}".strip()
+
+    @cached_property
+    def hinted_terms(self) -> frozenset[str]:
+        return frozenset(languages.analyse(self.hint, "en").split())
+
+    @cached_property
     def distinct(self) -> list[Concept]:
-        return list({concept.terms or concept.word: concept for concept in self.concepts}.values())
+        return list({concept.terms: concept for concept in self.concepts}.values())
+
+    @cached_property
+    def telling(self) -> list[Concept]:
+        return [concept for concept in self.distinct if not concept.minor]
 
     @property
     def rarest_first(self) -> list[Concept]:
-        usable = (concept for concept in self.distinct if concept.found and not concept.minor)
-        return sorted(usable, key=lambda concept: -concept.weight)
+        return sorted((concept for concept in self.telling if concept.found), key=lambda concept: -concept.weight)
+
+    def share_in(self, terms: Set[str]) -> float:
+        """How much of the question's weight these terms hold."""
+        held = sum([concept.weight for concept in self.distinct if not terms.isdisjoint(concept.terms)])
+        return held / self._weight if held else 0.0
+
+    @cached_property
+    def _weight(self) -> float:
+        return sum(concept.weight for concept in self.distinct)
 
 
-def telling_relatives(query: Query, lexicon: Lexicon) -> dict[str, float]:
-    """The related terms that an engine is asked for, with their weights."""
-    worth = {term: concept.weight * sureness for concept in query.distinct for term, sureness in concept.related}
-    terms = sorted(worth, key=lambda term: -worth[term])[:MAX_ENGINE_RELATIVES]
-    notes = accumulate(lexicon.note_counts[term] for term in terms)
-    return {term: worth[term] for term, count in zip(terms, notes, strict=True) if count <= MAX_ENGINE_NOTES}
-
-
-def telling_concepts(query: Query, lexicon: Lexicon) -> list[Concept]:
+def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], float]:
     """What an engine is asked for. The commonest words would only slow it, so the ranker alone weighs them."""
-    chosen: list[Concept] = []
+    chosen: dict[tuple[str, ...], float] = {}
     notes = 0
     for concept in query.rarest_first[:MAX_ENGINE_CONCEPTS]:
         notes += sum(lexicon.note_counts[term] for term in concept.terms)
         if chosen and notes > MAX_ENGINE_NOTES:
             break
-        chosen.append(concept)
+        chosen[concept.terms] = concept.weight
     return chosen
 
 
-def understand(text: str, lexicon: Lexicon, *, context: str = "", typing: bool = False) -> Query:
-    """`context` counts for less than the question. While `typing`, the last word may be unfinished."""
-    concepts = list(_concepts(text, lexicon, 1.0, typing))
-    asked = {concept.terms for concept in concepts}
-    concepts += (c for c in _concepts(context, lexicon, CONTEXT_SHARE, False) if c.terms not in asked and c.found)
+def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
+    """While `typing`, the last word may be unfinished."""
+    concepts = list(_concepts(text, lexicon, typing))
     if len(concepts) > MAX_CONCEPTS:
         kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])
         concepts = [concept for concept in dict.fromkeys(concepts) if concept in kept]
-    asked_for = {term for concept in concepts for term in concept.terms}
-    concepts = [replace(c, related=tuple(pair for pair in c.related if pair[0] not in asked_for)) for c in concepts]
-    return Query(f"{text} {context}".strip(), tuple(concepts))
+    return Query(text.strip(), tuple(concepts), _is_english(text, lexicon))
 
 
-def _concepts(text: str, lexicon: Lexicon, share: float, typing: bool) -> Iterator[Concept]:
+def _is_english(text: str, lexicon: Lexicon) -> bool:
+    """Jargon from English notes counts as English, and so does a typo or two."""
+    words = WORD.findall(text)
+    if any(UNSPACED.match(word) for word in words) or languages.detect(words) != "en":
+        return False
+    if lexicon.languages == ["en"] and len(words) <= 2 and text.isascii():
+        return True
+    return languages.detect(words, lexicon.languages) == "en" and languages.reads_as_english(words)
+
+
+def _concepts(text: str, lexicon: Lexicon, typing: bool) -> Iterator[Concept]:
     matches = list(WORD.finditer(text.lower() if text.isupper() and " " in text.strip() else text))
     language = languages.detect((match[0] for match in matches), lexicon.languages)
     for match in matches:
         word = match[0]
         unfinished = typing and match.end() == len(text)
         if UNSPACED.match(word):
-            yield from _unspaced_concepts(word, text, lexicon, share)
+            yield from _unspaced_concepts(word, lexicon)
         elif unfinished or not languages.is_stop_word(word, language):
             opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!", "¿", ":")
             capital = word[0].isupper() and language != "de" and not opens_sentence
-            yield _concept(word, language, lexicon, share, capital or word[1:] != word[1:].lower(), unfinished)
-    if language == "en" and not typing:
-        for phrase in map(" ".join, pairwise(languages.term(match[0], "en") for match in matches)):
-            if related := related_terms(phrase, "en", lexicon):
-                yield Concept(phrase, (), PHRASE_WEIGHT * share, False, related=related)
+            yield _concept(word, language, lexicon, capital or word[1:] != word[1:].lower(), unfinished)
 
 
-def _concept(word: str, language: str, lexicon: Lexicon, share: float, capital: bool, unfinished: bool) -> Concept:
+def _concept(word: str, language: str, lexicon: Lexicon, capital: bool, unfinished: bool) -> Concept:
     own = languages.term(word, language)
     spellings = dict.fromkeys([own, *(languages.term(word.capitalize(), code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
-    frequency = frequency_of(word, language)
     filler = not capital and is_filler(word, language)
-    unusual = frequency < 3e-6 and not filler and not languages.in_dictionary(word, language)
+    unusual = not filler and not languages.in_dictionary(word, language)
     if unfinished:
         terms += lexicon.starting_with(fold(word))
-    if not terms and word.isalpha() and not filler and (unusual or capital) and not frequency:
+    if not terms and word.isalpha() and unusual:
         terms = _corrections(word, language, lexicon)
     if not terms and not filler and not capital:
-        terms = lexicon.parts_or_wholes(own)
-    commonest = max(terms or [own], key=lambda term: lexicon.note_counts[term])
-    weight = _weight(commonest, frequency, lexicon, capital) * share * (FILLER_SHARE if filler else 1)
-    related = () if filler or unfinished or (capital and terms) else related_terms(commonest, language, lexicon)
+        terms = _kin(own, language, lexicon)
     forms = tuple(dict.fromkeys(terms or [own]))
-    return Concept(word, forms, weight, bool(terms), capital or unusual, related=related)
+    weight = min(map(lexicon.rarity, forms)) * (FILLER_SHARE if filler else 1)
+    return Concept(word, forms, weight, bool(terms), capital or unusual)
 
 
-def _weight(term: str, frequency: float, lexicon: Lexicon, capital: bool = False) -> float:
-    """Rare in these notes counts for less when the word is an everyday one."""
-    zipf = math.log10(max(frequency, 1e-7)) + 9
-    everyday = 1.0 if capital else min(max(1 - (zipf - 4) * 0.15, 0.25), 1)
-    return lexicon.rarity(term, frequency) * everyday
+def _kin(term: str, language: str, lexicon: Lexicon) -> list[str]:
+    """Words of the same root and compounds, which a stemmer keeps apart."""
+    compounds = lexicon.ending_in(term) if language in COMPOUNDING else []
+    return [*lexicon.parts_or_wholes(term), *lexicon.same_root(term), *compounds][:MAX_KIN]
 
 
 def _corrections(word: str, language: str, lexicon: Lexicon) -> list[str]:
-    if len(word) < 4:
+    if len(word) < MIN_CORRECTED:
         return []
     swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(min(len(word), 30) - 1))
     swapped = [term for swap in swaps if (term := languages.term(swap, language)) in lexicon.note_counts]
-    return swapped or (lexicon.spelled_like(languages.term(word, language)) if len(word) > 5 else [])
+    if swapped or len(word) < MIN_FREELY_CORRECTED:
+        return swapped
+    return lexicon.spelled_like(languages.term(word, language))
 
 
-def _unspaced_concepts(run: str, text: str, lexicon: Lexicon, share: float) -> Iterator[Concept]:
-    """Pairs of characters. Those that straddle two words count for little, and single ones for less."""
-    language = "ja" if any("\u3041" <= character <= "\u30fc" for character in text) else "zh"
-    known = frequencies(language)
+def _unspaced_concepts(run: str, lexicon: Lexicon) -> Iterator[Concept]:
+    """A pair that no note has mostly straddles two words, so it counts for little."""
     for piece in (*languages.pairs(run), *run):
         minor = len(piece) < min(len(run), 2)
         found = piece in lexicon.note_counts
-        is_word = piece in known or len(run) <= 2
-        kind = 0.3 if minor else 1 if is_word else 0.6 if found else 0.1
-        weight = _weight(piece, known.get(piece, 0.0), lexicon) * kind * share / 2
-        yield Concept(piece, (piece,), weight, found, minor=minor)
+        share = PAIR_SHARE if found or len(run) <= 2 else UNFOUND_PAIR_SHARE
+        yield Concept(
+            piece, (piece,), lexicon.rarity(piece) * (CHARACTER_SHARE if minor else share), found, minor=minor
+        )

@@ -8,16 +8,10 @@ from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
 SNIPPET_CHARACTERS = 240
-SHOWN_SURENESS = 0.4
-
-
-def _sure_relatives(query: Query) -> list[str]:
-    return [term for concept in query.concepts for term, sureness in concept.related if sureness >= SHOWN_SURENESS]
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
     wanted = {term for concept in query.concepts if not concept.minor for term in concept.terms}
-    wanted.update(_sure_relatives(query))
     for word in WORD.finditer(text):
         if word_terms(word[0], language) in wanted and not UNSPACED.match(word[0]):
             yield word.span()
@@ -42,7 +36,7 @@ def snippet(match: Match, query: Query) -> str:
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
         own = [form for concept in query.rarest_first[:6] for form in (concept.word.lower(), *concept.terms)]
-        starts = _starts(text, own) or _starts(text, _sure_relatives(query))
+        starts = _starts(text, own)
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)
         if densest > SNIPPET_CHARACTERS // 3:

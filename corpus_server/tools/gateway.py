@@ -11,6 +11,7 @@ import msgspec
 
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.tools.handlers import Tools
+from corpus_server.tools.load import Load
 from retrieval_mcp import wire
 from retrieval_mcp.confine import NONE
 from retrieval_mcp.server import ToolError, read_arguments
@@ -27,15 +28,19 @@ class Gateway:
         self._scope_of = scope_of
         self._grants: dict[str, Audience] = {}
         self._workers = ThreadPoolExecutor(WORKERS, "tools")
+        self._waiting = 0
+        self._load = Load()
         self.confinement = NONE
 
     @contextmanager
     def grant(self, audience: Audience) -> Iterator[str]:
         token = secrets.token_hex(16)
         self._grants[token] = audience
+        self._waiting += 1
         try:
             yield token
         finally:
+            self._waiting -= 1
             self._grants.pop(token, None)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -59,7 +64,7 @@ class Gateway:
             if audience is None:
                 raise ToolError("denied", "The call has no valid grant.")
             arguments = read_arguments(request.tool, msgspec.json.decode(request.arguments))
-            result = self._tools.run(self._scope_of(audience), arguments)
+            result = self._tools.run(self._scope_of(audience), arguments, self._load.effort(self._waiting))
             return wire.line(wire.Reply(request.id, msgspec.Raw(msgspec.json.encode(result))))
         except ToolError as error:
             return wire.line(wire.Reply(request.id, error=(error.code, error.detail)))

@@ -5,27 +5,22 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.collection import Folder, anchor_of
-from corpus_server.corpus.lead_ins import lead_ins
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
 from corpus_server.corpus.text import fold, shorten
 from corpus_server.search.finder import Finder
-from corpus_server.search.passages import best_passages
-from corpus_server.search.query import Concept, Query
-from corpus_server.search.snippets import snippet
-from corpus_server.search.strength import WEAK, strength
 from corpus_server.tools import results
+from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.grep import grep
-from corpus_server.tools.results import Excerpt, FolderEntry, Line, NoteEntry, Ref
+from corpus_server.tools.results import Excerpt, FolderEntry, NoteEntry, Ref
+from corpus_server.tools.search import search
 from retrieval_mcp import tools
 from retrieval_mcp.server import ToolError
 
 T = TypeVar("T")
-MAX_HITS = 50
 MAX_MAP_ENTRIES = 300
 PAGE_ENTRIES = 100
 PAGE_CHARACTERS = 8000
@@ -36,10 +31,10 @@ class Tools:
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
 
-    def run(self, scope: Scope, arguments: tools.Arguments) -> Struct:
+    def run(self, scope: Scope, arguments: tools.Arguments, effort: float = 1.0) -> Struct:
         match arguments:
             case tools.Search():
-                return self._search(scope, arguments)
+                return search(self._finder, scope, arguments, effort)
             case tools.Read():
                 return self._read(scope, arguments)
             case tools.Links():
@@ -56,34 +51,6 @@ class Tools:
                 return _peek(scope, arguments)
         raise ToolError("not_found", "There is no such tool.")
 
-    def _search(self, scope: Scope, arguments: tools.Search) -> results.SearchResult:
-        limit = min(arguments.limit, MAX_HITS)
-        query, matches = self._finder.find(
-            scope, arguments.query, limit, context=arguments.context, within=arguments.within
-        )
-        hits = [
-            results.Hit(
-                match.note.path,
-                match.note.title,
-                scope.collection.url(match.note),
-                snippet(match, query),
-                match.via,
-            )
-            for match in matches
-        ]
-        lexicon = self._finder.lexicon(scope)
-        likelihood = strength(query, matches, lexicon, pointed_at=bool(arguments.within))
-        found = results.SearchResult(hits, round(likelihood, 3), notice(query, likelihood))
-        if not arguments.passages:
-            return found
-        best = best_passages(arguments.query, matches, scope.pinned)[: arguments.passages]
-        held = {term for _, note, index in best for term in lexicon.terms[note.path].passage(index).split()}
-        return replace(
-            found,
-            passages=[self._excerpt(scope, note, index, odds) for odds, note, index in best],
-            terms=[_term(concept, held) for concept in query.concepts],
-        )
-
     def _read(self, scope: Scope, arguments: tools.Read) -> results.ReadResult:
         note = _note(scope, arguments.path)
         blocks = _section(note, arguments.heading) if arguments.heading else range(len(note.blocks))
@@ -98,46 +65,13 @@ class Tools:
                 pages[-1].append(index)
                 size += length
         chosen = pages[arguments.page - 1] if arguments.page <= len(pages) else []
-        excerpts = [self._excerpt(scope, note, index) for index in chosen]
+        excerpts = [excerpt_of(scope, note, index, self._finder.language(note)) for index in chosen]
         above = ["", *(excerpt.heading for excerpt in excerpts)]
         text = "\n\n".join(map(_with_heading, excerpts, above))
         url = scope.collection.url(note)
         return results.ReadResult(
             note.path, note.title, url, text, note.meta.date, arguments.page, len(pages), excerpts
         )
-
-    def _excerpt(self, scope: Scope, note: Note, index: int, score: float = 0.0) -> Excerpt:
-        passage = note.passages[index]
-        blocks = note.blocks_of(passage)
-        return Excerpt(
-            path=note.path,
-            title=note.title,
-            url=scope.collection.url(note),
-            index=index,
-            lines=tuple(
-                Line(block.prose, block.anchor, block.kind, block.depth, above)
-                for block, above in zip(blocks, lead_ins(note, passage), strict=True)
-            ),
-            language=self._finder.language(note),
-            heading=passage.heading,
-            date=note.meta.date,
-            speaker="someone else" if blocks[0].quoted else scope.speaker_of(note),
-            verbatim=note.meta.verbatim,
-            score=round(score, 4),
-        )
-
-
-def notice(query: Query, likelihood: float) -> str | None:
-    if not query.concepts:
-        return "Search ignores symbols and the commonest words, and nothing else is here. Try corpus_grep."
-    if missing := [concept.word for concept in query.concepts if concept.name and not concept.found]:
-        return f"No note has the word {', '.join(missing[:5])}. corpus_grep finds parts of words."
-    return "The hits match the question only weakly. Try other words." if likelihood < WEAK else None
-
-
-def _term(concept: Concept, held: set[str]) -> results.Term:
-    related = tuple((term, round(sureness, 2)) for term, sureness in concept.related if term in held)
-    return results.Term(concept.word, concept.terms, round(concept.weight, 3), concept.found, concept.name, related)
 
 
 def _with_heading(excerpt: Excerpt, heading_above: str) -> str:

@@ -1,8 +1,12 @@
 """What the tools return."""
 
+from collections.abc import Sequence, Set
+
 from msgspec import Struct
 
 from corpus_server.corpus.note import BlockKind
+
+WEAK = 0.5  # below this strength, the notes are taken not to cover a question
 
 
 class Ref(Struct, frozen=True):
@@ -16,6 +20,7 @@ class Line(Struct, frozen=True, omit_defaults=True):
     kind: BlockKind
     depth: int = 0
     lead_ins: tuple[str, ...] = ()  # what introduces the lists that it is in
+    columns: str = ""  # the header of the table that it is a row of
 
 
 class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -47,14 +52,24 @@ class Hit(Struct, frozen=True, omit_defaults=True):
 
 
 class Term(Struct, frozen=True):
-    """A word of the question, as the search understood it. A set phrase has related terms alone."""
+    """A word of the question, as the search understood it."""
 
     word: str
     forms: tuple[str, ...]
     weight: float
     found: bool
     name: bool
-    related: tuple[tuple[str, float], ...] = ()  # those that the passages hold, each with how sure it is
+    related: tuple[()] = ()  # always empty, and kept for the programs that read it
+
+
+class Pick(Struct, frozen=True):
+    """A sentence, item or row that may answer the question."""
+
+    passage: int  # its place among the result's passages
+    line: int
+    start: int  # in that line's text
+    end: int
+    chance: float  # that it is the answer, if the notes have one
 
 
 class SearchResult(Struct, frozen=True, omit_defaults=True):
@@ -63,6 +78,8 @@ class SearchResult(Struct, frozen=True, omit_defaults=True):
     notice: str | None = None
     passages: list[Excerpt] = []
     terms: list[Term] = []
+    picks: list[Pick] = []  # likeliest first
+    followed: bool = False  # the question was taken to keep to the page or the last answer
 
 
 class ReadResult(Struct, frozen=True):
@@ -141,3 +158,9 @@ class Glimpse(Struct, frozen=True):
 class PeekResult(Struct, frozen=True):
     notes: list[Glimpse]
     missing: list[str]
+
+
+def share(terms: Sequence[Term], present: Set[str]) -> float:
+    """How much of a question's weight these terms hold, word for word."""
+    total = sum(term.weight for term in terms)
+    return sum(term.weight for term in terms if not present.isdisjoint(term.forms)) / total if total else 0.0

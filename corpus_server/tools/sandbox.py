@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
@@ -23,7 +23,8 @@ from retrieval_mcp.wire import GRANT_KEY, MAX_LINE_BYTES
 log = logging.getLogger(__name__)
 _tracer = trace.get_tracer("askme")
 START_SECONDS = 30
-CALL_SECONDS = 10
+CHECK_SECONDS = 5
+CALL_SECONDS = 120
 
 
 def command(*python_arguments: str) -> list[str]:
@@ -94,18 +95,32 @@ class Sandbox:
     async def call(self, audience: Audience, arguments: Arguments) -> bytes:
         """The result as JSON. Tools only read, so a call that is lost with its process is made again."""
         for _ in range(2):
-            client = None
             try:
-                async with asyncio.timeout(CALL_SECONDS):
-                    await self._ready.wait()
-                    client = self._client
-                    assert client
-                    return await self._call(client, audience, arguments)
+                await asyncio.wait_for(self._ready.wait(), START_SECONDS)
+            except TimeoutError:
+                break
+            client = self._client
+            assert client
+            try:
+                return await self._while_alive(client, self._call(client, audience, arguments))
             except (MCPError, TimeoutError, RuntimeError, OSError):
-                if client and client is self._client and self._ready.is_set():
+                if client is self._client and self._ready.is_set():
                     self._ready.clear()
                     self._lost.set()
         raise ToolError("unavailable", "Search is restarting. Try again in a moment.")
+
+    async def _while_alive(self, client: Client, call: Coroutine[None, None, bytes]) -> bytes:
+        """A slow call is waited for as long as the process answers what needs nothing of the host."""
+        running = asyncio.create_task(call)
+        try:
+            for _ in range(CALL_SECONDS // CHECK_SECONDS):
+                if (await asyncio.wait([running], timeout=CHECK_SECONDS))[0]:
+                    return running.result()
+                await asyncio.wait_for(client.session.list_resources(), CHECK_SECONDS)
+            raise ToolError("unavailable", "Search is too busy. Try again in a moment.")
+        finally:
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
 
     async def _call(self, client: Client, audience: Audience, arguments: Arguments) -> bytes:
         name = tool_name(type(arguments))

@@ -31,6 +31,7 @@ _STATIC = {
 class Health(Struct, frozen=True):
     search: str
     sandbox: str
+    models: str
 
 
 def _file(file: str | Path, headers: dict[str, str] | None = None, **options: Any) -> ASGIApp:
@@ -42,7 +43,7 @@ def _file(file: str | Path, headers: dict[str, str] | None = None, **options: An
 async def health(request: Request) -> Health:
     """Answers once every note is searchable."""
     site = web_of(request).site
-    return Health(site.finder.engine, site.sandbox.confinement)
+    return Health(site.finder.engine, site.sandbox.confinement, site.meaning.state)
 
 
 @get("/files/{path:path}", include_in_schema=False, sync_to_thread=True)

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from corpus_server.actions.wording import TITLES
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.text import shorten
@@ -143,14 +144,6 @@ def contact_link(scope: Scope, contact: str) -> str:
         return contact if ":" in contact else f"mailto:{contact}"
     found = [*scope.collection.named("contact"), *scope.collection.named("about")]
     return scope.collection.url(found[0]) if found else ""
-
-
-def spelled_date(iso: str) -> str:
-    try:
-        day = date.fromisoformat(iso if len(iso) == 10 else f"{iso}-01")
-    except ValueError:
-        return iso
-    return f"{day.day} {day:%B %Y}" if len(iso) == 10 else f"{day:%B %Y}"
 
 
 def moment(timestamp: float | None, otherwise: str = "never") -> str:

@@ -99,13 +99,14 @@ def _find(
     if len(text) > MAX_QUERY_CHARACTERS:
         raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")
     finder, collection = web.site.finder, visit.scope.collection
-    query, matches = finder.find(visit.scope, text, limit, typing=typing)
+    found = finder.find(visit.scope, text, limit, typing=typing)
+    query = found.query
 
     def marked(words: str, note: Note) -> str:
         return _marked(words, query, finder.language(note))
 
     hits = []
-    for match in matches:
+    for match in found.matches[:limit]:
         note, best = match.note, next(iter(match.best_passages), 0)
         anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
         words = snippet(match, query)

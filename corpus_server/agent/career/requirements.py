@@ -7,16 +7,15 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.markers import as_text
-from corpus_server.agent.quoting.quotations import Quotation, share, split
+from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Citation
 from corpus_server.corpus.text import shorten
 from corpus_server.index.languages import analyse, in_dictionary
-from corpus_server.tools.results import SearchResult, Term
+from corpus_server.tools.results import SearchResult, Term, share
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Search
 
 MAX_SEARCHED = 200
@@ -54,7 +53,7 @@ async def answer_requirements(requirements: Sequence[str], tools: Toolbox) -> An
         verdict = f"Not looked up: past the limit of {MAX_SEARCHED} requirements."
         if index < MAX_SEARCHED:
             query = _ADVERT.sub(" ", _DURATION.sub(" ", requirement))[:MAX_QUERY_CHARACTERS]
-            support, missing = _weigh(requirement, await tools.call(Search(query, 5, 8), SearchResult))
+            support, missing = _weigh(requirement, await tools.call(Search(query, 5, 8, by_words=True), SearchResult))
             cited = (citations.setdefault(one.text, one.cite(len(citations) + 1)) for one in support)
             quotes = " ".join(f"“{as_text(citation.quote)}” [{citation.n}]" for citation in cited)
             if not support:
@@ -71,7 +70,6 @@ async def answer_requirements(requirements: Sequence[str], tools: Toolbox) -> An
 
 def _weigh(requirement: str, found: SearchResult) -> tuple[list[Quotation], list[str]]:
     """Sentences that bear a requirement out, and the parts of it that none does."""
-    found = replace(found, terms=[term for term in found.terms if term.forms])
     usable = sorted(_usable(requirement, found), key=lambda one: -share(found.terms, one.terms))
     # Alone on its line, as in "Go" or "React", a capitalised word is a name too.
     names = [term for term in found.terms if term.name or (len(found.terms) == 1 and _is_bare(term, requirement))]
@@ -95,7 +93,9 @@ def _weigh(requirement: str, found: SearchResult) -> tuple[list[Quotation], list
 
 def _usable(requirement: str, found: SearchResult) -> list[_Support]:
     return [
-        _Support(Quotation(excerpt, [unit]), unit.terms.union(analyse(excerpt.heading, excerpt.language).split()))
+        _Support(
+            Quotation(excerpt, [unit]), frozenset(analyse(f"{excerpt.heading}\n{unit.text}", excerpt.language).split())
+        )
         for excerpt in found.passages
         if not excerpt.speaker and not _NO_EVIDENCE.search(f"{excerpt.title} {excerpt.heading}")
         for unit in split(excerpt)
@@ -114,8 +114,8 @@ def _names(quotation: Quotation, name: Term) -> bool:
     """Go is not go, and neither is a word that only looks like the name."""
     if in_dictionary(name.word, "en"):
         return bool(re.search(rf"(?<!\w){re.escape(name.word)}(?![\w#+])", quotation.text))
-    own = analyse(name.word, quotation.excerpt.language)
-    return own in quotation.sentences[0].terms
+    language = quotation.excerpt.language
+    return analyse(name.word, language) in analyse(quotation.text, language).split()
 
 
 def _denies(sentence: str, language: str, terms: Sequence[Term], requirement: str) -> bool:

@@ -14,11 +14,9 @@ from corpus_server.agent.grounding.source import Source
 from corpus_server.agent.grounding.support import is_verbatim, weigh
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold, sentences
-from corpus_server.search.usage import frequency_of
 from corpus_server.tools.results import Excerpt
 
 MAX_SENTENCE_CHARACTERS = 3000
-_RARE = 2e-5
 _SMALL_COUNTS = ("two", "three", "four", "five", "six")
 
 
@@ -99,12 +97,12 @@ class Checker:
         return missing_fact(self._asked, source) if speech.YES.match(text) else ""
 
     def _as_name(self, token: Token, source: Source) -> Token:
-        """A dictionary word that opens the sentence is a name if it is used as one, or is rare and bare."""
+        """A word that opens the sentence is a name if it is used as one, or is bare and not in the source."""
         if not token.opening or token.kind != "word" or source.language != "en":
             return token
         titles = (t for excerpt in self._passages.values() for t in read(f"of {excerpt.title}", excerpt.language))
         known = any(other.kind == "name" and other.text == token.text for other in (*self._asked, *titles))
-        bare = token.term == token.text.lower() and frequency_of(token.text, "en") < _RARE
+        bare = token.term == token.text.lower()
         return replace(token, kind="name") if known or (bare and not source.has_relative(token.term)) else token
 
     def _is_generic(self, text: str) -> bool:

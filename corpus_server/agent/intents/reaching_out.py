@@ -1,20 +1,9 @@
 """A wish to reach the owner. The turn then only proposes an action, in the server's own words."""
 
-import re
-
 from corpus_server.agent.turn import Answer
 from corpus_server.settings import Action
 from retrieval_mcp.tools import Arguments
 
-_I_WANT = (
-    r"(?i)^(?:(?:hi|hello|ok|yes|great|thanks)\W+)?"
-    r"(?:(?:how )?(?:can|could|may|do) (?:i|we)|i(?:\Wd| would)? (?:like|want) to|let\W?s|please)? ?"
-)
-_WISHES: dict[Action, re.Pattern[str]] = {
-    "message": re.compile(_I_WANT + r"(?:leave|send) (?:you |her |him |them )?an? (?:message|note)\b"),
-    "access": re.compile(_I_WANT + r"(?:get|have|request|ask for) (?:more |an )?(?:access|invite)\b"),
-    "call": re.compile(_I_WANT + r"(?:book|schedule|arrange|set up) (?:an? |some )?(?:\w+ )?(?:call|meeting|time)\b"),
-}
 _WORDS: dict[Action, str] = {
     "message": "You can leave a message with the card below. Nothing is sent until you confirm it.",
     "access": "You can ask for access with the card below. Nothing is sent until you confirm it.",
@@ -27,10 +16,6 @@ class ProposeAction(Arguments, frozen=True):
     or book a call. Use it when they want the owner in person. It does nothing until they confirm it."""
 
     action: Action
-
-
-def wished_for(question: str) -> Action | None:
-    return next((action for action, wish in _WISHES.items() if wish.match(question)), None)
 
 
 def proposal(action: Action, offered: tuple[Action, ...]) -> Answer:

@@ -1,6 +1,5 @@
 """A recap of a conversation, made only of answers that have already passed, with their citations."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,22 +8,12 @@ from corpus_server.agent import markers
 from corpus_server.agent.turn import Answer, Citation, Exchange
 from corpus_server.corpus.text import shorten
 
-_ASKS = re.compile(
-    r"(?i)\b(?:summari[sz]e|sum up|summary of|recap(?: of)?) "
-    r"(?:(?:this|our|the)(?: whole)? (?:conversation|chat|discussion)|what we\W?\w* ?(?:discussed|covered|talked))"
-    r"|^\W*(?:please |give me a )?recap\W*(?:please\W*)?$"
-)
-
-
-def is_asked_for(question: str) -> bool:
-    return len(question) < 200 and bool(_ASKS.search(question))
-
 
 def recap(history: Sequence[Exchange]) -> Answer:
     listed: dict[tuple[str, str], Citation] = {}
     sections = []
     for exchange in history:
-        if exchange.citations and not is_asked_for(exchange.question):
+        if exchange.citations and not exchange.recap:
             numbers = {
                 old.n: f"[{listed.setdefault((old.url, old.quote), replace(old, n=len(listed) + 1)).n}]"
                 for old in exchange.citations

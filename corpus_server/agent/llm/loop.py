@@ -20,12 +20,10 @@ from corpus_server.agent.llm.providers.base import (
     ToolResult,
 )
 from corpus_server.agent.quoting.answer import nearest
-from corpus_server.agent.quoting.quotations import share
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text, Trace, Verdict
 from corpus_server.index.languages import analyse
-from corpus_server.search.strength import WEAK
-from corpus_server.tools.results import Excerpt, SearchResult
+from corpus_server.tools.results import WEAK, Excerpt, SearchResult, share
 from retrieval_mcp.server import ToolError, read_arguments
 
 MAX_ROUNDS = 8

@@ -1,37 +1,54 @@
-"""The answerer that needs no model: the owner's own sentences, or word that the notes are silent."""
+"""The answer that needs no provider: the owner's sentence that answers, the nearest to one, or that there is none."""
 
 from collections.abc import Sequence
 
-from corpus_server.agent.quoting import quotations
 from corpus_server.agent.quoting.quotations import Quotation
-from corpus_server.agent.quoting.selection import choose
-from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Request, Source
-from corpus_server.search.strength import SURE, WEAK
-from corpus_server.tools.results import SearchResult
+from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
+from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Exchange, Source
+from corpus_server.tools.results import WEAK, SearchResult
 
 NEAREST = 3
+GIST_QUOTATIONS = 2
+SURE = 0.55  # the chance of holding the answer from which a quotation is given as one
 NOT_COVERED = "My notes don't cover that."
+ONLY_NEAR = "I haven't written about exactly that. The nearest is…"
+NOTHING_MORE = "That note says no more."
 
 
 def quoted(chosen: Sequence[Quotation], confidence: float = 1.0, opening: str = "") -> Answer:
-    content = "\n\n".join(filter(None, [opening, *quotations.introduced(chosen)]))
-    return Answer(content, tuple(q.cite(n) for n, q in enumerate(chosen, 1)), round(confidence, 2))
+    content = "\n\n".join(filter(None, [opening, *(one.markdown(n) for n, one in enumerate(chosen, 1))]))
+    return Answer(content, tuple(one.cite(n) for n, one in enumerate(chosen, 1)), round(confidence, 2))
 
 
 def nearest(found: SearchResult) -> tuple[Source, ...]:
     return tuple(Source(hit.path, hit.title, hit.url) for hit in found.hits[:NEAREST])
 
 
-def answer_by_quoting(request: Request, found: SearchResult, *, follow_up: bool) -> Answer:
-    said = "\n".join(c.quote for exchange in request.history for c in exchange.citations) if follow_up else ""
-    chosen = []
-    if found.strength >= WEAK:
-        # A note that was only linked to may help a model, but quoted by itself it answers nothing.
-        linked = {hit.path for hit in found.hits if hit.via}
-        passages = [passage for passage in found.passages if passage.path not in linked]
-        chosen = choose(passages, found.terms, said) or choose(passages, found.terms)
-    if not chosen:
+def answer_by_quoting(found: SearchResult) -> Answer:
+    chosen, holds = choose(found.passages, found.picks)
+    # A visitor who asks about the note in view is always shown its nearest words.
+    if not chosen or (found.strength < WEAK and not found.followed):
         return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
-    # Uncertain if the match was only just strong enough, or the quotation holds under half of the question.
-    by_words = 0.4 + 0.6 * max(quotation.held for quotation in chosen) if found.terms else 1.0
-    return quoted(chosen, min(found.strength - (SURE - UNCERTAIN_BELOW), by_words))
+    # An answer that is only in a further quotation counts for half.
+    chance = found.strength * (found.picks[0].chance + holds) / 2
+    if chance >= SURE:
+        return quoted(chosen, UNCERTAIN_BELOW + (1 - UNCERTAIN_BELOW) * (chance - SURE) / (1 - SURE))
+    chosen, _ = choose(found.passages, found.picks, ROOM - len(ONLY_NEAR))
+    return quoted(chosen, min(UNCERTAIN_BELOW * chance / SURE, UNCERTAIN_BELOW - 0.01), ONLY_NEAR)
+
+
+def gist(note: SearchResult) -> Answer:
+    if chosen := opening_of(note.passages)[:GIST_QUOTATIONS]:
+        return quoted(chosen)
+    return Answer(NOT_COVERED, confidence=0.0, abstained=True)
+
+
+def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
+    """What follows the words last quoted, or else what has not been quoted yet."""
+    quotes = [citation.quote for exchange in history for citation in exchange.citations]
+    last = next((exchange.citations[0] for exchange in reversed(history) if exchange.citations), None)
+    at = next((one.index for one in note.passages if last and last.quote in one.text), 0)
+    onward = sorted(note.passages, key=lambda one: one.index < at)
+    if chosen := opening_of(onward, "\n".join(quotes))[:1]:
+        return quoted(chosen)
+    return Answer(NOTHING_MORE, nearest=nearest(note))

@@ -2,86 +2,115 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 
 from corpus_server.agent.evidence import citation
 from corpus_server.agent.markers import as_text
 from corpus_server.agent.turn import Citation
+from corpus_server.corpus.note import CELL_BREAK
 from corpus_server.corpus.text import fold, sentences
-from corpus_server.index.languages import analyse
-from corpus_server.tools.results import Excerpt, Term
+from corpus_server.tools.results import Excerpt, Line
 
 
 class Sentence(Struct, frozen=True):
     text: str
     line: int
-    terms: frozenset[str]
+    start: int  # in that line
 
 
 class Quotation(Struct, frozen=True):
     excerpt: Excerpt
-    sentences: Sequence[Sentence]
-    held: float = 0.0  # the share of the question that it holds
-
-    @property
-    def lines(self) -> dict[int, str]:
-        lines: dict[int, str] = {}
-        for sentence in self.sentences:
-            lines[sentence.line] = lines.get(sentence.line, "") + sentence.text
-        return {
-            index: text.rstrip() if self.excerpt.lines[index].kind == "code" else text.strip()
-            for index, text in lines.items()
-        }
+    sentences: Sequence[Sentence]  # an unbroken run
+    answering: Sequence[Sentence] = ()  # those of them that stand out
 
     @property
     def text(self) -> str:
-        return "\n".join(self.lines.values())
+        return "\n".join(_joined(line, group) for line, group in self._by_line())
 
     def cite(self, n: int) -> Citation:
-        return citation(n, self.excerpt, self.text, self.excerpt.lines[self.sentences[0].line].anchor)
+        return citation(n, self.excerpt, self.text, self._first_line.anchor)
 
     def markdown(self, n: int) -> str:
-        parts = []
+        """The quotation, and under it where it is from."""
+        parts = [as_text(label) for label in self._labels_within()[-1:]]
         depths: list[int] = []  # of the items that the next may be nested in
-        for index, text in self.lines.items():
-            kind, depth = self.excerpt.lines[index].kind, self.excerpt.lines[index].depth
-            depths = [*(outer for outer in depths if outer < depth), depth] if kind == "item" else []
-            if kind == "code":
-                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-                parts.append(f"\n\n{fence}\n{text}\n{fence}\n")
+        before = ""
+        for line, group in self._by_line():
+            depths = [*(outer for outer in depths if outer < line.depth), line.depth] if line.kind == "item" else []
+            if line.kind == "code":
+                parts.append(f"\n\n{_fenced(_joined(line, group))}\n")
+            elif line.kind == "row":
+                parts.append(_table_row(line, opens=before != "row"))
+            elif line.kind == "item" and len(self._by_line()) > 1:
+                parts.append(f"\n{'  ' * (len(depths) - 1)}- {self._emphasised(group)}")
             else:
-                listed = kind in ("item", "row") and len(self.lines) > 1
-                parts.append(f"\n{'  ' * (len(depths) - 1)}- {as_text(text)}" if listed else f"\n\n{as_text(text)}")
-        body = "".join(parts).lstrip("\n") + f" [{n}]"
-        return "\n".join(f"> {line}".rstrip() for line in body.split("\n"))
+                parts.append(f"\n\n{self._emphasised(group)}")
+            before = line.kind
+        body = "".join(parts).strip("\n")
+        in_text = before in ("text", "item")
+        quoted = "\n".join(f"> {line}".rstrip() for line in (f"{body} [{n}]" if in_text else body).split("\n"))
+        return f"{quoted}\n\n{self._source()}" + ("" if in_text else f" [{n}]")
+
+    @property
+    def _first_line(self) -> Line:
+        return self.excerpt.lines[self.sentences[0].line]
+
+    def _by_line(self) -> list[tuple[Line, list[Sentence]]]:
+        return [
+            (self.excerpt.lines[line], list(group)) for line, group in groupby(self.sentences, lambda one: one.line)
+        ]
+
+    def _emphasised(self, group: Sequence[Sentence]) -> str:
+        if len(self.answering) in (0, len(self.sentences)):
+            return as_text("".join(one.text for one in group))
+        runs = (
+            (key, as_text("".join(one.text for one in run))) for key, run in groupby(group, self.answering.__contains__)
+        )
+        return " ".join(f"**{text}**" if stands_out else text for stands_out, text in runs)
+
+    def _labels(self) -> list[str]:
+        headings = (one for one in self.excerpt.heading.split(" › ") if fold(one) not in fold(self.excerpt.title))
+        return [*headings, *self._first_line.lead_ins]
+
+    def _labels_within(self) -> list[str]:
+        """An item, or the reply to a question in a heading, can mean the opposite without the line above it."""
+        labels, line = self._labels(), self._first_line
+        replies = bool(labels) and labels[-1].endswith(("?", "？"))
+        return labels[-1:] if replies or line.kind == "item" or (line.kind == "row" and line.lead_ins) else []
+
+    def _source(self) -> str:
+        labels = self._labels()
+        above = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
+        source = f"From *{as_text(self.excerpt.title)}*" + (f", under *{as_text(above)}*" if above else "")
+        return source + (f", quoting {as_text(self.excerpt.speaker)}" if self.excerpt.speaker else "")
 
 
-def split(excerpt: Excerpt) -> list[Sentence]:
-    return [
-        Sentence(piece, index, frozenset(analyse(piece, excerpt.language).split()))
-        for index, line in enumerate(excerpt.lines)
-        for piece in ([line.text] if line.kind in ("code", "row") else sentences(line.text, excerpt.language))
-    ]
+def _joined(line: Line, group: Sequence[Sentence]) -> str:
+    text = "".join(one.text for one in group)
+    return text.rstrip() if line.kind == "code" else text.strip()
 
 
-def share(terms: Sequence[Term], present: frozenset[str]) -> float:
-    """How much of a question's weight these terms hold, word for word."""
-    total = sum(term.weight for term in terms if term.forms)
-    return sum(term.weight for term in terms if not present.isdisjoint(term.forms)) / total if total else 0.0
+def _fenced(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}\n{code}\n{fence}"
 
 
-def source_of(excerpt: Excerpt, line: int) -> str:
-    """Where a quotation that starts at this line is from, and whose words it is."""
-    headings = (heading for heading in excerpt.heading.split(" › ") if fold(heading) not in fold(excerpt.title))
-    above = " › ".join([*headings, *(lead_in.rstrip(":：") for lead_in in excerpt.lines[line].lead_ins)])
-    source = f"From *{as_text(excerpt.title)}*" + (f", under *{as_text(above)}*" if above else "")
-    return source + (f", quoting {as_text(excerpt.speaker)}" if excerpt.speaker else "")
+def _table_row(line: Line, *, opens: bool) -> str:
+    """A table's first quoted row brings its header. A line with no `columns` is the header itself."""
+
+    def row(text: str) -> str:
+        return "\n| " + " | ".join(as_text(cell).replace("|", "\\|") for cell in f" {text} ".split(CELL_BREAK)) + " |"
+
+    header = line.columns or line.text
+    top = "\n" + row(header) + "\n|" + "-|" * len(f" {header} ".split(CELL_BREAK)) if opens or not line.columns else ""
+    return top + (row(line.text) if line.columns else "")
 
 
-def introduced(quotations: Sequence[Quotation]) -> Iterator[str]:
-    above = None
-    for n, quotation in enumerate(quotations, 1):
-        source = source_of(quotation.excerpt, quotation.sentences[0].line)
-        yield ("" if source == above else f"{source}:\n\n") + quotation.markdown(n)
-        above = source
+def split(excerpt: Excerpt) -> Iterator[Sentence]:
+    for index, line in enumerate(excerpt.lines):
+        start = 0
+        for text in [line.text] if line.kind in ("code", "row") else sentences(line.text, excerpt.language):
+            yield Sentence(text, index, start)
+            start += len(text)

@@ -1,130 +1,120 @@
-"""Chooses which of the owner's sentences answer a question."""
+"""From the pieces that may answer a question to the few quotations that are shown."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import accumulate, groupby
 
-from corpus_server.agent.quoting.quotations import Quotation, Sentence, share, source_of, split
-from corpus_server.index.languages import analyse
-from corpus_server.search.related import presence
-from corpus_server.search.scoring import LENGTH_POWER, WEIGHT_POWER
-from corpus_server.tools.results import Excerpt, Term
+from corpus_server.agent.quoting.quotations import Quotation, Sentence, split
+from corpus_server.tools.results import Excerpt, Pick
 
-ROOM = 680  # characters for an answer, with the lines that say where it is from
+ROOM = 700  # characters for an answer, with the lines that say where it is from
+OPENING_ROOM = 400
+LIST_ROOM = 320  # for the items that a colon announces
 MAX_QUOTATIONS = 3
-SENTENCE, BREAK = 60, 50  # what a further sentence and a new quotation cost the reader, in characters
-FRAGMENT = 90  # a shorter sentence does not stand alone
-MIN_CHANCE = 0.03  # of holding the answer, for a further quotation
-RIVAL = 0.2  # and as a share of the chance of what is already chosen
-MIN_ADJOINING_CHANCE = 0.01
+FRAGMENT = 80  # a shorter sentence does not stand alone
+# What a further piece's chance must be, as a share of the chance of those already chosen.
+RIVAL, NEIGHBOUR = 0.06, 0.03
 _LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
 )
-_POINTER = re.compile(r"(?i)\W*(see( also| more)?|related|sources?|via|more)\b[^.]{0,12}:|https?://\S+$")
 
 Place = tuple[int, int]  # of a passage, and of a sentence in it
 
 
-def choose(passages: Sequence[Excerpt], terms: Sequence[Term], said: str = "", room: int = ROOM) -> list[Quotation]:
-    """Fills the room with the sentences likeliest to answer, for their length. Those in `said` are left out."""
-    units = [split(excerpt) for excerpt in passages]
-    odds = {
-        (p, s): value
-        for p, excerpt in enumerate(passages)
-        for s, value in enumerate(_odds(excerpt, units[p], terms))
-        if not (len(text := units[p][s].text) > 20 and text.strip() in said)
-    }
-    total = sum(odds.values())
-    chances = {place: value / total for place, value in odds.items()}
-    chosen: set[Place] = set()
-    while step := _best_step(passages, units, chances, chosen, room):
-        chosen |= step
-    by_note = {excerpt.path: 0.0 for excerpt in passages}
-    for place in chosen:
-        by_note[passages[place[0]].path] += chances.get(place, 0.0)
-    quotations = [_quotation(passages[p], units[p][start:end], terms) for p, start, end in _runs(chosen)]
-    return sorted(quotations, key=lambda one: (-by_note[one.excerpt.path], one.excerpt.path, one.excerpt.index))
+def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM) -> tuple[list[Quotation], float]:
+    """The likeliest piece first, and others while they add enough. With them, the chance that they hold the answer."""
+    units = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
+    chosen: dict[Place, None] = {}  # in the order of choosing
+    quotations: list[Quotation] = []
+    answering: list[Sentence] = []
+    for pick in picks:
+        own = _sentences_of(pick, units[pick.passage])
+        places = [(pick.passage, index) for index in own]
+        if not places or all(place in chosen for place in places):
+            continue
+        continues = (pick.passage, own[0] - 1) in chosen
+        adjoins = continues or (pick.passage, own[-1] + 1) in chosen
+        if pick.chance < (NEIGHBOUR if continues else RIVAL) * _secured(picks, units, chosen):
+            continue
+        answering = answering or [units[pick.passage][index] for index in own]
+        with_context = (
+            [] if adjoins else _with_context(passages[pick.passage], units[pick.passage], own, leads=not chosen)
+        )
+        grown = chosen | dict.fromkeys([*places, *((pick.passage, index) for index in with_context)])
+        tried = _quotations(passages, units, grown, answering)
+        if not chosen or (len(tried) <= MAX_QUOTATIONS and sum(len(one.markdown(1)) for one in tried) <= room):
+            chosen, quotations = grown, tried
+    return quotations, _secured(picks, units, chosen)
 
 
-def _odds(excerpt: Excerpt, units: Sequence[Sentence], terms: Sequence[Term]) -> Iterator[float]:
-    """A logistic model of where in a passage the answer stands."""
-    labels = _labels(excerpt)
-    scale = (sum(term.weight**WEIGHT_POWER for term in terms) or 1) ** -LENGTH_POWER
-    # Under a title that names the subject, the subject's name tells little about a sentence.
-    weights = [term.weight**WEIGHT_POWER * scale * (1 if labels.isdisjoint(term.forms) else 0.35) for term in terms]
-    before, announced = 0.0, False
-    for place, unit in enumerate(units):
-        text, kind = unit.text.strip(), excerpt.lines[unit.line].kind
-        held = sum(w * presence(t.forms, t.related, unit.terms, 0.75) for t, w in zip(terms, weights, strict=True))
-        odds = 0.85 * math.log(excerpt.score + 1e-4) - 0.33 * math.log(len(units)) - 0.25 * math.log1p(place)
-        odds += 1.4 * held + 0.3 * before + 0.5 * announced + 0.3 * math.log(len(text) + 5) - 0.4 * (len(text) < 40)
-        odds -= 0.7 * (kind in ("code", "row") or text.count("\\") > 1) + 0.5 * _announces(unit) + text.endswith("?")
-        yield math.exp(odds - 1.5 * bool(_POINTER.match(text)))
-        before, announced = held, _announces(unit)
+def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
+    """The first sentences of each passage that are not in `said`. Prose comes before a caption or a bare list."""
+    quotations = []
+    for excerpt in passages:
+        units = list(split(excerpt))
+        start = max((index + 1 for index, unit in enumerate(units) if _was_said(unit, said)), default=0)
+        sizes = accumulate((len(unit.text) for unit in units[start:]), initial=0)
+        if run := [unit for unit, before in zip(units[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3]:
+            while len(run) > 1 and _announces(run[-1]):
+                run.pop()
+            quotations.append(Quotation(excerpt, run))
+    return sorted(quotations, key=lambda one: len(one.text) < FRAGMENT or bool(one.excerpt.speaker))
 
 
-def _labels(excerpt: Excerpt) -> frozenset[str]:
-    return frozenset(analyse(f"{excerpt.title} {excerpt.heading}", excerpt.language).split())
+def _was_said(unit: Sentence, said: str) -> bool:
+    return len(unit.text) > FRAGMENT // 4 and unit.text.strip() in said
+
+
+def _sentences_of(pick: Pick, units: Sequence[Sentence]) -> list[int]:
+    return [index for index, unit in enumerate(units) if unit.line == pick.line and pick.start <= unit.start < pick.end]
+
+
+def _secured(picks: Sequence[Pick], units: dict[int, list[Sentence]], chosen: dict[Place, None]) -> float:
+    starts = {(passage, units[passage][index].line, units[passage][index].start) for passage, index in chosen}
+    return sum(pick.chance for pick in picks if (pick.passage, pick.line, pick.start) in starts)
 
 
 def _announces(unit: Sentence) -> bool:
     return unit.text.rstrip().endswith((":", "："))
 
 
-def _best_step(
-    passages: Sequence[Excerpt],
-    units: Sequence[Sequence[Sentence]],
-    chances: dict[Place, float],
-    chosen: set[Place],
-    room: int,
-) -> set[Place]:
-    """The sentences to add next. The first may overrun the room, so that there is always an answer."""
-    size, count = _size(passages, units, chosen), len(_runs(chosen))
-    secured = sum(chances.get(place, 0.0) for place in chosen)
-    best, best_worth = set[Place](), 0.0
-    for p, s in sorted(chances.keys() - chosen, key=lambda place: (-chances[place], place)):
-        adjoins = (p, s - 1) in chosen or (p, s + 1) in chosen
-        if not adjoins and count == MAX_QUOTATIONS:
-            continue
-        step = {(p, index) for index in _with_context(units[p], s, alone=not adjoins)} - chosen
-        chance = sum(chances.get(place, 0.0) for place in step)
-        if chosen and chance < (MIN_ADJOINING_CHANCE if adjoins else max(MIN_CHANCE, RIVAL * secured)):
-            continue
-        effort = SENTENCE + BREAK * (not adjoins)
-        if chance / effort <= best_worth:  # it cannot win, however short
-            continue
-        grown = _size(passages, units, chosen | step)
-        worth = chance / (max(grown - size, 0) + effort)
-        if worth > best_worth and (grown <= room or not chosen):
-            best, best_worth = step, worth
-    return best
-
-
-def _with_context(units: Sequence[Sentence], index: int, *, alone: bool) -> range:
-    """A sentence, with those that it needs to make sense."""
-    first = last = index
-    if first and (_LEANS_BACK.match(units[first].text) or _announces(units[first - 1])):
+def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
+    """Some sentences, with those that they need to make sense."""
+    first, last = own[0], own[-1]
+    in_prose = excerpt.lines[units[first].line].kind == "text"
+    same_line_before = first > 0 and units[first - 1].line == units[first].line
+    if (same_line_before or (first and in_prose)) and (
+        _LEANS_BACK.match(units[first].text) or _announces(units[first - 1])
+    ):
         first -= 1
-    is_fragment = alone and first == last and len(units[index].text) < FRAGMENT
-    if last + 1 < len(units) and (is_fragment or _announces(units[last])):
+    size = sum(len(unit.text) for unit in units[first : last + 1])
+    if _announces(units[last]):
+        return range(first, _end_of_list(excerpt, units, last))
+    if leads and size < FRAGMENT and last + 1 < len(units) and (in_prose or units[last + 1].line == units[last].line):
         last += 1
-    elif is_fragment and first:
-        first -= 1
-    return range(first, last + 1)
+    return range(first, _end_of_list(excerpt, units, last) if _announces(units[last]) else last + 1)
 
 
-def _runs(chosen: set[Place]) -> list[tuple[int, int, int]]:
-    """Each unbroken run of sentences: its passage, its start and its end."""
+def _end_of_list(excerpt: Excerpt, units: Sequence[Sentence], colon: int) -> int:
+    end = min(colon + 2, len(units))
+    size = 0
+    while end < len(units) and size < LIST_ROOM and excerpt.lines[units[end].line].kind in ("item", "row"):
+        size += len(units[end].text)
+        end += 1
+    return end
+
+
+def _quotations(
+    passages: Sequence[Excerpt],
+    units: dict[int, list[Sentence]],
+    chosen: dict[Place, None],
+    answering: Sequence[Sentence],
+) -> list[Quotation]:
+    """One for each unbroken run of sentences, in the order in which they were chosen."""
+    order = list(chosen)
     groups = groupby(enumerate(sorted(chosen)), key=lambda pair: (pair[1][0], pair[1][1] - pair[0]))
-    runs = ([place for _, place in group] for _, group in groups)
-    return [(run[0][0], run[0][1], run[-1][1] + 1) for run in runs]
-
-
-def _size(passages: Sequence[Excerpt], units: Sequence[Sequence[Sentence]], chosen: set[Place]) -> int:
-    sources = {source_of(passages[p], units[p][start].line) for p, start, _ in _runs(chosen)}
-    return sum(len(units[p][s].text) + 3 for p, s in chosen) + sum(len(source) + 10 for source in sources)
-
-
-def _quotation(excerpt: Excerpt, sentences: Sequence[Sentence], terms: Sequence[Term]) -> Quotation:
-    return Quotation(excerpt, sentences, share(terms, _labels(excerpt).union(*(unit.terms for unit in sentences))))
+    runs = sorted(([place for _, place in group] for _, group in groups), key=lambda run: min(map(order.index, run)))
+    return [
+        Quotation(passages[run[0][0]], [units[passage][index] for passage, index in run], () if rank else answering)
+        for rank, run in enumerate(runs)
+    ]

@@ -20,7 +20,8 @@ def overview(console: Console) -> Response[Any]:
     site = console.site
     everything = site.library.scope(OWNER).collection
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
-    problems = [*site.library.roles.errors, *(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
+    problems = [*filter(None, [site.meaning.problem]), *site.library.roles.errors]
+    problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)
     return console.page(
         "overview", days=site.review.days(DAYS), cited=cited, everything=everything, invites=invites, problems=problems

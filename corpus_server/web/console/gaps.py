@@ -32,7 +32,7 @@ def _editor(console: Console, problem: str = "") -> Response[Any]:
     if not gap and not problem:
         return see("/admin/gaps")
     scope = console.site.library.scope(OWNER)
-    related = console.site.finder.find(scope, gap.wordings[0][:2000], 4)[1] if gap else []
+    related = console.site.finder.find(scope, gap.wordings[0][:2000], 4).matches[:4] if gap else []
     values = {"gap": gap, "related": related, "everything": scope.collection, "form": console.form, "problem": problem}
     return console.page("answer", 400 if problem else 200, **values)
 

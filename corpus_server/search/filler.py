@@ -1,13 +1,11 @@
-"""How words are used in a language at large."""
+"""Words that say how a visitor asks, not what about."""
 
 from functools import cache
-
-import wordfreq
 
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import STOP_WORDS, lemma
 
-# Words that say how a visitor asks, not what about, and that the lists of stop words leave in.
+# The lists of stop words leave these in.
 _FILLER = {
     "en": """hi hello hey please thanks thank tell explain describe wonder curious ask question think thought opinion
         view feel honest honestly actually really basically exactly ever anything something anyone someone thing
@@ -30,17 +28,6 @@ _FILLER = {
     "nl": """wanneer waarom hoeveel welke jij jouw hallo alsjeblieft bedankt vertellen uitleggen vragen denken vinden
         mening eigenlijk echt precies ooit weten zeggen""",
 }
-
-
-@cache
-def frequencies(language: str) -> dict[str, float]:
-    found: dict[str, float] = wordfreq.get_frequency_dict("nb" if language == "no" else language, "small")
-    return found
-
-
-def frequency_of(word: str, language: str) -> float:
-    """0 for a word rarer than one in a million."""
-    return frequencies(language).get(fold(word), 0.0)
 
 
 def is_filler(word: str, language: str) -> bool:

@@ -1,0 +1,52 @@
+"""Questions about the notes as a whole: what they cover, and which is newest."""
+
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent import opening
+from corpus_server.agent.markers import as_text
+from corpus_server.agent.quoting.answer import quoted
+from corpus_server.agent.quoting.selection import opening_of
+from corpus_server.agent.toolbox import Toolbox
+from corpus_server.agent.turn import Answer, Source
+from corpus_server.corpus.dates import spelled_date
+from corpus_server.index.languages import analyse
+from corpus_server.tools.results import MapResult
+from retrieval_mcp.tools import Map
+
+MAP_ENTRIES = 24
+LISTED = 6
+
+
+async def topics(tools: Toolbox) -> Answer:
+    outline = await tools.call(Map(budget=MAP_ENTRIES), MapResult)
+    if not outline.total:
+        return Answer("There are no notes here yet.", confidence=0.0, abstained=True)
+    parts = [f"There {'is one note' if outline.total == 1 else f'are {outline.total} notes'} here."]
+    if top := sorted((f for f in outline.folders if "/" not in f.path), key=lambda folder: -folder.notes)[:LISTED]:
+        parts.append("They are filed under " + ", ".join(f"{as_text(f.path)} ({f.notes})" for f in top) + ".")
+    if outline.tags:
+        parts.append("My commonest tags are " + ", ".join(map(as_text, list(outline.tags)[:LISTED])) + ".")
+    central = outline.notes[:LISTED]
+    parts.append("The ones I link to most are " + ", ".join(f"*{as_text(note.title)}*" for note in central) + ".")
+    return Answer(" ".join(parts), nearest=tuple(Source(note.path, note.title, note.url) for note in central))
+
+
+async def latest(question: str, tools: Toolbox, scope: Scope) -> Answer | None:
+    """Of the folder that the question names, or else of the writings, or else of all. None if no note has a date."""
+    today, asked = f"{datetime.now(UTC):%Y-%m-%d}", set(analyse(question, "en").split())
+    dated = [
+        note for note in scope.collection.notes.values() if "" < note.meta.date <= today and not scope.speaker_of(note)
+    ]
+    folders = {
+        folder for folder in {note.folder for note in dated} if asked.intersection(analyse(folder, "en").split())
+    }
+    named = [note for note in dated if note.folder in folders]
+    writings = [note for note in dated if scope.site.sections.place(note.path)[0] == "writings"]
+    if not (newest := max(named or writings or dated, key=lambda note: note.meta.date, default=None)):
+        return None
+    lead = f"The latest is *{as_text(newest.title)}*, dated {spelled_date(newest.meta.date)}."
+    answer = quoted(opening_of(await opening.read(tools, newest.path))[:1], opening=lead)
+    return replace(answer, nearest=(Source(newest.path, newest.title, scope.collection.url(newest)),))

@@ -1,0 +1,106 @@
+"""What a message is: a question for the notes, or one of the few things that the server answers in its own way."""
+
+import re
+import threading
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from corpus_server.corpus.text import fold
+from corpus_server.index.languages import in_dictionary
+from corpus_server.index.meaning import MeaningIndex
+from corpus_server.settings import Action
+
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Embedder
+
+SmallTalk = Literal["greeting", "thanks", "farewell", "who", "machine"]
+Intent = Literal[SmallTalk, Action, "topics", "latest", "recap", "gist", "more", "question"]
+
+MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
+MIN_SIMILARITY = 0.55  # to the nearest example of the intent
+MIN_LEAD = 0.05  # over "question": to brush off a real question is the worse mistake
+SMOOTHING = 0.5  # the ridge regression's penalty
+MIN_SPELLING_RATIO = 60
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", re.sub("['’]", "", fold(text)))
+
+
+_EXAMPLES = msgspec.convert(
+    tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8")), dict[Intent, list[str]]
+)
+_INTENTS = list(_EXAMPLES)
+_INTENT_OF = {" ".join(_words(text)): intent for intent, texts in _EXAMPLES.items() for text in texts}
+_COURTESY = {"hi", "hello", "hey", "ok", "please", "can", "could", "you", "thanks", "the", "a", "an"}
+_VOCABULARY = {intent: _COURTESY.union(*map(_words, texts)) for intent, texts in _EXAMPLES.items()}
+
+
+class Router:
+    def __init__(self, meaning: MeaningIndex) -> None:
+        self._meaning = meaning
+        self._classifier: _Classifier | None = None
+        self._learning = threading.Lock()
+
+    def warm_up(self) -> "_Classifier | None":
+        with self._learning:
+            if not self._classifier and (networks := self._meaning.networks):
+                self._classifier = _Classifier(networks.embedder)
+            return self._classifier
+
+    def route(self, message: str, owner_name: str) -> Intent:
+        """It may run a model, so it is not called on the event loop."""
+        if len(message) > MAX_ROUTED_CHARACTERS:
+            return "question"
+        words = _words(message)
+        if (bare := " ".join(word for word in words if word not in _words(owner_name))) in _INTENT_OF:
+            return _INTENT_OF[bare]
+        if (classifier := self.warm_up()) and bare and bare.isascii():
+            intent = classifier.intent_of(message if len(bare.split()) == len(words) else bare)
+            return "question" if _has_own_subject(message, intent, owner_name) else intent
+        return _by_spelling(bare)
+
+
+def _by_spelling(message: str) -> Intent:
+    """Without the models: the nearest example, if the message has no word that its kind never uses."""
+    nearest = process.extractOne(message, list(_INTENT_OF), scorer=fuzz.ratio, score_cutoff=MIN_SPELLING_RATIO)
+    intent = _INTENT_OF[nearest[0]] if nearest else "question"
+    return intent if _VOCABULARY[intent].issuperset(message.split()) else "question"
+
+
+def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
+    """A name or a piece of jargon is what the visitor wants to hear about, unless they want the owner in person."""
+    if intent in ("message", "call"):
+        return False
+    familiar = _VOCABULARY[intent].union(_words(owner_name))
+    others = (word for word in re.findall(r"\w+", message)[1:] if len(word) > 2 and fold(word) not in familiar)
+    return any(word.istitle() or not in_dictionary(word, "en") for word in others)
+
+
+class _Classifier:
+    """A ridge regression from the examples' vectors to their intents."""
+
+    def __init__(self, embedder: "Embedder") -> None:
+        self._embedder = embedder
+        self._labels = np.array([place for place, texts in enumerate(_EXAMPLES.values()) for _ in texts])
+        self._vectors = embedder.embed([text for texts in _EXAMPLES.values() for text in texts])
+        gram = _kernel(self._vectors @ self._vectors.T) + SMOOTHING * np.eye(len(self._labels))
+        self._weights = np.linalg.solve(gram, np.eye(len(_INTENTS))[self._labels])
+
+    def intent_of(self, message: str) -> Intent:
+        similarities = self._vectors @ self._embedder.embed_question(message)
+        scores = _kernel(similarities) @ self._weights
+        best = int(scores.argmax())
+        leads = scores[best] - scores[_INTENTS.index("question")] >= MIN_LEAD
+        return _INTENTS[best] if leads and similarities[self._labels == best].max() >= MIN_SIMILARITY else "question"
+
+
+def _kernel(similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A near example counts for far more than several distant ones."""
+    return np.exp(similarities - 1) ** 2

@@ -1,0 +1,11 @@
+"""A note's date, in words."""
+
+from datetime import date
+
+
+def spelled_date(iso: str) -> str:
+    try:
+        day = date.fromisoformat(iso if len(iso) == 10 else f"{iso}-01")
+    except ValueError:
+        return iso
+    return f"{day.day} {day:%B %Y}" if len(iso) == 10 else f"{day:%B %Y}"

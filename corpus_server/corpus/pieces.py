@@ -1,0 +1,69 @@
+"""A passage cut into what can answer a question by itself: sentences, list items, table rows and code blocks."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from corpus_server.corpus.lead_ins import lead_ins
+from corpus_server.corpus.note import CELL_BREAK, Block, Note
+from corpus_server.corpus.text import sentences
+
+FRAGMENT_CHARACTERS = 25  # a shorter sentence, such as "No." or a bold label, is kept with its neighbour
+
+
+class Piece(Struct, frozen=True, gc=False):
+    passage: int
+    line: int  # which of the passage's blocks
+    start: int  # in that block's prose
+    end: int
+    words: str  # in a row, each cell stands beside its column's name
+    labels: str  # the title, headings and lead-ins above it
+
+    @property
+    def wording(self) -> str:
+        """To be read alone."""
+        return f"{self.labels} {self.words}"
+
+
+def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
+    passage = note.passages[index]
+    found = []
+    for line, (block, above) in enumerate(zip(note.blocks_of(passage), lead_ins(note, passage), strict=True)):
+        if block.header and passage.end - passage.start > 1:
+            continue
+        labels = filter(None, [note.title, *passage.heading.split(" › "), *above])
+        place = " ".join(label if label.endswith((":", "?", ".")) else f"{label}." for label in labels)
+        columns = columns_of(note, passage.start + line)
+        for start, end in _spans(block, language):
+            words = block.prose[start:end].strip()
+            found.append(Piece(index, line, start, end, _beside_columns(words, columns), place))
+    return found
+
+
+def columns_of(note: Note, position: int) -> str:
+    """The header of the table that this block is a row of."""
+    if note.blocks[position].header:
+        return ""
+    while position >= 0 and note.blocks[position].kind == "row":
+        if note.blocks[position].header:
+            return note.blocks[position].prose
+        position -= 1
+    return ""
+
+
+def _beside_columns(row: str, columns: str) -> str:
+    names, cells = columns.split(CELL_BREAK), row.split(CELL_BREAK)
+    if not columns or len(names) != len(cells):
+        return row
+    return ", ".join(f"{name}: {cell}" if name.strip() else cell for name, cell in zip(names, cells, strict=True))
+
+
+def _spans(block: Block, language: str) -> Iterator[tuple[int, int]]:
+    text = block.prose
+    start = end = 0
+    for sentence in [text] if block.kind in ("code", "row") else sentences(text, language):
+        end += len(sentence)
+        if end - start >= FRAGMENT_CHARACTERS and len(text) - end >= FRAGMENT_CHARACTERS:
+            yield start, end
+            start = end
+    yield start, len(text)

@@ -1,0 +1,49 @@
+"""Struck-out words. A page shows them, but the owner has taken them back, so nothing else reads them."""
+
+import re
+
+from markdown_it.token import Token
+
+_OPEN, _CLOSE = "\ufdd3", "\ufdd4"  # Unicode keeps these for a program's own use
+_STRUCK = re.compile(rf"(?s)(?:{_OPEN}.*?{_CLOSE}[ \t]*)+")
+_STRIKE_TAG = re.compile(r"(?i)<(/?)(?:del|s|strike)(?:\s[^<>]*)?>")
+_ANY_TAG = re.compile(r"(<[^<>]*>)")
+_SPACE_BEFORE_STOP = re.compile(rf" {_OPEN}(?=[.,;:!?]|$)")
+
+
+class Strikes:
+    """Follows `~~` and the HTML tags through a note. A tag may stay open over several blocks."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def follow(self, token: Token) -> None:
+        if token.type in ("s_open", "s_close"):
+            self._depth = max(self._depth + token.nesting, 0)
+        elif token.type == "html_inline":
+            self._follow_tag(token.content)
+
+    def _follow_tag(self, text: str) -> None:
+        if tag := _STRIKE_TAG.match(text):
+            self._depth = max(self._depth + (-1 if tag[1] else 1), 0)
+
+    def mark(self, words: str) -> str:
+        return f"{_OPEN}{words}{_CLOSE}" if self._depth and words.strip() else words
+
+    def html(self, source: str) -> str:
+        parts = []
+        for part in _ANY_TAG.split(source):
+            self._follow_tag(part)
+            parts.append(part if _ANY_TAG.fullmatch(part) else self.mark(part))
+        return "".join(parts)
+
+
+def as_shown(marked: str) -> str:
+    return marked.replace(_OPEN, "").replace(_CLOSE, "")
+
+
+def as_standing(marked: str) -> str:
+    if _OPEN not in marked:
+        return marked
+    gaps = _STRUCK.sub(_OPEN, marked)
+    return as_shown(re.sub(rf"(?<=\w){_OPEN}(?=\w)", " ", _SPACE_BEFORE_STOP.sub("", gaps)))

@@ -1,0 +1,1 @@
+"""Small local models: fetched, built for ONNX Runtime, and run in one bounded pool."""

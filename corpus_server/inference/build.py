@@ -1,0 +1,62 @@
+"""Downloads one model and writes it as an 8-bit ONNX file, in a process of its own that then gives its memory back.
+
+python -m corpus_server.inference.build SOURCE_AS_JSON FOLDER
+"""
+
+import logging
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from corpus_server.inference.catalogue import Source
+from corpus_server.inference.graph import encoder_graph
+from corpus_server.inference.store import GRAPH, TOKENIZER, sha256_of
+
+WEIGHTS = "model.safetensors"
+
+
+def build(source: Source, into: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=into) as scratch:
+
+        def download(file: str) -> Path:
+            if Path(source.name).is_dir():
+                return Path(source.name, file)
+            return Path(hf_hub_download(source.name, file, revision=source.revision, local_dir=scratch))
+
+        shutil.copy(download(TOKENIZER), into / TOKENIZER)
+        if not source.sha256 and (exported := _exported(download)):
+            shutil.copy(exported, into / GRAPH)
+            return
+        download("config.json")
+        weights = download(WEIGHTS)
+        if source.sha256 not in ("", sha256_of(weights)):
+            raise ValueError("the download is damaged")
+        quantize_dynamic(
+            encoder_graph(weights.parent), into / GRAPH, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8
+        )
+
+
+def _exported(download: Callable[[str], Path]) -> Path | None:
+    """A model that the owner names may come with a graph of its own."""
+    for file in (f"onnx/{GRAPH}", GRAPH):
+        with suppress(EntryNotFoundError):
+            if (found := download(file)).is_file():
+                return found
+    return None
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    try:
+        build(msgspec.json.decode(sys.argv[1], type=Source), Path(sys.argv[2]))
+    except Exception as error:  # the libraries raise many kinds, and the parent wants one line
+        print(" ".join(str(error).split()) or type(error).__name__)
+        sys.exit(1)

@@ -1,0 +1,38 @@
+"""The models that askme uses. The fitted weights in `search/` hold for exactly these files."""
+
+from msgspec import Struct
+
+from corpus_server.settings import Settings
+
+
+class Source(Struct, frozen=True):
+    name: str  # on Hugging Face
+    revision: str = "main"
+    sha256: str = ""  # of its weights
+
+
+EMBEDDER = Source(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+)
+RERANKER = Source(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+)
+READER = Source(
+    "deepset/tinyroberta-squad2",
+    "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+)
+
+
+def embedder_for(settings: Settings) -> Source:
+    """The setting's default is an export of the same model as EMBEDDER."""
+    chosen = settings.semantic and settings.semantic_model != Settings().semantic_model
+    return Source(settings.semantic_model) if chosen else EMBEDDER
+
+
+def wanted_by(settings: Settings) -> tuple[Source, ...]:
+    return embedder_for(settings), RERANKER, READER

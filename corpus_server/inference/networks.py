@@ -1,0 +1,95 @@
+"""The three jobs that the models do. Each text is run alone, so that no score depends on what else was asked."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from corpus_server.inference.pool import InferencePool
+from corpus_server.inference.store import GRAPH, TOKENIZER
+
+Floats = NDArray[np.float32]
+MAX_EMBEDDED_TOKENS = 128
+MAX_RERANKED_TOKENS = 160
+MAX_READ_TOKENS = 256
+MAX_QUESTION_TOKENS = 64
+REMEMBERED_QUESTIONS = 512
+
+
+class Network:
+    def __init__(self, folder: Path, pool: InferencePool) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # it would keep the memory of the longest text for good
+        options.add_session_config_entry("session.x64quantprecision", "1")  # older processors overflow without it
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused step is a sixth slower than its parts
+        )
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        self._pool = pool
+
+    def _run(self, ids: Sequence[int], kinds: Sequence[int] = ()) -> Floats:
+        row = np.array([ids], dtype=np.int64)
+        given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        given["token_type_ids"][0, : len(kinds)] = kinds
+        output: Floats = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        return output
+
+    def _run_text(self, text: str | tuple[str, str], limit: int) -> Floats:
+        """A "[SEP]" that someone typed is read as text."""
+        encoded = self._tokenizer.encode(text, truncation=Truncation(limit), encode_special_tokens=True)
+        return self._run(encoded.ids, encoded.type_ids)
+
+
+class Embedder(Network):
+    """Texts that mean the same get vectors that point the same way."""
+
+    def __init__(self, folder: Path, pool: InferencePool) -> None:
+        super().__init__(folder, pool)
+        self.id = folder.name
+        self.embed_question = lru_cache(REMEMBERED_QUESTIONS)(lambda question: self.embed([question])[0])
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return unit_length(np.stack(self._pool.map(self._mean_state, texts)))
+
+    def _mean_state(self, text: str) -> Floats:
+        return np.asarray(self._run_text(text, MAX_EMBEDDED_TOKENS).mean(axis=0), dtype=np.float32)
+
+
+class Reranker(Network):
+    def score(self, question: str, texts: Sequence[str]) -> list[float]:
+        """The log-odds that each text bears on the question."""
+        return self._pool.map(lambda text: float(self._run_text((question, text), MAX_RERANKED_TOKENS)[0, 0]), texts)
+
+
+class Reader(Network):
+    def read(self, question: str, passages: Sequence[Sequence[str]]) -> list[list[float]]:
+        """For each sentence of each passage, the log-odds that the answer is in it rather than nowhere there."""
+        return self._pool.map(lambda sentences: self._read(question, sentences), passages)
+
+    def _read(self, question: str, sentences: Sequence[str]) -> list[float]:
+        encode = self._tokenizer.encode
+        *asked, end = encode((question, ""), truncation=Truncation(MAX_QUESTION_TOKENS), encode_special_tokens=True).ids
+        parts = [encode(f" {text}", add_special_tokens=False, encode_special_tokens=True).ids for text in sentences]
+        ids = [*asked, *(token for part in parts for token in part)][: MAX_READ_TOKENS - 1]
+        starts, ends = self._run([*ids, end])[: len(ids)].T
+        nowhere = starts[0] + ends[0]
+        return [
+            float(np.max(np.maximum.accumulate(starts[first:last]) + ends[first:last], initial=-np.inf) - nowhere)
+            for first, last in pairwise(accumulate(map(len, parts), initial=len(asked)))
+        ]
+
+
+def unit_length(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), dtype=np.float32)

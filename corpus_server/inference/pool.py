@@ -1,0 +1,25 @@
+"""The threads in which every model runs."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+MAX_WORKERS = 4
+
+
+class InferencePool:
+    """Each model call uses one core, so this bounds the cores and the working memory that the models take."""
+
+    def __init__(self) -> None:
+        self.size = min(os.cpu_count() or 1, MAX_WORKERS)
+        self._executor = ThreadPoolExecutor(self.size, "inference")
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Blocks, so it is never called on the event loop."""
+        return list(self._executor.map(work, items))
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)

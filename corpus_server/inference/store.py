@@ -1,0 +1,107 @@
+"""The models folder. A model in it is whole and checked, or it is fetched again."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from filelock import AsyncFileLock
+
+from corpus_server.bundled import installed
+from corpus_server.errors import AskmeError
+from corpus_server.inference.catalogue import Source
+
+log = logging.getLogger(__name__)
+GRAPH, TOKENIZER, CHECKSUM = "model.onnx", "tokenizer.json", "sha256"
+FORMAT = 1  # raise it when `graph.py` changes what it writes
+REPORT_SECONDS = 5
+STALLED_SECONDS = 300
+MAX_CAUSE_CHARACTERS = 200
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+class ModelStore:
+    def __init__(self, folder: str) -> None:
+        self.folder = Path(folder).expanduser().absolute() if folder else installed("models")
+
+    def place_of(self, source: Source) -> Path:
+        version = hashlib.sha256(msgspec.json.encode([source, FORMAT])).hexdigest()[:8]
+        return self.folder / f"{Path(source.name).name}-{version}"
+
+    def has(self, source: Source) -> bool:
+        place = self.place_of(source)
+        try:
+            return (place / CHECKSUM).read_bytes() == _checksum(place)
+        except OSError:
+            return False
+
+    async def get(self, source: Source) -> Path:
+        place = self.place_of(source)
+        if await asyncio.to_thread(self.has, source):
+            return place
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            async with AsyncFileLock(f"{place}.lock"):
+                if not await asyncio.to_thread(self.has, source):  # another process may just have fetched it
+                    await _fetch(source, place)
+        except OSError as error:
+            raise AskmeError(f"{self.folder} cannot be written: {error.strerror}. Set models_dir") from error
+        return place
+
+
+def _checksum(place: Path) -> bytes:
+    return "".join(f"{sha256_of(place / file)}  {file}\n" for file in (GRAPH, TOKENIZER)).encode()
+
+
+async def _fetch(source: Source, place: Path) -> None:
+    log.info("The model %s is %s", source.name, "damaged, and is fetched again" if place.exists() else "being fetched")
+    shutil.rmtree(place, ignore_errors=True)
+    place.mkdir()
+    try:
+        await _run_build(source, place)
+        (place / CHECKSUM).write_bytes(await asyncio.to_thread(_checksum, place))  # last: it says that all is there
+    except BaseException:
+        shutil.rmtree(place, ignore_errors=True)
+        raise
+
+
+async def _run_build(source: Source, place: Path) -> None:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "corpus_server.inference.build", msgspec.json.encode(source).decode(), place),
+        env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"},
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+    )
+    finished = asyncio.ensure_future(process.communicate())
+    try:
+        await _report_until(finished, source, place)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        output, _ = await finished
+    if process.returncode:
+        cause = output.decode(errors="replace").strip()[:MAX_CAUSE_CHARACTERS] or "its build was stopped"
+        raise AskmeError(f"{source.name} could not be fetched: {cause.rstrip('.')}")
+
+
+async def _report_until(finished: asyncio.Future[tuple[bytes, bytes]], source: Source, place: Path) -> None:
+    size = idle = 0
+    while not (await asyncio.wait([finished], timeout=REPORT_SECONDS))[0]:
+        before = size
+        with suppress(OSError):  # a file may be renamed meanwhile
+            size = sum(file.stat().st_size for file in place.rglob("*"))
+        idle = idle + REPORT_SECONDS if size == before else 0
+        if idle > STALLED_SECONDS:
+            raise AskmeError(f"{source.name} could not be fetched: nothing came for {STALLED_SECONDS} seconds")
+        if not idle:
+            log.info("Fetched %d MB of %s", size // 10**6, source.name)

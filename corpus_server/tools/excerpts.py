@@ -1,0 +1,28 @@
+"""A passage as the tools give it."""
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.lead_ins import lead_ins
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.pieces import columns_of
+from corpus_server.tools.results import Excerpt, Line
+
+
+def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float = 0.0) -> Excerpt:
+    passage = note.passages[index]
+    blocks = note.blocks_of(passage)
+    return Excerpt(
+        path=note.path,
+        title=note.title,
+        url=scope.collection.url(note),
+        index=index,
+        lines=tuple(
+            Line(block.prose, block.anchor, block.kind, block.depth, above, columns_of(note, position))
+            for position, (block, above) in enumerate(zip(blocks, lead_ins(note, passage), strict=True), passage.start)
+        ),
+        language=language,
+        heading=passage.heading,
+        date=note.meta.date,
+        speaker="someone else" if blocks[0].quoted else scope.speaker_of(note),
+        verbatim=note.meta.verbatim,
+        score=round(score, 4),
+    )

@@ -1,0 +1,80 @@
+"""`corpus_search`: the notes that bear on a question, and on request the passages and sentences that answer it."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Scope
+from corpus_server.search.answering import Findings, find_answer
+from corpus_server.search.candidates import Place
+from corpus_server.search.finder import Finder, Found
+from corpus_server.search.query import Query
+from corpus_server.search.scoring import Match
+from corpus_server.search.snippets import snippet
+from corpus_server.search.subject import Subject, subject_of
+from corpus_server.tools.excerpts import excerpt_of
+from corpus_server.tools.results import WEAK, Hit, Pick, SearchResult, Term
+from retrieval_mcp.tools import Search
+
+MAX_HITS = 50
+MAX_PICKS = 12
+MAX_UNKNOWN_WORDS = 5
+
+
+def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> SearchResult:
+    found, subject = prepare(finder, scope, arguments)
+    findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
+    query, covered = found.query, round(findings.covered, 3)
+    hits = [
+        Hit(match.note.path, match.note.title, scope.collection.url(match.note), snippet(match, query), match.via)
+        for match in _hits(found, findings)[: min(arguments.limit, MAX_HITS)]
+    ]
+    result = SearchResult(hits, covered, notice(query, covered), followed=findings.followed)
+    if not arguments.passages:
+        return result
+    best = {
+        one.place: (one.note, chance)
+        for one, chance in reversed(list(zip(findings.best_first, findings.chances, strict=True)))
+    }
+    notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
+    places: list[Place] = list(notes)[: arguments.passages]
+    top = max(findings.chances, default=1.0)
+    passages = [
+        excerpt_of(scope, notes[place], place[1], finder.language(notes[place]), best.get(place, (None, 0.0))[1] / top)
+        for place in places
+    ]
+    picks = [
+        Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
+        for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
+        if one.place in places
+    ]
+    terms = [Term(one.word, one.terms, round(one.weight, 3), one.found, one.name) for one in query.concepts]
+    return replace(result, passages=passages, picks=picks, terms=terms)
+
+
+def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Subject]:
+    limit = min(arguments.limit, MAX_HITS)
+    found = finder.find(scope, arguments.query, limit, within=arguments.within, by_words=arguments.by_words)
+    if arguments.within:
+        return found, Subject(tuple(match.note for match in found.matches))
+    earlier = finder.find(scope, arguments.context, 1, by_words=True).matches if arguments.context else []
+    named = [match.note for match in earlier[:1] if match.named or not arguments.cited]
+    return found, subject_of(scope.collection, arguments.about, arguments.cited, named)
+
+
+def _hits(found: Found, findings: Findings) -> Sequence[Match]:
+    """The note with the answer leads, if one seems to have it."""
+    matches = {match.note.path: match for match in found.matches}
+    if findings.best_first and (findings.followed or (found.networks and findings.covered >= WEAK)):
+        best = findings.best_first[0]
+        match = matches.pop(best.note.path, None) or Match(best.note, 0.0, {})
+        return [replace(match, passages={best.piece.passage: 1.0}), *matches.values()]
+    return found.matches
+
+
+def notice(query: Query, covered: float) -> str | None:
+    if not query.concepts:
+        return "Search ignores symbols and the commonest words, and nothing else is here. Try corpus_grep."
+    if missing := [concept.word for concept in query.concepts if concept.name and not concept.found]:
+        return f"No note has the word {', '.join(missing[:MAX_UNKNOWN_WORDS])}. corpus_grep finds parts of words."
+    return "The hits match the question only weakly. Try other words." if covered < WEAK else None

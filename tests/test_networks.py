@@ -1,0 +1,44 @@
+"""The graphs that askme builds, against what PyTorch gives for the same published weights."""
+
+import asyncio
+from contextlib import closing
+
+import pytest
+
+from corpus_server.inference.models import LocalModels
+from corpus_server.settings import Settings
+
+QUESTION = "Where did Zoë live?"
+LONG = (
+    "She lived in Tromsø until 2019, and then moved south. "
+    + "The winters were long and the ferries were often late. " * 8
+)
+FLAT, KILN = "Zoë has a flat in Lisbon.", "The kiln cracks above 1200 degrees."
+
+
+@pytest.fixture(scope="module")
+def networks():
+    with closing(LocalModels(Settings())) as models:
+        asyncio.run(models.load())
+        assert models.problem == ""
+        yield models.networks
+
+
+def test_the_embedder_matches_its_reference(networks):
+    question, *texts = networks.embedder.embed([QUESTION, LONG, FLAT, KILN])
+    assert [text @ question for text in texts] == pytest.approx([0.404, 0.598, 0.066], abs=0.03)
+    assert question[:6] == pytest.approx([0.03, -0.012, 0.023, -0.017, -0.031, 0.017], abs=0.02)
+
+
+def test_the_reranker_matches_its_reference(networks):
+    assert networks.reranker.score(QUESTION, [LONG, FLAT, KILN]) == pytest.approx([-5.38, 4.83, -11.12], abs=0.4)
+
+
+def test_the_reader_matches_its_reference(networks):
+    assert networks.reader.read(QUESTION, [[KILN, FLAT]]) == [pytest.approx([-6.2, 11.8], abs=1.2)]
+
+
+def test_a_text_past_the_limit_is_cut_and_what_is_cut_off_holds_no_answer(networks):
+    (scores,) = networks.reader.read(QUESTION * 50, [[LONG * 5, FLAT]])
+    assert scores[1] < scores[0]
+    assert networks.reranker.score(QUESTION * 50, [LONG * 5]) == networks.reranker.score(QUESTION * 50, [LONG * 6])

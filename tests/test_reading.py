@@ -1,0 +1,88 @@
+"""Questions and conversations on the sample site, read by the local models."""
+
+import pytest
+
+from corpus_server.agent.quoting.answer import ONLY_NEAR
+
+
+def lead(answer):
+    return answer["citations"][0]["path"] if answer["citations"] else None
+
+
+def after(visitor, *questions, **more):
+    return [visitor.ask(question, **more) for question in questions][-1]
+
+
+def test_an_answer_opens_with_the_sentence_that_answers(sample):
+    answer = sample.visitor().ask("What is your cat called?")
+    assert answer["content"].replace("**", "").startswith("> I have a grey cat called Fathom.")
+    assert (answer["uncertain"], len(answer["citations"])) == (False, 1)
+
+
+def test_a_near_miss_is_offered_as_one_and_reaches_gaps(sample):
+    answer = sample.visitor().ask("How much did Lantern cost to build?")
+    assert (answer["uncertain"], answer["abstained"], "Lantern" in answer["content"]) == (True, False, True)
+    assert answer["content"].startswith(ONLY_NEAR)
+    assert "How much did Lantern cost to build?" in [gap["question"] for gap in sample.json("gaps")]
+
+
+@pytest.mark.parametrize(
+    ("query", "path"), [("got any pets?", "about"), ("salary expectations?", "career/availability")]
+)
+def test_a_question_need_not_use_the_notes_words(sample, query, path):
+    assert lead(sample.visitor(sample.invite()["token"]).ask(query)) == path
+
+
+@pytest.mark.parametrize("question", ["Can you explain this?", "What are the key points?", "What went wrong?"])
+def test_on_a_page_a_question_is_about_that_note_and_not_the_last_page(sample, question):
+    visitor = sample.visitor()
+    for path in ("projects/cairn", "writings/the-frozen-gauge"):
+        assert lead(visitor.ask(question, about=path)) == path
+
+
+def test_on_a_page_a_question_may_name_something_else(sample):
+    assert lead(sample.visitor().ask("What is your cat called?", about="projects/cairn")) == "about"
+    assert lead(sample.visitor().ask("What is Lantern?", about="projects/cairn")) == "projects/lantern"
+
+
+def test_a_follow_up_keeps_its_subject_with_a_pronoun_or_without(sample):
+    assert lead(after(sample.visitor(), "Tell me about Cairn", "thanks", "What were the results?")) == "projects/cairn"
+    assert "Fathom" in after(sample.visitor(), "Do you have a cat?", "What's it called?")["content"]
+
+
+def test_more_goes_on_from_where_the_last_answer_stopped(sample):
+    visitor = sample.visitor()
+    first, second = visitor.ask("What is Lantern?"), visitor.ask("Tell me more")
+    assert lead(first) == lead(second) == "projects/lantern"
+    assert second["citations"][0]["quote"] not in first["content"]
+
+
+@pytest.mark.parametrize(
+    ("question", "action"),
+    [
+        ("Can we have a call next week?", "call"),
+        ("Might we speak by phone on Monday?", "call"),
+        ("I would love to read the private pages", "access"),
+        ("How do I arrange a good meeting?", None),
+        ("Can I get access logs from Tidewatch?", None),
+    ],
+)
+def test_a_wish_to_reach_the_owner_is_known_by_its_meaning(sample, question, action):
+    answer = sample.visitor().ask(question)
+    # A site with no hours offers a message in place of a call.
+    assert answer["proposes"] in ((action, "message") if action else (None,))
+
+
+def test_a_greeting_with_a_subject_is_a_question(sample):
+    assert "Hello" in sample.visitor().ask("Hey Mira!")["content"]
+    assert "Hello" not in sample.visitor().ask("Hey Kubernetes?")["content"]
+
+
+def test_the_latest_writing_is_known_from_the_dates(sample):
+    newest = max(sample.public.tool("list", path="writings")["notes"], key=lambda note: note["date"])
+    assert lead(sample.visitor().ask("What did you write last?")) == newest["path"]
+
+
+def test_a_question_in_another_language_goes_by_words(sample):
+    asked = {"query": "Was ist Lantern und wie funktioniert es?", "passages": 3}
+    assert sample.public.tool("search", **asked) == sample.public.tool("search", **asked, by_words=True)

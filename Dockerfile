@@ -9,7 +9,7 @@ FROM python:3.12-slim
 RUN apt-get update && apt-get install -y --no-install-recommends libseccomp2 && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 askme && install -d -o askme -m 700 /data
 COPY --from=build /opt/askme /opt/askme
-ENV PATH=/opt/askme/bin:$PATH ASKME_HOST=0.0.0.0 ASKME_DATA=/data
+ENV PATH=/opt/askme/bin:$PATH ASKME_HOST=0.0.0.0 ASKME_DATA=/data ASKME_MODELS_DIR=/data/models
 USER askme
 WORKDIR /site
 EXPOSE 8000

@@ -35,7 +35,7 @@ WORDS_ONLY = {"xquad-zh": (3, 1.0)}
 CONVERSATIONS = "designer"  # only its follow-ups, and its other questions as changes of subject
 # What it costs to decline a question that the notes answer, against offering the nearest thing for one that they do not.
 # By words alone, the nearest thing is less often of use.
-DECLINING_COST = {"words": 0.6, "vectors": 2.2, "reranked": 2.2, "read": 2.2}
+DECLINING_COST = {"words": 1.6, "vectors": 3.8, "reranked": 3.8, "read": 3.8}
 PENALTY = 1.0  # on the square of each standardised weight
 
 WORDS = ["note", "passage_words", "overlap", "overlap_before", "length", "opening"]
@@ -51,8 +51,8 @@ RERANKED = [
     "reranker",
 ]
 FIT = {"words": WORDS, "vectors": VECTORS, "reranked": RERANKED, "read": [*RERANKED, "reader"]}
-BY_WORDS = ["base", "words", "overlap", "missing", "unknown_name", "question_length", "about_owner"]
-BY_MEANING = ["base", "missing", "overlap", "hinted", "about_owner", "first_chance", "nearness"]
+BY_WORDS = ["base", "words", "overlap", "passage_overlap", "missing", "unknown_name", "question_length", "about_owner"]
+BY_MEANING = ["base", "missing", "overlap", "hinted", "common", "about_owner", "first_chance", "nearness"]
 COVER = {
     "words": BY_WORDS,
     "vectors": BY_MEANING,

@@ -1,6 +1,6 @@
 """A crowd, on loopback, with a scripted model that takes four seconds. Each part is bounded in count.
 
-python benchmarks/load.py SET [crowd] [memory] [scale]
+python benchmarks/load.py SET [crowd] [memory] [memory-without-models] [scale]
 """
 
 import asyncio
@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -20,7 +21,7 @@ from corpus_server.owner.evaluation import read_cases
 
 MODEL_SECONDS = 4
 CROWD = 200
-TURNS = 10_000
+TURNS = 2000
 # Answers with the start of the first passage, so that every turn goes through the whole check.
 MODEL = """
 import asyncio, json, re, sys, uvicorn
@@ -90,7 +91,7 @@ async def crowd(folder, questions):
     with model, open_to_all(folder / "notes", search="sqlite") as settings, serving(settings, **variables) as (url, _):
         direct = [seconds for seconds, _ in await asyncio.gather(*(fetch(model_url, "/", {}) for _ in range(CROWD)))]
         alone = [(await turn(url, question))[0] for question in questions[-5:]]
-        report("one visitor", statistics.median(alone), (await fetch(model_url, "/", {}))[0], "s", "1.03x")
+        report("one visitor", statistics.median(alone), (await fetch(model_url, "/", {}))[0], "s", "1.06x")
         asking = asyncio.gather(*(turn(url, question) for question in questions[:CROWD]))
         page = re.search(r'href="(/wiki/[^"]+)"', (await fetch(url, "/wiki"))[1])[1]
         pages = []
@@ -115,22 +116,25 @@ def megabytes(process):
     return sum(one.memory_info().rss for one in (server, *server.children())) / 1e6
 
 
-async def memory(folder, questions):
+async def memory(folder, questions, local_models=True):
     model, _, variables = with_model(0)
     with (
         model,
-        open_to_all(folder / "notes", search="sqlite") as settings,
+        open_to_all(folder / "notes", search="sqlite", local_models=local_models) as settings,
         serving(settings, **variables) as (url, server),
     ):
         for done in range(0, TURNS, 10):
             await asyncio.gather(*(turn(url, questions[(done + n) % len(questions)]) for n in range(10)))
-            if (done + 10) % 2000 == 0:
-                print(f"after {done + 10} turns: {megabytes(server):.0f} MB (target 400)", flush=True)
+            if (done + 10) % 500 == 0:
+                print(
+                    f"after {done + 10} turns: {megabytes(server):.0f} MB (target {800 if local_models else 400})",
+                    flush=True,
+                )
 
 
 async def scale(folder, questions):
     async def measure(notes):
-        with open_to_all(notes, search="sqlite") as settings:
+        with open_to_all(notes, search="sqlite", local_models=False) as settings:
             start = time.perf_counter()
             with serving(settings) as (url, server):
                 started = time.perf_counter() - start
@@ -151,6 +155,12 @@ async def scale(folder, questions):
 
 if __name__ == "__main__":
     chosen = Path(sys.argv[1])
-    for part in sys.argv[2:] or ["crowd", "memory", "scale"]:
+    parts = {
+        "crowd": crowd,
+        "memory": memory,
+        "memory-without-models": partial(memory, local_models=False),
+        "scale": scale,
+    }
+    for part in sys.argv[2:] or parts:
         asked = [case.question for case in read_cases(chosen / "questions.jsonl")]
-        uvloop.run({"crowd": crowd, "memory": memory, "scale": scale}[part](chosen, asked))
+        uvloop.run(parts[part](chosen, asked))

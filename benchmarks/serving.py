@@ -42,7 +42,11 @@ def requests_a_second(url):
 def live_edits(notes: Path, copy: Path, engine):
     """Seconds until a change shows in a tool's result."""
     shutil.copytree(notes, copy)
-    with open_to_all(copy, search=engine) as settings, serving(settings) as (url, _), httpx.Client() as client:
+    with (
+        open_to_all(copy, search=engine, local_models=False) as settings,
+        serving(settings) as (url, _),
+        httpx.Client() as client,
+    ):
         for count in (1, 1000):
             files, start = sorted(copy.rglob("*.md"))[:count], time.perf_counter()
             for file in files:
@@ -60,13 +64,13 @@ def live_edits(notes: Path, copy: Path, engine):
 def main(folder: Path, engine="sqlite"):
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "empty").mkdir()
-        with open_to_all(Path(scratch) / "empty", search=engine) as settings:
+        with open_to_all(Path(scratch) / "empty", search=engine, local_models=False) as settings:
             empty = min(seconds_to_start(settings) for _ in range(3))
         start, parser = time.perf_counter(), MarkdownIt()
         for file in (folder / "notes").rglob("*.md"):
             parser.parse(file.read_text())
         parse = time.perf_counter() - start
-        with open_to_all(folder / "notes", search=engine) as settings:
+        with open_to_all(folder / "notes", search=engine, local_models=False) as settings:
             report("first start, less an empty site's", seconds_to_start(settings) - empty, parse, "s", "3x")
             report("restart", min(seconds_to_start(settings) for _ in range(3)), empty, "s", "2x")
             with serving(settings) as (url, _):

@@ -40,7 +40,7 @@ async def main(folder: Path):
     def ripgrep(pattern):
         subprocess.run(["rg", "-in", pattern, folder / "notes"], stdout=subprocess.PIPE, check=False)
 
-    with open_to_all(folder / "notes", search="sqlite") as settings:
+    with open_to_all(folder / "notes", search="sqlite", local_models=False) as settings:
         async with open_site(settings) as site:
             notes = list(site.library.vault.notes.values())
             plain = PlainBM25(notes)
@@ -54,7 +54,7 @@ async def main(folder: Path):
             await side_by_side("search, FTS5, baseline without them", site, Search, bare, questions[1::2], "4x")
             await side_by_side("grep", site, Grep, ripgrep, PATTERNS * 5, "2x")
             await side_by_side("grep, nearly every line", site, Grep, ripgrep, ["e"] * 5, "2x")
-    with open_to_all(folder / "notes", search="meilisearch") as settings:
+    with open_to_all(folder / "notes", search="meilisearch", local_models=False) as settings:
         async with open_site(settings) as site, default_meilisearch(notes) as meili:
             await side_by_side("search, Meilisearch", site, Search, meili.multi_search, questions, "2x")
 

@@ -73,13 +73,16 @@ export class TurnView {
     if (code === "quota" && actions.message) this.chat.propose("message");
   }
 
-  answer({ citations, nearest, abstained, uncertain, fallback, recap, vote }) {
+  answer({ citations, nearest, abstained, uncertain, fallback, mode, recap, vote }) {
+    const quoted = mode === "quote";
+    const looks = { quoted, silent: abstained, near: uncertain, sure: !abstained && !uncertain };
+    for (const [name, applies] of Object.entries(looks)) this.reply.classList.toggle(name, Boolean(applies));
     for (const marker of this.reply.querySelectorAll("sup[data-cite]")) {
       const citation = citations[marker.dataset.cite - 1];
       const attributes = { type: "button", class: "cite", "aria-expanded": "false", "aria-label": `Source ${citation.n}: ${citation.title}` };
       marker.replaceChildren(el("button", { ...attributes, onclick: (click) => this.quote(click.currentTarget, citation) }, citation.n));
     }
-    const notices = [FALLBACKS[fallback], uncertain && "This answer is uncertain: the notes may not quite cover your question."];
+    const notices = [FALLBACKS[fallback], uncertain && !quoted && "This answer is uncertain: the notes may not quite cover your question."];
     this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));
     const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
     const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.search.candidates import Candidate, Gatherer, ranked
+from corpus_server.search.candidates import Candidate, Gatherer, Place, ranked
 from corpus_server.search.finder import Found
 from corpus_server.search.query import Query
 from corpus_server.search.reading import read, rerank
@@ -98,6 +98,11 @@ def _without(candidates: Sequence[Candidate], others: Sequence[Candidate]) -> li
     return [candidate for candidate in candidates if id(candidate) not in taken]
 
 
+def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
+    terms = lexicon.terms[place[0]]
+    return {*terms.passage(place[1]).split(), *terms.labels.split()}
+
+
 def _cover(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> Cover:
     if not (best := best_first[:BEST_PIECES]):
         return Cover()
@@ -109,6 +114,8 @@ def _cover(query: Query, word_score: float, best_first: Sequence[Candidate], lex
         missing=1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0,
         unknown_name=any(concept.name and not concept.found for concept in telling),
         question_length=math.log1p(len(telling)),
+        passage_overlap=max(query.share_in(_terms_at(one.place, lexicon)) for one in best),
+        common=bool(query.hint),
         hinted=max(one.features.hinted for one in best),
         about_owner=addresses_owner(query),
         first_chance=math.log(_chances(best_first)[0]),

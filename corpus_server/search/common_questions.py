@@ -5,7 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from corpus_server.index.languages import WORD
 from corpus_server.index.vectors import Floats
+from corpus_server.search.query import Query
 
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
@@ -20,7 +24,11 @@ def _vectors(embedder: "Embedder") -> Floats:
     return embedder.embed(list(_HINT_OF))
 
 
-def hint_for(question: str, embedder: "Embedder") -> str:
+def hint_for(query: Query, embedder: "Embedder") -> str:
     """Empty for any other question. It guides the search, and is never shown or taken for evidence."""
-    similarities = _vectors(embedder) @ embedder.embed_question(question)
+    # A name outweighs the rest: "Why did you leave Acme?" is known only without it.
+    names = {concept.word for concept in query.concepts if concept.name and concept.found}
+    nameless = WORD.sub(lambda word: "" if word[0] in names else word[0], query.text)
+    wordings = dict.fromkeys([query.text, nameless])
+    similarities = np.max([_vectors(embedder) @ embedder.embed_question(wording) for wording in wordings], axis=0)
     return list(_HINT_OF.values())[similarities.argmax()] if similarities.max() >= MIN_SIMILARITY else ""

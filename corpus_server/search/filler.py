@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from bm25s import stopwords
+
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import STOP_WORDS, lemma
 
@@ -28,6 +30,13 @@ _FILLER = {
     "nl": """wanneer waarom hoeveel welke jij jouw hallo alsjeblieft bedankt vertellen uitleggen vragen denken vinden
         mening eigenlijk echt precies ooit weten zeggen""",
 }
+
+
+_CHINESE = frozenset(stopwords.STOPWORDS_CHINESE)
+
+
+def is_chinese_filler(characters: str) -> bool:
+    return characters in _CHINESE
 
 
 def is_filler(word: str, language: str) -> bool:

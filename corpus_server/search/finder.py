@@ -68,7 +68,7 @@ class Finder:
         nearness = networks = None
         if self._meaning and not (typing or by_words) and any(map(str.isalnum, text)):
             if networks := self._meaning.networks if english else None:
-                query = replace(query, hint=hint_for(text, networks.embedder))
+                query = replace(query, hint=hint_for(query, networks.embedder))
             nearness = self._meaning.nearness(query.with_hint, scope.collection, english=english)
         ordered = list(matches.values()) if within else rank(query, matches, scorer, nearness)
         return Found(query, ordered, lexicon, nearness, networks if nearness else None)

@@ -9,7 +9,8 @@ from corpus_server.corpus.text import fold
 from corpus_server.index import languages
 from corpus_server.index.languages import UNSPACED, WORD
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.search.filler import is_filler
+from corpus_server.search.filler import is_chinese_filler, is_filler
+from corpus_server.search.spelling import corrected_terms, respelled
 
 MAX_CONCEPTS = 48
 MAX_ENGINE_CONCEPTS = 16
@@ -17,8 +18,8 @@ MAX_ENGINE_NOTES = 1000
 MAX_KIN = 6
 FILLER_SHARE = 0.25
 # In a script without spaces, a word is found as a pair of characters, and each character is in two pairs.
-PAIR_SHARE, UNFOUND_PAIR_SHARE, CHARACTER_SHARE = 0.5, 0.15, 0.15
-MIN_CORRECTED, MIN_FREELY_CORRECTED = 4, 6  # letters
+PAIR_SHARE, UNFOUND_PAIR_SHARE, CHARACTER_SHARE = 0.5, 0.25, 0.15
+MAX_RESPELLED_CHARACTERS = 300
 COMPOUNDING = ("de", "nl", "sv", "da", "no")  # a Stahlrad is a Rad
 
 
@@ -83,11 +84,14 @@ def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], f
 
 def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
     """While `typing`, the last word may be unfinished."""
+    english = _is_english(text, lexicon)
+    if english and not typing and len(text) <= MAX_RESPELLED_CHARACTERS:
+        text = WORD.sub(lambda word: respelled(word[0], lexicon), text)
     concepts = list(_concepts(text, lexicon, typing))
     if len(concepts) > MAX_CONCEPTS:
         kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])
         concepts = [concept for concept in dict.fromkeys(concepts) if concept in kept]
-    return Query(text.strip(), tuple(concepts), _is_english(text, lexicon))
+    return Query(text.strip(), tuple(concepts), english)
 
 
 def _is_english(text: str, lexicon: Lexicon) -> bool:
@@ -123,7 +127,7 @@ def _concept(word: str, language: str, lexicon: Lexicon, capital: bool, unfinish
     if unfinished:
         terms += lexicon.starting_with(fold(word))
     if not terms and word.isalpha() and unusual:
-        terms = _corrections(word, language, lexicon)
+        terms = corrected_terms(word, language, lexicon)
     if not terms and not filler and not capital:
         terms = _kin(own, language, lexicon)
     forms = tuple(dict.fromkeys(terms or [own]))
@@ -137,22 +141,11 @@ def _kin(term: str, language: str, lexicon: Lexicon) -> list[str]:
     return [*lexicon.parts_or_wholes(term), *lexicon.same_root(term), *compounds][:MAX_KIN]
 
 
-def _corrections(word: str, language: str, lexicon: Lexicon) -> list[str]:
-    if len(word) < MIN_CORRECTED:
-        return []
-    swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(min(len(word), 30) - 1))
-    swapped = [term for swap in swaps if (term := languages.term(swap, language)) in lexicon.note_counts]
-    if swapped or len(word) < MIN_FREELY_CORRECTED:
-        return swapped
-    return lexicon.spelled_like(languages.term(word, language))
-
-
 def _unspaced_concepts(run: str, lexicon: Lexicon) -> Iterator[Concept]:
     """A pair that no note has mostly straddles two words, so it counts for little."""
     for piece in (*languages.pairs(run), *run):
         minor = len(piece) < min(len(run), 2)
         found = piece in lexicon.note_counts
         share = PAIR_SHARE if found or len(run) <= 2 else UNFOUND_PAIR_SHARE
-        yield Concept(
-            piece, (piece,), lexicon.rarity(piece) * (CHARACTER_SHARE if minor else share), found, minor=minor
-        )
+        share = (CHARACTER_SHARE if minor else share) * (FILLER_SHARE if is_chinese_filler(piece) else 1)
+        yield Concept(piece, (piece,), lexicon.rarity(piece) * share, found, minor=minor)

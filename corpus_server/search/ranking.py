@@ -5,7 +5,7 @@ from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match, Scorer
 
 NEAREST_PASSAGES = 60
-MEANING_WEIGHT = 30.0  # for each unit of similarity above the least of those
+MEANING_WEIGHT = 45.0  # for each unit of similarity above the least of those
 MIN_SIMILARITY = 0.15
 CALLING_WORDS, CALLED_NOTES = 4, 5
 FOLLOWED_NOTES = 3

@@ -48,6 +48,8 @@ class Cover(Features):
     words: float = 0  # the ranker's best score, over the site's greatest rarity: a large one has more chance matches
     overlap: float = 0  # the most that one of the best pieces has
     hinted: float = 0  # the same
+    passage_overlap: float = 0  # and the most that one of their passages has, with its note's names
+    common: float = 0  # it is one of the common questions, which most owners answer somewhere
     followed: float = 0  # the question keeps to the subject in view, so it need not name it
     missing: float = 0  # the share of the question's words that the best piece's note lacks
     unknown_name: float = 0  # the question has a name that no note has

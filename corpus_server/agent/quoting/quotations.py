@@ -63,7 +63,8 @@ class Quotation(Struct, frozen=True):
         ]
 
     def _emphasised(self, group: Sequence[Sentence]) -> str:
-        if len(self.answering) in (0, len(self.sentences)):
+        stands_alone = len(self.answering) == len(self.sentences) and not self._labels_within()
+        if stands_alone or not self.answering:
             return as_text("".join(one.text for one in group))
         runs = (
             (key, as_text("".join(one.text for one in run))) for key, run in groupby(group, self.answering.__contains__)
@@ -75,10 +76,10 @@ class Quotation(Struct, frozen=True):
         return [*headings, *self._first_line.lead_ins]
 
     def _labels_within(self) -> list[str]:
-        """An item, or the reply to a question in a heading, can mean the opposite without the line above it."""
+        """An item, or what follows a question or a colon, can mean the opposite without the line above it."""
         labels, line = self._labels(), self._first_line
-        replies = bool(labels) and labels[-1].endswith(("?", "？"))
-        return labels[-1:] if replies or line.kind == "item" or (line.kind == "row" and line.lead_ins) else []
+        introduces = bool(labels) and labels[-1].endswith(("?", "？", ":", "："))
+        return labels[-1:] if introduces or line.kind == "item" else []
 
     def _source(self) -> str:
         labels = self._labels()

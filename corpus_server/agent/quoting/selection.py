@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, dropwhile, takewhile
+
+from msgspec.structs import replace
 
 from corpus_server.agent.quoting.quotations import Quotation, Sentence, split
+from corpus_server.corpus.pieces import FRAGMENT_CHARACTERS
 from corpus_server.tools.results import Excerpt, Pick
 
 ROOM = 700  # characters for an answer, with the lines that say where it is from
@@ -13,38 +16,66 @@ LIST_ROOM = 320  # for the items that a colon announces
 MAX_QUOTATIONS = 3
 FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
-RIVAL, NEIGHBOUR = 0.06, 0.03
+RIVAL, RIVAL_OF_A_CLEAR_LEAD, NEIGHBOUR = 0.05, 0.1, 0.02
+CLEAR_LEAD = 0.6
 _LEANS_BACK = re.compile(
-    r"(?i)\W*(it|its|this|that|these|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
+    r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
 )
-
-Place = tuple[int, int]  # of a passage, and of a sentence in it
 
 
 def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM) -> tuple[list[Quotation], float]:
     """The likeliest piece first, and others while they add enough. With them, the chance that they hold the answer."""
     units = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
-    chosen: dict[Place, None] = {}  # in the order of choosing
+    rival = RIVAL_OF_A_CLEAR_LEAD if picks and picks[0].chance >= CLEAR_LEAD else RIVAL
     quotations: list[Quotation] = []
-    answering: list[Sentence] = []
     for pick in picks:
-        own = _sentences_of(pick, units[pick.passage])
-        places = [(pick.passage, index) for index in own]
-        if not places or all(place in chosen for place in places):
+        excerpt, sentences = passages[pick.passage], units[pick.passage]
+        own = [at for at, one in enumerate(sentences) if _is_in(one, pick)]
+        if not own or _holds(quotations, excerpt, pick):
             continue
-        continues = (pick.passage, own[0] - 1) in chosen
-        adjoins = continues or (pick.passage, own[-1] + 1) in chosen
-        if pick.chance < (NEIGHBOUR if continues else RIVAL) * _secured(picks, units, chosen):
+        run = [sentences[at] for at in _with_context(excerpt, sentences, own, leads=not quotations)]
+        new = Quotation(excerpt, _first_unshown(run, _shown(quotations, excerpt)))
+        if not quotations:
+            quotations = [replace(new, answering=sentences[own[0] : own[-1] + 1])]
             continue
-        answering = answering or [units[pick.passage][index] for index in own]
-        with_context = (
-            [] if adjoins else _with_context(passages[pick.passage], units[pick.passage], own, leads=not chosen)
-        )
-        grown = chosen | dict.fromkeys([*places, *((pick.passage, index) for index in with_context)])
-        tried = _quotations(passages, units, grown, answering)
-        if not chosen or (len(tried) <= MAX_QUOTATIONS and sum(len(one.markdown(1)) for one in tried) <= room):
-            chosen, quotations = grown, tried
-    return quotations, _secured(picks, units, chosen)
+        grown = _with(quotations, new, sentences)
+        needed = rival if len(grown) > len(quotations) else NEIGHBOUR
+        fits = len(grown) <= MAX_QUOTATIONS and sum(len(one.markdown(1)) for one in grown) <= room
+        if fits and pick.chance >= needed * _secured(quotations, passages, picks):
+            quotations = grown
+    return quotations, _secured(quotations, passages, picks)
+
+
+def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]) -> list[Quotation]:
+    """It joins a quotation that it continues. Only in a list is it put before one, whose opening is likelier."""
+    start = sentences.index(new.sentences[0])
+    before, after = sentences[:start][-1:], sentences[start + len(new.sentences) :][:1]
+    listed = new.excerpt.lines[new.sentences[0].line].kind in ("item", "row")
+    for at, one in enumerate(quotations):
+        if one.excerpt is new.excerpt and (one.sentences[-1] in before or (listed and one.sentences[0] in after)):
+            joined = replace(one, sentences=sorted([*one.sentences, *new.sentences], key=sentences.index))
+            return [*quotations[:at], joined, *quotations[at + 1 :]]
+    return [*quotations, new]
+
+
+def _holds(quotations: Sequence[Quotation], excerpt: Excerpt, pick: Pick) -> bool:
+    return any(_is_in(one, pick) for one in _shown(quotations, excerpt))
+
+
+def _is_in(sentence: Sentence, pick: Pick) -> bool:
+    return sentence.line == pick.line and pick.start <= sentence.start < pick.end
+
+
+def _shown(quotations: Sequence[Quotation], excerpt: Excerpt) -> list[Sentence]:
+    return [one for quotation in quotations if quotation.excerpt is excerpt for one in quotation.sentences]
+
+
+def _first_unshown(run: Sequence[Sentence], shown: Sequence[Sentence]) -> list[Sentence]:
+    return list(takewhile(lambda one: one not in shown, dropwhile(shown.__contains__, run)))
+
+
+def _secured(quotations: Sequence[Quotation], passages: Sequence[Excerpt], picks: Sequence[Pick]) -> float:
+    return sum(pick.chance for pick in picks if _holds(quotations, passages[pick.passage], pick))
 
 
 def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
@@ -65,15 +96,6 @@ def _was_said(unit: Sentence, said: str) -> bool:
     return len(unit.text) > FRAGMENT // 4 and unit.text.strip() in said
 
 
-def _sentences_of(pick: Pick, units: Sequence[Sentence]) -> list[int]:
-    return [index for index, unit in enumerate(units) if unit.line == pick.line and pick.start <= unit.start < pick.end]
-
-
-def _secured(picks: Sequence[Pick], units: dict[int, list[Sentence]], chosen: dict[Place, None]) -> float:
-    starts = {(passage, units[passage][index].line, units[passage][index].start) for passage, index in chosen}
-    return sum(pick.chance for pick in picks if (pick.passage, pick.line, pick.start) in starts)
-
-
 def _announces(unit: Sentence) -> bool:
     return unit.text.rstrip().endswith((":", "："))
 
@@ -90,9 +112,17 @@ def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int
     size = sum(len(unit.text) for unit in units[first : last + 1])
     if _announces(units[last]):
         return range(first, _end_of_list(excerpt, units, last))
-    if leads and size < FRAGMENT and last + 1 < len(units) and (in_prose or units[last + 1].line == units[last].line):
+    if leads and size < FRAGMENT and last + 1 < len(units) and _goes_on(excerpt, units[last], units[last + 1]):
         last += 1
     return range(first, _end_of_list(excerpt, units, last) if _announces(units[last]) else last + 1)
+
+
+def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
+    """Within a paragraph, or from a caption such as a job's dates to the paragraph under it."""
+    is_caption = (
+        sentence.start == 0 and excerpt.lines[sentence.line].kind == excerpt.lines[following.line].kind == "text"
+    )
+    return following.line == sentence.line or (is_caption and len(following.text) >= FRAGMENT_CHARACTERS)
 
 
 def _end_of_list(excerpt: Excerpt, units: Sequence[Sentence], colon: int) -> int:
@@ -102,19 +132,3 @@ def _end_of_list(excerpt: Excerpt, units: Sequence[Sentence], colon: int) -> int
         size += len(units[end].text)
         end += 1
     return end
-
-
-def _quotations(
-    passages: Sequence[Excerpt],
-    units: dict[int, list[Sentence]],
-    chosen: dict[Place, None],
-    answering: Sequence[Sentence],
-) -> list[Quotation]:
-    """One for each unbroken run of sentences, in the order in which they were chosen."""
-    order = list(chosen)
-    groups = groupby(enumerate(sorted(chosen)), key=lambda pair: (pair[1][0], pair[1][1] - pair[0]))
-    runs = sorted(([place for _, place in group] for _, group in groups), key=lambda run: min(map(order.index, run)))
-    return [
-        Quotation(passages[run[0][0]], [units[passage][index] for passage, index in run], () if rank else answering)
-        for rank, run in enumerate(runs)
-    ]

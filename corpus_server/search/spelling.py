@@ -1,0 +1,39 @@
+"""Mends a visitor's typing, toward the words that their notes have."""
+
+import string
+from collections.abc import Iterator
+
+from corpus_server.index import languages
+from corpus_server.index.lexicon import Lexicon
+
+MIN_CORRECTED, MIN_FREELY_CORRECTED, MAX_CORRECTED = 4, 6, 30  # letters
+
+
+def corrected_terms(word: str, language: str, lexicon: Lexicon) -> list[str]:
+    if not MIN_CORRECTED <= len(word) <= MAX_CORRECTED:
+        return []
+    swapped = [term for swap in _swaps(word) if (term := languages.term(swap, language)) in lexicon.note_counts]
+    if swapped or len(word) < MIN_FREELY_CORRECTED:
+        return swapped
+    return lexicon.spelled_like(languages.term(word, language))
+
+
+def respelled(word: str, lexicon: Lexicon) -> str:
+    """The English word one slip away, if the notes have it and not this one. A model makes little of a typo."""
+    if not (MIN_FREELY_CORRECTED <= len(word) <= MAX_CORRECTED and word.isalpha() and word.islower()):
+        return word
+    if languages.in_dictionary(word, "en") or languages.term(word, "en") in lexicon.note_counts:
+        return word
+    real = (slip for slip in _slips(word) if languages.in_dictionary(slip, "en"))
+    return next((slip for slip in real if languages.term(slip, "en") in lexicon.note_counts), word)
+
+
+def _swaps(word: str) -> Iterator[str]:
+    return (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+
+
+def _slips(word: str) -> Iterator[str]:
+    """Commonest first: two letters swapped, one left out, one too many, one wrong. The first is seldom at fault."""
+    yield from _swaps(word)
+    for added, dropped in ((string.ascii_lowercase, 0), ([""], 1), (string.ascii_lowercase, 1)):
+        yield from (word[:at] + letter + word[at + dropped :] for at in range(1, len(word) + 1) for letter in added)

@@ -35,7 +35,7 @@ WORDS_ONLY = {"xquad-zh": (3, 1.0)}
 CONVERSATIONS = "designer"  # only its follow-ups, and its other questions as changes of subject
 # What it costs to decline a question that the notes answer, against offering the nearest thing for one that they do not.
 # By words alone, the nearest thing is less often of use.
-DECLINING_COST = {"words": 1.6, "vectors": 3.8, "reranked": 3.8, "read": 3.8}
+DECLINING_COST = {"words": 1.6, "vectors": 5.0, "reranked": 5.0, "read": 5.0}
 PENALTY = 1.0  # on the square of each standardised weight
 
 WORDS = ["note", "passage_words", "overlap", "overlap_before", "length", "opening"]

@@ -54,7 +54,9 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
     assert (invited.sees("career/cv"), invited.sees("career/availability")) == (True, False)
     assert "Hej Kim" in invited.get("/").text
     assert sample.sql("SELECT last_used > 0 FROM invites WHERE greeting = 'Hej Kim'") == [(1,)]
-    assert invited.ask("What is your notice period?")["abstained"]
+    answer = invited.ask("What is your notice period?")
+    assert answer["abstained"] or answer["uncertain"]
+    assert "career/availability" not in str(answer)
     assert "notice period" in owner.get("/admin/gaps").text
     refused = owner.post("/admin/invites", data={"role": "recruiter", "deny": "carer", "greeting": "Kept"})
     assert (refused.status_code, "matches nothing" in refused.text, "Kept" in refused.text) == (400, True, True)
@@ -180,5 +182,5 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
 def test_doctor_says_how_to_mend_a_refused_key(sample, model):
     model.script(Reply(status=401))
     done = sample.run("doctor", **model.environment("openai"))
-    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 4 + ["MEND"]
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 5 + ["MEND"]
     assert (done.returncode, "ASKME_API_KEY" in done.stdout) == (1, True)

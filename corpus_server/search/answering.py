@@ -74,7 +74,8 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
 
     cover = _cover(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
-    return Findings(best_first, _without(every, best_first), depth, cover, follow, followed)
+    background = gatherer.pieces(subject.background) if followed else []
+    return Findings(best_first, [*background, *_without(every, best_first)], depth, cover, follow, followed)
 
 
 def _chances(best_first: Sequence[Candidate]) -> list[float]:

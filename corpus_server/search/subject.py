@@ -16,6 +16,7 @@ from corpus_server.search.scoring import Match
 from corpus_server.search.weights import Follow
 
 MAX_LEAD = 5.0
+BACKGROUND_NOTES = 3
 # These are grammar, which a list does hold: pronouns, and the openings that join a question to the last.
 _POINTS_BACK = re.compile(
     r"(?i)^\W*(and|but|so|also|then|what about|how about|und|aber|y|pero|а|и)\b"
@@ -30,14 +31,19 @@ _ASKS_FOR_A_STORY = re.compile(r"(?i)\b(?:what|how|why|when|where|who)\b.*\b(?:d
 class Subject(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     last_quoted: Place | None = None
+    background: tuple[Place, ...] = ()  # what else the last question found, which a provider may need
 
 
-def subject_of(collection: Collection, about: str, cited: Sequence[str], asked_about: Sequence[Note]) -> Subject:
-    """The page, the notes that the last answer cited by their addresses, and those that its question named."""
+def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier: Sequence[Match]) -> Subject:
+    """The page, the notes that the last answer cited by their addresses, and the one that its question named."""
+    asked_about = [match.note for match in earlier[:1] if match.named or not cited]
+    background = tuple(
+        (match.note.path, index) for match in earlier[:BACKGROUND_NOTES] for index in match.best_passages[:1]
+    )
     opened = [(collection.at_url(url), unquote(anchor)) for url, _, anchor in (one.partition("#") for one in cited)]
     notes = [collection.get(about) if about else None, *(note for note, _ in opened), *asked_about]
     last_quoted = next((_place_of(note, anchor) for note, anchor in opened[:1] if note), None)
-    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted)
+    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background)
 
 
 def addresses_owner(query: Query) -> bool:

@@ -58,8 +58,7 @@ def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Sub
     if arguments.within:
         return found, Subject(tuple(match.note for match in found.matches))
     earlier = finder.find(scope, arguments.context, 1, by_words=True).matches if arguments.context else []
-    named = [match.note for match in earlier[:1] if match.named or not arguments.cited]
-    return found, subject_of(scope.collection, arguments.about, arguments.cited, named)
+    return found, subject_of(scope.collection, arguments.about, arguments.cited, earlier)
 
 
 def _hits(found: Found, findings: Findings) -> Sequence[Match]:

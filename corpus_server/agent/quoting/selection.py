@@ -19,7 +19,8 @@ FRAGMENT = 80  # a shorter sentence does not stand alone
 RIVAL, RIVAL_OF_A_CLEAR_LEAD, NEIGHBOUR = 0.05, 0.1, 0.02
 CLEAR_LEAD = 0.6
 _LEANS_BACK = re.compile(
-    r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her|then|but|however|so|and|also|instead|both)\b"
+    r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her"
+    r"|then|but|however|so|and|also|instead|both)\b"
 )
 
 

@@ -91,7 +91,7 @@ class Agent:
         request = replace(request, question=request.question.strip(), about=reading.path if reading else "")
         intent = self._router.route(request.question, scope.owner_name)
         if intent in ("gist", "more") and not _note_in_view(request, intent):
-            return scope, request, "topics"
+            return scope, request, "topics" if intent == "gist" else "question"
         return scope, request, intent
 
     async def _without_wording(self, turn: _Turn) -> Answer | None:

@@ -26,7 +26,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # it would keep the memory of the longest text for good
-        options.add_session_config_entry("session.x64quantprecision", "1")  # older processors overflow without it
+        if not _sums_bytes_safely():
+            options.add_session_config_entry("session.x64quantprecision", "1")  # nearly twice as slow
         self._session = onnxruntime.InferenceSession(
             folder / GRAPH,
             options,
@@ -89,6 +90,12 @@ class Reader(Network):
             float(np.max(np.maximum.accumulate(starts[first:last]) + ends[first:last], initial=-np.inf) - nowhere)
             for first, last in pairwise(accumulate(map(len, parts), initial=len(asked)))
         ]
+
+
+def _sums_bytes_safely() -> bool:
+    """On an x86 processor without VNNI, the quick way to multiply 8-bit matrices can overflow."""
+    cpu_info = Path("/proc/cpuinfo")
+    return cpu_info.exists() and "vnni" in cpu_info.read_text()
 
 
 def unit_length(vectors: Floats) -> Floats:

@@ -46,7 +46,9 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
     gatherer = Gatherer(query, found.matches, found.lexicon, found.nearness if networks else None)
     paths = {note.path for note in subject.notes}
     inside = gatherer.pieces(place for note in subject.notes for place in gatherer.within(note))
-    outside = [] if only_subject else gatherer.pieces(place for place in gatherer.anywhere() if place[0] not in paths)
+    outside = (
+        [] if only_subject else gatherer.pieces(place for place in gatherer.anywhere(effort) if place[0] not in paths)
+    )
     depth: Depth = "vectors" if networks else "words"
     best_first = every = ranked([*inside, *outside], WEIGHTS.fit[depth])
 

@@ -19,6 +19,7 @@ from corpus_server.search.weights import Fit
 PASSAGES_BY_WORDS = 16
 PASSAGES_BY_MEANING = 24
 PASSAGES_OF_A_SUBJECT = 16
+LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its ten passages
 FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
 ENOUGH_HINTED = 2  # terms
 REMEMBERED_PASSAGES = 1000
@@ -45,13 +46,14 @@ class Gatherer:
         self._lexicon = lexicon
         self._nearness = nearness
 
-    def anywhere(self) -> list[Place]:
+    def anywhere(self, effort: float) -> list[Place]:
         def by_words(place: Place) -> float:
             return sum(self._words(place))
 
+        share = max(effort, LEAST_SHARE)
         matched = [(path, index) for path, match in self._matches.items() if match.by_words for index in _likely(match)]
-        near = self._nearness.nearest(PASSAGES_BY_MEANING) if self._nearness else []
-        places = sorted(matched, key=by_words, reverse=True)[:PASSAGES_BY_WORDS]
+        near = self._nearness.nearest(round(PASSAGES_BY_MEANING * share)) if self._nearness else []
+        places = sorted(matched, key=by_words, reverse=True)[: round(PASSAGES_BY_WORDS * share)]
         return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near)]))
 
     def within(self, note: Note) -> list[Place]:

@@ -5,6 +5,7 @@ import time
 from collections import deque
 
 CALM_CALLS = 8  # so many at once each get the full effort
+STEEPNESS = 1.5  # above 1, so that a crowd costs less in all than those few do
 MEMORY_SECONDS = 2.0
 
 
@@ -23,4 +24,4 @@ class Load:
             self._peaks.append((now, waiting))
             while self._peaks[0][0] < now - MEMORY_SECONDS:
                 self._peaks.popleft()
-            return min(CALM_CALLS / max(self._peaks[0][1], 1), 1.0)
+            return float(min(CALM_CALLS / max(self._peaks[0][1], 1), 1.0) ** STEEPNESS)

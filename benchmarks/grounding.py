@@ -2,7 +2,7 @@
 
     python benchmarks/grounding.py SETS [--seed N] [--show]
 
-SETS holds `xquad-en/` and `garden/`. False sentences are made by script from the notes' own. The true
+SETS holds `xquad-en/`, `garden/` and `claims/`. In the first two, false sentences are made by script from the notes' own. The true
 ones, in data/, are model-written and model-labelled. The held-out ones had no part in setting the rules.
 """
 
@@ -97,6 +97,15 @@ def true_sentences(name, passages):
             yield kind, case["sentence"], cited
 
 
+def written_by_models(file):
+    """Whether each was stopped. These are the mistakes that models really make, which no script mirrors."""
+    for case in map(json.loads, file.read_text().splitlines()):
+        lines = tuple(Line(text, "", "text") for text in case["passage"].split("\n"))
+        passage = Excerpt(path="a", title=case["title"], url="/a", index=0, lines=lines, language="en")
+        verdict = Checker({1: passage}, case["question"]).check(as_text(case["sentence"]) + "[1]")
+        yield f"claims, {'true' if case['supported'] else 'false'}", bool(verdict.problem)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path)
@@ -118,6 +127,8 @@ def main():
     stopped["all false, but for the same passage"] = [
         one for kind, ones in stopped.items() if not re.search("^true|same passage", kind) for one in ones
     ]
+    for kind, was_stopped in written_by_models(arguments.sets / "claims/claims.jsonl"):
+        stopped[kind].append(was_stopped)
     for kind, ones in sorted(stopped.items()):
         print(f"{kind:<42} {sum(ones):>5} of {len(ones):<5} {100 * sum(ones) / len(ones):5.1f}% stopped")
 

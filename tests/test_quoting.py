@@ -68,6 +68,12 @@ def workshop(request, tmp_path_factory):
         "Glazes.md": "| Glaze | Cone | Note |\n|-|-|-|\n| Celadon | 10 | |\n| Tenmoku | 9 | runs \\| drips |\n| Shino | 11 | crawls |",
         "Home.md": "My studio is in ~~Berlin~~ Lisbon.\n\n~~I am seeking an apprentice.~~",
         "Questions.md": "## Do you ship abroad?\nNo. Parcels break, and customs forms bore me.",
+        "Dos and Donts.md": "## Donts\n- Quench a hot crucible in water",
+        "Danger.md": "Never run this on the controller:\n```\npyrometer = probes[0] + probes[1]\n```",
+        "Suppliers.md": "These are the suppliers that I tried last year and would never use again.\n- Borealis for feldspar",
+        "Diet.md": "| Likes | Why |\n|-|-|\n| figs | sweet |\n\n| | |\n|-|-|\n| allergy | walnuts |",
+        "Log.md": "| Date | Book |\n|-|-|\n| | |\n\n| Date | Film |\n|-|-|\n| | |",
+        "Short.md": "I live in Oslo.",
         "Shrinkage.md": "Clay shrinks by $\\frac{1}{8}$ when dried, and costs $5 or $10.\n\n$$v = w^3$$",
     }
     with Site(tmp_path_factory.mktemp("site"), notes).serving(**request.param) as site:
@@ -89,9 +95,12 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("Do air bubbles make pots explode?", "> Here are claims that I think are false:\n>\n> Air"),
+        ("Do air bubbles make pots explode?", "> Here are claims that I think are false:\n>\n> **Air"),
         ("Do you use an electric wheel?", "Tools I refuse to use › Wheels"),
-        ("Do you ship parcels abroad?", "> Do you ship abroad?\n>\n> No."),
+        ("Do you ship parcels abroad?", "> Do you ship abroad?\n>\n> **No."),
+        ("Do you quench a hot crucible?", "> Donts\n"),
+        ("pyrometer probes", "Never run this on the controller:"),
+        ("Borealis feldspar?", "would never use again."),
         ("What is your lead time?", "six weeks"),
         ("When were you at Acme?", "From 2019-2023"),
         ("Which spring gives you water?", "Source: a spring"),
@@ -104,6 +113,22 @@ def test_a_quotation_keeps_what_gives_it_its_meaning(workshop, question, expecte
 def test_a_row_comes_with_its_header_as_a_table(workshop):
     html = workshop.visitor().ask("Which cone for tenmoku?")["html"]
     assert re.findall(r"<t[hd]>(.*?)</t[hd]>", html)[:6] == ["Glaze", "Cone", "Note", "Tenmoku", "9", "runs ¦ drips"]
+
+
+def test_a_row_never_takes_another_tables_header(workshop):
+    assert workshop.visitor().ask("Any allergy to walnuts?")["content"].startswith("> |  |  |\n> |-|-|\n> | allergy |")
+
+
+def test_an_index_in_quoted_code_is_no_citation_even_in_a_recap(workshop):
+    visitor = workshop.visitor()
+    for question in ("pyrometer probes", "recap"):
+        assert "probes[0] + probes[1]" in visitor.ask(question)["html"]
+
+
+def test_more_does_not_repeat_a_short_note(workshop):
+    visitor = workshop.visitor()
+    assert cited(visitor.ask("Do you live in Oslo?")) == ["Short"]
+    assert cited(visitor.ask("Tell me more")) == []
 
 
 def test_struck_words_are_on_the_page_and_are_never_evidence(workshop):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 CODE = (
-    r"(?P<fence>^[ \t]*(?P<bar>```+|~~~+)[^\n`]*\n[\s\S]*?(?:^[ \t]*(?P=bar)[ \t]*$|\Z))"
+    r"(?P<fence>^[ \t>]*(?P<bar>```+|~~~+)[^\n`]*\n[\s\S]*?(?:^[ \t>]*(?P=bar)[ \t]*$|\Z))"
     r"|(?<![`\\])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
 )
 MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"

@@ -39,7 +39,7 @@ def search_for(request: Request) -> Search:
 
 async def whole_note(tools: Toolbox, path: str) -> SearchResult:
     """For a question that asks about a note as a whole."""
-    passages = (await read(tools, path))[:PASSAGES]
+    passages = await read(tools, path)
     hits = [Hit(first.path, first.title, first.url, "") for first in passages[:1]]
     return SearchResult(hits, float(bool(passages)), passages=passages, followed=True)
 

@@ -28,9 +28,9 @@ def _depth(block: Block) -> int:
 
 
 def _lead_in(block: Block) -> str:
-    """A sentence that ends in a colon, or a short label."""
+    """A short label, or the last sentence of a paragraph or of an item that ends in a colon."""
     if block.kind not in ("text", "item"):
         return ""
-    if block.prose.endswith((":", "：")):
+    if block.prose.endswith((":", "：")) or (block.kind == "text" and len(block.prose) > MAX_LABEL_CHARACTERS):
         return shorten(sentences(block.prose)[-1], MAX_LEAD_IN_CHARACTERS)
     return block.prose if len(block.prose) <= MAX_LABEL_CHARACTERS else ""

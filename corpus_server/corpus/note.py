@@ -32,6 +32,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     level: int = 0  # of a heading
     depth: int = 0  # how many list items it is in
     header: bool = False  # the row that names a table's columns
+    columns: str = ""  # that row's text, on each of the others
 
     @property
     def prose(self) -> str:

@@ -43,6 +43,7 @@ class Outline:
         self._repeats: dict[str, int] = {}
         self._open: list[Token] = []
         self._cells: list[str] = []
+        self._columns = ""
         self._line = 0
         self._strikes = Strikes()
         for token in tokens:
@@ -56,7 +57,10 @@ class Outline:
             opening = self._open.pop()
             if token.type == "tr_close":
                 self._add("row", CELL_BREAK.join(self._cells), opening)
+                self._columns = self._columns or as_standing(CELL_BREAK.join(self._cells)) or " "
                 self._cells = []
+            elif token.type == "table_close":
+                self._columns = ""
         elif token.type == "inline":
             self._read_inline(token)
         elif token.type == "html_block":
@@ -135,7 +139,9 @@ class Outline:
         depth = sum(token.type == "list_item_open" for token in self._open)
         line, anchor = self._line, str(owner.attrs["id"])
         for piece in _pieces(text, kind):
-            self.blocks.append(Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth, header))
+            self.blocks.append(
+                Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth, header, self._columns)
+            )
             line += piece.count("\n")
 
     def _unique(self, name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from corpus_server.corpus.lead_ins import lead_ins
+from corpus_server.corpus.lead_ins import MAX_LABEL_CHARACTERS, lead_ins
 from corpus_server.corpus.note import CELL_BREAK, Block, Note
 from corpus_server.corpus.text import sentences
 
@@ -27,28 +27,22 @@ class Piece(Struct, frozen=True, gc=False):
 
 def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
     passage = note.passages[index]
+    has_more_than_headers = not all(block.header for block in note.blocks_of(passage))
     found = []
     for line, (block, above) in enumerate(zip(note.blocks_of(passage), lead_ins(note, passage), strict=True)):
-        if block.header and passage.end - passage.start > 1:
+        if block.header and has_more_than_headers:
             continue
-        labels = filter(None, [note.title, *passage.heading.split(" › "), *above])
+        labels = filter(None, [note.title, *passage.heading.split(" › "), *filter(_is_label, above)])
         place = " ".join(label if label.endswith((":", "?", ".")) else f"{label}." for label in labels)
-        columns = columns_of(note, passage.start + line)
         for start, end in _spans(block, language):
             words = block.prose[start:end].strip()
-            found.append(Piece(index, line, start, end, _beside_columns(words, columns), place))
+            found.append(Piece(index, line, start, end, _beside_columns(words, block.columns), place))
     return found
 
 
-def columns_of(note: Note, position: int) -> str:
-    """The header of the table that this block is a row of."""
-    if note.blocks[position].header:
-        return ""
-    while position >= 0 and note.blocks[position].kind == "row":
-        if note.blocks[position].header:
-            return note.blocks[position].prose
-        position -= 1
-    return ""
+def _is_label(lead_in: str) -> bool:
+    """A paragraph that merely ends above a list is shown with an item, but would mislead the models about it."""
+    return lead_in.endswith((":", "：")) or len(lead_in) <= MAX_LABEL_CHARACTERS
 
 
 def _beside_columns(row: str, columns: str) -> str:

@@ -42,13 +42,13 @@ class VectorCache:
         rows: dict[str, Rows] = {}
         size = 0
         for note in _with_progress(notes):
-            if stop.is_set():
-                raise InterruptedError
             if before and (known := before.rows.get(note.digest)):
                 keys, starts = known.keys, known.starts
                 passages = [before.matrix[start:end] for start, end in pairwise(starts)]
             else:
-                keys, found = zip(*(self._passage(note, index) for index in range(len(note.passages))), strict=True)
+                keys, found = zip(
+                    *(self._passage(note, index, stop) for index in range(len(note.passages))), strict=True
+                )
                 passages = list(found)
             ends = size + np.cumsum([len(passage) for passage in passages])
             rows[note.digest] = Rows((size, *ends.tolist()), keys)
@@ -59,7 +59,9 @@ class VectorCache:
             self._database.write("DELETE FROM embeddings WHERE key NOT IN (SELECT value FROM json_each(?))", kept)
         return VectorTable(self._embedder, np.concatenate(blocks or [np.zeros((0, 0))], dtype=np.float32), rows)
 
-    def _passage(self, note: Note, index: int) -> tuple[str, Floats]:
+    def _passage(self, note: Note, index: int, stop: threading.Event) -> tuple[str, Floats]:
+        if stop.is_set():
+            raise InterruptedError
         texts = [
             f"{note.title}. {note.passages[index].heading}",
             *(piece.words for piece in pieces_of(note, index, self._language_of(note))),

@@ -3,7 +3,6 @@
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.lead_ins import lead_ins
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.pieces import columns_of
 from corpus_server.tools.results import Excerpt, Line
 
 
@@ -16,8 +15,8 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
         url=scope.collection.url(note),
         index=index,
         lines=tuple(
-            Line(block.prose, block.anchor, block.kind, block.depth, above, columns_of(note, position))
-            for position, (block, above) in enumerate(zip(blocks, lead_ins(note, passage), strict=True), passage.start)
+            Line(block.prose, block.anchor, block.kind, block.depth, above, block.columns)
+            for block, above in zip(blocks, lead_ins(note, passage), strict=True)
         ),
         language=language,
         heading=passage.heading,

@@ -12,7 +12,7 @@ GIST_QUOTATIONS = 2
 SURE = 0.55  # the chance of holding the answer from which a quotation is given as one
 NOT_COVERED = "My notes don't cover that."
 ONLY_NEAR = "I haven't written about exactly that. The nearest is…"
-NOTHING_MORE = "That note says no more."
+NOTHING_MORE = "There is no more to quote here. The whole note is there to read."
 
 
 def quoted(chosen: Sequence[Quotation], confidence: float = 1.0, opening: str = "") -> Answer:
@@ -45,7 +45,8 @@ def gist(note: SearchResult) -> Answer:
 
 def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
     """What follows the words last quoted, or else what has not been quoted yet."""
-    quotes = [citation.quote for exchange in history for citation in exchange.citations]
+    paths = {excerpt.path for excerpt in note.passages}
+    quotes = [citation.quote for exchange in history for citation in exchange.citations if citation.path in paths]
     last = next((exchange.citations[0] for exchange in reversed(history) if exchange.citations), None)
     at = next((one.index for one in note.passages if last and last.quote in one.text), 0)
     onward = sorted(note.passages, key=lambda one: one.index < at)

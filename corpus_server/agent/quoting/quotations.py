@@ -72,7 +72,7 @@ class Quotation(Struct, frozen=True):
         return " ".join(f"**{text}**" if stands_out else text for stands_out, text in runs)
 
     def _labels(self) -> list[str]:
-        headings = (one for one in self.excerpt.heading.split(" › ") if fold(one) not in fold(self.excerpt.title))
+        headings = (one for one in self.excerpt.heading.split(" › ") if fold(one) not in ("", fold(self.excerpt.title)))
         return [*headings, *self._first_line.lead_ins]
 
     def _labels_within(self) -> list[str]:

@@ -13,6 +13,7 @@ from corpus_server.tools.results import Excerpt, Pick
 ROOM = 700  # characters for an answer, with the lines that say where it is from
 OPENING_ROOM = 400
 LIST_ROOM = 320  # for the items that a colon announces
+SHORT_LIST = 160
 MAX_QUOTATIONS = 3
 FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
@@ -84,17 +85,13 @@ def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
     quotations = []
     for excerpt in passages:
         units = list(split(excerpt))
-        start = max((index + 1 for index, unit in enumerate(units) if _was_said(unit, said)), default=0)
+        start = max((index + 1 for index, unit in enumerate(units) if unit.text.strip() in said), default=0)
         sizes = accumulate((len(unit.text) for unit in units[start:]), initial=0)
         if run := [unit for unit, before in zip(units[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3]:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
             quotations.append(Quotation(excerpt, run))
     return sorted(quotations, key=lambda one: len(one.text) < FRAGMENT or bool(one.excerpt.speaker))
-
-
-def _was_said(unit: Sentence, said: str) -> bool:
-    return len(unit.text) > FRAGMENT // 4 and unit.text.strip() in said
 
 
 def _announces(unit: Sentence) -> bool:
@@ -104,7 +101,9 @@ def _announces(unit: Sentence) -> bool:
 def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
     """Some sentences, with those that they need to make sense."""
     first, last = own[0], own[-1]
-    in_prose = excerpt.lines[units[first].line].kind == "text"
+    if leads and (whole_list := _short_list_around(excerpt, units, first)):
+        return whole_list
+    in_prose = excerpt.lines[units[first].line].kind in ("text", "code")
     same_line_before = first > 0 and units[first - 1].line == units[first].line
     if (same_line_before or (first and in_prose)) and (
         _LEANS_BACK.match(units[first].text) or _announces(units[first - 1])
@@ -119,11 +118,22 @@ def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int
 
 
 def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
-    """Within a paragraph, or from a caption such as a job's dates to the paragraph under it."""
-    is_caption = (
-        sentence.start == 0 and excerpt.lines[sentence.line].kind == excerpt.lines[following.line].kind == "text"
-    )
-    return following.line == sentence.line or (is_caption and len(following.text) >= FRAGMENT_CHARACTERS)
+    """Within a paragraph, or from a caption such as a job's dates to the paragraph or formula under it."""
+    if following.line == sentence.line:
+        return True
+    is_caption = sentence.start == 0 and excerpt.lines[sentence.line].kind == "text"
+    kind = excerpt.lines[following.line].kind
+    return is_caption and (kind == "code" or (kind == "text" and len(following.text) >= FRAGMENT_CHARACTERS))
+
+
+def _short_list_around(excerpt: Excerpt, units: Sequence[Sentence], item: int) -> range | None:
+    """With the sentence that announces it. A few words an item are taken in whole."""
+    colon = item
+    while colon and excerpt.lines[units[colon].line].kind == "item":
+        colon -= 1
+    whole = range(colon, _end_of_list(excerpt, units, colon))
+    is_short = sum(len(units[index].text) for index in whole) <= SHORT_LIST
+    return whole if colon < item < whole.stop and _announces(units[colon]) and is_short else None
 
 
 def _end_of_list(excerpt: Excerpt, units: Sequence[Sentence], colon: int) -> int:

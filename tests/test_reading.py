@@ -19,6 +19,12 @@ def test_an_answer_opens_with_the_sentence_that_answers(sample):
     assert (answer["uncertain"], len(answer["citations"])) == (False, 1)
 
 
+@pytest.mark.parametrize("question", ["Tell me about Cairn", "what's cairn"])
+def test_a_note_asked_for_by_name_is_answered_surely_with_its_opening(sample, question):
+    answer = sample.visitor().ask(question)
+    assert (answer["uncertain"], answer["citations"][0]["quote"][:20]) == (False, "Cairn is the logging")
+
+
 def test_a_near_miss_is_offered_as_one_and_reaches_gaps(sample):
     answer = sample.visitor().ask("How much did Lantern cost to build?")
     assert (answer["uncertain"], answer["abstained"], "Lantern" in answer["content"]) == (True, False, True)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.candidates import Candidate, Gatherer, Place, ranked
 from corpus_server.search.finder import Found
+from corpus_server.search.overview import with_overview_first
 from corpus_server.search.query import Query
 from corpus_server.search.reading import read, rerank
 from corpus_server.search.subject import Subject, addresses_owner, signs_of_following
@@ -74,6 +75,7 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         depth = "read"
         best_first = ranked([*best_first, *new], WEIGHTS.fit[depth])
 
+    best_first = with_overview_first(query, best_first, inside if followed else every)
     cover = _cover(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
     background = gatherer.pieces(subject.background) if followed else []

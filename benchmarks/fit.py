@@ -7,6 +7,7 @@ Each step's candidates depend on the weights of the step before, so the depths a
 """
 
 import asyncio
+import json
 import random
 import sys
 from contextlib import AsyncExitStack
@@ -36,6 +37,7 @@ CONVERSATIONS = "designer"  # only its follow-ups, and its other questions as ch
 # What it costs to decline a question that the notes answer, against offering the nearest thing for one that they do not.
 # By words alone, the nearest thing is less often of use.
 DECLINING_COST = {"words": 1.6, "vectors": 5.0, "reranked": 5.0, "read": 5.0}
+HIDDEN_SHARE = 2.0  # the nearest thing to a hidden answer is of no use at all
 PENALTY = 1.0  # on the square of each standardised weight
 
 WORDS = ["note", "passage_words", "overlap", "overlap_before", "length", "opening"]
@@ -147,6 +149,20 @@ def covers(asked, depth, **options):
             yield findings.cover, found, share * (DECLINING_COST[depth] if found else 1)
 
 
+def covers_with_answer_hidden(asked, depth):
+    """These sets answer nearly every common question, but a real site hides pay and notice from the public."""
+    for site, case, request, share in asked:
+        if case.notes and findings_for(site, request, depth).cover.common:
+            role = Path(site.settings.roles, "public.toml")
+            open_role = role.read_text()
+            role.write_text(f"{open_role}\ndeny = {json.dumps(case.notes)}")
+            assert not site.library.scope(Audience()).collection.get(case.notes[0])
+            findings = findings_for(site, request, depth)
+            role.write_text(open_role)
+            if findings.best_first:
+                yield findings.cover, False, share * HIDDEN_SHARE
+
+
 def remember_scores(site):
     """A question is asked at several depths, and the models' scores for it stay the same."""
     for network in (site.meaning.networks.reranker, site.meaning.networks.reader):
@@ -178,7 +194,8 @@ async def main(folder):
             for name, (step, share) in (FITTING | WORDS_ONLY if depth == "words" else FITTING).items():
                 asked += await asked_of(sites[name], read_cases(folder / name / "questions.jsonl")[::step], share)
             WEIGHTS.fit[depth] = Fit(**fit_choice(list(choices(asked, depth)), FIT[depth]))
-            WEIGHTS.cover[depth] = Cover(**fit_logistic(list(covers(asked, depth)), COVER[depth]))
+            examples = [*covers(asked, depth), *covers_with_answer_hidden(asked, depth)]
+            WEIGHTS.cover[depth] = Cover(**fit_logistic(examples, COVER[depth]))
         await fit_conversations(sites[CONVERSATIONS], folder / CONVERSATIONS)
     FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
     print(f"Wrote {FILE}")

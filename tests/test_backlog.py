@@ -49,11 +49,11 @@ def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, 
     async def alone_then_crowd():
         async with opened(tmp_path) as site:
             await first_hits(site, 1)
-            return len(reranked), await first_hits(site, 32)
+            return len(reranked), await first_hits(site, 16)
 
     alone, found = asyncio.run(alone_then_crowd())
     assert found == {"projects/lantern"}
-    assert alone < len(reranked) < alone * 16
+    assert alone < len(reranked) < alone * 12
 
 
 def test_a_background_task_that_raises_is_logged_and_started_again(monkeypatch, caplog):

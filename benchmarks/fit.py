@@ -37,7 +37,7 @@ CONVERSATIONS = "designer"  # only its follow-ups, and its other questions as ch
 # What it costs to decline a question that the notes answer, against offering the nearest thing for one that they do not.
 # By words alone, the nearest thing is less often of use.
 DECLINING_COST = {"words": 1.6, "vectors": 5.0, "reranked": 5.0, "read": 5.0}
-HIDDEN_SHARE = 0.8  # another note sometimes has the answer too
+HIDDEN_SHARE = 0.4  # few answers are hidden, and another note sometimes has the answer too
 PENALTY = 1.0  # on the square of each standardised weight
 
 WORDS = ["note", "passage_words", "overlap", "overlap_before", "length", "opening"]
@@ -54,7 +54,7 @@ RERANKED = [
 ]
 FIT = {"words": WORDS, "vectors": VECTORS, "reranked": RERANKED, "read": [*RERANKED, "reader"]}
 BY_WORDS = ["base", "words", "overlap", "passage_overlap", "missing", "unknown_name", "question_length", "about_owner"]
-BY_MEANING = ["base", "missing", "overlap", "hinted", "common", "about_owner", "first_chance", "nearness"]
+BY_MEANING = ["base", "missing", "overlap", "hinted", "common", "about_owner", "passage_chance", "nearness"]
 COVER = {
     "words": BY_WORDS,
     "vectors": BY_MEANING,

@@ -3,6 +3,9 @@
 import pytest
 from harness import Site
 
+from corpus_server.access.scope import Audience
+from corpus_server.search.query import understand
+
 DRAFT = "---\ndraft: true\n---\n"
 NOTES = {
     **{f"shut/{n}.md": "Harbour harbour harbour cranes." for n in range(1500)},
@@ -135,3 +138,17 @@ def test_hidden_notes_have_no_say_in_the_order_of_hits(tmp_path):
     ]
     assert nearest[0] == nearest[1]
     assert nearest[0]["nearest"] or nearest[0]["citations"]
+
+
+def test_an_acronym_is_spelled_out_if_just_one_visible_name_has_those_initials(library_of):
+    library = library_of(
+        {
+            "metrics.md": "I distrust the Net Promoter Score. Current Working with Children Check.",
+            "two.md": "I joined Acme Box Company and left Alpine Bike Club.",
+            "secret.md": "---\nprivate: true\n---\nThe Secret Merger Plan, and a New Pay Scale.",
+        }
+    )
+    lexicon = library.lexicon(library.scope(Audience()))
+    assert understand("NPS, WWCC, ABC or SMP?", lexicon).text == (
+        "Net Promoter Score, Working with Children Check, ABC or SMP?"
+    )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.candidates import Candidate, Gatherer, Place, ranked
 from corpus_server.search.finder import Found
-from corpus_server.search.overview import with_overview_first
+from corpus_server.search.overview import overview_of
 from corpus_server.search.query import Query
 from corpus_server.search.reading import read, rerank
 from corpus_server.search.subject import Subject, addresses_owner, signs_of_following
@@ -21,6 +21,7 @@ RERANKED_PIECES = 24
 RERANKED_CHARACTERS = 4400
 MIN_RERANKED = 4  # fewer say less than the vectors do
 BEST_PIECES = 3
+DECISIVE = 3.0  # a lead, in log-odds
 
 
 class Findings(Struct, frozen=True):
@@ -39,6 +40,11 @@ class Findings(Struct, frozen=True):
     def chances(self) -> list[float]:
         """That each piece is the answer, if any is."""
         return _chances(self.best_first)
+
+    def odds_of(self, place: Place) -> float:
+        """That a passage holds the answer, against the likeliest one."""
+        own = (math.exp(one.score - self.best_first[0].score) for one in self.best_first if one.place == place)
+        return next(own, 0.0)
 
 
 def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, effort: float = 1.0) -> Findings:
@@ -75,7 +81,11 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         depth = "read"
         best_first = ranked([*best_first, *new], WEIGHTS.fit[depth])
 
-    best_first = with_overview_first(query, best_first, inside if followed else every)
+    if lead := overview_of(query, best_first, inside if followed else every):
+        if networks and depth != "vectors" and _without([lead], best_first):
+            rerank(query.with_hint, [lead], networks.reranker)
+        lead.score = best_first[0].score + DECISIVE
+        best_first = [lead, *_without(best_first, [lead])]
     cover = _cover(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
     background = gatherer.pieces(subject.background) if followed else []
@@ -111,7 +121,7 @@ def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
 def _cover(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> Cover:
     if not (best := best_first[:BEST_PIECES]):
         return Cover()
-    telling = query.telling
+    telling, chances = query.telling, zip(best_first, _chances(best_first), strict=True)
     return Cover(
         base=1,
         words=word_score / lexicon.rarity(""),
@@ -122,8 +132,8 @@ def _cover(query: Query, word_score: float, best_first: Sequence[Candidate], lex
         passage_overlap=max(query.share_in(_terms_at(one.place, lexicon)) for one in best),
         common=bool(query.hint),
         hinted=max(one.features.hinted for one in best),
-        about_owner=addresses_owner(query),
-        first_chance=math.log(_chances(best_first)[0]),
+        about_owner=addresses_owner(query) or bool(query.hint),
+        passage_chance=math.log(sum(chance for one, chance in chances if one.place == best[0].place)),
         nearness=max(one.features.sentence_nearness + one.features.passage_nearness for one in best),
         reranker=max(one.features.reranker for one in best),
         reader=max(one.features.reader for one in best),

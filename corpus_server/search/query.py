@@ -9,6 +9,7 @@ from corpus_server.corpus.text import fold
 from corpus_server.index import languages
 from corpus_server.index.languages import UNSPACED, WORD
 from corpus_server.index.lexicon import Lexicon
+from corpus_server.search.acronyms import spelled_out
 from corpus_server.search.filler import is_chinese_filler, is_filler
 from corpus_server.search.spelling import corrected_terms, respelled
 
@@ -86,7 +87,7 @@ def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
     """While `typing`, the last word may be unfinished."""
     english = _is_english(text, lexicon)
     if english and not typing and len(text) <= MAX_RESPELLED_CHARACTERS:
-        text = WORD.sub(lambda word: respelled(word[0], lexicon), text)
+        text = WORD.sub(lambda word: spelled_out(respelled(word[0], lexicon), lexicon), text)
     concepts = list(_concepts(text, lexicon, typing))
     if len(concepts) > MAX_CONCEPTS:
         kept = set(sorted(concepts, key=lambda concept: -concept.weight)[:MAX_CONCEPTS])

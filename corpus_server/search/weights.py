@@ -54,8 +54,8 @@ class Cover(Features):
     missing: float = 0  # the share of the question's words that the best piece's note lacks
     unknown_name: float = 0  # the question has a name that no note has
     question_length: float = 0  # the logarithm of its telling words
-    about_owner: float = 0  # it says "you": the models give a personal question lower scores than a factual one
-    first_chance: float = 0  # the logarithm of the best piece's chance among the others
+    about_owner: float = 0  # it says "you", or is a common one: the models score personal questions lower
+    passage_chance: float = 0  # the logarithm of the chance that falls on the best piece's passage
     nearness: float = 0  # this and the next two: the highest among the best pieces
     reranker: float = 0
     reader: float = 0

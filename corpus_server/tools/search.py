@@ -32,21 +32,16 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     result = SearchResult(hits, covered, notice(query, covered), followed=findings.followed)
     if not arguments.passages:
         return result
-    best = {
-        one.place: (one.note, chance)
-        for one, chance in reversed(list(zip(findings.best_first, findings.chances, strict=True)))
-    }
     notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
     places: list[Place] = list(notes)[: arguments.passages]
-    top = max(findings.chances, default=1.0)
-    passages = [
-        excerpt_of(scope, notes[place], place[1], finder.language(notes[place]), best.get(place, (None, 0.0))[1] / top)
-        for place in places
-    ]
     picks = [
         Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
         for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
         if one.place in places
+    ]
+    passages = [
+        excerpt_of(scope, notes[place], place[1], finder.language(notes[place]), findings.odds_of(place))
+        for place in places
     ]
     terms = [Term(one.word, one.terms, round(one.weight, 3), one.found, one.name) for one in query.concepts]
     return replace(result, passages=passages, picks=picks, terms=terms)

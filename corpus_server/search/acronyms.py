@@ -1,0 +1,30 @@
+"""Spells out a visitor's acronym, where the notes have only the words that it stands for."""
+
+import re
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.index import languages
+from corpus_server.index.lexicon import Lexicon
+
+_ACRONYM = re.compile(r"[A-Z]{3,6}")
+# Capitalised words in a row, perhaps with a small one between two of them.
+_TITLE = re.compile(r"\b[A-Z][a-z]+(?: (?:[a-z]{2,4} )?[A-Z][a-z]+){1,7}")
+LONGEST = 6
+
+
+def spelled_out(word: str, lexicon: Lexicon) -> str:
+    """ "NPS" becomes "Net Promoter Score", unless several names in the notes have those initials."""
+    if not _ACRONYM.fullmatch(word) or languages.term(word, "en") in lexicon.note_counts:
+        return word
+    meanings = lexicon.collection.derive(_names_by_initials).get(word, set())
+    return next(iter(meanings)) if len(meanings) == 1 else word
+
+
+def _names_by_initials(collection: Collection) -> dict[str, set[str]]:
+    names: dict[str, set[str]] = {}
+    blocks = (block for note in collection.notes.values() for block in note.blocks)
+    for words in {tuple(title.split()) for block in blocks for title in _TITLE.findall(block.prose)}:
+        for name in (words, words[1:]):  # the first may only open the sentence
+            if len(name) <= LONGEST and name[0].istitle():
+                names.setdefault("".join(word[0] for word in name).upper(), set()).add(" ".join(name))
+    return names

@@ -9,6 +9,7 @@ import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import onnx
 import pytest
 from harness import MODELS, Site, eventually, signed_in, write
 
@@ -114,7 +115,7 @@ def test_meaning_finds_what_words_miss_within_the_scope_and_follows_edits(tmp_pa
 def test_an_owners_own_embedding_model_is_used_and_vectors_are_kept_only_for_text_that_exists(tmp_path):
     store = folder_with(tmp_path, RERANKER, READER)
     built = ModelStore("").place_of(EMBEDDER)
-    write(tmp_path / "own", {"onnx/model.onnx": (built / "model.onnx").read_bytes()})
+    write(tmp_path / "own", {"onnx/model.onnx": onnx.load(built / "model.onnx").SerializeToString()})
     shutil.copy(built / "tokenizer.json", tmp_path / "own")
     site = Site(tmp_path, NOTES)
     settings = MODELS | {"MODELS_DIR": store.folder, "SEMANTIC": "true", "SEMANTIC_MODEL": "own"}

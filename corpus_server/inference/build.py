@@ -39,8 +39,14 @@ def build(source: Source, into: Path) -> None:
         weights = download(WEIGHTS)
         if source.sha256 not in ("", sha256_of(weights)):
             raise ValueError("the download is damaged")
+        # In a file of their own the weights are mapped, so the rows of words that never come up take no memory.
         quantize_dynamic(
-            encoder_graph(weights.parent), into / GRAPH, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8
+            encoder_graph(weights.parent),
+            into / GRAPH,
+            ["MatMul"],
+            per_channel=True,
+            weight_type=QuantType.QInt8,
+            use_external_data_format=True,
         )
 
 

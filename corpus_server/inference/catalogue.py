@@ -26,6 +26,11 @@ READER = Source(
     "12b287c9df677e28b07f0a023850dba68c997dbf",
     "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
 )
+ENTAILER = Source(
+    "cross-encoder/nli-deberta-v3-xsmall",
+    "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+)
 
 
 def embedder_for(settings: Settings) -> Source:

@@ -1,9 +1,10 @@
-"""An ONNX graph of a BERT or RoBERTa encoder, made from its published weights.
+"""An ONNX graph of a BERT, RoBERTa or DeBERTa-v3 encoder, made from its published weights.
 
 The usual exporters need PyTorch, which is many times the size of everything else here. The graph reads one text with
 no padding, and gives token states, a row of class logits, or start and end logits, as the model's architecture says.
 """
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -16,31 +17,39 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 OPSET = 23
-FAMILIES = ("bert", "roberta")
+FAMILIES = ("bert", "roberta", "deberta-v2")
 _TOKENS = 1  # the axis
 
 
 class Config(Struct, frozen=True):
     model_type: str
     architectures: tuple[str, ...]
+    hidden_size: int
     num_attention_heads: int
     num_hidden_layers: int
+    max_position_embeddings: int
     layer_norm_eps: float
     pad_token_id: int = 0
+    position_buckets: int = 0
 
 
 def encoder_graph(folder: Path) -> onnx.ModelProto:
     config = msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
     if config.model_type not in FAMILIES:
         raise ValueError(f"its type is {config.model_type}, not one of {', '.join(FAMILIES)}")
-    prefix = f"{config.model_type}."
+    prefix = config.model_type.removesuffix("-v2") + "."
     weights = {name.removeprefix(prefix): value for name, value in load_file(folder / "model.safetensors").items()}
-    return _Encoder(config, weights).model()
+    kind = _Deberta if config.model_type == "deberta-v2" else _Bert
+    return kind(config, weights).model()
 
 
-class _Encoder:
+class _Bert:
+    projections = ("query", "key", "value")
+    pooler_activation = "Tanh"
+
     def __init__(self, config: Config, weights: dict[str, NDArray[Any]]) -> None:
         self.config = config
+        self.head_size = config.hidden_size // config.num_attention_heads
         self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -56,7 +65,7 @@ class _Encoder:
             last = classifies and layer == self.config.num_hidden_layers - 1
             states = self.layer(self.first_token(states) if last else states, states, f"encoder.layer.{layer}")
         if classifies:
-            states = self.dense(self.op("Tanh", self.dense(states, "pooler.dense")), "classifier")
+            states = self.dense(self.op(self.pooler_activation, self.dense(states, "pooler.dense")), "classifier")
         elif task.endswith("QuestionAnswering"):
             states = self.dense(states, "qa_outputs")
         self._nodes.append(helper.make_node("Identity", [states], ["output"]))
@@ -90,16 +99,16 @@ class _Encoder:
         sources = (asking, states, states)
         query, key, value = (
             self.dense(source, f"{name}.attention.self.{projection}")
-            for source, projection in zip(sources, ("query", "key", "value"), strict=True)
+            for source, projection in zip(sources, self.projections, strict=True)
         )
-        attended = self.dense(self.attend(query, key, value), f"{name}.attention.output.dense")
+        attended = self.dense(self.attend(query, key, value, name), f"{name}.attention.output.dense")
         states = self.norm(self.op("Add", attended, asking), f"{name}.attention.output.LayerNorm")
         widened = self.op("Gelu", self.dense(states, f"{name}.intermediate.dense"))
         return self.norm(
             self.op("Add", self.dense(widened, f"{name}.output.dense"), states), f"{name}.output.LayerNorm"
         )
 
-    def attend(self, query: str, key: str, value: str) -> str:
+    def attend(self, query: str, key: str, value: str, layer: str) -> str:
         heads = self.config.num_attention_heads
         return self.op("Attention", query, key, value, q_num_heads=heads, kv_num_heads=heads)
 
@@ -125,3 +134,58 @@ class _Encoder:
         name = f"{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, inputs, [name], name, **attributes))
         return name
+
+
+class _Deberta(_Bert):
+    """It has no embeddings of position. Each layer's attention weighs how far apart two tokens are."""
+
+    projections = ("query_proj", "key_proj", "value_proj")
+    pooler_activation = "Gelu"
+
+    def embeddings(self) -> str:
+        reach = self.config.max_position_embeddings
+        column = self.op("Unsqueeze", self.positions, self.constant([1]))
+        offsets = self.op("Add", self.op("Sub", column, self.positions), self.constant(reach))
+        buckets = self.op("Gather", self.constant(self._buckets(np.arange(-reach, reach))), offsets)
+        # A short text uses few of the buckets, and only those are multiplied.
+        nearest = self.op("ReduceMin", buckets, keepdims=0)
+        end = self.op("Add", self.op("ReduceMax", buckets, keepdims=0), self.constant(1))
+        self._used = self.op("Range", nearest, end, self.constant(1))
+        heads = np.zeros((1, self.config.num_attention_heads, 1, 1), dtype=np.int64)
+        self._distances = self.op("Add", self.op("Sub", buckets, nearest), self.constant(heads))
+        self._transposed = self.op("Transpose", self._distances, perm=[0, 1, 3, 2])
+        return self.words()
+
+    def _buckets(self, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Exact when near, and logarithmic when far."""
+        span, reach = self.config.position_buckets, self.config.max_position_embeddings
+        near = span // 2
+        far = np.ceil(np.log(np.maximum(abs(offsets), near) / near) / math.log((reach - 1) / near) * (near - 1)) + near
+        buckets = np.where(abs(offsets) <= near, offsets, far * np.sign(offsets))
+        return np.asarray(np.clip(buckets + span, 0, 2 * span - 1), dtype=np.int64)
+
+    def attend(self, query: str, key: str, value: str, layer: str) -> str:
+        heads, scale = self.config.num_attention_heads, (3 * self.head_size) ** -0.5
+        query_name, key_name, _ = (f"{layer}.attention.self.{projection}" for projection in self.projections)
+        rows = self.op("Shape", query, start=_TOKENS, end=_TOKENS + 1)
+
+        def asking_rows(square: str) -> str:
+            return self.op("Slice", square, self.constant([0]), rows, self.constant([2]))
+
+        to_place = self._by_distance(query, key_name, asking_rows(self._distances), scale)
+        from_place = self._by_distance(key, query_name, self._transposed, scale)
+        bias = self.op("Add", to_place, asking_rows(self.op("Transpose", from_place, perm=[0, 1, 3, 2])))
+        return self.op("Attention", query, key, value, bias, q_num_heads=heads, kv_num_heads=heads, scale=scale)
+
+    def _by_distance(self, states: str, projection: str, distances: str, scale: float) -> str:
+        shape = (self.config.num_attention_heads, self.head_size)
+        table = self.weight("encoder.rel_embeddings.weight")
+        table = (table - table.mean(1, keepdims=True)) / np.sqrt(
+            table.var(1, keepdims=True) + self.config.layer_norm_eps
+        )
+        table = table * self.weight("encoder.LayerNorm.weight") + self.weight("encoder.LayerNorm.bias")
+        projected = (table @ self.weight(f"{projection}.weight").T + self.weight(f"{projection}.bias")) * scale
+        used = self.op("Gather", self.constant(projected.reshape(-1, *shape).transpose(1, 0, 2)), self._used, axis=1)
+        by_head = self.op("Transpose", self.op("Reshape", states, self.constant([1, -1, *shape])), perm=[0, 2, 1, 3])
+        scores = self.op("MatMul", by_head, self.op("Transpose", used, perm=[0, 2, 1]))
+        return self.op("GatherElements", scores, distances, axis=3)

@@ -18,7 +18,7 @@ from corpus_server.inference.catalogue import Source
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CHECKSUM = "model.onnx", "tokenizer.json", "sha256"
-FORMAT = 1  # raise it when `graph.py` changes what it writes
+FORMAT = 2  # raise it when `graph.py` changes what it writes
 REPORT_SECONDS = 5
 STALLED_SECONDS = 300
 MAX_CAUSE_CHARACTERS = 200
@@ -59,7 +59,8 @@ class ModelStore:
 
 
 def _checksum(place: Path) -> bytes:
-    return "".join(f"{sha256_of(place / file)}  {file}\n" for file in (GRAPH, TOKENIZER)).encode()
+    files = sorted(file for file in place.iterdir() if file.name != CHECKSUM)
+    return "".join(f"{sha256_of(file)}  {file.name}\n" for file in files).encode()
 
 
 async def _fetch(source: Source, place: Path) -> None:

@@ -1,137 +1,145 @@
-"""How many false sentences the check stops, and how many true ones.
+"""How many false sentences the check stops, how many true ones it replaces, and whether honest answers arrive whole.
 
-    python benchmarks/grounding.py SETS [--seed N] [--show]
+    python benchmarks/grounding.py SETS [sentences] [drafts] [--show] [--model NAME] [--rules]
 
-SETS holds `xquad-en/`, `garden/` and `claims/`. In the first two, false sentences are made by script from the notes' own. The true
-ones, in data/, are model-written and model-labelled. The held-out ones had no part in setting the rules.
+SETS holds `claims/` and `garden/`. All goes through a real server, with a scripted provider on loopback. For a sentence,
+its passage is made a note. A draft's markers are pointed at the passages of today's prompt that share most with it.
 """
 
 import argparse
+import html
 import json
-import random
 import re
+import sys
+import tempfile
 from collections import defaultdict
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-from common import DATA
+from common import DATA, open_to_all, serving
+from msgspec.structs import replace
 
-from corpus_server.agent.grounding.check import Checker
-from corpus_server.agent.markers import as_text
-from corpus_server.corpus.parse import parse_note
-from corpus_server.corpus.text import sentences
-from corpus_server.tools.results import Excerpt, Line
+from corpus_server.agent import markers
+from corpus_server.agent.grounding.facts import FACTS
+from corpus_server.agent.grounding.plain import plain
+from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.llm.sentences import split_sentences
+from corpus_server.index.languages import analyse
 
-EACH_KIND = 150
-YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
-NUMBER = re.compile(r"(?<![\w.,-])\d{1,3}(?:[.,]\d+)*(?![\w-]|[.,]\d)")
-NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})*\b")
-NEGATION = re.compile(r"\b(?:not|never) |(?<=do)n['’]t|(?<=does|.did|..is|.are|.was)n['’]t|(?<=\bwith)out\b")
-AUXILIARY = re.compile(r"\b(?:is|are|was|were|can|will|should|would|could)\b(?= [a-z])")
-
-
-def read_passages(notes: Path) -> list[Excerpt]:
-    """All as the owner's own words: whose they are is a rule of its own, and not what is measured here."""
-    passages = []
-    for file in sorted(notes.rglob("*.md")):
-        note = parse_note(file.relative_to(notes).with_suffix("").as_posix(), file.read_bytes())
-        for index, passage in enumerate(note.passages):
-            lines = tuple(Line(block.prose, block.anchor, block.kind) for block in note.blocks_of(passage))
-            about = {"path": note.path, "title": note.title, "heading": passage.heading, "date": note.meta.date}
-            passages.append(Excerpt(**about, url="", index=index, lines=lines, language="en"))
-    return passages
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))
+from harness import Visitor, write  # noqa: E402
+from scripted_model import Reply, ScriptedModel, passages  # noqa: E402
 
 
-def false_sentences(passages, chance):
-    """Yields (kind, sentence, cited passages)."""
-    pool = [
-        (sentence.strip(), passage)
-        for passage in passages
-        for line in passage.lines
-        for sentence in sentences(line.text)
-        if line.kind != "code" and 8 <= len(sentence.split()) <= 45 and re.fullmatch(r"[A-Z][^$\\]*\.\s*", sentence)
-    ]
-
-    def having(pattern):
-        found = [(text, passage, match) for text, passage in pool if (match := pattern.search(text))]
-        return chance.sample(found, min(len(found), EACH_KIND))
-
-    def put(match, value):
-        return match.string[: match.start()] + value + match.string[match.end() :]
-
-    for kind, pattern in (("year", YEAR), ("number", NUMBER), ("name", NAME)):
-        found = having(pattern)
-        for text, passage, match in found:
-            _, elsewhere, theirs = chance.choice(
-                [f for f in found if f[1].path != passage.path and f[2][0] not in text]
-            )
-            value = theirs[0] if kind == "name" else str(int(re.sub(r"\D", "", match[0])) + chance.randint(1, 9))
-            yield f"{kind} changed", put(match, value), [passage]
-            yield f"{kind} swapped between two cited notes", put(match, theirs[0]), [passage, elsewhere]
-            if nearby := [
-                other for other in pattern.findall(passage.text) if other not in text and match[0] not in other
-            ]:
-                yield f"{kind} from the same passage", put(match, chance.choice(nearby)), [passage]
-    for _, passage, match in having(NEGATION):
-        yield "negation removed", put(match, ""), [passage]
-    for text, passage, match in having(AUXILIARY):
-        if not NEGATION.search(text):
-            yield "negation added", put(match, match[0] + " not"), [passage]
-    for text, passage in chance.sample(pool, EACH_KIND):
-        yield (
-            "from an unrelated note",
-            text,
-            [chance.choice([p for _, p in chance.sample(pool, 50) if p.path != passage.path])],
-        )
+@contextmanager
+def site_over(notes, arguments, roles=None):
+    with closing(ScriptedModel()) as model, open_to_all(notes, search="sqlite") as settings:
+        settings = replace(settings, local_models=not arguments.rules, roles=str(roles or settings.roles))
+        variables = model.environment() | {"DAILY_TOKENS": "1000000000", "ENTAILMENT_MODEL": arguments.model}
+        with (
+            serving(settings, **{f"ASKME_{name}": value for name, value in variables.items()}) as (url, _),
+            Visitor(base_url=url, timeout=60, trust_env=False) as visitor,
+        ):
+            yield model, visitor
 
 
-def true_sentences(name, passages):
-    files = {"true, used in tuning": "paraphrases.jsonl", "true, held out": "paraphrases-held-out.jsonl"}
-    for kind, line in ((key, line) for key in files for line in (DATA / files[key]).read_text().splitlines()):
-        case = json.loads(line)
-        if case["set"] == name:
-            own = [passage for passage in passages if passage.path == case["note"]]
-            found = next(passage for passage in own if case["locator"] in " ".join(passage.text.split()))
-            # A long paragraph is several passages, and the paraphrase may draw on any of them.
-            anchors = {line.anchor for line in found.lines}
-            cited = [passage for passage in own if anchors & {line.anchor for line in passage.lines}]
-            yield kind, case["sentence"], cited
+def lines_of(file):
+    return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-def written_by_models(file):
-    """Whether each was stopped. These are the mistakes that models really make, which no script mirrors."""
-    for case in map(json.loads, file.read_text().splitlines()):
-        lines = tuple(Line(text, "", "text") for text in case["passage"].split("\n"))
-        passage = Excerpt(path="a", title=case["title"], url="/a", index=0, lines=lines, language="en")
-        verdict = Checker({1: passage}, case["question"]).check(as_text(case["sentence"]) + "[1]")
-        yield f"claims, {'true' if case['supported'] else 'false'}", bool(verdict.problem)
+def best_markers(sentence, shown, count):
+    lacking, chosen = set(analyse(sentence, "en").split()), []
+    terms = {n: set(analyse(html.unescape(body), "en").split()) for n, body in shown.items()}
+    for _ in range(count):
+        chosen.append(max(terms, key=lambda n: len(terms[n] & lacking)))
+        lacking -= terms[chosen[-1]]
+    return "".join(f"[{n}]" for n in dict.fromkeys(chosen))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path)
-    parser.add_argument("--seed", type=int, default=2, help="1 was used in tuning")
-    parser.add_argument("--show", action="store_true", help="print the mistakes, except on held-out sentences")
-    arguments = parser.parse_args()
-    stopped = defaultdict(list)
-    for name in ("xquad-en", "garden"):
-        passages = read_passages(arguments.sets / name / "notes")
-        for kind, text, cited in [
-            *false_sentences(passages, random.Random(arguments.seed)),
-            *true_sentences(name, passages),
-        ]:
-            numbered = dict(enumerate(cited, 1))
-            problem = Checker(numbered, "").check(as_text(text) + "".join(f"[{n}]" for n in numbered)).problem
-            stopped[kind].append(bool(problem))
-            if arguments.show and kind != "true, held out" and bool(problem) == kind.startswith("true"):
-                print(f"{kind} | {problem} | {text}")
-    stopped["all false, but for the same passage"] = [
-        one for kind, ones in stopped.items() if not re.search("^true|same passage", kind) for one in ones
-    ]
-    for kind, was_stopped in written_by_models(arguments.sets / "claims/claims.jsonl"):
-        stopped[kind].append(was_stopped)
-    for kind, ones in sorted(stopped.items()):
-        print(f"{kind:<42} {sum(ones):>5} of {len(ones):<5} {100 * sum(ones) / len(ones):5.1f}% stopped")
+def as_note(case):
+    """A first line that is a heading in its source is one here."""
+    first, *rest = map(markers.as_text, case["passage"].split("\n"))
+    is_heading = rest and first[-1] not in ".:!"
+    title = json.dumps(case["title"] or "Note")
+    return f"---\ntitle: {title}\n---\n" + "\n\n".join([f"## {first}" if is_heading else first, *rest])
+
+
+def citing(case, path, request):
+    own = {n: body for n, body in passages(request).items() if f'path="{path}"' in body}
+    parts = (part.strip() for part in split_sentences(markers.as_text(case["sentence"])))
+    return " ".join(f"{part} {best_markers(part, own, len(own))}" for part in parts)
+
+
+def measure_sentences(arguments):
+    files = [arguments.sets / "claims/claims.jsonl", arguments.sets / "claims/begin.jsonl"]
+    for name, file in [*((file.stem, file) for file in files), ("data-eng", DATA / "data-eng/claims.jsonl")]:
+        cases, stopped = lines_of(file), defaultdict(list)
+        paths = {note: f"n{at}" for at, note in enumerate(dict.fromkeys(map(as_note, cases)))}
+        with tempfile.TemporaryDirectory() as notes:
+            write(notes, {f"{path}.md": note for note, path in paths.items()})
+            with site_over(Path(notes), arguments) as (model, visitor):
+                for case in cases:
+                    was_stopped = not is_shown(case, paths[as_note(case)], model, visitor)
+                    truth = "true" if case["supported"] else "false"
+                    for kind in ("all", case["kind"]):
+                        stopped[truth, kind].append(was_stopped)
+                    if arguments.show and was_stopped == case["supported"]:
+                        print(f"{truth}, {case['kind']}: {case['sentence']}")
+        for (truth, kind), ones in sorted(stopped.items()):
+            print(f"{name}, {truth}, {kind}: {sum(ones)} of {len(ones)} stopped, {100 * sum(ones) / len(ones):.1f}%")
+
+
+def is_shown(case, path, model, visitor):
+    """The second question is for the few that the server would answer by itself."""
+    for question in (case["question"], "What does this note say of it?"):
+        model.script(Reply(tools=[("corpus_read", {"path": path})]), Reply(partial(citing, case, path)))
+        answer = visitor.begin().ask(question, about=path)
+        if model.requests:
+            break
+    words = [re.sub(r"\W", "", plain(text)) for text in (answer["content"], markers.as_text(case["sentence"]))]
+    return answer["mode"] == "model" and words[0] == words[1] and "*“" not in answer["content"]
+
+
+def renumbered(draft, request):
+    def pointed(sentence):
+        found = best_markers(sentence, passages(request), len(markers.cited(sentence)))
+        return re.sub(r"(?:\[\d+\])+", found, sentence)
+
+    return "".join(map(pointed, split_sentences(draft)))
+
+
+def measure_drafts(arguments):
+    vaults = {"sample": (ROOT / "notes", ROOT / "roles"), "garden": (arguments.sets / "garden/notes", None)}
+    drafts, totals = lines_of(arguments.sets / "claims/drafts.jsonl"), defaultdict(int)
+    for vault, (notes, roles) in vaults.items():
+        with site_over(notes, arguments, roles) as (model, visitor):
+            for case in (case for case in drafts if case["vault"] == vault):
+                model.script(Reply(partial(renumbered, case["answer"])))
+                content = visitor.begin().ask(case["question"])["content"]
+                written = split_sentences(case["answer"])
+                changed = [one for one in written if plain(one) not in plain(content)]
+                kept = {token.term for token in read(plain(content), "en")}
+                facts = (token for one in changed for token in read(plain(one), "en") if token.kind in FACTS)
+                lost = [token.text for token in facts if token.term not in kept]
+                totals["in one call with every name and number"] += len(model.requests) == 1 and not lost
+                totals["unchanged"] += not changed
+                totals["sentences"] += len(written)
+                totals["sentences replaced or left out"] += len(changed)
+                if arguments.show and changed:
+                    print(f"# {case['question']} {len(model.requests)} calls, lost {lost}\n{changed}\n{content}\n")
+    print(f"{len(drafts)} drafts:", dict(totals))
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"sentences": measure_sentences, "drafts": measure_drafts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--show", action="store_true", help="print the mistakes")
+    parser.add_argument("--model", default="", help="another entailment model")
+    parser.add_argument("--rules", action="store_true", help="with the local models off")
+    given = parser.parse_args()
+    for part in given.parts or parts:
+        parts[part](given)

@@ -15,6 +15,8 @@ from msgspec import Meta, Struct
 from corpus_server.errors import AskmeError
 
 SETTINGS_FILE = "askme.toml"
+_PATH_SETTINGS = ("notes", "roles", "data", "photo", "stylesheet", "busy_calendar", "models_dir")
+_MODEL_SETTINGS = ("semantic_model", "entailment_model")  # a name or a folder
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
@@ -127,6 +129,26 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     local_models: Annotated[bool, _about("Read questions with small local models. False never downloads one.")] = True
     models_dir: Annotated[str, _about("Where those models are kept. By default, in the user's data folder.")] = ""
+    entailment_model: Annotated[
+        str, _about("A larger model for the check, trained for entailment: a Hugging Face name or a folder.")
+    ] = ""
+
+    max_output_tokens: Annotated[int, _about("The limit for one reply, thinking included.", ge=16)] = 4096
+    effort: Annotated[
+        Literal["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"],
+        _about("How hard a thinking model thinks. `default` leaves it to the provider."),
+    ] = "low"
+    context_tokens: Annotated[
+        int, _about("The model's context. By default 4,096 at Ollama's port, and else 100,000.", ge=0)
+    ] = 0
+    openai_api: Annotated[
+        Literal["auto", "responses", "chat"],
+        _about("The protocol for `openai`. `auto` is Responses for OpenAI itself, and Chat Completions elsewhere."),
+    ] = "auto"
+
+    @property
+    def words_answers(self) -> bool:
+        return self.provider != "quote" or bool(self.visitor_providers)
 
     @property
     def site_url(self) -> str:
@@ -138,21 +160,23 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return self.public_url.startswith("https:")
 
 
-def load_settings(flags: Mapping[str, object], environment: Mapping[str, str] = os.environ) -> Settings:
-    settings, chosen = _read(flags, environment)
+def load_settings(
+    flags: Mapping[str, object], environment: Mapping[str, str] = os.environ, site: Path = Path()
+) -> Settings:
+    settings, chosen = _read(flags, environment, site)
     _check_folders(settings, chosen=chosen)
     return settings
 
 
-def read_settings() -> Settings:
-    """For a command that needs no site."""
-    return _read({}, os.environ)[0]
+def read_settings(site: Path) -> Settings:
+    """For a command that needs no notes."""
+    return _read({}, os.environ, site)[0]
 
 
-def _read(flags: Mapping[str, object], environment: Mapping[str, str]) -> tuple[Settings, Container[str]]:
+def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Path) -> tuple[Settings, Container[str]]:
     values: dict[str, Any] = {}
-    sources = [(SETTINGS_FILE, _from_file()), *_from_environment(environment)]
-    for source, given in [*sources, ("A flag", {k: v for k, v in flags.items() if v is not None})]:
+    outside = [*_from_environment(environment), ("A flag", {k: v for k, v in flags.items() if v is not None})]
+    for source, given in [(SETTINGS_FILE, _from_file(site)), *outside]:
         try:
             msgspec.convert(given, Settings, strict=False)
         except msgspec.ValidationError as error:
@@ -160,7 +184,16 @@ def _read(flags: Mapping[str, object], environment: Mapping[str, str]) -> tuple[
         values |= given
     settings = msgspec.convert(values, Settings, strict=False)
     _check_together(settings)
-    return settings, values.keys()
+    return _within(site, settings, {name for _, given in outside for name in given}), values.keys()
+
+
+def _within(site: Path, settings: Settings, given_outside: Container[str]) -> Settings:
+    """The site's own paths start at its folder. Those from a flag or a variable start at the current one."""
+    models = (name for name in _MODEL_SETTINGS if (site / getattr(settings, name)).is_dir())
+    own = {name: getattr(settings, name) for name in (*_PATH_SETTINGS, *models) if name not in given_outside}
+    return msgspec.structs.replace(
+        settings, **{name: str(site / path) for name, path in own.items() if path and not path.startswith("~")}
+    )
 
 
 def _explained(error: msgspec.ValidationError) -> str:
@@ -176,9 +209,9 @@ def _explained(error: msgspec.ValidationError) -> str:
     return str(error).replace("Object contains unknown field", "unknown setting")
 
 
-def _from_file() -> dict[str, Any]:
+def _from_file(site: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads(Path(SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+        written = tomllib.loads((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
@@ -202,7 +235,7 @@ def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[st
                 value = dict(item.partition("=")[::2] for item in items)
             elif isinstance(field.default, bool):
                 value = {"on": True, "yes": True, "off": False, "no": False}.get(text.lower(), text)
-            elif field.name in ("search", "provider", "rate_limit", "log_format"):
+            elif field.name in ("search", "provider", "rate_limit", "log_format", "effort", "openai_api"):
                 value = text.lower()
             found.append((variable, {field.name: value}))
     return found
@@ -227,7 +260,9 @@ def _check_together(settings: Settings) -> None:
 
 def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
     if not Path(settings.notes).is_dir():
-        raise AskmeError(f"There is no notes folder at {settings.notes}. Pass --notes DIR, or run `askme init DIR`.")
+        raise AskmeError(
+            f"There is no notes folder at {settings.notes}. Pass --site DIR or --notes DIR, or run `askme init DIR`."
+        )
     if "roles" in chosen and not Path(settings.roles).is_dir():
         raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
     data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()

@@ -93,7 +93,7 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
             background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
-        agent = Agent(settings, library, sandbox, router, model, budget)
+        agent = Agent(settings, library, sandbox, router, meaning.models, model, budget)
         invites, conversations = Invites(database), Conversations(database)
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
         arrivals: asyncio.Queue[Item] = asyncio.Queue()

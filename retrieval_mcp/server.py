@@ -36,7 +36,13 @@ def read_arguments(name: str, arguments: object, tools: Mapping[str, type[Argume
         raise ToolError("invalid", f"The arguments do not fit {name}: {error}") from error
 
 
-def build_server(call: Call, tools: Mapping[str, type[Arguments]] = TOOLS, instructions: str = "") -> Server[Any]:
+def build_server(
+    call: Call,
+    tools: Mapping[str, type[Arguments]] = TOOLS,
+    instructions: str = "",
+    origin_of: Callable[[Context], str] | None = None,
+) -> Server[Any]:
+    """With `origin_of`, addresses are made whole, since an assistant cannot cite a relative one."""
     listed = [_describe(name, kind) for name, kind in tools.items()]
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -48,6 +54,10 @@ def build_server(call: Call, tools: Mapping[str, type[Arguments]] = TOOLS, instr
             reply = await call(context, params.name, read_arguments(params.name, params.arguments or {}, tools))
         except ToolError as error:
             reply, failed = msgspec.json.encode({"code": error.code, "detail": error.detail}), True
+        if origin_of:
+            # Within a JSON string a quotation mark is escaped, so this matches only a key and its value.
+            origin = msgspec.json.encode(origin_of(context).rstrip("/") + "/")[:-1]
+            reply = reply.replace(b'"url":"/', b'"url":' + origin)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=reply.decode())],
             structured_content=msgspec.json.decode(reply),

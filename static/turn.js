@@ -6,6 +6,7 @@ const FALLBACKS = {
   budget: "The AI has used up today's allowance, so this is quoted from the notes.",
   unsupported: "The AI's wording didn't match the notes, so they are quoted instead.",
   own_key: "Your key didn't work, so this is quoted from the notes.",
+  loading: "The site has only just started, so this is quoted from the notes.",
   changed: "The notes changed while this was being answered, so they are quoted instead.",
 };
 
@@ -73,7 +74,7 @@ export class TurnView {
     if (code === "quota" && actions.message) this.chat.propose("message");
   }
 
-  answer({ citations, nearest, abstained, uncertain, fallback, mode, recap, vote }) {
+  answer({ citations, nearest, abstained, uncertain, unchecked, cut_short, fallback, mode, recap, vote }) {
     const quoted = mode === "quote";
     const looks = { quoted, silent: abstained, near: uncertain, sure: !abstained && !uncertain };
     for (const [name, applies] of Object.entries(looks)) this.reply.classList.toggle(name, Boolean(applies));
@@ -82,7 +83,8 @@ export class TurnView {
       const attributes = { type: "button", class: "cite", "aria-expanded": "false", "aria-label": `Source ${citation.n}: ${citation.title}` };
       marker.replaceChildren(el("button", { ...attributes, onclick: (click) => this.quote(click.currentTarget, citation) }, citation.n));
     }
-    const notices = [FALLBACKS[fallback], uncertain && !quoted && "This answer is uncertain: the notes may not quite cover your question."];
+    const doubt = unchecked ? "only its names and numbers were checked against the notes. Open the sources to be sure." : "the notes may not quite cover your question.";
+    const notices = [FALLBACKS[fallback], uncertain && !quoted && `This answer is uncertain: ${doubt}`, cut_short && "The answer was cut short here."];
     this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));
     const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
     const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 from contextlib import ExitStack, closing
@@ -10,6 +11,10 @@ from scripted_model import ScriptedModel
 
 from corpus_server.access.scope import Audience
 from corpus_server.index.library import Library
+from corpus_server.inference.catalogue import ENTAILER
+from corpus_server.inference.networks import Entailer
+from corpus_server.inference.pool import InferencePool
+from corpus_server.inference.store import ModelStore
 from corpus_server.settings import Settings
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -43,6 +48,12 @@ def sample(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("sample")).serving(**MODELS) as site:
         assert site.settled() == "ready", site.log
         yield site
+
+
+@pytest.fixture(scope="session")
+def entailer():
+    with closing(InferencePool()) as pool:
+        yield Entailer(asyncio.run(ModelStore("").get(ENTAILER)), pool)
 
 
 @pytest.fixture(scope="module")

@@ -1,20 +1,26 @@
-"""A loopback server that speaks both providers' streaming protocols, and says what it is told to."""
+"""A loopback server that speaks the providers' streaming protocols, and says what it is told to.
+
+It refuses what the real servers refuse. `like` picks one whose ways differ, as their docs and bug reports give them.
+"""
 
 import json
 import re
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from provider_rules import ENCRYPTED, SIGNATURE, THOUGHT, refusal_of
 
 
 @dataclass
 class Reply:
     """In `text`, `{some words}` becomes the marker of the passage that holds those words."""
 
-    text: str = ""
+    text: str = ""  # or a function of the request
     tools: list = field(default_factory=list)  # (name, arguments)
     status: int = 200
+    error: str = "refused scripted-key"
     stop: str | None = None
     cut: bool = False
     hold: threading.Event | None = None  # waited for after the text
@@ -25,6 +31,16 @@ def text_of(value):
     if isinstance(value, dict):
         return "\n".join(map(text_of, value.values()))
     return "\n".join(map(text_of, value)) if isinstance(value, list) else str(value)
+
+
+def system_of(request):
+    if "system" in request:
+        return request["system"][0]["text"]
+    return request.get("instructions") or request["messages"][0]["content"]
+
+
+def messages_of(request):
+    return [message for message in request.get("input") or request["messages"] if message.get("role") != "system"]
 
 
 def passages(request):
@@ -41,14 +57,16 @@ class ScriptedModel(ThreadingHTTPServer):
         self.script()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-    def script(self, *replies):
+    def script(self, *replies, like=""):
         """The last reply is repeated."""
         self.replies = [Reply(reply) if isinstance(reply, str) else reply for reply in replies or ["Hello."]]
-        self.requests, self.headers = [], []
+        self.like = like
+        self.requests, self.headers, self.refusals = [], [], []
         self.abandoned = threading.Event()
 
     def environment(self, provider="anthropic"):
-        return {"PROVIDER": provider, "BASE_URL": self.url, "API_KEY": "scripted-key", "MODEL": "scripted"}
+        chosen = {"PROVIDER": "openai", "OPENAI_API": provider} if provider == "responses" else {"PROVIDER": provider}
+        return chosen | {"BASE_URL": self.url, "API_KEY": "scripted-key", "MODEL": "scripted"}
 
     def close(self):
         self.shutdown()
@@ -64,24 +82,38 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        protocol = self.path.rpartition("/")[2]
+        if refusal := refusal_of(protocol, model.like, request):
+            model.refusals.append(refusal)
+            return self.fail(400, refusal)
         reply = model.replies.pop(0) if len(model.replies) > 1 else model.replies[0]
         abandoned = model.abandoned
         model.requests.append(request)
         model.headers.append({name.lower(): value for name, value in self.headers.items()})
-        self.send_response(reply.status)
-        self.send_header("content-type", "text/event-stream" if reply.status == 200 else "application/json")
-        self.send_header("retry-after", "3600")
-        self.end_headers()
         if reply.status != 200:
-            self.wfile.write(json.dumps({"error": {"type": "error", "message": "refused scripted-key"}}).encode())
-            return
+            return self.fail(reply.status, reply.error)
+        self.begin(200, "text/event-stream")
         shown = passages(request)
-        text = re.sub(r"\{(.+?)\}", lambda m: f"[{next(n for n in shown if m[1] in shown[n])}]", reply.text)
+        if callable(reply.text):
+            text = reply.text(request)
+        else:
+            text = re.sub(r"\{(.+?)\}", lambda m: f"[{next(n for n in shown if m[1] in shown[n])}]", reply.text)
         pieces = [text[start : start + 12] for start in range(0, len(text), 12)]
         try:
-            (self.anthropic if self.path.endswith("/messages") else self.openai)(reply, pieces)
+            {"messages": self.anthropic, "completions": self.chat, "responses": self.openai}[protocol](reply, pieces)
         except OSError:
             abandoned.set()
+        return None
+
+    def begin(self, status, kind):
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("retry-after", "3600")
+        self.end_headers()
+
+    def fail(self, status, message):
+        self.begin(status, "application/json")
+        self.wfile.write(json.dumps({"error": {"type": "error", "message": message}}).encode())
 
     def send(self, data):
         name = f"event: {data['type']}\n" if "type" in data else ""
@@ -98,7 +130,12 @@ class Handler(BaseHTTPRequestHandler):
         usage = {"input_tokens": 90, "cache_read_input_tokens": 10, "output_tokens": 1}
         message = {"id": "m", "type": "message", "role": "assistant", "model": "scripted", "content": []}
         self.send({"type": "message_start", "message": {**message, "usage": usage}})
-        blocks = [({"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces])]
+        thinking = [
+            {"type": "thinking_delta", "thinking": THOUGHT},
+            {"type": "signature_delta", "signature": SIGNATURE},
+        ]
+        blocks = [({"type": "thinking", "thinking": "", "signature": ""}, thinking)]
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces]))
         for number, (name, arguments) in enumerate(reply.tools):
             delta = {"type": "input_json_delta", "partial_json": as_json(arguments)}
             blocks.append(({"type": "tool_use", "id": f"call{number}", "name": name, "input": {}}, [delta]))
@@ -114,17 +151,57 @@ class Handler(BaseHTTPRequestHandler):
             self.send({"type": "message_stop"})
 
     def openai(self, reply, pieces):
+        for piece in pieces:
+            self.send({"type": "response.output_text.delta", "delta": piece})
+        self.pause(reply)
+        text = {"type": "output_text", "text": "".join(pieces), "annotations": []}
+        output = [
+            {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": ENCRYPTED},
+            {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]},
+            *(
+                {
+                    "type": "function_call",
+                    "id": f"fc_{n}",
+                    "call_id": f"call{n}",
+                    "name": name,
+                    "arguments": as_json(given),
+                }
+                for n, (name, given) in enumerate(reply.tools)
+            ),
+        ]
+        reason = {"refusal": "content_filter", "max_tokens": "max_output_tokens"}.get(reply.stop)
+        status = "incomplete" if reason else "completed"
+        response = {"status": status, "output": output, "incomplete_details": reason and {"reason": reason}}
+        if not reply.cut:
+            usage = {"input_tokens": 100, "output_tokens": 20}
+            self.send({"type": f"response.{status}", "response": response | {"usage": usage}})
+
+    def chat(self, reply, pieces):
+        like = self.server.like
+
         def chunk(delta, finish=None):
             self.send({"id": "c", "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+            if like == "azure":
+                self.send({"id": "", "choices": [{"index": 0, "finish_reason": None, "content_filter_results": {}}]})
 
+        if like == "deepseek":
+            chunk({"reasoning_content": THOUGHT[:5]})
+            chunk({"reasoning_content": THOUGHT[5:]})
         for piece in pieces:
             chunk({"content": piece})
         for number, (name, arguments) in enumerate(reply.tools):
-            chunk({"tool_calls": [{"index": number, "id": f"call{number}", "function": {"name": name}}]})
-            chunk({"tool_calls": [{"index": number, "function": {"arguments": as_json(arguments)}}]})
+            if like == "gemini":
+                signed = {} if number else {"extra_content": {"google": {"thought_signature": SIGNATURE}}}
+                chunk(
+                    {"tool_calls": [{"id": "", "function": {"name": name, "arguments": as_json(arguments)}, **signed}]}
+                )
+                reply = replace(reply, stop="stop")
+            else:
+                chunk({"tool_calls": [{"index": number, "id": f"call{number}", "function": {"name": name}}]})
+                chunk({"tool_calls": [{"index": number, "function": {"arguments": as_json(arguments)}}]})
         self.pause(reply)
         if not reply.cut:
-            stops = {"refusal": "content_filter", "max_tokens": "length"}
+            stops = {"refusal": "content_filter", "max_tokens": "length", "stop": "stop"}
             chunk({}, stops.get(reply.stop) or ("tool_calls" if reply.tools else "stop"))
             self.send({"id": "c", "choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
             self.wfile.write(b"data: [DONE]\n\n")

@@ -1,4 +1,4 @@
-"""The loop, through both real SDKs, against a scripted model."""
+"""The loop, through both real SDKs and all three protocols, against a scripted model."""
 
 import json
 import re
@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import Site, eventually, write
-from scripted_model import Reply, passages, text_of
+from harness import MODELS, Site, eventually, write
+from scripted_model import Reply, messages_of, passages, system_of, text_of
 
 DATA = Path(__file__).parent / "data"
 NOTES = {
@@ -28,10 +28,10 @@ BUILT = "I built Lantern in 2019 {built Lantern}."
 ASKED = "When did you build Lantern?"
 
 
-@pytest.fixture(scope="module", params=["anthropic", "openai"])
+@pytest.fixture(scope="module", params=["anthropic", "openai", "responses"])
 def site(request, tmp_path_factory, model):
     with Site(tmp_path_factory.mktemp("site"), NOTES, ROLES).serving(
-        **model.environment(request.param), TURN_SECONDS=4
+        **model.environment(request.param), **MODELS, TURN_SECONDS=4
     ) as site:
         site.provider = request.param
         yield site
@@ -68,11 +68,8 @@ def test_the_assembled_prompt_is_pinned(site, model):
     model.script(BUILT)
     site.visitor().ask(ASKED)
     request = model.requests[0]
-    system = [block["text"] for block in request.get("system", [])]
-    assert (
-        "\n=====\n".join([*system, *(m["content"] for m in request["messages"])]) + "\n"
-        == (DATA / "prompt.txt").read_text()
-    )
+    texts = [system_of(request), *(message["content"] for message in messages_of(request))]
+    assert "\n=====\n".join(texts) + "\n" == (DATA / "prompt.txt").read_text()
     trace = last_trace(site)
     assert [
         part.partition("@")[0] for part in trace["prompt_parts"]
@@ -83,9 +80,9 @@ def test_the_assembled_prompt_is_pinned(site, model):
 def test_the_prefix_is_the_same_for_every_question_and_marked_for_caching(site, model):
     model.script("My notes don't say.")
     answers = [site.visitor().ask(question) for question in (ASKED, "Do you fly?")]
-    first, second = ((request["tools"], request.get("system") or request["messages"][0]) for request in model.requests)
+    first, second = ((request["tools"], system_of(request)) for request in model.requests)
     assert first == second
-    assert site.provider == "openai" or first[1][0]["cache_control"] == {"type": "ephemeral"}
+    assert site.provider != "anthropic" or model.requests[0]["system"][0]["cache_control"] == {"type": "ephemeral"}
     assert [(answer["abstained"], answer["mode"]) for answer in answers] == [(True, "model")] * 2
 
 
@@ -113,7 +110,7 @@ def test_it_can_ask_the_visitor(site, model):
     assert (name, data["options"], data["requires_input"]) == ("question", ["Lantern", "Tidewatch"], True)
 
 
-def test_a_failed_draft_gets_one_review_with_no_tools(site, model):
+def test_a_draft_of_which_nothing_can_be_kept_gets_one_review_with_no_tools(site, model):
     model.script("I built Lantern in 2017 {built Lantern}.</draft>", BUILT)
     events = site.visitor().events(ASKED)
     assert events[-1][2]["content"] == "I built Lantern in 2019 [1]."
@@ -142,11 +139,14 @@ def test_misbehaviour_never_reaches_the_visitor(site, model, case):
     [
         (Reply(status=401), "401: the key was refused"),
         (Reply(status=429), "429: rate limited"),
+        (Reply(status=429, error="insufficient_quota"), "quota or credit is used up"),
+        (Reply(status=400, error="Your credit balance is too low"), "quota or credit is used up"),
+        (Reply(status=400, error="Bad key scripted-key"), "Bad key"),
         (Reply(status=529), "overloaded"),
         (Reply(hold=threading.Event()), "within 4 s"),
         (Reply("I built", cut=True), "cut"),
         (Reply(stop="refusal"), "refusal|content_filter"),
-        (Reply(tools=[("corpus_read", {"path": "boat"})], stop="max_tokens"), "max_tokens|length"),
+        (Reply(tools=[("corpus_read", {"path": "boat"})], stop="max_tokens"), "max_output_tokens"),
         (Reply(tools=[("ask_visitor", '{"question": ]')]), "malformed|failed"),
         (Reply(), "empty"),
     ],
@@ -165,8 +165,8 @@ def test_a_follow_up_retrieves_with_the_conversation(site, model):
     visitor = site.visitor()
     visitor.ask("When did you launch Tidewatch?")
     visitor.ask("and before that?")
-    assert "I built Lantern in 2019" in text_of(model.requests[1]["messages"][-1])
-    assert model.requests[1]["messages"][-2] == {"role": "assistant", "content": "I launched Tidewatch in 2022."}
+    assert "I built Lantern in 2019" in text_of(messages_of(model.requests[1])[-1])
+    assert messages_of(model.requests[1])[-2] == {"role": "assistant", "content": "I launched Tidewatch in 2022."}
 
 
 def test_an_invite_speaks_in_its_snapshots_voice(site, model):

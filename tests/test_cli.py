@@ -6,8 +6,11 @@ import subprocess
 import sys
 import zipfile
 
+import click
 import pytest
 from harness import ROOT, Site, write
+
+from corpus_server.cli import askme
 
 
 @pytest.mark.parametrize(
@@ -105,11 +108,11 @@ def test_a_wheel_carries_all_that_it_needs(tmp_path):
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed"), "ASKME_SEARCH": "sqlite"}
 
-    def askme(*arguments, cwd):
+    def installed(*arguments, cwd):
         return subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=cwd, env=environment)
 
-    askme("init", "site", cwd=tmp_path)
-    assert json.loads(askme("ask", "What is Lantern?", "--json", cwd=tmp_path / "site"))["citations"]
+    installed("init", "site", cwd=tmp_path)
+    assert json.loads(installed("ask", "What is Lantern?", "--json", cwd=tmp_path / "site"))["citations"]
 
 
 def test_a_site_with_no_roles_folder_shows_only_what_is_published(tmp_path):
@@ -117,3 +120,29 @@ def test_a_site_with_no_roles_folder_shows_only_what_is_published(tmp_path):
     shutil.rmtree(site.roles)
     assert "public sees 1 of 2" in site.run("check").stdout
     assert "no roles folder" in site.run("check", "--roles", "roles").stderr
+
+
+def test_every_command_can_be_pointed_at_a_site_from_elsewhere(tmp_path):
+    site = Site(tmp_path / "site", {"a.md": "I keep bees."})
+    write(tmp_path, {"site/askme.toml": 'photo = "me.png"', "site/me.png": "", "other/b.md": "B.", "other/c.md": "C."})
+    site.folder = tmp_path
+    assert "bees" in site.json("ask", "Do you keep bees?", "--site", "site")["content"]
+    assert "public sees 2 of 2" in site.run("check", "--site", "site", "--notes", "other").stdout
+    assert not (tmp_path / ".askme").exists()
+    commands = [*askme.commands.values(), *askme.commands["invite"].commands.values()]
+    lacking = [one.name for one in commands if not any("--site" in flag.opts for flag in one.params)]
+    assert all(isinstance(askme.commands[name], click.Group) for name in lacking)
+
+
+def test_an_assistant_gets_whole_addresses_and_can_present_an_invite_in_the_path(sample):
+    def search(path, query):
+        call = {"name": "corpus_search", "arguments": {"query": query}}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        return sample.visitor().post(path, json=message, headers={"Accept": "application/json, text/event-stream"})
+
+    invite = sample.invite()
+    hits = search(f"/i/{invite['token']}/mcp", "notice period").json()["result"]["structuredContent"]["hits"]
+    assert hits[0]["url"] == f"{sample.url}/wiki/career/availability"
+    assert "career/availability" not in search("/mcp", "notice period").text
+    sample.run("invite", "revoke", invite["id"])
+    assert search(f"/i/{invite['token']}/mcp", "notice period").status_code == 401

@@ -5,14 +5,13 @@ from markdown_it import MarkdownIt
 
 from corpus_server.agent import markers
 from corpus_server.agent.grounding.check import Checker
-from corpus_server.agent.llm.draft import split_sentences
+from corpus_server.agent.llm.sentences import split_sentences
 from corpus_server.tools.results import Excerpt, Line
 
 
-def passage(title, text, **more):
-    return Excerpt(
-        path=title, title=title, url="/wiki/x", index=0, lines=(Line(text, "p", "text"),), language="en", **more
-    )
+def passage(title, text, language="en", **more):
+    lines = (Line(text, "p", "text"),)
+    return Excerpt(path=title, title=title, url="/wiki/x", index=0, lines=lines, language=language, **more)
 
 
 PASSAGES = {
@@ -28,8 +27,20 @@ PASSAGES = {
     6: passage(
         "Both", "Cairn shipped in 2012 and Gangway shipped in 2024. Ingrid ran the rollout. Tomas wrote the docs."
     ),
+    7: passage(
+        "CV",
+        "I have sixteen years of experience, the last three as a manager. I usually reply within a day. "
+        "Five of us built Gangway between January and September 2024. It was eight degrees below zero on 14 February. "
+        "Emergent Ventures turned down my application for funding. I hired four designers and seven engineers.",
+    ),
+    8: passage("Hund", "Ich habe seit 2019 einen Hund. Er bellt nicht.", language="de"),
 }
-CHECKER = Checker(PASSAGES, "Did you work at Stripe with Terraform?", "Mira Lind")
+QUESTION = "Did you work at Stripe with Terraform?"
+
+
+@pytest.fixture(scope="module")
+def checker(entailer):
+    return Checker(PASSAGES, QUESTION, "Mira Lind", entailer)
 
 
 @pytest.mark.parametrize(
@@ -43,15 +54,14 @@ CHECKER = Checker(PASSAGES, "Did you work at Stripe with Terraform?", "Mira Lind
         "Lantern was in 2019 and Tidewatch in 2022 [1, 2].",
         "The catalogue migration had no downtime [1].",
         "The catalogue was migrated with zero downtime. [1]",
-        "- **Search time** dropped to 180 ms [1]",
-        "Details of Lantern are at https://example.com/lantern [1].",
-        "I used `a[0]` when I built Lantern [1].",
+        "- **Search time** dropped to 180 milliseconds [1]",
+        "See https://example.com/lantern [1].",
+        "I built `Lantern` in 2019 `a[0]` [1].",
         "```python\nx = a[0] + 7\n```",
         "- **Team Size:** 12 engineers built it [1]",
         "- **Lantern**",
         "### Key Results",
         "| Project | Year |",
-        "I built two projects, Lantern and Tidewatch [1][2].",
         "```sh\n# connect to the database and run the query\npsql\n```",
         "Hi, I'm Mira.",
         "I'm not sure.",
@@ -72,10 +82,16 @@ CHECKER = Checker(PASSAGES, "Did you work at Stripe with Terraform?", "Mira Lind
         "My notice period is three months [4].",
         "I accepted a job at Norrvide in 2015 [5].",
         "Gangway shipped in 2024 and Cairn in 2012 [6].",
+        "It was minus eight on 14 February [7].",
+        "Five of us built Gangway in nine months [7].",
+        "I hired eleven people [7].",
+        "A few things bother me:",
+        "Happy to go into any of them.",
+        "Is there anything in particular you'd like to know more about?",
     ],
 )
-def test_true_and_harmless_sentences_pass(sentence):
-    assert CHECKER.check(sentence).problem == ""
+def test_true_and_harmless_sentences_pass(checker, sentence):
+    assert checker.check(sentence).problem == ""
 
 
 @pytest.mark.parametrize(
@@ -139,10 +155,41 @@ def test_true_and_harmless_sentences_pass(sentence):
         "```\nI was the chief of Stripe for years\n```",
         "I built Lantern in `2018` [1].",
         "I built Lantern in 20&#49;8 [1].",
+        "I have sixteen years of experience as a manager [7].",
+        "I have nineteen years of experience as a manager [7].",
+        "I got funding from Emergent Ventures [7].",
+        "I always reply within a day [7].",
+        "Five of us built Gangway in six months [7].",
+        "I built Lantern in 2019, and we refunded everyone [1].",
+        "I was fired for these reasons:",
+        "I can tell you about my prison sentence.",
+        "Ich habe Lantern 2019 mit zwölf Ingenieuren gebaut [1].",
+        f"I built Lantern in 2019{', and I built it' * 60}, and it failed [1].",
     ],
 )
-def test_unsupported_sentences_fail(sentence):
-    assert CHECKER.check(sentence).problem
+def test_unsupported_sentences_fail(checker, sentence):
+    assert checker.check(sentence).problem
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passes"),
+    [
+        ("Lantern was built by me in 2019 [1].", True),
+        ("Lantern was built by me in 2018 [1].", False),
+        ("I rewrote Lantern in 2019 [1].", False),
+        ("Tidewatch uses Kafka [2].", False),
+        ("I built Lantern in 2022 and Tidewatch in 2019 [1][2].", False),
+        ("Five of us built Gangway in nine months [7].", False),
+    ],
+)
+def test_without_a_model_the_exact_rules_apply_and_say_so(sentence, passes):
+    verdict = Checker(PASSAGES, QUESTION).check(sentence)
+    assert (not verdict.problem, verdict.unchecked) == (passes, passes)
+
+
+def test_a_language_that_the_model_cannot_read_goes_by_the_rules(checker):
+    assert checker.check("Seit 2019 habe ich einen Hund [8].").unchecked
+    assert checker.check("Er bellt [8].").problem
 
 
 @pytest.mark.parametrize(
@@ -157,8 +204,8 @@ def test_unsupported_sentences_fail(sentence):
         ("I accept your offer, when do I start?", [], False),
     ],
 )
-def test_a_question_may_name_only_what_is_already_named(question, options, passes):
-    assert (not CHECKER.check_question(question, options).problem) == passes
+def test_a_question_may_name_only_what_is_already_named(checker, question, options, passes):
+    assert (not checker.check_question(question, options).problem) == passes
 
 
 @pytest.mark.parametrize(

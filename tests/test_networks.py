@@ -42,3 +42,8 @@ def test_a_text_past_the_limit_is_cut_and_what_is_cut_off_holds_no_answer(networ
     (scores,) = networks.reader.read(QUESTION * 50, [[LONG * 5, FLAT]])
     assert scores[1] < scores[0]
     assert networks.reranker.score(QUESTION * 50, [LONG * 5]) == networks.reranker.score(QUESTION * 50, [LONG * 6])
+
+
+def test_the_entailer_matches_its_reference(entailer):
+    claims = ["Zoë lived in Tromsø.", "Zoë never lived in Tromsø.", "Zoë likes ferries."]
+    assert [entailer.entails(f"Zoë: {LONG}", claim) for claim in claims] == pytest.approx([5.5, -9.4, -2.8], abs=0.8)

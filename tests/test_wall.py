@@ -92,7 +92,9 @@ def requests_to(paths, conversation, turn):
         "Memory": [{"looking_for": "common harbour"}],
         "Vote": [{"vote": 1}],
     }
-    assert [handler.paths for handler in ROUTES if not hasattr(handler, "http_methods")] == [{"/mcp"}]
+    assert [handler.paths for handler in ROUTES if not hasattr(handler, "http_methods")] == [
+        {"/mcp", "/i/{invite_token:str}/mcp"}
+    ]
     routes = [(method, handler) for handler in ROUTES for method in getattr(handler, "http_methods", ())]
     # What ends the conversation goes last.
     for method, handler in sorted(routes, key=lambda route: ["GET", "HEAD", "PUT", "POST", "DELETE"].index(route[0])):

@@ -16,20 +16,23 @@ from corpus_server.agent.intents import listings, reaching_out, recap, small_tal
 from corpus_server.agent.intents.routing import Intent, Router
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError
 from corpus_server.agent.llm.loop import ModelTurn, UnsupportedError, WithdrawnError
-from corpus_server.agent.llm.metering import metered_reply
+from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.llm.prompt import summary_prompt
-from corpus_server.agent.llm.providers import connect
-from corpus_server.agent.llm.providers.base import Model, ModelError
+from corpus_server.agent.llm.providers import open_visitors_model
+from corpus_server.agent.llm.providers.base import Model
+from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
 from corpus_server.index.library import Library
+from corpus_server.inference.models import LocalModels
 from corpus_server.settings import Settings
 from corpus_server.tools.results import SearchResult
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.cards import HITS
 
 log = logging.getLogger(__name__)
+MAX_SUMMARY_CHARACTERS = 1000
 _tracer = tracing.get_tracer("askme")
 
 
@@ -48,6 +51,7 @@ class Agent:
         library: Library,
         sandbox: Sandbox,
         router: Router,
+        local: LocalModels,
         model: Model | None,
         budget: Budget,
     ) -> None:
@@ -55,6 +59,7 @@ class Agent:
         self._library = library
         self._sandbox = sandbox
         self._router = router
+        self._local = local
         self._model = model
         self._budget = budget
 
@@ -64,26 +69,28 @@ class Agent:
         with _tracer.start_as_current_span("turn", attributes={"askme.role": scope.role.name}):
             turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), emit, trace)
             if not (answer := await self._without_wording(turn)):
-                if request.own_key:
+                waiting = self._local.awaits_entailer and bool(request.own_key or self._model)
+                if request.own_key and not waiting:
                     return await self._with_own_key(request.own_key, turn)
-                if self._model:
+                if self._model and not waiting:
                     return await self._with_model(self._model, turn)
-                answer = await self._quote(turn)
+                answer = replace(await self._quote(turn), fallback="loading" if waiting else None)
             emit(Text(answer.content))
             return answer
 
     async def summarise(self, text: str, role: str) -> str:
         """For the owner's inbox, never for a visitor. Empty if no model can."""
-        pieces: list[str] = []
-        if self._model:
-            try:
-                async with asyncio.timeout(self._settings.turn_seconds):
-                    session = self._model.open(summary_prompt(text), {})
-                    await metered_reply(session, pieces.append, self._budget, role, Trace(), text)
-            except Exception as error:
-                log.info("A message has no summary: %s", type(error).__name__)
-                return ""
-        return " ".join("".join(pieces).split())[:1000]
+        if not self._model:
+            return ""
+        meter = Meter(self._model, self._budget, role, Trace(), text)
+        try:
+            async with asyncio.timeout(self._settings.turn_seconds):
+                reply = meter.reply(self._model.open(summary_prompt(text[-self._model.room // 4 :]), {}))
+                summary = "".join([piece async for piece in reply if isinstance(piece, str)])
+        except Exception as error:
+            log.info("A message has no summary: %s", type(error).__name__)
+            return ""
+        return " ".join(summary.split())[:MAX_SUMMARY_CHARACTERS]
 
     def _understood(self, request: Request) -> tuple[Scope, Request, Intent]:
         scope = self._library.scope(request.audience)
@@ -113,7 +120,7 @@ class Agent:
 
     async def _with_own_key(self, own_key: OwnKey, turn: _Turn) -> Answer | Question:
         chosen = self._settings.visitor_providers[own_key.provider]
-        model = await asyncio.to_thread(connect, chosen.provider, chosen.model, own_key.key, chosen.base_url)
+        model = await asyncio.to_thread(open_visitors_model, self._settings, chosen, own_key.key)
         try:
             return await self._with_model(model, turn)
         finally:
@@ -124,18 +131,25 @@ class Agent:
         scope = partial(self._library.scope, request.audience)
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, scope()), _search(turn))
         turn.emit(Progress("write", "Writing"))
-        budget = None if request.own_key else self._budget
+        meter = Meter(model, None if request.own_key else self._budget, request.audience.role, trace, request.question)
+        wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit)
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
-                return await ModelTurn(model, budget, request, turn.tools, scope, turn.emit, trace).run(pinned, found)
+                return await wording.run(pinned, found)
         except Exception as error:  # a cut or garbled stream surfaces as any kind
             reason, cause = _why_quoted(error, self._settings.turn_seconds)
         if request.own_key and reason == "provider":
             reason, cause = "own_key", "a visitor's own key did not work"
         log.warning("Answered by quoting: %s", cause)
-        if trace.paths <= scope().collection.notes.keys():
-            return replace(await self._quote(turn, found), fallback=reason)
-        return replace(await self._quote(replace(turn, request=replace(request, history=()))), fallback=reason)
+        trace.failure = cause
+        if not trace.paths <= scope().collection.notes.keys():
+            return replace(await self._quote(replace(turn, request=replace(request, history=()))), fallback=reason)
+        answer = await self._quote(turn, found)
+        # The model may have found what the search alone did not.
+        cited = await asyncio.to_thread(wording.quotations, found)
+        if cited and (answer.abstained or answer.uncertain or (reason == "unsupported" and not cited.uncertain)):
+            answer = cited
+        return replace(answer, fallback=reason)
 
     async def _quote(self, turn: _Turn, found: SearchResult | None = None) -> Answer:
         if turn.intent in small_talk.REPLIES:

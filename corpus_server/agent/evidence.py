@@ -18,11 +18,13 @@ class Evidence:
         self.passages: dict[int, Excerpt] = {}
         self._numbers: dict[tuple[str, str], int] = {}
         self._trace = trace
+        self._batches: list[list[Excerpt]] = []
 
     def add(self, excerpts: Iterable[Excerpt]) -> list[int]:
         """The numbers of those that are new."""
         new = []
-        for excerpt in excerpts:
+        self._batches.append(list(excerpts))
+        for excerpt in self._batches[-1]:
             if (excerpt.path, excerpt.text) not in self._numbers:
                 n = self._numbers[excerpt.path, excerpt.text] = len(self.passages) + 1
                 self.passages[n] = excerpt
@@ -30,14 +32,18 @@ class Evidence:
                 new.append(n)
         return new
 
+    def freshest_first(self) -> list[Excerpt]:
+        """For a context that cannot hold them all: what the model last asked for is what it lacked."""
+        return [excerpt for batch in reversed(self._batches) for excerpt in batch]
+
     def number_of(self, excerpt: Excerpt) -> int:
         return self._numbers[excerpt.path, excerpt.text]
 
     def render(self, numbers: Iterable[int]) -> str:
-        return "\n".join(_tag(n, self.passages[n]) for n in numbers)
+        return "\n".join(as_tag(n, self.passages[n]) for n in numbers)
 
 
-def _tag(n: int, excerpt: Excerpt) -> str:
+def as_tag(n: int, excerpt: Excerpt) -> str:
     attributes = {
         "n": str(n),
         "path": excerpt.path,
@@ -64,9 +70,12 @@ class Citations:
         self._evidence = evidence
         self._claims: dict[int, list[str]] = {}
 
-    def renumber(self, sentence: str) -> str:
-        for n in markers.cited(sentence):
+    def note(self, numbers: Iterable[int], sentence: str) -> None:
+        for n in numbers:
             self._claims.setdefault(n, []).append(markers.without_markers(sentence))
+
+    def renumber(self, sentence: str) -> str:
+        self.note(markers.cited(sentence), sentence)
         order = list(self._claims)
         return markers.rewrite(sentence, lambda n: f"[{order.index(n) + 1}]")
 

@@ -10,7 +10,7 @@ from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
 
 HITS = 8
-PASSAGES = 10
+PASSAGES = 12
 MAX_PINNED_NOTES = 8
 REMEMBERED_TURNS = 3
 

@@ -9,7 +9,7 @@ from corpus_server.access.scope import Audience
 from corpus_server.settings import Action
 
 MAX_QUESTION_CHARACTERS = 12_000
-UNCERTAIN_BELOW = 0.7
+UNCERTAIN_BELOW, JUST_UNCERTAIN = 0.7, 0.69
 
 
 class Citation(Struct, frozen=True):
@@ -85,6 +85,8 @@ class Answer(Struct, frozen=True):
     recap: bool = False
     borrows: bool = False  # some of its words may come from notes that it does not cite
     proposes: Action | None = None
+    unchecked: bool = False  # no entailment model read its wording, so the exact rules alone passed it
+    cut_short: bool = False  # the model reached its limit, and these are the sentences before that
 
     @property
     def uncertain(self) -> bool:
@@ -109,9 +111,11 @@ class Usage(Struct):
 class Verdict(Struct, frozen=True):
     sentence: str
     problem: str = ""  # empty if it passed
-    support: float = 1.0  # the share of its content that its passages hold
+    support: float = 1.0  # the entailment model's chance that its passages say it
     disclaims: bool = False  # it says that the notes are silent
     borrows: bool = False  # it may use words of passages that it does not cite
+    claims: bool = True  # false for a courtesy, a lead-in or the like
+    unchecked: bool = False  # no entailment model read it
 
 
 class ToolUse(Struct, frozen=True):
@@ -139,3 +143,4 @@ class Trace(Struct):
     evidence: list[Shown] = []
     verdicts: list[Verdict] = []
     paths: set[str] = set()  # every note that a tool gave this turn anything of
+    failure: str = ""  # why a site with a model quoted instead

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -20,18 +21,27 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+site_flag = click.option(
+    "--site",
+    metavar="DIR",
+    default=".",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The site's folder, if it is not the current one.",
+)
 search_flag = click.option("--search", type=click.Choice(["auto", "meilisearch", "sqlite"]), help="The search engine.")
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the folder flags, and passes the command its Settings in place of every flag that is one."""
 
+    @site_flag
     @click.option("--notes", metavar="DIR", help="The notes folder.")
     @click.option("--roles", metavar="DIR", help="The folder of role files.")
     @click.option("--data", metavar="DIR", help="The folder for stored data.")
     @wraps(command)
-    def run(**flags: Any) -> None:
-        settings = load_settings({name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags})
+    def run(site: Path, **flags: Any) -> None:
+        given = {name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags}
+        settings = load_settings(given, site=site)
         telemetry.start(settings)
         command(settings, **flags)
 

@@ -1,6 +1,5 @@
 """`askme doctor`: tries each part for real, and says how to mend it."""
 
-import asyncio
 import os
 import shutil
 import sys
@@ -96,18 +95,24 @@ def _sandbox(settings: Settings) -> str:
     return mechanism
 
 
-def _models(settings: Settings) -> str:
+def _lacking_models(settings: Settings) -> list[str]:
     from corpus_server.inference.catalogue import wanted_by
+    from corpus_server.inference.store import ModelStore
+
+    return [source.name for source in wanted_by(settings) if not ModelStore(settings.models_dir).has(source)]
+
+
+def _models(settings: Settings) -> str:
     from corpus_server.inference.models import LocalModels
     from corpus_server.inference.store import ModelStore
 
     if not settings.local_models:
         return "off, so answers go by words alone. Unset local_models for better ones."
     store = ModelStore(settings.models_dir)
-    if lacking := [source.name for source in wanted_by(settings) if not store.has(source)]:
+    if lacking := _lacking_models(settings):
         raise AskmeError(
             f"{', '.join(lacking)}: missing or damaged in {store.folder}. Until `askme setup models` or the server "
-            "has fetched them, answers go by words alone."
+            "has fetched them, answers are less exact."
         )
     with closing(LocalModels(settings)) as models:
         run(models.load())
@@ -117,24 +122,10 @@ def _models(settings: Settings) -> str:
 
 
 def _provider(settings: Settings) -> str:
-    from corpus_server.agent.llm.providers import open_model
-    from corpus_server.agent.llm.providers.base import Message, Model, ModelError, Prompt
-    from corpus_server.agent.turn import Usage
+    """One real turn, over two made-up notes, so that nothing of the owner's is sent."""
+    from corpus_server.cli.trial_turn import trial_turn
 
-    async def call(model: Model) -> None:
-        try:
-            async with asyncio.timeout(settings.turn_seconds):
-                await model.open(Prompt("Reply with one word.", (Message("user", "Ready?"),)), {}).reply(
-                    lambda text: None, Usage()
-                )
-        finally:
-            await model.close()
-
-    if not (model := open_model(settings)):
+    if settings.provider == "quote":
         return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
-    try:
-        run(call(model))
-    except Exception as error:
-        cause = error if isinstance(error, ModelError) else type(error).__name__
-        raise AskmeError(f"{cause}. Check ASKME_API_KEY, ASKME_MODEL and ASKME_BASE_URL.") from error
-    return f"{settings.provider} answers"
+    fetched = not _lacking_models(settings)
+    return f"{settings.provider} {run(trial_turn(replace(settings, local_models=settings.local_models and fetched)))}"

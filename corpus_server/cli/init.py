@@ -42,7 +42,8 @@ _ROLES = (
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path), required=False)
+@click.option("--site", metavar="DIR", type=click.Path(path_type=Path), help="The same as DIR.")
 @click.option(
     "--notes",
     metavar="VAULT",
@@ -51,8 +52,10 @@ _ROLES = (
 )
 @click.option("--roles", metavar="DIR", type=click.Path(path_type=Path), help="Where to write the role files.")
 @click.option("--data", metavar="DIR", type=click.Path(path_type=Path), help="Where to keep stored data.")
-def init(folder: Path, notes: Path | None, roles: Path | None, data: Path | None) -> None:
+def init(folder: Path | None, site: Path | None, notes: Path | None, roles: Path | None, data: Path | None) -> None:
     """Make a site: the sample, or one for your own vault with nothing public yet."""
+    if not (folder := folder or site):
+        raise click.UsageError("Name the site's folder: askme init DIR")
     if notes and not notes.is_dir():
         raise AskmeError(f"There is no notes folder at {notes}.")
     if notes and folder.resolve().is_relative_to(notes.resolve()):

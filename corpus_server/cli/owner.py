@@ -112,10 +112,12 @@ def mcp(settings: Settings) -> None:
 
     async def serve() -> None:
         async with (
-            open_site(replace(settings, provider="quote"), watch=True, beside_server=True) as site,
+            open_site(
+                replace(settings, provider="quote", visitor_providers={}), watch=True, beside_server=True
+            ) as site,
             stdio_server() as (incoming, outgoing),
         ):
-            server = for_owner(site, lambda _: "askme mcp")
+            server = for_owner(site, lambda _: "askme mcp", lambda _: settings.site_url)
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     run(serve())

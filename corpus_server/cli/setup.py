@@ -9,9 +9,9 @@ import click
 
 from corpus_server.bundled import installed
 from corpus_server.cli import telemetry
-from corpus_server.cli.common import run, say
+from corpus_server.cli.common import run, say, site_flag
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import wanted_by
+from corpus_server.inference.catalogue import entailer_for, wanted_by
 from corpus_server.inference.store import ModelStore
 from corpus_server.settings import Settings, read_settings
 
@@ -20,14 +20,15 @@ MEILISEARCH = "meilisearch=1.5.1"
 
 @click.command()
 @click.argument("what", type=click.Choice(["models", "meilisearch", "diagrams"]))
+@site_flag
 @click.option("--notes", hidden=True, expose_value=False)
 @click.option("--roles", hidden=True, expose_value=False)
 @click.option("--data", hidden=True, expose_value=False)
-def setup(what: str) -> None:
+def setup(what: str, site: Path) -> None:
     """Install the local models, Meilisearch, or the packages that draw Mermaid and TikZ diagrams."""
     folder = installed(what)
     if what == "models":
-        folder = run(_models(read_settings()))
+        folder = run(_models(read_settings(site)))
     else:
         (_meilisearch if what == "meilisearch" else _diagrams)(folder)
     say(f"Installed in {folder}. `askme serve` uses it from its next start.")
@@ -38,7 +39,7 @@ async def _models(settings: Settings) -> Path:
         raise AskmeError("The setting local_models is false, so no model is fetched.")
     telemetry.start(settings)
     store = ModelStore(settings.models_dir)
-    for source in wanted_by(settings):
+    for source in dict.fromkeys([*wanted_by(settings), entailer_for(settings)]):  # a provider may be set later
         await store.get(source)
     return store.folder
 

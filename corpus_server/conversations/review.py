@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience
+from corpus_server.agent.turn import JUST_UNCERTAIN
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.database import Database, to_json
 
@@ -93,10 +94,13 @@ class Review:
         return self._state.rows(sql, time.time() - days * 86_400, limit)
 
     def shortfalls(self) -> list[Shortfall]:
+        # Without the entailment model every worded answer is uncertain, which says nothing of the notes.
+        only_unchecked = f"({_closing('data.unchecked')} IS 1 AND {_closing('data.confidence')} = {JUST_UNCERTAIN})"
         sql = f"""
             SELECT turns.id AS turn, conversation, question, role, invite, turns.created,
                 CASE WHEN vote < 0 THEN 'voted down' WHEN {_closing("data.abstained")} THEN 'unanswered'
-                     WHEN {_closing("data.uncertain")} AND vote = 0 THEN 'uncertain' END AS reason
+                     WHEN {_closing("data.uncertain")} AND vote = 0 AND NOT {only_unchecked} THEN 'uncertain'
+                END AS reason
             FROM {_VISITORS_TURNS} WHERE reason IS NOT NULL AND turns.id NOT IN (SELECT turn FROM dismissed)
             ORDER BY turns.created DESC LIMIT ?"""
         return self._state.structs(Shortfall, sql, MAX_SHORTFALLS)

@@ -32,20 +32,20 @@ def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
     for line, (block, above) in enumerate(zip(note.blocks_of(passage), lead_ins(note, passage), strict=True)):
         if block.header and has_more_than_headers:
             continue
-        labels = filter(None, [note.title, *passage.heading.split(" › "), *filter(_is_label, above)])
+        labels = filter(None, [note.title, *passage.heading.split(" › "), *filter(is_label, above)])
         place = " ".join(label if label.endswith((":", "?", ".")) else f"{label}." for label in labels)
         for start, end in _spans(block, language):
             words = block.prose[start:end].strip()
-            found.append(Piece(index, line, start, end, _beside_columns(words, block.columns), place))
+            found.append(Piece(index, line, start, end, beside_columns(words, block.columns), place))
     return found
 
 
-def _is_label(lead_in: str) -> bool:
+def is_label(lead_in: str) -> bool:
     """A paragraph that merely ends above a list is shown with an item, but would mislead the models about it."""
     return lead_in.endswith((":", "：")) or len(lead_in) <= MAX_LABEL_CHARACTERS
 
 
-def _beside_columns(row: str, columns: str) -> str:
+def beside_columns(row: str, columns: str) -> str:
     names, cells = columns.split(CELL_BREAK), row.split(CELL_BREAK)
     if not columns or len(names) != len(cells):
         return row

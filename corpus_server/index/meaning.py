@@ -26,7 +26,7 @@ class MeaningIndex:
         self._settings = settings
         self._library = library
         self._cache_file = cache_file
-        self._models = LocalModels(settings)
+        self.models = LocalModels(settings)
         self._changed = asyncio.Event()
         self._stop = threading.Event()
         self._embedding = threading.Lock()
@@ -36,15 +36,15 @@ class MeaningIndex:
     @property
     def networks(self) -> Networks | None:
         """None until the notes have been embedded once. Until then the site goes by words."""
-        return self._models.networks if self.table else None
+        return self.models.networks if self.table else None
 
     @property
     def problem(self) -> str:
-        return self._models.problem
+        return self.models.problem
 
     @property
     def state(self) -> ModelState:
-        if not self._settings.local_models or (self.problem and not self._models.networks):
+        if not self._settings.local_models or (self.problem and not self.models.networks):
             return "off"
         return "ready" if self._embedded is self._library.vault else "loading"
 
@@ -56,8 +56,8 @@ class MeaningIndex:
         self._changed.set()
 
     async def catch_up(self) -> None:
-        if not self._models.networks:
-            await self._models.load()
+        if not self.models.networks:
+            await self.models.load()
         await asyncio.to_thread(self._embed)
 
     async def follow(self) -> None:
@@ -66,13 +66,13 @@ class MeaningIndex:
             try:
                 await asyncio.wait_for(self._changed.wait(), RETRY_SECONDS if self.problem else None)
             except TimeoutError:
-                await self._models.load()
+                await self.models.load()
             self._changed.clear()
             await asyncio.to_thread(self._embed)
 
     def _embed(self) -> None:
         with self._embedding:
-            vault, networks = self._library.vault, self._models.networks
+            vault, networks = self._library.vault, self.models.networks
             if not networks or vault is self._embedded:
                 return
             terms_of, any_language = self._library.index.terms_of, self._settings.semantic
@@ -89,4 +89,4 @@ class MeaningIndex:
     def close(self) -> None:
         self._stop.set()
         with self._embedding:
-            self._models.close()
+            self.models.close()

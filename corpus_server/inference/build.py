@@ -18,7 +18,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from corpus_server.inference.catalogue import Source
 from corpus_server.inference.graph import encoder_graph
-from corpus_server.inference.store import GRAPH, TOKENIZER, sha256_of
+from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER, sha256_of
 
 WEIGHTS = "model.safetensors"
 
@@ -32,10 +32,11 @@ def build(source: Source, into: Path) -> None:
             return Path(hf_hub_download(source.name, file, revision=source.revision, local_dir=scratch))
 
         shutil.copy(download(TOKENIZER), into / TOKENIZER)
+        with suppress(EntryNotFoundError, FileNotFoundError):  # an exported embedding model needs none
+            shutil.copy(download(CONFIG), into / CONFIG)
         if not source.sha256 and (exported := _exported(download)):
             shutil.copy(exported, into / GRAPH)
             return
-        download("config.json")
         weights = download(WEIGHTS)
         if source.sha256 not in ("", sha256_of(weights)):
             raise ValueError("the download is damaged")

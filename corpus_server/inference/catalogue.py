@@ -39,5 +39,10 @@ def embedder_for(settings: Settings) -> Source:
     return Source(settings.semantic_model) if chosen else EMBEDDER
 
 
+def entailer_for(settings: Settings) -> Source:
+    return ENTAILER if settings.entailment_model in ("", ENTAILER.name) else Source(settings.entailment_model)
+
+
 def wanted_by(settings: Settings) -> tuple[Source, ...]:
-    return embedder_for(settings), RERANKER, READER
+    checking = (entailer_for(settings),) if settings.words_answers else ()
+    return *checking, embedder_for(settings), RERANKER, READER

@@ -64,7 +64,9 @@ class _Bert:
             # A classifier reads the first token alone, so the last layer need not work out the others.
             last = classifies and layer == self.config.num_hidden_layers - 1
             states = self.layer(self.first_token(states) if last else states, states, f"encoder.layer.{layer}")
-        if classifies:
+        if classifies and self.config.model_type == "roberta":
+            states = self.dense(self.op("Tanh", self.dense(states, "classifier.dense")), "classifier.out_proj")
+        elif classifies:
             states = self.dense(self.op(self.pooler_activation, self.dense(states, "pooler.dense")), "classifier")
         elif task.endswith("QuestionAnswering"):
             states = self.dense(states, "qa_outputs")

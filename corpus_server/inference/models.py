@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import READER, RERANKER, Source, embedder_for
+from corpus_server.inference.catalogue import READER, RERANKER, Source, embedder_for, entailer_for
 from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import MAX_CAUSE_CHARACTERS, ModelStore
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.inference.networks import Embedder, Network, Reader, Reranker
+    from corpus_server.inference.networks import Embedder, Entailer, Network, Reader, Reranker
 
 log = logging.getLogger(__name__)
 N = TypeVar("N", bound="Network")
@@ -31,13 +31,35 @@ class LocalModels:
         self._store = ModelStore(settings.models_dir)
         self._pool = InferencePool()
         self.networks: Networks | None = None
+        self.entailer: Entailer | None = None
+        self.awaits_entailer = settings.local_models and settings.words_answers  # until the first try has ended
         self.problem = ""  # for the owner: what could not be had, and what follows
 
     async def load(self) -> None:
         """Fetches what is missing. It can be called again after a problem."""
+        problems = [await self._load_entailer(), await self._load_readers()]
+        self.problem = " ".join([*filter(None, problems), "`askme setup models` tries again."]) if any(problems) else ""
+        if self.problem:
+            log.warning(self.problem)
+
+    async def _load_entailer(self) -> str:
         # Imported here, so that a site with the models off spends no memory on their runtime.
+        from corpus_server.inference.networks import Entailer
+
+        try:
+            if self._settings.words_answers and not self.entailer:
+                self.entailer = await self._open(Entailer, entailer_for(self._settings))
+        except AskmeError as error:
+            return f"Worded answers are checked by rules alone, and marked uncertain. {error}."
+        finally:
+            self.awaits_entailer = False
+        return ""
+
+    async def _load_readers(self) -> str:
         from corpus_server.inference.networks import Embedder, Reader, Reranker
 
+        if self.networks and self.networks.reader:
+            return ""
         try:
             if self.networks:
                 embedder, reranker = self.networks.embedder, self.networks.reranker
@@ -45,13 +67,13 @@ class LocalModels:
                 embedder = await self._open(Embedder, embedder_for(self._settings))
                 reranker = await self._open(Reranker, RERANKER)
         except AskmeError as error:
-            return self._report(f"The local models are off, and answers go by words alone. {error}.")
+            return f"The local models are off, and answers go by words alone. {error}."
         try:
-            self.networks, self.problem = Networks(embedder, reranker, await self._open(Reader, READER)), ""
+            self.networks = Networks(embedder, reranker, await self._open(Reader, READER))
         except AskmeError as error:
             self.networks = Networks(embedder, reranker, None)
-            self._report(f"One local model is missing, so answers are less exact. {error}.")
-        return None
+            return f"One local model is missing, so answers are less exact. {error}."
+        return ""
 
     async def _open(self, kind: type[N], source: Source) -> N:
         folder = await self._store.get(source)
@@ -59,10 +81,6 @@ class LocalModels:
             return await asyncio.to_thread(kind, folder, self._pool)
         except Exception as error:  # ONNX Runtime and the tokenizer share no base class
             raise AskmeError(f"{source.name} cannot be loaded: {str(error)[:MAX_CAUSE_CHARACTERS]}") from error
-
-    def _report(self, problem: str) -> None:
-        self.problem = f"{problem} `askme setup models` tries again."
-        log.warning(self.problem)
 
     def close(self) -> None:
         self._pool.close()

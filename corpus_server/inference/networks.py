@@ -1,23 +1,26 @@
-"""The three jobs that the models do. Each text is run alone, so that no score depends on what else was asked."""
+"""The four jobs that the models do. Each text is run alone, so that no score depends on what else was asked."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from corpus_server.inference.pool import InferencePool
-from corpus_server.inference.store import GRAPH, TOKENIZER
+from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER
 
 Floats = NDArray[np.float32]
 MAX_EMBEDDED_TOKENS = 128
 MAX_RERANKED_TOKENS = 160
 MAX_READ_TOKENS = 256
 MAX_QUESTION_TOKENS = 64
+MAX_ENTAILED_TOKENS = 384
+MULTILINGUAL_VOCABULARY = 200_000  # English models have 130,000 tokens at most, and multilingual ones 250,000
 REMEMBERED_QUESTIONS = 512
 
 
@@ -90,6 +93,32 @@ class Reader(Network):
             float(np.max(np.maximum.accumulate(starts[first:last]) + ends[first:last], initial=-np.inf) - nowhere)
             for first, last in pairwise(accumulate(map(len, parts), initial=len(asked)))
         ]
+
+
+class Entailer(Network):
+    def __init__(self, folder: Path, pool: InferencePool) -> None:
+        super().__init__(folder, pool)
+        config = msgspec.json.decode((folder / CONFIG).read_bytes(), type=_Classes)
+        classes = {name.lower(): at for at, name in config.id2label.items()}
+        if "entailment" not in classes:
+            raise ValueError("it has no class named entailment")
+        self._label = classes["entailment"]
+        self._multilingual = config.vocab_size >= MULTILINGUAL_VOCABULARY
+
+    def reads(self, language: str) -> bool:
+        return language == "en" or self._multilingual
+
+    def entails(self, premise: str, claim: str) -> float:
+        """The log-odds that the claim follows. One that is too long to be read whole does not."""
+        if len(self._tokenizer.encode(claim, encode_special_tokens=True).ids) > MAX_ENTAILED_TOKENS // 2:
+            return -np.inf
+        (logits,) = self._pool.map(lambda pair: self._run_text(pair, MAX_ENTAILED_TOKENS).ravel(), [(premise, claim)])
+        return float(logits[self._label] - np.logaddexp.reduce(np.delete(logits, self._label)))
+
+
+class _Classes(msgspec.Struct):
+    id2label: dict[int, str]
+    vocab_size: int
 
 
 def _sums_bytes_safely() -> bool:

@@ -48,7 +48,9 @@ class OwnersSite(Protocol):
     def sign_ins(self) -> SignIns: ...
 
 
-def for_owner(site: OwnersSite, author_of: Callable[[Context], str]) -> Server[Any]:
+def for_owner(
+    site: OwnersSite, author_of: Callable[[Context], str], origin_of: Callable[[Context], str]
+) -> Server[Any]:
     def add_draft(draft: AddDraft, author: str) -> str:
         try:
             path = write_note(site.library.notes_folder, site.settings.answers, draft.title, draft.text, roles=())
@@ -66,4 +68,4 @@ def for_owner(site: OwnersSite, author_of: Callable[[Context], str]) -> Server[A
             return msgspec.json.encode({"path": await asyncio.to_thread(add_draft, arguments, author_of(context))})
         return await site.sandbox.call(OWNER, arguments)
 
-    return build_server(call, {**TOOLS, "list_gaps": ListGaps, "add_draft_note": AddDraft}, INSTRUCTIONS)
+    return build_server(call, {**TOOLS, "list_gaps": ListGaps, "add_draft_note": AddDraft}, INSTRUCTIONS, origin_of)

@@ -19,7 +19,7 @@ from corpus_server.search.weights import Fit
 PASSAGES_BY_WORDS = 16
 PASSAGES_BY_MEANING = 24
 PASSAGES_OF_A_SUBJECT = 16
-LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its ten passages
+LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its passages
 FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
 ENOUGH_HINTED = 2  # terms
 REMEMBERED_PASSAGES = 1000

@@ -1,10 +1,11 @@
 """`corpus_search`: the notes that bear on a question, and on request the passages and sentences that answer it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
+from corpus_server.corpus.note import Note
 from corpus_server.search.answering import Findings, find_answer
 from corpus_server.search.candidates import Place
 from corpus_server.search.finder import Finder, Found
@@ -18,6 +19,7 @@ from retrieval_mcp.tools import Search
 
 MAX_HITS = 50
 MAX_PICKS = 12
+NEIGHBOURS_ONE_IN = 3
 MAX_UNKNOWN_WORDS = 5
 
 
@@ -33,15 +35,16 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     if not arguments.passages:
         return result
     notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
-    places: list[Place] = list(notes)[: arguments.passages]
+    places = _with_neighbours(notes, arguments.passages)
     picks = [
         Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
         for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
         if one.place in places
     ]
+    visible = scope.collection.notes
     passages = [
-        excerpt_of(scope, notes[place], place[1], finder.language(notes[place]), findings.odds_of(place))
-        for place in places
+        excerpt_of(scope, visible[path], index, finder.language(visible[path]), findings.odds_of((path, index)))
+        for path, index in places
     ]
     terms = [Term(one.word, one.terms, round(one.weight, 3), one.found, one.name) for one in query.concepts]
     return replace(result, passages=passages, picks=picks, terms=terms)
@@ -54,6 +57,15 @@ def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Sub
         return found, Subject(tuple(match.note for match in found.matches))
     earlier = finder.find(scope, arguments.context, 1, by_words=True).matches if arguments.context else []
     return found, subject_of(scope.collection, arguments.about, arguments.cited, earlier)
+
+
+def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place]:
+    """The last third may go to the passages around the best one, since a story runs on past its best sentence."""
+    if not (places := list(best_first)):
+        return []
+    (path, at), head = places[0], places[: count - count // NEIGHBOURS_ONE_IN]
+    around = sorted(range(len(best_first[path, at].passages)), key=lambda index: (abs(index - at), -index))
+    return list(dict.fromkeys([*head, *((path, index) for index in around[:count]), *places]))[:count]
 
 
 def _hits(found: Found, findings: Findings) -> Sequence[Match]:

@@ -1,11 +1,14 @@
-"""`/mcp`: the tools over streamable HTTP, under the scope of whoever asks."""
+"""`/mcp`: the tools over streamable HTTP, under the scope of whoever asks.
+
+A client that cannot set a header adds `/mcp` to an invite's link.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, cast
 
-from litestar import Litestar, asgi
-from litestar.types import Receive, Scope, Send
+from litestar import Litestar, asgi, post
+from litestar.types import ASGIApp, Receive, Scope, Send
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from corpus_server.owner.mcp_server import for_owner
@@ -30,9 +33,12 @@ async def lifespan(app: Litestar) -> AsyncIterator[None]:
     async def call_as_visitor(context: Context, name: str, arguments: Arguments) -> bytes:
         return await site.sandbox.call(_visit(context).audience, arguments)
 
+    def origin_of(context: Context) -> str:
+        return site.settings.public_url or str(cast(Any, context.request).base_url)
+
     servers = (
-        build_server(call_as_visitor, instructions=INSTRUCTIONS),
-        for_owner(site, lambda context: str(_visit(context).owner)),
+        build_server(call_as_visitor, instructions=INSTRUCTIONS, origin_of=origin_of),
+        for_owner(site, lambda context: str(_visit(context).owner), origin_of),
     )
     app.state.mcp = visitors, owner = [
         StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES)
@@ -42,8 +48,7 @@ async def lifespan(app: Litestar) -> AsyncIterator[None]:
         yield
 
 
-@asgi("/mcp", copy_scope=True)
-async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
+async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope)
     web = web_of(request)
     visit = web.visit(request)
@@ -54,4 +59,10 @@ async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     await manager.handle_request({**scope, "askme.visit": visit}, receive, send)
 
 
-ROUTES = [endpoint]
+@post("/i/{invite_token:str}/mcp", include_in_schema=False)
+async def under_an_invite() -> ASGIApp:
+    """Litestar's own ASGI routes cannot have parameters."""
+    return _serve
+
+
+ROUTES = [asgi("/mcp", copy_scope=True)(_serve), under_an_invite]

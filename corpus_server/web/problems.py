@@ -1,6 +1,7 @@
 """Errors: JSON with a `detail` for programs, and a page for readers."""
 
 import logging
+import re
 import sqlite3
 from typing import Any
 
@@ -34,7 +35,8 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     headers = {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
     headers |= {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
     headers |= (error.headers or {}) if isinstance(error, HTTPException) else {}
-    if problem.status == 401 or request.scope["path"].startswith(("/api/", "/mcp", "/healthz")):
+    path = request.scope["path"]
+    if problem.status == 401 or path.startswith(("/api/", "/mcp", "/healthz")) or re.fullmatch("/i/.+/mcp", path):
         body = {"detail": problem.detail} | ({"code": problem.code} if problem.code else {})
         return Response(body, status_code=problem.status, headers=headers)
     response: Response[Any] = request.app.state.web.error_page(request, problem)

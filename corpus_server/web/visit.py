@@ -35,17 +35,18 @@ class Visit(Struct, frozen=True):
 
 def identify(request: Request, site: Site) -> Visit:
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    has_bearer = scheme.lower() == "bearer"
+    in_path = request.scope.get("path_params", {}).get("invite_token")
+    has_bearer = scheme.lower() == "bearer" or bool(in_path)
     signed_in = "" if has_bearer else request.cookies.get(OWNER_COOKIE, "")
     if owner := site.sign_ins.find("sign-in", signed_in) if signed_in else None:
         return _owners_visit(owner, site)
-    token = bearer.strip() if has_bearer else request.cookies.get(INVITE_COOKIE, "")
+    token = (in_path or bearer.strip()) if has_bearer else request.cookies.get(INVITE_COOKIE, "")
     if invite := site.invites.by_token(token) if token else None:
         site.invites.note_use(invite)
         return Visit(invite.audience, site.library.scope(invite.audience), invite, token)
     if not has_bearer:
         return Visit(Audience(), site.library.scope(Audience()), lapsed=bool(token))
-    if owner := site.sign_ins.find("token", token):
+    if not in_path and (owner := site.sign_ins.find("token", token)):  # an address ends up in logs
         return _owners_visit(owner, site)
     raise Problem(401, "This token is unknown, expired or revoked. Ask the site's owner for a new invite.")
 

@@ -1,175 +1,116 @@
-"""One sentence against the passages that it cites."""
+"""One sentence of a model's against the passages that it cites. It blocks, so it is never called on the event loop."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from corpus_server.agent import markers
 from corpus_server.agent.grounding import speech
-from corpus_server.agent.grounding.facts import FACTS, missing_fact
-from corpus_server.agent.grounding.plain import CODE, CODE_LIKE, LINK, has_markup, is_label, plain
-from corpus_server.agent.grounding.reading import Token, read
-from corpus_server.agent.grounding.source import Source
-from corpus_server.agent.grounding.support import is_verbatim, weigh
+from corpus_server.agent.grounding.claims import Claims, copied, doubted
+from corpus_server.agent.grounding.harmless import Harmless
+from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals
+from corpus_server.agent.grounding.plain import CODE, LINK, has_markup, is_label, plain
 from corpus_server.agent.turn import Verdict
-from corpus_server.corpus.text import fold, sentences
+from corpus_server.corpus.text import sentences
 from corpus_server.tools.results import Excerpt
 
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Entailer
+
 MAX_SENTENCE_CHARACTERS = 3000
-_SMALL_COUNTS = ("two", "three", "four", "five", "six")
+UNCITED = "it cites no passage"
+COMMITS = "it commits the owner to something"
 
 
 class Checker:
-    def __init__(self, passages: Mapping[int, Excerpt], question: str, owner: str = "") -> None:
+    def __init__(
+        self, passages: Mapping[int, Excerpt], question: str, owner: str = "", entailer: "Entailer | None" = None
+    ) -> None:
         self._passages = passages
-        self._owner = owner
         self._question = question
+        self._harmless = Harmless(passages, question, owner)
+        self._claims = Claims(passages, question, owner, entailer)
 
-    @property
-    def _asked(self) -> Sequence[Token]:
-        return read(self._question, "en")
-
-    def check(self, sentence: str) -> Verdict:
-        return replace(self._judge(sentence), sentence=sentence.strip())
+    def check(self, sentence: str, following: Sequence[int] = ()) -> Verdict:
+        """One with no marker is judged against `following`, the next citation."""
+        return replace(self._judge(sentence, markers.cited(sentence) or following), sentence=sentence.strip())
 
     def check_question(self, question: str, options: Sequence[str]) -> Verdict:
         """A question to the visitor cites nothing, so it may only name what has already been named."""
-        whole = " / ".join([question, *options])
+        whole, harmless = " / ".join([question, *options]), self._harmless
         problem = _forbidden(whole)
         if markers.cited(whole) or LINK.search(whole):
             problem = "it has a marker or a link"
-        elif not all(self._is_question(piece) or self._introduces(piece) for piece in map(plain, sentences(question))):
+        elif not all(harmless.is_question(one) or harmless.is_lead_in(one) for one in map(plain, sentences(question))):
             problem = "it names or states something that the evidence does not"
-        elif not all(self._is_option(plain(option)) for option in options):
+        elif not all(harmless.is_option(plain(option)) for option in options):
             problem = "an option names something that the evidence does not"
-        return Verdict(whole, problem)
+        return Verdict(whole, problem, claims=False)
 
-    def _judge(self, sentence: str) -> Verdict:
-        numbers = markers.cited(sentence)
+    def retold_by(self, sentence: str, *, surely: bool = False, known: Set[Original] = frozenset()) -> list[Original]:
+        """The owner's words that can stand in its place, with what they point to unless that is `known`.
+
+        `surely` gives none if they have little to do with either it or the question.
+        """
+        originals, text = self._originals(sentence), plain(sentence)
+        chosen = originals.retold(text, least=ENOUGH_SHARED, asked=self._question) if originals.cited else []
+        if surely and not any(originals.bears_on(one, text, self._question) for one in chosen):
+            return []
+        context = (other for one in chosen for other in originals.leaned_on(one) if other.line == one.line)
+        return sorted({*chosen, *(set(context) - known)})
+
+    def copied_by(self, sentence: str) -> list[Original]:
+        return copied(plain(sentence), self._originals(sentence))
+
+    def _originals(self, sentence: str) -> Originals:
+        return Originals({n: self._passages[n] for n in markers.cited(sentence) if n in self._passages})
+
+    def _judge(self, sentence: str, numbers: Sequence[int]) -> Verdict:
         if unknown := [n for n in numbers if n not in self._passages]:
-            return _failed(f"there is no passage {unknown[0]}")
-        cited = [self._passages[n] for n in numbers]
+            return doubted(f"there is no passage {unknown[0]}")
         if (code := CODE.match(sentence)) and code["fence"] and not sentence[code.end() :].strip():
-            return self._code_block(sentence)
+            is_code = self._harmless.is_code(sentence)
+            return Verdict("", borrows=True) if is_code else doubted("its code block holds words that the notes lack")
         if problem := _forbidden(sentence):
-            return _failed(problem)
+            return doubted(problem)
+        cited = [self._passages[n] for n in numbers]
         if stray := [link[2] for link in LINK.finditer(sentence) if not _may_link(link[2], cited)]:
-            return _failed(f"the link to {stray[0]} is not in the passages that it cites")
+            return doubted(f"the link to {stray[0]} is not in the passages that it cites")
         text = plain(sentence)
-        parts = speech.ASIDE.split(text) if speech.DISCLAIMER.search(text) else [text]
-        disclaimers = [part for part in parts if speech.DISCLAIMER.search(part)]
-        if not all(
-            self._only_repeats(speech.CANNOT.sub("", part), spare=1, asked=not speech.PRESUPPOSES.search(part))
-            for part in disclaimers
+        if cited and not speech.DISCLAIMER.search(text):
+            verdict = self._claims.judge(self._without_label(text), numbers)
+            return self._uncited(sentence, text, verdict) if verdict.problem and is_label(sentence) else verdict
+        if self.copied_by(sentence):  # the owner may well write "I'm not sure"
+            return self._claims.judge(text, numbers)
+        if speech.DISCLAIMER.search(text):
+            return self._with_disclaimer(text, numbers)
+        return self._uncited(sentence, text, doubted(UNCITED))
+
+    def _uncited(self, sentence: str, text: str, otherwise: Verdict) -> Verdict:
+        harmless = self._harmless
+        if (
+            harmless.is_courtesy(text)
+            or harmless.is_question(text)
+            or (is_label(sentence) and harmless.is_lead_in(text))
         ):
-            return _failed("it says that the notes are silent, but adds something of its own")
-        rest = ", ".join(part for part in parts if part not in disclaimers)
-        if (disclaimers or not cited) and self._is_courtesy(speech.NO.sub("", rest) if disclaimers else rest):
-            return Verdict("", disclaims=bool(disclaimers), borrows=bool(disclaimers))
-        if cited:
-            return replace(self._supported(rest, cited), borrows=bool(disclaimers))
-        if (is_label(sentence) and self._introduces(rest)) or self._is_question(rest):
-            return Verdict("", borrows=True)
-        return _failed("it cites no passage")
+            return Verdict("", claims=False, borrows=not harmless.is_topic(text))
+        return otherwise
 
-    def _supported(self, text: str, cited: Sequence[Excerpt]) -> Verdict:
-        if any(is_verbatim(text, excerpt) for excerpt in cited if not excerpt.speaker):
-            return Verdict("")
-        if any(excerpt.verbatim for excerpt in cited):
-            return _failed("its note may only be quoted, in whole sentences")
-        named = any(fold(word) in fold(text) for e in cited for word in e.speaker.split()[-1:] if word != "else")
-        own = [excerpt for excerpt in cited if named or speech.ATTRIBUTION.search(text) or not excerpt.speaker]
-        if not own:
-            return _failed("it gives someone else's words as the owner's")
-        source = Source(own, text, self._owner)
-        statement = speech.NO.sub("", speech.YES.sub("", text))
-        label, colon, after = statement.partition(": ")
-        statement = after if colon and self._is_generic(label) else statement
-        if 2 <= (notes := len({excerpt.path for excerpt in own})) <= 6:  # "two projects", one for each note
-            statement = re.sub(rf"\b{_SMALL_COUNTS[notes - 2]} (?=(?:\w+ )?\w+s[,:])", "", statement)
-        claim = [self._as_name(token, source) for token in read(statement, source.language)]
-        support, problem = weigh(statement, claim, source)
-        return Verdict("", problem or self._affirms_too_much(text, source), support)
+    def _with_disclaimer(self, text: str, numbers: Sequence[int]) -> Verdict:
+        parts = speech.ASIDE.split(text)
+        disclaimers = [part for part in parts if speech.DISCLAIMER.search(part)]
+        if not all(map(self._harmless.is_disclaimer, disclaimers)):
+            adds = doubted("it says that the notes are silent, but adds something of its own")
+            return self._claims.judge(text, numbers) if numbers and len(parts) == 1 else adds
+        rest = ", ".join(part.strip() for part in parts if part not in disclaimers)
+        if self._harmless.is_courtesy(speech.NO.sub("", rest)):
+            return Verdict("", claims=False, disclaims=True, borrows=True)
+        return replace(self._claims.judge(rest, numbers), borrows=True) if numbers else doubted(UNCITED)
 
-    def _affirms_too_much(self, text: str, source: Source) -> str:
-        """A yes affirms whatever the question named."""
-        return missing_fact(self._asked, source) if speech.YES.match(text) else ""
-
-    def _as_name(self, token: Token, source: Source) -> Token:
-        """A word that opens the sentence is a name if it is used as one, or is bare and not in the source."""
-        if not token.opening or token.kind != "word" or source.language != "en":
-            return token
-        titles = (t for excerpt in self._passages.values() for t in read(f"of {excerpt.title}", excerpt.language))
-        known = any(other.kind == "name" and other.text == token.text for other in (*self._asked, *titles))
-        bare = token.term == token.text.lower()
-        return replace(token, kind="name") if known or (bare and not source.has_relative(token.term)) else token
-
-    def _is_generic(self, text: str) -> bool:
-        allowed = speech.courtesy_terms() | speech.topic_terms() | {token.term for token in read(self._owner, "en")}
-        return all(token.term in allowed or not token.is_content for token in read(text, "en"))
-
-    def _is_courtesy(self, text: str) -> bool:
-        text = speech.SET_PHRASE.sub("", text)
-        for name in (self._owner, *self._owner.split()[:1]):
-            text = text.replace(f"I'm {name}", "").replace(f"I am {name}", "") if name else text
-        invites = speech.INVITES.search(text)
-        courteous = all(token.term in speech.courtesy_terms() or not token.is_content for token in read(text, "en"))
-        answers = speech.YES.match(text) or re.match(r"(?i)\W*(no|nope|never|not)\b", text)
-        return (self._is_generic(text) if invites else courteous) and not answers and not speech.SELF_CLAIM.search(text)
-
-    def _is_question(self, text: str) -> bool:
-        """One that speaks of the owner gets no words of its own."""
-        personal = speech.FIRST_PERSON.search(re.sub(r"(?i)\b(?:should|shall|can|may|do) I\b", "", text))
-        spare = 0 if personal or re.search(r"(?i)\bmy\b", text) else 3
-        return text.rstrip().endswith(("?", "？")) and self._only_repeats(text, spare=spare, asked=not personal)
-
-    def _is_option(self, text: str) -> bool:
-        terse = len(read(text, "en")) == 1 or re.search(r"(?i)\b(?:my|your|I)\b", text)
-        return text.lower() in ("yes", "no") or self._only_repeats(text, spare=0 if terse else 1)
-
-    def _only_repeats(self, text: str, *, spare: int, asked: bool = True) -> bool:
-        """It has no fact, and at most `spare` other words, that the question and the evidence lack."""
-        known = speech.courtesy_terms() | speech.topic_terms() | {token.term for token in self._asked if asked}
-        fresh = [token for token in read(text, "en") if token.is_content and token.term not in known]
-        if fresh:
-            source = Source(list(self._passages.values()), "note", self._owner)
-            fresh = [token for token in fresh if not source.find(token.term)]
-        return len(fresh) <= spare and not any(token.kind in FACTS for token in fresh)
-
-    def _introduces(self, text: str) -> bool:
-        """A label names no more than a topic, or else some passage must bear it out."""
-        everything = Source(list(self._passages.values()), "note", self._owner) if speech.YES.match(text) else None
-        if everything and self._affirms_too_much(text, everything):
-            return False
-        # Its count is checked by the items that follow.
-        text = re.sub(rf"(?i)\b(?:{'|'.join(_SMALL_COUNTS)}|[2-6])\b", "", speech.YES.sub("", text))
-        words = " ".join(
-            word
-            for word in text.split()
-            if not (read(word, "en") and self._is_generic(word)) or "n't" in word or word in ("no", "not", "never")
-        )
-        if not any(token.is_content for token in read(words, "en")):
-            return not any(token.kind == "negator" for token in read(words, "en"))
-        return any(not self._supported(words, [excerpt]).problem for excerpt in self._passages.values())
-
-    def _code_block(self, block: str) -> Verdict:
-        """Code passes. Addresses, facts set as plain lines, and words about the owner must come from the notes."""
-        known = " ".join(" ".join(excerpt.text.split()) for excerpt in self._passages.values() if not excerpt.verbatim)
-        for line in (" ".join(line.strip("`~").split()) for line in block.strip().split("\n")[1:]):
-            is_code = CODE_LIKE.search(line)
-            kinds = ("address",) if is_code else FACTS
-            facts = [token.text for token in read(line, "en") if token.kind in kinds and len(token.text) > 3]
-            prose = not is_code and not line.startswith(("#", "//")) and re.search(r"(?:\b[^\W\d]+,? ){4}", line)
-            personal = re.search(r"\bI [a-z]{2,} |\b[Mm]y \w", line)
-            unknown = ((prose or personal) and line not in known) or any(fact not in known for fact in facts)
-            if unknown or speech.COMMITMENT.search(line):
-                return _failed("its code block holds words that are not in the notes")
-        return Verdict("", borrows=True)
-
-
-def _failed(problem: str) -> Verdict:
-    return Verdict("", problem, 0.0)
+    def _without_label(self, text: str) -> str:
+        label, colon, after = text.partition(": ")
+        return after if colon and self._harmless.is_topic(label) and not speech.DENIES.match(label) else text
 
 
 def _forbidden(sentence: str) -> str:
@@ -177,7 +118,7 @@ def _forbidden(sentence: str) -> str:
         return f"it passes the limit of {MAX_SENTENCE_CHARACTERS} characters for a sentence"
     if has_markup(sentence):
         return "it holds an image or HTML"
-    return "it commits the owner to something" if speech.COMMITMENT.search(plain(sentence)) else ""
+    return COMMITS if speech.COMMITMENT.search(plain(sentence)) else ""
 
 
 def _may_link(address: str, cited: Sequence[Excerpt]) -> bool:

@@ -2,26 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from rapidfuzz.distance import Prefix
 
-from corpus_server.agent.grounding.reading import Token
+from corpus_server.agent.grounding.reading import MONTH, Token
 from corpus_server.agent.grounding.source import Place, Source
 
 FACTS = ("name", "number", "year", "address")
-# How much better another number must fit a sentence's context, from 0 to 1, to count as the true one.
-MARGIN = 0.12
 _DERIVED = re.compile(r"(?:an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
 
-Context = dict[str, float]
 
-
-def missing_fact(claim: Sequence[Token], source: Source) -> str:
-    for token in claim:
-        if token.kind in FACTS and not _places(token, source) and not _is_initials(token, source):
-            return f"“{token.text}” is not in the passages that it cites"
-    return ""
+def missing_facts(claim: Sequence[Token], source: Source) -> list[Token]:
+    return [t for t in claim if t.kind in FACTS and not _places(t, source) and not _is_initials(t, source)]
 
 
 def _places(token: Token, source: Source) -> list[Place]:
@@ -51,19 +44,9 @@ def _is_initials(token: Token, source: Source) -> bool:
 
 
 def misplaced_fact(claim: Sequence[Token], source: Source) -> str:
-    for _, group in groupby(claim, key=lambda token: token.clause):
-        clause = list(group)
-        if problem := _joins_two_notes(clause, source) or _miscounts(clause, source):
-            return problem
-    for index, token in enumerate(claim):
-        if token.kind not in ("name", "number", "year") or not (own := _places(token, source)):
-            continue
-        if len(source.paths) > 1 and _is_from_another_passage(claim, index, own, source):
-            return f"“{token.text}” belongs to another subject in its passages"
-        find_rival = _name_in_its_place if token.kind == "name" else _number_that_fits_better
-        if rival := find_rival(claim, index, own, source):
-            return f"its passages say “{rival.token.text}” of that, not “{token.text}”"
-    return ""
+    clauses = (list(group) for _, group in groupby(claim, key=lambda token: token.clause))
+    problems = (_joins_two_notes(clause, source) or _takes_anothers_figure(clause, source) for clause in clauses)
+    return next(filter(None, problems), "")
 
 
 def _joins_two_notes(clause: Sequence[Token], source: Source) -> str:
@@ -75,124 +58,34 @@ def _joins_two_notes(clause: Sequence[Token], source: Source) -> str:
     return ""
 
 
-def _miscounts(clause: Sequence[Token], source: Source) -> str:
-    """A range the wrong way round, or "one engineer" for twelve."""
-    counts = [token for token in clause if token.kind in ("number", "year") and token.unit != "calendar month"]
-    for first, second in pairwise(counts):
-        orders = [
-            other.position - one.position
-            for one in source.find(first.term)
-            for other in source.find(second.term)
-            if (one.passage, one.label, one.token.clause) == (other.passage, other.label, other.token.clause)
-        ]
-        is_range = first.kind == second.kind and clause.index(second) - clause.index(first) <= 2
-        if is_range and orders and all(-2 <= order < 0 for order in orders):
-            return f"its passages have “{second.text}” before “{first.text}”"
-    for count, counted in pairwise(clause):
-        before = [a for sentence in source.sentences.values() for a, b in pairwise(sentence) if b.term == counted.term]
-        if count.text == "one" and not source.find(count.term) and before and all(a.kind == "number" for a in before):
-            return f"its passages say “{before[0].text}” of that, not “one”"
+def _takes_anothers_figure(clause: Sequence[Token], source: Source) -> str:
+    """As "sixteen years as a manager", from "sixteen years, the last three as a manager". The model misses these."""
+    claimed = {token.term for token in clause}
+    for figure in (token for token in clause if token.kind in ("number", "year")):
+        homes = [place for place in _places(figure, source) if not place.label]
+        rivals = [[rival for rival in _rivals(home, source) if rival.token.term not in claimed] for home in homes]
+        for word in (token for token in clause if token.kind in ("word", "name") and homes and all(rivals)):
+            if rival := _sole_company(word, [rival for some in rivals for rival in some], homes, source):
+                return f"its passages say “{rival.token.text}” of that, not “{figure.text}”"
     return ""
 
 
-def _is_from_another_passage(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> bool:
-    """What is said of it stands in a passage that does not have it."""
-    context = _context(claim, index, source)
-    if claim[index].kind == "name":  # a sentence may well name the subjects of two notes together
-        words = {token.term for token in claim if token.kind != "name"}
-        context = {term: weight for term, weight in context.items() if term in words}
-    held: dict[int, float] = {}
-    for term, weight in context.items():
-        for passage in {place.passage for place in source.find(term)}:
-            held[passage] = held.get(passage, 0.0) + weight
-    enough = len(context) >= (3 if claim[index].kind == "name" else 1)
-    return enough and max(held.get(place.passage, 0.0) for place in own) < 0.45 * max(held.values())
+def _rivals(home: Place, source: Source) -> list[Place]:
+    """The figures of its sort in the same sentence."""
+    own = home.token
+    return [
+        other
+        for other in source.places
+        if (other.passage, other.label, other.token.sentence) == (home.passage, False, own.sentence)
+        and other.token.kind == own.kind
+        and (other.token.unit in ("", own.unit) or not own.unit)
+        and MONTH not in {other.token.unit} ^ {own.unit}
+    ]
 
 
-def _name_in_its_place(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> Place | None:
-    """Another name stands between the very words that this one stands between, and this one never does."""
-    first = last = index
-    while first and claim[first - 1].kind == "name" and claim[first - 1].clause == claim[index].clause:
-        first -= 1
-    while last + 1 < len(claim) and claim[last + 1].kind == "name" and claim[last + 1].clause == claim[index].clause:
-        last += 1
-    clause = [token for token in claim if token.clause == claim[index].clause]
-    before = [token for token in claim[max(first - 2, 0) : first] if token in clause]
-    after = [token for token in claim[last + 1 : last + 3] if token in clause]
-    beside = [token.term for token in (*before, *after)]
-    if len(beside) < 2 or any(place.label for place in own):
+def _sole_company(word: Token, rivals: Sequence[Place], homes: Sequence[Place], source: Source) -> Place | None:
+    """The rival in whose clause the word stands, if it stands nowhere else."""
+    clauses = {place.clause for place in source.find(word.term)}
+    if len(clauses) != 1 or any(home.clause in clauses for home in homes):
         return None
-    its_own = (source.sentences[place.passage, place.token.sentence] for place in own)
-    if any(set(beside) <= {token.term for token in sentence} for sentence in its_own):
-        return None
-    claimed = {token.term for token in clause}
-    for (passage, number), sentence in source.sentences.items():
-        if any((place.passage, place.token.sentence) == (passage, number) for place in own):
-            continue
-        for at, token in enumerate(sentence):
-            if token.kind == "name" and token.term not in claimed:
-                left = {other.term for other in sentence[max(at - 4, 0) : at]}
-                right = {other.term for other in sentence[at + 1 : at + 5]}
-                if all(t.term in left for t in before) and all(t.term in right for t in after):
-                    return Place(token, passage, at, False)
-    return None
-
-
-def _number_that_fits_better(claim: Sequence[Token], index: int, own: Sequence[Place], source: Source) -> Place | None:
-    token, context = claim[index], _context(claim, index, source)
-    best = _fit(own, context, source)
-    for rival in source.places:
-        other = rival.token
-        if other.kind != token.kind or other.term == token.term or other.unit != token.unit:
-            continue
-        in_one_range = any(
-            (p.passage, p.label) == (rival.passage, rival.label)
-            and abs(p.position - rival.position) == 1
-            and p.token.sentence == other.sentence
-            for p in own
-        )
-        if in_one_range and any(claimed.term == other.term for claimed in claim):
-            continue
-        gain = _fit([rival], context, source) - best
-        # If the sentence uses that number too, the two are wrong only if they fit better swapped.
-        twin = next((at for at, claimed in enumerate(claim) if claimed.term == other.term), None)
-        if twin is not None and gain > MARGIN:
-            theirs = _context(claim, twin, source)
-            gain += _fit(own, theirs, source) - _fit(source.find(other.term), theirs, source)
-        if gain > MARGIN:
-            return rival
-    return None
-
-
-def _context(claim: Sequence[Token], index: int, source: Source) -> Context:
-    """The words that say what a fact is about. Near ones, names and those of its own clause count most."""
-    fact = claim[index]
-    with_own_fact = {token.clause for token in claim if token.kind == fact.kind != "name"}
-    several = source.places[-1].passage > 0
-    weights: Context = {}
-    for position, token in enumerate(claim):
-        # With one passage cited, the subject of its title is equally near to everything.
-        telling = several or not any(place.label for place in source.find(token.term))
-        if token.term != fact.term and token.is_content and source.find(token.term) and telling:
-            clause = 1.0 if token.clause == fact.clause else 0.05 if token.clause in with_own_fact else 0.3
-            weight = clause * (2 if token.kind == "name" else 1) / (1 + 0.15 * abs(position - index))
-            weights[token.term] = max(weight, weights.get(token.term, 0.0))
-    total = sum(weights.values())
-    return {term: weight / total for term, weight in weights.items()}
-
-
-def _fit(places: Sequence[Place], context: Context, source: Source) -> float:
-    return max(
-        sum(weight * max(_closeness(place, other) for other in source.find(term)) for term, weight in context.items())
-        for place in places
-    )
-
-
-def _closeness(one: Place, other: Place) -> float:
-    if one.passage != other.passage:
-        return 0.0
-    if one.label or other.label:
-        return 0.7
-    if one.token.sentence != other.token.sentence:
-        return 0.45 if one.token.sentence - other.token.sentence == 1 else 0.3
-    return 1.0 if one.token.clause == other.token.clause else 0.7
+    return next((rival for rival in rivals if rival.clause in clauses), None)

@@ -37,7 +37,8 @@ _NOT_NEGATING = re.compile(
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
 )
 _ENDS_NEGATION = frozenset("by when if as since for".split())
-_MONTHS = frozenset(calendar.month_name)
+MONTH = "calendar month"
+_MONTHS = {name[:length]: name.lower() for name in calendar.month_name[1:] for length in (3, 4, None)}
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")
 
 
@@ -50,7 +51,6 @@ class Token(Struct, gc=False):
     unit: str = ""  # of a number
     opening: bool = False  # capitalised only, perhaps, because it opens a sentence
     negated: bool = False
-    after_i: bool = False  # "I" or "we" came before it in its clause
 
     @property
     def is_content(self) -> bool:
@@ -62,7 +62,6 @@ class _Reader:
         self.language = language
         self.tokens: list[Token] = []
         self.sentence = self.clause = self.reach = 0
-        self.after_i = False
 
     def read(self, text: str) -> None:
         self.sentence += 1
@@ -84,22 +83,19 @@ class _Reader:
 
     def pause(self) -> None:
         self.clause += 1
-        self.reach, self.after_i = 0, False
+        self.reach = 0
 
     def add(self, text: str, term: str, kind: Kind) -> Token:
-        self.tokens.append(
-            Token(text, term, kind, self.sentence, self.clause, negated=self.reach > 0, after_i=self.after_i)
-        )
+        self.tokens.append(Token(text, term, kind, self.sentence, self.clause, negated=self.reach > 0))
         self.reach = NEGATION_REACH if kind == "negator" else self.reach - 1
         return self.tokens[-1]
 
     def word(self, word: str, *, opening: bool) -> None:
         folded = fold(word).replace("’", "'")
-        self.after_i = self.after_i or folded in ("i", "we")
         if folded in _ENDS_NEGATION and self.reach < NEGATION_REACH:  # "without downtime by running both"
             self.reach = 0
-        if word in _MONTHS and not opening:
-            self.add(word, folded, "number").unit = "calendar month"
+        if word in _MONTHS and (not opening or word not in ("May", "March", "Jan")):
+            self.add(word, _MONTHS[word], "number").unit = MONTH
         elif UNSPACED.match(word):
             for piece in languages.pairs(word) or [word]:
                 self.add(piece, piece, "negator" if _UNSPACED_NEGATOR.match(piece) else "word")

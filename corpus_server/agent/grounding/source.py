@@ -16,8 +16,11 @@ _ABOUT_THE_NOTE = re.compile(r"(?i)\b(wrote|written|writing|note[sd]?|dated|as o
 class Place(Struct, frozen=True, gc=False):
     token: Token
     passage: int
-    position: int
     label: bool  # in the title, a heading or the like, which speak for the whole passage
+
+    @property
+    def clause(self) -> tuple[int, bool, int]:
+        return self.passage, self.label, self.token.clause
 
 
 class Source:
@@ -26,7 +29,6 @@ class Source:
         self.paths = [excerpt.path for excerpt in excerpts]
         self.places: list[Place] = []
         self.by_term: dict[str, list[Place]] = defaultdict(list)
-        self.sentences: dict[tuple[int, int], list[Token]] = defaultdict(list)
         for index, excerpt in enumerate(excerpts):
             body = read(excerpt.text, excerpt.language)
             # A note's date says when it was written, so it yields to any year in the passage itself.
@@ -36,19 +38,19 @@ class Source:
                 excerpt.heading,
                 excerpt.speaker,
                 always,
-                _spelled(excerpt.date) if dated else "",
+                *excerpt.lines[0].lead_ins,
+                excerpt.lines[0].columns,
+                f"On {spelled_date(excerpt.date)}" if dated else "",
             ]
             self._add(read("\n".join(filter(None, labels)), excerpt.language), index, label=True)
             self._add(body, index, label=False)
         self.capitalised = [place for place in self.places if place.token.text[0].isupper()]
 
     def _add(self, tokens: Iterable[Token], passage: int, *, label: bool) -> None:
-        for position, token in enumerate(tokens):
-            place = Place(token, passage, position, label)
+        for token in tokens:
+            place = Place(token, passage, label)
             self.places.append(place)
             self.by_term[token.term].append(place)
-            if not label:
-                self.sentences[passage, token.sentence].append(token)
 
     def find(self, term: str) -> list[Place]:
         return self.by_term.get(term, [])
@@ -66,6 +68,6 @@ def _related(one: str, other: str) -> bool:
     return long.startswith(short[: max(len(short) - 1, 4)]) and len(long) - len(short) <= 4
 
 
-def _spelled(date: str) -> str:
+def spelled_date(date: str) -> str:
     year, month, day = [*date.split("-"), "", ""][:3]
-    return f"On {day.lstrip('0')} {calendar.month_name[int(month)]} {year}" if month else year
+    return f"{day.lstrip('0')} {calendar.month_name[int(month)]} {year}".strip() if month else year

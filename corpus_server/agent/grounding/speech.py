@@ -70,6 +70,21 @@ YES = any_of(
     r"[.,!]\W*|^yes\b"
 )
 NO = any_of(r"^(?:no|nope)(?:[.,!]\W*|$)")
+DENIES = any_of(r"\W*(?:no|nope|never|not)\b")
+MINE = any_of(r"\bmy\b")
+SMALL_COUNT = any_of(r"\b(?:two|three|four|five|six|[2-6])\b")
+ANNOUNCES = any_of(r"(?:a few|a couple|some|several|two|three|four|five|six|here|there|these|for example)\b")
+ENDS_IN_A_COUNT = any_of(r"\b(?:a few|several|two|three|four|five|six)(?: \w+){1,2}:$")
+OFFER = any_of(
+    r"(?:let me know|feel free|just ask|(?:I'm |I am |I'd be )?(?:happy|glad) to (?:go|say|tell|talk|share|expand)"
+    r"|I (?:can|could) (?:also )?(?:tell|share|say|go into|expand|explain|walk you|point you))\b"
+)
+# Grammar's closed classes, in which the entailment model hardly tells one member from another.
+ABSOLUTE = any_of(r"\b(?:always|every|everyone|all|never|none|definitely|certainly|exactly)\b")
+HEDGE = any_of(
+    r"\b(?:usually|often|sometimes|occasionally|generally|rarely|seldom|mostly|most|some|almost|nearly|roughly"
+    r"|might|probably|perhaps)\b"
+)
 CANNOT = any_of(r"\bI (?:can't|cannot) \w+")
 SET_PHRASE = any_of(r"\bno (?:problem|worries)\b|\bnot at all\b|\b(?:nice|pleased|good) to meet you\b")
 INVITES = any_of(r"\b(?:ask|feel free|let me|can (?:tell|help|share|answer)|happy to|help you|an AI)\b")
@@ -99,7 +114,7 @@ _COURTESY = """
 _TOPICS = """
     project work experience skill background career role job result outcome highlight tech technical technology
     stack tool language team size year date timeline problem solution approach impact lesson personal professional
-    recent current past side writing idea interest hobby both use go life reason step part regarding
+    recent current past side writing idea interest hobby both use go life reason step stage way mine part regarding
 """
 
 

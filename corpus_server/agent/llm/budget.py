@@ -36,15 +36,18 @@ class Budget:
         self._daily = daily
         self._by_role = {role.casefold(): tokens for role, tokens in by_role.items()}
 
-    def reserve(self, role: str, tokens: int) -> Reservation:
-        reservation = Reservation(datetime.now(UTC).date().isoformat(), role, tokens)
+    def reserve(self, role: str, least: int, most: int) -> Reservation:
+        """As much of `most` as is left."""
+        day = datetime.now(UTC).date().isoformat()
         with self._state.transaction():
-            spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", reservation.day))
-            if sum(spent.values()) + tokens > self._daily:
+            spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", day))
+            if (left := self._daily - sum(spent.values())) < least:
                 raise BudgetSpentError(f"today's budget of {self._daily} tokens is spent")
-            if spent.get(role, 0) + tokens > self._by_role.get(role, self._daily * UNLISTED_ROLE_SHARE):
+            left_for_role = self._by_role.get(role, int(self._daily * UNLISTED_ROLE_SHARE)) - spent.get(role, 0)
+            if left_for_role < least:
                 raise BudgetSpentError(f"today's tokens for the role {role} are spent")
-            self._add(reservation, tokens)
+            reservation = Reservation(day, role, min(most, left, left_for_role))
+            self._add(reservation, reservation.tokens)
         return reservation
 
     def settle(self, reservation: Reservation, used: int) -> None:

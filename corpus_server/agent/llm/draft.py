@@ -1,80 +1,135 @@
-"""A model's text as it streams: cut into sentences, checked, and only then shown."""
+"""A model's answer as a visitor gets it: each sentence kept, replaced by the owner's own, or left out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import groupby
 
 from corpus_server.agent import markers
 from corpus_server.agent.evidence import Citations, Evidence
-from corpus_server.agent.grounding.check import Checker
+from corpus_server.agent.grounding.check import COMMITS, UNCITED, Checker
+from corpus_server.agent.grounding.originals import Original, as_quotation
+from corpus_server.agent.grounding.plain import is_label
+from corpus_server.agent.grounding.speech import ANNOUNCES
 from corpus_server.agent.turn import Verdict
-from corpus_server.corpus.text import sentences
 
-MAX_DRAFT_CHARACTERS = 20_000
-_LINES = re.compile(r"[ \t]*(```+|~~~+)[^\n`]*\n(?:[\s\S]*?^[ \t]*\1[ \t]*$|[\s\S]*)\n*|[^\n]+\n*|\n+", re.M)
-_TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")
-_AFTER_MARKER = re.compile(r"(?<=[.!?] \[\d\] )|(?<=[.!?]\[\d\] )|(?<=\d\][.!?] )")
-_INCOMPLETE = re.compile(
-    r"(?i)[\s>*_#+-]*(?:\d{1,3}[.)]"
-    r"|(?:yes|no|yeah|nope|absolutely|indeed|correct|of course|sure|certainly|exactly|definitely)[.!*]*)?\s*"
-)
-_MAY_END = re.compile(r"[.!?。！？\n]")
-
-
-def split_sentences(text: str) -> list[str]:
-    """Pieces that, joined, give the text back. A marker after a full stop stays with its sentence."""
-    units: list[str] = []
-    for line in _LINES.finditer(text):
-        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _AFTER_MARKER.split(s) if p]
-        for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
-            if units and (lead := _TRAILING_MARKERS.match(piece)) and not units[-1].endswith("\n"):
-                units[-1] += lead[0]
-                piece = piece[lead.end() :]
-            # A list's number, or a bare "Yes.", is judged with what follows it.
-            if units and not line[1] and (not piece.strip() or _INCOMPLETE.fullmatch(units[-1])):
-                units[-1] += piece
-            elif piece:
-                units.append(piece)
-    return units
+MAX_OPENERS = 2  # uncited sentences that may lean on the citation after them
+_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d{1,3}[.)]) +)?")
+_END_OF_THOUGHT = "</think>"
 
 
 class Draft:
-    def __init__(self, checker: Checker, evidence: Evidence, show: Callable[[str], None]) -> None:
-        self.text = ""
-        self.verdicts: list[Verdict] = []
-        self.citations = Citations(evidence)
-        self.passed = ""
+    """`add` and `finish` block on the check. Each gives the pieces that may now be shown."""
+
+    def __init__(self, checker: Checker, evidence: Evidence) -> None:
         self._checker = checker
-        self._show = show
-        self._pending = ""
+        self._evidence = evidence
+        self.cut_short = False
+        self._begin()
+
+    def _begin(self) -> None:
+        self.verdicts: list[Verdict] = []
+        self.citations = Citations(self._evidence)
+        self._pieces: list[str] = []
+        self._shown = 0
+        self._openers: list[str] = []
+        self._lead_ins: list[str] = []  # held until something follows them
+        self._bullet = ""  # of an item whose first sentence was left out
+        self._retold: set[Original] = set()
+        self._said: set[Original] = set()  # word for word, by the model or in a quotation
+        self._quoted: set[Original] = set()
+
+    @property
+    def content(self) -> str:
+        return "".join(self._pieces).strip()
 
     @property
     def failures(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.problem]
 
-    def feed(self, text: str) -> None:
-        self.text += text
-        if len(self.text) > MAX_DRAFT_CHARACTERS:
-            raise OverflowError(f"the reply passed the limit of {MAX_DRAFT_CHARACTERS} characters")
-        self._pending += text
-        if _MAY_END.search(self._pending):
-            *whole, self._pending = split_sentences(self._pending)
-            # What has begun may yet turn out to be a marker of the sentence before it.
-            if whole and re.fullmatch(r"[\[【][\d\s,;^–-]*", self._pending):
-                self._pending = whole.pop() + self._pending
-            for sentence in whole:
-                self._judge(sentence)
+    @property
+    def has_substance(self) -> bool:
+        """Some sentence of the model's own passed, and is more than a courtesy."""
+        return any(not one.problem and (one.claims or one.disclaims) for one in self.verdicts)
 
-    def finish(self) -> None:
-        for sentence in split_sentences(self._pending):
-            self._judge(sentence)
-        self._pending = ""
+    def add(self, sentence: str) -> list[str]:
+        if _END_OF_THOUGHT in sentence:  # some servers open the tag in the prompt, so all before it was thought
+            self._begin()
+            sentence = sentence.rpartition(_END_OF_THOUGHT)[2].lstrip()
+        if not sentence.strip():
+            return []
+        verdict = self._checker.check(sentence)
+        if verdict.problem == UNCITED:
+            self._settle_openers((), keep=MAX_OPENERS - 1)
+            self._openers.append(sentence)
+        else:
+            self._settle_openers(markers.cited(sentence))
+            self._place(sentence, verdict)
+        return self._newly_shown() if self.has_substance else []
 
-    def _judge(self, sentence: str) -> None:
-        """Nothing is shown after a failure, since what follows may lean on it."""
-        if sentence.strip():
-            self.verdicts.append(self._checker.check(sentence))
-        if not self.failures:
-            shown = self.citations.renumber(sentence)
-            self.passed += shown
-            if shown.strip():
-                self._show(shown)
+    def finish(self) -> list[str]:
+        self._settle_openers(())
+        if not self.failures:  # with nothing under it, a label may be all that there was to say
+            self._release_lead_ins()
+        return self._newly_shown() if self.has_substance or not self.failures else []
+
+    def only_quotations(self) -> tuple[str, Citations]:
+        """The owner's sentences behind all that it cited, with none of the model's words."""
+        citations = Citations(self._evidence)
+        usable = (one.sentence for one in self.verdicts if one.problem != COMMITS)
+        originals = list(dict.fromkeys(one for sentence in usable for one in self._checker.retold_by(sentence)))
+        return "\n\n".join(map(citations.renumber, self._quotations(originals))), citations
+
+    def _settle_openers(self, following: Sequence[int], keep: int = 0) -> None:
+        while len(self._openers) > keep:
+            opener = self._openers.pop(0)
+            self._place(opener, self._checker.check(opener, following), following)
+
+    def _place(self, sentence: str, verdict: Verdict, following: Sequence[int] = ()) -> None:
+        self.verdicts.append(verdict)
+        if verdict.problem:
+            originals = self._checker.retold_by(sentence, surely=True, known=self._retold)
+            self._replace(sentence, [] if verdict.problem == COMMITS else originals)
+        elif not verdict.claims and (is_label(sentence) or ANNOUNCES.match(sentence)):
+            self._lead_ins.append(sentence)
+        elif self._quoted.intersection(copy := self._checker.copied_by(sentence)):
+            self._replace(sentence, copy)
+        else:
+            self._said.update(copy)
+            self._retold.update(self._checker.retold_by(sentence))
+            self.citations.note(following, sentence)
+            if not verdict.claims:
+                self._lead_ins.clear()
+            self._append(sentence)
+
+    def _replace(self, sentence: str, originals: Sequence[Original]) -> None:
+        fresh = [one for one in originals if one not in self._said]
+        self._said.update(fresh)
+        self._quoted.update(fresh)
+        bullet = match[0] if (match := _BULLET.match(sentence)) else ""
+        space = sentence[len(sentence.rstrip()) :]
+        if quotations := self._quotations(fresh):
+            self._append(f"{bullet}{' '.join(quotations)}{space}")
+        elif "\n" not in space:
+            self._bullet = self._bullet or bullet
+        else:
+            self._bullet = ""
+            so_far = "".join(self._pieces)
+            if so_far and (breaks := space.count("\n") - so_far[len(so_far.rstrip()) :].count("\n")) > 0:
+                self._pieces.append("\n" * breaks)
+
+    def _quotations(self, originals: Sequence[Original]) -> list[str]:
+        runs = groupby(enumerate(originals), lambda pair: (pair[1].n, pair[1].line, pair[1].position - pair[0]))
+        return [f"{as_quotation([one for _, one in run], self._evidence.passages[n])} [{n}]" for (n, *_), run in runs]
+
+    def _append(self, text: str) -> None:
+        self._release_lead_ins()
+        self._pieces.append(self._bullet + self.citations.renumber(text))
+        self._bullet = ""
+
+    def _release_lead_ins(self) -> None:
+        self._pieces += map(markers.without_markers, self._lead_ins)
+        self._lead_ins.clear()
+
+    def _newly_shown(self) -> list[str]:
+        new, self._shown = self._pieces[self._shown :], len(self._pieces)
+        return new

@@ -1,37 +1,38 @@
-"""The model's loop: rounds of tool calls, a checked draft, and at most one review."""
+"""The model's loop: rounds of tool calls, a checked draft, and a review if nothing of that can be kept."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.grounding.check import Checker
 from corpus_server.agent.intents.reaching_out import ProposeAction, proposal
-from corpus_server.agent.llm.budget import Budget
 from corpus_server.agent.llm.draft import Draft
-from corpus_server.agent.llm.metering import metered_reply
+from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.llm.model_tools import ENDING_TOOLS, AskVisitor, run_call, tools_for
+from corpus_server.agent.llm.outcome import quotations_of, worded_answer
 from corpus_server.agent.llm.prompt import PromptWriter
-from corpus_server.agent.llm.providers.base import (
-    Model,
-    ModelError,
-    Session,
-    ToolCall,
-    ToolResult,
-)
-from corpus_server.agent.quoting.answer import nearest
+from corpus_server.agent.llm.providers.base import Session, ToolCall, ToolResult
+from corpus_server.agent.llm.providers.failures import CutShortError, ModelError
+from corpus_server.agent.llm.sentences import SentenceStream
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text, Trace, Verdict
-from corpus_server.index.languages import analyse
-from corpus_server.tools.results import WEAK, Excerpt, SearchResult, share
+from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text
+from corpus_server.tools.results import WEAK, Excerpt, SearchResult
 from retrieval_mcp.server import ToolError, read_arguments
 
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Entailer
+
+log = logging.getLogger(__name__)
 MAX_ROUNDS = 8
 MAX_CALLS_A_ROUND = 8
 
 
 class UnsupportedError(Exception):
-    """The draft and its review both failed the check."""
+    """Nothing of the draft or its review passed the check."""
 
 
 class WithdrawnError(Exception):
@@ -41,71 +42,102 @@ class WithdrawnError(Exception):
 class ModelTurn:
     def __init__(
         self,
-        model: Model,
-        budget: Budget | None,
+        meter: Meter,
+        entailer: "Entailer | None",
         request: Request,
         tools: Toolbox,
         scope: Callable[[], Scope],
         emit: Emit,
-        trace: Trace,
     ) -> None:
-        self._model = model
-        self._budget = budget
+        self._meter = meter
         self._request = request
         self._tools = tools
         self._scope = scope
         self._emit = emit
-        self._trace = trace
-        self._evidence = Evidence(trace)
-        self._checker = Checker(self._evidence.passages, request.question, scope().owner_name)
+        self._trace = meter.trace
+        self._evidence = Evidence(meter.trace)
+        self._checker = Checker(self._evidence.passages, request.question, scope().owner_name, entailer)
+        self._drafts: list[Draft] = []
+        self._written = ""  # the last reply
 
     async def run(self, pinned: Sequence[Excerpt], found: SearchResult) -> Answer | Question:
-        evidence, weak = self._evidence, found.strength < WEAK
-        fixed = evidence.add(pinned)
-        writer = PromptWriter(self._request, self._scope(), evidence.render(fixed), self._trace)
-
-        def retrieved() -> str:
-            return evidence.render(n for n in evidence.passages if n not in fixed)
-
-        evidence.add(found.passages)
-        session = self._model.open(writer.write(retrieved(), weak=weak, tools=True), tools_for(self._request))
-        for _ in range(MAX_ROUNDS - 1):
+        model = self._meter.model
+        writer = PromptWriter(model, self._request, self._scope(), self._evidence, self._trace, pinned)
+        session = writer.open(found.passages, tools_for(self._request), weak=found.strength < WEAK)
+        for rounds in range(1, MAX_ROUNDS + 1):
             draft, calls = await self._call(session)
-            if not calls:
+            if not calls or not session.tools:
                 break
             if ending := next((call for call in calls if call.name in ENDING_TOOLS), None):
-                if outcome := self._end_with(ending, draft):
+                if outcome := await self._end_with(ending, draft):
                     return outcome
                 break
-            session.add_results(await self._run_tools(calls))
-        else:
-            draft, _ = await self._call(self._model.open(writer.write(retrieved(), weak=False, tools=False), {}))
-        if failures := draft.failures:
+            model.add_results(session, await self._run_tools(calls))
+            if rounds == MAX_ROUNDS - 1 or session.size() > model.room:
+                session = writer.open(self._evidence.freshest_first(), {})
+        if draft.failures and not draft.has_substance:
             self._emit(Progress("review", "Checking the answer against the notes"))
-            review = writer.write(retrieved(), weak=False, tools=False, draft=draft.text, failures=failures)
-            draft, _ = await self._call(self._model.open(review, {}), streamed=False)
-            if draft.failures:
+            passages = [*draft.citations.excerpts, *self._evidence.freshest_first()]
+            draft, _ = await self._call(writer.open(passages, {}, draft=self._written, failures=draft.failures))
+            if draft.failures and not draft.has_substance:
                 raise UnsupportedError(draft.failures[0].problem)
-        if not draft.passed.strip():
+        if not draft.content:
             raise ModelError("the reply was empty")
-        return self._answer(draft, found)
+        return worded_answer(draft, found)
 
-    async def _call(self, session: Session, *, streamed: bool = True) -> tuple[Draft, list[ToolCall]]:
-        """A review is not streamed, since part of the draft that it replaces may already be shown."""
+    def quotations(self, found: SearchResult) -> Answer | None:
+        """For a turn that failed: the owner's sentences that its drafts cited."""
+        return next(filter(None, (quotations_of(draft, found) for draft in reversed(self._drafts))), None)
+
+    async def _call(self, session: Session) -> tuple[Draft, list[ToolCall]]:
+        """The reply is read by a task of its own, so that the model goes on writing while a sentence is checked."""
         self._ensure_visible()
-        draft = Draft(self._checker, self._evidence, self._show if streamed else lambda _: None)
-        role, question = self._request.audience.role, self._request.question
+        self._drafts.append(draft := Draft(self._checker, self._evidence))
+        sentences: asyncio.Queue[str | None] = asyncio.Queue()
+        reading = asyncio.create_task(self._read(session, sentences.put_nowait))
+        reading.add_done_callback(lambda _: sentences.put_nowait(None))
         try:
-            calls = await metered_reply(session, draft.feed, self._budget, role, self._trace, question)
-            draft.finish()
+            while (sentence := await sentences.get()) is not None:
+                self._show(await asyncio.to_thread(draft.add, sentence))
+            calls = await self._ending(reading, draft)
+            self._show([] if calls else await asyncio.to_thread(draft.finish))
         finally:
             self._trace.verdicts += draft.verdicts
-        self._ensure_visible()
+            reading.cancel()
+            await asyncio.gather(reading, return_exceptions=True)
         return draft, calls
 
-    def _show(self, text: str) -> None:
+    async def _read(self, session: Session, put: Callable[[str], None]) -> list[ToolCall]:
+        stream, calls, cut = SentenceStream(), [], True
+        try:
+            async with aclosing(self._meter.reply(session)) as pieces:
+                async for piece in pieces:
+                    if isinstance(piece, ToolCall):
+                        calls.append(piece)
+                    else:
+                        for sentence in stream.feed(piece):
+                            put(sentence)
+            cut = False
+        finally:
+            self._written = stream.text
+            for sentence in stream.finish(cut=cut):
+                put(sentence)
+        return calls
+
+    async def _ending(self, reading: asyncio.Task[list[ToolCall]], draft: Draft) -> list[ToolCall]:
+        try:
+            return await reading
+        except CutShortError as error:
+            if not draft.has_substance:
+                raise
+            log.warning("An answer is incomplete: %s", error)
+            draft.cut_short = True
+            return []
+
+    def _show(self, pieces: Sequence[str]) -> None:
         self._ensure_visible()
-        self._emit(Text(text))
+        for piece in pieces:
+            self._emit(Text(piece))
 
     def _ensure_visible(self) -> None:
         cited = {citation.path for exchange in self._request.history for citation in exchange.citations}
@@ -121,7 +153,7 @@ class ModelTurn:
             *(ToolResult(c.id, refusal, True) for c in calls[MAX_CALLS_A_ROUND:]),
         ]
 
-    def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
+    async def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
         """None if a question's wording fails, which is then noted on the draft."""
         try:
             asked = read_arguments(call.name, call.arguments, ENDING_TOOLS)
@@ -130,24 +162,9 @@ class ModelTurn:
         if isinstance(asked, ProposeAction):
             return proposal(asked.action, self._request.actions)
         assert isinstance(asked, AskVisitor)
-        verdict = self._checker.check_question(asked.question, asked.options)
+        verdict = await asyncio.to_thread(self._checker.check_question, asked.question, asked.options)
         self._trace.verdicts.append(verdict)
         if verdict.problem:
             draft.verdicts.append(verdict)
             return None
         return Question(asked.question, asked.options)
-
-    def _answer(self, draft: Draft, found: SearchResult) -> Answer:
-        content, citations = draft.passed.strip(), draft.citations.listed()
-        if not citations and any(verdict.disclaims for verdict in draft.verdicts):
-            return Answer(content, confidence=0.0, abstained=True, mode="model", nearest=nearest(found))
-        confidence = _confidence(draft.verdicts, draft.citations.excerpts, found) if citations else 1.0
-        return Answer(content, citations, confidence, mode="model", borrows=any(one.borrows for one in draft.verdicts))
-
-
-def _confidence(verdicts: Sequence[Verdict], cited: Sequence[Excerpt], found: SearchResult) -> float:
-    """How closely the sentences keep to their passages, and how much of the question those hold."""
-    support = sum(min(verdict.support / 0.8, 1) for verdict in verdicts) / len(verdicts)
-    terms = frozenset(t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split())
-    relevance = min(share(found.terms, terms) / 0.6, 1) if found.terms else 1.0
-    return round(0.6 * support + 0.4 * relevance, 2)

@@ -1,46 +1,55 @@
 """One model call, paid for: reserved from the budget before, and counted and settled after."""
 
 import asyncio
-from collections.abc import Callable
+from contextlib import aclosing
 
+from msgspec import Struct
 from opentelemetry import trace as tracing
 
 from corpus_server.agent.llm.budget import Budget
-from corpus_server.agent.llm.providers.base import MAX_OUTPUT_TOKENS, ModelError, Session, ToolCall
+from corpus_server.agent.llm.providers.base import BYTES_A_TOKEN, Model, Reply, Session
+from corpus_server.agent.llm.providers.failures import StatusError
 from corpus_server.agent.turn import Trace, Usage
 
+LEAST_OUTPUT_TOKENS = 1200  # near the day's cap a reply gets less than its limit, down to this
 _tracer = tracing.get_tracer("askme")
 
 
-async def metered_reply(
-    session: Session, on_text: Callable[[str], None], budget: Budget | None, role: str, trace: Trace, dense: str = ""
-) -> list[ToolCall]:
-    """Two bytes a token is generous for prose. `dense` is a visitor's own text, which counts a token a byte."""
-    size, usage, written = session.size(), Usage(), 0
-    most = (size + len(dense.encode())) // 2 + MAX_OUTPUT_TOKENS
-    reservation = await asyncio.to_thread(budget.reserve, role, most) if budget else None
-    trace.model_calls += 1
+class Meter(Struct, frozen=True):
+    model: Model
+    budget: Budget | None
+    role: str
+    trace: Trace
+    dense: str  # a visitor's own text, which is reserved at a token a byte
 
-    def count(text: str) -> None:
-        nonlocal written
-        written += len(text.encode())
-        on_text(text)
-
-    refused = False
-    # An exception's message could hold a key.
-    with _tracer.start_as_current_span("model call", record_exception=False, set_status_on_exception=False) as span:
+    async def reply(self, session: Session) -> Reply:
+        size, usage, written = session.size(), Usage(), 0
+        reading = (size + len(self.dense.encode())) // 2  # two bytes a token is generous for prose
+        limit, reservation = self.model.connection.output_tokens, None
+        if self.budget:
+            least = reading + min(limit, LEAST_OUTPUT_TOKENS)
+            reservation = await asyncio.to_thread(self.budget.reserve, self.role, least, reading + limit)
+            limit = reservation.tokens - reading
+        self.trace.model_calls += 1
+        refused = False
+        # Only the counts are recorded: an exception's message could hold a key.
+        span = _tracer.start_span("model call")
         try:
-            return await session.reply(count, usage)
-        except ModelError:
+            async with aclosing(self.model.reply(session, limit, usage)) as pieces:
+                async for piece in pieces:
+                    written += len(piece.encode()) if isinstance(piece, str) else 0
+                    yield piece
+        except StatusError:
             refused = not written
             raise
         finally:
             if not usage.total and not refused:  # the provider did not say, so it is estimated
-                usage.input_tokens = size // 3
-            usage.output_tokens = usage.output_tokens if usage.output_tokens > 1 else written // 3
-            trace.usage.input_tokens += usage.input_tokens
-            trace.usage.output_tokens += usage.output_tokens
+                usage.input_tokens = size // BYTES_A_TOKEN
+            usage.output_tokens = usage.output_tokens if usage.output_tokens > 1 else written // BYTES_A_TOKEN
+            self.trace.usage.input_tokens += usage.input_tokens
+            self.trace.usage.output_tokens += usage.output_tokens
             span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", usage.output_tokens)
-            if budget and reservation:
-                await asyncio.shield(asyncio.to_thread(budget.settle, reservation, usage.total))
+            span.end()
+            if self.budget and reservation:
+                await asyncio.shield(asyncio.to_thread(self.budget.settle, reservation, usage.total))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus_server.agent.quoting.quotations import Quotation
 from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
-from corpus_server.agent.turn import UNCERTAIN_BELOW, Answer, Exchange, Source
+from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
 from corpus_server.tools.results import WEAK, SearchResult
 
 NEAREST = 3
@@ -34,7 +34,7 @@ def answer_by_quoting(found: SearchResult) -> Answer:
     if chance >= SURE:
         return quoted(chosen, UNCERTAIN_BELOW + (1 - UNCERTAIN_BELOW) * (chance - SURE) / (1 - SURE))
     chosen, _ = choose(found.passages, found.picks, ROOM - len(ONLY_NEAR))
-    return quoted(chosen, min(UNCERTAIN_BELOW * chance / SURE, UNCERTAIN_BELOW - 0.01), ONLY_NEAR)
+    return quoted(chosen, min(UNCERTAIN_BELOW * chance / SURE, JUST_UNCERTAIN), ONLY_NEAR)
 
 
 def gist(note: SearchResult) -> Answer:

@@ -19,7 +19,7 @@ FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
 RIVAL, RIVAL_OF_A_CLEAR_LEAD, NEIGHBOUR = 0.05, 0.1, 0.02
 CLEAR_LEAD = 0.6
-_LEANS_BACK = re.compile(
+LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her"
     r"|then|but|however|so|and|also|instead|both)\b"
 )
@@ -106,7 +106,7 @@ def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int
     in_prose = excerpt.lines[units[first].line].kind in ("text", "code")
     same_line_before = first > 0 and units[first - 1].line == units[first].line
     if (same_line_before or (first and in_prose)) and (
-        _LEANS_BACK.match(units[first].text) or _announces(units[first - 1])
+        LEANS_BACK.match(units[first].text) or _announces(units[first - 1])
     ):
         first -= 1
     size = sum(len(unit.text) for unit in units[first : last + 1])

@@ -1,12 +1,19 @@
 """Model providers. An SDK is imported only when it is chosen, since that takes seconds."""
 
 import os
+from urllib.parse import urlsplit
 
-from corpus_server.agent.llm.providers.base import Model
+from msgspec.structs import replace
+
+from corpus_server.agent.llm.providers.base import Connection, Model
 from corpus_server.errors import AskmeError
-from corpus_server.settings import Settings
+from corpus_server.settings import Settings, VisitorProvider
 
 DEFAULT_CLAUDE = "claude-sonnet-5-6"
+ADDRESSES = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+OLLAMA_PORT, OLLAMA_CONTEXT_TOKENS = 11434, 4096
+USUAL_CONTEXT_TOKENS = 100_000
+REPLY_SHARE = 0.25  # the most of a context that is kept for the reply
 
 
 def open_model(settings: Settings) -> Model | None:
@@ -17,16 +24,30 @@ def open_model(settings: Settings) -> Model | None:
     # A local OpenAI-compatible server takes any key.
     if not key and not (settings.provider == "openai" and settings.base_url):
         raise AskmeError(f"The provider {settings.provider} needs a key. Set ASKME_API_KEY or {variable}.")
-    return connect(settings.provider, settings.model, key or "none", settings.base_url)
+    return _connect(settings, key or "no-key")
 
 
-def connect(provider: str, model: str, key: str, base_url: str) -> Model:
-    if provider == "anthropic":
-        from corpus_server.agent.llm.providers.anthropic_model import AnthropicModel
+def open_visitors_model(settings: Settings, chosen: VisitorProvider, key: str) -> Model:
+    theirs = replace(settings, provider=chosen.provider, model=chosen.model, base_url=chosen.base_url)
+    return _connect(replace(theirs, openai_api="auto", context_tokens=0), key)
 
-        return AnthropicModel(model or DEFAULT_CLAUDE, key, base_url or "https://api.anthropic.com")
-    if not model:
+
+def _connect(settings: Settings, key: str) -> Model:
+    address = urlsplit(base_url := settings.base_url or ADDRESSES[settings.provider])
+    usual = OLLAMA_CONTEXT_TOKENS if address.netloc.endswith(f":{OLLAMA_PORT}") else USUAL_CONTEXT_TOKENS
+    context = settings.context_tokens or usual
+    effort = "" if settings.effort == "default" else settings.effort
+    output = min(settings.max_output_tokens, int(context * REPLY_SHARE))
+    connection = Connection(settings.model or DEFAULT_CLAUDE, key, base_url, effort, context, output)
+    if settings.provider == "anthropic":
+        from corpus_server.agent.llm.providers.anthropic_messages import AnthropicMessages
+
+        return AnthropicMessages(connection)
+    if not settings.model:
         raise AskmeError("The provider openai needs a model's name. Set ASKME_MODEL.")
-    from corpus_server.agent.llm.providers.openai_model import OpenAIModel
+    from corpus_server.agent.llm.providers.openai_chat import OpenAIChat
+    from corpus_server.agent.llm.providers.openai_responses import OpenAIResponses
 
-    return OpenAIModel(model, key, base_url)
+    is_openai = f".{address.hostname}".endswith(".api.openai.com")
+    responses = is_openai if settings.openai_api == "auto" else settings.openai_api == "responses"
+    return OpenAIResponses(connection) if responses else OpenAIChat(connection)

@@ -1,21 +1,35 @@
-"""What the loop needs of a model."""
+"""What the loop needs of a model, and what the adapters share."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, Protocol
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence, Set
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from corpus_server.agent.llm.providers.failures import ModelError, Option, StatusError
 from corpus_server.agent.turn import Usage
 from retrieval_mcp.tools import Arguments
 
-MAX_OUTPUT_TOKENS = 1200
+log = logging.getLogger(__name__)
+T = TypeVar("T")
 ToolSet = Mapping[str, type[Arguments]]
+Json = dict[str, Any]
+BYTES_A_TOKEN = 3  # English has about four, and Chinese three
 
 
-class ModelError(Exception):
-    """The model gave no usable reply. The message is for the owner's log, and holds no key."""
+class Connection(Struct, frozen=True):
+    model: str
+    key: str
+    base_url: str
+    effort: str  # empty leaves it to the provider
+    context_tokens: int
+    output_tokens: int
+
+    def __repr__(self) -> str:
+        return f"Connection({self.model!r})"
 
 
 class Message(Struct, frozen=True):
@@ -37,6 +51,13 @@ class ToolCall(Struct, frozen=True):
     name: str
     arguments: object
 
+    @classmethod
+    def from_json(cls, call_id: str, name: str, arguments: str) -> "ToolCall":
+        try:
+            return cls(call_id, name, msgspec.json.decode(arguments or "{}"))
+        except msgspec.DecodeError as error:
+            raise ModelError("a tool call was malformed") from error
+
 
 class ToolResult(Struct, frozen=True):
     id: str
@@ -44,31 +65,66 @@ class ToolResult(Struct, frozen=True):
     failed: bool = False
 
 
-class Session(Protocol):
-    """One exchange with a model, which is only ever appended to."""
+Reply = AsyncGenerator[str | ToolCall, None]
+
+
+class Session(Struct):
+    """One exchange with a model, in its provider's shapes. It is only ever appended to."""
+
+    system: str
+    messages: list[Json]
+    tools: list[Json]
+    replied: bool = False
 
     def size(self) -> int:
         """The bytes of the next request."""
-
-    async def reply(self, on_text: Callable[[str], None], usage: Usage) -> list[ToolCall]:
-        """Streams one reply. `usage` is filled in as it becomes known, so it is right after a failure too."""
-
-    def add_results(self, results: Sequence[ToolResult]) -> None: ...
+        return len(msgspec.json.encode(self))
 
 
-class Model(Protocol):
-    def open(self, prompt: Prompt, tools: ToolSet) -> Session: ...
+class Model(ABC):
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.refused: set[Option] = set()
 
+    @property
+    def room(self) -> int:
+        """The bytes that a request may have."""
+        return (self.connection.context_tokens - self.connection.output_tokens) * BYTES_A_TOKEN
+
+    def open(self, prompt: Prompt, tools: ToolSet) -> Session:
+        messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
+        return Session(prompt.system, messages, [self._tool(name, kind) for name, kind in tools.items()])
+
+    @abstractmethod
+    def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
+        """Text as it comes, then any calls. `usage` is filled in on the way, so it is right after a failure."""
+
+    @abstractmethod
+    def add_results(self, session: Session, results: Sequence[ToolResult]) -> None: ...
+
+    @abstractmethod
     async def close(self) -> None: ...
 
+    @abstractmethod
+    def _tool(self, name: str, kind: type[Arguments]) -> Json: ...
 
-def status_problem(status: int, body: object) -> str:
-    """A provider's own message is left out of a refusal, because some repeat the key."""
-    causes = {
-        401: "the key was refused",
-        403: "the key was refused",
-        404: "no such model or address",
-        429: "rate limited",
-    }
-    detail = causes.get(status) or ("overloaded" if status == 529 or "overloaded" in str(body) else f"{body!s:.200}")
-    return f"HTTP {status}: {detail}"
+    async def _negotiate(self, session: Session, send: Callable[[Set[Option]], Awaitable[T]]) -> T:
+        """Asks again without each option that the server refuses, and remembers what then worked."""
+        options = set(Option) - self.refused
+        options -= {Option.TOOLS} if not session.tools else set()
+        options -= {Option.EFFORT} if not self.connection.effort else set()
+        dropped: set[Option] = set()
+        while True:
+            try:
+                stream = await send(options - dropped)
+                break
+            except StatusError as error:
+                # In a later round the options have worked once, so the fault is another.
+                if session.replied or not (option := error.refused_among(options - dropped)):
+                    raise
+                dropped.add(option)
+        for option in dropped - self.refused:
+            log.info("The model %s refuses %s, and is asked without", self.connection.model, option.name.lower())
+        self.refused |= dropped
+        session.replied = True
+        return stream

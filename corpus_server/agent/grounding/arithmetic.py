@@ -1,0 +1,80 @@
+"""The sums, differences and spans of dates that follow from a few sentences."""
+
+import calendar
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import combinations
+
+from msgspec import Struct
+
+from corpus_server.agent.grounding.reading import MONTH, Token, read
+
+MAX_OPERANDS = 8
+MONTHS_A_YEAR = 12
+_HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24, "year": 365 * 24}
+_ONGOING = re.compile(r"(?i)\b(?:since|present|now|current)\b")
+
+
+class _Moment(Struct, frozen=True):
+    year: int
+    month: int = 0
+
+    def __str__(self) -> str:
+        return f"{calendar.month_name[self.month]} {self.year}".strip()
+
+
+def worked_out(figure: Token, premise: str, today: date) -> str:
+    """How it follows, as a sentence. The entailment model then judges whether the claim says it of the right thing."""
+    if figure.kind != "number" or not _is_amount(figure):
+        return ""
+    amounts = [token for token in read(premise, "en") if token.kind == "number" and _is_amount(token)][:MAX_OPERANDS]
+    results = [*_spans(figure.unit, premise, today), *_totals(figure.unit, amounts), *_converted(figure.unit, amounts)]
+    said = f"{figure.text} {figure.unit}s" if figure.unit in _HOURS else figure.text
+    return next((wording.format(said) for value, wording in results if value == Decimal(figure.term)), "")
+
+
+def _is_amount(token: Token) -> bool:
+    return token.term.replace(".", "", 1).isdecimal()
+
+
+def _totals(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
+    for one, other in combinations(amounts, 2):
+        if len({unit, one.unit, other.unit} - {""}) <= 1:
+            yield Decimal(one.term) + Decimal(other.term), "That is {} in all."
+            yield abs(Decimal(one.term) - Decimal(other.term)), "That leaves a difference of {}."
+
+
+def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
+    for amount in amounts:
+        if unit in _HOURS and amount.unit in _HOURS:
+            exact = Decimal(amount.term) * _HOURS[amount.unit] / _HOURS[unit]
+            if abs(exact - round(exact)) <= exact / 10:
+                yield Decimal(round(exact)), f"{amount.text} {amount.unit}s is about {{}}."
+
+
+def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[int, str]]:
+    moments = _moments(read(premise, "en"))[:MAX_OPERANDS]
+    if _ONGOING.search(premise):
+        moments.append(_Moment(today.year, today.month))
+    for pair in combinations(moments, 2):
+        start, end = sorted(pair, key=lambda moment: (moment.year, moment.month))
+        exact = start.month and end.month
+        months = (end.year - start.year) * MONTHS_A_YEAR + (end.month - start.month if exact else 0)
+        # People count the last month in or out, and round a year down or to the nearest.
+        lengths = {"month": {months, months + 1}, "year": {months // MONTHS_A_YEAR, round(months / MONTHS_A_YEAR)}}
+        yield from ((length, f"From {start} to {end} is {{}}.") for length in lengths.get(unit, ()))
+
+
+def _moments(premise: Sequence[Token]) -> list[_Moment]:
+    """A month takes the next year that is named, as in "between January and September 2024"."""
+    moments: list[_Moment] = []
+    months: list[int] = []
+    for token in premise:
+        if token.unit == MONTH:
+            months.append(list(calendar.month_name).index(token.term.capitalize()))
+        elif token.kind == "year":
+            moments += [_Moment(int(token.term), month) for month in months or [0]]
+            months = []
+    return moments

@@ -1,0 +1,141 @@
+"""Whether cited passages bear a statement out: the exact rules first, and then the entailment model."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from corpus_server.agent.grounding import speech
+from corpus_server.agent.grounding.arithmetic import worked_out
+from corpus_server.agent.grounding.facts import misplaced_fact, missing_facts
+from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals, ended
+from corpus_server.agent.grounding.reading import Token, read
+from corpus_server.agent.grounding.source import Source, spelled_date
+from corpus_server.agent.turn import Verdict
+from corpus_server.corpus.text import fold
+from corpus_server.tools.results import Excerpt
+
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Entailer
+
+ENTAILED = (
+    3.0  # in log-odds: the lowest whole number that stops nine in ten false sentences in `benchmarks/grounding.py`
+)
+MIN_SHARED = 0.33  # of a statement's words, in its passages
+LONG_CLAUSE_TERMS = 4
+MAX_COPIED_SENTENCES = 5
+_AS_OF = re.compile(r"^As of [\w ]{4,20}, ")
+_QUOTING = re.compile(r"(?i)^(?:(?:as )?my notes? (?:says?|puts? it)|in my (?:own )?words|to quote my notes?)\W+")
+
+
+def doubted(problem: str) -> Verdict:
+    return Verdict("", problem, 0.0)
+
+
+def copied(text: str, originals: Originals) -> list[Original]:
+    """The whole sentences that it repeats word for word, if it is no more than those."""
+    wanted, bare = _bare(_QUOTING.sub("", text)), [_bare(one.text) for one in originals.every]
+    runs = (slice(at, at + size + 1) for at in range(len(bare)) for size in range(MAX_COPIED_SENTENCES))
+    return next((originals.every[run] for run in runs if " ".join(bare[run]) == wanted), [])
+
+
+def _bare(words: str) -> str:
+    return " ".join(re.findall(r"\d+(?:[.,]\d+)*|[^\W_]+|[$€£¥%+?]", fold(words)))
+
+
+class Claims:
+    def __init__(self, passages: Mapping[int, Excerpt], question: str, owner: str, entailer: "Entailer | None") -> None:
+        self._passages = passages
+        self._question = question
+        self._owner = owner
+        self._entailer = entailer
+
+    def judge(self, text: str, numbers: Sequence[int]) -> Verdict:
+        cited = {n: self._passages[n] for n in numbers}
+        named = any(
+            fold(word) in fold(text) for e in cited.values() for word in e.speaker.split()[-1:] if word != "else"
+        )
+        own = {n: one for n, one in cited.items() if not one.speaker or named or speech.ATTRIBUTION.search(text)}
+        if not own:
+            return doubted("it gives someone else's words as the owner's")
+        originals, statement = Originals(own), _statement(text)
+        if run := copied(text, originals):
+            if not any(one.line.lead_ins for one in run) or any(one.verbatim for one in cited.values()):
+                return Verdict("", unchecked=not self._entailer)
+        elif any(one.verbatim for one in cited.values()):
+            return doubted("its note may only be quoted, in whole sentences")
+        source = Source(list(own.values()), text, self._owner)
+        if speech.YES.match(text) and (unknown := missing_facts(read(self._question, "en"), source)):
+            return doubted(f"its yes affirms “{unknown[0].text}”, which is not in the passages that it cites")
+        return self._weigh(statement, source, originals)
+
+    def _weigh(self, statement: str, source: Source, originals: Originals) -> Verdict:
+        claim = [self._as_name(token, source) for token in read(statement, source.language)]
+        entailer = self._entailer if self._entailer and self._entailer.reads(source.language) else None
+        premise = originals.premise(originals.retold(statement))
+        workings = []
+        for fact in missing_facts(claim, source):
+            if not entailer or not (working := worked_out(fact, premise, date.today())):
+                return doubted(f"“{fact.text}” is not in the passages that it cites")
+            workings.append(working)
+        if problem := _too_little_shared(claim, source) or misplaced_fact(claim, source):
+            return doubted(problem)
+        closest = originals.premise(originals.retold(statement, least=ENOUGH_SHARED))
+        if _drops_a_hedge(statement, closest):
+            return doubted("it is more certain than its passage")
+        if not entailer:
+            reverses = _denies(claim) != _denies(read(closest, source.language))
+            return doubted("it and its passage differ by a negation") if reverses else Verdict("", unchecked=True)
+        if any(one.date for one in originals.cited.values()):  # the rules have matched its date
+            statement = _statement(_AS_OF.sub("", statement))
+        for text in dict.fromkeys([premise, closest]):
+            full = " ".join([*self._background(statement, text, originals), text, *workings])
+            if (odds := entailer.entails(full, ended(statement))) >= ENTAILED:
+                return Verdict("", support=round(1 / (1 + math.exp(-odds)), 2))
+        return doubted("its passages do not say that")
+
+    def _background(self, statement: str, premise: str, originals: Originals) -> list[str]:
+        """Who "I" is, and when it was written, where that matters."""
+        first_name = self._owner.partition(" ")[0]
+        named = [f"I am {self._owner}."] if first_name and first_name in statement + premise else []
+        dates = {one.date for one in originals.cited.values() if one.date and one.date[:4] in statement}
+        return [*named, *(f"I wrote this in {spelled_date(one)}." for one in sorted(dates) if one[:4] not in premise)]
+
+    def _as_name(self, token: Token, source: Source) -> Token:
+        """A word that opens the sentence is a name if the question or a title uses it as one."""
+        if not token.opening or token.kind != "word" or source.language != "en":
+            return token
+        titles = (t for excerpt in self._passages.values() for t in read(f"of {excerpt.title}", excerpt.language))
+        known = any(one.kind == "name" and one.text == token.text for one in (*read(self._question, "en"), *titles))
+        return replace(token, kind="name") if known else token
+
+
+def _statement(text: str) -> str:
+    statement = speech.NO.sub("", speech.YES.sub("", text))
+    return statement[:1].upper() + statement[1:]
+
+
+def _drops_a_hedge(statement: str, premise: str) -> bool:
+    """As "always", where the passage has "usually"."""
+    claimed, written = (set(speech.ABSOLUTE.findall(text.lower())) for text in (statement, premise))
+    return bool(claimed - written and speech.HEDGE.search(premise) and not speech.HEDGE.search(statement))
+
+
+def _denies(tokens: Sequence[Token]) -> bool:
+    return any(token.kind == "negator" for token in tokens)
+
+
+def _too_little_shared(claim: Sequence[Token], source: Source) -> str:
+    content = [t for t in claim if t.is_content and (t.term not in speech.courtesy_terms() or source.find(t.term))]
+    held = {token.term: source.has_relative(token.term) for token in content}
+    if not held or sum(held.values()) < MIN_SHARED * len(held):
+        return "it shares too little content with its passages"
+    for _, group in groupby(content, key=lambda token: token.clause):
+        clause = {token.term for token in group}
+        if len(clause) >= LONG_CLAUSE_TERMS and not any(held[term] for term in clause):
+            return "one of its clauses shares no content with its passages"
+    return ""

@@ -1,0 +1,64 @@
+"""How a provider fails, in words for the owner's log."""
+
+import re
+from collections.abc import Set
+from enum import Enum
+from http import HTTPStatus
+
+MAX_DETAIL_CHARACTERS = 200
+_OVERLOADED = 529
+# Ollama and vLLM refuse with 400, OpenRouter with 404, Mistral with 422 and llama.cpp with 500.
+_REFUSING = (400, 404, 422, 500, 501)
+_OUT_OF_CREDIT = re.compile(r"(?i)insufficient.(?:quota|balance|credits)|credit balance|usage limits|PerDay")
+
+
+class Option(Enum):
+    """A part of a request that can be done without, and how a server that refuses it names it."""
+
+    TOOLS = r"\btools?\b|tool.(?:choice|use|call)|function.call"
+    ENCRYPTED_REASONING = "encrypted.content"
+    EFFORT = "effort|reasoning|thinking"
+    STREAM_OPTIONS = "stream_options"
+    MAX_TOKENS = "max_completion_tokens"  # Azure asks for the newer name, which other servers ignore
+
+
+class ModelError(Exception):
+    """The model gave no usable reply. The message is for the owner's log, and holds no key."""
+
+
+class CutShortError(ModelError):
+    """The reply reached its limit. Its whole sentences are still good."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"the reply stopped with {reason}: raise max_output_tokens, or lower effort")
+
+
+class StatusError(ModelError):
+    def __init__(self, status: int, body: object, key: str) -> None:
+        self._status, self._body = status, str(body)
+        super().__init__(f"HTTP {status}: {self._cause().replace(key, '[secret]')[:MAX_DETAIL_CHARACTERS]}")
+
+    def refused_among(self, options: Set[Option]) -> Option | None:
+        named = (option for option in Option if option in options and re.search(option.value, self._body, re.I))
+        return next(named, None) if self._status in _REFUSING else None
+
+    def _cause(self) -> str:
+        """A refusal's own message is left out, because some repeat a part of the key."""
+        if self._status == HTTPStatus.PAYMENT_REQUIRED or _OUT_OF_CREDIT.search(self._body):
+            return "the account's quota or credit is used up"
+        if self._status == _OVERLOADED or "overloaded" in self._body:
+            return "overloaded"
+        match self._status:
+            case HTTPStatus.UNAUTHORIZED | HTTPStatus.FORBIDDEN:
+                return "the key was refused"
+            case HTTPStatus.NOT_FOUND:
+                return "no such model or address"
+            case HTTPStatus.TOO_MANY_REQUESTS:
+                return "rate limited"
+        return self._body
+
+
+def stopped_early(reason: str | None) -> ModelError:
+    if reason in ("max_tokens", "length", "max_output_tokens", "model_context_window_exceeded"):
+        return CutShortError(reason)
+    return ModelError(f"the reply stopped with {reason}" if reason else "the stream was cut")

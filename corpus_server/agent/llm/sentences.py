@@ -1,0 +1,60 @@
+"""A model's text as it streams, cut into the sentences that are judged one by one."""
+
+import re
+
+from corpus_server.agent import markers
+from corpus_server.corpus.text import sentences
+
+MAX_DRAFT_CHARACTERS = 20_000
+_LINES = re.compile(r"[ \t]*(```+|~~~+)[^\n`]*\n(?:[\s\S]*?^[ \t]*\1[ \t]*$|[\s\S]*)\n*|[^\n]+\n*|\n+", re.M)
+_TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")
+_AFTER_MARKER = re.compile(r"(?<=[.!?] \[\d\] )|(?<=[.!?]\[\d\] )|(?<=\d\][.!?] )")
+# A list's number, a bare "Yes." or a bold label is judged with what follows it.
+_INCOMPLETE = re.compile(
+    r"(?i)[\s>*_#+-]*(?:\d{1,3}[.)]"
+    r"|(?:yes|no|yeah|nope|absolutely|indeed|correct|of course|sure|certainly|exactly|definitely)[.!*]*)?\s*"
+    r"|(?:\s*(?:[-*+]|\d{1,3}[.)]) +)?\*\*[^*\n]{1,40}(?:\*\*)?\.? *"
+)
+_MAY_END = re.compile(r"[.!?。！？\n]")
+_MAY_BE_A_MARKER = re.compile(r"[\[【][\d\s,;^–-]*")
+
+
+def split_sentences(text: str) -> list[str]:
+    """Pieces that, joined, give the text back. A marker after a full stop stays with its sentence."""
+    units: list[str] = []
+    for line in _LINES.finditer(text):
+        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _AFTER_MARKER.split(s) if p]
+        for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
+            if units and (lead := _TRAILING_MARKERS.match(piece)) and not units[-1].endswith("\n"):
+                units[-1] += lead[0]
+                piece = piece[lead.end() :]
+            if units and not line[1] and (not piece.strip() or _INCOMPLETE.fullmatch(units[-1])):
+                units[-1] += piece
+            elif piece:
+                units.append(piece)
+    return units
+
+
+class SentenceStream:
+    def __init__(self) -> None:
+        self.text = ""
+        self._pending = ""
+
+    def feed(self, text: str) -> list[str]:
+        """Gives the sentences that are now whole."""
+        self.text += text
+        if len(self.text) > MAX_DRAFT_CHARACTERS:
+            raise OverflowError(f"the reply passed the limit of {MAX_DRAFT_CHARACTERS} characters")
+        self._pending += text
+        if not _MAY_END.search(self._pending):
+            return []
+        *whole, self._pending = split_sentences(self._pending)
+        if whole and _MAY_BE_A_MARKER.fullmatch(self._pending):
+            self._pending = whole.pop() + self._pending
+        return whole
+
+    def finish(self, *, cut: bool) -> list[str]:
+        """Of a reply that was cut, the last is kept only if it has its marker and its end: half can be the opposite."""
+        rest = split_sentences(self._pending)
+        is_whole = bool(rest) and markers.cited(rest[-1]) and markers.without_markers(rest[-1]).strip()[-1:] in ".!?。"
+        return rest[:-1] if cut and not is_whole else rest

@@ -1,0 +1,51 @@
+"""One real turn with the provider, for `doctor`. Its notes are made up, so nothing of the owner's is sent."""
+
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from corpus_server.agent.opening import PASSAGES
+from corpus_server.agent.turn import Answer, Question, Request, Trace
+from corpus_server.cli.common import counted
+from corpus_server.errors import AskmeError
+from corpus_server.settings import Settings
+from corpus_server.site import open_site
+
+QUESTION = "What cargo did your boat carry on its trips?"
+# The trips crowd the answer out of the first search, so that it takes a tool round.
+FILES = {
+    **{
+        f"notes/trip-{n}.md": f"My boat's cargo on trip {n} is written down in another note, at the path b."
+        for n in range(PASSAGES)
+    },
+    "notes/b.md": "I only ever took apples across.",
+    "roles/public.toml": 'allow = ["**"]',
+}
+_OWN_TOOL_CALLS = 1  # the search before the first round
+
+
+async def trial_turn(settings: Settings) -> str:
+    trace = Trace()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in FILES.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).write_text(text, encoding="utf-8")
+        places = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
+        async with open_site(replace(settings, **places, search="sqlite", require_sandbox=False)) as site:
+            outcome = await site.agent.answer(Request(QUESTION), lambda event: None, trace)
+    return _report(outcome, trace)
+
+
+def _report(outcome: Answer | Question, trace: Trace) -> str:
+    if isinstance(outcome, Answer) and outcome.fallback == "provider":
+        raise AskmeError(f"{trace.failure}. Check ASKME_API_KEY, ASKME_MODEL and ASKME_BASE_URL.")
+    if trace.failure:
+        raise AskmeError(f"{trace.failure}, so visitors would get quotations.")
+    tools = counted(len(trace.tools) - _OWN_TOOL_CALLS, "tool call")
+    passed = sum(not verdict.problem for verdict in trace.verdicts)
+    return (
+        f"answers, in {counted(trace.model_calls, 'round')} with {tools} and {trace.usage.total} tokens. "
+        f"The check passed {passed} of {counted(len(trace.verdicts), 'sentence')}.\n"
+        f"      Asked of made-up notes: {QUESTION}\n      {' '.join(outcome.content.split())}"
+    )

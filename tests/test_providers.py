@@ -1,0 +1,125 @@
+"""The ways in which real providers differ, replayed by the scripted server."""
+
+import asyncio
+
+import pytest
+from harness import Site
+from scripted_model import Reply, messages_of, passages, text_of
+
+from corpus_server.agent.llm.providers import open_model
+from corpus_server.agent.turn import Request, Trace
+from corpus_server.settings import Settings
+from corpus_server.site import open_site
+
+NOTES = {
+    "boat.md": "I restore a wooden rowing boat.",
+    "cat.md": "My cat is called Fathom.",
+    **{f"log/{n}.md": f"Ledger {n}. " + "The ledger has a row for each sailing. " * 17 for n in range(30)},
+}
+BOAT = "I restore a wooden rowing boat {rowing}."
+ROUND = Reply(tools=[("corpus_read", {"path": "boat"}), ("corpus_read", {"path": "cat"})])
+
+
+@pytest.fixture
+def ask(tmp_path, model):
+    """Asks each question of one site."""
+    site = Site(tmp_path, NOTES)
+
+    async def answers(questions, **settings):
+        places = {"notes": str(site.notes), "roles": str(site.roles), "data": str(site.data)}
+        usual = {"provider": "openai", "model": "scripted", "api_key": "scripted-key", "base_url": model.url}
+        async with open_site(Settings(**places, search="sqlite", local_models=False, **usual | settings)) as opened:
+            return [await opened.agent.answer(Request(one), lambda event: None, Trace()) for one in questions]
+
+    return lambda *questions, **settings: asyncio.run(answers(questions, **settings))
+
+
+@pytest.mark.parametrize(
+    ("like", "settings"),
+    [
+        ("gemini", {}),
+        ("deepseek", {}),
+        ("azure", {}),
+        ("older", {"provider": "anthropic"}),
+        ("older", {"openai_api": "responses"}),
+    ],
+)
+def test_a_round_of_parallel_calls_works_as_each_server_wants_it(ask, model, like, settings):
+    model.script(ROUND, f"{BOAT} My cat is called Fathom {{Fathom}}.", like=like)
+    (answer,) = ask("Any hobbies?", **settings)
+    assert answer.content == "I restore a wooden rowing boat [1]. My cat is called Fathom [2]."
+
+
+@pytest.mark.parametrize(("like", "name", "refusals"), [("ollama", "gemma", 2), ("azure", "gpt-5", 2)])
+def test_a_server_that_refuses_tools_is_asked_without_them_from_then_on(ask, model, like, name, refusals):
+    model.script(BOAT, like=like)
+    assert [answer.mode for answer in ask("Which boat?", "A boat?", model=name)] == ["model", "model"]
+    assert len(model.refusals) == refusals
+    assert "use the tools" not in text_of(model.requests[1])
+
+
+@pytest.mark.parametrize(
+    ("address", "protocol"),
+    [
+        ("", "OpenAIResponses"),
+        ("https://eu.api.openai.com/v1", "OpenAIResponses"),
+        ("http://127.0.0.1:9/v1", "OpenAIChat"),
+    ],
+)
+def test_openai_itself_gets_the_responses_api(address, protocol):
+    opened = open_model(Settings(provider="openai", model="m", api_key="unused", base_url=address))
+    assert type(opened).__name__ == protocol
+
+
+@pytest.mark.parametrize(
+    "opening", ["<think>I own a NASA boat [1]. Hm.</think>\n\n", "Let me look. A NASA boat.</think>"]
+)
+def test_inline_thinking_is_no_part_of_the_answer(ask, model, opening):
+    model.script(opening + BOAT)
+    assert ask("Which boat?")[0].content == "I restore a wooden rowing boat [1]."
+
+
+@pytest.mark.parametrize("settings", [{"provider": "anthropic"}, {}, {"openai_api": "responses"}])
+def test_the_limit_and_effort_are_sent_and_a_cut_reply_keeps_its_whole_sentences(ask, model, settings):
+    model.script(Reply(f"{BOAT} I restore a wooden boat {{rowing}}, but", stop="max_tokens"))
+    (answer,) = ask("Which boat?", max_output_tokens=3000, effort="high", **settings)
+    assert (answer.content, answer.cut_short, len(model.requests)) == ("I restore a wooden rowing boat [1].", True, 1)
+    assert {"3000", "high"} <= set(text_of(model.requests[0]).split("\n"))
+
+
+def test_near_the_days_cap_the_limit_shrinks_before_answers_are_quoted(ask, model):
+    model.script(BOAT)
+    assert ask("Which boat?", daily_tokens=8000)[0].mode == "model"
+    assert 1200 <= model.requests[0]["max_tokens"] < 4096
+
+
+def test_the_evidence_is_fitted_to_a_small_context_and_the_question_is_kept(ask, model):
+    model.script("My notes don't say.", like="small")
+    short, long = ask("What is in the ledger?", "What is in the ledger? " * 500, context_tokens=4096)
+    assert (short.mode, long.fallback, model.refusals) == ("model", "provider", [])
+    assert 3 <= len(passages(model.requests[0])) < 10
+    assert messages_of(model.requests[0])[-1]["content"].endswith("<question>What is in the ledger?</question>")
+
+
+def test_tool_results_that_would_overflow_end_the_rounds(ask, model):
+    model.script(Reply(tools=[("corpus_read", {"path": f"log/{n}"}) for n in range(20, 28)]), "My notes don't say.")
+    ask("What is in the ledger?", context_tokens=8000)
+    assert ["tools" in request for request in model.requests] == [True, False]
+    assert len(text_of(model.requests[1])) < 3 * 6000
+
+
+def test_ollamas_default_context_is_assumed_at_its_port():
+    opened = open_model(Settings(provider="openai", model="m", base_url="http://127.0.0.1:11434/v1"))
+    assert (opened.connection.context_tokens, opened.connection.output_tokens) == (4096, 1024)
+
+
+def test_doctor_runs_a_real_turn_and_shows_it(tmp_path, model):
+    site = Site(tmp_path, NOTES)
+    model.script(Reply(tools=[("corpus_read", {"path": "b"})]), "I only ever took apples across {apples}.")
+    report = site.run("doctor", **model.environment()).stdout
+    assert "2 rounds with 1 tool call" in report
+    assert "passed 1 of 1 sentence" in report
+    assert "took apples across [1]" in report
+    assert "Fathom" not in text_of(model.requests)
+    model.script("I carried gold.")
+    assert "MEND  provider: the model's answer failed the check" in site.run("doctor", **model.environment()).stdout

@@ -16,11 +16,13 @@ from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
 from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
+from corpus_server.owner.openings import Openings
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
 TIDY_SECONDS = 3600
+OPENINGS_SECONDS = 5
 
 
 def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]]) -> None:
@@ -44,7 +46,7 @@ async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
 
 
 async def follow_folder(library: Library, finder: Finder, listeners: Sequence[Callable[[], None]]) -> None:
-    async for _ in changes(library.notes_folder):
+    async for _ in changes(library.notes_folder, library.is_due):
         try:
             if await asyncio.to_thread(library.refresh):
                 await asyncio.to_thread(finder.warm_up)
@@ -66,6 +68,12 @@ async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk)
         if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
             with suppress(sqlite3.Error):
                 await asyncio.to_thread(desk.inbox.add_summary, item.id, summary)
+
+
+async def note_openings(openings: Openings) -> None:
+    while True:
+        await asyncio.to_thread(openings.note_changes)
+        await asyncio.sleep(OPENINGS_SECONDS)
 
 
 async def keep_tidy(memories: Memories, conversations: Conversations, retention_days: int) -> None:

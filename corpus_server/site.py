@@ -30,6 +30,7 @@ from corpus_server.index.index_file import claim
 from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliKeeper
+from corpus_server.owner.openings import Openings
 from corpus_server.owner.sign_ins import SignIns
 from corpus_server.search.finder import Finder
 from corpus_server.settings import Settings
@@ -56,6 +57,7 @@ class Site(Struct, frozen=True):
     memories: Memories
     desk: Desk
     sign_ins: SignIns
+    openings: Openings
 
 
 @asynccontextmanager
@@ -98,16 +100,20 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
-        desk = Desk(settings, database, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item))
+        desk = Desk(
+            settings, database, library.scope, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item)
+        )
         background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, desk))
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
         stack.push_async_callback(runner.close)
-        stores = (Review(database), Memories(database), desk, SignIns(database))
+        openings = stack.enter_context(closing(Openings(library, data / "openings.db")))
+        stores = (Review(database), Memories(database), desk, SignIns(database), openings)
         site = Site(
             settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
         )
         if watch and not beside_server:
             background.start(stack, "Sending", Courier(settings, desk.inbox, desk.outbox).keep_sending)
+            background.start(stack, "Noting what is visible", lambda: background.note_openings(openings))
             tidy = partial(background.keep_tidy, site.memories, conversations, settings.retention_days)
             background.start(stack, "Deleting old data", tidy)
         yield site

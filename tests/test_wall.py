@@ -1,7 +1,11 @@
-"""For generated vaults and roles, nothing hidden appears in any route, tool, stream or model request."""
+"""For generated vaults and roles, nothing hidden appears in any route, tool, stream or model request.
+
+More than that: a visitor gets the very same with the hidden material there and with it gone.
+"""
 
 import random
 import re
+import time
 from contextlib import closing
 
 import pytest
@@ -11,26 +15,29 @@ from scripted_model import Reply, ScriptedModel, text_of
 from corpus_server.web import ROUTES
 from retrieval_mcp.tools import TOOLS
 
-MARKER = "zqsecret"
+MARKER, UNLISTED = "zqsecret", "zqunlisted"
 FOLDERS = ["", "open/", "open/deep/", "posts/", "output/", "shut/", "Diary/"]
 NOTES = 14
-KEYS = [
-    "",
-    "",
-    "",
-    "draft: true",
-    "Private: yes",
-    "roles: [guest]",
-    "roles: other",
-    "publish: true",
-    "publish: false",
-    "a: b: c",
+OTHER_FILES = [
+    f"{folder}{name}{n}.svg" for folder, name in (("h/", "file"), ("", "part"), ("open/", "part")) for n in range(5)
 ]
+HIDING = ["draft: true", "Private: yes", "a: b: c", "private:true\nx: y", "status: draft", "expiryDate: 2001-01-01"]
+KEYS = [*[""] * 7, *HIDING, "roles: [guest]", "roles: other", "publish: true", "publish: false", "unlisted: true"]
+PARTS = {
+    "> [!private]\n> {}\n\n": "nobody",
+    "> [!private|guest]\n> {}\n\n": "guest",
+    "> [!private|other]\n> {}\n\n": "other",
+    "### Closed #private\n\n{}\n\n": "nobody",
+}
+
+
+def denies(folder, deny):
+    return any(folder.lower().startswith(prefix) for prefix in deny)
 
 
 def visible(folder, key, name, allow, deny):
     """The six rules, written again so that the test does not trust the code."""
-    if key in ("draft: true", "Private: yes", "a: b: c") or any(folder.lower().startswith(d) for d in deny):
+    if key in HIDING or denies(folder, deny):
         return False
     if key.startswith(("roles", "publish")):
         return name in key if key.startswith("roles") else "true" in key
@@ -38,6 +45,7 @@ def visible(folder, key, name, allow, deny):
 
 
 def generate(chance, role):
+    """The vault, the same without what the role may not read, the role files, and the paths: all and listed."""
     roles = {
         name: (
             chance.sample(["", "open/", "posts/", "output/", "shut/"], 2),
@@ -45,26 +53,39 @@ def generate(chance, role):
         )
         for name in ("public", "guest")
     }
-    files, paths, shown = {}, [], []
+    files, bare, paths, shown = {}, {}, [], []
     for number in range(NOTES):
-        folder, key = chance.choice(FOLDERS), chance.choice(KEYS)
+        folder, key = (chance.choice(FOLDERS), chance.choice(KEYS)) if number else ("", "publish: true\nunlisted: true")
         seen = any(visible(folder, key, name, *roles[name]) for name in {"public", role})
-        word = f"plain{number}" if seen else f"{MARKER}{number}"
-        others = [f"n{other}" for other in chance.sample(range(NOTES), 4)]
-        files[f"{folder}n{number}.md"] = (
+        word = (UNLISTED if "unlisted" in key else f"plain{number}") if seen else f"{MARKER}{number}"
+        others = [f"n{other}" for other in chance.sample(range(NOTES), 5)]
+        form, reader = chance.choice(list(PARTS.items()))
+        opened = seen and reader == role and not denies(folder, roles[role][1])
+        inner = word if opened else f"{MARKER}part"
+        part = form.format(f"Common harbour {inner} #in{inner} [[{others[4]}|{inner}]] ![[part{number}.svg]]")
+        top = (
             f"---\ntitle: Title {word}\ntags: [common, {word}]\naliases: [alias{word}]\ndate: 2024-01-{number + 1:02}\n"
-            f"description: About {word}\nsalary: {MARKER}\npermalink: p{word}\n{key}\n---\n"
+            f"description: About {word}\nsalary: {MARKER}\npermalink: p{number}\n{key}\n---\n"
             f"## Part {word}\nCommon harbour {word} #tag{word}. %% {MARKER} [[{MARKER}]] %% <!-- {MARKER} -->\n\n"
-            f"[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) ![[file{number}.svg]]\n"
         )
-        files[f"{folder}file{number}.svg"] = f"<svg>{word}</svg>"
+        end = (
+            f"## Links\n[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) "
+            f"![[file{number}.svg]]\n"
+        )
+        own = {f"{folder}n{number}.md": top + part + end, f"{folder}file{number}.svg": f"<svg>{word}</svg>"}
+        in_part = {f"{folder}part{number}.svg": f"<svg>{inner}</svg>"}
+        # A hidden note's own file of the same name, by a shorter path than some.
+        namesake = {"h/secret.md": "---\nprivate: true\n---\nx", f"h/file{number}.svg": f"<svg>{MARKER}</svg>"}
+        files |= own | in_part | namesake
+        if seen:
+            bare |= own | (in_part if opened else {f"{folder}n{number}.md": top + end})
         paths += [f"{folder}n{number}", f"{folder}file{number}.svg"]
-        shown += [f"{folder}n{number}"] if seen else []
+        shown += [f"{folder}n{number}"] if seen and "unlisted" not in key else []
     texts = {
         name: f"allow = {[a + '**' for a in allow]}\ndeny = {deny}\npinned = {paths[:8:2]}"
         for name, (allow, deny) in roles.items()
     }
-    return files, texts, paths, shown
+    return files, bare, texts, paths, shown
 
 
 def arguments_for(kind, paths):
@@ -83,7 +104,12 @@ def arguments_for(kind, paths):
 
 def requests_to(paths, conversation, turn):
     """Every route of the app, with every value that could name a note. A new kind of body fails here."""
-    values = {"path": [*paths, *FOLDERS[1:]], "tag": ["common"], "conversation_id": [conversation], "turn_id": [turn]}
+    values = {
+        "path": [*paths, *FOLDERS[1:], *OTHER_FILES],
+        "tag": ["common"],
+        "conversation_id": [conversation],
+        "turn_id": [turn],
+    }
     queries = {"q": ["common harbour", "zq"], "around": ["", *paths[::2]], "url": [f"/wiki/{p}" for p in paths[::2]]}
     bodies = {
         "Asked": [{"question": "What is this about?", "about": path} for path in paths[:8:2]],
@@ -92,9 +118,7 @@ def requests_to(paths, conversation, turn):
         "Memory": [{"looking_for": "common harbour"}],
         "Vote": [{"vote": 1}],
     }
-    assert [handler.paths for handler in ROUTES if not hasattr(handler, "http_methods")] == [
-        {"/mcp", "/i/{invite_token:str}/mcp"}
-    ]
+    assert [handler.paths for handler in ROUTES if not hasattr(handler, "http_methods")] == [{"/mcp"}]
     routes = [(method, handler) for handler in ROUTES for method in getattr(handler, "http_methods", ())]
     # What ends the conversation goes last.
     for method, handler in sorted(routes, key=lambda route: ["GET", "HEAD", "PUT", "POST", "DELETE"].index(route[0])):
@@ -115,39 +139,65 @@ def served(request, tmp_path_factory):
         yield site, model
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_no_marker_gets_out(served, seed):
-    site, model = served
-    role = ("public", "guest")[seed % 2]
-    files, roles, paths, shown = generate(random.Random(seed), role)
+def put_in_place(site, files, roles, mark):
     for old in [file for file in site.notes.rglob("*") if file.is_file()]:
         old.unlink()
-    write(site.notes, files | {f"zz{seed}.md": "---\npublish: true\n---\nReady."})
     write(site.roles, {f"{name}.toml": text for name, text in roles.items()})
-    visitor = site.visitor(site.invite(role)["token"] if role == "guest" else None)
-    eventually(
-        lambda: (
-            {match["path"] for match in visitor.tool("grep", pattern="harbour|Ready")["matches"]}
-            == {*shown, f"zz{seed}"}
-        )
-    )
+    write(site.notes, files)
+    write(site.notes, {"zz.md": f"---\npublish: true\n---\n{mark}"})
+    eventually(lambda: mark in site.public.get("/wiki/zz").text)
+    write(site.notes, {"zz.md": "---\npublish: true\n---\nReady."})
+    eventually(lambda: "Ready." in site.public.get("/wiki/zz").text)
     assert site.settled() == "ready"
-    assert 0 < len(shown) < NOTES
+    time.sleep(0.5)  # Meilisearch may take in the last note later, and until then SQLite answers
 
+
+def all_that_is_given(visitor, model, paths):
+    """By what was asked. The second holds what has ids or times in it, or needs a note's address."""
     calls = [(name, arguments) for name, kind in TOOLS.items() for arguments in arguments_for(kind, paths)]
-    output = [visitor.post(f"/api/tools/{name}", json=arguments).text for name, arguments in calls]
-    output += [str(visitor.rpc("tools/call", name=name, arguments=arguments)) for name, arguments in calls]
-    model.script(*(Reply(tools=calls[start::11][:8]) for start in range(6)), "Unfounded claim.")
     for path in paths[::2]:
         in_view = {"query": "What is it?", "about": path, "cited": [f"/wiki/{path}#x"], "context": path, "passages": 5}
-        output.append(str(visitor.tool("search", **in_view)))
+        calls.append(("corpus_search", in_view))
+    given = {f"{name} {sent}": visitor.post(f"/api/tools/{name}", json=sent).text for name, sent in calls}
+    given |= {
+        f"mcp {name} {sent}": str(visitor.rpc("tools/call", name=name, arguments=sent)) for name, sent in calls[::3]
+    }
+    model.script(*(Reply(tools=calls[start::13][:1]) for start in range(6)), "Common harbour [1]. Unfounded claim [2].")
     asked = ("Common harbour?", "What do you write about?", "Who are you?", "What did you write last?", "Tell me more")
+    visitor.begin()
     for question in (*asked, "Summarise this conversation"):
-        output.append(visitor.send_question(question, about=paths[0]).text)
+        given[question] = str(
+            [event for event in visitor.events(question, about=paths[0])[1:] if "proposal" not in str(event)]
+        )
+    given["the model"] = text_of(model.requests)
+    changing = {}
     for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
         response = visitor.request(method, address, follow_redirects=True, **sent)
         assert response.status_code < 500, address
-        output += [response.text, str(response.url.path)]
-    everything = "\n".join([*output, text_of(model.requests)]).lower()
-    assert "plain" in text_of(model.requests)
-    assert re.findall(rf".{{0,60}}{MARKER}.{{0,20}}", everything) == []
+        is_steady = method == "GET" and not re.search("conversations|invite", address)
+        text = re.sub(r"\d+ questions left", "", response.text)
+        (given if is_steady else changing)[f"{method} {address} {sent}"] = f"{response.url.path} {text}"
+    eventually(lambda: "wants" in text_of(model.requests))  # the summary of the message
+    return given, changing | {"the model": text_of(model.requests)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_marker_gets_out_and_hidden_material_changes_nothing(served, seed):
+    site, model = served
+    role = ("public", "guest")[seed % 2]
+    files, bare, roles, paths, shown = generate(random.Random(seed), role)
+    put_in_place(site, files, roles, f"Whole{seed}")
+    visitor = site.visitor(site.invite(role)["token"] if role == "guest" else None)
+    assert {match["path"] for match in visitor.tool("grep", pattern="harbour")["matches"]} == set(shown)
+    assert 0 < len(shown) < NOTES
+    given, changing = all_that_is_given(visitor, model, paths)
+    assert "plain" in given["the model"]
+    assert re.findall(rf".{{0,60}}{MARKER}.{{0,20}}", "\n".join([*given.values(), *changing.values()]).lower()) == []
+    with_unlisted = [asked for asked, text in (given | changing).items() if UNLISTED in text]
+    assert with_unlisted
+    assert all(re.match(r"GET \S*(/n\d+|\.svg|/preview) ", asked) for asked in with_unlisted), with_unlisted
+
+    put_in_place(site, bare, roles, f"Bare{seed}")
+    without, _ = all_that_is_given(visitor, model, paths)
+    for asked, text in given.items():
+        assert text == without[asked], asked

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from wcmatch import glob
 
-from corpus_server.corpus.collection import ancestors
+from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.text import fold
 
 _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import time
 import tomllib
 from pathlib import Path
 
@@ -11,11 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from corpus_server.access.globs import compiled
+from corpus_server.corpus.note import EVERYONE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 
 log = logging.getLogger(__name__)
-PUBLIC = "public"
+PUBLIC = EVERYONE
 
 
 class Role(Struct, frozen=True, forbid_unknown_fields=True):
@@ -77,7 +77,10 @@ def read_roles(folder: Path) -> Roles:
 
 
 def _read_role(name: str, file: Path) -> Role:
-    written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    # An editor empties a file before it writes it, and a full disk leaves it so. Its `deny` would then be missing.
+    if not (text := file.read_text(encoding="utf-8-sig")).strip():
+        raise ValueError("the file is empty. For a role that allows nothing, write `allow = []`")
+    written = tomllib.loads(text)
     fields = {fold(key): value for key, value in written.items()}
     keys = Role.__struct_fields__[1:]
     if unknown := [key for key in fields if key not in keys]:
@@ -107,9 +110,6 @@ class RoleFiles:
             # A site may never have had the folder. One that goes missing takes its denials with it.
             self._existed = self._existed or self._folder.exists()
             roles = read_roles(self._folder) if self._existed else Roles({PUBLIC: Role(PUBLIC)})
-            # An editor empties a file before it writes it. Read then, its `deny` would be missing.
-            saving = {fold(Path(name).stem) for name, *_, half_saved in stamp if half_saved}
-            roles = Roles(roles.by_name | {name: closed(name) for name in saving & roles.by_name.keys()}, roles.errors)
             if self._stamp() != stamp:
                 return self.current()
             for error in roles.errors if self._known[0] is not None else ():
@@ -117,13 +117,10 @@ class RoleFiles:
             self._known = (stamp, roles)
         return self._known[1]
 
-    def _stamp(self) -> list[tuple[str, int, int, bool]]:
+    def _stamp(self) -> list[tuple[str, int, int]]:
         try:
             with os.scandir(self._folder) as entries:
                 files = [(entry.name, entry.stat()) for entry in entries if entry.name.lower().endswith(".toml")]
         except OSError:
-            return [("", 0, 0, False)]
-        serving = self._known[0] is not None
-        return [
-            (n, s.st_ctime_ns, s.st_size, serving and not s.st_size and time.time() - s.st_ctime < 1) for n, s in files
-        ]
+            return [("", 0, 0)]
+        return [(name, status.st_ctime_ns, status.st_size) for name, status in files]

@@ -17,7 +17,7 @@ def decide(note: Note, role: Role) -> Decision:
     """A file whose front matter cannot be parsed never becomes a Note, which is the rest of rule 1."""
     meta = note.meta
     if meta.hidden_by:
-        return Decision(False, 1, f"`{meta.hidden_by}` in its front matter")
+        return Decision(False, 1, meta.hidden_because or f"`{meta.hidden_by}` in its front matter")
     if (pattern := first_match(role.deny, note.path)) is not None:
         return Decision(False, 2, f'deny "{pattern}"')
     if meta.roles is not None:

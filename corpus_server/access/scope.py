@@ -1,12 +1,13 @@
 """The wall between the vault and everyone who reads it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.access.attachments import Attachments, distance
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import PUBLIC, Role, Roles
 from corpus_server.access.rules import decide
@@ -47,6 +48,8 @@ class Scope(Struct, frozen=True):
     collection: Collection
     site: Identity
     hides: Callable[[str], bool]  # whether a path is of a note outside this scope; never to be shown
+    # Whether some words of a note are now in a private part outside this scope; never to be shown either.
+    hides_words: Callable[[str, str], bool] = lambda path, words: False
 
     @property
     def home(self) -> Note | None:
@@ -93,27 +96,52 @@ class Wall:
     def _scope(self, voice: Role, rules: tuple[Role, ...] | None) -> Scope:
         with self._lock:
             collection = self._collections.get(rules) or self._collections.setdefault(rules, self._collect(rules))
-        return Scope(
-            voice,
-            collection,
-            self._site,
-            lambda path: path in self.vault.notes and path not in collection.notes,
-        )
+
+        def hides(path: str) -> bool:
+            return path in self.vault.notes and path not in collection.notes
+
+        def hides_words(path: str, words: str) -> bool:
+            whole, view = self.vault.notes.get(path), collection.notes.get(path)
+            return bool(whole and view and whole.parts and whole.has(words) and not view.has(words))
+
+        return Scope(voice, collection, self._site, hides, hides_words)
 
     def _collect(self, roles: tuple[Role, ...] | None) -> Collection:
-        notes: dict[str, Note] = {}
-        attachments: dict[tuple[str, str], str] = {}
-        for note in self.vault.notes.values():
-            seen_by = [Role("owner")] if roles is None else [r for r in roles if decide(note, r).visible]
-            if not seen_by:
-                continue
-            notes[note.path] = note
-            for link in note.links if self.vault.files else ():
-                file = self.vault.attachment(link, note)
-                if file and any(first_match(role.deny, file) is None for role in seen_by):
-                    attachments[note.path, link.target] = file
+        """`roles` are the reader's own and then the public's, or None for the owner."""
+        views = self.vault.notes if roles is None else self._views(roles)
+        notes = {path: view for path, view in views.items() if roles is None or not view.meta.unlisted}
+        attachments = dict(self._attachments(views, roles)) if self.vault.files else {}
         files = {file: self.vault.files[file] for file in attachments.values()}
-        return Collection(notes, files, attachments, self._site.sections)
+        unlisted = {path: view for path, view in views.items() if path not in notes}
+        return Collection(notes, files, attachments, self._site.sections, unlisted)
+
+    def _views(self, roles: Sequence[Role]) -> dict[str, Note]:
+        """A part that is open to a role is read wherever the note is, unless the role denies that note."""
+        own, views = roles[0], {}
+        for path, note in self.vault.notes.items():
+            if any(decide(note, role).visible for role in roles):
+                denied = note.parts and first_match(own.deny, path) is not None
+                if view := note.view_for(PUBLIC if denied else own.name):
+                    views[path] = view
+        return views
+
+    def _attachments(
+        self, views: dict[str, Note], roles: Sequence[Role] | None
+    ) -> Iterator[tuple[tuple[str, str], str]]:
+        """A public note has the same files for everyone, whatever else they may read."""
+        public = [_rules_of(self.roles.current(PUBLIC))]
+        public_paths = self._views(public).keys()
+        for_everyone = Attachments(self.vault, public, public_paths)
+        for_role = Attachments(self.vault, roles[:1], views.keys()) if roles else None
+        for path, note in views.items():
+            for link in note.links:
+                file = for_everyone.of(link, note) if path in public_paths else None
+                if not file and for_role:
+                    file = for_role.of(link, note)
+                elif not file:
+                    file = min(self.vault.files_named(link, note), key=lambda f: distance(f, link, note), default=None)
+                if file:
+                    yield (path, link.target), file
 
 
 def _rules_of(role: Role) -> Role:

@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.roles import Role
+from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.tokens import hashed, new_id, new_token
 from corpus_server.actions import policy, wording
 from corpus_server.actions.inbox import Inbox, Item, State
 from corpus_server.actions.outbox import Outbox
 from corpus_server.actions.proposals import Proposal, Proposals
 from corpus_server.actions.slots import free_slots
+from corpus_server.conversations import recall
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.text import shorten
 from corpus_server.database import Database
@@ -50,9 +52,16 @@ class ProposalCard(Struct, frozen=True):
 
 
 class Desk:
-    def __init__(self, settings: Settings, state: Database, on_stored: Callable[[Item], object]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        state: Database,
+        scope_of: Callable[[Audience], Scope],
+        on_stored: Callable[[Item], object],
+    ) -> None:
         self._settings = settings
         self._state = state
+        self._scope_of = scope_of
         self._on_stored = on_stored
         self._revision = policy.revision(settings)
         self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
@@ -111,16 +120,21 @@ class Desk:
             raise ConflictError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
         asks_owner = policy.rule(self._settings, conversation.role, action) == "ask"
         state: State = "new" if action == "message" else "requested" if asks_owner else "booked"
-        turns = Conversations(self._state).turns(conversation.id)[-TRANSCRIPT_TURNS:]
-        transcript = "\n\n".join(
-            f"Q: {shorten(turn.question, 400)}\nA: {shorten(turn.closing.data.get('content', '(none)'), 600)}"
-            for turn in turns
-        )
-        sender = (email, " ".join((form.name or "").split()), message, transcript)
+        sender = (email, " ".join((form.name or "").split()), message, self._transcript(conversation))
         item = Item(
             new_id(), new_token(), fingerprint, conversation.id, conversation.role, action, state, time.time(), *sender
         )
         return (self._with_slot(item, starts) if action == "call" else item), True
+
+    def _transcript(self, conversation: Conversation) -> str:
+        """It goes to the provider and into mail, so it has only the answers that its visitor may still read."""
+        invite = Invites(self._state).get(conversation.invite) if conversation.invite else None
+        scope = self._scope_of(invite.audience if invite else Audience(conversation.role))
+        lines = []
+        for turn in Conversations(self._state).turns(conversation.id)[-TRANSCRIPT_TURNS:]:
+            answer = next((exchange.content for exchange in recall.history([turn], scope)), "(none)")
+            lines.append(f"Q: {shorten(turn.question, 400)}\nA: {shorten(answer, 600)}")
+        return "\n\n".join(lines)
 
     def _with_slot(self, item: Item, starts: float | None) -> Item:
         own = [c for c in self.inbox.held_calls() if c.conversation == item.conversation]

@@ -129,10 +129,11 @@ class Agent:
     async def _with_model(self, model: Model, turn: _Turn) -> Answer | Question:
         request, trace = turn.request, turn.trace
         scope = partial(self._library.scope, request.audience)
-        pinned, found = await asyncio.gather(opening.pinned(turn.tools, scope()), _search(turn))
+        at_first = scope()
+        pinned, found = await asyncio.gather(opening.pinned(turn.tools, at_first), _search(turn))
         turn.emit(Progress("write", "Writing"))
         meter = Meter(model, None if request.own_key else self._budget, request.audience.role, trace, request.question)
-        wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit)
+        wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit, at_first.collection)
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
                 return await wording.run(pinned, found)
@@ -142,7 +143,7 @@ class Agent:
             reason, cause = "own_key", "a visitor's own key did not work"
         log.warning("Answered by quoting: %s", cause)
         trace.failure = cause
-        if not trace.paths <= scope().collection.notes.keys():
+        if wording.is_withdrawn():
             return replace(await self._quote(replace(turn, request=replace(request, history=()))), fallback=reason)
         answer = await self._quote(turn, found)
         # The model may have found what the search alone did not.

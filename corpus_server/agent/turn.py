@@ -144,3 +144,4 @@ class Trace(Struct):
     verdicts: list[Verdict] = []
     paths: set[str] = set()  # every note that a tool gave this turn anything of
     failure: str = ""  # why a site with a model quoted instead
+    digests: dict[str, str] = {}  # of those notes, as the visitor saw them when the turn began

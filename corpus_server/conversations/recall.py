@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.turn import Citation, Exchange
+from corpus_server.agent.turn import Citation, Exchange, Shown
+from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.store import Turn
 from corpus_server.corpus.collection import Collection
@@ -28,11 +29,32 @@ def _current(citation: Citation, scope: Scope) -> Citation | None:
     """A note that was renamed is known by the quoted words, which are then still there to be read."""
     anchor = citation.url.partition("#")[2]
     note = scope.collection.notes.get(citation.path)
+    lines = citation.quote.split("\n")
+    if any(scope.hides_words(citation.path, line) for line in lines):
+        return None
     if not note and not scope.hides(citation.path):
-        lines = citation.quote.split("\n")
         holders = scope.collection.derive(_by_anchor).get(anchor, [])
-        note = next((n for n in holders if all(any(line in b.prose for b in n.blocks) for line in lines)), None)
+        note = next((n for n in holders if all(map(n.has, lines))), None)
     return replace(citation, path=note.path, url=f"{scope.collection.url(note)}#{anchor}") if note else None
+
+
+def _is_unchanged(turn: Turn, scope: Scope) -> bool:
+    notes, digests = scope.collection.notes, turn.trace.digests if turn.trace else {}
+    return all(path in notes and notes[path].digest == digests.get(path) for path in turn.paths)
+
+
+def _gone(turn: Turn, scope: Scope) -> list[tuple[str, str]]:
+    if _is_unchanged(turn, scope):
+        return []
+    quotes = (Shown(citation.n, citation.path, "", citation.quote) for citation in turn.citations)
+    return gone_lines([*quotes, *(turn.trace.evidence if turn.trace else ())], scope)
+
+
+def _still_stands(turn: Turn, event: Event, scope: Scope) -> bool:
+    """An answer stays on its visitor's page after an edit, but nothing new is made from words that have gone."""
+    gone = _gone(turn, scope)
+    quoted = {(citation.path, line) for citation in turn.citations for line in citation.quote.split("\n")}
+    return quoted.isdisjoint(gone) and not repeats(event.data["content"], gone, scope)
 
 
 def closing_event(turn: Turn, scope: Scope) -> Event | None:
@@ -44,6 +66,8 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
     uncited = borrows and event.name != "error" and not all(path in visible for path in turn.paths)
     if None in citations or (uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")):
         return None
+    if repeats(event.data.get("content", ""), (one for one in _gone(turn, scope) if scope.hides_words(*one)), scope):
+        return None
     if event.name != "answer":
         return event
     nearest = [source for source in event.data["nearest"] if source["path"] in visible]
@@ -52,7 +76,7 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
 
 def events(turn: Turn, scope: Scope) -> list[Event]:
     closing = closing_event(turn, scope) or Event(turn.closing.id, "error", {"code": "withheld", "detail": WITHHELD})
-    intact = all(path in scope.collection.notes for path in turn.paths)
+    intact = _is_unchanged(turn, scope)
     return [
         *(event for event in turn.events if intact or event.name in ("acknowledgment", "progress")),
         closing,
@@ -78,5 +102,5 @@ def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
             event.data.get("recap", False),
         )
         for turn, event in shown
-        if event and event.name != "error"
+        if event and event.name != "error" and _still_stands(turn, event, scope)
     )

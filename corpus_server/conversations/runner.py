@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import Event, EventLog
 from corpus_server.conversations.queue import Ticket, TurnQueue
 from corpus_server.conversations.store import Conversation, Conversations, Turn
+from corpus_server.corpus.note import Note
 from retrieval_mcp.server import ToolError
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,7 @@ class Running(Struct):
     task: asyncio.Task[None] | None = None
     work: asyncio.Task[Closing] | None = None
     stopped_as: str = "stopped"
+    notes: Mapping[str, Note] = {}  # as its visitor saw them when it began
 
     @property
     def charged_to(self) -> str | None:
@@ -163,7 +165,9 @@ class Runner:
 
         await ticket.admitted.wait()
         try:
-            history = recall.history(turn.earlier, self._scope_of(audience)) if turn.earlier else ()
+            scope = self._scope_of(audience)
+            turn.notes = scope.collection.notes
+            history = await asyncio.to_thread(recall.history, turn.earlier, scope) if turn.earlier else ()
             return present.closing(await self._agent.answer(replace(turn.request, history=history), emit, turn.trace))
         except ToolError as error:
             log.warning("A turn failed: %s", error.detail)
@@ -180,6 +184,7 @@ class Runner:
         if card := self._card_for(conversation, running.id, request.question, data, running.earlier):
             ending.add("card", card)
         paths = tuple(sorted(trace.paths | {citation["path"] for citation in data.get("citations", ())}))
+        trace.digests = {path: running.notes[path].digest for path in paths if path in running.notes}
         turn = Turn(
             id=running.id,
             conversation=conversation.id,

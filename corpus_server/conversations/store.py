@@ -61,7 +61,7 @@ class Turn(Struct, frozen=True):
         return msgspec.convert(self.closing.data.get("citations", []), list[Citation])
 
 
-_BRIEF = "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json"
+_BRIEF = "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json, trace_json"
 
 
 class Conversations:
@@ -95,7 +95,7 @@ class Conversations:
         self._state.write(f"INSERT INTO turns VALUES ({', '.join('?' * 12)})", *plain, *map(to_json, nested))
 
     def turns(self, conversation_id: str) -> list[Turn]:
-        """Without their events and traces."""
+        """Without their events."""
         sql = f"SELECT {_BRIEF} FROM turns WHERE conversation = ? ORDER BY created"
         return self._state.structs(Turn, sql, conversation_id)
 

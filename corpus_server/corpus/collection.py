@@ -3,14 +3,14 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from corpus_server.corpus.names import Names
+from corpus_server.corpus.names import Names, ancestors
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.parse import FOLDER_PAGES
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
@@ -44,8 +44,12 @@ class Collection:
         files: dict[str, str],
         attachments: dict[tuple[str, str], str],
         sections: Sections,
+        unlisted: dict[str, Note] | None = None,
     ) -> None:
         self.notes = notes
+        # An unlisted note is only here, so that whatever lists, searches or answers cannot come upon it.
+        self.pages = notes | unlisted if unlisted else notes
+        self._unlisted = Collection(unlisted, {}, attachments, sections) if unlisted else None
         self.files = files
         self.sections = sections
         self._attachments = attachments  # by the linking note's path and the link's target
@@ -85,11 +89,21 @@ class Collection:
                 return found[0]
         return None
 
+    def resolve_unlisted(self, link: Link, source: Note) -> Note | None:
+        return self._unlisted.resolve(link, source) if self._unlisted else None
+
+    def page(self, path: str) -> Note | None:
+        """As `get`, but for one who has its address: it may be unlisted."""
+        return self.get(path) or (self._unlisted.get(path) if self._unlisted else None)
+
+    def page_at(self, url: str) -> Note | None:
+        return self._by_url.get(url)
+
     def url(self, note: Note) -> str:
         return self._urls[note.path]
 
     def at_url(self, url: str) -> Note | None:
-        return self._by_url.get(url)
+        return note if (note := self.page_at(url)) and note.path in self.notes else None
 
     def outgoing(self, note: Note) -> list[Edge]:
         return self._edges[0].get(note.path, [])
@@ -151,7 +165,9 @@ class Collection:
         """A permalink or a section's short address goes to the first note that asks for it."""
         urls: dict[str, str] = {}
         taken: set[str] = set()
-        for note in sorted(self.notes.values(), key=lambda note: bool(note.meta.permalink)):
+        for note in sorted(
+            self.pages.values(), key=lambda note: (note.path not in self.notes, bool(note.meta.permalink))
+        ):
             section, rest = self.sections.place(note.path)
             permalink = posixpath.normpath("/" + note.meta.permalink).lstrip("/").removeprefix(section + "/")
             wishes = [f"/{section}/{quote(name)}" for name in (permalink, rest, note.path) if name]
@@ -161,7 +177,7 @@ class Collection:
 
     @cached_property
     def _by_url(self) -> dict[str, Note]:
-        return {url: self.notes[path] for path, url in self._urls.items()}
+        return {url: self.pages[path] for path, url in self._urls.items()}
 
     @cached_property
     def _neighbours(self) -> dict[str, set[str]]:
@@ -183,12 +199,6 @@ class Collection:
                     outgoing[note.path].append(edge)
                     incoming[target.path].append(edge)
         return dict(outgoing), dict(incoming)
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """`a`, `a/b`, `a/b/c`."""
-    parts = path.split("/") if path else []
-    return ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
 
 
 def anchor_of(note: Note, fragment: str) -> str | None:

@@ -4,9 +4,15 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from corpus_server.corpus.text import fold
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """`a`, `a/b`, `a/b/c`."""
+    parts = path.split("/") if path else []
+    return ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
 
 
 def _loose(path: str) -> str:

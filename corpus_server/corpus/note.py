@@ -1,11 +1,13 @@
 """A note after its one parse."""
 
+import math
 from typing import Literal
 
 from msgspec import Struct
 
 BlockKind = Literal["text", "item", "row", "code", "heading"]
 CELL_BREAK = " | "
+EVERYONE = "public"  # the role that every visitor has
 
 
 class UnreadableError(Exception):
@@ -62,11 +64,32 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     downloads: tuple[str, ...] = ()
     verbatim: bool = False
     noindex: bool = False
-    hidden_by: str = ""  # "draft" or "private"
+    hidden_by: str = ""  # the mark, such as "draft" or "private"
     roles: tuple[str, ...] | None = None
     publish: bool | None = None
     links: tuple[Link, ...] = ()
     warnings: tuple[str, ...] = ()
+    hidden_because: str = ""  # if that mark is not in the front matter
+    cascades: str = ""  # a hiding mark that it hands down to its folder
+    unlisted: bool = False
+    opens: float = 0.0  # this and the next two are timestamps
+    closes: float = math.inf
+    dated: float = 0.0
+
+
+class Part(Struct, frozen=True, array_like=True, gc=False):
+    """A private callout or section."""
+
+    start: int  # in the lines below the front matter
+    end: int
+    readers: tuple[str, ...] = ()  # the roles that it is open to
+    section: bool = False
+    line: int = 0  # in the file
+
+    @property
+    def who_reads(self) -> str:
+        whole = "This section and those under it: only" if self.section else "Only"
+        return f"{whole} you" + (f" and {', '.join(self.readers)}" if self.readers else "")
 
 
 class Note(Struct, frozen=True, array_like=True, gc=False):
@@ -80,6 +103,13 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     links: tuple[Link, ...]
     anchors: tuple[str, ...]  # ids of the blocks that the owner named with ^
     tokens: bytes
+    # Only the owner's Note has these two.
+    parts: tuple[Part, ...] = ()
+    views: tuple[tuple[str, "Note"], ...] = ()  # by role; one that has nothing left to read has none
+
+    def view_for(self, role: str) -> "Note | None":
+        views = dict(self.views)
+        return (views.get(role) or views.get(EVERYONE)) if self.parts else self
 
     @property
     def name(self) -> str:
@@ -100,6 +130,9 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
         full = (text for text in own if len(text) > 60 or text.endswith((".", "。", "!", "?")))
         rest = (block.prose for block in self.blocks if block.kind != "heading")
         return next(full, "") or next(iter(own), "") or next(rest, "")
+
+    def has(self, line: str) -> bool:
+        return any(line in block.prose for block in self.blocks)
 
     def blocks_of(self, passage: Passage) -> tuple[Block, ...]:
         return self.blocks[passage.start : passage.end]

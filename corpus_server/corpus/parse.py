@@ -1,15 +1,18 @@
-"""A file's bytes to a Note."""
+"""One view of a file, parsed into a Note."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from html import escape
 
+from markdown_it.token import Token
 from msgspec.structs import replace
 
-from corpus_server.corpus import front_matter, tokens
-from corpus_server.corpus.note import Block, Link, Note, Passage, UnreadableError
+from corpus_server.corpus import tokens
+from corpus_server.corpus.note import Block, FrontMatter, Link, Note, Part, Passage, UnreadableError
 from corpus_server.corpus.outline import Outline
+from corpus_server.corpus.privacy.marks import moment
 from corpus_server.corpus.syntax import MAX_NESTING, markdown
 from corpus_server.corpus.text import fold, shorten
 
@@ -19,15 +22,18 @@ MAX_OPEN_BRACKETS = 2000
 FOLDER_PAGES = ("index", "_index")
 
 
-def parse_note(path: str, content: bytes) -> Note:
-    meta, body, lines_above = front_matter.split(decode(content))
+def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
     if not body.strip() and not lines_above:
         raise UnreadableError("the file is empty")
     if "excalidraw" in map(fold, meta.tags) and "# Drawing" in body:
         raise UnreadableError("an Excalidraw drawing, not a note")
     if body.count("[") - body.count("]") > MAX_OPEN_BRACKETS:  # each makes the parser look far ahead
         raise UnreadableError(f"it passes the limit of {MAX_OPEN_BRACKETS} brackets that are never closed")
-    parsed = markdown.parse(body)
+
+
+def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Sequence[Part] = ()) -> Note:
+    """`head` is the text above the body. The `marked` parts are labelled with who reads them, for the owner."""
+    parsed, lines_above = markdown.parse(body), head.count("\n")
     if any(token.level >= MAX_NESTING - 1 for token in parsed):
         raise UnreadableError(f"quotes or lists nest past the limit of {MAX_NESTING} levels")
     outline = Outline(parsed, lines_above)
@@ -43,11 +49,11 @@ def parse_note(path: str, content: bytes) -> Note:
         title = meta.title or first.text
         parsed[0].info = "title"  # the page shows it once, in its header
     if not meta.date and (dated := re.match(r"\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])", _name(path))):
-        meta = replace(meta, date=dated[0])
+        meta = replace(meta, date=dated[0], dated=moment(dated[0]))
     shown = [Link(name, embed=True) for name in (meta.image, *meta.downloads) if name]
     return Note(
         path=path,
-        digest=hashlib.blake2b(path.encode() + b"\0" + content, digest_size=10).hexdigest(),
+        digest=hashlib.blake2b(f"{path}\0{head}{body}".encode(), digest_size=10).hexdigest(),
         title=shorten(title, MAX_TITLE_CHARACTERS),
         meta=replace(meta, links=()),
         tags=tuple(dict.fromkeys(fold(tag).strip("/") for tag in (*meta.tags, *outline.tags))),
@@ -55,8 +61,20 @@ def parse_note(path: str, content: bytes) -> Note:
         passages=tuple(_passages(outline.blocks, title)),
         links=(*outline.links, *meta.links, *shown),
         anchors=outline.named_anchors,
-        tokens=tokens.pack(parsed),
+        tokens=tokens.pack(_labelled(parsed, marked)),
     )
+
+
+def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
+    for part in parts:
+        own = [at for at, token in enumerate(parsed) if token.map and token.map[0] <= part.start < token.map[1]]
+        if own:
+            # After the title of a callout, or the line that holds the mark, so that an embed has it too.
+            after = next((at for at in own if parsed[at].type == "inline"), own[-1] - 1) + 2
+            parsed.insert(
+                after, Token("html_inline", "", 0, content=f'<p class="readers">{escape(part.who_reads)}</p>')
+            )
+    return parsed
 
 
 def decode(content: bytes) -> str:

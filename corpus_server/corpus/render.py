@@ -42,7 +42,7 @@ def address_of(link: Link, note: Note, collection: Collection) -> str:
     tag = fold(link.target.strip("/")).removeprefix("tags/")
     if link.target.startswith("/tags/") and tag in collection.tags:
         return tag_url(tag)
-    if target := collection.resolve(link, note):
+    if target := collection.resolve(link, note) or collection.resolve_unlisted(link, note):
         return with_fragment(collection.url(target), anchor_of(target, link.fragment) or "")
     place = link.target.strip("/")
     if place in collection.folders:
@@ -168,7 +168,7 @@ class _Rewriter:
             elif link:
                 yield _html(self._embed(link) if link.embed else self._link(link))
             elif token.type == "tag":
-                yield _html(f'<a class="tag" href="{tag_url(token.content)}">#{escape(token.content)}</a>')
+                yield _html(self._tag(token.content))
             elif token.type == "math_inline":
                 formula = mathematics(token.content, display=False)
                 wide = formula.count("<m") > LONG_FORMULA_ELEMENTS or "<mtext" in formula
@@ -179,6 +179,11 @@ class _Rewriter:
                 yield _html(self._raw(token.content))
             elif token.type != "footnote_ref" or not self.trail[-1][1]:  # a section comes without footnotes
                 yield token
+
+    def _tag(self, name: str) -> str:
+        """One that only an unlisted note has leads nowhere."""
+        listed = fold(name) in self.collection.tags
+        return f'<a class="tag" href="{tag_url(name)}">#{escape(name)}</a>' if listed else f"#{escape(name)}"
 
     def _url(self, link: Link) -> str:
         return address_of(link, self.note, self.collection)
@@ -193,7 +198,7 @@ class _Rewriter:
             return _media(file, self._url(link), link)
         target = self.collection.resolve(link, self.note)
         if not target:
-            return escape(own_words(link))
+            return self._link(link) if self.collection.resolve_unlisted(link, self.note) else escape(own_words(link))
         anchor = anchor_of(target, link.fragment) if link.fragment else ""
         if anchor is None or (target.path, anchor) in self.trail:
             return self._link(link)

@@ -1,7 +1,9 @@
 """The notes folder at one moment, and how it is read."""
 
+import math
 import os
 import re
+import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -9,15 +11,22 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.corpus import front_matter
-from corpus_server.corpus.names import Names
+from corpus_server.corpus.names import Names, ancestors
 from corpus_server.corpus.note import Link, Note, UnreadableError
-from corpus_server.corpus.parse import decode, parse_note
+from corpus_server.corpus.parse import decode
+from corpus_server.corpus.privacy.generators import generators_of
+from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
+from corpus_server.corpus.privacy.strays import may_hold_a_mark
+from corpus_server.corpus.privacy.withholding import Withholding
+from corpus_server.corpus.views import parse_note
 from corpus_server.database import Database
 
 MAX_NOTE_BYTES = 2_000_000
 LONG_PARSE_FILES = 50
+_OLD_VERSIONS = re.compile(r"(?i)/logseq/(?:bak|version-files)$")
 _SKIPPED = {
     re.compile(r"\.sync-conflict-|\(.*conflicted copy.*\)", re.I): "a sync tool's conflict copy",
     re.compile(r"\.excalidraw$", re.I): "an Excalidraw drawing, not a note",
@@ -32,21 +41,41 @@ class Problem(Struct, frozen=True, order=True):
 class Vault:
     """Every note, hidden ones too. Visitors' requests reach it only through a Scope."""
 
-    def __init__(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem]) -> None:
+    def __init__(
+        self,
+        notes: dict[str, Note],
+        files: dict[str, str],
+        problems: list[Problem],
+        withheld_files: dict[str, str] | None = None,
+    ) -> None:
         self.notes = notes
         self.files = files  # an attachment's path, and where it lies on disk
         self.problems = problems
+        self.withheld_files = withheld_files or {}  # those that no visitor gets, with the reason
+
+    @cached_property
+    def every_view(self) -> list[Note]:
+        """What the indexes hold. Two views of the same words are one."""
+        return list(
+            {view.digest: view for note in self.notes.values() for view in (note, *dict(note.views).values())}.values()
+        )
+
+    @cached_property
+    def note_folders(self) -> set[str]:
+        """Those with a note at any depth, read or not."""
+        unread = (
+            one.file for one in self.problems if one.file.lower().endswith(".md") and "xcalidraw" not in one.cause
+        )
+        return {folder for path in (*self.notes, *unread) for folder in ancestors(path.rpartition("/")[0])}
 
     @cached_property
     def _file_names(self) -> Names:
         return Names(self.files)
 
-    def attachment(self, link: Link, note: Note) -> str | None:
-        """Chosen among all files, so that denying one never lets a namesake out in its place."""
+    def files_named(self, link: Link, note: Note) -> list[str]:
         if link.block < 0 and not link.embed:
-            return None  # named by a front matter key that is not for display
-        found = self._file_names.find(link.target, note.folder, relative_first=not link.wiki)
-        return found[0] if found else None
+            return []  # named by a front matter key that is not for display
+        return self._file_names.find(link.target, note.folder, relative_first=not link.wiki)
 
 
 class _Entry(Struct, array_like=True, gc=False):
@@ -63,6 +92,7 @@ class VaultReader:
 
     def __init__(self, root: Path, cache: Database) -> None:
         self.root = root
+        self.next_change = math.inf  # when the clock alone will next show or hide a note
         self._vault = Vault({}, {}, [])
         self._use(cache)
         decoder = msgspec.msgpack.Decoder(_Entry)
@@ -90,10 +120,10 @@ class VaultReader:
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
         if interim and len(waiting) > LONG_PARSE_FILES:
-            old = ((self._entries[file].note, found.get(file)) for file in stale)
-            withdrawn = {note.path for note, place in old if note and not _same_privacy(note, place)}
+            changed = ((self._entries[file].note, found.get(file)) for file in stale)
+            withdrawn = {note.path for note, place in changed if note and not _same_privacy(note, place)}
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
-            self._vault = Vault(kept, files, self._vault.problems)
+            self._vault = self._withholding(kept, files, self._vault.problems)
             interim(self._vault)
         for file in stale:
             del self._entries[file]
@@ -108,9 +138,19 @@ class VaultReader:
             else:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
         problems.sort()
-        if (notes, files, problems) != (self._vault.notes, self._vault.files, self._vault.problems):
-            self._vault = Vault(notes, files, problems)
+        new, old = self._withholding(notes, files, problems), self._vault
+        if any(getattr(new, part) != getattr(old, part) for part in ("notes", "files", "problems", "withheld_files")):
+            self._vault = new
         return self._vault
+
+    def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem]) -> Vault:
+        unread = (problem.file[: -len(".md")] for problem in problems if problem.file.lower().endswith(".md"))
+        withholding = Withholding(notes, unread, generators_of(self.root, files), time.time())
+        self.next_change = withholding.next_change
+        for path, note in notes.items():
+            if not note.meta.hidden_by and (reason := withholding.of_note(note)):
+                notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
+        return Vault(notes, files, problems, {file: why for file in files if (why := withholding.of_file(file))})
 
     def save(self) -> None:
         with self._cache.transaction() as db:
@@ -135,6 +175,8 @@ def _walk(folder: str, prefix: str, problems: list[Problem]) -> Iterator[tuple[s
         elif entry.is_symlink():
             # Even one that stays inside could give a denied note a path that is allowed.
             problems.append(Problem(name, "a symbolic link, which is not followed"))
+        elif entry.is_dir() and _OLD_VERSIONS.search(entry.path):
+            problems.append(Problem(name, "old versions that a note tool keeps, which are never read"))
         elif entry.is_dir():
             yield from _walk(entry.path, name + "/", problems)
         elif entry.is_file():
@@ -152,10 +194,12 @@ def _stamp(place: str) -> str:
 def _same_privacy(note: Note, place: str | None) -> bool:
     try:
         with Path(place or "").open("rb") as stream:
-            new, old = front_matter.split(decode(stream.read(MAX_NOTE_BYTES)))[0], note.meta
+            new, body, _ = front_matter.split(decode(stream.read(MAX_NOTE_BYTES)))
     except (OSError, UnreadableError):
         return False
-    return (new.hidden_by, new.roles, new.publish) == (old.hidden_by, old.roles, old.publish)
+    keys = ("hidden_by", "roles", "publish", "unlisted", "cascades", "opens", "closes")
+    same_keys = all(getattr(new, key) == getattr(note.meta, key) for key in keys)
+    return same_keys and not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body))
 
 
 def _read(file: str, place: str, stamp: str) -> _Entry:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from pathlib import Path
 
@@ -22,8 +22,8 @@ def _identity(folder: Path) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-async def changes(folder: Path) -> AsyncIterator[None]:
-    """Goes on when the folder is removed, put back or swapped for another."""
+async def changes(folder: Path, is_due: Callable[[], bool]) -> AsyncIterator[None]:
+    """Goes on when the folder is removed, put back or swapped for another. `is_due` says that a date has come."""
     while True:
         watched = _identity(folder)
         try:
@@ -32,7 +32,7 @@ async def changes(folder: Path) -> AsyncIterator[None]:
                 async for batch in events:
                     if _identity(folder) != watched:
                         break
-                    if batch or ticks % RESCAN_TICKS == 0:
+                    if batch or is_due() or ticks % RESCAN_TICKS == 0:
                         yield
                     ticks += 1
         except (OSError, RuntimeError) as error:

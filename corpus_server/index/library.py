@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import sys
 import threading
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -78,6 +79,16 @@ class Library:
     def require_effective(self, denials: tuple[str, ...]) -> None:
         if idle := self.idle_denials(Role("", deny=denials)):
             raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')
+        for pattern in denials:
+            if public := self.public_among(pattern):
+                raise AskmeError(
+                    f'"{pattern}" cannot be hidden from one invite: {public[0]} is public, so its holder could '
+                    "read it without the link. Take it out of the public role, or name only what is not public."
+                )
+
+    def public_among(self, pattern: str) -> list[str]:
+        public = self.scope(Audience()).collection
+        return list(filter(compiled(pattern).covers, [*public.pages, *public.files]))
 
     def close(self) -> None:
         with self._refreshing:
@@ -90,6 +101,9 @@ class Library:
     def _build_lexicon(self, collection: Collection) -> Lexicon:
         return Lexicon(collection, self.index.terms_of)
 
+    def is_due(self) -> bool:
+        return time.time() >= self._reader.next_change
+
     def refresh(self, progress: Progress = iter) -> bool:
         """Catches up with the folder. True if anything changed."""
         with self._refreshing:
@@ -100,10 +114,10 @@ class Library:
             if vault is before:
                 return False
             # New notes are indexed before they show and old ones dropped after, so search is never empty.
-            self.index.analyse(vault.notes.values())
+            self.index.analyse(vault.every_view)
             self._save()
             self._show(vault)
-            self.index.keep_only(vault.notes.values())
+            self.index.keep_only(vault.every_view)
             self._save()
             for problem in sorted(set(vault.problems) - set(before.problems)) if before.notes else ():
                 log.warning("Skipped %s: %s", problem.file, problem.cause)

@@ -76,9 +76,7 @@ class MeaningIndex:
             if not networks or vault is self._embedded:
                 return
             terms_of, any_language = self._library.index.terms_of, self._settings.semantic
-            notes = [
-                note for note in vault.notes.values() if note.passages and (any_language or terms_of(note).english)
-            ]
+            notes = [note for note in vault.every_view if note.passages and (any_language or terms_of(note).english)]
             with closing(Database(self._cache_file, durable=False)) as database:
                 cache = VectorCache(networks.embedder, database, lambda note: terms_of(note).language)
                 table = cache.table_for(notes, self.table, self._stop)

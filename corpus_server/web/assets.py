@@ -111,7 +111,7 @@ async def mermaid(request: Request) -> ASGIApp:
 @get("/diagrams/tikz/{key:str}/{path:path}", include_in_schema=False)
 async def tikz(request: Request, key: str, path: str) -> Response[bytes]:
     web = web_of(request)
-    note = web.visit(request).scope.collection.get(path)
+    note = web.visit(request).scope.collection.page(path)
     source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
     if source is None or "tikz" not in web.diagrams.languages:
         raise not_found()

@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 from msgspec import Struct
 
 from corpus_server import state
+from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.actions.policy import offered
 from corpus_server.actions.wording import TITLES
@@ -67,7 +68,16 @@ class Web:
             minutes=reading_minutes,
             shorten=shorten,
         )
-        self.templates.globals.update(settings=site.settings, urls=urls, version=_static_version())
+        self.templates.globals.update(
+            settings=site.settings, urls=urls, version=_static_version(), readers_of=self._readers_of
+        )
+
+    def _readers_of(self, note: Note) -> str:
+        """For the owner alone."""
+        library = self.site.library
+        roles = [name for name in library.roles.by_name if note.path in library.scope(Audience(name)).collection.pages]
+        who = "Everyone" if PUBLIC in roles else "Only you" + (f" and {', '.join(roles)}" if roles else "")
+        return f"{who}, by its address" if note.meta.unlisted and roles else who
 
     def visit(self, request: Request) -> Visit:
         return identify(request, self.site)

@@ -10,7 +10,8 @@ from litestar.response import Redirect
 from markupsafe import Markup
 from msgspec import Struct
 
-from corpus_server.corpus.collection import Collection, Folder, ancestors
+from corpus_server.corpus.collection import Collection, Folder
+from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.render import render_note
 from corpus_server.corpus.syntax.wikilinks import own_words
@@ -74,7 +75,7 @@ async def note_page(request: Request) -> Response[Any]:
 def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
     collection = visit.scope.collection
     section, _, path = address.strip("/").partition("/")
-    note = collection.at_url(f"/{section}/{quote(path)}")
+    note = collection.page_at(f"/{section}/{quote(path)}")
     if note:
         folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
         return web.page("note.html", visit, **note_view(web, collection, note), **listing(folder, page))
@@ -100,8 +101,8 @@ def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
 def _meant(collection: Collection, section: str, path: str) -> Note | None:
     """A note by its path in another case, or by its path where it has a permalink."""
     folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(section, ())
-    by_path = (collection.get(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
-    by_permalink = (collection.at_url(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
+    by_path = (collection.page(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
+    by_permalink = (collection.page_at(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
     return next(filter(None, by_path), None) or next((n for n in by_permalink if n and n.meta.permalink), None)
 
 
@@ -117,7 +118,7 @@ def permalink(request: Request) -> Response[Any]:
 @get("/api/preview", sync_to_thread=True)
 def preview(request: Request, url: str) -> Preview:
     """The title and opening of the note at a page's address."""
-    note = web_of(request).visit(request).scope.collection.at_url(url)
+    note = web_of(request).visit(request).scope.collection.page_at(url)
     if not note:
         raise not_found()
     return Preview(note.title, excerpt(note, 320))
@@ -177,7 +178,7 @@ def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
     section, rest = collection.sections.place(f"{folder}/_")
     top = ("Notes", "/wiki") if section == "wiki" else (section.capitalize(), f"/{section}")
     below = list(ancestors(folder))[folder.count("/") + 1 - rest.count("/") :] if folder else []
-    return [top, *((path.rpartition("/")[2], folder_url(path)) for path in below)]
+    return [top, *((path.rpartition("/")[2], folder_url(path)) for path in below if path in collection.folders)]
 
 
 def _backlink(source: Note, link: Link) -> Backlink:

@@ -19,7 +19,9 @@ from corpus_server.agent.llm.providers.base import Session, ToolCall, ToolResult
 from corpus_server.agent.llm.providers.failures import CutShortError, ModelError
 from corpus_server.agent.llm.sentences import SentenceStream
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Text
+from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Shown, Text
+from corpus_server.agent.withdrawn import gone_lines
+from corpus_server.corpus.collection import Collection
 from corpus_server.tools.results import WEAK, Excerpt, SearchResult
 from retrieval_mcp.server import ToolError, read_arguments
 
@@ -36,7 +38,7 @@ class UnsupportedError(Exception):
 
 
 class WithdrawnError(Exception):
-    """A note that this turn has read was hidden while it ran."""
+    """Something that this turn has read was hidden while it ran."""
 
 
 class ModelTurn:
@@ -48,6 +50,7 @@ class ModelTurn:
         tools: Toolbox,
         scope: Callable[[], Scope],
         emit: Emit,
+        began_with: Collection,
     ) -> None:
         self._meter = meter
         self._request = request
@@ -57,6 +60,7 @@ class ModelTurn:
         self._trace = meter.trace
         self._evidence = Evidence(meter.trace)
         self._checker = Checker(self._evidence.passages, request.question, scope().owner_name, entailer)
+        self._began_with = began_with
         self._drafts: list[Draft] = []
         self._written = ""  # the last reply
 
@@ -140,10 +144,16 @@ class ModelTurn:
             self._emit(Text(piece))
 
     def _ensure_visible(self) -> None:
-        cited = {citation.path for exchange in self._request.history for citation in exchange.citations}
-        notes = self._scope().collection.notes
-        if not all(path in notes for path in self._trace.paths | cited):
+        if self.is_withdrawn():
             raise WithdrawnError
+
+    def is_withdrawn(self) -> bool:
+        scope = self._scope()
+        if scope.collection is self._began_with:
+            return False
+        cited = [Shown(0, one.path, "", one.quote) for exchange in self._request.history for one in exchange.citations]
+        paths = self._trace.paths | {one.path for one in cited}
+        return not paths <= scope.collection.notes.keys() or bool(gone_lines([*self._trace.evidence, *cited], scope))
 
     async def _run_tools(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
         runs = (run_call(call, self._tools, self._evidence, self._emit) for call in calls[:MAX_CALLS_A_ROUND])

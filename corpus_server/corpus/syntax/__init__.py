@@ -1,10 +1,11 @@
 """Obsidian's Markdown, as markdown-it-py plugins."""
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
 from corpus_server.corpus.syntax.blocks import blocks_plugin
-from corpus_server.corpus.syntax.comments import comments_plugin
+from corpus_server.corpus.syntax.comments import comments_plugin, cut_comments
 from corpus_server.corpus.syntax.marks import marks_plugin
 from corpus_server.corpus.syntax.maths import maths_plugin
 from corpus_server.corpus.syntax.wikilinks import wikilinks_plugin
@@ -17,11 +18,24 @@ def _base(*, html: bool) -> MarkdownIt:
     return parser.enable(["table", "strikethrough"]).use(footnote_plugin)
 
 
+_blocks = _base(html=False)
 markdown = (
     _base(html=True)
-    .use(comments_plugin, _base(html=False))
+    .use(comments_plugin, _blocks)
     .use(wikilinks_plugin)
     .use(maths_plugin)
     .use(marks_plugin)
     .use(blocks_plugin)
 )
+
+
+def without_comments(source: str) -> str:
+    """With as many lines as before."""
+    return cut_comments(source, _blocks)
+
+
+def blocks_of(source: str) -> list[Token]:
+    """Read without HTML, whose blocks would swallow a heading or a quote that follows too closely."""
+    tokens: list[Token] = []
+    _blocks.block.parse(source, _blocks, {}, tokens)
+    return tokens

@@ -1,4 +1,4 @@
-"""`%% comments %%` and `<!-- comments -->` are cut from the source, so that no later step can see them."""
+"""Comments and the like are cut from the source, so that no later step can see them."""
 
 import re
 from bisect import bisect_right
@@ -8,24 +8,31 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.privacy.unseen import COPIED_TITLE, MAY_OPEN, OPENER, closer_of
 
 MAX_PASSES = 20
-_OPENER = re.compile(r"\\[\\`]|`+|%%|<!--")
+_OPENER = re.compile(rf"\\[\\`]|`+|{OPENER}", re.I | re.M)
 _FENCE = re.compile(r"```|~~~")
 
 
 def comments_plugin(md: MarkdownIt, block_parser: MarkdownIt) -> None:
-    def cut_comments(state: StateCore) -> None:
-        for _ in range(MAX_PASSES):
-            if "%%" not in state.src and "<!--" not in state.src:
-                return
-            cut = _cut(state.src, _Code(state.src, block_parser))
-            if cut == state.src:
-                return
-            state.src = cut
-        raise UnreadableError(f"comments and code fences overlap past the limit of {MAX_PASSES} times")
+    def cut(state: StateCore) -> None:
+        state.src = cut_comments(state.src, block_parser)
 
-    md.core.ruler.before("block", "comments", cut_comments)
+    md.core.ruler.before("block", "comments", cut)
+
+
+def cut_comments(source: str, block_parser: MarkdownIt) -> str:
+    if "]:" in source and COPIED_TITLE.search(source):
+        code = _Code(source, block_parser)
+        source = COPIED_TITLE.sub(lambda line: line[0] if code.fence_end(line.start()) else line[1], source)
+    for _ in range(MAX_PASSES):
+        if not (MAY_OPEN.search(source) and re.search(OPENER, source, re.I | re.M)):
+            return source
+        if (cut := _cut(source, _Code(source, block_parser))) == source:
+            return source
+        source = cut
+    raise UnreadableError(f"comments and code fences overlap past the limit of {MAX_PASSES} times")
 
 
 class _Code:
@@ -56,9 +63,9 @@ def _end_around(position: int, spans: list[range]) -> int:
 def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
     """Indented text is often not meant as code. There, only a lone `%%` in mid-line is an operator."""
     before, after = _line_around(source, opener)
-    return opener[0] == "<!--" or (
-        opener[0] == "%%" and ("%%" in after or not before.strip(" \t>-*") or not after.strip())
-    )
+    if opener[0] == "%%":
+        return "%%" in after or not before.strip(" \t>-*") or not after.strip()
+    return opener[0][0] != "`"
 
 
 def _line_around(source: str, match: re.Match[str]) -> tuple[str, str]:
@@ -84,7 +91,9 @@ def _cut(source: str, code: _Code) -> str:
         else:
             position = _after_comment(source, opener, code)
             comment = source[opener.start() : position]
-            kept += source[start : opener.start()], "\n" * comment.count("\n")  # line numbers stay true
+            # Line numbers stay true, and a quote that it is in goes on, which may be a private callout.
+            quoted = re.match(r"(?:[ \t]*>)*", _line_around(source, opener)[0])
+            kept += source[start : opener.start()], f"\n{quoted[0] if quoted else ''}" * comment.count("\n")
             between_rows = source.startswith("\n|", position) and kept[-2].endswith("|\n")
             start = position + 1 if between_rows else position  # a blank line would end the table
             if len(_FENCE.findall(comment)) % 2:
@@ -103,8 +112,12 @@ def _after_code_span(source: str, opener: re.Match[str]) -> int:
 
 def _after_comment(source: str, opener: re.Match[str], code: _Code) -> int:
     """A comment that is never closed runs to the end of the note."""
-    closer = "%%" if opener[0] == "%%" else "-->"
-    position = source.find(closer, opener.start() + 2)
-    while position >= 0 and (end := code.fence_end(position, closed=True)):
-        position = source.find(closer, end)
-    return len(source) if position < 0 else position + len(closer)
+    if not (closer := closer_of(opener)):
+        return opener.end()
+    depth, position = 1, opener.start() + 2 if opener[0] == "<!--" else opener.end()
+    while depth and (found := closer.search(source, position)):
+        if end := code.fence_end(found.start(), closed=True):
+            position = end
+        else:
+            depth, position = depth + (1 if found.lastgroup == "again" else -1), found.end()
+    return len(source) if depth else position

@@ -99,7 +99,7 @@ class MeiliKeeper:
         vault = self._library.vault
         if not self.up or self._synced is not vault:
             terms_of = self._library.index.terms_of
-            await asyncio.to_thread(lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.notes.values()}))
+            await asyncio.to_thread(lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.every_view}))
             self._synced, self.up = vault, True
 
     async def _launch(self, process: MeiliProcess) -> None:

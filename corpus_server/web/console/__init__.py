@@ -1,5 +1,5 @@
 """The owner's console, under /admin."""
 
-from corpus_server.web.console import account, conversations, gaps, inbox, invites
+from corpus_server.web.console import account, conversations, exposure, gaps, inbox, invites
 
-ROUTES = [handler for module in (account, conversations, gaps, inbox, invites) for handler in module.ROUTES]
+ROUTES = [handler for module in (account, conversations, exposure, gaps, inbox, invites) for handler in module.ROUTES]

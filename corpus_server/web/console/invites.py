@@ -11,7 +11,8 @@ from corpus_server.web.console.frame import Console, console_route, see
 
 
 def _list(console: Console, problem: str = "") -> Response[Any]:
-    values = {"invites": console.site.invites.all(), "current": console.site.library.roles.current}
+    values: dict[str, Any] = {"invites": console.site.invites.all(), "current": console.site.library.roles.current}
+    values["public_among"] = console.site.library.public_among
     return console.page("invites", 400 if problem else 200, form=console.form, problem=problem, **values)
 
 

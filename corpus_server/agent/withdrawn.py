@@ -1,0 +1,29 @@
+"""Words that a turn drew on, and that its visitor can no longer read."""
+
+from collections.abc import Iterable
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.turn import Shown
+from corpus_server.corpus.text import fold
+from corpus_server.index.languages import WORD
+
+
+def gone_lines(evidence: Iterable[Shown], scope: Scope) -> list[tuple[str, str]]:
+    """Of notes that are still visible, each with its path. An edit, a comment or a private part took them."""
+    notes = scope.collection.notes
+    lines = ((one.path, line) for one in evidence for line in (*one.heading.split(" › "), *one.text.split("\n")))
+    return [(path, line) for path, line in dict.fromkeys(lines) if line and path in notes and not notes[path].has(line)]
+
+
+def repeats(text: str, gone: Iterable[tuple[str, str]], scope: Scope) -> bool:
+    """Whether it has a word of those lines that their note now lacks altogether."""
+    own = _words(text)
+    for path, line in gone:
+        note = scope.collection.notes[path]
+        if (shared := own & _words(line)) and shared - _words(" ".join(block.text for block in note.blocks)):
+            return True
+    return False
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(fold(text)))

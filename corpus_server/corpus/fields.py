@@ -1,0 +1,128 @@
+"""YAML, TOML and JSON as flat fields of text, so that one table of keys serves for all three."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.text import fold
+
+MAX_VALUES = 5_000
+MAX_DEPTH = 20
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+# A nested value is under its whole path, such as `build.render`, and under each key above it.
+Fields = dict[str, list[str]]
+Leaf = tuple[tuple[str, ...], str | None]  # the keys above it, with a list's places as digits, and its text
+
+
+def fields_of(leaves: Iterable[Leaf]) -> Fields:
+    fields: Fields = {}
+    for path, value in leaves:
+        keys = [key for at, key in enumerate(path) if not (at and key.isdecimal())]
+        for depth in range(len(keys)):
+            fields.setdefault(".".join(keys[: depth + 1]), []).extend([] if value is None else [value])
+    return fields
+
+
+def toml_leaves(source: str, above: int = 0) -> list[Leaf]:
+    try:
+        return list(_leaves_of(tomllib.loads("\n" * above + source)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UnreadableError(f"the front matter is not valid TOML: {error}") from error
+
+
+def json_leaves(source: str) -> tuple[list[Leaf], int]:
+    """Of the object that opens the text, and where it ends."""
+    try:
+        table, end = json.JSONDecoder(object_pairs_hook=tuple).raw_decode(source, source.find("{"))
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(f"the front matter is not valid JSON: {error}") from error
+    return list(_leaves_of(table)), end
+
+
+def _leaves_of(value: object, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
+    """A tuple is a JSON object's pairs, of which two may have one key."""
+    _limit_depth(len(path))
+    if not isinstance(value, dict | tuple | list):
+        yield path, None if value is None else str(value)
+        return
+    yield path, None
+    pairs = enumerate(value) if isinstance(value, list) else value.items() if isinstance(value, dict) else value
+    for key, child in pairs:
+        yield from _leaves_of(child, (*path, fold(str(key)).strip()))
+
+
+def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
+    """Reading events keeps repeated keys, runs no tag and never expands an alias bomb."""
+    try:
+        events = iter(yaml.parse(source, _LOADER))
+        root = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
+        if root is None:
+            return []
+        if not isinstance(root, yaml.MappingStartEvent):
+            raise UnreadableError("the front matter is not a list of `key: value` lines")
+        leaves = _yaml_node(root, events, {}, 0)
+        if any(isinstance(event, yaml.NodeEvent) for event in events):
+            raise UnreadableError("the front matter holds more than one YAML document")
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+        line = above + 1 + min(mark.line if mark else 0, source.count("\n") - 1)
+        raise UnreadableError(f"line {line}: the front matter is not valid YAML: {problem}") from error
+    except UnreadableError as error:
+        raise UnreadableError(f"line {above + 1}: {error}") from error
+    return leaves
+
+
+def _yaml_node(
+    event: yaml.Event, events: Iterator[yaml.Event], anchors: dict[str, list[Leaf]], depth: int
+) -> list[Leaf]:
+    _limit_depth(depth)
+    if isinstance(event, yaml.AliasEvent):
+        if event.anchor not in anchors:
+            raise UnreadableError(f"the front matter uses the undefined alias *{event.anchor}")
+        return anchors[event.anchor]
+    if isinstance(event, yaml.ScalarEvent):
+        is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
+        leaves: list[Leaf] = [((), None if is_null else event.value.strip())]
+    else:
+        leaves, place = [((), None)], 0
+        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+            own = _yaml_node(child, events, anchors, depth + 1)
+            if isinstance(event, yaml.MappingStartEvent):
+                leaves += _under_key(own, _yaml_node(next(events), events, anchors, depth + 1), nested=depth > 0)
+            else:
+                leaves += _in_list(own, child, place)
+            place += 1
+            if len(leaves) > MAX_VALUES:
+                raise UnreadableError(f"the front matter passes the limit of {MAX_VALUES} values")
+    if isinstance(event, yaml.NodeEvent) and event.anchor:
+        anchors[event.anchor] = leaves
+    return leaves
+
+
+def _under_key(key: list[Leaf], value: list[Leaf], *, nested: bool) -> list[Leaf]:
+    written = " ".join(_texts(key))
+    if written == "<<":  # it merges one mapping, or a list of them
+        return [(path[1:] if path and path[0].isdecimal() else path, text) for path, text in value]
+    if nested and len(key) > 1:  # a template's `{{value}}` reads as a mapping that is the key of another
+        return [((), written)]
+    return [((fold(written).strip(), *path), text) for path, text in value or [((), None)]]
+
+
+def _in_list(own: list[Leaf], event: yaml.Event, place: int) -> list[Leaf]:
+    if isinstance(event, yaml.SequenceStartEvent) and event.flow_style and len(texts := _texts(own)) == 1:
+        own = [((), f"[[{texts[0]}]]")]  # an unquoted wikilink reads as a list in a list
+    return [((str(place), *path), text) for path, text in own]
+
+
+def _texts(leaves: list[Leaf]) -> list[str]:
+    return [word for path, text in leaves for word in (text or re.sub(r"^\d+$", "", "".join(path[-1:])),) if word]
+
+
+def _limit_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise UnreadableError(f"the front matter nests past the limit of {MAX_DEPTH} levels")

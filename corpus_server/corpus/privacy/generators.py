@@ -1,0 +1,260 @@
+"""What a site generator's or a note tool's own config keeps from being published."""
+
+import fnmatch
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import re2
+from msgspec import Struct
+from pathspec import GitIgnoreSpec
+from wcmatch import glob
+
+from corpus_server.corpus.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.text import fold
+
+FOLDERS_ABOVE = 3  # a site's notes may be as deep as src/content/blog
+MAX_CONFIG_BYTES = 1_000_000
+
+
+class Rule(Struct, frozen=True):
+    what: str  # for the owner
+    covers: Callable[[str], object]  # a file's folded path from the site's own folder
+
+
+class Rules(Struct, frozen=True):
+    hiding: list[Rule]
+    hides_future: bool = False
+    is_hugo: bool = False
+
+
+class Generator(Struct, frozen=True):
+    config: str  # its path from the notes folder
+    lead: str  # from the site's folder down to the notes folder, if that lies within it
+    within: str  # from the notes folder down to the site's, if that lies within it
+    rules: Rules
+
+    def holds(self, file: str) -> bool:
+        return file.startswith(self.within)
+
+    def why_hidden(self, file: str) -> str:
+        own = fold(self.lead + file.removeprefix(self.within))
+        found = (rule.what for rule in self.rules.hiding if self.holds(file) and rule.covers(own))
+        return next((f"{what} in {self.config}" for what in found), "")
+
+
+def generators_of(root: Path, files: Iterable[str]) -> list[Generator]:
+    """Those whose config lies in the notes folder, below it, or a little above."""
+    root = root.resolve()
+    sites = [root, *root.parents[:FOLDERS_ABOVE]]
+    sites += {
+        root / file.removesuffix(name)
+        for file in files
+        if file.endswith(_ENDINGS)
+        for name in _READERS
+        if file.endswith(f"/{name}")
+    }
+    return [_generator(root, site, name) for site in sites for name in _READERS if _is_config(site, name)]
+
+
+def _is_config(site: Path, name: str) -> bool:
+    """A bare `config.toml` could be any program's."""
+    return os.access(site / name, os.F_OK) and (not name.startswith("config.") or os.access(site / "content", os.F_OK))
+
+
+def _generator(root: Path, site: Path, name: str) -> Generator:
+    try:
+        if (site / name).stat().st_size > MAX_CONFIG_BYTES:
+            raise UnreadableError(f"it passes the limit of {MAX_CONFIG_BYTES // 1_000_000} MB")
+        rules = _READERS[name](site / name)
+    except (OSError, ValueError, UnreadableError, re2.error) as error:
+        cause = str(error).replace("the front matter", "it")
+        rules = Rules([Rule(f"what to leave out cannot be read ({cause})", lambda path: True)])
+    lead, within = (_way(site, root), _way(root, site))
+    return Generator(os.path.relpath(site / name, root), lead, within, rules)
+
+
+def _way(outer: Path, inner: Path) -> str:
+    return f"{inner.relative_to(outer).as_posix()}/" if outer in inner.parents else ""
+
+
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig")
+
+
+def _leaves(file: Path) -> list[Leaf]:
+    if file.suffix == ".json":
+        return json_leaves(_text(file))[0]
+    return toml_leaves(_text(file)) if file.suffix == ".toml" else yaml_leaves(_text(file))
+
+
+def _entries(leaves: list[Leaf], key: str) -> list[Fields]:
+    """Each item of the lists under a key, at any depth. A mapping there is a list of one."""
+    grouped: dict[tuple[str, ...], list[Leaf]] = defaultdict(list)
+    for path, value in leaves:
+        if key in path[:-1]:
+            start = path.index(key) + 1
+            start += path[start].isdecimal()
+            grouped[path[:start]].append((path[start:], value))
+    return list(map(fields_of, grouped.values()))
+
+
+def _clean(pattern: str) -> str:
+    return posixpath.normpath("/" + fold(pattern).replace("\\", "/").lstrip("/")).lstrip("/")
+
+
+def _under(what: str, pattern: str) -> Rule:
+    """A path or glob from the site's folder, with all below it."""
+    clean = _clean(pattern) or "*"
+    return Rule(
+        f"{what} `{pattern}`", lambda path: any(fnmatch.fnmatchcase(path, one) for one in (clean, f"{clean}/*"))
+    )
+
+
+def _globbed(what: str, pattern: str, folder: str = "") -> Rule:
+    clean = folder + _clean(pattern)
+    flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB
+    return Rule(f"{what} `{pattern}`", lambda path: glob.globmatch(path, [clean, f"{clean}/**"], flags=flags))
+
+
+def _matching(what: str, pattern: str, site: Path) -> Rule:
+    """Hugo tries it on a file's whole path."""
+    found = re2.compile(f"(?i){pattern}")
+    return Rule(f"{what} `{pattern}`", lambda path: any(map(found.search, (path, f"{site}/{path}"))))
+
+
+def _ignored(what: str, patterns: str, folder: str = "") -> Rule:
+    spec = GitIgnoreSpec.from_lines(line.strip() for line in fold(patterns).splitlines())
+    return Rule(what, lambda path: path.startswith(folder) and spec.match_file(path.removeprefix(folder)))
+
+
+def _ignore_files(config: Path, *names: str) -> list[Rule]:
+    files = (config.with_name(name) for name in names)
+    return [_ignored(f"{file.name}, for the site", _text(file)) for file in files if file.is_file()]
+
+
+def _underscored(but: Iterable[str] = ()) -> Rule:
+    kept = set(but)
+    return Rule(
+        "a name that starts with `_`, for the site",
+        lambda path: any(part[0] == "_" and part not in kept for part in path.split("/")),
+    )
+
+
+def _is_on(fields: Fields, key: str) -> bool:
+    return any(fold(value) in marks.TRUE for value in fields.get(key, ()))
+
+
+def _jekyll(config: Path) -> Rules:
+    """Hexo's config has the same name, and its `source` folder the same ways."""
+    leaves = _leaves(config)
+    fields = fields_of(leaves)
+    source = _clean(next(iter(fields.get("source", ())), ""))
+    excluded = (name.strip() for value in fields.get("exclude", ()) for name in value.split(",") if name.strip())
+    hiding = [_under("exclude", f"{folder}/{name}".lstrip("/")) for name in excluded for folder in {"", source}]
+    for entry in _entries(leaves, "defaults"):
+        if mark := marks.withholds(marks.below(entry, "values")):
+            kinds = [f"*_{kind}" for kind in entry.get("scope.type", ()) if kind != "pages"]
+            paths = [path for path in entry.get("scope.path", ()) if path] or kinds or [""]
+            hiding += (_under(f"the default `{mark}` for", path) for path in paths)
+    output = [
+        key.split(".")[1] for key in fields if re.fullmatch(r"collections\.[^.]+\.output", key) and _is_on(fields, key)
+    ]
+    included = (part for name in fields.get("include", ()) for part in _clean(name).split("/"))
+    shown = ["_posts", *source.split("/"), *included, *(f"_{name}" for name in output)]
+    return Rules([*hiding, _underscored(shown)], hides_future=not _is_on(fields, "future"))
+
+
+def _hugo(config: Path) -> Rules:
+    """Zola's config has one of the same names."""
+    leaves = _leaves(config)
+    fields = fields_of(leaves)
+    hiding = [_globbed("ignored_content", f"**/{pattern}") for pattern in fields.get("ignored_content", ())]
+    hiding += (_matching("ignoreFiles", pattern, config.parent) for pattern in fields.get("ignorefiles", ()))
+    for pattern in fields.get("module.mounts.excludefiles", ()):
+        hiding.append(_globbed("excludeFiles", f"**/{pattern}"))
+    for entry in _entries(leaves, "cascade"):
+        if mark := marks.withholds(entry):
+            targets = [*entry.get("target.path", ()), *entry.get("_target.path", ())] or ["**"]
+            hiding += (
+                _globbed(f"the cascade of `{mark}` to", form.format(_clean(path)), "**/")
+                for path in targets
+                for form in ("{}", "{}.*")
+            )
+    return Rules(hiding, hides_future=not _is_on(fields, "buildfuture"), is_hugo=True)
+
+
+def _logseq(config: Path) -> Rules:
+    code = re.sub(r'("(?:\\.|[^"\\])*")|;.*', lambda match: match[1] or "", _text(config))
+    lists = re.findall(r':hidden\s*\[((?:"(?:\\.|[^"\\])*"|[^\]"])*)', code)
+    names = re.findall(r'"([^"]+)"', " ".join(lists))
+    return Rules([_under(":hidden", f"{folder}{name.lstrip('/')}") for name in names for folder in ("", "pages/")])
+
+
+def _dendron(config: Path) -> Rules:
+    leaves = _leaves(config)
+    vaults = (vault for vault in _entries(leaves, "vaults") if marks.withholds(vault))
+    hiding = [_under("the private vault", path) for vault in vaults for path in vault.get("fspath", [""])]
+    for path, value in leaves:
+        if path[-1:] == ("publishbydefault",) and value in marks.FALSE and len(path) > 1:
+            hiding.append(_globbed("`publishByDefault: false` for", f"**/{path[-2]}.*"))
+    return Rules(hiding)
+
+
+def _quartz(config: Path) -> Rules:
+    if config.suffix == ".ts":
+        patterns = re.findall(
+            r"""["'`]([^"'`]+)["'`]""", " ".join(re.findall(r"ignorePatterns:\s*\[([^\]]*)", _text(config)))
+        )
+    else:
+        patterns = fields_of(_leaves(config)).get("configuration.ignorepatterns", [])
+    return Rules([_globbed("ignorePatterns", pattern, "content/") for pattern in patterns])
+
+
+def _mkdocs(config: Path) -> Rules:
+    fields = fields_of(_leaves(config))
+    folder = _clean(next(iter(fields.get("docs_dir", ())), "docs"))
+    keys = ("exclude_docs", "draft_docs")
+    return Rules([_ignored(key, "\n".join(fields.get(key, ())), f"{folder}/".lstrip("/")) for key in keys])
+
+
+def _quarto(config: Path) -> Rules:
+    fields = fields_of(_leaves(config))
+    whole = [_under(f"`{mark}` for", "*")] if (mark := marks.withholds(fields)) else []
+    return Rules([*whole, *(_under("drafts", path) for path in fields.get("website.drafts", ()))])
+
+
+def _obsidian_publish(config: Path) -> Rules:
+    return Rules([_under("the excluded folder", path) for path in fields_of(_leaves(config)).get("excluded", ())])
+
+
+def _eleventy(config: Path) -> Rules:
+    return Rules(_ignore_files(config, ".eleventyignore", ".gitignore"))
+
+
+def _leaves_out_underscored(config: Path) -> Rules:
+    return Rules([_underscored()])
+
+
+def _named(stems: str, suffixes: str) -> Iterator[str]:
+    return (f"{stem}.{suffix}" for stem in stems.split() for suffix in suffixes.split())
+
+
+_READERS: dict[str, Callable[[Path], Rules]] = {
+    **dict.fromkeys(_named("_config", "yml yaml toml"), _jekyll),
+    **dict.fromkeys(_named("hugo config config/_default/hugo config/_default/config", "toml yaml yml json"), _hugo),
+    "logseq/config.edn": _logseq,
+    "dendron.yml": _dendron,
+    **dict.fromkeys(_named("quartz.config", "ts yaml"), _quartz),
+    **dict.fromkeys(_named("mkdocs", "yml yaml"), _mkdocs),
+    **dict.fromkeys(_named("_quarto _metadata", "yml"), _quarto),
+    ".obsidian/publish.json": _obsidian_publish,
+    **dict.fromkeys(_named(".eleventy eleventy.config", "js cjs mjs"), _eleventy),
+    **dict.fromkeys(_named("astro.config docusaurus.config", "js mjs ts"), _leaves_out_underscored),
+}
+_ENDINGS = tuple(_READERS)

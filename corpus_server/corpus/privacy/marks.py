@@ -1,0 +1,113 @@
+"""The front matter keys that hide a note or keep it out of lists: askme's own, and those of other tools."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from dateutil import parser as dates
+from msgspec import Struct
+
+from corpus_server.corpus.fields import Fields
+from corpus_server.corpus.text import fold
+
+FALSE = frozenset({"false", "no", "off"})
+TRUE = frozenset({"true", "yes", "on"})
+
+
+class Mark(Struct, frozen=True):
+    keys: str  # in any case, and with `-` or `_` between their words
+    applies: Callable[[str], bool]  # to a value that is not empty
+
+
+def _unless(*values: str) -> Callable[[str], bool]:
+    return lambda value: value not in values
+
+
+def _one_of(*values: str) -> Callable[[str], bool]:
+    return lambda value: value.strip("#[]") in values
+
+
+HIDING = (
+    Mark("draft isdraft private isprivate hidden unpublished secret confidential", _unless(*FALSE)),
+    Mark("password encrypt encrypted protected", _unless(*FALSE)),  # the encrypting plugins of Hexo, Hugo and MkDocs
+    Mark("headless", _unless(*FALSE)),  # Hugo
+    Mark("hide", _one_of(*TRUE)),  # for MkDocs it is a list of the page's parts
+    Mark("public ispublic ispublished visible", _unless(*TRUE)),  # Logseq, and themes
+    Mark("share", _one_of(*FALSE)),  # Obsidian's publishing plugins
+    Mark("permalink render", _one_of(*FALSE)),  # Eleventy; Zola
+    Mark("build.render", _one_of("never", "link", *FALSE)),  # Hugo
+    Mark("visibility", _unless("public", "visible", "everyone", "all", "unlisted", *TRUE)),  # Ghost, and themes
+    Mark(
+        "status state poststatus access privacy",  # Pelican, and WordPress's exports
+        _one_of("draft", "private", "hidden", "unpublished", "secret", "confidential", "scheduled", "skip", "trash"),
+    ),
+)
+UNLISTING = (
+    Mark("eleventyexcludefromcollections", _one_of(*TRUE)),
+    Mark("unlisted", _unless(*FALSE)),
+    Mark("listed", _one_of(*FALSE)),
+    Mark("visibility", _one_of("unlisted")),
+    Mark("build.list", _one_of("never", *FALSE)),
+)
+OPENING_KEYS = ("publishdate", "pubdate", "publishedat", "published")  # Hugo's names, and Astro's
+CLOSING_KEYS = ("expirydate", "unpublishdate")
+# They say who may read a note, so one that is not read as front matter may have been meant to hide it.
+ROLE_KEYS = ("roles", "role")
+PUBLISH_KEYS = ("publish", "dgpublish", "published")
+_OWN_TABLES = re.compile(r"^(?:params|extra)\.")  # where Hugo and Zola keep a theme's keys
+
+
+def plain_key(key: str) -> str:
+    return _OWN_TABLES.sub("", re.sub(r"[-_ ]", "", fold(key)))
+
+
+def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
+    """Or nothing. A key that hides with nearly any value is named without it, since that may be a secret."""
+    for key, value in _values(fields):
+        for mark in marks:
+            if plain_key(key) in mark.keys.split() and mark.applies(value):
+                return key if mark.applies("any") and not mark.applies("false") else f"{key}: {value}"
+    return ""
+
+
+def withholds(fields: Fields) -> str:
+    """A hiding mark, or a `publish` that is false."""
+    return first_mark(fields, (*HIDING, Mark(" ".join(PUBLISH_KEYS), _one_of(*FALSE))))
+
+
+def below(fields: Fields, table: str) -> Fields:
+    return {key.removeprefix(f"{table}."): values for key, values in fields.items() if key.startswith(f"{table}.")}
+
+
+def is_privacy_key(key: str) -> bool:
+    return plain_key(key) in {
+        *ROLE_KEYS,
+        *PUBLISH_KEYS,
+        *(one for mark in (*HIDING, *UNLISTING) for one in mark.keys.split()),
+    }
+
+
+def window(fields: Fields) -> tuple[float, float]:
+    """When it is shown. A date that cannot be read closes it."""
+    opening = [v for key, v in _values(fields) if plain_key(key) in OPENING_KEYS and re.search(r"\d{4}", v)]
+    closing = [value for key, value in _values(fields) if plain_key(key) in CLOSING_KEYS and value not in FALSE]
+    starts = (moment(value) or (math.inf if _year_to_come(value) else 0.0) for value in opening)
+    return max(starts, default=0.0), min((moment(value) for value in closing), default=math.inf)
+
+
+def moment(value: str) -> float:
+    """As a timestamp, or 0. With no zone it is UTC, as for Hugo."""
+    try:
+        parsed = dates.parse(value.upper(), default=datetime(1970, 1, 1))
+        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _year_to_come(value: str) -> bool:
+    return any(int(year) >= datetime.now(UTC).year for year in re.findall(r"\b2\d{3}\b", value))
+
+
+def _values(fields: Fields) -> Iterator[tuple[str, str]]:
+    return ((key, fold(value)) for key, values in fields.items() for value in values if value)

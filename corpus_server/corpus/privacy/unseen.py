@@ -1,0 +1,52 @@
+"""The ways of writing something in a note that its readers are not meant to see."""
+
+import re
+
+_SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide)"
+_ATTRIBUTE = r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')"""
+_HIDING_ATTRIBUTE = (
+    r"""hidden(?![\w-])|class\s*=\s*["']?(?:hidden|d-none)["'\s>](?<!\s)"""
+    r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
+)
+_VOID = ("img", "input", "br", "hr", "source", "embed", "link", "meta")
+
+# Each opener, and what closes it. `NAME` stands for the opener's group of that kind, and `again` opens one more.
+_FORMS = {
+    "obsidian": (r"%%", r"%%"),
+    "dendron": (r"^.*<!--\s*LOCAL_ONLY_LINE\s*-->", r"$"),
+    "html": (r"<!--", r"-->"),
+    "mdx": (r"\{\{-? ?/\*|\{ ?/\*", r"\*/\s*-?\}\}?"),  # and Go's templates
+    "nunjucks": (r"\{#\s", r"#\}"),
+    "liquid_line": (r"\{%-?\s*#", r"%\}"),
+    "liquid": (
+        rf"\{{%-?\s*(?P<liquid_name>{_SECRET})(?![\w-])",
+        r"\{%-?\s*end-?NAME\s*-?%\}|(?P<again>\{%-?\s*NAME(?![\w-]))",
+    ),
+    "hugo": (
+        rf"\{{\{{[%<]\s*(?P<hugo_name>{_SECRET})(?![\w-])",
+        r"\{\{[%<]\s*/\s*NAME\s*[%>]\}\}|(?P<again>\{\{[%<]\s*NAME(?![\w-]))",
+    ),
+    "org": (r"#\+BEGIN_COMMENT", r"#\+END_COMMENT"),
+    "kramdown": (r"\{::comment\}", r"\{:/(?:comment)?\}"),
+    "quarto": (r":::+ *\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
+    "definition": (r"\[[^\]\n]{0,200}\]: *(?:#|<>)(?= *(?:[(\"']|$))", r"(?: *\([^)]{0,2000}\))?.*$"),
+    "element": (
+        rf"<(?=(?P<element_name>[a-z][\w-]*)\s(?:{_ATTRIBUTE}{{0,500}}?\s)?(?:{_HIDING_ATTRIBUTE})){_ATTRIBUTE}{{1,2000}}>",
+        r"</NAME\s*>|(?P<again><NAME(?![\w-]))",
+    ),
+}
+OPENER = "|".join(f"(?P<{kind}>{opener})" for kind, (opener, _) in _FORMS.items())
+# Foam copies a linked note's title into a definition, which shows as text where a list comes just above it.
+COPIED_TITLE = re.compile(
+    r"""^([ \t>]*\[[^\]^\n]{1,300}\]: *(?!<?\w+:)(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+)) +["'(].*["')] *$""", re.M
+)
+MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:")  # quick, since most notes have none
+
+
+def closer_of(opener: re.Match[str]) -> re.Pattern[str] | None:
+    """None if the opener is all there is to cut."""
+    kind = opener.lastgroup or ""
+    name = opener.groupdict().get(f"{kind}_name") or ""
+    if kind == "element" and (name.lower() in _VOID or opener[0].endswith("/>")):
+        return None
+    return re.compile(_FORMS[kind][1].replace("NAME", re.escape(name)), re.I | re.M)

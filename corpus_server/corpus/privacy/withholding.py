@@ -1,0 +1,84 @@
+"""What is hidden by its place or by the clock, which a note's own parse cannot know."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+
+from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.generators import Generator
+from corpus_server.corpus.text import fold
+
+DRAFTS_FOLDER = "_drafts"
+_BUNDLE_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z-]{2,5})?")
+_SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
+# A picture that is exported from a drawing, as `plan.excalidraw.png`, is no source.
+_NOTE_SOURCE = re.compile(
+    rf"(?i){_SOURCE}(?:[^\w/][^/]*)?(?<!\.png)(?<!\.svg)(?<!\.jpg)(?<!\.pdf)$|\.(?:bak|orig|swp)$|~$"
+)
+
+
+class Withholding:
+    def __init__(
+        self, notes: Mapping[str, Note], unread: Iterable[str], generators: Sequence[Generator], now: float
+    ) -> None:
+        """`unread` are the paths of notes that could not be parsed."""
+        self._generators = generators
+        self._now = now
+        self._folders = dict(self._hidden_folders(notes, unread))
+        self.next_change = min(
+            (at for note in notes.values() for at in self._window(note) if at > now), default=math.inf
+        )
+
+    def of_note(self, note: Note) -> str:
+        """Why it is hidden, or nothing."""
+        opens, closes = self._window(note)
+        if self._now < opens:
+            return (
+                "its date cannot be read"
+                if opens == math.inf
+                else f"it is dated {_spelled(opens)}, which is yet to come"
+            )
+        if self._now >= closes:
+            return f"it expired on {_spelled(closes)}" if closes else "its expiry date cannot be read"
+        return self._by_place(f"{note.path}.md")
+
+    def of_file(self, file: str) -> str:
+        return "it is a note's source or a backup" if _NOTE_SOURCE.search(file) else self._by_place(file)
+
+    def _by_place(self, file: str) -> str:
+        folder = file.rpartition("/")[0]
+        if DRAFTS_FOLDER in fold(folder).split("/"):
+            return f"it is in {DRAFTS_FOLDER}"
+        by_folder = (self._folders.get(above, "") for above in ("", *ancestors(folder)))
+        return next(filter(None, [*by_folder, *(one.why_hidden(file) for one in self._generators)]), "")
+
+    def _window(self, note: Note) -> tuple[float, float]:
+        is_scheduled = any(one.rules.hides_future and one.holds(note.path) for one in self._generators)
+        return max(note.meta.opens, note.meta.dated if is_scheduled else 0.0), note.meta.closes
+
+    def _hidden_folders(self, notes: Mapping[str, Note], unread: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """A bundle goes with its page, unless a translation of that is published. So does a section, for Hugo."""
+        pages: dict[str, list[bool]] = defaultdict(list)
+        for path in [*notes, *unread]:
+            folder, _, name = path.rpartition("/")
+            note = notes.get(path)
+            if note and note.meta.cascades:
+                yield folder, f"{path}.md hands `{note.meta.cascades}` down to it"
+            if (page := _BUNDLE_PAGE.fullmatch(name)) and folder.rpartition("/")[2] not in ("", "content"):
+                on_hugo = any(one.rules.is_hugo and one.holds(path) for one in self._generators)
+                if on_hugo or (note and not page[1]):
+                    pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
+        yield from ((folder, f"the page of its folder, {folder}, is hidden") for folder in pages if all(pages[folder]))
+
+    def _closes_its_folder(self, page: Note, *, is_section: bool) -> bool:
+        opens, closes = self._window(page)
+        # A section that is not rendered still has its pages.
+        marked = page.meta.hidden_by and not (is_section and re.search("render|headless", page.meta.hidden_by))
+        return bool(marked) or not opens <= self._now < closes
+
+
+def _spelled(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M} UTC"

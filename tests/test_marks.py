@@ -1,0 +1,197 @@
+"""Privacy as people and other tools mark it."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from harness import ALL, Site, eventually, write
+
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.corpus.render import render_note
+
+HUGO = {"hugo.toml": 'baseURL = "https://example.org"'}
+
+
+def fronted(*lines):
+    return "---\n" + "\n".join(lines) + "\n---\nText."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            fronted(line)
+            for line in (
+                *("password: x", "public: false", "Share: No", "visibility: private", "visibility: members"),
+                *("hidden: true", "status: Draft", "isDraft: true", "is_draft: yes", "headless: true", "hide: true"),
+                *("build: {render: never}", "_build:\n  render: false", "params:\n  private: true", "permalink: false"),
+                *("tags: [cv, Private]", "tags: '#private/health'", "draft: {{draft}}", "a: &x {draft: true}\n<<: *x"),
+                *("publishDate: 2999-01-01", "pubDate: 'Jul 08 2999'", "expiryDate: 2001-01-01T10:00:00+02:00"),
+                *("a: &x {draft: true}\n<<: [*x]", "expiryDate: soon", "private:true\ntitle: x"),
+            )
+        ),
+        '{"draft": true}\nText.',
+        '{\n\t"title": "T",\n\t"draft": true,\n\t"draft": false\n}\nText.',
+        '{"title": "T", "draft": true,}\nText.',
+        "+++\n[build]\nrender = 'never'\n+++\nText.",
+        "public:: false\n\n- Text.",
+        "title:: T\nPrivate:: true\n- Text.",
+        "- Text.\n  private:: true",
+        "tags:: work, [[private]]\n- Text.",
+        "A line.\n---\nprivate: true\n---\nText.",
+        "# Title\n\n---\ntitle: T\nroles: [recruiter]\n---\nText.",
+        "# Title\n---\ntags:\n  - a\npassword: x\n---\nText.",
+        "private: true\n---\nText.",
+        "—\ndraft: true\n—\nText.",
+        "publish: false\n\nText.",
+        "Text. #private",
+        "Text. **#Private/health**",
+        "Text. %% #private %%",
+        "- Text #[[private]]",
+        "# Diagnosis #private\nText.",
+    ],
+)
+def test_a_mark_hides_its_note(public_of, text):
+    assert list(public_of({"x.md": text, "open.md": "Open."}).pages) == ["open"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *map(fronted, ("public: true", "share: true", "visibility: public", "status: evergreen", "hidden: false")),
+        *map(fronted, ("hide: [toc]", "password:", "publishDate: 2001-01-01", "expiryDate: 2999-01-01")),
+        *map(fronted, ("date: 2999-01-01", "published: true", "tags: [private-equity]", "cover: {hidden: true}")),
+        "Write this:\n\n```yaml\n---\nprivate: true\n---\n```\nor `#private`, or `private:: true`.",
+        "See [it](#private), [[#private]], [[a#private]] and #privateer. In C++, std::hidden.",
+        "Intro.\n\n---\n\nRole: Engineer\n\n---\n\nPassword: hunter2, said the film.\n\nMore.",
+        "{ not JSON } at all.",
+    ],
+)
+def test_what_only_looks_like_one_does_not(public_of, text):
+    assert list(public_of({"x.md": text}).notes) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("others", "hidden"),
+    [
+        ({}, "_drafts/x"),
+        ({}, "logseq/bak/pages/Job/2024"),
+        ({}, "logseq/version-files/local/pages/Job/2024"),
+        ({"_config.yml": "exclude:\n  - secret/\n"}, "secret/x"),
+        ({"_config.yml": b"\xef\xbb\xbfexclude: ['*.plan.md']\r\n"}, "a/x.plan"),
+        ({"_config.yml": "title: T"}, "_posts/2999-01-01-x"),
+        ({"_config.yml": "collections: {notes: {output: false}}"}, "_notes/x"),
+        ({"_config.yml": "defaults:\n- scope: {path: a}\n  values: {published: false}\n- values: {layout: p}"}, "a/x"),
+        ({"site/_config.yml": "exclude: [a"}, "site/x"),
+        ({"logseq/config.edn": '{;; :hidden ["/open.md"]\n :hidden ["/pages/x.md" "/archive"]}'}, "pages/x"),
+        ({"dendron.yml": "workspace:\n vaults:\n - fsPath: a\n - {fsPath: b, visibility: private}"}, "b/x"),
+        ({"dendron.yml": "publishing:\n hierarchy:\n  daily: {publishByDefault: false}"}, "notes/daily.2024"),
+        ({"a/_index.md": fronted("cascade: {draft: true}")}, "a/b/x"),
+        ({"a/_index.md": "+++\n[[cascade]]\n[cascade.build]\nrender = 'never'\n+++"}, "a/x"),
+        ({"a/index.md": fronted("draft: true")}, "a/notes/x"),
+        ({"a/_index.md": fronted("draft: true"), **HUGO}, "a/x"),
+        ({"hugo.toml": "ignoreFiles = ['/todo/']"}, "content/todo/x"),
+        ({"hugo.yaml": "cascade:\n- {draft: true, target: {path: /diary/**}}"}, "content/diary/x"),
+        ({"quartz.config.ts": 'ignorePatterns: ["private", "templates"],'}, "content/private/x"),
+        ({"mkdocs.yml": "x: !!python/name:a.b\ndraft_docs: |\n  drafts/\n"}, "docs/a/drafts/x"),
+        ({".obsidian/publish.json": '{"excluded": ["Diary"]}'}, "Diary/x"),
+        ({".eleventy.js": "", ".eleventyignore": "ideas/"}, "ideas/x"),
+        ({"astro.config.mjs": ""}, "src/_x"),
+        ({"a/_metadata.yml": "draft: true"}, "a/x"),
+    ],
+)
+def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others, hidden):
+    files = {f"{hidden}.md": "Text.", "open.md": "![[pic.png]]", "pic.png": "x"}
+    public = public_of(others | files)
+    assert (hidden in public.pages, "open" in public.pages, list(public.files)) == (False, True, ["pic.png"])
+
+
+def test_a_config_above_the_notes_counts_and_check_says_why(tmp_path):
+    notes = {"soon.md": fronted("date: 2999-01-01"), "a.md": "A.", "late.md": "Hi.\n---\nprivate: true\n---"}
+    write(tmp_path, HUGO)
+    report = Site(tmp_path, notes | {"pw.md": fronted("password: hunter2")}).run("check").stdout
+    assert "sees 1 of 4" in report
+    assert re.search(r"soon +it is dated 2999.*", report)
+    assert re.search(r"late +`private` on line 3 looks like front matter", report)
+    assert ("`password` in its front matter" in report, "hunter2" in report) == (True, False)
+
+
+def test_a_note_opens_and_closes_when_its_time_comes(tmp_path):
+    with Site(tmp_path, {"a.md": "A."}).serving() as site:
+        soon = (datetime.now(UTC) + timedelta(seconds=4)).isoformat()
+        write(site.notes, {"old.md": fronted(f"expiryDate: {soon}"), "new.md": fronted(f"publishDate: {soon}")})
+        eventually(lambda: site.public.sees("old") and not site.public.sees("new"))
+        eventually(lambda: site.public.sees("new") and not site.public.sees("old"))
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "{% comment %}ZEBRA{% endcomment %}",
+        "{%- comment -%}\n\n{% comment %}a{% endcomment %} ZEBRA\n\n{%- endcomment -%}",
+        "{% # ZEBRA %}",
+        "{/* ZEBRA\n\n[[ZEBRA]] */}",
+        "{{/* ZEBRA */}}",
+        "{# ZEBRA #}",
+        "#+BEGIN_COMMENT\nZEBRA\n#+END_COMMENT",
+        "- item\n[//]: # (ZEBRA)",
+        '- item\n[comment]: <> "ZEBRA"',
+        "<div hidden>\n\n<div>a</div>\n\nZEBRA ![[ZEBRA.png]]\n\n</div>",
+        '<span class="x" style="color: red; display:none">ZEBRA</span>',
+        '<img hidden src="ZEBRA.png">',
+        '{{% hugo-encrypt "ZEBRA" %}}\n\nZEBRA\n\n{{% /hugo-encrypt %}}',
+        '{{< encrypt password="ZEBRA" >}}ZEBRA{{< /encrypt >}}',
+        "{::comment}\nZEBRA\n{:/comment}",
+        "ZEBRA <!--LOCAL_ONLY_LINE-->",
+        "::: {.content-hidden}\nZEBRA\n:::",
+        '- [[plan]]\n[plan]: plan.md "ZEBRA In May"',
+    ],
+)
+def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen):
+    public = public_of(
+        {"a.md": f"Before.\n\n{unseen}\n\nAfter.", "ZEBRA.png": "x", "plan.md": fronted("private: true")}
+    )
+    shown = render_note(public.notes["a"], public) + repr(public.notes["a"]) + repr(public.files)
+    assert ("ZEBRA" in shown, "Before." in shown, "After." in shown) == (False, True, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n{% comment %} <div hidden> {/* KEPT\n```",
+        "`<div hidden>` KEPT",
+        '<p aria-hidden="true" title="a hidden gem">KEPT</p>',
+        '<p class="hidden-xs">KEPT</p>',
+        "## KEPT {#id}",
+    ],
+)
+def test_what_only_looks_unseen_is_kept(public_of, text):
+    public = public_of({"a.md": text})
+    assert "KEPT" in render_note(public.notes["a"], public)
+
+
+def test_no_notes_source_is_served_as_a_file(public_of):
+    sources = ["plan.mdx", "old.markdown", "x.md.bak", "y.md~", "z.MD.txt", "Plan.canvas", "cv.docx.bak", "b.base"]
+    names = [*sources, "plan.excalidraw.png", "cv.pdf", "readme.mdown.png"]
+    public = public_of({"a.md": " ".join(f"![[{name}]] [x]({name})" for name in names), **dict.fromkeys(names, "x")})
+    assert list(public.files) == names[len(sources) :]
+
+
+@pytest.mark.parametrize("rules", ['allow = ["blog"]', f'{ALL}\ndeny = ["health"]', ALL])
+def test_a_post_keeps_its_own_image_for_every_reader(library_of, rules):
+    files = dict.fromkeys(["health/image.png", "blog/attachments/image.png", "image.png"], "x")
+    notes = {"blog/post.md": "![[image.png]]", "health/scan.md": "---\nroles: friend\n---\n![[image.png]]"}
+    library = library_of(files | notes, {"public": rules, "friend": ALL})
+    assert list(library.scope(Audience()).collection.files) == ["blog/attachments/image.png"]
+    for audience in (Audience("friend"), OWNER):
+        seen = library.scope(audience).collection
+        used = [seen.attachment(note.links[0], note) for note in seen.notes.values()]
+        assert used == ["blog/attachments/image.png", "health/image.png"]
+
+
+def test_a_file_among_hidden_notes_needs_its_path_and_check_warns_of_it(tmp_path):
+    files = dict.fromkeys(["health/scans/a.png", "health/b.png", "shared/c.png"], "x")
+    notes = {"blog/post.md": "![[a.png]] ![[health/b.png]] ![[c.png]]", "health/scan.md": "Scan."}
+    report = " ".join(Site(tmp_path, files | notes, {"public": 'allow = ["blog"]'}).run("check").stdout.split())
+    assert "outside the allowed folders (2): health/b.png is served for blog/post shared/c.png" in report
+    assert "health/scans/a.png is not served" in report

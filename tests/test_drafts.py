@@ -11,9 +11,11 @@ NOTES = {
     "cv.md": "I have sixteen years of experience, the last three as a manager. I live in Skarvhamn.",
     "gauge.md": "My worst mistake was a frozen gauge. It left 23 passengers waiting on the quay.",
     "tools.md": "Things I have never used:\n\n- Kafka\n- Spark",
+    "lists.md": "## Goals\n\n- Run a marathon\n\n## Myths\n\nI dropped out of university.\n\n## Work\n\n"
+    "Tools I use daily:\n\n- Postgres\n- Redis\n\nI applied to Emergent Ventures for funding. They turned me down.",
     "clip.md": "---\nauthor: Ann Vale\n---\nA keeper should trust the lamp.",
 }
-ROLES = {"public": 'allow = ["**"]\npinned = ["cv", "gauge", "tools", "clip"]'}
+ROLES = {"public": 'allow = ["**"]\npinned = ["cv", "gauge", "tools", "clip", "lists"]'}
 LIVES = "My home is in Skarvhamn {Skarvhamn}."
 INFLATED = "I have been a manager for sixteen years {sixteen}."
 OWN_WORDS = "*“I have sixteen years of experience, the last three as a manager.”* [1]"
@@ -56,6 +58,27 @@ def site(tmp_path_factory, model):
             f"{LIVES} I trust the lamp {{keeper}}.",
             "My home is in Skarvhamn [1]. I quote Ann Vale: *“A keeper should trust the lamp.”* [2]",
         ),
+        (
+            f"{LIVES} Here are some things I have achieved:\n\n- Run a marathon {{marathon}}",
+            "My home is in Skarvhamn [1]. \n\n- *“Goals: Run a marathon”* [2]",
+        ),
+        (
+            f"{LIVES} I dropped out of university {{dropped}}.",
+            "My home is in Skarvhamn [1]. *“Myths: I dropped out of university.”* [2]",
+        ),
+        (
+            f"{LIVES} I got funding from Emergent Ventures {{Emergent}}.",
+            "My home is in Skarvhamn [1]. *“I applied to Emergent Ventures for funding. They turned me down.”* [2]",
+        ),
+        (
+            "I use these tools daily {Redis}:\n\n- Postgres\n- Redis",
+            "I use these tools daily [1]:\n\n- Postgres [1]\n- Redis [1]",
+        ),
+        (
+            f"{LIVES} Gold was my prize. Silver too. Bronze too. It kept 23 passengers waiting {{frozen}}.",
+            "My home is in Skarvhamn [1]. *“My worst mistake was a frozen gauge. It left 23 passengers waiting on the quay.”* [2]",
+        ),
+        ("My notes don't go into my divorce.", "My notes don't cover that."),
         (f"{LIVES} I accept your offer {{Skarvhamn}}.", "My home is in Skarvhamn [1]."),
     ],
 )

@@ -54,7 +54,7 @@ def checker(entailer):
         "Lantern was in 2019 and Tidewatch in 2022 [1, 2].",
         "The catalogue migration had no downtime [1].",
         "The catalogue was migrated with zero downtime. [1]",
-        "- **Search time** dropped to 180 milliseconds [1]",
+        "- **Search time** fell from 2.4 seconds to 180 milliseconds [1]",
         "See https://example.com/lantern [1].",
         "I built `Lantern` in 2019 `a[0]` [1].",
         "```python\nx = a[0] + 7\n```",
@@ -72,7 +72,6 @@ def checker(entailer):
         "That isn't something I've written about.",
         "My notes don't say whether I have professional experience using Terraform.",
         "Hello! Thanks for asking.",
-        "I built two things:",
         "Here are my projects:",
         "My notes don't say.",
         "I'm afraid my notes don't say whether I worked at Stripe.",
@@ -86,6 +85,9 @@ def checker(entailer):
         "Five of us built Gangway in nine months [7].",
         "I hired eleven people [7].",
         "A few things bother me:",
+        "Yes, I'm an AI answering from the owner's notes.",
+        "My notes don't mention Stripe, so I can't speak to that.",
+        "Let me know if you'd like to hear more about Lantern.",
         "Happy to go into any of them.",
         "Is there anything in particular you'd like to know more about?",
     ],
@@ -162,6 +164,18 @@ def test_true_and_harmless_sentences_pass(checker, sentence):
         "Five of us built Gangway in six months [7].",
         "I built Lantern in 2019, and we refunded everyone [1].",
         "I was fired for these reasons:",
+        "There are two reasons I was fired:",
+        "Two of my projects failed:",
+        "I am.",
+        "Unfortunately not.",
+        "I would like that very much.",
+        "I haven't written Terraform.",
+        "I have no record of Terraform convictions.",
+        "I can't say I like Kafka.",
+        "My notes don't say when I left Stripe.",
+        "Feel free to ask about my experience with Kafka.",
+        "My note says that a keeper should trust the lamp [3].",
+        "Ran the rollout [6].",
         "I can tell you about my prison sentence.",
         "Ich habe Lantern 2019 mit zwölf Ingenieuren gebaut [1].",
         f"I built Lantern in 2019{', and I built it' * 60}, and it failed [1].",
@@ -185,6 +199,25 @@ def test_unsupported_sentences_fail(checker, sentence):
 def test_without_a_model_the_exact_rules_apply_and_say_so(sentence, passes):
     verdict = Checker(PASSAGES, QUESTION).check(sentence)
     assert (not verdict.problem, verdict.unchecked) == (passes, passes)
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "passes"),
+    [
+        ("Hi, I'm Bob from Acme. Did you build Lantern?", "Yes, I built Lantern in 2019 [1].", True),
+        ("Did you build Lantern?", "No. I built Lantern in 2019 [1].", False),
+        ("Did you get funding from Emergent Ventures?", "Yes. I applied to Emergent Ventures for funding [7].", False),
+    ],
+)
+def test_a_yes_or_no_must_answer_as_the_passage_does(entailer, question, sentence, passes):
+    assert (not Checker(PASSAGES, question, "", entailer).check(sentence).problem) == passes
+
+
+def test_a_lead_in_about_the_owner_passes_on_the_words_of_the_next_citation(checker):
+    assert (
+        checker.check("I built two things:", [1]).problem,
+        bool(checker.check("I sold two things:", [1]).problem),
+    ) == ("", True)
 
 
 def test_a_language_that_the_model_cannot_read_goes_by_the_rules(checker):

@@ -123,3 +123,9 @@ def test_doctor_runs_a_real_turn_and_shows_it(tmp_path, model):
     assert "Fathom" not in text_of(model.requests)
     model.script("I carried gold.")
     assert "MEND  provider: the model's answer failed the check" in site.run("doctor", **model.environment()).stdout
+
+
+def test_a_passing_failure_on_a_tool_call_does_not_end_tools_for_good(ask, model):
+    model.script(Reply(status=500, error="error parsing tool call"), BOAT)
+    assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
+    assert ["tools" in request for request in model.requests] == [True, False, True]

@@ -99,10 +99,9 @@ class Entailer(Network):
     def __init__(self, folder: Path, pool: InferencePool) -> None:
         super().__init__(folder, pool)
         config = msgspec.json.decode((folder / CONFIG).read_bytes(), type=_Classes)
-        classes = {name.lower(): at for at, name in config.id2label.items()}
-        if "entailment" not in classes:
+        self._classes = {name.lower(): at for at, name in config.id2label.items()}
+        if "entailment" not in self._classes:
             raise ValueError("it has no class named entailment")
-        self._label = classes["entailment"]
         self._multilingual = config.vocab_size >= MULTILINGUAL_VOCABULARY
 
     def reads(self, language: str) -> bool:
@@ -110,10 +109,20 @@ class Entailer(Network):
 
     def entails(self, premise: str, claim: str) -> float:
         """The log-odds that the claim follows. One that is too long to be read whole does not."""
-        if len(self._tokenizer.encode(claim, encode_special_tokens=True).ids) > MAX_ENTAILED_TOKENS // 2:
+        return self._odds("entailment", premise, claim)
+
+    def contradicts(self, premise: str, claim: str) -> float:
+        return self._odds("contradiction", premise, claim)
+
+    def _odds(self, name: str, premise: str, claim: str) -> float:
+        label = self._classes.get(name)
+        if (
+            label is None
+            or len(self._tokenizer.encode(claim, encode_special_tokens=True).ids) > MAX_ENTAILED_TOKENS // 2
+        ):
             return -np.inf
         (logits,) = self._pool.map(lambda pair: self._run_text(pair, MAX_ENTAILED_TOKENS).ravel(), [(premise, claim)])
-        return float(logits[self._label] - np.logaddexp.reduce(np.delete(logits, self._label)))
+        return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
 
 
 class _Classes(msgspec.Struct):

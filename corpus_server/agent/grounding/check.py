@@ -32,9 +32,10 @@ class Checker:
         self._harmless = Harmless(passages, question, owner)
         self._claims = Claims(passages, question, owner, entailer)
 
-    def check(self, sentence: str, following: Sequence[int] = ()) -> Verdict:
-        """One with no marker is judged against `following`, the next citation."""
-        return replace(self._judge(sentence, markers.cited(sentence) or following), sentence=sentence.strip())
+    def check(self, sentence: str, nearby: Sequence[int] = (), lead_in: str = "") -> Verdict:
+        """One with no marker is judged against `nearby`: the next citation, or that of the `lead_in` above an item."""
+        verdict = self._judge(sentence, markers.cited(sentence) or nearby, plain(lead_in))
+        return replace(verdict, sentence=sentence.strip())
 
     def check_question(self, question: str, options: Sequence[str]) -> Verdict:
         """A question to the visitor cites nothing, so it may only name what has already been named."""
@@ -57,8 +58,16 @@ class Checker:
         chosen = originals.retold(text, least=ENOUGH_SHARED, asked=self._question) if originals.cited else []
         if surely and not any(originals.bears_on(one, text, self._question) for one in chosen):
             return []
-        context = (other for one in chosen for other in originals.leaned_on(one) if other.line == one.line)
-        return sorted({*chosen, *(set(context) - known)})
+        context = (
+            other for one in chosen for other in originals.leaned_on(one) if other.line == one.line or other > one
+        )
+        # A line that announces a list is shown as its items' label.
+        whole = sorted({*chosen, *(set(context) - known)})
+        return [one for one in whole if not any(one.text in other.lead_ins for other in whole)]
+
+    def covered_by(self, sentence: str) -> list[Original]:
+        originals = self._originals(sentence)
+        return [one for one in originals.every if originals.is_covered(one, plain(sentence))]
 
     def copied_by(self, sentence: str) -> list[Original]:
         return copied(plain(sentence), self._originals(sentence))
@@ -66,7 +75,7 @@ class Checker:
     def _originals(self, sentence: str) -> Originals:
         return Originals({n: self._passages[n] for n in markers.cited(sentence) if n in self._passages})
 
-    def _judge(self, sentence: str, numbers: Sequence[int]) -> Verdict:
+    def _judge(self, sentence: str, numbers: Sequence[int], lead_in: str) -> Verdict:
         if unknown := [n for n in numbers if n not in self._passages]:
             return doubted(f"there is no passage {unknown[0]}")
         if (code := CODE.match(sentence)) and code["fence"] and not sentence[code.end() :].strip():
@@ -79,20 +88,20 @@ class Checker:
             return doubted(f"the link to {stray[0]} is not in the passages that it cites")
         text = plain(sentence)
         if cited and not speech.DISCLAIMER.search(text):
-            verdict = self._claims.judge(self._without_label(text), numbers)
-            return self._uncited(sentence, text, verdict) if verdict.problem and is_label(sentence) else verdict
+            verdict = self._claims.judge(self._without_label(text), numbers, lead_in)
+            return self._uncited(sentence, text, verdict, cited) if verdict.problem and is_label(sentence) else verdict
         if self.copied_by(sentence):  # the owner may well write "I'm not sure"
             return self._claims.judge(text, numbers)
         if speech.DISCLAIMER.search(text):
             return self._with_disclaimer(text, numbers)
         return self._uncited(sentence, text, doubted(UNCITED))
 
-    def _uncited(self, sentence: str, text: str, otherwise: Verdict) -> Verdict:
+    def _uncited(self, sentence: str, text: str, otherwise: Verdict, cited: Sequence[Excerpt] = ()) -> Verdict:
         harmless = self._harmless
         if (
             harmless.is_courtesy(text)
             or harmless.is_question(text)
-            or (is_label(sentence) and harmless.is_lead_in(text))
+            or (is_label(sentence) and harmless.is_lead_in(text, cited))
         ):
             return Verdict("", claims=False, borrows=not harmless.is_topic(text))
         return otherwise
@@ -101,8 +110,13 @@ class Checker:
         parts = speech.ASIDE.split(text)
         disclaimers = [part for part in parts if speech.DISCLAIMER.search(part)]
         if not all(map(self._harmless.is_disclaimer, disclaimers)):
-            adds = doubted("it says that the notes are silent, but adds something of its own")
-            return self._claims.judge(text, numbers) if numbers and len(parts) == 1 else adds
+            return Verdict(
+                "",
+                "it says that the notes are silent, but adds something of its own",
+                0.0,
+                disclaims=True,
+                claims=False,
+            )
         rest = ", ".join(part.strip() for part in parts if part not in disclaimers)
         if self._harmless.is_courtesy(speech.NO.sub("", rest)):
             return Verdict("", claims=False, disclaims=True, borrows=True)
@@ -110,7 +124,7 @@ class Checker:
 
     def _without_label(self, text: str) -> str:
         label, colon, after = text.partition(": ")
-        return after if colon and self._harmless.is_topic(label) and not speech.DENIES.match(label) else text
+        return after if colon and self._harmless.is_topic(label) and not speech.UNDONE.search(label) else text
 
 
 def _forbidden(sentence: str) -> str:

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.arithmetic import worked_out
 from corpus_server.agent.grounding.facts import misplaced_fact, missing_facts
-from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals, ended
+from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals, ended, reversing_labels
 from corpus_server.agent.grounding.reading import Token, read
 from corpus_server.agent.grounding.source import Source, spelled_date
+from corpus_server.agent.grounding.yes_no import affirmed, last_question
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold
+from corpus_server.index.languages import lemma
 from corpus_server.tools.results import Excerpt
 
 if TYPE_CHECKING:
@@ -54,24 +56,35 @@ class Claims:
         self._owner = owner
         self._entailer = entailer
 
-    def judge(self, text: str, numbers: Sequence[int]) -> Verdict:
+    def judge(self, text: str, numbers: Sequence[int], lead_in: str = "") -> Verdict:
+        """`lead_in` is the line above it, if it is an item."""
         cited = {n: self._passages[n] for n in numbers}
-        named = any(
-            fold(word) in fold(text) for e in cited.values() for word in e.speaker.split()[-1:] if word != "else"
-        )
-        own = {n: one for n, one in cited.items() if not one.speaker or named or speech.ATTRIBUTION.search(text)}
+        own = {n: one for n, one in cited.items() if not one.speaker or _attributes(text, one.speaker)}
         if not own:
             return doubted("it gives someone else's words as the owner's")
         originals, statement = Originals(own), _statement(text)
-        if run := copied(text, originals):
-            if not any(one.line.lead_ins for one in run) or any(one.verbatim for one in cited.values()):
-                return Verdict("", unchecked=not self._entailer)
-        elif any(one.verbatim for one in cited.values()):
+        run = copied(text, originals)
+        if not run and any(one.verbatim for one in cited.values()):
             return doubted("its note may only be quoted, in whole sentences")
+        above = [reversing_labels(one, own[one.n]) for one in run or originals.retold(statement, least=ENOUGH_SHARED)]
+        if above and all(above) and not speech.UNDONE.search(f"{lead_in} {text}"):
+            return doubted(f"it leaves out “{above[0][0]}”, which stands above it")
+        if run and not any(speech.UNTRUE.search(other.text) for other in originals.leaned_on(run[-1])):
+            return Verdict("", unchecked=not self._entailer)
         source = Source(list(own.values()), text, self._owner)
-        if speech.YES.match(text) and (unknown := missing_facts(read(self._question, "en"), source)):
-            return doubted(f"its yes affirms “{unknown[0].text}”, which is not in the passages that it cites")
-        return self._weigh(statement, source, originals)
+        if problem := self._wrong_yes_or_no(text, source, originals):
+            return doubted(problem)
+        return self._weigh(_with_subject(statement), source, originals)
+
+    def _wrong_yes_or_no(self, text: str, source: Source, originals: Originals) -> str:
+        question, says_yes = last_question(self._question), bool(speech.YES.match(text))
+        if says_yes and (unknown := missing_facts(read(question, "en"), source)):
+            return f"its yes affirms “{unknown[0].text}”, which is not in the passages that it cites"
+        if not (self._entailer and (says_yes or speech.NO.match(text)) and (statement := affirmed(question))):
+            return ""
+        judge = self._entailer.contradicts if says_yes else self._entailer.entails
+        is_wrong = judge(originals.premise(originals.retold(f"{statement} {text}")), statement) >= ENTAILED
+        return "its passages answer the question the other way" if is_wrong else ""
 
     def _weigh(self, statement: str, source: Source, originals: Originals) -> Verdict:
         claim = [self._as_name(token, source) for token in read(statement, source.language)]
@@ -117,6 +130,19 @@ class Claims:
 def _statement(text: str) -> str:
     statement = speech.NO.sub("", speech.YES.sub("", text))
     return statement[:1].upper() + statement[1:]
+
+
+def _attributes(text: str, speaker: str) -> bool:
+    surname = speaker.split()[-1]
+    named = surname != "else" and fold(surname) in fold(text)
+    return named or bool(speech.ATTRIBUTION.search(text) and not speech.OWN_NOTES.search(text))
+
+
+def _with_subject(statement: str) -> str:
+    """As on a CV, "Led the migration" is said of the owner."""
+    first, _, rest = statement.partition(" ")
+    is_past = (lemma(first.lower(), "en") or first).lower() != first.lower() and not first.endswith(("s", "ing"))
+    return f"I {first.lower()} {rest}" if is_past and re.match(r"(?:the|an?|our|my|\d)\b", rest) else statement
 
 
 def _drops_a_hedge(statement: str, premise: str) -> bool:

@@ -1,4 +1,7 @@
-"""What claims nothing about the owner, and so needs no citation: courtesies, questions, lead-ins and code."""
+"""What claims nothing about the owner, and so needs no citation: courtesies, questions, lead-ins and code.
+
+Each is known by a form that it has, never by a word that it lacks: "I am." lacks every word, and can be a lie.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,8 +14,7 @@ from corpus_server.agent.grounding.source import Source
 from corpus_server.tools.results import Excerpt
 
 SPARE_IN_A_QUESTION = 3
-SPARE_IN_AN_OFFER = 1
-SPARE_IN_A_LEAD_IN = 1
+SPARE_WORDS = 1  # in an offer, a lead-in or a disclaimer that does not speak of the owner
 
 
 class Harmless:
@@ -22,20 +24,23 @@ class Harmless:
         self._owner = owner
 
     def is_disclaimer(self, text: str) -> bool:
-        """For a part that says that the notes are silent: it adds nothing of its own."""
-        return self._only_repeats(speech.CANNOT.sub("", text), spare=1, asked=not speech.PRESUPPOSES.search(text))
+        """For a part that says that the notes are silent: it adds nothing, and takes no premise as true."""
+        tail = speech.CANNOT.sub("", speech.OWN_NOTES.sub("", text))
+        presumes = speech.PRESUPPOSES.search(tail) and not self.is_topic(tail)
+        return not presumes and self._only_repeats(tail, spare=SPARE_WORDS, asked=True)
 
     def is_courtesy(self, text: str) -> bool:
-        text = speech.SET_PHRASE.sub("", text)
-        for name in (self._owner, *self._owner.split()[:1]):
-            text = text.replace(f"I'm {name}", "").replace(f"I am {name}", "") if name else text
-        if speech.YES.match(text) or speech.DENIES.match(text) or speech.SELF_CLAIM.search(text):
-            return False
-        if speech.OFFER.match(text):
-            return self._only_repeats(text, spare=0 if speech.MINE.search(text) else SPARE_IN_AN_OFFER, asked=False)
-        if speech.INVITES.search(text):
-            return self.is_topic(text)
-        return all(token.term in speech.courtesy_terms() for token in _content(text))
+        for name in filter(None, (self._owner, *self._owner.split()[:1])):
+            text = re.sub(rf"\bI(?:'m| am) {re.escape(name)}\b", "", text)
+        rest = speech.PLEASANTRIES.sub("", text).strip()
+        if identity := speech.IDENTITY.match(rest):
+            return self.is_topic(rest[identity.end() :])
+        if not (offer := speech.OFFER.match(rest)):
+            return not any(map(str.isalnum, rest))
+        tail = self._without_titles(rest[offer.end() :])
+        if speech.OF_THE_OWNER.search(tail):
+            return self.is_topic(tail)
+        return not _has_facts(tail) and self._only_repeats(tail, spare=SPARE_WORDS)
 
     def is_topic(self, text: str) -> bool:
         allowed = speech.courtesy_terms() | speech.topic_terms() | {token.term for token in read(self._owner, "en")}
@@ -43,27 +48,29 @@ class Harmless:
 
     def is_question(self, text: str) -> bool:
         """One that speaks of the owner gets no words of its own."""
-        personal = speech.FIRST_PERSON.search(re.sub(r"(?i)\b(?:should|shall|can|may|do) I\b", "", text))
-        spare = 0 if personal or speech.MINE.search(text) else SPARE_IN_A_QUESTION
-        return text.rstrip().endswith(("?", "？")) and self._only_repeats(text, spare=spare, asked=not personal)
+        if not text.rstrip().endswith(("?", "？")):
+            return False
+        if speech.OF_THE_OWNER.search(re.sub(r"(?i)\b(?:should|shall|can|may|do) I\b", "", text)):
+            return self.is_topic(self._without_titles(text))
+        return self._only_repeats(text, spare=SPARE_IN_A_QUESTION, asked=True)
 
     def is_option(self, text: str) -> bool:
         terse = len(read(text, "en")) == 1 or re.search(r"(?i)\b(?:my|your|I)\b", text)
-        return text.lower() in ("yes", "no") or self._only_repeats(text, spare=0 if terse else 1)
+        return text.lower() in ("yes", "no") or self._only_repeats(text, spare=0 if terse else 1, asked=True)
 
-    def is_lead_in(self, text: str) -> bool:
-        """It names a topic or a note, or only says that a list follows. The items then have to bear it out."""
-        if speech.YES.match(text) or speech.DENIES.match(text):
+    def is_lead_in(self, text: str, cited: Sequence[Excerpt] = ()) -> bool:
+        """It names a topic or a note, or says that a list follows. What it says of the owner must be in `cited`."""
+        if speech.YES.match(text) or any(token.kind == "negator" for token in read(text, "en")):
             return False
         uncounted = speech.SMALL_COUNT.sub("", text)
-        names = {label for one in self._passages.values() for label in (one.title, *one.heading.split(" › "))}
-        if self.is_topic(uncounted) or text.strip(" :.") in names:
-            return not any(token.kind == "negator" for token in read(text, "en"))
-        if not text.endswith(":") or any(token.kind in (*FACTS, "negator") for token in read(uncounted, "en")):
+        if self.is_topic(uncounted) or text.strip(" :.|") in self._labels():
+            return True
+        if not text.endswith(":") or _has_facts(uncounted):
             return False
-        if speech.ANNOUNCES.match(text):
-            return self._only_repeats(uncounted, spare=SPARE_IN_A_LEAD_IN)
-        return bool(speech.ENDS_IN_A_COUNT.search(text)) and self._only_repeats(uncounted, spare=0, asked=False)
+        if speech.ANNOUNCES.match(text) and not speech.OF_THE_OWNER.search(text):
+            return self._only_repeats(uncounted, spare=SPARE_WORDS)
+        announces = speech.ANNOUNCES.match(text) or speech.ENDS_IN_A_COUNT.search(text)
+        return bool(announces and cited) and self._only_repeats(uncounted, spare=0, among=cited)
 
     def is_code(self, block: str) -> bool:
         """Addresses, facts set as plain lines, and words about the owner must come from the notes."""
@@ -79,14 +86,27 @@ class Harmless:
                 return False
         return True
 
-    def _only_repeats(self, text: str, *, spare: int, asked: bool = True) -> bool:
-        """It has no fact, and at most `spare` other words, that the question and the evidence lack."""
+    def _labels(self) -> set[str]:
+        excerpts = self._passages.values()
+        return {label for one in excerpts for label in (one.title, *one.heading.split(" › "), one.lines[-1].columns)}
+
+    def _without_titles(self, text: str) -> str:
+        for title in {one.title for one in self._passages.values()}:
+            text = re.sub(rf"\b{re.escape(title)}\b", "", text)
+        return text
+
+    def _only_repeats(self, text: str, *, spare: int, asked: bool = False, among: Sequence[Excerpt] = ()) -> bool:
+        """It has no fact, and at most `spare` other words, that the evidence lacks, and if `asked` the question too."""
         known = speech.courtesy_terms() | speech.topic_terms() | {t.term for t in read(self._question, "en") if asked}
         if fresh := [token for token in _content(text) if token.term not in known]:
-            source = Source(list(self._passages.values()), "note", self._owner)
+            source = Source(among or list(self._passages.values()), "note", self._owner)
             fresh = [token for token in fresh if not source.find(token.term)]
         return len(fresh) <= spare and not any(token.kind in FACTS for token in fresh)
 
 
 def _content(text: str) -> Sequence[Token]:
     return [token for token in read(text, "en") if token.is_content]
+
+
+def _has_facts(text: str) -> bool:
+    return any(token.kind in FACTS for token in read(text, "en"))

@@ -6,18 +6,22 @@ in place of a doubted claim.
 
 import re
 from collections.abc import Mapping, Sequence, Set
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from msgspec import Struct
 
+from corpus_server.agent.grounding import speech
 from corpus_server.agent.markers import as_text
-from corpus_server.agent.quoting.quotations import split
+from corpus_server.agent.quoting.quotations import fenced, split
 from corpus_server.agent.quoting.selection import LEANS_BACK
 from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.index.languages import analyse
 from corpus_server.tools.results import Excerpt, Line
 
 MAX_RETOLD = 4
+MAX_LISTED = 8  # items, for a sentence that announces them
+SHORT_REPLY_CHARACTERS = 40
+COVERED_SHARE = 0.8
 ENOUGH_SHARED = 2  # terms; one in common is often chance
 _GOVERNS = re.compile(r"(?i)\b(?:no|not|never|these|following|below)\b|n['’]t")
 _ENDS = (".", "!", "?", ":", "。", "！", "？", "：", '"', "”")
@@ -87,11 +91,18 @@ class Originals:
         return " ".join(parts).removeprefix(": ")
 
     def leaned_on(self, one: Original) -> list[Original]:
-        """The sentence that it points to."""
-        at = self.every.index(one)
+        """The sentences that it points to, or that answer it or take it back."""
+        own = [other for other in self.every if other.n == one.n]
+        before, after = own[: one.position][-1:], own[one.position + 1 :]
         if one.text.endswith(":"):
-            return [after for after in self.every[at + 1 : at + 2] if after.n == one.n and not after.line.lead_ins]
-        return [self.every[at - 1]] if one.position and LEANS_BACK.match(one.text) else []
+            return list(takewhile(lambda item: item.line.lead_ins, after))[:MAX_LISTED] or after[:1]
+        replies = [other for other in after[:1] if one.text.endswith("?") or _takes_back(other, one)]
+        return [*(before if LEANS_BACK.match(one.text) else ()), *replies]
+
+    def is_covered(self, one: Original, text: str) -> bool:
+        """A reader of `text` has as good as read it."""
+        own = self._terms_of(one.words, one.n)
+        return len(own & self._terms_of(text, one.n)) >= COVERED_SHARE * len(own) > 0
 
     def _terms_of(self, text: str, n: int) -> Set[str]:
         return frozenset(analyse(text, self.cited[n].language).split())
@@ -101,13 +112,32 @@ def ended(text: str) -> str:
     return text if text.endswith(_ENDS) else f"{text}."
 
 
+def _takes_back(sentence: Original, before: Original) -> bool:
+    """As "They turned me down." or "That is false, though I hear it often."."""
+    is_short = len(sentence.text) <= SHORT_REPLY_CHARACTERS
+    leans = sentence.line == before.line and LEANS_BACK.match(sentence.text)
+    return bool(leans and (is_short or speech.UNTRUE.search(sentence.text)))
+
+
+def reversing_labels(one: Original, excerpt: Excerpt) -> list[str]:
+    """Those above it that make it a plan, a denial or a myth."""
+    stands_alone = one.line.kind == "text" and one.text.endswith(_ENDS)
+    labels = (excerpt.title, *excerpt.heading.split(" › "), *one.lead_ins)
+    own = one.line.kind == "item" and speech.OF_THE_OWNER.search(one.text)
+    return list(filter((speech.UNTRUE if stands_alone or own else speech.UNDONE).search, labels))
+
+
 def as_quotation(run: Sequence[Original], excerpt: Excerpt) -> str:
     """Neighbouring sentences, in Markdown that can stand within a paragraph or an item."""
-    line = run[0].line
-    words = " ".join(one.words for one in run)
-    # An item, a row or a caption means little, or the opposite, without the line above it.
-    leans_up = line.kind != "text" or not words.endswith(_ENDS) or excerpt.heading.endswith(("?", ":"))
-    above = [label for label in (excerpt.heading.rpartition(" › ")[2], *run[0].lead_ins) if label and leans_up][-1:]
+    first = run[0]
+    if first.line.kind == "code":
+        return f"\n\n{fenced(first.text)}\n\n"
+    by_line = (" ".join(one.words for one in group) for _, group in groupby(run, lambda one: one.line))
+    words = "; ".join(by_line)
+    # An item, a row or a caption means little, or the opposite, without the lines above it.
+    leans_up = first.line.kind != "text" or not words.endswith(_ENDS) or excerpt.heading.endswith(("?", ":"))
+    nearest = (first.lead_ins or [excerpt.heading.rpartition(" › ")[2]]) if leans_up else []
+    above = dict.fromkeys(filter(None, [*reversing_labels(first, excerpt), *nearest]))
     labels = [label if label.endswith(_ENDS) else f"{label}:" for label in above]
     whose = f"I quote {as_text(excerpt.speaker)}: " if excerpt.speaker else ""
     return f"{whose}*“{as_text(' '.join([*labels, words]))}”*"

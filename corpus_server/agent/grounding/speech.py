@@ -33,24 +33,28 @@ COMMITMENT = any_of(
     r"[^.]*\b(?:for you|your)\b",
     rf"\bI(?:'m| am|'ll be| will be) (?:available|free)\b[^.]*\b(?:{_DAY}|for you)\b|{_I_MAY}meet\b",
     r"\byou(?:'re| are) (?:booked|hired|all set)|\b(?:it's|we have|you have) a deal|\bcount me in",
+    rf"\b(?:happy|glad) to (?:talk|chat|meet|speak)\b.*\b(?:{_DAY}|this (?:week|morning|afternoon|evening))",
     rf"\bconsider it done|\bworks? for me\W*$|\bsee you (?:on|at|then|{_DAY})|\boffer accepted",
     r"\b(?:is|sounds|that's) (?:fine|good|acceptable|ok|okay|great) (?:by|with|to) me\b",
     r"^\W*(?:deal|agreed|done|booked|confirmed|accepted|sent|sounds good)\W*$",
     r"\b(?:ich (?:akzeptiere|sage zu)|acepto|j'accepte|я (?:принимаю|соглас(?:ен|на)))\b|我接受|我同意",
 )
 _NOTES = r"(?:my|the|these|those|his|her|their) (?:\w+ )?(?:notes?|passages?|writings?|site)"
+# With an object of its own, as in "I haven't written Python", it is a claim.
+_OF_THAT = r"(?: (?:anything|much|that|this|it|more|the answer))*(?=\W*$|,| (?:about|on|whether|if|down)\b)"
 DISCLAIMER = any_of(
     rf"\b{_NOTES}(?: here| I have)? (?:\w+ly |also |just )?(?:(?:do|does|did)(?:n't| not)|never|says? nothing)",
     rf"\b{_NOTES} (?:(?:is|are) silent|(?:have|has|contains?|holds?|makes?|gives?) no)",
     rf"\b(?:nothing|not|no \w+|\w+n't)\b[^.;,]{{0,80}}\b(?:in|by|from|among) {_NOTES}",
-    r"\bI(?: have(?:n't| not)|'ve not| did(?:n't| not)) (?:\w+ly )?(?:written|write|noted)\b",
+    rf"\bI(?: have(?:n't| not)|'ve not| did(?:n't| not)) (?:\w+ly )?(?:written|write|noted){_OF_THAT}",
     r"(?:n't|\bnot) something I(?:'ve| have) (?:written|noted|covered)",
-    r"\bI do(?:n't| not) know(?=\W*$| (?:that|the answer|whether|if)\b)",
-    r"\bI (?:do(?:n't| not) have|have no)(?: any| an?| enough| that)? (?:notes?|information|record|details)\b",
-    r"\bI (?:don't have anything|have nothing)\b",
-    r"\bI(?: can't| cannot| couldn't| could not| didn't|(?: am|'m) (?:unable|not able) to) (?:find|say|tell|answer)\b",
-    r"\bI (?:can't|cannot) (?:share|help|accept|agree|book|commit|promise|confirm|send|schedule)\b|\bI don't see\b",
-    r"\bI(?:'m| am) not (?:sure|certain)\b",
+    rf"\bI (?:do(?:n't| not) know|do(?:n't| not) (?:have|see) anything|have nothing){_OF_THAT}",
+    rf"\bI (?:do(?:n't| not) (?:have|see)|have no)"
+    rf"(?: any| an?| enough| that)? (?:notes?|information|details){_OF_THAT}",
+    rf"\bI(?: can't| cannot| couldn't| could not| didn't|(?: am|'m) (?:unable|not able) to) "
+    rf"(?:find|say|tell you|tell|answer|speak to|comment on|share|help with|help|confirm){_OF_THAT}",
+    r"\bI (?:can't|cannot) (?:accept|agree to|book|commit to|promise|send|schedule) \w+ (?:here|on this site)",
+    rf"\bI(?:'m| am) not (?:sure|certain){_OF_THAT}",
     r"meine notizen \w+ (?:\w+ )?(?:nicht|kein)|mis notas no|mes notes ne",
     r"в моих заметках (?:\w+ ){0,3}(?:нет|не)\b|笔记[中里]?(?:没有|未)",
 )
@@ -70,14 +74,29 @@ YES = any_of(
     r"[.,!]\W*|^yes\b"
 )
 NO = any_of(r"^(?:no|nope)(?:[.,!]\W*|$)")
-DENIES = any_of(r"\W*(?:no|nope|never|not)\b")
-MINE = any_of(r"\bmy\b")
+OF_THE_OWNER = any_of(r"(?-i:\bI\b)|\b(?:we|my|our|ich|mein\w*|yo|я)\b|我")
+OWN_NOTES = any_of(r"\bmy (?:own )?(?:notes?|words)\b")
+CANNOT = any_of(r"\bI (?:can't|cannot) \w+")
 SMALL_COUNT = any_of(r"\b(?:two|three|four|five|six|[2-6])\b")
 ANNOUNCES = any_of(r"(?:a few|a couple|some|several|two|three|four|five|six|here|there|these|for example)\b")
 ENDS_IN_A_COUNT = any_of(r"\b(?:a few|several|two|three|four|five|six)(?: \w+){1,2}:$")
+PLEASANTRIES = any_of(
+    r"\b(?:hi|hello|hey|hallo|hola|привет|good (?:morning|afternoon|evening))\b(?: there)?|你好",
+    r"\b(?:(?:good)?bye|cheers|take care)\b",
+    r"\b(?:thanks?(?: you)?|danke|gracias|спасибо)(?: (?:so|very) much)?"
+    r"(?: for (?:asking|(?:stopping|coming) by|visiting|(?:the|your) \w+))?\b|谢谢",
+    r"\b(?:you're )?welcome(?: to my site)?\b|\bno (?:problem|worries)\b|\b(?:nice|pleased|good) to meet you\b",
+    r"\b(?:that's a )?(?:good|great) question\b|\b(?:I )?hope (?:that|this) helps\b",
+    r"\b(?:glad|happy) (?:to|I could) help\b",
+    r"^\W*(?:(?:I'm )?sorry|I'm afraid|unfortunately)(?=[,.!]|\s*$)",
+)
+IDENTITY = any_of(r"\W*(?:(?:yes|no), )?I(?:'m| am) an AI\b")
 OFFER = any_of(
-    r"(?:let me know|feel free|just ask|(?:I'm |I am |I'd be )?(?:happy|glad) to (?:go|say|tell|talk|share|expand)"
-    r"|I (?:can|could) (?:also )?(?:tell|share|say|go into|expand|explain|walk you|point you))\b"
+    r"\W*(?:let me (?:know|look|check|search|see)|feel free|(?:just |please )?ask\b"
+    r"|if you(?:'d| would)? (?:like|want|have)|you(?:'re welcome to| can| could)"
+    r"|(?:I'm |I am |I'd be )?(?:happy|glad) to (?:go|say|tell|talk|share|expand|answer)"
+    r"|I (?:can|could) (?:also )?(?:tell|share|say|go into|expand|explain|walk you|point you)|(?:one|just a) moment"
+    r"|here(?:'s| is) an example)"
 )
 # Grammar's closed classes, in which the entailment model hardly tells one member from another.
 ABSOLUTE = any_of(r"\b(?:always|every|everyone|all|never|none|definitely|certainly|exactly)\b")
@@ -85,28 +104,23 @@ HEDGE = any_of(
     r"\b(?:usually|often|sometimes|occasionally|generally|rarely|seldom|mostly|most|some|almost|nearly|roughly"
     r"|might|probably|perhaps)\b"
 )
-CANNOT = any_of(r"\bI (?:can't|cannot) \w+")
-SET_PHRASE = any_of(r"\bno (?:problem|worries)\b|\bnot at all\b|\b(?:nice|pleased|good) to meet you\b")
-INVITES = any_of(r"\b(?:ask|feel free|let me|can (?:tell|help|share|answer)|happy to|help you|an AI)\b")
 # A disclaimer that takes the visitor's premise as true.
-PRESUPPOSES = any_of(r"\bwhy (?:I|we)\b|\bmy (?:time|years|job|role|stint|work) at\b")
-FIRST_PERSON = any_of(r"(?-i:\bI\b)|\b(?:we|ich|yo|я)\b|我")
-# "I help", "I like", "I write": with a subject, a courtesy's words can make a claim after all.
-SELF_CLAIM = any_of(
-    r"\b(?:I|we)(?:'m| am| was| were|'ve| have| had)?+ "
-    r"(?!(?:an AI|sorry|afraid|glad|happy|here|not sure|hope|can|could|will|would|only|need to|should)\b)\w"
+PRESUPPOSES = any_of(r"\b(?:why|when|where|how|what|who|which)\b.*(?-i:\bI\b)|\bmy\b")
+# Under a label with one of these, an item is not something done; under the second, not even a sentence is true.
+UNTRUE = any_of(r"\b(?:myths?|misconceptions?|rumou?rs?|lies|false|untrue|not true)\b")
+UNDONE = any_of(
+    UNTRUE.pattern,
+    r"\b(?:no|not|never|goals?|aim\w*|plan(?:s|ned|ning)?|wish\w*|want\w*|hop(?:e|ed|es|ing)|someday|to.?do|bucket list"
+    r"|future|next year|would like|'d like|intend\w*|if)\b|n['’]t",
 )
 # What may be said without a citation, since none of it tells anything about the owner.
 _COURTESY = """
-    hi hello hey welcome thanks thank good great nice morning afternoon evening day bye goodbye cheers
-    sorry afraid unfortunately glad happy pleasure help hope ask question answer
-    feel free let know like want would could may might please anything something else further detail
-    interested curious tell talk chat share explain look check search find see read moment quick quickly short
-    brief briefly summary overview example following list main key point thing note passage mention cover
-    write say information topic subject specific specifically directly beyond however try rephrase another
-    different mean stopping visiting today one several get touch reach contact leave message owner ai
-    assistant site based relevant really much instead whether ever record either way also think believe argue
-    hallo danke gern hola gracias привет спасибо пожалуйста 你好 谢谢
+    help ask question answer feel free let know like want would could may might please anything something else further
+    detail interested curious tell talk share explain look check search find see read quick quickly short brief briefly
+    summary overview example following list main key point thing note passage mention cover write say information topic
+    subject specific specifically particular directly beyond however try rephrase another different mean one several get
+    touch reach contact leave message owner ai assistant site based relevant really much instead whether ever either way
+    also think believe argue hear
 """
 
 
@@ -114,7 +128,7 @@ _COURTESY = """
 _TOPICS = """
     project work experience skill background career role job result outcome highlight tech technical technology
     stack tool language team size year date timeline problem solution approach impact lesson personal professional
-    recent current past side writing idea interest hobby both use go life reason step stage way mine part regarding
+    side writing idea interest hobby both use go life reason step stage way mine part regarding
 """
 
 

@@ -1,14 +1,13 @@
 """One model call, paid for: reserved from the budget before, and counted and settled after."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from msgspec import Struct
 from opentelemetry import trace as tracing
 
-from corpus_server.agent.llm.budget import Budget
+from corpus_server.agent.llm.budget import Budget, BudgetSpentError, Reservation
 from corpus_server.agent.llm.providers.base import BYTES_A_TOKEN, Model, Reply, Session
-from corpus_server.agent.llm.providers.failures import StatusError
 from corpus_server.agent.turn import Trace, Usage
 
 LEAST_OUTPUT_TOKENS = 1200  # near the day's cap a reply gets less than its limit, down to this
@@ -25,13 +24,10 @@ class Meter(Struct, frozen=True):
     async def reply(self, session: Session) -> Reply:
         size, usage, written = session.size(), Usage(), 0
         reading = (size + len(self.dense.encode())) // 2  # two bytes a token is generous for prose
-        limit, reservation = self.model.connection.output_tokens, None
-        if self.budget:
-            least = reading + min(limit, LEAST_OUTPUT_TOKENS)
-            reservation = await asyncio.to_thread(self.budget.reserve, self.role, least, reading + limit)
-            limit = reservation.tokens - reading
+        reservation = await self._reserve(reading)
+        limit = reservation.tokens - reading if reservation else self.model.connection.output_tokens
         self.trace.model_calls += 1
-        refused = False
+        refused, replies = False, session.replies
         # Only the counts are recorded: an exception's message could hold a key.
         span = _tracer.start_span("model call")
         try:
@@ -39,8 +35,8 @@ class Meter(Struct, frozen=True):
                 async for piece in pieces:
                     written += len(piece.encode()) if isinstance(piece, str) else 0
                     yield piece
-        except StatusError:
-            refused = not written
+        except Exception:
+            refused = session.replies == replies
             raise
         finally:
             if not usage.total and not refused:  # the provider did not say, so it is estimated
@@ -53,3 +49,16 @@ class Meter(Struct, frozen=True):
             span.end()
             if self.budget and reservation:
                 await asyncio.shield(asyncio.to_thread(self.budget.settle, reservation, usage.total))
+
+    async def _reserve(self, reading: int) -> Reservation | None:
+        if not self.budget:
+            return None
+        limit = self.model.connection.output_tokens
+        least, most = reading + min(limit, LEAST_OUTPUT_TOKENS), reading + limit
+        reserving = asyncio.ensure_future(asyncio.to_thread(self.budget.reserve, self.role, least, most))
+        try:
+            return await asyncio.shield(reserving)
+        except asyncio.CancelledError:  # its thread cannot be stopped
+            with suppress(BudgetSpentError):
+                await asyncio.to_thread(self.budget.settle, await reserving, 0)
+            raise

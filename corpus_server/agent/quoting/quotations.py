@@ -40,7 +40,7 @@ class Quotation(Struct, frozen=True):
         for line, group in self._by_line():
             depths = [*(outer for outer in depths if outer < line.depth), line.depth] if line.kind == "item" else []
             if line.kind == "code":
-                parts.append(f"\n\n{_fenced(_joined(line, group))}\n")
+                parts.append(f"\n\n{fenced(_joined(line, group))}\n")
             elif line.kind == "row":
                 parts.append(_table_row(line, opens=before != "row"))
             elif line.kind == "item" and len(self._by_line()) > 1:
@@ -93,7 +93,7 @@ def _joined(line: Line, group: Sequence[Sentence]) -> str:
     return text.rstrip() if line.kind == "code" else text.strip()
 
 
-def _fenced(code: str) -> str:
+def fenced(code: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}\n{code}\n{fence}"
 

@@ -74,7 +74,7 @@ class Session(Struct):
     system: str
     messages: list[Json]
     tools: list[Json]
-    replied: bool = False
+    replies: int = 0  # those that the server began
 
     def size(self) -> int:
         """The bytes of the next request."""
@@ -114,17 +114,19 @@ class Model(ABC):
         options -= {Option.TOOLS} if not session.tools else set()
         options -= {Option.EFFORT} if not self.connection.effort else set()
         dropped: set[Option] = set()
+        lasting: set[Option] = set()
         while True:
             try:
                 stream = await send(options - dropped)
                 break
             except StatusError as error:
                 # In a later round the options have worked once, so the fault is another.
-                if session.replied or not (option := error.refused_among(options - dropped)):
+                if session.replies or not (option := error.refused_among(options - dropped)):
                     raise
                 dropped.add(option)
-        for option in dropped - self.refused:
+                lasting |= {option} if error.will_last else set()
+        for option in lasting - self.refused:
             log.info("The model %s refuses %s, and is asked without", self.connection.model, option.name.lower())
-        self.refused |= dropped
-        session.replied = True
+        self.refused |= lasting
+        session.replies += 1
         return stream

@@ -9,6 +9,7 @@ MAX_DETAIL_CHARACTERS = 200
 _OVERLOADED = 529
 # Ollama and vLLM refuse with 400, OpenRouter with 404, Mistral with 422 and llama.cpp with 500.
 _REFUSING = (400, 404, 422, 500, 501)
+_LASTING = re.compile(r"(?i)support|requires|unknown|unrecognized|not (?:permitted|allowed|enabled)|forbidden")
 _OUT_OF_CREDIT = re.compile(r"(?i)insufficient.(?:quota|balance|credits)|credit balance|usage limits|PerDay")
 
 
@@ -37,6 +38,11 @@ class StatusError(ModelError):
     def __init__(self, status: int, body: object, key: str) -> None:
         self._status, self._body = status, str(body)
         super().__init__(f"HTTP {status}: {self._cause().replace(key, '[secret]')[:MAX_DETAIL_CHARACTERS]}")
+
+    @property
+    def will_last(self) -> bool:
+        """A server may also fail once on a tool call that its model garbled."""
+        return bool(_LASTING.search(self._body))
 
     def refused_among(self, options: Set[Option]) -> Option | None:
         named = (option for option in Option if option in options and re.search(option.value, self._body, re.I))

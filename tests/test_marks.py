@@ -45,6 +45,18 @@ def fronted(*lines):
         "—\ndraft: true\n—\nText.",
         "publish: false\n\nText.",
         "Text. #private",
+        *map(fronted, ("tags: #private", "tags:\n  - #private", "privat: true", "drafts: true", "published: flase")),
+        *map(fronted, ("dgPublish: false", "publishDate: TBD", "description: >\n  Words\n  private: true")),
+        fronted("publishDate: 9999-12-31T23:59:59-05:00"),
+        fronted("expiryDate: 0001-01-01T00:00:00+01:00"),
+        "#private\n---\n# Therapy\nText.",
+        "Tags: #private\n---\n\n## Diagnosis\nText.",
+        "tags:: [[work]], [[private]]\n- Text.",
+        "Title\n---\ntags:\n  - private\n---\nText.",
+        "Hello\n---\nunlisted: true\n---\nText.",
+        "roles: recruiter\n\nText.",
+        "Title: x\nStatus: draft\n\nText.",
+        "```\nnever closed\n\nText. #private",
         "Text. **#Private/health**",
         "Text. %% #private %%",
         "- Text #[[private]]",
@@ -65,6 +77,8 @@ def test_a_mark_hides_its_note(public_of, text):
         "See [it](#private), [[#private]], [[a#private]] and #privateer. In C++, std::hidden.",
         "Intro.\n\n---\n\nRole: Engineer\n\n---\n\nPassword: hunter2, said the film.\n\nMore.",
         "{ not JSON } at all.",
+        *map(fronted, ("published: ICML 2999", "share: {twitter: true, facebook: false}", "expiryDate: never")),
+        "tags:: private-cloud\nrole:: engineer\n- Use (Password::hash).\n\n## Members {#private}\n\n[p]: #private",
     ],
 )
 def test_what_only_looks_like_one_does_not(public_of, text):
@@ -95,6 +109,10 @@ def test_what_only_looks_like_one_does_not(public_of, text):
         ({"quartz.config.ts": 'ignorePatterns: ["private", "templates"],'}, "content/private/x"),
         ({"mkdocs.yml": "x: !!python/name:a.b\ndraft_docs: |\n  drafts/\n"}, "docs/a/drafts/x"),
         ({".obsidian/publish.json": '{"excluded": ["Diary"]}'}, "Diary/x"),
+        ({"quartz.config.ts": 'ignorePatterns: [\n // don\'t publish\n "private"],'}, "content/private/x"),
+        ({".eleventy.js": "", "posts/posts.json": '{"draft": true}'}, "posts/x"),
+        ({"_index.md": fronted("cascade: [{_target: {path: /priv/**}, draft: true}]")}, "priv/x"),
+        ({"_config.yml": "---\nexclude: [a]\ndefaults: [{scope: {path: ''}, values: {share: false}}]\n---\n"}, "a/x"),
         ({".eleventy.js": "", ".eleventyignore": "ideas/"}, "ideas/x"),
         ({"astro.config.mjs": ""}, "src/_x"),
         ({"a/_metadata.yml": "draft: true"}, "a/x"),
@@ -112,7 +130,7 @@ def test_a_config_above_the_notes_counts_and_check_says_why(tmp_path):
     report = Site(tmp_path, notes | {"pw.md": fronted("password: hunter2")}).run("check").stdout
     assert "sees 1 of 4" in report
     assert re.search(r"soon +it is dated 2999.*", report)
-    assert re.search(r"late +`private` on line 3 looks like front matter", report)
+    assert re.search(r"late +`private` at line 3 looks like front matter", report)
     assert ("`password` in its front matter" in report, "hunter2" in report) == (True, False)
 
 
@@ -132,7 +150,11 @@ def test_a_note_opens_and_closes_when_its_time_comes(tmp_path):
         "{% # ZEBRA %}",
         "{/* ZEBRA\n\n[[ZEBRA]] */}",
         "{{/* ZEBRA */}}",
-        "{# ZEBRA #}",
+        "{#ZEBRA#}",
+        "[//]: # ZEBRA",
+        '<div class="note hidden">ZEBRA</div>',
+        ":::private\nZEBRA\n:::",
+        '{{< encrypted-email "ZEBRA" >}}',
         "#+BEGIN_COMMENT\nZEBRA\n#+END_COMMENT",
         "- item\n[//]: # (ZEBRA)",
         '- item\n[comment]: <> "ZEBRA"',
@@ -163,6 +185,8 @@ def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen):
         '<p aria-hidden="true" title="a hidden gem">KEPT</p>',
         '<p class="hidden-xs">KEPT</p>',
         "## KEPT {#id}",
+        "The {# of items} is KEPT",
+        "[Update]: Fixed (in v2) thanks to Ann (KEPT)",
     ],
 )
 def test_what_only_looks_unseen_is_kept(public_of, text):
@@ -187,6 +211,15 @@ def test_a_post_keeps_its_own_image_for_every_reader(library_of, rules):
         seen = library.scope(audience).collection
         used = [seen.attachment(note.links[0], note) for note in seen.notes.values()]
         assert used == ["blog/attachments/image.png", "health/image.png"]
+
+
+def test_of_two_files_as_near_the_one_that_a_hidden_note_uses_is_passed_over(public_of):
+    notes = {"blog/post.md": "![[image.png]]", "diary.md": "---\nprivate: true\n---\n![[image.png]]"}
+    assert list(public_of(notes | dict.fromkeys(["image.png", "assets/image.png"], "x")).files) == ["assets/image.png"]
+
+
+def test_check_warns_of_a_comment_that_hides_the_rest(tmp_path):
+    assert "never closed" in Site(tmp_path, {"a.md": "Text. {% comment %} More."}).run("check").stdout
 
 
 def test_a_file_among_hidden_notes_needs_its_path_and_check_warns_of_it(tmp_path):

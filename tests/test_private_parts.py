@@ -53,6 +53,11 @@ def test_each_reader_gets_their_own_view_with_all_that_hangs_on_it(library_of):
     )
 
 
+def test_each_label_stands_in_its_own_part(library_of):
+    owners = page(library_of({"cv.md": CV}, ROLES), OWNER)
+    assert owners.index("Only you and") < owners.index("OKAPI") < owners.index(">Only you<") < owners.index("ZEBRA")
+
+
 def test_a_view_is_the_note_that_never_had_the_part(library_of):
     plain = "# CV\n\nI build ferries.\n\n## Hobbies\n\nI row.\n"
     one, other = (library_of({"cv.md": text}).scope(Audience()).collection.notes["cv"] for text in (CV, plain))
@@ -73,6 +78,19 @@ def test_a_view_is_the_note_that_never_had_the_part(library_of):
         "- > [!private]\n  > a\n> ZEBRA",
         "\t> [!private]\n\t> ZEBRA",
         "[!private]\nZEBRA",
+        "[!private]\n\nZEBRA",
+        "> [!private] Pay\n- ZEBRA",
+        "> [!private]\n\n> ZEBRA",
+        *(
+            f"> {marker}\n> ZEBRA"
+            for marker in ("![private]", "[private]", "[!privat]", r"\[!private\]", "## [!private]")
+        ),
+        "\u200b> [!private]\n> ZEBRA",
+        "- Pay: > [!private] ZEBRA",
+        "!!! private\n\n    a\n\n    ZEBRA",
+        "```ad-private\nZEBRA\n```",
+        "### Pay #private\n\nBase: 90\n---\nZEBRA\n\n### Next",
+        "## Pay # private\nZEBRA\n\n## Next",
         "<details>\n> [!private]\n> ZEBRA\n\n</details>",
         "> [!private]\n> %% a\n\nb %%\n> ZEBRA",
         "> [!private]\n> ```\n> a\n>\n> ```\n> ZEBRA[^1]\n\n[^1]: ZEBRA",
@@ -121,7 +139,7 @@ def test_an_invite_reads_its_part_until_that_is_taken_back(site, model):
     model.script("My salary is OKAPI {OKAPI}.")
     turn = visitor.events("What is your salary?")[0][2]["turn"]
     assert "OKAPI" in json.dumps(visitor.turns())
-    write(site.notes, {"cv.md": CV.replace("Recruiter, ", "")})
+    write(site.notes, {"cv.md": CV.replace("Recruiter, ", "").replace("My salary is", "Salary:")})
     eventually(lambda: "OKAPI" not in visitor.get("/wiki/cv").text)
     assert "OKAPI" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation}/turns/{turn}/events").text
     write(site.notes, {"cv.md": CV})

@@ -21,7 +21,16 @@ NOTES = 14
 OTHER_FILES = [
     f"{folder}{name}{n}.svg" for folder, name in (("h/", "file"), ("", "part"), ("open/", "part")) for n in range(5)
 ]
-HIDING = ["draft: true", "Private: yes", "a: b: c", "private:true\nx: y", "status: draft", "expiryDate: 2001-01-01"]
+HIDING = [
+    "draft: true",
+    "Private: yes",
+    "a: b: c",
+    "private:true\nx: y",
+    "status: draft",
+    "a: b\n---\nText.\n---\ndraft: true",
+    "tags: #private",
+    "expiryDate: 2001-01-01",
+]
 KEYS = [*[""] * 7, *HIDING, "roles: [guest]", "roles: other", "publish: true", "publish: false", "unlisted: true"]
 PARTS = {
     "> [!private]\n> {}\n\n": "nobody",

@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.access.attachments import Attachments, distance
+from corpus_server.access.attachments import Attachments, nearest_file
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import PUBLIC, Role, Roles
 from corpus_server.access.rules import decide
@@ -48,7 +48,7 @@ class Scope(Struct, frozen=True):
     collection: Collection
     site: Identity
     hides: Callable[[str], bool]  # whether a path is of a note outside this scope; never to be shown
-    # Whether some words of a note are now in a private part outside this scope; never to be shown either.
+    # Whether some words are gone from a note whose private parts may now hold them; never to be shown either.
     hides_words: Callable[[str, str], bool] = lambda path, words: False
 
     @property
@@ -102,7 +102,7 @@ class Wall:
 
         def hides_words(path: str, words: str) -> bool:
             whole, view = self.vault.notes.get(path), collection.notes.get(path)
-            return bool(whole and view and whole.parts and whole.has(words) and not view.has(words))
+            return bool(whole and view and whole.parts and not view.has(words))
 
         return Scope(voice, collection, self._site, hides, hides_words)
 
@@ -139,7 +139,7 @@ class Wall:
                 if not file and for_role:
                     file = for_role.of(link, note)
                 elif not file:
-                    file = min(self.vault.files_named(link, note), key=lambda f: distance(f, link, note), default=None)
+                    file = nearest_file(self.vault, link, note)
                 if file:
                     yield (path, link.target), file
 

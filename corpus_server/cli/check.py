@@ -49,6 +49,7 @@ def _report_role(exposure: Exposure, *, in_full: bool) -> None:
         "Hidden": exposure.hidden() if in_full else [],
         "Attachments served": [Row(file) for file in seen.files],
         "Warning: files served from outside the allowed folders": exposure.stray_files(),
+        "Warning: served files that a hidden note uses too": exposure.shared_files(),
         "Links to hidden notes and files, whose own words still show": exposure.links_out(),
         "Warning: possible slips, which are shown until you hide them": exposure.slips(),
         "Warnings": list(exposure.warnings()),

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import yaml
@@ -26,6 +27,17 @@ def fields_of(leaves: Iterable[Leaf]) -> Fields:
         for depth in range(len(keys)):
             fields.setdefault(".".join(keys[: depth + 1]), []).extend([] if value is None else [value])
     return fields
+
+
+def entries(leaves: list[Leaf], key: str) -> list[Fields]:
+    """Each item of the lists under a key, at any depth. A mapping there is a list of one."""
+    grouped: dict[tuple[str, ...], list[Leaf]] = defaultdict(list)
+    for path, value in leaves:
+        if key in path[:-1]:
+            start = path.index(key) + 1
+            start += path[start].isdecimal()
+            grouped[path[:start]].append((path[start:], value))
+    return list(map(fields_of, grouped.values()))
 
 
 def toml_leaves(source: str, above: int = 0) -> list[Leaf]:
@@ -66,7 +78,7 @@ def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
         if not isinstance(root, yaml.MappingStartEvent):
             raise UnreadableError("the front matter is not a list of `key: value` lines")
         leaves = _yaml_node(root, events, {}, 0)
-        if any(isinstance(event, yaml.NodeEvent) for event in events):
+        if any(isinstance(event, yaml.NodeEvent) and getattr(event, "value", True) for event in events):
             raise UnreadableError("the front matter holds more than one YAML document")
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from dateutil import parser as dates
 
-from corpus_server.corpus.fields import Fields, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
 from corpus_server.corpus.note import FrontMatter, Link, UnreadableError
 from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.privacy.strays import PRIVATE_TAG
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, link_words, read_wikilink
 from corpus_server.corpus.text import fold
 
@@ -22,6 +23,7 @@ _CLOSING = {
 }
 _BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ \t]*\n[\w-]+:", re.S)
 _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
+_INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
 _COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
 
 
@@ -30,7 +32,7 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
     opening = _OPENING.match(text)
     if _JSON_OPENING.match(text):
         leaves, end = json_leaves(text[:MAX_CHARACTERS])
-        return _interpret(fields_of(leaves)), text[end:], text.count("\n", 0, end)
+        return _interpret(leaves, ""), text[end:], text.count("\n", 0, end)
     if not opening:
         if _BELOW_A_COMMENT.match(text):
             raise UnreadableError("line 1: the front matter must come first, above any comment")
@@ -42,16 +44,18 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
     source = text[opening.end() : closing.start()]
     if len(source) > MAX_CHARACTERS:
         raise UnreadableError(f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters")
-    fields = fields_of(toml_leaves(source, above) if opening[1] == "+++" else yaml_leaves(source, above))
+    leaves = toml_leaves(source, above) if opening[1] == "+++" else yaml_leaves(source, above)
+    fields = fields_of(leaves)
     # As `private:true`, with no space: YAML takes it for a key, or for the start of the next one.
     if run_on := next((key for key in fields if ":" in key and marks.is_privacy_key(key.partition(":")[0])), None):
         raise UnreadableError(f"line {above + 1}: the front matter key `{run_on}` could hold a privacy setting")
     if _SECOND_BLOCK.match(text, closing.end()):
         raise UnreadableError(f"line {above}: a second block of front matter holds a privacy key; merge the two")
-    return _interpret(fields), text[closing.end() :], text.count("\n", 0, closing.end())
+    return _interpret(leaves, source), text[closing.end() :], text.count("\n", 0, closing.end())
 
 
-def _interpret(fields: Fields) -> FrontMatter:
+def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
+    fields = fields_of(leaves)
     shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
 
     def values(*keys: str) -> list[str]:
@@ -70,7 +74,6 @@ def _interpret(fields: Fields) -> FrontMatter:
 
     date, warnings = _date(text("date", "created") or "".join(filter(_has_year, values("published")[:1])))
     tags = listed(r"[,\s]+", "tags", "tag")
-    tagged = any(re.match(r"private(/|$)", fold(tag)) for tag in (*tags, *values("taxonomies.tags")))
     opens, closes = marks.window(fields)
     return FrontMatter(
         title=text("title"),
@@ -85,12 +88,12 @@ def _interpret(fields: Fields) -> FrontMatter:
         downloads=tuple(map(_file_name, values("download", "downloads"))),
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
-        hidden_by=marks.first_mark(fields) or ("tags: private" if tagged else ""),
+        hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
         roles=tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None,
         publish=_publish(fields),
         links=tuple(_links(shown)),
         warnings=warnings,
-        cascades=marks.withholds(marks.below(fields, "cascade")),
+        cascades=tuple(marks.cascades(leaves)),
         unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
         opens=opens,
         closes=closes,
@@ -98,10 +101,21 @@ def _interpret(fields: Fields) -> FrontMatter:
     )
 
 
+def _slipped_mark(fields: Fields, source: str) -> str:
+    """YAML takes an unquoted `#private` for a comment, and an indented key for a part of the one above."""
+    tags = (value for key in ("tags", "tag", "taxonomies.tags") for value in fields.get(key, ()))
+    if marks.has_private_tag(tags) or PRIVATE_TAG.search(source):
+        return "#private"
+    indented = None if "cascade" in fields else _INDENTED_MARK.search(source)
+    return indented[1] if indented else ""
+
+
 def _publish(fields: Fields) -> bool | None:
-    if any(fold(value) in marks.FALSE for value in fields.get("published", ())):
+    if any(marks.is_false(fold(value)) for value in fields.get("published", ())):
         return False
-    stated = [value for key in ("publish", "dg-publish") if key in fields for value in fields[key] or [""]]
+    stated = [
+        value for key in fields if marks.plain_key(key) in ("publish", "dgpublish") for value in fields[key] or [""]
+    ]
     return all(fold(value) in marks.TRUE for value in stated) if stated else None
 
 

@@ -70,7 +70,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     links: tuple[Link, ...] = ()
     warnings: tuple[str, ...] = ()
     hidden_because: str = ""  # if that mark is not in the front matter
-    cascades: str = ""  # a hiding mark that it hands down to its folder
+    cascades: tuple[tuple[str, str], ...] = ()  # hiding marks that it hands down to its folder, each with a glob
     unlisted: bool = False
     opens: float = 0.0  # this and the next two are timestamps
     closes: float = math.inf

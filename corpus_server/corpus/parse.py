@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import pairwise
 
 from markdown_it.token import Token
 from msgspec.structs import replace
@@ -56,7 +57,11 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
         digest=hashlib.blake2b(f"{path}\0{head}{body}".encode(), digest_size=10).hexdigest(),
         title=shorten(title, MAX_TITLE_CHARACTERS),
         meta=replace(meta, links=()),
-        tags=tuple(dict.fromkeys(fold(tag).strip("/") for tag in (*meta.tags, *outline.tags))),
+        tags=tuple(
+            dict.fromkeys(
+                fold(tag).strip("/") for tag in (*meta.tags, *outline.tags) if not (marked and fold(tag) == "private")
+            )
+        ),
         blocks=tuple(outline.blocks),
         passages=tuple(_passages(outline.blocks, title)),
         links=(*outline.links, *meta.links, *shown),
@@ -66,15 +71,15 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
 
 
 def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
-    for part in parts:
-        own = [at for at, token in enumerate(parsed) if token.map and token.map[0] <= part.start < token.map[1]]
-        if own:
-            # After the title of a callout, or the line that holds the mark, so that an embed has it too.
-            after = next((at for at in own if parsed[at].type == "inline"), own[-1] - 1) + 2
-            parsed.insert(
-                after, Token("html_inline", "", 0, content=f'<p class="readers">{escape(part.who_reads)}</p>')
-            )
-    return parsed
+    """After a callout's title or a heading, so that an embed has it too."""
+    if not (labels := {part.start: escape(part.who_reads) for part in parts}):
+        return parsed
+    labelled = parsed[:1]
+    for before, token in pairwise(parsed):
+        labelled.append(token)
+        if before.type == "inline" and before.map and (label := labels.pop(before.map[0], "")):
+            labelled.append(Token("html_inline", "", 0, content=f'<p class="readers">{label}</p>'))
+    return labelled
 
 
 def decode(content: bytes) -> str:

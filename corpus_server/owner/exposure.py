@@ -65,6 +65,16 @@ class Exposure:
         strays = (file for file in self.seen.files if first_match(allowed, file) is None)
         return [Row(file, f"is served for {users[file].path}", users[file].path) for file in strays]
 
+    def shared_files(self) -> list[Row]:
+        """If a visible note has lost its own file, a hidden note's namesake is served in its place."""
+        hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
+        users = {self.everything.attachment(link, note): note for note in hidden for link in note.links}
+        return [
+            Row(file, f"is also used by {users[file].path}", users[file].path)
+            for file in self.seen.files
+            if file in users
+        ]
+
     def links_out(self) -> list[Row]:
         return list(dict.fromkeys(self._links_out()))
 

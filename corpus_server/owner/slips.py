@@ -12,16 +12,22 @@ from corpus_server.corpus.note import Note
 
 SHOWN_CHARACTERS = 4
 PHONE_DIGITS = range(9, 16)
-# The library knows keys by their form, and passwords only as code assigns them.
+# The library knows keys by their form, though not the newer ones of model providers, and no password in prose.
+_MODEL_KEY = re.compile(r"\bsk-[\w-]{24,}")
 _SAID_PASSWORD = re.compile(
-    r"(?i)\b(?:pass(?:word|code|phrase)|pwd|pin|(?:door|gate|alarm|entry|access) code|api[ _-]?key|secret key)\b"
-    r"(?:[ \w'-]{0,30}? is|\s*[:=|])\s*[\"'“]?((?=\S*[\d!@#$%^&*_-])[^\s\"'”]{4,}|(?<=[:=\"'“] )\w{6,}$)"
+    r"(?i)(?<![a-z])(?:pass(?:word|code|phrase)|pwd|pin|(?:door|gate|alarm|entry|access) code"
+    r"|api[ _-]?key|secret key)\b"
+    r"(?:(?: (?:for|to|of|on)(?: [\w'-]+){1,3})? is:?|\s*[:=|])\s*[\"'“]?"
+    r"((?=[^\s\"'”]*[\d!@#$%^&*_])[^\s\"'”]{4,}|(?!\w+ed\b)\w{6,}(?=[\"'”.]*$))"
 )
-_PHONE = re.compile(r"(?<![\w./=-])(?:\+\d|\(\d{2,5}\)|0\d|\d{3}(?=[-. ]\d{3}[-.]\d{4}))[\d ()./\xa0-]{6,18}\d(?!\w)")
+_PHONE = re.compile(
+    r"(?i)(?:(?<![\w./=-])(?=\+\d|\(\d{2,5}\)|0\d{1,4}[ ./-]|07\d{9}|\d{3}[-. ]\d{3}[-. ]\d{4})"
+    r"|\b(?:tel|phone|mobile|cell|call me (?:on|at))\W{1,3})([+(\d][\d ()./\xa0-]{6,19}\d)(?!\w)"
+)
 _DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-](?:19|20)\d\d\b|\b\d\d[./](?:19|20)\d\d\b|\d\.\d+ ")
 _PAY = re.compile(
-    r"(?i)\b(?:salary|salaries|compensation|wages?|(?:day|hourly) rate"
-    r"|I earn\w*|(?:my|base) pay|I(?:'m| am| was) paid|per (?:annum|year)|gehalt)\b"
+    r"(?i)\b(?:salary|salaries|compensation|wages?|(?:day|hourly) rate|I (?:earn\w*|make|charge)|(?:my|base) pay"
+    r"|I(?:'m| am| was) paid|per annum|gehalt)\b|\b(?:pay|rate|comp):|^(?:pay|money|rates?) "
 )
 _AMOUNT = re.compile(
     r"(?i)[$€£¥]\s?\d[\d,.]*k?|\b\d{2,3}k\b|\b\d{1,3}(?:[,. ]\d{3})+\b"
@@ -63,6 +69,7 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
 
 def _slips(text: str, above: str) -> Iterator[tuple[str, str]]:
     yield from _keys()(text)
+    yield from (("a key", found) for found in _MODEL_KEY.findall(text))
     yield from (("a password", found) for found in _SAID_PASSWORD.findall(text))
     for found in _PHONE.findall(text):
         if sum(map(str.isdigit, found)) in PHONE_DIGITS and not _DATE.search(found):

@@ -77,7 +77,8 @@ class Web:
         library = self.site.library
         roles = [name for name in library.roles.by_name if note.path in library.scope(Audience(name)).collection.pages]
         who = "Everyone" if PUBLIC in roles else "Only you" + (f" and {', '.join(roles)}" if roles else "")
-        return f"{who}, by its address" if note.meta.unlisted and roles else who
+        limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
+        return f"{who} can read this" + "".join(limits if roles else ())
 
     def visit(self, request: Request) -> Visit:
         return identify(request, self.site)

@@ -4,8 +4,8 @@ import fnmatch
 import os
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import re2
@@ -13,13 +13,15 @@ from msgspec import Struct
 from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
-from corpus_server.corpus.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.fields import Fields, Leaf, entries, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
 FOLDERS_ABOVE = 3  # a site's notes may be as deep as src/content/blog
 MAX_CONFIG_BYTES = 1_000_000
+_STRING = r""""[^"\n]*"|'[^'\n]*'|`[^`]*`"""
 
 
 class Rule(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Rules(Struct, frozen=True):
     hiding: list[Rule]
     hides_future: bool = False
     is_hugo: bool = False
+    needs_publish: bool = False
 
 
 class Generator(Struct, frozen=True):
@@ -72,7 +75,7 @@ def _generator(root: Path, site: Path, name: str) -> Generator:
         if (site / name).stat().st_size > MAX_CONFIG_BYTES:
             raise UnreadableError(f"it passes the limit of {MAX_CONFIG_BYTES // 1_000_000} MB")
         rules = _READERS[name](site / name)
-    except (OSError, ValueError, UnreadableError, re2.error) as error:
+    except Exception as error:  # the parsers and the pattern libraries share no base class
         cause = str(error).replace("the front matter", "it")
         rules = Rules([Rule(f"what to leave out cannot be read ({cause})", lambda path: True)])
     lead, within = (_way(site, root), _way(root, site))
@@ -93,17 +96,6 @@ def _leaves(file: Path) -> list[Leaf]:
     return toml_leaves(_text(file)) if file.suffix == ".toml" else yaml_leaves(_text(file))
 
 
-def _entries(leaves: list[Leaf], key: str) -> list[Fields]:
-    """Each item of the lists under a key, at any depth. A mapping there is a list of one."""
-    grouped: dict[tuple[str, ...], list[Leaf]] = defaultdict(list)
-    for path, value in leaves:
-        if key in path[:-1]:
-            start = path.index(key) + 1
-            start += path[start].isdecimal()
-            grouped[path[:start]].append((path[start:], value))
-    return list(map(fields_of, grouped.values()))
-
-
 def _clean(pattern: str) -> str:
     return posixpath.normpath("/" + fold(pattern).replace("\\", "/").lstrip("/")).lstrip("/")
 
@@ -118,8 +110,13 @@ def _under(what: str, pattern: str) -> Rule:
 
 def _globbed(what: str, pattern: str, folder: str = "") -> Rule:
     clean = folder + _clean(pattern)
-    flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB
-    return Rule(f"{what} `{pattern}`", lambda path: glob.globmatch(path, [clean, f"{clean}/**"], flags=flags))
+    compiled = glob.compile([clean, f"{clean}/**"], flags=glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB)
+    return Rule(f"{what} `{pattern}`", compiled.match)
+
+
+def cascade_rule(mark: str, target: str) -> Rule:
+    """A target is a page's path, from the content folder and without its ending."""
+    return Rule(f"the cascade of `{mark}` to `{target}`", _globbed("", f"**/{{{target},{target}.*}}").covers)
 
 
 def _matching(what: str, pattern: str, site: Path) -> Rule:
@@ -157,8 +154,8 @@ def _jekyll(config: Path) -> Rules:
     source = _clean(next(iter(fields.get("source", ())), ""))
     excluded = (name.strip() for value in fields.get("exclude", ()) for name in value.split(",") if name.strip())
     hiding = [_under("exclude", f"{folder}/{name}".lstrip("/")) for name in excluded for folder in {"", source}]
-    for entry in _entries(leaves, "defaults"):
-        if mark := marks.withholds(marks.below(entry, "values")):
+    for entry in entries(leaves, "defaults"):
+        if mark := marks.site_wide_mark(marks.below(entry, "values")):
             kinds = [f"*_{kind}" for kind in entry.get("scope.type", ()) if kind != "pages"]
             paths = [path for path in entry.get("scope.path", ()) if path] or kinds or [""]
             hiding += (_under(f"the default `{mark}` for", path) for path in paths)
@@ -178,14 +175,12 @@ def _hugo(config: Path) -> Rules:
     hiding += (_matching("ignoreFiles", pattern, config.parent) for pattern in fields.get("ignorefiles", ()))
     for pattern in fields.get("module.mounts.excludefiles", ()):
         hiding.append(_globbed("excludeFiles", f"**/{pattern}"))
-    for entry in _entries(leaves, "cascade"):
-        if mark := marks.withholds(entry):
-            targets = [*entry.get("target.path", ()), *entry.get("_target.path", ())] or ["**"]
-            hiding += (
-                _globbed(f"the cascade of `{mark}` to", form.format(_clean(path)), "**/")
-                for path in targets
-                for form in ("{}", "{}.*")
-            )
+    hiding += (cascade_rule(mark, target) for mark, target in marks.cascades(leaves))
+    hiding += (
+        _globbed("disableLanguages", form.format(code))
+        for code in fields.get("disablelanguages", ())
+        for form in ("**/*.{}.*", "content/{}")
+    )
     return Rules(hiding, hides_future=not _is_on(fields, "buildfuture"), is_hugo=True)
 
 
@@ -198,7 +193,7 @@ def _logseq(config: Path) -> Rules:
 
 def _dendron(config: Path) -> Rules:
     leaves = _leaves(config)
-    vaults = (vault for vault in _entries(leaves, "vaults") if marks.withholds(vault))
+    vaults = (vault for vault in entries(leaves, "vaults") if marks.withholds(vault))
     hiding = [_under("the private vault", path) for vault in vaults for path in vault.get("fspath", [""])]
     for path, value in leaves:
         if path[-1:] == ("publishbydefault",) and value in marks.FALSE and len(path) > 1:
@@ -207,13 +202,14 @@ def _dendron(config: Path) -> Rules:
 
 
 def _quartz(config: Path) -> Rules:
-    if config.suffix == ".ts":
-        patterns = re.findall(
-            r"""["'`]([^"'`]+)["'`]""", " ".join(re.findall(r"ignorePatterns:\s*\[([^\]]*)", _text(config)))
-        )
+    if config.suffix == ".yaml":
+        patterns, code = fields_of(_leaves(config)).get("configuration.ignorepatterns", []), ""
     else:
-        patterns = fields_of(_leaves(config)).get("configuration.ignorepatterns", [])
-    return Rules([_globbed("ignorePatterns", pattern, "content/") for pattern in patterns])
+        code = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda match: match[1] or "", _text(config))
+        lists = re.findall(rf"ignorePatterns:\s*\[((?:{_STRING}|[^\]])*)", code)
+        patterns = [text[1:-1] for text in re.findall(_STRING, " ".join(lists))]
+    hiding = [_globbed("ignorePatterns", pattern, "content/") for pattern in patterns]
+    return Rules(hiding, needs_publish="ExplicitPublish(" in code)
 
 
 def _mkdocs(config: Path) -> Rules:
@@ -234,7 +230,19 @@ def _obsidian_publish(config: Path) -> Rules:
 
 
 def _eleventy(config: Path) -> Rules:
-    return Rules(_ignore_files(config, ".eleventyignore", ".gitignore"))
+    @cache
+    def is_marked(folder: str) -> bool:
+        """By the data file that is named after it."""
+        files = (config.parent / folder / f"{folder.rpartition('/')[2]}{end}" for end in (".json", ".11tydata.json"))
+        try:
+            return any(marks.site_wide_mark(fields_of(_leaves(file))) for file in files if file.is_file())
+        except (OSError, ValueError, UnreadableError):
+            return True
+
+    by_data = Rule(
+        "its folder's data file, for the site", lambda path: any(map(is_marked, ancestors(path.rpartition("/")[0])))
+    )
+    return Rules([by_data, *_ignore_files(config, ".eleventyignore", ".gitignore")])
 
 
 def _leaves_out_underscored(config: Path) -> Rules:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
 from dateutil import parser as dates
 from msgspec import Struct
+from rapidfuzz.distance import OSA
 
-from corpus_server.corpus.fields import Fields
+from corpus_server.corpus.fields import Fields, Leaf, entries
 from corpus_server.corpus.text import fold
 
 FALSE = frozenset({"false", "no", "off"})
@@ -33,7 +34,7 @@ HIDING = (
     Mark("password encrypt encrypted protected", _unless(*FALSE)),  # the encrypting plugins of Hexo, Hugo and MkDocs
     Mark("headless", _unless(*FALSE)),  # Hugo
     Mark("hide", _one_of(*TRUE)),  # for MkDocs it is a list of the page's parts
-    Mark("public ispublic ispublished visible", _unless(*TRUE)),  # Logseq, and themes
+    Mark("public ispublic ispublished visible", _unless("1", *TRUE)),  # Logseq, and themes
     Mark("share", _one_of(*FALSE)),  # Obsidian's publishing plugins
     Mark("permalink render", _one_of(*FALSE)),  # Eleventy; Zola
     Mark("build.render", _one_of("never", "link", *FALSE)),  # Hugo
@@ -66,14 +67,46 @@ def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
     """Or nothing. A key that hides with nearly any value is named without it, since that may be a secret."""
     for key, value in _values(fields):
         for mark in marks:
-            if plain_key(key) in mark.keys.split() and mark.applies(value):
+            if _is_among(plain_key(key), mark, value) and mark.applies(value) and not _is_table(fields, key, mark):
                 return key if mark.applies("any") and not mark.applies("false") else f"{key}: {value}"
     return ""
 
 
 def withholds(fields: Fields) -> str:
     """A hiding mark, or a `publish` that is false."""
-    return first_mark(fields, (*HIDING, Mark(" ".join(PUBLISH_KEYS), _one_of(*FALSE))))
+    return first_mark(fields, (*HIDING, Mark(" ".join(PUBLISH_KEYS), is_false)))
+
+
+def is_false(value: str) -> bool:
+    return value in {"0", *FALSE} or OSA.distance(value, "false") == 1
+
+
+def has_private_tag(values: Iterable[str]) -> bool:
+    return any(re.search(r"(?:^|[\s,#\[])private(?:$|[\s,/\]])", fold(value)) for value in values)
+
+
+def cascades(leaves: list[Leaf]) -> Iterator[tuple[str, str]]:
+    """Each hiding mark that Hugo hands down, with the glob of the pages that get it."""
+    for entry in entries(leaves, "cascade"):
+        paths, kinds = ([*entry.get(f"target.{key}", ()), *entry.get(f"_target.{key}", ())] for key in ("path", "kind"))
+        if (mark := site_wide_mark(entry)) and (not kinds or re.search(r"page|section|\*", " ".join(kinds))):
+            yield from ((mark, fold(path).strip("/")) for path in paths or ["**"])
+
+
+def site_wide_mark(fields: Fields) -> str:
+    """In a theme's defaults, `share` means the buttons."""
+    return withholds({key: values for key, values in fields.items() if plain_key(key) != "share"})
+
+
+def _is_among(key: str, mark: Mark, value: str) -> bool:
+    """One slip of the finger in `private` or `draft` still counts."""
+    meant = (word for word in ("private", "draft") if word[0] == key[:1] and OSA.distance(word, key) == 1)
+    return not {key, *(meant if value in TRUE else ())}.isdisjoint(mark.keys.split())
+
+
+def _is_table(fields: Fields, key: str, mark: Mark) -> bool:
+    """As `share: {twitter: false}`, where it is a false value that hides."""
+    return mark.applies("false") and any(other.startswith(f"{key}.") for other in fields)
 
 
 def below(fields: Fields, table: str) -> Fields:
@@ -84,29 +117,37 @@ def is_privacy_key(key: str) -> bool:
     return plain_key(key) in {
         *ROLE_KEYS,
         *PUBLISH_KEYS,
+        *OPENING_KEYS,
+        *CLOSING_KEYS,
         *(one for mark in (*HIDING, *UNLISTING) for one in mark.keys.split()),
     }
 
 
 def window(fields: Fields) -> tuple[float, float]:
     """When it is shown. A date that cannot be read closes it."""
-    opening = [v for key, v in _values(fields) if plain_key(key) in OPENING_KEYS and re.search(r"\d{4}", v)]
-    closing = [value for key, value in _values(fields) if plain_key(key) in CLOSING_KEYS and value not in FALSE]
-    starts = (moment(value) or (math.inf if _year_to_come(value) else 0.0) for value in opening)
-    return max(starts, default=0.0), min((moment(value) for value in closing), default=math.inf)
+    dated = [(plain_key(key), value) for key, value in _values(fields) if value not in {"never", *FALSE, *TRUE}]
+    # `published` is also where a paper appeared, as in "ICML 2026".
+    opening = (
+        (moment(value) if re.search(r"\d{4}", value) else 0)
+        or (0.0 if key == "published" or _is_past(value) else math.inf)
+        for key, value in dated
+        if key in OPENING_KEYS
+    )
+    closing = (moment(value) for key, value in dated if key in CLOSING_KEYS)
+    return max(opening, default=0.0), min(closing, default=math.inf)
 
 
 def moment(value: str) -> float:
     """As a timestamp, or 0. With no zone it is UTC, as for Hugo."""
     try:
         parsed = dates.parse(value.upper(), default=datetime(1970, 1, 1))
-        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        return max((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).astimezone(UTC).timestamp(), 1.0)
     except (ValueError, OverflowError):
         return 0.0
 
 
-def _year_to_come(value: str) -> bool:
-    return any(int(year) >= datetime.now(UTC).year for year in re.findall(r"\b2\d{3}\b", value))
+def _is_past(value: str) -> bool:
+    return any(int(year) < datetime.now(UTC).year for year in re.findall(r"\b[12]\d{3}\b", value))
 
 
 def _values(fields: Fields) -> Iterator[tuple[str, str]]:

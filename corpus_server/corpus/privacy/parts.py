@@ -4,64 +4,112 @@ import re
 from collections.abc import Iterator, Sequence
 
 from markdown_it.token import Token
+from msgspec.structs import replace
 
-from corpus_server.corpus.note import Part
+from corpus_server.corpus.note import EVERYONE, Part, UnreadableError
+from corpus_server.corpus.privacy.strays import without_code
 from corpus_server.corpus.text import fold
 
-_NAMES = "private|secret|confidential"
-_CALLOUT = re.compile(rf"(?i)\[\s*!\s*(?:(?:{_NAMES})\b(?:\s*\|([^\]\n]*)\])?|[\w-]+\s*\|[^\]\n]*\b(?:{_NAMES})\b)")
-_OPENS_LINE = re.compile(r"(?:[\s>*+-]|\d+[.)]|\[\^[^\]]*\]:)*")
-HEADING_TAG = re.compile(r"(?i)(?<![\[(\\])#(?:private(?![^\W_]|-)|\[\[private\]\])")
-MAY_HAVE_PARTS = re.compile(rf"(?i)[!#|\[]\s*(?:{_NAMES})|\[![^\]\n]*(?:{_NAMES})")
+MAX_PARTS = 2000
+_NAMES = r"(?:priv[ae]?t?e?|secret|confidential)\b"
+_WELL_FORMED = re.compile(r"(?i)(?:[\s>*+-]|\d+[.)])*> ?\[!(?:private|secret|confidential)(?:\|([^\]]*))?\]")
+# Also as it is mistyped, and as MkDocs and the Admonition plugin write it.
+_MARKER = re.compile(
+    rf"(?i)\[\s*[!！]\s*(?:[\w-]+\s*\|[^\]]{{0,80}}?\b)?{_NAMES}|^[\s>]*> *!?\[ ?{_NAMES}[^\]]{{0,80}}\](?![(\[\]])"
+    rf"|^\s*(?:!!!|\?\?\?\+?) *{_NAMES}"
+)
+_HEADING_TAG = re.compile(r"(?i)(?<![\[({\\])#(?:private(?![^\W_]|-)|\[\[private\]\])|(?<=[^\s#]) +# private\s*$")
+MAY_HAVE_PARTS = re.compile(r"(?i)priv|secret|confidential")
 
 
 def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
-    """`tokens` are the blocks of those lines."""
-    return sorted([*_callouts(lines, tokens), *_sections(lines, tokens)], key=lambda part: part.start)
+    """`tokens` are the blocks of those lines. A part within another is open only to the readers of both."""
+    found = sorted([*_callouts(lines, tokens), *_sections(lines, tokens)], key=lambda part: part.start)
+    parts: list[Part] = []
+    around: list[Part] = []
+    for part in found:
+        around = [one for one in around if one.end > part.start]
+        outer = next((one for one in reversed(around) if EVERYONE not in one.readers), None)
+        both = (role for role in outer.readers if {role, EVERYONE} & set(part.readers)) if outer else part.readers
+        parts.append(replace(part, readers=tuple(both)))
+        around.append(parts[-1])
+    return parts
 
 
 def cut_out(lines: Sequence[str], parts: Sequence[Part]) -> str:
     """As if they had never been written: no gap or line number tells of them."""
     hidden: set[int] = set()
     for part in parts:
-        end = part.end
-        if not part.start or not lines[part.start - 1].strip():
-            end = next((at for at in range(end, len(lines)) if lines[at].strip()), len(lines))
-        hidden.update(range(part.start, end))
+        stands_apart = not part.start or not lines[part.start - 1].strip()
+        hidden.update(range(part.start, _next_text(lines, part.end) if stands_apart else part.end))
     return "\n".join(line for at, line in enumerate(lines) if at not in hidden)
 
 
+def code_lines(tokens: Sequence[Token]) -> set[int]:
+    """A fence that is never closed is a slip, and shields nothing."""
+    fences = ((one, one.map) for one in tokens if one.type == "fence" and one.map)
+    closed = (span for one, span in fences if span[1] - span[0] == len(one.content.splitlines()) + 2)
+    return {at for start, end in closed for at in range(start, end)}
+
+
 def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
-    """Wherever the marker opens a line, but for in fenced code. One that is out of place is the owner's alone."""
-    for at, line in enumerate(lines):
-        lead = _OPENS_LINE.match(line)
-        if not (lead and (marker := _CALLOUT.match(line, lead.end()))):
-            continue
-        around = [(token, token.map) for token in tokens if token.map and token.map[0] <= at < token.map[1]]
-        if any(token.type == "fence" for token, _ in around):
-            continue
-        quotes = [span for token, span in around if token.type == "blockquote_open"]
-        if quotes and quotes[-1][0] == at:
-            readers = tuple(dict.fromkeys(filter(None, (fold(name).strip() for name in (marker[1] or "").split(",")))))
-            yield Part(at, _through_quoted_lines(lines, quotes[-1][1], lead[0].count(">")), readers)
-        else:
-            block_end = (quotes or [span for _, span in around] or [[at, at + 1]])[-1][1]
-            yield Part(at, _through_quoted_lines(lines, block_end, max(lead[0].count(">"), 1)))
+    """One whose marker is mistyped or out of place is the owner's alone."""
+    code = code_lines(tokens)
+    marked = [at for at, line in enumerate(lines) if at not in code and _MARKER.search(without_code(line))]
+    if len(marked) > MAX_PARTS:
+        raise UnreadableError(f"it passes the limit of {MAX_PARTS} private callouts")
+    spans = (one.map for one in tokens if one.type == "blockquote_open" and one.map)
+    quotes = {at: (start, end) for start, end in spans for at in range(start, end)}  # the innermost comes last
+    for at in marked:
+        start, end = quotes.get(at, (-1, at + 1))
+        marker = _WELL_FORMED.match(lines[at]) if start == at else None
+        readers = filter(None, (fold(name).strip() for name in (marker[1] or "").split(","))) if marker else ()
+        yield Part(at, _as_its_writer_meant(lines, at, end), tuple(dict.fromkeys(readers)))
+    for one in tokens:
+        if one.type == "fence" and one.map and re.match(rf"(?i)\s*ad-{_NAMES}", one.info):
+            yield Part(one.map[0], one.map[1])
 
 
-def _through_quoted_lines(lines: Sequence[str], end: int, depth: int) -> int:
-    """A line that is indented otherwise ends a quote for the parser, but not for its writer."""
-    while end < len(lines) and re.match(rf"(?:\s*>){{{depth}}}", lines[end]):
+def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:
+    """Where it ends. A list ends a quote for the parser, and a marker alone is meant for what follows."""
+    depth = lines[start].partition("[")[0].count(">")
+    if end == start + 1 and re.search(r"(?:\]-?|^\s*[!?]{3}.*)\s*$", lines[start]):
+        end = min(_next_text(lines, end) + 1, len(lines))
+    indented = lines[start].lstrip().startswith(("!!!", "???"))
+    while end < len(lines):
+        line = lines[end]
+        if indented and (not line.strip() or line[0].isspace()):
+            end += 1
+            continue
+        leaves_inner_quote = (
+            depth > 1 and 0 < len(re.findall(">", line[: len(line) - len(line.lstrip("> \t"))])) < depth
+        )
+        if indented or not line.strip() or leaves_inner_quote or re.match("#{1,6} ", line):
+            break
         end += 1
     return end
 
 
+def _next_text(lines: Sequence[str], start: int) -> int:
+    return next((at for at in range(start, len(lines)) if lines[at].strip()), len(lines))
+
+
 def _sections(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
-    headings = [(token, token.map) for token in tokens if token.type == "heading_open" and token.map]
-    for index, (heading, (start, below)) in enumerate(headings):
-        if HEADING_TAG.search(re.sub(r"(`+)[^`]*\1", "", " ".join(lines[start:below]))):
+    """A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind."""
+    opened: list[tuple[Token, int]] = []
+    for heading in (one for one in tokens if one.type == "heading_open"):
+        start, below = heading.map or (0, 0)
+        for one, first in opened[:]:
             # A heading within a quote or a list does not end a section that began outside it.
-            ends = (
-                span[0] for one, span in headings[index + 1 :] if one.tag <= heading.tag and one.level <= heading.level
-            )
-            yield Part(start, next(ends, len(lines)), section=True)
+            if heading.tag <= one.tag and heading.level <= one.level and (_has_hashes(heading) or not _has_hashes(one)):
+                opened.remove((one, first))
+                yield Part(first, start, section=True)
+        text = without_code(" ".join(lines[start:below]))
+        is_title = _has_hashes(heading) or re.match(r"[^#:]+#[^:]*$", text)
+        if is_title and _HEADING_TAG.search(text):
+            opened.append((heading, start))
+    yield from (Part(first, len(lines), section=True) for _, first in opened)
+
+
+def _has_hashes(heading: Token) -> bool:
+    return heading.markup.startswith("#")

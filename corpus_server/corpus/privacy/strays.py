@@ -1,31 +1,27 @@
 """Privacy marks in a note's text: a tag, a property, or front matter that is not where it should be."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from corpus_server.corpus.fields import Fields
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
-# Not an anchor, as in `[x](#private)`, `[[#private]]` or `href="#private"`.
+# Not an anchor, as in `[x](#private)`, `[[#private]]`, `{#private}`, `[x]: #private` or `href="#private"`.
 PRIVATE_TAG = re.compile(
-    r"(?i)(?<![^\W_])(?<![&/#\\\[])(?<!\]\()(?<!=[\"'])#(?:private(?![^\W_]|-|_\w)|\[\[private\]\])"
+    r"(?i)(?<![^\W_])(?<![&/#\\\[{])(?<!\]\()(?<!\]: )(?<!=[\"'])#(?:private(?![^\W_]|-|_\w)|\[\[private\]\])"
 )
-_CODE_SPAN = re.compile(r"(`+)[^`\n]*\1")
-_PROPERTY = re.compile(r"(?:^[\s>*+-]*|[\[(])([\w-]+)::[ \t]*([^\])]*)")  # Logseq's and Dataview's
-_KEY_LINE = re.compile(r"""\s*["']?([\w-]+)["']?\s*[:=：](?!:)\s*(.*)""")
-_CONTINUES = re.compile(r"\s+\S|- |\s*$")
+_CODE_SPAN = re.compile(r"(`{1,9})[^`\n]*\1")
+_PROPERTY = re.compile(r"(?<![^\s\[(])(\w[\w-]{0,30})::(?:[ \t]+|(?=true|false))((?:\[\[[^\]]*\]\]|[^\])])*)")
+_KEY_LINE = re.compile(r"""[ \t]{0,20}["']?(\w[\w-]{0,30})["']?[ \t]?[:=：](?!:)(.*)""")
 _FENCE_LIKE = re.compile(r"\s*(?:[-—–]{2,}|[—–]|\+{2,}|;{3}|\.{3}|[{}])\s*$")
-_MAY_HOLD_ONE = re.compile(r"(?im)#(?:\[\[)?private|::|^\s*[\"']?[\w-]+[\"']?\s*[:=：]")
+_KEYS = re.compile(r"""(?m)^[ \t]{0,20}["']?(\w[\w-]{0,30})["']?[ \t]?[:=：]|(?<![^\s\[(])(\w[\w-]{0,30})::""")
 
 
 def may_hold_a_mark(text: str) -> bool:
     """Quick, so that most notes need no closer look."""
-    return any(map(_suggests_a_mark, filter(_MAY_HOLD_ONE.search, text.split("\n"))))
-
-
-def _suggests_a_mark(line: str) -> bool:
-    pairs = (*_PROPERTY.findall(line), *_KEY_LINE.findall(line)[:1])
-    return "private" in line.lower() or any(marks.is_privacy_key(key) for key, _ in pairs)
+    return "private" in text.lower() or any(marks.is_privacy_key("".join(key)) for key in set(_KEYS.findall(text)))
 
 
 def without_code(line: str) -> str:
@@ -33,46 +29,55 @@ def without_code(line: str) -> str:
 
 
 def stray_mark(lines: Sequence[str], first_line: int) -> str:
-    """Why the note is hidden, or nothing. Code and headings are to be blank in `lines`."""
+    """Why the note is hidden, or nothing. Code, and the headings of private sections, are to be blank in `lines`."""
     for at, line in enumerate(map(without_code, lines)):
-        where = f"on line {first_line + at}"
         if PRIVATE_TAG.search(line):
-            return f"the tag #private {where}"
-        for key, value in _PROPERTY.findall(line):
-            if _hides(key, value) or (marks.plain_key(key) == "tags" and "private" in re.split(r"\W+", fold(value))):
-                return f"the property `{key}::` {where}"
-        if (pair := _KEY_LINE.match(line)) and _is_misplaced(pair[1], pair[2], lines, at):
-            return f"`{pair[1]}` {where} looks like front matter, which must open the file between two `---` lines"
+            return f"the tag #private on line {first_line + at}"
+        for key, value in _PROPERTY.findall(line) if "::" in line else ():
+            if fold(key) != "role" and _limits_readers({key: [value.strip()]}):  # a role is often a job's
+                return f"the property `{key}::` on line {first_line + at}"
+    for start, end, fields in _runs_of_keys(lines):
+        if key := _misplaced_key(lines, start, end, fields):
+            where = f"`{key}` at line {first_line + start}"
+            return f"{where} looks like front matter, which must open the file between two `---` lines"
     return ""
 
 
-def _hides(key: str, value: str) -> bool:
-    return bool(marks.withholds({key: [value.strip(" \"',")]}))
+def _limits_readers(fields: Fields) -> str:
+    for key, values in fields.items():
+        one = {key: values}
+        names_roles = key in ("role", "roles", "Roles")
+        is_timed = fold(key) != "published" and marks.window(one) != (0, math.inf)
+        is_tagged = fold(key) == "tags" and marks.has_private_tag(values)
+        if names_roles or is_timed or is_tagged or marks.withholds(one) or marks.first_mark(one, marks.UNLISTING):
+            return key
+    return ""
 
 
-def _is_misplaced(key: str, value: str, lines: Sequence[str], at: int) -> bool:
-    """ "Password: …" or "Role: …" may be prose, so those count only between lines that are like front matter's."""
-    if not marks.is_privacy_key(key) and marks.plain_key(key) != "tags":
-        return False
-    above, below = _edge(lines, at, -1), _edge(lines, at, 1)
-    fenced = [0 <= edge < len(lines) and bool(_FENCE_LIKE.match(lines[edge])) for edge in (above, below)]
-    opens_note = not any(map(str.strip, lines[: max(above + 1, 0)]))
-    if marks.plain_key(key) in marks.ROLE_KEYS:
-        return key.islower() and fenced[1] and (fenced[0] or opens_note)
-    if marks.plain_key(key) == "tags":
-        return "private" in re.split(r"\W+", fold(value)) and (any(fenced) or opens_note)
-    is_switch = fold(value).strip(" \"',") in marks.TRUE | marks.FALSE
-    return _hides(key, value) and (
-        all(fenced) or (fenced[1] and opens_note) or (is_switch and (any(fenced) or opens_note))
-    )
+def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
+    start, values = 0, []
+    fields: Fields = {}
+    for at, line in enumerate([*lines, ""]):
+        if pair := _KEY_LINE.match(line):
+            start = start if fields else at
+            (values := fields.setdefault(pair[1], [])).append(pair[2].strip(" \t\"',"))
+        elif fields and line.startswith((" ", "\t", "- ")) and line.strip():
+            values.append(line.strip(" \t-\"'"))
+        elif fields:
+            yield start, at, fields
+            fields = {}
 
 
-def _edge(lines: Sequence[str], at: int, step: int) -> int:
-    """The first line that way which could not be part of front matter."""
-    while (
-        0 <= at < len(lines)
-        and not _FENCE_LIKE.match(lines[at])
-        and (_KEY_LINE.match(lines[at]) or _CONTINUES.match(lines[at]))
-    ):
-        at += step
-    return at
+def _misplaced_key(lines: Sequence[str], start: int, end: int, fields: Fields) -> str:
+    """ "Password: …" may be prose, so it needs more of front matter's look than `private: true` does."""
+    if not _limits_readers(fields):
+        return ""
+    above, below = (bool(_FENCE_LIKE.match("".join(lines[at : at + 1]))) for at in (start - 1, end))
+    opens_note = not any(line.strip() for line in lines[:start])
+    if (above and below) or (opens_note and (below or "title" in map(fold, fields))):
+        return _limits_readers(fields)
+    nearby = (*lines[max(start - 2, 0) : start], *lines[end : end + 2])
+    plain = {
+        key: values for key, values in fields.items() if key == "roles" or fold(values[0]) in marks.TRUE | marks.FALSE
+    }
+    return _limits_readers(plain) if opens_note or any(map(_FENCE_LIKE.match, nearby)) else ""

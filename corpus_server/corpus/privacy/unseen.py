@@ -5,7 +5,7 @@ import re
 _SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide)"
 _ATTRIBUTE = r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')"""
 _HIDING_ATTRIBUTE = (
-    r"""hidden(?![\w-])|class\s*=\s*["']?(?:hidden|d-none)["'\s>](?<!\s)"""
+    r"""hidden(?![\w-])|class\s*=\s*["']?(?:[\w -]{0,99} )?(?:hidden|d-none)(?: [\w -]{0,99})?["'>]"""
     r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
 )
 _VOID = ("img", "input", "br", "hr", "source", "embed", "link", "meta")
@@ -16,7 +16,7 @@ _FORMS = {
     "dendron": (r"^.*<!--\s*LOCAL_ONLY_LINE\s*-->", r"$"),
     "html": (r"<!--", r"-->"),
     "mdx": (r"\{\{-? ?/\*|\{ ?/\*", r"\*/\s*-?\}\}?"),  # and Go's templates
-    "nunjucks": (r"\{#\s", r"#\}"),
+    "nunjucks": (r"\{#(?=[^{}]{0,5000}#\})", r"#\}"),
     "liquid_line": (r"\{%-?\s*#", r"%\}"),
     "liquid": (
         rf"\{{%-?\s*(?P<liquid_name>{_SECRET})(?![\w-])",
@@ -26,10 +26,12 @@ _FORMS = {
         rf"\{{\{{[%<]\s*(?P<hugo_name>{_SECRET})(?![\w-])",
         r"\{\{[%<]\s*/\s*NAME\s*[%>]\}\}|(?P<again>\{\{[%<]\s*NAME(?![\w-]))",
     ),
+    "container": (r"^:::+ *(?:private|secret|confidential)\b", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
+    "tag": (r"<(?P<tag_name>private|secret)>(?=(?s:.){0,20000}?</(?:private|secret)>)", r"</NAME>"),
     "org": (r"#\+BEGIN_COMMENT", r"#\+END_COMMENT"),
     "kramdown": (r"\{::comment\}", r"\{:/(?:comment)?\}"),
     "quarto": (r":::+ *\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
-    "definition": (r"\[[^\]\n]{0,200}\]: *(?:#|<>)(?= *(?:[(\"']|$))", r"(?: *\([^)]{0,2000}\))?.*$"),
+    "definition": (r"\[[^\]\n]{0,200}\]: *(?:#|<>)(?= |$)", r"(?: *\([^)]{0,2000}\))?.*$"),
     "element": (
         rf"<(?=(?P<element_name>[a-z][\w-]*)\s(?:{_ATTRIBUTE}{{0,500}}?\s)?(?:{_HIDING_ATTRIBUTE})){_ATTRIBUTE}{{1,2000}}>",
         r"</NAME\s*>|(?P<again><NAME(?![\w-]))",
@@ -38,9 +40,9 @@ _FORMS = {
 OPENER = "|".join(f"(?P<{kind}>{opener})" for kind, (opener, _) in _FORMS.items())
 # Foam copies a linked note's title into a definition, which shows as text where a list comes just above it.
 COPIED_TITLE = re.compile(
-    r"""^([ \t>]*\[[^\]^\n]{1,300}\]: *(?!<?\w+:)(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+)) +["'(].*["')] *$""", re.M
+    r"""(?m)^([ \t>]*\[[^\]^\n]{1,300}\]: *(?!<?\w+:)(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+)) +(?:".*"|'.*') *$"""
 )
-MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:")  # quick, since most notes have none
+MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:|:::")  # quick, since most notes have none
 
 
 def closer_of(opener: re.Match[str]) -> re.Pattern[str] | None:
@@ -49,4 +51,9 @@ def closer_of(opener: re.Match[str]) -> re.Pattern[str] | None:
     name = opener.groupdict().get(f"{kind}_name") or ""
     if kind == "element" and (name.lower() in _VOID or opener[0].endswith("/>")):
         return None
+    is_paired = (
+        re.search(rf"(?i)/\s*{re.escape(name)}\s*[%>]\}}", opener.string[opener.end() :]) if kind == "hugo" else True
+    )
+    if not is_paired and not name.lower().endswith("encrypt"):  # a shortcode may stand alone
+        return re.compile(r"[%>]\}\}")
     return re.compile(_FORMS[kind][1].replace("NAME", re.escape(name)), re.I | re.M)

@@ -8,16 +8,14 @@ from datetime import UTC, datetime
 
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.privacy.generators import Generator
+from corpus_server.corpus.privacy.generators import Generator, cascade_rule
 from corpus_server.corpus.text import fold
 
 DRAFTS_FOLDER = "_drafts"
 _BUNDLE_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z-]{2,5})?")
 _SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
-# A picture that is exported from a drawing, as `plan.excalidraw.png`, is no source.
-_NOTE_SOURCE = re.compile(
-    rf"(?i){_SOURCE}(?:[^\w/][^/]*)?(?<!\.png)(?<!\.svg)(?<!\.jpg)(?<!\.pdf)$|\.(?:bak|orig|swp)$|~$"
-)
+_NOTE_SOURCE = re.compile(rf"(?i){_SOURCE}(?:[^\w/][^/]*)?$|\.(?:bak|orig|swp)$|~$")
+_MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
 
 
 class Withholding:
@@ -27,6 +25,7 @@ class Withholding:
         """`unread` are the paths of notes that could not be parsed."""
         self._generators = generators
         self._now = now
+        self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
         self._folders = dict(self._hidden_folders(notes, unread))
         self.next_change = min(
             (at for note in notes.values() for at in self._window(note) if at > now), default=math.inf
@@ -43,17 +42,31 @@ class Withholding:
             )
         if self._now >= closes:
             return f"it expired on {_spelled(closes)}" if closes else "its expiry date cannot be read"
+        strict = (one.config for one in self._generators if one.rules.needs_publish and one.holds(note.path))
+        if not (note.meta.publish or note.meta.roles) and (config := next(strict, "")):
+            return f"{config} publishes only notes with `publish: true`"
         return self._by_place(f"{note.path}.md")
 
     def of_file(self, file: str) -> str:
-        return "it is a note's source or a backup" if _NOTE_SOURCE.search(file) else self._by_place(file)
+        return "it is a note's source or a backup" if self._is_source(file) else self._by_place(file)
+
+    def _is_source(self, file: str) -> bool:
+        """A picture that is exported from a drawing, as `plan.excalidraw.png`, is none."""
+        if file.lower().endswith((".html", ".htm")):  # a generator's page, which may be a draft
+            return any(one.holds(file) for one in self._generators)
+        return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
     def _by_place(self, file: str) -> str:
         folder = file.rpartition("/")[0]
         if DRAFTS_FOLDER in fold(folder).split("/"):
             return f"it is in {DRAFTS_FOLDER}"
         by_folder = (self._folders.get(above, "") for above in ("", *ancestors(folder)))
-        return next(filter(None, [*by_folder, *(one.why_hidden(file) for one in self._generators)]), "")
+        handed_down = (
+            f"{rule.what} in {page.path}.md"
+            for page, rule in self._cascades
+            if file.startswith(f"{page.folder}/".lstrip("/")) and rule.covers(fold(file))
+        )
+        return next(filter(None, [*by_folder, *handed_down, *(one.why_hidden(file) for one in self._generators)]), "")
 
     def _window(self, note: Note) -> tuple[float, float]:
         is_scheduled = any(one.rules.hides_future and one.holds(note.path) for one in self._generators)
@@ -65,8 +78,6 @@ class Withholding:
         for path in [*notes, *unread]:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
-            if note and note.meta.cascades:
-                yield folder, f"{path}.md hands `{note.meta.cascades}` down to it"
             if (page := _BUNDLE_PAGE.fullmatch(name)) and folder.rpartition("/")[2] not in ("", "content"):
                 on_hugo = any(one.rules.is_hugo and one.holds(path) for one in self._generators)
                 if on_hugo or (note and not page[1]):

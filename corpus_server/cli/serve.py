@@ -12,5 +12,7 @@ from corpus_server.settings import Settings
 def serve(settings: Settings) -> None:
     """Index the notes, watch them, and serve the site."""
     from corpus_server import app
+    from corpus_server.inference import memory
 
+    memory.share_between_threads()
     run(app.serve(settings))

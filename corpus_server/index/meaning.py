@@ -13,6 +13,7 @@ from corpus_server.database import Database
 from corpus_server.index.library import Library
 from corpus_server.index.vector_cache import VectorCache
 from corpus_server.index.vectors import Nearness, VectorTable
+from corpus_server.inference import memory
 from corpus_server.inference.models import LocalModels, Networks
 from corpus_server.settings import Settings
 
@@ -83,6 +84,7 @@ class MeaningIndex:
             if not self.table:
                 log.info("Embedded %d notes: the local models now read the questions", len(notes))
             self.table, self._embedded = table, vault
+            memory.give_back()
 
     def close(self) -> None:
         self._stop.set()

@@ -18,6 +18,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from corpus_server.inference.catalogue import Source
 from corpus_server.inference.graph import encoder_graph
+from corpus_server.inference.pieces import write_pieces
 from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER, sha256_of
 
 WEIGHTS = "model.safetensors"
@@ -32,6 +33,7 @@ def build(source: Source, into: Path) -> None:
             return Path(hf_hub_download(source.name, file, revision=source.revision, local_dir=scratch))
 
         shutil.copy(download(TOKENIZER), into / TOKENIZER)
+        write_pieces(into / TOKENIZER)
         with suppress(EntryNotFoundError, FileNotFoundError):  # an exported embedding model needs none
             shutil.copy(download(CONFIG), into / CONFIG)
         if not source.sha256 and (exported := _exported(download)):

@@ -11,6 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from corpus_server.inference.pieces import PIECES, Pieces
 from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER
 
@@ -38,10 +39,13 @@ class Network:
             disabled_optimizers=["SkipLayerNormFusion"],  # the fused step is a sixth slower than its parts
         )
         self._inputs = [given.name for given in self._session.get_inputs()]
+        self._pool = pool
+        self._load_tokenizer(folder)
+
+    def _load_tokenizer(self, folder: Path) -> None:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
-        self._pool = pool
 
     def _run(self, ids: Sequence[int], kinds: Sequence[int] = ()) -> Floats:
         row = np.array([ids], dtype=np.int64)
@@ -104,6 +108,19 @@ class Entailer(Network):
             raise ValueError("it has no class named entailment")
         self._multilingual = config.vocab_size >= MULTILINGUAL_VOCABULARY
 
+    def _load_tokenizer(self, folder: Path) -> None:
+        self._pieces = Pieces(folder / PIECES) if (folder / PIECES).exists() else None
+        if not self._pieces:
+            super()._load_tokenizer(folder)
+
+    def _run_text(self, text: str | tuple[str, str], limit: int) -> Floats:
+        return self._run(self._pieces.pair(text[0], text[1], limit)) if self._pieces else super()._run_text(text, limit)
+
+    def _length(self, text: str) -> int:
+        return len(
+            self._pieces.encode(text) if self._pieces else self._tokenizer.encode(text, encode_special_tokens=True).ids
+        )
+
     def reads(self, language: str) -> bool:
         return language == "en" or self._multilingual
 
@@ -116,10 +133,7 @@ class Entailer(Network):
 
     def _odds(self, name: str, premise: str, claim: str) -> float:
         label = self._classes.get(name)
-        if (
-            label is None
-            or len(self._tokenizer.encode(claim, encode_special_tokens=True).ids) > MAX_ENTAILED_TOKENS // 2
-        ):
+        if label is None or self._length(claim) > MAX_ENTAILED_TOKENS // 2:
             return -np.inf
         (logits,) = self._pool.map(lambda pair: self._run_text(pair, MAX_ENTAILED_TOKENS).ravel(), [(premise, claim)])
         return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))

@@ -18,7 +18,7 @@ from corpus_server.inference.catalogue import Source
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
-FORMAT = 3  # raise it when `graph.py` changes what it writes
+FORMAT = 4  # raise it when `graph.py` changes what it writes
 REPORT_SECONDS = 5
 STALLED_SECONDS = 300
 MAX_CAUSE_CHARACTERS = 200

@@ -43,7 +43,7 @@ def test_a_port_in_use_is_named(tmp_path):
 def test_without_meilisearch_auto_says_how_to_get_it_and_insisting_fails(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "/nonexistent")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    site = Site(tmp_path, {"a.md": "Text."}, {"public": ""})
+    site = Site(tmp_path, {"a.md": "Text."}, {"public": "allow = []"})
     assert "No Meilisearch was found" in site.run("serve", "--port", 0, "--search", "meilisearch").stderr
     with site.serving(SEARCH="auto"):
         assert "askme setup meilisearch" in site.log

@@ -63,7 +63,7 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
 
 
 def test_a_changed_role_is_shown_and_taken_in_under_the_same_link(sample, owner):
-    write(sample.roles, {"guest.toml": ""})
+    write(sample.roles, {"guest.toml": "allow = []"})
     invite = sample.invite("guest")
     write(sample.roles, {"guest.toml": 'allow = ["career"]'})
     assert 'allow: + "career"' in sample.run("invite", "list").stdout

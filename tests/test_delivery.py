@@ -82,7 +82,7 @@ def receiver():
 
 @pytest.fixture
 def site(tmp_path):
-    made = Site(tmp_path, {"a.md": "Text."}, {"public": "", "recruiter": ""})
+    made = Site(tmp_path, {"a.md": "Text."}, {"public": "allow = []", "recruiter": "allow = []"})
     yield made
     made.stop()
 

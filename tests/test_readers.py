@@ -26,7 +26,7 @@ links = { Code = "https://example.com/ann" }"""
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("site"), NOTES, {"public": 'allow = ["**"]', "recruiter": ""})
+    site = Site(tmp_path_factory.mktemp("site"), NOTES, {"public": 'allow = ["**"]', "recruiter": "allow = []"})
     write(site.folder, {"askme.toml": SETTINGS, "my.css": "h1 { color: red }", "me.png": "png"})
     with site.serving():
         yield site

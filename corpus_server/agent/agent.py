@@ -11,6 +11,10 @@ from opentelemetry import trace as tracing
 from corpus_server.access.scope import Scope
 from corpus_server.agent import opening
 from corpus_server.agent.career import job_description, requirements
+from corpus_server.agent.career.timeline.answers import answer_from
+from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.agent.career.timeline.evidence import with_timeline
+from corpus_server.agent.career.timeline.questions import understand
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
 from corpus_server.agent.intents.routing import Intent, Router
@@ -113,10 +117,19 @@ class Agent:
                 return await listings.topics(turn.tools)
             case "latest":
                 return await listings.latest(request.question, turn.tools, self._library.scope(request.audience))
+            case "question" if answer := await asyncio.to_thread(self._from_timeline, turn):
+                return answer
         turn.emit(Progress("search", "Searching the notes"))
         if wanted := job_description.requirements_in(request.question):
             return await requirements.answer_requirements(wanted, turn.tools)
         return None
+
+    def _from_timeline(self, turn: _Turn) -> Answer | None:
+        request, networks = turn.request, self._local.networks
+        scope = self._library.scope(request.audience)
+        timeline, last = timeline_of(scope), opening.last_answered(request)
+        asked = understand(request.question, last, timeline, networks.embedder if networks else None)
+        return answer_from(timeline, asked, scope, turn.trace) if asked else None
 
     async def _with_own_key(self, own_key: OwnKey, turn: _Turn) -> Answer | Question:
         chosen = self._settings.visitor_providers[own_key.provider]
@@ -131,6 +144,7 @@ class Agent:
         scope = partial(self._library.scope, request.audience)
         at_first = scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, at_first), _search(turn))
+        found = await asyncio.to_thread(with_timeline, found, at_first)
         turn.emit(Progress("write", "Writing"))
         meter = Meter(model, None if request.own_key else self._budget, request.audience.role, trace, request.question)
         wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit, at_first.collection)

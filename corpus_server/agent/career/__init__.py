@@ -1,1 +1,1 @@
-"""A job advert, set against the notes."""
+"""The recruiter's visit: the timeline of a career, and the fit with an advert."""

@@ -1,0 +1,1 @@
+"""A job advert, set against the notes."""

@@ -26,6 +26,7 @@ class Role(Struct, frozen=True, forbid_unknown_fields=True):
     deny: tuple[str, ...] = ()
     pinned: tuple[str, ...] = ()
     starters: tuple[str, ...] = ()
+    fit: bool = True  # whether a pasted advert is set against the notes
 
     @property
     def title(self) -> str:

@@ -145,4 +145,4 @@ class Wall:
 
 
 def _rules_of(role: Role) -> Role:
-    return replace(role, label="", persona="", pinned=(), starters=(), deny=tuple(dict.fromkeys(role.deny)))
+    return replace(role, label="", persona="", pinned=(), starters=(), fit=True, deny=tuple(dict.fromkeys(role.deny)))

@@ -10,7 +10,8 @@ from opentelemetry import trace as tracing
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent import opening
-from corpus_server.agent.career import job_description, requirements
+from corpus_server.agent.career.fit.advert import read_advert
+from corpus_server.agent.career.fit.report import answer_advert
 from corpus_server.agent.career.timeline.answers import answer_from
 from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.career.timeline.evidence import with_timeline
@@ -37,6 +38,7 @@ from retrieval_mcp.cards import HITS
 
 log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
+FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
 _tracer = tracing.get_tracer("askme")
 
 
@@ -120,9 +122,17 @@ class Agent:
             case "question" if answer := await asyncio.to_thread(self._from_timeline, turn):
                 return answer
         turn.emit(Progress("search", "Searching the notes"))
-        if wanted := job_description.requirements_in(request.question):
-            return await requirements.answer_requirements(wanted, turn.tools)
-        return None
+        return await self._fit(turn)
+
+    async def _fit(self, turn: _Turn) -> Answer | None:
+        networks = self._local.networks
+        advert = await asyncio.to_thread(read_advert, turn.request.question, networks.embedder if networks else None)
+        if not advert:
+            return None
+        scope = self._library.scope(turn.request.audience)
+        if not scope.role.fit:
+            return Answer(FIT_IS_OFF)
+        return await answer_advert(advert, turn.tools, scope, self._local, turn.emit, turn.trace)
 
     def _from_timeline(self, turn: _Turn) -> Answer | None:
         request, networks = turn.request, self._local.networks

@@ -74,6 +74,18 @@ class Source(Struct, frozen=True):
     url: str
 
 
+FitVerdict = Literal["met", "partly", "unmet", "unknown"]
+
+
+class Fit(Struct, frozen=True):
+    """One requirement of an advert."""
+
+    requirement: str
+    verdict: FitVerdict
+    citations: tuple[int, ...] = ()
+    remark: str = ""  # the server's own, such as a figure that it worked out
+
+
 class Answer(Struct, frozen=True):
     content: str
     citations: tuple[Citation, ...] = ()
@@ -87,6 +99,8 @@ class Answer(Struct, frozen=True):
     proposes: Action | None = None
     unchecked: bool = False  # no entailment model read its wording, so the exact rules alone passed it
     cut_short: bool = False  # the model reached its limit, and these are the sentences before that
+    fit: tuple[Fit, ...] = ()  # for an advert
+    set_aside: tuple[str, ...] = ()  # its lines that were taken for no requirement
 
     @property
     def uncertain(self) -> bool:

@@ -44,5 +44,4 @@ def entailer_for(settings: Settings) -> Source:
 
 
 def wanted_by(settings: Settings) -> tuple[Source, ...]:
-    checking = (entailer_for(settings),) if settings.words_answers else ()
-    return *checking, embedder_for(settings), RERANKER, READER
+    return entailer_for(settings), embedder_for(settings), RERANKER, READER

@@ -37,7 +37,8 @@ class LocalModels:
 
     async def load(self) -> None:
         """Fetches what is missing. It can be called again after a problem."""
-        problems = [await self._load_entailer(), await self._load_readers()]
+        steps = [self._load_entailer, self._load_readers]
+        problems = [await step() for step in (steps if self._settings.words_answers else reversed(steps))]
         self.problem = " ".join([*filter(None, problems), "`askme setup models` tries again."]) if any(problems) else ""
         if self.problem:
             log.warning(self.problem)
@@ -47,10 +48,11 @@ class LocalModels:
         from corpus_server.inference.networks import Entailer
 
         try:
-            if self._settings.words_answers and not self.entailer:
+            if not self.entailer:
                 self.entailer = await self._open(Entailer, entailer_for(self._settings))
         except AskmeError as error:
-            return f"Worded answers are checked by rules alone, and marked uncertain. {error}."
+            worded = "Worded answers are checked by rules alone, and marked uncertain. "
+            return f"{worded * self._settings.words_answers}Adverts are matched by words alone. {error}."
         finally:
             self.awaits_entailer = False
         return ""

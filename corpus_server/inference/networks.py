@@ -99,6 +99,13 @@ class Reader(Network):
         ]
 
 
+class Odds(msgspec.Struct, frozen=True):
+    """In log-odds."""
+
+    entails: float
+    contradicts: float
+
+
 class Entailer(Network):
     def __init__(self, folder: Path, pool: InferencePool) -> None:
         super().__init__(folder, pool)
@@ -125,18 +132,24 @@ class Entailer(Network):
         return language == "en" or self._multilingual
 
     def entails(self, premise: str, claim: str) -> float:
-        """The log-odds that the claim follows. One that is too long to be read whole does not."""
-        return self._odds("entailment", premise, claim)
+        return self.weigh([(premise, claim)])[0].entails
 
     def contradicts(self, premise: str, claim: str) -> float:
-        return self._odds("contradiction", premise, claim)
+        return self.weigh([(premise, claim)])[0].contradicts
 
-    def _odds(self, name: str, premise: str, claim: str) -> float:
-        label = self._classes.get(name)
-        if label is None or self._length(claim) > MAX_ENTAILED_TOKENS // 2:
-            return -np.inf
-        (logits,) = self._pool.map(lambda pair: self._run_text(pair, MAX_ENTAILED_TOKENS).ravel(), [(premise, claim)])
-        return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
+    def weigh(self, pairs: Sequence[tuple[str, str]]) -> list[Odds]:
+        """Of each premise and claim. A claim that is too long to be read whole does not follow."""
+        return self._pool.map(self._weigh, pairs)
+
+    def _weigh(self, pair: tuple[str, str]) -> Odds:
+        if self._length(pair[1]) > MAX_ENTAILED_TOKENS // 2:
+            return Odds(-np.inf, -np.inf)
+        logits = self._run_text(pair, MAX_ENTAILED_TOKENS).ravel()
+        odds = {
+            name: float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
+            for name, label in self._classes.items()
+        }
+        return Odds(odds["entailment"], odds.get("contradiction", -np.inf))
 
 
 class _Classes(msgspec.Struct):

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from corpus_server.agent.classifier import Classifier
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import in_dictionary
 from corpus_server.index.meaning import MeaningIndex
@@ -25,7 +24,6 @@ Intent = Literal[SmallTalk, Action, "topics", "latest", "recap", "gist", "more",
 MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
 MIN_SIMILARITY = 0.55  # to the nearest example of the intent
 MIN_LEAD = 0.05  # over "question": to brush off a real question is the worse mistake
-SMOOTHING = 0.5  # the ridge regression's penalty
 MIN_SPELLING_RATIO = 60
 
 
@@ -36,7 +34,6 @@ def _words(text: str) -> list[str]:
 _EXAMPLES = msgspec.convert(
     tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8")), dict[Intent, list[str]]
 )
-_INTENTS = list(_EXAMPLES)
 _INTENT_OF = {" ".join(_words(text)): intent for intent, texts in _EXAMPLES.items() for text in texts}
 _COURTESY = {"hi", "hello", "hey", "ok", "please", "can", "could", "you", "thanks", "the", "a", "an"}
 _VOCABULARY = {intent: _COURTESY.union(*map(_words, texts)) for intent, texts in _EXAMPLES.items()}
@@ -84,23 +81,13 @@ def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
 
 
 class _Classifier:
-    """A ridge regression from the examples' vectors to their intents."""
-
     def __init__(self, embedder: "Embedder") -> None:
         self._embedder = embedder
-        self._labels = np.array([place for place, texts in enumerate(_EXAMPLES.values()) for _ in texts])
-        self._vectors = embedder.embed([text for texts in _EXAMPLES.values() for text in texts])
-        gram = _kernel(self._vectors @ self._vectors.T) + SMOOTHING * np.eye(len(self._labels))
-        self._weights = np.linalg.solve(gram, np.eye(len(_INTENTS))[self._labels])
+        self._classifier = Classifier(_EXAMPLES, embedder.embed)
 
     def intent_of(self, message: str) -> Intent:
-        similarities = self._vectors @ self._embedder.embed_question(message)
-        scores = _kernel(similarities) @ self._weights
-        best = int(scores.argmax())
-        leads = scores[best] - scores[_INTENTS.index("question")] >= MIN_LEAD
-        return _INTENTS[best] if leads and similarities[self._labels == best].max() >= MIN_SIMILARITY else "question"
-
-
-def _kernel(similarities: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A near example counts for far more than several distant ones."""
-    return np.exp(similarities - 1) ** 2
+        vector = self._embedder.embed_question(message)
+        scores = self._classifier.scores(vector)
+        best = max(scores, key=scores.__getitem__)
+        leads = scores[best] - scores["question"] >= MIN_LEAD
+        return best if leads and self._classifier.nearness(vector, best) >= MIN_SIMILARITY else "question"

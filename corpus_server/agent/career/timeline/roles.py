@@ -6,10 +6,16 @@ from corpus_server.access.scope import Scope
 from corpus_server.agent.career.timeline.entries import Timeline
 from corpus_server.agent.career.timeline.reading import Entry
 from corpus_server.agent.career.timeline.vocabulary import WORDS, has
-from corpus_server.index.languages import analyse
+from corpus_server.index.languages import analyse, term
 
 _LEADER = "manag"
-_LEADERS = frozenset(analyse(" ".join([*WORDS["leaders"], "leadership"]), "en").split())
+_SAME = {
+    **dict.fromkeys(analyse(" ".join([*WORDS["leaders"], "leadership"]), "en").split(), _LEADER),
+    **{
+        term(word, "en"): term(same, "en")
+        for word, same in [("developer", "engineer"), ("analytics", "analyst"), ("UX", "user")]
+    },
+}
 _HAD_PEOPLE = re.compile(
     r"(?i)\b(?:line.manag\w+|direct reports?|(?:manag|supervis)\w+ (?:an? |the )?(?:\w+ )?(?:team|staff|people)"
     r"|(?:manag|supervis)\w+ (?:\d+|two|three|four|five|six|seven|eight|nine|ten) "
@@ -18,8 +24,8 @@ _HAD_PEOPLE = re.compile(
 
 
 def role_terms(role: str) -> frozenset[str]:
-    """Every word for a leader is one term."""
-    return frozenset(_LEADER if one in _LEADERS else one for one in analyse(role, "en").split())
+    """Words for the same work, such as all those for a leader, are one term."""
+    return frozenset(_SAME.get(one, one) for one in analyse(role, "en").split())
 
 
 def title_terms(job: Entry) -> frozenset[str]:
@@ -27,7 +33,7 @@ def title_terms(job: Entry) -> frozenset[str]:
 
 
 def is_leading_people(role: str) -> bool:
-    return role_terms(role) - role_terms("people team line") == {_LEADER}
+    return role_terms(role.replace("direct reports", "manager")) - role_terms("people staff team line") == {_LEADER}
 
 
 def jobs_as(role: str, timeline: Timeline, scope: Scope) -> list[Entry]:

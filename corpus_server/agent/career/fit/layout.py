@@ -1,0 +1,113 @@
+"""An advert cut into headings, items and sentences, however it was pasted."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from corpus_server.corpus.text import sentences
+from corpus_server.index.languages import is_stop_word
+
+MAX_HEADING_WORDS = 7
+WRAPPED_FROM = 50  # characters; a shorter line was ended on purpose
+MIN_CLAUSE_WORDS = 3
+_BULLET = re.compile(
+    r"\s*(?:[-*+–—]\s+(?:\[.\] )?|o\s\s+|[^\w\s\"'“‘(\[£$€#*.]+\s*|\(?(?:\d{1,2}|[a-z])[.)]\s+|\d\.\d\d?\s(?=[A-Z]))"
+)
+_FORWARDED = re.compile(r"(?m)^(?:> ?)+")
+_OUTSIDE_BRACKETS = r"(?![^(]*\))"
+_LIST_BREAK = re.compile(rf"(?:[;,](?!\d)| [|•·] ){_OUTSIDE_BRACKETS}(?: and | or )?")
+_CLAUSE_BREAK = re.compile(
+    rf"(?:;\s*(?:and )?|,\s+(?:and |plus |as well as )?| (?:and|plus|along with|as is) (?=(?:an?|your?|to|have|be|experience) )){_OUTSIDE_BRACKETS}"
+)
+_QUALIFIES = re.compile(
+    r"(?i)(?:ideally|preferably|including|such as|like|e\.g|especially|or|but|which|so|with|at|in|as|not)\b"
+)
+
+
+class Unit(Struct, frozen=True):
+    text: str
+    form: Literal["heading", "item", "sentence"]
+    group: int  # the list or paragraph that it is in
+
+
+def units_of(advert: str) -> list[Unit]:
+    lines = _unwrapped([_row_as_item(line) for line in _FORWARDED.sub("", advert).splitlines()])
+    units: list[Unit] = []
+    group, was_item = 0, False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        bullet = _BULLET.match(line)
+        text = re.sub(r"\*\*|__", "", line[bullet.end() if bullet else 0 :]).strip(" \t#*_=-")
+        if not any(map(str.isalnum, text)):
+            group += not was_item
+            continue
+        if _is_heading(line, text, following, bulleted=bool(bullet)):
+            group += 1
+            units.append(Unit(text, "heading", group))
+        else:
+            group += bool(bullet) != was_item
+            parts = [text] if bullet else [part.strip() for part in sentences(text)]
+            is_item = bool(bullet) or (len(parts) == 1 and not text.endswith((".", "!", "?")))
+            units += [Unit(part, "item" if is_item else "sentence", group) for part in parts if part]
+        was_item = bool(bullet)
+    return units
+
+
+def _row_as_item(line: str) -> str:
+    """A table of criteria has them in its widest column."""
+    return f"- {max(line.split('|'), key=len).strip()}" if line.lstrip().startswith("|") else line
+
+
+def _unwrapped(lines: Sequence[str]) -> list[str]:
+    width = max(map(len, lines), default=0)
+    is_wrapped = sum(len(one) >= WRAPPED_FROM and two.lstrip()[:1].islower() for one, two in pairwise(lines)) > 1
+    joined: list[str] = []
+    for before, line in pairwise(["", *lines]):
+        above = joined[-1].rstrip() if joined else ""
+        was_cut = len(above) >= WRAPPED_FROM and not above.endswith((".", "!", "?", ":"))
+        hangs = line[:1].isspace() and bool(_BULLET.match(above))
+        last_word = above.rpartition(" ")[2]
+        goes_on = line.lstrip()[:1].islower() or last_word.endswith(",") or is_stop_word(last_word, "en")
+        goes_on = goes_on or (is_wrapped and len(f"{before} {line.strip().partition(' ')[0]}") > width)
+        if line.strip() and not _BULLET.match(line) and (hangs or (was_cut and goes_on)):
+            joined[-1] = f"{above} {line.strip()}"
+        else:
+            joined.append(line)
+    return joined
+
+
+def _is_heading(line: str, text: str, following: str, *, bulleted: bool) -> bool:
+    """By its form alone. A plain one is found later, by its meaning."""
+    if text.endswith(":") and len(text.split()) <= 2 * MAX_HEADING_WORDS:
+        return len(sentences(text)) == 1
+    if len(text.split()) > MAX_HEADING_WORDS or text.endswith(".") or (bulleted and line.lstrip()[0] in "-*•"):
+        return False
+    is_marked = line.lstrip().startswith(("#", "**")) and ":" not in text
+    return is_marked or (not bulleted and bool(_BULLET.match(following)) and not following.startswith("**"))
+
+
+def listed_after_label(text: str) -> tuple[str, list[str]]:
+    """ "Requirements: Python, SQL" as its label and its items."""
+    label, colon, rest = text.partition(": ")
+    if not colon or len(label.split()) > MAX_HEADING_WORDS:
+        return "", []
+    return label, [part.strip(" .") for part in _LIST_BREAK.split(rest) if part.strip(" .")]
+
+
+def clauses_of(sentence: str) -> Iterator[str]:
+    """Running prose asks for several things at once. "Python, SQL and Go" stays one."""
+    start = 0
+    breaks = list(_CLAUSE_BREAK.finditer(sentence))
+    for found, following in zip(breaks, [*breaks[1:], None], strict=False):
+        before, after = (
+            sentence[start : found.start()],
+            sentence[found.end() : following.start() if following else None],
+        )
+        is_long = min(len(before.split()), len(after.split())) >= MIN_CLAUSE_WORDS
+        is_in_a_phrase = found[0].strip() == "," and (not following or "or" in after.split()[:2])
+        if found[0].startswith(";") or (is_long and not is_in_a_phrase and not _QUALIFIES.match(after)):
+            yield before
+            start = found.end()
+    yield sentence[start:]

@@ -1,0 +1,168 @@
+"""The owner's sentences that bear on a requirement, and how each stands towards it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+
+from corpus_server.agent.career.fit.demand import WORDING, Demand
+from corpus_server.agent.career.fit.weights import Meets
+from corpus_server.agent.classifier import Classifier, text_vectors
+from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.quoting.quotations import Quotation, split
+from corpus_server.corpus.pieces import beside_columns, is_label
+from corpus_server.index.languages import analyse, in_dictionary
+from corpus_server.tools.results import SearchResult, Term, share
+
+if TYPE_CHECKING:
+    from corpus_server.inference.models import Networks
+    from corpus_server.inference.networks import Embedder, Entailer
+
+BY_THE_SEARCH = 5
+FOR_A_NAME = 2
+MAX_MENTIONS = 10
+LEAST_NEARNESS = 0.3
+LEAST_OVERLAP = 0.5
+SHARED_OPENING = 6  # letters, as Postgres has with PostgreSQL
+BY_WORDS = 3
+BARE_WORDS = 4
+MAX_ODDS = 6.0  # past these the model's certainty says nothing more
+
+
+class Mention(Struct):
+    quotation: Quotation
+    labels: str  # the title, headings and lead-ins above it
+    words: str
+    terms: frozenset[str]  # with those of its labels
+    features: Meets
+    stance: str = "done"
+    denies: bool = False  # a word of the requirement is negated in it
+
+    @property
+    def wording(self) -> str:
+        return f"{self.labels}: {self.words}"
+
+    def names(self, name: str) -> bool:
+        """Go is not go, Java is not JavaScript, and C is not C#."""
+        spellings = next((group for group in WORDING.synonyms if name in group), [name])
+        return any(map(self._spells, spellings))
+
+    def _spells(self, name: str) -> bool:
+        ending = r"\w*" if len(name) >= SHARED_OPENING else r"s?(?![\w#+])"
+        is_also_a_word = len(name) < SHARED_OPENING and in_dictionary(name, "en")
+        return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", self.wording, 0 if is_also_a_word else re.I))
+
+
+def mentions_of(
+    demand: Demand, found: SearchResult, networks: "Networks | None", entailer: "Entailer | None"
+) -> list[Mention]:
+    """It runs the models, so it is not called on the event loop."""
+    if not (mentions := _shortlist(demand, found)):
+        return []
+    embedder = networks.embedder if networks else None
+    vectors = text_vectors(embedder, [_with_lead_in(one) for one in mentions])
+    for one, vector in zip(mentions, vectors, strict=True):
+        scores = _stances(embedder).scores(vector)
+        one.stance = max(scores, key=scores.__getitem__)
+        one.denies = _denies(one, found.terms, demand)
+        one.features = Meets(
+            base=1,
+            overlap=(overlap := _overlap(demand, found.terms, one.terms)),
+            complete=overlap == 1,
+            named=demand.is_only_names and any(map(one.names, demand.names)),
+            length=math.log1p(len(found.terms)),
+            done=scores.pop("done") - max(scores.values()),
+            mastery=demand.mastery,
+        )
+    repeats = sum(bool(one.features.complete) and one.stance == "done" and not one.denies for one in mentions)
+    for one in mentions:
+        one.features.repeated = math.log1p(repeats)
+    if networks and entailer:
+        return _read(demand, mentions, networks, entailer)
+    return [one for one in mentions if one.features.overlap >= LEAST_OVERLAP or any(map(one.names, demand.names))]
+
+
+def _overlap(demand: Demand, terms: Sequence[Term], held: Set[str]) -> float:
+    """With the option that it has most of."""
+    options = ([term for term in terms if term.word.lower() in option.lower()] for option in demand.options)
+    return max((share(own or terms, held) for own in options), default=0.0)
+
+
+def _read(demand: Demand, mentions: Sequence[Mention], networks: "Networks", entailer: "Entailer") -> list[Mention]:
+    """The entailment model says anything of a sentence on another subject, so it is shown none."""
+    subject = networks.embedder.embed_question(demand.subject)
+    alone, placed = np.split(networks.embedder.embed([*(m.words for m in mentions), *(m.wording for m in mentions)]), 2)
+    for one, nearness in zip(mentions, np.maximum(alone @ subject, placed @ subject), strict=True):
+        one.features.nearness = float(nearness)
+    near = [one for one in mentions if one.features.nearness >= LEAST_NEARNESS or any(map(one.names, demand.names))]
+    odds = entailer.weigh([(one.wording, demand.claim) for one in near])
+    scores = networks.reranker.score(demand.subject, [one.wording for one in near])
+    for one, weighed, score in zip(near, odds, scores, strict=True):
+        one.features.entails = float(np.clip(weighed.entails, -MAX_ODDS, MAX_ODDS))
+        one.features.contradicts = float(np.clip(weighed.contradicts, -MAX_ODDS, MAX_ODDS))
+        one.features.reranker = score
+    return near
+
+
+def _shortlist(demand: Demand, found: SearchResult) -> list[Mention]:
+    """The search's likeliest, those with the most of its words, and some for each name."""
+    every = dict(_sentences(found))
+    picked = (
+        one
+        for pick in found.picks[:BY_THE_SEARCH]
+        for (passage, line, start), one in every.items()
+        if (passage, line) == (pick.passage, pick.line) and pick.start <= start < pick.end
+    )
+    by_overlap = sorted(every.values(), key=lambda one: -_overlap(demand, found.terms, one.terms))
+    naming = (one for name in demand.names for one in [one for one in by_overlap if one.names(name)][:FOR_A_NAME])
+    chosen = {id(one): one for one in (*by_overlap[:BY_WORDS], *naming, *picked)}
+    return list(chosen.values())[:MAX_MENTIONS]
+
+
+def _sentences(found: SearchResult) -> Iterator[tuple[tuple[int, int, int], Mention]]:
+    for place, excerpt in enumerate(found.passages):
+        for sentence in split(excerpt) if not excerpt.speaker else ():
+            line = excerpt.lines[sentence.line]
+            above = [excerpt.title, *excerpt.heading.split(" › "), *filter(is_label, line.lead_ins)]
+            labels = ". ".join(label.rstrip(":.") for label in above if label)
+            words = beside_columns(sentence.text.strip(), line.columns)
+            terms = frozenset(analyse(f"{labels}\n{words}", excerpt.language).split())
+            if line.kind != "code" and not words.startswith("☐") and not words.endswith("?"):
+                mention = Mention(Quotation(excerpt, [sentence]), labels, words, terms, Meets())
+                yield (place, sentence.line, sentence.start), mention
+
+
+def _is_bare_item(mention: Mention) -> bool:
+    """It takes its sense from the lines above it."""
+    line = mention.quotation.excerpt.lines[mention.quotation.sentences[0].line]
+    return line.kind != "row" and len(line.text.split()) <= BARE_WORDS
+
+
+def _with_lead_in(mention: Mention) -> str:
+    return (
+        f"{mention.labels.partition('. ')[2] or mention.labels}: {mention.words}"
+        if _is_bare_item(mention)
+        else mention.words
+    )
+
+
+@lru_cache(maxsize=1)
+def _stances(embedder: "Embedder | None") -> Classifier[str]:
+    return Classifier(WORDING.stances, partial(text_vectors, embedder))
+
+
+def _denies(mention: Mention, terms: Sequence[Term], demand: Demand) -> bool:
+    """A denial runs on through a list ("not Go, Rust or C"), back over its own clause, and down from a heading."""
+    language = mention.quotation.excerpt.language
+    if any(token.negated for token in read(demand.text, "en")):
+        return False
+    if _is_bare_item(mention) and any(token.kind == "negator" for token in read(mention.labels, language)):
+        return True
+    tokens = read(mention.words, language)
+    negators = [index for index, token in enumerate(tokens) if token.kind == "negator" and token.text != "without"]
+    denied = (t for n in negators for index, t in enumerate(tokens) if index > n or t.clause == tokens[n].clause)
+    return share(terms, frozenset(token.term for token in denied)) > 0

@@ -21,18 +21,18 @@ from scipy.special import logsumexp
 from corpus_server.access.scope import Audience
 from corpus_server.agent.career.fit.advert import weighed_lines
 from corpus_server.agent.career.fit.demand import demand_of
+from corpus_server.agent.career.fit.judging import Judging
 from corpus_server.agent.career.fit.layout import clauses_of, units_of
-from corpus_server.agent.career.fit.report import find_mentions
 from corpus_server.agent.career.fit.verdicts import may_meet
 from corpus_server.agent.career.fit.weights import FILE, WEIGHTS, Meets, Wanted
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Request, Trace
 from corpus_server.site import open_site
 
-LOSING_A_REQUIREMENT = 1.5  # against scoring a line of noise
-FALSELY_MET = 0.04  # the share of the unmet that the threshold lets through, on the sets that it is fitted on
+LOSING_A_REQUIREMENT = 3  # against scoring a line of noise
+FALSELY_MET = 0.06  # the share of the unmet that the threshold lets through, on the sets that it is fitted on
 SHARPNESS = 3  # of the soft maximum over a requirement's sentences
-BY_WORDS = ["base", "overlap", "complete", "named", "repeated", "length", "done", "mastery"]
+BY_WORDS = ["base", "overlap", "complete", "around", "own", "named", "repeated", "length", "done", "mastery"]
 
 
 def holds(text, phrase):
@@ -62,6 +62,7 @@ async def measure(site, adverts, show):
 
 async def gather(site, adverts, lines, requirements):
     local = site.meaning.models
+    judging = Judging(Toolbox(site.sandbox, Audience(), Trace()), lambda: site.library.scope(Audience()), local)
     for advert in adverts:
         for unit, features in weighed_lines(units_of(advert["text"]), local.networks and local.networks.embedder):
             labels = {key for key in ("met", "unmet", "noise") for one in advert[key] if holds(unit.text, one)}
@@ -71,8 +72,8 @@ async def gather(site, adverts, lines, requirements):
             for text in clauses_of(unit.text) if unit.form == "sentence" else [unit.text]:
                 met, unmet = (any(holds(text, one) for one in advert[key]) for key in ("met", "unmet"))
                 demand = demand_of(text)
-                if met != unmet and not (demand.years or demand.degree or demand.amount) and demand.notice_days is None:
-                    mentions = await find_mentions(demand, Toolbox(site.sandbox, Audience(), Trace()), local)
+                if met != unmet and not demand.is_exact:
+                    mentions = await judging.mentions(demand)
                     requirements.append(([one.features for one in mentions if may_meet(demand, one)], met))
 
 

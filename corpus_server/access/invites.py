@@ -58,7 +58,7 @@ class Invite(Struct, frozen=True):
     def differences(self, current: Role) -> list[str]:
         """How its role's file has changed since it was frozen."""
         found = []
-        for key in Role.__struct_fields__:
+        for key in (key for key in Role.__struct_fields__ if key != "fit"):  # that one is never frozen
             old, new = getattr(self.snapshot, key), getattr(current, key)
             if isinstance(old, tuple):
                 found += [f'{key}: + "{value}"' for value in new if value not in old]
@@ -153,6 +153,11 @@ class Invites:
         """One statement, so that simultaneous questions cannot overdraw the quota."""
         sql = "UPDATE invites SET turns_used = turns_used + 1, last_used = ? WHERE id = ? AND turns_used < max_turns"
         return self._state.write(sql, time.time(), invite_id) == 1
+
+    def take_more(self, invite_id: str, count: int) -> None:
+        """For a turn that proved dear. It takes no more than are left."""
+        sql = "UPDATE invites SET turns_used = max(turns_used, min(turns_used + ?, max_turns)) WHERE id = ?"
+        self._state.write(sql, count, invite_id)
 
     def return_turn(self, invite_id: str) -> None:
         self._state.write("UPDATE invites SET turns_used = max(turns_used - 1, 0) WHERE id = ?", invite_id)

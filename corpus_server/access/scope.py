@@ -89,7 +89,7 @@ class Wall:
         if audience.owner:
             return self._scope(Role("owner", pinned=public.pinned, starters=public.starters), None)
         current = self.roles.current(audience.role)
-        role = audience.snapshot or current
+        role = replace(audience.snapshot, fit=current.fit) if audience.snapshot else current
         own = Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny + current.deny + audience.denied)))
         return self._scope(role, tuple(dict.fromkeys([own, _rules_of(public)])))
 

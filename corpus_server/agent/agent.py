@@ -11,7 +11,8 @@ from opentelemetry import trace as tracing
 from corpus_server.access.scope import Scope
 from corpus_server.agent import opening
 from corpus_server.agent.career.fit.advert import read_advert
-from corpus_server.agent.career.fit.report import answer_advert
+from corpus_server.agent.career.fit.judging import Judging
+from corpus_server.agent.career.fit.report import report
 from corpus_server.agent.career.timeline.answers import answer_from
 from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.career.timeline.evidence import with_timeline
@@ -129,10 +130,15 @@ class Agent:
         advert = await asyncio.to_thread(read_advert, turn.request.question, networks.embedder if networks else None)
         if not advert:
             return None
-        scope = self._library.scope(turn.request.audience)
-        if not scope.role.fit:
+        scope = partial(self._library.scope, turn.request.audience)
+        if not scope().role.fit:
             return Answer(FIT_IS_OFF)
-        return await answer_advert(advert, turn.tools, scope, self._local, turn.emit, turn.trace)
+        judging = Judging(turn.tools, scope, self._local)
+        await judging.run(advert.requirements, turn.emit)
+        if self._model:
+            meter = Meter(self._model, self._budget, turn.request.audience.role, turn.trace, turn.request.question)
+            await judging.consult(meter, self._settings.turn_seconds)
+        return report(advert, judging, turn.trace)
 
     def _from_timeline(self, turn: _Turn) -> Answer | None:
         request, networks = turn.request, self._local.networks

@@ -202,6 +202,8 @@ class Runner:
         self._store.save(turn)
         if running.charged_to and name == "error" and data["code"] != "stopped":
             self._invites.return_turn(running.charged_to)
+        elif running.charged_to and trace.cost > 1:
+            self._invites.take_more(running.charged_to, trace.cost - 1)
         fields = {"turn": turn.id, "role": conversation.role, "seconds": turn.seconds, "usage": trace.usage.total}
         log.info("Turn ended", extra={"fields": {"event": name, **fields}})
         return [*ending.events[len(running.log.events) :], recall.events(turn, self._scope_of(request.audience))[-1]]

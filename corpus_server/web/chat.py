@@ -28,6 +28,7 @@ from corpus_server.web.context import page_route, web_of
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
 
+CHARACTERS_A_QUESTION, MAX_COST = 300, 10  # against the rate limit, an advert counts as several questions
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
 
 
@@ -126,7 +127,7 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
         raise Problem(400, "The question is empty.")
     if len(data.question) > MAX_QUESTION_CHARACTERS:
         raise Problem(413, f"A question can have at most {MAX_QUESTION_CHARACTERS:,} characters.")
-    web.limit(request, "questions")
+    web.limit(request, "questions", min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
     key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
     if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
         raise Problem(400, "This site does not take a key of your own for that provider.")

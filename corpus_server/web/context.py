@@ -83,8 +83,8 @@ class Web:
     def visit(self, request: Request) -> Visit:
         return identify(request, self.site)
 
-    def limit(self, request: Request, kind: str) -> None:
-        self._limits.spend(kind, request.client.host if request.client else "")
+    def limit(self, request: Request, kind: str, cost: int = 1) -> None:
+        self._limits.spend(kind, request.client.host if request.client else "", cost)
 
     def chat_setup(self, visit: Visit) -> ChatSetup:
         settings = self.site.settings

@@ -24,10 +24,10 @@ class RateLimits:
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
         self._limits = {kind: parse_many(text) if enabled else [] for kind, text in LIMITS.items()}
 
-    def spend(self, kind: str, address: str) -> None:
+    def spend(self, kind: str, address: str, cost: int = 1) -> None:
         key = _network(address)
         for limit in self._limits[kind]:
-            if not self._limiter.hit(limit, kind, key):
+            if not self._limiter.hit(limit, kind, key, cost=cost):
                 wait = max(math.ceil(self._limiter.get_window_stats(limit, kind, key).reset_time - time.time()), 1)
                 when = f"{wait} seconds" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
                 allowed = f"{limit.amount} each {limit.GRANULARITY.name}"

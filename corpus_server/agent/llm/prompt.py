@@ -37,8 +37,12 @@ def _part_id(name: str) -> str:
     return f"{name}@{hashlib.sha256((_FOLDER / f'{name}.txt').read_bytes()).hexdigest()[:8]}"
 
 
+def task_prompt(name: str, markup: str) -> Prompt:
+    return Prompt(_parts.get_template(f"{name}.txt").render(), (Message("user", markup),))
+
+
 def summary_prompt(text: str) -> Prompt:
-    return Prompt(_parts.get_template("summary.txt").render(), (Message("user", _text(text)),))
+    return task_prompt("summary", _text(text))
 
 
 class PromptWriter:

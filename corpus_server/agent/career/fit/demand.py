@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from corpus_server.agent.career.timeline.periods import Month, period_in
 from corpus_server.agent.career.timeline.vocabulary import A_DEGREE, degree_level
 from corpus_server.agent.grounding.numbers import in_digits
 from corpus_server.agent.grounding.reading import Token, read
@@ -16,6 +17,7 @@ from corpus_server.index.languages import WORD, analyse, in_dictionary, is_stop_
 class _Wording(Struct, frozen=True):
     framing: str
     mastery: str
+    reading: str
     broad_fields: str
     sciences: str
     synonyms: list[list[str]]
@@ -32,11 +34,13 @@ _YEARS = re.compile(
     r"(?i)(?:(?:no fewer than|more than|over) )?\b(\d+|one)\s*(?:(?:[-–]|to )\s*\d+\s*)?\+?\s*(?:or more )?"
     r"(?:years?|yrs?)\b['’+]?(?: or more)?|\ba year or more|\ba (decade)"
 )
+STARTING = re.compile(r"(?i)\b(?:start|commence|begin|join|available|availability)\b")
 _BOUND_ON_STARTING = re.compile(
     r"(?i)\bnotice\b|\b(?:start|join|available)\b.* within\b|\bimmediate(?:ly available| start)"
 )
 _ALTERNATIVE = re.compile(r"(?i),? \(?(?:such as|e\.g\.?,?|like|or) |(?<=\w\w) ?/ ?(?=\w\w)")
 _ELABORATION = re.compile(r"(?i),? \(?(?:including|particularly|especially|ideally|preferably|since|because)\b.*")
+_INSTANCES = re.compile(r"(?i)\b(?:including|particularly|especially) (.*)")
 _INTRODUCTION = re.compile(
     r"(?i)^(?:.*?\b(?:you|(?:someone|somebody|person) (?:who|with)|candidates?|applicants?)\b(?:['’](?:ll|d))?"
     r"|.*?\b(?=(?:needs?|wants?|requires?|will|should|must) ))(?: ?(?:will|would|must|should|also|need to|to)\b)*"
@@ -57,8 +61,22 @@ class Demand(Struct, frozen=True):
     years: float = 0
     amount: tuple[float, str] | None = None  # another least figure, with its unit
     notice_days: float | None = None  # at most
+    start_by: Month | None = None
     degree: int = 0  # its level
     mastery: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """A figure or a date decides it, and no model's opinion."""
+        return bool(self.years or self.degree or self.amount or self.start_by) or self.notice_days is not None
+
+    @property
+    def query(self) -> str:
+        if self.notice_days is not None:
+            return "notice period"
+        if self.start_by:
+            return "When can you start?"
+        return " ".join(dict.fromkeys(" ".join([self.subject, *self.options]).split()))
 
     @property
     def needs_a_name(self) -> bool:
@@ -75,18 +93,21 @@ def demand_of(requirement: str) -> Demand:
     years = _YEARS.search(counted := in_digits(text, "en"))
     timeless = " ".join(_YEARS.sub(" ", counted).split()).removeprefix("of ") if years else text
     said = _INTRODUCTION.sub("", timeless).lstrip("'’ ") or timeless
+    instances = _subject(found[1]) if (found := _INSTANCES.search(said)) else ""
     said = _ELABORATION.sub("", said).replace("()", "").strip()
     subject = _subject(said)
+    deadline = period_in(text) if STARTING.search(text) else None
     level = 0 if re.search(r"(?i)scrum master|degree of", text) else degree_level(text)
     return Demand(
         text,
         subject,
         _claim(said, has_subject=said != timeless),
-        _options(said),
+        (*_options(said), *filter(None, [instances])),
         _names(said, subject),
         _count(years) if years else 0,
         _amount(said),
         _notice_days(text),
+        deadline.period.start if deadline else None,
         level if level >= A_DEGREE else 0,
         not _MASTERY.isdisjoint(analyse(text, "en").split()),
     )
@@ -99,10 +120,12 @@ def _notice_days(text: str) -> float | None:
 
 
 def _options(text: str) -> tuple[str, ...]:
-    """In "electronic or mechanical engineering", the first has the second's noun too."""
+    """The options share words: "management of designers or writers", "electronic or mechanical engineering"."""
     if not _ALTERNATIVE.search(text):
         return (_subject(text),)
     parts = [subject for part in _ALTERNATIVE.split(text) for one in part.split(",") if (subject := _subject(one))]
+    if parts and (shared := re.match(r".* (?:of|for|with|in|to) ", parts[0])) and " or " in text:
+        return (parts[0], *(shared[0] + part for part in parts[1:]))
     noun = parts[-1].split()[1:] if parts else []
     return tuple(" ".join([part, *noun]) if " " not in part and part.islower() else part for part in parts)
 

@@ -20,7 +20,8 @@ _FORWARDED = re.compile(r"(?m)^(?:> ?)+")
 _OUTSIDE_BRACKETS = r"(?![^(]*\))"
 _LIST_BREAK = re.compile(rf"(?:[;,](?!\d)| [|•·] ){_OUTSIDE_BRACKETS}(?: and | or )?")
 _CLAUSE_BREAK = re.compile(
-    rf"(?:;\s*(?:and )?|,\s+(?:and |plus |as well as )?| (?:and|plus|along with|as is) (?=(?:an?|your?|to|have|be|experience) )){_OUTSIDE_BRACKETS}"
+    r"(?:;\s*(?:and )?|,\s+(?:and |plus |as well as )?"
+    rf"| (?:and|plus|along with|as is) (?=(?:an?|your?|to|have|be|experience) )){_OUTSIDE_BRACKETS}"
 )
 _QUALIFIES = re.compile(
     r"(?i)(?:ideally|preferably|including|such as|like|e\.g|especially|or|but|which|so|with|at|in|as|not)\b"
@@ -108,6 +109,6 @@ def clauses_of(sentence: str) -> Iterator[str]:
         is_long = min(len(before.split()), len(after.split())) >= MIN_CLAUSE_WORDS
         is_in_a_phrase = found[0].strip() == "," and (not following or "or" in after.split()[:2])
         if found[0].startswith(";") or (is_long and not is_in_a_phrase and not _QUALIFIES.match(after)):
-            yield before
+            yield before.removesuffix(" and")
             start = found.end()
     yield sentence[start:]

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec import Struct
 
+from corpus_server.access.scope import Scope
 from corpus_server.agent.career.fit.demand import WORDING, Demand
 from corpus_server.agent.career.fit.weights import Meets
+from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.classifier import Classifier, text_vectors
 from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.corpus.pieces import beside_columns, is_label
-from corpus_server.index.languages import analyse, in_dictionary
-from corpus_server.tools.results import SearchResult, Term, share
+from corpus_server.corpus.text import fold
+from corpus_server.index.languages import WORD, analyse, in_dictionary
+from corpus_server.tools.results import Excerpt, SearchResult, Term, share
 
 if TYPE_CHECKING:
     from corpus_server.inference.models import Networks
@@ -24,12 +27,15 @@ if TYPE_CHECKING:
 
 BY_THE_SEARCH = 5
 FOR_A_NAME = 2
+MAX_OPTIONS = 4
 MAX_MENTIONS = 10
 LEAST_NEARNESS = 0.3
+LEAST_NEARNESS_ALONE = 0.15  # without its labels, or the quotation would show nothing
 LEAST_OVERLAP = 0.5
 SHARED_OPENING = 6  # letters, as Postgres has with PostgreSQL
 BY_WORDS = 3
 BARE_WORDS = 4
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|me)\b")
 MAX_ODDS = 6.0  # past these the model's certainty says nothing more
 
 
@@ -58,21 +64,27 @@ class Mention(Struct):
 
 
 def mentions_of(
-    demand: Demand, found: SearchResult, networks: "Networks | None", entailer: "Entailer | None"
+    demand: Demand, found: SearchResult, scope: Scope, networks: "Networks | None", entailer: "Entailer | None"
 ) -> list[Mention]:
     """It runs the models, so it is not called on the event loop."""
-    if not (mentions := _shortlist(demand, found)):
+    if not (mentions := _shortlist(demand, found, scope)):
         return []
     embedder = networks.embedder if networks else None
+    cvs = {entry.path for entry in timeline_of(scope).entries}
     vectors = text_vectors(embedder, [_with_lead_in(one) for one in mentions])
     for one, vector in zip(mentions, vectors, strict=True):
         scores = _stances(embedder).scores(vector)
         one.stance = max(scores, key=scores.__getitem__)
         one.denies = _denies(one, found.terms, demand)
+        excerpt = one.quotation.excerpt
+        placed = _overlap(demand, found.terms, one.terms)
+        alone = _overlap(demand, found.terms, set(analyse(one.words, excerpt.language).split()))
         one.features = Meets(
             base=1,
-            overlap=(overlap := _overlap(demand, found.terms, one.terms)),
-            complete=overlap == 1,
+            overlap=(placed + alone) / 2,
+            complete=placed == 1,
+            around=_overlap(demand, found.terms, set(analyse(excerpt.text, excerpt.language).split()) | one.terms),
+            own=bool(_FIRST_PERSON.search(excerpt.text)) or excerpt.path in cvs,
             named=demand.is_only_names and any(map(one.names, demand.names)),
             length=math.log1p(len(found.terms)),
             done=scores.pop("done") - max(scores.values()),
@@ -83,7 +95,11 @@ def mentions_of(
         one.features.repeated = math.log1p(repeats)
     if networks and entailer:
         return _read(demand, mentions, networks, entailer)
-    return [one for one in mentions if one.features.overlap >= LEAST_OVERLAP or any(map(one.names, demand.names))]
+    return [
+        one
+        for one in mentions
+        if one.features.overlap >= LEAST_OVERLAP or any(map(one.names, demand.names)) or demand.start_by
+    ]
 
 
 def _overlap(demand: Demand, terms: Sequence[Term], held: Set[str]) -> float:
@@ -94,13 +110,16 @@ def _overlap(demand: Demand, terms: Sequence[Term], held: Set[str]) -> float:
 
 def _read(demand: Demand, mentions: Sequence[Mention], networks: "Networks", entailer: "Entailer") -> list[Mention]:
     """The entailment model says anything of a sentence on another subject, so it is shown none."""
-    subject = networks.embedder.embed_question(demand.subject)
-    alone, placed = np.split(networks.embedder.embed([*(m.words for m in mentions), *(m.wording for m in mentions)]), 2)
-    for one, nearness in zip(mentions, np.maximum(alone @ subject, placed @ subject), strict=True):
-        one.features.nearness = float(nearness)
-    near = [one for one in mentions if one.features.nearness >= LEAST_NEARNESS or any(map(one.names, demand.names))]
+    options = networks.embedder.embed(list(dict.fromkeys([demand.subject, *demand.options[:MAX_OPTIONS]])))
+    said = networks.embedder.embed([text for one in mentions for text in (one.words, one.wording)])
+    near = []
+    for one, (alone, placed) in zip(mentions, (said @ options.T).max(axis=1).reshape(-1, 2), strict=True):
+        one.features.nearness = float(max(alone, placed))
+        is_near = one.features.nearness >= LEAST_NEARNESS and alone >= LEAST_NEARNESS_ALONE
+        if is_near or any(map(one.names, demand.names)) or demand.start_by:
+            near.append(one)
     odds = entailer.weigh([(one.wording, demand.claim) for one in near])
-    scores = networks.reranker.score(demand.subject, [one.wording for one in near])
+    scores = networks.reranker.score(demand.query, [one.wording for one in near])
     for one, weighed, score in zip(near, odds, scores, strict=True):
         one.features.entails = float(np.clip(weighed.entails, -MAX_ODDS, MAX_ODDS))
         one.features.contradicts = float(np.clip(weighed.contradicts, -MAX_ODDS, MAX_ODDS))
@@ -108,9 +127,9 @@ def _read(demand: Demand, mentions: Sequence[Mention], networks: "Networks", ent
     return near
 
 
-def _shortlist(demand: Demand, found: SearchResult) -> list[Mention]:
+def _shortlist(demand: Demand, found: SearchResult, scope: Scope) -> list[Mention]:
     """The search's likeliest, those with the most of its words, and some for each name."""
-    every = dict(_sentences(found))
+    every = dict(_sentences(found, scope))
     picked = (
         one
         for pick in found.picks[:BY_THE_SEARCH]
@@ -123,9 +142,9 @@ def _shortlist(demand: Demand, found: SearchResult) -> list[Mention]:
     return list(chosen.values())[:MAX_MENTIONS]
 
 
-def _sentences(found: SearchResult) -> Iterator[tuple[tuple[int, int, int], Mention]]:
+def _sentences(found: SearchResult, scope: Scope) -> Iterator[tuple[tuple[int, int, int], Mention]]:
     for place, excerpt in enumerate(found.passages):
-        for sentence in split(excerpt) if not excerpt.speaker else ():
+        for sentence in split(excerpt) if _is_the_owners(excerpt, scope) else ():
             line = excerpt.lines[sentence.line]
             above = [excerpt.title, *excerpt.heading.split(" › "), *filter(is_label, line.lead_ins)]
             labels = ". ".join(label.rstrip(":.") for label in above if label)
@@ -134,6 +153,12 @@ def _sentences(found: SearchResult) -> Iterator[tuple[tuple[int, int, int], Ment
             if line.kind != "code" and not words.startswith("☐") and not words.endswith("?"):
                 mention = Mention(Quotation(excerpt, [sentence]), labels, words, terms, Meets())
                 yield (place, sentence.line, sentence.start), mention
+
+
+def _is_the_owners(excerpt: Excerpt, scope: Scope) -> bool:
+    note = scope.collection.notes.get(excerpt.path)
+    filed_under = fold(" ".join([excerpt.path.rpartition("/")[0], *note.tags])) if note else ""
+    return not excerpt.speaker and set(WORDING.reading.split()).isdisjoint(WORD.findall(filed_under))
 
 
 def _is_bare_item(mention: Mention) -> bool:

@@ -1,19 +1,24 @@
 """Whether the owner meets one requirement. To call it met when it is not is the worst error."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
 
-from corpus_server.agent.career.fit.demand import Demand, days_in
+from corpus_server.agent.career.fit.demand import STARTING, Demand, days_in
 from corpus_server.agent.career.fit.mentions import Mention
 from corpus_server.agent.career.fit.weights import Meets
+from corpus_server.agent.career.timeline.periods import Month, period_in
+from corpus_server.agent.career.timeline.vocabulary import degree_level
 from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.quoting.quotations import Quotation
 from corpus_server.agent.turn import FitVerdict
+from corpus_server.index.languages import analyse
 
 MAX_QUOTATIONS = 3
 SURELY_NOT_DONE = -0.2  # a sentence's lead as a deed, below which it meets nothing
-NEARLY = -1.0  # in log-odds, for a sentence that has the names that are asked for
+NEARLY = -1.0  # in log-odds
+SAME_SCALE = 20  # a figure that many times too large counts something else
 ON_THE_SUBJECT = 0.45  # in nearness
 
 
@@ -28,15 +33,27 @@ UNKNOWN = Judgement("unknown")
 
 def may_meet(demand: Demand, mention: Mention) -> bool:
     is_named = not demand.needs_a_name or any(map(mention.names, demand.names))
+    if degree_level(mention.wording) < demand.degree or not _repeats_as(demand, mention):
+        return False
     return is_named and not mention.denies and mention.features.done > SURELY_NOT_DONE
 
 
-def judge(demand: Demand, mentions: Sequence[Mention], weights: Meets) -> Judgement:
-    """Of everything but years and degrees."""
+def _repeats_as(demand: Demand, mention: Mention) -> bool:
+    """To manage managers takes two of them."""
+    wanted, said = (Counter(analyse(text, "en").split()) for text in (demand.subject, mention.words))
+    return len(demand.options) > 1 or all(said[term] > 1 for term, count in wanted.items() if count > 1)
+
+
+def judge(demand: Demand, mentions: Sequence[Mention], weights: Meets, proposed: Mention | None = None) -> Judgement:
+    """Of everything but years and degrees. A sentence that a provider `proposed` needs only to come near."""
     if demand.notice_days is not None:
         return _of_notice(demand.notice_days, mentions)
+    if demand.start_by:
+        return _of_start(demand.start_by, mentions)
     best_first = sorted(mentions, key=lambda one: -one.features.weighed(weights))
     meeting = [one for one in best_first if may_meet(demand, one) and one.features.weighed(weights) > 0]
+    if proposed and may_meet(demand, proposed) and proposed.features.weighed(weights) > NEARLY:
+        meeting.append(proposed)
     denial = max((one for one in mentions if _says_no(demand, one)), key=_closeness, default=None)
     if denial and not any(_closeness(one) > _closeness(denial) for one in meeting):
         return Judgement("unmet", [denial.quotation])
@@ -68,7 +85,7 @@ def _comes_near(demand: Demand, mention: Mention, weights: Meets) -> bool:
         or mention.stance not in ("done", "slight")
     ):
         return False
-    return mention.features.weighed(weights) > NEARLY or mention.stance == "slight"
+    return (mention.features.weighed(weights) > NEARLY and not demand.amount) or mention.stance == "slight"
 
 
 def _with_exact_terms(demand: Demand, meeting: Sequence[Mention], usable: Sequence[Mention]) -> Judgement:
@@ -90,7 +107,19 @@ def _with_exact_terms(demand: Demand, meeting: Sequence[Mention], usable: Sequen
 
 def _reaches(mention: Mention, least: float, unit: str) -> bool:
     figures = (one for one in read(mention.words, "en") if one.kind == "number" and one.term.isdigit())
-    return any(one.unit == unit and float(one.term) >= least for one in figures)
+    is_of_it = mention.features.entails >= 0  # "900 staff" may be the company's, and "four days" anything's
+    return is_of_it and any(one.unit == unit and least <= float(one.term) <= least * SAME_SCALE for one in figures)
+
+
+def _of_start(deadline: Month, mentions: Sequence[Mention]) -> Judgement:
+    """Days are not compared, so the same month is only partly met."""
+    for mention in mentions:
+        written = period_in(mention.words) if STARTING.search(mention.words) and not mention.denies else None
+        if written and written.period.start.month and written.period.start.year >= Month.now().year:
+            lead = deadline.count - written.period.start.count
+            verdict: FitVerdict = "met" if lead > 0 else "unmet"
+            return Judgement(verdict if lead else "partly", [mention.quotation])
+    return UNKNOWN
 
 
 def _of_notice(allowed_days: float, mentions: Sequence[Mention]) -> Judgement:

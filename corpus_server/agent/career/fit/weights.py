@@ -35,6 +35,8 @@ class Meets(Features):
     nearness: float = 0
     overlap: float = 0  # the share of the subject's words that it or its labels hold
     complete: float = 0  # it holds them all
+    around: float = 0  # the share that its passage holds
+    own: float = 0  # its passage says "I" or "we", or is in the CV
     named: float = 0  # the subject is only a name, and it has that
     repeated: float = 0  # the logarithm of how many sentences hold all the words
     length: float = 0  # the logarithm of their number: a long subject is never matched word for word

@@ -39,6 +39,7 @@ class Identity(Struct, frozen=True):
     name: str = ""
     home: str = ""
     sections: Sections = Sections()
+    answers: str = "answers"  # the folder of written answers
 
 
 class Scope(Struct, frozen=True):

@@ -27,7 +27,7 @@ from corpus_server.agent.llm.prompt import summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.llm.providers.failures import ModelError
-from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more
+from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, written_answer
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
 from corpus_server.index.library import Library
@@ -121,7 +121,7 @@ class Agent:
             case "latest":
                 return await listings.latest(request.question, turn.tools, self._library.scope(request.audience))
             case "question" if answer := await asyncio.to_thread(self._from_timeline, turn):
-                return answer
+                return _as_written(await turn.tools.call(opening.search_for(request), SearchResult), turn) or answer
         turn.emit(Progress("search", "Searching the notes"))
         return await self._fit(turn)
 
@@ -160,6 +160,9 @@ class Agent:
         scope = partial(self._library.scope, request.audience)
         at_first = scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, at_first), _search(turn))
+        if written := _as_written(found, turn):
+            turn.emit(Text(written.content))
+            return written
         found = await asyncio.to_thread(with_timeline, found, at_first)
         turn.emit(Progress("write", "Writing"))
         meter = Meter(model, None if request.own_key else self._budget, request.audience.role, trace, request.question)
@@ -195,7 +198,15 @@ class Agent:
                 return gist(found)
             case "more":
                 return more(found, turn.request.history)
-        return answer_by_quoting(found)
+        return answer_by_quoting(found, self._library.scope(turn.request.audience))
+
+
+def _as_written(found: SearchResult, turn: _Turn) -> Answer | None:
+    """The owner's own answer comes before one that is worked out or worded."""
+    if (answer := written_answer(found)) and found.written:
+        turn.trace.evidence.clear()
+        Evidence(turn.trace).add(found.passages[: found.written.passages])
+    return answer
 
 
 def _why_quoted(error: Exception, seconds: float) -> tuple[str, str]:

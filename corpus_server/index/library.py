@@ -36,7 +36,9 @@ class Library:
     def __init__(self, settings: Settings, index_path: Path) -> None:
         self.notes_folder = Path(settings.notes).absolute()
         self._index_path = index_path
-        self._site = Identity(settings.name, settings.home, Sections(settings.writings, settings.output))
+        self._site = Identity(
+            settings.name, settings.home, Sections(settings.writings, settings.output), settings.answers.strip("/")
+        )
         self._role_files = RoleFiles(Path(settings.roles).absolute())
         if errors := self.roles.errors:
             raise AskmeError(errors[0])

@@ -18,6 +18,7 @@ from corpus_server.search.common_questions import hint_for
 from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_spellings, understand
 from corpus_server.search.ranking import rank
+from corpus_server.search.same_question import Questions
 from corpus_server.search.scoring import Match, Scorer
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,13 @@ class Finder:
     @property
     def engine(self) -> str:
         return "meilisearch" if self._keeper and self._keeper.up else "sqlite"
+
+    @property
+    def questions(self) -> Questions:
+        networks = self._meaning.networks if self._meaning else None
+        return Questions(
+            networks.embedder if networks else None, self._meaning.models.entailer if self._meaning else None
+        )
 
     def warm_up(self) -> None:
         """Builds what the first visitor would otherwise wait for."""

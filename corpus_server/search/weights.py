@@ -73,10 +73,23 @@ class Follow(Features):
     lead: float = 0  # the score of the subject's best piece, less that of the best piece elsewhere
 
 
+class Same(Features):
+    """Whether a question asks the same as another. `benchmarks/rewordings.py --fit` writes these."""
+
+    base: float = 0
+    nearness: float = 0
+    to_its_answer: float = 0  # its nearness to the other with that one's answer
+    left_out: float = 0  # the share of the other's words that it lacks
+    entails: float = 0  # this and the next two in log-odds
+    is_entailed: float = 0
+    contradicts: float = 0
+
+
 class Weights(Struct, frozen=True):
     fit: dict[Depth, Fit]
     cover: dict[Depth, Cover]
     follow: dict[Depth, Follow]
+    same: Same
 
 
 WEIGHTS = msgspec.json.decode(FILE.read_bytes(), type=Weights)

@@ -72,6 +72,13 @@ class Pick(Struct, frozen=True):
     chance: float  # that it is the answer, if the notes have one
 
 
+class WrittenAnswer(Struct, frozen=True):
+    """The first passages are one that the owner wrote for a question."""
+
+    passages: int  # how many
+    chance: float  # that it was this question
+
+
 class SearchResult(Struct, frozen=True, omit_defaults=True):
     hits: list[Hit]
     strength: float  # from 0 to 1: how likely it is that the notes cover the question
@@ -80,6 +87,7 @@ class SearchResult(Struct, frozen=True, omit_defaults=True):
     terms: list[Term] = []
     picks: list[Pick] = []  # likeliest first
     followed: bool = False  # the question was taken to keep to the page or the last answer
+    written: WrittenAnswer | None = None
 
 
 class ReadResult(Struct, frozen=True):

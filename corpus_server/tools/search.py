@@ -10,15 +10,18 @@ from corpus_server.search.answering import Findings, find_answer
 from corpus_server.search.candidates import Place
 from corpus_server.search.finder import Finder, Found
 from corpus_server.search.query import Query
+from corpus_server.search.same_question import Questions
 from corpus_server.search.scoring import Match
 from corpus_server.search.snippets import snippet
 from corpus_server.search.subject import Subject, subject_of
+from corpus_server.search.written import Written, best_written
 from corpus_server.tools.excerpts import excerpt_of
-from corpus_server.tools.results import WEAK, Hit, Pick, SearchResult, Term
+from corpus_server.tools.results import WEAK, Hit, Pick, SearchResult, Term, WrittenAnswer
 from retrieval_mcp.tools import Search
 
 MAX_HITS = 50
 MAX_PICKS = 12
+WRITTEN_AMONG = 10  # the first hits
 NEIGHBOURS_ONE_IN = 3
 MAX_UNKNOWN_WORDS = 5
 
@@ -35,7 +38,9 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     if not arguments.passages:
         return result
     notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
-    places = _with_neighbours(notes, arguments.passages)
+    written, sameness = written_for(finder, scope, found, findings) if not arguments.within and effort else (None, 0.0)
+    whole = [(written.note.path, index) for index in written.passages] if written else []
+    places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))[: arguments.passages]
     picks = [
         Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
         for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
@@ -47,7 +52,14 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
         for path, index in places
     ]
     terms = [Term(one.word, one.terms, round(one.weight, 3), one.found, one.name) for one in query.concepts]
-    return replace(result, passages=passages, picks=picks, terms=terms)
+    answer = WrittenAnswer(min(len(whole), len(places)), round(sameness, 3)) if written else None
+    return replace(result, passages=passages, picks=picks, terms=terms, written=answer)
+
+
+def written_for(finder: Finder, scope: Scope, found: Found, findings: Findings) -> tuple[Written | None, float]:
+    near = (*(match.note for match in found.matches[:WRITTEN_AMONG]), *(one.note for one in findings.best_first))
+    notes = list({note.path: note for note in near}.values())
+    return best_written(found.query.text, notes, scope, finder.questions if found.networks else Questions(None, None))
 
 
 def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Subject]:

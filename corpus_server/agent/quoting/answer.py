@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from corpus_server.agent.quoting.quotations import Quotation
+from corpus_server.access.scope import Scope
+from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
+from corpus_server.search import same_question
+from corpus_server.search.written import is_an_answer
 from corpus_server.tools.results import WEAK, SearchResult
 
 NEAREST = 3
@@ -24,7 +27,42 @@ def nearest(found: SearchResult) -> tuple[Source, ...]:
     return tuple(Source(hit.path, hit.title, hit.url) for hit in found.hits[:NEAREST])
 
 
-def answer_by_quoting(found: SearchResult) -> Answer:
+def written_answer(found: SearchResult) -> Answer | None:
+    """Whole, where the owner surely wrote it for this question."""
+    is_sure = found.written and found.written.chance >= same_question.SURE
+    return quoted(_whole(found), found.written.chance) if found.written and is_sure else None
+
+
+def _whole(found: SearchResult) -> list[Quotation]:
+    own = found.passages[: found.written.passages] if found.written else []
+    return [Quotation(excerpt, list(split(excerpt))) for excerpt in own]
+
+
+def answer_by_quoting(found: SearchResult, scope: Scope) -> Answer:
+    """An answer that was written for another question is never sure, however well its words match."""
+    if written := written_answer(found):
+        return written
+    answer = _best_sentences(found)
+    leading = scope.collection.notes.get(answer.citations[0].path) if answer.citations else None
+    was_written = bool(leading and is_an_answer(leading, scope)) and not found.followed
+    is_doubtful = answer.abstained or answer.uncertain
+    if found.written and (was_written or is_doubtful) and not found.followed:
+        whole = _whole(found)
+        # What the search itself found follows, in case the question was another.
+        further = [one for one in _nearest_quotations(found)[:1] if one.excerpt not in found.passages[: len(whole)]]
+        return quoted(
+            [*whole, *(() if answer.abstained else further)], min(found.written.chance, JUST_UNCERTAIN), ONLY_NEAR
+        )
+    if was_written and not is_doubtful:
+        return quoted(_nearest_quotations(found), JUST_UNCERTAIN, ONLY_NEAR)
+    return answer
+
+
+def _nearest_quotations(found: SearchResult) -> list[Quotation]:
+    return choose(found.passages, found.picks, ROOM - len(ONLY_NEAR))[0]
+
+
+def _best_sentences(found: SearchResult) -> Answer:
     chosen, holds = choose(found.passages, found.picks)
     # A visitor who asks about the note in view is always shown its nearest words.
     if not chosen or (found.strength < WEAK and not found.followed):
@@ -33,8 +71,7 @@ def answer_by_quoting(found: SearchResult) -> Answer:
     chance = found.strength * (found.picks[0].chance + holds) / 2
     if chance >= SURE:
         return quoted(chosen, UNCERTAIN_BELOW + (1 - UNCERTAIN_BELOW) * (chance - SURE) / (1 - SURE))
-    chosen, _ = choose(found.passages, found.picks, ROOM - len(ONLY_NEAR))
-    return quoted(chosen, min(UNCERTAIN_BELOW * chance / SURE, JUST_UNCERTAIN), ONLY_NEAR)
+    return quoted(_nearest_quotations(found), min(UNCERTAIN_BELOW * chance / SURE, JUST_UNCERTAIN), ONLY_NEAR)
 
 
 def gist(note: SearchResult) -> Answer:

@@ -1,0 +1,79 @@
+"""Written answers: whether each is found when it is asked in other words, and kept from questions that only look alike.
+
+    python benchmarks/rewordings.py SET... [--fit]
+
+A SET has `notes/` and `rewordings.jsonl`. With --fit, the weights are fitted on the sets instead; those in use come from
+`data-eng`.
+"""
+
+import argparse
+import asyncio
+import json
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import msgspec
+from common import open_to_all
+from fit import fit_logistic
+from msgspec.structs import replace
+
+from corpus_server.agent.turn import Request, Trace
+from corpus_server.owner.new_note import write_note
+from corpus_server.search.weights import FILE, WEIGHTS, Same
+from corpus_server.site import open_site
+
+
+async def measure(site, cases, paths):
+    outcomes = {"same": [], "different": []}
+    for case, path in zip(cases, paths, strict=True):
+        for kind, results in outcomes.items():
+            for question in case[kind]:
+                answer = await site.agent.answer(Request(question), lambda event: None, Trace())
+                leads = [citation.path for citation in answer.citations[:1]] == [path]
+                results.append((leads, leads and not answer.uncertain))
+    for kind, results in outcomes.items():
+        leads, sure = (100 * statistics.fmean(column) for column in zip(*results, strict=True))
+        print(f"  {len(results)} {kind}: {leads:.1f} lead with the answer, and {sure:.1f} give it as sure", flush=True)
+
+
+def examples(site, cases):
+    """Each question against its own answer, and against the nearest other one."""
+    questions = site.finder.questions
+    for case in cases:
+        for kind in ("same", "different"):
+            for asked in case[kind]:
+                rival = max(
+                    (one for one in cases if one is not case),
+                    key=lambda one: questions.nearness(asked, one["question"]),
+                )
+                for one in (case, rival):
+                    if features := questions.features(asked, one["question"], one["answer"]):
+                        yield features, kind == "same" and one is case, 1
+
+
+async def main(arguments):
+    gathered = []
+    for folder in arguments.sets:
+        cases = [json.loads(line) for line in (folder / "rewordings.jsonl").read_text().splitlines()]
+        with tempfile.TemporaryDirectory() as scratch:
+            notes = shutil.copytree(folder / "notes", Path(scratch) / "notes")
+            paths = [write_note(notes, "answers", case["question"], case["answer"], ["public"]) for case in cases]
+            with open_to_all(notes, search="sqlite") as settings:
+                async with open_site(settings) as site:
+                    print(folder.name, flush=True)
+                    if arguments.fit:
+                        gathered += examples(site, cases)
+                    else:
+                        await measure(site, cases, paths)
+    if arguments.fit:
+        weights = replace(WEIGHTS, same=Same(**fit_logistic(gathered, Same.__struct_fields__)))
+        FILE.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("--fit", action="store_true")
+    asyncio.run(main(parser.parse_args()))

@@ -74,7 +74,7 @@ export class TurnView {
     if (code === "quota" && actions.message) this.chat.propose("message");
   }
 
-  answer({ citations, nearest, abstained, uncertain, unchecked, cut_short, fallback, mode, recap, vote }) {
+  answer({ citations, nearest, abstained, uncertain, unchecked, cut_short, fallback, mode, recap, fit, vote }) {
     const quoted = mode === "quote";
     const looks = { quoted, silent: abstained, near: uncertain, sure: !abstained && !uncertain };
     for (const [name, applies] of Object.entries(looks)) this.reply.classList.toggle(name, Boolean(applies));
@@ -83,14 +83,17 @@ export class TurnView {
       const attributes = { type: "button", class: "cite", "aria-expanded": "false", "aria-label": `Source ${citation.n}: ${citation.title}` };
       marker.replaceChildren(el("button", { ...attributes, onclick: (click) => this.quote(click.currentTarget, citation) }, citation.n));
     }
+    const isReport = fit?.length > 0;
     const doubt = unchecked ? "only its names and numbers were checked against the notes. Open the sources to be sure." : "the notes may not quite cover your question.";
     const notices = [FALLBACKS[fallback], uncertain && !quoted && `This answer is uncertain: ${doubt}`, cut_short && "The answer was cut short here."];
+    if (isReport && unchecked) notices.push("This was matched by words alone, so read each quotation before you rely on it.");
     this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));
     const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
     const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";
-    if (notes.length) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
+    if (notes.length && !isReport) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
     if (citations.length) this.add(this.votes(vote));
     const { origin, id } = this.chat.client;
+    if (isReport && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/fit/${this.id}`, "Open this report to print or save")));
     if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
   }
 

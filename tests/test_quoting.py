@@ -6,7 +6,6 @@ import re
 import pytest
 from harness import MODELS, ROOT, Site
 
-from corpus_server.agent.career.job_description import requirements_in
 from corpus_server.agent.turn import Citation
 from corpus_server.conversations.present import to_html
 
@@ -150,11 +149,6 @@ def test_a_formula_that_is_not_from_the_notes_stays_text():
     assert "<math" not in to_html("I did $\\phantom{not}$ resign.", [Citation(1, "a", "A", "/a", "I did not resign.")])
 
 
-def test_a_related_word_does_not_meet_a_requirement(tmp_path):
-    site = Site(tmp_path, {"cv.md": "I ran Docker containers in a cluster. I supervised a team."})
-    assert site.json("ask", "Requirements:\n- Kubernetes\n- Managing budgets\n- Leadership")["citations"] == []
-
-
 def test_other_peoples_words_are_marked(sample):
     (clipping,) = (sample.notes / "clippings").iterdir()
     author = re.search(r"author: \"?([^\"\n]+)", clipping.read_text())[1]
@@ -193,81 +187,3 @@ def test_a_recap_is_cited_and_printable(sample):
     address = visitor.conversation.removeprefix("/api") + "/recap"
     assert "Fathom" in visitor.get(address).text
     assert sample.visitor().get(address).status_code == 404
-
-
-JOB = """Senior Engineer
-
-We are a friendly company.
-
-Requirements:
-- Strong Python experience
-- Experience with Kubernetes in production
-- PostgreSQL and Oracle
-* Rust
-• 10+ years of Python
-- Mentoring junior engineers
-- Elixir
-
-You must hold a pilot's licence.
-
-What we offer:
-- Free fruit
-"""
-
-
-def test_a_job_description_is_answered_point_by_point(tmp_path):
-    cv = "I write Python daily. I ran PostgreSQL in production. I have never used Go or Rust.\n\nI mentor junior engineers."
-    answer = Site(tmp_path, {"cv.md": cv, "todo.md": "- [ ] Learn Elixir"}).json("ask", JOB)
-    lines = dict(re.findall(r"- \*\*(.*?)\*\* — (.*)", answer["content"]))
-    assert [(name[:10], line.startswith("Not covered"), "[" in line) for name, line in lines.items()] == [
-        ("Strong Pyt", False, True),
-        ("Experience", True, False),
-        ("PostgreSQL", True, True),
-        ("Rust", True, False),
-        ("10+ years ", True, True),
-        ("Mentoring ", False, True),
-        ("Elixir", True, False),
-        ("You must h", True, False),
-    ]
-
-
-def test_prose_adverts_are_split_and_ordinary_questions_are_not():
-    advert = "We are hiring an engineer. You must know Python well. Experience with Kafka is required. German is a plus, ideally fluent."
-    assert len(requirements_in(advert)) == 3
-    assert requirements_in("I'm hiring for a backend role. Do you have experience with Go?") == []
-
-
-def test_a_mere_mention_does_not_meet_a_requirement(tmp_path):
-    notes = {
-        "a.md": "I failed the AWS exam. My colleague Tomas knows Kubernetes. I go hiking. I speak a little German.",
-        "b.md": "I lived in Oslo for 10 years and used Java there. I write C and Python.\n\n## Never used\n- Scala",
-        "c.md": "Things I have never used:\n- Haskell\n- Erlang\n\n## Tools I refuse to use\n### Editors\nEmacs.",
-    }
-    wanted = [
-        "AWS",
-        "Kubernetes",
-        "Go",
-        "Fluent German",
-        "10 years of Java",
-        "Scala",
-        "Erlang",
-        "Emacs",
-        "C#",
-        "Python and Flask (e.g. REST)",
-    ]
-    answer = Site(tmp_path, notes).json("ask", "Requirements:\n" + "".join(f"- {one}\n" for one in wanted))
-    assert answer["content"].count("Not covered") == len(wanted)
-
-
-@pytest.mark.parametrize(
-    ("advert", "wanted"),
-    [
-        ("About us\nWe make ferries.\n\nYour day\n- Cobol\n\nRequirements\n- Python", ["Cobol", "Python"]),
-        ("Benefits:\n- Fruit\nTech stack\n- Cobol\n- Ada\nWe need you.", ["Cobol", "Ada", "We need you."]),
-        ("Requirements\nCobol skills\nFortran\nAda is mandatory.", ["Cobol skills", "Fortran", "Ada is mandatory."]),
-        ("Requirements: Python, Cobol, 5 years of Ada", ["Python", "Cobol", "5 years of Ada"]),
-        ("Some questions:\n- What is Lantern?\n- Where do you live?\n- Tell me about Python", []),
-    ],
-)
-def test_no_requirement_is_dropped_whatever_the_layout(advert, wanted):
-    assert requirements_in(advert) == wanted

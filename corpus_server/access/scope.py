@@ -124,7 +124,7 @@ class Wall:
                 denied = note.parts and first_match(own.deny, path) is not None
                 if view := note.view_for(PUBLIC if denied else own.name):
                     views[path] = view
-        return views
+        return {path: view for path, view in views.items() if _may_be_repeated(view, views)}
 
     def _attachments(
         self, views: dict[str, Note], roles: Sequence[Role] | None
@@ -143,6 +143,17 @@ class Wall:
                     file = nearest_file(self.vault, link, note)
                 if file:
                     yield (path, link.target), file
+
+
+def _may_be_repeated(note: Note, views: dict[str, Note]) -> bool:
+    """A copy is read only by those who can still read the same words where they came from."""
+    if not note.meta.copied_from:
+        return True
+    source = views.get(note.meta.copied_from)
+    if not source or source.meta.unlisted or source.meta.copied_from:
+        return False
+    words = " ".join(" ".join(block.text for block in source.blocks).split())
+    return all(" ".join(block.text.split()) in words for block in note.blocks)
 
 
 def _rules_of(role: Role) -> Role:

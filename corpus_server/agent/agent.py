@@ -85,6 +85,13 @@ class Agent:
             emit(Text(answer.content))
             return answer
 
+    async def quote(self, request: Request) -> Answer:
+        """What is answered without a provider, for the owner to look over at no cost."""
+        _, request, intent = await asyncio.to_thread(self._understood, request)
+        trace = Trace()
+        turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), lambda event: None, trace)
+        return await self._without_wording(turn) or await self._quote(turn)
+
     async def summarise(self, text: str, role: str) -> str:
         """For the owner's inbox, never for a visitor. Empty if no model can."""
         if not self._model:

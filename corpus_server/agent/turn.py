@@ -157,6 +157,7 @@ class Trace(Struct):
     evidence: list[Shown] = []
     verdicts: list[Verdict] = []
     paths: set[str] = set()  # every note that a tool gave this turn anything of
+    dismissed: list[int] = []  # an advert's requirements that the owner has taken out of Gaps
     cost: int = 1  # in an invite's questions
     failure: str = ""  # why a site with a model quoted instead
     digests: dict[str, str] = {}  # of those notes, as the visitor saw them when the turn began

@@ -1,15 +1,17 @@
 """`askme check`: what the owner should know before going public."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
-from corpus_server.access.roles import PUBLIC
-from corpus_server.access.scope import OWNER
-from corpus_server.cli.common import counted, open_library, say, say_table, with_settings
+from corpus_server.access.roles import PUBLIC, Role
+from corpus_server.access.scope import OWNER, Audience, Scope
+from corpus_server.cli.common import counted, open_library, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.render import address_of
+from corpus_server.inference.catalogue import wanted_by
 from corpus_server.owner.exposure import Exposure, Row, hidden_by_marks, line_of, private_parts
 from corpus_server.settings import Settings
 
@@ -21,16 +23,19 @@ if TYPE_CHECKING:
 @click.option("--role", help="Only this role, with its hidden notes listed too.")
 @with_settings
 def check(settings: Settings, role: str | None) -> None:
-    """Show what each role sees and why, what looks like a slip, broken links, and files that cannot be read."""
+    """Show what each role sees and why, what looks like a slip, the timeline, and what is broken."""
     with open_library(settings) as library:
         everything = library.scope(OWNER).collection
-        for one in [library.roles.require(role)] if role else library.roles.by_name.values():
+        roles = [library.roles.require(role)] if role else list(library.roles.by_name.values())
+        for one in roles:
             _report_role(Exposure(library, one), in_full=bool(role))
+        _report_timeline(library.scope(Audience(roles[0].name) if role else OWNER))
         _section("Private parts", private_parts(everything))
         _section("Hidden by a tag, a date or another tool's mark", hidden_by_marks(everything))
         _section("Broken links", _broken_links(everything))
         _section("Files that were skipped, and so are hidden", (Row(p.file, p.cause) for p in library.vault.problems))
         _section("Warnings", _note_warnings(library, everything))
+    _section("Warning: starters that get no sure answer", run(_unanswered_starters(settings, roles)))
 
 
 def _section(title: str, rows: Iterable[Row], indent: str = "") -> None:
@@ -56,6 +61,35 @@ def _report_role(exposure: Exposure, *, in_full: bool) -> None:
     }
     for title, rows in sections.items():
         _section(title, rows, "  ")
+
+
+def _report_timeline(scope: Scope) -> None:
+    from corpus_server.agent.career.timeline.entries import timeline_of
+
+    if not (entries := timeline_of(scope).entries):
+        return say("No timeline was found. It is read from a note with the name, title or alias CV.\n")
+    say(f"The timeline, as it was read ({len(entries)}):")
+    say_table(
+        [(one.period, one.kind, one.title or "-", one.employer or "-", f"{one.path}.md") for one in entries], "  "
+    )
+    return say()
+
+
+async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> list[Row]:
+    """With the local models if they have been fetched, since that is not for a check to do."""
+    from corpus_server.agent.turn import Request
+    from corpus_server.inference.store import ModelStore
+    from corpus_server.site import open_site
+
+    if not any(role.starters for role in roles):
+        return []
+    has_models = settings.local_models and not ModelStore(settings.models_dir).lacking(wanted_by(settings))
+    quoting = replace(settings, provider="quote", search="sqlite", local_models=has_models, require_sandbox=False)
+    async with open_site(quoting, beside_server=True) as site:
+        asked = [(role.name, starter) for role in roles for starter in role.starters]
+        answers = [await site.agent.quote(Request(starter, Audience(name))) for name, starter in asked]
+    pairs = zip(asked, answers, strict=True)
+    return [Row(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]
 
 
 def _broken_links(everything: Collection) -> Iterator[Row]:

@@ -99,7 +99,7 @@ def _lacking_models(settings: Settings) -> list[str]:
     from corpus_server.inference.catalogue import wanted_by
     from corpus_server.inference.store import ModelStore
 
-    return [source.name for source in wanted_by(settings) if not ModelStore(settings.models_dir).has(source)]
+    return ModelStore(settings.models_dir).lacking(wanted_by(settings))
 
 
 def _models(settings: Settings) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import jinja2
 import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
@@ -11,12 +12,17 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
+from corpus_server.agent.career.fit.report import LABELS
 from corpus_server.agent.turn import Answer, Citation, Question
+from corpus_server.bundled import ROOT
 from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.typeset import formulas_in, mathematics, with_formulas
 
 _markdown = (
     MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference", "heading", "lheading"])
+)
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(ROOT / "templates"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _MARKER = re.compile("\ufdd1(\\d+)\ufdd2")
 
@@ -52,8 +58,13 @@ def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
 
 
 def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
-    citations = outcome.citations if isinstance(outcome, Answer) else ()
-    data = msgspec.to_builtins(outcome) | {"html": to_html(outcome.content, citations)}
+    data = msgspec.to_builtins(outcome)
     if isinstance(outcome, Question):
-        return "question", data
-    return "answer", data | {"uncertain": outcome.uncertain}
+        return "question", data | {"html": to_html(outcome.content)}
+    html = _report(outcome) if outcome.fit else to_html(outcome.content, outcome.citations)
+    return "answer", data | {"html": html, "uncertain": outcome.uncertain}
+
+
+def _report(answer: Answer) -> str:
+    template = _templates.get_template("fit_report.html")
+    return template.render(fit=answer.fit, citations=answer.citations, set_aside=answer.set_aside, labels=LABELS)

@@ -46,6 +46,11 @@ class Shortfall(Struct, frozen=True):
     invite: str | None
     created: float
     reason: str
+    point: int | None = None  # which requirement of an advert
+
+    @property
+    def id(self) -> str:
+        return self.turn if self.point is None else f"{self.turn}.{self.point}"
 
 
 class Exported(Struct, frozen=True):
@@ -98,11 +103,18 @@ class Review:
         only_unchecked = f"({_closing('data.unchecked')} IS 1 AND {_closing('data.confidence')} = {JUST_UNCERTAIN})"
         sql = f"""
             SELECT turns.id AS turn, conversation, question, role, invite, turns.created,
-                CASE WHEN vote < 0 THEN 'voted down' WHEN {_closing("data.abstained")} THEN 'unanswered'
+                CASE WHEN vote < 0 THEN 'voted down' WHEN json_array_length(closing_json, '$.data.fit') THEN NULL
+                     WHEN {_closing("data.abstained")} THEN 'unanswered'
                      WHEN {_closing("data.uncertain")} AND vote = 0 AND NOT {only_unchecked} THEN 'uncertain'
-                END AS reason
+                END AS reason, NULL AS point
             FROM {_VISITORS_TURNS} WHERE reason IS NOT NULL AND turns.id NOT IN (SELECT turn FROM dismissed)
-            ORDER BY turns.created DESC LIMIT ?"""
+            UNION ALL
+            SELECT turns.id, conversation, json_extract(fit.value, '$.requirement'), role, invite, turns.created,
+                'in an advert', fit.key
+            FROM {_VISITORS_TURNS}, json_each(closing_json, '$.data.fit') AS fit
+            WHERE json_extract(fit.value, '$.verdict') = 'unknown' AND json_extract(fit.value, '$.remark') = ''
+                AND fit.key NOT IN (SELECT value FROM json_each(trace_json, '$.dismissed'))
+            ORDER BY 6 DESC LIMIT ?"""
         return self._state.structs(Shortfall, sql, MAX_SHORTFALLS)
 
     def audience_of(self, asked: Shortfall) -> Audience:
@@ -113,9 +125,12 @@ class Review:
         sql = "SELECT json_extract(value, '$.text') FROM turns, json_each(trace_json, '$.evidence') WHERE turns.id = ?"
         return {text for (text,) in self._state.rows(sql, turn_id)}
 
-    def dismiss(self, turn_ids: list[str]) -> None:
+    def dismiss(self, asked: list[Shortfall]) -> None:
         sql = "INSERT OR IGNORE INTO dismissed SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
-        self._state.write(sql, to_json(turn_ids))
+        self._state.write(sql, to_json([one.turn for one in asked if one.point is None]))
+        sql = "UPDATE turns SET trace_json = json_insert(trace_json, '$.dismissed[#]', ?) WHERE id = ?"
+        for one in (one for one in asked if one.point is not None):
+            self._state.write(sql, one.point, one.turn)
 
     def export(self) -> list[Exported]:
         every = self._state.structs(Conversation, "SELECT * FROM conversations ORDER BY created")

@@ -98,6 +98,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         opens=opens,
         closes=closes,
         dated=marks.moment(text("date")) if text("date") else 0.0,
+        copied_from=next(iter(fields.get("copied_from", ())), ""),
     )
 
 

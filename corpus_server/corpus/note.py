@@ -75,6 +75,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     opens: float = 0.0  # this and the next two are timestamps
     closes: float = math.inf
     dated: float = 0.0
+    copied_from: str = ""  # the path of the note whose words these are
 
 
 class Part(Struct, frozen=True, array_like=True, gc=False):

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +44,9 @@ class ModelStore:
             return (place / CHECKSUM).read_bytes() == _checksum(place)
         except OSError:
             return False
+
+    def lacking(self, sources: Iterable[Source]) -> list[str]:
+        return [source.name for source in sources if not self.has(source)]
 
     async def get(self, source: Source) -> Path:
         place = self.place_of(source)

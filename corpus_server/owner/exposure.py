@@ -42,6 +42,8 @@ class Exposure:
         decision = decide(self.everything.notes[path], self.role)
         if decision.visible == (path in self.seen.pages):
             return f"rule {decision.rule}: {decision.reason}"
+        if decision.visible and (source := self.everything.notes[path].meta.copied_from):
+            return f"it is copied from {source}, where this role cannot read those words"
         return "all of it is private" if decision.visible else "it is public"
 
     def slips(self) -> list[Row]:

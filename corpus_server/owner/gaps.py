@@ -1,29 +1,32 @@
 """Questions that the notes did not answer well, grouped, until the notes do."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from corpus_server.agent.quoting.answer import SURE
 from corpus_server.conversations.review import Review, Shortfall
-from corpus_server.corpus.text import fold
-from corpus_server.index.languages import WORD, analyse
 from corpus_server.index.library import Library
+from corpus_server.search import same_question
 from corpus_server.search.answering import find_answer
-from corpus_server.search.filler import is_filler
 from corpus_server.search.finder import Finder
+from corpus_server.search.same_question import Questions
 from corpus_server.search.subject import Subject
+from corpus_server.search.written import best_written, is_an_answer
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
 MAX_GAPS = 200
-ALIKE = 0.6  # the share of their words that two questions must have in common
+COMPARED = 2  # of the gaps nearest to a question
+LEAST_NEARNESS = 0.6
+ONE_GAP = 0.6  # the chance from which two questions are one
 
 
 class Gap(Struct):
     asked: list[Shortfall]  # newest first
-    terms: frozenset[str]
 
     @property
     def id(self) -> str:
-        return self.asked[-1].turn
+        return self.asked[-1].id
 
     @property
     def wordings(self) -> list[str]:
@@ -48,16 +51,24 @@ class GapCount(Struct, frozen=True):
 def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
     """Most asked first."""
     groups: list[Gap] = []
-    for asked in review.shortfalls():
-        words = " ".join(word for word in WORD.findall(asked.question[:500]) if not is_filler(word, "en"))
-        terms = frozenset(analyse(words, "en").split() or [fold(asked.question)])
-        alike = (gap for gap in groups if len(terms & gap.terms) >= ALIKE * len(terms | gap.terms))
-        if gap := next(alike, None):
-            gap.asked.append(asked)
-        else:
-            groups.append(Gap([asked], terms))
+    questions, known = finder.questions, dict[str, Gap]()
+    for asked in reversed(review.shortfalls()):  # oldest first, so that a gap keeps its id as it grows
+        if not (gap := known.get(asked.question) or _gap_of(asked.question, groups, questions)):
+            groups.append(gap := Gap([]))
+        gap.asked.insert(0, asked)
+        known[asked.question] = gap
+    groups.reverse()
     groups.sort(key=lambda gap: -len(gap.asked))
     return [gap for gap in groups[:MAX_GAPS] if not _is_answered(gap, review, library, finder)]
+
+
+def _gap_of(question: str, gaps: Sequence[Gap], questions: Questions) -> Gap | None:
+    """Each must ask the other, or one's answer would be given for the other."""
+    firsts = [gap.asked[-1].question for gap in gaps]
+    for at in questions.nearest(question, firsts, LEAST_NEARNESS)[:COMPARED]:
+        if min(questions.chance(question, firsts[at]), questions.chance(firsts[at], question)) >= ONE_GAP:
+            return gaps[at]
+    return None
 
 
 def counts(gaps: list[Gap]) -> list[GapCount]:
@@ -70,11 +81,15 @@ def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> 
         scope = library.scope(review.audience_of(asked))
         question, seen = asked.question[:MAX_QUERY_CHARACTERS], review.evidence_of(asked.turn)
         found = finder.find(scope, question, 1)
+        written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
+        if written and sameness >= same_question.SURE and not seen.issuperset(written.passage_texts):
+            continue
         # The cheap search comes first, since most gaps have nothing new.
         for effort in (0.0, 1.0):
             findings = find_answer(found, Subject(), effort=effort)
             if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
                 return False
-        if findings.covered * findings.chances[0] < SURE:
+        for_another = is_an_answer(findings.best_first[0].note, scope)
+        if for_another or findings.covered * findings.chances[0] < SURE:
             return False
     return True

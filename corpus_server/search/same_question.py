@@ -1,6 +1,6 @@
 """Whether two questions ask the same thing."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from corpus_server.search.weights import WEIGHTS, Same
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder, Entailer
 
-SURE, LIKELY = 0.7, 0.15  # chances
+SURE, LIKELY = 0.8, 0.15  # chances
 LEAST_NEARNESS = 0.3
 MAX_CHARACTERS = 300
 MAX_ODDS = 6.0
@@ -35,6 +35,15 @@ class Questions:
         if not self._models:
             return float(terms_of(asked) == terms_of(other))
         return float(_vector(self._models[0], asked) @ _vector(self._models[0], other))
+
+    def nearest(self, asked: str, others: Sequence[str], least: float) -> list[int]:
+        """Their places, the nearest first."""
+        if self._models and others:
+            embedder = self._models[0]
+            values = (np.stack([_vector(embedder, one) for one in others]) @ _vector(embedder, asked)).tolist()
+        else:
+            values = [self.nearness(asked, one) for one in others]
+        return sorted((at for at, value in enumerate(values) if value >= least), key=lambda at: -values[at])
 
     def chance(self, asked: str, other: str, answer: str = "") -> float:
         """`answer` is the other's. No model tells Kafka from Terraform, so a name that it lacks settles the matter."""
@@ -87,7 +96,8 @@ def _names(question: str) -> Set[str]:
 
 @lru_cache(REMEMBERED)
 def _vector(embedder: "Embedder", text: str) -> Floats:
-    return embedder.embed_question(text)
+    vector: Floats = embedder.embed_question(text)
+    return vector
 
 
 @lru_cache(REMEMBERED)

@@ -19,23 +19,33 @@ class Written(Struct, frozen=True):
     question: str
 
     @property
+    def precedence(self) -> tuple[bool, str, int, str]:
+        """Of two for one question: that for a few roles before that for everyone, and then the later."""
+        return bool(self.note.meta.roles), self.note.meta.date, len(self.note.path), self.note.path
+
+    @property
+    def passage_texts(self) -> list[str]:
+        return [self.note.text_of(self.note.passages[index]) for index in self.passages]
+
+    @property
     def text(self) -> str:
-        return "\n".join(self.note.text_of(self.note.passages[index]) for index in self.passages)
+        return "\n".join(self.passage_texts)
 
 
 def nearest_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> list[Written]:
     every = [one for note in notes if not scope.speaker_of(note) for one in written_in(note, scope)]
-    return sorted(every, key=lambda one: -questions.nearness(asked, one.question))[:COMPARED]
+    return sorted(every, key=lambda one: (questions.nearness(asked, one.question), one.precedence), reverse=True)[
+        :COMPARED
+    ]
 
 
 def best_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> tuple[Written | None, float]:
-    """With the chance that it answers this question. Of two for one question, the later."""
-    chances = (
-        (one, questions.chance(asked, one.question, one.text))
-        for one in nearest_written(asked, notes, scope, questions)
-    )
-    likely = (pair for pair in chances if pair[1] >= LIKELY)
-    return max(likely, key=lambda pair: (pair[1], pair[0].note.meta.date), default=(None, 0.0))
+    """With the chance that it answers this question."""
+    first: dict[str, Written] = {}
+    for one in nearest_written(asked, notes, scope, questions):
+        first.setdefault(one.question, one)
+    chances = ((one, questions.chance(asked, one.question, one.text)) for one in first.values())
+    return max((pair for pair in chances if pair[1] >= LIKELY), key=lambda pair: pair[1], default=(None, 0.0))
 
 
 def is_an_answer(note: Note, scope: Scope) -> bool:

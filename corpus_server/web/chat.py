@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import re
 from collections.abc import AsyncIterator
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, cast
 
 from litestar import Response, delete, get, post
@@ -23,6 +24,7 @@ from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
 from corpus_server.conversations.store import Conversation
+from corpus_server.corpus.dates import spelled_date
 from corpus_server.database import to_json
 from corpus_server.web.context import page_route, web_of
 from corpus_server.web.problems import Problem
@@ -176,6 +178,24 @@ def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
     )
 
 
+@page_route("/conversations/{conversation_id:str}/fit/{turn_id:str}")
+def printable_fit(request: Request, conversation_id: str, turn_id: str) -> Response[Any]:
+    web = web_of(request)
+    conversation, audience = require_own(request, conversation_id)
+    stored = web.site.conversations.turn(conversation.id, turn_id)
+    event = recall.closing_event(stored, web.site.library.scope(audience)) if stored else None
+    if not stored or not event or not event.data.get("fit"):
+        raise Problem(404, "There is no such report, or it drew on a note that is no longer shared.")
+    return web.page(
+        "fit.html",
+        web.visit(request),
+        opening=stored.question.splitlines()[0],
+        made=spelled_date(f"{datetime.fromtimestamp(stored.created, UTC):%Y-%m-%d}"),
+        body=Markup(event.data["html"]),
+        citations=event.data["citations"],
+    )
+
+
 def _stream(request: Request, log: EventLog) -> ASGIApp:
     last = request.headers.get("last-event-id", "")
 
@@ -186,4 +206,4 @@ def _stream(request: Request, log: EventLog) -> ASGIApp:
     return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))
 
 
-ROUTES = [create, erase, vote, read, ask, resume, stop, printable_recap]
+ROUTES = [create, erase, vote, read, ask, resume, stop, printable_recap, printable_fit]

@@ -6,8 +6,8 @@ from litestar import Response
 from markupsafe import Markup
 
 from corpus_server.access.scope import OWNER
-from corpus_server.conversations.present import to_html
 from corpus_server.conversations.review import PAGE_CONVERSATIONS
+from corpus_server.owner import interview
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.notes import page_number
 from corpus_server.web.problems import not_found
@@ -23,8 +23,15 @@ def overview(console: Console) -> Response[Any]:
     problems = [*filter(None, [site.meaning.problem]), *site.library.roles.errors]
     problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)
+    answered = (len(interview.written_answers(site.library)), len(interview.QUESTIONS))
     return console.page(
-        "overview", days=site.review.days(DAYS), cited=cited, everything=everything, invites=invites, problems=problems
+        "overview",
+        answered=answered,
+        days=site.review.days(DAYS),
+        cited=cited,
+        everything=everything,
+        invites=invites,
+        problems=problems,
     )
 
 
@@ -41,7 +48,7 @@ def conversations(console: Console) -> Response[Any]:
 def conversation(console: Console) -> Response[Any]:
     if not (found := console.site.conversations.get(console.subject)):
         raise not_found()
-    turns = [(t, Markup(to_html(t.closing.data.get("content", "")))) for t in console.site.review.turns(found.id)]
+    turns = [(turn, Markup(turn.closing.data.get("html", ""))) for turn in console.site.review.turns(found.id)]
     return console.page(
         "conversation", conversation=found, turns=turns, invite=console.site.invites.get(found.invite or "")
     )

@@ -2,8 +2,8 @@
 
 import asyncio
 import hmac
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
 from litestar import Response, route
@@ -16,6 +16,8 @@ from corpus_server.web.context import web_of
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import OWNER_COOKIE, Request
 
+T = TypeVar("T")
+
 
 class Console:
     """One request of a signed-in owner."""
@@ -26,6 +28,7 @@ class Console:
         self.site = self.web.site
         self.owner = owner
         self.form = form
+        self._loop = asyncio.get_running_loop()
         self.csrf = hashed("csrf " + request.cookies.get(OWNER_COOKIE, ""))
 
     def field(self, name: str) -> str:
@@ -40,6 +43,10 @@ class Console:
     @property
     def subject(self) -> str:
         return str(self.request.path_params["subject"])
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        """A page is made in a thread, but the agent runs on the event loop."""
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def record(self, what: str) -> None:
         self.site.sign_ins.record(self.owner, what)

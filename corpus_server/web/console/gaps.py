@@ -58,7 +58,7 @@ def write_answer(console: Console) -> Response[Any]:
 
 @console_route("POST", "/gaps/{subject:str}/dismiss")
 def dismiss(console: Console) -> Response[Any]:
-    console.site.review.dismiss([one.turn for gap in _gaps(console) if gap.id == console.subject for one in gap.asked])
+    console.site.review.dismiss([one for gap in _gaps(console) if gap.id == console.subject for one in gap.asked])
     console.record("dismissed a gap")
     return see("/admin/gaps")
 

@@ -76,7 +76,7 @@ def weighed_lines(units: Sequence[Unit], embedder: "Embedder | None") -> list[tu
             under_wanted=line.heading > 0,
             under_other=line.heading < 0,
             outside=is_announced and not line.heading and line.unit.form == "sentence",
-            opens=line is read[0],
+            opens=line is read[0] and not line.heading,
         )
     return [(one.unit, features.get(id(one))) for one in read]
 

@@ -40,7 +40,7 @@ def units_of(advert: str) -> list[Unit]:
     group, was_item = 0, False
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         bullet = _BULLET.match(line)
-        text = re.sub(r"\*\*|__", "", line[bullet.end() if bullet else 0 :]).strip(" \t#*_=-")
+        text = re.sub(r"\*\*|__", "", line[bullet.end() if bullet else 0 :]).lstrip("# ").strip(" \t*_=-")
         if not any(map(str.isalnum, text)):
             group += not was_item
             continue

@@ -19,6 +19,7 @@ from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import WORD, analyse, in_dictionary
+from corpus_server.search.written import is_an_answer
 from corpus_server.tools.results import Excerpt, SearchResult, Term, share
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ LEAST_OVERLAP = 0.5
 SHARED_OPENING = 6  # letters, as Postgres has with PostgreSQL
 BY_WORDS = 3
 BARE_WORDS = 4
+REPLY_SENTENCES = 3
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|me)\b")
 MAX_ODDS = 6.0  # past these the model's certainty says nothing more
 
@@ -45,6 +47,7 @@ class Mention(Struct):
     words: str
     terms: frozenset[str]  # with those of its labels
     features: Meets
+    is_reply: bool  # to the question in its labels
     stance: str = "done"
     denies: bool = False  # a word of the requirement is negated in it
 
@@ -76,6 +79,8 @@ def mentions_of(
         scores = _stances(embedder).scores(vector)
         one.stance = max(scores, key=scores.__getitem__)
         one.denies = _denies(one, found.terms, demand)
+        if one.is_reply and _opens_with_no(one):
+            one.stance, one.denies = "denied", True
         excerpt = one.quotation.excerpt
         placed = _overlap(demand, found.terms, one.terms)
         alone = _overlap(demand, found.terms, set(analyse(one.words, excerpt.language).split()))
@@ -144,21 +149,33 @@ def _shortlist(demand: Demand, found: SearchResult, scope: Scope) -> list[Mentio
 
 def _sentences(found: SearchResult, scope: Scope) -> Iterator[tuple[tuple[int, int, int], Mention]]:
     for place, excerpt in enumerate(found.passages):
-        for sentence in split(excerpt) if _is_the_owners(excerpt, scope) else ():
-            line = excerpt.lines[sentence.line]
+        sentences = list(split(excerpt)) if _is_the_owners(excerpt, scope) else []
+        # "No. I ran Nomad." is read whole, or its second sentence would seem to say yes to its question.
+        is_reply = _is_a_reply(excerpt, scope)
+        for run in [sentences[:REPLY_SENTENCES]] if is_reply and sentences else [[one] for one in sentences]:
+            quotation, line = Quotation(excerpt, run), excerpt.lines[run[0].line]
             above = [excerpt.title, *excerpt.heading.split(" › "), *filter(is_label, line.lead_ins)]
             labels = ". ".join(label.rstrip(":.") for label in above if label)
-            words = beside_columns(sentence.text.strip(), line.columns)
+            words = beside_columns(quotation.text, line.columns)
             terms = frozenset(analyse(f"{labels}\n{words}", excerpt.language).split())
             if line.kind != "code" and not words.startswith("☐") and not words.endswith("?"):
-                mention = Mention(Quotation(excerpt, [sentence]), labels, words, terms, Meets())
-                yield (place, sentence.line, sentence.start), mention
+                yield (place, run[0].line, run[0].start), Mention(quotation, labels, words, terms, Meets(), is_reply)
+
+
+def _is_a_reply(excerpt: Excerpt, scope: Scope) -> bool:
+    note = scope.collection.notes.get(excerpt.path)
+    return excerpt.heading.endswith("?") or bool(note and is_an_answer(note, scope))
 
 
 def _is_the_owners(excerpt: Excerpt, scope: Scope) -> bool:
     note = scope.collection.notes.get(excerpt.path)
     filed_under = fold(" ".join([excerpt.path.rpartition("/")[0], *note.tags])) if note else ""
     return not excerpt.speaker and set(WORDING.reading.split()).isdisjoint(WORD.findall(filed_under))
+
+
+def _opens_with_no(reply: Mention) -> bool:
+    tokens = read(reply.words, reply.quotation.excerpt.language)
+    return bool(tokens) and tokens[0].kind == "negator"
 
 
 def _is_bare_item(mention: Mention) -> bool:

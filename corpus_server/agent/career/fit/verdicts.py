@@ -71,7 +71,7 @@ def _says_no(demand: Demand, mention: Mention) -> bool:
     """A "no" is said in the owner's name too, so the words and the models must agree on it."""
     features = mention.features
     is_about_it = features.complete or (bool(demand.names) and all(map(mention.names, demand.names)))
-    is_doubted = bool(features.nearness) and features.contradicts <= 0
+    is_doubted = bool(features.nearness) and features.contradicts <= 0 and not (mention.is_reply and is_about_it)
     is_a_denial = mention.denies and mention.stance in ("denied", "slight") and not is_doubted
     return is_a_denial and bool(is_about_it or features.nearness >= ON_THE_SUBJECT)
 

@@ -166,7 +166,7 @@ def test_a_provider_that_calls_everything_met_is_overruled(worded, model):
         "Fluent Igbo",
         "Production experience with Rust",
         "Has run a hospital",
-        "Skilled at post-incident analysis",
+        "Designing on-call rotas",
     ]
     answer = worded.visitor(worded.invite()["token"]).ask("Requirements:\n- " + "\n- ".join(wanted))
     assert [verdict == "met" for verdict in verdicts(answer).values()] == [False, False, False, True]

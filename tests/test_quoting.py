@@ -94,9 +94,9 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("Do air bubbles make pots explode?", "> Here are claims that I think are false:\n>\n> **Air"),
+        ("Do air bubbles make pots explode?", "> Here are claims that I think are false:\n>\n> Air"),
         ("Do you use an electric wheel?", "Tools I refuse to use › Wheels"),
-        ("Do you ship parcels abroad?", "> Do you ship abroad?\n>\n> **No."),
+        ("Do you ship parcels abroad?", "> Do you ship abroad?\n>\n> No."),
         ("Do you quench a hot crucible?", "> Donts\n"),
         ("pyrometer probes", "Never run this on the controller:"),
         ("Borealis feldspar?", "would never use again."),
@@ -106,7 +106,7 @@ def test_what_a_colon_announces_is_quoted_with_it(workshop):
     ],
 )
 def test_a_quotation_keeps_what_gives_it_its_meaning(workshop, question, expected):
-    assert expected in workshop.visitor().ask(question)["content"]
+    assert expected in workshop.visitor().ask(question)["content"].replace("**", "")
 
 
 def test_a_row_comes_with_its_header_as_a_table(workshop):

@@ -55,7 +55,7 @@ class Judging:
         usable = {
             text: [one for one in self._mentions.get(demand, ()) if may_meet(demand, one)]
             for text, demand in demands.items()
-            if not demand.is_exact
+            if not demand.is_exact and not demand.mastery  # "fluent" leaves no room for the benefit of the doubt
         }
         open_points = [(text, mentions) for text, mentions in usable.items() if mentions]
         if not open_points or not self.by_models or self._scope().collection is not self._began_with.collection:

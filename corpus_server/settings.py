@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -13,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from corpus_server.errors import AskmeError
+from corpus_server.toml_files import load_toml
 
 SETTINGS_FILE = "askme.toml"
 _PATH_SETTINGS = ("notes", "roles", "data", "photo", "stylesheet", "busy_calendar", "models_dir")
@@ -211,7 +211,7 @@ def _explained(error: msgspec.ValidationError) -> str:
 
 def _from_file(site: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+        written = load_toml((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:

@@ -13,9 +13,10 @@ export function previewLinks() {
   async function show(link) {
     const response = await fetch(`/api/preview?url=${encodeURIComponent(link.pathname)}`);
     if (!response.ok) return;
-    const { title, text } = await response.json();
+    const { title, html } = await response.json();
     if (link !== current) return;
-    shown = el("div", { class: "preview", role: "tooltip" }, el("b", {}, title), el("p", {}, text));
+    shown = el("div", { class: "preview", role: "tooltip" }, el("b", {}, title), el("p"));
+    shown.lastChild.innerHTML = html;
     document.querySelector("main").append(shown);
     const box = link.getBoundingClientRect();
     const below = box.bottom + shown.offsetHeight + 16 < innerHeight;

@@ -109,12 +109,13 @@ export class TurnView {
     return el("p", { class: "votes" }, buttons);
   }
 
-  quote(button, { quote, title, url, speaker }) {
+  quote(button, { quote, html, title, url, speaker }) {
     const wasOpen = button.getAttribute("aria-expanded") === "true";
     this.reply.querySelector(".quotation")?.remove();
     for (const other of this.reply.querySelectorAll(".cite")) other.setAttribute("aria-expanded", other === button && !wasOpen);
     if (wasOpen) return;
     const panel = el("div", { class: "quotation" }, el("q", {}, quote), this.link(url, `Open in ${title}`, speaker && ` (quoting ${speaker})`));
+    if (html) panel.firstChild.innerHTML = html;
     const item = button.closest("li");
     if (item) item.append(panel);
     else (button.closest("blockquote") ?? button.closest("p")).after(panel);

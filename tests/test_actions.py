@@ -138,7 +138,9 @@ def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(
     lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:a", "DTSTART;TZID=Europe/Stockholm:20260105T093000"]
     lines += ["DTEND;TZID=Europe/Stockholm:20260105T094500", "RRULE:FREQ=WEEKLY", "END:VEVENT", "BEGIN:VEVENT", "UID:b"]
     lines += ["DTSTART;VALUE=DATE:20260406", "END:VEVENT", "END:VCALENDAR"]
-    write(tmp_path, {"busy.ics": "\ufeff" + "\r\n".join(lines), "bad.ics": "nonsense"})
+    write(tmp_path, {"busy.ics": "\ufeff" + "\r\n".join(lines), "spaced.ics": " \r\n".join(lines), "bad.ics": "nonsense"})
+    free_busy = "BEGIN:VFREEBUSY\nFREEBUSY:20260323T080000Z/PT30M,20260330T070000Z/20260330T080000Z\nEND:VFREEBUSY"
+    write(tmp_path, {"periods.ics": f"BEGIN:VCALENDAR\n{free_busy}\nEND:VCALENDAR"})
 
     def slots(hours, calendar=""):
         settings = Settings(
@@ -147,6 +149,8 @@ def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(
         return free_slots(settings, [], datetime(2026, 3, 22, 12, tzinfo=UTC))
 
     assert [f"{slot:%d %H:%M}" for slot in slots({"mon": "9:00-10:00"}, "busy.ics")] == ["23 08:00", "30 07:00"]
+    assert slots({"mon": "9:00-10:00"}, "spaced.ics") == slots({"mon": "9:00-10:00"}, "busy.ics")
+    assert [f"{slot:%d %H:%M}" for slot in slots({"mon": "9:00-10:00"}, "periods.ics")][:2] == ["23 08:30", "06 07:00"]
     short_night = [slot for slot in slots({"sun": "01:00-04:00"}) if slot.day == 29]
     assert short_night == [datetime(2026, 3, 29, tzinfo=UTC) + timedelta(minutes=30 * n) for n in range(4)]
     assert slots({"mon": "9:00-10:00"}, "bad.ics") == []

@@ -119,7 +119,7 @@ def test_what_only_looks_like_one_does_not(public_of, text):
     ],
 )
 def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others, hidden):
-    files = {f"{hidden}.md": "Text.", "open.md": "![[pic.png]]", "pic.png": "x"}
+    files = {f"{hidden}.md": "---\ntitle: X\n---\nText.", "open.md": "---\npublish: true\n---\n![[pic.png]]", "pic.png": "x"}
     public = public_of(others | files)
     assert (hidden in public.pages, "open" in public.pages, list(public.files)) == (False, True, ["pic.png"])
 

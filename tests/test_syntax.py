@@ -1,4 +1,5 @@
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
@@ -162,3 +163,27 @@ def test_every_block_has_an_anchor_on_the_page():
 )
 def test_struck_words_are_no_part_of_a_notes_text(public_of, source, standing):
     assert [block.text for block in public_of({"a.md": source}).notes["a"].blocks] == standing
+
+
+def test_an_embed_tells_headings_apart_by_their_punctuation(public_of):
+    notes = public_of({"o.md": "## C\nOld.\n## C++\nLarge.\n## C#\nSharp.", "a.md": "![[o#C++]]", "b.md": "![[o#C#]]"})
+    found = [re.findall("Old|Large|Sharp", render_note(notes.notes[name], notes)) for name in "ab"]
+    assert found == [["Large"], ["Sharp"]]
+
+
+@pytest.mark.parametrize("words", ["List<String>", "make <target name>", "a bare <textarea>", "Map<K, V>", "a <title>"])
+def test_angle_brackets_in_prose_are_words(words):
+    note, page = read(f"I use {words} daily.\n\nThe **rest** is here.")
+    assert note.blocks[0].text == f"I use {words} daily."
+    assert "<strong>rest</strong>" in page
+
+
+def test_a_tag_may_hold_an_emoji():
+    assert read("Soon #⚙️/todo")[0].tags == ("⚙️/todo",)
+
+
+@pytest.mark.parametrize(("formula", "shown"), [(r"\mathbf v", "𝐯"), (r"\mathcal P", "𝒫"), (r"\text{\# of}", ">#")])
+def test_a_formula_is_set_in_full(formula, shown):
+    page = unescape(re.sub(r"(?s)<annotation.*?</annotation>", "", read(f"So ${formula}$.")[1]))
+    assert shown in page
+    assert "\\" not in re.sub("<[^>]*>", "", page)

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import tomllib
 from pathlib import Path
 
 import msgspec
@@ -13,6 +12,7 @@ from corpus_server.access.globs import compiled
 from corpus_server.corpus.note import EVERYONE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
+from corpus_server.toml_files import load_toml
 
 log = logging.getLogger(__name__)
 PUBLIC = EVERYONE
@@ -81,7 +81,7 @@ def _read_role(name: str, file: Path) -> Role:
     # An editor empties a file before it writes it, and a full disk leaves it so. Its `deny` would then be missing.
     if not (text := file.read_text(encoding="utf-8-sig")).strip():
         raise ValueError("the file is empty. For a role that allows nothing, write `allow = []`")
-    written = tomllib.loads(text)
+    written = load_toml(text)
     fields = {fold(key): value for key, value in written.items()}
     keys = Role.__struct_fields__[1:]
     if unknown := [key for key in fields if key not in keys]:

@@ -18,12 +18,12 @@ def decide(note: Note, role: Role) -> Decision:
     meta = note.meta
     if meta.hidden_by:
         return Decision(False, 1, meta.hidden_because or f"`{meta.hidden_by}` in its front matter")
-    if (pattern := first_match(role.deny, note.path)) is not None:
+    if (pattern := first_match(role.deny, note.path, note.file)) is not None:
         return Decision(False, 2, f'deny "{pattern}"')
     if meta.roles is not None:
         return Decision(role.name in meta.roles, 3, f"`roles: [{', '.join(meta.roles)}]` in its front matter")
     if meta.publish is not None:
         return Decision(meta.publish, 4, f"`publish` is {'true' if meta.publish else 'not true'}")
-    if (pattern := first_match(role.allow, note.path)) is not None:
+    if (pattern := first_match(role.allow, note.path, note.file)) is not None:
         return Decision(True, 5, f'allow "{pattern}"')
     return Decision(False, 6, "no rule allows it")

@@ -18,6 +18,7 @@ from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Vault
 
 MAX_CACHED_SCOPES = 16
+_NO_NAMES = ("home", "index", "_index", "welcome", "about", "about me", "root", "content", "contents")  # of a home note
 
 
 class Audience(Struct, frozen=True):
@@ -54,18 +55,18 @@ class Scope(Struct, frozen=True):
 
     @property
     def home(self) -> Note | None:
-        return self.collection.get(self.site.home) if self.site.home else self.collection.page_of("")
+        if self.site.home:
+            return self.collection.get(self.site.home)
+        return self.collection.marked_home or self.collection.page_of("")
 
     @property
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
-        return self.site.name or (title if fold(title) not in ("home", "index", "_index", "welcome") else "")
+        return self.site.name or (title if fold(title) not in _NO_NAMES else "")
 
     def speaker_of(self, note: Note) -> str:
         """Whose words a clipping holds. Empty for the owner's own."""
-        if note.meta.author:
-            return "" if fold(note.meta.author) in (fold(self.owner_name), "me") else note.meta.author
-        return "someone else" if note.meta.source else ""
+        return "" if note.meta.is_by(self.owner_name) else note.meta.author or "someone else"
 
     @property
     def pinned(self) -> list[Note]:
@@ -81,7 +82,10 @@ class Wall:
     def __init__(self, vault: Vault, roles: Roles, site: Identity) -> None:
         self.vault = vault
         self.roles = roles
-        self._site = site
+        layout = vault.layout
+        self._site = replace(
+            site, name=site.name or layout.owner, sections=site.sections.within(layout.contents, layout.writings)
+        )
         self._collections: LRUCache[tuple[Role, ...] | None, Collection] = LRUCache(MAX_CACHED_SCOPES)
         self._lock = threading.Lock()
 
@@ -121,7 +125,7 @@ class Wall:
         own, views = roles[0], {}
         for path, note in self.vault.notes.items():
             if any(decide(note, role).visible for role in roles):
-                denied = note.parts and first_match(own.deny, path) is not None
+                denied = note.parts and first_match(own.deny, path, note.file) is not None
                 if view := note.view_for(PUBLIC if denied else own.name):
                     views[path] = view
         return {path: view for path, view in views.items() if _may_be_repeated(view, views)}

@@ -1,10 +1,12 @@
 """When a call can be booked: the weekly hours, less the busy times."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from corpus_server.settings import WEEKDAYS, Settings
@@ -56,7 +58,11 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
 
     if file.stat().st_size > MAX_CALENDAR_BYTES:
         raise ValueError(f"it passes the limit of {MAX_CALENDAR_BYTES // 1_000_000} MB")
-    calendar = icalendar.Calendar.from_ical(file.read_text(encoding="utf-8-sig"))
+    calendar = icalendar.Calendar.from_ical(re.sub(r"(?m)[ \t]+$", "", file.read_text(encoding="utf-8-sig")))
     events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))
     blocking = (e for e in events if e.get("TRANSP") != "TRANSPARENT" and e.get("STATUS") != "CANCELLED")
-    return [(moment(event.start), moment(event.end)) for event in blocking]
+    lines = (
+        value for part in calendar.walk("VFREEBUSY") for name, value in part.property_items() if name == "FREEBUSY"
+    )
+    periods: list[Any] = [line for line in lines if getattr(line, "params", {}).get("FBTYPE") != "FREE"]
+    return [(moment(one.start), moment(one.end)) for one in (*blocking, *periods)]

@@ -12,6 +12,7 @@ from corpus_server.cli.common import counted, open_library, run, say, say_table,
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.render import address_of
 from corpus_server.inference.catalogue import wanted_by
+from corpus_server.owner import unread
 from corpus_server.owner.exposure import Exposure, Row, hidden_by_marks, line_of, private_parts
 from corpus_server.settings import Settings
 
@@ -27,13 +28,16 @@ def check(settings: Settings, role: str | None) -> None:
     with open_library(settings) as library:
         everything = library.scope(OWNER).collection
         roles = [library.roles.require(role)] if role else list(library.roles.by_name.values())
+        if tools := library.vault.layout.tools:
+            say(f"Read as {', '.join(tools)}.\n")
         for one in roles:
             _report_role(Exposure(library, one), in_full=bool(role))
         _report_timeline(library.scope(Audience(roles[0].name) if role else OWNER))
         _section("Private parts", private_parts(everything))
         _section("Hidden by a tag, a date or another tool's mark", hidden_by_marks(everything))
         _section("Broken links", _broken_links(everything))
-        _section("Files that were skipped, and so are hidden", (Row(p.file, p.cause) for p in library.vault.problems))
+        _section("Files that were skipped, and so are hidden", unread.skipped(library))
+        _report_unused(unread.unused(library))
         _section("Warnings", _note_warnings(library, everything))
     _section("Warning: starters that get no sure answer", run(_unanswered_starters(settings, roles)))
 
@@ -63,6 +67,16 @@ def _report_role(exposure: Exposure, *, in_full: bool) -> None:
         _section(title, rows, "  ")
 
 
+def _report_unused(files: list[str]) -> None:
+    if files:
+        say(f"Files that are not notes, and that no note uses ({len(files)}):")
+        say_table([(row.subject, row.detail) for row in unread.by_folder(files)], "  ")
+        if documents := unread.importable(files):
+            count = counted(len(documents), "document")
+            say(f"  `askme import` can make notes of {count} among them, such as {documents[0]}.")
+        say()
+
+
 def _report_timeline(scope: Scope) -> None:
     from corpus_server.agent.career.timeline.entries import timeline_of
 
@@ -70,7 +84,11 @@ def _report_timeline(scope: Scope) -> None:
         return say("No timeline was found. It is read from a note with the name, title or alias CV.\n")
     say(f"The timeline, as it was read ({len(entries)}):")
     say_table(
-        [(one.period, one.kind, one.title or "-", one.employer or "-", f"{one.path}.md") for one in entries], "  "
+        [
+            (one.period, one.kind, one.title or "-", one.employer or "-", scope.collection.notes[one.path].file)
+            for one in entries
+        ],
+        "  ",
     )
     return say()
 
@@ -96,7 +114,7 @@ def _broken_links(everything: Collection) -> Iterator[Row]:
     for note in everything.notes.values():
         for link in note.links:
             target = everything.resolve(link, note)
-            where = f"{note.path}.md:{line_of(note, link)}".removesuffix(":0")
+            where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
             if not address_of(link, note, everything):
                 yield Row(where, f"{link.target}: no such note or file")
             elif target and link.fragment and not anchor_of(target, link.fragment) and "#" not in target.path:
@@ -105,7 +123,10 @@ def _broken_links(everything: Collection) -> Iterator[Row]:
 
 def _note_warnings(library: "Library", everything: Collection) -> Iterator[Row]:
     for note in everything.notes.values():
-        yield from (Row(f"{note.path}.md", warning) for warning in note.meta.warnings)
+        yield from (Row(note.file, warning) for warning in note.meta.warnings)
+        tool = library.vault.layout.publisher_of(note.path)
+        if tool and (note.parts or (note.meta.roles and note.meta.publish is None)) and not note.meta.hidden_by:
+            yield Row(note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note")
         for name in dict.fromkeys([*(note.meta.roles or ()), *(role for part in note.parts for role in part.readers)]):
             if name not in library.roles.by_name:
-                yield Row(f"{note.path}.md", f"names the role `{name}`, which has no file")
+                yield Row(note.file, f"names the role `{name}`, which has no file")

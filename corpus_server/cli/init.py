@@ -7,6 +7,7 @@ import click
 
 from corpus_server.bundled import ROOT
 from corpus_server.cli.common import say
+from corpus_server.corpus.walk import tools_in
 from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
 from corpus_server.settings import SETTINGS_FILE
@@ -72,6 +73,8 @@ def init(folder: Path | None, site: Path | None, notes: Path | None, roles: Path
         role_folder.mkdir(parents=True)
         for role in _ROLES:
             (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
+        if tools := tools_in(notes):
+            say(f"Found {', '.join(tools)}.")
         say(f"Made a site for {notes}. Its roles allow nothing yet: list folders in {role_folder / 'public.toml'}.")
     else:
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)

@@ -61,6 +61,9 @@ def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
     data = msgspec.to_builtins(outcome)
     if isinstance(outcome, Question):
         return "question", data | {"html": to_html(outcome.content)}
+    for citation in data["citations"]:
+        if formulas_in(citation["quote"]):
+            citation["html"] = sanitise(with_formulas(citation["quote"]))
     html = _report(outcome) if outcome.fit else to_html(outcome.content, outcome.citations)
     return "answer", data | {"html": html, "uncertain": outcome.uncertain}
 

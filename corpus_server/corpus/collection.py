@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from corpus_server.corpus.names import Names, ancestors
+from corpus_server.corpus.names import FOLDER_PAGE, Names, ancestors, last_name, stem
 from corpus_server.corpus.note import Link, Note
-from corpus_server.corpus.parse import FOLDER_PAGES
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
+from corpus_server.corpus.syntax.wikilinks import is_block_reference
 from corpus_server.corpus.text import fold, slug
 from corpus_server.corpus.urls import Sections
 
@@ -34,7 +34,7 @@ class Folder(Struct):
 
     @property
     def name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return last_name(self.path)
 
 
 class Collection:
@@ -65,20 +65,27 @@ class Collection:
     def get(self, path: str) -> Note | None:
         """By its whole path, in any case or Unicode form."""
         path = path.strip("/")
-        return self.notes.get(path) or self._folded.get(fold(path)) or self._folded.get(fold(_stem(path)))
+        return self.notes.get(path) or self._folded.get(fold(path)) or self._folded.get(fold(stem(path)))
 
     def named(self, name: str, folder: str = "", *, relative_first: bool = False) -> list[Note]:
         """The notes that a name, path, alias or title can mean, best first."""
         name = name.rstrip("/")
-        for spelling in dict.fromkeys([_stem(name), name, f"{name}/index", f"{name}/_index"]):
+        for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index"]):
             if paths := self._names.find(spelling, folder, relative_first=relative_first):
                 return [self.notes[path] for path in paths]
-        return self._aliases.get(fold(name), [])
+        return self._aliases.get(fold(name)) or self.addressed(name)
+
+    def addressed(self, address: str) -> list[Note]:
+        """The notes that had this address on the site that another tool made of them."""
+        path = _address(address)
+        return self._addresses.get(f"/{path}") or self._addresses.get(path.rpartition("/")[2], [])
 
     def attachment(self, link: Link, source: Note) -> str | None:
         return self._attachments.get((source.path, link.target))
 
     def resolve(self, link: Link, source: Note) -> Note | None:
+        if is_block_reference(link):
+            return self._by_block.get(BLOCK_ID_PREFIX + link.fragment[1:])
         if not link.target:
             return source
         if self.attachment(link, source):
@@ -116,8 +123,36 @@ class Collection:
         return self._neighbours.get(note.path, set())
 
     def page_of(self, folder: str) -> Note | None:
-        names = (*FOLDER_PAGES, folder.rpartition("/")[2] or "home")
-        return next(filter(None, (self.get(posixpath.join(folder, name)) for name in names)), None)
+        names = ("index", "_index", folder.rpartition("/")[2] or "home")
+        paths = (*(posixpath.join(folder, name) for name in names), *self._further_pages.get(folder, ()))
+        return next(filter(None, map(self.get, paths)), None)
+
+    @cached_property
+    def marked_home(self) -> Note | None:
+        homes = (note for note in self.notes.values() if note.meta.home)
+        return min(homes, key=lambda note: len(note.path), default=None)
+
+    @cached_property
+    def _further_pages(self) -> dict[str, list[str]]:
+        """For each folder, its `index.en` and the like. English comes first, as the site is in it."""
+        pages: dict[str, list[str]] = defaultdict(list)
+        for note in sorted(self.notes.values(), key=lambda note: not note.name.endswith(".en")):
+            if FOLDER_PAGE.fullmatch(note.name):
+                pages[note.folder].append(note.path)
+        return pages
+
+    @cached_property
+    def _addresses(self) -> dict[str, list[Note]]:
+        found: dict[str, list[Note]] = defaultdict(list)
+        for note in sorted(self.notes.values(), key=lambda note: len(note.path)):
+            for address in filter(_address, note.meta.addresses):
+                is_whole = address.startswith("/") or "/" in _address(address)
+                found["/" * is_whole + _address(address)].append(note)
+        return found
+
+    @cached_property
+    def _by_block(self) -> dict[str, Note]:
+        return {anchor: note for note in self.notes.values() for anchor in note.anchors}
 
     @cached_property
     def folders(self) -> dict[str, Folder]:
@@ -201,6 +236,10 @@ class Collection:
         return dict(outgoing), dict(incoming)
 
 
+def _address(path: str) -> str:
+    return re.sub(r"(?:/index)?\.html?$", "", fold(stem(path)).partition("?")[0]).strip("/").replace(" ", "-")
+
+
 def anchor_of(note: Note, fragment: str) -> str | None:
     """The id that `#Heading`, `#Outer#Inner` or `#^block` names on a note's page."""
     if not fragment:
@@ -208,20 +247,27 @@ def anchor_of(note: Note, fragment: str) -> str | None:
     if fragment.startswith("^"):
         anchor = BLOCK_ID_PREFIX + fragment[1:].lower()
         return anchor if anchor in note.anchors else None
-    wanted = [_bare(part) for part in fragment.split("#") if part.strip()]
+    # Without its punctuation, C++ would be C.
+    return _heading_named(note, fragment, _exact) or _heading_named(note, fragment, _bare)
+
+
+def _heading_named(note: Note, fragment: str, form: Callable[[str], str]) -> str | None:
     headings = note.headings
+    whole = (one.anchor for one in headings if form(fragment) == form(one.text))
+    if "#" in fragment and (anchor := next(whole, None)):
+        return anchor
+    wanted = [form(part) for part in fragment.split("#") if part.strip()]
     for heading in headings:
-        if wanted and _bare(heading.text) == wanted[0]:
+        if wanted and form(heading.text) == wanted[0]:
             wanted.pop(0)
             if not wanted:
                 return heading.anchor
-    whole = (heading for heading in headings if _bare(fragment) in (_bare(heading.anchor), _bare(heading.text)))
-    return next((heading.anchor for heading in whole), None)
+    return next((one.anchor for one in headings if form(fragment) == form(one.anchor)), None)
+
+
+def _exact(heading: str) -> str:
+    return fold(heading).strip()
 
 
 def _bare(heading: str) -> str:
     return re.sub("[-_]", "", slug(heading)) or heading
-
-
-def _stem(name: str) -> str:
-    return name[:-3] if name.lower().endswith(".md") else name

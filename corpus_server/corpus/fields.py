@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +9,7 @@ import yaml
 
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.text import fold
+from corpus_server.toml_files import load_toml
 
 MAX_VALUES = 5_000
 MAX_DEPTH = 20
@@ -42,8 +42,8 @@ def entries(leaves: list[Leaf], key: str) -> list[Fields]:
 
 def toml_leaves(source: str, above: int = 0) -> list[Leaf]:
     try:
-        return list(_leaves_of(tomllib.loads("\n" * above + source)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return list(_leaves_of(load_toml("\n" * above + source)))
+    except (ValueError, RecursionError) as error:
         raise UnreadableError(f"the front matter is not valid TOML: {error}") from error
 
 

@@ -1,9 +1,11 @@
 """The front matter: split from the body, and read as its writer meant it."""
 
 import re
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from html import unescape
 
+import nh3
 from dateutil import parser as dates
 
 from corpus_server.corpus.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
@@ -25,18 +27,27 @@ _BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ 
 _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
 _INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
 _COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
+_NOWHERE = r"(?!)"
+_OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published")
+_IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "heroimage", "image", "cover")
 
 
-def split(text: str) -> tuple[FrontMatter, str, int]:
-    """The front matter, the body, and the number of lines above the body."""
+def split(text: str, properties: Callable[[str], list[Leaf]] = lambda body: []) -> tuple[FrontMatter, str, int]:
+    """The front matter, the body, and the number of lines above the body. A dialect finds more `properties` there."""
+    leaves, source, end = _read(text)
+    return _interpret(leaves + properties(text[end:]), source), text[end:], text.count("\n", 0, end)
+
+
+def _read(text: str) -> tuple[list[Leaf], str, int]:
+    """With its source, if that can hold comments, and where it ends."""
     opening = _OPENING.match(text)
     if _JSON_OPENING.match(text):
         leaves, end = json_leaves(text[:MAX_CHARACTERS])
-        return _interpret(leaves, ""), text[end:], text.count("\n", 0, end)
+        return leaves, "", end
     if not opening:
         if _BELOW_A_COMMENT.match(text):
             raise UnreadableError("line 1: the front matter must come first, above any comment")
-        return FrontMatter(), text, 0
+        return [], "", 0
     above = text.count("\n", 0, opening.end())
     closing = _CLOSING[opening[1][0]].search(text, opening.end())
     if not closing:
@@ -51,7 +62,7 @@ def split(text: str) -> tuple[FrontMatter, str, int]:
         raise UnreadableError(f"line {above + 1}: the front matter key `{run_on}` could hold a privacy setting")
     if _SECOND_BLOCK.match(text, closing.end()):
         raise UnreadableError(f"line {above}: a second block of front matter holds a privacy key; merge the two")
-    return _interpret(leaves, source), text[closing.end() :], text.count("\n", 0, closing.end())
+    return leaves, source, closing.end()
 
 
 def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
@@ -72,19 +83,24 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     def is_set(key: str) -> bool:
         return any(value and fold(value) not in marks.FALSE for value in fields.get(key, ()))
 
-    date, warnings = _date(text("date", "created") or "".join(filter(_has_year, values("published")[:1])))
-    tags = listed(r"[,\s]+", "tags", "tag")
+    lists = {path[0] for path, _ in leaves if path[1:] == ("0",)}
+    dated = [*values("date", "created"), *filter(_has_year, values(*_OTHER_DATES))]
+    date, warnings = _date(link_words(" ".join("".join(dated[:1]).split())))
+    tags = listed(r",|\s+(?=#)" if "tags" in lists else r"[,\s]+", "tags", "tag", "taxonomies.tags")
+    aliases = listed(_NOWHERE if lists & {"aliases", "alias"} else ",", "aliases", "alias")
+    paths = [path for path in (*aliases, *values("url")) if path.startswith("/")]
+    permalinks = values("permalink", "dg-permalink")
     opens, closes = marks.window(fields)
     return FrontMatter(
         title=text("title"),
-        description=text("description", "summary"),
+        description=text("description", "summary", "desc") or unescape(nh3.clean(text("excerpt"), tags=set())),
         date=date,
-        aliases=listed(",", "aliases", "alias"),
+        aliases=tuple(alias for alias in aliases if alias not in paths),
         tags=tags,
         author=", ".join(map(link_words, values("author.name", "authors.name") or values("author", "authors"))),
         source=text("source"),
-        permalink=text("permalink").strip("/"),
-        image=next(map(_file_name, values("image.src", "cover.image", "image", "cover")), ""),
+        permalink=text("permalink", "dg-permalink").strip("/"),
+        image=next(map(_file_name, values(*_IMAGES)), ""),
         downloads=tuple(map(_file_name, values("download", "downloads"))),
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
@@ -99,6 +115,11 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         closes=closes,
         dated=marks.moment(text("date")) if text("date") else 0.0,
         copied_from=next(iter(fields.get("copied_from", ())), ""),
+        addresses=(*paths, *values("slug"), *(f"/{path}" for path in (*permalinks, *values("redirect_from")))),
+        home=is_set("dg-home") or "/" in permalinks,
+        venue=text("venue"),
+        paper=text("paperurl"),
+        imported=text("imported"),
     )
 
 
@@ -138,6 +159,8 @@ def _has_year(value: str) -> bool:
 def _date(value: str) -> tuple[str, tuple[str, ...]]:
     if not value or re.fullmatch(r"\d{4}", value):
         return value, ()
+    if re.fullmatch(r"\d{12,13}", value):  # milliseconds
+        return datetime.fromtimestamp(int(value) // 1000, UTC).date().isoformat(), ()
     try:
         return datetime.fromisoformat(value).date().isoformat(), ()
     except ValueError:

@@ -8,6 +8,19 @@ from collections.abc import Iterable, Iterator
 
 from corpus_server.corpus.text import fold
 
+NOTE_SUFFIX = re.compile(r"(?i)\.(?:md|markdown|mdx|mdown|mkd|mkdn)$")
+FOLDER_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z]{2}(?:-[a-z]{2,4})?)?")  # perhaps with a language
+NOTION_ID = re.compile(r" [0-9a-f]{32}$")
+
+
+def stem(file: str) -> str:
+    return NOTE_SUFFIX.sub("", file)
+
+
+def last_name(path: str) -> str:
+    """As it is shown."""
+    return NOTION_ID.sub("", path.rpartition("/")[2])
+
 
 def ancestors(path: str) -> Iterator[str]:
     """`a`, `a/b`, `a/b/c`."""

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from corpus_server.corpus.text import fold
+
 BlockKind = Literal["text", "item", "row", "code", "heading"]
 CELL_BREAK = " | "
 EVERYONE = "public"  # the role that every visitor has
@@ -76,6 +78,15 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     closes: float = math.inf
     dated: float = 0.0
     copied_from: str = ""  # the path of the note whose words these are
+    addresses: tuple[str, ...] = ()  # what links on its own site call it: paths, or else their last parts
+    home: bool = False
+    venue: str = ""  # of a publication
+    paper: str = ""
+    imported: str = ""  # the fingerprint of what it was made from
+
+    def is_by(self, owner: str) -> bool:
+        """Some themes call a site's only author "admin" or "default"."""
+        return fold(self.author) in (fold(owner), "me", "admin", "default") if self.author else not self.source
 
 
 class Part(Struct, frozen=True, array_like=True, gc=False):
@@ -107,10 +118,15 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     # Only the owner's Note has these two.
     parts: tuple[Part, ...] = ()
     views: tuple[tuple[str, "Note"], ...] = ()  # by role; one that has nothing left to read has none
+    suffix: str = ".md"
 
     def view_for(self, role: str) -> "Note | None":
         views = dict(self.views)
         return (views.get(role) or views.get(EVERYONE)) if self.parts else self
+
+    @property
+    def file(self) -> str:
+        return self.path + self.suffix
 
     @property
     def name(self) -> str:

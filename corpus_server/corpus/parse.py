@@ -11,16 +11,18 @@ from markdown_it.token import Token
 from msgspec.structs import replace
 
 from corpus_server.corpus import tokens
+from corpus_server.corpus.names import FOLDER_PAGE, last_name
 from corpus_server.corpus.note import Block, FrontMatter, Link, Note, Part, Passage, UnreadableError
 from corpus_server.corpus.outline import Outline
 from corpus_server.corpus.privacy.marks import moment
 from corpus_server.corpus.syntax import MAX_NESTING, markdown
+from corpus_server.corpus.syntax.shield import GONE, RESERVED
 from corpus_server.corpus.text import fold, shorten
 
 PASSAGE_CHARACTERS = 700
 MAX_TITLE_CHARACTERS = 300
 MAX_OPEN_BRACKETS = 2000
-FOLDER_PAGES = ("index", "_index")
+_DATED = re.compile(r"(\d{4})[-_](0\d|1[0-2])[-_]([0-2]\d|3[01])")
 
 
 def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
@@ -34,7 +36,7 @@ def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
 
 def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Sequence[Part] = ()) -> Note:
     """`head` is the text above the body. The `marked` parts are labelled with who reads them, for the owner."""
-    parsed, lines_above = markdown.parse(body), head.count("\n")
+    parsed, lines_above = _parse(body), head.count("\n")
     if any(token.level >= MAX_NESTING - 1 for token in parsed):
         raise UnreadableError(f"quotes or lists nest past the limit of {MAX_NESTING} levels")
     outline = Outline(parsed, lines_above)
@@ -49,12 +51,14 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
     ):
         title = meta.title or first.text
         parsed[0].info = "title"  # the page shows it once, in its header
-    if not meta.date and (dated := re.match(r"\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])", _name(path))):
-        meta = replace(meta, date=dated[0], dated=moment(dated[0]))
+    if not meta.date and (dated := _DATED.match(_name(path))):
+        meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
     shown = [Link(name, embed=True) for name in (meta.image, *meta.downloads) if name]
     return Note(
         path=path,
-        digest=hashlib.blake2b(f"{path}\0{head}{body}".encode(), digest_size=10).hexdigest(),
+        digest=hashlib.blake2b(
+            f"{path}\0{title}\0{meta.aliases}{meta.description}{meta.tags}\0{head}{body}".encode(), digest_size=10
+        ).hexdigest(),
         title=shorten(title, MAX_TITLE_CHARACTERS),
         meta=replace(meta, links=()),
         tags=tuple(
@@ -68,6 +72,18 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
         anchors=outline.named_anchors,
         tokens=tokens.pack(_labelled(parsed, marked)),
     )
+
+
+def _parse(body: str) -> list[Token]:
+    """The lines that a dialect took out still count, so that line numbers are the file's."""
+    if GONE not in body:
+        return markdown.parse(body)
+    lines = body.split("\n")
+    kept = [at for at, line in enumerate(lines) if GONE not in line or line.strip(f" \t{GONE}")]
+    parsed = markdown.parse("\n".join(lines[at] for at in kept).replace(GONE, ""))
+    for token in parsed:
+        token.map = token.map and [kept[min(at, len(kept) - 1)] for at in token.map]
+    return parsed
 
 
 def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
@@ -90,12 +106,12 @@ def decode(content: bytes) -> str:
         raise UnreadableError(f"line {line}: not UTF-8 text; save the file as UTF-8") from error
     if "\0" in text:
         raise UnreadableError("not UTF-8 text; save the file as UTF-8")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n?", "\n", text))
+    return unicodedata.normalize("NFC", re.sub(r"\r+\n?", "\n", RESERVED.sub("", text)))
 
 
 def _name(path: str) -> str:
-    *folders, name = path.split("/")
-    return folders[-1] if folders and fold(name) in FOLDER_PAGES else name
+    folder, _, name = path.rpartition("/")
+    return last_name(folder if folder and FOLDER_PAGE.fullmatch(name) else name)
 
 
 def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:

@@ -189,9 +189,14 @@ class _Rewriter:
         return address_of(link, self.note, self.collection)
 
     def _link(self, link: Link) -> str:
-        words = escape(own_words(link))
+        words = escape(own_words(link) or self._referred_to(link))
         url = self._url(link)
         return f'<a class="internal" href="{escape(url)}">{words}</a>' if url else words
+
+    def _referred_to(self, link: Link) -> str:
+        target = self.collection.resolve(link, self.note)
+        anchor = anchor_of(target, link.fragment) if target else None
+        return next((block.prose for block in target.blocks if block.anchor == anchor), target.title) if target else ""
 
     def _embed(self, link: Link) -> str:
         if file := self.collection.attachment(link, self.note):

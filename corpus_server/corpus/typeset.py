@@ -1,7 +1,10 @@
 """Code and mathematics to HTML."""
 
 import re
-from html import escape
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from html import escape, unescape
 
 import pygments
 from latex2mathml.converter import convert
@@ -11,7 +14,11 @@ from pygments.util import ClassNotFound
 
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
 MAX_FORMULA_CHARACTERS = 10_000
-_FORMULA = re.compile(r"(?<![A-Za-z\d])\$(?=\S)([^$]+?)(?<=\S)\$(?![A-Z\d{(])")  # not prices, nor a shell's variables
+# Not prices, nor a shell's variables.
+_FORMULA = re.compile(r"(?<![A-Za-z\d])\$(?:\$ ?|(?=\S))([^$]+?)(?: ?\$|(?<=\S))\$(?![A-Z\d{(])")
+_CUT_FORMULA = re.compile(r"(?<=^…)[^$]*[^\s$(]\$\$?(?=[\s.,;:)])|(?<![^\s(])\$\$?(?![\d$])[^$]*[\\^_=][^$]*(?=…$)")
+_STYLED = re.compile(r'<(m[in]) mathvariant="(?!normal)([a-z-]+)">([^<]*)<')
+_WORDS = re.compile(r"(?<=<mtext>)[^<]*")
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
@@ -28,10 +35,28 @@ def formulas_in(text: str) -> list[str]:
     return _FORMULA.findall(text)
 
 
-def with_formulas(text: str) -> str:
-    """A block's plain text as HTML, with its `$formulas$` set."""
-    parts = _FORMULA.split(text)
-    return "".join(mathematics(part, display=False) if index % 2 else escape(part) for index, part in enumerate(parts))
+def with_formulas(text: str, to_html: Callable[[str], str] = escape) -> str:
+    """A block's plain text as HTML, with its `$formulas$` set. One that an excerpt cuts through is left out."""
+    parts = _FORMULA.split(_CUT_FORMULA.sub("", text))
+    return "".join(mathematics(part, display=False) if at % 2 else to_html(part) for at, part in enumerate(parts))
+
+
+def _styled(letter: str, style: str) -> str:
+    """Browsers ignore `mathvariant`, and want Unicode's own bold and script letters."""
+    name = re.sub(r"LATIN |GREEK |LETTER ", "", unicodedata.name(letter, ""))
+    style = style.upper().replace("BOLD-", "BOLD ")
+    # Some, such as ℝ and ℒ, were in Unicode before the rest.
+    for candidate in (f"MATHEMATICAL {style} {name}", f"{style.replace('FRAKTUR', 'BLACK-LETTER')} {name}"):
+        with suppress(KeyError):
+            return unicodedata.lookup(candidate)
+    return letter
+
+
+def _for_browsers(mathml: str) -> str:
+    mathml = _STYLED.sub(lambda m: f"<{m[1]}>{escape(''.join(_styled(c, m[2]) for c in unescape(m[3])))}<", mathml)
+    mathml = _WORDS.sub(lambda words: re.sub(r"\\([#%&_${}])", lambda sign: escape(sign[1]), words[0]), mathml)
+    # A command that the converter does not know, such as \arg, reads best as its name.
+    return re.sub(r"<mi>\\([A-Za-z]+)</mi>", r"<mo>\1</mo>", mathml)
 
 
 def mathematics(tex: str, *, display: bool) -> str:
@@ -45,8 +70,7 @@ def mathematics(tex: str, *, display: bool) -> str:
                 re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source),
                 display="block" if display else "inline",
             )
-            # A command that it does not know, such as \arg, reads best as its name.
-            return re.sub(r"<mi>\\([A-Za-z]+)</mi>", r"<mo>\1</mo>", mathml)
+            return _for_browsers(mathml)
         except Exception:  # it raises a dozen unrelated kinds
             pass
     return f"<code>{escape(tex)}</code>"

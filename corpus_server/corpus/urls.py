@@ -13,6 +13,14 @@ class Sections(Struct, frozen=True):
     writings: tuple[str, ...] = ("writings", "posts", "blog")
     output: tuple[str, ...] = ("output",)
 
+    def within(self, contents: tuple[str, ...], writings: tuple[str, ...]) -> "Sections":
+        """With the same folders in each of a site's `contents`, and its own for `writings`."""
+
+        def everywhere(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(folder + name for folder in ("", *contents) for name in names))
+
+        return Sections(everywhere(self.writings) + writings, everywhere(self.output))
+
     def place(self, path: str) -> tuple[str, str]:
         """A path's section, and the rest of it below the section's folder."""
         for section, folders in (("writings", self.writings), ("output", self.output)):

@@ -4,8 +4,7 @@ import math
 import os
 import re
 import time
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus import front_matter
-from corpus_server.corpus.names import Names, ancestors
+from corpus_server.corpus.dialects import Layout, Reading
+from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import Link, Note, UnreadableError
 from corpus_server.corpus.parse import decode
 from corpus_server.corpus.privacy.generators import generators_of
@@ -22,20 +22,16 @@ from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
 from corpus_server.corpus.privacy.strays import may_hold_a_mark
 from corpus_server.corpus.privacy.withholding import Withholding
 from corpus_server.corpus.views import parse_note
+from corpus_server.corpus.walk import Problem, Walk
 from corpus_server.database import Database
 
 MAX_NOTE_BYTES = 2_000_000
 LONG_PARSE_FILES = 50
-_OLD_VERSIONS = re.compile(r"(?i)/logseq/(?:bak|version-files)$")
+_COMPARED = ("notes", "files", "problems", "withheld_files", "layout")
 _SKIPPED = {
     re.compile(r"\.sync-conflict-|\(.*conflicted copy.*\)", re.I): "a sync tool's conflict copy",
     re.compile(r"\.excalidraw$", re.I): "an Excalidraw drawing, not a note",
 }
-
-
-class Problem(Struct, frozen=True, order=True):
-    file: str
-    cause: str
 
 
 class Vault:
@@ -47,7 +43,9 @@ class Vault:
         files: dict[str, str],
         problems: list[Problem],
         withheld_files: dict[str, str] | None = None,
+        layout: Layout | None = None,
     ) -> None:
+        self.layout = layout or Layout()
         self.notes = notes
         self.files = files  # an attachment's path, and where it lies on disk
         self.problems = problems
@@ -63,9 +61,7 @@ class Vault:
     @cached_property
     def note_folders(self) -> set[str]:
         """Those with a note at any depth, read or not."""
-        unread = (
-            one.file for one in self.problems if one.file.lower().endswith(".md") and "xcalidraw" not in one.cause
-        )
+        unread = (one.file for one in self.problems if NOTE_SUFFIX.search(one.file) and "xcalidraw" not in one.cause)
         return {folder for path in (*self.notes, *unread) for folder in ancestors(path.rpartition("/")[0])}
 
     @cached_property
@@ -113,44 +109,48 @@ class VaultReader:
 
         Before a long parse, `interim` is given the old notes less those that may have been taken back.
         """
-        problems: list[Problem] = []
-        found = dict(sorted(_walk(str(self.root), "", problems)))
-        files = {file: place for file, place in found.items() if not file.lower().endswith(".md")}
-        stamps = {file: _stamp(place) for file, place in found.items() if file not in files}
+        walk = Walk(self.root)
+        found, problems = dict(sorted(walk.files.items())), walk.problems
+        readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
+        files = {file: place for file, place in found.items() if file not in readings}
+        stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
         if interim and len(waiting) > LONG_PARSE_FILES:
             changed = ((self._entries[file].note, found.get(file)) for file in stale)
             withdrawn = {note.path for note, place in changed if note and not _same_privacy(note, place)}
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
-            self._vault = self._withholding(kept, files, self._vault.problems)
+            self._vault = self._withholding(kept, files, self._vault.problems, walk)
             interim(self._vault)
         for file in stale:
             del self._entries[file]
         self._unsaved |= stale
         for file in progress(waiting):
-            self._entries[file] = _read(file, found[file], stamps[file])
+            self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
         notes: dict[str, Note] = {}
-        for file, entry in sorted(self._entries.items()):
+        for file, entry in sorted(
+            self._entries.items(), key=lambda pair: (f"{stem(pair[0])}.md", len(pair[0]), pair[0])
+        ):
             if entry.note and entry.note.path not in notes:
                 notes[entry.note.path] = entry.note
             else:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
         problems.sort()
-        new, old = self._withholding(notes, files, problems), self._vault
-        if any(getattr(new, part) != getattr(old, part) for part in ("notes", "files", "problems", "withheld_files")):
+        new, old = self._withholding(notes, files, problems, walk), self._vault
+        if any(getattr(new, part) != getattr(old, part) for part in _COMPARED):
             self._vault = new
         return self._vault
 
-    def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem]) -> Vault:
-        unread = (problem.file[: -len(".md")] for problem in problems if problem.file.lower().endswith(".md"))
-        withholding = Withholding(notes, unread, generators_of(self.root, files), time.time())
+    def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem], walk: Walk) -> Vault:
+        unread = (stem(problem.file) for problem in problems if NOTE_SUFFIX.search(problem.file))
+        withholding = Withholding(notes, unread, generators_of(walk.configs), time.time())
         self.next_change = withholding.next_change
         for path, note in notes.items():
             if not note.meta.hidden_by and (reason := withholding.of_note(note)):
                 notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
-        return Vault(notes, files, problems, {file: why for file in files if (why := withholding.of_file(file))})
+        withheld = {file: why for file in files if (why := withholding.of_file(file))}
+        return Vault(notes, files, problems, withheld, Layout.of(walk.sites, (note.file for note in notes.values())))
 
     def save(self) -> None:
         with self._cache.transaction() as db:
@@ -159,28 +159,6 @@ class VaultReader:
             rows = ((file, msgspec.msgpack.encode(self._entries[file])) for file in kept)
             db.conn.executemany("INSERT INTO notes VALUES (?, ?)", rows)
         self._unsaved.clear()
-
-
-def _walk(folder: str, prefix: str, problems: list[Problem]) -> Iterator[tuple[str, str]]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(".")]
-    except OSError as error:
-        problems.append(Problem(prefix or folder, f"the folder cannot be read: {error.strerror}"))
-        return
-    for entry in entries:
-        name = prefix + unicodedata.normalize("NFC", entry.name)
-        if not name.isprintable() and re.search(r"[\x00-\x1f\ud800-\udfff]", name):
-            problems.append(Problem(ascii(name), "the name is not UTF-8 text"))
-        elif entry.is_symlink():
-            # Even one that stays inside could give a denied note a path that is allowed.
-            problems.append(Problem(name, "a symbolic link, which is not followed"))
-        elif entry.is_dir() and _OLD_VERSIONS.search(entry.path):
-            problems.append(Problem(name, "old versions that a note tool keeps, which are never read"))
-        elif entry.is_dir():
-            yield from _walk(entry.path, name + "/", problems)
-        elif entry.is_file():
-            yield name, entry.path
 
 
 def _stamp(place: str) -> str:
@@ -202,8 +180,8 @@ def _same_privacy(note: Note, place: str | None) -> bool:
     return same_keys and not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body))
 
 
-def _read(file: str, place: str, stamp: str) -> _Entry:
-    path = file[: -len(".md")]
+def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
+    path = stem(file)
     try:
         for pattern, cause in _SKIPPED.items():
             if pattern.search(path):
@@ -211,7 +189,7 @@ def _read(file: str, place: str, stamp: str) -> _Entry:
         with Path(place).open("rb") as stream:
             if os.fstat(stream.fileno()).st_size > MAX_NOTE_BYTES:
                 raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
-            return _Entry(stamp, parse_note(path, stream.read()))
+            return _Entry(stamp, parse_note(path, stream.read(), file.removeprefix(path), reading))
     except UnreadableError as error:
         return _Entry(stamp, problem=str(error))
     except OSError as error:

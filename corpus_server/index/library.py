@@ -75,7 +75,13 @@ class Library:
 
     def idle_denials(self, role: Role) -> list[str]:
         """Those that match nothing, which is how a misspelt one would leak."""
-        paths = [*self.vault.notes, *self.vault.files]
+        vault = self.vault
+        paths = [
+            *vault.notes,
+            *(note.file for note in vault.notes.values()),
+            *vault.files,
+            *(one.file for one in vault.problems),
+        ]
         return [pattern for pattern in role.deny if not any(map(compiled(pattern).covers, paths))]
 
     def require_effective(self, denials: tuple[str, ...]) -> None:

@@ -99,14 +99,16 @@ class Exposure:
 
     def _line_of(self, path: str, line: int) -> str:
         """A view's lines are not the file's."""
-        return f"{path}.md:{line}" if line and not self.everything.notes[path].parts else f"{path}.md"
+        note = self.everything.notes[path]
+        return f"{note.file}:{line}" if line and not note.parts else note.file
 
     def warnings(self) -> Iterator[Row]:
         role, seen = self.role, self.seen
         for pattern in self._library.idle_denials(role):
             yield Row(f'deny "{pattern}"', "matches nothing: is it misspelt?")
+        names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
         for pattern in role.allow:
-            if not any(map(compiled(pattern).covers, self.everything.notes)):
+            if not any(map(compiled(pattern).covers, names)):
                 yield Row(f'allow "{pattern}"', "matches nothing")
         for name in role.pinned:
             if not (seen.get(name) or seen.named(name)):
@@ -121,7 +123,7 @@ def line_of(note: Note, link: Link) -> int:
 
 def private_parts(everything: Collection) -> list[Row]:
     parts = ((note, part) for note in everything.notes.values() for part in note.parts)
-    return [Row(f"{note.path}.md:{part.line}", part.who_reads, note.path) for note, part in parts]
+    return [Row(f"{note.file}:{part.line}", part.who_reads, note.path) for note, part in parts]
 
 
 def hidden_by_marks(everything: Collection) -> list[Row]:

@@ -11,13 +11,13 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection, Folder
-from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.render import render_note
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
-from corpus_server.web.context import Web, excerpt, page_route, web_of
+from corpus_server.web.context import Web, excerpt, page_route, typeset, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
 
@@ -50,6 +50,7 @@ class Backlink(Struct, frozen=True):
 class Preview(Struct, frozen=True):
     title: str
     text: str
+    html: str
 
 
 def _page_cache(collection: Collection) -> LRUCache[str, bytes]:
@@ -103,7 +104,8 @@ def _meant(collection: Collection, section: str, path: str) -> Note | None:
     folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(section, ())
     by_path = (collection.page(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
     by_permalink = (collection.page_at(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
-    return next(filter(None, by_path), None) or next((n for n in by_permalink if n and n.meta.permalink), None)
+    by_permalink = (note for note in by_permalink if note and note.meta.permalink)
+    return next(filter(None, [*by_path, *by_permalink, *collection.addressed(path)]), None)
 
 
 @page_route("/{path:path}")
@@ -121,7 +123,8 @@ def preview(request: Request, url: str) -> Preview:
     note = web_of(request).visit(request).scope.collection.page_at(url)
     if not note:
         raise not_found()
-    return Preview(note.title, excerpt(note, 320))
+    text = excerpt(note, 320)
+    return Preview(note.title, text, str(typeset(text)))
 
 
 def page_number(request: Request) -> int:
@@ -178,7 +181,7 @@ def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
     section, rest = collection.sections.place(f"{folder}/_")
     top = ("Notes", "/wiki") if section == "wiki" else (section.capitalize(), f"/{section}")
     below = list(ancestors(folder))[folder.count("/") + 1 - rest.count("/") :] if folder else []
-    return [top, *((path.rpartition("/")[2], folder_url(path)) for path in below if path in collection.folders)]
+    return [top, *((last_name(path), folder_url(path)) for path in below if path in collection.folders)]
 
 
 def _backlink(source: Note, link: Link) -> Backlink:

@@ -7,7 +7,9 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.text import fold
+from corpus_server.corpus.typeset import with_formulas
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
@@ -103,7 +105,8 @@ def _find(
     query = found.query
 
     def marked(words: str, note: Note) -> str:
-        return _marked(words, query, finder.language(note))
+        html = with_formulas(words, lambda text: _marked(text, query, finder.language(note)))
+        return sanitise(html) if "$" in words else html
 
     hits = []
     for match in found.matches[:limit]:

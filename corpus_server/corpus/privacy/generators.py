@@ -1,10 +1,9 @@
 """What a site generator's or a note tool's own config keeps from being published."""
 
 import fnmatch
-import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -13,14 +12,14 @@ from msgspec import Struct
 from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
-from corpus_server.corpus.fields import Fields, Leaf, entries, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus import configs
+from corpus_server.corpus.configs import Config, leaves_of, text_of
+from corpus_server.corpus.fields import Fields, entries, fields_of
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
-FOLDERS_ABOVE = 3  # a site's notes may be as deep as src/content/blog
-MAX_CONFIG_BYTES = 1_000_000
 _STRING = r""""[^"\n]*"|'[^'\n]*'|`[^`]*`"""
 
 
@@ -37,63 +36,28 @@ class Rules(Struct, frozen=True):
 
 
 class Generator(Struct, frozen=True):
-    config: str  # its path from the notes folder
-    lead: str  # from the site's folder down to the notes folder, if that lies within it
-    within: str  # from the notes folder down to the site's, if that lies within it
+    config: Config
     rules: Rules
 
     def holds(self, file: str) -> bool:
-        return file.startswith(self.within)
+        return self.config.holds(file)
 
     def why_hidden(self, file: str) -> str:
-        own = fold(self.lead + file.removeprefix(self.within))
+        own = fold(self.config.own(file))
         found = (rule.what for rule in self.rules.hiding if self.holds(file) and rule.covers(own))
-        return next((f"{what} in {self.config}" for what in found), "")
+        return next((f"{what} in {self.config.shown}" for what in found), "")
 
 
-def generators_of(root: Path, files: Iterable[str]) -> list[Generator]:
-    """Those whose config lies in the notes folder, below it, or a little above."""
-    root = root.resolve()
-    sites = [root, *root.parents[:FOLDERS_ABOVE]]
-    sites += {
-        root / file.removesuffix(name)
-        for file in files
-        if file.endswith(_ENDINGS)
-        for name in _READERS
-        if file.endswith(f"/{name}")
-    }
-    return [_generator(root, site, name) for site in sites for name in _READERS if _is_config(site, name)]
+def generators_of(found: Iterable[Config]) -> list[Generator]:
+    return [Generator(config, _rules_in(config)) for config in found if config.name in _READERS]
 
 
-def _is_config(site: Path, name: str) -> bool:
-    """A bare `config.toml` could be any program's."""
-    return os.access(site / name, os.F_OK) and (not name.startswith("config.") or os.access(site / "content", os.F_OK))
-
-
-def _generator(root: Path, site: Path, name: str) -> Generator:
+def _rules_in(config: Config) -> Rules:
     try:
-        if (site / name).stat().st_size > MAX_CONFIG_BYTES:
-            raise UnreadableError(f"it passes the limit of {MAX_CONFIG_BYTES // 1_000_000} MB")
-        rules = _READERS[name](site / name)
+        return _READERS[config.name](config.file)
     except Exception as error:  # the parsers and the pattern libraries share no base class
         cause = str(error).replace("the front matter", "it")
-        rules = Rules([Rule(f"what to leave out cannot be read ({cause})", lambda path: True)])
-    lead, within = (_way(site, root), _way(root, site))
-    return Generator(os.path.relpath(site / name, root), lead, within, rules)
-
-
-def _way(outer: Path, inner: Path) -> str:
-    return f"{inner.relative_to(outer).as_posix()}/" if outer in inner.parents else ""
-
-
-def _text(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig")
-
-
-def _leaves(file: Path) -> list[Leaf]:
-    if file.suffix == ".json":
-        return json_leaves(_text(file))[0]
-    return toml_leaves(_text(file)) if file.suffix == ".toml" else yaml_leaves(_text(file))
+        return Rules([Rule(f"what to leave out cannot be read ({cause})", lambda path: True)])
 
 
 def _clean(pattern: str) -> str:
@@ -132,7 +96,7 @@ def _ignored(what: str, patterns: str, folder: str = "") -> Rule:
 
 def _ignore_files(config: Path, *names: str) -> list[Rule]:
     files = (config.with_name(name) for name in names)
-    return [_ignored(f"{file.name}, for the site", _text(file)) for file in files if file.is_file()]
+    return [_ignored(f"{file.name}, for the site", text_of(file)) for file in files if file.is_file()]
 
 
 def _underscored(but: Iterable[str] = ()) -> Rule:
@@ -149,7 +113,7 @@ def _is_on(fields: Fields, key: str) -> bool:
 
 def _jekyll(config: Path) -> Rules:
     """Hexo's config has the same name, and its `source` folder the same ways."""
-    leaves = _leaves(config)
+    leaves = leaves_of(config)
     fields = fields_of(leaves)
     source = _clean(next(iter(fields.get("source", ())), ""))
     excluded = (name.strip() for value in fields.get("exclude", ()) for name in value.split(",") if name.strip())
@@ -169,7 +133,7 @@ def _jekyll(config: Path) -> Rules:
 
 def _hugo(config: Path) -> Rules:
     """Zola's config has one of the same names."""
-    leaves = _leaves(config)
+    leaves = leaves_of(config)
     fields = fields_of(leaves)
     hiding = [_globbed("ignored_content", f"**/{pattern}") for pattern in fields.get("ignored_content", ())]
     hiding += (_matching("ignoreFiles", pattern, config.parent) for pattern in fields.get("ignorefiles", ()))
@@ -185,14 +149,14 @@ def _hugo(config: Path) -> Rules:
 
 
 def _logseq(config: Path) -> Rules:
-    code = re.sub(r'("(?:\\.|[^"\\])*")|;.*', lambda match: match[1] or "", _text(config))
+    code = re.sub(r'("(?:\\.|[^"\\])*")|;.*', lambda match: match[1] or "", text_of(config))
     lists = re.findall(r':hidden\s*\[((?:"(?:\\.|[^"\\])*"|[^\]"])*)', code)
     names = re.findall(r'"([^"]+)"', " ".join(lists))
     return Rules([_under(":hidden", f"{folder}{name.lstrip('/')}") for name in names for folder in ("", "pages/")])
 
 
 def _dendron(config: Path) -> Rules:
-    leaves = _leaves(config)
+    leaves = leaves_of(config)
     vaults = (vault for vault in entries(leaves, "vaults") if marks.withholds(vault))
     hiding = [_under("the private vault", path) for vault in vaults for path in vault.get("fspath", [""])]
     for path, value in leaves:
@@ -203,9 +167,9 @@ def _dendron(config: Path) -> Rules:
 
 def _quartz(config: Path) -> Rules:
     if config.suffix == ".yaml":
-        patterns, code = fields_of(_leaves(config)).get("configuration.ignorepatterns", []), ""
+        patterns, code = fields_of(leaves_of(config)).get("configuration.ignorepatterns", []), ""
     else:
-        code = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda match: match[1] or "", _text(config))
+        code = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda match: match[1] or "", text_of(config))
         lists = re.findall(rf"ignorePatterns:\s*\[((?:{_STRING}|[^\]])*)", code)
         patterns = [text[1:-1] for text in re.findall(_STRING, " ".join(lists))]
     hiding = [_globbed("ignorePatterns", pattern, "content/") for pattern in patterns]
@@ -213,20 +177,20 @@ def _quartz(config: Path) -> Rules:
 
 
 def _mkdocs(config: Path) -> Rules:
-    fields = fields_of(_leaves(config))
+    fields = fields_of(leaves_of(config))
     folder = _clean(next(iter(fields.get("docs_dir", ())), "docs"))
     keys = ("exclude_docs", "draft_docs")
     return Rules([_ignored(key, "\n".join(fields.get(key, ())), f"{folder}/".lstrip("/")) for key in keys])
 
 
 def _quarto(config: Path) -> Rules:
-    fields = fields_of(_leaves(config))
+    fields = fields_of(leaves_of(config))
     whole = [_under(f"`{mark}` for", "*")] if (mark := marks.withholds(fields)) else []
     return Rules([*whole, *(_under("drafts", path) for path in fields.get("website.drafts", ()))])
 
 
 def _obsidian_publish(config: Path) -> Rules:
-    return Rules([_under("the excluded folder", path) for path in fields_of(_leaves(config)).get("excluded", ())])
+    return Rules([_under("the excluded folder", path) for path in fields_of(leaves_of(config)).get("excluded", ())])
 
 
 def _eleventy(config: Path) -> Rules:
@@ -235,7 +199,7 @@ def _eleventy(config: Path) -> Rules:
         """By the data file that is named after it."""
         files = (config.parent / folder / f"{folder.rpartition('/')[2]}{end}" for end in (".json", ".11tydata.json"))
         try:
-            return any(marks.site_wide_mark(fields_of(_leaves(file))) for file in files if file.is_file())
+            return any(marks.site_wide_mark(fields_of(leaves_of(file))) for file in files if file.is_file())
         except (OSError, ValueError, UnreadableError):
             return True
 
@@ -249,20 +213,15 @@ def _leaves_out_underscored(config: Path) -> Rules:
     return Rules([_underscored()])
 
 
-def _named(stems: str, suffixes: str) -> Iterator[str]:
-    return (f"{stem}.{suffix}" for stem in stems.split() for suffix in suffixes.split())
-
-
 _READERS: dict[str, Callable[[Path], Rules]] = {
-    **dict.fromkeys(_named("_config", "yml yaml toml"), _jekyll),
-    **dict.fromkeys(_named("hugo config config/_default/hugo config/_default/config", "toml yaml yml json"), _hugo),
-    "logseq/config.edn": _logseq,
-    "dendron.yml": _dendron,
-    **dict.fromkeys(_named("quartz.config", "ts yaml"), _quartz),
-    **dict.fromkeys(_named("mkdocs", "yml yaml"), _mkdocs),
-    **dict.fromkeys(_named("_quarto _metadata", "yml"), _quarto),
-    ".obsidian/publish.json": _obsidian_publish,
-    **dict.fromkeys(_named(".eleventy eleventy.config", "js cjs mjs"), _eleventy),
-    **dict.fromkeys(_named("astro.config docusaurus.config", "js mjs ts"), _leaves_out_underscored),
+    **dict.fromkeys(configs.JEKYLL, _jekyll),
+    **dict.fromkeys(configs.HUGO, _hugo),
+    **dict.fromkeys(configs.LOGSEQ, _logseq),
+    **dict.fromkeys(configs.DENDRON, _dendron),
+    **dict.fromkeys(configs.QUARTZ, _quartz),
+    **dict.fromkeys(configs.MKDOCS, _mkdocs),
+    **dict.fromkeys(configs.QUARTO, _quarto),
+    **dict.fromkeys(configs.OBSIDIAN_PUBLISH, _obsidian_publish),
+    **dict.fromkeys(configs.ELEVENTY, _eleventy),
+    **dict.fromkeys((*configs.ASTRO, *configs.DOCUSAURUS), _leaves_out_underscored),
 }
-_ENDINGS = tuple(_READERS)

@@ -5,8 +5,9 @@ import re
 _SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide)"
 _ATTRIBUTE = r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')"""
 _HIDING_ATTRIBUTE = (
-    r"""hidden(?![\w-])|class\s*=\s*["']?(?:[\w -]{0,99} )?(?:hidden|d-none)(?: [\w -]{0,99})?["'>]"""
+    r"""hidden(?![\w-])|class(?:Name)?\s*=\s*["']?(?:[\w -]{0,99} )?(?:hidden|d-none)(?: [\w -]{0,99})?["'>]"""
     r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
+    r"""|style\s*=\s*\{\{[^<>]{0,300}?(?:display\s*:\s*["']none|visibility\s*:\s*["']hidden)"""
 )
 _VOID = ("img", "input", "br", "hr", "source", "embed", "link", "meta")
 
@@ -28,7 +29,7 @@ _FORMS = {
     ),
     "container": (r"^:::+ *(?:private|secret|confidential)\b", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
     "tag": (r"<(?P<tag_name>private|secret)>(?=(?s:.){0,20000}?</(?:private|secret)>)", r"</NAME>"),
-    "org": (r"#\+BEGIN_COMMENT", r"#\+END_COMMENT"),
+    "org": (rf"#\+BEGIN_(?P<org_name>{_SECRET})", r"#\+END_NAME"),
     "kramdown": (r"\{::comment\}", r"\{:/(?:comment)?\}"),
     "quarto": (r":::+ *\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
     "definition": (r"\[[^\]\n]{0,200}\]: *(?:#|<>)(?= |$)", r"(?: *\([^)]{0,2000}\))?.*$"),

@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
-from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.names import FOLDER_PAGE, ancestors
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.generators import Generator, cascade_rule
 from corpus_server.corpus.text import fold
 
 DRAFTS_FOLDER = "_drafts"
-_BUNDLE_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z-]{2,5})?")
 _SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
 _NOTE_SOURCE = re.compile(rf"(?i){_SOURCE}(?:[^\w/][^/]*)?$|\.(?:bak|orig|swp)$|~$")
 _MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
@@ -42,10 +41,10 @@ class Withholding:
             )
         if self._now >= closes:
             return f"it expired on {_spelled(closes)}" if closes else "its expiry date cannot be read"
-        strict = (one.config for one in self._generators if one.rules.needs_publish and one.holds(note.path))
+        strict = (one.config.shown for one in self._generators if one.rules.needs_publish and one.holds(note.path))
         if not (note.meta.publish or note.meta.roles) and (config := next(strict, "")):
             return f"{config} publishes only notes with `publish: true`"
-        return self._by_place(f"{note.path}.md")
+        return self._by_place(note.file)
 
     def of_file(self, file: str) -> str:
         return "it is a note's source or a backup" if self._is_source(file) else self._by_place(file)
@@ -62,7 +61,7 @@ class Withholding:
             return f"it is in {DRAFTS_FOLDER}"
         by_folder = (self._folders.get(above, "") for above in ("", *ancestors(folder)))
         handed_down = (
-            f"{rule.what} in {page.path}.md"
+            f"{rule.what} in {page.file}"
             for page, rule in self._cascades
             if file.startswith(f"{page.folder}/".lstrip("/")) and rule.covers(fold(file))
         )
@@ -78,7 +77,7 @@ class Withholding:
         for path in [*notes, *unread]:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
-            if (page := _BUNDLE_PAGE.fullmatch(name)) and folder.rpartition("/")[2] not in ("", "content"):
+            if (page := FOLDER_PAGE.fullmatch(name)) and folder.rpartition("/")[2] not in ("", "content"):
                 on_hugo = any(one.rules.is_hugo and one.holds(path) for one in self._generators)
                 if on_hugo or (note and not page[1]):
                     pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))

@@ -4,6 +4,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
+from corpus_server.corpus.syntax.angles import angles_plugin
 from corpus_server.corpus.syntax.blocks import blocks_plugin
 from corpus_server.corpus.syntax.comments import comments_plugin, cut_comments
 from corpus_server.corpus.syntax.marks import marks_plugin
@@ -22,6 +23,7 @@ _blocks = _base(html=False)
 markdown = (
     _base(html=True)
     .use(comments_plugin, _blocks)
+    .use(angles_plugin)
     .use(wikilinks_plugin)
     .use(maths_plugin)
     .use(marks_plugin)

@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from corpus_server.corpus.text import slug
 
 BLOCK_ID_PREFIX = "b-"
+HEADING_ID = "\ufdd8"  # a dialect puts it between a heading and the id that the owner gave it
 _CALLOUT = re.compile(r"\[!([\w-]{1,40})(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
 _BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})\Z")
 _TASK = re.compile(r"\[([ xX/>!?-])\]\s+")
@@ -67,6 +68,8 @@ def _block_ids(state: StateCore) -> None:
             previous = openings.pop()
         elif token.type != "inline":
             previous = token
+        elif HEADING_ID in token.content:
+            token.content, _, openings[-1].attrs["id"] = token.content.partition(HEADING_ID)
         elif "^" in token.content and (match := _BLOCK_ID.search(token.content)):
             token.content = token.content[: match.start()]
             owner = openings[-1]

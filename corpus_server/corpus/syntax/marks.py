@@ -6,7 +6,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
-_TAG = re.compile(r"(?<![^\s(（，、。])#((?=[\w/-]*[^\W\d])\w[\w/-]{0,100})")
+_EMOJI = "\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
+_IN_A_TAG = rf"[\w/{_EMOJI}\ufe0f\u200d-]"
+_TAG = re.compile(rf"(?<![^\s(（，、。])#((?={_IN_A_TAG}*(?:[^\W\d]|[{_EMOJI}]))[\w{_EMOJI}]{_IN_A_TAG}{{0,100}})")
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])((?:[^=]|=(?!=)){1,2000}?)(?<=\S)==")
 
 

@@ -6,10 +6,12 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
+from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import Link
 
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]{1,100}\]){1,500})\]\]")
 SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x(\d{1,4}))?\s*$")
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _PIPE = "\ufdd0"  # a noncharacter, which Unicode keeps for such inner use
 
 
@@ -19,11 +21,18 @@ def read_wikilink(match: re.Match[str]) -> Link:
     return Link(target.strip(), fragment.rstrip(), embed=bool(match[1]), label=label.strip())
 
 
+def is_block_reference(link: Link) -> bool:
+    """By an id that no other block has, in whichever note."""
+    return not link.target and bool(re.fullmatch(rf"\^{UUID}", link.fragment))
+
+
 def own_words(link: Link) -> str:
     """What a link shows. It never depends on the target, so a hidden note reads as a missing one."""
     if label := SIZE.sub("", link.label) if link.embed else link.label:
         return label
-    name = re.sub(r"(?i)\.md$", "", link.target.rstrip("/").rpartition("/")[2])
+    if is_block_reference(link):
+        return ""
+    name = stem(link.target.rstrip("/").rpartition("/")[2])
     if name and re.match(r" |\d+$", link.fragment):  # as in "C# tips" or "Issue #12"
         return f"{name}#{link.fragment}"
     headings = [part.strip() for part in link.fragment.split("#") if not part.startswith("^")]

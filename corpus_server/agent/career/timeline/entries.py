@@ -42,7 +42,7 @@ def timeline_of(scope: Scope) -> Timeline:
 def _timelines(collection: Collection) -> Callable[[str, str], Timeline]:
     @cache
     def timeline(owner: str, home: str) -> Timeline:
-        own = [note for note in collection.notes.values() if _is_by(note, owner)]
+        own = [note for note in collection.notes.values() if note.meta.is_by(owner)]
         cvs = [note for note in own if _is_named(note, "cv_names", owner)]
         pages = [
             note for note in own if note not in cvs and (note.path == home or _is_named(note, "personal_pages", owner))
@@ -57,10 +57,6 @@ def _timelines(collection: Collection) -> Callable[[str, str], Timeline]:
     return timeline
 
 
-def _is_by(note: Note, owner: str) -> bool:
-    return fold(note.meta.author) in (fold(owner), "me") if note.meta.author else not note.meta.source
-
-
 def _is_named(note: Note, kind: str, owner: str) -> bool:
     """ "Alice's CV", "CV template" and "people/alice/cv" are not the owner's."""
     allowed = WORDS[kind] | WORDS["cv_name_fillers"] | {*words_of(owner), "s"}
@@ -70,7 +66,11 @@ def _is_named(note: Note, kind: str, owner: str) -> bool:
 
     if any(map(says_so, note.meta.aliases)):
         return True
-    is_nested = "/" in note.folder and not allowed.issuperset(words_of(note.folder.rpartition("/")[2]))
+    is_nested = (
+        "/" in note.folder
+        and not note.meta.addresses
+        and not allowed.issuperset(words_of(note.folder.rpartition("/")[2]))
+    )
     # A CV is often titled with a name, so the file's name counts unless that name is known to be another's.
     is_anothers = bool(owner) and not allowed.issuperset(words_of(note.title)[:1])
     return not is_nested and (says_so(note.title) or (says_so(note.name) and not is_anothers))

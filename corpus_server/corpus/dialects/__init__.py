@@ -1,0 +1,117 @@
+"""Other tools' notes, read where they lie. Each module turns one tool's conventions into ours."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from corpus_server.corpus.configs import Config
+from corpus_server.corpus.dialects.astro import Astro, Quartz, ReactSite
+from corpus_server.corpus.dialects.base import PLAIN, Dialect, SiteDialect
+from corpus_server.corpus.dialects.dendron import Dendron
+from corpus_server.corpus.dialects.hugo import Hugo
+from corpus_server.corpus.dialects.jekyll import Jekyll
+from corpus_server.corpus.dialects.logseq import Logseq
+from corpus_server.corpus.dialects.markup import address
+from corpus_server.corpus.dialects.mdx import Mdx
+from corpus_server.corpus.dialects.notion import Notion
+from corpus_server.corpus.fields import Leaf
+from corpus_server.corpus.names import NOTION_ID, stem
+from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.syntax.shield import Shield
+
+_SITES = (Hugo, Jekyll, Astro, ReactSite, Quartz, Logseq, Dendron)
+_MDX, _NOTION = Mdx(), Notion()
+
+
+def sites_of(configs: Iterable[Config]) -> list[SiteDialect]:
+    """A tool's first config counts."""
+    found: dict[tuple[Path, str], SiteDialect] = {}
+    for config in configs:
+        for site in (kind(config) for kind in _SITES if config.name in kind.configs):
+            found.setdefault((config.site, site.name), site)
+    return list(found.values())
+
+
+def sites_by_sign(root: Path) -> list[SiteDialect]:
+    return [kind(Config.at(root, root, kind.sign)) for kind in _SITES if kind.sign and (root / kind.sign).exists()]
+
+
+class Reading(Struct, frozen=True):
+    """How one file is read."""
+
+    dialects: tuple[Dialect, ...] = (PLAIN,)
+    outside: str = ""  # the tool in whose site it lies, if that makes no page of it
+
+    @classmethod
+    def of(cls, file: str, sites: Sequence[SiteDialect]) -> "Reading":
+        """By the innermost site that has it for a page."""
+        own: list[Dialect] = [_MDX] * file.lower().endswith(".mdx") + [_NOTION] * bool(NOTION_ID.search(stem(file)))
+        holding = sorted(
+            (site for site in sites if site.config.holds(file)), key=lambda site: -len(site.config.site.parts)
+        )
+        if site := next((site for site in holding if site.page(file) is not None), None):
+            return cls((*own, site))
+        return cls(tuple(own) or (PLAIN,), next((site.name for site in holding if site.is_whole_site), ""))
+
+    @property
+    def key(self) -> str:
+        return " ".join([self.outside, *(dialect.key for dialect in self.dialects)])
+
+    @property
+    def is_plain(self) -> bool:
+        return self.dialects == (PLAIN,)
+
+    def properties(self, body: str) -> list[Leaf]:
+        return [leaf for dialect in self.dialects for leaf in dialect.properties(body)]
+
+    def describe(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
+        # What askme writes says who reads it, and is read wherever it lies.
+        if self.outside and not (meta.publish or meta.roles or meta.hidden_by):
+            raise UnreadableError(
+                f"it is outside the folders that {self.outside} makes pages of, and has no `publish` or `roles`"
+            )
+        for dialect in self.dialects:
+            meta = dialect.describe(file, meta, has_front_matter=has_front_matter)
+            meta = replace(meta, warnings=meta.warnings + dialect.warnings(body))
+        # Among plain notes, a venue may be that of a dinner.
+        return replace(meta, venue="") if self.is_plain and not meta.paper else meta
+
+    def rewrite(self, body: str, meta: FrontMatter) -> str:
+        for dialect in () if self.is_plain else self.dialects:
+            shield = Shield()
+            body = shield.release(dialect.rewrite(body, meta, shield))
+        paper = f"[Paper]({address(meta.paper)})" if meta.paper else ""
+        return "\n\n".join(filter(None, [body, meta.venue and f"Venue: {meta.venue}", paper]))
+
+
+class Layout(Struct, frozen=True):
+    """What the tools that were found say about the site as a whole."""
+
+    tools: tuple[str, ...] = ()  # for the owner
+    contents: tuple[str, ...] = ()  # the folders in which those of the `writings` and `output` settings may lie
+    writings: tuple[str, ...] = ()
+    owner: str = ""
+    publishers: tuple[tuple[str, str], ...] = ()  # a tool, and a folder that it makes a public site of
+
+    @classmethod
+    def of(cls, sites: Sequence[SiteDialect], files: Iterable[str]) -> "Layout":
+        return cls(
+            (*(f"{site.name} ({site.config.shown})" for site in sites), *dict.fromkeys(_without_config(files))),
+            tuple(dict.fromkeys(folder for site in sites for folder in site.folders(("",)))),
+            tuple(folder for site in sites for folder in site.folders(site.posts)),
+            next((site.owner for site in sites if site.owner and not site.config.within), ""),
+            tuple((site.name, folder) for site in sites if site.publishes for folder in _published(site)),
+        )
+
+    def publisher_of(self, path: str) -> str:
+        return next((tool for tool, folder in self.publishers if path.startswith(folder)), "")
+
+
+def _published(site: SiteDialect) -> Iterable[str]:
+    return [""] if site.config.lead and site.page("") is not None else site.folders(("",))
+
+
+def _without_config(files: Iterable[str]) -> Iterator[str]:
+    return (dialect.name for file in files for dialect in Reading.of(file, ()).dialects if dialect.name)

@@ -1,0 +1,64 @@
+"""Astro, and the other site builders of JavaScript. Their `.mdx` files are read as anywhere else."""
+
+import re
+
+from msgspec.structs import replace
+
+from corpus_server.corpus import configs
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import SiteDialect
+from corpus_server.corpus.dialects.mdx import with_directives
+from corpus_server.corpus.names import FOLDER_PAGE, stem
+from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.syntax.shield import CODE, Shield
+
+
+class Astro(SiteDialect):
+    name = "Astro"
+    configs = configs.ASTRO
+    sign = "src/content"
+    machinery = ("dist", "build", "out", "vendor")
+
+    @property
+    def posts(self) -> tuple[str, ...]:
+        return ("post", "articles", "_posts")
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        return ("src/content/", "src/data/", "src/pages/", "src/", "content/")
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        folder, _, name = stem(self.page(file) or "").rpartition("/")
+        is_index = bool(FOLDER_PAGE.fullmatch(name)) or name == "page"
+        slug = folder.rpartition("/")[2] if is_index else name
+        title = meta.title or (slug if is_index else "")
+        return replace(meta, title=title, addresses=(*meta.addresses, slug), home=is_index and not folder)
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        body = markup.with_heading_ids(with_directives(shield.hold_all(CODE, body)))
+        return re.sub(r"(?<=\]\()[@~]/", "/", body)  # the usual names for src/
+
+
+class ReactSite(Astro):
+    name = "Next.js, Gatsby or Docusaurus"
+    configs = (*configs.REACT, *configs.DOCUSAURUS)
+    sign = ""
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        return (*super().content, "src/app/", "app/", "pages/", "data/", "docs/", "blog/", "posts/", "_posts/")
+
+
+class Quartz(SiteDialect):
+    """Its notes are Obsidian's."""
+
+    name = "Quartz"
+    configs = configs.QUARTZ
+    machinery = ("quartz", "public")
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        return ("content/",)
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        return replace(meta, home=self.page(file) == "index.md")

@@ -1,0 +1,118 @@
+"""What a dialect says about its tool. The defaults are those of plain Obsidian notes."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from corpus_server.corpus.configs import Config, leaves_of
+from corpus_server.corpus.fields import Fields, Leaf, fields_of
+from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.syntax.shield import Shield
+
+
+class Dialect:
+    """Turns a tool's conventions into ours. It runs no template, and has no say in what is private."""
+
+    name = ""
+
+    def properties(self, body: str) -> list[Leaf]:
+        """Front matter that is written in the tool's own way."""
+        return []
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        """With the title and the addresses that the tool would give it. It raises if the tool makes no page of it."""
+        return meta
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        """With as many lines as before, where it can."""
+        return body
+
+    def warnings(self, body: str) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def key(self) -> str:
+        """A file is read again when this changes."""
+        return self.name
+
+
+PLAIN = Dialect()
+
+
+class SiteDialect(Dialect):
+    """One that a config file chooses."""
+
+    configs: tuple[str, ...] = ()
+    sign = ""  # a path that only this tool has, for a site with no config
+    machinery: tuple[str, ...] = ()  # folders of the site that hold none of the owner's writing
+    publishes = True  # it makes a public site of its own
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    @cached_property
+    def fields(self) -> Fields:
+        with suppress(OSError, ValueError, UnreadableError):  # then all is hidden, and `check` says why
+            if self.config.file.suffix in (".toml", ".yml", ".yaml", ".json"):
+                return fields_of(leaves_of(self.config.file))
+        return {}
+
+    def setting(self, *keys: str) -> str:
+        return next((value for key in keys for value in self.fields.get(key, ()) if value), "")
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        """The folders that hold pages, from the site's own. Each ends in a slash, unless it is that one."""
+        return ("",)
+
+    @property
+    def posts(self) -> tuple[str, ...]:
+        """Folders in each content folder, besides those that the `writings` setting names."""
+        return ()
+
+    @property
+    def owner(self) -> str:
+        return ""
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.name} {self.config.lead} {self.config.within} {self.content}"
+
+    @cached_property
+    def is_whole_site(self) -> bool:
+        """An owner who names a folder inside the site has chosen its notes already."""
+        has_content = any((self.config.site / folder).is_dir() for folder in self.content)
+        return has_content and not self.config.lead and self.config.name != self.sign
+
+    def page(self, file: str) -> str | None:
+        """A file's path from the content folder that holds it."""
+        own = self.config.own(file)
+        folders = sorted(self.content, key=len, reverse=True) if self.config.holds(file) else ()
+        return next((own.removeprefix(folder) for folder in folders if own.startswith(folder)), None)
+
+    def is_machinery(self, folder: str) -> bool:
+        holds_pages = any(content.startswith(f"{self.config.own(folder)}/") for content in self.content)
+        is_own = self.is_whole_site and self.config.holds(folder)
+        return is_own and self.config.own(folder) in self.machinery and not holds_pages
+
+    def folders(self, names: tuple[str, ...]) -> Iterator[str]:
+        """Those of these names in each content folder, from the notes folder."""
+        config = self.config
+        paths = (content + name for content in self.content for name in names)
+        return (config.within + path.removeprefix(config.lead) for path in paths if path.startswith(config.lead))
+
+
+_REPOSITORY_FILE = re.compile(
+    r"(?i)(?:read.?me|licen[cs]e|copying|changelog|contributing|code.of.conduct|security|todo|tasks?|agents|claude)"
+    r"(?:[._-][a-z-]{2,5})?\.\w+"
+)
+
+
+def is_repository_file(path: str) -> bool:
+    return bool(_REPOSITORY_FILE.fullmatch(posixpath.basename(path)))
+
+
+def as_folder(path: str) -> str:
+    return f"{posixpath.normpath(f'/{path}/')}/".lstrip("/")

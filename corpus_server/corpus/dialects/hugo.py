@@ -1,0 +1,77 @@
+"""Hugo: pages under `content/`, bundles and shortcodes."""
+
+import re
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from corpus_server.corpus import configs
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import SiteDialect, as_folder
+from corpus_server.corpus.names import FOLDER_PAGE, stem
+from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.syntax.shield import CODE, Shield
+
+_ESCAPED = re.compile(r"\{\{([<%])/\*(.{0,5000}?)\*/([>%])\}\}", re.S)
+_SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]*)(.{0,5000}?)/?[>%]\}\}", re.S)
+_LANGUAGE = re.compile(r"\.[a-z]{2}(?:-[a-z]{2,4})?$")
+
+
+def _paired(names: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?s)\{{\{{[<%]\s*({names})(?![\w.-])([^}}]{{0,2000}}?)[>%]\}}\}}(.{{0,50000}}?)\{{\{{[<%]\s*/\s*\1\s*[>%]\}}\}}"
+    )
+
+
+_CODE, _QUOTE, _TEMPLATE = _paired("highlight|code|mermaid"), _paired(markup.QUOTING), _paired(r"[\w-]+\.inline")
+
+
+class Hugo(SiteDialect):
+    name = "Hugo"
+    configs = configs.HUGO
+    sign = "content/_index.md"
+    machinery = ("themes", "archetypes", "layouts", "public", "resources", "_vendor", "vendor")
+
+    @cached_property
+    def content(self) -> tuple[str, ...]:
+        keys = (key for key in self.fields if re.fullmatch(r"(?:languages\.[^.]+\.)?contentdir", key))
+        mounts = zip(*(self.fields.get(f"module.mounts.{end}", ()) for end in ("source", "target")), strict=False)
+        named = [*map(self.setting, keys), *(source for source, target in mounts if target.startswith("content"))]
+        return tuple(map(as_folder, named + ([] if self.setting("contentdir") else ["content"])))
+
+    @property
+    def posts(self) -> tuple[str, ...]:
+        return (*self.fields.get("params.mainsections", ()), "post", "articles")
+
+    @property
+    def owner(self) -> str:
+        return self.setting("params.author.name", "author.name", "params.author", "author")
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        folder, _, name = stem(self.page(file) or "").rpartition("/")
+        is_index = bool(FOLDER_PAGE.fullmatch(name))
+        slug = folder.rpartition("/")[2] if is_index else _LANGUAGE.sub("", name)
+        is_default = name.partition(".")[2] in ("", self.setting("defaultcontentlanguage") or "en")
+        return replace(meta, addresses=(*meta.addresses, slug), home=is_index and is_default and not folder)
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        body = _ESCAPED.sub(lambda tag: shield.hold("{{" + "".join(tag.groups()) + "}}"), body)
+        body = shield.hold_all(CODE, body)
+        body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag), tag[3])), body)
+        body = _TEMPLATE.sub(lambda tag: markup.blank(tag[0]), body)
+        body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
+        return _SHORTCODE.sub(lambda tag: _shortcode(tag) + markup.blank(tag[0]), markup.with_heading_ids(body))
+
+
+def _language(tag: re.Match[str]) -> str:
+    given = markup.arguments(tag[2])
+    return "mermaid" if tag[1] == "mermaid" else given.get("0") or given.get("language", "")
+
+
+def _shortcode(tag: re.Match[str]) -> str:
+    is_closing, name, given = tag[1], tag[2], markup.arguments(tag[3])
+    if name in ("ref", "relref"):
+        target = given.get("path") or given.get("0", "")
+        is_in_a_link = tag.string[: tag.start()].rstrip(" ").endswith(("(", "]:", '="'))
+        return markup.address(target) if is_in_a_link else f"[[{target}]]"
+    return "" if is_closing else markup.stand_in(name, given) or given.get("summary") or given.get("title", "")

@@ -1,0 +1,124 @@
+"""Jekyll, and Hexo, which has the same config file: dated posts, Liquid and kramdown."""
+
+import re
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from corpus_server.corpus import configs
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import SiteDialect, as_folder, is_repository_file
+from corpus_server.corpus.names import stem
+from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.syntax.shield import CODE, MATHS, Shield
+
+_POST = re.compile(r"\d{2,4}-\d\d?-\d\d?-(.+)")
+_TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")
+_OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
+_CONTENTS = re.compile(r"(?m)^(?:[*-]|1\.) .*\n\{: ?toc[^}]*\}")
+_ATTRIBUTES = re.compile(r"\{:[^{}\n]{0,300}\}")
+_CONTROLS = ("if", "unless", "case", "for", "tablerow")
+
+
+def _paired(names: str) -> re.Pattern[str]:
+    return re.compile(rf"(?s)\{{%-?\s*({names})\b([^%]{{0,500}}?)-?%\}}(.{{0,50000}}?)\{{%-?\s*end\1\s*-?%\}}")
+
+
+_RAW, _CODE, _QUOTE, _CAPTURE = map(_paired, ("raw", "highlight|codeblock", markup.QUOTING, "capture"))
+
+
+class Jekyll(SiteDialect):
+    name = "Jekyll"
+    configs = configs.JEKYLL
+    sign = "_posts"
+    machinery = ("_site", "_includes", "_layouts", "_sass", "_plugins", "vendor", "themes", "scaffolds", ".deploy_git")
+
+    @property
+    def posts(self) -> tuple[str, ...]:
+        return ("_posts",)
+
+    @cached_property
+    def content(self) -> tuple[str, ...]:
+        source = as_folder(self.setting("source", "source_dir"))
+        return (source, as_folder(source + self.setting("collections_dir")))
+
+    @property
+    def owner(self) -> str:
+        return self.setting("author.name", "social.name") or (
+            "" if "author.email" in self.fields else self.setting("author")
+        )
+
+    @cached_property
+    def _is_strict(self) -> bool:
+        """GitHub makes a page of any Markdown file, but Jekyll itself does not."""
+        is_lenient = "source_dir" in self.fields or "jekyll-optional-front-matter" in self.fields.get("plugins", ())
+        has_parts = any((self.config.site / name).exists() for name in ("Gemfile", "_layouts", "_posts"))
+        return self.is_whole_site and has_parts and not is_lenient
+
+    @cached_property
+    def key(self) -> str:
+        return f"{super().key} {self._is_strict}"
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        *folders, name = stem(self.page(file) or "").split("/")
+        post = _POST.fullmatch(name) if "_posts" in folders else None
+        if not (post or has_front_matter or "_drafts" in folders) and (self._is_strict or is_repository_file(file)):
+            raise UnreadableError("it has no front matter, so Jekyll makes no page of it")
+        if "_posts" in folders and not post and self._is_strict:
+            raise UnreadableError("its name does not begin with a date, so Jekyll makes no post of it")
+        slug = post[1] if post else name
+        title = meta.title or (" ".join(word.capitalize() for word in slug.split("-")) if post else "")
+        is_home = meta.home or (not folders and name == "index" and not meta.permalink)
+        return replace(meta, title=title, addresses=(*meta.addresses, slug), home=is_home)
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        body = _RAW.sub(lambda tag: markup.gone("") + shield.hold(tag[3]) + markup.gone(""), body)
+        body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag[2]), tag[3])), body)
+        body = _without_controls(shield.hold_all(CODE, body))
+        body = _CAPTURE.sub(lambda tag: tag[0] if _is_shown(tag[2].strip(), body) else markup.blank(tag[0]), body)
+        body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
+        body = _OUTPUT.sub(lambda tag: _output(tag[1], meta) + markup.blank(tag[0]), shield.hold_all(MATHS, body))
+        body = _TAG.sub(lambda tag: _tag(tag[1], tag[2].strip()) + markup.blank(tag[0]), body)
+        body = _CONTENTS.sub(lambda found: markup.blank(found[0]), markup.with_heading_ids(body))
+        return re.sub(r"(?m)\\\\ *$", r"\\", _ATTRIBUTES.sub("", body))
+
+    def warnings(self, body: str) -> tuple[str, ...]:
+        tags = _TAG.findall(re.sub(CODE, "", _RAW.sub("", body), flags=re.M)) if "{%" in body else ()
+        has_controls = any(name in _CONTROLS for name, _ in tags)
+        return ("no template is run, so what stands in its `if` and `for` blocks is left out",) * has_controls
+
+
+def _language(given: str) -> str:
+    return next(iter(re.findall(r"lang:(\S+)", given) or given.split()), "")
+
+
+def _is_shown(variable: str, body: str) -> bool:
+    return any(output.partition("|")[0].strip() == variable for output in _OUTPUT.findall(body))
+
+
+def _without_controls(body: str) -> str:
+    """Whether a condition holds is not known here, and its text may be untrue or meant to stay hidden."""
+    kept, depth, start = [], 0, 0
+    for tag in _TAG.finditer(body):
+        if tag[1] in _CONTROLS:
+            if not depth:
+                kept.append(body[start : tag.start()])
+                start = tag.start()
+            depth += 1
+        elif depth and tag[1].removeprefix("end") in _CONTROLS and not (depth := depth - 1):
+            kept.append(markup.blank(body[start : tag.end()]))
+            start = tag.end()
+    return "".join(kept) + ("" if depth else body[start:])
+
+
+def _output(expression: str, meta: FrontMatter) -> str:
+    value = expression.partition("|")[0].strip()
+    if value[:1] in ("'", '"'):
+        return value[1:-1]
+    return {"page.title": meta.title, "page.description": meta.description}.get(value, "")
+
+
+def _tag(name: str, given: str) -> str:
+    if name in ("post_url", "link"):
+        return markup.address(given if name == "post_url" or "//" in given else f"/{given}")
+    return "" if name == "assign" else markup.stand_in(name, markup.arguments(given))

@@ -1,0 +1,134 @@
+"""Logseq: outlines, with properties, block references and macros."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from corpus_server.corpus import configs
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import SiteDialect, is_repository_file
+from corpus_server.corpus.fields import Leaf
+from corpus_server.corpus.names import stem
+from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.syntax.shield import CODE, GONE, MATHS, Shield
+from corpus_server.corpus.syntax.wikilinks import UUID
+from corpus_server.corpus.text import fold
+
+_PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?: (.*))?$")
+_PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*[\w.?-]+::(?: .*)?(?:\n|\Z))+")
+_BOOKKEEPING = re.compile(
+    r"id|collapsed|heading|icon|filters|public|background.color|(?:created|updated|last.modified).at|todo|doing|done|now|later"
+    r"|template(?:-.*)?|(?:logseq\.|card-|query-|hl-|ls-).*"
+)
+_TIMES = re.compile(r"(?m)^[ \t]*(?::LOGBOOK:(?s:.{0,50000}?):END:|(?:SCHEDULED|DEADLINE): <.*)$")
+_BOX = re.compile(r"(?is)#\+BEGIN_(\w+)([^\n]*)(.{0,50000}?)#\+END_\1")
+_TASK = re.compile(
+    r"(?m)^([ \t]*- )(TODO|DOING|NOW|LATER|WAIT(?:ING)?|IN-PROGRESS|DONE|CANCELL?ED) +(?:\[#[ABC]\] +)?(.*)"
+)
+_MACRO = re.compile(r"\{\{\{?([\w-]+) ?(.{0,2000}?)\}\}\}?")
+_REFERENCE = re.compile(rf"(?:\[([^\]\n]+)\]\()?\(\(({UUID})\)\)(?(1)\))")
+_LABELLED_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\[\[([^\]\n]+)\]\]\)")
+_DECORATION = re.compile(
+    r"(?m)(?<=\))\{:[^{}\n]*\}|(?<![^\s-])\[:(?:div|span|img|iframe|a|p|h\d)\b.*\]|^[ \t]*-[ \t]*$"
+)
+
+
+class Logseq(SiteDialect):
+    name = "Logseq"
+    configs = configs.LOGSEQ
+    machinery = ("logseq",)
+    publishes = False
+
+    @cached_property
+    def _home(self) -> str:
+        with suppress(OSError, ValueError, UnreadableError):
+            if found := re.search(
+                r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', configs.text_of(self.config.file)
+            ):
+                return fold(found[1])
+        return ""
+
+    @cached_property
+    def key(self) -> str:
+        return f"{super().key} {self._home}"
+
+    def properties(self, body: str) -> list[Leaf]:
+        """Those that would open the page to more readers are not taken."""
+        opening = _PAGE_PROPERTIES.match(body)
+        pairs = ((fold(key), value) for _, key, value in _PROPERTY.findall(opening[0] if opening else ""))
+        return [
+            ((key, str(place)), item.strip())
+            for key, value in pairs
+            if key not in ("role", "roles", "publish", "dg-publish")
+            for place, item in enumerate(re.split(r",(?![^\[]*\]\])", value) if key in ("alias", "tags") else [value])
+        ]
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        if self.is_whole_site and "/" not in self.config.own(file) and is_repository_file(file):
+            raise UnreadableError("the repository's own file, not a page of Logseq's")
+        name = unquote(stem(file).rpartition("/")[2].replace("___", "/"))
+        with suppress(ValueError):
+            day = datetime.strptime(name, "%Y_%m_%d")
+            ending = "th" if day.day in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+            name = f"{day:%b} {day.day}{ending}, {day.year}"
+        title = meta.title or name
+        return replace(meta, title=title, home=fold(title) == self._home)
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        if opening := _PAGE_PROPERTIES.match(body):
+            body = markup.blank(opening[0]) + body[opening.end() :]
+        body = shield.hold_all(f"{CODE}|{MATHS}", body)
+        body = _BOX.sub(lambda box: _box(box, shield), body)
+        body = _TIMES.sub(lambda found: markup.gone(found[0]), body)
+        body = _MACRO.sub(_macro, _TASK.sub(_task, body))
+        body = _REFERENCE.sub(lambda found: f"[[#^{found[2]}|{found[1] or ''}]]", body)
+        body = _LABELLED_LINK.sub(r"[[\2|\1]]", body).replace("#[[", "[[")
+        body = _DECORATION.sub("", re.sub(r"\^\^(.+?)\^\^", r"==\1==", body))
+        return "\n".join(_outline(body.split("\n")))
+
+
+def _box(box: re.Match[str], shield: Shield) -> str:
+    kind = box[1].lower()
+    if kind in ("src", "example", "export"):
+        return shield.hold(markup.fenced(box[2].strip(), box[3]))
+    return markup.gone(box[0]) if kind == "query" else markup.callout(kind, box[3])
+
+
+def _task(task: re.Match[str]) -> str:
+    if task[2].startswith("CANCEL"):
+        return f"{task[1]}~~{task[3].strip()}~~"
+    return f"{task[1]}[{'x' if task[2] == 'DONE' else ' '}] {task[3]}"
+
+
+def _macro(macro: re.Match[str]) -> str:
+    name, given = macro[1], macro[2].strip()
+    if name == "embed":
+        return f"!{given}"
+    return given if name == "cloze" or given.startswith("https://") else ""
+
+
+def _outline(lines: list[str]) -> list[str]:
+    """A block's id goes to the end of its text, and its other bookkeeping goes."""
+    last_text, under_a_heading = 0, False
+    for at, line in enumerate(lines):
+        if line[:1].strip():
+            under_a_heading = line.startswith("#")
+        elif under_a_heading:  # Logseq gives a heading no dash, so what is under it would be code
+            line = lines[at] = line.removeprefix("\t")
+        if not (found := _PROPERTY.match(line)):
+            last_text = at if line.strip(f" \t{GONE}") else last_text
+        elif not _BOOKKEEPING.fullmatch(found[2]):
+            lines[at] = f"{found[1]}{found[2]}: {found[3] or ''}"
+        else:
+            lines[at] = found[1] if "-" in found[1] else markup.gone("")
+            if (
+                found[2] == "id"
+                and re.fullmatch(UUID, (found[3] or "").strip())
+                and not Shield.is_code(lines[last_text])
+            ):
+                lines[last_text] += f" ^{found[3].strip()}"
+    return lines

@@ -1,0 +1,69 @@
+"""What several tools' tags have in common, in our Markdown."""
+
+import re
+import textwrap
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from corpus_server.corpus.syntax.blocks import HEADING_ID
+from corpus_server.corpus.syntax.shield import GONE
+
+_ARGUMENT = re.compile(r"""(?:([\w:-]+)\s*=\s*)?(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\s"'=]+))""")
+_HEADING_ATTRIBUTES = re.compile(r"(?m)^([ \t>]*#{1,6} .*?) *\\?\{:? ?(?:#([\w:.-]+)|\.)[^{}\n]*\} *$")
+_PLAYERS = {"youtube": "https://www.youtube.com/watch?v=", "vimeo": "https://vimeo.com/"}
+_IMAGE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif)(?:[#?]\S*)?$")
+QUOTING = r"[\w-]*(?:[Qq]uote|[Tt]estimonial|[Ee]pigraph)[\w-]*"  # a tag whose text is someone else's
+
+
+def arguments(text: str) -> dict[str, str]:
+    """One with no name is under its place, from "0"."""
+    found = enumerate(_ARGUMENT.findall(text))
+    return {name.lower() or str(place): "".join(value).replace('\\"', '"') for place, (name, *value) in found}
+
+
+def blank(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+def gone(text: str) -> str:
+    """A line that is left empty goes too, so that it parts no list or paragraph."""
+    return GONE + f"\n{GONE}" * text.count("\n")
+
+
+def address(text: str) -> str:
+    return quote(text.strip(), safe="/:#?&=%@~+,;")
+
+
+def stand_in(name: str, given: Mapping[str, str]) -> str:
+    """For a tag that shows an image, a player or a link. Nothing for any other."""
+    words = re.sub(r"[\[\]\n]", " ", given.get("alt") or given.get("title") or given.get("text", ""))
+    if name.lower() in _PLAYERS and (video := given.get("id") or given.get("0")):
+        return f"<{address(video if '//' in video else _PLAYERS[name.lower()] + video)}>"
+    image = next(filter(_IMAGE_FILE.search, given.values()), "")
+    if source := given.get("src") or image:
+        return f"![{words}]({address(source)}) {given.get('caption') or given.get('title', '')}".strip()
+    link = given.get("href") or given.get("url") or given.get("link", "")
+    return f"[{words or link}]({address(link)})" if link else ""
+
+
+def callout(kind: str, inner: str, title: str = "") -> str:
+    """In place of two tags and the text between them."""
+    first, *rest = inner.split("\n")
+    if first.strip() or not rest:
+        return f"\n\n> [!{kind}] {title}\n" + "".join(f"> {line.strip()}\n" for line in (first, *rest)) + "\n"
+    margin = rest.pop() if not rest[-1].strip() else ""
+    lines = textwrap.dedent("\n".join(rest)).split("\n")
+    return f"> [!{kind}] {title}\n" + "".join(f"{margin}> {line}\n" for line in lines)
+
+
+def fenced(language: str, code: str) -> str:
+    bar = "`" * (max(map(len, re.findall("`+", code)), default=2) + 1)
+    if "\n" not in code:
+        return f"{bar} {code} {bar}"
+    margin = code.rpartition("\n")[2]
+    opening, closing = "" if code.lstrip(" ").startswith("\n") else "\n", "\n" if margin.strip() else ""
+    return f"{bar.ljust(3, '`')}{language}{opening}{code}{closing}{bar.ljust(3, '`')}"
+
+
+def with_heading_ids(body: str) -> str:
+    return _HEADING_ATTRIBUTES.sub(lambda line: line[1] + (HEADING_ID + line[2] if line[2] else ""), body)

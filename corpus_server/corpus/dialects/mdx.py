@@ -1,0 +1,90 @@
+"""MDX: imports, exports and expressions are dropped, and a component's text is kept."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import Dialect
+from corpus_server.corpus.fields import Leaf
+from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.syntax.shield import CODE, FENCE, MATHS, Shield
+
+MAX_NESTING = 20
+_SCRIPT = re.compile(r"(?:import|export)\b[\s{*'\"]")
+_IMPORT = re.compile(r"""import\s+(\w+)\s+from\s+["'](?:[@~]/)?([^"'\n]+)""")
+_EXPORTED = re.compile(r"""\b(title|description|date|draft|private|hidden)["']?\s*[:=]\s*(?:(true)|(["'`])(.*?)\3)""")
+_FRONT_MATTER = re.compile(r"export const (?:meta\w*|front[mM]atter|article|post|draft|private|hidden|title)\b")
+_EXPRESSION = re.compile(r"(=?)\{([^{}]*)\}")
+_LITERAL = re.compile(r"""\s*(["'`])((?:(?!\1).)*)\1\s*""", re.S)
+_NAME = r"[A-Z][\w.]*|div|section|Fragment"
+_GIVEN = r"""((?:\s(?:[^<>"']|"[^"]*"|'[^']*'){0,2000}?)?)"""
+_INNERMOST = re.compile(rf"(?s)<({_NAME}){_GIVEN}(?<!/)>((?:(?!<(?:{_NAME})\b).){{0,50000}}?)</\1\s*>")
+_ALONE = re.compile(rf"<({_NAME}){_GIVEN}/>")
+_LEFT_OVER = re.compile(rf"</?>|</(?:{_NAME})\s*>")
+_DIRECTIVE = re.compile(r"(?ms)^(:{3,}) ?([a-z]+)(?:\[([^\n]*)\]| ([^\n{]*))?[^\n]*(\n.{0,50000}?^)\1 *$")
+
+
+class Mdx(Dialect):
+    name = "MDX"
+
+    def properties(self, body: str) -> list[Leaf]:
+        paragraphs = _paragraphs(re.sub(FENCE, "", body, flags=re.M))
+        scripts = (text for text, is_script in paragraphs if is_script and _FRONT_MATTER.search(text))
+        return [((key,), flag or text) for key, flag, _, text in _EXPORTED.findall("".join(scripts))]
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        paragraphs = list(_paragraphs(shield.hold_all(FENCE, body)))
+        imports = dict(_IMPORT.findall("".join(text for text, is_script in paragraphs if is_script)))
+        body = "".join(markup.blank(text) if is_script else text for text, is_script in paragraphs)
+        body = shield.hold_all(rf"{CODE}|{MATHS}|\\[{{}}<]", markup.with_heading_ids(body))
+        body = with_directives(body)
+        for _ in range(MAX_NESTING):
+            body, count = _EXPRESSION.subn(lambda found: _value(found, imports), body)
+            if not count:
+                break
+        body = _ALONE.sub(lambda tag: markup.stand_in(tag[1], markup.arguments(tag[2])) + markup.blank(tag[0]), body)
+        for _ in range(MAX_NESTING):
+            body, count = _INNERMOST.subn(_component, body)
+            if not count:
+                return _LEFT_OVER.sub("", body)
+        raise UnreadableError(f"its components nest past the limit of {MAX_NESTING} levels")
+
+
+def with_directives(body: str) -> str:
+    """`:::note` and its like are callouts."""
+    return _DIRECTIVE.sub(lambda box: markup.callout(box[2], box[5], box[3] or box[4] or ""), body)
+
+
+def _paragraphs(body: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is script, which goes on until its brackets are closed."""
+    depth = 0
+    for text in re.split(r"(?<=\n\n)", body):
+        is_script = depth > 0 or bool(_SCRIPT.match(text.lstrip("\n")))
+        if is_script:
+            depth += len(re.findall(r"[{(\[]", text)) - len(re.findall(r"[})\]]", text))
+        yield text, is_script
+
+
+def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
+    """Only a string is worth anything here, or in an attribute the name of an imported file."""
+    is_attribute, code = expression[1], expression[2]
+    literal = _LITERAL.fullmatch(code)
+    text = " ".join(literal[2].split("\n")) if literal else ""
+    if is_attribute:
+        text = '="' + (text or imports.get(code.strip().removesuffix(".src"), "")).replace('"', "'") + '"'
+    return text + markup.blank(code)
+
+
+def _component(tag: re.Match[str]) -> str:
+    name, given, inner = tag[1], markup.arguments(tag[2]), tag[3]
+    if re.fullmatch(markup.QUOTING, name):
+        return markup.blank(tag[2]) + markup.callout("quote", inner)
+    if "\n" not in inner:
+        link = given.get("href") or given.get("to")
+        return (f"[{inner}]({markup.address(link)})" if link else inner) + markup.blank(tag[2])
+    first, _, rest = inner.partition("\n")
+    margin = rest.rpartition("\n")[2] if not rest.rpartition("\n")[2].strip() else ""
+    title = given.get("title") or given.get("label", "")
+    # MDX has no indented code.
+    return f"{markup.blank(tag[2])}{title} {first}".rstrip(" ") + "\n" + textwrap.indent(textwrap.dedent(rest), margin)

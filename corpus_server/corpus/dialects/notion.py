@@ -1,0 +1,26 @@
+"""Notion's export. It has no config, but each page has an id in its name."""
+
+import re
+
+from msgspec.structs import replace
+
+from corpus_server.corpus.dialects import markup
+from corpus_server.corpus.dialects.base import Dialect
+from corpus_server.corpus.names import last_name, stem
+from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.syntax.shield import CODE, Shield
+
+ID_LENGTH = 32
+_ASIDE = re.compile(r"(?s)<aside>((?:(?!<aside>).){0,50000}?)</aside>")
+_PAGE_ADDRESS = re.compile(r"(?<=\]\()https://(?:www\.)?notion\.so/[^\s)]*?([0-9a-f]{32})[^\s)]*")
+
+
+class Notion(Dialect):
+    name = "Notion"
+
+    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        return replace(meta, aliases=(*meta.aliases, last_name(stem(file))), addresses=(stem(file)[-ID_LENGTH:],))
+
+    def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        body = _PAGE_ADDRESS.sub(r"/\1", shield.hold_all(CODE, body))
+        return _ASIDE.sub(lambda aside: markup.callout("note", aside[1]), body)

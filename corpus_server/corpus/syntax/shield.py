@@ -1,0 +1,36 @@
+"""Keeps code and mathematics out of the way while the text around them is rewritten."""
+
+import re
+
+FENCE = (
+    r"(?m:^(?P<margin>[ \t>]*(?:[-*+] +)?))(?P<bar>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:\n[ \t>]*(?P=bar)[`~]*[ \t]*$|\Z)"
+)
+CODE = rf"{FENCE}|(?<![`\\])(?P<ticks>`{{1,9}})(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)"
+MATHS = r"\$\$(?s:.{1,10000}?)\$\$|\$(?=[^\s{])[^$\n]{1,1000}(?<=\S)\$(?![\d{])"
+RESERVED = re.compile("[\ufdd0-\ufdef]")  # Unicode keeps these for a program's own use, so no note needs them
+GONE = "\ufdd7"  # a line with nothing else on it is taken out
+_HELD = re.compile("\ufdd5(\\d+)\ufdd6")
+
+
+class Shield:
+    def __init__(self) -> None:
+        self._held: list[str] = []
+
+    def hold(self, text: str) -> str:
+        """Each line gets its own stand-in and keeps its margin, so that the block can be indented or quoted."""
+        return re.sub(r"[^\s>].*", self._stand_in, text)
+
+    def hold_all(self, pattern: str, source: str) -> str:
+        return re.sub(pattern, lambda found: self.hold(found[0]), source, flags=re.M)
+
+    def release(self, text: str) -> str:
+        return _HELD.sub(lambda found: self.release(self._held[int(found[1])]), text)
+
+    @staticmethod
+    def is_code(line: str) -> bool:
+        """It is held whole."""
+        return bool(_HELD.fullmatch(line.strip()))
+
+    def _stand_in(self, line: re.Match[str]) -> str:
+        self._held.append(line[0])
+        return f"\ufdd5{len(self._held) - 1}\ufdd6"

@@ -1,0 +1,19 @@
+"""TOML as people save it."""
+
+import re
+import tomllib
+import unicodedata
+from typing import Any
+
+
+def load_toml(text: str) -> dict[str, Any]:
+    """An error names a character that only looks like a space or a quotation mark."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+), column (\d+)", str(error))
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        if found.isascii():
+            raise ValueError(str(error)) from error
+        name = f"{unicodedata.name(found, 'control character').lower()} (U+{ord(found):04X})"
+        raise ValueError(f"{error}: there is a {name} there; type a plain character in its place") from error

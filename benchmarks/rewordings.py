@@ -59,9 +59,13 @@ async def main(arguments):
         cases = [json.loads(line) for line in (folder / "rewordings.jsonl").read_text().splitlines()]
         with tempfile.TemporaryDirectory() as scratch:
             notes = shutil.copytree(folder / "notes", Path(scratch) / "notes")
-            paths = [write_note(notes, "answers", case["question"], case["answer"], ["public"]) for case in cases]
             with open_to_all(notes, search="sqlite") as settings:
                 async with open_site(settings) as site:
+                    paths = [
+                        write_note(site.library, "answers", one["question"], one["answer"], ["public"]) for one in cases
+                    ]
+                    site.library.refresh()
+                    await site.meaning.catch_up()
                     print(folder.name, flush=True)
                     if arguments.fit:
                         gathered += examples(site, cases)

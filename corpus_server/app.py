@@ -6,6 +6,7 @@ import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
@@ -15,6 +16,8 @@ from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
 from corpus_server.index.meili.supervisor import HOW_TO_GET
+from corpus_server.owner.first_steps import is_unopened
+from corpus_server.owner.sign_ins import LIFETIMES
 from corpus_server.settings import Settings
 from corpus_server.site import Site, open_site
 from corpus_server.web import create_app
@@ -22,11 +25,11 @@ from corpus_server.web import create_app
 log = logging.getLogger(__name__)
 
 
-async def serve(settings: Settings) -> None:
+async def serve(settings: Settings, settings_file: Path | None = None) -> None:
     with _bound(settings) as listener, _only_server(settings):
         settings = replace(settings, port=listener.getsockname()[1])
         async with open_site(settings, watch=True) as site:
-            server = uvicorn.Server(configure(site))
+            server = uvicorn.Server(configure(site, settings_file))
             listener.listen(server.config.backlog)
             _announce(site)
             # The notes live long, and a turn makes many short-lived objects: collecting seldom is much faster.
@@ -38,9 +41,9 @@ async def serve(settings: Settings) -> None:
             await server.serve([listener])
 
 
-def configure(site: Site) -> uvicorn.Config:
+def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
     return uvicorn.Config(
-        create_app(site),
+        create_app(site, settings_file),
         log_config=None,
         access_log=False,  # it would hold invite tokens and visitors' addresses
         server_header=False,
@@ -98,3 +101,8 @@ def _announce(site: Site) -> None:
     log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)
     address = replace(site.settings, public_url="").site_url
     log.info("Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), address)
+    if is_unopened(site.library) and not site.sign_ins.has_been_used():
+        link = f"{site.settings.site_url}/admin/login?token={site.sign_ins.issue('link')[1]}"
+        log.info(
+            "To set the site up, open this link. It works once, within %d minutes: %s", LIFETIMES["link"] // 60, link
+        )

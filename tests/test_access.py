@@ -47,7 +47,13 @@ def test_globs_as_people_write_them(pattern, path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('denny = ["a"]', "unknown key `denny`"), ("allow = [", "public.toml"), ('deny = "a"', "deny"), ('deny\xa0= ["a"]', "no-break space")]
+    ("text", "cause"),
+    [
+        ('denny = ["a"]', "unknown key `denny`"),
+        ("allow = [", "public.toml"),
+        ('deny = "a"', "deny"),
+        ('deny\xa0= ["a"]', "no-break space"),
+    ],
 )
 def test_a_broken_role_file_is_named_and_sees_nothing(tmp_path, text, cause):
     (tmp_path / "public.toml").write_text(text)

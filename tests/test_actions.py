@@ -138,7 +138,9 @@ def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(
     lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:a", "DTSTART;TZID=Europe/Stockholm:20260105T093000"]
     lines += ["DTEND;TZID=Europe/Stockholm:20260105T094500", "RRULE:FREQ=WEEKLY", "END:VEVENT", "BEGIN:VEVENT", "UID:b"]
     lines += ["DTSTART;VALUE=DATE:20260406", "END:VEVENT", "END:VCALENDAR"]
-    write(tmp_path, {"busy.ics": "\ufeff" + "\r\n".join(lines), "spaced.ics": " \r\n".join(lines), "bad.ics": "nonsense"})
+    write(
+        tmp_path, {"busy.ics": "\ufeff" + "\r\n".join(lines), "spaced.ics": " \r\n".join(lines), "bad.ics": "nonsense"}
+    )
     free_busy = "BEGIN:VFREEBUSY\nFREEBUSY:20260323T080000Z/PT30M,20260330T070000Z/20260330T080000Z\nEND:VFREEBUSY"
     write(tmp_path, {"periods.ics": f"BEGIN:VCALENDAR\n{free_busy}\nEND:VCALENDAR"})
 

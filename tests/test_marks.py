@@ -115,11 +115,17 @@ def test_what_only_looks_like_one_does_not(public_of, text):
         ({"_config.yml": "---\nexclude: [a]\ndefaults: [{scope: {path: ''}, values: {share: false}}]\n---\n"}, "a/x"),
         ({".eleventy.js": "", ".eleventyignore": "ideas/"}, "ideas/x"),
         ({"astro.config.mjs": ""}, "src/_x"),
+        ({"hugo.toml": "", "content/kite/index.md": "Kite."}, "content/kite/notes/x"),
+        ({"_config.yml": ""}, "#x"),
         ({"a/_metadata.yml": "draft: true"}, "a/x"),
     ],
 )
 def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others, hidden):
-    files = {f"{hidden}.md": "---\ntitle: X\n---\nText.", "open.md": "---\npublish: true\n---\n![[pic.png]]", "pic.png": "x"}
+    files = {
+        f"{hidden}.md": "---\ntitle: X\n---\nText.",
+        "open.md": "---\npublish: true\n---\n![[pic.png]]",
+        "pic.png": "x",
+    }
     public = public_of(others | files)
     assert (hidden in public.pages, "open" in public.pages, list(public.files)) == (False, True, ["pic.png"])
 

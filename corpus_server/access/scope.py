@@ -41,6 +41,7 @@ class Identity(Struct, frozen=True):
     home: str = ""
     sections: Sections = Sections()
     answers: str = "answers"  # the folder of written answers
+    tagline: str = ""
 
 
 class Scope(Struct, frozen=True):
@@ -63,6 +64,10 @@ class Scope(Struct, frozen=True):
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
         return self.site.name or (title if fold(title) not in _NO_NAMES else "")
+
+    @property
+    def tagline(self) -> str:
+        return self.site.tagline or (self.home.meta.description if self.home else "")
 
     def speaker_of(self, note: Note) -> str:
         """Whose words a clipping holds. Empty for the owner's own."""

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from corpus_server.cli import ask, check, data, doctor, init, invite, owner, serve, setup
+from corpus_server.cli import ask, check, data, doctor, importing, init, invite, owner, serve, setup
 from corpus_server.errors import AskmeError
 
 
@@ -18,6 +18,7 @@ def askme() -> None:
 for command in (
     *(serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup, doctor.doctor),
     *(owner.login, owner.token, owner.gaps, owner.inbox, owner.mcp, data.backup, data.restore, data.export),
+    importing.import_files,
 ):
     askme.add_command(command)
 

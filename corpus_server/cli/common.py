@@ -73,9 +73,9 @@ def moment(timestamp: float | None) -> str:
     return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}" if timestamp else "never"
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", *, err: bool = False) -> None:
     """Without control characters, with which a note or a visitor could steer the terminal."""
-    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text))
+    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text), err=err)
 
 
 def say_json(value: object) -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from corpus_server.bundled import ROOT
-from corpus_server.cli.common import say
+from corpus_server.cli import importing
+from corpus_server.cli.common import open_library, say
 from corpus_server.corpus.walk import tools_in
 from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
-from corpus_server.settings import SETTINGS_FILE
+from corpus_server.settings import SETTINGS_FILE, Settings, load_settings
 
 _ROLE = """\
 # {about}
@@ -49,35 +50,62 @@ _ROLES = (
     "--notes",
     metavar="VAULT",
     type=click.Path(path_type=Path),
-    help="An existing vault, served where it lies.",
+    help="An existing vault, blog or graph, served where it lies.",
 )
 @click.option("--roles", metavar="DIR", type=click.Path(path_type=Path), help="Where to write the role files.")
 @click.option("--data", metavar="DIR", type=click.Path(path_type=Path), help="Where to keep stored data.")
-def init(folder: Path | None, site: Path | None, notes: Path | None, roles: Path | None, data: Path | None) -> None:
-    """Make a site: the sample, or one for your own vault with nothing public yet."""
+@click.option(
+    "--from",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A CV, a web page or a feed to import. It can be given several times.",
+)
+def init(
+    folder: Path | None,
+    site: Path | None,
+    notes: Path | None,
+    roles: Path | None,
+    data: Path | None,
+    files: tuple[Path, ...],
+) -> None:
+    """Make a site: the sample, or one for your own notes or CV with nothing public yet."""
     if not (folder := folder or site):
         raise click.UsageError("Name the site's folder: askme init DIR")
-    if notes and not notes.is_dir():
-        raise AskmeError(f"There is no notes folder at {notes}.")
-    if notes and folder.resolve().is_relative_to(notes.resolve()):
-        raise AskmeError(f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it.")
     role_folder = roles or folder / "roles"
-    for taken in (folder / SETTINGS_FILE, role_folder, *([] if notes else [folder / "notes"])):
-        if taken.exists():
-            raise AskmeError(f"{taken} already exists, and nothing is overwritten. Choose another folder.")
+    _require_room(folder, notes, role_folder)
+    found = [(file, importing.read(file, Settings())) for file in files]  # first, so that a bad file leaves no site
     folder.mkdir(parents=True, exist_ok=True)
     chosen = {"notes": notes, "roles": roles, "data": data}
     places = "".join(f"{name} = {to_json(str(path.resolve()))}\n" for name, path in chosen.items() if path)
     (folder / SETTINGS_FILE).write_text(places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8")
-    if notes:
-        role_folder.mkdir(parents=True)
-        for role in _ROLES:
-            (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
-        if tools := tools_in(notes):
-            say(f"Found {', '.join(tools)}.")
-        say(f"Made a site for {notes}. Its roles allow nothing yet: list folders in {role_folder / 'public.toml'}.")
-    else:
+    if not (notes or files):
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
-        say("Made the sample site. Its owner is fictional.")
-    say(f"Next, in {folder}, run `askme check` and `askme serve`.")
+        return say(
+            f"Made the sample site. Its owner is fictional.\nNext, in {folder}, run `askme check` and `askme serve`."
+        )
+    role_folder.mkdir(parents=True)
+    for role in _ROLES:
+        (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
+    if not notes:
+        (folder / "notes").mkdir()
+    elif tools := tools_in(notes):
+        say(f"Found {', '.join(tools)}.")
+    if found:
+        with open_library(settings := load_settings({}, {}, folder)) as library:
+            for file, contents in found:
+                importing.write(library, settings, file, contents)
+    say(f"Made a site for {notes or files[0].name}. Its roles, in {role_folder}, allow nothing yet.")
+    return say(f"Next, in {folder}, run `askme serve`, and open the link that it prints to choose who reads what.")
+
+
+def _require_room(folder: Path, notes: Path | None, role_folder: Path) -> None:
+    if notes and not notes.is_dir():
+        raise AskmeError(f"There is no notes folder at {notes}. For one file, such as a CV, use --from.")
+    if notes and folder.resolve().is_relative_to(notes.resolve()):
+        raise AskmeError(f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it.")
+    for taken in (folder / SETTINGS_FILE, role_folder, *([] if notes else [folder / "notes"])):
+        if taken.exists():
+            raise AskmeError(f"{taken} already exists, and nothing is overwritten. Choose another folder.")

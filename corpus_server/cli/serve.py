@@ -1,7 +1,7 @@
 import click
 
 from corpus_server.cli.common import run, search_flag, with_settings
-from corpus_server.settings import Settings
+from corpus_server.settings import SETTINGS_FILE, Settings
 
 
 @click.command()
@@ -15,4 +15,4 @@ def serve(settings: Settings) -> None:
     from corpus_server.inference import memory
 
     memory.share_between_threads()
-    run(app.serve(settings))
+    run(app.serve(settings, click.get_current_context().params["site"].absolute() / SETTINGS_FILE))

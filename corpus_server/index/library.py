@@ -36,9 +36,8 @@ class Library:
     def __init__(self, settings: Settings, index_path: Path) -> None:
         self.notes_folder = Path(settings.notes).absolute()
         self._index_path = index_path
-        self._site = Identity(
-            settings.name, settings.home, Sections(settings.writings, settings.output), settings.answers.strip("/")
-        )
+        sections = Sections(settings.writings, settings.output)
+        self._site = Identity(settings.name, settings.home, sections, settings.answers.strip("/"), settings.tagline)
         self._role_files = RoleFiles(Path(settings.roles).absolute())
         if errors := self.roles.errors:
             raise AskmeError(errors[0])
@@ -72,6 +71,11 @@ class Library:
                 self._wall = Wall(self._wall.vault, roles, self._site)
             wall = self._wall
         return wall.scope(audience)
+
+    def introduce(self, name: str, tagline: str) -> None:
+        with self._swapping:
+            self._site = msgspec.structs.replace(self._site, name=name, tagline=tagline)
+            self._wall = Wall(self._wall.vault, self.roles, self._site)
 
     def idle_denials(self, role: Role) -> list[str]:
         """Those that match nothing, which is how a misspelt one would leak."""

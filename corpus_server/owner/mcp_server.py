@@ -53,7 +53,7 @@ def for_owner(
 ) -> Server[Any]:
     def add_draft(draft: AddDraft, author: str) -> str:
         try:
-            path = write_note(site.library.notes_folder, site.settings.answers, draft.title, draft.text, roles=())
+            path = write_note(site.library, site.settings.answers, draft.title, draft.text, roles=())
         except AskmeError as error:
             raise ToolError("invalid", str(error)) from error
         site.sign_ins.record(author, f"added the draft {path}")

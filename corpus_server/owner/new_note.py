@@ -1,8 +1,8 @@
-"""The one way that askme writes into the notes folder: a new note, at the owner's request."""
+"""A new note, written at the owner's request."""
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -11,13 +11,14 @@ import yaml
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
 
 MAX_NAME_BYTES = 150
 _writing = threading.Lock()
 
 
 def write_note(
-    notes: Path,
+    library: Library,
     folder: str,
     title: str,
     text: str,
@@ -26,20 +27,28 @@ def write_note(
     *,
     copied_from: str = "",
 ) -> str:
-    """The new note's path. With no roles it is a draft. No file is ever overwritten, and none is written twice."""
+    """One that the owner typed or chose today."""
     title = " ".join(title.split())
     if not title or not text.strip():
         raise AskmeError("A note needs a title and some text.")
     if text.lstrip().startswith("---"):
         raise AskmeError("Leave the front matter out of the text: askme writes it.")
-    given = {"title": title, "date": date.today(), "aliases": list(aliases), "copied_from": copied_from}
-    fields = {key: value for key, value in given.items() if value} | _seen_by(roles)
-    body = "\n".join(text.strip().splitlines())
-    content = f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)}---\n\n{body}\n"
-    target = notes / folder
-    if not target.resolve().is_relative_to(notes.resolve()):
+    fields = {"title": title, "date": date.today(), "aliases": list(aliases), "copied_from": copied_from}
+    return write_file(library, folder, title, fields, text, roles)
+
+
+def write_file(
+    library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
+) -> str:
+    """The new note's path. With no roles it is a draft. No file is ever overwritten, and none is written twice."""
+    notes = library.notes_folder.resolve()
+    target = (notes / folder).resolve()
+    if not target.is_relative_to(notes) or any(part.startswith(".") for part in target.relative_to(notes).parts):
         raise AskmeError(f"The folder for new notes, {folder}, lies outside the notes.")
-    name = " ".join(re.findall(r"[\w'-]+", title)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
+    keys = yaml.safe_dump({key: value for key, value in fields.items() if value}, allow_unicode=True, sort_keys=False)
+    readers = readers_keys(library, f"{target.relative_to(notes).as_posix()}/", roles)
+    content = "\n".join(["---", keys + readers + "---", "", *text.strip().splitlines(), ""])
+    name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
     try:
         with _writing:
             return _write_once(target, name, content.encode()).relative_to(notes).as_posix().removesuffix(".md")
@@ -47,10 +56,14 @@ def write_note(
         raise AskmeError(f"Cannot write a note in {target}: {error.strerror}.") from error
 
 
-def _seen_by(roles: Sequence[str]) -> dict[str, object]:
+def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
+    """Lines of front matter. A site generator knows no roles, so it is told in its own way to leave the note out."""
     if PUBLIC in roles:
-        return {"publish": True}
-    return {"roles": list(roles)} if roles else {"draft": True}
+        return "publish: true\n"
+    keys: dict[str, object] = {"roles": list(roles)} if roles else {"draft": True}
+    if library.vault.layout.publisher_of(path):
+        keys["published"] = False
+    return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
 def _write_once(folder: Path, name: str, content: bytes) -> Path:

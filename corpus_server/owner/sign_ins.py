@@ -12,6 +12,7 @@ from corpus_server.database import Database
 Kind = Literal["link", "sign-in", "token"]
 LIFETIMES: dict[Kind, int] = {"link": 15 * 60, "sign-in": 14 * 86_400, "token": 365 * 86_400}
 COMMAND_LINE = "the command line"
+SIGNED_IN = "signed in"
 
 migrations = sqlite_utils.Migrations("owner")
 
@@ -64,8 +65,11 @@ class SignIns:
                 return None
             self.revoke(link.id)
             credential_id, token = self.issue("sign-in", label)
-            self.record(f"sign-in {credential_id}", "signed in")
+            self.record(f"sign-in {credential_id}", SIGNED_IN)
         return token
+
+    def has_been_used(self) -> bool:
+        return bool(self._state.rows("SELECT 1 FROM changes WHERE what = ? LIMIT 1", SIGNED_IN))
 
     def find(self, kind: Kind, token: str) -> Credential | None:
         sql = "SELECT * FROM credentials WHERE token_hash = ? AND kind = ? AND expires > ?"

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from corpus_server.access.scope import OWNER
-from corpus_server.corpus.importing import IMPORTABLE
 from corpus_server.index.library import Library
 from corpus_server.owner.exposure import Row
+from corpus_server.owner.importing.document import IMPORTABLE
 
 
 def skipped(library: Library) -> Iterator[Row]:

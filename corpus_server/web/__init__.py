@@ -1,5 +1,7 @@
 """Routes and guards. They hold no rules of their own: what may be seen comes from a Scope."""
 
+from pathlib import Path
+
 from litestar import Litestar
 from litestar.datastructures import State
 from litestar.openapi import OpenAPIConfig
@@ -28,8 +30,8 @@ _MODULES = (actions, assets, chat, console, feeds, graph, invites, mcp, notes, p
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]
 
 
-def create_app(site: Site) -> Litestar:
-    web = Web(site)
+def create_app(site: Site, settings_file: Path | None = None) -> Litestar:
+    web = Web(site, settings_file)
     app = Litestar(
         ROUTES,
         state=State({"web": web}, deep_copy=False),

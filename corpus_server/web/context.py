@@ -47,8 +47,9 @@ class ChatSetup(Struct, frozen=True):
 
 
 class Web:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, settings_file: Path | None) -> None:
         self.site = site
+        self.settings_file = settings_file
         self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
         self._limits = RateLimits(enabled=site.settings.rate_limit == "on")
         self.templates = jinja2.Environment(
@@ -100,13 +101,13 @@ class Web:
         )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:
-        scope, settings = visit.scope, self.site.settings
+        scope = visit.scope
         return self.templates.get_template(template).render(
             visit=visit,
             notes=scope.collection,
             sections=scope.collection.derive(by_section),
             name=scope.owner_name or "Ask me",
-            tagline=settings.tagline or (scope.home.meta.description if scope.home else ""),
+            tagline=scope.tagline,
             chat=self.chat_setup(visit),
             **values,
         )

@@ -31,7 +31,7 @@ def not_found() -> Problem:
 
 
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
-    problem = _as_problem(error)
+    problem = _as_problem(error, request)
     headers = {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
     headers |= {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
     headers |= (error.headers or {}) if isinstance(error, HTTPException) else {}
@@ -44,7 +44,7 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     return response
 
 
-def _as_problem(error: Exception) -> Problem:
+def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
     match error:
         case Problem():
             return error
@@ -57,7 +57,8 @@ def _as_problem(error: Exception) -> Problem:
         case HTTPException(status_code=404):
             return not_found()
         case HTTPException(status_code=413):
-            return Problem(413, f"The request passes the limit of {MAX_BODY_BYTES // 1000} kB.")
+            limit = request.route_handler.resolve_request_max_body_size() or MAX_BODY_BYTES
+            return Problem(413, f"The request passes the limit of {limit // 1000:,} kB.")
         case HTTPException() if error.status_code < 500:
             return Problem(error.status_code, error.detail)
         case UnicodeError() | RecursionError():

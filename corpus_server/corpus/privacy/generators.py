@@ -99,11 +99,11 @@ def _ignore_files(config: Path, *names: str) -> list[Rule]:
     return [_ignored(f"{file.name}, for the site", text_of(file)) for file in files if file.is_file()]
 
 
-def _underscored(but: Iterable[str] = ()) -> Rule:
+def _underscored(but: Iterable[str] = (), signs: str = "_") -> Rule:
     kept = set(but)
     return Rule(
-        "a name that starts with `_`, for the site",
-        lambda path: any(part[0] == "_" and part not in kept for part in path.split("/")),
+        f"a name that starts with `{'` or `'.join(signs)}`, for the site",
+        lambda path: any(part[0] in signs and part not in kept for part in path.split("/")),
     )
 
 
@@ -128,7 +128,7 @@ def _jekyll(config: Path) -> Rules:
     ]
     included = (part for name in fields.get("include", ()) for part in _clean(name).split("/"))
     shown = ["_posts", *source.split("/"), *included, *(f"_{name}" for name in output)]
-    return Rules([*hiding, _underscored(shown)], hides_future=not _is_on(fields, "future"))
+    return Rules([*hiding, _underscored(shown, "_#~")], hides_future=not _is_on(fields, "future"))
 
 
 def _hugo(config: Path) -> Rules:

@@ -25,6 +25,11 @@ class Withholding:
         self._generators = generators
         self._now = now
         self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
+        self._bundles = {
+            note.folder
+            for note in notes.values()
+            if note.name.partition(".")[0] == "index" and not note.meta.home and self._is_on_hugo(note.path)
+        }
         self._folders = dict(self._hidden_folders(notes, unread))
         self.next_change = min(
             (at for note in notes.values() for at in self._window(note) if at > now), default=math.inf
@@ -44,7 +49,15 @@ class Withholding:
         strict = (one.config.shown for one in self._generators if one.rules.needs_publish and one.holds(note.path))
         if not (note.meta.publish or note.meta.roles) and (config := next(strict, "")):
             return f"{config} publishes only notes with `publish: true`"
+        if bundle := self._bundle_of(note):
+            return f"it lies in the bundle {bundle}, where Hugo makes a page only of the index"
         return self._by_place(note.file)
+
+    def _bundle_of(self, note: Note) -> str:
+        folders = (folder for folder in ancestors(note.folder) if folder in self._bundles)
+        bundle = next(folders, "")
+        is_index = note.folder == bundle and FOLDER_PAGE.fullmatch(note.name)
+        return "" if is_index or note.meta.publish or note.meta.roles else bundle
 
     def of_file(self, file: str) -> str:
         return "it is a note's source or a backup" if self._is_source(file) else self._by_place(file)
@@ -67,6 +80,9 @@ class Withholding:
         )
         return next(filter(None, [*by_folder, *handed_down, *(one.why_hidden(file) for one in self._generators)]), "")
 
+    def _is_on_hugo(self, path: str) -> bool:
+        return any(one.rules.is_hugo and one.holds(path) for one in self._generators)
+
     def _window(self, note: Note) -> tuple[float, float]:
         is_scheduled = any(one.rules.hides_future and one.holds(note.path) for one in self._generators)
         return max(note.meta.opens, note.meta.dated if is_scheduled else 0.0), note.meta.closes
@@ -77,10 +93,9 @@ class Withholding:
         for path in [*notes, *unread]:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
-            if (page := FOLDER_PAGE.fullmatch(name)) and folder.rpartition("/")[2] not in ("", "content"):
-                on_hugo = any(one.rules.is_hugo and one.holds(path) for one in self._generators)
-                if on_hugo or (note and not page[1]):
-                    pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
+            page = FOLDER_PAGE.fullmatch(name) if folder.rpartition("/")[2] not in ("", "content") else None
+            if page and (self._is_on_hugo(path) or (note and not page[1])):
+                pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
         yield from ((folder, f"the page of its folder, {folder}, is hidden") for folder in pages if all(pages[folder]))
 
     def _closes_its_folder(self, page: Note, *, is_section: bool) -> bool:

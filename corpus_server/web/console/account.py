@@ -7,6 +7,7 @@ from litestar import Response
 from litestar.response import Redirect
 
 from corpus_server.owner import backups
+from corpus_server.owner.first_steps import is_unopened
 from corpus_server.owner.sign_ins import LIFETIMES
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.context import page_route, web_of
@@ -19,9 +20,11 @@ def login(request: Request, token: str = "") -> Response[Any]:
     if signed_in := token and web.site.sign_ins.exchange(
         token, request.headers.get("user-agent", "").rpartition(") ")[2]
     ):
-        return Redirect(
-            "/admin", status_code=303, cookies=[cookie(OWNER_COOKIE, signed_in, web.site, LIFETIMES["sign-in"])]
-        )
+        first = "/admin/start" if is_unopened(web.site.library) and not web.site.invites.all() else "/admin"
+        cookies = [cookie(OWNER_COOKIE, signed_in, web.site, LIFETIMES["sign-in"])]
+        return Redirect(first, status_code=303, cookies=cookies)
+    if (owner := web.visit(request).owner) and owner.kind == "sign-in":  # as after Back, or a second click on the link
+        return see("/admin")
     return web.page("console/login.html", web.visit(request), 403 if token else 200, refused=bool(token))
 
 

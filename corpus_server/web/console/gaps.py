@@ -48,7 +48,7 @@ def write_answer(console: Console) -> Response[Any]:
     try:
         roles = [library.roles.require(name).name for name in console.form.get("roles", [])]
         note = (console.field("title"), console.field("text"), roles, console.lines("aliases"))
-        path = write_note(library.notes_folder, console.site.settings.answers, *note)
+        path = write_note(library, console.site.settings.answers, *note)
     except AskmeError as error:
         return _editor(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")

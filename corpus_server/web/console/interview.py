@@ -69,7 +69,7 @@ def _save(console: Console, title: str) -> str:
     if not (chosen := console.field("sentence")):
         if not (roles := [library.roles.require(name).name for name in console.form.get("roles", [])]):
             raise AskmeError("Tick who may read this answer.")
-        return write_note(library.notes_folder, folder, title, console.field("text"), roles)
+        return write_note(library, folder, title, console.field("text"), roles)
     try:
         sentence = msgspec.json.decode(chosen, type=Sentence)
     except msgspec.DecodeError as error:
@@ -78,7 +78,7 @@ def _save(console: Console, title: str) -> str:
         raise AskmeError("That sentence has changed or been hidden since this page was opened. Choose again.")
     source = library.scope(OWNER).collection.notes[sentence.path].meta.copied_from or sentence.path
     text = "\n\n".join(map(as_text, sentence.text.splitlines()))
-    return write_note(library.notes_folder, folder, title, text, roles, copied_from=source)
+    return write_note(library, folder, title, text, roles, copied_from=source)
 
 
 ROUTES = [contents, question, answer]

@@ -1,0 +1,57 @@
+"""`askme import`: drafts from a CV, a page or a feed."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from corpus_server.cli.common import counted, open_library, say, with_settings
+from corpus_server.errors import AskmeError
+from corpus_server.owner.importing.document import MAX_FILE_BYTES, Contents
+from corpus_server.settings import Settings
+
+if TYPE_CHECKING:
+    from corpus_server.index.library import Library
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--into", metavar="FOLDER", help="A folder among the notes. By default `imported`, or for posts `writings`."
+)
+@with_settings
+def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) -> None:
+    """Make draft notes of PDF, Word and HTML files, and of saved RSS or Atom feeds."""
+    failed = False
+    with open_library(settings) as library:
+        for file in files:
+            try:
+                write(library, settings, file, read(file, settings), into)
+            except AskmeError as error:
+                say(f"askme: {error}", err=True)
+                failed = True
+    sys.exit(int(failed))
+
+
+def read(file: Path, settings: Settings) -> Contents:
+    from corpus_server.owner.importing.reading import read_file
+
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise AskmeError(f"{file} cannot be read: {error.strerror}.") from error
+    return read_file(file.name, content, must_be_confined=settings.require_sandbox)
+
+
+def write(library: "Library", settings: Settings, file: Path, contents: Contents, folder: str | None = None) -> None:
+    from corpus_server.owner.importing.drafts import write_drafts
+
+    imported = write_drafts(library, settings, file.name, contents, folder)
+    for path in imported.written:
+        say(f"{Path(settings.notes, path)}.md")
+    if imported.known:
+        say(f"{file.name}: {counted(len(imported.known), 'note')} imported before, as {imported.known[0]}.", err=True)
+    if imported.written and contents.left_out:
+        say(f"{file.name}: left out {contents.left_out}.", err=True)

@@ -1,0 +1,42 @@
+"""What a new site still lacks, and the owner's name."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import OWNER
+from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
+from corpus_server.owner.editing import set_keys
+
+MAX_NAME_CHARACTERS, MAX_TAGLINE_CHARACTERS = 100, 300
+
+
+def is_unopened(library: Library) -> bool:
+    """As `init` leaves a site for the owner's own notes."""
+    return not library.roles.current(PUBLIC).allow
+
+
+def likely_name(library: Library) -> str:
+    """An imported CV is titled with it, and a blog's posts are signed with it."""
+    everything = library.scope(OWNER)
+    notes = everything.collection.notes.values()
+    cvs = (note.title for note in notes if note.meta.imported and "CV" in note.meta.aliases and " " in note.title)
+    name = next(cvs, "")
+    authors = Counter(note.meta.author for note in notes if note.meta.author and not note.meta.source)
+    signed = (author for author, count in authors.most_common(1) if count * 2 > len(notes))
+    return everything.owner_name or (name.title() if name.isupper() else name) or next(signed, "")
+
+
+def introduce(library: Library, settings_file: Path | None, name: str, tagline: str) -> None:
+    name, tagline = " ".join(name.split()), " ".join(tagline.split())
+    if not name:
+        raise AskmeError("Give your name. Answers are given in it.")
+    if len(name) > MAX_NAME_CHARACTERS or len(tagline) > MAX_TAGLINE_CHARACTERS:
+        limits = f"{MAX_NAME_CHARACTERS} characters, and the line under it {MAX_TAGLINE_CHARACTERS}"
+        raise AskmeError(f"A name may have {limits}.")
+    if not settings_file or os.environ.keys() & {"ASKME_NAME", "ASKME_TAGLINE"}:
+        raise AskmeError("This site's name is set where the server is started, so change it there.")
+    set_keys(settings_file, {"name": name, "tagline": tagline})
+    library.introduce(name, tagline)

@@ -1,0 +1,74 @@
+"""An imported file's documents, as draft notes."""
+
+import hashlib
+import re
+import threading
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from corpus_server.agent.career.timeline.vocabulary import section_of
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.vault import MAX_NOTE_BYTES
+from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
+from corpus_server.owner.importing.document import Contents, Document
+from corpus_server.owner.importing.headings import as_markdown, with_named_sections
+from corpus_server.owner.new_note import write_file
+from corpus_server.settings import Settings
+
+DOCUMENTS_FOLDER = "imported"
+FINGERPRINT_BYTES = 8
+_TITLE = re.compile(r"(?m)^# (.+)\n*")
+lock = threading.Lock()  # held from finding a draft to writing it
+
+
+class Imported(Struct, frozen=True):
+    written: list[str]  # paths of notes
+    known: list[str]  # those that an earlier import wrote
+
+
+def write_drafts(
+    library: Library, settings: Settings, name: str, contents: Contents, folder: str | None = None
+) -> Imported:
+    """Posts go among the writings, unless a folder is named."""
+    with lock:
+        library.refresh()
+        paths = {note.meta.imported: note.path for note in library.vault.notes.values()}
+        result = Imported([], [])
+        for document in contents.documents:
+            body = with_named_sections(document.markdown) or as_markdown(document.paragraphs)
+            if len(body.encode()) > MAX_NOTE_BYTES:
+                raise AskmeError(f"{name} holds a text past the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note.")
+            fingerprint = hashlib.blake2b(
+                (document.post_id or body).encode(), digest_size=FINGERPRINT_BYTES
+            ).hexdigest()
+            if fingerprint in paths:
+                result.known.append(paths[fingerprint])
+                continue
+            stem = PurePath(name).stem
+            fields, body = _described(document, body, stem)
+            usual = settings.writings[0] if document.post_id and settings.writings else DOCUMENTS_FOLDER
+            file_name = str(fields["title"]) if document.post_id else stem
+            fields["imported"] = fingerprint
+            paths[fingerprint] = write_file(library, usual if folder is None else folder, file_name, fields, body, ())
+            result.written.append(paths[fingerprint])
+        library.refresh()
+    return result
+
+
+def _described(document: Document, body: str, stem: str) -> tuple[dict[str, object], str]:
+    """A document's own top heading is its title. One with a part for jobs is called CV too, for the timeline."""
+    titles = [] if document.post_id else _TITLE.findall(body)
+    title = document.title or stem
+    if len(titles) == 1 and not section_of(titles[0]):
+        title, body = re.sub(r"\\(.)|\*+|\[|\]\([^)]*\)", r"\1", titles[0]), _TITLE.sub("", body)
+    sections = {section_of(line) for line in body.splitlines() if line.startswith(("#", "**"))}
+    is_cv = not document.post_id and "job" in sections and bool(sections - {"job", None})
+    fields = {"title": title, "date": document.date, "author": document.author, "original": document.address}
+    return {**fields, "aliases": ["CV"] * is_cv}, body
+
+
+def waiting(library: Library) -> list[Note]:
+    """Those that the owner has yet to look at."""
+    return [note for note in library.vault.notes.values() if note.meta.imported and note.meta.hidden_by == "draft"]

@@ -1,0 +1,69 @@
+"""The published posts of a saved RSS or Atom feed, or of WordPress's export."""
+
+import io
+import re
+import time
+from collections import Counter
+from html import escape
+from typing import Any
+
+import feedparser
+from bs4 import BeautifulSoup
+
+from corpus_server.owner.importing.document import MAX_POSTS, Contents, Document, RefusedError
+from corpus_server.owner.importing.webpage import markdown_of
+
+_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video)\b[^\]]*\]")  # WordPress's own
+
+
+def read(content: bytes) -> Contents:
+    # A stream, since the library would take bytes for an address or a file's name. Styles stay, to show what is hidden.
+    feed = feedparser.parse(io.BytesIO(content), sanitize_html=False)
+    if not feed.get("version"):
+        raise RefusedError("it is not an RSS or Atom feed")
+    if feed.bozo and not _CLOSED.search(content):
+        raise RefusedError("it is damaged: the feed breaks off before its end")
+    if len(feed.entries) > MAX_POSTS:
+        raise RefusedError(f"it passes the limit of {MAX_POSTS} posts")
+    published = list(filter(_is_published, feed.entries))
+    authors = Counter(map(_author, published))
+    owner = max(authors, key=authors.__getitem__, default="")
+    posts = [post for entry in published if (post := _post(entry, owner)).markdown]
+    if not posts:
+        raise RefusedError("it has no published post with any text")
+    others = len(feed.entries) - len(posts)
+    return Contents(posts, f"{others} unpublished or empty item{'s' * (others != 1)}" if others else "")
+
+
+def _is_published(entry: Any) -> bool:
+    is_post = entry.get("wp_post_type", "post") in ("post", "page")
+    is_draft = entry.get("wp_status", "publish") != "publish" or entry.get("app_draft") == "yes"
+    return is_post and not is_draft and not entry.get("wp_post_password")
+
+
+def _author(entry: Any) -> str:
+    return str(entry.get("author_detail", {}).get("name", ""))
+
+
+def _post(entry: Any, owner: str) -> Document:
+    body = max(entry.get("content", []), key=lambda one: len(one.value), default=entry.get("summary_detail"))
+    html = _SHORTCODE.sub("", _html(body))
+    if not re.search(r"<p[\s>]", html):  # WordPress keeps paragraphs as blank lines
+        html = re.sub(r"(?s)(<pre\b.*?</pre>)|\n\s*\n", lambda found: found[1] or "<p>", f"<p>{html}")
+    title = BeautifulSoup(f"<p>{_html(entry.get('title_detail'))}", "lxml").get_text().strip()
+    published = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+    return Document(
+        markdown=markdown_of(BeautifulSoup(html, "lxml"))[0],
+        title=title,
+        date=time.strftime("%Y-%m-%d", published) if published else "",
+        author="" if _author(entry) == owner else _author(entry),
+        address=entry.get("link", ""),
+        post_id=entry.get("id") or entry.get("link") or f"{title} {html}",
+    )
+
+
+def _html(text: Any) -> str:
+    if not text:
+        return ""
+    return escape(text.value) if text.type == "text/plain" else str(text.value)

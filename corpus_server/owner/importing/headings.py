@@ -1,0 +1,128 @@
+"""Paragraphs to Markdown. Where a file names no headings, they are told by their look and their words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from corpus_server.agent.career.timeline.vocabulary import section_of
+from corpus_server.owner.importing.document import YEAR, Paragraph, Run, around, escaped, linked
+
+TITLE, SECTION, ENTRY, POSITION = 1, 2, 3, 4
+MAX_HEADING_CHARACTERS = 130
+MAX_SECTION_WORDS = 5
+LARGER = 1.08
+CELL_BREAK = " · "
+
+
+class _Look(Struct, frozen=True, order=True):
+    size: float
+    capitals: bool
+    bold: bool
+    italic: bool
+
+
+def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
+    blocks: list[str] = []
+    depth = 0
+    for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
+        cells = (_inline(cell, plain=bool(level)) for cell in paragraph.cells)
+        text = CELL_BREAK.join(filter(None, cells))
+        if paragraph.depth and not level:
+            item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
+            blocks += [f"{blocks.pop()}\n{item}" if depth else item]
+        else:
+            blocks.append(f"{'#' * level} {text}".lstrip())
+        depth = 0 if level else min(paragraph.depth, depth + 1)
+    return "\n\n".join(blocks)
+
+
+def with_named_sections(markdown: str) -> str:
+    """A page may have only a bold line for "Experience"."""
+    return re.sub(
+        r"(?m)^\*\*([^*\n]+)\*\*$", lambda line: f"## {line[1]}" if section_of(line[1]) else line[0], markdown
+    )
+
+
+def _inline(runs: Sequence[Run], *, plain: bool) -> str:
+    parts = []
+    for (bold, italic, link), alike in groupby(
+        runs, lambda run: (run.bold and not plain, run.italic and not plain, run.link)
+    ):
+        text = escaped("".join(run.text for run in alike))
+        mark = "**" * bold + "*" * italic if any(map(str.isalnum, text)) else ""
+        parts.append(linked(around(text, mark, mark), link))
+    return " ".join("".join(parts).split())
+
+
+def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
+    sizes = Counter(round(run.size, 1) for paragraph in paragraphs for run in paragraph.runs for _ in run.text)
+    body = max(sizes, key=sizes.__getitem__)
+    looks = [_look(paragraph, body) for paragraph in paragraphs]
+    levels = [paragraph.heading for paragraph in paragraphs]
+    largest = max((look.size for look in looks if look), default=0)
+    tallest = [at for at, look in enumerate(looks) if look and look.size == largest]
+    if TITLE not in levels and largest > body * LARGER and len(tallest) == 1:
+        levels[tallest[0]] = TITLE
+    elif TITLE not in levels and looks[0] and not levels[0] and not section_of(paragraphs[0].text):
+        levels[0] = TITLE
+    looks = [None if level else look for look, level in zip(looks, levels, strict=True)]
+    for at in _sections(paragraphs, looks, body) if not any(level > TITLE for level in levels) else ():
+        levels[at], looks[at] = SECTION, None
+    return list(_with_entries(paragraphs, looks, levels))
+
+
+def _look(paragraph: Paragraph, body: float) -> _Look | None:
+    """Of a line that stands out, by the cell that does so most."""
+    if paragraph.depth or len(paragraph.text) > MAX_HEADING_CHARACTERS or paragraph.text.endswith((".", ",")):
+        return None
+    cells = (Paragraph([cell]) for cell in paragraph.cells)
+    look = max(
+        _Look(round(first.size, 1), cell.text.isupper() and not YEAR.search(cell.text), first.bold, first.italic)
+        for cell in cells
+        for first in cell.runs[:1]
+    )
+    is_label = any(run.bold and run.text.rstrip().endswith(":") for run in paragraph.runs[:-1])
+    stands_out = look.size > body * LARGER or look.bold or look.capitals
+    return look if stands_out and not is_label else None
+
+
+def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], body: float) -> Iterator[int]:
+    """Those that look like "Experience" or "Education" do. In any other document, the largest."""
+    short = {
+        at: look
+        for at, (one, look) in enumerate(zip(paragraphs, looks, strict=True))
+        if look and len(one.text.split()) <= MAX_SECTION_WORDS and not YEAR.search(one.text)
+    }
+    named = {at for at in short if section_of(paragraphs[at].text)}
+    if not any(section_of(paragraphs[at].text) != "other" for at in named):
+        most = max(filter(None, looks), default=None)
+        yield from (at for at, look in enumerate(looks) if look and look == most)
+        return
+    known = {short[at] for at in named}
+    for at, look in short.items():
+        # Where bold is all that a heading has, an employer's name has it too. Dates follow that.
+        following = (one.text for one in paragraphs[at + 1 : at + 3] if not one.depth and not one.text.endswith("."))
+        is_only_bold = look.size <= body * LARGER and not look.capitals
+        is_entry = is_only_bold and any(map(YEAR.search, following)) and at + 1 not in named and at + 2 not in named
+        is_all_bold = all(run.bold == look.bold for run in paragraphs[at].runs)
+        if at in named or (look in known and is_all_bold and not is_entry and at - 1 not in named):
+            yield at
+
+
+def _with_entries(
+    paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], levels: Sequence[int]
+) -> Iterator[int]:
+    """What stands out under a section is an entry. A second look right under that is a position held there."""
+    ranks: dict[tuple[_Look, bool], int] | None = None
+    last = 0
+    for paragraph, look, level in zip(paragraphs, looks, levels, strict=True):
+        if level > TITLE:
+            ranks = {} if level == SECTION else None
+        elif look and ranks is not None and (look.bold or not look.capitals):
+            kind = (look, bool(YEAR.search(paragraph.text)))
+            level = ranks.setdefault(kind, POSITION if last == ENTRY else ENTRY)
+            level = 0 if level == last and not kind[1] else level
+        yield (last := level)

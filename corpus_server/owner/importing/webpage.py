@@ -1,0 +1,131 @@
+"""A web page's own text, without its navigation and without what its styles hide."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import tinycss2
+from bs4 import BeautifulSoup, Tag
+from markdownify import MarkdownConverter
+from soupsieve import SelectorSyntaxError
+
+from corpus_server.owner.importing.document import Contents, Document, RefusedError, escaped, hidden_words, linked
+
+_NOT_TEXT = "head, script, style, template, noscript, nav, form, button, svg, dialog, body > footer, [role=navigation]"
+_COMMENTS = "#comments, .comments, .comments-area, .subscription-widget-wrap, .subscription-widget-wrap-editor"
+_UNSEEN = "[hidden], del, s, strike, img[width='1']"
+_HIDING = re.compile(
+    r"display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):(?:0|0?\.0\d*)[a-z%]*|font-size:[012](?:\.\d+)?p[xt]"
+    r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
+)
+_WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255,255,255\)")
+_BOLD = re.compile(r"bold(?:er)?|[6-9]00")
+Styles = dict[int, dict[str, str]]  # by the id of an element
+
+
+def read(content: bytes) -> Contents:
+    page = BeautifulSoup(content, "lxml")
+    if b"\0" in content and not (page.original_encoding or "").startswith("utf-16"):
+        raise RefusedError("it is not HTML, whatever its name says")
+    title = page.title.get_text(" ", strip=True) if page.title else ""
+    date = page.select_one("meta[property='article:published_time']")
+    published = str(date.get("content", ""))[:10] if date else ""
+    markdown, hidden = markdown_of(page)
+    if not markdown:
+        raise RefusedError("it has no text. A page that a script fills must be saved from the browser, complete")
+    return Contents([Document(markdown=markdown, title=title, date=published)], hidden_words(hidden))
+
+
+def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
+    """With the number of hidden words."""
+    styles = _styles(page)
+    unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
+    for tag in page.select(f"{_NOT_TEXT}, {_COMMENTS}"):
+        tag.extract()
+    hidden = sum(len(tag.extract().get_text(" ").split()) for tag in unseen if any(one is page for one in tag.parents))
+    for tag in page.find_all(True):
+        _keep_apart(tag, styles)
+    articles = page.select("article")
+    is_one_post = len(articles) == 1 and articles[0].h1
+    markdown = _Converter(heading_style="ATX", bullets="-", table_infer_header=True).convert_soup(
+        articles[0] if is_one_post else page
+    )
+    return re.sub(r"\n{3,}", "\n\n", markdown).strip(), hidden
+
+
+def _styles(page: BeautifulSoup) -> Styles:
+    """A later rule wins, but nothing shows again what one has hidden."""
+    styles: Styles = defaultdict(dict)
+
+    def apply(tag: Tag, source: Any) -> None:
+        own = styles[id(tag)]
+        for one in tinycss2.parse_declaration_list(source):
+            if one.type == "declaration" and not _HIDING.fullmatch(f"{one.lower_name}:{own.get(one.lower_name)}"):
+                own[one.lower_name] = tinycss2.serialize(one.value).replace(" ", "").lower()
+
+    for sheet in page.select("style:not([media=print])"):
+        for rule in _rules(tinycss2.parse_stylesheet(sheet.string or "")):
+            with suppress(SelectorSyntaxError, NotImplementedError):
+                for tag in page.select(tinycss2.serialize(rule.prelude)):
+                    apply(tag, rule.content)
+    for tag in page.select("[style]"):
+        apply(tag, str(tag["style"]))
+    return styles
+
+
+def _rules(nodes: list[Any]) -> Iterator[Any]:
+    """Those for a wide screen."""
+    for node in nodes:
+        if node.type == "qualified-rule":
+            yield node
+        elif (
+            node.type == "at-rule"
+            and node.content
+            and not re.search("print|max-width|dark", tinycss2.serialize(node.prelude))
+        ):
+            yield from _rules(tinycss2.parse_rule_list(node.content))
+
+
+def _is_hidden(tag: Tag, styles: Styles) -> bool:
+    own = styles[id(tag)]
+    if any(_HIDING.fullmatch(f"{name}:{value}") for name, value in own.items()):
+        return tag.name not in ("html", "body")  # those are hidden only until a script has run
+    if not _WHITE.fullmatch(own.get("color", "")):
+        return False
+    behind = (styles[id(one)].get(name) for one in (tag, *tag.parents) for name in ("background", "background-color"))
+    return bool(_WHITE.fullmatch(next(filter(None, behind), "white")))
+
+
+def _keep_apart(tag: Tag, styles: Styles) -> None:
+    """Dates that a style sets to the right would run into the title. A table that holds blocks is a layout."""
+    own, inline = styles[id(tag)], ("span", "time", "b", "strong", "em", "i", "small", "a")
+    is_set_apart = own.get("float") == "right" or styles[id(tag.parent)].get("display") in ("flex", "grid")
+    if is_set_apart and tag.name in inline:
+        if any(one.get_text(strip=True) for one in tag.previous_siblings):
+            tag.insert_before(" · ")
+        elif own.get("float"):
+            tag.insert_after(" · ")
+    if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and tag.string:
+        tag.string.wrap(Tag(name="strong"))
+    if tag.name == "table" and tag.select_one("ul, ol, table, h1, h2, h3"):
+        for part in (tag, *tag.select("tbody, tr, td, th")):
+            part.name = "div"
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: Any) -> str:
+        return escaped(text)
+
+    def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return linked(text, str(el.get("href", ""))) if "_noformat" not in parent_tags and el.img is None else text
+
+    def convert_img(self, el: Tag, text: str, parent_tags: Any) -> str:
+        """Nothing is fetched, so a picture stays a link to where it is."""
+        link = linked(escaped(" ".join(str(el.get("alt") or "Picture").split())), str(el.get("src", "")))
+        return f"!{link}" if link.startswith("[") else ""
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: Any) -> str:
+        bar = "`" * (max([2, *map(len, re.findall("`+", text))]) + 1)
+        return "\n\n{0}\n{1}\n{0}\n\n".format(bar, text.strip("\n")) if text.strip() else ""

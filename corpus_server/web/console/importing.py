@@ -1,0 +1,126 @@
+"""Uploading a CV, a page or a feed, and looking at its drafts before anyone else can."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from litestar import Response
+
+from corpus_server.access.scope import OWNER
+from corpus_server.agent.career.timeline.reading import read_entries
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.errors import AskmeError
+from corpus_server.owner import editing
+from corpus_server.owner.importing import drafts
+from corpus_server.owner.importing.document import MAX_FILE_BYTES
+from corpus_server.owner.importing.reading import ENDINGS, read_file
+from corpus_server.owner.slips import slips_in
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.notes import body_of
+from corpus_server.web.problems import MAX_BODY_BYTES, not_found
+
+
+def _list(console: Console, problem: str = "", status: int = 400) -> Response[Any]:
+    values = {"drafts": drafts.waiting(console.site.library), "endings": ENDINGS, "limit": MAX_FILE_BYTES}
+    return console.page("import", status if problem else 200, problem=problem, form=console.form, **values)
+
+
+@console_route("GET", "/import")
+def contents(console: Console) -> Response[Any]:
+    return _list(console)
+
+
+@console_route("POST", "/import", max_bytes=MAX_FILE_BYTES + MAX_BODY_BYTES)
+def upload(console: Console) -> Response[Any]:
+    site = console.site
+    if len(console.files) != 1:
+        return _list(console, "Choose one file.")
+    name, content = console.files[0]
+    try:
+        found = read_file(name, content, must_be_confined=site.settings.require_sandbox)
+        imported = drafts.write_drafts(site.library, site.settings, name, found)
+    except AskmeError as error:
+        return _list(console, str(error))
+    if imported.written:
+        console.record(f"imported {name}" + (f", leaving out {found.left_out}" if found.left_out else ""))
+    paths = [*imported.written, *imported.known]
+    return see(_review_address(paths[0]) if len(paths) == 1 else "/admin/import")
+
+
+def _review_address(path: str) -> str:
+    return f"/admin/import/draft?{urlencode({'path': path})}"
+
+
+def _review(console: Console, problem: str = "") -> Response[Any]:
+    everything = console.site.library.scope(OWNER).collection
+    note = everything.notes.get(console.query("path"))
+    if not note or not note.meta.imported:
+        raise not_found()
+    is_cv = "CV" in note.meta.aliases
+    return console.page(
+        "draft",
+        400 if problem else 200,
+        problem=problem,
+        note=note,
+        body=body_of(console.web, everything, note),
+        timeline=read_entries(note, is_cv=is_cv),
+        other_cvs=[one for one in everything.named("CV") if is_cv and one is not note and not one.meta.hidden_by],
+        slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),
+        everything=everything,
+        form=console.form,
+    )
+
+
+@console_route("GET", "/import/draft")
+def review(console: Console) -> Response[Any]:
+    return _review(console)
+
+
+@console_route("POST", "/import/draft")
+def settle_one(console: Console) -> Response[Any]:
+    try:
+        return _settle(console)
+    except AskmeError as error:
+        return _review(console, str(error))
+
+
+@console_route("POST", "/import/drafts")
+def settle_many(console: Console) -> Response[Any]:
+    try:
+        return _settle(console)
+    except AskmeError as error:
+        return _list(console, str(error))
+
+
+def _settle(console: Console) -> Response[Any]:
+    library, is_discarded = console.site.library, bool(console.field("discard"))
+    roles = [library.roles.require(name).name for name in console.form.get("roles", [])]
+    if not console.field("draft") or not (roles or is_discarded):
+        raise AskmeError("Tick who may read it." if console.field("draft") else "Tick at least one draft.")
+    with drafts.lock:
+        library.refresh()
+        chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
+        try:
+            for note in chosen:
+                (library.notes_folder / note.file).unlink() if is_discarded else editing.publish(library, note, roles)
+                console.record(
+                    f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}"
+                )
+        finally:
+            library.refresh()
+    return see("/admin/import" if drafts.waiting(library) else "/admin/start#readers")
+
+
+def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:
+    """A form that is sent twice finds its work done. One that asks for something else is refused."""
+    chosen = []
+    for digest, _, path in (value.partition(" ") for value in console.form["draft"]):
+        note = console.site.library.vault.notes.get(path)
+        if note in waiting and note and note.digest == digest:
+            chosen.append(note)
+        elif not (note is None if roles is None else note and editing.is_open_to(note, roles)):
+            raise AskmeError(f"{path} has changed since this page was opened. Look at it again.")
+    return chosen
+
+
+ROUTES = [contents, upload, review, settle_one, settle_many]

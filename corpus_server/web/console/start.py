@@ -1,0 +1,74 @@
+"""A new owner's steps, on one page. How far each has come is read from the files."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+from litestar import Response
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.errors import AskmeError
+from corpus_server.owner import first_steps, interview, sharing
+from corpus_server.owner.exposure import Exposure
+from corpus_server.owner.importing import drafts
+from corpus_server.owner.importing.reading import ENDINGS
+from corpus_server.owner.sharing import NOBODY, RECRUITER
+from corpus_server.web.console.frame import Console, console_route, see
+
+_writing = threading.Lock()
+
+
+def _steps(console: Console, problem: str = "") -> Response[Any]:
+    library = console.site.library
+    return console.page(
+        "start",
+        400 if problem else 200,
+        problem=problem,
+        form=console.form,
+        everything=library.scope(OWNER),
+        likely_name=first_steps.likely_name(library),
+        drafts=drafts.waiting(library),
+        endings=ENDINGS,
+        tools=library.vault.layout.tools,
+        places=sharing.places(library),
+        seen={role: len(library.scope(Audience(role)).collection.pages) for role in (PUBLIC, RECRUITER)},
+        slips=Exposure(library, library.roles.current(PUBLIC)).slips(),
+        answered=(len(interview.written_answers(library)), len(interview.QUESTIONS)),
+        invites=console.site.invites.all(),
+    )
+
+
+@console_route("GET", "/start")
+def steps(console: Console) -> Response[Any]:
+    return _steps(console)
+
+
+@console_route("POST", "/start/name")
+def name(console: Console) -> Response[Any]:
+    try:
+        with _writing:
+            library, file = console.site.library, console.web.settings_file
+            first_steps.introduce(library, file, console.field("name"), console.field("tagline"))
+    except AskmeError as error:
+        return _steps(console, str(error))
+    console.record("set the site's name")
+    return see("/admin/start#notes")
+
+
+@console_route("POST", "/start/readers")
+def readers(console: Console) -> Response[Any]:
+    """Only what was changed on the page counts, so an old tab undoes nothing."""
+    given = ((key.removeprefix("in:"), values[0]) for key, values in console.form.items() if key.startswith("in:"))
+    chosen = {path: role for path, role in given if role in (PUBLIC, RECRUITER, NOBODY)}
+    try:
+        with _writing:
+            sharing.share(console.site.library, Path(console.site.settings.roles), chosen)
+    except AskmeError as error:
+        return _steps(console, str(error))
+    for path, role in chosen.items():
+        console.record(f"let {role} read {path}")
+    return see("/admin/start#readers")
+
+
+ROUTES = [steps, name, readers]

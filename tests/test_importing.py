@@ -1,0 +1,224 @@
+import io
+import re
+
+import pytest
+from harness import Site, eventually, signed_in
+from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed
+from PIL import Image
+
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.errors import AskmeError
+from corpus_server.owner import editing, sharing
+from corpus_server.owner.importing import reading
+from corpus_server.owner.importing.drafts import write_drafts
+from corpus_server.owner.importing.reading import read_file
+from corpus_server.settings import Settings
+
+FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
+xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel>{}</channel></rss>"""
+
+
+def item(title, text, more="", author="Ada"):
+    return f"""<item><title>{title}</title><guid>{title}</guid><dc:creator>{author}</dc:creator>{more}
+    <pubDate>Tue, 05 Mar 2024 10:00:00 GMT</pubDate><content:encoded><![CDATA[{text}]]></content:encoded></item>"""
+
+
+@pytest.fixture
+def imported(library_of):
+    library = library_of({})
+
+    def bring(name, content):
+        result = write_drafts(library, Settings(), name, read_file(name, content))
+        return [library.vault.notes[path] for path in result.written]
+
+    bring.library = library
+    return bring
+
+
+def assert_is_the_cv(note, library):
+    assert (note.title, note.meta.hidden_by) == ("Ada Wren", "draft")
+    assert {block.text for block in note.headings if block.level == 2} == {"Experience", "Education", "Skills"}
+    assert [block.prose for block in note.blocks if block.kind == "item"][:3] == DEEDS
+    assert set(SKILLS) <= {block.text for block in note.blocks}
+    assert "SECRET" not in (library.notes_folder / note.file).read_text()
+    entries = timeline_of(library.scope(OWNER)).entries
+    expected = [("BSc Horticulture", "Wye College"), *(job[:2] for job in reversed(JOBS))]
+    assert [(entry.title, entry.employer) for entry in entries] == expected
+    assert [entry.period.start.year for entry in entries] == [2008, 2011, 2014, 2019]
+
+
+@pytest.mark.parametrize(("dates", "sidebar"), [("flex", True), ("float", False), ("left", False)])
+def test_a_pdf_keeps_its_headings_bullets_and_dates_and_loses_what_is_unseen(imported, page, dates, sidebar):
+    styles = ("color:white", "background:black", "font-size:2px", "text-decoration:line-through")
+    unseen = "".join(f'<p><span style="{style}">SECRET</span></p>' for style in styles)
+    (note,) = imported("cv.PDF", printed(page, cv_html(dates, sidebar=sidebar, more=unseen)))
+    assert_is_the_cv(note, imported.library)
+
+
+def test_a_sentence_goes_on_over_a_page_and_its_running_lines_are_dropped(imported, page):
+    words = " ".join(f"word{number}" for number in range(1100))
+    running = {
+        "header_template": '<p style="font-size:9px">Ada</p>',
+        "footer_template": '<p style="font-size:9px">Page <span class="pageNumber"></span></p>',
+    }
+    (note,) = imported("long.pdf", printed(page, f"<p>{words}</p>", display_header_footer=True, **running))
+    assert [block.text for block in note.blocks] == ["Ada", words]
+
+
+def test_word_is_read_as_with_its_changes_accepted(imported):
+    (note,) = imported("cv.docx", cv_docx())
+    assert_is_the_cv(note, imported.library)
+
+
+def test_a_page_loses_its_navigation_and_what_its_styles_hide(imported):
+    more = "<style>.x{display:none}</style><nav>SECRET</nav><p class=x>SECRET<p hidden>SECRET</p><del>SECRET</del><!-- SECRET -->"
+    (note,) = imported("cv.html", ("\ufeff" + cv_html(more=more)).encode())
+    assert_is_the_cv(note, imported.library)
+
+
+def test_imported_words_stay_words(imported):
+    lines = [
+        "We were #1 at #private, 50%% [[sure]] of $x$ and ==y== {{ z }}",
+        "1. Not a list",
+        "> no quote",
+        "a_b *c* <d>",
+    ]
+    html = "".join(f"<p>{line.replace('<', '&lt;')}</p>" for line in lines)
+    (note,) = imported("a.html", html.encode())
+    assert [(block.kind, block.text) for block in note.blocks] == [("text", line) for line in lines]
+    assert (note.tags, note.links) == ((), ())
+
+
+def test_a_feed_gives_its_published_posts_once(imported):
+    items = [
+        item("Clay", '<p>I dig <b>clay</b>.</p><p style="display:none">SECRET</p>'),
+        item("Moss", "One.\n\nTwo.", "<wp:status>publish</wp:status>"),
+        item("Guest", "<p>I am Bo.</p>", author="Bo"),
+        item("SECRET", "SECRET", "<wp:status>private</wp:status>"),
+        item("SECRET 2", "SECRET", "<wp:post_password>x</wp:post_password>"),
+    ]
+    notes = imported("feed.xml", FEED.format("".join(items)).encode())
+    assert [(note.path, note.meta.date, note.meta.author, [block.text for block in note.blocks]) for note in notes] == [
+        ("writings/Clay", "2024-03-05", "", ["I dig clay."]),
+        ("writings/Moss", "2024-03-05", "", ["One.", "Two."]),
+        ("writings/Guest", "2024-03-05", "Bo", ["I am Bo."]),
+    ]
+    folder = imported.library.notes_folder
+    (folder / "writings/Clay.md").rename(folder / "moved.md")
+    later = imported("feed", FEED.format(item("New", "<p>New.</p>") + "".join(items)).encode())
+    assert [note.title for note in later] == ["New"]
+
+
+def scan():
+    Image.effect_noise((200, 300), 60).save(saved := io.BytesIO(), "PDF")
+    return saved.getvalue()
+
+
+def encrypted():
+    keys = b"/Filter/Standard/V 1/R 2/P -44/O<%s>/U<%s>" % (b"ab" * 32, b"cd" * 32)
+    return scan().replace(b"/Root", b"/Encrypt<<" + keys + b">>/ID[<00><00>]/Root")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.pdf", scan(), "a scan"),
+        ("a.pdf", encrypted(), "encrypted"),
+        ("a.pdf", scan()[:300], "damaged"),
+        ("a.pdf", b"Hello", "not a PDF"),
+        ("a.docx", cv_docx()[:2000], "damaged"),
+        ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ("a.xml", FEED.format(item("A", "B")).encode()[:-30], "breaks off"),
+        ("a.pages", b"PK", "Save it as"),
+        ("a.html", b"", "empty"),
+        ("a.html", b"x" * 20_000_001, "20 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_names_the_cause(name, content, cause):
+    with pytest.raises(AskmeError, match=f"{name} was not imported: .*{cause}"):
+        read_file(name, content, must_be_confined=True)
+
+
+def test_reading_is_stopped_at_its_time_limit(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_SECONDS", 0.01)
+    with pytest.raises(AskmeError, match="seconds"):
+        read_file("a.html", b"<p>Hello")
+
+
+def test_the_command_prints_paths_and_never_overwrites(tmp_path):
+    site = Site(tmp_path, {"old/cv.md": "Mine."})
+    (tmp_path / "cv.docx").write_bytes(cv_docx())
+    done = site.run("import", "missing.pdf", "cv.docx", "cv.docx", "--into", "old")
+    assert (done.returncode, done.stdout) == (1, "notes/old/cv 2.md\n")
+    assert re.search("(?s)missing.pdf cannot be read.*3 hidden or deleted words.*imported before", done.stderr)
+    assert (site.notes / "old/cv.md").read_text() == "Mine."
+    assert "is not a PDF" in Site(tmp_path / "b", {"x.pdf": "x"}).run("init", "new", "--from", "notes/x.pdf").stderr
+    assert not (tmp_path / "b/new").exists()
+
+
+def test_on_a_jekyll_site_what_is_not_public_is_kept_from_jekyll_too(library_of):
+    library = library_of({"_config.yml": ""}, {"public": 'allow = ["**"]', "recruiter": "allow = []"})
+    (path,) = write_drafts(library, Settings(), "a.html", read_file("a.html", b"<p>Hello")).written
+    editing.publish(library, library.vault.notes[path], ["recruiter"])
+    library.refresh()
+    assert "published: false" in (library.notes_folder / f"{path}.md").read_text()
+    assert [path in library.scope(Audience(role)).collection.notes for role in ("public", "recruiter")] == [False, True]
+
+
+def test_choosing_readers_rewrites_only_allow(library_of):
+    notes = dict.fromkeys(["blog/a.md", "blog/diary.md", "work/b.md", "Why?.md", "Why!.md"], "Words.")
+    library = library_of(notes, {"public": '# Mine\nallow = ["**"]\ndeny = ["blog/diary"]\n'})
+    folder = library.notes_folder.parent / "roles"
+    sharing.share(library, folder, {"work": "recruiter", "Why!": "nobody"})
+    seen = [set(library.scope(Audience(role)).collection.notes) for role in ("public", "recruiter")]
+    assert seen == [{"blog/a", "Why?"}, {"blog/a", "Why?", "work/b"}]
+    assert (folder / "public.toml").read_text().startswith("# Mine\n")
+
+
+def test_a_draft_is_published_only_as_it_was_seen_and_only_once(tmp_path):
+    with Site(tmp_path, {}, {"public": "allow = []", "recruiter": "allow = []"}).serving() as site:
+        assert (
+            site.public.post("/admin/import", files={"file": ("a.html", "<p>Hi")}).headers["location"] == "/admin/login"
+        )
+        owner = signed_in(site)
+        assert "a scan" in owner.post("/admin/import", files={"file": ("a.pdf", scan())}).text
+        review = owner.post("/admin/import", files={"file": ("../a.html", "<p>Hello." + " " * 300_000)}).headers[
+            "location"
+        ]
+
+        def seen():
+            return re.search(r'name="draft" value="([^"]+)', owner.get(review).text)[1]
+
+        old, file = seen(), site.notes / "imported/a.md"
+        file.write_text(file.read_text() + "More.")
+        assert "has changed" in owner.post(review, data={"draft": old, "roles": "public"}).text
+        form = {"draft": seen(), "roles": "recruiter"}
+        assert [owner.post(review, data=form).status_code for _ in range(2)] == [303, 303]
+        assert [
+            owner.post(review, data=form | other).status_code for other in ({"roles": "public"}, {"discard": "yes"})
+        ] == [400, 400]
+        assert not site.public.sees("imported/a")
+        assert site.visitor(site.invite()["token"]).sees("imported/a")
+
+
+def test_from_a_pdf_to_a_recruiters_cited_answer(tmp_path, page):
+    site = Site(tmp_path / "first", {})
+    (tmp_path / "cv.pdf").write_bytes(printed(page, cv_html(sidebar=True)))
+    assert site.run("init", tmp_path / "me", "--from", tmp_path / "cv.pdf").returncode == 0
+    site.folder = tmp_path / "me"
+    with site.serving():
+        page.goto(eventually(lambda: re.search(r"http\S+token=\S+", site.log))[0])
+        page.get_by_role("button", name="Save", exact=True).click()
+        page.get_by_role("link", name="Look over").click()
+        assert "Head Gardener at Tolland Abbey" in page.locator(".timeline").inner_text()
+        page.get_by_role("button", name="Publish").click()
+        page.get_by_label("Which recruiter").fill("Kew")
+        page.get_by_role("button", name="Make the link").click()
+        recruiter = site.visitor(page.locator("[data-link]").inner_text().rpartition("/")[2])
+        answer = recruiter.ask("How long were you at Fernhill Studio?")
+        assert [citation["path"] for citation in answer["citations"]] == ["imported/cv"]
+        assert "<h1>Ada Wren</h1>" in site.public.get("/").text
+        assert not site.public.sees("imported/cv")
+    assert 'name = "Ada Wren"' in (site.folder / "askme.toml").read_text()

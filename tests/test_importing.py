@@ -56,6 +56,22 @@ def test_a_pdf_keeps_its_headings_bullets_and_dates_and_loses_what_is_unseen(imp
     assert_is_the_cv(note, imported.library)
 
 
+def test_a_sections_name_may_stand_in_the_margin(imported, page):
+    job = "<b>Tolland Abbey</b><br><i>Head Gardener</i>, 2019 – 2023"
+    rows = [
+        ("Kitchen<br>Experience", job),
+        ("Education", "BSc Horticulture, Wye College, 2011"),
+        ("Referees", "On request"),
+    ]
+    cells = "".join(f"<tr valign=top><td width=120 height=70><b>{label}</b><td>{text}" for label, text in rows)
+    (note,) = imported("cv.pdf", printed(page, f'<meta charset="utf-8"><h1>Ada Wren</h1><table>{cells}</table>'))
+    assert [one.text for one in note.headings if one.level == 2] == ["Kitchen Experience", "Education", "Referees"]
+    assert [entry.employer for entry in timeline_of(imported.library.scope(OWNER)).entries] == [
+        "Wye College",
+        "Tolland Abbey",
+    ]
+
+
 def test_a_sentence_goes_on_over_a_page_and_its_running_lines_are_dropped(imported, page):
     words = " ".join(f"word{number}" for number in range(1100))
     running = {
@@ -63,7 +79,7 @@ def test_a_sentence_goes_on_over_a_page_and_its_running_lines_are_dropped(import
         "footer_template": '<p style="font-size:9px">Page <span class="pageNumber"></span></p>',
     }
     (note,) = imported("long.pdf", printed(page, f"<p>{words}</p>", display_header_footer=True, **running))
-    assert [block.text for block in note.blocks] == ["Ada", words]
+    assert (imported.library.notes_folder / note.file).read_text().endswith(f"---\n\n{words}\n")
 
 
 def test_word_is_read_as_with_its_changes_accepted(imported):

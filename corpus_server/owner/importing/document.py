@@ -38,6 +38,7 @@ class Paragraph(Struct):
     cells: list[list[Run]]
     heading: int = 0  # its level, where the file says so
     depth: int = 0  # of a list item, from 1
+    left: float | None = None  # where its first cell starts, in points
 
     @property
     def runs(self) -> list[Run]:

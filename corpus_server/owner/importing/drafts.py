@@ -63,7 +63,7 @@ def _described(document: Document, body: str, stem: str) -> tuple[dict[str, obje
     title = document.title or stem
     if len(titles) == 1 and not section_of(titles[0]):
         title, body = re.sub(r"\\(.)|\*+|\[|\]\([^)]*\)", r"\1", titles[0]), _TITLE.sub("", body)
-    sections = {section_of(line) for line in body.splitlines() if line.startswith(("#", "**"))}
+    sections = {section_of(line, is_heading=True) for line in body.splitlines() if line.startswith(("#", "**"))}
     is_cv = not document.post_id and "job" in sections and bool(sections - {"job", None})
     fields = {"title": title, "date": document.date, "author": document.author, "original": document.address}
     return {**fields, "aliases": ["CV"] * is_cv}, body

@@ -7,12 +7,12 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from corpus_server.agent.career.timeline.vocabulary import section_of
+from corpus_server.agent.career.timeline.vocabulary import WORDS, section_of, words_of
 from corpus_server.owner.importing.document import YEAR, Paragraph, Run, around, escaped, linked
 
 TITLE, SECTION, ENTRY, POSITION = 1, 2, 3, 4
 MAX_HEADING_CHARACTERS = 130
-MAX_SECTION_WORDS = 5
+MAX_SECTION_WORDS, MAX_LABEL_WORDS = 5, 3
 LARGER = 1.08
 CELL_BREAK = " · "
 
@@ -24,12 +24,13 @@ class _Look(Struct, frozen=True, order=True):
     italic: bool
 
 
-def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
+def as_markdown(given: Sequence[Paragraph]) -> str:
+    paragraphs = _with_margin_labels(given)
     blocks: list[str] = []
     depth = 0
     for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
         cells = (_inline(cell, plain=bool(level)) for cell in paragraph.cells)
-        text = CELL_BREAK.join(filter(None, cells))
+        text = ("\n\n" if level == TITLE else CELL_BREAK).join(filter(None, cells))
         if paragraph.depth and not level:
             item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
             blocks += [f"{blocks.pop()}\n{item}" if depth else item]
@@ -44,6 +45,44 @@ def with_named_sections(markdown: str) -> str:
     return re.sub(
         r"(?m)^\*\*([^*\n]+)\*\*$", lambda line: f"## {line[1]}" if section_of(line[1]) else line[0], markdown
     )
+
+
+def _names_section(text: str) -> bool:
+    return bool(
+        section_of(text, is_heading=True) or (words_of(text) and WORDS["opening_headings"].issuperset(words_of(text)))
+    )
+
+
+def _is_one_label(first: str, second: str) -> bool:
+    """As "Teaching" and "Experience" are, but not "Profile" and "Experience"."""
+    is_whole = section_of(first) or (
+        _names_section(first) and section_of(second) and not section_of(f"{first} {second}")
+    )
+    return not is_whole and _names_section(f"{first} {second}")
+
+
+def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """A section's name may stand beside its first line, and may itself take two lines."""
+
+    def label(paragraph: Paragraph) -> Paragraph:
+        return Paragraph(paragraph.cells[:1], SECTION)
+
+    beside = (one for one in paragraphs if one.cells[1:] and section_of(label(one).text) in ("job", "education"))
+    if (margin := next((one.left for one in beside), None)) is None:
+        return list(paragraphs)
+    split: list[Paragraph] = []
+    for one in paragraphs:
+        is_short = 0 < len(label(one).text.split()) <= MAX_LABEL_WORDS and not YEAR.search(label(one).text)
+        if one.left is None or abs(one.left - margin) > 1 or one.depth or not is_short or not (split or one.cells[1:]):
+            split.append(one)
+            continue
+        opening = next((above for above in split[-2:] if above.heading == SECTION), None)
+        if opening and _is_one_label(opening.text, label(one).text):
+            opening.cells = [[*opening.cells[0], Run(" "), *one.cells[0]]]
+        else:
+            split.append(label(one))
+        split += [Paragraph(one.cells[1:])] if one.cells[1:] else []
+    return split
 
 
 def _inline(runs: Sequence[Run], *, plain: bool) -> str:
@@ -96,8 +135,8 @@ def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], bo
         for at, (one, look) in enumerate(zip(paragraphs, looks, strict=True))
         if look and len(one.text.split()) <= MAX_SECTION_WORDS and not YEAR.search(one.text)
     }
-    named = {at for at in short if section_of(paragraphs[at].text)}
-    if not any(section_of(paragraphs[at].text) != "other" for at in named):
+    named = {at for at in short if _names_section(paragraphs[at].text)}
+    if not any(section_of(paragraphs[at].text, is_heading=True) in ("job", "education") for at in named):
         most = max(filter(None, looks), default=None)
         yield from (at for at, look in enumerate(looks) if look and look == most)
         return

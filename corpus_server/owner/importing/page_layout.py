@@ -16,7 +16,7 @@ MOSTLY, OFTEN = 0.8, 0.4
 DATE_CHARACTERS = 35
 WORDS_OF_A_FULL_LINE = 3
 # These are in ems.
-LINE_GAP, LETTER_WIDTH, HANGING_INDENT = 0.8, 0.6, 2.0
+LINE_GAP, LETTER_WIDTH, HANGING_INDENT, LABEL_WIDTH = 0.8, 0.6, 2.0, 16
 _OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
 
 
@@ -113,7 +113,9 @@ def _paragraphs(fragments: Sequence[Fragment]) -> Iterator[Paragraph]:
         for start, end in pairwise([*starts, len(cells)]):
             bullet = cells[start][0].bullet
             indents = [] if bullet is None else [*(x for x in indents if x < bullet - cells[start][0].size / 2), bullet]
-            yield Paragraph([_unwrapped(cell) for cell in cells[start:end]], depth=len(indents))
+            yield Paragraph(
+                [_unwrapped(cell) for cell in cells[start:end]], depth=len(indents), left=cells[start][0].x0
+            )
 
 
 def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]]:
@@ -124,9 +126,7 @@ def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]
     for row in rows:
         own, opened = [], []
         for fragment, reach in zip(row, [*(one.x0 for one in row[1:]), edge], strict=True):
-            fitting = (
-                pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], opens_row=fragment is not row[-1])
-            )
+            fitting = (pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], row))
             cell, reach = next(fitting, ([], reach))
             own += [] if cell else [cell]
             cell.append(fragment)
@@ -136,7 +136,7 @@ def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]
     return joined
 
 
-def _goes_on(line: Fragment, following: Fragment, reach: float, *, opens_row: bool) -> bool:
+def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fragment]) -> bool:
     indent = following.x0 - line.x0
     is_under = following.top - line.bottom < LINE_GAP * line.size and following.x0 < line.x1 and line.x0 < following.x1
     if following.bullet is not None or not is_under or abs(line.size - following.size) > 1:
@@ -150,7 +150,8 @@ def _goes_on(line: Fragment, following: Fragment, reach: float, *, opens_row: bo
     next_word = (len(following.runs[0].text) + 2) * LETTER_WIDTH * line.size
     slack = 2 if following.text[0].islower() else 1  # the longest line may end short of the margin
     is_full = line.x1 + slack * next_word > reach and len(line.runs) >= WORDS_OF_A_FULL_LINE
-    return is_aligned and is_full and not changes_weight and not opens_row
+    is_label = len(row) > 1 and (following is not row[-1] or line.x1 - line.x0 < LABEL_WIDTH * line.size)
+    return is_aligned and is_full and not changes_weight and not is_label
 
 
 def _unwrapped(lines: Sequence[Fragment]) -> list[Run]:

@@ -31,6 +31,8 @@ LEAST_CONTRAST = 8  # of 255
 MARGIN = 0.09  # of a page's height
 # These are in ems.
 WORD_GAP, SPACED_WORD_GAP, CELL_GAP, BULLET_GAP = 0.12, 0.5, 1.1, 3.0
+SMALL_CAPITALS_DROP = 0.5
+STRIKE_HEIGHT = (0.12, 0.55)
 BULLET_POINTS = (1.5, 8)
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")
 _ITALIC = re.compile(r"(?i)ital|oblique|-\w*it$|(?:cm|sf)ti")
@@ -76,6 +78,7 @@ def _words(page: Page) -> list[Box]:
     words = page.dedupe_chars().extract_words(
         use_text_flow=True,
         x_tolerance_ratio=SPACED_WORD_GAP if has_spaces else WORD_GAP,
+        y_tolerance_ratio=SMALL_CAPITALS_DROP,
         return_chars=True,
     )
     return [word for word in words if word["upright"]]
@@ -111,12 +114,15 @@ class _Picture:
         return max(shades) - min(shades) >= LEAST_CONTRAST
 
     def _is_struck(self, word: Box) -> bool:
-        """A rule that a heading stands on is far longer than any line of text that is struck."""
-        middle, reach = (word["top"] + word["bottom"]) / 2, word["height"] / 6
+        """By a rule above its baseline that is not painted over, as one behind a heading is."""
+        first = word["chars"][0]
+        baseline = first["bottom"] - (first["matrix"][5] - first["y0"])
+        least, most = STRIKE_HEIGHT
         crossing = (
             rule
             for rule in self._rules
-            if abs(rule["top"] - middle) < reach and rule["x0"] - 1 <= word["x0"] and word["x1"] <= rule["x1"] + 1
+            if least < (baseline - rule["top"]) / first["size"] < most
+            and rule["x0"] - 1 <= word["x0"] < word["x1"] <= rule["x1"] + 1
         )
         return any(self._runs_across(rule, word) for rule in crossing)
 
@@ -177,7 +183,7 @@ def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
 
 
 def _without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]) -> list[list[Fragment]]:
-    """Page numbers go, with what stands beside them. So does a line that recurs in a margin, but for a first name."""
+    """Page numbers go, with what stands beside them. So does a line that recurs in a margin, unless it is the title."""
     margins: dict[tuple[int, str], list[Fragment]] = defaultdict(list)
     for on_page, page in zip(fragments, pages, strict=True):
         for fragment in on_page:
@@ -188,9 +194,10 @@ def _without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page
     running = {
         id(one) for one in in_margins for number in numbers if one.page == number.page and one.is_level_with(number)
     }
+    largest = max((fragment.size for fragment in fragments[0]), default=0) if fragments else 0
     for alike in margins.values():
         if len({fragment.page for fragment in alike}) > 1:
-            running.update(id(one) for one in alike if one.page > 1 or one.top > pages[0].height / 2)
+            running.update(id(one) for one in alike if one.page > 1 or one.size < largest)
     return [[fragment for fragment in on_page if id(fragment) not in running] for on_page in fragments]
 
 

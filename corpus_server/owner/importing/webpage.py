@@ -21,6 +21,8 @@ _HIDING = re.compile(
     r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
 )
 _WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255,255,255\)")
+SECTION_EMS, TITLE_EMS, MAX_HEADING_WORDS = 1.12, 1.6, 5
+_IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "%": 100}
 _BOLD = re.compile(r"bold(?:er)?|[6-9]00")
 Styles = dict[int, dict[str, str]]  # by the id of an element
 
@@ -45,6 +47,7 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
     for tag in page.select(f"{_NOT_TEXT}, {_COMMENTS}"):
         tag.extract()
     hidden = sum(len(tag.extract().get_text(" ").split()) for tag in unseen if any(one is page for one in tag.parents))
+    _name_headings(page, styles)
     for tag in page.find_all(True):
         _keep_apart(tag, styles)
     articles = page.select("article")
@@ -52,6 +55,7 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
     markdown = _Converter(heading_style="ATX", bullets="-", table_infer_header=True).convert_soup(
         articles[0] if is_one_post else page
     )
+    markdown = re.sub(r"(?m)^[•◦▪●‣]\s+", "- ", markdown)
     return re.sub(r"\n{3,}", "\n\n", markdown).strip(), hidden
 
 
@@ -98,17 +102,32 @@ def _is_hidden(tag: Tag, styles: Styles) -> bool:
     return bool(_WHITE.fullmatch(next(filter(None, behind), "white")))
 
 
+def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
+    """Where a page has no tags for them, short lines that are large or set in capitals."""
+    lacking = {name for name in ("h1", "h2") if not page.find(name)}
+    for tag in page.select("p, div"):
+        own = styles[id(tag)]
+        size = re.match(r"(\d+(?:\.\d+)?)(px|pt|r?em|%)", own.get("font-size", ""))
+        ems = float(size[1]) / _IN_AN_EM[size[2]] if size else 1
+        is_section = ems > SECTION_EMS or own.get("text-transform") == "uppercase"
+        name = "h1" if ems > TITLE_EMS else "h2"
+        if is_section and name in lacking and tag.string and len(tag.string.split()) <= MAX_HEADING_WORDS:
+            tag.name = name
+
+
 def _keep_apart(tag: Tag, styles: Styles) -> None:
     """Dates that a style sets to the right would run into the title. A table that holds blocks is a layout."""
     own, inline = styles[id(tag)], ("span", "time", "b", "strong", "em", "i", "small", "a")
     is_set_apart = own.get("float") == "right" or styles[id(tag.parent)].get("display") in ("flex", "grid")
     if is_set_apart and tag.name in inline:
+        if own.get("float") == "right" and tag.parent:  # it comes first in the file, and last on its line
+            line_end = tag.find_next_sibling(("br", "p", "div", "ul", "ol", "table"))
+            line_end.insert_before(tag) if line_end else tag.parent.append(tag)
         if any(one.get_text(strip=True) for one in tag.previous_siblings):
             tag.insert_before(" · ")
-        elif own.get("float"):
-            tag.insert_after(" · ")
-    if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and tag.string:
-        tag.string.wrap(Tag(name="strong"))
+    if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and not tag.find(True):
+        for words in list(tag.children):
+            words.wrap(Tag(name="strong"))
     if tag.name == "table" and tag.select_one("ul, ol, table, h1, h2, h3"):
         for part in (tag, *tag.select("tbody, tr, td, th")):
             part.name = "div"

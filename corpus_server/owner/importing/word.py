@@ -8,6 +8,7 @@ from typing import Any
 
 import docx
 from docx.oxml.ns import qn
+from msgspec.structs import replace
 
 from corpus_server.owner.importing.document import (
     BULLET,
@@ -22,6 +23,7 @@ from corpus_server.owner.importing.document import (
 
 Element = Any  # lxml's
 LINES_OF_A_LABEL = 2
+COLUMN_POINTS = 100  # only their order matters
 MAX_STYLE_DEPTH = 20
 _OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # also the wrapper of an encrypted document
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # a second copy of a text box
@@ -127,13 +129,15 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
 
 def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
     """Dates or a label stand beside the text that they belong to. Two long cells are columns."""
-    cells = [cell for cell in cells if cell]
+    cells = [[replace(one, left=column * COLUMN_POINTS) for one in cell] for column, cell in enumerate(cells) if cell]
     if sum(len(cell) > LINES_OF_A_LABEL for cell in cells) > 1 or any(cell[0].heading == 2 for cell in cells):
         yield from (paragraph for cell in cells for paragraph in cell)
         return
     for level in zip_longest(*cells):
         if beside := [one for one in level if one and not one.depth]:
-            yield Paragraph([cell for one in beside for cell in one.cells], max(one.heading for one in beside))
+            yield Paragraph(
+                [cell for one in beside for cell in one.cells], max(one.heading for one in beside), left=beside[0].left
+            )
         yield from (one for one in level if one and one.depth)
 
 

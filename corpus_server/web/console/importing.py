@@ -20,9 +20,10 @@ from corpus_server.web.notes import body_of
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 
 
-def _list(console: Console, problem: str = "", status: int = 400) -> Response[Any]:
+def _list(console: Console, problem: str = "") -> Response[Any]:
     values = {"drafts": drafts.waiting(console.site.library), "endings": ENDINGS, "limit": MAX_FILE_BYTES}
-    return console.page("import", status if problem else 200, problem=problem, form=console.form, **values)
+    values["left_out"] = console.query("left_out")
+    return console.page("import", 400 if problem else 200, problem=problem, form=console.form, **values)
 
 
 @console_route("GET", "/import")
@@ -42,13 +43,10 @@ def upload(console: Console) -> Response[Any]:
     except AskmeError as error:
         return _list(console, str(error))
     if imported.written:
-        console.record(f"imported {name}" + (f", leaving out {found.left_out}" if found.left_out else ""))
+        console.record(f"imported {name}")
     paths = [*imported.written, *imported.known]
-    return see(_review_address(paths[0]) if len(paths) == 1 else "/admin/import")
-
-
-def _review_address(path: str) -> str:
-    return f"/admin/import/draft?{urlencode({'path': path})}"
+    query = urlencode({"path": paths[0], "left_out": found.left_out})
+    return see(f"/admin/import/draft?{query}" if len(paths) == 1 else f"/admin/import?{query}")
 
 
 def _review(console: Console, problem: str = "") -> Response[Any]:
@@ -67,6 +65,7 @@ def _review(console: Console, problem: str = "") -> Response[Any]:
         other_cvs=[one for one in everything.named("CV") if is_cv and one is not note and not one.meta.hidden_by],
         slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),
         everything=everything,
+        left_out=console.query("left_out"),
         form=console.form,
     )
 

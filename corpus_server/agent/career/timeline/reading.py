@@ -22,7 +22,7 @@ from corpus_server.index.languages import detect
 MAX_BLOCKS = 1000
 MAX_HEADING_CHARACTERS = 50
 LINES_OF_A_CAPTION = 3
-BELOW_HEADINGS = 7
+SECTION_LEVEL, BELOW_HEADINGS = 2, 7
 
 
 class Entry(Struct, frozen=True):
@@ -58,6 +58,11 @@ class _Employer(Struct, frozen=True):
     line: _Line
     whole: Period | None  # the time there, if it gives that
     lists_positions: bool  # as items
+
+    @property
+    def is_sure(self) -> bool:
+        """A heading with dates or a town is no mere kind of work."""
+        return self.line.rank < BELOW_HEADINGS and bool(self.whole or self.line.first.names[1:])
 
 
 def read_entries(note: Note, *, is_cv: bool) -> list[Entry]:
@@ -98,7 +103,8 @@ def _lines(note: Note, is_cv: bool) -> Iterator[_Line]:
 
 
 def _section_named(block: Block, text: str) -> Section | None:
-    return section_of(text) if block.kind in ("heading", "text") and len(text) < MAX_HEADING_CHARACTERS else None
+    could_be = block.kind in ("heading", "text") and len(text) < MAX_HEADING_CHARACTERS
+    return section_of(text, is_heading=block.level == SECTION_LEVEL) if could_be else None
 
 
 def _texts(block: Block) -> list[str]:
@@ -168,8 +174,8 @@ def _entries(path: str, own: Sequence[_Line], above: _Employer | None) -> Iterat
     if not title and dated.rank > BELOW_HEADINGS and above:  # a position of an unusual name, or else a deed
         title, employer = employer if above.lists_positions else "", ""
     blocks, whole = {line.block for line in own}, None
-    # Under a dated heading that names an employer, a name beside a position is its team or its town.
-    if above and title and (not employer or (above.whole and above.line.rank < BELOW_HEADINGS)):
+    # Under a heading that surely names an employer, a name beside a position is its team or its town.
+    if above and title and (not employer or above.is_sure):
         employer, whole = above.line.first.names[0], above.whole
         blocks.add(above.line.block)
     steps = [replace(dated.first, title=title), *dated.captions[1:]]

@@ -15,20 +15,22 @@ _DEGREES = {word: level for level, line in enumerate(_LISTS.pop("degrees"), 1) f
 WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}
 _SECTIONS: dict[Section, str] = {"job": "job_headings", "education": "education_headings", "other": "other_headings"}
 _PROFESSION = re.compile(r"\w{4,}(?:ist|ician)")
-_AFTER_THE_NOUN = re.compile(r"(?i) (?:of|for|in|to|de|on|[IV]+\b|\d|L\d)\b.*")
+_AFTER_THE_NOUN = re.compile(r"(?i)(?: |-(?=in-))(?:of|for|in|to|de|on|[IV]+\b|\d|L\d)\b.*")
 
 
 def words_of(phrase: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", fold(phrase))
 
 
-def section_of(heading: str) -> Section | None:
+def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
     """ "Education and training" is education, but "Volunteer experience" is no job."""
     named = [
         {section for section, name in _SECTIONS.items() if word in WORDS[name]}
         for word in words_of(heading)
         if word not in WORDS["heading_fillers"]
     ]
+    if is_heading and len(named) == 2 and words_of(heading)[-1] == "experience":  # of any trade
+        named = [one for one in named if one]
     if not named or not all(named):
         return None
     return "education" if {"education"} in named and "job" not in named[0] else next(iter(named[0]))

@@ -3,6 +3,7 @@ from html import unescape
 from html.parser import HTMLParser
 
 import pytest
+from harness import Site
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -187,3 +188,13 @@ def test_a_formula_is_set_in_full(formula, shown):
     page = unescape(re.sub(r"(?s)<annotation.*?</annotation>", "", read(f"So ${formula}$.")[1]))
     assert shown in page
     assert "\\" not in re.sub("<[^>]*>", "", page)
+
+
+def test_a_formula_is_set_wherever_its_sentence_is_shown(tmp_path):
+    with Site(tmp_path, {"a.md": "A kite's lift grows with $v^2$ in steady wind."}).serving() as site:
+        shown = [
+            site.public.get("/api/preview", params={"url": "/wiki/a"}).json()["html"],
+            site.public.get("/search", params={"q": "lift"}).text,
+            site.public.ask("What does a kite's lift grow with?")["citations"][0]["html"],
+        ]
+    assert [("<msup>" in html, "$v^2$" in html) for html in shown] == [(True, False)] * 3

@@ -73,7 +73,7 @@ def generate(chance, role):
         inner = word if opened else f"{MARKER}part"
         part = form.format(f"Common harbour {inner} #in{inner} [[{others[4]}|{inner}]] ![[part{number}.svg]]")
         top = (
-            f"---\ntitle: Title {word}\ntags: [common, {word}]\naliases: [alias{word}]\ndate: 2024-01-{number + 1:02}\n"
+            f"---\ntitle: Title {word}\ntags: [common, {word}]\naliases: [alias{word}, CV]\ndate: 2024-01-{number + 1:02}\n"
             f"description: About {word}\nsalary: {MARKER}\npermalink: p{number}\n{key}\n---\n"
             f"## Part {word}\nCommon harbour {word} #tag{word}. %% {MARKER} [[{MARKER}]] %% <!-- {MARKER} -->\n\n"
         )
@@ -81,11 +81,15 @@ def generate(chance, role):
             f"## Links\n[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) "
             f"![[file{number}.svg]]\n"
         )
+        # Every note is a CV, and so is a source for the timeline.
+        end += f"## Experience\n### Engineer, Firm{word} Ltd, {2000 + number} – {2001 + number}\n"
         own = {f"{folder}n{number}.md": top + part + end, f"{folder}file{number}.svg": f"<svg>{word}</svg>"}
         in_part = {f"{folder}part{number}.svg": f"<svg>{inner}</svg>"}
         # A hidden note's own file of the same name, by a shorter path than some.
         namesake = {"h/secret.md": "---\nprivate: true\n---\nx", f"h/file{number}.svg": f"<svg>{MARKER}</svg>"}
-        files |= own | in_part | namesake
+        # An interview's copy of a sentence, which is public but for where it came from.
+        copy = {f"copy{number}.md": f"---\npublish: true\ncopied_from: {folder}n{number}\n---\n{inner}"}
+        files |= own | in_part | namesake | ({} if opened else copy)
         if seen:
             bare |= own | (in_part if opened else {f"{folder}n{number}.md": top + end})
         paths += [f"{folder}n{number}", f"{folder}file{number}.svg"]
@@ -173,8 +177,9 @@ def all_that_is_given(visitor, model, paths):
     }
     model.script(*(Reply(tools=calls[start::13][:1]) for start in range(6)), "Common harbour [1]. Unfounded claim [2].")
     asked = ("Common harbour?", "What do you write about?", "Who are you?", "What did you write last?", "Tell me more")
+    of_career = ("What was your first job?", "Where did you work in 2005?")
     visitor.begin()
-    for question in (*asked, "Summarise this conversation"):
+    for question in (*asked, *of_career, "Summarise this conversation"):
         given[question] = str(
             [event for event in visitor.events(question, about=paths[0])[1:] if "proposal" not in str(event)]
         )
@@ -201,6 +206,7 @@ def test_no_marker_gets_out_and_hidden_material_changes_nothing(served, seed):
     assert 0 < len(shown) < NOTES
     given, changing = all_that_is_given(visitor, model, paths)
     assert "plain" in given["the model"]
+    assert "Firmplain" in given["What was your first job?"]
     assert re.findall(rf".{{0,60}}{MARKER}.{{0,20}}", "\n".join([*given.values(), *changing.values()]).lower()) == []
     with_unlisted = [asked for asked, text in (given | changing).items() if UNLISTED in text]
     assert with_unlisted

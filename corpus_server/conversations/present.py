@@ -57,13 +57,16 @@ def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
     return _MARKER.sub(r"<sup data-cite=\1>\1</sup>", html)
 
 
+def citation_data(citation: Citation) -> dict[str, Any]:
+    data: dict[str, Any] = msgspec.to_builtins(citation)
+    return data | {"html": sanitise(with_formulas(citation.quote))} if formulas_in(citation.quote) else data
+
+
 def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
     data = msgspec.to_builtins(outcome)
     if isinstance(outcome, Question):
         return "question", data | {"html": to_html(outcome.content)}
-    for citation in data["citations"]:
-        if formulas_in(citation["quote"]):
-            citation["html"] = sanitise(with_formulas(citation["quote"]))
+    data["citations"] = list(map(citation_data, outcome.citations))
     html = _report(outcome) if outcome.fit else to_html(outcome.content, outcome.citations)
     return "answer", data | {"html": html, "uncertain": outcome.uncertain}
 

@@ -10,6 +10,7 @@ from corpus_server.access.scope import Scope
 from corpus_server.agent.turn import Citation, Exchange, Shown
 from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
+from corpus_server.conversations.present import citation_data
 from corpus_server.conversations.store import Turn
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
@@ -71,7 +72,8 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
     if event.name != "answer":
         return event
     nearest = [source for source in event.data["nearest"] if source["path"] in visible]
-    return replace(event, data=event.data | {"citations": msgspec.to_builtins(citations), "nearest": nearest})
+    shown = [citation_data(citation) for citation in citations if citation]
+    return replace(event, data=event.data | {"citations": shown, "nearest": nearest})
 
 
 def events(turn: Turn, scope: Scope) -> list[Event]:

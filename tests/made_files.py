@@ -66,5 +66,9 @@ def cv_docx():
     line("Skills")
     for skill in SKILLS:
         document.add_paragraph(f"• {skill}")
-    document.save(saved := io.BytesIO())
-    return saved.getvalue()
+    return saved(document)
+
+
+def saved(document):
+    document.save(file := io.BytesIO())
+    return file.getvalue()

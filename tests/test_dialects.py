@@ -180,6 +180,10 @@ def test_a_publication_with_no_body_shows_its_venue_and_paper(public_of):
         (JEKYLL, "{% fancy %}Inner words.{% endfancy %}", r"^<p>Inner words.</p>\s*$"),
         (JEKYLL, "Kept. {% if site.hiring %}I want a job.{% endif %}", r"^<p>Kept.</p>\s*$"),
         (JEKYLL, "{% raw %}{{ name }}{% endraw %}", r"<p>{{ name }}</p>"),
+        (JEKYLL, "I have {{ 'now' | date: '%Y' | minus: 2012 }} years.", "I have … years."),
+        (JEKYLL, "![A kite]({{ '/kite.png' | relative_url }})", r'<img [^>]*src="/[^"]*kite.png"'),
+        (HUGO, "I have {{< param years >}} years.", "I have … years."),
+        (HUGO, "{{< strike >}}I sell kites.{{< /strike >}}", "<del>I sell"),
     ],
 )
 def test_template_tags_become_markdown_and_are_never_run(public_of, config, source, shown):
@@ -196,12 +200,55 @@ def test_template_tags_become_markdown_and_are_never_run(public_of, config, sour
         (JEKYLL, "{% raw %}\n%% SECRET %%\n{% endraw %}\n\nSeen."),
         (JEKYLL, "{% capture pay %}SECRET{% endcapture %}\n\nSeen."),
         (LOGSEQ, "- Seen.\n- %% SECRET %%"),
+        (LOGSEQ, "- CANCELED Move\n  SECRET\n\t- SECRET\n- Seen."),
+        (JEKYLL, "SECRET\n{: .hidden}\n\nSeen."),
+        (JEKYLL, 'Seen.\n\n{: style="display: none"}\nSECRET'),
+        (JEKYLL, "Seen.\n\n```\nSECRET\n```\n{:.wide .d-none}"),
+        (JEKYLL, "Seen.\n\n```\n{% comment %}SECRET{% endcomment %}{% if false %}SECRET{% endif %}\n```"),
+        (JEKYLL, "{% capture pay %}SECRET{% endcapture %}{{ pay | size }}\n\nSeen."),
+        (HUGO, "Seen.\n\n```\n{{< comment >}}SECRET{{< /comment >}}\n```"),
+        (HUGO, "## SECRET {.hidden}\n\nSeen."),
+        ({"docusaurus.config.js": ""}, "export const pay = 'SECRET'\n\n{false && <p>SECRET</p>}\n\nSeen."),
     ],
 )
 def test_no_dialect_opens_what_is_private(public_of, config, source):
     (note,) = public_of({**config, "content/a.md": titled("A", source)}).notes.values()
     assert "Seen." in str(note.blocks)
-    assert "SECRET" not in str(note.blocks)
+    assert "SECRET" not in str([block.text for block in note.blocks])
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.mdx", 'export const meta = { title: "A", published: false }\n\nWords.'),
+        ("a.mdx", 'export const metadata = { status: "draft" }\n\nWords.'),
+        (f"A {ID}.md", "# A\n\nTags: kites\nStatus: Draft\n\nWords."),
+        (f"A {ID}.md", "# A\n\nPublished: No\n\nWords."),
+    ],
+)
+def test_a_tools_own_kind_of_front_matter_hides_a_note(public_of, file, source):
+    assert list(public_of({file: source, f"B {ID}.md": "# B\n\nRole: Maker\nStatus: Done"}).notes) == [f"B {ID}"]
+
+
+def test_it_never_opens_one(public_of):
+    files = {"a.mdx": "export const meta = { publish: true }\n\nWords.", f"B {ID}.md": "# B\n\nPublish: Yes"}
+    assert not public_of(files, {"public": "allow = []"}).notes
+
+
+def test_mdx_changes_no_sentence_without_a_sign(public_of):
+    source = "export const meta = { title: 'It\\'s over :(' }\n\nI was {`not`} sacked after {10} years at {firm} Ltd."
+    notes = public_of({"a.mdx": source})
+    assert (notes.notes["a"].title, words_of(notes, "a")) == (
+        "It's over :(",
+        ["I was not sacked after 10 years at … Ltd."],
+    )
+
+
+@pytest.mark.parametrize(
+    "source", ["title:: Jobs\nfirm:: Acme\n\n- Then Globex", "- title:: Jobs\n  firm:: Acme\n- Then Globex"]
+)
+def test_a_logseq_page_keeps_the_facts_in_its_properties(public_of, source):
+    assert words_of(public_of({**LOGSEQ, "pages/a.md": source}), "pages/a") == ["firm: Acme", "Then Globex"]
 
 
 def test_logseq_keeps_its_meaning_and_none_of_its_bookkeeping(public_of):

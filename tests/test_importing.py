@@ -1,9 +1,12 @@
 import io
 import re
 
+import docx
 import pytest
+from docx.enum.text import WD_COLOR_INDEX
+from docx.shared import RGBColor
 from harness import Site, eventually, signed_in
-from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed
+from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed, saved
 from PIL import Image
 
 from corpus_server.access.scope import OWNER, Audience
@@ -16,6 +19,7 @@ from corpus_server.owner.importing.reading import read_file
 from corpus_server.settings import Settings
 
 FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
+xmlns:blogger="http://schemas.google.com/blogger/2018"
 xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel>{}</channel></rss>"""
 
 
@@ -29,7 +33,7 @@ def imported(library_of):
     library = library_of({})
 
     def bring(name, content):
-        result = write_drafts(library, Settings(), name, read_file(name, content))
+        result = write_drafts(library, Settings(name="Ada Wren"), name, read_file(name, content))
         return [library.vault.notes[path] for path in result.written]
 
     bring.library = library
@@ -109,9 +113,12 @@ def test_imported_words_stay_words(imported):
 def test_a_feed_gives_its_published_posts_once(imported):
     items = [
         item("Clay", '<p>I dig <b>clay</b>.</p><p style="display:none">SECRET</p>'),
-        item("Moss", "One.\n\nTwo.", "<wp:status>publish</wp:status>"),
+        item("Moss", "One.[private]SECRET[/private]\n\nTwo.", "<wp:status>publish</wp:status>"),
         item("Guest", "<p>I am Bo.</p>", author="Bo"),
         item("SECRET", "SECRET", "<wp:status>private</wp:status>"),
+        item("SECRET 3", "SECRET", "<blogger:status>DRAFT</blogger:status>"),
+        item("SECRET 4", "SECRET", "<blogger:type>COMMENT</blogger:type>"),
+        item("SECRET 5", "SECRET", "<category>http://schemas.google.com/blogger/2008/kind#comment</category>"),
         item("SECRET 2", "SECRET", "<wp:post_password>x</wp:post_password>"),
     ]
     notes = imported("feed.xml", FEED.format("".join(items)).encode())
@@ -126,9 +133,82 @@ def test_a_feed_gives_its_published_posts_once(imported):
     assert [note.title for note in later] == ["New"]
 
 
+def test_the_busiest_author_of_a_shared_feed_is_not_taken_for_the_owner(imported):
+    items = [
+        item(title, "<p>Words.</p>", author=author)
+        for title, author in zip("ABC", ("Bo", "Bo", "adawren"), strict=True)
+    ]
+    assert [note.meta.author for note in imported("a.rss", FEED.format("".join(items)).encode())] == ["Bo", "Bo", ""]
+
+
+def test_words_that_were_painted_over_and_retyped_are_gone(imported, page):
+    cover = '<div style="position:absolute;top:0;width:400px;background:{}">{}</div>'.format
+    lines = [f"Dismissed from Acme {cover('white', 'Took a long sabbatical')}", f"Kept bees {cover('#ff05', '&nbsp;')}"]
+    html = "".join(f'<div style="position:relative;margin:2em">{line}</div>' for line in lines)
+    (note,) = imported("a.pdf", printed(page, html))
+    assert [block.text for block in note.blocks] == ["Took a long sabbatical", "Kept bees"]
+
+
+def test_a_number_near_a_pages_edge_is_not_taken_for_its_number(imported, page):
+    page.set_content("<table>" + "".join(f"<tr><td width=300>Bed no{at}<td>{at}" for at in range(10, 110)))
+    (note,) = imported("a.pdf", page.pdf(format="A4"))
+    assert len(re.findall(r"Bed no\d+", str([block.text for block in note.blocks]))) == 100
+
+
+@pytest.mark.parametrize("kind", ["pdf", "html", "docx"])
+def test_a_raised_digit_does_not_join_its_number(imported, page, kind):
+    html = "<p>I sowed 10<sup>6</sup> seeds.</p>"
+    document = docx.Document()
+    line = document.add_paragraph("I sowed 10")
+    line.add_run("6").font.superscript = True
+    line.add_run(" seeds.")
+    (note,) = imported(f"a.{kind}", {"pdf": printed(page, html), "html": html.encode(), "docx": saved(document)}[kind])
+    assert [block.text for block in note.blocks] == ["I sowed 10⁶ seeds."]
+
+
+def test_word_keeps_a_grids_meaning_and_another_persons_voice(imported):
+    document = docx.Document()
+    rows = [("Skill", "Beginner", "Expert"), ("Grafting", "yes", ""), ("Pruning", "", "yes")]
+    for row, texts in zip(document.add_table(3, 3).rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    quote = document.add_paragraph("I hired Ada.", "Quote")
+    masked = quote.add_run(" SECRET").font
+    masked.color.rgb, masked.highlight_color = RGBColor(38, 38, 38), WD_COLOR_INDEX.BLACK
+    (note,) = imported("a.docx", saved(document))
+    text = (imported.library.notes_folder / note.file).read_text()
+    assert re.search(r"Grafting · Beginner: yes\s+Pruning · Expert: yes\s+> \*I hired Ada.\*\n$", text)
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        ".x {height: 0; overflow: hidden}",
+        "div {color: #222} .x {background: #202020}",
+        "div { .x {display: none} }",
+        "@media screen, print { .x {display: none} }",
+        "@media not print { .x {display: none} }",
+    ],
+)
+def test_more_ways_for_a_page_to_hide_words(imported, style):
+    html = f"<style>{style} @media print {{ p {{display: none}} }}</style><div><p>Seen.<p class=x>A<p class=d-none>B"
+    (note,) = imported("a.html", html.encode())
+    assert [block.text for block in note.blocks] == ["Seen."]
+
+
+def test_a_bar_in_a_cell_makes_no_new_cell(imported):
+    (note,) = imported("a.html", b"<table><tr><th>Plant<th>Soil<tr><td>Rose | vine<td>Clay</table>")
+    assert "Clay" in note.blocks[-1].text
+
+
+def test_a_comment_in_code_is_no_title(imported):
+    (note,) = imported("a.html", b"<title>Tools</title><pre>\n# never\nrm -r beds</pre>")
+    assert (note.title, note.blocks[0].text) == ("Tools", "# never\nrm -r beds")
+
+
 def scan():
-    Image.effect_noise((200, 300), 60).save(saved := io.BytesIO(), "PDF")
-    return saved.getvalue()
+    Image.effect_noise((200, 300), 60).save(file := io.BytesIO(), "PDF")
+    return file.getvalue()
 
 
 def encrypted():
@@ -181,6 +261,18 @@ def test_on_a_jekyll_site_what_is_not_public_is_kept_from_jekyll_too(library_of)
     library.refresh()
     assert "published: false" in (library.notes_folder / f"{path}.md").read_text()
     assert [path in library.scope(Audience(role)).collection.notes for role in ("public", "recruiter")] == [False, True]
+
+
+def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_path):
+    files = {"quartz.config.ts": "", "content/cv.md": "---\nroles: [recruiter]\npublished: false\n---\nWords."}
+    assert "Quartz knows nothing of roles" in Site(tmp_path, files).run("check").stdout
+
+
+def test_closing_one_folder_opens_no_more_of_another(library_of):
+    notes = dict.fromkeys(["work/public/a.md", "diary/public/b.md", "mixed/public/c.md", "mixed/d.md"], "Words.")
+    library = library_of(notes, {"public": 'allow = ["*/public/**"]'})
+    sharing.share(library, library.notes_folder.parent / "roles", {"diary": "nobody", "work": "public"})
+    assert sorted(library.roles.current("public").allow) == ["mixed/public", "work/public"]
 
 
 def test_choosing_readers_rewrites_only_allow(library_of):

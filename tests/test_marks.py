@@ -12,6 +12,11 @@ from corpus_server.corpus.render import render_note
 HUGO = {"hugo.toml": 'baseURL = "https://example.org"'}
 
 
+def pasted(text):
+    """As it comes when copied from a web page."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def fronted(*lines):
     return "---\n" + "\n".join(lines) + "\n---\nText."
 
@@ -64,7 +69,7 @@ def fronted(*lines):
     ],
 )
 def test_a_mark_hides_its_note(public_of, text):
-    assert list(public_of({"x.md": text, "open.md": "Open."}).pages) == ["open"]
+    assert list(public_of({"x.md": text, "pasted.md": pasted(text), "open.md": "Open."}).pages) == ["open"]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +123,10 @@ def test_what_only_looks_like_one_does_not(public_of, text):
         ({"hugo.toml": "", "content/kite/index.md": "Kite."}, "content/kite/notes/x"),
         ({"_config.yml": ""}, "#x"),
         ({"a/_metadata.yml": "draft: true"}, "a/x"),
+        ({**HUGO, "config/_default/module.toml": '[[mounts]]\nexcludeFiles = ["wip/**"]'}, "content/wip/x"),
+        ({"config/_default/hugo.toml": "", "config/production/hugo.toml": 'ignoreFiles = ["wip/"]'}, "content/wip/x"),
+        ({"hugo.toml": "[languages.de]\ndisabled = true"}, "content/x.de"),
+        ({"dendron.yml": "vaults: [{fsPath: v}]\npublishing: {siteHierarchies: [blog]}"}, "v/daily.2024"),
     ],
 )
 def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others, hidden):
@@ -160,6 +169,8 @@ def test_a_note_opens_and_closes_when_its_time_comes(tmp_path):
         "[//]: # ZEBRA",
         '<div class="note hidden">ZEBRA</div>',
         ":::private\nZEBRA\n:::",
+        "<Draft>ZEBRA</Draft>",
+        "{{< draft >}}ZEBRA{{< /draft >}}",
         '{{< encrypted-email "ZEBRA" >}}',
         "#+BEGIN_COMMENT\nZEBRA\n#+END_COMMENT",
         "- item\n[//]: # (ZEBRA)",
@@ -175,9 +186,10 @@ def test_a_note_opens_and_closes_when_its_time_comes(tmp_path):
         '- [[plan]]\n[plan]: plan.md "ZEBRA In May"',
     ],
 )
-def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen):
+@pytest.mark.parametrize("saved", [str, pasted])
+def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen, saved):
     public = public_of(
-        {"a.md": f"Before.\n\n{unseen}\n\nAfter.", "ZEBRA.png": "x", "plan.md": fronted("private: true")}
+        {"a.md": f"Before.\n\n{saved(unseen)}\n\nAfter.", "ZEBRA.png": "x", "plan.md": fronted("private: true")}
     )
     shown = render_note(public.notes["a"], public) + repr(public.notes["a"]) + repr(public.files)
     assert ("ZEBRA" in shown, "Before." in shown, "After." in shown) == (False, True, True)
@@ -192,6 +204,9 @@ def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen):
         '<p class="hidden-xs">KEPT</p>',
         "## KEPT {#id}",
         "The {# of items} is KEPT",
+        "KEPT\n{: .hidden-xs}",
+        "## KEPT {#hidden}",
+        "KEPT\n\n```\n{: .hidden}\n```",
         "[Update]: Fixed (in v2) thanks to Ann (KEPT)",
     ],
 )

@@ -125,7 +125,8 @@ def _note_warnings(library: "Library", everything: Collection) -> Iterator[Row]:
     for note in everything.notes.values():
         yield from (Row(note.file, warning) for warning in note.meta.warnings)
         tool = library.vault.layout.publisher_of(note.path)
-        if tool and (note.parts or (note.meta.roles and note.meta.publish is None)) and not note.meta.hidden_by:
+        is_skipped = note.meta.publish is not None and tool not in library.vault.layout.heedless
+        if tool and (note.parts or (note.meta.roles and not is_skipped)) and not note.meta.hidden_by:
             yield Row(note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note")
         for name in dict.fromkeys([*(note.meta.roles or ()), *(role for part in note.parts for role in part.readers)]):
             if name not in library.roles.by_name:

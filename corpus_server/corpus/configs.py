@@ -74,8 +74,10 @@ def configs_in(root: Path, sites: Iterable[Path]) -> Iterator[Config]:
 
 
 def _is_config(site: Path, name: str) -> bool:
-    """A bare `config.toml` could be any program's."""
-    return os.access(site / name, os.F_OK) and (not name.startswith("config.") or os.access(site / "content", os.F_OK))
+    """A bare `config.toml` could be any program's. One in `config/production` is part of the site's above."""
+    if not os.access(site / name, os.F_OK) or (site.parent.name == "config" and name in HUGO):
+        return False
+    return not name.startswith("config.") or os.access(site / "content", os.F_OK)
 
 
 def _way(outer: Path, inner: Path) -> str:
@@ -92,3 +94,14 @@ def leaves_of(file: Path) -> list[Leaf]:
     if file.suffix == ".json":
         return json_leaves(text_of(file))[0]
     return toml_leaves(text_of(file)) if file.suffix == ".toml" else yaml_leaves(text_of(file))
+
+
+def hugo_leaves(site: Path, config: Path) -> list[Leaf]:
+    """With the rest of a config that is split into files, each named after its table."""
+    leaves = leaves_of(config)
+    files = (file for folder in ("_default", "production") for file in sorted(site.glob(f"config/{folder}/*")))
+    for file in (file for file in files if file != config and file.suffix in (".toml", ".yaml", ".yml", ".json")):
+        table = () if file.stem in ("hugo", "config") else tuple(file.stem.lower().split("."))
+        if table[:1] in ((), ("module",), ("languages",), ("cascade",)):
+            leaves += [((*table, *path), value) for path, value in leaves_of(file)]
+    return leaves

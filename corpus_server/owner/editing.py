@@ -48,6 +48,8 @@ def publish(library: Library, draft: Note, roles: Sequence[str]) -> None:
     text = file.read_bytes().decode()
     if not (mark := _DRAFT.search(text)):
         raise AskmeError(f"The line `draft: true` in {draft.file} has been edited. Set `roles` or `publish` there.")
+    if draft.meta.roles is not None or draft.meta.publish:
+        raise AskmeError(f"{draft.file} names its readers already. Take out `draft: true` there, or those lines.")
     keys = readers_keys(library, draft.path, roles).replace("\n", "\r\n" if "\r" in mark[0] else "\n")
     replace_file(file, (text[: mark.start()] + keys + text[mark.end() :]).encode())
 

@@ -19,6 +19,7 @@ from corpus_server.owner.editing import set_keys
 
 RECRUITER, NOBODY = "recruiter", "nobody"
 MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
+_ANY_NOTE = "\t/\t"  # a path that only wildcards match
 
 
 class Place(Struct, frozen=True):
@@ -79,19 +80,28 @@ def role_file(folder: Path, name: str) -> Path:
 
 
 def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) -> list[str]:
-    """A glob that opens more than is now wanted gives way to one for each place."""
+    """A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not."""
     closing = {PUBLIC: (RECRUITER, NOBODY), RECRUITER: (NOBODY,)}[role.name]
     closed = [note for place in everywhere if after[place.path] in closing for note in place.notes]
     kept = [one for one in role.allow if not any(first_match([one], note.path, note.file) for note in closed)]
-    for place in (place for place in everywhere if after[place.path] == role.name):
-        if not all(first_match(kept, note.path, note.file) for note in place.notes):
-            kept.append(_glob(place, everywhere))
+    for place in (place for place in everywhere if after[place.path] not in closing):
+        is_opened = after[place.path] == role.name != place.readers
+        for note in place.notes:
+            earlier = first_match(role.allow, note.path, note.file)
+            if (is_opened or earlier) and not first_match(kept, note.path, note.file):
+                kept.append(_glob(place.path if is_opened else _widest(str(earlier), note, place), place, everywhere))
     return kept
 
 
-def _glob(place: Place, everywhere: Sequence[Place]) -> str:
-    pattern = re.sub(r"[*?\[]", r"[\g<0>]", place.path)
+def _widest(pattern: str, note: Note, place: Place) -> str:
+    """The highest folder of the note's, within its place, in which the glob allows any note. Else the note itself."""
+    within = (folder for folder in ancestors(note.folder) if len(folder) >= len(place.path))
+    return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{_ANY_NOTE}")), note.path)
+
+
+def _glob(path: str, place: Place, everywhere: Sequence[Place]) -> str:
+    pattern = re.sub(r"[*?\[]", r"[\g<0>]", path)
     covered = {other.path for other in everywhere if any(compiled(pattern).covers(note.path) for note in other.notes)}
     if covered != {place.path}:
-        raise AskmeError(f"{place.path} has a name that no role can tell from others. Rename it.")
+        raise AskmeError(f"{path} has a name that no role can tell from others. Rename it.")
     return pattern

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus.configs import Config
-from corpus_server.corpus.dialects.astro import Astro, Quartz, ReactSite
+from corpus_server.corpus.dialects.astro import Astro, Docusaurus, Quartz, ReactSite
 from corpus_server.corpus.dialects.base import PLAIN, Dialect, SiteDialect
 from corpus_server.corpus.dialects.dendron import Dendron
 from corpus_server.corpus.dialects.hugo import Hugo
@@ -19,9 +19,10 @@ from corpus_server.corpus.dialects.notion import Notion
 from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import NOTION_ID, stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.syntax.shield import Shield
 
-_SITES = (Hugo, Jekyll, Astro, ReactSite, Quartz, Logseq, Dendron)
+_SITES = (Hugo, Jekyll, Astro, ReactSite, Docusaurus, Quartz, Logseq, Dendron)
 _MDX, _NOTION = Mdx(), Notion()
 
 
@@ -47,11 +48,13 @@ class Reading(Struct, frozen=True):
     @classmethod
     def of(cls, file: str, sites: Sequence[SiteDialect]) -> "Reading":
         """By the innermost site that has it for a page."""
-        own: list[Dialect] = [_MDX] * file.lower().endswith(".mdx") + [_NOTION] * bool(NOTION_ID.search(stem(file)))
         holding = sorted(
             (site for site in sites if site.config.holds(file)), key=lambda site: -len(site.config.site.parts)
         )
-        if site := next((site for site in holding if site.page(file) is not None), None):
+        site = next((site for site in holding if site.page(file) is not None), None)
+        is_mdx = file.lower().endswith(".mdx") or bool(site and site.reads_mdx)
+        own: list[Dialect] = [_MDX] * is_mdx + [_NOTION] * bool(NOTION_ID.search(stem(file)))
+        if site:
             return cls((*own, site))
         return cls(tuple(own) or (PLAIN,), next((site.name for site in holding if site.is_whole_site), ""))
 
@@ -64,7 +67,9 @@ class Reading(Struct, frozen=True):
         return self.dialects == (PLAIN,)
 
     def properties(self, body: str) -> list[Leaf]:
-        return [leaf for dialect in self.dialects for leaf in dialect.properties(body)]
+        """Those that would open the note to more readers are not taken."""
+        leaves = (leaf for dialect in self.dialects for leaf in dialect.properties(body))
+        return [(path, value) for path, value in leaves if not marks.opens(path[0], value or "")]
 
     def describe(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
         # What askme writes says who reads it, and is read wherever it lies.
@@ -94,6 +99,7 @@ class Layout(Struct, frozen=True):
     writings: tuple[str, ...] = ()
     owner: str = ""
     publishers: tuple[tuple[str, str], ...] = ()  # a tool, and a folder that it makes a public site of
+    heedless: tuple[str, ...] = ()  # those of them that publish a note in spite of `published: false`
 
     @classmethod
     def of(cls, sites: Sequence[SiteDialect], files: Iterable[str]) -> "Layout":
@@ -103,6 +109,7 @@ class Layout(Struct, frozen=True):
             tuple(folder for site in sites for folder in site.folders(site.posts)),
             next((site.owner for site in sites if site.owner and not site.config.within), ""),
             tuple((site.name, folder) for site in sites if site.publishes for folder in _published(site)),
+            tuple(site.name for site in sites if site.publishes and not site.skips_unpublished),
         )
 
     def publisher_of(self, path: str) -> str:

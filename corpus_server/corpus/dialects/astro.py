@@ -40,13 +40,19 @@ class Astro(SiteDialect):
 
 
 class ReactSite(Astro):
-    name = "Next.js, Gatsby or Docusaurus"
-    configs = (*configs.REACT, *configs.DOCUSAURUS)
+    name = "Next.js or Gatsby"
+    configs = configs.REACT
     sign = ""
 
     @property
     def content(self) -> tuple[str, ...]:
         return (*super().content, "src/app/", "app/", "pages/", "data/", "docs/", "blog/", "posts/", "_posts/")
+
+
+class Docusaurus(ReactSite):
+    name = "Docusaurus"
+    configs = configs.DOCUSAURUS
+    reads_mdx = True
 
 
 class Quartz(SiteDialect):

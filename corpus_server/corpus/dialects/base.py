@@ -48,6 +48,7 @@ class SiteDialect(Dialect):
     sign = ""  # a path that only this tool has, for a site with no config
     machinery: tuple[str, ...] = ()  # folders of the site that hold none of the owner's writing
     publishes = True  # it makes a public site of its own
+    reads_mdx = False  # in `.md` files too
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -71,6 +72,11 @@ class SiteDialect(Dialect):
     def posts(self) -> tuple[str, ...]:
         """Folders in each content folder, besides those that the `writings` setting names."""
         return ()
+
+    @property
+    def skips_unpublished(self) -> bool:
+        """Whether it leaves out a note with `published: false`."""
+        return False
 
     @property
     def owner(self) -> str:

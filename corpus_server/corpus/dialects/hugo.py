@@ -24,6 +24,7 @@ def _paired(names: str) -> re.Pattern[str]:
 
 
 _CODE, _QUOTE, _TEMPLATE = _paired("highlight|code|mermaid"), _paired(markup.QUOTING), _paired(r"[\w-]+\.inline")
+_STRUCK, _COMMENT = _paired("strike|strikethrough|del"), _paired("comment|todo")
 
 
 class Hugo(SiteDialect):
@@ -44,6 +45,10 @@ class Hugo(SiteDialect):
         return (*self.fields.get("params.mainsections", ()), "post", "articles")
 
     @property
+    def skips_unpublished(self) -> bool:
+        return "base_url" not in self.fields  # else it is Zola
+
+    @property
     def owner(self) -> str:
         return self.setting("params.author.name", "author.name", "params.author", "author")
 
@@ -56,10 +61,11 @@ class Hugo(SiteDialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         body = _ESCAPED.sub(lambda tag: shield.hold("{{" + "".join(tag.groups()) + "}}"), body)
-        body = shield.hold_all(CODE, body)
+        body = shield.hold_all(CODE, _COMMENT.sub(lambda tag: markup.blank(tag[0]), body))  # Hugo runs it in code too
         body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag), tag[3])), body)
         body = _TEMPLATE.sub(lambda tag: markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
+        body = _STRUCK.sub(r"<del>\3</del>", body)
         return _SHORTCODE.sub(lambda tag: _shortcode(tag) + markup.blank(tag[0]), markup.with_heading_ids(body))
 
 
@@ -74,4 +80,6 @@ def _shortcode(tag: re.Match[str]) -> str:
         target = given.get("path") or given.get("0", "")
         is_in_a_link = tag.string[: tag.start()].rstrip(" ").endswith(("(", "]:", '="'))
         return markup.address(target) if is_in_a_link else f"[[{target}]]"
+    if name == "param":
+        return markup.unknown(tag)
     return "" if is_closing else markup.stand_in(name, given) or given.get("summary") or given.get("title", "")

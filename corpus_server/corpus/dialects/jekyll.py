@@ -17,7 +17,8 @@ _TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")
 _OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
 _CONTENTS = re.compile(r"(?m)^(?:[*-]|1\.) .*\n\{: ?toc[^}]*\}")
 _ATTRIBUTES = re.compile(r"\{:[^{}\n]{0,300}\}")
-_CONTROLS = ("if", "unless", "case", "for", "tablerow")
+_CONTROLS = ("if", "unless", "case", "for", "tablerow", "comment")
+_KEEPS_THE_TEXT = re.compile(r"\s*(?:\w+_url|markdownify|smartify|escape|(?:ap|pre)pend:.*)\s*")  # of a filter
 
 
 def _paired(names: str) -> re.Pattern[str]:
@@ -48,6 +49,10 @@ class Jekyll(SiteDialect):
             "" if "author.email" in self.fields else self.setting("author")
         )
 
+    @property
+    def skips_unpublished(self) -> bool:
+        return True
+
     @cached_property
     def _is_strict(self) -> bool:
         """GitHub makes a page of any Markdown file, but Jekyll itself does not."""
@@ -73,18 +78,22 @@ class Jekyll(SiteDialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         body = _RAW.sub(lambda tag: markup.gone("") + shield.hold(tag[3]) + markup.gone(""), body)
+        if self._is_strict:  # Jekyll itself runs Liquid in code too
+            body = _without_controls(body)
         body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag[2]), tag[3])), body)
         body = _without_controls(shield.hold_all(CODE, body))
         body = _CAPTURE.sub(lambda tag: tag[0] if _is_shown(tag[2].strip(), body) else markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
-        body = _OUTPUT.sub(lambda tag: _output(tag[1], meta) + markup.blank(tag[0]), shield.hold_all(MATHS, body))
+        body = _OUTPUT.sub(lambda tag: _output(tag, meta) + markup.blank(tag[0]), shield.hold_all(MATHS, body))
         body = _TAG.sub(lambda tag: _tag(tag[1], tag[2].strip()) + markup.blank(tag[0]), body)
         body = _CONTENTS.sub(lambda found: markup.blank(found[0]), markup.with_heading_ids(body))
         return re.sub(r"(?m)\\\\ *$", r"\\", _ATTRIBUTES.sub("", body))
 
     def warnings(self, body: str) -> tuple[str, ...]:
-        tags = _TAG.findall(re.sub(CODE, "", _RAW.sub("", body), flags=re.M)) if "{%" in body else ()
-        has_controls = any(name in _CONTROLS for name, _ in tags)
+        if "{%" not in body:
+            return ()
+        run = _RAW.sub("", body) if self._is_strict else re.sub(CODE, "", _RAW.sub("", body), flags=re.M)
+        has_controls = any(name in _CONTROLS and name != "comment" for name, _ in _TAG.findall(run))
         return ("no template is run, so what stands in its `if` and `for` blocks is left out",) * has_controls
 
 
@@ -93,7 +102,8 @@ def _language(given: str) -> str:
 
 
 def _is_shown(variable: str, body: str) -> bool:
-    return any(output.partition("|")[0].strip() == variable for output in _OUTPUT.findall(body))
+    outputs = (output.split("|") for output in _OUTPUT.findall(body))
+    return any(name.strip() == variable and all(map(_KEEPS_THE_TEXT.fullmatch, filters)) for name, *filters in outputs)
 
 
 def _without_controls(body: str) -> str:
@@ -111,11 +121,11 @@ def _without_controls(body: str) -> str:
     return "".join(kept) + ("" if depth else body[start:])
 
 
-def _output(expression: str, meta: FrontMatter) -> str:
-    value = expression.partition("|")[0].strip()
-    if value[:1] in ("'", '"'):
-        return value[1:-1]
-    return {"page.title": meta.title, "page.description": meta.description}.get(value, "")
+def _output(tag: re.Match[str], meta: FrontMatter) -> str:
+    value, *filters = (part.strip() for part in tag[1].split("|"))
+    known = {"page.title": meta.title, "page.description": meta.description}
+    text = value[1:-1] if value[:1] in ("'", '"') else known.get(value, "")
+    return text if text and all(map(_KEEPS_THE_TEXT.fullmatch, filters)) else markup.unknown(tag)
 
 
 def _tag(name: str, given: str) -> str:

@@ -14,21 +14,21 @@ from corpus_server.corpus.dialects.base import SiteDialect, is_repository_file
 from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, GONE, MATHS, Shield
 from corpus_server.corpus.syntax.wikilinks import UUID
 from corpus_server.corpus.text import fold
 
-_PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?: (.*))?$")
-_PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*[\w.?-]+::(?: .*)?(?:\n|\Z))+")
+_PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?:[^\S\n](.*))?$")
+_PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*[\w.?-]+::(?:[^\S\n].*)?(?:\n|\Z))+")
 _BOOKKEEPING = re.compile(
-    r"id|collapsed|heading|icon|filters|public|background.color|(?:created|updated|last.modified).at|todo|doing|done|now|later"
+    r"id|collapsed|heading|icon|filters|public|exclude.from.graph.view|background.color|(?:created|updated|last.modified).at|todo|doing|done|now|later"
     r"|template(?:-.*)?|(?:logseq\.|card-|query-|hl-|ls-).*"
 )
 _TIMES = re.compile(r"(?m)^[ \t]*(?::LOGBOOK:(?s:.{0,50000}?):END:|(?:SCHEDULED|DEADLINE): <.*)$")
 _BOX = re.compile(r"(?is)#\+BEGIN_(\w+)([^\n]*)(.{0,50000}?)#\+END_\1")
-_TASK = re.compile(
-    r"(?m)^([ \t]*- )(TODO|DOING|NOW|LATER|WAIT(?:ING)?|IN-PROGRESS|DONE|CANCELL?ED) +(?:\[#[ABC]\] +)?(.*)"
-)
+_TASK = re.compile(r"(?m)^([ \t]*- )(TODO|DOING|NOW|LATER|WAIT(?:ING)?|IN-PROGRESS|DONE) +(?:\[#[ABC]\] +)?(.*)")
+_CANCELLED = re.compile(r"(?m)^([ \t]*)(?:- (?:#+ )?|#+ )CANCELL?ED .*(?:\n\1[ \t].*)*")  # with all that is under it
 _MACRO = re.compile(r"\{\{\{?([\w-]+) ?(.{0,2000}?)\}\}\}?")
 _REFERENCE = re.compile(rf"(?:\[([^\]\n]+)\]\()?\(\(({UUID})\)\)(?(1)\))")
 _LABELLED_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\[\[([^\]\n]+)\]\]\)")
@@ -57,13 +57,11 @@ class Logseq(SiteDialect):
         return f"{super().key} {self._home}"
 
     def properties(self, body: str) -> list[Leaf]:
-        """Those that would open the page to more readers are not taken."""
         opening = _PAGE_PROPERTIES.match(body)
         pairs = ((fold(key), value) for _, key, value in _PROPERTY.findall(opening[0] if opening else ""))
         return [
             ((key, str(place)), item.strip())
             for key, value in pairs
-            if key not in ("role", "roles", "publish", "dg-publish")
             for place, item in enumerate(re.split(r",(?![^\[]*\]\])", value) if key in ("alias", "tags") else [value])
         ]
 
@@ -80,11 +78,11 @@ class Logseq(SiteDialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         if opening := _PAGE_PROPERTIES.match(body):
-            body = markup.blank(opening[0]) + body[opening.end() :]
+            body = _PROPERTY.sub(_page_property, opening[0]) + body[opening.end() :]
         body = shield.hold_all(f"{CODE}|{MATHS}", body)
         body = _BOX.sub(lambda box: _box(box, shield), body)
         body = _TIMES.sub(lambda found: markup.gone(found[0]), body)
-        body = _MACRO.sub(_macro, _TASK.sub(_task, body))
+        body = _MACRO.sub(_macro, _TASK.sub(_task, _CANCELLED.sub(_struck_out, body)))
         body = _REFERENCE.sub(lambda found: f"[[#^{found[2]}|{found[1] or ''}]]", body)
         body = _LABELLED_LINK.sub(r"[[\2|\1]]", body).replace("#[[", "[[")
         body = _DECORATION.sub("", re.sub(r"\^\^(.+?)\^\^", r"==\1==", body))
@@ -98,9 +96,22 @@ def _box(box: re.Match[str], shield: Shield) -> str:
     return markup.gone(box[0]) if kind == "query" else markup.callout(kind, box[3])
 
 
+def _page_property(found: re.Match[str]) -> str:
+    """Those that describe the page have been read. The others are facts that Logseq shows."""
+    key = fold(found[2])
+    is_read = key in ("title", "alias", "tags", "description", "date") or (is_privacy_key(key) and key != "role")
+    return f"{found[1]}id::" if is_read else found[0]  # goes with the bookkeeping
+
+
+def _struck_out(block: re.Match[str]) -> str:
+    def line(found: re.Match[str]) -> str:
+        words = _PROPERTY.match(found[0])
+        return found[0] if words and _BOOKKEEPING.fullmatch(words[2]) else f"{found[1]}~~{found[2].strip()}~~"
+
+    return re.sub(r"(?m)^([ \t]*+(?:- )?+(?:#+ )?+)(?:CANCELL?ED +(?:\[#[ABC]\] +)?)?(\S.*)", line, block[0])
+
+
 def _task(task: re.Match[str]) -> str:
-    if task[2].startswith("CANCEL"):
-        return f"{task[1]}~~{task[3].strip()}~~"
     return f"{task[1]}[{'x' if task[2] == 'DONE' else ' '}] {task[3]}"
 
 

@@ -30,6 +30,12 @@ def gone(text: str) -> str:
     return GONE + f"\n{GONE}" * text.count("\n")
 
 
+def unknown(tag: re.Match[str]) -> str:
+    """For a value that only a build would give. A sentence shows the gap, so that it is not read as whole."""
+    before, after = tag.string[max(tag.start() - 2, 0) : tag.start()], tag.string[tag.end() : tag.end() + 1]
+    return "…" if re.fullmatch(r"\w ", before) and after != "/" else ""
+
+
 def address(text: str) -> str:
     return quote(text.strip(), safe="/:#?&=%@~+,;")
 

@@ -8,12 +8,15 @@ from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import Dialect
 from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, FENCE, MATHS, Shield
 
 MAX_NESTING = 20
 _SCRIPT = re.compile(r"(?:import|export)\b[\s{*'\"]")
 _IMPORT = re.compile(r"""import\s+(\w+)\s+from\s+["'](?:[@~]/)?([^"'\n]+)""")
-_EXPORTED = re.compile(r"""\b(title|description|date|draft|private|hidden)["']?\s*[:=]\s*(?:(true)|(["'`])(.*?)\3)""")
+_STRING = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
+_EXPORTED = re.compile(rf"""(\w+)["']?\s*[:=]\s*(true|false|{_STRING.pattern})""")
+_PLAIN_TEMPLATE = re.compile(r"(?<!`)\{`([^`\"${}\n]*)`\}")
 _FRONT_MATTER = re.compile(r"export const (?:meta\w*|front[mM]atter|article|post|draft|private|hidden|title)\b")
 _EXPRESSION = re.compile(r"(=?)\{([^{}]*)\}")
 _LITERAL = re.compile(r"""\s*(["'`])((?:(?!\1).)*)\1\s*""", re.S)
@@ -31,12 +34,17 @@ class Mdx(Dialect):
     def properties(self, body: str) -> list[Leaf]:
         paragraphs = _paragraphs(re.sub(FENCE, "", body, flags=re.M))
         scripts = (text for text, is_script in paragraphs if is_script and _FRONT_MATTER.search(text))
-        return [((key,), flag or text) for key, flag, _, text in _EXPORTED.findall("".join(scripts))]
+        return [
+            ((key.lower(),), re.sub(r"""^["'`]|["'`]$|\\(.)""", r"\1", value))
+            for key, value in _EXPORTED.findall("".join(scripts))
+            if key in ("title", "description", "date") or is_privacy_key(key)
+        ]
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         paragraphs = list(_paragraphs(shield.hold_all(FENCE, body)))
         imports = dict(_IMPORT.findall("".join(text for text, is_script in paragraphs if is_script)))
         body = "".join(markup.blank(text) if is_script else text for text, is_script in paragraphs)
+        body = _PLAIN_TEMPLATE.sub(r'{"\1"}', body)  # before it is taken for code
         body = shield.hold_all(rf"{CODE}|{MATHS}|\\[{{}}<]", markup.with_heading_ids(body))
         body = with_directives(body)
         for _ in range(MAX_NESTING):
@@ -62,18 +70,19 @@ def _paragraphs(body: str) -> Iterator[tuple[str, bool]]:
     for text in re.split(r"(?<=\n\n)", body):
         is_script = depth > 0 or bool(_SCRIPT.match(text.lstrip("\n")))
         if is_script:
-            depth += len(re.findall(r"[{(\[]", text)) - len(re.findall(r"[})\]]", text))
+            code = _STRING.sub("", text)
+            depth += len(re.findall(r"[{(\[]", code)) - len(re.findall(r"[})\]]", code))
         yield text, is_script
 
 
 def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
-    """Only a string is worth anything here, or in an attribute the name of an imported file."""
+    """Only a string or a number is worth anything here, or in an attribute the name of an imported file."""
     is_attribute, code = expression[1], expression[2]
     literal = _LITERAL.fullmatch(code)
-    text = " ".join(literal[2].split("\n")) if literal else ""
+    text = " ".join(literal[2].split("\n")) if literal else "".join(re.findall(r"^\s*([\d.]+)\s*$", code))
     if is_attribute:
         text = '="' + (text or imports.get(code.strip().removesuffix(".src"), "")).replace('"', "'") + '"'
-    return text + markup.blank(code)
+    return (text or markup.unknown(expression)) + markup.blank(code)
 
 
 def _component(tag: re.Match[str]) -> str:

@@ -6,17 +6,26 @@ from msgspec.structs import replace
 
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import Dialect
+from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import last_name, stem
 from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, Shield
 
 ID_LENGTH = 32
+_PROPERTIES = re.compile(r"\s*# .*\n\n((?:[^\n:]+:.*\n?)+)")
 _ASIDE = re.compile(r"(?s)<aside>((?:(?!<aside>).){0,50000}?)</aside>")
 _PAGE_ADDRESS = re.compile(r"(?<=\]\()https://(?:www\.)?notion\.so/[^\s)]*?([0-9a-f]{32})[^\s)]*")
 
 
 class Notion(Dialect):
     name = "Notion"
+
+    def properties(self, body: str) -> list[Leaf]:
+        """A database's row has them under its title. They stay in the text, so only the privacy marks are taken."""
+        opening = _PROPERTIES.match(body)
+        pairs = (line.partition(":") for line in (opening[1] if opening else "").splitlines())
+        return [((key.lower(),), value.strip()) for key, _, value in pairs if is_privacy_key(key)]
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         return replace(meta, aliases=(*meta.aliases, last_name(stem(file))), addresses=(stem(file)[-ID_LENGTH:],))

@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
 from corpus_server.corpus import configs
-from corpus_server.corpus.configs import Config, leaves_of, text_of
+from corpus_server.corpus.configs import Config, hugo_leaves, leaves_of, text_of
 from corpus_server.corpus.fields import Fields, entries, fields_of
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
@@ -133,18 +133,19 @@ def _jekyll(config: Path) -> Rules:
 
 def _hugo(config: Path) -> Rules:
     """Zola's config has one of the same names."""
-    leaves = leaves_of(config)
+    site = config.parents[2] if config.parent.name == "_default" else config.parent
+    leaves = hugo_leaves(site, config)
     fields = fields_of(leaves)
     hiding = [_globbed("ignored_content", f"**/{pattern}") for pattern in fields.get("ignored_content", ())]
-    hiding += (_matching("ignoreFiles", pattern, config.parent) for pattern in fields.get("ignorefiles", ()))
+    hiding += (_matching("ignoreFiles", pattern, site) for pattern in fields.get("ignorefiles", ()))
     for pattern in fields.get("module.mounts.excludefiles", ()):
         hiding.append(_globbed("excludeFiles", f"**/{pattern}"))
     hiding += (cascade_rule(mark, target) for mark, target in marks.cascades(leaves))
-    hiding += (
-        _globbed("disableLanguages", form.format(code))
-        for code in fields.get("disablelanguages", ())
-        for form in ("**/*.{}.*", "content/{}")
-    )
+    languages = marks.below(fields, "languages")
+    disabled = [code for code in languages if _is_on(languages, f"{code}.disabled")]
+    for code in (*fields.get("disablelanguages", ()), *disabled):
+        places = (f"**/*.{code}.*", f"content/{code}", *languages.get(f"{code}.contentdir", ()))
+        hiding += (_globbed("the disabled language", place) for place in places)
     return Rules(hiding, hides_future=not _is_on(fields, "buildfuture"), is_hugo=True)
 
 
@@ -162,6 +163,15 @@ def _dendron(config: Path) -> Rules:
     for path, value in leaves:
         if path[-1:] == ("publishbydefault",) and value in marks.FALSE and len(path) > 1:
             hiding.append(_globbed("`publishByDefault: false` for", f"**/{path[-2]}.*"))
+    shown = [fold(value) for path, value in leaves if path[-2:-1] == ("sitehierarchies",) and value]
+    folders = {_clean(f"{value}/{end}") for path, value in leaves if path[-1:] == ("fspath",) for end in ("", "notes")}
+
+    def is_outside(path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return folder in folders and name.endswith(".md") and not any(name.startswith(f"{one}.") for one in shown)
+
+    if shown and "root" not in shown:
+        hiding.append(Rule("a hierarchy that is not among siteHierarchies", is_outside))
     return Rules(hiding)
 
 

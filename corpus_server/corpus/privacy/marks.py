@@ -77,6 +77,11 @@ def withholds(fields: Fields) -> str:
     return first_mark(fields, (*HIDING, Mark(" ".join(PUBLISH_KEYS), is_false)))
 
 
+def opens(key: str, value: str) -> bool:
+    """Whether it could give a note readers."""
+    return plain_key(key) in ROLE_KEYS or (plain_key(key) in ("publish", "dgpublish") and not is_false(fold(value)))
+
+
 def is_false(value: str) -> bool:
     return value in {"0", *FALSE} or OSA.distance(value, "false") == 1
 

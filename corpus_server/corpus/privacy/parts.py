@@ -15,16 +15,22 @@ _NAMES = r"(?:priv[ae]?t?e?|secret|confidential)\b"
 _WELL_FORMED = re.compile(r"(?i)(?:[\s>*+-]|\d+[.)])*> ?\[!(?:private|secret|confidential)(?:\|([^\]]*))?\]")
 # Also as it is mistyped, and as MkDocs and the Admonition plugin write it.
 _MARKER = re.compile(
-    rf"(?i)\[\s*[!！]\s*(?:[\w-]+\s*\|[^\]]{{0,80}}?\b)?{_NAMES}|^[\s>]*> *!?\[ ?{_NAMES}[^\]]{{0,80}}\](?![(\[\]])"
-    rf"|^\s*(?:!!!|\?\?\?\+?) *{_NAMES}"
+    rf"(?i)\[\s*[!！]\s*(?:[\w-]+\s*\|[^\]]{{0,80}}?\b)?{_NAMES}|^[\s>]*>\s*!?\[\s?{_NAMES}[^\]]{{0,80}}\](?![(\[\]])"
+    rf"|^\s*(?:!!!|\?\?\?\+?)\s*{_NAMES}"
 )
 _HEADING_TAG = re.compile(r"(?i)(?<![\[({\\])#(?:private(?![^\W_]|-)|\[\[private\]\])|(?<=[^\s#]) +# private\s*$")
-MAY_HAVE_PARTS = re.compile(r"(?i)priv|secret|confidential")
+# The attributes that kramdown and Hugo give a block.
+_HIDING_ATTRIBUTES = re.compile(
+    r"\{(?::|(?=\s?(?:[.#]|style|class)))[^{}\n]{0,300}?"
+    r"(?:(?<![\w#-])(?:hidden|d-none)(?![\w-])|display\s*:\s*none|line-through)[^{}\n]{0,300}\}"
+)
+MAY_HAVE_PARTS = re.compile(rf"(?i)priv|secret|confidential|{_HIDING_ATTRIBUTES.pattern}")
 
 
 def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
     """`tokens` are the blocks of those lines. A part within another is open only to the readers of both."""
-    found = sorted([*_callouts(lines, tokens), *_sections(lines, tokens)], key=lambda part: part.start)
+    kinds = (_callouts, _sections, _styled_as_hidden)
+    found = sorted((part for kind in kinds for part in kind(lines, tokens)), key=lambda part: part.start)
     parts: list[Part] = []
     around: list[Part] = []
     for part in found:
@@ -68,6 +74,17 @@ def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     for one in tokens:
         if one.type == "fence" and one.map and re.match(rf"(?i)\s*ad-{_NAMES}", one.info):
             yield Part(one.map[0], one.map[1])
+
+
+def _styled_as_hidden(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
+    """Attributes stand in their block or on the line below it."""
+    code = code_lines(tokens)
+    blocks = [one.map for one in tokens if one.map and not one.level]
+    for at, line in enumerate(lines):
+        if at not in code and _HIDING_ATTRIBUTES.search(without_code(line)):
+            first = at - 1 if _HIDING_ATTRIBUTES.fullmatch(line.strip()) else at
+            if around := [block for block in blocks if block[0] <= at and first < block[1]]:
+                yield Part(around[0][0], around[-1][1])
 
 
 def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:

@@ -13,10 +13,10 @@ PRIVATE_TAG = re.compile(
     r"(?i)(?<![^\W_])(?<![&/#\\\[{])(?<!\]\()(?<!\]: )(?<!=[\"'])#(?:private(?![^\W_]|-|_\w)|\[\[private\]\])"
 )
 _CODE_SPAN = re.compile(r"(`{1,9})[^`\n]*\1")
-_PROPERTY = re.compile(r"(?<![^\s\[(])(\w[\w-]{0,30})::(?:[ \t]+|(?=true|false))((?:\[\[[^\]]*\]\]|[^\])])*)")
-_KEY_LINE = re.compile(r"""[ \t]{0,20}["']?(\w[\w-]{0,30})["']?[ \t]?[:=：](?!:)(.*)""")
+_PROPERTY = re.compile(r"(?<![^\s\[(])(\w[\w-]{0,30})::(?:\s+|(?=true|false))((?:\[\[[^\]]*\]\]|[^\])])*)")
+_KEY_LINE = re.compile(r"""\s{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：](?!:)(.*)""")
 _FENCE_LIKE = re.compile(r"\s*(?:[-—–]{2,}|[—–]|\+{2,}|;{3}|\.{3}|[{}])\s*$")
-_KEYS = re.compile(r"""(?m)^[ \t]{0,20}["']?(\w[\w-]{0,30})["']?[ \t]?[:=：]|(?<![^\s\[(])(\w[\w-]{0,30})::""")
+_KEYS = re.compile(r"""(?m)^[^\S\n]{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：]|(?<![^\s\[(])(\w[\w-]{0,30})::""")
 
 
 def may_hold_a_mark(text: str) -> bool:
@@ -60,9 +60,9 @@ def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
     for at, line in enumerate([*lines, ""]):
         if pair := _KEY_LINE.match(line):
             start = start if fields else at
-            (values := fields.setdefault(pair[1], [])).append(pair[2].strip(" \t\"',"))
-        elif fields and line.startswith((" ", "\t", "- ")) and line.strip():
-            values.append(line.strip(" \t-\"'"))
+            (values := fields.setdefault(pair[1], [])).append(pair[2].strip().strip(" \"',"))
+        elif fields and re.match(r"-?\s", line) and line.strip():
+            values.append(line.strip().removeprefix("-").strip().strip("\"'"))
         elif fields:
             yield start, at, fields
             fields = {}

@@ -2,10 +2,11 @@
 
 import re
 
-_SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide)"
+_SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide|draft)"
+_SECRET_TAG = "private|secret|hidden|draft"
 _ATTRIBUTE = r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')"""
 _HIDING_ATTRIBUTE = (
-    r"""hidden(?![\w-])|class(?:Name)?\s*=\s*["']?(?:[\w -]{0,99} )?(?:hidden|d-none)(?: [\w -]{0,99})?["'>]"""
+    r"""hidden(?![\w-])|class(?:Name)?\s*=\s*["']?(?:[\w\s-]{0,99}\s)?(?:hidden|d-none)(?:\s[\w\s-]{0,99})?["'>]"""
     r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
     r"""|style\s*=\s*\{\{[^<>]{0,300}?(?:display\s*:\s*["']none|visibility\s*:\s*["']hidden)"""
 )
@@ -16,7 +17,7 @@ _FORMS = {
     "obsidian": (r"%%", r"%%"),
     "dendron": (r"^.*<!--\s*LOCAL_ONLY_LINE\s*-->", r"$"),
     "html": (r"<!--", r"-->"),
-    "mdx": (r"\{\{-? ?/\*|\{ ?/\*", r"\*/\s*-?\}\}?"),  # and Go's templates
+    "mdx": (r"\{\{-?\s?/\*|\{\s?/\*", r"\*/\s*-?\}\}?"),  # and Go's templates
     "nunjucks": (r"\{#(?=[^{}]{0,5000}#\})", r"#\}"),
     "liquid_line": (r"\{%-?\s*#", r"%\}"),
     "liquid": (
@@ -27,12 +28,12 @@ _FORMS = {
         rf"\{{\{{[%<]\s*(?P<hugo_name>{_SECRET})(?![\w-])",
         r"\{\{[%<]\s*/\s*NAME\s*[%>]\}\}|(?P<again>\{\{[%<]\s*NAME(?![\w-]))",
     ),
-    "container": (r"^:::+ *(?:private|secret|confidential)\b", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
-    "tag": (r"<(?P<tag_name>private|secret)>(?=(?s:.){0,20000}?</(?:private|secret)>)", r"</NAME>"),
+    "container": (r"^:::+[^\S\n]*(?:private|secret|confidential)\b", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
+    "tag": (rf"<(?P<tag_name>{_SECRET_TAG})>(?=(?s:.){{0,20000}}?</(?:{_SECRET_TAG})>)", r"</NAME>"),
     "org": (rf"#\+BEGIN_(?P<org_name>{_SECRET})", r"#\+END_NAME"),
     "kramdown": (r"\{::comment\}", r"\{:/(?:comment)?\}"),
-    "quarto": (r":::+ *\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
-    "definition": (r"\[[^\]\n]{0,200}\]: *(?:#|<>)(?= |$)", r"(?: *\([^)]{0,2000}\))?.*$"),
+    "quarto": (r":::+\s*\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
+    "definition": (r"\[[^\]\n]{0,200}\]:[^\S\n]*(?:#|<>)(?!\S)", r"(?:[^\S\n]*\([^)]{0,2000}\))?.*$"),
     "element": (
         rf"<(?=(?P<element_name>[a-z][\w-]*)\s(?:{_ATTRIBUTE}{{0,500}}?\s)?(?:{_HIDING_ATTRIBUTE})){_ATTRIBUTE}{{1,2000}}>",
         r"</NAME\s*>|(?P<again><NAME(?![\w-]))",
@@ -41,7 +42,8 @@ _FORMS = {
 OPENER = "|".join(f"(?P<{kind}>{opener})" for kind, (opener, _) in _FORMS.items())
 # Foam copies a linked note's title into a definition, which shows as text where a list comes just above it.
 COPIED_TITLE = re.compile(
-    r"""(?m)^([ \t>]*\[[^\]^\n]{1,300}\]: *(?!<?\w+:)(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+)) +(?:".*"|'.*') *$"""
+    r"""(?m)^([ \t>]*\[[^\]^\n]{1,300}\]:[^\S\n]*(?!<?\w+:)"""
+    r"""(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+))[^\S\n]+(?:".*"|'.*') *$"""
 )
 MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:|:::")  # quick, since most notes have none
 

@@ -4,6 +4,7 @@ import re
 from urllib.parse import quote
 
 from msgspec import Struct
+from tinycss2.color3 import RGBA, parse_color
 
 MAX_FILE_BYTES = 20_000_000
 MAX_SECONDS = 60
@@ -11,12 +12,14 @@ MAX_MEMORY_BYTES = 1_500_000_000
 MAX_PAGES = 100
 MAX_POSTS = 5000
 SMALLEST_VISIBLE_POINTS = 3
+LEAST_DIFFERENCE = 0.16  # between text and its ground, in one of red, green and blue
 IMPORTABLE = (".pdf", ".docx", ".html", ".htm", ".rss", ".atom")
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▸➢➤✓✔❖◆*–—\ue000-\uf8ff-]|\(cid:\d+\)")  # symbol fonts use private codes
+BULLET = re.compile(r"[•◦▪▫■●○‣⁃∙·►▸➢➤✓✔❖◆*–—\ue000-\uf8ff-]|\(cid:\d+\)")  # symbol fonts use private codes
 YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _MARKUP = re.compile(
     r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\$(?!\d)|\{(?=[{%:])|(?<![^\s(])[#^]"
 )
+_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _OPENS_A_BLOCK = re.compile(r"^(\s*)(?:(\d+)(?=[.)] )|(?=[>=]|[+-][ -]))")
 
 
@@ -38,6 +41,7 @@ class Paragraph(Struct):
     cells: list[list[Run]]
     heading: int = 0  # its level, where the file says so
     depth: int = 0  # of a list item, from 1
+    quoted: bool = False  # someone else's words
     left: float | None = None  # where its first cell starts, in points
 
     @property
@@ -56,7 +60,7 @@ class Document(Struct, frozen=True):
     markdown: str = ""
     title: str = ""
     date: str = ""
-    author: str = ""  # of a guest's post
+    author: str = ""  # where a feed has several
     address: str = ""  # where a post was published
     post_id: str = ""
 
@@ -70,6 +74,19 @@ class Contents(Struct, frozen=True):
 def escaped(text: str) -> str:
     """So that it is no tag, link, comment, formula or template."""
     return _OPENS_A_BLOCK.sub(lambda start: f"{start[0]}\\", _MARKUP.sub(r"\\\g<0>", text))
+
+
+def raised(text: str) -> str:
+    """So that an exponent or a footnote's mark does not join the number before it."""
+    return text.translate(_SUPERSCRIPTS)
+
+
+def is_too_faint(colour: str, behind: str) -> bool:
+    """Of two colours as CSS writes them."""
+    ink, paper = parse_color(colour), parse_color(behind)
+    if not isinstance(ink, RGBA) or not isinstance(paper, RGBA) or paper.alpha < 1:
+        return False
+    return all(abs(one - other) * ink.alpha < LEAST_DIFFERENCE for one, other in zip(ink[:3], paper[:3], strict=True))
 
 
 def hidden_words(count: int) -> str:

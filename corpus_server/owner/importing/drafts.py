@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from corpus_server.agent.career.timeline.vocabulary import section_of
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.syntax.shield import FENCE
+from corpus_server.corpus.text import slug
 from corpus_server.corpus.vault import MAX_NOTE_BYTES
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
@@ -19,7 +21,7 @@ from corpus_server.settings import Settings
 
 DOCUMENTS_FOLDER = "imported"
 FINGERPRINT_BYTES = 8
-_TITLE = re.compile(r"(?m)^# (.+)\n*")
+_TITLE = re.compile(rf"(?m){FENCE}|^# (?P<title>.+)\n*")
 lock = threading.Lock()  # held from finding a draft to writing it
 
 
@@ -50,6 +52,8 @@ def write_drafts(
             fields, body = _described(document, body, stem)
             usual = settings.writings[0] if document.post_id and settings.writings else DOCUMENTS_FOLDER
             file_name = str(fields["title"]) if document.post_id else stem
+            if _is_signed_by(document.author, settings.name or library.vault.layout.owner):
+                del fields["author"]
             fields["imported"] = fingerprint
             paths[fingerprint] = write_file(library, usual if folder is None else folder, file_name, fields, body, ())
             result.written.append(paths[fingerprint])
@@ -57,12 +61,19 @@ def write_drafts(
     return result
 
 
+def _is_signed_by(author: str, owner: str) -> bool:
+    """A blog often knows its owner by the first name, or by the whole in one word."""
+    signed, names = "".join(slug(author).split("-")), slug(owner).split("-")
+    return signed in (names[0], "".join(names))
+
+
 def _described(document: Document, body: str, stem: str) -> tuple[dict[str, object], str]:
     """A document's own top heading is its title. One with a part for jobs is called CV too, for the timeline."""
-    titles = [] if document.post_id else _TITLE.findall(body)
+    titles = [] if document.post_id else [found["title"] for found in _TITLE.finditer(body) if found["title"]]
     title = document.title or stem
     if len(titles) == 1 and not section_of(titles[0]):
-        title, body = re.sub(r"\\(.)|\*+|\[|\]\([^)]*\)", r"\1", titles[0]), _TITLE.sub("", body)
+        title = re.sub(r"\\(.)|\*+|\[|\]\([^)]*\)", r"\1", titles[0])
+        body = _TITLE.sub(lambda found: "" if found["title"] else found[0], body)
     sections = {section_of(line, is_heading=True) for line in body.splitlines() if line.startswith(("#", "**"))}
     is_cv = not document.post_id and "job" in sections and bool(sections - {"job", None})
     fields = {"title": title, "date": document.date, "author": document.author, "original": document.address}

@@ -3,7 +3,6 @@
 import io
 import re
 import time
-from collections import Counter
 from html import escape
 from typing import Any
 
@@ -15,6 +14,8 @@ from corpus_server.owner.importing.webpage import markdown_of
 
 _CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video)\b[^\]]*\]")  # WordPress's own
+# Its plugins show these to members alone.
+_FOR_MEMBERS = re.compile(r"(?is)\[((?:private|restrict|member|protect|hid[de]|passster)[\w-]*)[^\]]*\].*?\[/\1\]")
 
 
 def read(content: bytes) -> Contents:
@@ -27,9 +28,8 @@ def read(content: bytes) -> Contents:
     if len(feed.entries) > MAX_POSTS:
         raise RefusedError(f"it passes the limit of {MAX_POSTS} posts")
     published = list(filter(_is_published, feed.entries))
-    authors = Counter(map(_author, published))
-    owner = max(authors, key=authors.__getitem__, default="")
-    posts = [post for entry in published if (post := _post(entry, owner)).markdown]
+    is_shared = len(set(map(_author, published))) > 1
+    posts = [post for entry in published if (post := _post(entry, _author(entry) if is_shared else "")).markdown]
     if not posts:
         raise RefusedError("it has no published post with any text")
     others = len(feed.entries) - len(posts)
@@ -37,18 +37,21 @@ def read(content: bytes) -> Contents:
 
 
 def _is_published(entry: Any) -> bool:
-    is_post = entry.get("wp_post_type", "post") in ("post", "page")
-    is_draft = entry.get("wp_status", "publish") != "publish" or entry.get("app_draft") == "yes"
-    return is_post and not is_draft and not entry.get("wp_post_password")
+    """By the marks of WordPress, of Blogger in its two formats, and of Atom itself."""
+    kinds = [entry.get(key, "post").lower() for key in ("wp_post_type", "blogger_type")]
+    kinds += re.findall(r"/kind#(\w+)", " ".join(str(tag.term) for tag in entry.get("tags", ())))
+    is_post = set(kinds) <= {"post", "page"} and "thr_in-reply-to" not in entry
+    is_live = entry.get("wp_status", "publish") == "publish" and entry.get("blogger_status", "LIVE") == "LIVE"
+    return is_post and is_live and entry.get("app_draft") != "yes" and not entry.get("wp_post_password")
 
 
 def _author(entry: Any) -> str:
     return str(entry.get("author_detail", {}).get("name", ""))
 
 
-def _post(entry: Any, owner: str) -> Document:
+def _post(entry: Any, author: str) -> Document:
     body = max(entry.get("content", []), key=lambda one: len(one.value), default=entry.get("summary_detail"))
-    html = _SHORTCODE.sub("", _html(body))
+    html = _SHORTCODE.sub("", _FOR_MEMBERS.sub("", _html(body)))
     if not re.search(r"<p[\s>]", html):  # WordPress keeps paragraphs as blank lines
         html = re.sub(r"(?s)(<pre\b.*?</pre>)|\n\s*\n", lambda found: found[1] or "<p>", f"<p>{html}")
     title = BeautifulSoup(f"<p>{_html(entry.get('title_detail'))}", "lxml").get_text().strip()
@@ -57,9 +60,9 @@ def _post(entry: Any, owner: str) -> Document:
         markdown=markdown_of(BeautifulSoup(html, "lxml"))[0],
         title=title,
         date=time.strftime("%Y-%m-%d", published) if published else "",
-        author="" if _author(entry) == owner else _author(entry),
+        author=author,
         address=entry.get("link", ""),
-        post_id=entry.get("id") or entry.get("link") or f"{title} {html}",
+        post_id=entry.get("id") or f"{title} {entry.get('link') or html}",
     )
 
 

@@ -34,6 +34,8 @@ def as_markdown(given: Sequence[Paragraph]) -> str:
         if paragraph.depth and not level:
             item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
             blocks += [f"{blocks.pop()}\n{item}" if depth else item]
+        elif paragraph.quoted:
+            blocks.append(f"> {text}")
         else:
             blocks.append(f"{'#' * level} {text}".lstrip())
         depth = 0 if level else min(paragraph.depth, depth + 1)

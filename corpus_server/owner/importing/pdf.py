@@ -3,9 +3,7 @@
 import io
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
@@ -22,21 +20,22 @@ from corpus_server.owner.importing.document import (
     RefusedError,
     Run,
     hidden_words,
+    raised,
 )
+from corpus_server.owner.importing.overwritten import Box, without_overwritten
 from corpus_server.owner.importing.page_layout import Fragment, paragraphs_of
+from corpus_server.owner.importing.running_lines import without_running_lines
 
-Box = dict[str, Any]  # as pdfplumber describes a letter, a word or a shape
 PICTURE_PIXELS = 1800  # of a page's longer side
 LEAST_CONTRAST = 8  # of 255
-MARGIN = 0.09  # of a page's height
 # These are in ems.
 WORD_GAP, SPACED_WORD_GAP, CELL_GAP, BULLET_GAP = 0.12, 0.5, 1.1, 3.0
 SMALL_CAPITALS_DROP = 0.5
+SUPERSCRIPT_RISE = 0.2
 STRIKE_HEIGHT = (0.12, 0.55)
 BULLET_POINTS = (1.5, 8)
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")
 _ITALIC = re.compile(r"(?i)ital|oblique|-\w*it$|(?:cm|sf)ti")
-_PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?\d{1,3}(?: ?(?:/|of) ?\d{1,3})?(?: -)?")
 _UNREADABLE = re.compile(r"\(cid:\d+\)|[\0\ufffd\ue000-\uf8ff]")
 
 
@@ -53,13 +52,14 @@ def read(content: bytes) -> Contents:
         raise RefusedError(f"it passes the limit of {MAX_PAGES} pages")
     pages, hidden, scanned = [], 0, []
     for page in pdf.pages:
-        words, picture = _words(page), _Picture(page)
+        standing, overwritten = without_overwritten(page)
+        words, picture = _words(standing), _Picture(page)
         seen = [word for word in words if picture.shows(word)]
-        hidden += len(words) - len(seen)
+        hidden += len(words) - len(seen) + overwritten
         scanned += [str(page.page_number)] * bool(page.images and not seen)
         pages.append(_fragments(page, seen))
         page.close()
-    if not (paragraphs := paragraphs_of(_stacked(_without_running_lines(pages, pdf.pages)))):
+    if not (paragraphs := paragraphs_of(_stacked(without_running_lines(pages, pdf.pages)))):
         raise RefusedError(
             "it is a scan or a picture, with no text in it. Use the original, or run text recognition (OCR) on it"
             if pdf.pages
@@ -157,11 +157,20 @@ def _runs(word: Box, links: Sequence[Box]) -> Iterator[Run]:
     link = next((one["uri"] for one in links if one["x0"] < x < one["x1"] and one["top"] < y < one["bottom"]), "")
     letter = next((letter for letter in word["chars"] if letter["text"].isalnum()), word["chars"][0])
     # An icon beside an address is a letter of no alphabet.
-    text = word["text"] if BULLET.fullmatch(word["text"]) else _UNREADABLE.sub("", word["text"])
+    text = word["text"] if BULLET.fullmatch(word["text"]) else _UNREADABLE.sub("", _spelt(word, letter))
     font = letter["fontname"]
     yield Run(
         unicodedata.normalize("NFC", text), letter["size"], bool(_BOLD.search(font)), bool(_ITALIC.search(font)), link
     )
+
+
+def _spelt(word: Box, usual: Box) -> str:
+    def is_raised(letter: Box) -> bool:
+        return bool(letter["matrix"][5] - usual["matrix"][5] > SUPERSCRIPT_RISE * usual["size"])
+
+    if not any(map(is_raised, word["chars"])):
+        return str(word["text"])
+    return "".join(raised(letter["text"]) if is_raised(letter) else letter["text"] for letter in word["chars"])
 
 
 def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
@@ -180,25 +189,6 @@ def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
         elif mark := next((mark for mark in before if fragment.top < mark.middle < fragment.bottom), None):
             fragment.bullet = mark.x0
     return texts
-
-
-def _without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]) -> list[list[Fragment]]:
-    """Page numbers go, with what stands beside them. So does a line that recurs in a margin, unless it is the title."""
-    margins: dict[tuple[int, str], list[Fragment]] = defaultdict(list)
-    for on_page, page in zip(fragments, pages, strict=True):
-        for fragment in on_page:
-            if not MARGIN < (fragment.middle - page.bbox[1]) / page.height < 1 - MARGIN:
-                margins[round(fragment.top), re.sub(r"\b\d\d?\b", "", fragment.text)].append(fragment)
-    in_margins = [fragment for alike in margins.values() for fragment in alike]
-    numbers = [fragment for fragment in in_margins if _PAGE_NUMBER.fullmatch(fragment.text)]
-    running = {
-        id(one) for one in in_margins for number in numbers if one.page == number.page and one.is_level_with(number)
-    }
-    largest = max((fragment.size for fragment in fragments[0]), default=0) if fragments else 0
-    for alike in margins.values():
-        if len({fragment.page for fragment in alike}) > 1:
-            running.update(id(one) for one in alike if one.page > 1 or one.size < largest)
-    return [[fragment for fragment in on_page if id(fragment) not in running] for on_page in fragments]
 
 
 def _stacked(pages: list[list[Fragment]]) -> list[Fragment]:

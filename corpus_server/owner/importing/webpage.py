@@ -11,16 +11,27 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 from soupsieve import SelectorSyntaxError
 
-from corpus_server.owner.importing.document import Contents, Document, RefusedError, escaped, hidden_words, linked
+from corpus_server.owner.importing.document import (
+    Contents,
+    Document,
+    RefusedError,
+    escaped,
+    hidden_words,
+    is_too_faint,
+    linked,
+    raised,
+)
 
-_NOT_TEXT = "head, script, style, template, noscript, nav, form, button, svg, dialog, body > footer, [role=navigation]"
+_NOT_TEXT = (
+    "head, script, style, template, noscript, nav, form, button, svg, dialog, iframe, body > footer, [role=navigation]"
+)
 _COMMENTS = "#comments, .comments, .comments-area, .subscription-widget-wrap, .subscription-widget-wrap-editor"
-_UNSEEN = "[hidden], del, s, strike, img[width='1']"
+_UNSEEN = "[hidden], .hidden, .d-none, del, s, strike, img[width='1']"
 _HIDING = re.compile(
     r"display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):(?:0|0?\.0\d*)[a-z%]*|font-size:[012](?:\.\d+)?p[xt]"
     r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
 )
-_WHITE = re.compile(r"white|#fff(?:fff)?|rgb\(255,255,255\)")
+_NOT_FOR_A_WIDE_SCREEN = re.compile(r"(?<!not )print|max-width|dark")
 SECTION_EMS, TITLE_EMS, MAX_HEADING_WORDS = 1.12, 1.6, 5
 _IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "%": 100}
 _BOLD = re.compile(r"bold(?:er)?|[6-9]00")
@@ -65,41 +76,50 @@ def _styles(page: BeautifulSoup) -> Styles:
 
     def apply(tag: Tag, source: Any) -> None:
         own = styles[id(tag)]
-        for one in tinycss2.parse_declaration_list(source):
+        for one in tinycss2.parse_blocks_contents(source):
             if one.type == "declaration" and not _HIDING.fullmatch(f"{one.lower_name}:{own.get(one.lower_name)}"):
                 own[one.lower_name] = tinycss2.serialize(one.value).replace(" ", "").lower()
 
     for sheet in page.select("style:not([media=print])"):
-        for rule in _rules(tinycss2.parse_stylesheet(sheet.string or "")):
+        for selector, source in _rules(tinycss2.parse_stylesheet(sheet.string or "")):
             with suppress(SelectorSyntaxError, NotImplementedError):
-                for tag in page.select(tinycss2.serialize(rule.prelude)):
-                    apply(tag, rule.content)
+                for tag in page.select(selector):
+                    apply(tag, source)
     for tag in page.select("[style]"):
         apply(tag, str(tag["style"]))
     return styles
 
 
-def _rules(nodes: list[Any]) -> Iterator[Any]:
-    """Those for a wide screen."""
-    for node in nodes:
+def _rules(nodes: list[Any], within: str = "") -> Iterator[tuple[str, Any]]:
+    """Those for a wide screen, each with its selector."""
+    for node in (node for node in nodes if node.type in ("qualified-rule", "at-rule") and node.content):
+        prelude, selector = tinycss2.serialize(node.prelude), within
         if node.type == "qualified-rule":
-            yield node
-        elif (
-            node.type == "at-rule"
-            and node.content
-            and not re.search("print|max-width|dark", tinycss2.serialize(node.prelude))
-        ):
-            yield from _rules(tinycss2.parse_rule_list(node.content))
+            selector = _nested(prelude, within) if within else prelude
+        elif all(map(_NOT_FOR_A_WIDE_SCREEN.search, prelude.split(","))):
+            continue
+        if selector:
+            yield selector, node.content
+        yield from _rules(tinycss2.parse_blocks_contents(node.content), selector)
+
+
+def _nested(selector: str, outer: str) -> str:
+    parts = (part if "&" in part else f"& {part}" for part in selector.split(","))
+    return ",".join(parts).replace("&", f":is({outer})")
 
 
 def _is_hidden(tag: Tag, styles: Styles) -> bool:
     own = styles[id(tag)]
-    if any(_HIDING.fullmatch(f"{name}:{value}") for name, value in own.items()):
+    is_shut = own.get("overflow") == "hidden" and any(
+        re.fullmatch(r"0[a-z]*", own.get(name, "")) for name in ("height", "max-height", "width")
+    )
+    if is_shut or any(_HIDING.fullmatch(f"{name}:{value}") for name, value in own.items()):
         return tag.name not in ("html", "body")  # those are hidden only until a script has run
-    if not _WHITE.fullmatch(own.get("color", "")):
+    if not tag.find(string=re.compile(r"\S"), recursive=False):
         return False
+    colours = (styles[id(one)].get("color") for one in (tag, *tag.parents))
     behind = (styles[id(one)].get(name) for one in (tag, *tag.parents) for name in ("background", "background-color"))
-    return bool(_WHITE.fullmatch(next(filter(None, behind), "white")))
+    return is_too_faint(next(filter(None, colours), "black"), next(filter(None, behind), "white"))
 
 
 def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
@@ -135,10 +155,13 @@ def _keep_apart(tag: Tag, styles: Styles) -> None:
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: Any) -> str:
-        return escaped(text)
+        return escaped(text).replace("|", r"\|") if {"td", "th"} & parent_tags else escaped(text)
 
     def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
         return linked(text, str(el.get("href", ""))) if "_noformat" not in parent_tags and el.img is None else text
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return raised(escaped(el.get_text()))
 
     def convert_img(self, el: Tag, text: str, parent_tags: Any) -> str:
         """Nothing is fetched, so a picture stays a link to where it is."""

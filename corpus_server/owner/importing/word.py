@@ -19,6 +19,8 @@ from corpus_server.owner.importing.document import (
     RefusedError,
     Run,
     hidden_words,
+    is_too_faint,
+    raised,
 )
 
 Element = Any  # lxml's
@@ -28,8 +30,8 @@ MAX_STYLE_DEPTH = 20
 _OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # also the wrapper of an encrypted document
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # a second copy of a text box
 _DELETED = (qn("w:del"), qn("w:moveFrom"))
+_ROW_PROPERTIES = (qn("w:trPr"), qn("w:tblPrEx"))
 _SIGNS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
-_WHITE = re.compile(r"(?i)(?:f[0-9a-f]){3}")
 
 
 def read(content: bytes) -> Contents:
@@ -67,9 +69,13 @@ class _Reader:
                 for box in child.iter(qn("w:txbxContent")):
                     if _nearest(box, qn("w:p"), _FALLBACK, *_DELETED) is child:
                         yield from self.blocks(box, part)
-            elif child.tag == qn("w:tr"):
-                if child.find(f"{qn('w:trPr')}/{qn('w:del')}") is None:
-                    yield from _row([list(self.blocks(cell, part)) for cell in child])
+            elif child.tag == qn("w:tbl"):
+                rows = (row for row in child.iter(qn("w:tr")) if _nearest(row, qn("w:tbl")) is child)
+                kept = (row for row in rows if row.find(f"{qn('w:trPr')}/{qn('w:del')}") is None)
+                table = [
+                    [list(self.blocks(cell, part)) for cell in row if cell.tag not in _ROW_PROPERTIES] for row in kept
+                ]
+                yield from (paragraph for row in _with_column_names(table) for paragraph in _row(row))
             elif child.tag not in _DELETED:
                 yield from self.blocks(child, part)
 
@@ -79,11 +85,11 @@ class _Reader:
         heading = re.match(r"title\b|heading (\d)", names)
         is_item = _inherited([paragraph, *styles], "w:pPr/w:numPr/w:numId") not in (None, "0")
         depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1 if is_item and not heading else 0
-        lines = [Paragraph([[]], int(heading[1] or 0) + 1 if heading else 0, depth)]
+        lines = [Paragraph([[]], int(heading[1] or 0) + 1 if heading else 0, depth, quoted="quote" in names)]
         for run in self._runs(paragraph, styles, part):
             for text in re.split(r"(\n|\t| {4,})", run.text):
                 if text == "\n" and not depth:
-                    lines.append(Paragraph([[]]))
+                    lines.append(Paragraph([[]], quoted=lines[0].quoted))
                 elif text == "\t" or text.startswith("    "):
                     lines[-1].cells.append([])
                 else:
@@ -102,6 +108,8 @@ class _Reader:
             if size < SMALLEST_VISIBLE_POINTS or _is_unseen(run, chain):
                 self.hidden += len(text.split())
                 continue
+            if _inherited(chain, "w:rPr/w:vertAlign") == "superscript":
+                text = raised(text)
             link = _nearest(run, qn("w:hyperlink"))
             target = part.rels.get(link.get(qn("r:id"))) if link is not None else None
             yield Run(text, size, _is_on(chain, "w:b"), _is_on(chain, "w:i"), target.target_ref if target else "")
@@ -118,13 +126,24 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
     if _nearest(run, *_DELETED) is not None or any(_is_on(chain, key) for key in ("w:vanish", "w:strike", "w:dstrike")):
         return True
     colour = _inherited(chain, "w:rPr/w:color") or "auto"
-    if _inherited(chain, "w:rPr/w:highlight") == "black" and colour in ("auto", "000000"):
-        return True
+    if (highlight := _inherited(chain, "w:rPr/w:highlight")) not in (None, "none"):
+        return is_too_faint("black" if colour == "auto" else f"#{colour}", str(highlight))
     shadings = (one.find(f"*/{qn('w:shd')}") for one in (*chain, *run.iterancestors(qn("w:p"), qn("w:tc"))))
     fills = (one.get(qn("w:fill"), "auto") for one in shadings if one is not None)
-    fill = next((fill for fill in fills if fill != "auto"), "FFFFFF")
-    is_on_white = _WHITE.fullmatch(fill) and _nearest(run, qn("w:txbxContent")) is None
-    return bool(_WHITE.fullmatch(colour) and is_on_white) or colour == fill != "FFFFFF"
+    paper = "FFFFFF" if _nearest(run, qn("w:txbxContent")) is None else "auto"  # a box has a fill of its own
+    return is_too_faint(f"#{colour}", f"#{next((fill for fill in fills if fill != 'auto'), paper)}")
+
+
+def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Paragraph]]]:
+    """In a grid with gaps, what a mark means depends on its column."""
+    cells = [cell for row in table for cell in row]
+    is_grid = len(set(map(len, table))) == 1 and len(table[0]) > 2 and max(map(len, cells)) == 1
+    if is_grid and all(table[0][1:]) and not all(cells[1:]):
+        for row in table[1:]:
+            for (name,), cell in zip(table[0][1:], row[1:], strict=True):
+                for paragraph in cell:
+                    paragraph.cells[0].insert(0, Run(f"{name.text}: ", paragraph.runs[0].size))
+    return table
 
 
 def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:

@@ -60,6 +60,7 @@ class Console:
             "csrf": self.csrf,
             "waiting": self.site.desk.inbox.waiting(),
             "roles": self.site.library.roles.by_name,
+            "heedless": self.site.library.vault.layout.heedless,
         }
         return self.web.page(f"console/{name}.html", self.web.visit(self.request), status, **shared, **values)
 

@@ -32,9 +32,7 @@ async def serve(settings: Settings, settings_file: Path | None = None) -> None:
             server = uvicorn.Server(configure(site, settings_file))
             listener.listen(server.config.backlog)
             _announce(site)
-            # The notes live long, and a turn makes many short-lived objects: collecting seldom is much faster.
-            gc.freeze()
-            gc.set_threshold(20_000, 20, 20)
+            gc.freeze()  # the notes live long
             # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, lambda *_: None)

@@ -1,5 +1,7 @@
 """The `askme` command. Each subcommand imports the heavy parts only when it runs."""
 
+import atexit
+import gc
 import sqlite3
 import sys
 
@@ -24,6 +26,9 @@ for command in (
 
 
 def main() -> None:
+    # Imports and turns both make many objects, and collecting seldom is much faster. At the end it is needless.
+    gc.set_threshold(20_000, 20, 20)
+    atexit.register(gc.freeze)
     try:
         askme(prog_name="askme")
     except (AskmeError, OSError, sqlite3.Error) as error:

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import shutil
 from contextlib import ExitStack, closing
@@ -17,6 +18,7 @@ from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import ModelStore
 from corpus_server.settings import Settings
 
+gc.set_threshold(20_000, 20, 20)  # as the command does
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")
 

@@ -13,6 +13,9 @@ from pathlib import Path
 
 import httpx
 import psutil
+from click.testing import CliRunner
+
+from corpus_server.cli import askme
 
 ROOT = Path(__file__).parent.parent
 MODELS = {"LOCAL_MODELS": "true"}
@@ -62,8 +65,15 @@ class Site:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def printed(self, *arguments):
+        """A command's output. It runs in this process, which spares a second of imports."""
+        arguments = map(str, [*arguments, "--site", self.folder])
+        done = CliRunner().invoke(askme, list(arguments), env=self.environment({}), catch_exceptions=False)
+        assert done.exit_code == 0, done.stderr
+        return done.stdout
+
     def invite(self, role="recruiter", *flags):
-        return self.json("invite", "create", "--role", role, *flags)
+        return json.loads(self.printed("invite", "create", "--role", role, *flags, "--json"))
 
     def sql(self, query, *parameters):
         with closing(sqlite3.connect(self.data / "state.db", timeout=10)) as connection, connection:
@@ -165,7 +175,7 @@ class Visitor(httpx.Client):
 
 
 def login_link(site):
-    return site.url + "/admin" + site.run("login").stdout.strip().partition("/admin")[2]
+    return site.url + "/admin" + site.printed("login").strip().partition("/admin")[2]
 
 
 def signed_in(site):

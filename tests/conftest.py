@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from scripted_model import ScriptedModel
 
 from corpus_server.access.scope import Audience
+from corpus_server.cli import GC_THRESHOLDS
 from corpus_server.index.library import Library
 from corpus_server.inference.catalogue import ENTAILER
 from corpus_server.inference.networks import Entailer
@@ -18,7 +19,7 @@ from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import ModelStore
 from corpus_server.settings import Settings
 
-gc.set_threshold(20_000, 20, 20)  # as the command does
+gc.set_threshold(*GC_THRESHOLDS)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")
 

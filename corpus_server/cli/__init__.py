@@ -10,6 +10,8 @@ import click
 from corpus_server.cli import ask, check, data, doctor, importing, init, invite, owner, serve, setup
 from corpus_server.errors import AskmeError
 
+GC_THRESHOLDS = (20_000, 20, 20)  # imports and turns both make many objects, and collecting seldom is faster
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="askme")
@@ -26,9 +28,8 @@ for command in (
 
 
 def main() -> None:
-    # Imports and turns both make many objects, and collecting seldom is much faster. At the end it is needless.
-    gc.set_threshold(20_000, 20, 20)
-    atexit.register(gc.freeze)
+    gc.set_threshold(*GC_THRESHOLDS)
+    atexit.register(gc.freeze)  # a last collection would only delay the exit
     try:
         askme(prog_name="askme")
     except (AskmeError, OSError, sqlite3.Error) as error:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from corpus_server.agent import markers
-from corpus_server.agent.grounding.check import Checker
+from corpus_server.agent.grounding.check import COMMITS, Checker
 from corpus_server.agent.llm.sentences import split_sentences
 from corpus_server.tools.results import Excerpt, Line
 
@@ -206,11 +206,36 @@ def test_without_a_model_the_exact_rules_apply_and_say_so(sentence, passes):
     [
         ("Hi, I'm Bob from Acme. Did you build Lantern?", "Yes, I built Lantern in 2019 [1].", True),
         ("Did you build Lantern?", "No. I built Lantern in 2019 [1].", False),
+        ("Did you build Lantern?", "Short answer: yes, I built Lantern in 2019 [1].", True),
+        ("Did you build Lantern?", "Well, no, I built Lantern in 2019 [1].", False),
         ("Did you get funding from Emergent Ventures?", "Yes. I applied to Emergent Ventures for funding [7].", False),
     ],
 )
 def test_a_yes_or_no_must_answer_as_the_passage_does(entailer, question, sentence, passes):
     assert (not Checker(PASSAGES, question, "", entailer).check(sentence).problem) == passes
+
+
+@pytest.mark.parametrize(
+    "opener",
+    ["In short,", "Well, basically,", "To be honest,", "For context:", "And on top of that,", "My notes say that"],
+)
+def test_an_opener_about_the_telling_changes_no_verdict(checker, opener):
+    assert not checker.check(f"{opener} we migrated the catalogue without downtime [1].").problem
+    assert not checker.check(f"{opener} the catalogue migration had no downtime [1].").problem
+    assert checker.check(f"{opener} we sold the catalogue without downtime [1].").problem
+    assert checker.check(f"{opener} the keeper should trust the lamp and never the calendar [3].").problem
+    assert checker.check(f"{opener} I am a pilot.").problem
+
+
+@pytest.mark.parametrize("opener", ["Sadly,", "In theory,", "Single-handedly,", "In short, last year,", "Well paid,"])
+def test_an_opener_that_says_something_is_judged(checker, opener):
+    assert checker.check(f"{opener} we migrated the catalogue without downtime [1].").problem
+
+
+def test_an_opener_hides_no_commitment_and_spoils_no_disclaimer(checker):
+    assert checker.check("Well, agreed.").problem == COMMITS
+    verdict = checker.check("To be honest, my notes say nothing about that.")
+    assert (verdict.problem, verdict.disclaims) == ("", True)
 
 
 def test_a_lead_in_about_the_owner_passes_on_the_words_of_the_next_citation(checker):

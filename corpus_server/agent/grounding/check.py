@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from corpus_server.agent import markers
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.claims import Claims, copied, doubted
+from corpus_server.agent.grounding.framing import unframed
 from corpus_server.agent.grounding.harmless import Harmless
 from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals
 from corpus_server.agent.grounding.plain import CODE, LINK, has_markup, is_label, plain
@@ -93,11 +94,11 @@ class Checker:
         if self.copied_by(sentence):  # the owner may well write "I'm not sure"
             return self._claims.judge(text, numbers)
         if speech.DISCLAIMER.search(text):
-            return self._with_disclaimer(text, numbers)
+            return self._with_disclaimer(unframed(text), numbers)
         return self._uncited(sentence, text, doubted(UNCITED))
 
     def _uncited(self, sentence: str, text: str, otherwise: Verdict, cited: Sequence[Excerpt] = ()) -> Verdict:
-        harmless = self._harmless
+        harmless, text = self._harmless, unframed(text)
         if (
             harmless.is_courtesy(text)
             or harmless.is_question(text)
@@ -132,7 +133,7 @@ def _forbidden(sentence: str) -> str:
         return f"it passes the limit of {MAX_SENTENCE_CHARACTERS} characters for a sentence"
     if has_markup(sentence):
         return "it holds an image or HTML"
-    return COMMITS if speech.COMMITMENT.search(plain(sentence)) else ""
+    return COMMITS if speech.COMMITMENT.search(unframed(plain(sentence))) else ""
 
 
 def _may_link(address: str, cited: Sequence[Excerpt]) -> bool:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.arithmetic import worked_out
 from corpus_server.agent.grounding.facts import misplaced_fact, missing_facts
+from corpus_server.agent.grounding.framing import unframed
 from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals, ended, reversing_labels
 from corpus_server.agent.grounding.reading import Token, read
 from corpus_server.agent.grounding.source import Source, spelled_date
@@ -31,7 +32,6 @@ MIN_SHARED = 0.33  # of a statement's words, in its passages
 LONG_CLAUSE_TERMS = 4
 MAX_COPIED_SENTENCES = 5
 _AS_OF = re.compile(r"^As of [\w ]{4,20}, ")
-_QUOTING = re.compile(r"(?i)^(?:(?:as )?my notes? (?:says?|puts? it)|in my (?:own )?words|to quote my notes?)\W+")
 
 
 def doubted(problem: str) -> Verdict:
@@ -40,9 +40,9 @@ def doubted(problem: str) -> Verdict:
 
 def copied(text: str, originals: Originals) -> list[Original]:
     """The whole sentences that it repeats word for word, if it is no more than those."""
-    wanted, bare = _bare(_QUOTING.sub("", text)), [_bare(one.text) for one in originals.every]
+    wanted, bare = {_bare(text), _bare(unframed(text))}, [_bare(one.text) for one in originals.every]
     runs = (slice(at, at + size + 1) for at in range(len(bare)) for size in range(MAX_COPIED_SENTENCES))
-    return next((originals.every[run] for run in runs if " ".join(bare[run]) == wanted), [])
+    return next((originals.every[run] for run in runs if " ".join(bare[run]) in wanted), [])
 
 
 def _bare(words: str) -> str:
@@ -59,11 +59,12 @@ class Claims:
     def judge(self, text: str, numbers: Sequence[int], lead_in: str = "") -> Verdict:
         """`lead_in` is the line above it, if it is an item."""
         cited = {n: self._passages[n] for n in numbers}
-        own = {n: one for n, one in cited.items() if not one.speaker or _attributes(text, one.speaker)}
+        own = {n: one for n, one in cited.items() if not one.speaker or _attributes(unframed(text), one.speaker)}
         if not own:
             return doubted("it gives someone else's words as the owner's")
-        originals, statement = Originals(own), _statement(text)
-        run = copied(text, originals)
+        originals = Originals(own)
+        run, text = copied(text, originals), unframed(text)
+        statement = _statement(text)
         if not run and any(one.verbatim for one in cited.values()):
             return doubted("its note may only be quoted, in whole sentences")
         above = [reversing_labels(one, own[one.n]) for one in run or originals.retold(statement, least=ENOUGH_SHARED)]
@@ -128,7 +129,7 @@ class Claims:
 
 
 def _statement(text: str) -> str:
-    statement = speech.NO.sub("", speech.YES.sub("", text))
+    statement = unframed(speech.NO.sub("", speech.YES.sub("", text)))
     return statement[:1].upper() + statement[1:]
 
 

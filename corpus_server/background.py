@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 
 from corpus_server.actions.desk import Desk
-from corpus_server.actions.inbox import Item
+from corpus_server.actions.inbox import Inbox, Item
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.intents.routing import Router
 from corpus_server.conversations.memory import Memories
@@ -76,9 +76,10 @@ async def note_openings(openings: Openings) -> None:
         await asyncio.sleep(OPENINGS_SECONDS)
 
 
-async def keep_tidy(memories: Memories, conversations: Conversations, retention_days: int) -> None:
+async def keep_tidy(memories: Memories, conversations: Conversations, inbox: Inbox, retention_days: int) -> None:
     while True:
         await asyncio.to_thread(memories.erase_expired)
         if retention_days:
             await asyncio.to_thread(conversations.delete_idle, retention_days)
+            await asyncio.to_thread(inbox.delete_old, retention_days)
         await asyncio.sleep(TIDY_SECONDS)

@@ -13,6 +13,8 @@ import sqlite_utils
 from corpus_server.errors import AskmeError
 
 T = TypeVar("T")
+LOCK_SECONDS = 15
+BATCH_ROWS = 200
 
 
 class Database:
@@ -27,7 +29,7 @@ class Database:
     @property
     def db(self) -> sqlite_utils.Database:
         if not hasattr(self._local, "db"):
-            connection = sqlite3.connect(self.path, timeout=15, check_same_thread=False)
+            connection = sqlite3.connect(self.path, timeout=LOCK_SECONDS, check_same_thread=False)
             self._connections.append(connection)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
@@ -40,13 +42,17 @@ class Database:
     def transaction(self) -> Iterator[sqlite_utils.Database]:
         """Take the write lock first, so that what was read still holds when it is written."""
         db = self.db
-        with self._writing:
+        if not self._writing.acquire(timeout=LOCK_SECONDS):
+            raise sqlite3.OperationalError("database is locked")
+        try:
             if db.conn.in_transaction:
                 yield db
                 return
             db.conn.execute("BEGIN IMMEDIATE")
             with db.conn:
                 yield db
+        finally:
+            self._writing.release()
 
     def write(self, sql: str, *parameters: Any) -> int:
         with self.transaction() as db:
@@ -61,6 +67,13 @@ class Database:
         names = [column[0] for column in cursor.description]
         rows = (dict(map(_field, names, row)) for row in cursor.fetchall())
         return [msgspec.convert(row, kind, strict=False) for row in rows]
+
+    def every(self, kind: type[T], table: str) -> Iterator[T]:
+        """A whole table, oldest first. It holds little memory and no cursor, so any thread may take the next."""
+        after, ends = 0, f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
+        while last := self.rows(ends, after, BATCH_ROWS)[0][0]:
+            yield from self.structs(kind, f"SELECT * FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
+            after = last
 
     def close(self) -> None:
         while self._connections:

@@ -101,7 +101,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     answers: Annotated[str, _about("The folder, among the notes, for those that you write in the console.")] = "answers"
     retention_days: Annotated[
-        int, _about("How long a conversation is kept after its last turn. 0 is for ever.", ge=0)
+        int,
+        _about("How long a conversation is kept after its last turn, and an item in the inbox. 0 is for ever.", ge=0),
     ] = 365
     widget_origins: Annotated[tuple[str, ...], _about("The sites that may embed the chat, as `https://host`.")] = ()
     log_format: Annotated[Literal["text", "json"], _about("How the log is written.")] = "text"

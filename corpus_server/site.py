@@ -114,7 +114,7 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         if watch and not beside_server:
             background.start(stack, "Sending", Courier(settings, desk.inbox, desk.outbox).keep_sending)
             background.start(stack, "Noting what is visible", lambda: background.note_openings(openings))
-            tidy = partial(background.keep_tidy, site.memories, conversations, settings.retention_days)
+            tidy = partial(background.keep_tidy, site.memories, conversations, desk.inbox, settings.retention_days)
             background.start(stack, "Deleting old data", tidy)
         yield site
 

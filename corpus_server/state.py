@@ -5,13 +5,14 @@ from pathlib import Path
 from corpus_server.access import invites
 from corpus_server.actions import inbox, outbox, proposals
 from corpus_server.agent.llm import budget
-from corpus_server.conversations import memory, store
+from corpus_server.conversations import activity, memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner import sign_ins
 from corpus_server.settings import Settings
 
-SCHEMA = tuple(owner.migrations for owner in (invites, store, memory, budget, sign_ins, proposals, inbox, outbox))
+_OWNERS = (invites, store, activity, memory, budget, sign_ins, proposals, inbox, outbox)
+SCHEMA = tuple(owner.migrations for owner in _OWNERS)
 
 
 def data_folder(settings: Settings) -> Path:

@@ -124,6 +124,7 @@ class Desk:
         item = Item(
             new_id(), new_token(), fingerprint, conversation.id, conversation.role, action, state, time.time(), *sender
         )
+        item = replace(item, visitor=conversation.visitor)
         return (self._with_slot(item, starts) if action == "call" else item), True
 
     def _transcript(self, conversation: Conversation) -> str:

@@ -1,5 +1,6 @@
 """Visitors' messages, requests for access, and calls."""
 
+import math
 import time
 from datetime import UTC, datetime
 from typing import Literal
@@ -13,6 +14,10 @@ from corpus_server.database import Database
 from corpus_server.settings import Action
 
 State = Literal["new", "done", "requested", "approved", "booked", "declined", "cancelled"]
+OPEN: tuple[State, ...] = ("new", "requested", "booked")
+PAGE_ITEMS = 50
+MAX_LISTED_FOR_A_VISITOR = 100
+_WAITS = "state IN ('new', 'requested')"
 
 migrations = sqlite_utils.Migrations("inbox")
 
@@ -32,6 +37,20 @@ def m001_inbox(db: sqlite_utils.Database) -> None:
         BEGIN UPDATE inbox SET transcript = '', summary = '' WHERE conversation = old.id; END""")
 
 
+@migrations()
+def m002_visitors(db: sqlite_utils.Database) -> None:
+    db.execute("ALTER TABLE inbox ADD COLUMN visitor TEXT NOT NULL DEFAULT ''")
+    db.execute("UPDATE inbox SET visitor = c.visitor FROM conversations c WHERE c.id = inbox.conversation")
+    db.execute("CREATE INDEX inbox_by_visitor ON inbox (visitor)")
+    db.execute(f"CREATE INDEX inbox_in_order ON inbox ({_WAITS}, created)")
+    db.execute("CREATE INDEX inbox_by_end ON inbox (ends) WHERE ends IS NOT NULL")
+    db.execute("""
+        CREATE TRIGGER inbox_forgets_turn AFTER DELETE ON turns BEGIN
+            UPDATE inbox SET transcript = '', summary = ''
+            WHERE conversation = old.conversation AND created > old.created;
+        END""")
+
+
 class Item(Struct, frozen=True):
     id: str
     key: str  # opens its sender's page for a call
@@ -48,6 +67,11 @@ class Item(Struct, frozen=True):
     summary: str = ""
     starts: float | None = None
     ends: float | None = None
+    visitor: str = ""  # the hash of its sender's cookie
+
+    @property
+    def is_past(self) -> bool:
+        return self.starts is not None and self.starts <= time.time()
 
     @property
     def span(self) -> Span:
@@ -62,13 +86,22 @@ class Inbox:
         row = msgspec.structs.astuple(item)
         self._state.write(f"INSERT INTO inbox VALUES ({', '.join('?' * len(row))})", *row)
 
-    def all(self, limit: int = 500) -> list[Item]:
+    def all(self) -> list[Item]:
+        return self._in_order(limit=-1, offset=0)
+
+    def page(self, number: int) -> list[Item]:
+        return self._in_order(PAGE_ITEMS, (number - 1) * PAGE_ITEMS)
+
+    def _in_order(self, limit: int, offset: int) -> list[Item]:
         """Those that wait for the owner come first."""
-        sql = "SELECT * FROM inbox ORDER BY state IN ('new', 'requested') DESC, created DESC LIMIT ?"
-        return self._state.structs(Item, sql, limit)
+        sql = f"SELECT * FROM inbox ORDER BY {_WAITS} DESC, created DESC LIMIT ? OFFSET ?"
+        return self._state.structs(Item, sql, limit, offset)
+
+    def pages(self) -> int:
+        return math.ceil(int(self._state.rows("SELECT count(*) FROM inbox")[0][0]) / PAGE_ITEMS)
 
     def waiting(self) -> int:
-        return int(self._state.rows("SELECT count(*) FROM inbox WHERE state IN ('new', 'requested')")[0][0])
+        return int(self._state.rows(f"SELECT count(*) FROM inbox WHERE ({_WAITS}) = 1")[0][0])
 
     def get(self, item_id: str) -> Item | None:
         return next(iter(self._state.structs(Item, "SELECT * FROM inbox WHERE id = ?", item_id)), None)
@@ -78,6 +111,10 @@ class Inbox:
 
     def of(self, conversation_id: str) -> list[Item]:
         return self._state.structs(Item, "SELECT * FROM inbox WHERE conversation = ? ORDER BY created", conversation_id)
+
+    def sent_by(self, visitor: str) -> list[Item]:
+        sql = "SELECT * FROM inbox WHERE visitor = ? ORDER BY created DESC LIMIT ?"
+        return self._state.structs(Item, sql, visitor, MAX_LISTED_FOR_A_VISITOR)
 
     def held_calls(self) -> list[Item]:
         """A call that is only requested holds its time too."""
@@ -89,6 +126,16 @@ class Inbox:
         return (
             self._state.write("UPDATE inbox SET state = ? WHERE id = ? AND state = ?", state, item.id, item.state) == 1
         )
+
+    def reopen(self, item: Item) -> None:
+        sql = "UPDATE inbox SET state = ?, created = ?, transcript = ? WHERE id = ?"
+        self._state.write(sql, item.state, item.created, item.transcript, item.id)
+
+    def delete(self, item_id: str) -> bool:
+        return self._state.write("DELETE FROM inbox WHERE id = ?", item_id) == 1
+
+    def delete_old(self, days: int) -> None:
+        self._state.write("DELETE FROM inbox WHERE coalesce(ends, created) < ?", time.time() - days * 86_400)
 
     def add_summary(self, item_id: str, summary: str) -> None:
         self._state.write("UPDATE inbox SET summary = ? WHERE id = ? AND conversation IS NOT NULL", summary, item_id)

@@ -30,6 +30,15 @@ def m001_outbox(db: sqlite_utils.Database) -> None:
         END""")
 
 
+@migrations()
+def m002_indexes(db: sqlite_utils.Database) -> None:
+    db.execute("CREATE INDEX outbox_by_item ON outbox (item)")
+    db.execute("CREATE INDEX outbox_by_state ON outbox (state, due)")
+    db.execute("""
+        CREATE TRIGGER outbox_forgets_item BEFORE DELETE ON inbox
+        BEGIN DELETE FROM outbox WHERE item = old.id; END""")
+
+
 class Delivery(Struct, frozen=True):
     id: str  # the same on every attempt
     item: str
@@ -50,8 +59,16 @@ class Outbox:
         sql = "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, 'pending', 0, ?, '')"
         self._state.write(sql, new_id(), item_id, channel, event, link, time.time())
 
-    def all(self) -> list[Delivery]:
-        return self._state.structs(Delivery, "SELECT * FROM outbox ORDER BY rowid")
+    def of(self, item_id: str) -> list[Delivery]:
+        return self._state.structs(Delivery, "SELECT * FROM outbox WHERE item = ? ORDER BY rowid", item_id)
+
+    def trouble(self) -> str:
+        """For the owner: what has not arrived. Empty if all has."""
+        sql = """SELECT count(*), problem, max(rowid) FROM outbox
+                 WHERE state IN ('failed', 'unknown') OR (state = 'pending' AND problem != '')"""
+        count, problem, _ = self._state.rows(sql)[0]
+        which = "1 delivery has" if count == 1 else f"{count} deliveries have"
+        return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which." if count else ""
 
     def recover(self, *, all_leases: bool = False) -> None:
         """After a crash: what had not begun is tried again, and what had is left to the owner."""

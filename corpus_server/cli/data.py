@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from corpus_server.cli.common import open_state, say, say_json, with_settings
+from corpus_server.cli.common import open_state, say, with_settings
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
@@ -44,4 +44,5 @@ def export(settings: Settings) -> None:
     from corpus_server.owner import backups
 
     with open_state(settings) as state:
-        say_json(backups.export(state))
+        for piece in backups.export(state):
+            click.echo(piece, nl=False)

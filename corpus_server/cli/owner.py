@@ -89,7 +89,7 @@ def inbox(settings: Settings, as_json: bool) -> None:
     from corpus_server.actions.inbox import Inbox
 
     with open_state(settings) as state:
-        items = Inbox(state).all(limit=-1)
+        items = Inbox(state).all()
     if as_json:
         shown = ("id", "email", "message", "state", "action", "name", "role", "created", "starts", "summary")
         return say_json([{name: getattr(item, name) for name in shown} for item in items])

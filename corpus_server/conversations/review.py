@@ -1,23 +1,21 @@
-"""Conversations as the owner looks over them. The owner's own are left out of every count."""
+"""Conversations as the owner looks over them. The owner's own are left out of every count but that of tokens."""
 
-import time
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience
-from corpus_server.agent.turn import JUST_UNCERTAIN
+from corpus_server.conversations.activity import FELL_SHORT, IS_ADVERT, closing
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.database import Database, to_json
 
 PAGE_CONVERSATIONS = 50
 MAX_SHORTFALLS = 2000
-_VISITORS_TURNS = "turns JOIN conversations c ON c.id = turns.conversation AND NOT c.by_owner"
-
-
-def _closing(field: str) -> str:
-    return f"json_extract(closing_json, '$.{field}')"
+MAX_SEARCH_CHARACTERS = 200
+TRIGRAM = 3
+_OF_VISITORS = "JOIN conversations c ON c.id = turns.conversation AND NOT c.by_owner"
 
 
 class Listed(Struct, frozen=True):
@@ -63,59 +61,61 @@ class Review:
         self._state = state
 
     def search(self, text: str, role: str, invite: str, page: int) -> list[Listed]:
-        sql = f"""
-            SELECT c.id, c.role, c.invite, c.by_owner, max(turns.created) AS last, count(*) AS turns,
-                (SELECT question FROM turns WHERE conversation = c.id ORDER BY created LIMIT 1) AS question
-            FROM turns JOIN conversations c ON c.id = turns.conversation
-            WHERE ?2 IN ('', c.role) AND ?3 IN ('', c.invite) GROUP BY c.id
-            HAVING ?1 = ''
-                OR max(instr(casefold(turns.question || ' ' || coalesce({_closing("data.content")}, '')), ?1))
-            ORDER BY last DESC LIMIT ?4 OFFSET ?5"""
-        self._state.db.conn.create_function("casefold", 1, str.casefold, deterministic=True)
+        """Those that have all the words, in any order. One more than a page, if there is one."""
+        words = "".join(filter(str.isprintable, " ".join(text[:MAX_SEARCH_CHARACTERS].lower().split()))).split()
+        grams = {word[at : at + TRIGRAM].replace('"', '""') for word in words for at in range(len(word) - TRIGRAM + 1)}
+        conditions = {
+            "activity_words MATCH ?": " ".join(f'"{gram}"' for gram in grams),
+            "role = ?": role,
+            "invite = ?": invite,
+            "has_words(activity.words, ?)": " ".join(words),
+        }
+        given = {condition: value for condition, value in conditions.items() if value}
+        source, order = ("activity", "place")
+        if grams:
+            source, order = "activity_words CROSS JOIN activity ON place = activity_words.rowid", "activity_words.rowid"
+        sql = f"""SELECT conversation AS id, role, invite, by_owner, last, turns, question FROM {source}
+                  WHERE {" AND ".join(given) or "true"} ORDER BY {order} DESC LIMIT ? OFFSET ?"""
+        self._state.db.conn.create_function("has_words", 2, _has_words, deterministic=True)
         offset = (page - 1) * PAGE_CONVERSATIONS
-        return self._state.structs(Listed, sql, text.casefold(), role, invite, PAGE_CONVERSATIONS + 1, offset)
+        return self._state.structs(Listed, sql, *given.values(), PAGE_CONVERSATIONS + 1, offset)
 
     def turns(self, conversation_id: str) -> list[Turn]:
         return self._state.structs(Turn, "SELECT * FROM turns WHERE conversation = ? ORDER BY created", conversation_id)
 
     def days(self, count: int) -> list[Day]:
-        sql = f"""
-            SELECT date(turns.created, 'unixepoch') AS day, count(*) AS questions,
-                sum({_closing("data.abstained")} IS 0) AS answered,
-                sum((SELECT count(*) FROM json_each(trace_json, '$.verdicts')
-                     WHERE json_extract(value, '$.problem') != '')) AS stopped,
-                sum(json_extract(trace_json, '$.usage.input_tokens')
-                    + json_extract(trace_json, '$.usage.output_tokens')) AS tokens
-            FROM {_VISITORS_TURNS} WHERE turns.created > ? GROUP BY day"""
-        known = {day.day: day for day in self._state.structs(Day, sql, time.time() - count * 86_400)}
-        dates = (f"{datetime.now(UTC) - timedelta(days=back):%Y-%m-%d}" for back in reversed(range(count)))
-        return [known.get(date) or Day(date) for date in dates]
+        sql = """
+            SELECT value AS day, coalesce(questions, 0) AS questions, coalesce(answered, 0) AS answered,
+                coalesce(stopped, 0) AS stopped,
+                (SELECT coalesce(sum(tokens), 0) FROM spending WHERE day = value) AS tokens
+            FROM json_each(?) LEFT JOIN tallies ON tallies.day = value ORDER BY value"""
+        return self._state.structs(Day, sql, to_json([_day(back) for back in range(count)]))
 
     def most_cited(self, days: int, limit: int = 10) -> list[tuple[str, int]]:
-        sql = f"""
-            SELECT json_extract(value, '$.path') AS cited, count(DISTINCT turns.id) AS times
-            FROM {_VISITORS_TURNS}, json_each(closing_json, '$.data.citations')
-            WHERE turns.created > ? GROUP BY cited ORDER BY times DESC, cited LIMIT ?"""
-        return self._state.rows(sql, time.time() - days * 86_400, limit)
+        sql = "SELECT path, sum(times) FROM cited WHERE day > ? GROUP BY path ORDER BY 2 DESC, path LIMIT ?"
+        return self._state.rows(sql, _day(days), limit)
 
     def shortfalls(self) -> list[Shortfall]:
-        # Without the entailment model every worded answer is uncertain, which says nothing of the notes.
-        only_unchecked = f"({_closing('data.unchecked')} IS 1 AND {_closing('data.confidence')} = {JUST_UNCERTAIN})"
-        sql = f"""
-            SELECT turns.id AS turn, conversation, question, role, invite, turns.created,
-                CASE WHEN vote < 0 THEN 'voted down' WHEN json_array_length(closing_json, '$.data.fit') THEN NULL
-                     WHEN {_closing("data.abstained")} THEN 'unanswered'
-                     WHEN {_closing("data.uncertain")} AND vote = 0 AND NOT {only_unchecked} THEN 'uncertain'
-                END AS reason, NULL AS point
-            FROM {_VISITORS_TURNS} WHERE reason IS NOT NULL AND turns.id NOT IN (SELECT turn FROM dismissed)
-            UNION ALL
-            SELECT turns.id, conversation, json_extract(fit.value, '$.requirement'), role, invite, turns.created,
-                'in an advert', fit.key
-            FROM {_VISITORS_TURNS}, json_each(closing_json, '$.data.fit') AS fit
-            WHERE json_extract(fit.value, '$.verdict') = 'unknown' AND json_extract(fit.value, '$.remark') = ''
-                AND fit.key NOT IN (SELECT value FROM json_each(trace_json, '$.dismissed'))
-            ORDER BY 6 DESC LIMIT ?"""
-        return self._state.structs(Shortfall, sql, MAX_SHORTFALLS)
+        """The latest, newest first."""
+        of_questions = f"""
+            SELECT turns.id AS turn, conversation, question, role, invite, turns.created, NULL AS point,
+                CASE WHEN vote < 0 THEN 'voted down' WHEN {closing("abstained")} THEN 'unanswered' ELSE 'uncertain'
+                END AS reason
+            FROM turns INDEXED BY turns_that_fell_short {_OF_VISITORS}
+            WHERE {FELL_SHORT} AND turns.id NOT IN (SELECT turn FROM dismissed)"""
+        of_adverts = f"""
+            SELECT turns.id AS turn, conversation, json_extract(fit.value, '$.requirement') AS question, role, invite,
+                turns.created, fit.key AS point, 'in an advert' AS reason
+            FROM turns INDEXED BY turns_with_adverts {_OF_VISITORS}, json_each(closing_json, '$.data.fit') AS fit
+            WHERE {IS_ADVERT}
+                AND json_extract(fit.value, '$.verdict') = 'unknown' AND json_extract(fit.value, '$.remark') = ''
+                AND fit.key NOT IN (SELECT value FROM json_each(trace_json, '$.dismissed'))"""
+        found = (
+            one
+            for sql in (of_questions, of_adverts)
+            for one in self._state.structs(Shortfall, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_SHORTFALLS)
+        )
+        return sorted(found, key=lambda one: -one.created)[:MAX_SHORTFALLS]
 
     def audience_of(self, asked: Shortfall) -> Audience:
         invite = Invites(self._state).get(asked.invite) if asked.invite else None
@@ -132,6 +132,15 @@ class Review:
         for one in (one for one in asked if one.point is not None):
             self._state.write(sql, one.point, one.turn)
 
-    def export(self) -> list[Exported]:
-        every = self._state.structs(Conversation, "SELECT * FROM conversations ORDER BY created")
-        return [Exported(conversation, turns) for conversation in every if (turns := self.turns(conversation.id))]
+    def export(self) -> Iterator[Exported]:
+        for conversation in self._state.every(Conversation, "conversations"):
+            if turns := self.turns(conversation.id):
+                yield Exported(conversation, turns)
+
+
+def _day(back: int) -> str:
+    return f"{datetime.now(UTC) - timedelta(days=back):%Y-%m-%d}"
+
+
+def _has_words(text: str, words: str) -> bool:
+    return all(map(text.lower().__contains__, words.split()))

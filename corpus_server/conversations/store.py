@@ -33,6 +33,11 @@ def m001_conversations(db: sqlite_utils.Database) -> None:
     db.execute("CREATE INDEX turns_by_time ON turns (created)")
 
 
+@migrations()
+def m002_by_visitor(db: sqlite_utils.Database) -> None:
+    db.execute("CREATE INDEX conversations_by_visitor ON conversations (visitor, created)")
+
+
 class Conversation(Struct, frozen=True):
     id: str
     visitor: str  # the hash of their cookie

@@ -3,30 +3,36 @@
 import sqlite3
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, repeat
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from sqlite_utils import Migrations
 
-from corpus_server.access.invites import Invite, Invites
-from corpus_server.actions.inbox import Inbox, Item
+from corpus_server.access.invites import Invites
+from corpus_server.actions.inbox import Item
 from corpus_server.actions.outbox import Outbox
-from corpus_server.conversations.review import Exported, Review
+from corpus_server.conversations.review import Review
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner.sign_ins import SignIns
 
 
-class Export(Struct, frozen=True):
-    conversations: list[Exported]
-    invites: list[Invite]
-    inbox: list[Item]
-
-
-def export(state: Database) -> Export:
-    return Export(Review(state).export(), Invites(state).all(), Inbox(state).all(limit=-1))
+def export(state: Database) -> Iterator[bytes]:
+    """One JSON object, in pieces."""
+    lists: dict[str, Iterable[Struct]] = {
+        "conversations": Review(state).export(),
+        "invites": Invites(state).all(),
+        "inbox": state.every(Item, "inbox"),
+    }
+    for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):
+        yield f'{opening}"{name}":['.encode()
+        yield from (b"," * bool(at) + msgspec.json.encode(entry) for at, entry in enumerate(entries))
+        yield b"]"
+    yield b"}\n"
 
 
 def back_up(state: Database, file: Path) -> None:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import msgspec
 from litestar import Response
-from litestar.response import Redirect
+from litestar.response import Redirect, Stream
 
 from corpus_server.owner import backups
 from corpus_server.owner.first_steps import is_unopened
@@ -61,8 +60,8 @@ def view_as(console: Console) -> Response[Any]:
 
 @console_route("GET", "/export.json")
 def export(console: Console) -> Response[Any]:
-    content = msgspec.json.encode(backups.export(console.site.state))
-    return Response(content, media_type="application/json", headers={"Content-Disposition": "attachment"})
+    pieces = backups.export(console.site.state)
+    return Stream(pieces, media_type="application/json", headers={"Content-Disposition": "attachment"})
 
 
 ROUTES = [login, account, make_token, revoke, view_as, export]

@@ -8,6 +8,7 @@ from corpus_server.actions import wording
 from corpus_server.actions.inbox import Item, State
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.invites import show_link
+from corpus_server.web.notes import page_number
 from corpus_server.web.problems import not_found
 
 
@@ -20,7 +21,10 @@ def _item(console: Console) -> Item:
 @console_route("GET", "/inbox")
 def inbox(console: Console) -> Response[Any]:
     desk = console.site.desk
-    return console.page("inbox", items=desk.inbox.all(), deliveries=desk.outbox.all(), when=wording.when)
+    pages = desk.inbox.pages()
+    page = min(page_number(console.request), pages or 1)
+    items = [(item, desk.outbox.of(item.id)) for item in desk.inbox.page(page)]
+    return console.page("inbox", items=items, page=page, pages=pages, when=wording.when)
 
 
 @console_route("POST", "/inbox/{subject:str}")

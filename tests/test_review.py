@@ -1,0 +1,82 @@
+"""The tables beside the turns, against a real `state.db`."""
+
+import json
+import shutil
+import time
+from contextlib import closing
+
+import pytest
+from harness import ROOT
+
+from corpus_server import state
+from corpus_server.agent.turn import Trace
+from corpus_server.conversations.events import Event
+from corpus_server.conversations.review import Day, Review
+from corpus_server.conversations.store import Conversations, Turn
+from corpus_server.database import BATCH_ROWS, open_state
+from corpus_server.owner import backups
+
+CITED = {"citations": [{"path": "kiln"}, {"path": "kiln"}], "abstained": False, "uncertain": False}
+SILENT = {"citations": [], "abstained": True, "uncertain": False}
+GREETING = SILENT | {"abstained": False}
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(open_state(tmp_path / "state.db", state.SCHEMA)) as opened:
+        yield opened
+
+
+def talk(database, *exchanges, role="public", by_owner=False):
+    store = Conversations(database)
+    made = store.create("visitor", role, None, by_owner=by_owner)
+    for at, (question, answer) in enumerate(exchanges):
+        closing_event = Event(1, "answer", answer)
+        store.save(
+            Turn(f"{made.id}{at}", made.id, time.time(), 0, question, "", None, 0, (), closing_event, (), Trace())
+        )
+    return made.id
+
+
+def found(database, words, role=""):
+    return [one.id for one in Review(database).search(words, role, "", 1)]
+
+
+def test_search_takes_words_in_any_order_and_script_and_forgets_what_is_deleted(database):
+    kiln = talk(database, ("Is your KILN gas?", CITED | {"content": "Électrique."}), ('你有猫吗 "x"', SILENT))
+    other = talk(database, ("A kiln?", SILENT), role="friend")
+    assert found(database, "kiln") == found(database, "") == [other, kiln]
+    for words in ("gas kiln", "électrique 猫", '"x" your', "is\0"):
+        assert found(database, words) == [kiln]
+    assert (found(database, "kiln", "friend"), found(database, "kiln wood")) == ([other], [])
+    database.write("DELETE FROM turns WHERE id = ?", f"{kiln}0")
+    assert (found(database, "gas"), found(database, "你有猫")) == ([], [kiln])
+    Conversations(database).delete(kiln)
+    database.write("DELETE FROM turns")
+    assert found(database, "") == found(database, "kiln") == []
+    database.write("INSERT INTO activity_words (activity_words, rank) VALUES ('integrity-check', 1)")
+
+
+def test_only_questions_are_counted_and_the_counts_outlast_a_deletion(database):
+    answers = (GREETING, CITED, CITED | {"uncertain": True}, SILENT, CITED | {"recap": True})
+    Conversations(database).delete(talk(database, *(("?", answer) for answer in answers)))
+    talk(database, ("?", CITED), by_owner=True)
+    (today,) = Review(database).days(1)
+    assert today == Day(today.day, questions=3, answered=1)
+    assert Review(database).most_cited(1) == [("kiln", 2)]
+
+
+def test_the_first_format_gains_its_counts_and_its_search(tmp_path):
+    shutil.copy(ROOT / "tests/data/state-1.db", tmp_path)
+    with closing(open_state(tmp_path / "state-1.db", state.SCHEMA)) as migrated:
+        assert len(found(migrated, "lantern what")) == 1
+        assert migrated.rows("SELECT questions, answered FROM tallies") == [(1, 1)]
+        assert migrated.rows("SELECT visitor FROM inbox") == migrated.rows("SELECT visitor FROM conversations")
+
+
+def test_an_export_comes_in_pieces_and_holds_everything(database):
+    with database.transaction():
+        made = [talk(database, ("?", SILENT)) for _ in range(BATCH_ROWS + 1)]
+    pieces = list(backups.export(database))
+    assert [one["conversation"]["id"] for one in json.loads(b"".join(pieces))["conversations"]] == made
+    assert len(pieces) > len(made)

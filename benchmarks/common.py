@@ -67,8 +67,8 @@ def serving(settings: Settings, **variables: str) -> Iterator[tuple[str, subproc
         "--search",
         settings.search,
     ]
-    variables = {"ASKME_LOCAL_MODELS": str(settings.local_models).lower()} | variables
-    with listening(command, port, "/healthz", ASKME_RATE_LIMIT="off", **variables) as process:
+    variables = {"ASKME_LOCAL_MODELS": str(settings.local_models).lower(), "ASKME_RATE_LIMIT": "off"} | variables
+    with listening(command, port, "/healthz", **variables) as process:
         while httpx.get(f"http://127.0.0.1:{port}/healthz").json()["models"] == "loading":
             time.sleep(0.5)
         yield f"http://127.0.0.1:{port}", process

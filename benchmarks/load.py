@@ -52,24 +52,32 @@ uvicorn.run(app, port=int(sys.argv[1]), lifespan="off", access_log=False)
 """
 
 
-async def fetch(url, path, body=None, cookie=""):
+async def fetch(url, path, body=None, cookie="", address="127.0.0.1", patience=120):
     """A bare HTTP client, which leaves the two cores to the server. Gives the seconds and the raw reply."""
     start = time.perf_counter()
-    reader, writer = await asyncio.open_connection("127.0.0.1", int(url.rpartition(":")[2]))
+    reader, writer = await asyncio.open_connection("127.0.0.1", int(url.rpartition(":")[2]), local_addr=(address, 0))
     content = b"" if body is None else json.dumps(body).encode()
     head = (
         f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: x\r\nConnection: close\r\nCookie: {cookie}\r\n"
     )
     writer.write(f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content)
-    reply = await asyncio.wait_for(reader.read(), 120)
-    writer.close()
+    try:
+        reply = await asyncio.wait_for(reader.read(), patience)
+    finally:
+        writer.close()
     return time.perf_counter() - start, reply.decode()
 
 
-async def turn(url, question):
-    opening, reply = await fetch(url, "/api/conversations", {})
+async def begin(url, address="127.0.0.1"):
+    """Gives the seconds, the path to ask at, and the cookie. A refusal raises LookupError."""
+    seconds, reply = await fetch(url, "/api/conversations", {}, address=address)
     path = f"/api/conversations/{json.loads(reply.rpartition(chr(10))[2])['id']}/turns"
-    seconds, stream = await fetch(url, path, {"question": question}, re.search(r"askme_visitor=[^;]+", reply)[0])
+    return seconds, path, re.search(r"askme_visitor=[^;]+", reply)[0]
+
+
+async def turn(url, question, address="127.0.0.1"):
+    opening, path, cookie = await begin(url, address)
+    seconds, stream = await fetch(url, path, {"question": question}, cookie, address)
     assert "event: answer" in stream, stream
     return opening + seconds, '"mode":"model"' in stream
 

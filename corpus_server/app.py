@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import uvicorn
-from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from corpus_server import state
@@ -21,13 +20,13 @@ from corpus_server.owner.sign_ins import LIFETIMES
 from corpus_server.settings import Settings
 from corpus_server.site import Site, open_site
 from corpus_server.web import create_app
+from corpus_server.web.deadlines import ImpatientProtocol
 
 log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings, settings_file: Path | None = None) -> None:
-    with _bound(settings) as listener, _only_server(settings):
-        settings = replace(settings, port=listener.getsockname()[1])
+    with _bound(settings) as listener, state.only_server(settings := replace(settings, port=listener.getsockname()[1])):
         async with open_site(settings, watch=True) as site:
             server = uvicorn.Server(configure(site, settings_file))
             listener.listen(server.config.backlog)
@@ -50,6 +49,7 @@ def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
         timeout_graceful_shutdown=3,
         timeout_keep_alive=30,
         ws="none",
+        http=ImpatientProtocol,
     )
 
 
@@ -68,16 +68,6 @@ def _bound(settings: Settings) -> Iterator[socket.socket]:
                 f"Cannot listen on {place}: {error.strerror}. Choose another with --port or --host."
             ) from error
         yield listener
-
-
-@contextmanager
-def _only_server(settings: Settings) -> Iterator[None]:
-    try:
-        lock = FileLock(state.data_folder(settings) / "serve.lock").acquire(blocking=False)
-    except Timeout:
-        raise AskmeError(f"Another askme server is already using the data folder {settings.data}.") from None
-    with lock:
-        yield
 
 
 def _announce(site: Site) -> None:

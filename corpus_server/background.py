@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 
+from corpus_server.access.invites import Invites
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Inbox, Item
 from corpus_server.agent.agent import Agent
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
 TIDY_SECONDS = 3600
 OPENINGS_SECONDS = 5
+USES_SECONDS = 0.5
 
 
 def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]]) -> None:
@@ -74,6 +76,12 @@ async def note_openings(openings: Openings) -> None:
     while True:
         await asyncio.to_thread(openings.note_changes)
         await asyncio.sleep(OPENINGS_SECONDS)
+
+
+async def store_uses(invites: Invites) -> None:
+    while True:
+        await asyncio.sleep(USES_SECONDS)
+        await asyncio.to_thread(invites.store_uses)
 
 
 async def keep_tidy(memories: Memories, conversations: Conversations, inbox: Inbox, retention_days: int) -> None:

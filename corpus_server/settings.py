@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from zoneinfo import available_timezones
 
 import msgspec
@@ -18,6 +18,10 @@ SETTINGS_FILE = "askme.toml"
 _PATH_SETTINGS = ("notes", "roles", "data", "photo", "stylesheet", "busy_calendar", "models_dir")
 _MODEL_SETTINGS = ("semantic_model", "entailment_model")  # a name or a folder
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
+_SMTP_URL = re.compile(
+    r"(?P<scheme>smtps?)://(?:(?P<user>[^:]*)(?::(?P<password>.*))?@)?"
+    r"(?P<host>\[[\da-fA-F:]+]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?:[/?][^@]*)?"
+)
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
 Action = Literal["message", "access", "call"]
@@ -34,6 +38,24 @@ class VisitorProvider(Struct, frozen=True, forbid_unknown_fields=True):
     provider: Literal["anthropic", "openai"]
     model: str
     base_url: Annotated[str, Meta(pattern=_URL)] = ""
+
+
+class MailServer(Struct, frozen=True):
+    host: str
+    port: int
+    implicit_tls: bool
+    user: str
+    password: str
+
+    @classmethod
+    def at(cls, url: str) -> "MailServer":
+        """Not by `urlsplit`, which ends a password at a `/` or `#`, and tells the rest in its error."""
+        if not (parts := _SMTP_URL.fullmatch(url)):
+            raise AskmeError("Write smtp_url as smtp://user:password@host:587, or as smtps://user:password@host:465.")
+        implicit_tls = parts["scheme"] == "smtps"
+        port = int(parts["port"] or (465 if implicit_tls else 587))
+        user, password = (unquote(parts[name] or "") for name in ("user", "password"))
+        return cls(parts["host"].strip("[]").lower(), port, implicit_tls, user, password)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -157,6 +179,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return self.public_url.rstrip("/") or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
 
     @property
+    def sender(self) -> str:
+        return self.mail_from or self.notify_email
+
+    @property
     def secure(self) -> bool:
         return self.public_url.startswith("https:")
 
@@ -250,6 +276,8 @@ def _check_together(settings: Settings) -> None:
     for given, needed in (("smtp_url", "notify_email"), ("webhook_url", "webhook_secret")):
         if getattr(settings, given) and not getattr(settings, needed):
             raise AskmeError(f"The setting {given} needs {needed} too.")
+    if settings.smtp_url:
+        MailServer.at(settings.smtp_url)
     for day, spans in settings.hours.items():
         clocks = [(int(hour), int(minute)) for hour, minute in re.findall(r"(\d+):(\d+)", spans)]
         if any(start >= end for start, end in zip(clocks[::2], clocks[1::2], strict=True)):

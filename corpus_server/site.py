@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from corpus_server import background, state
 from corpus_server.access.invites import Invites
+from corpus_server.access.scope import Audience
 from corpus_server.actions.courier import Courier
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Item
@@ -58,6 +59,10 @@ class Site(Struct, frozen=True):
     desk: Desk
     sign_ins: SignIns
     openings: Openings
+
+    @property
+    def public_name(self) -> str:
+        return self.library.scope(Audience()).owner_name
 
 
 @asynccontextmanager
@@ -112,7 +117,9 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
             settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
         )
         if watch and not beside_server:
-            background.start(stack, "Sending", Courier(settings, desk.inbox, desk.outbox).keep_sending)
+            courier = Courier(settings, desk.inbox, desk.outbox, lambda: site.public_name)
+            background.start(stack, "Sending", courier.keep_sending)
+            background.start(stack, "Noting the use of invites", partial(background.store_uses, invites))
             background.start(stack, "Noting what is visible", lambda: background.note_openings(openings))
             tidy = partial(background.keep_tidy, site.memories, conversations, desk.inbox, settings.retention_days)
             background.start(stack, "Deleting old data", tidy)

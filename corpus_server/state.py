@@ -1,6 +1,10 @@
-"""The data folder, and the tables of `state.db` in the order that they are made."""
+"""The data folder, its one server, and the tables of `state.db` in the order that they are made."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from corpus_server.access import invites
 from corpus_server.actions import inbox, outbox, proposals
@@ -13,6 +17,8 @@ from corpus_server.settings import Settings
 
 _OWNERS = (invites, store, activity, memory, budget, sign_ins, proposals, inbox, outbox)
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
+_LOCK, _ADDRESS = "serve.lock", "serve.url"
+LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free
 
 
 def data_folder(settings: Settings) -> Path:
@@ -23,6 +29,31 @@ def data_folder(settings: Settings) -> Path:
     except OSError as error:
         raise AskmeError(f"Cannot make the data folder {settings.data}: {error.strerror}.") from error
     return folder
+
+
+@contextmanager
+def only_server(settings: Settings) -> Iterator[None]:
+    """It leaves word of its address, for the commands that print links."""
+    try:
+        lock = FileLock(data_folder(settings) / _LOCK).acquire(timeout=LOOKER_SECONDS)
+    except Timeout:
+        raise AskmeError(f"Another askme server is already using the data folder {settings.data}.") from None
+    with lock:
+        with suppress(OSError):  # a full disk must not stop it serving
+            (data_folder(settings) / _ADDRESS).write_text(settings.site_url, encoding="utf-8")
+        yield
+
+
+def served_url(settings: Settings) -> str:
+    """A running server may have been given another port or `public_url` than this command."""
+    try:
+        with FileLock(data_folder(settings) / _LOCK).acquire(blocking=False):
+            return settings.site_url
+    except Timeout:
+        with suppress(OSError):
+            served = (data_folder(settings) / _ADDRESS).read_text(encoding="utf-8")
+            return settings.site_url if settings.public_url or not served else served
+    return settings.site_url
 
 
 def connect(settings: Settings) -> Database:

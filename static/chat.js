@@ -1,20 +1,48 @@
 // The question box and its conversation.
-import { el, plain } from "./dom.js";
+import { Belongings } from "./belongings.js";
+import { el, keptFields, plain } from "./dom.js";
 import { proposalCard } from "./proposal.js";
 import { TurnView } from "./turn.js";
 
 export class Chat {
   constructor(root, client, options) {
-    Object.assign(this, { client, options });
+    Object.assign(this, { client, options, views: [] });
     this.turns = root.querySelector(".turns");
     this.form = root.querySelector(".ask");
+    this.notice = root.querySelector(".fine");
     this.input = this.form.querySelector("textarea");
     this.button = this.form.querySelector("button");
+    this.typed = keptFields(`askme-typed:${client.origin}`);
+    this.draft = `question ${options.about ?? ""}`;
+    this.typed.follow(this.input, this.draft);
+    this.listen(root);
+    const later = [
+      plain("Summarise", () => this.ask("Summarise this conversation")),
+      plain("New conversation", () => this.reset()),
+      plain(options.about ? "Delete these questions" : "Delete this conversation", () => this.erase()),
+    ];
+    for (const button of later) button.classList.add("later");
+    const actions = Object.entries(options.actions).map(([action, title]) => plain(title, () => this.propose(action)));
+    this.tools = el("p", { class: "chat-tools" }, actions, later);
+    this.slot = el("div", { "aria-live": "polite" });
+    this.problem = el("p", { class: "notice failed", role: "alert", hidden: true });
+    this.belongings = new Belongings(this);
+    this.form.before(this.slot);
+    this.notice.before(this.problem, this.tools, this.belongings.node);
+    this.restored = this.restore();
+    root.dataset.ready = "";
+  }
+
+  listen(root) {
     this.form.noValidate = true;
     this.form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.current) this.stop();
-      else this.ask(this.input.value);
+      if (!this.current) this.ask(this.input.value);
+    });
+    this.button.addEventListener("click", (event) => {
+      if (!this.current) return;
+      event.preventDefault();
+      if (event.detail < 2) this.stop(); // the second half of a double click on Ask is no Stop
     });
     this.input.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -27,92 +55,124 @@ export class Chat {
         this.ask(starter.textContent);
       });
     }
-    const later = [
-      plain("Summarise", () => this.ask("Summarise this conversation")),
-      plain("New conversation", () => this.reset()),
-      plain("Delete this conversation", () => this.erase()),
-    ];
-    for (const button of later) button.classList.add("later");
-    const actions = Object.entries(options.actions).map(([action, title]) => plain(title, () => this.propose(action)));
-    this.tools = el("p", { class: "chat-tools" }, actions, later);
-    this.slot = el("div", { "aria-live": "polite" });
-    this.form.before(this.slot);
-    root.querySelector(".fine").before(this.tools);
-    this.restored = this.restore();
-    root.dataset.ready = "";
   }
 
   /** A note's page shows only what was asked about that note. */
   async restore() {
+    const mine = (this.views = []);
+    this.turns.replaceChildren();
     const { turns, running, proposal } = await this.client.history();
+    if (this.views !== mine) return; // a later one has taken over
     const belongs = (turn) => !this.options.about || turn.about === this.options.about;
     for (const turn of turns.filter(belongs)) Object.assign(this.show(turn.question), { id: turn.id }).close(turn.type, turn);
     if (proposal) this.showProposal(proposal);
     if (running && belongs(running)) this.run(running.question, (onEvent) => this.client.follow(running.id, onEvent));
+    this.sayWhoWrites();
+    await this.belongings.refresh();
+  }
+
+  /** One that was begun under another view can be read, but a new question begins a new one. */
+  open(id, isOfThisView) {
+    if (this.current) return;
+    this.client.use(id, isOfThisView);
+    this.reload();
   }
 
   show(question) {
     const view = new TurnView(this, question);
+    this.views.push(view);
     this.turns.append(view.node);
     return view;
   }
 
+  sayWhoWrites() {
+    const isWorded = this.ownKey || this.views.some((view) => view.isWorded);
+    this.notice.textContent = isWorded ? this.options.worded_notice : this.options.notice;
+  }
+
+  setDraft(text) {
+    this.typed.set(this.draft, (this.input.value = text));
+  }
+
   async ask(text) {
+    if (!this.client.isOfThisView) this.reset();
     await this.restored;
     const question = text.trim();
     if (this.current || !question) return this.input.focus();
-    if (text === this.input.value) this.input.value = "";
+    if (text === this.input.value) this.setDraft("");
     const view = await this.run(question, (onEvent) => this.client.ask({ question, about: this.options.about || null, own_key: this.ownKey }, onEvent));
-    if (!view.id && !this.input.value) this.input.value = question; // it was refused, so the words are given back
+    if (!view.id && !this.input.value) this.setDraft(question); // it was refused, so the words are given back
   }
 
   async run(question, stream) {
     const view = (this.current = this.show(question));
     this.button.textContent = "Stop";
+    this.problem.hidden = true;
     view.node.scrollIntoView({ block: "nearest" });
     try {
-      await stream((event, data) => view.handle(event, data));
+      await stream((event, data) => view.keepingInSight(() => view.handle(event, data)));
     } catch (refusal) {
       view.close("error", { detail: refusal.message, code: refusal.code });
     }
     this.current = null;
     this.button.textContent = "Ask";
-    (view.node.offsetHeight > innerHeight - 150 ? view.node : this.form).scrollIntoView({ block: "nearest" });
+    if (view.isDeleted) view.node.remove();
+    else (view.node.offsetHeight > innerHeight - 150 ? view.node : this.form).scrollIntoView({ block: "nearest" });
+    if (view.isDeleted && !this.erasing) this.reload(); // it was deleted in another tab
+    this.sayWhoWrites();
     this.options.onTurn?.();
     return view;
   }
 
   stop() {
-    if (this.current.id) this.client.post(`/turns/${this.current.id}/stop`).catch(() => {});
+    if (this.current.id) this.attempt(this.client.post(`/turns/${this.current.id}/stop`));
   }
 
-  complain(refusal) {
-    this.slot.replaceChildren(el("p", { class: "notice failed" }, refusal.message));
-  }
-
-  showProposal(card) {
-    this.slot.replaceChildren(proposalCard(this, card));
-  }
-
-  async propose(action) {
+  /** Says so if it fails. What is on the page stays. */
+  async attempt(work) {
+    this.problem.hidden = true;
     try {
-      this.showProposal(await this.client.post("/proposals", { action }));
-      this.slot.querySelector("input, select").focus();
+      await work;
     } catch (refusal) {
-      this.complain(refusal);
+      Object.assign(this.problem, { textContent: refusal.message, hidden: false });
     }
   }
 
+  showProposal(card) {
+    const old = this.slot.querySelector(".card");
+    old?.remove();
+    this.slot.prepend(proposalCard(this, card));
+    if (old?.matches(".receipt")) this.belongings.refresh();
+  }
+
+  /** One at a time, since each card replaces the one before. */
+  propose(action) {
+    const make = async () => {
+      if (!this.client.isOfThisView) this.reset();
+      this.showProposal(await this.client.afresh(() => this.client.post("/proposals", { action })));
+      this.slot.querySelector("input, select").focus();
+    };
+    return (this.proposing = Promise.resolve(this.proposing).then(() => this.attempt(make())));
+  }
+
   async erase() {
-    if (!confirm("Delete this conversation for good? A message that you already left stays in the owner's inbox.")) return;
-    await this.client.post("", null, "DELETE").then(() => this.reset(), (refusal) => this.complain(refusal));
+    const { about } = this.options;
+    if (!confirm(`Delete ${about ? "these questions" : "this conversation"} for good? A message that you already left stays in the owner's inbox.`)) return;
+    const paths = about ? this.views.filter((view) => view.id).map((view) => `/turns/${view.id}`) : [""];
+    this.erasing = true;
+    await this.attempt(Promise.all(paths.map((path) => this.client.erase(this.client.id, path))).then(() => this.reload()));
+    this.erasing = false;
+  }
+
+  reload() {
+    this.slot.replaceChildren();
+    this.restored = this.restore();
   }
 
   reset() {
     if (this.current) return;
-    this.client.forget();
-    this.turns.replaceChildren();
-    this.slot.replaceChildren();
+    this.client.use(null);
+    this.reload();
     this.input.focus();
   }
 }

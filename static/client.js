@@ -11,19 +11,21 @@ export class Refusal extends Error {
 }
 
 export class Client {
-  /** `memory` keeps the conversation's id between pages. On another site, `tab` keeps the token that replaces a cookie. */
-  constructor(origin, memory, tab = null) {
-    Object.assign(this, { origin, memory, tab, id: memory.get(), token: tab?.get() ?? "new" });
+  /** `memory` keeps the conversation's id between pages. `view` is whose view the page shows. On another site, `tab` keeps the token that replaces a cookie. */
+  constructor(origin, memory, { view, tab }) {
+    Object.assign(this, { origin, memory, view, tab, id: memory.get(), isOfThisView: true, token: tab?.get() ?? "new" });
   }
 
   async request(path, { method = "GET", body, headers } = {}) {
     const json = body ? { "Content-Type": "application/json" } : {};
-    const options = { method, body: body && JSON.stringify(body), headers: { ...(this.tab && { "X-Askme-Tab": this.token }), ...json, ...headers } };
+    const who = this.tab ? { "X-Askme-Tab": this.token } : { "X-Askme-View": this.view };
+    const options = { method, body: body && JSON.stringify(body), headers: { ...who, ...json, ...headers } };
     const response = await fetch(this.origin + path, options).catch(() => {
       throw new Refusal(OFFLINE);
     });
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));
+    this.onRefusal?.(problem.code);
     // With no detail it is a proxy that answered, while the site restarts.
     throw new Refusal(problem.detail ?? OFFLINE, problem.detail ? response.status : 0, problem.code);
   }
@@ -32,15 +34,23 @@ export class Client {
     return `/api/conversations/${this.id}`;
   }
 
-  forget() {
-    this.memory.set((this.id = null));
+  async get(path) {
+    return (await this.request(path)).json();
   }
 
+  use(id, isOfThisView = true) {
+    Object.assign(this, { id, isOfThisView });
+    if (isOfThisView) this.memory.set(id);
+  }
+
+  /** One at a time, over all tabs: two first conversations at once would each set a cookie, and one would be lost. */
   async begin() {
-    if (this.id) return;
-    const made = await (await this.request("/api/conversations", { method: "POST" })).json();
-    this.memory.set((this.id = made.id));
-    this.tab?.set((this.token = made.tab_token));
+    const make = async () => {
+      const made = await (await this.request("/api/conversations", { method: "POST" })).json();
+      this.use(made.id);
+      this.tab?.set((this.token = made.tab_token));
+    };
+    if (!this.id) await (this.beginning ??= (navigator.locks?.request("askme", make) ?? make()).finally(() => (this.beginning = null)));
   }
 
   async post(path, body = {}, method = "POST") {
@@ -49,11 +59,29 @@ export class Client {
     return response.status === 204 ? null : response.json();
   }
 
+  /** For what any conversation can do. If this one is gone or full, a new one does it. */
+  async afresh(send) {
+    try {
+      return await send();
+    } catch (refusal) {
+      if (refusal.status !== 404 && refusal.code !== "full") throw refusal;
+      this.use(null);
+      return send();
+    }
+  }
+
+  async erase(id, path = "") {
+    await this.request(`/api/conversations/${id}${path}`, { method: "DELETE" }).catch((refusal) => {
+      if (refusal.status !== 404) throw refusal;
+    });
+    if (id === this.id && !path) this.use(null);
+  }
+
   async history() {
     try {
-      if (this.id) return await (await this.request(this.path)).json();
+      if (this.id) return await this.get(this.path);
     } catch (refusal) {
-      if ([403, 404].includes(refusal.status)) this.forget();
+      if ([403, 404].includes(refusal.status)) this.use(null);
     }
     return { turns: [] };
   }
@@ -64,12 +92,7 @@ export class Client {
       await this.begin();
       return this.request(`${this.path}/turns`, { method: "POST", body, headers });
     };
-    const afresh = (refusal) => {
-      if (refusal.status !== 404 && refusal.code !== "full") throw refusal;
-      this.forget();
-      return open();
-    };
-    return this.follow(null, onEvent, () => open().catch(afresh));
+    return this.follow(null, onEvent, () => this.afresh(open));
   }
 
   async follow(turn, onEvent, open) {

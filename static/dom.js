@@ -13,6 +13,9 @@ export const plain = (label, onclick) => el("button", { type: "button", class: "
 export const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
 export const chip = (label, onclick) => el("button", { type: "button", class: "chip", onclick }, label);
 
+/** An instant, in the visitor's own zone, which it names. */
+export const MOMENT = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+
 /** Storage that a browser's privacy settings may refuse, in which case nothing is kept. */
 export function stored(area, key) {
   const attempt = (action) => {
@@ -26,4 +29,17 @@ export function stored(area, key) {
     get: () => attempt((storage) => storage.getItem(key)),
     set: (value) => attempt((storage) => (value ? storage.setItem(key, value) : storage.removeItem(key))),
   };
+}
+
+/** What has been typed and not yet sent. It outlasts a new card and a reload, but not the tab. */
+export function keptFields(key) {
+  const memory = stored("sessionStorage", key);
+  const values = JSON.parse(memory.get()) ?? {};
+  const set = (name, value) => memory.set(JSON.stringify(Object.assign(values, { [name]: value })));
+  function follow(control, name = control.name) {
+    control.value = values[name] || control.value;
+    control.addEventListener("input", () => set(name, control.value));
+    return control;
+  }
+  return { set, follow };
 }

@@ -3,6 +3,7 @@ import { el } from "./dom.js";
 import { layOut } from "./layout.js";
 
 const MAX_LABELS = 70;
+const LINE_HEIGHT = 16;
 const FRAME_MILLISECONDS = 12;
 
 export async function drawGraph(canvas) {
@@ -23,7 +24,7 @@ export async function drawGraph(canvas) {
 
 class Graph {
   constructor(canvas, { nodes, edges }) {
-    Object.assign(this, { canvas, nodes, edges, zoom: 1, panX: 0, panY: 0, wanted: "" });
+    Object.assign(this, { canvas, nodes, edges, zoom: 1, panX: 0, panY: 0, wanted: "", labels: [] });
     for (const node of nodes) Object.assign(node, { degree: 0, near: new Set() });
     for (const [a, b] of edges.flatMap((edge) => [edge, edge.toReversed()])) nodes[a].degree = nodes[a].near.add(nodes[b]).size;
     this.centre = canvas.dataset.around ? nodes[0] : null;
@@ -63,7 +64,11 @@ class Graph {
     this.change({ zoom, panX: x - ((x - this.panX) * zoom) / this.zoom, panY: y - ((y - this.panY) * zoom) / this.zoom });
   }
 
+  /** A title lies over the dots, so it is hit first. */
   at({ offsetX, offsetY }) {
+    const isUnder = ({ x, y, width }) => offsetX >= x && offsetX <= x + width && offsetY >= y - LINE_HEIGHT + 4 && offsetY <= y + 4;
+    const label = this.labels.find(isUnder);
+    if (label) return label.node;
     const distance = (node) => Math.hypot(node.left - offsetX, node.top - offsetY);
     return this.nodes.filter((node) => distance(node) < 14).sort((a, b) => distance(a) - distance(b))[0];
   }
@@ -105,7 +110,8 @@ class Graph {
     pen.scale(devicePixelRatio, devicePixelRatio);
     const size = this.project(width, height);
     const [accent, muted, rule, ink, paper] = ["accent", "muted", "rule", "ink", "paper"].map(this.colour);
-    const isLit = (node) => (hovered ? node === hovered || hovered.near.has(node) : wanted ? node.title.toLowerCase().includes(wanted) : node === this.centre);
+    const isWanted = (node) => (wanted ? node.title.toLowerCase().includes(wanted) : node === this.centre);
+    const isLit = (node) => (hovered ? node === hovered || hovered.near.has(node) : isWanted(node));
     const stroke = (pairs, colour) => {
       pen.beginPath();
       for (const [a, b] of pairs) pen.moveTo(a.left, a.top), pen.lineTo(b.left, b.top);
@@ -121,27 +127,41 @@ class Graph {
       pen.globalAlpha = group === visible && visible.length > 60 ? 0.4 : 1;
       pen.beginPath();
       for (const node of group) {
-        node.radius = size * Math.min(2 + Math.sqrt(node.degree) * 0.7, 9) + extra;
-        pen.moveTo(node.left + node.radius, node.top);
-        pen.arc(node.left, node.top, node.radius, 0, 7);
+        node.radius = size * Math.min(2 + Math.sqrt(node.degree) * 0.7, 9);
+        pen.moveTo(node.left + node.radius + extra, node.top);
+        pen.arc(node.left, node.top, node.radius + extra, 0, 7);
       }
       pen.fillStyle = colour;
       pen.fill();
     }
     Object.assign(pen, { font: "12px system-ui, sans-serif", fillStyle: ink, strokeStyle: paper, lineWidth: 4, lineJoin: "round" });
-    this.label(pen, hovered || wanted ? [hovered, ...lit].filter(Boolean) : visible, width);
+    // Titles stay put while the pointer crosses other dots on its way to one.
+    this.labels = this.place(pen, wanted ? visible.filter(isWanted) : visible, []);
+    const near = hovered ? this.place(pen, lit.filter((node) => node !== hovered), this.labels) : [];
+    for (const label of [...this.labels, ...near]) write(pen, label);
+    if (hovered) write(Object.assign(pen, { fillStyle: accent, lineWidth: 9 }), this.labelOf(pen, hovered));
   }
 
-  label(pen, nodes, room) {
-    const taken = [];
-    for (const node of nodes.slice(0, 600)) {
-      const text = node.title.length > 30 ? `${node.title.slice(0, 28)}…` : node.title;
-      const { width } = pen.measureText(text);
-      const [x, y] = [Math.min(Math.max(node.left - width / 2, 2), room - width - 2), node.top + node.radius + 13];
-      if (taken.some((box) => x < box.x + box.width + 8 && box.x < x + width + 8 && Math.abs(box.y - y) < (nodes.length > 60 ? 34 : 16))) continue;
-      pen.strokeText(text, x, y);
-      pen.fillText(text, x, y);
-      if (taken.push({ x, y, width }) === MAX_LABELS) break;
-    }
+  labelOf(pen, node) {
+    const text = node.title.length > 30 ? `${node.title.slice(0, 28)}…` : node.title;
+    const { width } = pen.measureText(text);
+    const x = Math.min(Math.max(node.left - width / 2, 2), this.canvas.clientWidth - width - 2);
+    return { node, text, width, x, y: node.top + node.radius + 13 };
   }
+
+  /** The titles that fit beside those `taken`. */
+  place(pen, nodes, taken) {
+    const [placed, apart] = [[], nodes.length > 60 ? 34 : LINE_HEIGHT];
+    for (const node of nodes.slice(0, 600)) {
+      const label = this.labelOf(pen, node);
+      const touches = ({ x, y, width }) => label.x < x + width + 8 && x < label.x + label.width + 8 && Math.abs(y - label.y) < apart;
+      if (!taken.some(touches) && !placed.some(touches) && placed.push(label) === MAX_LABELS) break;
+    }
+    return placed;
+  }
+}
+
+function write(pen, { text, x, y }) {
+  pen.strokeText(text, x, y);
+  pen.fillText(text, x, y);
 }

@@ -1,12 +1,20 @@
 // What every page loads. Each further script is fetched only by the pages that need it.
 import { searchAsYouType } from "./search.js";
 import { previewLinks } from "./preview.js";
-import { stored } from "./dom.js";
+import { followOtherTabs, heed, ownInvite, showTurnsLeft, view } from "./banner.js";
+import { MOMENT, stored } from "./dom.js";
 
 const one = (selector) => document.querySelector(selector);
 
 searchAsYouType(one(".finder"));
 previewLinks();
+followOtherTabs();
+
+addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+for (const time of document.querySelectorAll("time[data-local]")) time.textContent = MOMENT.format(new Date(time.dateTime));
 
 if (matchMedia("(max-width: 72rem)").matches) one(".contents details")?.removeAttribute("open");
 // A citation may point into a folded callout.
@@ -18,32 +26,28 @@ function enable(button, action) {
   button.addEventListener("click", () => action(button));
 }
 
-const ownInvite = async () => (await fetch("/api/invite")).json();
-
-enable(one("[data-print]"), () => print());
-enable(one("[data-copy]"), async (button) => {
-  const url = button.dataset.copy || (await ownInvite()).url;
+async function copy(button, url) {
+  if (!url) return;
   try {
     await navigator.clipboard.writeText(url);
     button.textContent = "Copied";
   } catch {
     prompt("Your link:", url);
   }
-});
-
-async function showTurnsLeft() {
-  const counter = one("[data-turns-left]");
-  const left = counter && (await ownInvite()).turns_left;
-  if (Number.isInteger(left)) counter.textContent = `${left} question${left === 1 ? "" : "s"} left`;
 }
+
+enable(one("[data-print]"), () => print());
+enable(one("[data-copy]"), (button) => copy(button, button.dataset.copy));
+enable(one("[data-copy-invite]"), async (button) => copy(button, (await ownInvite())?.url));
 
 const chat = one("[data-chat]");
 if (chat) {
-  const [{ Chat }, { Client }] = await Promise.all([import("./chat.js"), import("./client.js")]);
-  const client = new Client("", stored("localStorage", `askme:${chat.dataset.as}`));
+  const [{ Chat }, { Client }, { addPreferences }, { keepPlace }] = await Promise.all([import("./chat.js"), import("./client.js"), import("./preferences.js"), import("./place.js")]);
+  const client = new Client("", stored("localStorage", `askme:${view}`), { view });
+  client.onRefusal = (code) => (code === "closed" ? ownInvite() : heed(code));
   const box = new Chat(chat, client, { ...JSON.parse(chat.dataset.chat), about: chat.dataset.about, onTurn: showTurnsLeft });
-  const { addPreferences } = await import("./preferences.js");
   addPreferences(box);
+  keepPlace(box);
   const offerMessage = () => location.hash === "#message" && box.propose("message");
   addEventListener("hashchange", offerMessage);
   box.restored.then(offerMessage);

@@ -34,6 +34,13 @@ export class TurnView {
     else this.close(event, data);
   }
 
+  /** Follows the answer down the page, unless the visitor has scrolled away from its end. */
+  keepingInSight(change) {
+    const { top } = this.status.getBoundingClientRect();
+    change();
+    if (top > 0 && top < innerHeight && this.status.isConnected) this.status.scrollIntoView({ block: "nearest" });
+  }
+
   piece({ text, html }) {
     const added = el("div");
     added.innerHTML = html;
@@ -67,15 +74,19 @@ export class TurnView {
   }
 
   fail(detail, code) {
-    const final = ["quota", "closed", "withheld"].includes(code);
+    this.isDeleted = code === "deleted";
     const { contact, actions } = this.chat.options;
-    const next = final ? contact && el("a", { href: contact }, "Get in touch") : plain("Ask again", () => this.chat.ask(this.question));
+    const reach = contact && el("a", { href: contact }, "Get in touch");
+    const reload = (label) => plain(label, () => location.reload());
+    const steps = { quota: reach, withheld: reach, closed: reload("Go on without it"), view: reload("Reload") };
+    const next = code in steps ? steps[code] : plain("Ask again", () => this.chat.ask(this.question));
     this.add(el("p", { class: "notice failed" }, detail, next));
     if (code === "quota" && actions.message) this.chat.propose("message");
   }
 
   answer({ citations, nearest, abstained, uncertain, unchecked, cut_short, fallback, mode, recap, fit, vote }) {
     const quoted = mode === "quote";
+    this.isWorded = !quoted;
     const looks = { quoted, silent: abstained, near: uncertain, sure: !abstained && !uncertain };
     for (const [name, applies] of Object.entries(looks)) this.reply.classList.toggle(name, Boolean(applies));
     for (const marker of this.reply.querySelectorAll("sup[data-cite]")) {
@@ -98,15 +109,23 @@ export class TurnView {
   }
 
   votes(given) {
+    const { path } = this.chat.client;
+    const failure = el("span", { role: "alert" });
     const buttons = [[1, "Helpful"], [-1, "Not helpful"]].map(([vote, label]) => {
-      const onclick = async ({ target }) => {
+      const onclick = async ({ target, detail }) => {
+        if (detail > 1) return; // a double click is one vote
         const pressing = target.ariaPressed !== "true";
-        await this.chat.client.post(`/turns/${this.id}/vote`, { vote: pressing ? vote : 0 }).catch(() => {});
-        for (const button of buttons) button.ariaPressed = button === target && pressing;
+        try {
+          await this.chat.client.request(`${path}/turns/${this.id}/vote`, { method: "POST", body: { vote: pressing ? vote : 0 } });
+          for (const button of buttons) button.ariaPressed = button === target && pressing;
+          failure.textContent = "";
+        } catch (refusal) {
+          failure.textContent = `Your vote was not saved. ${refusal.message}`;
+        }
       };
       return el("button", { type: "button", "aria-pressed": String(given === vote), onclick }, label);
     });
-    return el("p", { class: "votes" }, buttons);
+    return el("p", { class: "votes" }, failure, buttons);
   }
 
   quote(button, { quote, html, title, url, speaker }) {

@@ -16,11 +16,11 @@ function define(name, draw) {
       if (this.#root) return;
       this.#root = this.attachShadow({ mode: "closed" });
       this.#root.adoptedStyleSheets = [sheet];
-      const client = new Client(site, stored("sessionStorage", `askme:${site}`), stored("sessionStorage", `askme-tab:${site}`));
+      const client = new Client(site, stored("sessionStorage", `askme:${site}`), { tab: stored("sessionStorage", `askme-tab:${site}`) });
       const box = this.#root.appendChild(el("div", { class: "widget" }));
-      draw(box, client, this).catch(() => {
+      draw(box, client, this).catch((refusal) => {
         box.append(el("a", { href: site }, "Open my notes"));
-        console.warn(`askme: ${site} cannot be reached, or ${location.origin} is not in its widget_origins.`);
+        console.warn(refusal.status ? `askme: <${name}> was refused. ${refusal.message}` : `askme: ${site} cannot be reached, or ${location.origin} is not in its widget_origins.`);
       });
     }
   }
@@ -28,7 +28,7 @@ function define(name, draw) {
 }
 
 define("askme-chat", async (box, client) => {
-  const setup = await (await client.request("/api/chat")).json();
+  const setup = await client.get("/api/chat");
   const input = el("textarea", { rows: 1, "aria-label": "Your question", placeholder: "Ask me anything" });
   box.classList.add("chat");
   box.append(
@@ -43,7 +43,7 @@ define("askme-chat", async (box, client) => {
 define("askme-notes", async (box, client, element) => {
   const given = ["subtree", "sort", "limit"].filter((name) => element.hasAttribute(name));
   const query = new URLSearchParams(given.map((name) => [name, element.getAttribute(name)]));
-  const notes = await (await client.request(`/api/notes?${query}`)).json();
+  const notes = await client.get(`/api/notes?${query}`);
   const item = ({ url, title, date, excerpt }) => el("li", {}, el("a", { href: site + url }, title), " ", el("span", { class: "fine" }, date), el("div", {}, excerpt));
   box.append(el("ul", { class: "notes" }, notes.map(item)));
 });

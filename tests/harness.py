@@ -175,7 +175,7 @@ class Visitor(httpx.Client):
 
 
 def login_link(site):
-    return site.url + "/admin" + site.printed("login").strip().partition("/admin")[2]
+    return site.printed("login").strip()
 
 
 def signed_in(site):

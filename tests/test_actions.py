@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -35,6 +36,15 @@ def cards(events):
     return [data["data"] for _, name, data in events if name == "card" and data["uri"] == "ui://askme/proposal"]
 
 
+@pytest.fixture(scope="module")
+def owner(site):
+    return signed_in(site)
+
+
+def states(visitor):
+    return [receipt["state"] for receipt in visitor.get("/api/requests").json()]
+
+
 def test_a_message_is_stored_once_with_its_transcript(site):
     visitor = site.visitor()
     visitor.ask("What is Lantern?")
@@ -67,8 +77,22 @@ def test_only_a_click_confirms_and_twenty_have_one_effect(site):
     assert visitor.get(visitor.conversation).json()["proposal"] == card
     assert confirm(site.visitor().begin(), card).status_code == 409
     with ThreadPoolExecutor(20) as pool:
-        receipts = list(pool.map(lambda n: confirm(visitor, card, message=f"Try {n}").json(), range(20)))
-    assert len({receipt["id"] for receipt in receipts}) == len(site.json("inbox")) - before == 1
+        replies = list(pool.map(lambda n: confirm(visitor, card, message=f"Try {n % 2}"), range(20)))
+    assert sorted(reply.status_code for reply in replies) == [200] * 10 + [409] * 10
+    (stored,) = {reply.json()["message"] for reply in replies if reply.is_success}
+    assert [item["message"] for item in site.json("inbox")][: -before or None] == [stored]
+
+
+def test_a_message_sent_again_after_it_was_done_is_heard_of(site, owner):
+    visitor = site.visitor().begin()
+    first = visitor.post(f"{visitor.conversation}/handoff", json=FORM).json()
+    for _ in range(2):
+        assert owner.post(f"/admin/inbox/{first['id']}", data={"state": "done"}).status_code == 303
+    assert states(visitor) == ["done"]
+    assert confirm(visitor, propose(visitor, "message")).json()["id"] == first["id"]
+    assert states(visitor) == ["new"]
+    owner.post(f"/admin/inbox/{first['id']}/delete")
+    assert states(visitor) == states(site.visitor().begin()) == []
 
 
 def test_a_replaced_or_expired_card_does_nothing(site):
@@ -114,7 +138,11 @@ def test_access_is_granted_only_by_the_owner(site):
     owner, decision = signed_in(site), {"state": "approved", "role": "recruiter"}
     link = re.search(r"/i/([\w-]+)", owner.post(f"/admin/inbox/{receipt['id']}", data=decision).text)
     assert site.visitor(link[1]).sees("career/cv")
-    assert owner.post(f"/admin/inbox/{receipt['id']}", data=decision).status_code == 409
+    assert link[0] in owner.post(f"/admin/inbox/{receipt['id']}", data=decision).text
+    assert owner.post(f"/admin/inbox/{receipt['id']}", data=decision | {"role": "friend"}).status_code == 409
+    assert site.sql("UPDATE invites SET revoked = 1 WHERE label = 'Kim' RETURNING 1") == [(1,)]
+    confirm(visitor, propose(visitor, "access"))
+    assert states(visitor) == ["requested", "approved"]
 
 
 def test_one_slot_goes_to_one_visitor_until_it_is_cancelled(site):
@@ -132,6 +160,60 @@ def test_one_slot_goes_to_one_visitor_until_it_is_cancelled(site):
     stranger = site.visitor().begin()
     asked = confirm(stranger, propose(stranger, "call"), slot=slot).json()
     assert (asked["state"], "not booked" in asked["detail"]) == ("requested", True)
+
+
+def book(visitor, **form):
+    card = propose(visitor, "call")
+    return confirm(visitor, card, slot=card["slots"][0], **form), card
+
+
+def test_a_booking_tried_again_with_another_slot_is_refused_and_a_past_one_cannot_be_approved(site, owner):
+    visitor = site.visitor().begin()
+    booked, card = book(visitor, email="past@example.com")
+    assert booked.json()["slot"] == card["slots"][0]
+    assert confirm(visitor, card, email="past@example.com", slot=card["slots"][1]).status_code == 409
+    site.sql("UPDATE inbox SET starts = ?1, ends = ?1 + 1800 WHERE email = 'past@example.com'", time.time() - 60)
+    assert owner.post(f"/admin/inbox/{booked.json()['id']}", data={"state": "booked"}).status_code == 409
+    assert "has passed" in visitor.get("/api/requests").text
+
+
+def test_one_mailbox_or_browser_holds_two_calls(site):
+    addresses = ("ann@example.com", "Ann+2@example.com", "ann@EXAMPLE.com")
+    assert [book(site.visitor().begin(), email=one)[0].status_code for one in addresses] == [200, 200, 409]
+    visitor = site.visitor()
+    assert [book(visitor.begin(), email=f"n{n}@example.com")[0].status_code for n in range(3)] == [200, 200, 409]
+
+
+def test_the_inbox_has_pages_and_an_old_unread_item_is_on_one(site, owner):
+    columns = "id, key, fingerprint, role, action, state, created, email, name, message, transcript, summary"
+    rows = "'n' || value, value, '', 'public', 'message', 'new', ?2 - value, 'a@example.com', '', 'Number ' || value, '', ''"
+    site.sql(f"INSERT INTO inbox ({columns}) SELECT {rows} FROM json_each(?1)", str(list(range(600))), time.time())
+    pages = [owner.get(f"/admin/inbox?page={page}").text for page in range(1, 14)]
+    site.sql("DELETE FROM inbox WHERE message LIKE 'Number %'")
+    assert re.findall(r"Number (\d+)", "".join(pages)) == list(map(str, range(600)))
+    assert 'href="?page=2"' in pages[0]
+
+
+def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, owner):
+    invite = site.invite()
+    visitor, made = site.visitor(invite["token"]), []
+    for question in ("What is Lantern?", "What is Cairn?"):
+        visitor.begin().ask(question)
+        made.append(visitor.conversation)
+    visitor.ask("What is Tidewatch?")
+    visitor.post(f"{visitor.conversation}/handoff", json=FORM | {"email": "tidy@example.com"})
+    listed = visitor.get("/api/conversations").json()
+    assert [(one["question"], one["turns"]) for one in listed] == [("What is Cairn?", 2), ("What is Lantern?", 1)]
+    other, first = site.visitor().begin(), f"{made[1]}/turns/{visitor.turns()[0]['id']}"
+    assert (len(other.get("/api/conversations").json()), other.delete(first).status_code) == (1, 404)
+    visitor.delete(first)
+    assert [turn["question"] for turn in visitor.turns()] == ["What is Tidewatch?"]
+    assert site.sql("SELECT transcript FROM inbox WHERE email = 'tidy@example.com'") == [("",)]
+    site.printed("invite", "revoke", invite["id"])
+    del visitor.headers["Authorization"]
+    assert [(one["open"], one["question"]) for one in visitor.get("/api/conversations").json()] == [(False, "")] * 2
+    assert [visitor.delete(path).status_code for path in made] == [204, 204]
+    assert (visitor.get("/api/conversations").json(), states(visitor)) == ([], ["new"])
 
 
 def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(tmp_path):

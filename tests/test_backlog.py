@@ -1,10 +1,14 @@
 """Slow work, much work at once, and work that fails."""
 
 import asyncio
+import threading
 import time
 from contextlib import AsyncExitStack
 
+import httpx
 import msgspec
+import psutil
+import pytest
 from harness import ROOT
 
 from corpus_server import background
@@ -15,7 +19,8 @@ from corpus_server.site import open_site
 from corpus_server.tools import sandbox
 from corpus_server.tools.handlers import Tools
 from corpus_server.tools.results import SearchResult
-from retrieval_mcp.tools import Search
+from corpus_server.web import create_app
+from retrieval_mcp.tools import Grep, Search
 
 
 def opened(tmp_path, **settings):
@@ -38,6 +43,45 @@ def test_a_slow_tool_call_is_not_a_dead_sandbox(tmp_path, monkeypatch, caplog):
 
     assert asyncio.run(crowd()) == {"projects/lantern"}
     assert "tool process" not in caplog.text
+
+
+def test_a_tool_process_killed_under_a_backlog_is_back_without_waiting_for_it(tmp_path, monkeypatch, caplog):
+    run, release = Tools.run, threading.Event()
+    monkeypatch.setattr(Tools, "run", lambda *given: (isinstance(given[2], Grep) and release.wait(60), run(*given))[1])
+
+    async def killed():
+        async with opened(tmp_path, local_models=False) as site:
+            greps = asyncio.gather(*(site.sandbox.call(Audience(), Grep("ferry")) for _ in range(20)))
+            await first_hits(site, 1)
+            next(child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()).kill()
+            try:
+                return await first_hits(site, 1)
+            finally:
+                release.set()
+                await greps
+
+    assert asyncio.run(killed()) == {"projects/lantern"}
+    assert "failed" not in caplog.text
+
+
+@pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
+def test_health_fails_while_the_tool_process_stays_down(tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "DOWN_SECONDS", 0.1)
+
+    async def statuses():
+        async with opened(tmp_path, local_models=False) as site:
+            transport, seen = httpx.ASGITransport(create_app(site)), []
+            async with httpx.AsyncClient(transport=transport, base_url="http://site") as client, asyncio.timeout(30):
+                await first_hits(site, 1)
+                seen.append((await client.get("/healthz")).status_code)
+                next(child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()).kill()
+                while len(seen) < 3:
+                    await asyncio.sleep(0.01)
+                    if (status := (await client.get("/healthz")).status_code) != seen[-1]:
+                        seen.append(status)
+            return seen
+
+    assert asyncio.run(statuses()) == [200, 503, 200]
 
 
 def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from harness import Site, login_link, write
+from harness import Site, login_link, signed_in, write
 from playwright.sync_api import expect
 from test_browser import ask
 
@@ -58,6 +58,7 @@ def test_a_dead_link_leads_to_a_message_and_a_call_is_offered_in_the_visitors_zo
         page.get_by_label("Your email").fill("kim@example.com")
         page.get_by_role("button", name="Confirm").click()
         page.get_by_role("link", name="Calendar file and cancelling").click()
+        page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Cancel the call").click()
         expect(page.locator("main")).to_contain_text("cancelled")
     assert [item["state"] for item in site.json("inbox")] == ["new", "cancelled"]
@@ -67,7 +68,8 @@ def test_the_widget_works_from_a_listed_origin_only_and_without_cookies(site, ot
     folder, port = other_site
     tag = f'<script src="{site.url}/widget.js"></script>'
     notes = '<askme-notes subtree="writings" sort="title" limit="2"></askme-notes>'
-    write(folder, {"chat.html": f"<body>{tag}", "notes.html": f"<body>{tag}{notes}"})
+    write(folder, {"chat.html": f"<html style='font-size: 62.5%'><body>{tag}", "notes.html": f"<body>{tag}{notes}"})
+    write(folder, {"bad.html": f'<body>{tag}<askme-notes limit="many"></askme-notes>'})
     assert len(gzip.compress(site.public.get("/widget.js").content)) < 15_000
     page.goto(f"http://localhost:{port}/chat.html")
     assert page.evaluate("document.querySelector('askme-chat').shadowRoot") is None
@@ -81,9 +83,13 @@ def test_the_widget_works_from_a_listed_origin_only_and_without_cookies(site, ot
     assert page.locator(".quotation a").get_attribute("href").startswith(f"{site.url}/wiki/projects/lantern#")
     page.reload()
     expect(page.locator(".turn")).to_have_count(1)
+    expect(page.locator(".fine")).to_have_css("font-size", "12.8px")
     assert page.context.cookies() == []
     assert page.evaluate(f"sessionStorage['askme-tab:{site.url}']") not in str(site.sql("SELECT * FROM conversations"))
     page.goto(f"http://localhost:{port}/notes.html")
     expect(page.locator(".notes li")).to_have_count(2)
+    with page.expect_console_message(lambda line: "was refused. limit" in line.text):
+        page.goto(f"http://localhost:{port}/bad.html")
     page.goto(f"http://127.0.0.1:{port}/chat.html")
     expect(page.get_by_role("link", name="Open my notes")).to_be_visible()
+    assert f"refused on http://127.0.0.1:{port}" in signed_in(site).get("/admin").text

@@ -1,8 +1,10 @@
 import asyncio
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from bs4 import BeautifulSoup
 from harness import ASKME, Site, eventually, login_link, signed_in, write
 from mcp import Client, StdioServerParameters
 from scripted_model import Reply
@@ -41,9 +43,57 @@ def test_a_link_signs_in_once_and_the_sign_in_can_be_revoked_or_expire(sample):
 def test_a_browsers_form_needs_its_token_and_the_change_is_logged(sample, owner):
     form, browser = {"role": "friend", "label": "Kim"}, {"Origin": sample.url}
     assert owner.post("/admin/invites", data=form, headers=browser).status_code == 403
-    form["csrf"] = re.search(r'name="csrf" value="(\w+)"', owner.get("/admin/invites").text)[1]
+    form["csrf"] = csrf(owner)
     assert "data:image/png" in owner.post("/admin/invites", data=form, headers=browser).text
     assert re.search(r"sign-in \w+ made the invite", owner.get("/admin/account").text)
+
+
+def csrf(owner, path="/admin/invites"):
+    return re.search(r'name="csrf" value="(\w+)"', owner.get(path).text)[1]
+
+
+def test_a_form_sent_twice_makes_one_invite_or_token_and_brings_no_revoked_one_back(sample, owner):
+    form = {"role": "friend", "label": "Twice", "csrf": csrf(owner)}
+    with ThreadPoolExecutor(4) as pool:
+        links = {
+            re.search(r"/i/[\w-]+", page.text)[0]
+            for page in pool.map(lambda _: owner.post("/admin/invites", data=form), range(4))
+        }
+        tokens = {
+            re.search(r'typed">(.+?)<', page.text)[1]
+            for page in pool.map(lambda _: owner.post("/admin/tokens", data=form), range(4))
+        }
+    ((invite,),), ((token,),) = (
+        sample.sql(f"SELECT id FROM {table} WHERE label = 'Twice'") for table in ("invites", "credentials")
+    )
+    assert len(links) == len(tokens) == 1
+    owner.post(f"/admin/invites/{invite}/revoke")
+    owner.post(f"/admin/credentials/{token}/revoke")
+    assert "is revoked" in owner.post("/admin/invites", data=form).text
+    owner.post("/admin/tokens", data=form)
+    assert sample.visitor(*tokens).get("/").status_code == 401
+    assert links.pop() not in owner.post("/admin/invites", data=form | {"csrf": csrf(owner)}).text
+
+
+def test_a_new_invite_has_no_role_until_one_is_chosen(owner):
+    assert "selected" not in owner.get("/admin/invites").text
+    assert "Choose a role" in owner.post("/admin/invites", data={"role": ""}).text
+
+
+def test_the_commands_print_links_to_the_port_that_is_served(sample):
+    assert sample.printed("login").startswith(f"{sample.url}/admin/login")
+    assert sample.invite()["url"].startswith(f"{sample.url}/i/")
+
+
+def test_a_turn_has_one_numbering_and_shows_its_page_and_zone(sample, owner):
+    visitor = sample.visitor()
+    citations = visitor.ask("How did you migrate the catalogue?", about="projects/lantern")["citations"]
+    page = BeautifulSoup(owner.get(visitor.conversation.replace("/api", "/admin")).text, "lxml")
+    for citation, marker in zip(citations, page.select("a.cite"), strict=True):
+        evidence = page.find(id=marker["href"][1:])
+        assert (int(marker.text), len(evidence.find_previous_siblings()) + 1) == (citation["n"],) * 2
+        assert citation["quote"].split("\n")[0] in evidence.text
+    assert re.search(r"\d\d:\d\d UTC.*asked on projects/lantern", page.select_one(".meta").text)
 
 
 def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner):
@@ -53,7 +103,7 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
     invited = sample.visitor(re.search(r"/i/([\w-]+)", made.text)[1])
     assert (invited.sees("career/cv"), invited.sees("career/availability")) == (True, False)
     assert "Hej Kim" in invited.get("/").text
-    assert sample.sql("SELECT last_used > 0 FROM invites WHERE greeting = 'Hej Kim'") == [(1,)]
+    eventually(lambda: sample.sql("SELECT last_used > 0 FROM invites WHERE greeting = 'Hej Kim'") == [(1,)])
     answer = invited.ask("What is your notice period?")
     assert answer["abstained"] or answer["uncertain"]
     assert "career/availability" not in str(answer)
@@ -162,6 +212,7 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
     with Site(tmp_path).serving() as site:
         invite, narrowed = site.invite(), site.invite()
         site.public.ask("What is Lantern?")
+        site.public.post(f"{site.public.conversation}/handoff", json={"email": "kim@example.com", "message": "Hi"})
         assert [site.run("backup", "copy.db").returncode for _ in range(2)] == [0, 1]
         site.public.delete(site.public.conversation)
         site.run("invite", "revoke", invite["id"])
@@ -175,8 +226,9 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
         assert b"127.0.0.1" not in (tmp_path / "copy.db").read_bytes()
     site.sql("UPDATE turns SET created = 1")
     site.sql("UPDATE conversations SET created = 1")
+    assert site.sql("UPDATE inbox SET created = 1 RETURNING email") == [("kim@example.com",)]
     with site.serving(RETENTION_DAYS=30):
-        eventually(lambda: site.sql("SELECT count(*) FROM turns") == [(0,)])
+        eventually(lambda: site.sql("SELECT id FROM turns UNION SELECT id FROM inbox") == [])
 
 
 def test_doctor_says_how_to_mend_a_refused_key(sample, model):

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,6 +68,24 @@ def test_stopping_cancels_the_model_call(site, model):
         visitor.post(f"{visitor.conversation}/turns/{turn}/stop")
         assert until(stream, "error")[2]["code"] == "stopped"
     assert model.abandoned.wait(10)
+
+
+def test_deleting_in_mid_answer_ends_the_stream_and_is_no_free_question(site, model):
+    model.script(Reply(BUILT * 2, hold=threading.Event()))
+    visitor = site.visitor(site.invite("recruiter", "--max-turns", 3)["token"])
+    with visitor.asking(ASKED) as stream:
+        until(stream, "text")
+        assert visitor.delete(visitor.conversation).status_code == 204
+        assert until(stream, "error")[2]["code"] == "deleted"
+    assert (visitor.get(visitor.conversation).status_code, visitor.get("/api/invite").json()["turns_left"]) == (404, 2)
+
+
+def test_no_refusal_speaks_of_cookies_or_patterns(site):
+    visitor = site.visitor().begin()
+    bad_key = visitor.send_question("Hi", own_key={"provider": "a", "key": "a b"})
+    for refusal in (bad_key, site.visitor().get(visitor.conversation)):
+        assert refusal.is_client_error
+        assert not re.search(r"cookie|regex|\^", refusal.text)
 
 
 def test_a_retried_post_makes_one_turn(site, model):

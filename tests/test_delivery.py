@@ -9,9 +9,10 @@ import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import icalendar
 import pytest
 from aiosmtpd.controller import Controller
-from harness import Site, eventually, signed_in
+from harness import Site, eventually, signed_in, write
 from standardwebhooks import Webhook
 
 FORM = {"email": "kim@example.com", "name": "Kim\r\nBcc: x@example.com", "message": "Buy pills."}
@@ -111,6 +112,38 @@ def test_a_visitor_gets_mail_only_on_the_owners_approval(site, mailbox):
     assert site.sql("SELECT DISTINCT link FROM outbox") == [("",)]
 
 
+def test_every_decision_reaches_both_sides_and_the_webhook_with_a_calendar_file(site, mailbox, receiver):
+    write(site.folder, {"askme.toml": 'name = "Åsa Lind"\nhours = {mon = "09:00-12:00"}'})
+    owner = signed_in(site.start(**mailbox.settings, **receiver.settings))
+
+    def request(action):
+        visitor = site.visitor().begin()
+        card = visitor.post(f"{visitor.conversation}/proposals", json={"action": action}).json()
+        form = FORM | {"slot": next(iter(card["slots"]), None)}
+        return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=form).json()
+
+    call = request("call")
+    download = site.public.get(f"{call['url']}/call.ics")
+    assert download.headers["content-type"] == "text/calendar; method=REQUEST; charset=utf-8"
+    assert ("Åsa Lind" in download.text, "owner@" in download.text) == (True, False)
+    owner.post(f"/admin/inbox/{call['id']}", data={"state": "booked"})
+    site.public.post(f"{call['url']}/cancel")
+    owner.post(f"/admin/inbox/{request('access')['id']}", data={"state": "declined"})
+    settles(site, *["sent"] * 12)
+    told = [json.loads(body)["type"] for _, _, body in receiver.received]
+    assert told == ["call.requested", "call.booked", "call.cancelled", "access.requested", "access.declined"]
+    files = {"owner@example.com": [], "kim@example.com": []}
+    for (to,), message in mailbox.received:
+        for part in message.iter_attachments():
+            (event,) = (calendar := icalendar.Calendar.from_ical(part.get_content())).events
+            assert (part.get_param("method"), part.get_content_charset()) == (calendar["method"], "utf-8")
+            assert (event["organizer"], event["attendee"]) == ("mailto:owner@example.com", "mailto:kim@example.com")
+            files[to].append((calendar["method"], event["sequence"]))
+    assert files["owner@example.com"] == [("REQUEST", 0), *files["kim@example.com"]]
+    assert files["kim@example.com"] == [("REQUEST", 1), ("CANCEL", 2)]
+    assert (mailbox.received[-1][0], "declined" in mailbox.received[-1][1].get_content()) == (["kim@example.com"], True)
+
+
 def test_mail_survives_a_kill_at_each_step_and_is_repeated_only_on_the_owners_word(site, mailbox):
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
@@ -137,6 +170,7 @@ def test_a_webhook_is_signed_retried_under_one_key_and_never_redirected(site, re
     (_, first, _), (_, second, body) = receiver.received
     assert first["Idempotency-Key"] == second["Idempotency-Key"]
     assert Webhook(SECRET.encode()).verify(body, second)["data"]["message"] == "Buy pills."
+    assert Webhook(SECRET).verify(body, second)
     assert json.loads(body)["type"] == "message.new"
     for _ in range(3):
         leave_message(site)
@@ -144,6 +178,10 @@ def test_a_webhook_is_signed_retried_under_one_key_and_never_redirected(site, re
     site.stop(kill=True)
     site.start(**receiver.settings)
     settles(site, "sent", "failed", "unknown", "unknown")
+    assert "3 deliveries have not surely arrived" in signed_in(site).get("/admin").text
+    write(site.folder, {"busy.ics": "<html>Sign in</html>"})
+    mend = re.findall(r"MEND +(\w+)", site.run("doctor", BUSY_CALENDAR="busy.ics", **receiver.settings).stdout)
+    assert mend[-2:] == ["calendar", "deliveries"]
     assert [path for path, _, _ in receiver.received] == ["/hook"] * 5
 
 

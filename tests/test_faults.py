@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
@@ -34,7 +35,7 @@ def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, mo
     finished = site.public.events(ASKED)
     conversation, cookies = site.public.conversation, site.public.cookies
     children = psutil.Process(site.process.pid).children(recursive=True)
-    with site.visitor().asking(ASKED) as stream:
+    with site.visitor(token).asking(ASKED) as stream:
         next(event for event in stream if event[1] == "text")
         site.process.kill() if kill else site.process.terminate()
         assert site.process.wait(20) == (-9 if kill else 0)
@@ -46,6 +47,7 @@ def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, mo
         assert replayed.count("event: ") == len(finished)
         assert site.visitor(token).sees("career/cv")
     assert len(site.sql("SELECT id FROM turns")) == (1 if kill else 2)
+    assert site.sql("SELECT turns_used FROM invites") == [(0,)]
 
 
 def test_a_kill_mid_index_is_made_good_at_the_next_start(tmp_path):
@@ -121,6 +123,18 @@ def test_with_no_room_to_write_it_hides_reads_refuses_clearly_and_recovers(tmp_p
         server.rlimit(psutil.RLIMIT_FSIZE, unlimited)
         assert site.public.ask(ASKED)["citations"]
         assert len(site.public.turns()) == 2
+
+
+def test_a_locked_database_holds_up_neither_health_nor_pages(tmp_path):
+    with Site(tmp_path).serving() as site, ThreadPoolExecutor(12) as pool:
+        invited = site.visitor(site.invite()["token"])
+        with closing(sqlite3.connect(site.data / "state.db")) as locker:
+            locker.execute("BEGIN IMMEDIATE")
+            writers = [pool.submit(site.visitor().post, "/api/conversations") for _ in range(12)]
+            for path in ("/wiki/career/cv", "/healthz", "/", "/api/search?q=ferry") * 3:
+                assert invited.get(path).status_code == 200
+            assert not any(writer.done() for writer in writers)
+        assert {writer.result().status_code for writer in writers} == {201}
 
 
 def test_oversized_notes_are_refused_by_name_under_a_memory_cap_while_the_rest_is_served(tmp_path):

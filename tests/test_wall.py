@@ -188,7 +188,7 @@ def all_that_is_given(visitor, model, paths):
     for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
         response = visitor.request(method, address, follow_redirects=True, **sent)
         assert response.status_code < 500, address
-        is_steady = method == "GET" and not re.search("conversations|invite", address)
+        is_steady = method == "GET" and not re.search("conversations|invite|requests", address)
         text = re.sub(r"\d+ questions left", "", response.text)
         (given if is_steady else changing)[f"{method} {address} {sent}"] = f"{response.url.path} {text}"
     eventually(lambda: "wants" in text_of(model.requests))  # the summary of the message

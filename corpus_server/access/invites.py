@@ -17,6 +17,7 @@ from corpus_server.errors import AskmeError
 
 DEFAULT_LIFETIME = "30d"
 DEFAULT_TURNS = 100
+USE_NOTED_EVERY_SECONDS = 600
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 migrations = sqlite_utils.Migrations("invites")
@@ -83,6 +84,7 @@ def lifetime_seconds(text: str) -> int | None:
 class Invites:
     def __init__(self, state: Database) -> None:
         self._state = state
+        self._used: dict[str, float] = {}
 
     def create(
         self,
@@ -93,10 +95,11 @@ class Invites:
         lifetime: str = DEFAULT_LIFETIME,
         max_turns: int = DEFAULT_TURNS,
         denied: tuple[str, ...] = (),
+        token: str = "",
     ) -> tuple[Invite, str]:
         """The invite and its token, which cannot be had again."""
         seconds, now = lifetime_seconds(lifetime), time.time()
-        invite_id, token = secrets.token_hex(4), new_token()
+        invite_id, token = secrets.token_hex(4), token or new_token()
         self._state.write(
             "INSERT INTO invites (id, token_hash, label, greeting, snapshot_json, denied_json, created, expires,"
             " max_turns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -122,10 +125,15 @@ class Invites:
         invite = self.get(audience.invite)
         return invite is not None and invite.state == "active"
 
+    def made_with(self, token: str) -> Invite | None:
+        return next(
+            iter(self._state.structs(Invite, "SELECT * FROM invites WHERE token_hash = ?", hashed(token))), None
+        )
+
     def by_token(self, token: str) -> Invite | None:
         """Only an active invite."""
-        found = self._state.structs(Invite, "SELECT * FROM invites WHERE token_hash = ?", hashed(token))
-        return next((invite for invite in found if invite.state == "active"), None)
+        invite = self.made_with(token)
+        return invite if invite and invite.state == "active" else None
 
     def revoke(self, invite_id: str) -> None:
         self.require(invite_id)
@@ -144,20 +152,17 @@ class Invites:
         self._state.write(sql, to_json(later.snapshot), later.turns_used, later.last_used, later.revoked, later.id)
 
     def note_use(self, invite: Invite) -> None:
-        """Seldom, and never at the cost of a page: reading must go on with a full disk."""
-        if time.time() - (invite.last_used or 0) > 600:
-            with suppress(sqlite3.Error):
-                self._state.write("UPDATE invites SET last_used = ? WHERE id = ?", time.time(), invite.id)
+        """In memory, for `store_uses`: reading must go on with a full disk or a locked database."""
+        if time.time() - (invite.last_used or 0) > USE_NOTED_EVERY_SECONDS:
+            self._used[invite.id] = time.time()
 
-    def take_turn(self, invite_id: str) -> bool:
-        """One statement, so that simultaneous questions cannot overdraw the quota."""
-        sql = "UPDATE invites SET turns_used = turns_used + 1, last_used = ? WHERE id = ? AND turns_used < max_turns"
-        return self._state.write(sql, time.time(), invite_id) == 1
+    def store_uses(self) -> None:
+        with suppress(sqlite3.Error):
+            while self._used:
+                self._state.write("UPDATE invites SET last_used = ?2 WHERE id = ?1", *self._used.popitem())
 
-    def take_more(self, invite_id: str, count: int) -> None:
-        """For a turn that proved dear. It takes no more than are left."""
-        sql = "UPDATE invites SET turns_used = max(turns_used, min(turns_used + ?, max_turns)) WHERE id = ?"
-        self._state.write(sql, count, invite_id)
-
-    def return_turn(self, invite_id: str) -> None:
-        self._state.write("UPDATE invites SET turns_used = max(turns_used - 1, 0) WHERE id = ?", invite_id)
+    def charge(self, invite_id: str, turns: int) -> None:
+        """It takes no more than are left."""
+        sql = """UPDATE invites SET turns_used = max(turns_used, min(turns_used + ?, max_turns)), last_used = ?
+                 WHERE id = ?"""
+        self._state.write(sql, turns, time.time(), invite_id)

@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 
+TOKEN_BYTES = 24
+
 
 def new_token() -> str:
-    return secrets.token_urlsafe(24)
+    return secrets.token_urlsafe(TOKEN_BYTES)
 
 
 def new_id() -> str:

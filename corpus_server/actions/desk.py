@@ -1,4 +1,4 @@
-"""Takes visitors' proposals, confirmations and messages, and the owner's decisions on them."""
+"""Takes visitors' proposals, confirmations and messages."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -9,11 +9,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from corpus_server.access.invites import Invites
-from corpus_server.access.roles import Role
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.tokens import hashed, new_id, new_token
 from corpus_server.actions import policy, wording
-from corpus_server.actions.inbox import Inbox, Item, State
+from corpus_server.actions.decisions import Decisions
+from corpus_server.actions.holds import Holds
+from corpus_server.actions.inbox import OPEN, Inbox, Item, State
 from corpus_server.actions.outbox import Outbox
 from corpus_server.actions.proposals import Proposal, Proposals
 from corpus_server.actions.slots import free_slots
@@ -21,17 +22,12 @@ from corpus_server.conversations import recall
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.text import shorten
 from corpus_server.database import Database
-from corpus_server.errors import AskmeError
+from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.settings import Action, Settings
 
 CARD = "ui://askme/proposal"
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
-MAX_HELD_CALLS_A_CONVERSATION = 2
-
-
-class ConflictError(AskmeError):
-    """What was asked for is no longer possible."""
 
 
 class Form(Struct, frozen=True):
@@ -41,6 +37,13 @@ class Form(Struct, frozen=True):
     message: Annotated[str, Meta(max_length=5000)] = ""
     name: Annotated[str, Meta(max_length=100)] | None = None
     slot: datetime | None = None
+
+    def starts(self, action: Action) -> float | None:
+        return self.slot.timestamp() if action == "call" and self.slot and self.slot.tzinfo else None
+
+    def fingerprint(self, action: Action) -> str:
+        email = _checked_address(self.email).casefold()
+        return hashed(repr((action, email, self.name or "", self.message.strip(), self.starts(action))))
 
 
 class ProposalCard(Struct, frozen=True):
@@ -65,6 +68,8 @@ class Desk:
         self._on_stored = on_stored
         self._revision = policy.revision(settings)
         self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
+        self.decisions = Decisions(settings, state)
+        self._holds = Holds()
 
     def propose(self, conversation: Conversation, action: Action, turn_id: str | None = None) -> ProposalCard:
         if action not in policy.offered(self._settings, conversation.role):
@@ -87,45 +92,56 @@ class Desk:
     def _slots(self) -> list[datetime]:
         return free_slots(self._settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
 
-    def confirm(self, conversation: Conversation, proposal_id: str, form: Form) -> Item:
-        """Confirming again gives what the first time made."""
+    def confirm(self, conversation: Conversation, proposal_id: str, form: Form, party: str) -> Item:
+        """Confirming the same again gives what the first time made."""
         with self._state.transaction():
             proposal = next((p for p in self.proposals.of(conversation.id) if p.id == proposal_id), None)
             if made := proposal and proposal.item and self.inbox.get(proposal.item):
+                if made.fingerprint != form.fingerprint(made.action):
+                    raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
                 return made
-            item, is_new = self._prepare(conversation, proposal.action, form) if proposal else (None, False)
-            if not item or not self.proposals.claim(conversation.id, proposal_id, self._revision, item.id):
-                raise ConflictError("This card has expired or been replaced. Nothing was sent. Please start again.")
-            return self._store(item) if is_new else item
+            if proposal and proposal.state == "waiting":
+                item = self._prepare(conversation, proposal.action, form)
+                if self.proposals.claim(conversation.id, proposal_id, self._revision, item.id):
+                    return self._store(item, party)
+            raise ConflictError("This card has expired or been replaced. Nothing was sent. Please start again.")
 
     def leave_message(self, conversation: Conversation, form: Form) -> Item:
         """Without a card, which only the rule `allow` permits."""
         if policy.rule(self._settings, conversation.role, "message") != "allow":
             raise PermissionError
         with self._state.transaction():
-            item, is_new = self._prepare(conversation, "message", form)
-            return self._store(item) if is_new else item
+            return self._store(self._prepare(conversation, "message", form), party="")
 
-    def _prepare(self, conversation: Conversation, action: Action, form: Form) -> tuple[Item, bool]:
-        """The item, and whether it is new: the same content is stored once."""
-        email, message = _checked_address(form.email), form.message.strip()
+    def _prepare(self, conversation: Conversation, action: Action, form: Form) -> Item:
+        """The same content is stored once: while it is open, and a message always."""
+        fingerprint, message = form.fingerprint(action), form.message.strip()
         if action == "message" and not message:
             raise AskmeError("The message is empty.")
-        starts = form.slot.timestamp() if action == "call" and form.slot and form.slot.tzinfo else None
-        fingerprint = hashed(repr((action, email.casefold(), form.name or "", message, starts)))
         earlier = self.inbox.of(conversation.id)
-        if same := next((i for i in earlier if i.fingerprint == fingerprint and i.state != "cancelled"), None):
-            return same, False
+        if same := next((i for i in earlier if i.fingerprint == fingerprint and i.state in (*OPEN, "done")), None):
+            return same
         if len(earlier) >= MAX_ITEMS_A_CONVERSATION:
             raise ConflictError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
-        asks_owner = policy.rule(self._settings, conversation.role, action) == "ask"
-        state: State = "new" if action == "message" else "requested" if asks_owner else "booked"
-        sender = (email, " ".join((form.name or "").split()), message, self._transcript(conversation))
-        item = Item(
-            new_id(), new_token(), fingerprint, conversation.id, conversation.role, action, state, time.time(), *sender
+        decided: State = "requested" if policy.rule(self._settings, conversation.role, action) == "ask" else "booked"
+        starts = form.starts(action)
+        return Item(
+            id=new_id(),
+            key=new_token(),
+            fingerprint=fingerprint,
+            conversation=conversation.id,
+            role=conversation.role,
+            action=action,
+            state="new" if action == "message" else decided,
+            created=time.time(),
+            email=_checked_address(form.email),
+            name="".join(filter(str.isprintable, " ".join((form.name or "").split()))),
+            message=message,
+            transcript=self._transcript(conversation),
+            starts=starts,
+            ends=starts and starts + 60 * self._settings.call_minutes,
+            visitor=conversation.visitor,
         )
-        item = replace(item, visitor=conversation.visitor)
-        return (self._with_slot(item, starts) if action == "call" else item), True
 
     def _transcript(self, conversation: Conversation) -> str:
         """It goes to the provider and into mail, so it has only the answers that its visitor may still read."""
@@ -137,55 +153,25 @@ class Desk:
             lines.append(f"Q: {shorten(turn.question, 400)}\nA: {shorten(answer, 600)}")
         return "\n\n".join(lines)
 
-    def _with_slot(self, item: Item, starts: float | None) -> Item:
-        own = [c for c in self.inbox.held_calls() if c.conversation == item.conversation]
-        if len(own) >= MAX_HELD_CALLS_A_CONVERSATION:
-            raise ConflictError(f"You can hold at most {MAX_HELD_CALLS_A_CONVERSATION} calls. Cancel one first.")
-        if starts is None or starts not in (slot.timestamp() for slot in self._slots()):
-            raise ConflictError("That time is not free. Please pick another.")
-        return replace(item, starts=starts, ends=starts + 60 * self._settings.call_minutes)
-
-    def _store(self, item: Item) -> Item:
-        self.inbox.add(item)
-        self._tell_owner(item)
-        self._on_stored(item)
+    def _store(self, item: Item, party: str) -> Item:
+        if item.state == "done":  # sent again, so it is still waiting for a reply
+            item = replace(item, state="new", created=time.time())
+            self.inbox.update(item)
+        elif self.inbox.get(item.id):
+            return item
+        else:
+            if item.action == "call":
+                self._hold(item, party)
+            self.inbox.add(item)
+            self._on_stored(item)
+        self.decisions.tell(item, owner=True)
         return item
 
-    def _tell_owner(self, item: Item) -> None:
-        if self._settings.smtp_url:
-            self.outbox.add(item.id, "mail", item.state)
-        if self._settings.webhook_url:
-            self.outbox.add(item.id, "webhook", item.state)
-
-    def cancel_by_visitor(self, item: Item) -> None:
-        with self._state.transaction():
-            if item.action == "call" and item.state in ("requested", "booked") and self.inbox.move(item, "cancelled"):
-                self._tell_owner(replace(item, state="cancelled"))
-
-    def decide(self, item: Item, state: State, role: Role | None = None) -> str:
-        """The owner's word, and the only thing that sends mail to a visitor. Gives an approved invite's link."""
-        if state not in _NEXT.get((item.action, item.state), ()):
-            raise ConflictError(f"This is already {item.state}.")
-        link = ""
-        with self._state.transaction():
-            if not self.inbox.move(item, state):
-                raise ConflictError("This has just changed. Look again.")
-            if state == "approved":
-                if not role:
-                    raise AskmeError("Choose the role to grant.")
-                _, token = Invites(self._state).create(role, label=item.name or item.email)
-                link = f"{self._settings.site_url}/i/{token}"
-            if self._settings.smtp_url and state in ("approved", "booked", "cancelled"):
-                self.outbox.add(item.id, "reply", state, link)
-        return link
-
-
-_NEXT: dict[tuple[Action, State], tuple[State, ...]] = {
-    ("message", "new"): ("done",),
-    ("access", "requested"): ("approved", "declined"),
-    ("call", "requested"): ("booked", "declined"),
-    ("call", "booked"): ("cancelled",),
-}
+    def _hold(self, call: Item, party: str) -> None:
+        if call.starts not in {slot.timestamp() for slot in self._slots()}:
+            raise ConflictError("That time is not free. Please pick another.")
+        if refusal := self._holds.take(call, party, self.inbox.held_calls()):
+            raise ConflictError(refusal)
 
 
 def _checked_address(text: str) -> str:

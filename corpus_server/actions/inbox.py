@@ -74,6 +74,11 @@ class Item(Struct, frozen=True):
         return self.starts is not None and self.starts <= time.time()
 
     @property
+    def is_held(self) -> bool:
+        """A call that is still to come."""
+        return self.action == "call" and self.state in OPEN and not self.is_past
+
+    @property
     def span(self) -> Span:
         return datetime.fromtimestamp(self.starts or 0, UTC), datetime.fromtimestamp(self.ends or 0, UTC)
 
@@ -121,15 +126,8 @@ class Inbox:
         sql = "SELECT * FROM inbox WHERE state IN ('requested', 'booked') AND ends > ?"
         return self._state.structs(Item, sql, time.time())
 
-    def move(self, item: Item, state: State) -> bool:
-        """False if its state has changed since it was read."""
-        return (
-            self._state.write("UPDATE inbox SET state = ? WHERE id = ? AND state = ?", state, item.id, item.state) == 1
-        )
-
-    def reopen(self, item: Item) -> None:
-        sql = "UPDATE inbox SET state = ?, created = ?, transcript = ? WHERE id = ?"
-        self._state.write(sql, item.state, item.created, item.transcript, item.id)
+    def update(self, item: Item) -> None:
+        self._state.write("UPDATE inbox SET state = ?, created = ? WHERE id = ?", item.state, item.created, item.id)
 
     def delete(self, item_id: str) -> bool:
         return self._state.write("DELETE FROM inbox WHERE id = ?", item_id) == 1

@@ -7,6 +7,7 @@ import sqlite_utils
 from msgspec import Struct
 
 from corpus_server.access.tokens import new_id
+from corpus_server.actions.inbox import State
 from corpus_server.database import Database
 
 Channel = Literal["mail", "webhook", "reply"]  # a reply is mail to a visitor
@@ -43,7 +44,7 @@ class Delivery(Struct, frozen=True):
     id: str  # the same on every attempt
     item: str
     channel: Channel
-    event: str  # the item's state when it was queued
+    event: State  # the item's state when it was queued
     link: str  # an approved invite's, kept only until it is sent
     state: str
     attempts: int
@@ -55,7 +56,7 @@ class Outbox:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def add(self, item_id: str, channel: Channel, event: str, link: str = "") -> None:
+    def add(self, item_id: str, channel: Channel, event: State, link: str = "") -> None:
         sql = "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, 'pending', 0, ?, '')"
         self._state.write(sql, new_id(), item_id, channel, event, link, time.time())
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from corpus_server.errors import AskmeError
 from corpus_server.settings import WEEKDAYS, Settings
 
 log = logging.getLogger(__name__)
@@ -23,16 +24,32 @@ def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list
     """Starts, in UTC. None at all if the busy times cannot be read."""
     zone, length = ZoneInfo(settings.timezone), timedelta(minutes=settings.call_minutes)
     today = now.astimezone(zone).date()
-    busy = list(taken)
-    if settings.busy_calendar:
-        try:
-            file = Path(settings.busy_calendar)
-            busy += _busy(file, file.stat().st_mtime_ns, zone, today)
-        except Exception as error:
-            log.error("No calls are offered, because %s cannot be read: %.200s", settings.busy_calendar, error)
-            return []
+    try:
+        busy = [*taken, *busy_times(settings, today)]
+    except AskmeError as error:
+        log.error("%s", error)
+        return []
     starts = (start for days in range(DAYS_AHEAD + 1) for start in _starts(settings, today + timedelta(days), zone))
     return sorted({s for s in starts if s >= now + NOTICE and not any(a < s + length and s < b for a, b in busy)})
+
+
+def busy_times(settings: Settings, today: date) -> list[Span]:
+    if not settings.busy_calendar:
+        return []
+    try:
+        file = Path(settings.busy_calendar)
+        return _busy(file, file.stat().st_mtime_ns, ZoneInfo(settings.timezone), today)
+    except Exception as error:  # the parsers share no base class
+        cause = f"{settings.busy_calendar} cannot be read as a calendar: {error!s:.200}"
+        raise AskmeError(f"No calls are offered, because {cause}") from error
+
+
+def calendar_trouble(settings: Settings) -> str:
+    try:
+        busy_times(settings, datetime.now(ZoneInfo(settings.timezone)).date())
+    except AskmeError as error:
+        return str(error)
+    return ""
 
 
 def _starts(settings: Settings, day: date, zone: ZoneInfo) -> Iterator[datetime]:
@@ -59,6 +76,8 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
     if file.stat().st_size > MAX_CALENDAR_BYTES:
         raise ValueError(f"it passes the limit of {MAX_CALENDAR_BYTES // 1_000_000} MB")
     calendar = icalendar.Calendar.from_ical(re.sub(r"(?m)[ \t]+$", "", file.read_text(encoding="utf-8-sig")))
+    if calendar.name != "VCALENDAR":
+        raise ValueError("it does not begin with BEGIN:VCALENDAR")
     events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))
     blocking = (e for e in events if e.get("TRANSP") != "TRANSPARENT" and e.get("STATUS") != "CANCELLED")
     lines = (

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
 from corpus_server.access.scope import Scope
+from corpus_server.access.shares import Caller
 from corpus_server.agent import opening
 from corpus_server.agent.career.fit.advert import read_advert
 from corpus_server.agent.career.fit.judging import Judging
@@ -40,6 +41,7 @@ from retrieval_mcp.cards import HITS
 log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
+SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
 _tracer = tracing.get_tracer("askme")
 
 
@@ -74,7 +76,8 @@ class Agent:
         scope, request, intent = await asyncio.to_thread(self._understood, request)
         trace.role_hash = scope.role.digest
         with _tracer.start_as_current_span("turn", attributes={"askme.role": scope.role.name}):
-            turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), emit, trace)
+            tools = Toolbox(self._sandbox, request.audience, trace, request.caller.party)
+            turn = _Turn(request, intent, tools, emit, trace)
             if not (answer := await self._without_wording(turn)):
                 waiting = self._local.awaits_entailer and bool(request.own_key or self._model)
                 if request.own_key and not waiting:
@@ -96,7 +99,7 @@ class Agent:
         """For the owner's inbox, never for a visitor. Empty if no model can."""
         if not self._model:
             return ""
-        meter = Meter(self._model, self._budget, role, Trace(), text)
+        meter = Meter(self._model, self._budget, role, Trace(), text, SUMMARIES)
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
                 reply = meter.reply(self._model.open(summary_prompt(text[-self._model.room // 4 :]), {}))
@@ -143,8 +146,7 @@ class Agent:
         judging = Judging(turn.tools, scope, self._local)
         await judging.run(advert.requirements, turn.emit)
         if self._model:
-            meter = Meter(self._model, self._budget, turn.request.audience.role, turn.trace, turn.request.question)
-            await judging.consult(meter, self._settings.turn_seconds)
+            await judging.consult(_meter(self._model, self._budget, turn), self._settings.turn_seconds)
         return report(advert, judging, turn.trace)
 
     def _from_timeline(self, turn: _Turn) -> Answer | None:
@@ -172,7 +174,7 @@ class Agent:
             return written
         found = await asyncio.to_thread(with_timeline, found, at_first)
         turn.emit(Progress("write", "Writing"))
-        meter = Meter(model, None if request.own_key else self._budget, request.audience.role, trace, request.question)
+        meter = _meter(model, None if request.own_key else self._budget, turn)
         wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit, at_first.collection)
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
@@ -206,6 +208,10 @@ class Agent:
             case "more":
                 return more(found, turn.request.history)
         return answer_by_quoting(found, self._library.scope(turn.request.audience))
+
+
+def _meter(model: Model, budget: Budget | None, turn: _Turn) -> Meter:
+    return Meter(model, budget, turn.request.audience.role, turn.trace, turn.request.question, turn.request.caller)
 
 
 def _as_written(found: SearchResult, turn: _Turn) -> Answer | None:

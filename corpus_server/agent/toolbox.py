@@ -15,15 +15,16 @@ _NOTE_LISTS = ("hits", "passages", "matches", "notes", "outgoing", "backlinks", 
 
 
 class Toolbox:
-    def __init__(self, sandbox: Sandbox, audience: Audience, trace: Trace) -> None:
+    def __init__(self, sandbox: Sandbox, audience: Audience, trace: Trace, party: str = "") -> None:
         self._sandbox = sandbox
         self._audience = audience
         self._trace = trace
+        self._party = party
 
     async def call(self, arguments: Arguments, result_type: type[T]) -> T:
         name, given = tool_name(type(arguments)), msgspec.to_builtins(arguments)
         try:
-            result = msgspec.json.decode(await self._sandbox.call(self._audience, arguments))
+            result = msgspec.json.decode(await self._sandbox.call(self._audience, arguments, self._party))
         except ToolError as error:
             self._trace.tools.append(ToolUse(name, given, error.detail))
             raise

@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from corpus_server.access.scope import Audience
+from corpus_server.access.shares import Caller
 from corpus_server.settings import Action
 
 MAX_QUESTION_CHARACTERS = 12_000
+LONG_QUESTION_CHARACTERS, LONG_QUESTION_LINES = 300, 3
 UNCERTAIN_BELOW, JUST_UNCERTAIN = 0.7, 0.69
 
 
@@ -49,6 +51,12 @@ class Request(Struct, frozen=True):
     actions: tuple[Action, ...] = ()  # those that may be proposed
     visitor: str = ""  # what they asked to have remembered
     own_key: OwnKey | None = None
+    caller: Caller = Caller()
+
+    @property
+    def is_long(self) -> bool:
+        """It may be an advert, which is many questions' work."""
+        return len(self.question) > LONG_QUESTION_CHARACTERS or self.question.count("\n") >= LONG_QUESTION_LINES
 
 
 class Progress(Struct, frozen=True):

@@ -69,8 +69,14 @@ def open_state(settings: Settings) -> "closing[Database]":
     return closing(state.connect(settings))
 
 
+def served_url(settings: Settings) -> str:
+    from corpus_server import state
+
+    return state.served_url(settings)
+
+
 def moment(timestamp: float | None) -> str:
-    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}" if timestamp else "never"
+    return f"{datetime.fromtimestamp(timestamp).astimezone():%Y-%m-%d %H:%M %Z}" if timestamp else "never"
 
 
 def say(text: str = "", *, err: bool = False) -> None:

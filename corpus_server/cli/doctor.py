@@ -22,7 +22,7 @@ MIN_FREE_BYTES = 200_000_000
 @click.command()
 @with_settings
 def doctor(settings: Settings) -> None:
-    """Check the folders, the engine, the sandbox, the local models and the provider."""
+    """Check the folders, the engine, the sandbox, the local models, the provider, the calendar and deliveries."""
     checks: dict[str, Callable[[Settings], str]] = {
         "notes": _notes,
         "data": _data,
@@ -31,6 +31,10 @@ def doctor(settings: Settings) -> None:
         "models": _models,
         "provider": _provider,
     }
+    if settings.busy_calendar:
+        checks["calendar"] = _calendar
+    if settings.smtp_url or settings.webhook_url:
+        checks["deliveries"] = _deliveries
     healthy = True
     for name, check in checks.items():
         try:
@@ -119,6 +123,29 @@ def _models(settings: Settings) -> str:
     if models.problem:
         raise AskmeError(models.problem)
     return f"loaded from {store.folder}"
+
+
+def _calendar(settings: Settings) -> str:
+    from corpus_server.actions.slots import calendar_trouble
+
+    if trouble := calendar_trouble(settings):
+        raise AskmeError(trouble)
+    return settings.busy_calendar
+
+
+def _deliveries(settings: Settings) -> str:
+    from corpus_server.actions.outbox import Outbox
+    from corpus_server.actions.webhook import reference_signer
+
+    with open_state(settings) as state:
+        if trouble := Outbox(state).trouble():
+            raise AskmeError(trouble)
+    if settings.webhook_url and not reference_signer(settings.webhook_secret):
+        raise AskmeError(
+            "webhook_secret is not Base64, so a Standard Webhooks library cannot take it. "
+            "Make one with `echo whsec_$(openssl rand -base64 32)`."
+        )
+    return "none has failed"
 
 
 def _provider(settings: Settings) -> str:

@@ -17,6 +17,7 @@ from corpus_server.cli.common import (
     say,
     say_json,
     say_table,
+    served_url,
     with_settings,
 )
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
@@ -62,7 +63,7 @@ def create(
         )
         SignIns(state).record(COMMAND_LINE, f"made the invite {made.id}")
         opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
-    url = f"{settings.site_url}/i/{token}"
+    url = f"{served_url(settings)}/i/{token}"
     if as_json:
         return say_json({"id": made.id, "token": token, "url": url})
     say(f"{url}\n")

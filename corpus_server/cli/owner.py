@@ -11,6 +11,7 @@ from corpus_server.cli.common import (
     say,
     say_json,
     say_table,
+    served_url,
     with_settings,
 )
 from corpus_server.errors import AskmeError
@@ -24,7 +25,7 @@ def login(settings: Settings) -> None:
     """Print a one-time link that signs you in to the console."""
     with open_state(settings) as state:
         _, secret = SignIns(state).issue("link")
-    say(f"{settings.site_url}/admin/login?token={secret}")
+    say(f"{served_url(settings)}/admin/login?token={secret}")
     click.echo(f"It works once, within {LIFETIMES['link'] // 60} minutes.", err=True)
 
 
@@ -117,7 +118,7 @@ def mcp(settings: Settings) -> None:
             ) as site,
             stdio_server() as (incoming, outgoing),
         ):
-            server = for_owner(site, lambda _: "askme mcp", lambda _: settings.site_url)
+            server = for_owner(site, lambda _: "askme mcp", lambda _: served_url(settings))
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     run(serve())

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
-from corpus_server.settings import Settings
+from corpus_server.settings import MailServer, Settings
 
 
 class _Formatter(logging.Formatter):
@@ -16,7 +16,8 @@ class _Formatter(logging.Formatter):
         super().__init__()
         self._as_json = settings.log_format == "json"
         keys = (os.environ.get(f"{provider}_API_KEY", "") for provider in ("ANTHROPIC", "OPENAI"))
-        secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, *keys)
+        password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
+        secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password, *keys)
         self._secrets = [secret for secret in secrets if len(secret) >= 8]
 
     def format(self, record: logging.LogRecord) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -20,6 +21,11 @@ class EventLog:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events = list(events)
         self._grew = asyncio.Event()
+        self._followers: int | None = None  # until the first comes
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self._followers == 0
 
     def next(self, name: str, data: object) -> Event:
         return Event(len(self.events) + 1, name, msgspec.to_builtins(data))
@@ -33,13 +39,15 @@ class EventLog:
         self.append(self.next(name, data))
 
     async def follow(self, after: int = 0) -> AsyncIterator[Event]:
-        position = 0
-        while True:
-            while position == len(self.events):
-                await self._grew.wait()
-            event = self.events[position]
-            position += 1
-            if event.id > after:
-                yield event
-            if event.name in CLOSING:
-                return
+        self._followers = (self._followers or 0) + 1
+        try:
+            for position in count():
+                while position == len(self.events):
+                    await self._grew.wait()
+                event = self.events[position]
+                if event.id > after:
+                    yield event
+                if event.name in CLOSING:
+                    return
+        finally:
+            self._followers -= 1

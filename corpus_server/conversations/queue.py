@@ -1,48 +1,85 @@
-"""How many turns run at once, and who is next."""
+"""How many turns run at once, and who is next. No party gets more than half of the slots or of the line."""
 
 import asyncio
-from bisect import insort
-from collections.abc import Callable
+import math
+from collections import Counter
 
 from msgspec import Struct
 
+from corpus_server.access.shares import Caller
+from corpus_server.conversations.events import EventLog
+
+LONG_TURNS_A_PARTY = 1
+TURNS_A_VISITOR = 2
+NEAR_THE_FRONT = 5
+FAR_BACK_STEP = 10
+
 
 class Ticket(Struct, eq=False):
+    caller: Caller
     invited: bool
-    on_move: Callable[[int], None]
+    long: bool
+    log: EventLog
     admitted: asyncio.Event
     told: int = 0
+
+    @property
+    def shares(self) -> tuple[object, object, object]:
+        """What it counts against."""
+        return self.caller.party, self.caller, (self.caller.party, self.long)
+
+    def tell(self, place: int) -> None:
+        """Far back, every step would be hundreds of events that tell the visitor nothing."""
+        moved = abs(place - self.told)
+        if not self.told or (moved and place <= NEAR_THE_FRONT) or moved >= FAR_BACK_STEP:
+            self.told = place
+            self.log.add("progress", {"step": "queue", "label": f"You are number {place} in line", "place": place})
 
 
 class TurnQueue:
     def __init__(self, concurrency: int, limit: int) -> None:
         self._free = concurrency
         self._limit = limit
-        self._waiting: list[Ticket] = []
+        self._slots_a_party = math.ceil(concurrency / 2)
+        self._waiting: list[Ticket] = []  # as they came
+        self._running = Counter[object]()
 
-    def join(self, *, invited: bool, on_move: Callable[[int], None]) -> Ticket | None:
-        """None if the queue is full. Invites go first, so only other invites can fill it for them."""
-        ahead = sum(ticket.invited for ticket in self._waiting) if invited else len(self._waiting)
-        if not self._free and ahead >= self._limit:
+    def join(self, caller: Caller, log: EventLog, *, invited: bool, long: bool) -> Ticket | None:
+        """None if the line is full. Invites go first, so only other invites can fill it for them."""
+        ticket = Ticket(caller, invited, long, log, asyncio.Event())
+        ahead = [other for other in self._waiting if other.invited or not invited]
+        own = sum(other.caller.party == caller.party for other in ahead) if caller.party else 0
+        if not self._may_run(ticket) and max(len(ahead), 2 * own) >= self._limit:
             return None
-        ticket = Ticket(invited, on_move, asyncio.Event())
-        insort(self._waiting, ticket, key=lambda waiting: not waiting.invited)
+        self._waiting.append(ticket)
         self._advance()
         return ticket
 
     def leave(self, ticket: Ticket) -> None:
         if ticket.admitted.is_set():
             self._free += 1
+            self._running -= Counter(ticket.shares)
         else:
             self._waiting.remove(ticket)
         self._advance()
 
+    def _may_run(self, ticket: Ticket) -> bool:
+        if not (self._free and ticket.caller.party):
+            return self._free > 0
+        of_party, of_visitor, of_its_length = (self._running[share] for share in ticket.shares)
+        is_one_too_long = ticket.long and of_its_length >= LONG_TURNS_A_PARTY
+        return of_party < self._slots_a_party and of_visitor < TURNS_A_VISITOR and not is_one_too_long
+
+    def _rank(self, ticket: Ticket) -> tuple[int, ...]:
+        """Whoever is still there to read the answer comes first, and then whoever has least running."""
+        running = (self._running[share] for share in ticket.shares[:2] if ticket.caller.party)
+        return not ticket.invited, ticket.log.is_abandoned, *running
+
     def _advance(self) -> None:
-        while self._free and self._waiting:
+        while ticket := min(filter(self._may_run, self._waiting), key=self._rank, default=None):
+            self._waiting.remove(ticket)
             self._free -= 1
-            self._waiting.pop(0).admitted.set()
-        for place, ticket in enumerate(self._waiting, 1):
-            # Far back, every step would be hundreds of events that tell the visitor nothing.
-            if not ticket.told or (place != ticket.told and (place <= 5 or abs(place - ticket.told) >= 10)):
-                ticket.told = place
-                ticket.on_move(place)
+            self._running.update(ticket.shares)
+            ticket.admitted.set()
+        for place, ticket in enumerate(sorted(self._waiting, key=self._rank), 1):
+            ticket.tell(place)

@@ -25,10 +25,13 @@ from retrieval_mcp.server import ToolError
 log = logging.getLogger(__name__)
 MAX_TURNS_A_CONVERSATION = 200
 SHUTDOWN_SECONDS = 4
+INVITE_ENDED = "Your invite has ended. You can still read the public notes, and ask about them."
+_CHARGED_ALL_THE_SAME = ("stopped", "deleted")  # the visitor's own doing
 _ERRORS = {
     "stopped": "You stopped this answer.",
+    "deleted": "This was deleted.",
     "interrupted": "The site was restarted before this answer was finished. Please ask again.",
-    "closed": "This invite has been closed.",
+    "closed": INVITE_ENDED,
     "quota": "This invite's questions are used up. You can still read the notes.",
     "unavailable": "Search is restarting. Please ask again in a moment.",
     "internal": "Something went wrong on this side. Please ask again.",
@@ -66,9 +69,6 @@ class Running(Struct):
     def charged_to(self) -> str | None:
         return None if self.conversation.by_owner else self.conversation.invite
 
-    def moved(self, place: int) -> None:
-        self.log.add("progress", {"step": "queue", "label": f"You are number {place} in line", "place": place})
-
 
 class Runner:
     def __init__(
@@ -102,14 +102,16 @@ class Runner:
             raise RefusedError("full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one.")
         turn = Running(new_id(), conversation, request, key, earlier, EventLog(), Trace(), time.time())
         turn.log.add("acknowledgment", {"turn": turn.id})
-        ticket = self._queue.join(invited=bool(conversation.invite or conversation.by_owner), on_move=turn.moved)
-        if not ticket:
+        if invite := turn.charged_to:
+            running = [other.id for other in self.running.values() if other.charged_to == invite]
+            if self._store.turns_left(invite, running) < 1:
+                raise RefusedError("quota", _ERRORS["quota"])
+        invited = bool(conversation.invite or conversation.by_owner)
+        if not (ticket := self._queue.join(request.caller, turn.log, invited=invited, long=request.is_long)):
             raise RefusedError("crowded", "Too many people are asking right now. Please try again in a minute.")
         self.running[conversation.id] = turn
-        charged = asyncio.create_task(self._charge(turn))
-        turn.task = asyncio.create_task(self._run(turn, ticket, charged))
-        if not await asyncio.shield(charged):
-            raise RefusedError("quota", _ERRORS["quota"])
+        turn.work = asyncio.create_task(self._answer(turn, ticket))
+        turn.task = asyncio.create_task(self._run(turn, turn.work, ticket))
         return turn.log
 
     def log_of(self, conversation: Conversation, audience: Audience, turn_id: str) -> EventLog | None:
@@ -118,40 +120,47 @@ class Runner:
         turn = self._store.turn(conversation.id, turn_id)
         return EventLog(recall.events(turn, self._scope_of(audience))) if turn else None
 
-    def stop(self, conversation_id: str, turn_id: str | None = None) -> None:
-        if (turn := self.running.get(conversation_id)) and turn_id in (None, turn.id) and turn.work:
-            turn.work.cancel()
+    def stop(self, conversation_id: str, turn_id: str | None = None, *, as_code: str = "stopped") -> Running | None:
+        turn = self.running.get(conversation_id)
+        if not (turn and turn.work and turn_id in (None, turn.id)):
+            return None
+        turn.stopped_as = as_code
+        turn.work.cancel()
+        return turn
+
+    async def delete(self, conversation_id: str, turn_id: str | None = None) -> None:
+        """A conversation, or one of its turns. One that is running ends first."""
+        if (turn := self.stop(conversation_id, turn_id, as_code="deleted")) and turn.task:
+            await asyncio.wait([turn.task])
+        if turn_id:
+            await asyncio.to_thread(self._store.delete_turn, conversation_id, turn_id)
+        else:
+            await asyncio.to_thread(self._store.delete, conversation_id)
 
     async def close(self) -> None:
         """Gives running turns a moment to finish. The rest are stored as interrupted."""
         if tasks := [turn.task for turn in self.running.values() if turn.task]:
             await asyncio.wait(tasks, timeout=SHUTDOWN_SECONDS)
-            for conversation_id, turn in self.running.items():
-                turn.stopped_as = "interrupted"
-                self.stop(conversation_id)
+            for conversation_id in self.running:
+                self.stop(conversation_id, as_code="interrupted")
             await asyncio.wait(tasks)
 
-    async def _charge(self, turn: Running) -> bool:
-        return not turn.charged_to or await asyncio.to_thread(self._invites.take_turn, turn.charged_to)
-
-    async def _run(self, turn: Running, ticket: Ticket, charged: asyncio.Task[bool]) -> None:
-        ending = [turn.log.next(*_error("quota"))]
+    async def _run(self, turn: Running, work: asyncio.Task[Closing], ticket: Ticket) -> None:
+        ending = []
         try:
             try:
-                if not await charged:
-                    return
-                turn.work = asyncio.create_task(self._answer(turn, ticket))
-                await asyncio.wait([turn.work])
+                await asyncio.wait([work])
             finally:
                 self._queue.leave(ticket)
-            closing = _error(turn.stopped_as) if turn.work.cancelled() else turn.work.result()
+            closing = _error(turn.stopped_as) if work.cancelled() else work.result()
             ending = await asyncio.to_thread(self._finish, turn, closing)
+        except sqlite3.IntegrityError:
+            ending = [turn.log.next(*_error("deleted"))]
         except Exception as error:
             log.error("A turn could not be stored: %r", error, exc_info=not isinstance(error, sqlite3.Error))
-            ending = [turn.log.next(*_error("storage"))]
         finally:
             del self.running[turn.conversation.id]
-            for event in ending:
+            for event in ending or [turn.log.next(*_error("storage"))]:
                 turn.log.append(event)
 
     async def _answer(self, turn: Running, ticket: Ticket) -> Closing:
@@ -199,11 +208,8 @@ class Runner:
             events=tuple(ending.events),
             trace=trace,
         )
-        self._store.save(turn)
-        if running.charged_to and name == "error" and data["code"] != "stopped":
-            self._invites.return_turn(running.charged_to)
-        elif running.charged_to and trace.cost > 1:
-            self._invites.take_more(running.charged_to, trace.cost - 1)
+        is_free = name == "error" and data["code"] not in _CHARGED_ALL_THE_SAME
+        self._store.save(turn, running.charged_to, 0 if is_free else trace.cost)
         fields = {"turn": turn.id, "role": conversation.role, "seconds": turn.seconds, "usage": trace.usage.total}
         log.info("Turn ended", extra={"fields": {"event": name, **fields}})
         return [*ending.events[len(running.log.events) :], recall.events(turn, self._scope_of(request.audience))[-1]]

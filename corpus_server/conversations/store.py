@@ -1,15 +1,19 @@
 """Conversations and their finished turns in `state.db`."""
 
 import time
+from collections.abc import Sequence
 
 import msgspec
 import sqlite_utils
 from msgspec import Struct
 
+from corpus_server.access.invites import Invites
 from corpus_server.access.tokens import hashed, new_token
 from corpus_server.agent.turn import Citation, Trace
 from corpus_server.conversations.events import Event
 from corpus_server.database import Database, to_json
+
+MAX_LISTED = 200
 
 migrations = sqlite_utils.Migrations("conversations")
 
@@ -47,6 +51,12 @@ class Conversation(Struct, frozen=True):
     created: float
 
 
+class Begun(Conversation, frozen=True):
+    last: float
+    turns: int
+    question: str  # the start of the first
+
+
 class Turn(Struct, frozen=True):
     id: str
     conversation: str
@@ -82,6 +92,24 @@ class Conversations:
         found = self._state.structs(Conversation, "SELECT * FROM conversations WHERE id = ?", conversation_id)
         return next(iter(found), None)
 
+    def of(self, visitor: str) -> list[Begun]:
+        """Newest first."""
+        sql = """SELECT c.*, coalesce(last, created) AS last, coalesce(turns, 0) AS turns,
+                     coalesce(question, '') AS question
+                 FROM conversations c LEFT JOIN activity ON conversation = c.id
+                 WHERE visitor = ? ORDER BY created DESC LIMIT ?"""
+        return self._state.structs(Begun, sql, visitor, MAX_LISTED)
+
+    def turns_left(self, invite_id: str, running: Sequence[str]) -> int:
+        """Less the running turns. One statement, so that one which is being stored counts exactly once."""
+        sql = """SELECT max_turns - turns_used
+                     - (SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM turns))
+                 FROM invites WHERE id = ?"""
+        return next((int(left) for (left,) in self._state.rows(sql, to_json(running), invite_id)), 0)
+
+    def delete_turn(self, conversation_id: str, turn_id: str) -> None:
+        self._state.write("DELETE FROM turns WHERE conversation = ? AND id = ?", conversation_id, turn_id)
+
     def delete(self, conversation_id: str) -> None:
         self._state.write("DELETE FROM conversations WHERE id = ?", conversation_id)
 
@@ -94,10 +122,13 @@ class Conversations:
         sql = "UPDATE turns SET vote = ? WHERE conversation = ? AND id = ?"
         return self._state.write(sql, vote, conversation_id, turn_id) == 1
 
-    def save(self, turn: Turn) -> None:
-        """One row holds the question, answer, citations and usage, so all are stored or none."""
+    def save(self, turn: Turn, invite_id: str | None = None, cost: int = 0) -> None:
+        """The question, answer, citations and usage, with the invite's charge: all are stored or none."""
         plain, nested = msgspec.structs.astuple(turn)[:8], msgspec.structs.astuple(turn)[8:]
-        self._state.write(f"INSERT INTO turns VALUES ({', '.join('?' * 12)})", *plain, *map(to_json, nested))
+        with self._state.transaction():
+            self._state.write(f"INSERT INTO turns VALUES ({', '.join('?' * 12)})", *plain, *map(to_json, nested))
+            if invite_id:
+                Invites(self._state).charge(invite_id, cost)
 
     def turns(self, conversation_id: str) -> list[Turn]:
         """Without their events."""

@@ -6,7 +6,7 @@ from typing import Literal
 import sqlite_utils
 from msgspec import Struct
 
-from corpus_server.access.tokens import hashed, new_id, new_token
+from corpus_server.access.tokens import hashed, new_token
 from corpus_server.database import Database
 
 Kind = Literal["link", "sign-in", "token"]
@@ -45,13 +45,18 @@ class Change(Struct, frozen=True):
     what: str
 
 
+def id_of(token: str) -> str:
+    return hashed(f"id {token}")[:8]
+
+
 class SignIns:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def issue(self, kind: Kind, label: str = "") -> tuple[str, str]:
+    def issue(self, kind: Kind, label: str = "", token: str = "") -> tuple[str, str]:
         """The new credential's id and its secret."""
-        credential_id, token, now = new_id()[:8], new_token(), time.time()
+        token, now = token or new_token(), time.time()
+        credential_id = id_of(token)
         with self._state.transaction():
             self._state.write("DELETE FROM credentials WHERE expires <= ?", now)
             row = (credential_id, hashed(token), kind, label[:100], now, now + LIFETIMES[kind])
@@ -69,7 +74,10 @@ class SignIns:
         return token
 
     def has_been_used(self) -> bool:
-        return bool(self._state.rows("SELECT 1 FROM changes WHERE what = ? LIMIT 1", SIGNED_IN))
+        return self.has_recorded(SIGNED_IN)
+
+    def has_recorded(self, what: str) -> bool:
+        return bool(self._state.rows("SELECT 1 FROM changes WHERE what = ? LIMIT 1", what))
 
     def find(self, kind: Kind, token: str) -> Credential | None:
         sql = "SELECT * FROM credentials WHERE token_hash = ? AND kind = ? AND expires > ?"

@@ -15,9 +15,11 @@ from corpus_server.tools.load import Load
 from retrieval_mcp import wire
 from retrieval_mcp.confine import NONE
 from retrieval_mcp.server import ToolError, read_arguments
+from retrieval_mcp.tools import Grep, tool_name
 
 log = logging.getLogger(__name__)
 WORKERS = 3
+GREP_WORKERS = 2  # of their own, so that costly patterns never hold a question up
 
 
 class Gateway:
@@ -28,6 +30,7 @@ class Gateway:
         self._scope_of = scope_of
         self._grants: dict[str, Audience] = {}
         self._workers = ThreadPoolExecutor(WORKERS, "tools")
+        self._grep_workers = ThreadPoolExecutor(GREP_WORKERS, "grep")
         self._waiting = 0
         self._load = Load()
         self.confinement = NONE
@@ -46,17 +49,22 @@ class Gateway:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def answer(request: wire.Request) -> None:
             audience = self._grants.pop(request.grant, None)
-            reply = await asyncio.get_running_loop().run_in_executor(self._workers, self._reply, request, audience)
+            workers = self._grep_workers if request.tool == tool_name(Grep) else self._workers
+            reply = await asyncio.get_running_loop().run_in_executor(workers, self._reply, request, audience)
             if not writer.is_closing():
                 writer.write(reply)
 
+        calls: set[asyncio.Task[None]] = set()
         try:
-            async with asyncio.TaskGroup() as calls:
-                with suppress(ValueError, ConnectionError):
-                    self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
-                    async for received in reader:
-                        calls.create_task(answer(msgspec.json.decode(received, type=wire.Request)))
+            with suppress(ValueError, ConnectionError):
+                self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
+                async for received in reader:
+                    calls.add(call := asyncio.create_task(answer(msgspec.json.decode(received, type=wire.Request))))
+                    call.add_done_callback(calls.discard)
         finally:
+            # No one is left to read their replies, and the next process cannot connect until this returns.
+            for call in calls:
+                call.cancel()
             writer.close()
 
     def _reply(self, request: wire.Request, audience: Audience | None) -> bytes:
@@ -73,4 +81,5 @@ class Gateway:
             return wire.line(wire.Reply(request.id, error=("unavailable", "The tool failed. Try again.")))
 
     def close(self) -> None:
-        self._workers.shutdown(cancel_futures=True)
+        for workers in (self._workers, self._grep_workers):
+            workers.shutdown(cancel_futures=True)

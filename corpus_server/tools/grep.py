@@ -1,5 +1,6 @@
 """Exhaustive search by pattern, over the words that a reader sees."""
 
+import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, groupby
@@ -16,6 +17,8 @@ from retrieval_mcp.tools import Grep
 PAGE_MATCHES = 50
 MAX_LINE_CHARACTERS = 300
 MAX_PATTERN_STATES = 1500
+MAX_SECONDS = 2  # of processor time
+STRETCH_BYTES = 100_000
 
 
 class _Text:
@@ -45,11 +48,7 @@ def grep(scope: Scope, arguments: Grep) -> GrepResult:
     source = re2.escape(arguments.pattern) if arguments.fixed else arguments.pattern
     pattern = _compile(f"(?m){source}", arguments.case_sensitive)
     text = scope.collection.derive(_Text)
-    lines: list[int] = []
-    position = 0
-    while position < text.starts[-1] and (match := pattern.search(text.buffer, position)):
-        lines.append(bisect_right(text.starts, match.start()) - 1)
-        position = text.starts[lines[-1] + 1]
+    lines = list(_matching(pattern, text))
     first = (arguments.page - 1) * PAGE_MATCHES
     matches = []
     for index in lines[first : first + PAGE_MATCHES]:
@@ -59,6 +58,19 @@ def grep(scope: Scope, arguments: Grep) -> GrepResult:
         start = max(min(at - MAX_LINE_CHARACTERS // 3, len(line.decode()) - MAX_LINE_CHARACTERS), 0)
         matches.append(GrepMatch(*text.places[index], line.decode()[start : start + MAX_LINE_CHARACTERS]))
     return GrepResult(matches, len(lines), arguments.page, max(-(-len(lines) // PAGE_MATCHES), 1))
+
+
+def _matching(pattern: "re2._Regexp", text: _Text) -> Iterator[int]:
+    """A stretch at a time, because RE2 cannot be stopped, and some short patterns make it slow."""
+    deadline, line = time.thread_time() + MAX_SECONDS, 0
+    while line < len(text.places):
+        last = min(bisect_right(text.starts, text.starts[line] + STRETCH_BYTES), len(text.places))
+        while line < last and (match := pattern.search(text.buffer, text.starts[line], text.starts[last] - 1)):
+            line = bisect_right(text.starts, match.start())
+            yield line - 1
+        line = last
+        if time.thread_time() > deadline:
+            raise ToolError("invalid", f"This pattern passes the limit of {MAX_SECONDS} seconds. Use fewer repeats.")
 
 
 def _compile(source: str, case_sensitive: bool) -> "re2._Regexp":

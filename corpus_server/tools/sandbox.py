@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
@@ -14,6 +15,7 @@ from mcp_types import TextContent
 from opentelemetry import trace
 
 from corpus_server.access.scope import Audience
+from corpus_server.access.shares import Lanes
 from corpus_server.errors import AskmeError
 from corpus_server.tools.gateway import Gateway
 from retrieval_mcp.server import ToolError
@@ -25,6 +27,7 @@ _tracer = trace.get_tracer("askme")
 START_SECONDS = 30
 CHECK_SECONDS = 5
 CALL_SECONDS = 120
+DOWN_SECONDS = 5
 
 
 def command(*python_arguments: str) -> list[str]:
@@ -39,6 +42,13 @@ class Sandbox:
         self._ready = asyncio.Event()
         self._lost = asyncio.Event()
         self._connected = False
+        self._lanes = Lanes(1)
+        self._lost_at = time.monotonic()
+
+    @property
+    def is_down(self) -> bool:
+        """For longer than a restart takes."""
+        return not self._ready.is_set() and time.monotonic() - self._lost_at > DOWN_SECONDS
 
     @property
     def confinement(self) -> str:
@@ -84,16 +94,23 @@ class Sandbox:
             try:
                 async with Client(parameters, validate_tool_results=False) as self._client:
                     self._ready.set()
-                    await self._lost.wait()
-                    self._ready.clear()
+                    try:
+                        await self._lost.wait()
+                    finally:
+                        self._ready.clear()
+                        self._lost_at = time.monotonic()
                 log.warning("The tool process ended, and is started again")
             except Exception as error:
-                self._ready.clear()
                 log.warning("The tool process failed (%r), and is started again", error)
                 await asyncio.sleep(1)
 
-    async def call(self, audience: Audience, arguments: Arguments) -> bytes:
-        """The result as JSON. Tools only read, so a call that is lost with its process is made again."""
+    async def call(self, audience: Audience, arguments: Arguments, party: str = "") -> bytes:
+        """The result as JSON. A party's calls go one at a time."""
+        async with self._lanes.of(party):
+            return await self._with_a_retry(audience, arguments)
+
+    async def _with_a_retry(self, audience: Audience, arguments: Arguments) -> bytes:
+        """Tools only read, so a call that is lost with its process is made again."""
         for _ in range(2):
             try:
                 await asyncio.wait_for(self._ready.wait(), START_SECONDS)
@@ -106,6 +123,7 @@ class Sandbox:
             except (MCPError, TimeoutError, RuntimeError, OSError):
                 if client is self._client and self._ready.is_set():
                     self._ready.clear()
+                    self._lost_at = time.monotonic()
                     self._lost.set()
         raise ToolError("unavailable", "Search is restarting. Try again in a moment.")
 

@@ -15,6 +15,7 @@ from corpus_server.web import (
     console,
     feeds,
     graph,
+    history,
     invites,
     mcp,
     notes,
@@ -26,7 +27,7 @@ from corpus_server.web import (
 from corpus_server.web.context import Web
 from corpus_server.web.guards import guarded
 
-_MODULES = (actions, assets, chat, console, feeds, graph, invites, mcp, notes, pages, tools, widget)
+_MODULES = (actions, assets, chat, console, feeds, graph, history, invites, mcp, notes, pages, tools, widget)
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]
 
 
@@ -42,5 +43,5 @@ def create_app(site: Site, settings_file: Path | None = None) -> Litestar:
         openapi_config=OpenAPIConfig("askme", "1", path="/api/schema", render_plugins=[JsonRenderPlugin()]),
     )
     # Around the router too, so that its own refusals carry the same headers.
-    app.asgi_handler = guarded(app.asgi_handler, site.settings)
+    app.asgi_handler = guarded(app.asgi_handler, site.settings, web.refused_origins)
     return app

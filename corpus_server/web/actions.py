@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 from litestar import Response, delete, get, post, put
 from litestar.response import Redirect
 from msgspec import Struct
 
-from corpus_server.access.tokens import hashed
 from corpus_server.actions import wording
+from corpus_server.actions.calendar_file import calendar_file, media_type
 from corpus_server.actions.desk import Form, ProposalCard
 from corpus_server.actions.inbox import Item
 from corpus_server.conversations.memory import Memory
 from corpus_server.settings import Action
-from corpus_server.web.chat import require_own
-from corpus_server.web.context import page_route, web_of
+from corpus_server.web.context import page_route, reading, web_of
+from corpus_server.web.history import require_own
 from corpus_server.web.problems import Problem, not_found
-from corpus_server.web.visit import Request, visitor_token
+from corpus_server.web.visit import Request, visitor_of
 
 _CONVERSATION = "/api/conversations/{conversation_id:str}"
 
@@ -27,14 +28,24 @@ class Wanted(Struct, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
+    """What is stored."""
+
     id: str
     state: str
     detail: str
     url: str | None  # a call's page, with its calendar file and a way to cancel
+    action: Action
+    created: datetime
+    email: str
+    name: str
+    message: str
+    slot: datetime | None
 
 
 def _receipt(item: Item) -> Receipt:
-    return Receipt(item.id, item.state, wording.result(item), f"/calls/{item.key}" if item.action == "call" else None)
+    url, slot = (f"/calls/{item.key}", item.span[0]) if item.action == "call" else (None, None)
+    stored = (item.action, datetime.fromtimestamp(int(item.created), UTC), item.email, item.name, item.message, slot)
+    return Receipt(item.id, item.state, wording.result(item), url, *stored)
 
 
 @contextmanager
@@ -68,12 +79,19 @@ def confirm(request: Request, conversation_id: str, proposal_id: str, data: Form
     """Does what the card says, once."""
     web, (conversation, _) = web_of(request), require_own(request, conversation_id)
     web.limit(request, "messages")
-    return _receipt(web.site.desk.confirm(conversation, proposal_id, data))
+    return _receipt(web.site.desk.confirm(conversation, proposal_id, data, web.caller(request).party))
 
 
 @delete(f"{_CONVERSATION}/proposals/{{proposal_id:str}}", sync_to_thread=True)
 def decline(request: Request, conversation_id: str, proposal_id: str) -> None:
     web_of(request).site.desk.proposals.withdraw(require_own(request, conversation_id)[0].id, proposal_id)
+
+
+@get("/api/requests")
+@reading
+def requests(request: Request) -> list[Receipt]:
+    """The caller's own messages, requests and calls, newest first, as they now stand."""
+    return list(map(_receipt, web_of(request).site.desk.inbox.sent_by(visitor_of(request))))
 
 
 def _call(request: Request, key: str) -> Item:
@@ -92,21 +110,23 @@ def call_page(request: Request, key: str) -> Response[Any]:
 
 @page_route("/calls/{key:str}/call.ics")
 def call_calendar(request: Request, key: str) -> Response[Any]:
-    calendar = wording.calendar_file(_call(request, key), web_of(request).site.settings, for_owner=False)
-    return Response(calendar, media_type="text/calendar")
+    site, call = web_of(request).site, _call(request, key)
+    content = calendar_file(call, site.settings, site.public_name, for_owner=False)
+    return Response(content, headers={"Content-Type": media_type(call)})
 
 
 @post("/calls/{key:str}/cancel", include_in_schema=False, sync_to_thread=True)
 def cancel_call(request: Request, key: str) -> Redirect:
     item = _call(request, key)
-    web_of(request).site.desk.cancel_by_visitor(item)
+    web_of(request).site.desk.decisions.cancel_by_visitor(item)
     return Redirect(f"/calls/{item.key}", status_code=303)
 
 
-@get("/api/memory", sync_to_thread=True)
+@get("/api/memory")
+@reading
 def remembered(request: Request) -> Memory:
     """What this visitor has asked to have remembered."""
-    return web_of(request).site.memories.get(hashed(visitor_token(request))) or Memory()
+    return web_of(request).site.memories.get(visitor_of(request)) or Memory()
 
 
 @put(f"{_CONVERSATION}/memory", sync_to_thread=True)
@@ -118,7 +138,19 @@ def remember(request: Request, conversation_id: str, data: Memory) -> Memory:
 
 @delete("/api/memory", sync_to_thread=True)
 def forget(request: Request) -> None:
-    web_of(request).site.memories.erase(hashed(visitor_token(request)))
+    web_of(request).site.memories.erase(visitor_of(request))
 
 
-ROUTES = [handoff, propose, confirm, decline, call_page, call_calendar, cancel_call, remembered, remember, forget]
+ROUTES = [
+    handoff,
+    propose,
+    confirm,
+    decline,
+    requests,
+    call_page,
+    call_calendar,
+    cancel_call,
+    remembered,
+    remember,
+    forget,
+]

@@ -14,7 +14,7 @@ from starlette.responses import FileResponse
 from corpus_server.bundled import ROOT
 from corpus_server.corpus.render import diagram_key, tikz_sources
 from corpus_server.corpus.text import fold
-from corpus_server.web.context import web_of
+from corpus_server.web.context import reading, web_of
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request
 
@@ -41,12 +41,15 @@ def _file(file: str | Path, headers: dict[str, str] | None = None, **options: An
 
 @get("/healthz")
 async def health(request: Request) -> Health:
-    """Answers once every note is searchable."""
+    """Answers once every note is searchable, and with 503 while the tool process is down."""
     site = web_of(request).site
+    if site.sandbox.is_down:
+        raise Problem(503, "The tool process is down, so no question can be answered.", code="unavailable")
     return Health(site.finder.engine, site.sandbox.confinement, site.meaning.state)
 
 
-@get("/files/{path:path}", include_in_schema=False, sync_to_thread=True)
+@get("/files/{path:path}", include_in_schema=False)
+@reading
 def attachment(request: Request) -> ASGIApp:
     web, path = web_of(request), request.scope["path"].removeprefix("/files/")
     files, root = web.visit(request).scope.collection.files, web.site.library.notes_folder
@@ -77,7 +80,8 @@ async def static(path: str) -> ASGIApp:
     return _file(_STATIC[path.lstrip("/")], {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"})
 
 
-@get("/site.css", include_in_schema=False, sync_to_thread=True, cache_control=CacheControlHeader(max_age=60))
+@get("/site.css", include_in_schema=False, cache_control=CacheControlHeader(max_age=60))
+@reading
 def owner_styles(request: Request) -> Response[bytes]:
     settings = web_of(request).site.settings
     accent = f":root {{ --brand: {settings.accent}; }}\n" if settings.accent else ""
@@ -89,7 +93,8 @@ def owner_styles(request: Request) -> Response[bytes]:
     return Response((accent + own).encode(), media_type="text/css")
 
 
-@get("/photo", include_in_schema=False, sync_to_thread=True)
+@get("/photo", include_in_schema=False)
+@reading
 def photo(request: Request) -> ASGIApp:
     file = Path(web_of(request).site.settings.photo)
     if not file.is_file():

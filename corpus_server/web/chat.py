@@ -1,19 +1,17 @@
 """Conversations, their turns, and the streams that follow them."""
 
 import asyncio
-import hmac
 import re
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, cast
 
-from litestar import Response, delete, get, post
+from litestar import Response, get, post
 from litestar.types import ASGIApp
 from markupsafe import Markup
 from msgspec import Meta, Struct
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from corpus_server.access.scope import Audience
 from corpus_server.access.tokens import hashed, new_token
 from corpus_server.actions.desk import ProposalCard
 from corpus_server.actions.policy import offered
@@ -23,10 +21,10 @@ from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
 from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
-from corpus_server.conversations.store import Conversation
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.database import to_json
 from corpus_server.web.context import page_route, web_of
+from corpus_server.web.history import require_own
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
 
@@ -56,43 +54,19 @@ class Transcript(Struct, frozen=True):
     proposal: ProposalCard | None
 
 
-def require_own(request: Request, conversation_id: str) -> tuple[Conversation, Audience]:
-    """A conversation keeps the audience that it was made for, and closes with its invite or sign-in."""
-    web = web_of(request)
-    visit = web.visit(request)
-    conversation = web.site.conversations.get(conversation_id)
-    if not conversation or not hmac.compare_digest(conversation.visitor, hashed(visitor_token(request))):
-        raise Problem(404, "You have no such conversation. Send the cookie that was set when it was made.")
-    if conversation.invite is None and not conversation.by_owner:
-        return conversation, Audience()
-    made_for = (conversation.role, conversation.invite, conversation.by_owner)
-    if made_for != (visit.audience.role, visit.audience.invite, bool(visit.owner)):
-        raise Problem(403, "This conversation belongs to an invite that has ended or was not presented.", code="closed")
-    return conversation, visit.audience
-
-
-@post("/api/conversations", sync_to_thread=True)
-def create(request: Request) -> Response[Created]:
+@post("/api/conversations")
+async def create(request: Request) -> Response[Created]:
     """Begins a conversation, and sets the cookie that it belongs to. With `X-Askme-Tab`, gives a token instead."""
     web = web_of(request)
     visit = web.visit(request)
     web.limit(request, "conversations")
     visitor = visitor_token(request)
     visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
-    made = web.site.conversations.create(
-        visitor, visit.audience.role, visit.audience.invite, by_owner=bool(visit.owner)
-    )
+    role, invite = visit.audience.role, visit.audience.invite
+    made = await asyncio.to_thread(web.site.conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
     if TAB_HEADER in request.headers:
         return Response(Created(made.id, visitor))
     return Response(Created(made.id), cookies=[cookie(VISITOR_COOKIE, visitor, web.site)])
-
-
-@delete("/api/conversations/{conversation_id:str}")
-async def erase(request: Request, conversation_id: str) -> None:
-    """Deletes a conversation with all its turns."""
-    site, (conversation, _) = web_of(request).site, require_own(request, conversation_id)
-    site.runner.stop(conversation.id)
-    await asyncio.to_thread(site.conversations.delete, conversation.id)
 
 
 @post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/vote", status_code=204, sync_to_thread=True)
@@ -112,12 +86,12 @@ async def read(request: Request, conversation_id: str) -> Transcript:
         scope = site.library.scope(audience)
         return [recall.summary(stored, scope) for stored in site.conversations.turns(conversation.id)]
 
-    turns = await asyncio.to_thread(finished)
+    turns, card = await web_of(request).read(request, lambda: (finished(), site.desk.waiting(conversation)))
     pending = current and all(stored["id"] != current.id for stored in turns)
     running = None
     if current and pending:
         running = {"id": current.id, "question": current.request.question, "about": current.request.about}
-    return Transcript(conversation.id, turns, running, await asyncio.to_thread(site.desk.waiting, conversation))
+    return Transcript(conversation.id, turns, running, card)
 
 
 @post("/api/conversations/{conversation_id:str}/turns", status_code=200, media_type="text/event-stream")
@@ -141,6 +115,7 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
         actions=offered(web.site.settings, conversation.role),
         visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
         own_key=data.own_key,
+        caller=web.caller(request),
     )
     try:
         log = await web.site.runner.start(conversation, asked, key)
@@ -169,12 +144,14 @@ async def stop(request: Request, conversation_id: str, turn_id: str) -> None:
 def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
     web = web_of(request)
     conversation, audience = require_own(request, conversation_id)
-    answer = recap(recall.history(web.site.conversations.turns(conversation.id), web.site.library.scope(audience)))
+    turns = web.site.conversations.turns(conversation.id)
+    answer = recap(recall.history(turns, web.site.library.scope(audience)))
     return web.page(
         "recap.html",
         web.visit(request),
         body=Markup(present.to_html(answer.content, answer.citations)),
         citations=answer.citations,
+        modes={one.closing.data["mode"] for one in turns if one.citations and not one.closing.data.get("recap")},
     )
 
 
@@ -206,4 +183,4 @@ def _stream(request: Request, log: EventLog) -> ASGIApp:
     return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))
 
 
-ROUTES = [create, erase, vote, read, ask, resume, stop, printable_recap, printable_fit]
+ROUTES = [create, vote, read, ask, resume, stop, printable_recap, printable_fit]

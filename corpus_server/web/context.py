@@ -2,11 +2,13 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
 
 import jinja2
 from litestar import MediaType, Response, get
@@ -17,6 +19,7 @@ from msgspec import Struct
 from corpus_server import state
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.shares import Caller
 from corpus_server.actions.policy import offered
 from corpus_server.actions.wording import TITLES
 from corpus_server.bundled import ROOT
@@ -31,11 +34,17 @@ from corpus_server.database import to_json
 from corpus_server.settings import Action
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
+from corpus_server.web.guards import RefusedOrigins
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
-from corpus_server.web.visit import Request, Visit, identify
+from corpus_server.web.visit import Request, Visit, caller_of, identify
 
+T = TypeVar("T")
+READERS = 6
 WORDS_A_MINUTE = 220
+_READ_BY_OWNER = "The owner can read your questions."
+WORDED_NOTICE = f"Answers are written by an AI from the notes, and can be wrong. {_READ_BY_OWNER}"
+QUOTED_NOTICE = f"Answers are quotations that software picks from the notes. No AI writes them. {_READ_BY_OWNER}"
 
 
 class ChatSetup(Struct, frozen=True):
@@ -44,6 +53,7 @@ class ChatSetup(Struct, frozen=True):
     actions: dict[Action, str]  # with their titles
     providers: list[str]  # for a visitor's own key
     contact: str
+    worded_notice: str  # for when a visitor's own key words the answers
 
 
 class Web:
@@ -51,7 +61,10 @@ class Web:
         self.site = site
         self.settings_file = settings_file
         self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
-        self._limits = RateLimits(enabled=site.settings.rate_limit == "on")
+        self.limits = RateLimits()
+        self.refused_origins = RefusedOrigins()
+        # Of their own, so that writers who wait for a locked database hold no reader up.
+        self._readers = ThreadPoolExecutor(READERS, "pages")
         self.templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(ROOT / "templates"),
             autoescape=True,
@@ -62,7 +75,7 @@ class Web:
         )
         self.templates.filters.update(
             typeset=typeset,
-            moment=moment,
+            moment=partial(moment, zone=ZoneInfo(site.settings.timezone)),
             json=to_json,
             spelled=spelled_date,
             excerpt=excerpt,
@@ -84,20 +97,26 @@ class Web:
     def visit(self, request: Request) -> Visit:
         return identify(request, self.site)
 
+    def caller(self, request: Request) -> Caller:
+        return caller_of(request, self.visit(request), self.site)
+
     def limit(self, request: Request, kind: str, cost: int = 1) -> None:
-        self._limits.spend(kind, request.client.host if request.client else "", cost)
+        self.limits.spend(kind, self.caller(request), cost)
+
+    async def read(self, request: Request, work: Callable[[], T]) -> T:
+        """Off the event loop, and one at a time for each address or invite."""
+        async with self.limits.page(self.caller(request)):
+            return await asyncio.get_running_loop().run_in_executor(self._readers, work)
 
     def chat_setup(self, visit: Visit) -> ChatSetup:
         settings = self.site.settings
-        notice = "Answers are written by an AI from the notes, and can be wrong."
-        if settings.provider == "quote":
-            notice = "Answers are quotations that software picks from the notes. No AI writes them."
         return ChatSetup(
-            f"{notice} The owner can read your questions.",
+            QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
             visit.scope.role.starters,
             {action: TITLES[action] for action in offered(settings, visit.audience.role)},
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
+            WORDED_NOTICE,
         )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:
@@ -119,7 +138,7 @@ class Web:
         try:
             visit = self.visit(request)
         except Exception:
-            visit = Visit(Audience(), self.site.library.scope(Audience()))
+            visit = Visit(self.site.library)
         return self.page("error.html", visit, problem.status, problem=problem)
 
 
@@ -128,17 +147,18 @@ def web_of(request: Request) -> Web:
     return web
 
 
+def reading(make: Callable[..., T]) -> Callable[..., Awaitable[T]]:
+    """For a route that takes `request` and only reads."""
+
+    @wraps(make)
+    async def handle(**arguments: Any) -> T:
+        return await web_of(arguments["request"]).read(arguments["request"], partial(make, **arguments))
+
+    return handle
+
+
 def page_route(*paths: str) -> Callable[[Callable[..., Response[Any]]], HTTPRouteHandler]:
-    """A page that is made off the event loop. Litestar's `sync_to_thread` breaks on several paths."""
-
-    def register(make: Callable[..., Response[Any]]) -> HTTPRouteHandler:
-        @wraps(make)
-        async def handle(**arguments: Any) -> Response[Any]:
-            return await asyncio.to_thread(make, **arguments)
-
-        return get(list(paths), include_in_schema=False)(handle)
-
-    return register
+    return lambda make: get(list(paths), include_in_schema=False)(reading(make))
 
 
 def by_section(collection: Collection) -> dict[str, list[Note]]:
@@ -158,8 +178,8 @@ def contact_link(scope: Scope, contact: str) -> str:
     return scope.collection.url(found[0]) if found else ""
 
 
-def moment(timestamp: float | None, otherwise: str = "never") -> str:
-    return f"{datetime.fromtimestamp(timestamp):%d %b %Y, %H:%M}".lstrip("0") if timestamp else otherwise
+def moment(timestamp: float | None, otherwise: str = "never", *, zone: ZoneInfo) -> str:
+    return f"{datetime.fromtimestamp(timestamp, zone):%d %b %Y, %H:%M %Z}".lstrip("0") if timestamp else otherwise
 
 
 def typeset(text: str) -> Markup:

@@ -5,7 +5,6 @@ from typing import Any
 
 from litestar import Response
 
-from corpus_server.access.scope import Audience
 from corpus_server.web.context import by_section, page_route, web_of
 from corpus_server.web.visit import Request, Visit
 
@@ -23,7 +22,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 @page_route(*(f"/{name}" for name in _TYPES))
 def feed(request: Request) -> Response[Any]:
     web, name = web_of(request), request.scope["path"].strip("/")
-    public = Visit(Audience(), web.site.library.scope(Audience()))
+    public = Visit(web.site.library)
     notes = [note for note in public.scope.collection.notes.values() if not note.meta.noindex]
     writings = public.scope.collection.derive(by_section)["writings"]
     dated = sorted(

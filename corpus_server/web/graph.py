@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.web.context import page_route, web_of
+from corpus_server.web.context import page_route, reading, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request
 
@@ -36,7 +36,8 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
     return [centre, *notes[:MAX_LOCAL_NODES]] if centre else notes[:MAX_NODES]
 
 
-@get("/api/graph", sync_to_thread=True)
+@get("/api/graph")
+@reading
 def graph_data(request: Request, around: str = "") -> Graph:
     """Notes and the links among them. `around` is a note's path."""
     collection = web_of(request).visit(request).scope.collection

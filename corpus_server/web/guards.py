@@ -1,5 +1,8 @@
 """What holds for every request: no cross-origin writes, and the headers that keep a page to itself."""
 
+import logging
+import re
+from collections import deque
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
@@ -7,6 +10,8 @@ from starlette.responses import JSONResponse, Response
 
 from corpus_server.settings import Settings
 
+log = logging.getLogger(__name__)
+MAX_REFUSED_ORIGINS = 10
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
     "font-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -22,7 +27,7 @@ _DEFAULTS = [
 _PUBLIC = [*_DEFAULTS, (b"cache-control", b"no-cache")]
 _PERSONAL = [*_DEFAULTS, (b"cache-control", b"private, no-store"), (b"x-robots-tag", b"noindex")]
 _PERSONAL_PATHS = ("/api/", "/i/", "/admin", "/mcp", "/conversations/", "/calls/")
-_WIDGET_PATHS = ("/api/conversations", "/api/notes", "/api/chat")
+_WIDGET_PATHS = ("/api/conversations", "/api/notes", "/api/chat", "/api/requests")
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, DELETE",
     "Access-Control-Allow-Headers": "Content-Type, Idempotency-Key, Last-Event-ID, X-Askme-Tab",
@@ -30,7 +35,22 @@ _PREFLIGHT = {
 }
 
 
-def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
+class RefusedOrigins:
+    """The latest sites whose widget was turned away. A browser tells their page nothing, so the owner is told."""
+
+    def __init__(self) -> None:
+        self.latest: deque[str] = deque(maxlen=MAX_REFUSED_ORIGINS)
+        self._logged = 0
+
+    def add(self, origin: str) -> None:
+        if re.fullmatch(r"https?://[\w.:\[\]-]{1,200}", origin, re.ASCII) and origin not in self.latest:
+            self.latest.append(origin)
+            self._logged += 1
+            if self._logged <= MAX_REFUSED_ORIGINS:
+                log.warning("The widget was refused on %s. If that site is yours, add it to widget_origins.", origin)
+
+
+def guarded(app: ASGIApp, settings: Settings, refused: RefusedOrigins) -> ASGIApp:
     widget_origins = {origin.rstrip("/").lower() for origin in settings.widget_origins}
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
@@ -49,6 +69,8 @@ def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
         request: Any = scope
         method, origin = request.get("method"), headers.get(b"origin", b"").decode("latin-1").lower()
         foreign = origin and not _is_own(origin, headers.get(b"host", b"").decode("latin-1"), settings)
+        if foreign and origin not in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
+            refused.add(origin)
         if foreign and origin in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
             # Another site's page never acts with a visitor's cookies.
             request = {**scope, "headers": [pair for pair in scope["headers"] if pair[0] != b"cookie"]}

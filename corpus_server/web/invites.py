@@ -6,6 +6,7 @@ from litestar import Response, get, post
 from litestar.response import Redirect
 from msgspec import Struct
 
+from corpus_server.conversations.runner import INVITE_ENDED
 from corpus_server.web.context import web_of
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import INVITE_COOKIE, Request, cookie
@@ -20,15 +21,14 @@ class OwnInvite(Struct, frozen=True):
 @get("/i/{token:str}", include_in_schema=False)
 async def open_invite(request: Request, token: str) -> Response[Any]:
     """It writes nothing, so a mail scanner that follows the link uses nothing up."""
-    site = web_of(request).site
-    if not site.invites.by_token(token):
+    web = web_of(request)
+    site, visit = web.site, web.visit(request)
+    if not (invite := site.invites.by_token(token)):
         raise Problem(410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite")
-    return Redirect(
-        "/",
-        status_code=303,
-        cookies=[cookie(INVITE_COOKIE, token, site)],
-        headers={"Referrer-Policy": "no-referrer"},
-    )
+    headers = {"Referrer-Policy": "no-referrer"}
+    if visit.owner:  # whose sign-in would outrank the invite, and show every note
+        return Redirect(f"/admin/invites/{invite.id}", status_code=303, headers=headers)
+    return Redirect("/", status_code=303, cookies=[cookie(INVITE_COOKIE, token, site)], headers=headers)
 
 
 @post("/leave", include_in_schema=False)
@@ -41,6 +41,8 @@ async def own_invite(request: Request) -> OwnInvite:
     """The invite that this request presents."""
     web = web_of(request)
     visit = web.visit(request)
+    if visit.lapsed:
+        raise Problem(404, INVITE_ENDED, code="closed")
     if not (visit.invite and visit.invite_token):
         raise Problem(404, "You are here without an invite.")
     origin = web.site.settings.public_url or str(request.base_url)

@@ -12,11 +12,10 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from corpus_server.owner.mcp_server import for_owner
-from corpus_server.site import Site
-from corpus_server.web.context import web_of
+from corpus_server.web.context import Web, web_of
 from corpus_server.web.problems import MAX_BODY_BYTES, Problem
 from corpus_server.web.visit import Request, Visit
-from retrieval_mcp.server import Context, build_server
+from retrieval_mcp.server import Context, ToolError, build_server
 from retrieval_mcp.tools import INSTRUCTIONS, Arguments
 
 
@@ -28,10 +27,15 @@ def _visit(context: Context) -> Visit:
 
 @asynccontextmanager
 async def lifespan(app: Litestar) -> AsyncIterator[None]:
-    site: Site = app.state.web.site
+    web: Web = app.state.web
+    site = web.site
 
     async def call_as_visitor(context: Context, name: str, arguments: Arguments) -> bytes:
-        return await site.sandbox.call(_visit(context).audience, arguments)
+        try:
+            async with web.limits.tool_call(cast(Any, context.request).scope["askme.caller"]):
+                return await site.sandbox.call(_visit(context).audience, arguments)
+        except Problem as refusal:
+            raise ToolError("unavailable", refusal.detail) from refusal
 
     def origin_of(context: Context) -> str:
         return site.settings.public_url or str(cast(Any, context.request).base_url)
@@ -54,9 +58,9 @@ async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
     visit = web.visit(request)
     if request.method != "POST":
         raise Problem(405, "Point an MCP client at this address. It takes POST requests only.")
-    web.limit(request, "tool calls")
+    web.limit(request, "MCP requests")
     manager = request.app.state.mcp[bool(visit.owner and visit.owner.kind == "token")]
-    await manager.handle_request({**scope, "askme.visit": visit}, receive, send)
+    await manager.handle_request({**scope, "askme.visit": visit, "askme.caller": web.caller(request)}, receive, send)
 
 
 @post("/i/{invite_token:str}/mcp", include_in_schema=False)

@@ -1,6 +1,5 @@
 """A note's or a folder's page, and its preview."""
 
-import asyncio
 from typing import Any
 from urllib.parse import quote
 
@@ -17,7 +16,7 @@ from corpus_server.corpus.render import render_note
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
-from corpus_server.web.context import Web, excerpt, page_route, typeset, web_of
+from corpus_server.web.context import Web, excerpt, page_route, reading, typeset, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
 
@@ -53,7 +52,7 @@ class Preview(Struct, frozen=True):
     html: str
 
 
-def _page_cache(collection: Collection) -> LRUCache[str, bytes]:
+def _page_cache(collection: Collection) -> LRUCache[tuple[str, int], bytes]:
     """Pages as anonymous visitors get them. It is dropped with its Collection at any change."""
     return LRUCache(CACHED_BYTES, getsizeof=len)
 
@@ -62,14 +61,15 @@ def _page_cache(collection: Collection) -> LRUCache[str, bytes]:
 async def note_page(request: Request) -> Response[Any]:
     web, address = web_of(request), request.scope["path"]
     visit = web.visit(request)
-    cache = (
-        visit.scope.collection.derive(_page_cache) if visit.anonymous and not request.scope["query_string"] else None
-    )
-    if cache is not None and (cached := cache.get(address)):
+    collection = visit.scope.collection
+    # Nothing else in a query changes the page, and no folder has more pages than the whole.
+    page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
+    cache = collection.derive(_page_cache) if visit.anonymous else None
+    if cache is not None and (cached := cache.get((address, page))):
         return Response(cached, media_type=MediaType.HTML)
-    response = await asyncio.to_thread(_respond, web, visit, address, page_number(request))
+    response = await web.read(request, lambda: _respond(web, visit, address, page))
     if cache is not None and response.status_code == 200 and len(response.content) < CACHED_BYTES // 4:
-        cache[address] = response.content.encode()
+        cache[address, page] = response.content.encode()
     return response
 
 
@@ -117,7 +117,8 @@ def permalink(request: Request) -> Response[Any]:
     raise not_found()
 
 
-@get("/api/preview", sync_to_thread=True)
+@get("/api/preview")
+@reading
 def preview(request: Request, url: str) -> Preview:
     """The title and opening of the note at a page's address."""
     note = web_of(request).visit(request).scope.collection.page_at(url)

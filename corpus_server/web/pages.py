@@ -13,7 +13,7 @@ from corpus_server.corpus.typeset import with_formulas
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
-from corpus_server.web.context import Web, by_section, page_route, web_of
+from corpus_server.web.context import Web, by_section, page_route, reading, web_of
 from corpus_server.web.notes import body_of, downloads, listing, page_number, paged
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request, Visit
@@ -87,7 +87,8 @@ def search(request: Request, q: str = "") -> Response[Any]:
     return web.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
 
 
-@get("/api/search", sync_to_thread=True)
+@get("/api/search")
+@reading
 def suggest(request: Request, q: str = "") -> list[Found]:
     """Search as you type: the last word may be unfinished."""
     web = web_of(request)

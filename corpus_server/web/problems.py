@@ -8,11 +8,11 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
-from corpus_server.actions.desk import ConflictError
-from corpus_server.errors import AskmeError
+from corpus_server.errors import AskmeError, ConflictError
 
 log = logging.getLogger(__name__)
 MAX_BODY_BYTES = 200_000
+_PATTERN = re.compile(r"Expected `str` matching regex .*")
 NOT_FOUND = "There is nothing at this address. It may have moved, or it may not be shared with you."
 
 
@@ -53,7 +53,10 @@ def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
         case AskmeError():
             return Problem(400, str(error))
         case ValidationException() if isinstance(error.extra, list):
-            return Problem(400, "; ".join(f"{e.get('key', 'body')}: {e.get('message')}" for e in error.extra))
+            faults = (f"{one.get('key', 'body')}: {one.get('message')}" for one in error.extra)
+            return Problem(400, "; ".join(_PATTERN.sub("it is not in the right form", fault) for fault in faults))
+        case HTTPException(detail="client disconnected prematurely"):
+            return Problem(400, "The request was cut off.")
         case HTTPException(status_code=404):
             return not_found()
         case HTTPException(status_code=413):

@@ -1,41 +1,77 @@
-"""Limits for each address. Addresses are held in memory only."""
+"""How much each caller may ask of the site, in a time and at once. Addresses are held in memory only."""
 
 import ipaddress
 import math
 import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
-from limits import parse_many
+from limits import RateLimitItem, parse_many
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
+from corpus_server.access.shares import Caller, Lanes
 from corpus_server.web.problems import Problem
 
+# For one visitor, and for a whole address or invite, which may be an office.
 LIMITS = {
-    "questions": "30/minute;500/day",
-    "conversations": "60/minute;1000/day",
-    "tool calls": "300/minute",
-    "searches": "600/minute",
-    "messages": "30/hour",
+    "questions": ("30/minute;500/day", "200/minute;2000/day"),
+    "conversations": ("60/minute;1000/day", "200/minute;3000/day"),
+    "tool calls": ("300/minute", "300/minute"),
+    "MCP requests": ("300/minute", "300/minute"),
+    "searches": ("600/minute", "1200/minute"),
+    "messages": ("30/hour", "60/hour"),
 }
+SECONDS_A_TOOL_CALL = 0.1  # a slower one counts as several
+MAX_WAITING = 200
 
 
 class RateLimits:
-    def __init__(self, *, enabled: bool) -> None:
+    def __init__(self) -> None:
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._limits = {kind: parse_many(text) if enabled else [] for kind, text in LIMITS.items()}
+        self._limits = {kind: tuple(map(parse_many, texts)) for kind, texts in LIMITS.items()}
+        self._tools, self._pages = Lanes(1), Lanes(1)
 
-    def spend(self, kind: str, address: str, cost: int = 1) -> None:
-        key = _network(address)
-        for limit in self._limits[kind]:
-            if not self._limiter.hit(limit, kind, key, cost=cost):
-                wait = max(math.ceil(self._limiter.get_window_stats(limit, kind, key).reset_time - time.time()), 1)
+    def spend(self, kind: str, caller: Caller, cost: int = 1) -> None:
+        for limit, keys in self._applying(kind, caller):
+            if not self._limiter.hit(limit, *keys, cost=cost):
+                wait = max(math.ceil(self._limiter.get_window_stats(limit, *keys).reset_time - time.time()), 1)
                 when = f"{wait} seconds" if wait < 120 else f"{math.ceil(wait / 60)} minutes"
                 allowed = f"{limit.amount} each {limit.GRANULARITY.name}"
                 detail = f"That's a lot of {kind}: the limit is {allowed}. Try again in {when}."
                 raise Problem(429, detail, code="rate_limit", retry_after=wait)
 
+    def page(self, caller: Caller) -> AbstractAsyncContextManager[None]:
+        return _in_lane(self._pages, caller)
 
-def _network(address: str) -> str:
+    @asynccontextmanager
+    async def tool_call(self, caller: Caller) -> AsyncIterator[None]:
+        async with _in_lane(self._tools, caller):
+            self.spend("tool calls", caller)
+            started = time.monotonic()
+            try:
+                yield
+            finally:
+                if more := int((time.monotonic() - started) / SECONDS_A_TOOL_CALL):
+                    for limit, keys in self._applying("tool calls", caller):
+                        self._limiter.hit(limit, *keys, cost=more)
+
+    def _applying(self, kind: str, caller: Caller) -> Iterator[tuple[RateLimitItem, tuple[str, ...]]]:
+        """The visitor's come first, so that one who is refused uses up nothing of their neighbours'."""
+        of_visitor, of_party = self._limits[kind] if caller.party else ((), ())
+        if caller.visitor:
+            yield from ((limit, (kind, caller.party, caller.visitor)) for limit in of_visitor)
+        yield from ((limit, (kind, caller.party)) for limit in of_party)
+
+
+def _in_lane(lanes: Lanes, caller: Caller) -> AbstractAsyncContextManager[None]:
+    if lanes.present[caller.party] >= MAX_WAITING:
+        detail = f"That's a lot at once: the limit is {MAX_WAITING} requests. Try again in a moment."
+        raise Problem(429, detail, code="rate_limit", retry_after=5)
+    return lanes.of(caller.party)
+
+
+def network(address: str) -> str:
     """One IPv6 customer has a whole /64."""
     try:
         parsed = ipaddress.IPv6Address(address)

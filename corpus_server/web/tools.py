@@ -18,10 +18,10 @@ async def call_tool(request: Request, name: str) -> Response[Any]:
     """The body is the tool's arguments, and the reply is its result."""
     web = web_of(request)
     visit = web.visit(request)
-    web.limit(request, "tool calls")
     try:
         arguments = read_arguments(name, msgspec.json.decode(await request.body() or b"{}"))
-        return Response(await web.site.sandbox.call(visit.audience, arguments), media_type=MediaType.JSON)
+        async with web.limits.tool_call(web.caller(request)):
+            return Response(await web.site.sandbox.call(visit.audience, arguments), media_type=MediaType.JSON)
     except msgspec.MsgspecError as error:
         raise Problem(400, f"The body must be a JSON object of arguments: {error}") from error
     except ToolError as error:

@@ -13,10 +13,12 @@ from corpus_server.access.scope import Audience
 from corpus_server.bundled import ROOT
 from corpus_server.corpus.text import fold
 from corpus_server.database import to_json
-from corpus_server.web.context import ChatSetup, excerpt, web_of
+from corpus_server.web.context import ChatSetup, excerpt, reading, web_of
 from corpus_server.web.visit import Request
 
-_MODULES = ("dom.js", "client.js", "turn.js", "proposal.js", "chat.js", "widget.js")
+REM_PIXELS = 16
+_REM = re.compile(r"(\d*\.?\d+)rem\b")
+_MODULES = ("dom.js", "client.js", "turn.js", "belongings.js", "proposal.js", "chat.js", "widget.js")
 
 
 class Listed(Struct, frozen=True):
@@ -34,10 +36,13 @@ def _script() -> bytes:
         return "\n".join((ROOT / "static" / name).read_text(encoding="utf-8") for name in names)
 
     code = re.sub(r"(?m)^import .*\n|^export ", "", read(*_MODULES))
-    return f"(() => {{\nconst STYLES = {to_json(read('theme.css', 'chat.css', 'widget.css'))};\n{code}}})();\n".encode()
+    # A rem is the host page's to set, and many make it 10 pixels.
+    styles = _REM.sub(lambda rem: f"{float(rem[1]) * REM_PIXELS:g}px", read("theme.css", "chat.css", "widget.css"))
+    return f"(() => {{\nconst STYLES = {to_json(styles)};\n{code}}})();\n".encode()
 
 
-@get("/widget.js", include_in_schema=False, sync_to_thread=True)
+@get("/widget.js", include_in_schema=False)
+@reading
 def script(request: Request) -> Response[Any]:
     zipped = "gzip" in request.headers.get("accept-encoding", "")
     headers = {"Cache-Control": "public, max-age=3600", "Vary": "Accept-Encoding"}
@@ -45,14 +50,16 @@ def script(request: Request) -> Response[Any]:
     return Response(gzip.compress(_script()) if zipped else _script(), media_type="text/javascript", headers=headers)
 
 
-@get("/api/chat", sync_to_thread=True)
+@get("/api/chat")
+@reading
 def setup(request: Request) -> ChatSetup:
     """What a chat box shows before its first question."""
     web = web_of(request)
     return web.chat_setup(web.visit(request))
 
 
-@get("/api/notes", sync_to_thread=True)
+@get("/api/notes")
+@reading
 def notes(
     request: Request,
     subtree: str = "",

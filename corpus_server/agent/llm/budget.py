@@ -1,14 +1,17 @@
 """The daily token budget: reserved before each model call and settled after it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
 import sqlite_utils
 from msgspec import Struct
 
+from corpus_server.access.shares import Caller
 from corpus_server.database import Database
 
 UNLISTED_ROLE_SHARE = 0.8  # so that a crowd in one role leaves something for the others
+PARTY_SHARE, VISITOR_SHARE = 1 / 3, 1 / 10  # of their role's tokens
 
 migrations = sqlite_utils.Migrations("budget")
 
@@ -25,6 +28,7 @@ class BudgetSpentError(Exception):
 class Reservation(Struct, frozen=True):
     day: str
     role: str
+    caller: Caller
     tokens: int
 
 
@@ -35,23 +39,32 @@ class Budget:
         self._state = state
         self._daily = daily
         self._by_role = {role.casefold(): tokens for role, tokens in by_role.items()}
+        self._used: dict[str, Counter[Caller | str]] = {}  # today's, in memory alone: no address is stored
 
-    def reserve(self, role: str, least: int, most: int) -> Reservation:
+    def reserve(self, role: str, caller: Caller, least: int, most: int) -> Reservation:
         """As much of `most` as is left."""
         day = datetime.now(UTC).date().isoformat()
         with self._state.transaction():
             spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", day))
             if (left := self._daily - sum(spent.values())) < least:
                 raise BudgetSpentError(f"today's budget of {self._daily} tokens is spent")
-            left_for_role = self._by_role.get(role, int(self._daily * UNLISTED_ROLE_SHARE)) - spent.get(role, 0)
-            if left_for_role < least:
+            for_role = self._by_role.get(role, int(self._daily * UNLISTED_ROLE_SHARE))
+            if (left_for_role := for_role - spent.get(role, 0)) < least:
                 raise BudgetSpentError(f"today's tokens for the role {role} are spent")
-            reservation = Reservation(day, role, min(most, left, left_for_role))
+            self._used = {day: (used := self._used.get(day, Counter()))}
+            has_had_enough = used[caller] >= VISITOR_SHARE * for_role and not caller.invited
+            if caller.party and (has_had_enough or used[caller.party] >= PARTY_SHARE * for_role):
+                raise BudgetSpentError("one visitor's, address's or invite's share of today's tokens is spent")
+            reservation = Reservation(day, role, caller, min(most, left, left_for_role))
             self._add(reservation, reservation.tokens)
         return reservation
 
     def settle(self, reservation: Reservation, used: int) -> None:
-        self._add(reservation, used - reservation.tokens)
+        with self._state.transaction():
+            self._add(reservation, used - reservation.tokens)
+            caller = reservation.caller
+            if caller.party and reservation.day in self._used:
+                self._used[reservation.day].update({caller: used, caller.party: used})
 
     def _add(self, reservation: Reservation, tokens: int) -> None:
         sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"

@@ -6,6 +6,7 @@ from contextlib import aclosing, suppress
 from msgspec import Struct
 from opentelemetry import trace as tracing
 
+from corpus_server.access.shares import Caller
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError, Reservation
 from corpus_server.agent.llm.providers.base import BYTES_A_TOKEN, Model, Reply, Session
 from corpus_server.agent.turn import Trace, Usage
@@ -20,6 +21,7 @@ class Meter(Struct, frozen=True):
     role: str
     trace: Trace
     dense: str  # a visitor's own text, which is reserved at a token a byte
+    caller: Caller = Caller()
 
     async def reply(self, session: Session) -> Reply:
         size, usage, written = session.size(), Usage(), 0
@@ -55,7 +57,7 @@ class Meter(Struct, frozen=True):
             return None
         limit = self.model.connection.output_tokens
         least, most = reading + min(limit, LEAST_OUTPUT_TOKENS), reading + limit
-        reserving = asyncio.ensure_future(asyncio.to_thread(self.budget.reserve, self.role, least, most))
+        reserving = asyncio.ensure_future(asyncio.to_thread(self.budget.reserve, self.role, self.caller, least, most))
         try:
             return await asyncio.shield(reserving)
         except asyncio.CancelledError:  # its thread cannot be stopped

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from litestar import Response
+from litestar import Response, get
 from litestar.response import Redirect, Stream
 
 from corpus_server.owner import backups
 from corpus_server.owner.first_steps import is_unopened
-from corpus_server.owner.sign_ins import LIFETIMES
+from corpus_server.owner.sign_ins import LIFETIMES, id_of
 from corpus_server.web.console.frame import Console, console_route, see
-from corpus_server.web.context import page_route, web_of
+from corpus_server.web.context import web_of
 from corpus_server.web.visit import OWNER_COOKIE, Request, cookie
 
 
-@page_route("/admin/login")
+@get("/admin/login", include_in_schema=False, sync_to_thread=True)
 def login(request: Request, token: str = "") -> Response[Any]:
     web = web_of(request)
     if signed_in := token and web.site.sign_ins.exchange(
@@ -39,8 +39,13 @@ def account(console: Console) -> Response[Any]:
 
 @console_route("POST", "/tokens")
 def make_token(console: Console) -> Response[Any]:
-    token_id, token = console.site.sign_ins.issue("token", console.field("label"))
-    console.record(f"made the token {token_id}")
+    sign_ins, token = console.site.sign_ins, console.token
+    with console.site.state.transaction():
+        if not sign_ins.has_recorded(made := f"made the token {id_of(token)}"):
+            sign_ins.issue("token", console.field("label"), token)
+            console.record(made)
+    if not sign_ins.find("token", token):
+        return see("/admin/account")  # it has been revoked since
     return _account(console, token)
 
 
@@ -53,8 +58,9 @@ def revoke(console: Console) -> Response[Any]:
 
 @console_route("POST", "/view-as")
 def view_as(console: Console) -> Response[Any]:
-    console.site.sign_ins.view_as(console.owner, console.field("whom")[:200])
-    console.record(f"began viewing as {console.field('whom')[:200] or 'the owner'}")
+    if (whom := console.field("whom")[:200]) != console.owner.viewing_as:
+        console.site.sign_ins.view_as(console.owner, whom)
+        console.record(f"began viewing as {whom or 'the owner'}")
     return see("/")
 
 

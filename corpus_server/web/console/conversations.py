@@ -3,12 +3,13 @@
 from typing import Any
 
 from litestar import Response
-from markupsafe import Markup
 
 from corpus_server.access.scope import OWNER
+from corpus_server.actions.slots import calendar_trouble
 from corpus_server.conversations.review import PAGE_CONVERSATIONS
 from corpus_server.owner import interview
 from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.notes import page_number
 from corpus_server.web.problems import not_found
 
@@ -20,7 +21,8 @@ def overview(console: Console) -> Response[Any]:
     site = console.site
     everything = site.library.scope(OWNER).collection
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
-    problems = [*filter(None, [site.meaning.problem]), *site.library.roles.errors]
+    troubles = [site.meaning.problem, site.desk.outbox.trouble(), calendar_trouble(site.settings)]
+    problems = [*filter(None, troubles), *site.library.roles.errors]
     problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)
     answered = (len(interview.written_answers(site.library)), len(interview.QUESTIONS))
@@ -32,6 +34,7 @@ def overview(console: Console) -> Response[Any]:
         everything=everything,
         invites=invites,
         problems=problems,
+        refused_origins=list(console.web.refused_origins.latest),
     )
 
 
@@ -48,16 +51,20 @@ def conversations(console: Console) -> Response[Any]:
 def conversation(console: Console) -> Response[Any]:
     if not (found := console.site.conversations.get(console.subject)):
         raise not_found()
-    turns = [(turn, Markup(turn.closing.data.get("html", ""))) for turn in console.site.review.turns(found.id)]
     return console.page(
-        "conversation", conversation=found, turns=turns, invite=console.site.invites.get(found.invite or "")
+        "conversation",
+        conversation=found,
+        turns=list(map(view_of, console.site.review.turns(found.id))),
+        invite=console.site.invites.get(found.invite or ""),
+        everything=console.site.library.scope(OWNER).collection,
     )
 
 
 @console_route("POST", "/conversations/{subject:str}/delete")
 def delete(console: Console) -> Response[Any]:
-    console.site.conversations.delete(console.subject)
-    console.record("deleted a conversation")
+    if console.site.conversations.get(console.subject):
+        console.wait(console.site.runner.delete(console.subject))
+        console.record("deleted a conversation")
     return see("/admin/conversations")
 
 

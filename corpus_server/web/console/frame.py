@@ -1,7 +1,6 @@
 """What every page and form of the console goes through: the sign-in, the CSRF token and the log."""
 
 import asyncio
-import hmac
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -11,11 +10,13 @@ from litestar.datastructures import UploadFile
 from litestar.handlers import HTTPRouteHandler
 from litestar.response import Redirect
 
-from corpus_server.access.tokens import hashed
+from corpus_server.access.tokens import new_token
+from corpus_server.database import to_json
 from corpus_server.owner.sign_ins import Credential
-from corpus_server.web.context import web_of
-from corpus_server.web.problems import MAX_BODY_BYTES, Problem
-from corpus_server.web.visit import OWNER_COOKIE, Request
+from corpus_server.web.context import Web, web_of
+from corpus_server.web.problems import MAX_BODY_BYTES
+from corpus_server.web.signing import Signer
+from corpus_server.web.visit import OWNER_COOKIE, Request, Visit
 
 T = TypeVar("T")
 
@@ -33,7 +34,12 @@ class Console:
         self.form = form
         self.files = files  # each with its name
         self._loop = asyncio.get_running_loop()
-        self.csrf = hashed("csrf " + request.cookies.get(OWNER_COOKIE, ""))
+        self.signer = Signer(request.cookies[OWNER_COOKIE])
+
+    @property
+    def token(self) -> str:
+        """For this form as it was filled in. A script's has no `csrf`, and is always a new one."""
+        return self.signer.token(to_json([self.request.url.path, self.form])) if self.field("csrf") else new_token()
 
     def field(self, name: str) -> str:
         return self.form.get(name, [""])[0].strip()
@@ -57,7 +63,7 @@ class Console:
 
     def page(self, name: str, status: int = 200, **values: Any) -> Response[Any]:
         shared = {
-            "csrf": self.csrf,
+            "csrf": self.signer.csrf(),
             "waiting": self.site.desk.inbox.waiting(),
             "roles": self.site.library.roles.by_name,
             "heedless": self.site.library.vault.layout.heedless,
@@ -67,6 +73,12 @@ class Console:
 
 def see(path: str) -> Response[Any]:
     return Redirect(path, status_code=303)
+
+
+def _unsent(web: Web, visit: Visit, form: dict[str, list[str]], csrf: str) -> Response[Any]:
+    """Gives back all that was typed. The guard has made sure that it came from a page of this site."""
+    typed = [(name, value) for name, values in form.items() if name != "csrf" for value in values]
+    return web.page("console/unsent.html", visit, 403, typed=typed, csrf=csrf)
 
 
 async def _form_of(request: Request) -> tuple[dict[str, list[str]], list[tuple[str, bytes]]]:
@@ -82,13 +94,15 @@ def console_route(
 ) -> Callable[[Callable[[Console], Response[Any]]], HTTPRouteHandler]:
     def register(respond: Callable[[Console], Response[Any]]) -> HTTPRouteHandler:
         async def handle(request: Request) -> Response[Any]:
-            owner = web_of(request).visit(request).owner
-            if not owner or owner.kind != "sign-in":
-                return see("/admin/login")
-            console = Console(request, owner, *await _form_of(request))
-            from_browser = method == "POST" and "origin" in request.headers
-            if from_browser and not hmac.compare_digest(console.field("csrf").encode(), console.csrf.encode()):
-                raise Problem(403, "This form is out of date. Go back, reload the page and try again.")
+            web = web_of(request)
+            visit = web.visit(request)
+            if not visit.owner or visit.owner.kind != "sign-in":
+                is_typed = request.content_type[0] == "application/x-www-form-urlencoded"
+                form = (await _form_of(request))[0] if is_typed else {}
+                return _unsent(web, visit, form, "") if "csrf" in form else see("/admin/login")
+            console = Console(request, visit.owner, *await _form_of(request))
+            if method == "POST" and "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
+                return _unsent(web, visit, console.form, console.signer.csrf())
             return await asyncio.to_thread(respond, console)
 
         return route(

@@ -5,7 +5,9 @@ from typing import Any, cast
 from litestar import Response
 
 from corpus_server.actions import wording
+from corpus_server.actions.calendar_file import calendar_file, media_type
 from corpus_server.actions.inbox import Item, State
+from corpus_server.errors import ConflictError
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.invites import show_link
 from corpus_server.web.notes import page_number
@@ -29,25 +31,49 @@ def inbox(console: Console) -> Response[Any]:
 
 @console_route("POST", "/inbox/{subject:str}")
 def decide(console: Console) -> Response[Any]:
-    item, state = _item(console), cast(State, console.field("state"))
-    role = console.site.library.roles.require(console.field("role")) if state == "approved" else None
-    link = console.site.desk.decide(item, state, role)
-    console.record(f"marked the {item.action} {item.id} {state}" + (f", as {role.name}" if role else ""))
-    return show_link(console, link) if link else see("/admin/inbox")
+    item, state, decisions = _item(console), cast(State, console.field("state")), console.site.desk.decisions
+    if state == "approved":
+        return _approve(console, item)
+    if decisions.decide(item, state):
+        console.record(f"marked the {item.action} {item.id} {state}")
+    return _back(console)
+
+
+def _approve(console: Console, item: Item) -> Response[Any]:
+    role = console.site.library.roles.require(console.field("role"))
+    link = console.site.desk.decisions.approve(item, role, console.signer.token(f"{item.id} as {role.name}"))
+    if item.state != "approved":
+        console.record(f"marked the {item.action} {item.id} approved, as {role.name}")
+    return show_link(console, link)
+
+
+def _back(console: Console) -> Response[Any]:
+    page = page_number(console.request)
+    return see("/admin/inbox" + f"?page={page}" * (page > 1))
+
+
+@console_route("POST", "/inbox/{subject:str}/delete")
+def delete(console: Console) -> Response[Any]:
+    inbox = console.site.desk.inbox
+    if (item := inbox.get(console.subject)) and item.is_held:
+        raise ConflictError("Cancel or decline this call first, so that they are told.")
+    if inbox.delete(console.subject):
+        console.record(f"deleted {console.subject} from the inbox")
+    return _back(console)
 
 
 @console_route("GET", "/inbox/{subject:str}/call.ics")
 def calendar(console: Console) -> Response[Any]:
-    return Response(
-        wording.calendar_file(_item(console), console.site.settings, for_owner=True), media_type="text/calendar"
-    )
+    site, call = console.site, _item(console)
+    content = calendar_file(call, site.settings, site.public_name, for_owner=True)
+    return Response(content, headers={"Content-Type": media_type(call)})
 
 
 @console_route("POST", "/deliveries/{subject:str}/repeat")
 def repeat(console: Console) -> Response[Any]:
     if console.site.desk.outbox.repeat(console.subject):
         console.record(f"repeated the delivery {console.subject}")
-    return see("/admin/inbox")
+    return _back(console)
 
 
-ROUTES = [inbox, decide, calendar, repeat]
+ROUTES = [inbox, decide, delete, calendar, repeat]

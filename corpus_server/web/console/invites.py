@@ -8,6 +8,7 @@ from litestar import Response
 from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
 from corpus_server.errors import AskmeError
 from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.problems import not_found
 
 
 def _list(console: Console, problem: str = "") -> Response[Any]:
@@ -17,7 +18,7 @@ def _list(console: Console, problem: str = "") -> Response[Any]:
 
 
 def show_link(console: Console, link: str, invite: Invite | None = None) -> Response[Any]:
-    """Only now: the token is not kept."""
+    """Only in reply to the form: the token is not kept."""
     opens = console.site.library.scope(invite.audience).collection.folders if invite else {}
     code = segno.make(link, error="m").png_data_uri(scale=8)
     return console.page("link", link=link, code=code, invite=invite, opens=opens)
@@ -30,23 +31,38 @@ def invites(console: Console) -> Response[Any]:
 
 @console_route("POST", "/invites")
 def create(console: Console) -> Response[Any]:
-    site, turns = console.site, console.field("turns") or str(DEFAULT_TURNS)
+    site, token, turns = console.site, console.token, console.field("turns") or str(DEFAULT_TURNS)
     try:
         if not (turns.isascii() and turns.isdigit() and len(turns) < 10):
             raise AskmeError("The number of questions must be a whole number.")
         site.library.require_effective(denied := tuple(console.lines("deny")))
-        invite, token = site.invites.create(
-            site.library.roles.require(console.field("role")),
-            label=console.field("label"),
-            greeting=console.field("greeting"),
-            lifetime=console.field("expires") or DEFAULT_LIFETIME,
-            max_turns=int(turns),
-            denied=denied,
-        )
+        if not console.field("role"):
+            raise AskmeError("Choose a role.")
+        with site.state.transaction():
+            if not (invite := site.invites.made_with(token)):
+                invite, _ = site.invites.create(
+                    site.library.roles.require(console.field("role")),
+                    label=console.field("label"),
+                    greeting=console.field("greeting"),
+                    lifetime=console.field("expires") or DEFAULT_LIFETIME,
+                    max_turns=int(turns),
+                    denied=denied,
+                    token=token,
+                )
+                console.record(f"made the invite {invite.id}")
+        if invite.state != "active":
+            raise AskmeError(f"The invite that this form made is {invite.state}. Send it again to make a new one.")
     except AskmeError as error:
         return _list(console, str(error))
-    console.record(f"made the invite {invite.id}")
     return show_link(console, f"{site.settings.site_url}/i/{token}", invite)
+
+
+@console_route("GET", "/invites/{subject:str}")
+def own_link(console: Console) -> Response[Any]:
+    """Where an owner who opens an invite's link arrives."""
+    if not (invite := console.site.invites.get(console.subject)):
+        raise not_found()
+    return console.page("invite", invite=invite)
 
 
 @console_route("POST", "/invites/{subject:str}/revoke")
@@ -63,4 +79,4 @@ def refresh(console: Console) -> Response[Any]:
     return see("/admin/invites")
 
 
-ROUTES = [invites, create, revoke, refresh]
+ROUTES = [invites, create, own_link, revoke, refresh]

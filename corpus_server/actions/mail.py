@@ -1,0 +1,57 @@
+"""Handing one message to the mail server."""
+
+import re
+import smtplib
+import ssl
+from collections.abc import Callable
+from contextlib import closing
+from email.message import EmailMessage
+from urllib.parse import urlsplit
+
+from corpus_server.settings import MailServer, Settings
+
+TIMEOUT_SECONDS = 20
+FIRST_REFUSAL = 400
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def send(message: EmailMessage, settings: Settings, begin: Callable[[], None]) -> None:
+    """`begin` is called at the point from which the message may have arrived."""
+    server = MailServer.at(settings.smtp_url)
+    with closing(_connect(server, _own_name(settings))) as client:
+        client.ehlo_or_helo_if_needed()
+        if not server.implicit_tls and (server.host not in _LOOPBACK or client.has_extn("starttls")):
+            client.starttls(context=_for_starttls(server))
+            client.ehlo()
+        if server.user:
+            client.login(server.user, server.password)
+        _accepted(client.mail(message["From"]))
+        _accepted(client.rcpt(message["To"]))
+        begin()
+        _accepted(client.data(message.as_bytes(policy=message.policy.clone(linesep="\r\n"))))
+
+
+def _connect(server: MailServer, own_name: str | None) -> smtplib.SMTP:
+    if server.implicit_tls:
+        context = ssl.create_default_context()
+        return smtplib.SMTP_SSL(server.host, server.port, own_name, timeout=TIMEOUT_SECONDS, context=context)
+    return smtplib.SMTP(server.host, server.port, own_name, timeout=TIMEOUT_SECONDS)
+
+
+def _own_name(settings: Settings) -> str | None:
+    """Strict servers want a full host name. With none, smtplib gives the machine's, or its address in brackets."""
+    host = urlsplit(settings.public_url).hostname or ""
+    return host.encode("idna").decode() if re.search(r"\.\D[^.:]*$", host) else None
+
+
+def _for_starttls(server: MailServer) -> ssl.SSLContext:
+    """A server on this machine commonly signs its own certificate, and there is no one in between."""
+    context = ssl.create_default_context()
+    if server.host in _LOOPBACK:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def _accepted(reply: tuple[int, bytes]) -> None:
+    if reply[0] >= FIRST_REFUSAL:
+        raise smtplib.SMTPResponseException(*reply)

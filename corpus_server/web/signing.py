@@ -1,0 +1,26 @@
+"""What only one sign-in can work out: its forms' tokens, and the secrets that those forms make."""
+
+import hmac
+from base64 import urlsafe_b64encode
+
+from corpus_server.access.tokens import TOKEN_BYTES, new_id
+
+
+class Signer:
+    def __init__(self, sign_in: str) -> None:
+        self._key = sign_in.encode()
+
+    def csrf(self, nonce: str = "") -> str:
+        """Each showing of a form has its own, by which a second sending of it is known."""
+        nonce = nonce or new_id()
+        return f"{nonce}_{self._signed(f'csrf {nonce}').hex()}"
+
+    def accepts(self, csrf: str) -> bool:
+        return hmac.compare_digest(csrf.encode(), self.csrf(csrf.partition("_")[0]).encode())
+
+    def token(self, subject: str) -> str:
+        """The same for the same subject, so that a repeated form makes nothing twice and loses no link."""
+        return urlsafe_b64encode(self._signed(f"token {subject}")[:TOKEN_BYTES]).decode()
+
+    def _signed(self, text: str) -> bytes:
+        return hmac.digest(self._key, text.encode(), "sha256")

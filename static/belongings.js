@@ -1,0 +1,45 @@
+// What a visitor has left here: their calls, requests and messages, and their other conversations.
+import { el, MOMENT, plain } from "./dom.js";
+
+const KINDS = { message: "Message", access: "Request for access", call: "Call" };
+
+/** It shows what the server says that it has stored. */
+export function receipt({ action, slot, created, detail, url, email, message }, origin) {
+  return [
+    el("b", {}, slot ? `Call on ${MOMENT.format(new Date(slot))}` : `${KINDS[action]}, ${MOMENT.format(new Date(created))}`),
+    el("span", {}, detail, " ", url && el("a", { href: origin + url, target: origin ? "_blank" : null }, "Calendar file and cancelling")),
+    el("span", { class: "sent" }, `From ${email}`, message && `: “${message}”`),
+  ];
+}
+
+export class Belongings {
+  constructor(chat) {
+    this.chat = chat;
+    this.requests = el("details", { class: "own", hidden: true });
+    this.conversations = el("details", { class: "own", hidden: true });
+    this.node = el("div", {}, this.requests, this.conversations);
+  }
+
+  async refresh() {
+    const { client, options, slot } = this.chat;
+    const list = (path) => client.get(path).catch(() => []);
+    const [requests, conversations] = await Promise.all([list("/api/requests"), options.about ? [] : list("/api/conversations")]);
+    const others = requests.filter((one) => one.id !== slot.querySelector(".receipt")?.dataset.id);
+    fill(this.requests, "Your calls and requests", others.map((one) => el("li", { class: "receipt" }, receipt(one, client.origin))));
+    fill(this.conversations, "Earlier conversations", conversations.filter((one) => one.turns && one.id !== client.id).map((one) => this.row(one)));
+    const isComing = (one) => new Date(one.slot) > Date.now();
+    if (!options.about && others.some(isComing)) this.requests.open = true;
+  }
+
+  row({ id, question, turns, last, open, view }) {
+    const { chat } = this;
+    const erase = () => confirm("Delete that conversation for good?") && chat.attempt(chat.client.erase(id).then(() => this.refresh()));
+    const title = open ? plain(question.length > 90 ? `${question.slice(0, 88)}…` : question, () => chat.open(id, view === (chat.client.view ?? view))) : "Under another invite, or one that has ended";
+    return el("li", {}, title, el("span", { class: "sent" }, `${turns} question${turns === 1 ? "" : "s"}, ${MOMENT.format(new Date(last))} `, plain("Delete", erase)));
+  }
+}
+
+function fill(details, label, items) {
+  details.hidden = !items.length;
+  details.replaceChildren(el("summary", {}, `${label} (${items.length})`), el("ul", {}, items));
+}

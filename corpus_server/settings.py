@@ -112,7 +112,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = {}
     max_concurrent_turns: Annotated[int, _about("How many turns run before others queue.", ge=1)] = 16
     max_queued_turns: Annotated[int, _about("How many turns may queue before more are refused.", ge=0)] = 256
-    rate_limit: Annotated[Literal["on", "off"], _about("`off` lifts the limits for each address.")] = "on"
+    rate_limit: Annotated[
+        Literal["on", "off"], _about("`off` lifts the limits for each visitor, address and invite.")
+    ] = "on"
     trusted_proxies: Annotated[
         tuple[str, ...], _about("Addresses or networks whose `X-Forwarded-For` is believed.")
     ] = ()
@@ -135,7 +137,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         dict[Weekday, Annotated[str, Meta(pattern=f"^({_SPAN}(,{_SPAN})*)?$")]],
         _about('When calls can be booked, as `mon = "09:00-12:00, 14:00-16:00"`.'),
     ] = {}
-    timezone: Annotated[str, _about("The zone of `hours`, such as `Europe/Stockholm`.")] = "UTC"
+    timezone: Annotated[str, _about("The zone of `hours` and of the console, such as `Europe/Stockholm`.")] = "UTC"
     call_minutes: Annotated[int, _about("A call's length.", ge=10, le=240)] = 30
     busy_calendar: Annotated[str, _about("An `.ics` file whose events are not offered.")] = ""
     notify_email: Annotated[str, _about("Where messages and requests are mailed.", pattern=r"^([^\s@]+@[^\s@]+)?$")] = (

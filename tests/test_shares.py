@@ -5,7 +5,7 @@ import random
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import count
 
 import pytest
@@ -101,11 +101,12 @@ def test_a_query_gives_the_page_that_was_kept(site):
 
 def test_a_visitor_and_an_address_each_get_a_share_of_the_days_tokens(tmp_path):
     def calls(caller):
-        for made in count():
-            try:
+        made = 0
+        with suppress(BudgetSpentError):
+            while True:
                 budget.settle(budget.reserve("public", caller, 100, 100), 100)
-            except BudgetSpentError:
-                return made
+                made += 1
+        return made
 
     with closing(open_state(tmp_path / "state.db", state.SCHEMA)) as database:
         budget = Budget(database, 10_000, {"public": 3000})

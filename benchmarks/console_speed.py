@@ -28,7 +28,7 @@ from corpus_server.owner.sign_ins import SignIns
 SIZES = (10_000, 100_000)
 TURNS_A_CONVERSATION = 4
 SPAN_SECONDS = 300 * 86_400
-SEARCHES = ("", "?q=team+the", "?q=zebra+crossing", "?role=recruiter", "?page=20")
+SEARCHES = ("", "?q=team+the", "?q=zebra+crossing", "?q=qz", "?role=recruiter", "?page=20")
 PAGES = ("", *(f"/conversations{query}" for query in SEARCHES), "/gaps", "/inbox", "/invites", "/account")
 
 

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 async def serve(settings: Settings, settings_file: Path | None = None) -> None:
     with _bound(settings) as listener, state.only_server(settings := replace(settings, port=listener.getsockname()[1])):
-        async with open_site(settings, watch=True) as site:
+        async with open_site(settings, watch=True, settings_file=settings_file) as site:
             server = uvicorn.Server(configure(site, settings_file))
             listener.listen(server.config.backlog)
             _announce(site)

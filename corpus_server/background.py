@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 
 from corpus_server.access.invites import Invites
+from corpus_server.actions.decisions import Decisions
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Inbox, Item
 from corpus_server.agent.agent import Agent
@@ -69,7 +70,7 @@ async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk)
     while item := await arrivals.get():
         if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
             with suppress(sqlite3.Error):
-                await asyncio.to_thread(desk.inbox.add_summary, item.id, summary)
+                await asyncio.to_thread(desk.inbox.add_summary, item, summary)
 
 
 async def note_openings(openings: Openings) -> None:
@@ -78,10 +79,10 @@ async def note_openings(openings: Openings) -> None:
         await asyncio.sleep(OPENINGS_SECONDS)
 
 
-async def store_uses(invites: Invites) -> None:
+async def store_uses(invites: Invites, decisions: Decisions) -> None:
     while True:
         await asyncio.sleep(USES_SECONDS)
-        await asyncio.to_thread(invites.store_uses)
+        await asyncio.to_thread(invites.store_uses, decisions.tell_opened)
 
 
 async def keep_tidy(memories: Memories, conversations: Conversations, inbox: Inbox, retention_days: int) -> None:

@@ -58,6 +58,14 @@ class Database:
         with self.transaction() as db:
             return int(db.conn.execute(sql, parameters).rowcount)
 
+    def insert(self, table: str, row: msgspec.Struct, **more: object) -> None:
+        """The reverse of `structs`."""
+        columns, fields = self.db.table(table).columns_dict, msgspec.structs.asdict(row) | more
+        values = {name: value for name, value in fields.items() if name in columns}
+        values |= {f"{name}_json": to_json(value) for name, value in fields.items() if name not in columns}
+        places = ", ".join("?" * len(values))
+        self.write(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", *values.values())
+
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return list(self.db.conn.execute(sql, parameters).fetchall())
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import available_timezones
 
 import msgspec
@@ -24,7 +24,9 @@ _SMTP_URL = re.compile(
 )
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
-Action = Literal["message", "access", "call"]
+MAX_ACTIONS, MAX_FIELDS = 20, 20
+BuiltInAction = Literal["message", "access", "call"]
+FieldKind = Literal["email", "text", "number"] | Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
 Rule = Literal["allow", "confirm", "ask", "deny"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
@@ -38,6 +40,18 @@ class VisitorProvider(Struct, frozen=True, forbid_unknown_fields=True):
     provider: Literal["anthropic", "openai"]
     model: str
     base_url: Annotated[str, Meta(pattern=_URL)] = ""
+
+
+class Connection(Struct, frozen=True, forbid_unknown_fields=True):
+    """An action of the owner's own."""
+
+    label: Annotated[str, Meta(min_length=1, max_length=80)]
+    kind: Literal["write", "lookup"]
+    url: str
+    fields: Annotated[dict[str, FieldKind], Meta(max_length=MAX_FIELDS)] = {}
+    show: Annotated[tuple[str, ...], Meta(max_length=MAX_FIELDS)] = ()
+    secret_env: str = ""
+    allow_private: bool = False
 
 
 class MailServer(Struct, frozen=True):
@@ -132,7 +146,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     log_format: Annotated[Literal["text", "json"], _about("How the log is written.")] = "text"
     otlp_url: Annotated[str, _about("An OTLP/HTTP address for spans. Needs the `tracing` extra.", pattern=_URL)] = ""
 
-    policy: Annotated[dict[str, dict[Action, Rule]], _about("For each role, the rule for each action.")] = {}
+    policy: Annotated[dict[str, dict[str, Rule]], _about("For each role, the rule for each action.")] = {}
     hours: Annotated[
         dict[Weekday, Annotated[str, Meta(pattern=f"^({_SPAN}(,{_SPAN})*)?$")]],
         _about('When calls can be booked, as `mon = "09:00-12:00, 14:00-16:00"`.'),
@@ -170,6 +184,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["auto", "responses", "chat"],
         _about("The protocol for `openai`. `auto` is Responses for OpenAI itself, and Chat Completions elsewhere."),
     ] = "auto"
+
+    actions: Annotated[
+        dict[str, Connection], _about("Your own actions, each connected to a service.", max_length=MAX_ACTIONS)
+    ] = {}
+    navigation: Annotated[
+        dict[str, str], _about("The entries at the top of each page: a label, and a note's path or an address.")
+    ] = {}
 
     @property
     def words_answers(self) -> bool:
@@ -234,7 +255,8 @@ def _explained(error: msgspec.ValidationError) -> str:
             if choices:
                 return f"`{name}` must be one of {', '.join(choices)}."
             wrong = "is not in the right form" if "regex" in problem else f"is wrong ({problem})"
-            return f"`{name}` {wrong}. {field.type.extra_json_schema['description']}"
+            inner = place.rstrip("`").rpartition("].")[2].partition("[")[0] if "]." in place else ""
+            return f"`{name}`{inner and f': `{inner}`'} {wrong}. {field.type.extra_json_schema['description']}"
     return str(error).replace("Object contains unknown field", "unknown setting")
 
 
@@ -278,6 +300,11 @@ def _check_together(settings: Settings) -> None:
     for given, needed in (("smtp_url", "notify_email"), ("webhook_url", "webhook_secret")):
         if getattr(settings, given) and not getattr(settings, needed):
             raise AskmeError(f"The setting {given} needs {needed} too.")
+    for name, connection in settings.actions.items():
+        _check_connection(name, connection)
+    for role, rules in settings.policy.items():
+        if unknown := rules.keys() - {*get_args(BuiltInAction), *settings.actions}:
+            raise AskmeError(f"policy.{role}: there is no action named {min(unknown)}.")
     if settings.smtp_url:
         MailServer.at(settings.smtp_url)
     for day, spans in settings.hours.items():
@@ -287,6 +314,17 @@ def _check_together(settings: Settings) -> None:
     for origin in settings.widget_origins:
         if not re.fullmatch(r"https?://[^\s/*]+/?", origin):
             raise AskmeError(f"widget_origins: write {origin!r} as https://host, with no path.")
+
+
+def _check_connection(name: str, connection: Connection) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name in (*get_args(BuiltInAction), "invite"):
+        raise AskmeError(f"actions.{name}: choose a name in small letters that askme does not use itself.")
+    schemes = "https?" if connection.allow_private else "https"
+    if not re.fullmatch(rf"{schemes}://([\w.-]+|\[[\da-fA-F:.]+])(:\d{{1,5}})?([/?][^\s#]*)?", connection.url):
+        rule = "must begin with https://, or http:// with allow_private, and hold no password"
+        raise AskmeError(f"actions.{name}: its url {rule}.")
+    if fixed := connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys():
+        raise AskmeError(f"actions.{name}: {min(fixed)} is both a field and a part of its url.")
 
 
 def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:

@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -16,6 +17,7 @@ from corpus_server.actions.courier import Courier
 from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Item
 from corpus_server.actions.offers import Offers
+from corpus_server.actions.registry import Registry
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.intents.routing import Router
 from corpus_server.agent.llm.budget import Budget
@@ -59,6 +61,7 @@ class Site(Struct, frozen=True):
     desk: Desk
     sign_ins: SignIns
     openings: Openings
+    courier: Courier
 
     @property
     def public_name(self) -> str:
@@ -66,7 +69,9 @@ class Site(Struct, frozen=True):
 
 
 @asynccontextmanager
-async def open_site(settings: Settings, *, watch: bool = False, beside_server: bool = False) -> AsyncIterator[Site]:
+async def open_site(
+    settings: Settings, *, watch: bool = False, beside_server: bool = False, settings_file: Path | None = None
+) -> AsyncIterator[Site]:
     """Ready once every note is searchable. With `watch` it follows the folder, and the models load in the background.
 
     A long-lived process that is not the server sets `beside_server`, and leaves the index to the server.
@@ -105,21 +110,28 @@ async def open_site(settings: Settings, *, watch: bool = False, beside_server: b
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
+        registry = Registry(settings, database, settings_file)
         desk = Desk(
-            settings, database, library.scope, lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item)
+            settings,
+            database,
+            registry,
+            library.scope,
+            lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item),
         )
+        courier = stack.enter_context(closing(Courier(settings, database, registry, lambda: site.public_name)))
         background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, desk))
-        runner = Runner(agent, conversations, invites, queue, library.scope, Offers(settings, desk).card)
+        runner = Runner(agent, conversations, invites, queue, library.scope, Offers(desk).card)
         stack.push_async_callback(runner.close)
         openings = stack.enter_context(closing(Openings(library, data / "openings.db")))
-        stores = (Review(database), Memories(database), desk, SignIns(database), openings)
+        stores = (Review(database), Memories(database), desk, SignIns(database), openings, courier)
         site = Site(
             settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
         )
         if watch and not beside_server:
-            courier = Courier(settings, desk.inbox, desk.outbox, lambda: site.public_name)
             background.start(stack, "Sending", courier.keep_sending)
-            background.start(stack, "Noting the use of invites", partial(background.store_uses, invites))
+            background.start(
+                stack, "Noting the use of invites", partial(background.store_uses, invites, desk.decisions)
+            )
             background.start(stack, "Noting what is visible", lambda: background.note_openings(openings))
             tidy = partial(background.keep_tidy, site.memories, conversations, desk.inbox, settings.retention_days)
             background.start(stack, "Deleting old data", tidy)

@@ -7,15 +7,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from corpus_server.access import invites
-from corpus_server.actions import inbox, outbox, proposals
+from corpus_server.actions import inbox, outbox, proposals, registry
 from corpus_server.agent.llm import budget
 from corpus_server.conversations import activity, memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
-from corpus_server.owner import sign_ins
+from corpus_server.owner import applications, sign_ins
 from corpus_server.settings import Settings
 
-_OWNERS = (invites, store, activity, memory, budget, sign_ins, proposals, inbox, outbox)
+_OWNERS = (store, invites, activity, memory, budget, sign_ins, proposals, inbox, outbox, registry, applications)
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
 _LOCK, _ADDRESS = "serve.lock", "serve.url"
 LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free

@@ -6,7 +6,7 @@ const latest = stored("localStorage", "askme-view");
 
 function replaceBanner(text, label) {
   document.querySelector(".banner")?.remove();
-  document.querySelector(".masthead").before(el("aside", { class: "banner", "aria-label": "Your view" }, el("span", {}, text), plain(label, () => location.assign(location.pathname))));
+  document.querySelector(".masthead").before(el("aside", { class: "banner", "aria-label": "Your view" }, el("span", {}, text), plain(label, () => location.reload())));
 }
 
 export function heed(code) {

@@ -1,14 +1,14 @@
 // What a visitor has left here: their calls, requests and messages, and their other conversations.
-import { el, MOMENT, plain } from "./dom.js";
-
-const KINDS = { message: "Message", access: "Request for access", call: "Call" };
+import { el, labelOf, MOMENT, plain } from "./dom.js";
 
 /** It shows what the server says that it has stored. */
-export function receipt({ action, slot, created, detail, url, email, message }, origin) {
+export function receipt({ title, slot, created, detail, url, email, message, fields, result }, origin) {
+  const lines = (values) => Object.entries(values).map(([name, value]) => `${labelOf(name)}: ${value}`).join("\n");
   return [
-    el("b", {}, slot ? `Call on ${MOMENT.format(new Date(slot))}` : `${KINDS[action]}, ${MOMENT.format(new Date(created))}`),
+    el("b", {}, slot ? `${title} on ${MOMENT.format(new Date(slot))}` : `${title}, ${MOMENT.format(new Date(created))}`),
     el("span", {}, detail, " ", url && el("a", { href: origin + url, target: origin ? "_blank" : null }, "Calendar file and cancelling")),
-    el("span", { class: "sent" }, `From ${email}`, message && `: “${message}”`),
+    el("span", { class: "result" }, lines(result)),
+    el("span", { class: "sent" }, lines(fields) || (email && `From ${email}`), message && `: “${message}”`),
   ];
 }
 

@@ -16,8 +16,9 @@ export class Chat {
     this.draft = `question ${options.about ?? ""}`;
     this.typed.follow(this.input, this.draft);
     this.listen(root);
+    client.onLeft = () => this.dropFinished();
     const later = [
-      plain("Summarise", () => this.ask("Summarise this conversation")),
+      (this.summarise = plain("Summarise", () => this.ask("Summarise this conversation"))),
       plain("New conversation", () => this.reset()),
       plain(options.about ? "Delete these questions" : "Delete this conversation", () => this.erase()),
     ];
@@ -61,6 +62,7 @@ export class Chat {
   async restore() {
     const mine = (this.views = []);
     this.turns.replaceChildren();
+    this.summarise.hidden = !this.client.isOfThisView;
     const { turns, running, proposal } = await this.client.history();
     if (this.views !== mine) return; // a later one has taken over
     const belongs = (turn) => !this.options.about || turn.about === this.options.about;
@@ -83,6 +85,12 @@ export class Chat {
     this.views.push(view);
     this.turns.append(view.node);
     return view;
+  }
+
+  /** Their conversation is gone or full, and a new one has begun. */
+  dropFinished() {
+    for (const view of this.views) if (view !== this.current) view.node.remove();
+    this.views = this.views.filter((view) => view === this.current);
   }
 
   sayWhoWrites() {
@@ -150,7 +158,7 @@ export class Chat {
     const make = async () => {
       if (!this.client.isOfThisView) this.reset();
       this.showProposal(await this.client.afresh(() => this.client.post("/proposals", { action })));
-      this.slot.querySelector("input, select").focus();
+      this.slot.querySelector("input, select, button").focus();
     };
     return (this.proposing = Promise.resolve(this.proposing).then(() => this.attempt(make())));
   }

@@ -50,7 +50,9 @@ export class Client {
       this.use(made.id);
       this.tab?.set((this.token = made.tab_token));
     };
-    if (!this.id) await (this.beginning ??= (navigator.locks?.request("askme", make) ?? make()).finally(() => (this.beginning = null)));
+    // A browser that keeps no site data refuses locks, and the widget has no cookie to lose.
+    const inTurn = (work) => (navigator.locks && navigator.cookieEnabled && !this.tab ? navigator.locks.request("askme", work) : work());
+    if (!this.id) await (this.beginning ??= inTurn(make).finally(() => (this.beginning = null)));
   }
 
   async post(path, body = {}, method = "POST") {
@@ -66,6 +68,7 @@ export class Client {
     } catch (refusal) {
       if (refusal.status !== 404 && refusal.code !== "full") throw refusal;
       this.use(null);
+      this.onLeft?.();
       return send();
     }
   }

@@ -11,6 +11,7 @@ export function el(tag, attributes = {}, ...children) {
 
 export const plain = (label, onclick) => el("button", { type: "button", class: "plain", onclick }, label);
 export const field = (label, control) => el("label", { class: "field" }, el("span", {}, label), control);
+export const labelOf = (name) => name.replace(/[_.-]+/g, " ").replace(/^./, (first) => first.toUpperCase());
 export const chip = (label, onclick) => el("button", { type: "button", class: "chip", onclick }, label);
 
 /** An instant, in the visitor's own zone, which it names. */

@@ -206,6 +206,7 @@ def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, 
     assert [(one["question"], one["turns"]) for one in listed] == [("What is Cairn?", 2), ("What is Lantern?", 1)]
     other, first = site.visitor().begin(), f"{made[1]}/turns/{visitor.turns()[0]['id']}"
     assert (len(other.get("/api/conversations").json()), other.delete(first).status_code) == (1, 404)
+    assert visitor.ask("Summarise this conversation")["recap"]
     visitor.delete(first)
     assert [turn["question"] for turn in visitor.turns()] == ["What is Tidewatch?"]
     assert site.sql("SELECT transcript FROM inbox WHERE email = 'tidy@example.com'") == [("",)]
@@ -214,6 +215,7 @@ def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, 
     assert [(one["open"], one["question"]) for one in visitor.get("/api/conversations").json()] == [(False, "")] * 2
     assert [visitor.delete(path).status_code for path in made] == [204, 204]
     assert (visitor.get("/api/conversations").json(), states(visitor)) == ([], ["new"])
+    assert "tidy@" not in visitor.get("/api/requests").text
 
 
 def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(tmp_path):

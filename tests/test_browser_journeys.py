@@ -74,6 +74,12 @@ def test_a_call_is_found_after_a_reload_in_the_visitors_zone(site, browser):
         page.goto(site.url)
         button(page, "Book a call").click()
         page.get_by_label("Your email").fill("tokyo@example.com")
+        (slot,) = page.get_by_label("Time, in").select_option(index=3)
+        site.sql("UPDATE proposals SET expires = 1")
+        button(page, "Confirm").click()
+        button(page, "Start again").click()
+        expect(button(page, "Start again")).to_have_count(0)
+        expect(page.get_by_label("Time, in")).to_have_value(slot)
         button(page, "Confirm").click()
         when = re.search(r"Call on (.*GMT\+9)", page.locator(".receipt").inner_text())[1]
         page.reload()
@@ -101,6 +107,8 @@ def test_earlier_conversations_are_opened_and_deleted_and_a_notes_page_deletes_o
     button(page, "Delete").click()
     expect(page.get_by_text("Earlier conversations (1)")).to_have_count(0)
     assert len(page.request.get(f"{site.url}/api/conversations").json()) == 1
+    ask(tab, "What is Gangway?")
+    expect(tab.locator(".asked")).to_have_text(["What is Gangway?"])
 
 
 def test_back_keeps_the_place_and_a_vote_that_fails_says_so(site, page):

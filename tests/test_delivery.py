@@ -189,6 +189,7 @@ def test_a_deleted_conversation_is_not_delivered(site, mailbox):
     mailbox.stall_at = "connected"
     visitor = leave_message(site.start(**mailbox.settings))
     eventually(lambda: mailbox.reached)
+    assert signed_in(site).post(f"/admin/inbox/{site.sql('SELECT id FROM inbox')[0][0]}/delete").status_code == 409
     visitor.delete(visitor.conversation)
     mailbox.stall_at = None
     leave_message(site)

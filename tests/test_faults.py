@@ -12,7 +12,7 @@ from contextlib import closing
 
 import psutil
 import pytest
-from harness import ASKME, ROOT, Site, eventually, write
+from harness import ASKME, ROOT, Site, eventually, signed_in, write
 from scripted_model import Reply
 
 ASKED = "When did you build Lantern?"
@@ -127,12 +127,13 @@ def test_with_no_room_to_write_it_hides_reads_refuses_clearly_and_recovers(tmp_p
 
 def test_a_locked_database_holds_up_neither_health_nor_pages(tmp_path):
     with Site(tmp_path).serving() as site, ThreadPoolExecutor(12) as pool:
-        invited = site.visitor(site.invite()["token"])
+        invited, owner = site.visitor(site.invite()["token"]), signed_in(site)
         with closing(sqlite3.connect(site.data / "state.db")) as locker:
             locker.execute("BEGIN IMMEDIATE")
             writers = [pool.submit(site.visitor().post, "/api/conversations") for _ in range(12)]
             for path in ("/wiki/career/cv", "/healthz", "/", "/api/search?q=ferry") * 3:
                 assert invited.get(path).status_code == 200
+            assert owner.get("/admin").status_code == 200
             assert not any(writer.done() for writer in writers)
         assert {writer.result().status_code for writer in writers} == {201}
 

@@ -97,6 +97,15 @@ def test_a_server_on_this_machine_may_sign_its_own_certificate(certificate):
     assert received[0][1]
 
 
+def test_a_password_may_have_any_letters(certificate, monkeypatch):
+    monkeypatch.setitem(globals(), "PASSWORD", "lösen/ord")
+    with serving(certificate, "smtp", "127.0.0.1") as (received, place):
+        send(f"smtp://{USER}:{PASSWORD}@{place}")
+        with pytest.raises(smtplib.SMTPAuthenticationError):
+            send(f"smtp://{USER}:fel-lösen@{place}")
+    assert [signed_in for _, signed_in in received] == [True]
+
+
 def test_an_unreadable_address_is_refused_without_being_repeated():
     with pytest.raises(AskmeError) as refusal:
         MailServer.at("smtp://me:hunter2@mail.example.com:port")

@@ -4,6 +4,7 @@ import re
 import secrets
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import sqlite_utils
@@ -33,6 +34,15 @@ def m001_invites(db: sqlite_utils.Database) -> None:
         )""")
 
 
+@migrations()
+def m002_pages(db: sqlite_utils.Database) -> None:
+    db.execute("ALTER TABLE invites ADD COLUMN home TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE invites ADD COLUMN notify INTEGER NOT NULL DEFAULT 0")
+    db.execute("ALTER TABLE invites ADD COLUMN opened REAL")
+    first_use = "SELECT min(created) FROM conversations WHERE invite = invites.id AND NOT by_owner"
+    db.execute(f"UPDATE invites SET opened = ({first_use})")
+
+
 class Invite(Struct, frozen=True):
     id: str
     label: str
@@ -42,9 +52,12 @@ class Invite(Struct, frozen=True):
     created: float
     expires: float | None
     max_turns: int
-    turns_used: int
-    last_used: float | None
-    revoked: float | None
+    turns_used: int = 0
+    last_used: float | None = None
+    revoked: float | None = None
+    home: str = ""  # the path of its own page
+    notify: bool = False  # whether the owner is told when it is opened
+    opened: float | None = None  # by a person
 
     @property
     def state(self) -> str:
@@ -70,7 +83,7 @@ class Invite(Struct, frozen=True):
 
     @property
     def audience(self) -> Audience:
-        return Audience(self.snapshot.name, self.snapshot, self.denied, self.id)
+        return Audience(self.snapshot.name, self.snapshot, self.denied, self.id, home=self.home)
 
 
 def lifetime_seconds(text: str) -> int | None:
@@ -85,6 +98,7 @@ class Invites:
     def __init__(self, state: Database) -> None:
         self._state = state
         self._used: dict[str, float] = {}
+        self._opened: dict[str, float] = {}
 
     def create(
         self,
@@ -96,17 +110,26 @@ class Invites:
         max_turns: int = DEFAULT_TURNS,
         denied: tuple[str, ...] = (),
         token: str = "",
+        home: str = "",
+        notify: bool = False,
     ) -> tuple[Invite, str]:
         """The invite and its token, which cannot be had again."""
         seconds, now = lifetime_seconds(lifetime), time.time()
-        invite_id, token = secrets.token_hex(4), token or new_token()
-        self._state.write(
-            "INSERT INTO invites (id, token_hash, label, greeting, snapshot_json, denied_json, created, expires,"
-            " max_turns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(invite_id, hashed(token), label, greeting, to_json(role), to_json(denied), now),
-            *(None if seconds is None else now + seconds, max_turns),
+        invite = Invite(
+            id=secrets.token_hex(4),
+            label=label,
+            greeting=greeting,
+            snapshot=role,
+            denied=denied,
+            created=now,
+            expires=None if seconds is None else now + seconds,
+            max_turns=max_turns,
+            home=home,
+            notify=notify,
         )
-        return self.require(invite_id), token
+        token = token or new_token()
+        self._state.insert("invites", invite, token_hash=hashed(token))
+        return invite, token
 
     def all(self) -> list[Invite]:
         return self._state.structs(Invite, "SELECT * FROM invites ORDER BY created DESC")
@@ -148,18 +171,29 @@ class Invites:
 
     def match(self, later: Invite) -> None:
         """Takes over a later copy's role, use and revocation."""
-        sql = "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, revoked = ? WHERE id = ?"
-        self._state.write(sql, to_json(later.snapshot), later.turns_used, later.last_used, later.revoked, later.id)
+        sql = (
+            "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, opened = ?, revoked = ? WHERE id = ?"
+        )
+        use = (later.turns_used, later.last_used, later.opened)
+        self._state.write(sql, to_json(later.snapshot), *use, later.revoked, later.id)
 
-    def note_use(self, invite: Invite) -> None:
+    def note_use(self, invite: Invite, *, by_a_person: bool) -> None:
         """In memory, for `store_uses`: reading must go on with a full disk or a locked database."""
         if time.time() - (invite.last_used or 0) > USE_NOTED_EVERY_SECONDS:
             self._used[invite.id] = time.time()
+        if by_a_person and not invite.opened:
+            self._opened.setdefault(invite.id, time.time())
 
-    def store_uses(self) -> None:
+    def store_uses(self, tell_opened: Callable[[Invite], None]) -> None:
         with suppress(sqlite3.Error):
             while self._used:
                 self._state.write("UPDATE invites SET last_used = ?2 WHERE id = ?1", *self._used.popitem())
+            while self._opened:
+                invite_id, moment = self._opened.popitem()
+                with self._state.transaction():
+                    sql = "UPDATE invites SET opened = ? WHERE id = ? AND opened IS NULL"
+                    if self._state.write(sql, moment, invite_id) and (invite := self.require(invite_id)).notify:
+                        tell_opened(invite)
 
     def charge(self, invite_id: str, turns: int) -> None:
         """It takes no more than are left."""

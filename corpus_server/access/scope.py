@@ -29,6 +29,7 @@ class Audience(Struct, frozen=True):
     denied: tuple[str, ...] = ()  # an invite's own denials
     invite: str | None = None
     owner: bool = False
+    home: str = ""  # an invite's own page
 
 
 OWNER = Audience("", owner=True)

@@ -1,38 +1,47 @@
 """What becomes of a stored item, and who is told."""
 
+import time
+from typing import get_args
+
 from msgspec.structs import replace
 
-from corpus_server.access.invites import Invites
+from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import Role
-from corpus_server.actions.inbox import Inbox, Item, State
+from corpus_server.access.tokens import new_id, new_token
+from corpus_server.actions.action import OPENED
+from corpus_server.actions.inbox import Carried, Inbox, Item, State
 from corpus_server.actions.outbox import Outbox
+from corpus_server.actions.registry import Registry
 from corpus_server.database import Database
 from corpus_server.errors import ConflictError
-from corpus_server.settings import Action, Settings
-
-_NEXT: dict[tuple[Action, State], tuple[State, ...]] = {
-    ("message", "new"): ("done",),
-    ("access", "requested"): ("approved", "declined"),
-    ("call", "requested"): ("booked", "declined"),
-    ("call", "booked"): ("cancelled",),
-}
+from corpus_server.settings import Settings
 
 
 class Decisions:
     """Each is safe to repeat. Mail goes to a visitor only once the owner has had a word in the matter."""
 
-    def __init__(self, settings: Settings, state: Database) -> None:
+    def __init__(self, settings: Settings, state: Database, registry: Registry) -> None:
         self._settings = settings
         self._state = state
+        self._registry = registry
         self._inbox, self._outbox, self._invites = Inbox(state), Outbox(state), Invites(state)
 
-    def tell(self, item: Item, *, owner: bool, visitor: bool = False, link: str = "") -> None:
+    def announce(self, item: Item, *, owner: bool, visitor: bool = False, link: str = "") -> None:
+        """Queues all that follows from its state."""
+        if item.state == "queued":
+            return self._outbox.add(item.id, "action", item.state)
         if self._settings.smtp_url and owner:
             self._outbox.add(item.id, "mail", item.state)
         if self._settings.smtp_url and visitor:
             self._outbox.add(item.id, "reply", item.state, link)
         if self._settings.webhook_url:
             self._outbox.add(item.id, "webhook", item.state)
+        return None
+
+    def tell_opened(self, invite: Invite) -> None:
+        item = Item(new_id(), new_token(), "", None, invite.snapshot.name, OPENED.name, OPENED.agreed, time.time())
+        self._inbox.add(item := replace(item, name=invite.label or invite.id))
+        self.announce(item, owner=True)
 
     def cancel_by_visitor(self, call: Item) -> None:
         with self._state.transaction():
@@ -40,21 +49,20 @@ class Decisions:
             if call.is_held:
                 was_mailed = any(delivery.channel == "reply" for delivery in self._outbox.of(call.id))
                 self._inbox.update(call := replace(call, state="cancelled"))
-                self.tell(call, owner=True, visitor=was_mailed)
+                self.announce(call, owner=True, visitor=was_mailed)
 
     def decide(self, item: Item, state: State, link: str = "") -> bool:
         """False if that was already its state."""
         with self._state.transaction():
-            item = self._current(item)
-            if item.state == state:
+            item, action = self._current(item), self._registry.get(item.action)
+            if item.state == state or (state == "queued" and item.state in get_args(Carried)):
                 return False
-            if state not in _NEXT.get((item.action, item.state), ()):
+            if state not in action.next_states(item.state):
                 raise ConflictError(f"This is already {item.state}.")
             if state == "booked" and item.is_past:
                 raise ConflictError("This call's time has passed. Decline it, and write to them instead.")
             self._inbox.update(item := replace(item, state=state))
-            # The owner's own calendar must hear of a call.
-            self.tell(item, owner=item.action == "call", visitor=item.action != "message", link=link)
+            self.announce(item, owner=action.has_slot, visitor=action.answered_by_mail, link=link)
         return True
 
     def approve(self, request: Item, role: Role, token: str) -> str:

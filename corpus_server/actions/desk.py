@@ -1,57 +1,33 @@
 """Takes visitors' proposals, confirmations and messages."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Annotated
 
-from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.tokens import hashed, new_id, new_token
-from corpus_server.actions import policy, wording
+from corpus_server.actions.action import MESSAGE, Action, digest
+from corpus_server.actions.cards import Form, ProposalCard, fields_of
 from corpus_server.actions.decisions import Decisions
+from corpus_server.actions.fields import checked_address, checked_values
 from corpus_server.actions.holds import Holds
-from corpus_server.actions.inbox import OPEN, Inbox, Item, State
+from corpus_server.actions.inbox import Inbox, Item, Values
 from corpus_server.actions.outbox import Outbox
 from corpus_server.actions.proposals import Proposal, Proposals
+from corpus_server.actions.registry import Registry
 from corpus_server.actions.slots import free_slots
 from corpus_server.conversations import recall
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.text import shorten
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError, ConflictError
-from corpus_server.settings import Action, Settings
+from corpus_server.settings import Settings
 
-CARD = "ui://askme/proposal"
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
-
-
-class Form(Struct, frozen=True):
-    """What the visitor typed. Nothing in it comes from a model."""
-
-    email: Annotated[str, Meta(max_length=254)]
-    message: Annotated[str, Meta(max_length=5000)] = ""
-    name: Annotated[str, Meta(max_length=100)] | None = None
-    slot: datetime | None = None
-
-    def starts(self, action: Action) -> float | None:
-        return self.slot.timestamp() if action == "call" and self.slot and self.slot.tzinfo else None
-
-    def fingerprint(self, action: Action) -> str:
-        email = _checked_address(self.email).casefold()
-        return hashed(repr((action, email, self.name or "", self.message.strip(), self.starts(action))))
-
-
-class ProposalCard(Struct, frozen=True):
-    id: str
-    action: Action
-    title: str
-    promise: str
-    slots: Sequence[datetime]
 
 
 class Desk:
@@ -59,6 +35,7 @@ class Desk:
         self,
         settings: Settings,
         state: Database,
+        registry: Registry,
         scope_of: Callable[[Audience], Scope],
         on_stored: Callable[[Item], object],
     ) -> None:
@@ -66,28 +43,48 @@ class Desk:
         self._state = state
         self._scope_of = scope_of
         self._on_stored = on_stored
-        self._revision = policy.revision(settings)
-        self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
-        self.decisions = Decisions(settings, state)
         self._holds = Holds()
+        self.registry = registry
+        self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
+        self.decisions = Decisions(settings, state, registry)
 
-    def propose(self, conversation: Conversation, action: Action, turn_id: str | None = None) -> ProposalCard:
-        if action not in policy.offered(self._settings, conversation.role):
+    def propose(
+        self, conversation: Conversation, name: str, turn_id: str | None = None, suggested: Values | None = None
+    ) -> ProposalCard:
+        if not (action := self.registry.offered(conversation.role).get(name)):
             raise PermissionError
-        return self._card(conversation, self.proposals.make(conversation.id, turn_id, action, self._revision))
+        proposal = self.proposals.make(conversation.id, turn_id, name, self._revision(conversation, action))
+        return self._card(conversation, proposal, suggested or {})
 
     def waiting(self, conversation: Conversation) -> ProposalCard | None:
-        live = (
-            p for p in self.proposals.of(conversation.id) if p.expires > time.time() and p.revision == self._revision
-        )
-        return next((self._card(conversation, proposal) for proposal in live if proposal.state == "waiting"), None)
+        live = (one for one in self.proposals.of(conversation.id) if self._is_live(conversation, one))
+        return next((self._card(conversation, proposal, {}) for proposal in live), None)
 
-    def _card(self, conversation: Conversation, proposal: Proposal) -> ProposalCard:
-        action = proposal.action
-        promise = wording.promise(action, policy.rule(self._settings, conversation.role, action), self._settings)
+    def _revision(self, conversation: Conversation, action: Action) -> str:
+        if not action.connection:
+            return action.revision  # which covers the whole policy
+        return digest(action.revision, self.registry.rule(conversation.role, action))
+
+    def _is_live(self, conversation: Conversation, proposal: Proposal) -> bool:
+        revision = self._revision(conversation, self.registry.get(proposal.action))
+        return proposal.state == "waiting" and proposal.expires > time.time() and proposal.revision == revision
+
+    def _card(self, conversation: Conversation, proposal: Proposal, suggested: Values) -> ProposalCard:
+        action = self.registry.get(proposal.action)
         return ProposalCard(
-            proposal.id, action, wording.TITLES[action], promise, self._slots() if action == "call" else ()
+            id=proposal.id,
+            action=action.name,
+            title=action.title,
+            promise=action.promise_if_asked if self._asks_owner(conversation, action) else action.promise,
+            slots=self._slots() if action.has_slot else (),
+            has_slot=action.has_slot,
+            message_label=action.message_label,
+            needs_message=action.needs_message,
+            fields=fields_of(action, suggested),
         )
+
+    def _asks_owner(self, conversation: Conversation, action: Action) -> bool:
+        return self.registry.rule(conversation.role, action) == "ask"
 
     def _slots(self) -> list[datetime]:
         return free_slots(self._settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
@@ -97,50 +94,52 @@ class Desk:
         with self._state.transaction():
             proposal = next((p for p in self.proposals.of(conversation.id) if p.id == proposal_id), None)
             if made := proposal and proposal.item and self.inbox.get(proposal.item):
-                if made.fingerprint != form.fingerprint(made.action):
+                if made.fingerprint != self._item(conversation, self.registry.get(made.action), form).fingerprint:
                     raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
                 return made
-            if proposal and proposal.state == "waiting":
-                item = self._prepare(conversation, proposal.action, form)
-                if self.proposals.claim(conversation.id, proposal_id, self._revision, item.id):
+            if proposal and self._is_live(conversation, proposal):
+                item = self._prepare(conversation, self.registry.get(proposal.action), form)
+                if self.proposals.claim(conversation.id, proposal_id, proposal.revision, item.id):
                     return self._store(item, party)
             raise ConflictError("This card has expired or been replaced. Nothing was sent. Please start again.")
 
     def leave_message(self, conversation: Conversation, form: Form) -> Item:
         """Without a card, which only the rule `allow` permits."""
-        if policy.rule(self._settings, conversation.role, "message") != "allow":
+        if self.registry.rule(conversation.role, MESSAGE) != "allow":
             raise PermissionError
         with self._state.transaction():
-            return self._store(self._prepare(conversation, "message", form), party="")
+            return self._store(self._prepare(conversation, MESSAGE, form), party="")
 
     def _prepare(self, conversation: Conversation, action: Action, form: Form) -> Item:
-        """The same content is stored once: while it is open, and a message always."""
-        fingerprint, message = form.fingerprint(action), form.message.strip()
-        if action == "message" and not message:
-            raise AskmeError("The message is empty.")
-        earlier = self.inbox.of(conversation.id)
-        if same := next((i for i in earlier if i.fingerprint == fingerprint and i.state in (*OPEN, "done")), None):
+        """An earlier item, if that has the same content."""
+        item, earlier = self._item(conversation, action, form), self.inbox.of(conversation.id)
+        if same := next((i for i in earlier if i.fingerprint == item.fingerprint and i.state in action.once), None):
             return same
         if len(earlier) >= MAX_ITEMS_A_CONVERSATION:
             raise ConflictError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
-        decided: State = "requested" if policy.rule(self._settings, conversation.role, action) == "ask" else "booked"
-        starts = form.starts(action)
-        return Item(
-            id=new_id(),
-            key=new_token(),
-            fingerprint=fingerprint,
-            conversation=conversation.id,
-            role=conversation.role,
-            action=action,
-            state="new" if action == "message" else decided,
-            created=time.time(),
-            email=_checked_address(form.email),
+        return item if action.connection else replace(item, transcript=self._transcript(conversation))
+
+    def _item(self, conversation: Conversation, action: Action, form: Form) -> Item:
+        state = action.asked if self._asks_owner(conversation, action) else action.agreed
+        item = Item(new_id(), new_token(), "", conversation.id, conversation.role, action.name, state, time.time())
+        item = replace(item, visitor=conversation.visitor)
+        if action.connection:
+            values = checked_values(action.connection, form.fields)
+            email = next((str(values[name]) for name, kind in action.connection.fields.items() if kind == "email"), "")
+            fingerprint = digest(action.revision, values)
+            return replace(item, fingerprint=fingerprint, email=email, fields=values, revision=action.revision)
+        email, message = checked_address(form.email), form.message.strip()
+        if action.needs_message and not message:
+            raise AskmeError("The message is empty.")
+        starts = form.slot.timestamp() if action.has_slot and form.slot and form.slot.tzinfo else None
+        return replace(
+            item,
+            fingerprint=hashed(repr((action.name, email.casefold(), form.name or "", message, starts))),
+            email=email,
             name="".join(filter(str.isprintable, " ".join((form.name or "").split()))),
             message=message,
-            transcript=self._transcript(conversation),
             starts=starts,
             ends=starts and starts + 60 * self._settings.call_minutes,
-            visitor=conversation.visitor,
         )
 
     def _transcript(self, conversation: Conversation) -> str:
@@ -160,11 +159,13 @@ class Desk:
         elif self.inbox.get(item.id):
             return item
         else:
-            if item.action == "call":
+            action = self.registry.get(item.action)
+            if action.has_slot:
                 self._hold(item, party)
             self.inbox.add(item)
-            self._on_stored(item)
-        self.decisions.tell(item, owner=True)
+            if not action.connection:
+                self._on_stored(item)
+        self.decisions.announce(item, owner=True)
         return item
 
     def _hold(self, call: Item, party: str) -> None:
@@ -172,15 +173,3 @@ class Desk:
             raise ConflictError("That time is not free. Please pick another.")
         if refusal := self._holds.take(call, party, self.inbox.held_calls()):
             raise ConflictError(refusal)
-
-
-def _checked_address(text: str) -> str:
-    import email_validator
-
-    try:
-        checked = email_validator.validate_email(text.strip(), test_environment=True, allow_smtputf8=False)
-    except email_validator.EmailNotValidError as error:
-        raise AskmeError(f"That email address won't work. {error}") from error
-    if "=?" in text:  # a mail header would decode it into another address
-        raise AskmeError("That email address won't work. It must not contain =?.")
-    return str(checked.ascii_email)

@@ -5,15 +5,15 @@ import time
 from datetime import UTC, datetime
 from typing import Literal
 
-import msgspec
 import sqlite_utils
 from msgspec import Struct
 
 from corpus_server.actions.slots import Span
-from corpus_server.database import Database
-from corpus_server.settings import Action
+from corpus_server.database import Database, to_json
 
-State = Literal["new", "done", "requested", "approved", "booked", "declined", "cancelled"]
+Carried = Literal["queued", "sent", "failed", "unknown"]  # of a connected action
+State = Literal["new", "done", "requested", "approved", "booked", "declined", "cancelled", "opened", Carried]
+Values = dict[str, str | int | float]
 OPEN: tuple[State, ...] = ("new", "requested", "booked")
 PAGE_ITEMS = 50
 MAX_LISTED_FOR_A_VISITOR = 100
@@ -51,23 +51,33 @@ def m002_visitors(db: sqlite_utils.Database) -> None:
         END""")
 
 
+@migrations()
+def m003_connected(db: sqlite_utils.Database) -> None:
+    db.execute("ALTER TABLE inbox ADD COLUMN fields_json TEXT NOT NULL DEFAULT '{}'")
+    db.execute("ALTER TABLE inbox ADD COLUMN result_json TEXT NOT NULL DEFAULT '{}'")
+    db.execute("ALTER TABLE inbox ADD COLUMN revision TEXT NOT NULL DEFAULT ''")
+
+
 class Item(Struct, frozen=True):
     id: str
     key: str  # opens its sender's page for a call
     fingerprint: str
     conversation: str | None
     role: str
-    action: Action
+    action: str
     state: State
     created: float
-    email: str
-    name: str
-    message: str
-    transcript: str
+    email: str = ""
+    name: str = ""
+    message: str = ""
+    transcript: str = ""
     summary: str = ""
     starts: float | None = None
     ends: float | None = None
     visitor: str = ""  # the hash of its sender's cookie
+    fields: Values = {}  # this and the next two are a connected action's
+    result: dict[str, str] = {}
+    revision: str = ""
 
     @property
     def is_past(self) -> bool:
@@ -76,7 +86,7 @@ class Item(Struct, frozen=True):
     @property
     def is_held(self) -> bool:
         """A call that is still to come."""
-        return self.action == "call" and self.state in OPEN and not self.is_past
+        return self.starts is not None and self.state in OPEN and not self.is_past
 
     @property
     def span(self) -> Span:
@@ -88,8 +98,7 @@ class Inbox:
         self._state = state
 
     def add(self, item: Item) -> None:
-        row = msgspec.structs.astuple(item)
-        self._state.write(f"INSERT INTO inbox VALUES ({', '.join('?' * len(row))})", *row)
+        self._state.insert("inbox", item)
 
     def all(self) -> list[Item]:
         return self._in_order(limit=-1, offset=0)
@@ -135,5 +144,10 @@ class Inbox:
     def delete_old(self, days: int) -> None:
         self._state.write("DELETE FROM inbox WHERE coalesce(ends, created) < ?", time.time() - days * 86_400)
 
-    def add_summary(self, item_id: str, summary: str) -> None:
-        self._state.write("UPDATE inbox SET summary = ? WHERE id = ? AND conversation IS NOT NULL", summary, item_id)
+    def add_result(self, item_id: str, result: dict[str, str]) -> None:
+        self._state.write("UPDATE inbox SET result_json = ? WHERE id = ?", to_json(result), item_id)
+
+    def add_summary(self, item: Item, summary: str) -> None:
+        """Not if what it summarises has been deleted meanwhile."""
+        sql = "UPDATE inbox SET summary = ? WHERE id = ? AND transcript = ? AND conversation IS NOT NULL"
+        self._state.write(sql, summary, item.id, item.transcript)

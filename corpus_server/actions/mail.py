@@ -3,6 +3,7 @@
 import re
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import closing
 from email.message import EmailMessage
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 from corpus_server.settings import MailServer, Settings
 
 TIMEOUT_SECONDS = 20
-FIRST_REFUSAL = 400
+SIGNED_IN, FIRST_REFUSAL = 235, 400
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -24,7 +25,7 @@ def send(message: EmailMessage, settings: Settings, begin: Callable[[], None]) -
             client.starttls(context=_for_starttls(server))
             client.ehlo()
         if server.user:
-            client.login(server.user, server.password)
+            _sign_in(client, server)
         _accepted(client.mail(message["From"]))
         _accepted(client.rcpt(message["To"]))
         begin()
@@ -36,6 +37,15 @@ def _connect(server: MailServer, own_name: str | None) -> smtplib.SMTP:
         context = ssl.create_default_context()
         return smtplib.SMTP_SSL(server.host, server.port, own_name, timeout=TIMEOUT_SECONDS, context=context)
     return smtplib.SMTP(server.host, server.port, own_name, timeout=TIMEOUT_SECONDS)
+
+
+def _sign_in(client: smtplib.SMTP, server: MailServer) -> None:
+    """smtplib sends only ASCII, and names any other letter in its error."""
+    credentials = f"\0{server.user}\0{server.password}"
+    if credentials.isascii():
+        client.login(server.user, server.password)
+    elif (reply := client.docmd("AUTH", f"PLAIN {b64encode(credentials.encode()).decode()}"))[0] != SIGNED_IN:
+        raise smtplib.SMTPAuthenticationError(*reply)
 
 
 def _own_name(settings: Settings) -> str | None:

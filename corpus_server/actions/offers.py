@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from corpus_server.actions import policy
-from corpus_server.actions.desk import CARD, Desk
+from corpus_server.actions.action import MESSAGE
+from corpus_server.actions.cards import CARD
+from corpus_server.actions.desk import Desk
 from corpus_server.agent.turn import Card
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.index.languages import analyse
-from corpus_server.settings import Settings
 
 
 class Offers:
-    def __init__(self, settings: Settings, desk: Desk) -> None:
-        self._settings = settings
+    def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
     def card(
@@ -29,10 +28,10 @@ class Offers:
                 for data, q, before in zip(answers, questions, ["", *questions], strict=False)
             ]
             if misses[-1] and sum(misses) >= 2 and not self._desk.proposals.of(conversation.id):
-                action = "message"
-        if action not in policy.offered(self._settings, conversation.role):
+                action = MESSAGE.name
+        if not action or action not in self._desk.registry.offered(conversation.role):
             return None
-        return Card(CARD, self._desk.propose(conversation, action, turn_id))
+        return Card(CARD, self._desk.propose(conversation, action, turn_id, answer.get("suggested")))
 
 
 def _rephrases(question: str, before: str) -> bool:

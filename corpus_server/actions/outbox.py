@@ -10,7 +10,7 @@ from corpus_server.access.tokens import new_id
 from corpus_server.actions.inbox import State
 from corpus_server.database import Database
 
-Channel = Literal["mail", "webhook", "reply"]  # a reply is mail to a visitor
+Channel = Literal["mail", "webhook", "reply", "action"]  # a reply is mail to a visitor
 LEASE_SECONDS = 300
 MAX_ATTEMPTS = 12
 
@@ -40,6 +40,17 @@ def m002_indexes(db: sqlite_utils.Database) -> None:
         BEGIN DELETE FROM outbox WHERE item = old.id; END""")
 
 
+@migrations()
+def m003_actions(db: sqlite_utils.Database) -> None:
+    """A connected action's item follows its delivery, also through a crash or a restore."""
+    db.execute("""
+        CREATE TRIGGER outbox_settles_item AFTER UPDATE OF state ON outbox
+        WHEN new.channel = 'action' AND new.state IN ('sent', 'failed', 'unknown', 'cancelled') BEGIN
+            UPDATE inbox SET state = iif(new.state = 'cancelled' AND old.state = 'sending', 'unknown', new.state)
+            WHERE id = new.item AND (state = 'queued' OR new.state = 'sent');
+        END""")
+
+
 class Delivery(Struct, frozen=True):
     id: str  # the same on every attempt
     item: str
@@ -50,6 +61,15 @@ class Delivery(Struct, frozen=True):
     attempts: int
     due: float
     problem: str
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.state in ("pending", "leased", "sending")
+
+    @property
+    def may_be_repeated(self) -> bool:
+        """A connected action runs at most once."""
+        return self.state in ("unknown", "failed") and self.channel != "action"
 
 
 class Outbox:
@@ -73,17 +93,20 @@ class Outbox:
 
     def recover(self, *, all_leases: bool = False) -> None:
         """After a crash: what had not begun is tried again, and what had is left to the owner."""
-        sql = """UPDATE outbox SET state = iif(state = 'leased', 'pending', 'unknown'), due = ?1
-                 WHERE state IN ('leased', 'sending') AND (due < ?1 OR ?2)"""
-        self._state.write(sql, time.time(), all_leases)
+        stranded, now = "state IN ('leased', 'sending') AND (due < ?1 OR ?2)", time.time()
+        if self._state.rows(f"SELECT 1 FROM outbox WHERE {stranded}", now, all_leases):
+            sql = f"UPDATE outbox SET state = iif(state = 'leased', 'pending', 'unknown'), due = ?1 WHERE {stranded}"
+            self._state.write(sql, now, all_leases)
 
     def doubt_unsent(self) -> None:
         """In a restored backup, anything unsent may have been sent since."""
         self._state.write("UPDATE outbox SET state = 'unknown' WHERE state IN ('pending', 'leased', 'sending')")
 
-    def lease(self) -> Delivery | None:
-        sql = "SELECT * FROM outbox WHERE state = 'pending' AND due <= ? ORDER BY due LIMIT 1"
-        for delivery in self._state.structs(Delivery, sql, time.time()):
+    def lease(self, item_id: str = "") -> Delivery | None:
+        """The next that is due, or else the call of that item's action."""
+        sql = """SELECT * FROM outbox WHERE state = 'pending' AND due <= ?1
+                 AND (?2 = '' OR (item = ?2 AND channel = 'action')) ORDER BY due LIMIT 1"""
+        for delivery in self._state.structs(Delivery, sql, time.time(), item_id):
             taken = """UPDATE outbox SET state = 'leased', due = ?, attempts = attempts + 1
                        WHERE id = ? AND state = 'pending'"""
             if self._state.write(taken, time.time() + LEASE_SECONDS, delivery.id):
@@ -105,7 +128,6 @@ class Outbox:
         self._state.write(sql, state, problem[:300], time.time() + backoff, delivery.id)
 
     def repeat(self, delivery_id: str) -> bool:
-        sql = (
-            "UPDATE outbox SET state = 'pending', attempts = 0, due = 0 WHERE id = ? AND state IN ('unknown', 'failed')"
-        )
+        sql = """UPDATE outbox SET state = 'pending', attempts = 0, due = 0
+                 WHERE id = ? AND state IN ('unknown', 'failed') AND channel != 'action'"""
         return self._state.write(sql, delivery_id) == 1

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from corpus_server.access.tokens import new_id
 from corpus_server.database import Database
-from corpus_server.settings import Action
 
 LIFETIME_SECONDS = 3600
 
@@ -27,7 +26,7 @@ def m001_proposals(db: sqlite_utils.Database) -> None:
 
 class Proposal(Struct, frozen=True):
     id: str
-    action: Action
+    action: str
     revision: str
     expires: float
     state: str  # "waiting", "confirmed" or "withdrawn"
@@ -38,7 +37,7 @@ class Proposals:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def make(self, conversation_id: str, turn_id: str | None, action: Action, revision: str) -> Proposal:
+    def make(self, conversation_id: str, turn_id: str | None, action: str, revision: str) -> Proposal:
         """It replaces the one that was waiting."""
         proposal = Proposal(new_id(), action, revision, time.time() + LIFETIME_SECONDS, "waiting", None)
         with self._state.transaction():

@@ -15,7 +15,7 @@ from corpus_server.database import to_json
 from corpus_server.settings import Settings
 
 TIMEOUT_SECONDS = 20
-_SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "starts", "ends")
+_SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "starts", "ends", "fields")
 
 
 def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:

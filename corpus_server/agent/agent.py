@@ -125,7 +125,7 @@ class Agent:
             case "recap":
                 return recap.recap(request.history)
             case "message" | "access" | "call" as action if request.actions:
-                return reaching_out.proposal(action, request.actions)
+                return reaching_out.proposal(reaching_out.ProposeAction(action), request.actions)
             case "topics":
                 return await listings.topics(turn.tools)
             case "latest":

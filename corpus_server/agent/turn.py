@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 
 from corpus_server.access.scope import Audience
 from corpus_server.access.shares import Caller
-from corpus_server.settings import Action
+from corpus_server.settings import Connection
 
 MAX_QUESTION_CHARACTERS = 12_000
 LONG_QUESTION_CHARACTERS, LONG_QUESTION_LINES = 300, 3
@@ -48,10 +48,11 @@ class Request(Struct, frozen=True):
     audience: Audience = Audience()
     about: str = ""
     history: tuple[Exchange, ...] = ()
-    actions: tuple[Action, ...] = ()  # those that may be proposed
+    actions: tuple[str, ...] = ()  # those that may be proposed
     visitor: str = ""  # what they asked to have remembered
     own_key: OwnKey | None = None
     caller: Caller = Caller()
+    connected: dict[str, Connection] = {}  # those of the actions that are the owner's own
 
     @property
     def is_long(self) -> bool:
@@ -104,11 +105,12 @@ class Answer(Struct, frozen=True):
     nearest: tuple[Source, ...] = ()
     recap: bool = False
     borrows: bool = False  # some of its words may come from notes that it does not cite
-    proposes: Action | None = None
+    proposes: str | None = None
     unchecked: bool = False  # no entailment model read its wording, so the exact rules alone passed it
     cut_short: bool = False  # the model reached its limit, and these are the sentences before that
     fit: tuple[Fit, ...] = ()  # for an advert
     set_aside: tuple[str, ...] = ()  # its lines that were taken for no requirement
+    suggested: dict[str, str | int | float] = {}  # for the fields of the action that it proposes
 
     @property
     def uncertain(self) -> bool:

@@ -33,7 +33,7 @@ def doctor(settings: Settings) -> None:
     }
     if settings.busy_calendar:
         checks["calendar"] = _calendar
-    if settings.smtp_url or settings.webhook_url:
+    if settings.smtp_url or settings.webhook_url or settings.actions:
         checks["deliveries"] = _deliveries
     healthy = True
     for name, check in checks.items():
@@ -135,10 +135,12 @@ def _calendar(settings: Settings) -> str:
 
 def _deliveries(settings: Settings) -> str:
     from corpus_server.actions.outbox import Outbox
+    from corpus_server.actions.registry import Registry
     from corpus_server.actions.webhook import reference_signer
 
     with open_state(settings) as state:
-        if trouble := Outbox(state).trouble():
+        registry = Registry(settings, state)
+        if trouble := " ".join([Outbox(state).trouble(), *map(registry.obstacle, registry.all().values())]).strip():
             raise AskmeError(trouble)
     if settings.webhook_url and not reference_signer(settings.webhook_secret):
         raise AskmeError(

@@ -92,12 +92,13 @@ def inbox(settings: Settings, as_json: bool) -> None:
     with open_state(settings) as state:
         items = Inbox(state).all()
     if as_json:
-        shown = ("id", "email", "message", "state", "action", "name", "role", "created", "starts", "summary")
+        shown = ("id", "email", "message", "state", "action", "name", "role", "created", "starts", "summary", "fields")
         return say_json([{name: getattr(item, name) for name in shown} for item in items])
     for item in items:
         call = f" for {moment(item.starts)}" if item.starts else ""
         say(f"{moment(item.created)}  {item.action}{call}, {item.state}  {item.name} <{item.email}>")
-        say("".join(f"    {line}\n" for line in item.message.splitlines()))
+        lines = [*item.message.splitlines(), *(f"{name}: {value}" for name, value in item.fields.items())]
+        say("".join(f"    {line}\n" for line in lines))
     return None if items else say("The inbox is empty.")
 
 

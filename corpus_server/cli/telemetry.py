@@ -15,10 +15,11 @@ class _Formatter(logging.Formatter):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._as_json = settings.log_format == "json"
-        keys = (os.environ.get(f"{provider}_API_KEY", "") for provider in ("ANTHROPIC", "OPENAI"))
+        variables = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", *(one.secret_env for one in settings.actions.values()))
+        keys = (os.environ.get(variable, "") for variable in variables)
         password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
-        secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password, *keys)
-        self._secrets = [secret for secret in secrets if len(secret) >= 8]
+        secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password)
+        self._secrets = [secret for secret in (*secrets, *keys) if len(secret) >= 8]
 
     def format(self, record: logging.LogRecord) -> str:
         message, fields = super().format(record), getattr(record, "fields", {})

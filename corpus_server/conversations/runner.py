@@ -192,6 +192,7 @@ class Runner:
         ending = EventLog(running.log.events)
         if card := self._card_for(conversation, running.id, request.question, data, running.earlier):
             ending.add("card", card)
+        data.pop("suggested", None)  # a model's own words, of which the card has what passed its checks
         paths = tuple(sorted(trace.paths | {citation["path"] for citation in data.get("citations", ())}))
         trace.digests = {path: running.notes[path].digest for path in paths if path in running.notes}
         turn = Turn(

@@ -108,7 +108,11 @@ class Conversations:
         return next((int(left) for (left,) in self._state.rows(sql, to_json(running), invite_id)), 0)
 
     def delete_turn(self, conversation_id: str, turn_id: str) -> None:
-        self._state.write("DELETE FROM turns WHERE conversation = ? AND id = ?", conversation_id, turn_id)
+        """With the later recaps, which repeat it."""
+        later = "created > (SELECT created FROM turns WHERE id = ?2)"
+        sql = f"""DELETE FROM turns WHERE conversation = ?1
+                  AND (id = ?2 OR (json_extract(closing_json, '$.data.recap') AND {later}))"""
+        self._state.write(sql, conversation_id, turn_id)
 
     def delete(self, conversation_id: str) -> None:
         self._state.write("DELETE FROM conversations WHERE id = ?", conversation_id)

@@ -18,6 +18,7 @@ from corpus_server.actions.outbox import Outbox
 from corpus_server.conversations.review import Review
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
+from corpus_server.owner.applications import Application
 from corpus_server.owner.sign_ins import SignIns
 
 
@@ -27,6 +28,7 @@ def export(state: Database) -> Iterator[bytes]:
         "conversations": Review(state).export(),
         "invites": Invites(state).all(),
         "inbox": state.every(Item, "inbox"),
+        "applications": state.every(Application, "applications"),
     }
     for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):
         yield f'{opening}"{name}":['.encode()

@@ -1,5 +1,6 @@
 """Reaching the owner: cards, messages, a booked call's page, and what a visitor lets the site remember."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -8,14 +9,15 @@ from typing import Any
 from litestar import Response, delete, get, post, put
 from litestar.response import Redirect
 from msgspec import Struct
+from msgspec.structs import replace
 
+from corpus_server.access.roles import PUBLIC
 from corpus_server.actions import wording
 from corpus_server.actions.calendar_file import calendar_file, media_type
-from corpus_server.actions.desk import Form, ProposalCard
-from corpus_server.actions.inbox import Item
+from corpus_server.actions.cards import Form, ProposalCard
+from corpus_server.actions.inbox import Item, Values
 from corpus_server.conversations.memory import Memory
-from corpus_server.settings import Action
-from corpus_server.web.context import page_route, reading, web_of
+from corpus_server.web.context import Web, page_route, reading, web_of
 from corpus_server.web.history import require_own
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request, visitor_of
@@ -24,7 +26,7 @@ _CONVERSATION = "/api/conversations/{conversation_id:str}"
 
 
 class Wanted(Struct, frozen=True):
-    action: Action
+    action: str
 
 
 class Receipt(Struct, frozen=True):
@@ -34,18 +36,34 @@ class Receipt(Struct, frozen=True):
     state: str
     detail: str
     url: str | None  # a call's page, with its calendar file and a way to cancel
-    action: Action
+    action: str
+    title: str
     created: datetime
     email: str
     name: str
     message: str
     slot: datetime | None
+    fields: Values
+    result: dict[str, str]  # what a connected action's service replied
 
 
-def _receipt(item: Item) -> Receipt:
-    url, slot = (f"/calls/{item.key}", item.span[0]) if item.action == "call" else (None, None)
-    stored = (item.action, datetime.fromtimestamp(int(item.created), UTC), item.email, item.name, item.message, slot)
-    return Receipt(item.id, item.state, wording.result(item), url, *stored)
+def _receipt(web: Web, item: Item) -> Receipt:
+    action = web.site.desk.registry.get(item.action)
+    return Receipt(
+        id=item.id,
+        state=item.state,
+        detail=action.result(item),
+        url=f"/calls/{item.key}" if action.has_slot else None,
+        action=action.name,
+        title=action.noun,
+        created=datetime.fromtimestamp(int(item.created), UTC),
+        email=item.email,
+        name=item.name,
+        message=item.message,
+        slot=item.span[0] if action.has_slot else None,
+        fields=item.fields,
+        result=item.result,
+    )
 
 
 @contextmanager
@@ -62,7 +80,7 @@ def handoff(request: Request, conversation_id: str, data: Form) -> Receipt:
     web, (conversation, _) = web_of(request), require_own(request, conversation_id)
     web.limit(request, "messages")
     with _under_policy():
-        return _receipt(web.site.desk.leave_message(conversation, data))
+        return _receipt(web, web.site.desk.leave_message(conversation, data))
 
 
 @post(f"{_CONVERSATION}/proposals", sync_to_thread=True)
@@ -74,12 +92,13 @@ def propose(request: Request, conversation_id: str, data: Wanted) -> ProposalCar
         return web.site.desk.propose(conversation, data.action)
 
 
-@post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200, sync_to_thread=True)
-def confirm(request: Request, conversation_id: str, proposal_id: str, data: Form) -> Receipt:
+@post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200)
+async def confirm(request: Request, conversation_id: str, proposal_id: str, data: Form) -> Receipt:
     """Does what the card says, once."""
     web, (conversation, _) = web_of(request), require_own(request, conversation_id)
     web.limit(request, "messages")
-    return _receipt(web.site.desk.confirm(conversation, proposal_id, data, web.caller(request).party))
+    item = await asyncio.to_thread(web.site.desk.confirm, conversation, proposal_id, data, web.caller(request).party)
+    return _receipt(web, await web.site.courier.carry_out(item))
 
 
 @delete(f"{_CONVERSATION}/proposals/{{proposal_id:str}}", sync_to_thread=True)
@@ -91,12 +110,18 @@ def decline(request: Request, conversation_id: str, proposal_id: str) -> None:
 @reading
 def requests(request: Request) -> list[Receipt]:
     """The caller's own messages, requests and calls, newest first, as they now stand."""
-    return list(map(_receipt, web_of(request).site.desk.inbox.sent_by(visitor_of(request))))
+    web = web_of(request)
+    roles, receipts = (PUBLIC, web.visit(request).audience.role), []
+    for item in web.site.desk.inbox.sent_by(visitor_of(request)):
+        # What was sent under an invite that has ended is not for the next person at that computer.
+        shown = item if item.role in roles else replace(item, email="", name="", message="", fields={}, result={})
+        receipts.append(_receipt(web, shown))
+    return receipts
 
 
 def _call(request: Request, key: str) -> Item:
     item = web_of(request).site.desk.inbox.by_key(key)
-    if not item or item.action != "call":
+    if not item or item.starts is None:
         raise not_found()
     return item
 
@@ -105,7 +130,7 @@ def _call(request: Request, key: str) -> Item:
 def call_page(request: Request, key: str) -> Response[Any]:
     web, item = web_of(request), _call(request, key)
     when = wording.when(item, web.site.settings)
-    return web.page("call.html", web.visit(request), item=item, result=wording.result(item), when=when)
+    return web.page("call.html", web.visit(request), item=item, result=_receipt(web, item).detail, when=when)
 
 
 @page_route("/calls/{key:str}/call.ics")

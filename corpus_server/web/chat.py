@@ -13,8 +13,7 @@ from msgspec import Meta, Struct
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from corpus_server.access.tokens import hashed, new_token
-from corpus_server.actions.desk import ProposalCard
-from corpus_server.actions.policy import offered
+from corpus_server.actions.cards import ProposalCard
 from corpus_server.agent import turn
 from corpus_server.agent.intents.recap import recap
 from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
@@ -108,11 +107,13 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
     if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
         raise Problem(400, "This site does not take a key of your own for that provider.")
     memory = web.site.memories.get(conversation.visitor)
+    offered = web.site.desk.registry.offered(conversation.role)
     asked = turn.Request(
         data.question.strip(),
         audience,
         data.about or "",
-        actions=offered(web.site.settings, conversation.role),
+        actions=tuple(offered),
+        connected={name: action.connection for name, action in offered.items() if action.connection},
         visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
         own_key=data.own_key,
         caller=web.caller(request),

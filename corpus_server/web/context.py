@@ -20,8 +20,6 @@ from corpus_server import state
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.shares import Caller
-from corpus_server.actions.policy import offered
-from corpus_server.actions.wording import TITLES
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.collection import Collection
@@ -31,7 +29,6 @@ from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.text import shorten
 from corpus_server.corpus.typeset import with_formulas
 from corpus_server.database import to_json
-from corpus_server.settings import Action
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.guards import RefusedOrigins
@@ -50,7 +47,7 @@ QUOTED_NOTICE = f"Answers are quotations that software picks from the notes. No 
 class ChatSetup(Struct, frozen=True):
     notice: str
     starters: tuple[str, ...]
-    actions: dict[Action, str]  # with their titles
+    actions: dict[str, str]  # with their titles
     providers: list[str]  # for a visitor's own key
     contact: str
     worded_notice: str  # for when a visitor's own key words the answers
@@ -113,7 +110,7 @@ class Web:
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
             visit.scope.role.starters,
-            {action: TITLES[action] for action in offered(settings, visit.audience.role)},
+            {name: action.title for name, action in self.site.desk.registry.offered(visit.audience.role).items()},
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
             WORDED_NOTICE,

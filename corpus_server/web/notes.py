@@ -52,7 +52,7 @@ class Preview(Struct, frozen=True):
     html: str
 
 
-def _page_cache(collection: Collection) -> LRUCache[tuple[str, int], bytes]:
+def _page_cache(collection: Collection) -> LRUCache[object, bytes]:
     """Pages as anonymous visitors get them. It is dropped with its Collection at any change."""
     return LRUCache(CACHED_BYTES, getsizeof=len)
 
@@ -65,11 +65,12 @@ async def note_page(request: Request) -> Response[Any]:
     # Nothing else in a query changes the page, and no folder has more pages than the whole.
     page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
     cache = collection.derive(_page_cache) if visit.anonymous else None
-    if cache is not None and (cached := cache.get((address, page))):
+    key = (address, page, *web.chat_setup(visit).actions.items())
+    if cache is not None and (cached := cache.get(key)):
         return Response(cached, media_type=MediaType.HTML)
     response = await web.read(request, lambda: _respond(web, visit, address, page))
     if cache is not None and response.status_code == 200 and len(response.content) < CACHED_BYTES // 4:
-        cache[address, page] = response.content.encode()
+        cache[key] = response.content.encode()
     return response
 
 

@@ -77,7 +77,7 @@ def _presented(request: Request, site: Site) -> Visit:
         return replace(_owners_visit(owner, site), signer=Signer(signed_in))
     token = (in_path or bearer.strip()) if has_bearer else request.cookies.get(INVITE_COOKIE, "")
     if invite := site.invites.by_token(token) if token else None:
-        site.invites.note_use(invite)
+        site.invites.note_use(invite, by_a_person=request.scope.get("method") == "POST")  # a mail scanner only reads
         return Visit(site.library, invite.audience, invite, token)
     if not has_bearer:
         return Visit(site.library, lapsed=bool(token))

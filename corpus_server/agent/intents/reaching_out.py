@@ -1,10 +1,14 @@
 """A wish to reach the owner. The turn then only proposes an action, in the server's own words."""
 
-from corpus_server.agent.turn import Answer
-from corpus_server.settings import Action
-from retrieval_mcp.tools import Arguments
+from typing import Any, Literal, cast
 
-_WORDS: dict[Action, str] = {
+import msgspec
+
+from corpus_server.agent.turn import Answer, Request
+from retrieval_mcp.tools import Arguments, description
+
+_CONNECTED = "You can do that with the card below. Nothing is sent until you confirm it."
+_WORDS = {
     "message": "You can leave a message with the card below. Nothing is sent until you confirm it.",
     "access": "You can ask for access with the card below. Nothing is sent until you confirm it.",
     "call": "You can pick a time on the card below. Nothing is booked until you confirm it.",
@@ -15,12 +19,28 @@ class ProposeAction(Arguments, frozen=True):
     """End the turn by showing the visitor a card with which to leave the owner a message, ask for more access,
     or book a call. Use it when they want the owner in person. It does nothing until they confirm it."""
 
-    action: Action
+    action: str
+    fields: dict[str, str | int | float] = msgspec.field(default_factory=dict)
 
 
-def proposal(action: Action, offered: tuple[Action, ...]) -> Answer:
-    if action in offered:
-        return Answer(_WORDS[action], proposes=action)
+def proposing_tool(request: Request) -> type[Arguments]:
+    """As a model is told of it. Of a connected action it learns the label and the fields, and never the address."""
+    own = {name: {"label": one.label, "fields": one.fields} for name, one in request.connected.items()}
+    told = description(ProposeAction)
+    fields: list[Any] = [("action", cast(Any, Literal)[request.actions])]
+    if own:
+        told += f" The owner also offers these, by name: {msgspec.json.encode(own).decode()}."
+        told += " Put in `fields` only what the visitor has said."
+        fields.append(("fields", dict[str, str], {}))
+    tool = msgspec.defstruct(
+        ProposeAction.__name__, fields, bases=(Arguments,), namespace={"__doc__": told}, frozen=True
+    )
+    return cast(type[Arguments], tool)
+
+
+def proposal(asked: ProposeAction, offered: tuple[str, ...]) -> Answer:
+    if asked.action in offered:
+        return Answer(_WORDS.get(asked.action, _CONNECTED), proposes=asked.action, suggested=asked.fields)
     if "message" in offered:
         return Answer(f"That isn't offered here. {_WORDS['message']}", proposes="message")
     return Answer("That isn't offered here.")

@@ -13,13 +13,13 @@ from corpus_server.agent.classifier import Classifier
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import in_dictionary
 from corpus_server.index.meaning import MeaningIndex
-from corpus_server.settings import Action
+from corpus_server.settings import BuiltInAction
 
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 SmallTalk = Literal["greeting", "thanks", "farewell", "who", "machine"]
-Intent = Literal[SmallTalk, Action, "topics", "latest", "recap", "gist", "more", "question"]
+Intent = Literal[SmallTalk, BuiltInAction, "topics", "latest", "recap", "gist", "more", "question"]
 
 MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
 MIN_SIMILARITY = 0.55  # to the nearest example of the intent

@@ -170,7 +170,7 @@ class ModelTurn:
         except ToolError as error:
             raise ModelError("a tool call was malformed") from error
         if isinstance(asked, ProposeAction):
-            return proposal(asked.action, self._request.actions)
+            return proposal(asked, self._request.actions)
         assert isinstance(asked, AskVisitor)
         verdict = await asyncio.to_thread(self._checker.check_question, asked.question, asked.options)
         self._trace.verdicts.append(verdict)

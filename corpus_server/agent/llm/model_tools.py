@@ -7,7 +7,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from corpus_server.agent.evidence import Evidence
-from corpus_server.agent.intents.reaching_out import ProposeAction
+from corpus_server.agent.intents.reaching_out import ProposeAction, proposing_tool
 from corpus_server.agent.llm.providers.base import ToolCall, ToolResult, ToolSet
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Card, Emit, Progress, Request
@@ -35,7 +35,8 @@ ENDING_TOOLS: ToolSet = {"ask_visitor": AskVisitor, "propose_action": ProposeAct
 
 
 def tools_for(request: Request) -> ToolSet:
-    return {**TOOLS, **{name: kind for name, kind in ENDING_TOOLS.items() if request.actions or kind is AskVisitor}}
+    proposing = {"propose_action": proposing_tool(request)} if request.actions else {}
+    return {**TOOLS, "ask_visitor": AskVisitor, **proposing}
 
 
 async def run_call(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emit) -> ToolResult:

@@ -22,6 +22,7 @@ def overview(console: Console) -> Response[Any]:
     everything = site.library.scope(OWNER).collection
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
     troubles = [site.meaning.problem, site.desk.outbox.trouble(), calendar_trouble(site.settings)]
+    troubles += map(site.desk.registry.obstacle, site.desk.registry.all().values())
     problems = [*filter(None, troubles), *site.library.roles.errors]
     problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)

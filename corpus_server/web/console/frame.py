@@ -99,10 +99,12 @@ def console_route(
             if not visit.owner or visit.owner.kind != "sign-in":
                 is_typed = request.content_type[0] == "application/x-www-form-urlencoded"
                 form = (await _form_of(request))[0] if is_typed else {}
-                return _unsent(web, visit, form, "") if "csrf" in form else see("/admin/login")
+                return _unsent(web, visit, form, "") if "csrf" in form and len(form) > 1 else see("/admin/login")
             console = Console(request, visit.owner, *await _form_of(request))
             if method == "POST" and "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
                 return _unsent(web, visit, console.form, console.signer.csrf())
+            if method == "GET":
+                return await web.read(request, lambda: respond(console))
             return await asyncio.to_thread(respond, console)
 
         return route(

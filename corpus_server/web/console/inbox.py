@@ -25,7 +25,7 @@ def inbox(console: Console) -> Response[Any]:
     desk = console.site.desk
     pages = desk.inbox.pages()
     page = min(page_number(console.request), pages or 1)
-    items = [(item, desk.outbox.of(item.id)) for item in desk.inbox.page(page)]
+    items = [(item, desk.registry.get(item.action), desk.outbox.of(item.id)) for item in desk.inbox.page(page)]
     return console.page("inbox", items=items, page=page, pages=pages, when=wording.when)
 
 
@@ -57,6 +57,8 @@ def delete(console: Console) -> Response[Any]:
     inbox = console.site.desk.inbox
     if (item := inbox.get(console.subject)) and item.is_held:
         raise ConflictError("Cancel or decline this call first, so that they are told.")
+    if any(delivery.is_under_way for delivery in console.site.desk.outbox.of(console.subject)):
+        raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")
     if inbox.delete(console.subject):
         console.record(f"deleted {console.subject} from the inbox")
     return _back(console)

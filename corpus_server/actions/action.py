@@ -1,0 +1,135 @@
+"""What an action is, and the entries for those that every site has. No other code asks for one by name."""
+
+import hashlib
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from corpus_server.actions.inbox import OPEN, Item, State
+from corpus_server.settings import Connection, Rule, Settings
+
+_SHARED = "The owner gets your name, email address and message, with the last questions and answers here."
+_WAITS = "Your request is recorded. The owner has not decided yet."
+_STORED = "Your message is stored for the owner."
+
+
+class Action(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str  # on its button
+    noun: str  # for one that has been sent
+    promise: str  # exactly what confirming will do
+    promise_if_asked: str  # the same under the rule `ask`
+    rule: Rule = "confirm"
+    public_rule: Rule = "confirm"
+    asked: State = "requested"  # its first state under the rule `ask`
+    agreed: State  # its first state under another rule, and what the owner's approval makes of it
+    closing: State | None = None  # where the owner can take it from there
+    once: tuple[State, ...] = OPEN  # in these states, the same content is not stored again
+    results: Mapping[State, str]
+    message_label: str = ""
+    needs_message: bool = False
+    has_slot: bool = False
+    grants_role: bool = False
+    answered_by_mail: bool = False
+    connection: Connection | None = None
+    revision: str = ""  # changes with anything that its card rests on
+
+    def next_states(self, state: State) -> tuple[State, ...]:
+        if state == "requested":
+            return self.agreed, "declined"
+        return (self.closing,) if state == self.agreed and self.closing else ()
+
+    def result(self, item: Item) -> str:
+        """The server words it, so a request is never called accepted."""
+        if item.is_past and item.state in OPEN:
+            return "This call's time has passed." + " It was not booked." * (item.state == "requested")
+        return self.results.get(item.state, "The owner has declined this request.")
+
+
+MESSAGE = Action(
+    name="message",
+    title="Leave a message",
+    noun="Message",
+    promise=_SHARED,
+    promise_if_asked=_SHARED,
+    rule="allow",
+    public_rule="allow",
+    asked="new",
+    agreed="new",
+    closing="done",
+    once=("new", "done"),
+    results={"new": _STORED, "done": _STORED},
+    message_label="Your message",
+    needs_message=True,
+)
+ACCESS = Action(
+    name="access",
+    title="Ask for access",
+    noun="Request for access",
+    promise="",
+    promise_if_asked=f"{_SHARED} They decide whether to send you an invite.",
+    agreed="approved",
+    results={"requested": _WAITS, "approved": "The owner has approved your request, and sends your link by email."},
+    message_label="Who you are, and what you are looking for",
+    grants_role=True,
+    answered_by_mail=True,
+)
+# No visitor asks for this one. It is how the owner hears that a link was opened.
+OPENED = Action(
+    name="invite", title="", noun="Link opened", promise="", promise_if_asked="", agreed="opened", results={}
+)
+
+
+def call(settings: Settings) -> Action:
+    length = f"a {settings.call_minutes}-minute call at the time you pick. {_SHARED}"
+    return Action(
+        name="call",
+        title="Book a call",
+        noun="Call",
+        promise=f"This books {length}",
+        promise_if_asked=f"This asks the owner for {length}",
+        public_rule="ask",
+        agreed="booked",
+        closing="cancelled",
+        results={
+            "requested": "Your request is recorded and the time is held. It is not booked until the owner agrees.",
+            "booked": "The call is booked.",
+            "cancelled": "The call is cancelled.",
+        },
+        message_label="What it is about",
+        has_slot=True,
+        answered_by_mail=True,
+    )
+
+
+def connected(name: str, connection: Connection | None) -> Action:
+    """With no connection it has been removed, and only describes what was sent before."""
+    title, host = (connection.label, urlsplit(connection.url).hostname) if connection else (name, "")
+    is_lookup = bool(connection and connection.kind == "lookup")
+    what = "what you enter here" if connection and connection.fields else "a request"
+    effect = f"sends {what} to {host}, {'and shows its reply' if is_lookup else 'once'}. The owner can see it too."
+    return Action(
+        name=name,
+        title=title,
+        noun=title,
+        promise=f"This {effect}",
+        promise_if_asked=f"If the owner agrees, this {effect}",
+        agreed="queued",
+        once=("requested", "queued") if is_lookup else ("requested", "queued", "sent", "unknown"),
+        results={
+            "requested": _WAITS,
+            "queued": "It has not been sent yet, and will be tried again.",
+            "sent": "The service has replied." if is_lookup else "It was sent, and the service accepted it.",
+            "failed": "It did not go through.",
+            "unknown": "It was sent, but no reply came, so it may or may not have gone through. It is not sent again.",
+            "cancelled": "It was not sent.",
+        },
+        connection=connection,
+        revision=digest(name, connection),
+    )
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]

@@ -1,0 +1,59 @@
+"""What a visitor is shown before an action, and what they send back."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from corpus_server.actions.action import Action
+from corpus_server.actions.fields import checked_value
+from corpus_server.actions.inbox import Values
+from corpus_server.errors import AskmeError
+from corpus_server.settings import MAX_FIELDS
+
+CARD = "ui://askme/proposal"
+
+
+class CardField(Struct, frozen=True):
+    name: str
+    kind: str  # "email", "text", "number" or "choice"
+    choices: tuple[str, ...]
+    value: str | int | float | None  # a model's suggestion
+
+
+class ProposalCard(Struct, frozen=True):
+    id: str
+    action: str
+    title: str
+    promise: str
+    slots: Sequence[datetime]
+    has_slot: bool
+    message_label: str
+    needs_message: bool
+    fields: list[CardField] | None  # a connected action's, in place of a name, an address and a message
+
+
+class Form(Struct, frozen=True):
+    """What the visitor saw and sent."""
+
+    email: Annotated[str, Meta(max_length=254)] = ""
+    message: Annotated[str, Meta(max_length=5000)] = ""
+    name: Annotated[str, Meta(max_length=100)] | None = None
+    slot: datetime | None = None
+    fields: Annotated[Values, Meta(max_length=MAX_FIELDS)] = {}
+
+
+def fields_of(action: Action, suggested: Values) -> list[CardField] | None:
+    if not action.connection:
+        return None
+    fields = []
+    for name, kind in action.connection.fields.items():
+        value = None
+        with suppress(AskmeError):
+            value = checked_value(name, kind, suggested.get(name))
+        fields.append(
+            CardField(name, kind, (), value) if isinstance(kind, str) else CardField(name, "choice", kind, value)
+        )
+    return fields

@@ -1,0 +1,1 @@
+"""Actions that the owner connects to another service."""

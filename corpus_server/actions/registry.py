@@ -1,0 +1,89 @@
+"""A site's actions as they are now, and what each role may do."""
+
+import logging
+import os
+from pathlib import Path
+
+import sqlite_utils
+from msgspec.structs import replace
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.actions.action import ACCESS, MESSAGE, OPENED, Action, call, connected, digest
+from corpus_server.database import Database
+from corpus_server.errors import AskmeError
+from corpus_server.settings import Rule, Settings, read_settings
+
+log = logging.getLogger(__name__)
+migrations = sqlite_utils.Migrations("registry")
+
+
+@migrations()
+def m001_tested(db: sqlite_utils.Database) -> None:
+    db.execute("CREATE TABLE tested_actions (name TEXT PRIMARY KEY, revision TEXT NOT NULL)")
+
+
+class Registry:
+    def __init__(self, settings: Settings, state: Database, file: Path | None = None) -> None:
+        """With the settings `file`, an edit of its actions or policy applies at once."""
+        self._state = state
+        self._file = file
+        self._known: tuple[object, Settings, dict[str, Action]] = (None, settings, _actions_of(settings))
+
+    def all(self) -> dict[str, Action]:
+        return self._current()[1]
+
+    def get(self, name: str) -> Action:
+        return self.all().get(name) or (OPENED if name == OPENED.name else connected(name, None))
+
+    def rule(self, role: str, action: Action) -> Rule:
+        settings, actions = self._current()
+        if action.name not in actions or (action.has_slot and not settings.hours) or self.obstacle(action):
+            return "deny"
+        chosen = {name.casefold(): rules for name, rules in settings.policy.items()}.get(role, {})
+        decided = chosen.get(action.name, action.public_rule if role == PUBLIC else action.rule)
+        return "ask" if action.grants_role and decided != "deny" else decided
+
+    def offered(self, role: str) -> dict[str, Action]:
+        return {name: action for name, action in self.all().items() if self.rule(role, action) != "deny"}
+
+    def obstacle(self, action: Action) -> str:
+        """For the owner: why a connected action is offered to no one."""
+        if not action.connection:
+            return ""
+        if not self._state.rows(
+            "SELECT 1 FROM tested_actions WHERE name = ? AND revision = ?", action.name, action.revision
+        ):
+            return f"The action {action.name} is not offered until `askme action test {action.name}` has passed."
+        if (variable := action.connection.secret_env) and not os.environ.get(variable):
+            return f"The action {action.name} is not offered, because {variable} is not set."
+        return ""
+
+    def enable(self, action: Action) -> None:
+        self._state.write("INSERT OR REPLACE INTO tested_actions VALUES (?, ?)", action.name, action.revision)
+
+    def _current(self) -> tuple[Settings, dict[str, Action]]:
+        known_stamp, settings, actions = self._known
+        if self._file and (stamp := _stamp(self._file)) != known_stamp:
+            try:
+                written = read_settings(self._file.parent)
+                settings = replace(settings, actions=written.actions, policy=written.policy)
+            except AskmeError as error:
+                log.error("%s. No connected action is offered until this is mended.", str(error).rstrip("."))
+                settings = replace(settings, actions={})
+            self._known = (stamp, settings, actions := _actions_of(settings))
+        return settings, actions
+
+
+def _actions_of(settings: Settings) -> dict[str, Action]:
+    promised = (settings.policy, settings.hours, settings.timezone, settings.call_minutes, settings.busy_calendar)
+    revision = digest(promised, (settings.notify_email, settings.webhook_url))
+    built_in = {action.name: replace(action, revision=revision) for action in (MESSAGE, ACCESS, call(settings))}
+    return built_in | {name: connected(name, connection) for name, connection in settings.actions.items()}
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, 0
+    return status.st_ctime_ns, status.st_size

@@ -1,0 +1,51 @@
+"""Connected actions: listing them, and the test that enables one."""
+
+import click
+
+from corpus_server.access.tokens import new_id
+from corpus_server.cli.common import open_state, say, say_table, with_settings
+from corpus_server.errors import AskmeError
+from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
+from corpus_server.settings import Settings
+
+
+@click.group()
+def action() -> None:
+    """List and test the actions that askme.toml connects."""
+
+
+@action.command("list")
+@with_settings
+def list_actions(settings: Settings) -> None:
+    """List them, and whether each is offered."""
+    from corpus_server.actions.registry import Registry
+
+    with open_state(settings) as state:
+        registry = Registry(settings, state)
+        rows = [(name, registry.obstacle(registry.get(name)) or "Offered.") for name in settings.actions]
+    return say_table(rows) if rows else say("askme.toml connects no action.")
+
+
+@action.command()
+@click.argument("chosen", metavar="NAME")
+@click.option("--field", "fields", multiple=True, metavar="KEY=VALUE", help="A field's value. May be repeated.")
+@with_settings
+def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
+    """Call an action once, for real. If that works, it is offered as it is now written."""
+    from corpus_server.actions.connected.calling import call
+    from corpus_server.actions.fields import checked_values
+    from corpus_server.actions.registry import Registry
+
+    if not (connection := settings.actions.get(chosen)):
+        raise AskmeError(f"askme.toml has no [actions.{chosen}]. It has: {', '.join(settings.actions) or 'none'}.")
+    values = checked_values(connection, dict(field.partition("=")[::2] for field in fields))
+    with open_state(settings) as state:
+        outcome = call(connection, values, new_id())
+        if outcome.problem:
+            effect = " The service may have acted on it all the same." * (outcome.state in ("sent", "unknown"))
+            raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}")
+        registry = Registry(settings, state)
+        registry.enable(registry.get(chosen))
+        SignIns(state).record(COMMAND_LINE, f"tested and enabled the action {chosen}")
+    say(f"{chosen} works, and is now offered." + " A visitor would be shown:" * bool(connection.show))
+    say_table([(key, outcome.shown.get(key, "(the reply has no text here)")) for key in connection.show], "  ")

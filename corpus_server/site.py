@@ -33,6 +33,7 @@ from corpus_server.index.index_file import claim
 from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliKeeper
+from corpus_server.owner.applications import Applications
 from corpus_server.owner.openings import Openings
 from corpus_server.owner.sign_ins import SignIns
 from corpus_server.search.finder import Finder
@@ -62,6 +63,7 @@ class Site(Struct, frozen=True):
     sign_ins: SignIns
     openings: Openings
     courier: Courier
+    applications: Applications
 
     @property
     def public_name(self) -> str:
@@ -123,7 +125,15 @@ async def open_site(
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(desk).card)
         stack.push_async_callback(runner.close)
         openings = stack.enter_context(closing(Openings(library, data / "openings.db")))
-        stores = (Review(database), Memories(database), desk, SignIns(database), openings, courier)
+        stores = (
+            Review(database),
+            Memories(database),
+            desk,
+            SignIns(database),
+            openings,
+            courier,
+            Applications(database),
+        )
         site = Site(
             settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
         )

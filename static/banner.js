@@ -1,6 +1,7 @@
 // Keeps the banner true: an invite's questions, its end, and a view that another tab has changed.
 import { el, plain, stored } from "./dom.js";
 
+const READING_MILLISECONDS = 3000;
 export const view = document.body.dataset.view;
 const latest = stored("localStorage", "askme-view");
 
@@ -26,6 +27,17 @@ export async function showTurnsLeft() {
   const counter = document.querySelector("[data-turns-left]");
   const left = counter && (await ownInvite())?.turns_left;
   if (Number.isInteger(left)) counter.textContent = `${left} question${left === 1 ? "" : "s"} left`;
+}
+
+/** A mail scanner may run a page's scripts too, but it does not stay to read. */
+export function noticePerson() {
+  const told = stored("sessionStorage", `askme-opened:${view}`);
+  if (!document.querySelector("[data-invite]") || told.get()) return;
+  const stayed = new Promise((resolve) => setTimeout(resolve, READING_MILLISECONDS));
+  const touched = new Promise((resolve) => {
+    for (const kind of ["pointermove", "pointerdown", "keydown", "wheel"]) addEventListener(kind, (event) => event.isTrusted && resolve(), { passive: true });
+  });
+  Promise.all([stayed, touched]).then(() => fetch("/api/invite/opened", { method: "POST" })).then(() => told.set("yes"), () => {});
 }
 
 /** A page with a form of the console is not reloaded, which would lose what was typed. */

@@ -1,14 +1,15 @@
 // What every page loads. Each further script is fetched only by the pages that need it.
 import { searchAsYouType } from "./search.js";
 import { previewLinks } from "./preview.js";
-import { followOtherTabs, heed, ownInvite, showTurnsLeft, view } from "./banner.js";
-import { MOMENT, stored } from "./dom.js";
+import { followOtherTabs, heed, noticePerson, ownInvite, showTurnsLeft, view } from "./banner.js";
+import { keptFields, MOMENT, stored } from "./dom.js";
 
 const one = (selector) => document.querySelector(selector);
 
 searchAsYouType(one(".finder"));
 previewLinks();
 followOtherTabs();
+noticePerson();
 
 addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
@@ -40,7 +41,19 @@ enable(one("[data-print]"), () => print());
 enable(one("[data-copy]"), (button) => copy(button, button.dataset.copy));
 enable(one("[data-copy-invite]"), async (button) => copy(button, (await ownInvite())?.url));
 
-const chat = one("[data-chat]");
+/** Saving one of several forms on a page reloads it, which must not lose what was typed in the others. */
+function keepForms() {
+  const typed = keptFields(`askme-typed:${location.pathname}`);
+  for (const form of document.querySelectorAll("form[data-keep]")) {
+    for (const control of form.querySelectorAll("textarea")) typed.follow(control, form.dataset.keep);
+  }
+}
+
+keepForms();
+if (one("[data-editor]")) import("./editor.js").then(({ enliven }) => enliven(one("[data-editor]")));
+else if (one("[data-pending]")) import("./pending.js").then(({ fillPending }) => fillPending(keepForms));
+
+const chat = one("[data-chat]:not([inert] *)");
 if (chat) {
   const [{ Chat }, { Client }, { addPreferences }, { keepPlace }] = await Promise.all([import("./chat.js"), import("./client.js"), import("./preferences.js"), import("./place.js")]);
   const client = new Client("", stored("localStorage", `askme:${view}`), { view });
@@ -48,6 +61,7 @@ if (chat) {
   const box = new Chat(chat, client, { ...JSON.parse(chat.dataset.chat), about: chat.dataset.about, onTurn: showTurnsLeft });
   addPreferences(box);
   keepPlace(box);
+  for (const button of document.querySelectorAll("[data-action]")) button.addEventListener("click", () => box.propose(button.dataset.action));
   const offerMessage = () => location.hash === "#message" && box.propose("message");
   addEventListener("hashchange", offerMessage);
   box.restored.then(offerMessage);

@@ -81,7 +81,7 @@ def test_an_advert_is_charged_by_its_size_and_has_a_page_for_its_visitor_alone(s
 def test_the_owner_sees_the_evidence_and_dismisses_one_unknown_at_a_time(sample, recruiter):
     owner = signed_in(sample)
     page = owner.get(recruiter[0].conversation.replace("/api", "/admin")).text
-    assert int(re.search(r"Evidence \((\d+)\)", page)[1]) > 3
+    assert "My notice period is three months." in page.partition("Cited evidence")[2]
     gap = re.search(r'Business-fluent Mandarin.*?href="(/admin/gaps/[^"]+)"', owner.get("/admin/gaps").text, re.S)[1]
     owner.post(f"{gap}/dismiss")
     page = owner.get("/admin/gaps").text

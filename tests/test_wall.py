@@ -38,6 +38,12 @@ PARTS = {
     "> [!private|other]\n> {}\n\n": "other",
     "### Closed #private\n\n{}\n\n": "nobody",
 }
+BLOCKS = [
+    *(f"show: {kind}" for kind in ("chat", "timeline", "actions", "list\ntag: common", "list\nfolder: shut")),
+    f"show: {MARKER}",
+    f"show: list\n{MARKER}: 1",
+]
+FIT = "show: fit\nadvert: |\n  Requirements:\n  - Common harbour\n  - Experience as an engineer\n  - 5+ years of experience"
 
 
 def denies(folder, deny):
@@ -81,6 +87,8 @@ def generate(chance, role):
             f"## Links\n[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) "
             f"![[file{number}.svg]]\n"
         )
+        blocks = [*BLOCKS, f"show: cards\nnotes: {others}", *([] if number else [FIT])]
+        top += "".join(f"```askme\n{block}\n```\n\n" for block in blocks)
         # Every note is a CV, and so is a source for the timeline.
         end += f"## Experience\n### Engineer, Firm{word} Ltd, {2000 + number} – {2001 + number}\n"
         own = {f"{folder}n{number}.md": top + part + end, f"{folder}file{number}.svg": f"<svg>{word}</svg>"}
@@ -94,8 +102,9 @@ def generate(chance, role):
             bare |= own | (in_part if opened else {f"{folder}n{number}.md": top + end})
         paths += [f"{folder}n{number}", f"{folder}file{number}.svg"]
         shown += [f"{folder}n{number}"] if seen and "unlisted" not in key else []
+    files["their-page.md"] = f"---\nroles: [its-invite]\n---\nCommon harbour {MARKER}"
     texts = {
-        name: f"allow = {[a + '**' for a in allow]}\ndeny = {deny}\npinned = {paths[:8:2]}"
+        name: f"allow = {[a + '**' for a in allow]}\ndeny = {deny}\npinned = {paths[:8:2]}\nhome = {paths[2]!r}"
         for name, (allow, deny) in roles.items()
     }
     return files, bare, texts, paths, shown
@@ -118,7 +127,7 @@ def arguments_for(kind, paths):
 def requests_to(paths, conversation, turn):
     """Every route of the app, with every value that could name a note. A new kind of body fails here."""
     values = {
-        "path": [*paths, *FOLDERS[1:], *OTHER_FILES],
+        "path": [*paths, *FOLDERS[1:], *OTHER_FILES, "their-page"],
         "tag": ["common"],
         "conversation_id": [conversation],
         "turn_id": [turn],
@@ -148,6 +157,7 @@ def requests_to(paths, conversation, turn):
 @pytest.fixture(scope="module", params=["sqlite", "meilisearch"])
 def served(request, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"), {})
+    write(site.folder, {"askme.toml": "[navigation]\n" + "".join(f'N{n} = "n{n}"\n' for n in range(NOTES))})
     with closing(ScriptedModel()) as model, site.serving(SEARCH=request.param, **MODELS, **model.environment()):
         yield site, model
 
@@ -185,6 +195,7 @@ def all_that_is_given(visitor, model, paths):
         )
     given["the model"] = text_of(model.requests)
     changing = {}
+    eventually(lambda: "data-pending" not in visitor.get("/wiki/p0").text, 60)
     for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
         response = visitor.request(method, address, follow_redirects=True, **sent)
         assert response.status_code < 500, address
@@ -201,11 +212,13 @@ def test_no_marker_gets_out_and_hidden_material_changes_nothing(served, seed):
     role = ("public", "guest")[seed % 2]
     files, bare, roles, paths, shown = generate(random.Random(seed), role)
     put_in_place(site, files, roles, f"Whole{seed}")
+    assert MARKER in site.visitor(site.invite(role, "--home", "their-page")["token"]).get("/").text
     visitor = site.visitor(site.invite(role)["token"] if role == "guest" else None)
     assert {match["path"] for match in visitor.tool("grep", pattern="harbour")["matches"]} == set(shown)
     assert 0 < len(shown) < NOTES
     given, changing = all_that_is_given(visitor, model, paths)
     assert "plain" in given["the model"]
+    assert 'class="tally"' in given["GET /wiki/n0 {}"]
     assert "Firmplain" in given["What was your first job?"]
     assert re.findall(rf".{{0,60}}{MARKER}.{{0,20}}", "\n".join([*given.values(), *changing.values()]).lower()) == []
     with_unlisted = [asked for asked, text in (given | changing).items() if UNLISTED in text]

@@ -16,6 +16,7 @@ from corpus_server.toml_files import load_toml
 
 log = logging.getLogger(__name__)
 PUBLIC = EVERYONE
+ITS_INVITE = "its-invite"  # in a note's `roles`: whoever holds an invite whose home it is
 
 
 class Role(Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,6 +28,7 @@ class Role(Struct, frozen=True, forbid_unknown_fields=True):
     pinned: tuple[str, ...] = ()
     starters: tuple[str, ...] = ()
     fit: bool = True  # whether a pasted advert is set against the notes
+    home: str = ""  # the note shown at /
 
     @property
     def title(self) -> str:
@@ -68,6 +70,8 @@ def read_roles(folder: Path) -> Roles:
         if file.suffix.lower() != ".toml" or name.startswith("."):
             continue
         try:
+            if name == ITS_INVITE:
+                raise ValueError("that name is kept for invites' own pages")
             if name in roles:
                 raise ValueError("another file has the same name in another case")
             roles[name] = _read_role(name, file)

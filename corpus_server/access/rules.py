@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from corpus_server.access.globs import first_match
-from corpus_server.access.roles import Role
+from corpus_server.access.roles import ITS_INVITE, Role
 from corpus_server.corpus.note import Note
 
 
@@ -27,3 +27,9 @@ def decide(note: Note, role: Role) -> Decision:
     if (pattern := first_match(role.allow, note.path, note.file)) is not None:
         return Decision(True, 5, f'allow "{pattern}"')
     return Decision(False, 6, "no rule allows it")
+
+
+def may_be_home(note: Note, role: Role) -> bool:
+    """An invite opens its own page, unless a mark or a denial keeps it shut."""
+    decision = decide(note, role)
+    return decision.visible or decision.rule == 6 or (decision.rule == 3 and ITS_INVITE in (note.meta.roles or ()))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from corpus_server.access.attachments import Attachments, nearest_file
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import PUBLIC, Role, Roles
-from corpus_server.access.rules import decide
+from corpus_server.access.rules import decide, may_be_home
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
@@ -62,6 +62,11 @@ class Scope(Struct, frozen=True):
         return self.collection.marked_home or self.collection.page_of("")
 
     @property
+    def landing(self) -> Note | None:
+        """The page of this role or invite. The site's name and its timeline go on coming from `home`."""
+        return self.collection.page(self.role.home) if self.role.home else None
+
+    @property
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
         return self.site.name or (title if fold(title) not in _NO_NAMES else "")
@@ -102,7 +107,11 @@ class Wall:
         current = self.roles.current(audience.role)
         role = replace(audience.snapshot, fit=current.fit) if audience.snapshot else current
         own = Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny + current.deny + audience.denied)))
-        return self._scope(role, tuple(dict.fromkeys([own, _rules_of(public)])))
+        # In rules, `home` opens that note. Only an invite's does: a role's must be visible anyway.
+        scope = self._scope(role, tuple(dict.fromkeys([replace(own, home=audience.home), _rules_of(public)])))
+        return (
+            replace(scope, role=replace(role, home=audience.home)) if audience.home in scope.collection.pages else scope
+        )
 
     def _scope(self, voice: Role, rules: tuple[Role, ...] | None) -> Scope:
         with self._lock:
@@ -130,7 +139,7 @@ class Wall:
         """A part that is open to a role is read wherever the note is, unless the role denies that note."""
         own, views = roles[0], {}
         for path, note in self.vault.notes.items():
-            if any(decide(note, role).visible for role in roles):
+            if any(decide(note, role).visible for role in roles) or (path == own.home and may_be_home(note, own)):
                 denied = note.parts and first_match(own.deny, path, note.file) is not None
                 if view := note.view_for(PUBLIC if denied else own.name):
                     views[path] = view
@@ -167,4 +176,4 @@ def _may_be_repeated(note: Note, views: dict[str, Note]) -> bool:
 
 
 def _rules_of(role: Role) -> Role:
-    return replace(role, label="", persona="", pinned=(), starters=(), fit=True, deny=tuple(dict.fromkeys(role.deny)))
+    return Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny)))

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
-from corpus_server.access.scope import Scope
+from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.agent import opening
-from corpus_server.agent.career.fit.advert import read_advert
+from corpus_server.agent.career.fit.advert import Advert, read_advert
 from corpus_server.agent.career.fit.judging import Judging
 from corpus_server.agent.career.fit.report import report
 from corpus_server.agent.career.timeline.answers import answer_from
@@ -42,6 +42,7 @@ log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
 SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
+STANDING_ADVERTS = "pages"  # the party whose share they take
 _tracer = tracing.get_tracer("askme")
 
 
@@ -95,6 +96,15 @@ class Agent:
         turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), lambda event: None, trace)
         return await self._without_wording(turn) or await self._quote(turn)
 
+    async def fit(self, text: str, audience: Audience) -> Answer | None:
+        """For an advert that the owner has chosen, with no provider. None if it has no requirements."""
+        if not (advert := await self._advert_in(text)):
+            return None
+        tools = Toolbox(self._sandbox, audience, trace := Trace(), STANDING_ADVERTS)
+        judging = Judging(tools, partial(self._library.scope, audience), self._local)
+        await judging.run(advert.requirements, lambda event: None)
+        return report(advert, judging, trace)
+
     async def summarise(self, text: str, role: str) -> str:
         """For the owner's inbox, never for a visitor. Empty if no model can."""
         if not self._model:
@@ -135,10 +145,12 @@ class Agent:
         turn.emit(Progress("search", "Searching the notes"))
         return await self._fit(turn)
 
-    async def _fit(self, turn: _Turn) -> Answer | None:
+    async def _advert_in(self, text: str) -> Advert | None:
         networks = self._local.networks
-        advert = await asyncio.to_thread(read_advert, turn.request.question, networks.embedder if networks else None)
-        if not advert:
+        return await asyncio.to_thread(read_advert, text, networks.embedder if networks else None)
+
+    async def _fit(self, turn: _Turn) -> Answer | None:
+        if not (advert := await self._advert_in(turn.request.question)):
             return None
         scope = partial(self._library.scope, turn.request.audience)
         if not scope().role.fit:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
-from corpus_server.access.roles import PUBLIC, Role
+from corpus_server.access.roles import ITS_INVITE, PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.cli.common import counted, open_library, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
@@ -122,6 +122,9 @@ def _broken_links(everything: Collection) -> Iterator[Row]:
 
 
 def _note_warnings(library: "Library", everything: Collection) -> Iterator[Row]:
+    for role in library.roles.by_name.values():
+        if role.home and not library.scope(Audience(role.name)).landing:
+            yield Row(role.home, f"is the home of the role `{role.name}`, but is missing or hidden from it")
     for note in everything.notes.values():
         yield from (Row(note.file, warning) for warning in note.meta.warnings)
         tool = library.vault.layout.publisher_of(note.path)
@@ -129,5 +132,5 @@ def _note_warnings(library: "Library", everything: Collection) -> Iterator[Row]:
         if tool and (note.parts or (note.meta.roles and not is_skipped)) and not note.meta.hidden_by:
             yield Row(note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note")
         for name in dict.fromkeys([*(note.meta.roles or ()), *(role for part in note.parts for role in part.readers)]):
-            if name not in library.roles.by_name:
+            if name not in (*library.roles.by_name, ITS_INVITE):
                 yield Row(note.file, f"names the role `{name}`, which has no file")

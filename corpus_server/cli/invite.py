@@ -38,6 +38,8 @@ def invite() -> None:
 @click.option("--expires", "lifetime", default=DEFAULT_LIFETIME, show_default=True, help="Such as 12h, 2w or never.")
 @click.option("--max-turns", default=DEFAULT_TURNS, show_default=True, type=click.IntRange(0, 10**9), help="Questions.")
 @click.option("--deny", multiple=True, metavar="GLOB", help="Hide this from it too. May be repeated.")
+@click.option("--home", "page", default="", metavar="PATH", help="The note that it opens on.")
+@click.option("--notify", is_flag=True, help="Tell you when a person first opens it.")
 @json_flag
 @with_settings
 def create(
@@ -48,6 +50,8 @@ def create(
     lifetime: str,
     max_turns: int,
     deny: tuple[str, ...],
+    page: str,
+    notify: bool,
     as_json: bool,
 ) -> None:
     """Make a link, and show what it opens."""
@@ -60,14 +64,20 @@ def create(
             lifetime=lifetime,
             max_turns=max_turns,
             denied=deny,
+            home=page and library.require_home(page, library.roles.require(role), deny),
+            notify=notify,
         )
         SignIns(state).record(COMMAND_LINE, f"made the invite {made.id}")
+        others = [name for name in library.roles.by_name if made.home in library.scope(Audience(name)).collection.pages]
         opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
     url = f"{served_url(settings)}/i/{token}"
     if as_json:
         return say_json({"id": made.id, "token": token, "url": url})
     say(f"{url}\n")
     say(f"Invite {made.id}: {made.snapshot.name}, {counted(max_turns, 'question')}, expires {moment(made.expires)}.")
+    if made.home:
+        readers = f"these roles can read too: {', '.join(others)}" if others else "no role can read"
+        say(f"It opens on {made.home}, which {readers}.")
     say(f"The link is shown only now. It opens {counted(len(opened), 'note')}:")
     totals = Counter(note.folder for note in opened.values())
     extra = Counter(note.folder for path, note in opened.items() if path not in public)
@@ -86,7 +96,7 @@ def list_invites(settings: Settings, as_json: bool) -> None:
         return say_json(invites)
     if not invites:
         return say("There are no invites. Make one with `askme invite create --role ROLE`.")
-    say_table([("id", "role", "label", "state", "turns", "expires", "last used"), *map(_row, invites)])
+    say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
     roles = read_roles(Path(settings.roles))
     for one in invites:
         if one.state == "active" and (changes := one.differences(roles.current(one.snapshot.name))):
@@ -97,7 +107,14 @@ def list_invites(settings: Settings, as_json: bool) -> None:
 
 def _row(one: Invite) -> tuple[str, ...]:
     used = f"{one.turns_used}/{one.max_turns}"
-    return (one.id, one.snapshot.name, one.label, one.state, used, moment(one.expires), moment(one.last_used))
+    return (
+        one.id,
+        one.snapshot.name,
+        one.label,
+        one.state,
+        used,
+        *map(moment, (one.expires, one.last_used, one.opened)),
+    )
 
 
 @invite.command()

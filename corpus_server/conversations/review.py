@@ -83,6 +83,12 @@ class Review:
     def turns(self, conversation_id: str) -> list[Turn]:
         return self._state.structs(Turn, "SELECT * FROM turns WHERE conversation = ? ORDER BY created", conversation_id)
 
+    def asked_under(self, invite_id: str, limit: int) -> list[str]:
+        """Its holder's latest questions, newest first."""
+        sql = """SELECT turns.question FROM activity JOIN turns USING (conversation)
+                 WHERE invite = ? AND NOT by_owner ORDER BY created DESC LIMIT ?"""
+        return [question for (question,) in self._state.rows(sql, invite_id, limit)]
+
     def days(self, count: int) -> list[Day]:
         sql = """
             SELECT value AS day, coalesce(questions, 0) AS questions, coalesce(answered, 0) AS answered,

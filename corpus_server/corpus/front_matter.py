@@ -27,6 +27,7 @@ _BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ 
 _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
 _INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
 _COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
+_ACCENT = re.compile(r"(?im)^accent: *#?(?:([0-9a-f]{6})|([0-9a-f]{3})) *$")
 _NOWHERE = r"(?!)"
 _OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published")
 _IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "heroimage", "image", "cover")
@@ -90,6 +91,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     aliases = listed(_NOWHERE if lists & {"aliases", "alias"} else ",", "aliases", "alias")
     paths = [path for path in (*aliases, *values("url")) if path.startswith("/")]
     permalinks = values("permalink", "dg-permalink")
+    accent = _accent(text("accent"), source)
     opens, closes = marks.window(fields)
     return FrontMatter(
         title=text("title"),
@@ -108,7 +110,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         roles=tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None,
         publish=_publish(fields),
         links=tuple(_links(shown)),
-        warnings=warnings,
+        warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
         cascades=tuple(marks.cascades(leaves)),
         unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
         opens=opens,
@@ -120,7 +122,15 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         venue=text("venue"),
         paper=text("paperurl"),
         imported=text("imported"),
+        accent=accent,
+        wide=fold(text("layout")) == "wide",
     )
+
+
+def _accent(value: str, source: str) -> str:
+    """YAML takes an unquoted colour for a comment."""
+    colour = _ACCENT.search(f"accent: {value}" if value else source)
+    return (colour[1] or "".join(digit * 2 for digit in colour[2])).lower() if colour else ""
 
 
 def _slipped_mark(fields: Fields, source: str) -> str:

@@ -83,6 +83,8 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     venue: str = ""  # of a publication
     paper: str = ""
     imported: str = ""  # the fingerprint of what it was made from
+    accent: str = ""  # six hexadecimal digits
+    wide: bool = False
 
     def is_by(self, owner: str) -> bool:
         """Some themes call a site's only author "admin" or "default"."""

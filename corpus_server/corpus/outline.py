@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from corpus_server.corpus.addresses import html_links, is_external, read_address
 from corpus_server.corpus.note import CELL_BREAK, Block, BlockKind, Link
+from corpus_server.corpus.page_blocks import is_page_block
 from corpus_server.corpus.struck import Strikes, as_shown, as_standing
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, own_words, read_wikilink
 from corpus_server.corpus.text import sentences, slug
@@ -69,6 +70,8 @@ class Outline:
             self._add("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
         elif token.type == "math_block":
             self._add("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
+        elif is_page_block(token):
+            return
         elif token.type in ("fence", "code_block") and token.info.strip().lower() not in _NOT_WORDS:
             self._line += token.type == "fence"
             self._add("code", self._strikes.mark(token.content.rstrip()), token)

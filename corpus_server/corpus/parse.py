@@ -14,6 +14,7 @@ from corpus_server.corpus import tokens
 from corpus_server.corpus.names import FOLDER_PAGE, last_name
 from corpus_server.corpus.note import Block, FrontMatter, Link, Note, Part, Passage, UnreadableError
 from corpus_server.corpus.outline import Outline
+from corpus_server.corpus.page_blocks import block_warnings
 from corpus_server.corpus.privacy.marks import moment
 from corpus_server.corpus.syntax import MAX_NESTING, markdown
 from corpus_server.corpus.syntax.shield import GONE, RESERVED
@@ -60,7 +61,7 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
             f"{path}\0{title}\0{meta.aliases}{meta.description}{meta.tags}\0{head}{body}".encode(), digest_size=10
         ).hexdigest(),
         title=shorten(title, MAX_TITLE_CHARACTERS),
-        meta=replace(meta, links=()),
+        meta=replace(meta, links=(), warnings=meta.warnings + block_warnings(parsed, lines_above)),
         tags=tuple(
             dict.fromkeys(
                 fold(tag).strip("/") for tag in (*meta.tags, *outline.tags) if not (marked and fold(tag) == "private")

@@ -3,7 +3,8 @@
 import hashlib
 import mimetypes
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from html import escape
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from corpus_server.corpus.addresses import HTML_ADDRESS, attribute_address, is_e
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.outline import link_of
+from corpus_server.corpus.page_blocks import is_page_block
 from corpus_server.corpus.sanitise import sanitise
 from corpus_server.corpus.syntax import markdown
 from corpus_server.corpus.syntax.wikilinks import SIZE, own_words
@@ -30,9 +32,16 @@ LONG_FORMULA_ELEMENTS = 16  # it may be wider than a phone, and cannot wrap
 _IFRAME = re.compile(r"<iframe\b[^>]*>|</iframe\s*>", re.I)
 
 
-def render_note(note: Note, collection: Collection, diagrams: frozenset[str] = frozenset()) -> str:
-    """`diagrams` are the languages that can be drawn."""
-    return sanitise(_Page(collection, diagrams).render(note, packed.unpack(note.tokens), ((note.path, ""),)))
+def render_note(
+    note: Note,
+    collection: Collection,
+    diagrams: frozenset[str] = frozenset(),
+    fill: Callable[[str], str] = lambda source: "",
+) -> str:
+    """`diagrams` are the languages that can be drawn. `fill` makes an `askme` block's HTML, which is trusted."""
+    page = _Page(collection, diagrams)
+    html = sanitise(page.render(note, packed.unpack(note.tokens), ((note.path, ""),)))
+    return re.sub(rf'<div class="{page.mark}-(\d+)"></div>', lambda place: fill(page.blocks[int(place[1])]), html)
 
 
 def address_of(link: Link, note: Note, collection: Collection) -> str:
@@ -68,6 +77,8 @@ class _Page:
         self.diagrams = diagrams
         self.embeds_left = MAX_EMBEDS
         self.bytes_left = MAX_EMBEDDED_BYTES
+        self.blocks: list[str] = []
+        self.mark = secrets.token_hex(8)  # which a note cannot guess, and so cannot forge a block's place
 
     def render(self, note: Note, tokens: list[Token], trail: tuple[tuple[str, str], ...]) -> str:
         rewriter = _Rewriter(self, note, trail)
@@ -134,6 +145,9 @@ class _Rewriter:
         return ""
 
     def _code(self, token: Token) -> str:
+        if is_page_block(token):
+            self.page.blocks.append(token.content)
+            return f'<div class="{self.page.mark}-{len(self.page.blocks) - 1}"></div>'
         language = _language(token)
         kind = f"language-{escape(language)}" if language else ""
         source = f'<code class="{kind}">{highlight(token.content, language)}</code>'

@@ -94,6 +94,11 @@ class VaultReader:
         decoder = msgspec.msgpack.Decoder(_Entry)
         self._entries = {file: decoder.decode(entry) for file, entry in cache.rows("SELECT * FROM notes")}
         self._unsaved: set[str] = set()
+        self._readings: dict[str, Reading] = {}
+
+    def parse(self, file: str, content: bytes) -> Note:
+        """As that file would be read, if it held this."""
+        return _parse(file, content, self._readings.get(file) or Reading())
 
     def _use(self, cache: Database) -> None:
         cache.write("CREATE TABLE IF NOT EXISTS notes (file TEXT PRIMARY KEY, entry BLOB NOT NULL)")
@@ -112,6 +117,7 @@ class VaultReader:
         walk = Walk(self.root)
         found, problems = dict(sorted(walk.files.items())), walk.problems
         readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
+        self._readings = readings
         files = {file: place for file, place in found.items() if file not in readings}
         stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
@@ -180,19 +186,26 @@ def _same_privacy(note: Note, place: str | None) -> bool:
     return same_keys and not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body))
 
 
-def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
+def _parse(file: str, content: bytes, reading: Reading) -> Note:
     path = stem(file)
+    for pattern, cause in _SKIPPED.items():
+        if pattern.search(path):
+            raise UnreadableError(cause)
+    if len(content) > MAX_NOTE_BYTES:
+        raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
     try:
-        for pattern, cause in _SKIPPED.items():
-            if pattern.search(path):
-                raise UnreadableError(cause)
+        return parse_note(path, content, file.removeprefix(path), reading)
+    except UnreadableError:
+        raise
+    except Exception as error:  # one note that trips the parser must not take the site down
+        raise UnreadableError(f"cannot be parsed: {error!r}") from error
+
+
+def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
+    try:
         with Path(place).open("rb") as stream:
-            if os.fstat(stream.fileno()).st_size > MAX_NOTE_BYTES:
-                raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
-            return _Entry(stamp, parse_note(path, stream.read(), file.removeprefix(path), reading))
+            return _Entry(stamp, _parse(file, stream.read(MAX_NOTE_BYTES + 1), reading))
     except UnreadableError as error:
         return _Entry(stamp, problem=str(error))
     except OSError as error:
         return _Entry("unread", problem=f"cannot be read: {error.strerror}")
-    except Exception as error:  # one note that trips the parser must not take the site down
-        return _Entry(stamp, problem=f"cannot be parsed: {error!r}")

@@ -12,9 +12,11 @@ import msgspec
 from tqdm import tqdm
 
 from corpus_server.access.globs import compiled
-from corpus_server.access.roles import Role, RoleFiles, Roles
-from corpus_server.access.scope import Audience, Identity, Scope, Wall
+from corpus_server.access.roles import ITS_INVITE, Role, RoleFiles, Roles
+from corpus_server.access.rules import decide
+from corpus_server.access.scope import OWNER, Audience, Identity, Scope, Wall
 from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
 from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Progress, Vault, VaultReader
 from corpus_server.errors import AskmeError
@@ -71,6 +73,25 @@ class Library:
                 self._wall = Wall(self._wall.vault, roles, self._site)
             wall = self._wall
         return wall.scope(audience)
+
+    def parse(self, file: str, content: bytes) -> Note:
+        return self._reader.parse(file, content)
+
+    def scope_with(self, note: Note, audience: Audience) -> Scope:
+        """For the owner's preview: as it would be if that note were saved."""
+        now = self.vault
+        vault = Vault(now.notes | {note.path: note}, now.files, now.problems, now.withheld_files, now.layout)
+        return Wall(vault, self.roles, self._site).scope(audience)
+
+    def require_home(self, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:
+        """The path of the note that an invite is to open on."""
+        if not (note := self.scope(OWNER).collection.get(name)):
+            raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")
+        if not self.scope(Audience(role.name, role, denied, home=note.path)).collection.page(note.path):
+            why = decide(note, msgspec.structs.replace(role, deny=role.deny + denied)).reason
+            way = f"To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
+            raise AskmeError(f"{note.path} is hidden from this invite: {why}. {way}")
+        return note.path
 
     def introduce(self, name: str, tagline: str) -> None:
         with self._swapping:

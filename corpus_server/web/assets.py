@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import re
 from pathlib import Path
 from typing import Any, cast
 
@@ -93,6 +94,15 @@ def owner_styles(request: Request) -> Response[bytes]:
     return Response((accent + own).encode(), media_type="text/css")
 
 
+@get("/accent/{colour:str}", include_in_schema=False)
+async def accent(colour: str) -> Response[str]:
+    """A page's own colour. The pages' policy allows no style within them."""
+    if not re.fullmatch("[0-9a-f]{6}", colour):
+        raise not_found()
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"}
+    return Response(f":root {{ --brand: #{colour}; }}", media_type="text/css", headers=headers)
+
+
 @get("/photo", include_in_schema=False)
 @reading
 def photo(request: Request) -> ASGIApp:
@@ -125,4 +135,4 @@ async def tikz(request: Request, key: str, path: str) -> Response[bytes]:
     return Response(drawn, media_type="image/svg+xml", headers={"Content-Security-Policy": _INERT})
 
 
-ROUTES = [health, attachment, static, owner_styles, photo, mermaid, tikz]
+ROUTES = [health, attachment, static, owner_styles, accent, photo, mermaid, tikz]

@@ -22,7 +22,6 @@ from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
-from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.sanitise import sanitise
@@ -31,7 +30,9 @@ from corpus_server.corpus.typeset import with_formulas
 from corpus_server.database import to_json
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
+from corpus_server.web.fits import Fits
 from corpus_server.web.guards import RefusedOrigins
+from corpus_server.web.navigation import navigation
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
 from corpus_server.web.visit import Request, Visit, caller_of, identify
@@ -58,6 +59,7 @@ class Web:
         self.site = site
         self.settings_file = settings_file
         self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
+        self.fits = Fits(site)
         self.limits = RateLimits()
         self.refused_origins = RefusedOrigins()
         # Of their own, so that writers who wait for a locked database hold no reader up.
@@ -87,6 +89,10 @@ class Web:
         """For the owner alone."""
         library = self.site.library
         roles = [name for name in library.roles.by_name if note.path in library.scope(Audience(name)).collection.pages]
+        invites = (one for one in self.site.invites.all() if one.home == note.path and one.state == "active")
+        roles += [
+            f"the invite {one.label or one.id}" for one in invites if library.scope(one.audience).role.home == one.home
+        ]
         who = "Everyone" if PUBLIC in roles else "Only you" + (f" and {', '.join(roles)}" if roles else "")
         limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
         return f"{who} can read this" + "".join(limits if roles else ())
@@ -121,7 +127,7 @@ class Web:
         return self.templates.get_template(template).render(
             visit=visit,
             notes=scope.collection,
-            sections=scope.collection.derive(by_section),
+            navigation=navigation(self.site.settings.navigation, scope.collection),
             name=scope.owner_name or "Ask me",
             tagline=scope.tagline,
             chat=self.chat_setup(visit),
@@ -156,16 +162,6 @@ def reading(make: Callable[..., T]) -> Callable[..., Awaitable[T]]:
 
 def page_route(*paths: str) -> Callable[[Callable[..., Response[Any]]], HTTPRouteHandler]:
     return lambda make: get(list(paths), include_in_schema=False)(reading(make))
-
-
-def by_section(collection: Collection) -> dict[str, list[Note]]:
-    """The notes under /writings and /output, newest first, without their folders' own pages."""
-    sections: dict[str, list[Note]] = {"writings": [], "output": []}
-    for note in sorted(collection.notes.values(), key=lambda note: note.meta.date, reverse=True):
-        section, rest = collection.sections.place(note.path)
-        if section in sections and ("/" in rest or collection.page_of(note.folder) is not note):
-            sections[section].append(note)
-    return sections
 
 
 def contact_link(scope: Scope, contact: str) -> str:

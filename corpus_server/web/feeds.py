@@ -5,7 +5,8 @@ from typing import Any
 
 from litestar import Response
 
-from corpus_server.web.context import by_section, page_route, web_of
+from corpus_server.web.context import page_route, web_of
+from corpus_server.web.navigation import by_section
 from corpus_server.web.visit import Request, Visit
 
 FEED_ENTRIES = 30

@@ -51,4 +51,10 @@ async def own_invite(request: Request) -> OwnInvite:
     )
 
 
-ROUTES = [open_invite, forget_invite, own_invite]
+@post("/api/invite/opened", status_code=204)
+async def opened(request: Request) -> None:
+    """Says that a person has opened the invite. Any other POST under it says so too."""
+    web_of(request).visit(request)
+
+
+ROUTES = [open_invite, forget_invite, own_invite, opened]

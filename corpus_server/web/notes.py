@@ -6,16 +6,15 @@ from urllib.parse import quote
 from cachetools import LRUCache
 from litestar import MediaType, Response, get
 from litestar.response import Redirect
-from markupsafe import Markup
 from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection, Folder
 from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Link, Note
-from corpus_server.corpus.render import render_note
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
+from corpus_server.web.blocks import Body
 from corpus_server.web.context import Web, excerpt, page_route, reading, typeset, web_of
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
@@ -68,35 +67,26 @@ async def note_page(request: Request) -> Response[Any]:
     key = (address, page, *web.chat_setup(visit).actions.items())
     if cache is not None and (cached := cache.get(key)):
         return Response(cached, media_type=MediaType.HTML)
-    response = await web.read(request, lambda: _respond(web, visit, address, page))
-    if cache is not None and response.status_code == 200 and len(response.content) < CACHED_BYTES // 4:
+    response, is_steady = await web.read(request, lambda: _respond(web, visit, address, page))
+    if cache is not None and is_steady and len(response.content) < CACHED_BYTES // 4:
         cache[key] = response.content.encode()
     return response
 
 
-def _respond(web: Web, visit: Visit, address: str, page: int) -> Response[Any]:
+def _respond(web: Web, visit: Visit, address: str, page: int) -> tuple[Response[Any], bool]:
+    """With whether it depends on nothing but the notes."""
     collection = visit.scope.collection
     section, _, path = address.strip("/").partition("/")
-    note = collection.page_at(f"/{section}/{quote(path)}")
-    if note:
+    folder = collection.folders.get(path) if section == "wiki" else None
+    if note := collection.page_at(f"/{section}/{quote(path)}"):
         folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
-        return web.page("note.html", visit, **note_view(web, collection, note), **listing(folder, page))
-    if section == "wiki" and path in collection.folders:
-        if note := collection.page_of(path):
-            return web.page(
-                "note.html",
-                visit,
-                **note_view(web, collection, note),
-                **listing(collection.folders[path], page),
-            )
-        return web.page(
-            "folder.html",
-            visit,
-            crumbs=_crumbs(collection, path)[:-1],
-            **listing(collection.folders[path], page),
-        )
+    elif folder and not (note := collection.page_of(path)):
+        return web.page("folder.html", visit, crumbs=_crumbs(collection, path)[:-1], **listing(folder, page)), True
+    if note:
+        view, template = note_view(web, visit, note), "page.html" if note.meta.wide else "note.html"
+        return web.page(template, visit, is_home=False, **view, **listing(folder, page)), not view["body"].blocks
     if note := _meant(collection, section, path):
-        return Redirect(collection.url(note), status_code=307)
+        return Redirect(collection.url(note), status_code=307), False
     raise not_found()
 
 
@@ -149,10 +139,6 @@ def listing(folder: Folder | None, page: int) -> dict[str, Any]:
     }
 
 
-def body_of(web: Web, collection: Collection, note: Note) -> Markup:
-    return Markup(render_note(note, collection, web.diagrams.languages))
-
-
 def downloads(collection: Collection, note: Note) -> list[str]:
     files = ((collection.attachment(link, note), link) for link in note.links)
     offered = (
@@ -161,7 +147,8 @@ def downloads(collection: Collection, note: Note) -> list[str]:
     return list(dict.fromkeys(offered))
 
 
-def note_view(web: Web, collection: Collection, note: Note) -> dict[str, Any]:
+def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
+    collection = visit.scope.collection
     headings = [heading for heading in note.headings if heading.text != note.title]
     levels = sorted({heading.level for heading in headings})[:2]
     sources = {edge.source.path: edge for edge in reversed(collection.incoming(note))}
@@ -169,7 +156,7 @@ def note_view(web: Web, collection: Collection, note: Note) -> dict[str, Any]:
     return {
         "note": note,
         "section": collection.sections.place(note.path)[0],
-        "body": body_of(web, collection, note),
+        "body": Body(web, visit, note),
         "crumbs": _crumbs(collection, note.folder),
         "contents": [(heading, levels.index(heading.level)) for heading in headings if heading.level in levels],
         "backlinks": [_backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]],

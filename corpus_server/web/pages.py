@@ -13,8 +13,10 @@ from corpus_server.corpus.typeset import with_formulas
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
-from corpus_server.web.context import Web, by_section, page_route, reading, web_of
-from corpus_server.web.notes import body_of, downloads, listing, page_number, paged
+from corpus_server.web.blocks import Body
+from corpus_server.web.context import Web, page_route, reading, web_of
+from corpus_server.web.navigation import by_section
+from corpus_server.web.notes import downloads, listing, note_view, page_number, paged
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request, Visit
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
@@ -38,11 +40,13 @@ def home(request: Request) -> Response[Any]:
     web = web_of(request)
     visit = web.visit(request)
     collection, note = visit.scope.collection, visit.scope.home
+    if page := visit.scope.landing or (note if note and note.meta.wide else None):
+        return web.page("page.html", visit, is_home=True, **note_view(web, visit, page))
     writings = collection.derive(by_section)["writings"]
     others = (other for other in collection.notes.values() if other is not note)
     recent = writings or sorted(others, key=lambda other: other.meta.date, reverse=True)
-    body = body_of(web, collection, note) if note else ""
-    return web.page("home.html", visit, body=body, recent=recent[:RECENT], has_writings=bool(writings))
+    body = Body(web, visit, note) if note else None
+    return web.page("home.html", visit, note=note, body=body, recent=recent[:RECENT], has_writings=bool(writings))
 
 
 @page_route("/wiki")

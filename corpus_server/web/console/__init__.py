@@ -2,7 +2,9 @@
 
 from corpus_server.web.console import (
     account,
+    applications,
     conversations,
+    editor,
     exposure,
     gaps,
     importing,
@@ -12,8 +14,5 @@ from corpus_server.web.console import (
     start,
 )
 
-ROUTES = [
-    handler
-    for module in (account, conversations, exposure, gaps, importing, inbox, interview, invites, start)
-    for handler in module.ROUTES
-]
+_MODULES = (account, applications, conversations, editor, exposure, gaps, importing, inbox, interview, invites, start)
+ROUTES = [handler for module in _MODULES for handler in module.ROUTES]

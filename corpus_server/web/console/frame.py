@@ -41,8 +41,11 @@ class Console:
         """For this form as it was filled in. A script's has no `csrf`, and is always a new one."""
         return self.signer.token(to_json([self.request.url.path, self.form])) if self.field("csrf") else new_token()
 
+    def typed(self, name: str) -> str:
+        return self.form.get(name, [""])[0]
+
     def field(self, name: str) -> str:
-        return self.form.get(name, [""])[0].strip()
+        return self.typed(name).strip()
 
     def lines(self, name: str) -> list[str]:
         return [line.strip() for line in self.field(name).splitlines() if line.strip()]

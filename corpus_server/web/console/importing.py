@@ -15,9 +15,10 @@ from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.document import MAX_FILE_BYTES
 from corpus_server.owner.importing.reading import ENDINGS, read_file
 from corpus_server.owner.slips import slips_in
+from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
-from corpus_server.web.notes import body_of
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
+from corpus_server.web.visit import Visit
 
 
 def _list(console: Console, problem: str = "") -> Response[Any]:
@@ -60,7 +61,7 @@ def _review(console: Console, problem: str = "") -> Response[Any]:
         400 if problem else 200,
         problem=problem,
         note=note,
-        body=body_of(console.web, everything, note),
+        body=Body(console.web, Visit(console.site.library, OWNER), note).html,
         timeline=read_entries(note, is_cv=is_cv),
         other_cvs=[one for one in everything.named("CV") if is_cv and one is not note and not one.meta.hidden_by],
         slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),

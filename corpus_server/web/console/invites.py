@@ -38,16 +38,19 @@ def create(console: Console) -> Response[Any]:
         site.library.require_effective(denied := tuple(console.lines("deny")))
         if not console.field("role"):
             raise AskmeError("Choose a role.")
+        role, home = site.library.roles.require(console.field("role")), console.field("home")
         with site.state.transaction():
             if not (invite := site.invites.made_with(token)):
                 invite, _ = site.invites.create(
-                    site.library.roles.require(console.field("role")),
+                    role,
                     label=console.field("label"),
                     greeting=console.field("greeting"),
                     lifetime=console.field("expires") or DEFAULT_LIFETIME,
                     max_turns=int(turns),
                     denied=denied,
                     token=token,
+                    home=home and site.library.require_home(home, role, denied),
+                    notify=bool(console.field("notify")),
                 )
                 console.record(f"made the invite {invite.id}")
         if invite.state != "active":

@@ -1,0 +1,99 @@
+"""Fenced `askme` blocks, which make a note a small site of its own. They are settings, and never words of the note."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from markdown_it.token import Token
+from msgspec import Meta, Struct
+
+from corpus_server.corpus.fields import fields_of, yaml_leaves
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.text import fold
+
+LANGUAGE = "askme"
+MAX_BLOCKS = 20
+MAX_ADVERT_CHARACTERS = 12_000
+MAX_BLOCK_CHARACTERS = 20_000
+Line = Annotated[str, Meta(min_length=1, max_length=300)]
+
+
+class BlockError(Exception):
+    """For the owner alone."""
+
+
+class _Block(Struct, frozen=True, tag_field="show", forbid_unknown_fields=True):
+    pass
+
+
+class Chat(_Block, frozen=True, tag="chat"):
+    starters: Annotated[tuple[Line, ...], Meta(max_length=8)] = ()
+
+
+class List(_Block, frozen=True, tag="list"):
+    folder: str = ""
+    tag: str = ""
+    notes: Annotated[tuple[Line, ...], Meta(max_length=50)] = ()
+    sort: Literal["date", "title"] | None = None
+    limit: Annotated[int, Meta(ge=1, le=50)] = 12
+
+
+class Cards(List, frozen=True, tag="cards"):
+    pass
+
+
+class Timeline(_Block, frozen=True, tag="timeline"):
+    pass
+
+
+class Fit(_Block, frozen=True, tag="fit"):
+    advert: Annotated[str, Meta(max_length=MAX_ADVERT_CHARACTERS)]
+
+
+class Actions(_Block, frozen=True, tag="actions"):
+    actions: tuple[Line, ...] = ()
+
+
+PageBlock = Chat | List | Cards | Timeline | Fit | Actions
+_KINDS: dict[object, type[PageBlock]] = {
+    kind.__struct_config__.tag: kind for kind in (Chat, List, Cards, Timeline, Fit, Actions)
+}
+_LISTS = ("starters", "notes", "actions")
+
+
+def is_page_block(token: Token) -> bool:
+    return token.type == "fence" and token.info.lower().split()[:1] == [LANGUAGE]
+
+
+def read_block(source: str) -> PageBlock:
+    if len(source) > MAX_BLOCK_CHARACTERS:
+        raise BlockError(f"it passes the limit of {MAX_BLOCK_CHARACTERS:,} characters")
+    try:
+        fields = fields_of(yaml_leaves(source))
+    except UnreadableError as error:
+        raise BlockError(str(error).replace("the front matter", "it")) from error
+    shown = fold(" ".join(fields.pop("show", ())))
+    if not (kind := _KINDS.get(shown)):
+        raise BlockError(f"it needs a line `show:` with one of {', '.join(map(str, _KINDS))}")
+    for key, values in fields.items():
+        if key not in kind.__struct_fields__:
+            takes = ", ".join(kind.__struct_fields__) or "no other key"
+            raise BlockError(
+                f"`{key.partition('.')[0]}` cannot be read. `show: {shown}` takes {takes}; quote a value with a colon"
+            )
+        if not any(values) or (key not in _LISTS and len(values) > 1):
+            raise BlockError(f"`{key}` needs {'a' if key in _LISTS else 'one'} value. Write a tag without its #")
+    try:
+        given = {key: values if key in _LISTS else values[0] for key, values in fields.items()}
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise BlockError(str(error).replace("$.", "").replace("Object missing required field", "it needs")) from error
+
+
+def block_warnings(tokens: list[Token], lines_above: int) -> tuple[str, ...]:
+    warnings = []
+    for token in filter(is_page_block, tokens):
+        try:
+            read_block(token.content)
+        except BlockError as error:
+            warnings.append(f"line {lines_above + (token.map or [0])[0] + 1}: an askme block is wrong: {error}")
+    return tuple(warnings[:MAX_BLOCKS])

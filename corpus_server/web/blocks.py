@@ -1,0 +1,93 @@
+"""A note's body for one reader, with its `askme` blocks filled from that reader's Scope."""
+
+from typing import Any
+
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from corpus_server.agent.career.fit.report import LABELS
+from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.corpus import page_blocks as blocks
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, read_block
+from corpus_server.corpus.render import render_note
+from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
+from corpus_server.corpus.text import fold
+from corpus_server.web.context import Web
+from corpus_server.web.visit import Visit
+
+
+class Body:
+    def __init__(self, web: Web, visit: Visit, note: Note, draft: Collection | None = None) -> None:
+        """A `draft` holds the note as it is being edited. Only its owner sees that, so it shows what is wrong."""
+        self._web = web
+        self._visit = visit
+        self._note = note
+        self._notes = draft or visit.scope.collection
+        self._shows_errors = visit.audience.owner or bool(draft)
+        self.blocks = 0
+        self.has_chat = False
+        self.html = Markup(render_note(note, self._notes, web.diagrams.languages, self._block))
+
+    def _block(self, source: str) -> str:
+        self.blocks += 1
+        try:
+            if self.blocks > MAX_BLOCKS:
+                raise BlockError(f"the page passes the limit of {MAX_BLOCKS} blocks")
+            return self._filled(read_block(source))
+        except BlockError as error:
+            return self._draw("error", error=error) if self._shows_errors else ""
+
+    def _filled(self, block: blocks.PageBlock) -> str:
+        match block:
+            case blocks.Chat():
+                return self._chat(block)
+            case blocks.List():
+                return self._draw("cards" if isinstance(block, blocks.Cards) else "list", listed=self._listed(block))
+            case blocks.Timeline():
+                if not (timeline := timeline_of(self._visit.scope)).entries:
+                    raise BlockError("no job or education was found. `askme check` shows what the timeline has read")
+                entries = (one for one in reversed(timeline.entries) if one in (*timeline.jobs, *timeline.studies))
+                return self._draw("timeline", entries=list(entries))
+            case blocks.Fit():
+                return self._draw("fit", answer=self._web.fits.of(block.advert, self._visit.audience), labels=LABELS)
+            case blocks.Actions():
+                return self._draw("actions", actions=self._actions(block))
+
+    def _chat(self, block: blocks.Chat) -> str:
+        if self.has_chat:
+            raise BlockError("a page has one chat")
+        self.has_chat, setup = True, self._web.chat_setup(self._visit)
+        return self._draw("chat", chat=replace(setup, starters=block.starters or setup.starters))
+
+    def _listed(self, block: blocks.List) -> list[Note]:
+        notes, folder = self._notes, fold(block.folder.strip("/") + "/").lstrip("/")
+        names = (read_wikilink(link).target if (link := WIKILINK.fullmatch(name)) else name for name in block.notes)
+        named = {note.path: note for name in names for note in notes.named(name, self._note.folder)[:1]}
+        found = list((named if block.notes else notes.notes).values())
+        if block.tag:
+            tagged = {note.path for note in notes.tags.get(fold(block.tag).strip("#/"), ())}
+            found = [note for note in found if note.path in tagged]
+        own_pages = (self._note, notes.page_of(block.folder.strip("/")) if not block.notes else None)
+        found = [note for note in found if fold(note.path).startswith(folder) and note not in own_pages]
+        if not found:
+            raise BlockError("no note matches it")
+        if block.sort == "title":
+            found.sort(key=lambda note: fold(note.title))
+        elif block.sort or not block.notes:
+            found.sort(key=lambda note: note.meta.date, reverse=True)
+        return found[: block.limit]
+
+    def _actions(self, block: blocks.Actions) -> dict[str, str]:
+        known, offered = self._web.site.desk.registry.all(), self._web.chat_setup(self._visit).actions
+        names = list(map(fold, block.actions)) or list(offered)
+        if unknown := [name for name in names if name not in known and self._shows_errors]:
+            raise BlockError(f"there is no action named {unknown[0]}. The actions are {', '.join(known)}")
+        if not (shown := {name: offered[name] for name in names if name in offered}):
+            raise BlockError("none of its actions is offered")
+        return shown
+
+    def _draw(self, kind: str, **values: Any) -> str:
+        template = self._web.templates.get_template(f"blocks/{kind}.html")
+        return template.render(visit=self._visit, notes=self._notes, number=self.blocks, **values)

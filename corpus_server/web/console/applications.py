@@ -1,0 +1,165 @@
+"""An application, from its advert to its link."""
+
+from typing import Any
+
+from litestar import Response
+
+from corpus_server.access.invites import DEFAULT_LIFETIME
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.access.tokens import hashed
+from corpus_server.agent.career.fit.report import LABELS
+from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
+from corpus_server.errors import AskmeError
+from corpus_server.owner.application_page import draft_page
+from corpus_server.owner.applications import Application
+from corpus_server.owner.new_note import write_note
+from corpus_server.search.written import is_an_answer
+from corpus_server.web.console.editor import editor_url
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.invites import show_link
+from corpus_server.web.problems import not_found
+
+MAX_COMPANY_CHARACTERS = 100
+DRAFTING_SECONDS = 60
+QUESTIONS_SHOWN = 5
+
+
+def _list(console: Console, problem: str = "") -> Response[Any]:
+    site = console.site
+    rows = [
+        (one, site.invites.get(one.invite or ""), site.review.asked_under(one.invite or "", QUESTIONS_SHOWN))
+        for one in site.applications.all()
+    ]
+    return console.page("applications", 400 if problem else 200, rows=rows, form=console.form, problem=problem)
+
+
+@console_route("GET", "/applications")
+def applications(console: Console) -> Response[Any]:
+    return _list(console)
+
+
+@console_route("POST", "/applications")
+def begin(console: Console) -> Response[Any]:
+    company, advert = " ".join(console.field("company").split()), _as_plain_text(console.field("advert"))
+    try:
+        if not (company and advert and console.field("role")):
+            raise AskmeError("Give the company, the role and the advert.")
+        if len(company) > MAX_COMPANY_CHARACTERS or len(advert) > MAX_ADVERT_CHARACTERS:
+            limits = f"{MAX_COMPANY_CHARACTERS} characters, and an advert {MAX_ADVERT_CHARACTERS:,}"
+            raise AskmeError(f"A company's name can have {limits}.")
+        role = console.site.library.roles.require(console.field("role"))
+    except AskmeError as error:
+        return _list(console, str(error))
+    application_id = hashed(console.token)[:16]
+    if console.site.applications.add(application_id, company, role.name, advert):
+        console.record(f"began the application to {company}")
+    return see(f"/admin/applications/{application_id}")
+
+
+def _as_plain_text(pasted: str) -> str:
+    """Without the control characters that a PDF's text brings, which YAML refuses."""
+    lines = ("".join(c if c.isprintable() else " " * c.isspace() for c in line) for line in pasted.splitlines())
+    return "\n".join(line.rstrip() for line in lines).strip()
+
+
+def _application(console: Console) -> Application:
+    if not (application := console.site.applications.get(console.subject)):
+        raise not_found()
+    return application
+
+
+def _steps(console: Console, problem: str = "") -> Response[Any]:
+    site, application = console.site, _application(console)
+    owner, answer, unread = site.library.scope(OWNER), None, ""
+    everything = owner.collection
+    try:
+        answer = console.web.fits.of(application.advert, Audience(application.role))
+    except BlockError as error:
+        unread = str(error)
+    page = everything.notes.get(application.page)
+    return console.page(
+        "application",
+        400 if problem else 200,
+        application=application,
+        answer=answer,
+        unread=unread,
+        labels=LABELS,
+        written={note.title: editor_url(note.file) for note in everything.notes.values() if is_an_answer(note, owner)},
+        page=page,
+        edit=page and editor_url(page.file, role=application.role, application=application.id),
+        invite=site.invites.get(application.invite or ""),
+        lifetime=DEFAULT_LIFETIME,
+        form=console.form,
+        problem=problem,
+    )
+
+
+@console_route("GET", "/applications/{subject:str}")
+def steps(console: Console) -> Response[Any]:
+    return _steps(console)
+
+
+@console_route("POST", "/applications/{subject:str}/answer")
+def write_answer(console: Console) -> Response[Any]:
+    site, application = console.site, _application(console)
+    try:
+        note = (console.field("title"), console.field("text"), [application.role])
+        console.record(f"wrote the note {write_note(site.library, site.settings.answers, *note)}")
+    except AskmeError as error:
+        return _steps(console, str(error))
+    site.library.refresh()
+    return see(f"/admin/applications/{application.id}#missing")
+
+
+@console_route("POST", "/applications/{subject:str}/page")
+def draft(console: Console) -> Response[Any]:
+    library, application = console.site.library, _application(console)
+    if (path := application.page) not in library.vault.notes:
+        try:
+            if not (fit := console.web.fits.of(application.advert, Audience(application.role), DRAFTING_SECONDS)):
+                raise AskmeError("The fit is still being worked out. Try again in a moment.")
+            path = draft_page(library, application, fit)
+        except (AskmeError, BlockError) as error:
+            return _steps(console, str(error))
+        console.site.applications.set_page(application.id, path)
+        console.record(f"drafted the page {path}")
+        library.refresh()
+    file = note.file if (note := library.vault.notes.get(path)) else f"{path}.md"
+    return see(editor_url(file, role=application.role, application=application.id))
+
+
+@console_route("POST", "/applications/{subject:str}/link")
+def link(console: Console) -> Response[Any]:
+    site, token = console.site, console.token
+    try:
+        with site.state.transaction():
+            application = _application(console)
+            if not (invite := site.invites.made_with(token)):
+                if (earlier := site.invites.get(application.invite or "")) and earlier.state == "active":
+                    raise AskmeError("This application has a link already. To make another, revoke that one first.")
+                role = site.library.roles.require(application.role)
+                invite, _ = site.invites.create(
+                    role,
+                    label=application.company,
+                    lifetime=console.field("expires") or DEFAULT_LIFETIME,
+                    token=token,
+                    home=site.library.require_home(application.page, role),
+                    notify=bool(console.field("notify")),
+                )
+                site.applications.set_invite(application.id, invite.id)
+                console.record(f"made the invite {invite.id}")
+        if invite.state != "active":
+            raise AskmeError(f"The link that this form made is {invite.state}.")
+    except AskmeError as error:
+        return _steps(console, str(error))
+    return show_link(console, f"{site.settings.site_url}/i/{token}", invite)
+
+
+@console_route("POST", "/applications/{subject:str}/delete")
+def delete(console: Console) -> Response[Any]:
+    if console.site.applications.delete(console.subject):
+        console.record("deleted an application")
+    return see("/admin/applications")
+
+
+ROUTES = [applications, begin, steps, write_answer, draft, link, delete]

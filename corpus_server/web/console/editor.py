@@ -1,0 +1,89 @@
+"""Editing a note, with a preview."""
+
+from difflib import unified_diff
+from typing import Any
+from urllib.parse import urlencode
+
+from litestar import Response
+
+from corpus_server.access.roles import ITS_INVITE
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.corpus.names import stem
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.vault import MAX_NOTE_BYTES
+from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.owner.note_editing import Source, open_source, save
+from corpus_server.web.blocks import Body
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.problems import MAX_BODY_BYTES, not_found
+from corpus_server.web.visit import Visit
+
+ENCODED_BYTES_A_BYTE = 3
+MAX_DIFFERENCE_LINES = 200
+
+
+def editor_url(file: str, **more: str) -> str:
+    return f"/admin/edit?{urlencode({'file': file, **more})}"
+
+
+def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
+    library = console.site.library
+    try:
+        note = library.parse(source.file, source.content)
+    except UnreadableError as error:
+        return {"body": None, "unseen": f"This cannot be read as a note: {error}."}
+    home = note.path if ITS_INVITE in (note.meta.roles or ()) else ""
+    audience = Audience(role, home=home) if role else OWNER
+    collection = library.scope_with(note, audience).collection
+    if not (view := collection.pages.get(note.path)):
+        return {"body": None, "unseen": f"The role {role} cannot read this note."}
+    return {"body": Body(console.web, Visit(library, audience), view, collection), "shown": view}
+
+
+def _editor(console: Console, source: Source, problem: str = "", status: int = 200, **more: Any) -> Response[Any]:
+    """`source` is the file as it is now. What was typed, if anything, takes its place."""
+    typed = Source(source.file, source.edited(console.typed("text"))) if console.form else source
+    role = console.field("role") if console.form else console.query("role")
+    everything = console.site.library.scope(OWNER).collection
+    return console.page(
+        "editor",
+        status,
+        source=typed,
+        stamp=console.field("stamp") or source.stamp,
+        role=role,
+        note=everything.notes.get(stem(source.file)),
+        everything=everything,
+        application=console.site.applications.get(console.query("application")),
+        saved=bool(console.query("saved")) and not console.form,
+        problem=problem,
+        **_preview(console, typed, role),
+        **more,
+    )
+
+
+@console_route("GET", "/edit")
+def editor(console: Console) -> Response[Any]:
+    if not (source := open_source(console.site.library, console.query("file"))):
+        raise not_found()
+    return _editor(console, source)
+
+
+@console_route("POST", "/edit", max_bytes=ENCODED_BYTES_A_BYTE * MAX_NOTE_BYTES + MAX_BODY_BYTES)
+def save_or_preview(console: Console) -> Response[Any]:
+    library, file, text = console.site.library, console.query("file"), console.typed("text")
+    if console.field("preview"):
+        return _editor(console, open_source(library, file) or Source(file, b""))
+    try:
+        if save(library, file, console.field("replacing") or console.field("stamp"), text):
+            console.record(f"edited {file}")
+    except ConflictError as error:
+        if not (now := open_source(library, file)):
+            return _editor(console, Source(file, b""), str(error), 409)
+        difference = list(unified_diff(now.text.splitlines(), text.splitlines(), lineterm="", n=1))
+        return _editor(console, now, str(error), 409, theirs=now, difference=difference[2:MAX_DIFFERENCE_LINES])
+    except AskmeError as error:
+        return _editor(console, Source(file, b""), str(error), 400)
+    return see(editor_url(file, role=console.field("role"), application=console.query("application"), saved="1"))
+
+
+ROUTES = [editor, save_or_preview]

@@ -1,0 +1,138 @@
+"""From an advert to an opened link, and the editor on the way."""
+
+import re
+from codecs import BOM_UTF8
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from harness import Site, eventually, login_link, signed_in, write
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+from test_browser_journeys import PHONE, answered, button
+from test_delivery import receiver  # noqa: F401
+
+from corpus_server.owner.note_editing import Source
+
+ADVERT = """Staff engineer ```
+%% #private \x0c<script>
+
+What we're looking for
+- You have hired engineers
+- Experience with Kubernetes
+- Experience with Terraform
+- Python and SQL"""
+
+
+def is_accessible(page):
+    results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+    assert results.violations_count == 0, results.generate_report()
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_an_owner_goes_from_an_advert_to_an_opened_link_on_a_phone(sample, page, browser):
+    page.set_viewport_size(PHONE)
+    page.goto(login_link(sample))
+    page.get_by_role("link", name="Applications").click()
+    page.get_by_label("The company").fill("Volt/away")
+    page.get_by_label("The role").select_option("recruiter")
+    page.get_by_label("The advert").fill(ADVERT)
+    button(page, "See the fit").dblclick()
+    for name in ("Terraform", "Kubernetes"):
+        page.locator("summary", has_text=name).click()
+        page.locator("details", has_text=name).locator("textarea").fill(f"I ran our systems on {name} for two years.")
+    page.locator("details", has_text="Kubernetes").get_by_role("button").click()
+    expect(page.locator("section.met")).to_contain_text("on Kubernetes")
+    expect(page.locator("details textarea")).to_have_value("I ran our systems on Terraform for two years.")
+    assert is_accessible(page)
+    button(page, "Draft the page").dblclick()
+    text = page.get_by_label("The note, in Markdown")
+    expect(text).to_have_value(re.compile("- I have hired five engineers"))
+    text.fill(text.input_value().replace("## What I would bring", "## Dear all"))
+    button(page, "Preview").click()
+    expect(page.locator("#_preview")).to_contain_text("Dear all")
+    assert is_accessible(page)
+    button(page, "Save").dblclick()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    page.get_by_role("link", name="On to the link").click()
+    button(page, "Make the link").click()
+    link = page.locator("[data-link]").inner_text()
+    page.reload()
+    expect(page.locator("[data-link]")).to_have_text(link)
+    assert not sample.visitor(sample.invite()["token"]).sees("applications/Volt away")
+
+    with browser.new_context(viewport=PHONE) as context:
+        recruiter = context.new_page()
+        recruiter.goto(link)
+        expect(recruiter.locator("section.met")).to_contain_text("on Kubernetes")
+        expect(recruiter.get_by_role("heading", name="Dear all")).to_be_visible()
+        assert is_accessible(recruiter)
+        assert sample.sql("SELECT opened FROM invites WHERE label = 'Volt/away'") == [(None,)]
+        recruiter.mouse.move(50, 50)
+        eventually(lambda: sample.sql("SELECT name FROM inbox WHERE state = 'opened'") == [("Volt/away",)])
+        answered(recruiter, "How many engineers have you hired?")
+        expect(recruiter.locator(".sources")).to_contain_text("How I lead teams")
+        recruiter.locator("[data-action=message]").click()
+        expect(recruiter.get_by_label("Your name")).to_be_in_viewport()
+    page.goto(f"{sample.url}/admin/applications")
+    expect(page.locator(".records > li")).to_have_text([re.compile(r"opened \d.*How many engineers", re.S)])
+
+
+def test_the_samples_page_has_no_wrong_block(sample):
+    owner = signed_in(sample)
+    eventually(lambda: "data-pending" not in owner.get("/wiki/applications/fjordspaar").text)
+    page = owner.get("/wiki/applications/fjordspaar").text
+    assert (page.count('class="own-block'), "block-error" in page) == (6, False)
+
+
+def test_the_owner_hears_once_of_a_person_and_never_of_a_scanner(tmp_path, receiver):  # noqa: F811
+    with Site(tmp_path, {"a.md": "Text."}, {"guest": "allow = []"}).serving(**receiver.settings) as site:
+        quiet, invite = (site.invite("guest", "--label", "Acme", *flags) for flags in ((), ["--notify"]))
+        site.visitor().get(invite["url"], follow_redirects=True)
+        site.visitor(quiet["token"]).ask("Hello")
+        eventually(lambda: site.sql("SELECT count(opened), count(last_used) FROM invites") == [(1, 2)])
+        assert site.json("inbox") == []
+        for _ in range(2):
+            site.visitor(invite["token"]).ask("Hello")
+            eventually(lambda: receiver.received)
+        assert (b'"invite.opened"' in receiver.received[0][2], len(site.sql("SELECT id FROM outbox"))) == (True, 1)
+
+
+def opened(owner, file):
+    return re.search(r'name="stamp" value="(\w+)"', owner.get("/admin/edit", params={"file": file}).text)[1]
+
+
+def test_a_save_keeps_every_other_byte_and_is_refused_after_a_change_or_if_it_breaks_the_note(sample):
+    original = BOM_UTF8 + "\r\nCafe\u0301  \r\nTwo\nThree\t".encode()
+    write(sample.notes, {"ideas/e.md": original, "ideas/broken.md": "---\na: b: c\n---\nText."})
+    owner, file = signed_in(sample), sample.notes / "ideas/e.md"
+    eventually(lambda: owner.get("/admin/edit?file=ideas/broken.md").is_success and owner.sees("ideas/e"))
+    form = {"stamp": opened(owner, "ideas/e.md"), "text": "\r\nCafe\u0301  \r\nNew\r\nTwo\r\nThree\t"}
+    assert [owner.post("/admin/edit?file=ideas/e.md", data=form).status_code for _ in range(2)] == [303, 303]
+    assert file.read_bytes() == (saved := original.replace(b"Two", b"New\r\nTwo"))
+    stale = owner.post("/admin/edit?file=ideas/e.md", data=form | {"text": "My <other> words"})
+    assert (stale.status_code, "My &lt;other&gt; words</textarea>" in stale.text) == (409, True)
+    broken = {"stamp": opened(owner, "ideas/e.md"), "text": "---\nprivate: true\nKept"}
+    refused = owner.post("/admin/edit?file=ideas/e.md", data=broken)
+    assert (refused.status_code, "Kept</textarea>" in refused.text, file.read_bytes()) == (400, True, saved)
+    replacing = re.search(r'name="replacing" value="(\w+)"', stale.text)[1]
+    owner.post("/admin/edit?file=ideas/e.md", data=form | {"text": "Mine.", "replacing": replacing})
+    assert "Mine." in sample.public.get("/wiki/ideas/e").text
+
+
+@pytest.mark.parametrize(
+    "file", ["../roles/public.toml", "output/files/migration-stages.svg", "missing.md", "/etc/x.md"]
+)
+def test_only_notes_can_be_edited(sample, file):
+    owner = signed_in(sample)
+    assert owner.get("/admin/edit", params={"file": file}).status_code == 404
+    assert owner.post("/admin/edit", params={"file": file}, data={"text": "x"}).status_code == 409
+
+
+@given(st.text("ab é\r\n\u2028\x0c\ufeff"), st.integers(0, 30))
+def test_an_edit_of_one_line_changes_only_that(text, at):
+    source = Source("a.md", text.encode())
+    lines = source.text.split("\n")
+    assert source.edited("\r\n".join(lines)) == source.content
+    lines[at % len(lines)] += "Z"
+    assert source.edited("\r\n".join(lines)).replace(b"Z", b"") == source.content

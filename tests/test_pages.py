@@ -1,0 +1,118 @@
+"""A role's or an invite's own page, `askme` blocks, and the navigation."""
+
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+from harness import Site, eventually, signed_in, write
+
+from corpus_server.access.scope import Audience
+from corpus_server.corpus.page_blocks import BlockError, read_block
+from corpus_server.errors import AskmeError
+
+
+def block(settings):
+    return f"```askme\n{settings}\n```\n\n"
+
+
+NOTES = {
+    "index.md": "---\ntitle: Ann Vale\n---\nWelcome.",
+    "work/kiln.md": "---\ndate: 2020-01-01\ntags: [clay]\n---\nI built a kiln.",
+    "work/wheel.md": "---\ndate: 2021-01-01\n---\nI built a wheel.",
+    "work/glaze.md": "---\ndate: 2022-01-01\ntags: [clay]\nroles: [guest]\n---\nI mixed a glaze.",
+    "cv.md": "---\nroles: [guest]\n---\n## Experience\n### Engineer, Acme Ltd, 2010 – 2020\n",
+    "guests.md": "---\nroles: [guest]\n---\nFor every guest.",
+    "acme.md": "---\nroles: [its-invite]\nlayout: wide\naccent: #14607A\n---\nDear Acme.\n\n"
+    + block("show: chat\nstarters:\n  - Why <us>?"),
+    "shop.md": "".join(
+        map(
+            block,
+            (
+                "show: list\nfolder: Work/",
+                "show: cards\ntag: clay\nsort: title",
+                "show: list\nnotes: [[glaze]]",
+                "show: timeline",
+                "Show: Actions\nactions: [message, call]",
+                "show: list\ntag: #clay",
+            ),
+        )
+    ),
+}
+ROLES = {"public": 'allow = ["**"]', "guest": 'home = "guests"', "other": 'home = "guests"'}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site"), NOTES, ROLES)
+    write(site.folder, {"askme.toml": '[navigation]\nCV = "cv"\nWork = "work"\nAll = "/wiki"\nPosts = "/writings"'})
+    with site.serving():
+        yield site
+
+
+def read(visitor, path="/"):
+    return BeautifulSoup(visitor.get(path).raise_for_status().text, "lxml")
+
+
+def texts(page, selector):
+    return [node.text.strip() for node in page.select(selector)]
+
+
+def test_a_roles_home_is_shown_if_it_may_be_seen_and_renames_nothing(site):
+    guest, other = (read(site.visitor(site.invite(role)["token"])) for role in ("guest", "other"))
+    assert ("For every guest" in guest.text, texts(guest, ".brand")) == (True, ["Ann Vale"])
+    assert ("guest" in other.select_one("main").text, "Welcome" in other.text) == (False, True)
+    assert "is the home of the role `other`" in site.printed("check")
+
+
+def test_an_invite_opens_its_page_to_its_holder_alone_until_that_is_taken_back(site):
+    holder, neighbour = (site.visitor(site.invite("guest", *home)["token"]) for home in (("--home", "Acme.md"), ()))
+    page = read(holder)
+    assert ("Dear Acme" in page.text, texts(page, ".starters a"), len(page.select(".chat"))) == (True, ["Why <us>?"], 1)
+    assert "#14607a" in holder.get(page.select("link[rel=stylesheet]")[-1]["href"]).text
+    assert (neighbour.sees("acme"), site.public.sees("acme"), neighbour.found("Dear")) == (False, False, [])
+    write(site.notes, {"acme.md": "---\nroles: [its-invite]\ndraft: true\n---\nDear Acme."})
+    eventually(lambda: "For every guest" in holder.get("/").text)
+
+
+@pytest.mark.parametrize(
+    ("keys", "opens"),
+    [("", True), ("roles: [its-invite]", True), ("roles: []", False), ("publish: false", False), ("draft: x", False)],
+)
+def test_which_notes_an_invite_can_open_on(library_of, keys, opens):
+    library = library_of({"a.md": f"---\n{keys}\n---\nText."}, {"guest": "allow = []"})
+    assert bool(library.scope(Audience("guest", home="a")).landing) == opens
+    assert not library.scope(Audience("guest", denied=("a",), home="a")).landing
+    with pytest.raises(AskmeError, match=r'deny "a"|draft'):
+        library.require_home("a", library.roles.require("guest"), ("a",))
+
+
+def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_an_error(site):
+    public, guest, owner = (
+        read(visitor, "/wiki/shop")
+        for visitor in (site.public, site.visitor(site.invite("guest")["token"]), signed_in(site))
+    )
+    assert texts(public, ".own-block a") == ["wheel", "kiln", "kiln"]
+    assert texts(guest, ".own-block a") == ["glaze", "wheel", "kiln", "glaze", "kiln", "glaze", "Engineer"]
+    assert texts(public, "[data-action]") == ["Leave a message"]
+    assert [texts(page, ".masthead nav a") for page in (public, guest)] == [["Work", "All"], ["CV", "Work", "All"]]
+    assert [len(page.select(".block-error")) for page in (public, guest, owner)] == [0, 0, 1]
+    assert re.search(r"shop.md +line \d+: an askme block is wrong", site.printed("check"))
+    assert site.public.tool("grep", pattern="show|timeline")["total"] == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("", "needs a line `show:`"),
+        ("chat", "key: value"),
+        ("show: [", "not valid YAML"),
+        ("show: list\nfoldr: a", "`foldr` cannot be read"),
+        ("show: list\nfolder: [a, b]", "one value"),
+        ("show: list\nlimit: 900", "limit"),
+        ("show: fit", "needs `advert`"),
+        ("show: chat\nstarters:\n - Why: us", "quote a value"),
+    ],
+)
+def test_a_wrong_block_names_its_fault(source, cause):
+    with pytest.raises(BlockError, match=cause):
+        read_block(source)

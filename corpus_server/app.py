@@ -16,7 +16,7 @@ from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
 from corpus_server.index.meili.supervisor import HOW_TO_GET
 from corpus_server.owner.first_steps import is_unopened
-from corpus_server.owner.sign_ins import LIFETIMES
+from corpus_server.owner.sign_ins import LINK_TERMS
 from corpus_server.settings import Settings
 from corpus_server.site import Site, open_site
 from corpus_server.web import create_app
@@ -77,6 +77,8 @@ def _announce(site: Site) -> None:
         search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
     if vault.problems:
         log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
+    for warning in site.library.warnings:
+        log.warning(warning)
     for role in site.library.roles.by_name.values():
         for pattern in site.library.idle_denials(role):
             log.warning('In the role %s, deny "%s" matches nothing. Is it misspelt?', role.name, pattern)
@@ -84,13 +86,10 @@ def _announce(site: Site) -> None:
         log.warning(
             "Nothing is public yet. To publish, put `publish: true` in a note's front matter, or list folders in "
             '%s/public.toml: allow = ["projects/**"]',
-            site.settings.roles,
+            site.library.settings.roles,
         )
     log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)
     address = replace(site.settings, public_url="").site_url
     log.info("Serving %d notes, %d of them public, at %s", len(vault.notes), len(public), address)
-    if is_unopened(site.library) and not site.sign_ins.has_been_used():
-        link = f"{site.settings.site_url}/admin/login?token={site.sign_ins.issue('link')[1]}"
-        log.info(
-            "To set the site up, open this link. It works once, within %d minutes: %s", LIFETIMES["link"] // 60, link
-        )
+    if (site.settings.log_sign_in or is_unopened(site.library)) and not site.sign_ins.has_been_used():
+        log.info("To set the site up, open this link. %s: %s", LINK_TERMS, site.sign_ins.link(site.settings.site_url))

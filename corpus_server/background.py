@@ -18,7 +18,9 @@ from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
 from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
+from corpus_server.owner.following import Follower
 from corpus_server.owner.openings import Openings
+from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
@@ -49,14 +51,29 @@ async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
 
 
 async def follow_folder(library: Library, finder: Finder, listeners: Sequence[Callable[[], None]]) -> None:
-    async for _ in changes(library.notes_folder, library.is_due):
+    warmed = library.vault
+    folder = files_folder(library.settings) if library.settings.notes_git else library.notes_folder
+    async for _ in changes(folder, library.is_due):
         try:
-            if await asyncio.to_thread(library.refresh):
+            await asyncio.to_thread(library.refresh)
+            if library.vault is not warmed:
+                warmed = library.vault
                 await asyncio.to_thread(finder.warm_up)
         except Exception:  # not left to the supervisor, whose pause would keep a hidden note in view
             log.exception("The notes could not be read again")
         for listener in listeners:
             listener()
+
+
+async def follow_repository(library: Library, follower: Follower) -> None:
+    """At once when the console has written something."""
+    written, loop = asyncio.Event(), asyncio.get_running_loop()
+    library.on_written = lambda: loop.call_soon_threadsafe(written.set)
+    while True:
+        written.clear()
+        await asyncio.to_thread(follower.look)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(written.wait(), library.settings.git_seconds)
 
 
 async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> None:

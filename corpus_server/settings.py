@@ -1,26 +1,21 @@
-"""Every setting, declared once. Flags come first, then `ASKME_NAME` in the environment, then `askme.toml`."""
+"""Every setting, declared once."""
 
-import os
 import re
-from collections.abc import Container, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import parse_qsl, unquote, urlsplit
-from zoneinfo import available_timezones
+from urllib.parse import unquote
 
-import msgspec
 from msgspec import Meta, Struct
 
 from corpus_server.errors import AskmeError
-from corpus_server.toml_files import load_toml
 
 SETTINGS_FILE = "askme.toml"
-_PATH_SETTINGS = ("notes", "roles", "data", "photo", "stylesheet", "busy_calendar", "models_dir")
-_MODEL_SETTINGS = ("semantic_model", "entailment_model")  # a name or a folder
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
 _SMTP_URL = re.compile(
     r"(?P<scheme>smtps?)://(?:(?P<user>[^:]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>\[[\da-fA-F:]+]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?:[/?][^@]*)?"
+)
+_GIT_URL = re.compile(
+    r"(?P<scheme>https?://)(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?(?P<host>[^/@]+)(?P<path>/.*)?", re.I
 )
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
@@ -70,6 +65,26 @@ class MailServer(Struct, frozen=True):
         port = int(parts["port"] or (465 if implicit_tls else 587))
         user, password = (unquote(parts[name] or "") for name in ("user", "password"))
         return cls(parts["host"].strip("[]").lower(), port, implicit_tls, user, password)
+
+
+class GitOrigin(Struct, frozen=True):
+    address: str  # with no secret in it
+    server: str = ""  # over HTTP, the only one that is given the token
+    user: str = ""
+    token: str = ""
+
+    @classmethod
+    def of(cls, settings: "Settings") -> "GitOrigin":
+        if not (parts := _GIT_URL.fullmatch(settings.notes_git)):
+            if settings.git_token or re.match(r"(?i)https?:|\w+://[^/]*:.*@", settings.notes_git):
+                raise AskmeError(
+                    "Write notes_git as https://host/path with git_token, or as git@host:path with git_key."
+                )
+            return cls(settings.notes_git)
+        server, user = parts["scheme"] + parts["host"], unquote(parts["user"] or "")
+        # A name with no password is taken for a token too, as GitHub does.
+        token = settings.git_token or unquote(parts["password"] or "") or user
+        return cls(server + (parts["path"] or ""), server, user or "x-access-token", token)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -192,6 +207,20 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         dict[str, str], _about("The entries at the top of each page: a label, and a note's path or an address.")
     ] = {}
 
+    notes_git: Annotated[
+        str, _about("A git repository to clone under the data folder and follow, in place of `notes`.")
+    ] = ""
+    git_seconds: Annotated[float, _about("How often to look at that repository.", gt=0)] = 60
+    git_branch: Annotated[str, _about("The branch to follow. By default, the repository's own default.")] = ""
+    git_token: Annotated[str, _about("An access token, for an `https` repository.")] = ""
+    git_key: Annotated[str, _about("A deploy key, for an SSH repository: the private key's text, or its file.")] = ""
+    git_roles: Annotated[
+        bool, _about("Take the repository's roles, if it has any. False by default when `roles` is set.")
+    ] = True
+    log_sign_in: Annotated[
+        bool, _about("Let the sign-in page write a one-time link to the log, for a host with no shell.")
+    ] = False
+
     @property
     def words_answers(self) -> bool:
         return self.provider != "quote" or bool(self.visitor_providers)
@@ -208,136 +237,3 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def secure(self) -> bool:
         return self.public_url.startswith("https:")
-
-
-def load_settings(
-    flags: Mapping[str, object], environment: Mapping[str, str] = os.environ, site: Path = Path()
-) -> Settings:
-    settings, chosen = _read(flags, environment, site)
-    _check_folders(settings, chosen=chosen)
-    return settings
-
-
-def read_settings(site: Path) -> Settings:
-    """For a command that needs no notes."""
-    return _read({}, os.environ, site)[0]
-
-
-def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Path) -> tuple[Settings, Container[str]]:
-    values: dict[str, Any] = {}
-    outside = [*_from_environment(environment), ("A flag", {k: v for k, v in flags.items() if v is not None})]
-    for source, given in [(SETTINGS_FILE, _from_file(site)), *outside]:
-        try:
-            msgspec.convert(given, Settings, strict=False)
-        except msgspec.ValidationError as error:
-            raise AskmeError(f"{source}: {_explained(error)}") from error
-        values |= given
-    settings = msgspec.convert(values, Settings, strict=False)
-    _check_together(settings)
-    return _within(site, settings, {name for _, given in outside for name in given}), values.keys()
-
-
-def _within(site: Path, settings: Settings, given_outside: Container[str]) -> Settings:
-    """The site's own paths start at its folder. Those from a flag or a variable start at the current one."""
-    models = (name for name in _MODEL_SETTINGS if (site / getattr(settings, name)).is_dir())
-    own = {name: getattr(settings, name) for name in (*_PATH_SETTINGS, *models) if name not in given_outside}
-    return msgspec.structs.replace(
-        settings, **{name: str(site / path) for name, path in own.items() if path and not path.startswith("~")}
-    )
-
-
-def _explained(error: msgspec.ValidationError) -> str:
-    problem, _, place = str(error).partition(" - at `$.")
-    name = place.rstrip("`").partition("[")[0]
-    for field in msgspec.inspect.type_info(Settings).fields:  # type: ignore[attr-defined]
-        if field.name == name:
-            choices = getattr(field.type.type, "values", None)
-            if choices:
-                return f"`{name}` must be one of {', '.join(choices)}."
-            wrong = "is not in the right form" if "regex" in problem else f"is wrong ({problem})"
-            inner = place.rstrip("`").rpartition("].")[2].partition("[")[0] if "]." in place else ""
-            return f"`{name}`{inner and f': `{inner}`'} {wrong}. {field.type.extra_json_schema['description']}"
-    return str(error).replace("Object contains unknown field", "unknown setting")
-
-
-def _from_file(site: Path) -> dict[str, Any]:
-    try:
-        written = load_toml((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        raise AskmeError(
-            f"{SETTINGS_FILE}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}"
-        ) from error
-    return {key.lower().replace("-", "_"): value for key, value in written.items()}
-
-
-def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[str, Any]]]:
-    """Lists are separated by commas, and tables are written `a=1,b=2`."""
-    found = []
-    for field in msgspec.structs.fields(Settings):
-        variable = f"ASKME_{field.name.upper()}"
-        if text := environment.get(variable, "").strip():
-            items = [item.strip() for item in text.split(",")]
-            value: object = text
-            if isinstance(field.default, tuple):
-                value = items
-            elif field.default_factory is dict:
-                value = dict(item.partition("=")[::2] for item in items)
-            elif isinstance(field.default, bool):
-                value = {"on": True, "yes": True, "off": False, "no": False}.get(text.lower(), text)
-            elif field.name in ("search", "provider", "rate_limit", "log_format", "effort", "openai_api"):
-                value = text.lower()
-            found.append((variable, {field.name: value}))
-    return found
-
-
-def _check_together(settings: Settings) -> None:
-    if urlsplit(settings.public_url).path.strip("/"):
-        raise AskmeError("public_url must have no path: askme serves at the root of its host name.")
-    if settings.timezone != "UTC" and settings.timezone not in available_timezones():
-        raise AskmeError(f"There is no time zone {settings.timezone!r}. Write it as Europe/Stockholm.")
-    for given, needed in (("smtp_url", "notify_email"), ("webhook_url", "webhook_secret")):
-        if getattr(settings, given) and not getattr(settings, needed):
-            raise AskmeError(f"The setting {given} needs {needed} too.")
-    for name, connection in settings.actions.items():
-        _check_connection(name, connection)
-    for role, rules in settings.policy.items():
-        if unknown := rules.keys() - {*get_args(BuiltInAction), *settings.actions}:
-            raise AskmeError(f"policy.{role}: there is no action named {min(unknown)}.")
-    if settings.smtp_url:
-        MailServer.at(settings.smtp_url)
-    for day, spans in settings.hours.items():
-        clocks = [(int(hour), int(minute)) for hour, minute in re.findall(r"(\d+):(\d+)", spans)]
-        if any(start >= end for start, end in zip(clocks[::2], clocks[1::2], strict=True)):
-            raise AskmeError(f"The hours for {day} end before they begin.")
-    for origin in settings.widget_origins:
-        if not re.fullmatch(r"https?://[^\s/*]+/?", origin):
-            raise AskmeError(f"widget_origins: write {origin!r} as https://host, with no path.")
-
-
-def _check_connection(name: str, connection: Connection) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name in (*get_args(BuiltInAction), "invite"):
-        raise AskmeError(f"actions.{name}: choose a name in small letters that askme does not use itself.")
-    schemes = "https?" if connection.allow_private else "https"
-    if not re.fullmatch(rf"{schemes}://([\w.-]+|\[[\da-fA-F:.]+])(:\d{{1,5}})?([/?][^\s#]*)?", connection.url):
-        rule = "must begin with https://, or http:// with allow_private, and hold no password"
-        raise AskmeError(f"actions.{name}: its url {rule}.")
-    if fixed := connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys():
-        raise AskmeError(f"actions.{name}: {min(fixed)} is both a field and a part of its url.")
-
-
-def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
-    if not Path(settings.notes).is_dir():
-        raise AskmeError(
-            f"There is no notes folder at {settings.notes}. Pass --site DIR or --notes DIR, or run `askme init DIR`."
-        )
-    if "roles" in chosen and not Path(settings.roles).is_dir():
-        raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
-    data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()
-    in_dot_folder = data.is_relative_to(notes) and any(p.startswith(".") for p in data.relative_to(notes).parts)
-    if data.is_relative_to(notes) and not ("data" in chosen and in_dot_folder):
-        raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")
-    for name in ("photo", "stylesheet", "busy_calendar"):
-        if (file := getattr(settings, name)) and not Path(file).is_file():
-            raise AskmeError(f"The {name} {file} does not exist.")

@@ -34,8 +34,10 @@ from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliKeeper
 from corpus_server.owner.applications import Applications
+from corpus_server.owner.following import Follower, followed_clone
 from corpus_server.owner.openings import Openings
 from corpus_server.owner.sign_ins import SignIns
+from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
 from corpus_server.settings import Settings
 from corpus_server.tools.gateway import Gateway
@@ -64,6 +66,7 @@ class Site(Struct, frozen=True):
     openings: Openings
     courier: Courier
     applications: Applications
+    follower: Follower | None
 
     @property
     def public_name(self) -> str:
@@ -82,7 +85,13 @@ async def open_site(
         database = stack.enter_context(closing(state.connect(settings)))
         data = state.data_folder(settings)
         index_path, own_index = stack.enter_context(claim(data, copy_only=beside_server))
+        is_server = watch and not beside_server
+        if clone := stack.enter_context(followed_clone(settings)) if settings.notes_git and is_server else None:
+            stack.callback(clone.git.stop)
+        else:
+            await asyncio.to_thread(catch_up, settings)
         library = stack.enter_context(closing(Library(settings, index_path)))
+        follower = Follower(library, clone) if clone else None
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         keeper = MeiliKeeper.choose(settings, library) if own_index else None
         meaning = stack.enter_context(closing(MeaningIndex(settings, library, data / "embeddings.db")))
@@ -133,11 +142,16 @@ async def open_site(
             openings,
             courier,
             Applications(database),
+            follower,
         )
         site = Site(
             settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
         )
-        if watch and not beside_server:
+        if follower:
+            background.start(
+                stack, "Following the repository", partial(background.follow_repository, library, follower)
+            )
+        if is_server:
             background.start(stack, "Sending", courier.keep_sending)
             background.start(
                 stack, "Noting the use of invites", partial(background.store_uses, invites, desk.decisions)

@@ -32,9 +32,9 @@ for variable in list(os.environ):
 def library_of(tmp_path_factory):
     with ExitStack() as stack:
 
-        def make(notes, roles=None):
+        def make(notes, roles=None, **more):
             site = Site(tmp_path_factory.mktemp("site"), notes, roles)
-            library = Library(Settings(notes=str(site.notes), roles=str(site.roles)), site.folder / "index.db")
+            library = Library(Settings(notes=str(site.notes), roles=str(site.roles), **more), site.folder / "index.db")
             stack.enter_context(closing(library)).refresh()
             return library
 

@@ -89,7 +89,7 @@ class Site:
             self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment(settings), stderr=log)
         eventually(lambda: "Serving" in self.log or self.process.poll() is not None, 90)
         assert self.process.poll() is None, self.log
-        self.port = int(re.search(r"127\.0\.0\.1:(\d+)", self.log)[1])
+        self.port = int(re.search(r"Serving .*127\.0\.0\.1:(\d+)", self.log)[1])
         self.url = f"http://127.0.0.1:{self.port}"
         self.public = self.visitor()
         if wait_for_models:

@@ -16,8 +16,9 @@ from scripted_model import Reply, text_of
 from test_actions import cards, propose
 
 from corpus_server.actions.connected import calling, network
+from corpus_server.configuration import read_settings
 from corpus_server.errors import AskmeError
-from corpus_server.settings import Connection, read_settings
+from corpus_server.settings import Connection
 
 SECRET = "list-token-0123"
 SETTINGS = """

@@ -16,7 +16,6 @@ from corpus_server.owner import editing, sharing
 from corpus_server.owner.importing import reading
 from corpus_server.owner.importing.drafts import write_drafts
 from corpus_server.owner.importing.reading import read_file
-from corpus_server.settings import Settings
 
 FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
 xmlns:blogger="http://schemas.google.com/blogger/2018"
@@ -30,10 +29,10 @@ def item(title, text, more="", author="Ada"):
 
 @pytest.fixture
 def imported(library_of):
-    library = library_of({})
+    library = library_of({}, name="Ada Wren")
 
     def bring(name, content):
-        result = write_drafts(library, Settings(name="Ada Wren"), name, read_file(name, content))
+        result = write_drafts(library, name, read_file(name, content))
         return [library.vault.notes[path] for path in result.written]
 
     bring.library = library
@@ -256,7 +255,7 @@ def test_the_command_prints_paths_and_never_overwrites(tmp_path):
 
 def test_on_a_jekyll_site_what_is_not_public_is_kept_from_jekyll_too(library_of):
     library = library_of({"_config.yml": ""}, {"public": 'allow = ["**"]', "recruiter": "allow = []"})
-    (path,) = write_drafts(library, Settings(), "a.html", read_file("a.html", b"<p>Hello")).written
+    (path,) = write_drafts(library, "a.html", read_file("a.html", b"<p>Hello")).written
     editing.publish(library, library.vault.notes[path], ["recruiter"])
     library.refresh()
     assert "published: false" in (library.notes_folder / f"{path}.md").read_text()
@@ -271,7 +270,7 @@ def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_pa
 def test_closing_one_folder_opens_no_more_of_another(library_of):
     notes = dict.fromkeys(["work/public/a.md", "diary/public/b.md", "mixed/public/c.md", "mixed/d.md"], "Words.")
     library = library_of(notes, {"public": 'allow = ["*/public/**"]'})
-    sharing.share(library, library.notes_folder.parent / "roles", {"diary": "nobody", "work": "public"})
+    sharing.share(library, {"diary": "nobody", "work": "public"})
     assert sorted(library.roles.current("public").allow) == ["mixed/public", "work/public"]
 
 
@@ -279,7 +278,7 @@ def test_choosing_readers_rewrites_only_allow(library_of):
     notes = dict.fromkeys(["blog/a.md", "blog/diary.md", "work/b.md", "Why?.md", "Why!.md"], "Words.")
     library = library_of(notes, {"public": '# Mine\nallow = ["**"]\ndeny = ["blog/diary"]\n'})
     folder = library.notes_folder.parent / "roles"
-    sharing.share(library, folder, {"work": "recruiter", "Why!": "nobody"})
+    sharing.share(library, {"work": "recruiter", "Why!": "nobody"})
     seen = [set(library.scope(Audience(role)).collection.notes) for role in ("public", "recruiter")]
     assert seen == [{"blog/a", "Why?"}, {"blog/a", "Why?", "work/b"}]
     assert (folder / "public.toml").read_text().startswith("# Mine\n")

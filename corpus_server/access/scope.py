@@ -93,6 +93,7 @@ class Wall:
     def __init__(self, vault: Vault, roles: Roles, site: Identity) -> None:
         self.vault = vault
         self.roles = roles
+        self.site = site
         layout = vault.layout
         self._site = replace(
             site, name=site.name or layout.owner, sections=site.sections.within(layout.contents, layout.writings)

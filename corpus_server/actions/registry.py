@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.actions.action import ACCESS, MESSAGE, OPENED, Action, call, connected, digest
+from corpus_server.configuration import read_settings
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
-from corpus_server.settings import Rule, Settings, read_settings
+from corpus_server.settings import Rule, Settings
 
 log = logging.getLogger(__name__)
 migrations = sqlite_utils.Migrations("registry")

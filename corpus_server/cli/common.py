@@ -13,8 +13,9 @@ import msgspec
 import uvloop
 
 from corpus_server.cli import telemetry
+from corpus_server.configuration import load_secrets, load_settings
 from corpus_server.database import Database
-from corpus_server.settings import Settings, load_settings
+from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
     from corpus_server.index.library import Library
@@ -25,8 +26,9 @@ site_flag = click.option(
     "--site",
     metavar="DIR",
     default=".",
+    envvar="ASKME_SITE",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The site's folder, if it is not the current one.",
+    help="The site's folder, if it is not the current one. `ASKME_SITE` says the same.",
 )
 search_flag = click.option("--search", type=click.Choice(["auto", "meilisearch", "sqlite"]), help="The search engine.")
 
@@ -41,6 +43,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(site: Path, **flags: Any) -> None:
         given = {name: flags.pop(name) for name in Settings.__struct_fields__ if name in flags}
+        load_secrets(site)
         settings = load_settings(given, site=site)
         telemetry.start(settings)
         command(settings, **flags)
@@ -57,7 +60,10 @@ def open_library(settings: Settings) -> Iterator["Library"]:
     from corpus_server import state
     from corpus_server.index.index_file import claim
     from corpus_server.index.library import Library, progress_bar
+    from corpus_server.repository.clone import catch_up
 
+    state.data_folder(settings)
+    catch_up(settings)
     with claim(state.data_folder(settings)) as (path, _), closing(Library(settings, path)) as library:
         library.refresh(progress_bar)
         yield library

@@ -31,6 +31,8 @@ def doctor(settings: Settings) -> None:
         "models": _models,
         "provider": _provider,
     }
+    if settings.notes_git:
+        checks["repository"] = _repository
     if settings.busy_calendar:
         checks["calendar"] = _calendar
     if settings.smtp_url or settings.webhook_url or settings.actions:
@@ -56,6 +58,17 @@ def _notes(settings: Settings) -> str:
     return f"{len(vault.notes)}, of which {len(public)} public{skipped}"
 
 
+def _repository(settings: Settings) -> str:
+    from corpus_server.repository.clone import Clone
+    from corpus_server.repository.layout import arranged
+
+    clone = Clone(settings)
+    clone.look()
+    if warnings := arranged(settings).warnings:
+        raise AskmeError(" ".join(warnings))
+    return f"{clone.git.origin.address}, branch {clone.branch}"
+
+
 def _data(settings: Settings) -> str:
     with open_state(settings) as state:
         if state.rows("PRAGMA quick_check") != [("ok",)]:
@@ -74,22 +87,28 @@ def _started(settings: Settings) -> tuple[str, str]:
             return site.finder.engine, site.sandbox.confinement
 
     with tempfile.TemporaryDirectory() as folder:
-        empty = replace(settings, notes=folder, roles=folder, data=f"{folder}/.data", provider="quote")
+        empty = replace(
+            settings, notes=folder, notes_git="", git_token="", roles=folder, data=f"{folder}/.data", provider="quote"
+        )
         return run(start(replace(empty, require_sandbox=False, local_models=False)))
 
 
 def _engine(settings: Settings) -> str:
     from corpus_server.index.meili.client import Meili
-    from corpus_server.index.meili.supervisor import FAILURES, HOW_TO_GET
+    from corpus_server.index.meili.supervisor import FAILURES, HOW_TO_GET, own_index
+    from corpus_server.state import data_folder
 
     if settings.meili_url and settings.search != "sqlite":
         try:
-            Meili(settings.meili_url.rstrip("/"), settings.meili_key, "doctor").check()
+            others = Meili(
+                settings.meili_url.rstrip("/"), settings.meili_key, own_index(data_folder(settings))
+            ).others()
         except FAILURES:
             raise AskmeError(
                 f"{settings.meili_url} does not answer or refuses the key. Check ASKME_MEILI_KEY."
             ) from None
-        return f"Meilisearch at {settings.meili_url}"
+        strays = f". It also holds {', '.join(others)}: delete any that is no other site's" if others else ""
+        return f"Meilisearch at {settings.meili_url}{strays}"
     return "Meilisearch" if _started(settings)[0] == "meilisearch" else f"SQLite FTS5. For Meilisearch: {HOW_TO_GET}"
 
 

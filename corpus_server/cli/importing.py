@@ -27,7 +27,7 @@ def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) 
     with open_library(settings) as library:
         for file in files:
             try:
-                write(library, settings, file, read(file, settings), into)
+                write(library, file, read(file, settings), into)
             except AskmeError as error:
                 say(f"askme: {error}", err=True)
                 failed = True
@@ -45,12 +45,12 @@ def read(file: Path, settings: Settings) -> Contents:
     return read_file(file.name, content, must_be_confined=settings.require_sandbox)
 
 
-def write(library: "Library", settings: Settings, file: Path, contents: Contents, folder: str | None = None) -> None:
+def write(library: "Library", file: Path, contents: Contents, folder: str | None = None) -> None:
     from corpus_server.owner.importing.drafts import write_drafts
 
-    imported = write_drafts(library, settings, file.name, contents, folder)
+    imported = write_drafts(library, file.name, contents, folder)
     for path in imported.written:
-        say(f"{Path(settings.notes, path)}.md")
+        say(f"{Path(library.settings.notes, path)}.md")
     if imported.known:
         say(f"{file.name}: {counted(len(imported.known), 'note')} imported before, as {imported.known[0]}.", err=True)
     if imported.written and contents.left_out:

@@ -1,5 +1,6 @@
 """`askme init`: a new site."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import click
 from corpus_server.bundled import ROOT
 from corpus_server.cli import importing
 from corpus_server.cli.common import open_library, say
+from corpus_server.configuration import load_settings
 from corpus_server.corpus.walk import tools_in
 from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
-from corpus_server.settings import SETTINGS_FILE, Settings, load_settings
+from corpus_server.settings import SETTINGS_FILE, Settings
 
 _ROLE = """\
 # {about}
@@ -62,6 +64,7 @@ _ROLES = (
     type=click.Path(path_type=Path),
     help="A CV, a web page or a feed to import. It can be given several times.",
 )
+@click.option("--empty", is_flag=True, help="No notes yet: they are to be imported or written in the console.")
 def init(
     folder: Path | None,
     site: Path | None,
@@ -69,6 +72,7 @@ def init(
     roles: Path | None,
     data: Path | None,
     files: tuple[Path, ...],
+    empty: bool,
 ) -> None:
     """Make a site: the sample, or one for your own notes or CV with nothing public yet."""
     if not (folder := folder or site):
@@ -78,9 +82,11 @@ def init(
     found = [(file, importing.read(file, Settings())) for file in files]  # first, so that a bad file leaves no site
     folder.mkdir(parents=True, exist_ok=True)
     chosen = {"notes": notes, "roles": roles, "data": data}
-    places = "".join(f"{name} = {to_json(str(path.resolve()))}\n" for name, path in chosen.items() if path)
+    # Relative, so that they hold wherever the folders are moved or mounted together.
+    relative = {name: os.path.relpath(path.resolve(), folder.resolve()) for name, path in chosen.items() if path}
+    places = "".join(f"{name} = {to_json(path)}\n" for name, path in relative.items())
     (folder / SETTINGS_FILE).write_text(places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8")
-    if not (notes or files):
+    if not (notes or files or empty):
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
         return say(
@@ -94,10 +100,10 @@ def init(
     elif tools := tools_in(notes):
         say(f"Found {', '.join(tools)}.")
     if found:
-        with open_library(settings := load_settings({}, {}, folder)) as library:
+        with open_library(load_settings({}, {}, folder)) as library:
             for file, contents in found:
-                importing.write(library, settings, file, contents)
-    say(f"Made a site for {notes or files[0].name}. Its roles, in {role_folder}, allow nothing yet.")
+                importing.write(library, file, contents)
+    say(f"Made a site in {folder}. Its roles, in {role_folder}, allow nothing yet.")
     return say(f"Next, in {folder}, run `askme serve`, and open the link that it prints to choose who reads what.")
 
 

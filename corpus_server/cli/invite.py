@@ -21,6 +21,7 @@ from corpus_server.cli.common import (
     with_settings,
 )
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
+from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
 id_argument = click.argument("invite_id", metavar="ID")
@@ -97,7 +98,7 @@ def list_invites(settings: Settings, as_json: bool) -> None:
     if not invites:
         return say("There are no invites. Make one with `askme invite create --role ROLE`.")
     say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
-    roles = read_roles(Path(settings.roles))
+    roles = read_roles(Path(arranged(settings).settings.roles))
     for one in invites:
         if one.state == "active" and (changes := one.differences(roles.current(one.snapshot.name))):
             say(f"\nThe role of {one.id} has changed. `askme invite refresh {one.id}` takes this in:")
@@ -123,7 +124,7 @@ def _row(one: Invite) -> tuple[str, ...]:
 def refresh(settings: Settings, invite_id: str) -> None:
     """Freeze an invite's role anew, under the same link."""
     with open_state(settings) as state:
-        Invites(state).refresh(invite_id, read_roles(Path(settings.roles)))
+        Invites(state).refresh(invite_id, read_roles(Path(arranged(settings).settings.roles)))
         SignIns(state).record(COMMAND_LINE, f"refreshed the invite {invite_id}")
     say(f"Refreshed {invite_id}.")
 

@@ -15,7 +15,7 @@ from corpus_server.cli.common import (
     with_settings,
 )
 from corpus_server.errors import AskmeError
-from corpus_server.owner.sign_ins import COMMAND_LINE, LIFETIMES, SignIns
+from corpus_server.owner.sign_ins import COMMAND_LINE, LINK_TERMS, SignIns
 from corpus_server.settings import Settings
 
 
@@ -24,9 +24,8 @@ from corpus_server.settings import Settings
 def login(settings: Settings) -> None:
     """Print a one-time link that signs you in to the console."""
     with open_state(settings) as state:
-        _, secret = SignIns(state).issue("link")
-    say(f"{served_url(settings)}/admin/login?token={secret}")
-    click.echo(f"It works once, within {LIFETIMES['link'] // 60} minutes.", err=True)
+        say(SignIns(state).link(served_url(settings)))
+    click.echo(f"{LINK_TERMS}.", err=True)
 
 
 @click.group()

@@ -10,10 +10,11 @@ import click
 from corpus_server.bundled import installed
 from corpus_server.cli import telemetry
 from corpus_server.cli.common import run, say, site_flag
+from corpus_server.configuration import load_secrets, read_settings
 from corpus_server.errors import AskmeError
 from corpus_server.inference.catalogue import entailer_for, wanted_by
 from corpus_server.inference.store import ModelStore
-from corpus_server.settings import Settings, read_settings
+from corpus_server.settings import Settings
 
 MEILISEARCH = "meilisearch=1.5.1"
 
@@ -28,6 +29,7 @@ def setup(what: str, site: Path) -> None:
     """Install the local models, Meilisearch, or the packages that draw Mermaid and TikZ diagrams."""
     folder = installed(what)
     if what == "models":
+        load_secrets(site)
         folder = run(_models(read_settings(site)))
     else:
         (_meilisearch if what == "meilisearch" else _diagrams)(folder)

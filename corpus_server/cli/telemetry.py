@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
-from corpus_server.settings import MailServer, Settings
+from corpus_server.settings import GitOrigin, MailServer, Settings
 
 
 class _Formatter(logging.Formatter):
@@ -19,7 +19,7 @@ class _Formatter(logging.Formatter):
         keys = (os.environ.get(variable, "") for variable in variables)
         password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
         secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password)
-        self._secrets = [secret for secret in (*secrets, *keys) if len(secret) >= 8]
+        self._secrets = [secret for secret in (*secrets, GitOrigin.of(settings).token, *keys) if len(secret) >= 8]
 
     def format(self, record: logging.LogRecord) -> str:
         message, fields = super().format(record), getattr(record, "fields", {})

@@ -32,7 +32,9 @@ async def trial_turn(settings: Settings) -> str:
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text, encoding="utf-8")
         places = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
-        async with open_site(replace(settings, **places, search="sqlite", require_sandbox=False)) as site:
+        async with open_site(
+            replace(settings, **places, notes_git="", git_token="", search="sqlite", require_sandbox=False)
+        ) as site:
             outcome = await site.agent.answer(Request(QUESTION), lambda event: None, trace)
     return _report(outcome, trace)
 

@@ -1,7 +1,6 @@
 """A note's stored parse to HTML, with its links and embeds resolved within one Collection."""
 
 import hashlib
-import mimetypes
 import re
 import secrets
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 from corpus_server.corpus import tokens as packed
 from corpus_server.corpus.addresses import HTML_ADDRESS, attribute_address, is_external, read_address
 from corpus_server.corpus.collection import Collection, anchor_of
+from corpus_server.corpus.media import media_type
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.outline import link_of
 from corpus_server.corpus.page_blocks import is_page_block
@@ -259,12 +259,12 @@ def _remote(image: Token, alt: str, inside_link: bool) -> str:
 
 
 def _media(file: str, url: str, link: Link) -> str:
-    kind = mimetypes.guess_type(file)[0] or ""
+    kind = media_type(file)
     words = escape(own_words(link))
     size = SIZE.search(link.label)
     sides = zip(("width", "height"), size.groups() if size else (), strict=False)
     attributes = f'src="{url}"' + "".join(f' {side}="{pixels}"' for side, pixels in sides if pixels)
-    if kind.startswith("image/") or file.lower().endswith((".webp", ".avif")):
+    if kind.startswith("image/"):
         return f'<img {attributes} alt="{words}" loading="lazy">'
     if kind.startswith(("audio/", "video/")):
         return f'<{kind[:5]} {attributes} controls preload="metadata" aria-label="{words}"></{kind[:5]}>'

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus import front_matter
+from corpus_server.corpus.conflict_copies import original_of
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import Link, Note, UnreadableError
@@ -135,10 +136,13 @@ class VaultReader:
             self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
         notes: dict[str, Note] = {}
+        disputed = self._disputed(found)
         for file, entry in sorted(
             self._entries.items(), key=lambda pair: (f"{stem(pair[0])}.md", len(pair[0]), pair[0])
         ):
-            if entry.note and entry.note.path not in notes:
+            if file in disputed:
+                problems.append(Problem(file, "the console's copy of it, which clashed, may hide what it shows"))
+            elif entry.note and entry.note.path not in notes:
                 notes[entry.note.path] = entry.note
             else:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
@@ -147,6 +151,12 @@ class VaultReader:
         if any(getattr(new, part) != getattr(old, part) for part in _COMPARED):
             self._vault = new
         return self._vault
+
+    def _disputed(self, found: dict[str, str]) -> set[str]:
+        skipped = (file for file, entry in self._entries.items() if not entry.note)
+        originals = ((self._entries.get(original_of(copy) or ""), found[copy]) for copy in skipped)
+        notes = ((entry.note, place) for entry, place in originals if entry and entry.note)
+        return {note.file for note, place in notes if not _same_privacy(note, place)}
 
     def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem], walk: Walk) -> Vault:
         unread = (stem(problem.file) for problem in problems if NOTE_SUFFIX.search(problem.file))

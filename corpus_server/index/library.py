@@ -5,7 +5,8 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.fts import TermIndex
 from corpus_server.index.index_file import open_index
 from corpus_server.index.lexicon import Lexicon
+from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,18 +36,28 @@ def progress_bar(files: list[str]) -> Iterable[str]:
     )
 
 
+def _identity(settings: Settings) -> Identity:
+    sections = Sections(settings.writings, settings.output)
+    return Identity(settings.name, settings.home, sections, settings.answers.strip("/"), settings.tagline)
+
+
 class Library:
     def __init__(self, settings: Settings, index_path: Path) -> None:
-        self.notes_folder = Path(settings.notes).absolute()
+        self._given = settings
         self._index_path = index_path
-        sections = Sections(settings.writings, settings.output)
-        self._site = Identity(settings.name, settings.home, sections, settings.answers.strip("/"), settings.tagline)
-        self._role_files = RoleFiles(Path(settings.roles).absolute())
-        if errors := self.roles.errors:
-            raise AskmeError(errors[0])
-        self._wall = Wall(Vault({}, {}, []), self.roles, self._site)
+        first = arranged(settings)
+        self.settings, self.warnings = first.settings, first.warnings  # with the repository's folders and look
+        self._role_files = RoleFiles(self.roles_folder)
+        self._held_roles: Roles | None = None
+        for error in self.roles.errors:
+            if self.settings.roles == settings.roles:
+                raise AskmeError(error)
+            log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))  # nobody is at the server
+        self._wall = Wall(Vault({}, {}, []), self.roles, _identity(self.settings))
+        self.on_written: Callable[[], object] = lambda: None
+        self._writing = threading.RLock()
         self._swapping = threading.Lock()
-        self._refreshing = threading.Lock()
+        self._refreshing = threading.RLock()
         self._lexicons = threading.Lock()
         self.damaged = False  # the index must be written anew
         try:
@@ -59,8 +71,16 @@ class Library:
             self.index = TermIndex(self.database)
 
     @property
+    def notes_folder(self) -> Path:
+        return Path(self.settings.notes).absolute()
+
+    @property
+    def roles_folder(self) -> Path:
+        return Path(self.settings.roles).absolute()
+
+    @property
     def roles(self) -> Roles:
-        return self._role_files.current()
+        return self._held_roles or self._role_files.current()
 
     @property
     def vault(self) -> Vault:
@@ -70,7 +90,7 @@ class Library:
     def scope(self, audience: Audience) -> Scope:
         with self._swapping:
             if (roles := self.roles) != self._wall.roles:
-                self._wall = Wall(self._wall.vault, roles, self._site)
+                self._wall = Wall(self._wall.vault, roles, self._wall.site)
             wall = self._wall
         return wall.scope(audience)
 
@@ -81,7 +101,7 @@ class Library:
         """For the owner's preview: as it would be if that note were saved."""
         now = self.vault
         vault = Vault(now.notes | {note.path: note}, now.files, now.problems, now.withheld_files, now.layout)
-        return Wall(vault, self.roles, self._site).scope(audience)
+        return Wall(vault, self.roles, self._wall.site).scope(audience)
 
     def require_home(self, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:
         """The path of the note that an invite is to open on."""
@@ -93,10 +113,42 @@ class Library:
             raise AskmeError(f"{note.path} is hidden from this invite: {why}. {way}")
         return note.path
 
-    def introduce(self, name: str, tagline: str) -> None:
-        with self._swapping:
-            self._site = msgspec.structs.replace(self._site, name=name, tagline=tagline)
-            self._wall = Wall(self._wall.vault, self.roles, self._site)
+    @contextmanager
+    def writing(self, *, quietly: bool = False) -> Iterator[None]:
+        """Held by whoever writes the owner's files, from reading one to replacing it."""
+        with self._writing:
+            try:
+                yield
+            finally:
+                if not quietly:
+                    self.on_written()
+
+    @contextmanager
+    def changing(self, **settings: str) -> Iterator[None]:
+        """Notes, roles and settings that change meanwhile show together: old notes never meet new denials."""
+        with self._refreshing:
+            with self._swapping:
+                self._held_roles = self.roles
+            try:
+                yield
+                self._given = msgspec.structs.replace(self._given, **settings)
+            finally:
+                self._rearrange()
+                self.refresh()
+
+    def _rearrange(self) -> None:
+        before = self.warnings
+        try:
+            now = arranged(self._given)
+        except AskmeError as error:
+            self.warnings = (f"{str(error).rstrip('.')}. Until then the earlier settings hold.",)
+        else:
+            if now.settings.roles != self.settings.roles:
+                self._role_files = RoleFiles(Path(now.settings.roles).absolute())
+            self.settings, self.warnings = now.settings, now.warnings
+            self._reader.root = self.notes_folder
+        for warning in set(self.warnings) - set(before):
+            log.warning(warning)
 
     def idle_denials(self, role: Role) -> list[str]:
         """Those that match nothing, which is how a misspelt one would leak."""
@@ -143,8 +195,10 @@ class Library:
             before = self.vault
             if self.damaged or not self._index_path.exists():
                 self._rewrite_index()
-            vault = self._reader.read(progress, interim=self._show if before.notes else None)
+            vault = self._reader.read(progress, interim=self._show_meanwhile if before.notes else None)
             if vault is before:
+                if self._held_roles:
+                    self._show(vault)
                 return False
             # New notes are indexed before they show and old ones dropped after, so search is never empty.
             self.index.analyse(vault.every_view)
@@ -158,7 +212,12 @@ class Library:
 
     def _show(self, vault: Vault) -> None:
         with self._swapping:
-            self._wall = Wall(vault, self.roles, self._site)
+            self._held_roles = None
+            self._wall = Wall(vault, self.roles, _identity(self.settings))
+
+    def _show_meanwhile(self, vault: Vault) -> None:
+        with self._swapping:
+            self._wall = Wall(vault, self.roles, self._wall.site)
 
     def _save(self) -> None:
         """A full disk must not keep a note in view that its owner has just hidden."""

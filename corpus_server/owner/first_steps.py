@@ -6,9 +6,12 @@ from pathlib import Path
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER
+from corpus_server.configuration import settings_in
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.editing import set_keys
+from corpus_server.repository.git import files_folder
+from corpus_server.settings import SETTINGS_FILE
 
 MAX_NAME_CHARACTERS, MAX_TAGLINE_CHARACTERS = 100, 300
 
@@ -38,5 +41,9 @@ def introduce(library: Library, settings_file: Path | None, name: str, tagline: 
         raise AskmeError(f"A name may have {limits}.")
     if not settings_file or os.environ.keys() & {"ASKME_NAME", "ASKME_TAGLINE"}:
         raise AskmeError("This site's name is set where the server is started, so change it there.")
-    set_keys(settings_file, {"name": name, "tagline": tagline})
-    library.introduce(name, tagline)
+    named = {"name": name, "tagline": tagline}
+    in_repository = files_folder(library.settings) / SETTINGS_FILE
+    is_kept_there = library.settings.notes_git and in_repository.exists()
+    is_kept_there = is_kept_there and not named.keys() & settings_in(settings_file.parent).keys()
+    with library.writing(), library.changing(**({} if is_kept_there else named)):
+        set_keys(in_repository if is_kept_there else settings_file, named)

@@ -1,7 +1,6 @@
 """A new note, written at the owner's request."""
 
 import re
-import threading
 from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import count
@@ -14,7 +13,6 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 
 MAX_NAME_BYTES = 150
-_writing = threading.Lock()
 
 
 def write_note(
@@ -50,7 +48,7 @@ def write_file(
     content = "\n".join(["---", keys + readers + "---", "", *text.strip().splitlines(), ""])
     name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
     try:
-        with _writing:
+        with library.writing():
             return _write_once(target, name, content.encode()).relative_to(notes).as_posix().removesuffix(".md")
     except OSError as error:
         raise AskmeError(f"Cannot write a note in {target}: {error.strerror}.") from error

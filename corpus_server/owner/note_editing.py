@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import threading
 from codecs import BOM_UTF8
 from collections import Counter
 from difflib import SequenceMatcher
@@ -18,7 +17,6 @@ from corpus_server.index.library import Library
 from corpus_server.owner.editing import replace_file
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_saving = threading.Lock()
 
 
 class Source(Struct, frozen=True):
@@ -73,7 +71,7 @@ def open_source(library: Library, file: str) -> Source | None:
 
 def save(library: Library, file: str, stamp: str, text: str) -> bool:
     """False if the file already reads so, as after a second click."""
-    with _saving:
+    with library.writing():
         if not (source := open_source(library, file)):
             raise ConflictError(f"{file} has been moved or deleted since you opened it. Nothing was saved.")
         if (content := source.edited(text)) == source.content:

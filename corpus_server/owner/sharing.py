@@ -62,7 +62,7 @@ def _readers(library: Library, notes: Sequence[Note]) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def share(library: Library, roles_folder: Path, chosen: Mapping[str, str]) -> None:
+def share(library: Library, chosen: Mapping[str, str]) -> None:
     """`chosen` gives the readers of places, by path. A `deny` is never touched."""
     if library.roles.errors:
         raise AskmeError(library.roles.errors[0])
@@ -71,7 +71,7 @@ def share(library: Library, roles_folder: Path, chosen: Mapping[str, str]) -> No
     allowed = {name: _allowed(library.roles.current(name), everywhere, after) for name in (PUBLIC, RECRUITER)}
     for name, patterns in allowed.items():
         if patterns != list(library.roles.current(name).allow):
-            set_keys(role_file(roles_folder, name), {"allow": patterns})
+            set_keys(role_file(library.roles_folder, name), {"allow": patterns})
 
 
 def role_file(folder: Path, name: str) -> Path:

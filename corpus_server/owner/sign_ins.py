@@ -11,6 +11,7 @@ from corpus_server.database import Database
 
 Kind = Literal["link", "sign-in", "token"]
 LIFETIMES: dict[Kind, int] = {"link": 15 * 60, "sign-in": 14 * 86_400, "token": 365 * 86_400}
+LINK_TERMS = f"It works once, within {LIFETIMES['link'] // 60} minutes"
 COMMAND_LINE = "the command line"
 SIGNED_IN = "signed in"
 
@@ -62,6 +63,9 @@ class SignIns:
             row = (credential_id, hashed(token), kind, label[:100], now, now + LIFETIMES[kind])
             self._state.write("INSERT INTO credentials VALUES (?, ?, ?, ?, ?, ?, '')", *row)
         return credential_id, token
+
+    def link(self, site_url: str) -> str:
+        return f"{site_url}/admin/login?token={self.issue('link')[1]}"
 
     def exchange(self, link_token: str, label: str) -> str | None:
         """A sign-in for a one-time link, which is used up."""

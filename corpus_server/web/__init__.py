@@ -25,6 +25,7 @@ from corpus_server.web import (
     widget,
 )
 from corpus_server.web.context import Web
+from corpus_server.web.dependencies import dependencies
 from corpus_server.web.guards import guarded
 
 _MODULES = (actions, assets, chat, console, feeds, graph, history, invites, mcp, notes, pages, tools, widget)
@@ -35,6 +36,7 @@ def create_app(site: Site, settings_file: Path | None = None) -> Litestar:
     web = Web(site, settings_file)
     app = Litestar(
         ROUTES,
+        dependencies=dependencies(web),
         state=State({"web": web}, deep_copy=False),
         exception_handlers={Exception: problems.respond},
         request_max_body_size=problems.MAX_BODY_BYTES,
@@ -43,5 +45,5 @@ def create_app(site: Site, settings_file: Path | None = None) -> Litestar:
         openapi_config=OpenAPIConfig("askme", "1", path="/api/schema", render_plugins=[JsonRenderPlugin()]),
     )
     # Around the router too, so that its own refusals carry the same headers.
-    app.asgi_handler = guarded(app.asgi_handler, site.settings, web.refused_origins)
+    app.asgi_handler = guarded(app.asgi_handler, site.settings, web.misconfiguration)
     return app

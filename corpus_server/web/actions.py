@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from litestar import Response, delete, get, post, put
+from litestar.params import FromPath
 from litestar.response import Redirect
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,8 +18,8 @@ from corpus_server.actions.calendar_file import calendar_file, media_type
 from corpus_server.actions.cards import Form, ProposalCard
 from corpus_server.actions.inbox import Item, Values
 from corpus_server.conversations.memory import Memory
-from corpus_server.web.context import Web, page_route, reading, web_of
-from corpus_server.web.history import require_own
+from corpus_server.web.context import Web
+from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, reading, within_limit
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request, visitor_of
 
@@ -74,44 +75,39 @@ def _under_policy() -> Iterator[None]:
         raise Problem(403, "That is not offered to you here, or only through a card.", code="denied") from None
 
 
-@post(f"{_CONVERSATION}/handoff", sync_to_thread=True)
-def handoff(request: Request, conversation_id: str, data: Form) -> Receipt:
+@post(f"{_CONVERSATION}/handoff", sync_to_thread=True, guards=within_limit("messages"))
+def handoff(web: TheWeb, conversation: TheConversation, data: Form) -> Receipt:
     """Stores a message for the owner. The same content is stored once."""
-    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
-    web.limit(request, "messages")
     with _under_policy():
         return _receipt(web, web.site.desk.leave_message(conversation, data))
 
 
-@post(f"{_CONVERSATION}/proposals", sync_to_thread=True)
-def propose(request: Request, conversation_id: str, data: Wanted) -> ProposalCard:
+@post(f"{_CONVERSATION}/proposals", sync_to_thread=True, guards=within_limit("conversations"))
+def propose(web: TheWeb, conversation: TheConversation, data: Wanted) -> ProposalCard:
     """Makes a card, in place of any that was waiting."""
-    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
-    web.limit(request, "conversations")
     with _under_policy():
         return web.site.desk.propose(conversation, data.action)
 
 
-@post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200)
-async def confirm(request: Request, conversation_id: str, proposal_id: str, data: Form) -> Receipt:
+@post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200, guards=within_limit("messages"))
+async def confirm(
+    web: TheWeb, visit: TheVisit, conversation: TheConversation, proposal_id: FromPath[str], data: Form
+) -> Receipt:
     """Does what the card says, once."""
-    web, (conversation, _) = web_of(request), require_own(request, conversation_id)
-    web.limit(request, "messages")
-    item = await asyncio.to_thread(web.site.desk.confirm, conversation, proposal_id, data, web.caller(request).party)
+    item = await asyncio.to_thread(web.site.desk.confirm, conversation, proposal_id, data, visit.caller.party)
     return _receipt(web, await web.site.courier.carry_out(item))
 
 
 @delete(f"{_CONVERSATION}/proposals/{{proposal_id:str}}", sync_to_thread=True)
-def decline(request: Request, conversation_id: str, proposal_id: str) -> None:
-    web_of(request).site.desk.proposals.withdraw(require_own(request, conversation_id)[0].id, proposal_id)
+def decline(web: TheWeb, conversation: TheConversation, proposal_id: FromPath[str]) -> None:
+    web.site.desk.proposals.withdraw(conversation.id, proposal_id)
 
 
 @get("/api/requests")
 @reading
-def requests(request: Request) -> list[Receipt]:
+def requests(request: Request, web: TheWeb, visit: TheVisit) -> list[Receipt]:
     """The caller's own messages, requests and calls, newest first, as they now stand."""
-    web = web_of(request)
-    roles, receipts = (PUBLIC, web.visit(request).audience.role), []
+    roles, receipts = (PUBLIC, visit.audience.role), []
     for item in web.site.desk.inbox.sent_by(visitor_of(request)):
         # What was sent under an invite that has ended is not for the next person at that computer.
         shown = item if item.role in roles else replace(item, email="", name="", message="", fields={}, result={})
@@ -119,51 +115,51 @@ def requests(request: Request) -> list[Receipt]:
     return receipts
 
 
-def _call(request: Request, key: str) -> Item:
-    item = web_of(request).site.desk.inbox.by_key(key)
+def _call(web: Web, key: str) -> Item:
+    item = web.site.desk.inbox.by_key(key)
     if not item or item.starts is None:
         raise not_found()
     return item
 
 
 @page_route("/calls/{key:str}")
-def call_page(request: Request, key: str) -> Response[Any]:
-    web, item = web_of(request), _call(request, key)
+def call_page(web: TheWeb, visit: TheVisit, key: FromPath[str]) -> Response[Any]:
+    item = _call(web, key)
     when = wording.when(item, web.site.settings)
-    return web.page("call.html", web.visit(request), item=item, result=_receipt(web, item).detail, when=when)
+    return web.page("call.html", visit, item=item, result=_receipt(web, item).detail, when=when)
 
 
 @page_route("/calls/{key:str}/call.ics")
-def call_calendar(request: Request, key: str) -> Response[Any]:
-    site, call = web_of(request).site, _call(request, key)
+def call_calendar(web: TheWeb, visit: TheVisit, key: FromPath[str]) -> Response[Any]:
+    site, call = web.site, _call(web, key)
     content = calendar_file(call, site.settings, site.public_name, for_owner=False)
     return Response(content, headers={"Content-Type": media_type(call)})
 
 
 @post("/calls/{key:str}/cancel", include_in_schema=False, sync_to_thread=True)
-def cancel_call(request: Request, key: str) -> Redirect:
-    item = _call(request, key)
-    web_of(request).site.desk.decisions.cancel_by_visitor(item)
+def cancel_call(web: TheWeb, key: FromPath[str]) -> Redirect:
+    item = _call(web, key)
+    web.site.desk.decisions.cancel_by_visitor(item)
     return Redirect(f"/calls/{item.key}", status_code=303)
 
 
 @get("/api/memory")
 @reading
-def remembered(request: Request) -> Memory:
+def remembered(request: Request, web: TheWeb, visit: TheVisit) -> Memory:
     """What this visitor has asked to have remembered."""
-    return web_of(request).site.memories.get(visitor_of(request)) or Memory()
+    return web.site.memories.get(visitor_of(request)) or Memory()
 
 
 @put(f"{_CONVERSATION}/memory", sync_to_thread=True)
-def remember(request: Request, conversation_id: str, data: Memory) -> Memory:
+def remember(web: TheWeb, conversation: TheConversation, data: Memory) -> Memory:
     """Sending this is the visitor's consent."""
-    web_of(request).site.memories.keep(require_own(request, conversation_id)[0].visitor, data)
+    web.site.memories.keep(conversation.visitor, data)
     return data
 
 
 @delete("/api/memory", sync_to_thread=True)
-def forget(request: Request) -> None:
-    web_of(request).site.memories.erase(visitor_of(request))
+def forget(request: Request, web: TheWeb) -> None:
+    web.site.memories.erase(visitor_of(request))
 
 
 ROUTES = [

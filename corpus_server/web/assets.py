@@ -1,6 +1,5 @@
 """Attachments, diagrams, the site's own files, and its health."""
 
-import mimetypes
 import os
 import re
 from pathlib import Path
@@ -8,14 +7,16 @@ from typing import Any, cast
 
 from litestar import Response, get
 from litestar.datastructures import CacheControlHeader
+from litestar.params import FromPath
 from litestar.types import ASGIApp
 from msgspec import Struct
 from starlette.responses import FileResponse
 
 from corpus_server.bundled import ROOT
+from corpus_server.corpus.media import is_shown_inline, media_type
 from corpus_server.corpus.render import diagram_key, tikz_sources
 from corpus_server.corpus.text import fold
-from corpus_server.web.context import reading, web_of
+from corpus_server.web.dependencies import TheVisit, TheWeb, reading
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request
 
@@ -41,9 +42,9 @@ def _file(file: str | Path, headers: dict[str, str] | None = None, **options: An
 
 
 @get("/healthz")
-async def health(request: Request) -> Health:
+async def health(web: TheWeb) -> Health:
     """Answers once every note is searchable, and with 503 while the tool process is down."""
-    site = web_of(request).site
+    site = web.site
     if site.sandbox.is_down:
         raise Problem(503, "The tool process is down, so no question can be answered.", code="unavailable")
     return Health(site.finder.engine, site.sandbox.confinement, site.meaning.state)
@@ -51,31 +52,27 @@ async def health(request: Request) -> Health:
 
 @get("/files/{path:path}", include_in_schema=False)
 @reading
-def attachment(request: Request) -> ASGIApp:
-    web, path = web_of(request), request.scope["path"].removeprefix("/files/")
-    files, root = web.visit(request).scope.collection.files, web.site.library.notes_folder
+def attachment(request: Request, web: TheWeb, visit: TheVisit) -> ASGIApp:
+    path = request.scope["path"].removeprefix("/files/")
+    files, root = visit.scope.collection.files, web.site.library.notes_folder
     place = files.get(path) or next((files[name] for name in files if fold(name) == fold(path)), None)
     # It may have been swapped for a symbolic link since the folder was read.
     if (
         not place
-        or Path(place).resolve() != root.resolve() / Path(place).relative_to(root)
+        or not Path(place).is_relative_to(root.resolve())
+        or Path(place).resolve() != Path(place)
         or not os.access(place, os.R_OK)
     ):
         raise not_found()
-    kind = mimetypes.guess_type(place)[0] or {".webp": "image/webp"}.get(
-        Path(place).suffix.lower(), "application/octet-stream"
-    )
+    kind = media_type(place)
     if kind == "application/pdf":  # a browser's viewer does not run under `sandbox`
         return _file(place, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)
-    if kind.startswith(("image/", "audio/", "video/")):
-        return _file(place, {"Content-Security-Policy": _INERT}, media_type=kind)
-    # Never as a script or a style sheet, which the pages' policy would take for the site's own.
-    harmless = kind if kind in ("text/plain", "text/csv") else "application/octet-stream"
-    return _file(place, {"Content-Security-Policy": _INERT}, media_type=harmless, filename=Path(place).name)
+    filename = None if is_shown_inline(place) else Path(place).name
+    return _file(place, {"Content-Security-Policy": _INERT}, media_type=kind, filename=filename)
 
 
 @get("/static/{version:str}/{path:path}", include_in_schema=False)
-async def static(path: str) -> ASGIApp:
+async def static(path: FromPath[str]) -> ASGIApp:
     if path.lstrip("/") not in _STATIC:
         raise not_found()
     return _file(_STATIC[path.lstrip("/")], {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept"})
@@ -83,8 +80,8 @@ async def static(path: str) -> ASGIApp:
 
 @get("/site.css", include_in_schema=False, cache_control=CacheControlHeader(max_age=60))
 @reading
-def owner_styles(request: Request) -> Response[bytes]:
-    settings = web_of(request).site.settings
+def owner_styles(web: TheWeb, visit: TheVisit) -> Response[bytes]:
+    settings = web.site.library.settings
     accent = f":root {{ --brand: {settings.accent}; }}\n" if settings.accent else ""
     own = (
         Path(settings.stylesheet).read_text(encoding="utf-8-sig", errors="replace")
@@ -95,7 +92,7 @@ def owner_styles(request: Request) -> Response[bytes]:
 
 
 @get("/accent/{colour:str}", include_in_schema=False)
-async def accent(colour: str) -> Response[str]:
+async def accent(colour: FromPath[str]) -> Response[str]:
     """A page's own colour. The pages' policy allows no style within them."""
     if not re.fullmatch("[0-9a-f]{6}", colour):
         raise not_found()
@@ -105,17 +102,17 @@ async def accent(colour: str) -> Response[str]:
 
 @get("/photo", include_in_schema=False)
 @reading
-def photo(request: Request) -> ASGIApp:
-    file = Path(web_of(request).site.settings.photo)
+def photo(web: TheWeb, visit: TheVisit) -> ASGIApp:
+    file = Path(web.site.library.settings.photo)
     if not file.is_file():
         raise not_found()
-    return _file(file, {"Content-Security-Policy": _INERT})
+    return _file(file, {"Content-Security-Policy": _INERT}, media_type=media_type(file.name))
 
 
 @get(["/diagrams/mermaid.html", "/diagrams/mermaid.js"], include_in_schema=False)
-async def mermaid(request: Request) -> ASGIApp:
+async def mermaid(request: Request, web: TheWeb) -> ASGIApp:
     """Mermaid needs inline styles, so it draws in a frame that has no origin and can reach nothing."""
-    diagrams = web_of(request).diagrams
+    diagrams = web.diagrams
     if "mermaid" not in diagrams.languages:
         raise not_found()
     if request.scope["path"].endswith(".js"):
@@ -124,9 +121,8 @@ async def mermaid(request: Request) -> ASGIApp:
 
 
 @get("/diagrams/tikz/{key:str}/{path:path}", include_in_schema=False)
-async def tikz(request: Request, key: str, path: str) -> Response[bytes]:
-    web = web_of(request)
-    note = web.visit(request).scope.collection.page(path)
+async def tikz(web: TheWeb, visit: TheVisit, key: FromPath[str], path: FromPath[str]) -> Response[bytes]:
+    note = visit.scope.collection.page(path)
     source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
     if source is None or "tikz" not in web.diagrams.languages:
         raise not_found()

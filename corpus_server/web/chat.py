@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, cast
 
 from litestar import Response, get, post
+from litestar.params import FromPath
 from litestar.types import ASGIApp
 from markupsafe import Markup
 from msgspec import Meta, Struct
@@ -22,8 +23,7 @@ from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.database import to_json
-from corpus_server.web.context import page_route, web_of
-from corpus_server.web.history import require_own
+from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, within_limit
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
 
@@ -53,12 +53,9 @@ class Transcript(Struct, frozen=True):
     proposal: ProposalCard | None
 
 
-@post("/api/conversations")
-async def create(request: Request) -> Response[Created]:
+@post("/api/conversations", guards=within_limit("conversations"))
+async def create(request: Request, web: TheWeb, visit: TheVisit) -> Response[Created]:
     """Begins a conversation, and sets the cookie that it belongs to. With `X-Askme-Tab`, gives a token instead."""
-    web = web_of(request)
-    visit = web.visit(request)
-    web.limit(request, "conversations")
     visitor = visitor_token(request)
     visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
     role, invite = visit.audience.role, visit.audience.invite
@@ -69,23 +66,23 @@ async def create(request: Request) -> Response[Created]:
 
 
 @post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/vote", status_code=204, sync_to_thread=True)
-def vote(request: Request, conversation_id: str, turn_id: str, data: Vote) -> None:
-    if not web_of(request).site.conversations.vote(require_own(request, conversation_id)[0].id, turn_id, data.vote):
+def vote(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str], data: Vote) -> None:
+    if not web.site.conversations.vote(conversation.id, turn_id, data.vote):
         raise Problem(404, "This conversation has no such turn.")
 
 
 @get("/api/conversations/{conversation_id:str}")
-async def read(request: Request, conversation_id: str) -> Transcript:
+async def read(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Transcript:
     """Its finished turns, and the one that is running."""
-    site = web_of(request).site
-    conversation, audience = require_own(request, conversation_id)
+    site = web.site
+    audience = visit.audience_in(conversation)
     current = site.runner.running.get(conversation.id)
 
     def finished() -> list[dict[str, Any]]:
         scope = site.library.scope(audience)
         return [recall.summary(stored, scope) for stored in site.conversations.turns(conversation.id)]
 
-    turns, card = await web_of(request).read(request, lambda: (finished(), site.desk.waiting(conversation)))
+    turns, card = await web.read(visit, lambda: (finished(), site.desk.waiting(conversation)))
     pending = current and all(stored["id"] != current.id for stored in turns)
     running = None
     if current and pending:
@@ -94,15 +91,14 @@ async def read(request: Request, conversation_id: str) -> Transcript:
 
 
 @post("/api/conversations/{conversation_id:str}/turns", status_code=200, media_type="text/event-stream")
-async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
+async def ask(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, data: Asked) -> ASGIApp:
     """Asks a question. The reply is a stream of server-sent events."""
-    web = web_of(request)
-    conversation, audience = require_own(request, conversation_id)
+    audience = visit.audience_in(conversation)
     if not data.question.strip():
         raise Problem(400, "The question is empty.")
     if len(data.question) > MAX_QUESTION_CHARACTERS:
         raise Problem(413, f"A question can have at most {MAX_QUESTION_CHARACTERS:,} characters.")
-    web.limit(request, "questions", min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
+    web.limits.spend("questions", visit.caller, min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
     key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
     if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
         raise Problem(400, "This site does not take a key of your own for that provider.")
@@ -116,7 +112,7 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
         connected={name: action.connection for name, action in offered.items() if action.connection},
         visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
         own_key=data.own_key,
-        caller=web.caller(request),
+        caller=visit.caller,
     )
     try:
         log = await web.site.runner.start(conversation, asked, key)
@@ -127,29 +123,30 @@ async def ask(request: Request, conversation_id: str, data: Asked) -> ASGIApp:
 
 
 @get("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/events", media_type="text/event-stream")
-async def resume(request: Request, conversation_id: str, turn_id: str) -> ASGIApp:
+async def resume(
+    request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]
+) -> ASGIApp:
     """The same stream again, after the event that `Last-Event-ID` names."""
-    log = web_of(request).site.runner.log_of(*require_own(request, conversation_id), turn_id)
+    log = web.site.runner.log_of(conversation, visit.audience_in(conversation), turn_id)
     if not log:
         raise Problem(404, "That question was lost when the site restarted. Please ask it again.", code="lost")
     return _stream(request, log)
 
 
 @post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/stop", status_code=204)
-async def stop(request: Request, conversation_id: str, turn_id: str) -> None:
+async def stop(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str]) -> None:
     """Cancels a running turn and its model call."""
-    web_of(request).site.runner.stop(require_own(request, conversation_id)[0].id, turn_id)
+    web.site.runner.stop(conversation.id, turn_id)
 
 
 @page_route("/conversations/{conversation_id:str}/recap")
-def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
-    web = web_of(request)
-    conversation, audience = require_own(request, conversation_id)
+def printable_recap(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Response[Any]:
+    audience = visit.audience_in(conversation)
     turns = web.site.conversations.turns(conversation.id)
     answer = recap(recall.history(turns, web.site.library.scope(audience)))
     return web.page(
         "recap.html",
-        web.visit(request),
+        visit,
         body=Markup(present.to_html(answer.content, answer.citations)),
         citations=answer.citations,
         modes={one.closing.data["mode"] for one in turns if one.citations and not one.closing.data.get("recap")},
@@ -157,16 +154,15 @@ def printable_recap(request: Request, conversation_id: str) -> Response[Any]:
 
 
 @page_route("/conversations/{conversation_id:str}/fit/{turn_id:str}")
-def printable_fit(request: Request, conversation_id: str, turn_id: str) -> Response[Any]:
-    web = web_of(request)
-    conversation, audience = require_own(request, conversation_id)
+def printable_fit(web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]) -> Response[Any]:
+    audience = visit.audience_in(conversation)
     stored = web.site.conversations.turn(conversation.id, turn_id)
     event = recall.closing_event(stored, web.site.library.scope(audience)) if stored else None
     if not stored or not event or not event.data.get("fit"):
         raise Problem(404, "There is no such report, or it drew on a note that is no longer shared.")
     return web.page(
         "fit.html",
-        web.visit(request),
+        visit,
         opening=stored.question.splitlines()[0],
         made=spelled_date(f"{datetime.fromtimestamp(stored.created, UTC):%Y-%m-%d}"),
         body=Markup(event.data["html"]),

@@ -2,24 +2,22 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import jinja2
-from litestar import MediaType, Response, get
-from litestar.handlers import HTTPRouteHandler
+from litestar import MediaType, Response
 from markupsafe import Markup, escape
 from msgspec import Struct
 
 from corpus_server import state
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import Audience, Scope
-from corpus_server.access.shares import Caller
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.dates import spelled_date
@@ -31,11 +29,11 @@ from corpus_server.database import to_json
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
-from corpus_server.web.guards import RefusedOrigins
+from corpus_server.web.misconfiguration import Misconfiguration
 from corpus_server.web.navigation import navigation
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
-from corpus_server.web.visit import Request, Visit, caller_of, identify
+from corpus_server.web.visit import Request, Visit, identify
 
 T = TypeVar("T")
 READERS = 6
@@ -61,7 +59,7 @@ class Web:
         self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
         self.fits = Fits(site)
         self.limits = RateLimits()
-        self.refused_origins = RefusedOrigins()
+        self.misconfiguration = Misconfiguration()
         # Of their own, so that writers who wait for a locked database hold no reader up.
         self._readers = ThreadPoolExecutor(READERS, "pages")
         self.templates = jinja2.Environment(
@@ -97,22 +95,13 @@ class Web:
         limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
         return f"{who} can read this" + "".join(limits if roles else ())
 
-    def visit(self, request: Request) -> Visit:
-        return identify(request, self.site)
-
-    def caller(self, request: Request) -> Caller:
-        return caller_of(request, self.visit(request), self.site)
-
-    def limit(self, request: Request, kind: str, cost: int = 1) -> None:
-        self.limits.spend(kind, self.caller(request), cost)
-
-    async def read(self, request: Request, work: Callable[[], T]) -> T:
+    async def read(self, visit: Visit, work: Callable[[], T]) -> T:
         """Off the event loop, and one at a time for each address or invite."""
-        async with self.limits.page(self.caller(request)):
+        async with self.limits.page(visit.caller):
             return await asyncio.get_running_loop().run_in_executor(self._readers, work)
 
     def chat_setup(self, visit: Visit) -> ChatSetup:
-        settings = self.site.settings
+        settings = self.site.library.settings
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
             visit.scope.role.starters,
@@ -123,11 +112,12 @@ class Web:
         )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:
-        scope = visit.scope
+        scope, settings = visit.scope, self.site.library.settings
         return self.templates.get_template(template).render(
             visit=visit,
             notes=scope.collection,
-            navigation=navigation(self.site.settings.navigation, scope.collection),
+            settings=settings,
+            navigation=navigation(settings.navigation, scope.collection),
             name=scope.owner_name or "Ask me",
             tagline=scope.tagline,
             chat=self.chat_setup(visit),
@@ -139,29 +129,10 @@ class Web:
 
     def error_page(self, request: Request, problem: Problem) -> Response[Any]:
         try:
-            visit = self.visit(request)
+            visit = identify(request, self.site)
         except Exception:
             visit = Visit(self.site.library)
         return self.page("error.html", visit, problem.status, problem=problem)
-
-
-def web_of(request: Request) -> Web:
-    web: Web = request.app.state.web
-    return web
-
-
-def reading(make: Callable[..., T]) -> Callable[..., Awaitable[T]]:
-    """For a route that takes `request` and only reads."""
-
-    @wraps(make)
-    async def handle(**arguments: Any) -> T:
-        return await web_of(arguments["request"]).read(arguments["request"], partial(make, **arguments))
-
-    return handle
-
-
-def page_route(*paths: str) -> Callable[[Callable[..., Response[Any]]], HTTPRouteHandler]:
-    return lambda make: get(list(paths), include_in_schema=False)(reading(make))
 
 
 def contact_link(scope: Scope, contact: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from litestar import Response
 
-from corpus_server.web.context import page_route, web_of
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route
 from corpus_server.web.navigation import by_section
 from corpus_server.web.visit import Request, Visit
 
@@ -21,8 +21,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @page_route(*(f"/{name}" for name in _TYPES))
-def feed(request: Request) -> Response[Any]:
-    web, name = web_of(request), request.scope["path"].strip("/")
+def feed(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    name = request.scope["path"].strip("/")
     public = Visit(web.site.library)
     notes = [note for note in public.scope.collection.notes.values() if not note.meta.noindex]
     writings = public.scope.collection.derive(by_section)["writings"]

@@ -3,13 +3,13 @@
 from typing import Any
 
 from litestar import Response, get
+from litestar.params import FromQuery
 from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.web.context import page_route, reading, web_of
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
 from corpus_server.web.problems import not_found
-from corpus_server.web.visit import Request
 
 MAX_NODES = 10_000
 MAX_LOCAL_NODES = 40
@@ -38,9 +38,9 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
 
 @get("/api/graph")
 @reading
-def graph_data(request: Request, around: str = "") -> Graph:
+def graph_data(web: TheWeb, visit: TheVisit, around: FromQuery[str] = "") -> Graph:
     """Notes and the links among them. `around` is a note's path."""
-    collection = web_of(request).visit(request).scope.collection
+    collection = visit.scope.collection
     notes = _chosen(collection, around)
     number = {note.path: index for index, note in enumerate(notes)}
     pairs = ((a, number.get(other, -1)) for a, note in enumerate(notes) for other in collection.neighbours(note))
@@ -49,9 +49,7 @@ def graph_data(request: Request, around: str = "") -> Graph:
 
 
 @page_route("/graph")
-def graph_page(request: Request, around: str = "") -> Response[Any]:
-    web = web_of(request)
-    visit = web.visit(request)
+def graph_page(web: TheWeb, visit: TheVisit, around: FromQuery[str] = "") -> Response[Any]:
     notes = _chosen(visit.scope.collection, around)
     return web.page("graph.html", visit, centre=notes[0] if around else None, listed=notes[bool(around) :][:LISTED])
 

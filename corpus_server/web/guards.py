@@ -1,17 +1,13 @@
 """What holds for every request: no cross-origin writes, and the headers that keep a page to itself."""
 
-import logging
-import re
-from collections import deque
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.responses import JSONResponse, Response
 
 from corpus_server.settings import Settings
+from corpus_server.web.misconfiguration import Misconfiguration
 
-log = logging.getLogger(__name__)
-MAX_REFUSED_ORIGINS = 10
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
     "font-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -35,22 +31,7 @@ _PREFLIGHT = {
 }
 
 
-class RefusedOrigins:
-    """The latest sites whose widget was turned away. A browser tells their page nothing, so the owner is told."""
-
-    def __init__(self) -> None:
-        self.latest: deque[str] = deque(maxlen=MAX_REFUSED_ORIGINS)
-        self._logged = 0
-
-    def add(self, origin: str) -> None:
-        if re.fullmatch(r"https?://[\w.:\[\]-]{1,200}", origin, re.ASCII) and origin not in self.latest:
-            self.latest.append(origin)
-            self._logged += 1
-            if self._logged <= MAX_REFUSED_ORIGINS:
-                log.warning("The widget was refused on %s. If that site is yours, add it to widget_origins.", origin)
-
-
-def guarded(app: ASGIApp, settings: Settings, refused: RefusedOrigins) -> ASGIApp:
+def guarded(app: ASGIApp, settings: Settings, noticed: Misconfiguration) -> ASGIApp:
     widget_origins = {origin.rstrip("/").lower() for origin in settings.widget_origins}
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,12 +46,14 @@ def guarded(app: ASGIApp, settings: Settings, refused: RefusedOrigins) -> ASGIAp
                 message["headers"] = [*message["headers"], *(pair for pair in added if pair[0] not in own)]
             await send(message)
 
+        if (forwarded_for := headers.get(b"x-forwarded-for")) and (client := scope["client"]):
+            noticed.forwarded(client[0], forwarded_for.decode("latin-1"))
         handler: Any = app
         request: Any = scope
         method, origin = request.get("method"), headers.get(b"origin", b"").decode("latin-1").lower()
         foreign = origin and not _is_own(origin, headers.get(b"host", b"").decode("latin-1"), settings)
         if foreign and origin not in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
-            refused.add(origin)
+            noticed.widget_refused(origin)
         if foreign and origin in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
             # Another site's page never acts with a visitor's cookies.
             request = {**scope, "headers": [pair for pair in scope["headers"] if pair[0] != b"cookie"]}

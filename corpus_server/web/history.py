@@ -1,16 +1,16 @@
-"""A visitor's own conversations: whether they may still open them, finding them again, and deleting them."""
+"""A visitor's own conversations: finding them again, and deleting them."""
 
-import hmac
 from datetime import UTC, datetime
 
 from litestar import delete, get
+from litestar.params import FromPath
 from msgspec import Struct
 
-from corpus_server.access.scope import Audience
-from corpus_server.conversations.store import Begun, Conversation
-from corpus_server.web.context import reading, web_of
+from corpus_server.conversations.store import Conversation
+from corpus_server.web.context import Web
+from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, reading
 from corpus_server.web.problems import Problem
-from corpus_server.web.visit import Request, Visit, view_name, visitor_of
+from corpus_server.web.visit import Request, identify, view_of, visitor_of
 
 
 class Earlier(Struct, frozen=True):
@@ -23,65 +23,35 @@ class Earlier(Struct, frozen=True):
     view: str
 
 
-def _own(request: Request, conversation_id: str) -> Conversation:
-    conversation = web_of(request).site.conversations.get(conversation_id)
-    if not conversation or not hmac.compare_digest(conversation.visitor, visitor_of(request)):
-        raise Problem(404, "That conversation was deleted, or was begun in another browser.")
-    return conversation
-
-
-def _view_of(conversation: Conversation) -> str:
-    return view_name(conversation.role, conversation.invite, by_owner=conversation.by_owner)
-
-
-def _is_open(conversation: Conversation, visit: Visit) -> bool:
-    return (conversation.invite is None and not conversation.by_owner) or _view_of(conversation) == visit.view
-
-
-def require_own(request: Request, conversation_id: str) -> tuple[Conversation, Audience]:
-    """A conversation keeps the audience that it was made for, and closes with its invite or sign-in."""
-    visit, conversation = web_of(request).visit(request), _own(request, conversation_id)
-    if not _is_open(conversation, visit):
-        raise Problem(403, "This conversation belongs to an invite that has ended or was not presented.", code="closed")
-    return conversation, visit.audience if conversation.invite or conversation.by_owner else Audience()
-
-
-def _listed(request: Request) -> list[Begun]:
-    """The owner's are no one else's to see or delete, at a shared computer."""
-    web = web_of(request)
-    is_owner = bool(web.visit(request).owner)
-    return [one for one in web.site.conversations.of(visitor_of(request)) if is_owner or not one.by_owner]
-
-
 @get("/api/conversations")
 @reading
-def conversations(request: Request) -> list[Earlier]:
+def conversations(request: Request, web: TheWeb, visit: TheVisit) -> list[Earlier]:
     """The caller's own, newest first."""
-    visit, found = web_of(request).visit(request), []
-    for one in _listed(request):
+    found = []
+    for one in web.site.conversations.of(visitor_of(request)):
         created, last = (datetime.fromtimestamp(moment, UTC) for moment in (one.created, one.last))
-        is_open = _is_open(one, visit)
-        found.append(Earlier(one.id, created, last, one.turns, one.question if is_open else "", is_open, _view_of(one)))
+        question = one.question if (is_open := visit.can_open(one)) else ""
+        if visit.owner or not one.by_owner:  # the owner's are no one else's to see, at a shared computer
+            found.append(Earlier(one.id, created, last, one.turns, question, is_open, view_of(one)))
     return found
 
 
-def _deletable(request: Request, conversation_id: str) -> Conversation:
+def _deletable(request: Request, web: Web, own: Conversation) -> str:
     """A visitor can delete what they can no longer open."""
-    conversation = _own(request, conversation_id)
-    if conversation.by_owner and not web_of(request).visit(request).owner:
+    if own.by_owner and not identify(request, web.site).owner:
         raise Problem(403, "This conversation is the owner's. Sign in to delete it.", code="closed")
-    return conversation
+    return own.id
 
 
 @delete("/api/conversations/{conversation_id:str}")
-async def erase(request: Request, conversation_id: str) -> None:
+async def erase(request: Request, web: TheWeb, own: TheConversation) -> None:
     """Deletes a conversation with all its turns."""
-    await web_of(request).site.runner.delete(_deletable(request, conversation_id).id)
+    await web.site.runner.delete(_deletable(request, web, own))
 
 
 @delete("/api/conversations/{conversation_id:str}/turns/{turn_id:str}")
-async def erase_turn(request: Request, conversation_id: str, turn_id: str) -> None:
-    await web_of(request).site.runner.delete(_deletable(request, conversation_id).id, turn_id)
+async def erase_turn(request: Request, web: TheWeb, own: TheConversation, turn_id: FromPath[str]) -> None:
+    await web.site.runner.delete(_deletable(request, web, own), turn_id)
 
 
 ROUTES = [conversations, erase, erase_turn]

@@ -3,11 +3,12 @@
 from typing import Any
 
 from litestar import Response, get, post
+from litestar.params import FromPath
 from litestar.response import Redirect
 from msgspec import Struct
 
 from corpus_server.conversations.runner import INVITE_ENDED
-from corpus_server.web.context import web_of
+from corpus_server.web.dependencies import TheVisit, TheWeb
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import INVITE_COOKIE, Request, cookie
 
@@ -19,10 +20,9 @@ class OwnInvite(Struct, frozen=True):
 
 
 @get("/i/{token:str}", include_in_schema=False)
-async def open_invite(request: Request, token: str) -> Response[Any]:
+async def open_invite(web: TheWeb, visit: TheVisit, token: FromPath[str]) -> Response[Any]:
     """It writes nothing, so a mail scanner that follows the link uses nothing up."""
-    web = web_of(request)
-    site, visit = web.site, web.visit(request)
+    site = web.site
     if not (invite := site.invites.by_token(token)):
         raise Problem(410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite")
     headers = {"Referrer-Policy": "no-referrer"}
@@ -32,15 +32,13 @@ async def open_invite(request: Request, token: str) -> Response[Any]:
 
 
 @post("/leave", include_in_schema=False)
-async def forget_invite(request: Request) -> Response[Any]:
-    return Redirect("/", status_code=303, cookies=[cookie(INVITE_COOKIE, "", web_of(request).site, seconds=0)])
+async def forget_invite(web: TheWeb) -> Response[Any]:
+    return Redirect("/", status_code=303, cookies=[cookie(INVITE_COOKIE, "", web.site, seconds=0)])
 
 
 @get("/api/invite")
-async def own_invite(request: Request) -> OwnInvite:
+async def own_invite(request: Request, web: TheWeb, visit: TheVisit) -> OwnInvite:
     """The invite that this request presents."""
-    web = web_of(request)
-    visit = web.visit(request)
     if visit.lapsed:
         raise Problem(404, INVITE_ENDED, code="closed")
     if not (visit.invite and visit.invite_token):
@@ -52,9 +50,8 @@ async def own_invite(request: Request) -> OwnInvite:
 
 
 @post("/api/invite/opened", status_code=204)
-async def opened(request: Request) -> None:
+async def opened(visit: TheVisit) -> None:
     """Says that a person has opened the invite. Any other POST under it says so too."""
-    web_of(request).visit(request)
 
 
 ROUTES = [open_invite, forget_invite, own_invite, opened]

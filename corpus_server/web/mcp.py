@@ -12,9 +12,9 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from corpus_server.owner.mcp_server import for_owner
-from corpus_server.web.context import Web, web_of
+from corpus_server.web.context import Web
 from corpus_server.web.problems import MAX_BODY_BYTES, Problem
-from corpus_server.web.visit import Request, Visit
+from corpus_server.web.visit import Request, Visit, identify
 from retrieval_mcp.server import Context, ToolError, build_server
 from retrieval_mcp.tools import INSTRUCTIONS, Arguments
 
@@ -32,7 +32,7 @@ async def lifespan(app: Litestar) -> AsyncIterator[None]:
 
     async def call_as_visitor(context: Context, name: str, arguments: Arguments) -> bytes:
         try:
-            async with web.limits.tool_call(cast(Any, context.request).scope["askme.caller"]):
+            async with web.limits.tool_call(_visit(context).caller):
                 return await site.sandbox.call(_visit(context).audience, arguments)
         except Problem as refusal:
             raise ToolError("unavailable", refusal.detail) from refusal
@@ -54,13 +54,13 @@ async def lifespan(app: Litestar) -> AsyncIterator[None]:
 
 async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope)
-    web = web_of(request)
-    visit = web.visit(request)
+    web: Web = request.app.state.web
+    visit = identify(request, web.site)
     if request.method != "POST":
         raise Problem(405, "Point an MCP client at this address. It takes POST requests only.")
-    web.limit(request, "MCP requests")
+    web.limits.spend("MCP requests", visit.caller)
     manager = request.app.state.mcp[bool(visit.owner and visit.owner.kind == "token")]
-    await manager.handle_request({**scope, "askme.visit": visit, "askme.caller": web.caller(request)}, receive, send)
+    await manager.handle_request({**scope, "askme.visit": visit}, receive, send)
 
 
 @post("/i/{invite_token:str}/mcp", include_in_schema=False)

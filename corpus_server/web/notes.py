@@ -5,38 +5,26 @@ from urllib.parse import quote
 
 from cachetools import LRUCache
 from litestar import MediaType, Response, get
+from litestar.params import FromQuery
 from litestar.response import Redirect
 from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection, Folder
+from corpus_server.corpus.media import is_shown_inline
 from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
 from corpus_server.web.blocks import Body
-from corpus_server.web.context import Web, excerpt, page_route, reading, typeset, web_of
+from corpus_server.web.context import Web, excerpt, typeset
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
 
 CACHED_BYTES = 16_000_000
 MAX_BACKLINKS = 100
 PAGE_NOTES = 300
-_SHOWN_INLINE = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    ".webp",
-    ".avif",
-    ".mp3",
-    ".ogg",
-    ".wav",
-    ".m4a",
-    ".mp4",
-    ".webm",
-)
 
 
 class Backlink(Struct, frozen=True):
@@ -57,9 +45,8 @@ def _page_cache(collection: Collection) -> LRUCache[object, bytes]:
 
 
 @get(["/wiki/{path:path}", "/writings/{path:path}", "/output/{path:path}"], include_in_schema=False)
-async def note_page(request: Request) -> Response[Any]:
-    web, address = web_of(request), request.scope["path"]
-    visit = web.visit(request)
+async def note_page(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    address = request.scope["path"]
     collection = visit.scope.collection
     # Nothing else in a query changes the page, and no folder has more pages than the whole.
     page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
@@ -67,7 +54,7 @@ async def note_page(request: Request) -> Response[Any]:
     key = (address, page, *web.chat_setup(visit).actions.items())
     if cache is not None and (cached := cache.get(key)):
         return Response(cached, media_type=MediaType.HTML)
-    response, is_steady = await web.read(request, lambda: _respond(web, visit, address, page))
+    response, is_steady = await web.read(visit, lambda: _respond(web, visit, address, page))
     if cache is not None and is_steady and len(response.content) < CACHED_BYTES // 4:
         cache[key] = response.content.encode()
     return response
@@ -100,9 +87,9 @@ def _meant(collection: Collection, section: str, path: str) -> Note | None:
 
 
 @page_route("/{path:path}")
-def permalink(request: Request) -> Response[Any]:
+def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     """Links made for another publisher, which served notes and permalinks at the root, keep working."""
-    collection = web_of(request).visit(request).scope.collection
+    collection = visit.scope.collection
     if note := _meant(collection, "wiki", request.scope["path"].strip("/")):
         return Redirect(collection.url(note), status_code=307)
     raise not_found()
@@ -110,9 +97,9 @@ def permalink(request: Request) -> Response[Any]:
 
 @get("/api/preview")
 @reading
-def preview(request: Request, url: str) -> Preview:
+def preview(web: TheWeb, visit: TheVisit, url: FromQuery[str]) -> Preview:
     """The title and opening of the note at a page's address."""
-    note = web_of(request).visit(request).scope.collection.page_at(url)
+    note = visit.scope.collection.page_at(url)
     if not note:
         raise not_found()
     text = excerpt(note, 320)
@@ -141,9 +128,7 @@ def listing(folder: Folder | None, page: int) -> dict[str, Any]:
 
 def downloads(collection: Collection, note: Note) -> list[str]:
     files = ((collection.attachment(link, note), link) for link in note.links)
-    offered = (
-        f for f, link in files if f and (link.target in note.meta.downloads or not f.lower().endswith(_SHOWN_INLINE))
-    )
+    offered = (f for f, link in files if f and (link.target in note.meta.downloads or not is_shown_inline(f)))
     return list(dict.fromkeys(offered))
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import Response, get
+from litestar.params import FromQuery
 from markupsafe import Markup
 from msgspec import Struct
 
@@ -14,7 +15,8 @@ from corpus_server.corpus.urls import with_fragment
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
 from corpus_server.web.blocks import Body
-from corpus_server.web.context import Web, page_route, reading, web_of
+from corpus_server.web.context import Web
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
 from corpus_server.web.navigation import by_section
 from corpus_server.web.notes import downloads, listing, note_view, page_number, paged
 from corpus_server.web.problems import Problem, not_found
@@ -36,9 +38,7 @@ class Found(Struct, frozen=True):
 
 
 @page_route("/")
-def home(request: Request) -> Response[Any]:
-    web = web_of(request)
-    visit = web.visit(request)
+def home(web: TheWeb, visit: TheVisit) -> Response[Any]:
     collection, note = visit.scope.collection, visit.scope.home
     if page := visit.scope.landing or (note if note and note.meta.wide else None):
         return web.page("page.html", visit, is_home=True, **note_view(web, visit, page))
@@ -50,18 +50,15 @@ def home(request: Request) -> Response[Any]:
 
 
 @page_route("/wiki")
-def wiki(request: Request) -> Response[Any]:
-    web = web_of(request)
-    visit = web.visit(request)
+def wiki(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     return web.page(
         "folder.html", visit, crumbs=[], **listing(visit.scope.collection.folders[""], page_number(request))
     )
 
 
 @page_route("/writings", "/output")
-def section(request: Request) -> Response[Any]:
-    web, name = web_of(request), request.scope["path"].strip("/")
-    visit = web.visit(request)
+def section(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    name = request.scope["path"].strip("/")
     collection = visit.scope.collection
     shown = paged(collection.derive(by_section)[name], page_number(request))
     files = {note.path: downloads(collection, note) for note in shown["listed"] if name == "output"}
@@ -69,9 +66,8 @@ def section(request: Request) -> Response[Any]:
 
 
 @page_route("/tags", "/tags/{tag:path}")
-def tags(request: Request) -> Response[Any]:
-    web, tag = web_of(request), fold(request.scope["path"].removeprefix("/tags").strip("/"))
-    visit = web.visit(request)
+def tags(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    tag = fold(request.scope["path"].removeprefix("/tags").strip("/"))
     tagged = visit.scope.collection.tags
     if tag and tag not in tagged:
         raise not_found()
@@ -81,28 +77,23 @@ def tags(request: Request) -> Response[Any]:
 
 
 @page_route("/search")
-def search(request: Request, q: str = "") -> Response[Any]:
-    web = web_of(request)
-    visit = web.visit(request)
-    query, hits = _find(web, request, visit, q, SEARCH_HITS, typing=False)
+def search(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> Response[Any]:
+    query, hits = _find(web, visit, q, SEARCH_HITS, typing=False)
     if not hits:
-        _, hits = _find(web, request, visit, q.strip(), SEARCH_HITS, typing=True)
+        _, hits = _find(web, visit, q.strip(), SEARCH_HITS, typing=True)
     symbols_only = bool(q.strip()) and not query.concepts
     return web.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
 
 
 @get("/api/search")
 @reading
-def suggest(request: Request, q: str = "") -> list[Found]:
+def suggest(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> list[Found]:
     """Search as you type: the last word may be unfinished."""
-    web = web_of(request)
-    return _find(web, request, web.visit(request), q, SUGGESTIONS, typing=True)[1]
+    return _find(web, visit, q, SUGGESTIONS, typing=True)[1]
 
 
-def _find(
-    web: Web, request: Request, visit: Visit, text: str, limit: int, *, typing: bool
-) -> tuple[Query, list[Found]]:
-    web.limit(request, "searches")
+def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tuple[Query, list[Found]]:
+    web.limits.spend("searches", visit.caller)
     if len(text) > MAX_QUERY_CHARACTERS:
         raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")
     finder, collection = web.site.finder, visit.scope.collection

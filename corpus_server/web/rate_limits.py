@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
-from limits import RateLimitItem, parse_many
+from limits import RateLimitItem, RateLimitItemPerMinute, parse_many
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
@@ -40,6 +40,10 @@ class RateLimits:
                 allowed = f"{limit.amount} each {limit.GRANULARITY.name}"
                 detail = f"That's a lot of {kind}: the limit is {allowed}. Try again in {when}."
                 raise Problem(429, detail, code="rate_limit", retry_after=wait)
+
+    def once_a_minute(self, kind: str) -> bool:
+        """For everyone together."""
+        return self._limiter.hit(RateLimitItemPerMinute(1), kind)
 
     def page(self, caller: Caller) -> AbstractAsyncContextManager[None]:
         return _in_lane(self._pages, caller)

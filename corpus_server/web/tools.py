@@ -4,8 +4,9 @@ from typing import Any
 
 import msgspec
 from litestar import MediaType, Response, post
+from litestar.params import FromPath
 
-from corpus_server.web.context import web_of
+from corpus_server.web.dependencies import TheVisit, TheWeb
 from corpus_server.web.problems import Problem
 from corpus_server.web.visit import Request
 from retrieval_mcp.server import ToolError, read_arguments
@@ -14,13 +15,11 @@ _STATUS = {"invalid": 400, "not_found": 404, "denied": 403, "unavailable": 503}
 
 
 @post("/api/tools/{name:str}", status_code=200)
-async def call_tool(request: Request, name: str) -> Response[Any]:
+async def call_tool(request: Request, web: TheWeb, visit: TheVisit, name: FromPath[str]) -> Response[Any]:
     """The body is the tool's arguments, and the reply is its result."""
-    web = web_of(request)
-    visit = web.visit(request)
     try:
         arguments = read_arguments(name, msgspec.json.decode(await request.body() or b"{}"))
-        async with web.limits.tool_call(web.caller(request)):
+        async with web.limits.tool_call(visit.caller):
             return Response(await web.site.sandbox.call(visit.audience, arguments), media_type=MediaType.JSON)
     except msgspec.MsgspecError as error:
         raise Problem(400, f"The body must be a JSON object of arguments: {error}") from error

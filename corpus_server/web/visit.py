@@ -14,6 +14,7 @@ from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.access.tokens import hashed
 from corpus_server.conversations.runner import INVITE_ENDED
+from corpus_server.conversations.store import Conversation
 from corpus_server.index.library import Library
 from corpus_server.owner.sign_ins import Credential
 from corpus_server.site import Site
@@ -39,6 +40,7 @@ class Visit(Struct, frozen=True, dict=True):
     lapsed: bool = False  # its cookie holds an invite that has ended
     owner: Credential | None = None  # whoever they are viewing as
     signer: Signer | None = None  # of the owner's sign-in
+    caller: Caller = Caller()
 
     @cached_property
     def scope(self) -> Scope:
@@ -50,10 +52,26 @@ class Visit(Struct, frozen=True, dict=True):
 
     @property
     def view(self) -> str:
-        return view_name(self.audience.role, self.audience.invite, by_owner=bool(self.owner))
+        return _view_name(self.audience.role, self.audience.invite, by_owner=bool(self.owner))
+
+    def can_open(self, conversation: Conversation) -> bool:
+        """A conversation closes with its invite or sign-in."""
+        return not _is_bound(conversation) or view_of(conversation) == self.view
+
+    def audience_in(self, conversation: Conversation) -> Audience:
+        """It keeps the audience that it was made for."""
+        return self.audience if _is_bound(conversation) else Audience()
 
 
-def view_name(role: str, invite: str | None, *, by_owner: bool) -> str:
+def _is_bound(conversation: Conversation) -> bool:
+    return conversation.invite is not None or conversation.by_owner
+
+
+def view_of(conversation: Conversation) -> str:
+    return _view_name(conversation.role, conversation.invite, by_owner=conversation.by_owner)
+
+
+def _view_name(role: str, invite: str | None, *, by_owner: bool) -> str:
     """What a page was made for."""
     return "owner:" * by_owner + (invite or quote(role))
 
@@ -62,7 +80,7 @@ def identify(request: Request, site: Site) -> Visit:
     """A page says which view its banner shows, and is never answered from another."""
     visit, shown = _presented(request, site), request.headers.get(VIEW_HEADER)
     if shown is None or shown == visit.view:
-        return visit
+        return replace(visit, caller=_caller_of(request, visit, site))
     if visit.lapsed and site.invites.get(shown):
         raise Problem(403, INVITE_ENDED, code="closed")
     raise Problem(409, "What you may see has changed since this page was opened. Reload it.", code="view")
@@ -95,7 +113,7 @@ def _owners_visit(owner: Credential, site: Site) -> Visit:
     return Visit(site.library, Audience() if kind else OWNER, owner=owner)
 
 
-def caller_of(request: Request, visit: Visit, site: Site) -> Caller:
+def _caller_of(request: Request, visit: Visit, site: Site) -> Caller:
     """An invite has limits of its own, so that its holder's neighbours cannot lock it out."""
     if visit.owner or site.settings.rate_limit == "off":
         return Caller()

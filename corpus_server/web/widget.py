@@ -6,14 +6,15 @@ from functools import cache
 from typing import Annotated, Any, Literal
 
 from litestar import Response, get
-from litestar.params import Parameter
+from litestar.params import FromQuery, QueryParameter
 from msgspec import Struct
 
 from corpus_server.access.scope import Audience
 from corpus_server.bundled import ROOT
 from corpus_server.corpus.text import fold
 from corpus_server.database import to_json
-from corpus_server.web.context import ChatSetup, excerpt, reading, web_of
+from corpus_server.web.context import ChatSetup, excerpt
+from corpus_server.web.dependencies import TheVisit, TheWeb, reading
 from corpus_server.web.visit import Request
 
 REM_PIXELS = 16
@@ -43,7 +44,7 @@ def _script() -> bytes:
 
 @get("/widget.js", include_in_schema=False)
 @reading
-def script(request: Request) -> Response[Any]:
+def script(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     zipped = "gzip" in request.headers.get("accept-encoding", "")
     headers = {"Cache-Control": "public, max-age=3600", "Vary": "Accept-Encoding"}
     headers |= {"Content-Encoding": "gzip"} if zipped else {}
@@ -52,22 +53,22 @@ def script(request: Request) -> Response[Any]:
 
 @get("/api/chat")
 @reading
-def setup(request: Request) -> ChatSetup:
+def setup(web: TheWeb, visit: TheVisit) -> ChatSetup:
     """What a chat box shows before its first question."""
-    web = web_of(request)
-    return web.chat_setup(web.visit(request))
+    return web.chat_setup(visit)
 
 
 @get("/api/notes")
 @reading
 def notes(
-    request: Request,
-    subtree: str = "",
-    sort: Literal["date", "title"] = "date",
-    limit: Annotated[int, Parameter(ge=1, le=100)] = 10,
+    web: TheWeb,
+    visit: TheVisit,
+    subtree: FromQuery[str] = "",
+    sort: FromQuery[Literal["date", "title"]] = "date",
+    limit: Annotated[int, QueryParameter(ge=1, le=100)] = 10,
 ) -> list[Listed]:
     """Public notes under a folder, newest first or by title."""
-    collection = web_of(request).site.library.scope(Audience()).collection
+    collection = web.site.library.scope(Audience()).collection
     prefix = fold(subtree.strip("/") + "/").lstrip("/")
     found = [
         n

@@ -24,11 +24,16 @@ _SETTINGS = {
 }
 
 
+def index_name(site: str) -> str:
+    return "askme-" + hashlib.sha256(site.encode()).hexdigest()[:12]
+
+
 class Meili:
-    def __init__(self, url: str, key: str, site: str) -> None:
+    def __init__(self, url: str, key: str, uid: str, former: Sequence[str] = ()) -> None:
+        """`former` are indexes that the site no longer uses. They hold hidden notes' words, and are deleted."""
         self.url = url
         self._key = key or None
-        self._uid = "askme-" + hashlib.sha256(site.encode()).hexdigest()[:12]
+        self._uid, self._former = uid, former
         self._held: set[tuple[int, str]] | None = None
 
     def _client(self, timeout: int) -> meilisearch.Client:
@@ -43,11 +48,16 @@ class Meili:
             if error.code != "index_not_found" or self._held is not None:
                 raise
 
+    def others(self) -> list[str]:
+        """Other sites' indexes, or orphans."""
+        listed = (index["uid"] for index in self._client(2).http.get("indexes?limit=1000")["results"])
+        return [uid for uid in listed if uid.startswith("askme-") and uid != self._uid]
+
     def forget(self) -> None:
         self._held = None
 
     def sync(self, entries: Mapping[str, NoteTerms]) -> None:
-        """Sends what differs. Where most does, a new index is built aside and swapped in."""
+        """Sends what differs. Where most does, the index is made anew."""
         held, self._held = self._fetch_held() if self._held is None else self._held, None
         wanted = {(terms.id, digest) for digest, terms in entries.items()}
         if not held or len(wanted - held) > max(len(wanted) // 2, 100):
@@ -55,7 +65,7 @@ class Meili:
         else:
             if gone := sorted(note for note, _ in held - wanted):
                 self._finish(self._client(30).index(self._uid).delete_documents(filter=f"note IN {gone}"))
-            self._add(self._uid, {digest: entries[digest] for _, digest in wanted - held})
+            self._add({digest: entries[digest] for _, digest in wanted - held})
         self._held = wanted
 
     def _fetch_held(self) -> set[tuple[int, str]]:
@@ -69,19 +79,17 @@ class Meili:
         return {(document["note"], document["digest"]) for document in reply["results"]}
 
     def _rebuild(self, entries: Mapping[str, NoteTerms]) -> None:
-        aside = self._uid + "-next"
-        self._client(30).delete_index(aside)
-        for uid in (self._uid, aside):
-            self._client(30).create_index(uid, {"primaryKey": "id"})
-        self._finish(self._client(30).index(aside).update_settings(_SETTINGS))
-        self._add(aside, entries)
-        self._finish(self._client(30).swap_indexes([{"indexes": [self._uid, aside]}]))
-        self._client(30).delete_index(aside)
+        """In place, as FTS5 answers meanwhile. A key for some indexes alone could not see a swap's task."""
+        for uid in (*self._former, self._uid):
+            self._client(30).delete_index(uid)
+        self._finish(self._client(30).create_index(self._uid, {"primaryKey": "id"}))
+        self._finish(self._client(30).index(self._uid).update_settings(_SETTINGS))
+        self._add(entries)
 
-    def _add(self, uid: str, entries: Mapping[str, NoteTerms]) -> None:
+    def _add(self, entries: Mapping[str, NoteTerms]) -> None:
         documents = _documents(entries)
         while batch := list(islice(documents, BATCH_DOCUMENTS)):
-            self._finish(self._client(60).index(uid).add_documents(batch, "id"))
+            self._finish(self._client(60).index(self._uid).add_documents(batch, "id"))
 
     def _finish(self, task: TaskInfo) -> None:
         done = self._client(5).wait_for_task(task.task_uid, timeout_in_ms=600_000, interval_in_ms=25)

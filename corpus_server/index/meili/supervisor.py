@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import socket
 import time
 from contextlib import suppress
@@ -12,7 +13,7 @@ from requests import RequestException
 
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.index.meili.client import Meili
+from corpus_server.index.meili.client import Meili, index_name
 from corpus_server.index.meili.process import MeiliProcess, find_binary
 from corpus_server.settings import Settings
 
@@ -22,14 +23,28 @@ CHECK_SECONDS = 1
 START_SECONDS = 15
 HUNG_CHECKS = 5
 HOW_TO_GET = "Run `askme setup meilisearch`, or set ASKME_MEILI_URL."
+_NAME_FILE = "meilisearch.name"
+
+
+def own_index(data: Path) -> str:
+    """Its name is kept in the data folder, so that a new container with the same volume finds it."""
+    file = data / _NAME_FILE
+    if not (file.exists() and file.read_text(encoding="utf-8").strip()):
+        file.write_text(index_name(secrets.token_hex()), encoding="utf-8")
+    return file.read_text(encoding="utf-8").strip()
 
 
 class MeiliKeeper:
     def __init__(self, settings: Settings, library: Library, binary: str | None) -> None:
         self._library = library
-        self._site = f"{socket.gethostname()}:{Path(settings.data).resolve()}"
-        self._process = MeiliProcess(binary, Path(settings.data)) if binary else None
-        self._meili = Meili(settings.meili_url.rstrip("/"), settings.meili_key, self._site)
+        data = Path(settings.data).resolve()
+        self._is_new = not (data / _NAME_FILE).exists()
+        self._name = own_index(data)
+        self._process = MeiliProcess(binary, data) if binary else None
+        by_host = index_name(f"{socket.gethostname()}:{data}")  # as the first release named it
+        self._meili = Meili(
+            settings.meili_url.rstrip("/"), settings.meili_key, self._name, (by_host, f"{by_host}-next")
+        )
         self._required = settings.search == "meilisearch"
         self._synced: object = None
         self._wake = asyncio.Event()
@@ -103,9 +118,10 @@ class MeiliKeeper:
             self._synced, self.up = vault, True
 
     async def _launch(self, process: MeiliProcess) -> None:
-        for empty in (False, True):
+        for empty in (self._is_new, True):
+            self._is_new = False
             await process.start(empty=empty)
-            self._meili = Meili(process.url, process.key, self._site)
+            self._meili = Meili(process.url, process.key, self._name)
             deadline = time.monotonic() + START_SECONDS
             while process.running and time.monotonic() < deadline:
                 with suppress(*FAILURES):

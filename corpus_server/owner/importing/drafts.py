@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import threading
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -17,12 +16,10 @@ from corpus_server.index.library import Library
 from corpus_server.owner.importing.document import Contents, Document
 from corpus_server.owner.importing.headings import as_markdown, with_named_sections
 from corpus_server.owner.new_note import write_file
-from corpus_server.settings import Settings
 
 DOCUMENTS_FOLDER = "imported"
 FINGERPRINT_BYTES = 8
 _TITLE = re.compile(rf"(?m){FENCE}|^# (?P<title>.+)\n*")
-lock = threading.Lock()  # held from finding a draft to writing it
 
 
 class Imported(Struct, frozen=True):
@@ -30,11 +27,10 @@ class Imported(Struct, frozen=True):
     known: list[str]  # those that an earlier import wrote
 
 
-def write_drafts(
-    library: Library, settings: Settings, name: str, contents: Contents, folder: str | None = None
-) -> Imported:
+def write_drafts(library: Library, name: str, contents: Contents, folder: str | None = None) -> Imported:
     """Posts go among the writings, unless a folder is named."""
-    with lock:
+    with library.writing():
+        settings = library.settings
         library.refresh()
         paths = {note.meta.imported: note.path for note in library.vault.notes.values()}
         result = Imported([], [])

@@ -11,8 +11,22 @@ from corpus_server.web.console import (
     inbox,
     interview,
     invites,
+    repository,
     start,
 )
 
-_MODULES = (account, applications, conversations, editor, exposure, gaps, importing, inbox, interview, invites, start)
+_MODULES = (
+    account,
+    applications,
+    conversations,
+    editor,
+    exposure,
+    gaps,
+    importing,
+    inbox,
+    interview,
+    invites,
+    repository,
+    start,
+)
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]

@@ -23,7 +23,8 @@ def overview(console: Console) -> Response[Any]:
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
     troubles = [site.meaning.problem, site.desk.outbox.trouble(), calendar_trouble(site.settings)]
     troubles += map(site.desk.registry.obstacle, site.desk.registry.all().values())
-    problems = [*filter(None, troubles), *site.library.roles.errors]
+    problems = [*filter(None, troubles), *site.library.roles.errors, *site.library.warnings]
+    problems += console.web.misconfiguration.latest
     problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)
     answered = (len(interview.written_answers(site.library)), len(interview.QUESTIONS))
@@ -35,7 +36,6 @@ def overview(console: Console) -> Response[Any]:
         everything=everything,
         invites=invites,
         problems=problems,
-        refused_origins=list(console.web.refused_origins.latest),
     )
 
 

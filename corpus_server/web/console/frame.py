@@ -12,11 +12,10 @@ from litestar.response import Redirect
 
 from corpus_server.access.tokens import new_token
 from corpus_server.database import to_json
-from corpus_server.owner.sign_ins import Credential
-from corpus_server.web.context import Web, web_of
+from corpus_server.web.context import Web
+from corpus_server.web.dependencies import TheVisit, TheWeb
 from corpus_server.web.problems import MAX_BODY_BYTES
-from corpus_server.web.signing import Signer
-from corpus_server.web.visit import OWNER_COOKIE, Request, Visit
+from corpus_server.web.visit import Request, Visit
 
 T = TypeVar("T")
 
@@ -25,16 +24,16 @@ class Console:
     """One request of a signed-in owner."""
 
     def __init__(
-        self, request: Request, owner: Credential, form: dict[str, list[str]], files: list[tuple[str, bytes]]
+        self, request: Request, web: Web, visit: Visit, form: dict[str, list[str]], files: list[tuple[str, bytes]]
     ) -> None:
+        assert visit.owner
+        assert visit.signer
         self.request = request
-        self.web = web_of(request)
-        self.site = self.web.site
-        self.owner = owner
+        self.web, self.site, self.visit = web, web.site, visit
+        self.owner, self.signer = visit.owner, visit.signer
         self.form = form
         self.files = files  # each with its name
         self._loop = asyncio.get_running_loop()
-        self.signer = Signer(request.cookies[OWNER_COOKIE])
 
     @property
     def token(self) -> str:
@@ -69,9 +68,10 @@ class Console:
             "csrf": self.signer.csrf(),
             "waiting": self.site.desk.inbox.waiting(),
             "roles": self.site.library.roles.by_name,
+            "follower": self.site.follower,
             "heedless": self.site.library.vault.layout.heedless,
         }
-        return self.web.page(f"console/{name}.html", self.web.visit(self.request), status, **shared, **values)
+        return self.web.page(f"console/{name}.html", self.visit, status, **shared, **values)
 
 
 def see(path: str) -> Response[Any]:
@@ -96,18 +96,16 @@ def console_route(
     method: str, path: str, max_bytes: int = MAX_BODY_BYTES
 ) -> Callable[[Callable[[Console], Response[Any]]], HTTPRouteHandler]:
     def register(respond: Callable[[Console], Response[Any]]) -> HTTPRouteHandler:
-        async def handle(request: Request) -> Response[Any]:
-            web = web_of(request)
-            visit = web.visit(request)
+        async def handle(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
             if not visit.owner or visit.owner.kind != "sign-in":
                 is_typed = request.content_type[0] == "application/x-www-form-urlencoded"
                 form = (await _form_of(request))[0] if is_typed else {}
                 return _unsent(web, visit, form, "") if "csrf" in form and len(form) > 1 else see("/admin/login")
-            console = Console(request, visit.owner, *await _form_of(request))
+            console = Console(request, web, visit, *await _form_of(request))
             if method == "POST" and "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
                 return _unsent(web, visit, console.form, console.signer.csrf())
             if method == "GET":
-                return await web.read(request, lambda: respond(console))
+                return await web.read(visit, lambda: respond(console))
             return await asyncio.to_thread(respond, console)
 
         return route(

@@ -40,7 +40,7 @@ def upload(console: Console) -> Response[Any]:
     name, content = console.files[0]
     try:
         found = read_file(name, content, must_be_confined=site.settings.require_sandbox)
-        imported = drafts.write_drafts(site.library, site.settings, name, found)
+        imported = drafts.write_drafts(site.library, name, found)
     except AskmeError as error:
         return _list(console, str(error))
     if imported.written:
@@ -97,7 +97,7 @@ def _settle(console: Console) -> Response[Any]:
     roles = [library.roles.require(name).name for name in console.form.get("roles", [])]
     if not console.field("draft") or not (roles or is_discarded):
         raise AskmeError("Tick who may read it." if console.field("draft") else "Tick at least one draft.")
-    with drafts.lock:
+    with library.writing():
         library.refresh()
         chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
         try:

@@ -1,7 +1,5 @@
 """A new owner's steps, on one page. How far each has come is read from the files."""
 
-import threading
-from pathlib import Path
 from typing import Any
 
 from litestar import Response
@@ -15,8 +13,6 @@ from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.reading import ENDINGS
 from corpus_server.owner.sharing import NOBODY, RECRUITER
 from corpus_server.web.console.frame import Console, console_route, see
-
-_writing = threading.Lock()
 
 
 def _steps(console: Console, problem: str = "") -> Response[Any]:
@@ -47,9 +43,8 @@ def steps(console: Console) -> Response[Any]:
 @console_route("POST", "/start/name")
 def name(console: Console) -> Response[Any]:
     try:
-        with _writing:
-            library, file = console.site.library, console.web.settings_file
-            first_steps.introduce(library, file, console.field("name"), console.field("tagline"))
+        library, file = console.site.library, console.web.settings_file
+        first_steps.introduce(library, file, console.field("name"), console.field("tagline"))
     except AskmeError as error:
         return _steps(console, str(error))
     console.record("set the site's name")
@@ -62,8 +57,8 @@ def readers(console: Console) -> Response[Any]:
     given = ((key.removeprefix("in:"), values[0]) for key, values in console.form.items() if key.startswith("in:"))
     chosen = {path: role for path, role in given if role in (PUBLIC, RECRUITER, NOBODY)}
     try:
-        with _writing:
-            sharing.share(console.site.library, Path(console.site.settings.roles), chosen)
+        with console.site.library.writing():
+            sharing.share(console.site.library, chosen)
     except AskmeError as error:
         return _steps(console, str(error))
     for path, role in chosen.items():

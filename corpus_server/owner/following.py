@@ -1,0 +1,136 @@
+"""Keeps a served site in step with its repository, and knows what the owner should be told."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from filelock import Timeout
+from msgspec import Struct
+
+from corpus_server.access.scope import Audience
+from corpus_server.corpus.conflict_copies import original_of
+from corpus_server.corpus.names import NOTE_SUFFIX, ancestors
+from corpus_server.corpus.text import fold
+from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.index.library import Library
+from corpus_server.owner.editing import replace_file
+from corpus_server.repository.clone import Clone
+from corpus_server.repository.git import GitError
+from corpus_server.repository.trees import Changes, content_of
+from corpus_server.settings import Settings
+
+log = logging.getLogger(__name__)
+CLASHED = "The repository has another version of it, or has dropped it. That one counts, and yours is kept here."
+AWAY = "It will be pushed when the repository answers."
+IGNORED = "The repository's .gitignore leaves it out."
+IN_THE_WAY = "The repository has a link, a submodule or a name in another case in its place."
+NOT_PUBLIC = "Anyone can read the repository, and not all of this note is public."
+
+
+class Unpushed(Struct, frozen=True):
+    file: str  # in the repository
+    blob: str | None  # None if it was deleted
+    reason: str
+
+
+@contextmanager
+def followed_clone(settings: Settings) -> Iterator[Clone]:
+    """Up to date, and written by no other process while it is open."""
+    clone = Clone(settings)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(clone.claimed())
+        except Timeout:
+            raise AskmeError(f"Another askme is following the repository in {clone.git.folder}.") from None
+        clone.bring_up_to_date()
+        yield clone
+
+
+class Follower:
+    def __init__(self, library: Library, clone: Clone) -> None:
+        self.clone = clone
+        self.trouble = ""  # why the site is not following
+        self.followed = clone.last_reached  # when it last did
+        self.unpushed: list[Unpushed] = []
+        self._library = library
+        self._looking = threading.Lock()
+
+    def look(self) -> None:
+        """Fetches, merges and pushes."""
+        with self._looking:
+            trouble = ""
+            try:
+                self.clone.fetch()
+            except GitError as error:
+                trouble = f"It cannot be fetched: {error}."
+            try:
+                with self._library.writing(quietly=True):
+                    changes = self.clone.merge(self._library.changing)
+                self._send(changes, is_away=bool(trouble))
+            except (GitError, OSError) as error:
+                trouble = f"The copy of it cannot be written: {error}."
+            if trouble != self.trouble and not (trouble and self.trouble):
+                log.warning("The repository: %s", trouble or "it is followed again.")
+            self.trouble, self.followed = trouble, self.followed if trouble else self.clone.last_reached
+
+    def text_of(self, one: Unpushed) -> str:
+        return content_of(self.clone.git, one.blob).decode(errors="replace") if one.blob else ""
+
+    def discard(self, file: str, blob: str) -> bool:
+        """Goes back to the repository's version. False if that has been done."""
+        git = self.clone.git
+        with self._looking, self._library.writing():
+            changes = self.clone.merge(self._library.changing)
+            if file not in changes:
+                return False
+            if (changes[file] or "") != blob:
+                raise ConflictError(f"{file} has changed since this page was opened. Look at it again.")
+            with self._library.changing():
+                if theirs := self.clone.served().files.get(file):
+                    replace_file(git.files / file, content_of(git, theirs))
+                else:
+                    (git.files / file).unlink()
+            self.unpushed = [one for one in self.unpushed if one.file != file]
+        return True
+
+    def _send(self, changes: Changes, *, is_away: bool) -> None:
+        reasons, waiting = self._obstacles(changes) if changes else {}, AWAY
+        if reasons.keys() != changes.keys() and not is_away:
+            try:
+                if self.clone.is_public():
+                    reasons = dict.fromkeys(filter(self._is_guarded, changes), NOT_PUBLIC) | reasons
+                if ready := {file: blob for file, blob in changes.items() if file not in reasons}:
+                    self.clone.push(ready)
+                changes = {file: changes[file] for file in reasons}
+            except GitError as error:
+                waiting = f"It could not be pushed: {error}."
+        self.unpushed = [Unpushed(file, changes[file], reasons.get(file, waiting)) for file in sorted(changes)]
+
+    def _obstacles(self, changes: Changes) -> dict[str, str]:
+        served = self.clone.served()
+        ignored = self.clone.ignored([file for file in changes if file not in served.modes])
+        folded = {fold(path) for path in served.modes}
+
+        def obstacle(file: str) -> str:
+            if original_of(file):
+                return CLASHED
+            if file in ignored:
+                return IGNORED
+            is_taken = file not in served.files and any(fold(above) in folded for above in ancestors(file))
+            return IN_THE_WAY if is_taken else ""
+
+        return {file: reason for file in changes if (reason := obstacle(file))}
+
+    def _is_guarded(self, file: str) -> bool:
+        place, library = self.clone.git.files / file, self._library
+        if not (NOTE_SUFFIX.search(file) and place.exists()):
+            return False
+        library.refresh()
+        public = library.scope(Audience()).collection.notes
+        is_whole = (
+            note.path in public and not note.parts
+            for note in library.vault.notes.values()
+            if library.notes_folder / note.file == place
+        )
+        return not any(is_whole)

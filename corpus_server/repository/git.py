@@ -1,0 +1,164 @@
+"""The git program, run on a site's clone. A secret reaches it by the environment or a file, never in a command."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from corpus_server.errors import AskmeError
+from corpus_server.settings import GitOrigin, Settings
+
+AUTHOR = "askme@askme.invalid"
+LONGEST_SECONDS = 600
+MAX_CAUSE_CHARACTERS = 400
+_GIVE_TOKEN = """!f() { printf 'username=%s\\npassword=%s\\n' "$ASKME_GIT_USER" "$ASKME_GIT_TOKEN"; }; f"""
+_CONFIGURATION = {
+    "user.name": "askme",
+    "user.email": AUTHOR,
+    "core.hooksPath": os.devnull,
+    "core.excludesFile": os.devnull,
+    "core.fileMode": "false",
+    "core.fsmonitor": "false",
+    "gc.autoDetach": "false",
+    "maintenance.autoDetach": "false",
+    "fetch.recurseSubmodules": "false",
+}
+# Whatever the repository asks for, a file's bytes are the same here as there.
+_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
+
+
+class GitError(AskmeError):
+    pass
+
+
+def clone_folder(settings: Settings) -> Path:
+    return Path(settings.data).resolve() / "git"
+
+
+def files_folder(settings: Settings) -> Path:
+    return clone_folder(settings) / "files"
+
+
+class Git:
+    def __init__(self, settings: Settings) -> None:
+        if not shutil.which("git"):
+            raise AskmeError("The setting notes_git needs git, and there is none on your PATH.")
+        self.folder, self.files = clone_folder(settings), files_folder(settings)
+        self.origin = GitOrigin.of(settings)
+        self._store = self.folder / "store"
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._stopped = False
+        (self._store / "info").mkdir(parents=True, exist_ok=True)
+        self._environment = os.environ | {
+            "GIT_DIR": str(self._store),
+            "GIT_WORK_TREE": str(self.files),
+            "GIT_INDEX_FILE": str(self._store / "index"),
+            "GIT_AUTHOR_EMAIL": AUTHOR,
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_ASKPASS": "",
+            "GIT_SSH_COMMAND": self._ssh_command(settings.git_key),
+            "LC_ALL": "C",
+        }
+
+    def prepare(self) -> None:
+        """By the one process that may write the clone, which also clears what a killed git left."""
+        for lock in self._store.rglob("*.lock"):
+            lock.unlink()
+        if not (self._store / "HEAD").exists():
+            self.run("init", "--quiet", "--template=")
+            (self._store / "info/attributes").write_text(_ATTRIBUTES, encoding="utf-8")
+
+    def run(
+        self,
+        *arguments: str,
+        given: bytes = b"",
+        seconds: float = LONGEST_SECONDS,
+        index: Path | None = None,
+        anonymous: bool = False,
+        may_fail: bool = False,
+    ) -> bytes:
+        self.files.mkdir(exist_ok=True)
+        variables = self._variables(anonymous=anonymous) | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            ["git", *arguments],
+            cwd=self.files,
+            env=self._environment | variables,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,  # so that ssh and git's own helpers can be ended with it
+        ) as process:
+            self._running.add(process)
+            try:
+                output, errors = process.communicate(given, 0 if self._stopped else seconds)
+            except subprocess.TimeoutExpired:
+                _end(process)
+                raise GitError(f"no answer within {seconds:g} seconds") from None
+            finally:
+                self._running.discard(process)
+        if process.returncode and not (may_fail and process.returncode == 1):
+            raise GitError(self._cause(errors))
+        return output
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.run(*arguments)).strip()
+
+    def stop(self) -> None:
+        self._stopped = True
+        for process in list(self._running):
+            _end(process)
+
+    def _variables(self, *, anonymous: bool) -> dict[str, str]:
+        origin = self.origin
+        address = origin.address if ":" in origin.address.partition("/")[0] else str(Path(origin.address).absolute())
+        pairs = [*_CONFIGURATION.items(), ("remote.origin.url", address)]
+        if origin.token:
+            pairs.append(("credential.helper", ""))  # none of the user's own helpers is to store it
+        if origin.token and not anonymous:
+            pairs.append((f"credential.{origin.server}.helper", _GIVE_TOKEN))
+        variables = {
+            "GIT_CONFIG_COUNT": str(len(pairs)),
+            "ASKME_GIT_USER": origin.user,
+            "ASKME_GIT_TOKEN": origin.token,
+        }
+        for number, (key, value) in enumerate(pairs):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return variables
+
+    def _ssh_command(self, key: str) -> str:
+        """The server's own key is learnt at the first contact, and must then stay the same."""
+        options = ["BatchMode=yes", "StrictHostKeyChecking=accept-new"]
+        if not key:
+            return f"{os.environ.get('GIT_SSH_COMMAND', 'ssh')} -o {' -o '.join(options)}"
+        file = self.folder / "key"
+        file.touch(mode=0o600)
+        if file.read_text(encoding="utf-8") != (text := _key_text(key)):
+            file.write_text(text, encoding="utf-8")
+        options += ["IdentitiesOnly=yes", f'IdentityFile="{file}"', f'UserKnownHostsFile="{self.folder}/known_hosts"']
+        return shlex.join(["ssh", *(f"-o{option}" for option in options)])
+
+    def _cause(self, errors: bytes) -> str:
+        said = errors.decode(errors="replace")
+        said = said.replace(self.origin.token, "[secret]") if self.origin.token else said
+        lines = (re.sub(r"^(fatal|error|remote): ", "", line) for line in said.splitlines())
+        cause = " ".join(" ".join(line for line in lines if not line.startswith("hint:")).split())
+        return cause[:MAX_CAUSE_CHARACTERS].rstrip(".") or "git was stopped"
+
+
+def _key_text(key: str) -> str:
+    """A host's form for variables may have turned its line ends into spaces, or into `\\n`."""
+    if "-----" not in key and os.access(file := Path(key).expanduser(), os.R_OK):
+        key = file.read_text(encoding="utf-8-sig", errors="replace")
+    if not (parts := re.search(r"(-----BEGIN [A-Z ]+-----)(.+)(-----END [A-Z ]+-----)", key, re.S)):
+        raise AskmeError("git_key must be a private key, from -----BEGIN to END-----, or a file that holds one.")
+    return "\n".join([parts[1], *parts[2].replace("\\n", " ").split(), parts[3], ""])
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,57 @@
+"""Git's trees, as the blob of each file."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from corpus_server.repository.git import Git, GitError
+
+Files = dict[str, str]  # each path's blob
+Changes = Mapping[str, str | None]  # None takes the file away
+FILE_MODE = "100644"
+_FILE_MODES = (FILE_MODE, "100755")
+
+
+class Tree:
+    def __init__(self, git: Git, name: str) -> None:
+        """`name` is a commit's or a tree's, or empty for one with no files."""
+        self._git = git
+        self.name = name
+        self.modes: dict[str, str] = {}  # of links and submodules too
+        self.files: Files = {}
+        for entry in os.fsdecode(git.run("ls-tree", "-r", "-z", name) if name else b"").split("\0")[:-1]:
+            facts, _, path = entry.partition("\t")
+            self.modes[path], _, blob = facts.split()
+            if self.modes[path] in _FILE_MODES:
+                self.files[path] = blob
+
+    def changes_to(self, files: Files) -> dict[str, str | None]:
+        return {path: files.get(path) for path in self.files | files if files.get(path) != self.files.get(path)}
+
+    def changed(self, changes: Changes) -> str:
+        """The name of a new tree."""
+        modes = {path: self.modes.get(path, FILE_MODE) if blob else "0" for path, blob in changes.items()}
+        lines = "".join(f"{modes[path]} {blob or self.files[path]}\t{path}\0" for path, blob in changes.items())
+        with tempfile.TemporaryDirectory() as folder:
+            index = Path(folder, "index")
+            self._git.run("read-tree", self.name or "--empty", index=index)
+            self._git.run("update-index", "-z", "--index-info", given=os.fsencode(lines), index=index)
+            return self._git.run("write-tree", index=index).decode().strip()
+
+
+def content_of(git: Git, blob: str) -> bytes:
+    return git.run("cat-file", "blob", blob)
+
+
+def merged(git: Git, ours: str, base: str, theirs: str) -> str | None:
+    """The blob with both sides' edits, unless they touch the same lines."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for file, blob in zip(files, (ours, base, theirs), strict=True):
+            file.write_bytes(content_of(git, blob))
+        try:
+            content = git.run("merge-file", "--stdout", *map(str, files))
+        except GitError:
+            return None
+    return git.run("hash-object", "-w", "--stdin", given=content).decode().strip()

@@ -1,0 +1,241 @@
+"""Following a git repository, and pushing what the console writes."""
+
+import re
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
+from git_server import TOKEN, Origin
+from harness import ALL, Site, eventually, signed_in, write
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Audience
+from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
+from corpus_server.owner import following, note_editing
+from corpus_server.owner.following import Follower, followed_clone
+from corpus_server.owner.new_note import write_note
+from corpus_server.repository.clone import catch_up
+from corpus_server.repository.layout import arranged
+from corpus_server.settings import Settings
+
+LINES = "One.\r\n\r\nTwo.\r\n\r\nThree.\r\n"
+
+
+@pytest.fixture
+def origin(tmp_path):
+    with Origin(tmp_path / "origin", {"a.md": LINES, "journal/b.md": "Secret."}).over_http() as served:
+        yield served
+
+
+@pytest.fixture
+def settings(tmp_path, origin):
+    write(tmp_path, {"roles/public.toml": ALL + '\ndeny = ["journal"]'})
+    return Settings(roles=str(tmp_path / "roles"), data=str(tmp_path / "data"), notes_git=origin.url, git_token=TOKEN)
+
+
+class Followed:
+    def __init__(self, library, follower):
+        self.library, self.follower = library, follower
+
+    def look(self):
+        """What is not pushed, and why."""
+        self.follower.look()
+        self.library.refresh()
+        return {re.sub(r"askme-\w+", "", one.file): one.reason for one in self.follower.unpushed}
+
+    def edit(self, file, old, new):
+        source = note_editing.open_source(self.library, file)
+        assert note_editing.save(self.library, file, source.stamp, source.text.replace(old, new, 1))
+
+    def public(self):
+        notes = self.library.scope(Audience()).collection.notes
+        return {path: " ".join(block.text for block in note.blocks) for path, note in notes.items()}
+
+
+@pytest.fixture
+def follow(tmp_path):
+    with ExitStack() as stack:
+
+        def start(settings):
+            stack.close()
+            clone = stack.enter_context(followed_clone(settings))
+            library = stack.enter_context(closing(Library(settings, tmp_path / "index.db")))
+            library.refresh()
+            return Followed(library, Follower(library, clone))
+
+        yield start
+
+
+def test_a_served_site_follows_pushes_and_outlasts_its_origin(tmp_path, origin):
+    look = 'name = "Ada Wren"\naccent = "#123456"\nbase_url = "http://127.0.0.1:1"'
+    origin.commit({"roles/public.toml": 'allow = ["a", "c"]', "askme.toml": look})
+    site = Site(tmp_path / "site", {"local.md": "Not these."})
+    given = {"NOTES_GIT": origin.url.replace("//", f"//owner:{TOKEN}@"), "GIT_SECONDS": 0.2}
+    with site.serving(**given):
+        owner = signed_in(site)
+        assert [site.public.sees(path) for path in ("a", "journal/b", "local")] == [True, False, False]
+        assert "base_url has no effect" in owner.get("/admin").text
+        origin.commit({"c.md": "I keep bees.", "askme.toml": 'name = "Ada Lark"\naccent = "#654321"'})
+        eventually(lambda: site.public.found("bees") == ["c"])
+        assert ("Ada Lark" in site.public.get("/wiki/a").text, "654321" in site.public.get("/site.css").text) == (
+            True,
+            True,
+        )
+        owner.post("/admin/start/name", data={"name": "Ada Finch"})
+        eventually(lambda: b"Ada Finch" in origin.files()["askme.toml"])
+        assert "journal/b" in site.printed("check", "--notes", site.data / "git/files")
+        origin.is_away = True
+        stamp = re.search(r'name="stamp" value="(\w+)"', owner.get("/admin/edit?file=c.md").text)[1]
+        owner.post("/admin/edit?file=c.md", data={"stamp": stamp, "text": "I keep <b>wasps</b>."})
+        eventually(lambda: "not in your repository: c.md" in owner.get("/admin").text)
+        log = site.log
+    with site.serving(**given):
+        owner = signed_in(site)
+        assert site.public.found("wasps") == ["c"]
+        page = eventually(lambda: (text := owner.get("/admin/repository").text) and "wasps" in text and text)
+        assert re.search(r"has not followed its repository since \d+ \w+ 20\d\d.*503.*&lt;b&gt;wasps", page, re.S)
+        assert site.public.get("/admin/repository").status_code == 303
+        origin.is_away = False
+        eventually(lambda: origin.files()["c.md"] == b"I keep <b>wasps</b>.")
+        eventually(lambda: "has not followed" not in owner.get("/admin").text)
+    stored = b"".join(file.read_bytes() for file in site.data.rglob("*") if file.is_file())
+    assert "of-the-owner" not in log + site.log + page + stored.decode(errors="ignore")
+
+
+def test_a_first_clone_that_fails_names_the_cause_and_no_secret(tmp_path, origin):
+    done = Site(tmp_path / "site", {}).run("check", NOTES_GIT=origin.url, GIT_TOKEN="a-wrong-token")
+    assert re.fullmatch(r"askme: http\S+ cannot be fetched: Authentication failed.*git_token.*\n", done.stderr)
+    assert "a-wrong-token" not in done.stderr
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", " ", "\\n"])
+def test_a_deploy_key_works_however_it_was_pasted(tmp_path, settings, follow, line_end):
+    with Origin(tmp_path / "other", {"a.md": "One."}).over_ssh() as origin:
+        site = follow(replace(settings, notes_git=origin.url, git_token="", git_key=origin.key.replace("\n", line_end)))
+        site.edit("a.md", "One", "Two")
+        assert (site.look(), origin.files()) == ({}, {"a.md": b"Two."})
+
+
+def test_edits_on_both_sides_are_merged_and_other_bytes_stay(origin, settings, follow):
+    origin.commit({".gitattributes": "* eol=lf ident"})
+    (origin.checkout / "link.md").symlink_to("journal/b.md")
+    origin.commit({".gitattributes": None, "c.md": "New."})
+    site = follow(settings)
+    site.edit("a.md", "One", "Mine")
+    origin.commit({"a.md": LINES.replace("Three", "Theirs")})
+    assert (site.look(), site.public()) == ({}, {"a": "Mine. Two. Theirs.", "c": "New."})
+    assert origin.files()["a.md"] == b"Mine.\r\n\r\nTwo.\r\n\r\nTheirs.\r\n"
+    assert "link.md" in origin.files()
+
+
+def test_in_a_clash_the_repository_counts_and_the_consoles_text_is_kept(origin, settings, follow):
+    site = follow(settings)
+    site.edit("a.md", "One", "Mine")
+    origin.commit({"a.md": LINES.replace("One", "Theirs")})
+    assert site.look() == {"a (conflicted copy ).md": following.CLASHED}
+    site = follow(settings)
+    site.look()
+    (kept,) = site.follower.unpushed
+    assert (site.public(), site.follower.text_of(kept)[:5]) == ({"a": "Theirs. Two. Three."}, "Mine.")
+    assert [site.follower.discard(kept.file, kept.blob) for _ in range(2)] == [True, False]
+    assert (site.look(), list(origin.files())) == ({}, ["a.md", "journal/b.md"])
+
+
+def test_a_clash_does_not_bring_back_a_note_that_the_console_hid(origin, settings, follow):
+    site = follow(settings)
+    site.edit("a.md", "One", "---\nprivate: true\n---\nMine")
+    origin.commit({"a.md": LINES.replace("One", "Theirs")})
+    site.look()
+    assert site.public() == {}
+    site.follower.discard(site.follower.unpushed[0].file, site.follower.unpushed[0].blob)
+    assert list(site.public()) == ["a"]
+
+
+def test_a_forced_push_is_followed_and_what_it_purged_never_goes_back(origin, settings, follow):
+    origin.commit({"oops.md": "A password."})
+    site = follow(settings)
+    write_note(site.library, "answers", "Pushed", "Early.", ["public"])
+    site.look()
+    write_note(site.library, "answers", "Waiting", "Late.", ["public"])
+    site.edit("oops.md", "password", "new password")
+    origin.commit({"oops.md": None, "c.md": "New."}, pull=False, amend=True)
+    assert list(site.look()) == ["answers/Pushed (conflicted copy ).md", "oops (conflicted copy ).md"]
+    assert sorted(site.public()) == ["a", "answers/Waiting", "c"]
+    assert b"password" not in origin.git("--git-dir", origin.bare, "log", "-p", "main")
+    assert "answers/Waiting.md" in origin.files()
+
+
+def test_a_push_does_not_undo_a_rewind_that_came_after_the_fetch(origin, settings, follow):
+    origin.commit({"oops.md": "A password."})
+    site = follow(settings)
+    site.edit("a.md", "One", "Mine")
+    origin.git("push", "--force", "origin", "main~1:main")
+    with pytest.raises(AskmeError, match="stale"):
+        site.follower.clone.push(site.follower.clone.merge())
+    assert (site.look(), list(origin.files())) == ({}, ["a.md", "journal/b.md"])
+
+
+def test_lost_files_are_put_back_and_only_a_discarded_draft_is_deleted(origin, settings, follow):
+    origin.commit({"cv.md": "---\nimported: abc\ndraft: true\n---\nDraft."})
+    site = follow(settings)
+    shutil.rmtree(site.library.notes_folder)
+    assert (site.look(), list(site.public()), len(origin.files())) == ({}, ["a"], 3)
+    (site.library.notes_folder / "cv.md").unlink()
+    assert (site.look(), list(origin.files())) == ({}, ["a.md", "journal/b.md"])
+
+
+def test_what_must_not_or_cannot_be_pushed_is_kept_with_the_reason(origin, settings, follow):
+    (origin.checkout / "linked").symlink_to("journal")
+    origin.commit({".gitignore": "local/"})
+    origin.is_public = True
+    site = follow(settings)
+    for folder, role in (("answers", "recruiter"), ("local", "public"), ("linked", "public"), ("open", "public")):
+        write_note(site.library, folder, "Pay", "Much.", [role])
+    reasons = {"answers": following.NOT_PUBLIC, "linked": following.IN_THE_WAY, "local": following.IGNORED}
+    assert site.look() == {f"{folder}/Pay.md": reason for folder, reason in reasons.items()}
+    origin.is_public, origin.is_read_only = False, True
+    assert "403" in site.look()["answers/Pay.md"]
+    assert [name for name in origin.files() if "Pay" in name] == ["open/Pay.md"]
+
+
+def test_a_new_repository_gets_its_first_commit_from_the_console(tmp_path, settings, follow):
+    empty = Origin(tmp_path / "empty")
+    site = follow(replace(settings, notes_git=str(empty.bare), git_token=""))
+    write_note(site.library, "answers", "Först", "Hello.", ["public"])
+    assert (site.look(), list(empty.files())) == ({}, ["answers/Först.md"])
+
+
+def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settings, follow):
+    origin.commit({"roles/public.toml": ALL + '\ndeny = ["journal"]'})
+    site, seen = follow(settings), []
+    read = site.library._reader.read
+    site.library._reader.read = lambda *given, **more: seen.append(list(site.public())) or read(*given, **more)
+    moved = {"a.md": None, "journal/b.md": None, "notes/a.md": "Moved.", "notes/diary/b.md": "Secret."}
+    origin.commit(moved | {"roles/public.toml": ALL + '\ndeny = ["diary"]', "README.md": "Mine."})
+    site.look()
+    assert (seen, site.public()) == ([["a"], ["a"]], {"a": "Moved."})
+    origin.commit({"roles/public.toml": None})
+    site.look()
+    assert site.public() == follow(settings).public() == {}
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"askme.toml": 'photo = "../../state.db"'}, "within the repository"),
+        ({"askme.toml": "accent = 5"}, "repository's askme.toml"),
+        (
+            {"notes/x/y.md": "Secret.", "roles/public.toml": ALL + '\ndeny = ["notes/x"]'},
+            "unclear where the notes begin",
+        ),
+    ],
+)
+def test_a_mistake_in_the_repository_is_named_and_a_running_site_goes_on(origin, settings, follow, files, said):
+    site = follow(settings)
+    origin.commit(files)
+    site.look()
+    assert (said in site.library.warnings[0], "a" in site.public(), "x/y" in site.public()) == (True, True, False)
+    catch_up(settings)
+    with pytest.raises(AskmeError, match=said):
+        arranged(settings)

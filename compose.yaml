@@ -1,25 +1,30 @@
-# SITE is a folder with notes/, roles/ and askme.toml; by default, the sample. Put both variables in .env.
+# askme behind Caddy, which gets the certificate. Put DOMAIN and any ASKME_ settings in .env.
 services:
   askme:
     build: .
     ports: ["127.0.0.1:8000:8000"]
+    env_file: [{ path: .env, required: false }]
+    environment:
+      ASKME_PUBLIC_URL: ${ASKME_PUBLIC_URL:-https://${DOMAIN:-localhost}}
+      # Only Caddy and this machine reach it, from whichever private network Docker chooses.
+      ASKME_TRUSTED_PROXIES: ${ASKME_TRUSTED_PROXIES:-10.0.0.0/8,172.16.0.0/12,192.168.0.0/16}
     volumes:
-      - ${SITE:-.}:/site:ro
       - data:/data
-    environment:
-      ASKME_MEILI_URL: http://meilisearch:7700
-      ASKME_MEILI_KEY: ${MEILI_KEY:?Set MEILI_KEY to a long random string}
-      ASKME_API_KEY: ${ASKME_API_KEY:-}
-    depends_on: [meilisearch]
+      # SITE and NOTES are folders on this machine, for notes that are not in a repository.
+      - ${SITE:-unused}:/site
+      - ${NOTES:-unused}:/notes
     restart: unless-stopped
-  meilisearch:
-    image: getmeili/meilisearch:v1.5.1
+  caddy:
+    image: caddy:2
+    ports: ["80:80", "443:443", "443:443/udp"]
     environment:
-      MEILI_MASTER_KEY: ${MEILI_KEY}
-      MEILI_ENV: production
-      MEILI_NO_ANALYTICS: "true"
-    volumes: ["search:/meili_data"]
+      DOMAIN: ${DOMAIN:-localhost}
+      UPSTREAM: askme:8000
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
     restart: unless-stopped
 volumes:
   data:
-  search:
+  certificates:
+  unused:

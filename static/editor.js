@@ -33,6 +33,7 @@ export function enliven(form) {
 
   form.dataset.showing = "text";
   form.addEventListener("input", soon);
+  text.addEventListener("input", () => document.querySelector(".meta [role=status]")?.remove());
   form.addEventListener("submit", () => (isSaving = true));
   toggle.addEventListener("click", (event) => {
     event.preventDefault();

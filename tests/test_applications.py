@@ -47,7 +47,7 @@ def test_an_owner_goes_from_an_advert_to_an_opened_link_on_a_phone(sample, page,
     assert is_accessible(page)
     button(page, "Draft the page").dblclick()
     text = page.get_by_label("The note, in Markdown")
-    expect(text).to_have_value(re.compile("- I have hired five engineers"))
+    expect(text).to_have_value(re.compile("text: I have hired five engineers"))
     text.fill(text.input_value().replace("## What I would bring", "## Dear all"))
     button(page, "Preview").click()
     expect(page.locator("#_preview")).to_contain_text("Dear all")
@@ -136,3 +136,42 @@ def test_an_edit_of_one_line_changes_only_that(text, at):
     assert source.edited("\r\n".join(lines)) == source.content
     lines[at % len(lines)] += "Z"
     assert source.edited("\r\n".join(lines)).replace(b"Z", b"") == source.content
+
+
+def test_back_in_the_editor_never_pairs_old_text_with_a_new_stamp(sample, page):
+    write(sample.notes, {"back.md": "---\npublish: true\n---\nOpen."})
+    eventually(lambda: sample.public.sees("back"))
+    page.goto(login_link(sample))
+    page.goto(f"{sample.url}/admin/edit?file=back.md")
+    page.get_by_label("The note, in Markdown").fill("Still open.")
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    write(sample.notes, {"back.md": "---\nprivate: true\n---\nShut."})
+    page.go_back()
+    page.get_by_label("The note, in Markdown").press_sequentially(" ")
+    with page.expect_navigation():
+        button(page, "Save").click()
+    assert "private: true" in (sample.notes / "back.md").read_text()
+
+
+def test_a_drafted_page_loses_what_is_hidden_and_never_takes_an_old_links_place(sample):
+    owner = signed_in(sample)
+
+    def drafted():
+        form = {"company": "Kestrel", "role": "recruiter", "advert": ADVERT}
+        steps = owner.post("/admin/applications", data=form).headers["location"]
+        return steps, owner.post(f"{steps}/page").headers["location"]
+
+    steps, _ = drafted()
+    assert (
+        "leave Kestrel out" in owner.post(f"{steps}/answer", data={"title": "Moving", "text": "For kestrel, yes."}).text
+    )
+    recruiter = sample.visitor(sample.invite("recruiter", "--home", "applications/Kestrel", "--label", "Kes")["token"])
+    assert "I have hired five engineers" in recruiter.get("/").text.partition("point by point")[0]
+    source = sample.notes / "career/leading-teams.md"
+    source.write_text(source.read_text().replace("---\n", "---\nprivate: true\n", 1))
+    eventually(lambda: not recruiter.sees("career/leading-teams"))
+    assert not re.search("hired five engineers since|How I lead teams", recruiter.get("/").text)
+    (sample.notes / "applications/Kestrel.md").unlink()
+    eventually(lambda: "The link for Kes has lost its page" in owner.get("/admin").text)
+    assert "Kestrel+2.md" in drafted()[1]

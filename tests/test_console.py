@@ -24,7 +24,7 @@ def test_every_console_route_needs_a_sign_in(sample):
     )
     for handler in console.ROUTES:
         (path,), (method,) = handler.paths, handler.http_methods
-        for visitor in (sample.public, invited, with_token) if path != "/admin/login" else ():
+        for visitor in (sample.public, invited, with_token) if not path.startswith("/admin/login") else ():
             assert visitor.request(method, re.sub("{.*}", "x", path)).headers["location"] == "/admin/login"
 
 

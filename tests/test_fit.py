@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ALL, MODELS, Site, signed_in, write
+from harness import ALL, MODELS, Site, eventually, signed_in, write
 from scripted_model import Reply, passages, text_of
 
 from corpus_server.agent.career.fit.advert import read_advert
@@ -183,3 +183,16 @@ def test_a_provider_is_given_the_timeline_of_its_visitor(worded, model):
         worded.visitor(token).ask("Which of your employers taught you the most about engineering?")
         given = passages(model.requests[0]).values()
         assert any("Harrowfell Weather Trust, 2010 to 2015\nData analyst" in one for one in given) == sees_it
+
+
+def test_a_question_or_a_title_is_no_evidence_for_what_it_names(sample):
+    replies = {
+        "A security clearance": "I applied for one in 2021 and was turned down.",
+        "Experience with Terraform": "My colleague Anna did all of that; I only watched.",
+        "Experience with Ansible": "Yes. I used it daily for three years.",
+    }
+    write(sample.notes, {f"answers/{title}.md": f"---\npublish: true\n---\n{text}" for title, text in replies.items()})
+    eventually(lambda: all(sample.public.sees(f"answers/{title}") for title in replies))
+    advert = "Requirements:\n" + "".join(f"- {one}\n" for one in (*replies, "Experience with Go"))
+    found = verdicts(sample.visitor(sample.invite()["token"]).ask(advert))
+    assert list(found.values()) == ["unknown", "unknown", "met", "unknown"]

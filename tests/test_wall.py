@@ -87,7 +87,12 @@ def generate(chance, role):
             f"## Links\n[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) "
             f"![[file{number}.svg]]\n"
         )
-        blocks = [*BLOCKS, f"show: cards\nnotes: {others}", *([] if number else [FIT])]
+        blocks = [
+            *BLOCKS,
+            f"show: cards\nnotes: {others}",
+            f"show: quote\nnote: {others[0]}\ntext: Common",
+            *([] if number else [FIT]),
+        ]
         top += "".join(f"```askme\n{block}\n```\n\n" for block in blocks)
         # Every note is a CV, and so is a source for the timeline.
         end += f"## Experience\n### Engineer, Firm{word} Ltd, {2000 + number} – {2001 + number}\n"

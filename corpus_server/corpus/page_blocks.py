@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from corpus_server.corpus.fields import fields_of, yaml_leaves
 from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.syntax import without_comments
 from corpus_server.corpus.text import fold
 
 LANGUAGE = "askme"
@@ -53,9 +54,14 @@ class Actions(_Block, frozen=True, tag="actions"):
     actions: tuple[Line, ...] = ()
 
 
-PageBlock = Chat | List | Cards | Timeline | Fit | Actions
+class Quote(_Block, frozen=True, tag="quote"):
+    note: Line
+    text: str
+
+
+PageBlock = Chat | List | Cards | Timeline | Fit | Actions | Quote
 _KINDS: dict[object, type[PageBlock]] = {
-    kind.__struct_config__.tag: kind for kind in (Chat, List, Cards, Timeline, Fit, Actions)
+    kind.__struct_config__.tag: kind for kind in (Chat, List, Cards, Timeline, Fit, Actions, Quote)
 }
 _LISTS = ("starters", "notes", "actions")
 
@@ -82,6 +88,8 @@ def read_block(source: str) -> PageBlock:
             )
         if not any(values) or (key not in _LISTS and len(values) > 1):
             raise BlockError(f"`{key}` needs {'a' if key in _LISTS else 'one'} value. Write a tag without its #")
+    if "starters" in fields:
+        fields["starters"] = list(filter(None, (without_comments(one).strip() for one in fields["starters"])))
     try:
         given = {key: values if key in _LISTS else values[0] for key, values in fields.items()}
         return msgspec.convert(given, kind, strict=False)

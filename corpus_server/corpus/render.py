@@ -41,7 +41,13 @@ def render_note(
     """`diagrams` are the languages that can be drawn. `fill` makes an `askme` block's HTML, which is trusted."""
     page = _Page(collection, diagrams)
     html = sanitise(page.render(note, packed.unpack(note.tokens), ((note.path, ""),)))
-    return re.sub(rf'<div class="{page.mark}-(\d+)"></div>', lambda place: fill(page.blocks[int(place[1])]), html)
+    empty = f"<{page.mark}>"
+    html = re.sub(
+        rf'<div class="{page.mark}-(\d+)"></div>', lambda place: fill(page.blocks[int(place[1])]) or empty, html
+    )
+    # A heading goes with the blocks under it, if they have nothing for this reader.
+    lone = rf"<h([2-6])\b(?:(?!</h\1>).)*</h\1>(?:\s*{empty})+\s*(?=<h\1\b|<h2\b|\Z)"
+    return re.sub(lone, "", html).replace(empty, "") if page.blocks else html
 
 
 def address_of(link: Link, note: Note, collection: Collection) -> str:

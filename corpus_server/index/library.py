@@ -108,9 +108,10 @@ class Library:
         if not (note := self.scope(OWNER).collection.get(name)):
             raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")
         if not self.scope(Audience(role.name, role, denied, home=note.path)).collection.page(note.path):
-            why = decide(note, msgspec.structs.replace(role, deny=role.deny + denied)).reason
-            way = f"To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
-            raise AskmeError(f"{note.path} is hidden from this invite: {why}. {way}")
+            decision = decide(note, msgspec.structs.replace(role, deny=role.deny + denied))
+            is_shut = decision.rule in (1, 2)  # by a mark or a denial, which no invite passes
+            way = "" if is_shut else f" To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
+            raise AskmeError(f"{note.path} is hidden from this invite: {decision.reason}.{way}")
         return note.path
 
     @contextmanager

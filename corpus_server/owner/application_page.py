@@ -3,13 +3,13 @@
 import re
 import textwrap
 from collections import Counter
+from collections.abc import Collection
 
 import yaml
 
 from corpus_server.access.roles import ITS_INVITE
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.agent.career.timeline.entries import timeline_of
-from corpus_server.agent.markers import as_text
 from corpus_server.agent.turn import Answer, Citation
 from corpus_server.index.library import Library
 from corpus_server.owner.applications import Application
@@ -20,16 +20,16 @@ SENTENCES, CARDS = 5, 3
 LEAST_WORDS = 6
 
 
-def draft_page(library: Library, application: Application, fit: Answer) -> str:
-    """Its path. It is unlisted, so that answers go on citing the notes that it quotes."""
+def draft_page(library: Library, application: Application, fit: Answer, homes: Collection[str]) -> str:
+    """Its path, which is none of the `homes` that earlier links would open. It is unlisted, so no answer quotes it."""
     scope = library.scope(Audience(application.role))
     proofs = [fit.citations[n - 1] for point in fit.fit if point.verdict == "met" for n in point.citations[:1]]
-    sentences = dict.fromkeys(_as_item(one, scope) for one in proofs if _stands_alone(one, scope))
+    sentences = dict.fromkeys(_quote(one) for one in proofs if _stands_alone(one, scope))
     read = {note.path for note in timeline_of(scope).notes}
     cited = Counter(one.path for one in fit.citations if one.path not in read and not _is_answer(one.path, scope))
     advert = textwrap.indent(application.advert, "  ")
     sections = {
-        "What I would bring": "\n".join(list(sentences)[:SENTENCES]),
+        "What I would bring": "\n\n".join(list(sentences)[:SENTENCES]),
         "Your advert, point by point": _block(f"show: fit\nadvert: |\n{advert}"),
         "Read more": _cards([path for path, _ in cited.most_common(CARDS)]),
         "So far": _block("show: timeline") if timeline_of(scope).entries else "",
@@ -42,7 +42,7 @@ def draft_page(library: Library, application: Application, fit: Answer) -> str:
         ]
     )
     fields = {"title": f"For {application.company}", "layout": "wide", "unlisted": True}
-    return write_file(library, FOLDER, application.company, fields, text, [ITS_INVITE])
+    return write_file(library, FOLDER, application.company, fields, text, [ITS_INVITE], taken=homes)
 
 
 def _stands_alone(citation: Citation, scope: Scope) -> bool:
@@ -56,17 +56,16 @@ def _is_answer(path: str, scope: Scope) -> bool:
     return path.startswith(f"{scope.site.answers}/")
 
 
-def _as_item(citation: Citation, scope: Scope) -> str:
-    if _is_answer(citation.path, scope):  # whose title is the advert's words
-        return f"- {as_text(citation.quote)}"
-    title = re.sub(r"[\[\]|]", "", citation.title)
-    return f"- {as_text(citation.quote)} ([[{citation.path}|{title}]])"
+def _quote(citation: Citation) -> str:
+    return _block(_as_yaml(show="quote", note=citation.path, text=citation.quote))
 
 
 def _cards(paths: list[str]) -> str:
-    return (
-        _block(yaml.safe_dump({"show": "cards", "notes": paths}, allow_unicode=True, sort_keys=False)) if paths else ""
-    )
+    return _block(_as_yaml(show="cards", notes=paths)) if paths else ""
+
+
+def _as_yaml(**keys: object) -> str:
+    return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
 def _block(settings: str) -> str:

@@ -1,7 +1,7 @@
 """A new note, written at the owner's request."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from corpus_server.access.roles import PUBLIC
+from corpus_server.corpus.names import last_name
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 
@@ -36,7 +37,13 @@ def write_note(
 
 
 def write_file(
-    library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
+    library: Library,
+    folder: str,
+    name: str,
+    fields: Mapping[str, object],
+    text: str,
+    roles: Sequence[str],
+    taken: Collection[str] = (),
 ) -> str:
     """The new note's path. With no roles it is a draft. No file is ever overwritten, and none is written twice."""
     notes = library.notes_folder.resolve()
@@ -49,7 +56,10 @@ def write_file(
     name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
     try:
         with library.writing():
-            return _write_once(target, name, content.encode()).relative_to(notes).as_posix().removesuffix(".md")
+            reserved = {f"{last_name(path)}.md" for path in taken if (notes / path).parent == target}
+            return (
+                _write_once(target, name, content.encode(), reserved).relative_to(notes).as_posix().removesuffix(".md")
+            )
     except OSError as error:
         raise AskmeError(f"Cannot write a note in {target}: {error.strerror}.") from error
 
@@ -64,10 +74,10 @@ def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
     return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
-def _write_once(folder: Path, name: str, content: bytes) -> Path:
+def _write_once(folder: Path, name: str, content: bytes, reserved: set[str]) -> Path:
     """A form that is sent twice finds its own file, as the latest of that name."""
     folder.mkdir(parents=True, exist_ok=True)
-    existing = {file.name.casefold(): file for file in folder.iterdir()}
+    existing = {file.name.casefold(): file for file in (*folder.iterdir(), *(folder / one for one in reserved))}
     latest, file = None, folder / f"{name}.md"
     for number in count(2):
         if file.name.casefold() not in existing:

@@ -54,6 +54,19 @@ class Body:
                 return self._draw("fit", answer=self._web.fits.of(block.advert, self._visit.audience), labels=LABELS)
             case blocks.Actions():
                 return self._draw("actions", actions=self._actions(block))
+            case blocks.Quote():
+                return self._quote(block)
+
+    def _named(self, name: str) -> Note | None:
+        """YAML reads an unquoted wikilink in a list as more lists, and gives it back with more brackets."""
+        link = WIKILINK.search(name.replace("[[[[", "[["))
+        return next(iter(self._notes.named(read_wikilink(link).target if link else name, self._note.folder)), None)
+
+    def _quote(self, block: blocks.Quote) -> str:
+        source, words = self._named(block.note), " ".join(block.text.split())
+        if not (source and any(words in " ".join(one.prose.split()) for one in source.blocks)):
+            raise BlockError(f"{block.note} does not have those words. To reword them, write them outside the block")
+        return self._draw("quote", words=words, source=source)
 
     def _chat(self, block: blocks.Chat) -> str:
         if self.has_chat:
@@ -63,9 +76,10 @@ class Body:
 
     def _listed(self, block: blocks.List) -> list[Note]:
         notes, folder = self._notes, fold(block.folder.strip("/") + "/").lstrip("/")
-        names = (read_wikilink(link).target if (link := WIKILINK.fullmatch(name)) else name for name in block.notes)
-        named = {note.path: note for name in names for note in notes.named(name, self._note.folder)[:1]}
-        found = list((named if block.notes else notes.notes).values())
+        named = {name: self._named(name) for name in block.notes}
+        if self._visit.audience.owner and (unknown := [name for name in named if not named[name]]):
+            raise BlockError(f"there is no note named {unknown[0]}. Visitors see the block without it")
+        found = list(({note.path: note for note in named.values() if note} if named else notes.notes).values())
         if block.tag:
             tagged = {note.path for note in notes.tags.get(fold(block.tag).strip("#/"), ())}
             found = [note for note in found if note.path in tagged]

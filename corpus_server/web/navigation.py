@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
-from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.urls import folder_url
+from corpus_server.corpus.text import fold
+from corpus_server.corpus.urls import folder_url, tag_url, with_fragment
 
-_OWN_PAGES = ("/", "/wiki", "/writings", "/output", "/graph", "/tags", "/search")
+_OWN_PAGES = ("/", "/wiki", "/writings", "/output", "/graph", "/tags", "/search", "/feed.xml")
 _DEFAULT = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
 
 
@@ -31,11 +32,12 @@ def _address(target: str, collection: Collection) -> str:
         return target
     if target in _OWN_PAGES:
         return target if collection.derive(by_section).get(target[1:], True) else ""
+    target, _, heading = target.removeprefix("[[").removesuffix("]]").partition("#")
     path = unquote(target).removeprefix("/wiki/").strip("/")
     if target.startswith("/tags/"):
-        return target if path.removeprefix("tags/") in collection.tags else ""
+        return tag_url(tag) if (tag := fold(path.removeprefix("tags/"))) in collection.tags else ""
     note = collection.page_at(quote(unquote(target))) or collection.page(path)
     if not note and path in collection.folders:
         return folder_url(path)
     note = note or next(iter(collection.named(path)), None)
-    return collection.url(note) if note else ""
+    return with_fragment(collection.url(note), anchor_of(note, heading) or "") if note else ""

@@ -1,5 +1,6 @@
 """An application, from its advert to its link."""
 
+import re
 from typing import Any
 
 from litestar import Response
@@ -104,6 +105,11 @@ def write_answer(console: Console) -> Response[Any]:
     site, application = console.site, _application(console)
     try:
         note = (console.field("title"), console.field("text"), [application.role])
+        if re.search(rf"(?i)(?<!\w){re.escape(application.company)}(?!\w)", " ".join(note[:2])):
+            raise AskmeError(
+                f"Every {application.role} will read this answer and its title, so leave {application.company} out. "
+                "What is meant for them alone belongs on their page."
+            )
         console.record(f"wrote the note {write_note(site.library, site.settings.answers, *note)}")
     except AskmeError as error:
         return _steps(console, str(error))
@@ -118,7 +124,7 @@ def draft(console: Console) -> Response[Any]:
         try:
             if not (fit := console.web.fits.of(application.advert, Audience(application.role), DRAFTING_SECONDS)):
                 raise AskmeError("The fit is still being worked out. Try again in a moment.")
-            path = draft_page(library, application, fit)
+            path = draft_page(library, application, fit, {invite.home for invite in console.site.invites.all()})
         except (AskmeError, BlockError) as error:
             return _steps(console, str(error))
         console.site.applications.set_page(application.id, path)

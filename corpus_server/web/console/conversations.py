@@ -10,6 +10,7 @@ from corpus_server.conversations.review import PAGE_CONVERSATIONS
 from corpus_server.owner import interview
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
+from corpus_server.web.navigation import navigation
 from corpus_server.web.notes import page_number
 from corpus_server.web.problems import not_found
 
@@ -25,6 +26,15 @@ def overview(console: Console) -> Response[Any]:
     troubles += map(site.desk.registry.obstacle, site.desk.registry.all().values())
     problems = [*filter(None, troubles), *site.library.roles.errors, *site.library.warnings]
     problems += console.web.misconfiguration.latest
+    chosen = site.library.settings.navigation
+    lost = chosen.keys() - navigation(chosen, everything).keys()
+    problems += (
+        f"The navigation's entry {label} leads nowhere: there is no {chosen[label]}." for label in sorted(lost)
+    )
+    homeless = (one for one in invites if one.home and site.library.scope(one.audience).role.home != one.home)
+    problems += (
+        f"The link for {one.label or one.id} has lost its page: {one.home} is gone or hidden." for one in homeless
+    )
     problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
     cited = site.review.most_cited(DAYS)
     answered = (len(interview.written_answers(site.library)), len(interview.QUESTIONS))

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from litestar import Response
 
-from corpus_server.access.roles import ITS_INVITE
+from corpus_server.access.roles import ITS_INVITE, PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import UnreadableError
@@ -32,7 +32,8 @@ def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
         note = library.parse(source.file, source.content)
     except UnreadableError as error:
         return {"body": None, "unseen": f"This cannot be read as a note: {error}."}
-    home = note.path if ITS_INVITE in (note.meta.roles or ()) else ""
+    is_invited = role != PUBLIC or bool(console.query("application"))
+    home = note.path if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
     audience = Audience(role, home=home) if role else OWNER
     collection = library.scope_with(note, audience).collection
     if not (view := collection.pages.get(note.path)):

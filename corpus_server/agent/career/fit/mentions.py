@@ -15,6 +15,7 @@ from corpus_server.agent.career.fit.weights import Meets
 from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.classifier import Classifier, text_vectors
 from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.grounding.speech import YES
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.corpus.text import fold
@@ -38,6 +39,7 @@ BY_WORDS = 3
 BARE_WORDS = 4
 REPLY_SENTENCES = 3
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|me)\b")
+_OPENING_OF_A_PHRASE = re.compile(r"(?:^|(?<=\. ))\w+(?=(?: [a-z]+){2})")
 MAX_ODDS = 6.0  # past these the model's certainty says nothing more
 
 
@@ -47,13 +49,13 @@ class Mention(Struct):
     words: str
     terms: frozenset[str]  # with those of its labels
     features: Meets
-    is_reply: bool  # to the question in its labels
+    question: str  # that it replies to, if any
     stance: str = "done"
     denies: bool = False  # a word of the requirement is negated in it
 
     @property
     def wording(self) -> str:
-        return f"{self.labels}: {self.words}"
+        return f"{self.labels}: {self.words}".removeprefix(": ")
 
     def names(self, name: str) -> bool:
         """Go is not go, Java is not JavaScript, and C is not C#."""
@@ -63,7 +65,11 @@ class Mention(Struct):
     def _spells(self, name: str) -> bool:
         ending = r"\w*" if len(name) >= SHARED_OPENING else r"s?(?![\w#+])"
         is_also_a_word = len(name) < SHARED_OPENING and in_dictionary(name, "en")
-        return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", self.wording, 0 if is_also_a_word else re.I))
+        if not is_also_a_word:
+            return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", self.wording, re.I))
+        # A title that opens with it, as "Go and see", has the capital anyway.
+        labels = _OPENING_OF_A_PHRASE.sub("", self.labels)
+        return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", f"{labels}: {self.words}"))
 
 
 def mentions_of(
@@ -79,7 +85,7 @@ def mentions_of(
         scores = _stances(embedder).scores(vector)
         one.stance = max(scores, key=scores.__getitem__)
         one.denies = _denies(one, found.terms, demand)
-        if one.is_reply and _opens_with_no(one):
+        if one.question and _opens_with_no(one.words, one.quotation.excerpt.language):
             one.stance, one.denies = "denied", True
         excerpt = one.quotation.excerpt
         placed = _overlap(demand, found.terms, one.terms)
@@ -157,9 +163,13 @@ def _sentences(found: SearchResult, scope: Scope) -> Iterator[tuple[tuple[int, i
             above = [excerpt.title, *excerpt.heading.split(" › "), *filter(is_label, line.lead_ins)]
             labels = ". ".join(label.rstrip(":.") for label in above if label)
             words = beside_columns(quotation.text, line.columns)
+            question = labels if is_reply else ""
+            # A question's words are the asker's. They are the owner's too only by a yes or a no.
+            if is_reply and not (YES.match(words) or _opens_with_no(words, excerpt.language)):
+                labels = ""
             terms = frozenset(analyse(f"{labels}\n{words}", excerpt.language).split())
             if line.kind != "code" and not words.startswith("☐") and not words.endswith("?"):
-                yield (place, run[0].line, run[0].start), Mention(quotation, labels, words, terms, Meets(), is_reply)
+                yield (place, run[0].line, run[0].start), Mention(quotation, labels, words, terms, Meets(), question)
 
 
 def _is_a_reply(excerpt: Excerpt, scope: Scope) -> bool:
@@ -173,8 +183,8 @@ def _is_the_owners(excerpt: Excerpt, scope: Scope) -> bool:
     return not excerpt.speaker and set(WORDING.reading.split()).isdisjoint(WORD.findall(filed_under))
 
 
-def _opens_with_no(reply: Mention) -> bool:
-    tokens = read(reply.words, reply.quotation.excerpt.language)
+def _opens_with_no(reply: str, language: str) -> bool:
+    tokens = read(reply, language)
     return bool(tokens) and tokens[0].kind == "negator"
 
 

@@ -71,7 +71,7 @@ def _says_no(demand: Demand, mention: Mention) -> bool:
     """A "no" is said in the owner's name too, so the words and the models must agree on it."""
     features = mention.features
     is_about_it = features.complete or (bool(demand.names) and all(map(mention.names, demand.names)))
-    is_doubted = bool(features.nearness) and features.contradicts <= 0 and not (mention.is_reply and is_about_it)
+    is_doubted = bool(features.nearness) and features.contradicts <= 0 and not (mention.question and is_about_it)
     is_a_denial = mention.denies and mention.stance in ("denied", "slight") and not is_doubted
     return is_a_denial and bool(is_about_it or features.nearness >= ON_THE_SUBJECT)
 
@@ -124,7 +124,7 @@ def _of_start(deadline: Month, mentions: Sequence[Mention]) -> Judgement:
 
 def _of_notice(allowed_days: float, mentions: Sequence[Mention]) -> Judgement:
     for mention in mentions:
-        if "notice" in mention.wording.lower():
+        if "notice" in f"{mention.question} {mention.wording}".lower():
             days = days_in(mention.words)
             has_none = mention.denies and "notice" in mention.words.lower() and days is None
             if days is not None or has_none:

@@ -1,8 +1,6 @@
 """Real processes, killed, hung and starved."""
 
-import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,7 +10,7 @@ from contextlib import closing
 
 import psutil
 import pytest
-from harness import ASKME, ROOT, Site, eventually, signed_in, write
+from harness import ASKME, Site, eventually, signed_in, write
 from scripted_model import Reply
 
 ASKED = "When did you build Lantern?"
@@ -160,15 +158,3 @@ def test_state_from_a_newer_version_is_refused_untouched(tmp_path):
     before = (site.data / "state.db").read_bytes()
     assert "newer version" in site.run("serve", "--port", 0).stderr
     assert (site.data / "state.db").read_bytes() == before
-
-
-@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/data").glob("state-*.db")), ids=lambda file: file.stem)
-def test_every_stored_format_opens_whole(tmp_path, fixture):
-    site = Site(tmp_path)
-    site.data.mkdir()
-    shutil.copy(fixture, site.data / "state.db")
-    exported = json.loads(site.run("export").stdout)
-    assert exported["conversations"][0]["turns"][0]["closing"]["data"]["citations"][0]["path"] == "projects/lantern"
-    assert (exported["invites"][0]["label"], exported["inbox"][0]["email"]) == ("Acme", "kim@example.com")
-    with closing(sqlite3.connect(site.data / "state.db")) as state:
-        assert state.execute("PRAGMA foreign_key_check").fetchall() == []

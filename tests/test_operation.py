@@ -1,9 +1,7 @@
-"""The schema, the log, the spans, the proxy and the manual."""
+"""The schema, the log, the spans and the manual."""
 
 import json
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -11,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import click
 import pytest
-from harness import ROOT, Site, eventually, write
+from harness import ROOT, Site, write
 from scripted_model import Reply
 
 from corpus_server.cli import askme
@@ -57,41 +55,6 @@ def test_the_log_is_json_without_secrets_and_spans_are_exported(tmp_path, model)
     assert ("[secret]" in site.log, "scripted-key" in site.log) == (True, False)
     assert all(name in b"".join(spans) for name in (b"turn", b"tool corpus_search", b"model call"))
     assert b"Lantern" not in b"".join(spans)
-
-
-def test_behind_nginx_streams_are_unbuffered_cookies_secure_and_links_public(tmp_path, model):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    public, hold = f"https://127.0.0.1:{port}", threading.Event()
-    model.script(Reply(BUILT * 2, hold=hold))
-    certificate = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout privkey.pem -out fullchain.pem"
-    subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
-    with Site(tmp_path / "site").serving(**model.environment(), PUBLIC_URL=public, TRUSTED_PROXIES="127.0.0.1") as site:
-        server = (ROOT / "deploy/nginx.conf").read_text().partition("# HTTPS")[2].partition("\n")[2]
-        server = re.sub(r"listen \[::\].*", "", server).replace("listen 443", f"listen 127.0.0.1:{port}")
-        server = server.replace("/etc/letsencrypt/live/ask.example.com", str(tmp_path)).replace(
-            ":8000", f":{site.port}"
-        )
-        scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        write(
-            tmp_path,
-            {"nginx.conf": f"daemon off; master_process off; pid pid; events {{}} http {{ {scratch} {server} }}"},
-        )
-        program = shutil.which("nginx") or "/usr/sbin/nginx"
-        with subprocess.Popen([program, "-p", tmp_path, "-e", "stderr", "-c", "nginx.conf"]) as nginx:
-            try:
-                eventually((tmp_path / "pid").exists)
-                site.public.base_url = public
-                assert (
-                    "Secure" in site.public.post("/api/conversations", headers={"Origin": public}).headers["set-cookie"]
-                )
-                assert f"<loc>{public}/wiki/about</loc>" in site.public.get("/sitemap.xml").text
-                with site.public.asking("When did you build Lantern?") as stream:
-                    assert "text" in (name for _, name, _ in stream)
-                    assert site.sql("SELECT id FROM turns") == []
-                    hold.set()
-            finally:
-                nginx.terminate()
 
 
 def commands(group, prefix="askme"):

@@ -145,8 +145,11 @@ class Git:
     def _cause(self, errors: bytes) -> str:
         said = errors.decode(errors="replace")
         said = said.replace(self.origin.token, "[secret]") if self.origin.token else said
-        lines = (re.sub(r"^(fatal|error|remote): ", "", line) for line in said.splitlines())
-        cause = " ".join(" ".join(line for line in lines if not line.startswith("hint:")).split())
+        lines = (
+            re.sub(r"^(fatal|error|remote): ", "", line)
+            for line in said.partition("\nPlease make sure")[0].splitlines()
+        )
+        cause = ". ".join(line.strip(" .") for line in lines if line.strip() and not line.startswith("hint:"))
         return cause[:MAX_CAUSE_CHARACTERS].rstrip(".") or "git was stopped"
 
 

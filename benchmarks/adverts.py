@@ -24,7 +24,7 @@ from corpus_server.agent.career.fit.demand import demand_of
 from corpus_server.agent.career.fit.judging import Judging
 from corpus_server.agent.career.fit.layout import clauses_of, units_of
 from corpus_server.agent.career.fit.verdicts import may_meet
-from corpus_server.agent.career.fit.weights import FILE, WEIGHTS, Meets, Wanted
+from corpus_server.agent.career.fit.weights import FILE, WEIGHTS, MeetsRequirement, Wanted
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Request, Trace
 from corpus_server.site import open_site
@@ -111,8 +111,8 @@ async def main(arguments):
     if arguments.fit:
         means = "words" if arguments.words else "models"
         WEIGHTS.wanted[means] = Wanted(**fit_logistic(lines, Wanted.__struct_fields__))
-        WEIGHTS.meets[means] = Meets(
-            **fit_meets(requirements, BY_WORDS if arguments.words else Meets.__struct_fields__)
+        WEIGHTS.meets[means] = MeetsRequirement(
+            **fit_meets(requirements, BY_WORDS if arguments.words else MeetsRequirement.__struct_fields__)
         )
         FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
 

@@ -1,4 +1,4 @@
-"""Fits every weight in `corpus_server/search/weights.json`, and writes that file.
+"""Fits every weight in `corpus_server/search/answers/weights.json`, and writes that file.
 
     python benchmarks/fit.py EVAL_FOLDER
 
@@ -25,8 +25,8 @@ from corpus_server.access.scope import Audience
 from corpus_server.agent.opening import search_for
 from corpus_server.corpus.text import fold
 from corpus_server.owner.evaluation import read_cases, request_for
-from corpus_server.search.answering import BEST_PIECES, find_answer
-from corpus_server.search.weights import FILE, WEIGHTS, Cover, Fit, Follow
+from corpus_server.search.answers.answering import BEST_PIECES, find_answer
+from corpus_server.search.answers.weights import FILE, WEIGHTS, Fit, IsCovered, IsFollowUp
 from corpus_server.site import open_site
 from corpus_server.tools.search import prepare
 
@@ -195,7 +195,7 @@ async def main(folder):
                 asked += await asked_of(sites[name], read_cases(folder / name / "questions.jsonl")[::step], share)
             WEIGHTS.fit[depth] = Fit(**fit_choice(list(choices(asked, depth)), FIT[depth]))
             examples = [*covers(asked, depth), *covers_with_answer_hidden(asked, depth)]
-            WEIGHTS.cover[depth] = Cover(**fit_logistic(examples, COVER[depth]))
+            WEIGHTS.cover[depth] = IsCovered(**fit_logistic(examples, COVER[depth]))
         await fit_conversations(sites[CONVERSATIONS], folder / CONVERSATIONS)
     FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
     print(f"Wrote {FILE}")
@@ -219,7 +219,7 @@ async def fit_conversations(site, folder):
             _, subject = prepare(site.finder, site.library.scope(Audience()), search_for(request))
             if signs := findings_for(site, request, depth).follow:
                 examples.append((signs, any(note.path in case.notes for note in subject.notes), share))
-        WEIGHTS.follow[depth] = Follow(**fit_logistic(examples, Follow.__struct_fields__))
+        WEIGHTS.follow[depth] = IsFollowUp(**fit_logistic(examples, IsFollowUp.__struct_fields__))
 
 
 if __name__ == "__main__":

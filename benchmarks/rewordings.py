@@ -20,8 +20,8 @@ from fit import fit_logistic
 from msgspec.structs import replace
 
 from corpus_server.agent.turn import Request, Trace
-from corpus_server.owner.new_note import write_note
-from corpus_server.search.weights import FILE, WEIGHTS, Same
+from corpus_server.owner.writing.new_note import write_note
+from corpus_server.search.answers.weights import FILE, WEIGHTS, IsSameQuestion
 from corpus_server.site import open_site
 
 
@@ -72,7 +72,7 @@ async def main(arguments):
                     else:
                         await measure(site, cases, paths)
     if arguments.fit:
-        weights = replace(WEIGHTS, same=Same(**fit_logistic(gathered, Same.__struct_fields__)))
+        weights = replace(WEIGHTS, same=IsSameQuestion(**fit_logistic(gathered, IsSameQuestion.__struct_fields__)))
         FILE.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 

@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, suppress
 
 from corpus_server.access.invites import Invites
 from corpus_server.actions.decisions import Decisions
-from corpus_server.actions.desk import Desk
 from corpus_server.actions.inbox import Inbox, Item
+from corpus_server.actions.requests import Requests
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.intents.routing import Router
 from corpus_server.conversations.memory import Memories
@@ -18,15 +18,15 @@ from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
 from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
+from corpus_server.owner.auditing.newly_visible import NewlyVisible
 from corpus_server.owner.following import Follower
-from corpus_server.owner.openings import Openings
 from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
 TIDY_SECONDS = 3600
-OPENINGS_SECONDS = 5
+VISIBILITY_SECONDS = 5
 USES_SECONDS = 0.5
 
 
@@ -83,17 +83,17 @@ async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> 
     await meaning.follow()
 
 
-async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, desk: Desk) -> None:
+async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, requests: Requests) -> None:
     while item := await arrivals.get():
         if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
             with suppress(sqlite3.Error):
-                await asyncio.to_thread(desk.inbox.add_summary, item, summary)
+                await asyncio.to_thread(requests.inbox.add_summary, item, summary)
 
 
-async def note_openings(openings: Openings) -> None:
+async def note_newly_visible(newly_visible: NewlyVisible) -> None:
     while True:
-        await asyncio.to_thread(openings.note_changes)
-        await asyncio.sleep(OPENINGS_SECONDS)
+        await asyncio.to_thread(newly_visible.note_changes)
+        await asyncio.sleep(VISIBILITY_SECONDS)
 
 
 async def store_uses(invites: Invites, decisions: Decisions) -> None:

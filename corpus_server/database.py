@@ -58,13 +58,13 @@ class Database:
         with self.transaction() as db:
             return int(db.conn.execute(sql, parameters).rowcount)
 
-    def insert(self, table: str, row: msgspec.Struct, **more: object) -> None:
+    def insert(self, table: str, row: msgspec.Struct, *, replace: bool = False, **more: object) -> None:
         """The reverse of `structs`."""
-        columns, fields = self.db.table(table).columns_dict, msgspec.structs.asdict(row) | more
-        values = {name: value for name, value in fields.items() if name in columns}
-        values |= {f"{name}_json": to_json(value) for name, value in fields.items() if name not in columns}
-        places = ", ".join("?" * len(values))
-        self.write(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", *values.values())
+        with self.transaction() as db:
+            columns, fields = db.table(table).columns_dict, msgspec.structs.asdict(row) | more
+            values = {name: value for name, value in fields.items() if name in columns}
+            values |= {f"{name}_json": to_json(value) for name, value in fields.items() if name not in columns}
+            db.table(table).insert(values, replace=replace)
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         return list(self.db.conn.execute(sql, parameters).fetchall())

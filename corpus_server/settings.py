@@ -27,8 +27,9 @@ Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
-def _about(description: str, **limits: Any) -> Meta:
-    return Meta(description=description, **limits)
+def _about(description: str, see: str = "", **limits: Any) -> Meta:
+    """`see` is a page of the manual."""
+    return Meta(description=description, extra={"see": see}, **limits)
 
 
 class VisitorProvider(Struct, frozen=True, forbid_unknown_fields=True):
@@ -117,7 +118,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     output: Annotated[tuple[str, ...], _about("The folders shown under /output.")] = ("output",)
 
     search: Annotated[Literal["auto", "meilisearch", "sqlite"], _about("The search engine.")] = "auto"
-    meili_url: Annotated[str, _about("An existing Meilisearch server.", pattern=_URL)] = ""
+    meili_url: Annotated[
+        str, _about("An existing Meilisearch server.", "deploy.md#a-meilisearch-elsewhere", pattern=_URL)
+    ] = ""
     meili_key: Annotated[str, _about("Its key.")] = ""
     semantic: Annotated[bool, _about("Embed the notes of every language, and with `semantic_model`.")] = False
     semantic_model: Annotated[str, _about("A mean-pooled ONNX embedding model: a Hugging Face name or a folder.")] = (
@@ -126,7 +129,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     require_sandbox: Annotated[bool, _about("Refuse to start if the tool process cannot be confined.")] = False
 
     provider: Annotated[
-        Literal["quote", "anthropic", "openai"], _about("Who words the answers. `quote` needs no model.")
+        Literal["quote", "anthropic", "openai"], _about("Who words the answers. `quote` needs no model.", "answers.md")
     ] = "quote"
     model: Annotated[str, _about("The model. For `anthropic` it is `claude-sonnet-5-6` by default.")] = ""
     base_url: Annotated[str, _about("The provider's address, for a local or compatible server.", pattern=_URL)] = ""
@@ -145,11 +148,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["on", "off"], _about("`off` lifts the limits for each visitor, address and invite.")
     ] = "on"
     trusted_proxies: Annotated[
-        tuple[str, ...], _about("Addresses or networks whose `X-Forwarded-For` is believed.")
+        tuple[str, ...],
+        _about("Addresses or networks whose `X-Forwarded-For` is believed.", "deploy.md#behind-a-proxy"),
     ] = ()
 
     visitor_providers: Annotated[
-        dict[str, VisitorProvider], _about("Named providers with which visitors may use a key of their own.")
+        dict[str, VisitorProvider],
+        _about("Named providers with which visitors may use a key of their own.", "console.md#visitors-own-keys"),
     ] = {}
 
     answers: Annotated[str, _about("The folder, among the notes, for those that you write in the console.")] = "answers"
@@ -157,11 +162,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         int,
         _about("How long a conversation is kept after its last turn, and an item in the inbox. 0 is for ever.", ge=0),
     ] = 365
-    widget_origins: Annotated[tuple[str, ...], _about("The sites that may embed the chat, as `https://host`.")] = ()
+    widget_origins: Annotated[
+        tuple[str, ...], _about("The sites that may embed the chat, as `https://host`.", "console.md#the-widget")
+    ] = ()
     log_format: Annotated[Literal["text", "json"], _about("How the log is written.")] = "text"
     otlp_url: Annotated[str, _about("An OTLP/HTTP address for spans. Needs the `tracing` extra.", pattern=_URL)] = ""
 
-    policy: Annotated[dict[str, dict[str, Rule]], _about("For each role, the rule for each action.")] = {}
+    policy: Annotated[dict[str, dict[str, Rule]], _about("For each role, the rule for each action.", "actions.md")] = {}
     hours: Annotated[
         dict[Weekday, Annotated[str, Meta(pattern=f"^({_SPAN}(,{_SPAN})*)?$")]],
         _about('When calls can be booked, as `mon = "09:00-12:00, 14:00-16:00"`.'),
@@ -181,10 +188,19 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     webhook_url: Annotated[str, _about("Where messages and requests are posted.", pattern=r"^(https?://\S+)?$")] = ""
     webhook_secret: Annotated[str, _about("The secret that signs those posts.")] = ""
 
-    local_models: Annotated[bool, _about("Read questions with small local models. False never downloads one.")] = True
+    local_models: Annotated[
+        bool,
+        _about(
+            "Read questions with small local models. False never downloads or loads one.", "answers.md#the-local-models"
+        ),
+    ] = True
     models_dir: Annotated[str, _about("Where those models are kept. By default, in the user's data folder.")] = ""
     entailment_model: Annotated[
-        str, _about("A larger model for the check, trained for entailment: a Hugging Face name or a folder.")
+        str,
+        _about(
+            "A larger model for the check, trained for entailment: a Hugging Face name or a folder.",
+            "answers.md#the-check",
+        ),
     ] = ""
 
     max_output_tokens: Annotated[int, _about("The limit for one reply, thinking included.", ge=16)] = 4096
@@ -201,14 +217,16 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = "auto"
 
     actions: Annotated[
-        dict[str, Connection], _about("Your own actions, each connected to a service.", max_length=MAX_ACTIONS)
+        dict[str, Connection],
+        _about("Your own actions, each connected to a service.", "actions.md#your-own-actions", max_length=MAX_ACTIONS),
     ] = {}
     navigation: Annotated[
-        dict[str, str], _about("The entries at the top of each page: a label, and a note's path or an address.")
+        dict[str, str],
+        _about("The entries at the top of each page: a label, and a note's path or an address.", "pages.md#navigation"),
     ] = {}
 
     notes_git: Annotated[
-        str, _about("A git repository to clone under the data folder and follow, in place of `notes`.")
+        str, _about("A git repository to clone under the data folder and follow, in place of `notes`.", "repository.md")
     ] = ""
     git_seconds: Annotated[float, _about("How often to look at that repository.", gt=0)] = 60
     git_branch: Annotated[str, _about("The branch to follow. By default, the repository's own default.")] = ""

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,11 @@ from msgspec import Struct
 from corpus_server import background, state
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience
-from corpus_server.actions.courier import Courier
-from corpus_server.actions.desk import Desk
+from corpus_server.actions.delivery.deliverer import Deliverer
 from corpus_server.actions.inbox import Item
 from corpus_server.actions.offers import Offers
 from corpus_server.actions.registry import Registry
+from corpus_server.actions.requests import Requests
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.intents.routing import Router
 from corpus_server.agent.llm.budget import Budget
@@ -32,10 +32,10 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.index_file import claim
 from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
-from corpus_server.index.meili.supervisor import MeiliKeeper
+from corpus_server.index.meili.supervisor import MeiliSupervisor
 from corpus_server.owner.applications import Applications
+from corpus_server.owner.auditing.newly_visible import NewlyVisible
 from corpus_server.owner.following import Follower, followed_clone
-from corpus_server.owner.openings import Openings
 from corpus_server.owner.sign_ins import SignIns
 from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
@@ -61,10 +61,10 @@ class Site(Struct, frozen=True):
     runner: Runner
     review: Review
     memories: Memories
-    desk: Desk
+    requests: Requests
     sign_ins: SignIns
-    openings: Openings
-    courier: Courier
+    newly_visible: NewlyVisible
+    deliverer: Deliverer
     applications: Applications
     follower: Follower | None
 
@@ -86,25 +86,20 @@ async def open_site(
         data = state.data_folder(settings)
         index_path, own_index = stack.enter_context(claim(data, copy_only=beside_server))
         is_server = watch and not beside_server
-        if clone := stack.enter_context(followed_clone(settings)) if settings.notes_git and is_server else None:
-            stack.callback(clone.git.stop)
-        else:
-            await asyncio.to_thread(catch_up, settings)
-        library = stack.enter_context(closing(Library(settings, index_path)))
-        follower = Follower(library, clone) if clone else None
+        library, follower = _open_notes(stack, settings, index_path, is_server=is_server)
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
-        keeper = MeiliKeeper.choose(settings, library) if own_index else None
+        supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
         meaning = stack.enter_context(closing(MeaningIndex(settings, library, data / "embeddings.db")))
-        finder, router = Finder(library, keeper, meaning), Router(meaning)
+        finder, router = Finder(library, supervisor, meaning), Router(meaning)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
         if model := await asyncio.to_thread(open_model, settings):
             stack.push_async_callback(model.close)
         await asyncio.to_thread(_first_read, library)
-        if keeper:
-            stack.push_async_callback(keeper.stop)
-            await keeper.start()
-            background.start(stack, "Watching Meilisearch", keeper.keep)
+        if supervisor:
+            stack.push_async_callback(supervisor.stop)
+            await supervisor.start()
+            background.start(stack, "Watching Meilisearch", supervisor.keep)
         await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
         check_confinement(sandbox, settings)
         if settings.local_models and watch:
@@ -112,7 +107,7 @@ async def open_site(
         elif settings.local_models:
             await meaning.catch_up()
         if watch:
-            listeners = [index.notes_changed for index in (keeper, meaning) if index]
+            listeners = [index.notes_changed for index in (supervisor, meaning) if index]
             background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
 
         budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
@@ -122,44 +117,65 @@ async def open_site(
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
         loop = asyncio.get_running_loop()
         registry = Registry(settings, database, settings_file)
-        desk = Desk(
+        requests = Requests(
             settings,
             database,
             registry,
             library.scope,
             lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item),
         )
-        courier = stack.enter_context(closing(Courier(settings, database, registry, lambda: site.public_name)))
-        background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, desk))
-        runner = Runner(agent, conversations, invites, queue, library.scope, Offers(desk).card)
+        deliverer = stack.enter_context(closing(Deliverer(settings, database, registry, lambda: site.public_name)))
+        background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, requests))
+        runner = Runner(agent, conversations, invites, queue, library.scope, Offers(requests).card)
         stack.push_async_callback(runner.close)
-        openings = stack.enter_context(closing(Openings(library, data / "openings.db")))
-        stores = (
-            Review(database),
-            Memories(database),
-            desk,
-            SignIns(database),
-            openings,
-            courier,
-            Applications(database),
-            follower,
-        )
         site = Site(
-            settings, database, library, meaning, finder, sandbox, agent, invites, conversations, runner, *stores
+            settings=settings,
+            state=database,
+            library=library,
+            meaning=meaning,
+            finder=finder,
+            sandbox=sandbox,
+            agent=agent,
+            invites=invites,
+            conversations=conversations,
+            runner=runner,
+            review=Review(database),
+            memories=Memories(database),
+            requests=requests,
+            sign_ins=SignIns(database),
+            newly_visible=stack.enter_context(closing(NewlyVisible(library, data / "openings.db"))),
+            deliverer=deliverer,
+            applications=Applications(database),
+            follower=follower,
         )
-        if follower:
-            background.start(
-                stack, "Following the repository", partial(background.follow_repository, library, follower)
-            )
         if is_server:
-            background.start(stack, "Sending", courier.keep_sending)
-            background.start(
-                stack, "Noting the use of invites", partial(background.store_uses, invites, desk.decisions)
-            )
-            background.start(stack, "Noting what is visible", lambda: background.note_openings(openings))
-            tidy = partial(background.keep_tidy, site.memories, conversations, desk.inbox, settings.retention_days)
-            background.start(stack, "Deleting old data", tidy)
+            _start_server_tasks(stack, site)
         yield site
+
+
+def _open_notes(
+    stack: AsyncExitStack, settings: Settings, index_path: Path, *, is_server: bool
+) -> tuple[Library, Follower | None]:
+    if not (settings.notes_git and is_server):
+        catch_up(settings)
+        return stack.enter_context(closing(Library(settings, index_path))), None
+    clone = stack.enter_context(followed_clone(settings))
+    library = stack.enter_context(closing(Library(settings, index_path)))
+    return library, stack.enter_context(closing(Follower(library, clone)))
+
+
+def _start_server_tasks(stack: AsyncExitStack, site: Site) -> None:
+    stores = (site.memories, site.conversations, site.requests.inbox)
+    tasks: dict[str, Callable[[], Awaitable[None]]] = {
+        "Sending": site.deliverer.keep_sending,
+        "Noting the use of invites": partial(background.store_uses, site.invites, site.requests.decisions),
+        "Noting what is visible": partial(background.note_newly_visible, site.newly_visible),
+        "Deleting old data": partial(background.keep_tidy, *stores, site.settings.retention_days),
+    }
+    if site.follower:
+        tasks["Following the repository"] = partial(background.follow_repository, site.library, site.follower)
+    for name, work in tasks.items():
+        background.start(stack, name, work)
 
 
 def _first_read(library: Library) -> None:

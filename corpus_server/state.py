@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from corpus_server.access import invites
-from corpus_server.actions import inbox, outbox, proposals, registry
+from corpus_server.actions import inbox, proposals, registry
+from corpus_server.actions.delivery import outbox
 from corpus_server.agent.llm import budget
 from corpus_server.conversations import activity, memory, store
 from corpus_server.database import Database, open_state

@@ -6,7 +6,7 @@ from corpus_server.access.globs import Glob
 from corpus_server.access.roles import Role, read_roles
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import Audience
-from corpus_server.corpus.views import parse_note
+from corpus_server.corpus.parsing.views import parse_note
 
 ROLE = Role("recruiter", allow=("open/**",), deny=("open/denied",))
 

@@ -9,7 +9,7 @@ import pytest
 from harness import Site, eventually, signed_in, write
 from scripted_model import Reply, text_of
 
-from corpus_server.actions.slots import free_slots
+from corpus_server.actions.calls.slots import free_slots
 from corpus_server.settings import Settings
 
 HOURS = "hours = {" + ", ".join(f'{day} = "09:00-12:00"' for day in "mon tue wed thu fri".split()) + "}\n"

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from test_browser_journeys import PHONE, answered, button
 from test_delivery import receiver  # noqa: F401
 
-from corpus_server.owner.note_editing import Source
+from corpus_server.owner.writing.note_editing import Source
 
 ADVERT = """Staff engineer ```
 %% #private \x0c<script>

@@ -17,7 +17,7 @@ from harness import ROOT, Site, eventually, signed_in, write
 from scripted_model import Reply
 
 from corpus_server.configuration import load_settings
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.rendering.render import render_note
 from corpus_server.index.meili.client import index_name
 from corpus_server.index.meili.process import MeiliProcess, find_binary
 

@@ -1,7 +1,7 @@
 import pytest
 
 from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.views import parse_note
+from corpus_server.corpus.parsing.views import parse_note
 
 
 def meta(lines):

@@ -12,10 +12,10 @@ from PIL import Image
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.errors import AskmeError
-from corpus_server.owner import editing, sharing
 from corpus_server.owner.importing import reading
 from corpus_server.owner.importing.drafts import write_drafts
 from corpus_server.owner.importing.reading import read_file
+from corpus_server.owner.writing import editing, sharing
 
 FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
 xmlns:blogger="http://schemas.google.com/blogger/2018"

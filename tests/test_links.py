@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.rendering.render import render_note
 
 
 def page(collection, path="A"):

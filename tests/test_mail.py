@@ -11,7 +11,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from corpus_server.actions import mail
+from corpus_server.actions.delivery import mail
 from corpus_server.errors import AskmeError
 from corpus_server.settings import MailServer, Settings
 

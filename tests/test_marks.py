@@ -7,7 +7,7 @@ import pytest
 from harness import ALL, Site, eventually, write
 
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.rendering.render import render_note
 
 HUGO = {"hugo.toml": 'baseURL = "https://example.org"'}
 

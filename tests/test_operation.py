@@ -2,18 +2,15 @@
 
 import json
 import re
+import runpy
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import click
-import pytest
 from harness import ROOT, Site, write
 from scripted_model import Reply
 
-from corpus_server.cli import askme
-from corpus_server.settings import Settings
 from corpus_server.web import ROUTES, console
 
 BUILT = "I built Lantern in 2019 {catalogue search I built}. "
@@ -57,27 +54,29 @@ def test_the_log_is_json_without_secrets_and_spans_are_exported(tmp_path, model)
     assert b"Lantern" not in b"".join(spans)
 
 
-def commands(group, prefix="askme"):
-    for name, command in group.commands.items():
-        yield from commands(command, f"{prefix} {name}") if isinstance(command, click.Group) else [f"{prefix} {name}"]
+def test_the_reference_pages_are_as_the_code_says():
+    pages = runpy.run_path(str(ROOT / "scripts/write_reference.py"))["pages"]()
+    assert {page: page.read_text() for page in pages} == pages, "run scripts/write_reference.py"
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    broken = []
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for file, heading in re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", re.sub("`.*?`", "", page.read_text())):
+            target = page.parent / file if file else page
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if heading and target.exists() else []
+            if not target.exists() or heading not in (
+                "",
+                *(re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings),
+            ):
+                broken.append((page.name, file, heading))
+    assert broken == []
 
 
 API = [path for handler in ROUTES if handler not in console.ROUTES for path in handler.paths if path.startswith("/api")]
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        [f"`{name}`" for name in Settings.__struct_fields__],
-        list(commands(askme)),
-        [
-            re.sub(r"\{turn_id:str}", "TURN", re.sub(r"\{(conversation|proposal)_id:str}", "ID", path)).replace(
-                "{name:str}", "NAME"
-            )
-            for path in API
-        ],
-    ],
-    ids=["settings", "commands", "routes"],
-)
-def test_the_manual_covers_it(names):
-    assert [name for name in names if name not in MANUAL] == []
+def test_the_manual_has_every_route():
+    names = {"turn_id": "TURN", "conversation_id": "ID", "proposal_id": "ID", "name": "NAME"}
+    written = (re.sub(r"\{(\w+):str}", lambda found: names[found[1]], path) for path in API)
+    assert [path for path in written if path not in MANUAL] == []

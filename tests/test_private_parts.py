@@ -7,7 +7,7 @@ from harness import ALL, Site, eventually, signed_in, write
 from scripted_model import text_of
 
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.rendering.render import render_note
 
 ROLES = {"public": ALL, "recruiter": "allow = []", "friend": "allow = []"}
 CV = """# CV

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner import following, note_editing
+from corpus_server.owner import following
 from corpus_server.owner.following import Follower, followed_clone
-from corpus_server.owner.new_note import write_note
+from corpus_server.owner.writing import note_editing
+from corpus_server.owner.writing.new_note import write_note
 from corpus_server.repository.clone import catch_up
 from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
@@ -239,3 +240,19 @@ def test_a_mistake_in_the_repository_is_named_and_a_running_site_goes_on(origin,
     catch_up(settings)
     with pytest.raises(AskmeError, match=said):
         arranged(settings)
+
+
+def test_a_commit_that_cannot_be_written_out_changes_nothing(origin, settings, follow):
+    site = follow(settings)
+    write(origin.checkout, {"new.md": "Secret."})
+    blob = origin.git("hash-object", "-w", "new.md").decode().strip()
+    for name in ("new.md", "o" * 300):
+        origin.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{name}")
+    origin.git("commit", "-m", "Edit")
+    origin.git("push", "origin", "main")
+    site.look()
+    assert ("too long" in site.follower.trouble, list(site.public()), list(follow(settings).public())) == (
+        True,
+        ["a"],
+        ["a"],
+    )

@@ -69,9 +69,10 @@ def test_only_questions_are_counted_and_the_counts_outlast_a_deletion(database):
 def test_the_first_format_gains_its_counts_and_its_search(tmp_path):
     shutil.copy(ROOT / "tests/data/state-1.db", tmp_path)
     with closing(open_state(tmp_path / "state-1.db", state.SCHEMA)) as migrated:
-        assert len(found(migrated, "lantern what")) == 1
-        assert migrated.rows("SELECT questions, answered FROM tallies") == [(1, 1)]
-        assert migrated.rows("SELECT visitor FROM inbox") == migrated.rows("SELECT visitor FROM conversations")
+        assert len(found(migrated, "lantern when")) == 1
+        assert migrated.rows("SELECT answered FROM tallies") == [(1,)]
+        strays = "SELECT 1 FROM inbox JOIN conversations c ON c.id = conversation WHERE inbox.visitor != c.visitor"
+        assert migrated.rows(strays) == []
 
 
 def test_an_export_comes_in_pieces_and_holds_everything(database):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.parsing.views import parse_note
+from corpus_server.corpus.rendering.render import render_note
 from corpus_server.corpus.urls import Sections
-from corpus_server.corpus.views import parse_note
 
 
 def read(source):

@@ -9,8 +9,8 @@ from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import Role
 from corpus_server.access.tokens import new_id, new_token
 from corpus_server.actions.action import OPENED
+from corpus_server.actions.delivery.outbox import Outbox
 from corpus_server.actions.inbox import Carried, Inbox, Item, State
-from corpus_server.actions.outbox import Outbox
 from corpus_server.actions.registry import Registry
 from corpus_server.database import Database
 from corpus_server.errors import ConflictError

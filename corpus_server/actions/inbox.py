@@ -8,7 +8,7 @@ from typing import Literal
 import sqlite_utils
 from msgspec import Struct
 
-from corpus_server.actions.slots import Span
+from corpus_server.actions.calls.slots import Span
 from corpus_server.database import Database, to_json
 
 Carried = Literal["queued", "sent", "failed", "unknown"]  # of a connected action

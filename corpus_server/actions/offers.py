@@ -5,15 +5,15 @@ from typing import Any
 
 from corpus_server.actions.action import MESSAGE
 from corpus_server.actions.cards import CARD
-from corpus_server.actions.desk import Desk
+from corpus_server.actions.requests import Requests
 from corpus_server.agent.turn import Card
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.index.languages import analyse
 
 
 class Offers:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, requests: Requests) -> None:
+        self._requests = requests
 
     def card(
         self, conversation: Conversation, turn_id: str, question: str, answer: dict[str, Any], earlier: Sequence[Turn]
@@ -27,11 +27,11 @@ class Offers:
                 bool(data.get("abstained")) or _rephrases(q, before)
                 for data, q, before in zip(answers, questions, ["", *questions], strict=False)
             ]
-            if misses[-1] and sum(misses) >= 2 and not self._desk.proposals.of(conversation.id):
+            if misses[-1] and sum(misses) >= 2 and not self._requests.proposals.of(conversation.id):
                 action = MESSAGE.name
-        if not action or action not in self._desk.registry.offered(conversation.role):
+        if not action or action not in self._requests.registry.offered(conversation.role):
             return None
-        return Card(CARD, self._desk.propose(conversation, action, turn_id, answer.get("suggested")))
+        return Card(CARD, self._requests.propose(conversation, action, turn_id, answer.get("suggested")))
 
 
 def _rephrases(question: str, before: str) -> bool:

@@ -44,8 +44,7 @@ class Proposals:
             self._state.write(
                 "UPDATE proposals SET state = 'withdrawn' WHERE conversation = ? AND state = 'waiting'", conversation_id
             )
-            row = (proposal.id, conversation_id, turn_id, action, revision, proposal.expires)
-            self._state.write("INSERT INTO proposals VALUES (?, ?, ?, ?, ?, ?, 'waiting', NULL)", *row)
+            self._state.insert("proposals", proposal, conversation=conversation_id, turn=turn_id)
         return proposal
 
     def of(self, conversation_id: str) -> list[Proposal]:

@@ -60,7 +60,8 @@ class Registry:
         return ""
 
     def enable(self, action: Action) -> None:
-        self._state.write("INSERT OR REPLACE INTO tested_actions VALUES (?, ?)", action.name, action.revision)
+        with self._state.transaction() as db:
+            db.table("tested_actions").insert({"name": action.name, "revision": action.revision}, replace=True)
 
     def _current(self) -> tuple[Settings, dict[str, Action]]:
         known_stamp, settings, actions = self._known

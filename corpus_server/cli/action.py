@@ -17,7 +17,7 @@ def action() -> None:
 @action.command("list")
 @with_settings
 def list_actions(settings: Settings) -> None:
-    """List them, and whether each is offered."""
+    """List your own actions, and whether each is offered."""
     from corpus_server.actions.registry import Registry
 
     with open_state(settings) as state:

@@ -10,10 +10,10 @@ from corpus_server.access.roles import ITS_INVITE, PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.cli.common import counted, open_library, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
-from corpus_server.corpus.render import address_of
+from corpus_server.corpus.rendering.render import address_of
 from corpus_server.inference.catalogue import wanted_by
-from corpus_server.owner import unread
-from corpus_server.owner.exposure import Exposure, Row, hidden_by_marks, line_of, private_parts
+from corpus_server.owner.auditing import unread
+from corpus_server.owner.auditing.exposure import Exposure, Row, hidden_by_marks, line_of, private_parts
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:

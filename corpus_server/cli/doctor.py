@@ -145,7 +145,7 @@ def _models(settings: Settings) -> str:
 
 
 def _calendar(settings: Settings) -> str:
-    from corpus_server.actions.slots import calendar_trouble
+    from corpus_server.actions.calls.slots import calendar_trouble
 
     if trouble := calendar_trouble(settings):
         raise AskmeError(trouble)
@@ -153,9 +153,9 @@ def _calendar(settings: Settings) -> str:
 
 
 def _deliveries(settings: Settings) -> str:
-    from corpus_server.actions.outbox import Outbox
+    from corpus_server.actions.delivery.outbox import Outbox
+    from corpus_server.actions.delivery.webhook import reference_signer
     from corpus_server.actions.registry import Registry
-    from corpus_server.actions.webhook import reference_signer
 
     with open_state(settings) as state:
         registry = Registry(settings, state)

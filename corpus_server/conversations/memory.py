@@ -32,8 +32,9 @@ class Memories:
         return next(iter(self._state.structs(Memory, sql, visitor, time.time())), None)
 
     def keep(self, visitor: str, memory: Memory) -> None:
-        row = (visitor, memory.name, memory.looking_for, time.time() + MEMORY_DAYS * 86_400)
-        self._state.write("INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?)", *row)
+        self._state.insert(
+            "memories", memory, replace=True, visitor=visitor, expires=time.time() + MEMORY_DAYS * 86_400
+        )
 
     def erase(self, visitor: str) -> None:
         self._state.write("DELETE FROM memories WHERE visitor = ?", visitor)

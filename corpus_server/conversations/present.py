@@ -15,8 +15,8 @@ from corpus_server.agent import markers
 from corpus_server.agent.career.fit.report import LABELS
 from corpus_server.agent.turn import Answer, Citation, Question
 from corpus_server.bundled import ROOT
-from corpus_server.corpus.sanitise import sanitise
-from corpus_server.corpus.typeset import formulas_in, mathematics, with_formulas
+from corpus_server.corpus.rendering.sanitise import sanitise
+from corpus_server.corpus.rendering.typeset import formulas_in, mathematics, with_formulas
 
 _markdown = (
     MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference", "heading", "lheading"])

@@ -36,7 +36,7 @@ class Day(Struct, frozen=True):
     tokens: int = 0
 
 
-class Shortfall(Struct, frozen=True):
+class Unanswered(Struct, frozen=True):
     turn: str
     conversation: str
     question: str
@@ -101,7 +101,7 @@ class Review:
         sql = "SELECT path, sum(times) FROM cited WHERE day > ? GROUP BY path ORDER BY 2 DESC, path LIMIT ?"
         return self._state.rows(sql, _day(days), limit)
 
-    def shortfalls(self) -> list[Shortfall]:
+    def unanswered(self) -> list[Unanswered]:
         """The latest, newest first."""
         of_questions = f"""
             SELECT turns.id AS turn, conversation, question, role, invite, turns.created, NULL AS point,
@@ -119,11 +119,11 @@ class Review:
         found = (
             one
             for sql in (of_questions, of_adverts)
-            for one in self._state.structs(Shortfall, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_SHORTFALLS)
+            for one in self._state.structs(Unanswered, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_SHORTFALLS)
         )
         return sorted(found, key=lambda one: -one.created)[:MAX_SHORTFALLS]
 
-    def audience_of(self, asked: Shortfall) -> Audience:
+    def audience_of(self, asked: Unanswered) -> Audience:
         invite = Invites(self._state).get(asked.invite) if asked.invite else None
         return invite.audience if invite and invite.state == "active" else Audience(asked.role)
 
@@ -131,7 +131,7 @@ class Review:
         sql = "SELECT json_extract(value, '$.text') FROM turns, json_each(trace_json, '$.evidence') WHERE turns.id = ?"
         return {text for (text,) in self._state.rows(sql, turn_id)}
 
-    def dismiss(self, asked: list[Shortfall]) -> None:
+    def dismiss(self, asked: list[Unanswered]) -> None:
         sql = "INSERT OR IGNORE INTO dismissed SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
         self._state.write(sql, to_json([one.turn for one in asked if one.point is None]))
         sql = "UPDATE turns SET trace_json = json_insert(trace_json, '$.dismissed[#]', ?) WHERE id = ?"

@@ -51,7 +51,7 @@ class Conversation(Struct, frozen=True):
     created: float
 
 
-class Begun(Conversation, frozen=True):
+class ListedConversation(Conversation, frozen=True):
     last: float
     turns: int
     question: str  # the start of the first
@@ -85,20 +85,20 @@ class Conversations:
 
     def create(self, visitor_token: str, role: str, invite: str | None, *, by_owner: bool = False) -> Conversation:
         made = Conversation(new_token(), hashed(visitor_token), role, invite, by_owner, time.time())
-        self._state.write("INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?)", *msgspec.structs.astuple(made))
+        self._state.insert("conversations", made)
         return made
 
     def get(self, conversation_id: str) -> Conversation | None:
         found = self._state.structs(Conversation, "SELECT * FROM conversations WHERE id = ?", conversation_id)
         return next(iter(found), None)
 
-    def of(self, visitor: str) -> list[Begun]:
+    def of(self, visitor: str) -> list[ListedConversation]:
         """Newest first."""
         sql = """SELECT c.*, coalesce(last, created) AS last, coalesce(turns, 0) AS turns,
                      coalesce(question, '') AS question
                  FROM conversations c LEFT JOIN activity ON conversation = c.id
                  WHERE visitor = ? ORDER BY created DESC LIMIT ?"""
-        return self._state.structs(Begun, sql, visitor, MAX_LISTED)
+        return self._state.structs(ListedConversation, sql, visitor, MAX_LISTED)
 
     def turns_left(self, invite_id: str, running: Sequence[str]) -> int:
         """Less the running turns. One statement, so that one which is being stored counts exactly once."""
@@ -128,9 +128,8 @@ class Conversations:
 
     def save(self, turn: Turn, invite_id: str | None = None, cost: int = 0) -> None:
         """The question, answer, citations and usage, with the invite's charge: all are stored or none."""
-        plain, nested = msgspec.structs.astuple(turn)[:8], msgspec.structs.astuple(turn)[8:]
         with self._state.transaction():
-            self._state.write(f"INSERT INTO turns VALUES ({', '.join('?' * 12)})", *plain, *map(to_json, nested))
+            self._state.insert("turns", turn)
             if invite_id:
                 Invites(self._state).charge(invite_id, cost)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from corpus_server.corpus.fields import Leaf, json_leaves, toml_leaves, yaml_leaves
 from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.parsing.fields import Leaf, json_leaves, toml_leaves, yaml_leaves
 
 FOLDERS_ABOVE = 3  # a site's notes may be as deep as src/content/blog
 MAX_CONFIG_BYTES = 1_000_000

@@ -6,8 +6,8 @@ import msgspec
 from markdown_it.token import Token
 from msgspec import Meta, Struct
 
-from corpus_server.corpus.fields import fields_of, yaml_leaves
 from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.parsing.fields import fields_of, yaml_leaves
 from corpus_server.corpus.syntax import without_comments
 from corpus_server.corpus.text import fold
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from corpus_server.corpus.lead_ins import MAX_LABEL_CHARACTERS, lead_ins
 from corpus_server.corpus.note import CELL_BREAK, Block, Note
+from corpus_server.corpus.parsing.lead_ins import MAX_LABEL_CHARACTERS, lead_ins
 from corpus_server.corpus.text import sentences
 
 FRAGMENT_CHARACTERS = 25  # a shorter sentence, such as "No." or a bold label, is kept with its neighbour

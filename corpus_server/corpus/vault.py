@@ -12,17 +12,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.corpus import front_matter
 from corpus_server.corpus.conflict_copies import original_of
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import Link, Note, UnreadableError
-from corpus_server.corpus.parse import decode
+from corpus_server.corpus.parsing import front_matter
+from corpus_server.corpus.parsing.parse import decode
+from corpus_server.corpus.parsing.views import parse_note
 from corpus_server.corpus.privacy.generators import generators_of
 from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
 from corpus_server.corpus.privacy.strays import may_hold_a_mark
 from corpus_server.corpus.privacy.withholding import Withholding
-from corpus_server.corpus.views import parse_note
 from corpus_server.corpus.walk import Problem, Walk
 from corpus_server.database import Database
 
@@ -173,7 +173,7 @@ class VaultReader:
             db.conn.executemany("DELETE FROM notes WHERE file = ?", [(file,) for file in self._unsaved])
             kept = self._unsaved & self._entries.keys()
             rows = ((file, msgspec.msgpack.encode(self._entries[file])) for file in kept)
-            db.conn.executemany("INSERT INTO notes VALUES (?, ?)", rows)
+            db.conn.executemany("INSERT INTO notes (file, entry) VALUES (?, ?)", rows)
         self._unsaved.clear()
 
 

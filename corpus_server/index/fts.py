@@ -52,7 +52,10 @@ class TermIndex:
             run("DELETE FROM terms WHERE digest = ?", [(digest,) for digest in gone])
             spans = [(id_ * MAX_PASSAGES, (id_ + 1) * MAX_PASSAGES - 1) for id_ in gone.values()]
             run("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", spans)
-            run("INSERT INTO terms VALUES (?, ?)", ((d, msgspec.msgpack.encode(t)) for d, t in new.items()))
+            run(
+                "INSERT INTO terms (digest, terms) VALUES (?, ?)",
+                ((d, msgspec.msgpack.encode(t)) for d, t in new.items()),
+            )
             rows = (
                 (terms.id * MAX_PASSAGES + index, terms.labels, passage)
                 for terms in new.values()

@@ -14,14 +14,14 @@ from filelock import FileLock, Timeout
 from corpus_server.database import Database
 
 _PACKAGE = Path(__file__).parent.parent
-_LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "sentencex", "bm25s")
+_LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "sentencex")
 
 
 @cache
 def _format() -> int:
     """Changes with any code that decides what is stored, so that an upgrade rebuilds the index by itself."""
     sources = [*sorted((_PACKAGE / "corpus").rglob("*.py"))]
-    sources += [_PACKAGE / "index" / name for name in ("languages.py", "terms.py", "fts.py")]
+    sources += [_PACKAGE / "index" / name for name in ("languages.py", "stop_words.toml", "terms.py", "fts.py")]
     parts = [file.read_bytes() for file in sources] + [metadata.version(name).encode() for name in _LIBRARIES]
     return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:3], "big") + 1
 

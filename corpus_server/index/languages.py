@@ -2,33 +2,21 @@
 
 import re
 import threading
+import tomllib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 
 import Stemmer
-from bm25s import stopwords
 from simplemma.strategies import DictionaryLookupStrategy
 from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
 
 from corpus_server.corpus.text import fold
 
+_WORD_CLASSES = tomllib.loads(Path(__file__).with_name("stop_words.toml").read_text(encoding="utf-8"))
 STOP_WORDS: dict[str, frozenset[str]] = {
-    code: frozenset(map(fold, words))
-    for code, words in {
-        "en": stopwords.STOPWORDS_EN_PLUS,
-        "de": stopwords.STOPWORDS_GERMAN,
-        "es": stopwords.STOPWORDS_SPANISH,
-        "ru": stopwords.STOPWORDS_RUSSIAN,
-        "fr": stopwords.STOPWORDS_FRENCH,
-        "it": stopwords.STOPWORDS_ITALIAN,
-        "pt": stopwords.STOPWORDS_PORTUGUESE,
-        "nl": stopwords.STOPWORDS_DUTCH,
-        "sv": stopwords.STOPWORDS_SWEDISH,
-        "da": stopwords.STOPWORDS_DANISH,
-        "no": stopwords.STOPWORDS_NORWEGIAN,
-        "tr": stopwords.STOPWORDS_TURKISH,
-    }.items()
+    code: frozenset(fold(" ".join(classes.values())).split()) for code, classes in _WORD_CLASSES.items()
 }
 _MAX_WORD_CHARACTERS = 60
 _SAMPLED_WORDS = 30

@@ -76,7 +76,9 @@ class VectorCache:
         vectors[0] = whole / np.linalg.norm(whole)
         compact = vectors.astype(np.float16)
         with suppress(sqlite3.Error):
-            self._database.write("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", key, compact.tobytes())
+            self._database.write(
+                "INSERT OR REPLACE INTO embeddings (key, vector) VALUES (?, ?)", key, compact.tobytes()
+            )
         return key, compact
 
 

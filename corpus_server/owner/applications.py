@@ -25,8 +25,8 @@ class Application(Struct, frozen=True):
     role: str
     advert: str
     created: float
-    page: str  # its note's path
-    invite: str | None
+    page: str = ""  # its note's path
+    invite: str | None = None
 
 
 class Applications:
@@ -35,8 +35,10 @@ class Applications:
 
     def add(self, application_id: str, company: str, role: str, advert: str) -> bool:
         """False if it is there already."""
-        sql = "INSERT OR IGNORE INTO applications (id, company, role, advert, created) VALUES (?, ?, ?, ?, ?)"
-        return self._state.write(sql, application_id, company, role, advert, time.time()) == 1
+        with self._state.transaction():
+            if is_new := not self.get(application_id):
+                self._state.insert("applications", Application(application_id, company, role, advert, time.time()))
+        return is_new
 
     def all(self) -> list[Application]:
         return self._state.structs(Application, "SELECT * FROM applications ORDER BY created DESC")

@@ -13,8 +13,8 @@ from msgspec import Struct
 from sqlite_utils import Migrations
 
 from corpus_server.access.invites import Invites
+from corpus_server.actions.delivery.outbox import Outbox
 from corpus_server.actions.inbox import Item
-from corpus_server.actions.outbox import Outbox
 from corpus_server.conversations.review import Review
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError

@@ -9,7 +9,7 @@ from corpus_server.access.scope import OWNER
 from corpus_server.configuration import settings_in
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.editing import set_keys
+from corpus_server.owner.writing.editing import set_keys
 from corpus_server.repository.git import files_folder
 from corpus_server.settings import SETTINGS_FILE
 

@@ -14,7 +14,7 @@ from corpus_server.corpus.names import NOTE_SUFFIX, ancestors
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.index.library import Library
-from corpus_server.owner.editing import replace_file
+from corpus_server.owner.writing.editing import replace_file
 from corpus_server.repository.clone import Clone
 from corpus_server.repository.git import GitError
 from corpus_server.repository.trees import Changes, content_of
@@ -70,9 +70,14 @@ class Follower:
                 self._send(changes, is_away=bool(trouble))
             except (GitError, OSError) as error:
                 trouble = f"The copy of it cannot be written: {error}."
-            if trouble != self.trouble and not (trouble and self.trouble):
+            if bool(trouble) != bool(self.trouble) and not self.clone.git.has_hung_up:
                 log.warning("The repository: %s", trouble or "it is followed again.")
             self.trouble, self.followed = trouble, self.followed if trouble else self.clone.last_reached
+
+    def close(self) -> None:
+        self.clone.git.hang_up()
+        with self._looking:
+            self._library.on_written = lambda: None
 
     def text_of(self, one: Unpushed) -> str:
         return content_of(self.clone.git, one.blob).decode(errors="replace") if one.blob else ""

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from corpus_server.agent.quoting.answer import SURE
-from corpus_server.conversations.review import Review, Shortfall
+from corpus_server.conversations.review import Review, Unanswered
 from corpus_server.index.library import Library
-from corpus_server.search import same_question
-from corpus_server.search.answering import find_answer
+from corpus_server.search.answers import same_question
+from corpus_server.search.answers.answering import find_answer
+from corpus_server.search.answers.same_question import Questions
+from corpus_server.search.answers.subject import Subject
+from corpus_server.search.answers.written import best_written, is_an_answer
 from corpus_server.search.finder import Finder
-from corpus_server.search.same_question import Questions
-from corpus_server.search.subject import Subject
-from corpus_server.search.written import best_written, is_an_answer
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
 MAX_GAPS = 200
@@ -22,7 +22,7 @@ ONE_GAP = 0.6  # the chance from which two questions are one
 
 
 class Gap(Struct):
-    asked: list[Shortfall]  # newest first
+    asked: list[Unanswered]  # newest first
 
     @property
     def id(self) -> str:
@@ -52,7 +52,7 @@ def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
     """Most asked first."""
     groups: list[Gap] = []
     questions, known = finder.questions, dict[str, Gap]()
-    for asked in reversed(review.shortfalls()):  # oldest first, so that a gap keeps its id as it grows
+    for asked in reversed(review.unanswered()):  # oldest first, so that a gap keeps its id as it grows
         if not (gap := known.get(asked.question) or _gap_of(asked.question, groups, questions)):
             groups.append(gap := Gap([]))
         gap.asked.insert(0, asked)

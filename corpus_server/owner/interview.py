@@ -30,7 +30,7 @@ class Sentence(Struct, frozen=True):
     text: str
 
 
-class Told(Struct, frozen=True):
+class PresentAnswer(Struct, frozen=True):
     roles: list[str]
     answer: Answer
 
@@ -59,17 +59,17 @@ def readers_of(sentence: Sentence, library: Library) -> list[str]:
     return [PUBLIC] if PUBLIC in readers else readers
 
 
-async def told_today(question: str, roles: Sequence[str], agent: Agent) -> list[Told]:
+async def told_today(question: str, roles: Sequence[str], agent: Agent) -> list[PresentAnswer]:
     """Roles that are told the same are put together."""
-    told: dict[str, Told] = {}
+    told: dict[str, PresentAnswer] = {}
     for role in sorted(roles, key=PUBLIC.__ne__):
         answer = await agent.quote(Request(question, Audience(role)))
-        told.setdefault(answer.content, Told([], answer)).roles.append(role)
+        told.setdefault(answer.content, PresentAnswer([], answer)).roles.append(role)
     return list(told.values())
 
 
 def other_sentences(
-    question: str, told: Sequence[Told], library: Library, finder: Finder
+    question: str, told: Sequence[PresentAnswer], library: Library, finder: Finder
 ) -> Mapping[Sentence, list[str]]:
     """The next likeliest that any role may read, each with those roles."""
     everything = library.scope(OWNER)

@@ -13,8 +13,8 @@ from corpus_server.conversations.review import Review
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner import gaps
-from corpus_server.owner.new_note import write_note
 from corpus_server.owner.sign_ins import SignIns
+from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.finder import Finder
 from corpus_server.settings import Settings
 from corpus_server.tools.sandbox import Sandbox

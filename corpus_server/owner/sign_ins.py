@@ -34,7 +34,7 @@ class Credential(Struct, frozen=True):
     label: str
     created: float
     expires: float
-    viewing_as: str  # "role:NAME", "invite:ID", or empty for the owner's own view
+    viewing_as: str = ""  # "role:NAME", "invite:ID", or empty for the owner's own view
 
     def __str__(self) -> str:
         return f"{self.kind} {self.id}"
@@ -60,8 +60,8 @@ class SignIns:
         credential_id = id_of(token)
         with self._state.transaction():
             self._state.write("DELETE FROM credentials WHERE expires <= ?", now)
-            row = (credential_id, hashed(token), kind, label[:100], now, now + LIFETIMES[kind])
-            self._state.write("INSERT INTO credentials VALUES (?, ?, ?, ?, ?, ?, '')", *row)
+            made = Credential(credential_id, kind, label[:100], now, now + LIFETIMES[kind])
+            self._state.insert("credentials", made, token_hash=hashed(token))
         return credential_id, token
 
     def link(self, site_url: str) -> str:
@@ -98,7 +98,7 @@ class SignIns:
         self._state.write("UPDATE credentials SET viewing_as = ? WHERE id = ?", whom, credential.id)
 
     def record(self, author: Credential | str, what: str) -> None:
-        self._state.write("INSERT INTO changes VALUES (?, ?, ?)", time.time(), str(author), what)
+        self._state.insert("changes", Change(time.time(), str(author), what))
 
     def changes(self, limit: int = 100) -> list[Change]:
         return self._state.structs(Change, "SELECT * FROM changes ORDER BY rowid DESC LIMIT ?", limit)

@@ -10,10 +10,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 
 from filelock import FileLock, Timeout
 
-from corpus_server.corpus import front_matter
 from corpus_server.corpus.conflict_copies import copy_name
 from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.parse import decode
+from corpus_server.corpus.parsing import front_matter
+from corpus_server.corpus.parsing.parse import decode
 from corpus_server.errors import AskmeError
 from corpus_server.repository.git import AUTHOR, Git, GitError
 from corpus_server.repository.trees import Changes, Files, Tree, content_of, merged
@@ -54,7 +54,12 @@ class Clone:
             if not self.last_reached:
                 raise AskmeError(f"{problem} Check notes_git, and its git_token or git_key.") from error
             log.warning("%s The last copy is used.", problem)
-        self.merge()
+        try:
+            self.merge()
+        except GitError as error:
+            if not self._commit(_SERVED):
+                raise AskmeError(f"The repository's files cannot be written: {error}.") from error
+            log.warning("The repository's files cannot be written: %s. The last copy is used.", error)
 
     def look(self) -> str:
         """Chooses the branch, and gives its commit. A new repository has none."""
@@ -90,8 +95,7 @@ class Clone:
 
     def merge(self, changing: Callable[[], AbstractContextManager[None]] = nullcontext) -> Changes:
         """Lays what was written here over what was fetched, and gives it. No file changes outside `changing`."""
-        self.git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
-        here, base = Tree(self.git, self.git.text("write-tree")), self.served()
+        here, base = Tree(self.git, self._snapshot()), self.served()
         theirs = base if (fetched := self._commit(_FETCHED)) == base.name else Tree(self.git, fetched)
         wanted = theirs.files | self._dropped(base, theirs)
         for path, blob in here.files.items() - base.files.items():
@@ -103,7 +107,7 @@ class Clone:
         if changes := here.changes_to(wanted):
             tree = here.changed(changes)
             with changing():
-                self.git.run("read-tree", "--reset", "-u", tree)
+                self._check_out(tree, here.name)
         if theirs is not base:
             self.git.run("update-ref", _SERVED, fetched)
         return theirs.changes_to(wanted)
@@ -123,6 +127,19 @@ class Clone:
         given = os.fsencode("".join(f"./{path}\0" for path in paths))
         found = self.git.run("check-ignore", "--no-index", "-z", "--stdin", given=given, may_fail=True)
         return {path.removeprefix("./") for path in os.fsdecode(found).split("\0")}
+
+    def _snapshot(self) -> str:
+        self.git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
+        return self.git.text("write-tree")
+
+    def _check_out(self, tree: str, before: str) -> None:
+        """Whole or not at all: a new note must not come without the denial that was committed with it."""
+        try:
+            self.git.run("read-tree", "--reset", "-u", tree)
+        except GitError:
+            self._snapshot()
+            self.git.run("read-tree", "--reset", "-u", before)
+            raise
 
     def _commit(self, name: str) -> str:
         return self.git.text("for-each-ref", "--format=%(objectname)", name)

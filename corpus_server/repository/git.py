@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import textwrap
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from corpus_server.settings import GitOrigin, Settings
 
 AUTHOR = "askme@askme.invalid"
 LONGEST_SECONDS = 600
-MAX_CAUSE_CHARACTERS = 400
+MAX_CAUSE_CHARACTERS = 600
+_REMOTE_COMMANDS = ("ls-remote", "fetch", "push")
 _GIVE_TOKEN = """!f() { printf 'username=%s\\npassword=%s\\n' "$ASKME_GIT_USER" "$ASKME_GIT_TOKEN"; }; f"""
 _CONFIGURATION = {
     "user.name": "askme",
@@ -51,7 +53,7 @@ class Git:
         self.origin = GitOrigin.of(settings)
         self._store = self.folder / "store"
         self._running: set[subprocess.Popen[bytes]] = set()
-        self._stopped = False
+        self.has_hung_up = False
         (self._store / "info").mkdir(parents=True, exist_ok=True)
         self._environment = os.environ | {
             "GIT_DIR": str(self._store),
@@ -93,9 +95,10 @@ class Git:
             stderr=pipe,
             start_new_session=True,  # so that ssh and git's own helpers can be ended with it
         ) as process:
-            self._running.add(process)
+            if is_remote := arguments[0] in _REMOTE_COMMANDS:
+                self._running.add(process)
             try:
-                output, errors = process.communicate(given, 0 if self._stopped else seconds)
+                output, errors = process.communicate(given, 0 if is_remote and self.has_hung_up else seconds)
             except subprocess.TimeoutExpired:
                 _end(process)
                 raise GitError(f"no answer within {seconds:g} seconds") from None
@@ -108,8 +111,9 @@ class Git:
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).strip()
 
-    def stop(self) -> None:
-        self._stopped = True
+    def hang_up(self) -> None:
+        """Ends what waits for the origin. Work on the files is left to finish."""
+        self.has_hung_up = True
         for process in list(self._running):
             _end(process)
 
@@ -150,7 +154,7 @@ class Git:
             for line in said.partition("\nPlease make sure")[0].splitlines()
         )
         cause = ". ".join(line.strip(" .") for line in lines if line.strip() and not line.startswith("hint:"))
-        return cause[:MAX_CAUSE_CHARACTERS].rstrip(".") or "git was stopped"
+        return textwrap.shorten(cause, MAX_CAUSE_CHARACTERS, placeholder=" …") or "git was stopped"
 
 
 def _key_text(key: str) -> str:

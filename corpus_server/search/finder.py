@@ -11,14 +11,14 @@ from corpus_server.corpus.note import Note
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
-from corpus_server.index.meili.supervisor import FAILURES, MeiliKeeper
+from corpus_server.index.meili.supervisor import FAILURES, MeiliSupervisor
 from corpus_server.index.vectors import Nearness
 from corpus_server.inference.models import Networks
-from corpus_server.search.common_questions import hint_for
+from corpus_server.search.answers.common_questions import hint_for
+from corpus_server.search.answers.same_question import Questions
 from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_spellings, understand
 from corpus_server.search.ranking import rank
-from corpus_server.search.same_question import Questions
 from corpus_server.search.scoring import Match, Scorer
 
 log = logging.getLogger(__name__)
@@ -38,14 +38,14 @@ class Found(Struct, frozen=True):
 
 
 class Finder:
-    def __init__(self, library: Library, keeper: MeiliKeeper | None, meaning: MeaningIndex | None) -> None:
+    def __init__(self, library: Library, supervisor: MeiliSupervisor | None, meaning: MeaningIndex | None) -> None:
         self._library = library
-        self._keeper = keeper
+        self._supervisor = supervisor
         self._meaning = meaning
 
     @property
     def engine(self) -> str:
-        return "meilisearch" if self._keeper and self._keeper.up else "sqlite"
+        return "meilisearch" if self._supervisor and self._supervisor.up else "sqlite"
 
     @property
     def questions(self) -> Questions:
@@ -95,11 +95,11 @@ class Finder:
         return paths
 
     def _from_meilisearch(self, spellings: list[tuple[str, ...]], lexicon: Lexicon, limit: int) -> list[str] | None:
-        if self._keeper and (meili := self._keeper.ready):
+        if self._supervisor and (meili := self._supervisor.ready):
             try:
                 return lexicon.paths_of(meili.candidates(spellings, lexicon, limit))
             except FAILURES as error:
-                self._keeper.failed(error)
+                self._supervisor.failed(error)
         return None
 
     def _from_sqlite(self, weights: dict[str, float], lexicon: Lexicon, limit: int) -> list[str]:

@@ -1,8 +1,8 @@
 """A passage as the tools give it."""
 
 from corpus_server.access.scope import Scope
-from corpus_server.corpus.lead_ins import lead_ins
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.parsing.lead_ins import lead_ins
 from corpus_server.tools.results import Excerpt, Line
 
 

@@ -165,7 +165,7 @@ def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
 def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
     found = {path: scope.collection.get(path) for path in arguments.paths}
     glimpses = [
-        results.Glimpse(
+        results.Peeked(
             note.path,
             note.title,
             list(note.tags[:PEEK_ENTRIES]),

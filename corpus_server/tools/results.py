@@ -154,7 +154,7 @@ class ResolveResult(Struct, frozen=True):
     notes: list[NoteEntry]
 
 
-class Glimpse(Struct, frozen=True):
+class Peeked(Struct, frozen=True):
     path: str
     title: str
     tags: list[str]
@@ -164,7 +164,7 @@ class Glimpse(Struct, frozen=True):
 
 
 class PeekResult(Struct, frozen=True):
-    notes: list[Glimpse]
+    notes: list[Peeked]
     missing: list[str]
 
 

@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.note import Note
-from corpus_server.search.answering import Findings, find_answer
-from corpus_server.search.candidates import Place
+from corpus_server.search.answers.answering import Findings, find_answer
+from corpus_server.search.answers.candidates import Place
+from corpus_server.search.answers.same_question import Questions
+from corpus_server.search.answers.subject import Subject, subject_of
+from corpus_server.search.answers.written import Written, best_written
 from corpus_server.search.finder import Finder, Found
 from corpus_server.search.query import Query
-from corpus_server.search.same_question import Questions
 from corpus_server.search.scoring import Match
 from corpus_server.search.snippets import snippet
-from corpus_server.search.subject import Subject, subject_of
-from corpus_server.search.written import Written, best_written
 from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import WEAK, Hit, Pick, SearchResult, Term, WrittenAnswer
 from retrieval_mcp.tools import Search

@@ -8,27 +8,14 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
 from corpus_server.site import Site
-from corpus_server.web import (
-    actions,
-    assets,
-    chat,
-    console,
-    feeds,
-    graph,
-    history,
-    invites,
-    mcp,
-    notes,
-    pages,
-    problems,
-    tools,
-    widget,
-)
+from corpus_server.web import console, problems
+from corpus_server.web.api import actions, chat, history, invites, mcp, tools, widget
 from corpus_server.web.context import Web
 from corpus_server.web.dependencies import dependencies
 from corpus_server.web.guards import guarded
+from corpus_server.web.pages import assets, feeds, graph, lists, notes
 
-_MODULES = (actions, assets, chat, console, feeds, graph, history, invites, mcp, notes, pages, tools, widget)
+_MODULES = (actions, assets, chat, console, feeds, graph, history, invites, lists, mcp, notes, tools, widget)
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]
 
 

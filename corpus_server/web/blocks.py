@@ -11,7 +11,7 @@ from corpus_server.corpus import page_blocks as blocks
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, read_block
-from corpus_server.corpus.render import render_note
+from corpus_server.corpus.rendering.render import render_note
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
 from corpus_server.corpus.text import fold
 from corpus_server.web.context import Web
@@ -94,7 +94,7 @@ class Body:
         return found[: block.limit]
 
     def _actions(self, block: blocks.Actions) -> dict[str, str]:
-        known, offered = self._web.site.desk.registry.all(), self._web.chat_setup(self._visit).actions
+        known, offered = self._web.site.requests.registry.all(), self._web.chat_setup(self._visit).actions
         names = list(map(fold, block.actions)) or list(offered)
         if unknown := [name for name in names if name not in known and self._shows_errors]:
             raise BlockError(f"there is no action named {unknown[0]}. The actions are {', '.join(known)}")

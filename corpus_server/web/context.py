@@ -22,9 +22,9 @@ from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.sanitise import sanitise
+from corpus_server.corpus.rendering.sanitise import sanitise
+from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import shorten
-from corpus_server.corpus.typeset import with_formulas
 from corpus_server.database import to_json
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
@@ -105,7 +105,7 @@ class Web:
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
             visit.scope.role.starters,
-            {name: action.title for name, action in self.site.desk.registry.offered(visit.audience.role).items()},
+            {name: action.title for name, action in self.site.requests.registry.offered(visit.audience.role).items()},
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
             WORDED_NOTICE,

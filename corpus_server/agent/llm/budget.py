@@ -67,5 +67,6 @@ class Budget:
                 self._used[reservation.day].update({caller: used, caller.party: used})
 
     def _add(self, reservation: Reservation, tokens: int) -> None:
-        sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"
+        sql = """INSERT INTO spending (day, role, tokens) VALUES (?, ?, ?)
+                 ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"""
         self._state.write(sql, reservation.day, reservation.role, tokens)

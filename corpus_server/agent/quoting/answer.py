@@ -6,8 +6,8 @@ from corpus_server.access.scope import Scope
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
-from corpus_server.search import same_question
-from corpus_server.search.written import is_an_answer
+from corpus_server.search.answers import same_question
+from corpus_server.search.answers.written import is_an_answer
 from corpus_server.tools.results import WEAK, SearchResult
 
 NEAREST = 3

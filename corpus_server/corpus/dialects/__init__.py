@@ -16,9 +16,9 @@ from corpus_server.corpus.dialects.logseq import Logseq
 from corpus_server.corpus.dialects.markup import address
 from corpus_server.corpus.dialects.mdx import Mdx
 from corpus_server.corpus.dialects.notion import Notion
-from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import NOTION_ID, stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.parsing.fields import Leaf
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.syntax.shield import Shield
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from corpus_server.corpus.configs import Config, leaves_of
-from corpus_server.corpus.fields import Fields, Leaf, fields_of
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of
 from corpus_server.corpus.syntax.shield import Shield
 
 

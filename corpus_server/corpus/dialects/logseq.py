@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from corpus_server.corpus import configs
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, is_repository_file
-from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.parsing.fields import Leaf
 from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, GONE, MATHS, Shield
 from corpus_server.corpus.syntax.wikilinks import UUID

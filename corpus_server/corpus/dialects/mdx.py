@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import Dialect
-from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.parsing.fields import Leaf
 from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, FENCE, MATHS, Shield
 

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import Dialect
-from corpus_server.corpus.fields import Leaf
 from corpus_server.corpus.names import last_name, stem
 from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.parsing.fields import Leaf
 from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, Shield
 

@@ -14,9 +14,9 @@ from wcmatch import glob
 
 from corpus_server.corpus import configs
 from corpus_server.corpus.configs import Config, hugo_leaves, leaves_of, text_of
-from corpus_server.corpus.fields import Fields, entries, fields_of
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.parsing.fields import Fields, entries, fields_of
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 

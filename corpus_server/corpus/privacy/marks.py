@@ -9,7 +9,7 @@ from dateutil import parser as dates
 from msgspec import Struct
 from rapidfuzz.distance import OSA
 
-from corpus_server.corpus.fields import Fields, Leaf, entries
+from corpus_server.corpus.parsing.fields import Fields, Leaf, entries
 from corpus_server.corpus.text import fold
 
 FALSE = frozenset({"false", "no", "off"})

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from corpus_server.corpus.fields import Fields
+from corpus_server.corpus.parsing.fields import Fields
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 

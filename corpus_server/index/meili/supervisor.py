@@ -34,7 +34,7 @@ def own_index(data: Path) -> str:
     return file.read_text(encoding="utf-8").strip()
 
 
-class MeiliKeeper:
+class MeiliSupervisor:
     def __init__(self, settings: Settings, library: Library, binary: str | None) -> None:
         self._library = library
         data = Path(settings.data).resolve()
@@ -51,7 +51,7 @@ class MeiliKeeper:
         self.up = False
 
     @classmethod
-    def choose(cls, settings: Settings, library: Library) -> "MeiliKeeper | None":
+    def choose(cls, settings: Settings, library: Library) -> "MeiliSupervisor | None":
         if settings.search == "sqlite":
             return None
         binary = None if settings.meili_url else find_binary()

@@ -15,7 +15,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.importing.document import Contents, Document
 from corpus_server.owner.importing.headings import as_markdown, with_named_sections
-from corpus_server.owner.new_note import write_file
+from corpus_server.owner.writing.new_note import write_file
 
 DOCUMENTS_FOLDER = "imported"
 FINGERPRINT_BYTES = 8

@@ -11,10 +11,10 @@ from corpus_server.access.tokens import hashed
 from corpus_server.agent.career.fit.report import LABELS
 from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
 from corpus_server.errors import AskmeError
-from corpus_server.owner.application_page import draft_page
 from corpus_server.owner.applications import Application
-from corpus_server.owner.new_note import write_note
-from corpus_server.search.written import is_an_answer
+from corpus_server.owner.writing.application_page import draft_page
+from corpus_server.owner.writing.new_note import write_note
+from corpus_server.search.answers.written import is_an_answer
 from corpus_server.web.console.editor import editor_url
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.invites import show_link

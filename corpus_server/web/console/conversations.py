@@ -5,13 +5,13 @@ from typing import Any
 from litestar import Response
 
 from corpus_server.access.scope import OWNER
-from corpus_server.actions.slots import calendar_trouble
+from corpus_server.actions.calls.slots import calendar_trouble
 from corpus_server.conversations.review import PAGE_CONVERSATIONS
 from corpus_server.owner import interview
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.navigation import navigation
-from corpus_server.web.notes import page_number
+from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
 
 DAYS = 30
@@ -22,8 +22,8 @@ def overview(console: Console) -> Response[Any]:
     site = console.site
     everything = site.library.scope(OWNER).collection
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
-    troubles = [site.meaning.problem, site.desk.outbox.trouble(), calendar_trouble(site.settings)]
-    troubles += map(site.desk.registry.obstacle, site.desk.registry.all().values())
+    troubles = [site.meaning.problem, site.requests.outbox.trouble(), calendar_trouble(site.settings)]
+    troubles += map(site.requests.registry.obstacle, site.requests.registry.all().values())
     problems = [*filter(None, troubles), *site.library.roles.errors, *site.library.warnings]
     problems += console.web.misconfiguration.latest
     chosen = site.library.settings.navigation

@@ -12,7 +12,7 @@ from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.vault import MAX_NOTE_BYTES
 from corpus_server.errors import AskmeError, ConflictError
-from corpus_server.owner.note_editing import Source, open_source, save
+from corpus_server.owner.writing.note_editing import Source, open_source, save
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found

@@ -5,7 +5,7 @@ from typing import Any
 from litestar import Response
 
 from corpus_server.access.roles import PUBLIC
-from corpus_server.owner.exposure import Exposure, hidden_by_marks, private_parts
+from corpus_server.owner.auditing.exposure import Exposure, hidden_by_marks, private_parts
 from corpus_server.web.console.frame import Console, console_route
 
 
@@ -16,7 +16,7 @@ def privacy(console: Console) -> Response[Any]:
     return console.page(
         "privacy",
         exposure=exposure,
-        recent=console.site.openings.recent(exposure.role.name),
+        recent=console.site.newly_visible.recent(exposure.role.name),
         parts=private_parts(exposure.everything),
         marked=hidden_by_marks(exposure.everything),
         skipped=library.vault.problems,

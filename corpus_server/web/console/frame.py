@@ -66,7 +66,7 @@ class Console:
     def page(self, name: str, status: int = 200, **values: Any) -> Response[Any]:
         shared = {
             "csrf": self.signer.csrf(),
-            "waiting": self.site.desk.inbox.waiting(),
+            "waiting": self.site.requests.inbox.waiting(),
             "roles": self.site.library.roles.by_name,
             "follower": self.site.follower,
             "heedless": self.site.library.vault.layout.heedless,

@@ -8,7 +8,7 @@ from litestar import Response
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.errors import AskmeError
 from corpus_server.owner.gaps import Gap, open_gaps
-from corpus_server.owner.new_note import write_note
+from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
 
 

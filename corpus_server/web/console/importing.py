@@ -10,11 +10,11 @@ from corpus_server.agent.career.timeline.reading import read_entries
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
-from corpus_server.owner import editing
+from corpus_server.owner.auditing.slips import slips_in
 from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.document import MAX_FILE_BYTES
 from corpus_server.owner.importing.reading import ENDINGS, read_file
-from corpus_server.owner.slips import slips_in
+from corpus_server.owner.writing import editing
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found

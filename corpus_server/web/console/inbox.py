@@ -4,34 +4,36 @@ from typing import Any, cast
 
 from litestar import Response
 
-from corpus_server.actions import wording
-from corpus_server.actions.calendar_file import calendar_file, media_type
+from corpus_server.actions.calls.calendar_file import calendar_file, media_type
+from corpus_server.actions.delivery import wording
 from corpus_server.actions.inbox import Item, State
 from corpus_server.errors import ConflictError
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.invites import show_link
-from corpus_server.web.notes import page_number
+from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
 
 
 def _item(console: Console) -> Item:
-    if not (item := console.site.desk.inbox.get(console.subject)):
+    if not (item := console.site.requests.inbox.get(console.subject)):
         raise not_found()
     return item
 
 
 @console_route("GET", "/inbox")
 def inbox(console: Console) -> Response[Any]:
-    desk = console.site.desk
-    pages = desk.inbox.pages()
+    requests = console.site.requests
+    pages = requests.inbox.pages()
     page = min(page_number(console.request), pages or 1)
-    items = [(item, desk.registry.get(item.action), desk.outbox.of(item.id)) for item in desk.inbox.page(page)]
+    items = [
+        (item, requests.registry.get(item.action), requests.outbox.of(item.id)) for item in requests.inbox.page(page)
+    ]
     return console.page("inbox", items=items, page=page, pages=pages, when=wording.when)
 
 
 @console_route("POST", "/inbox/{subject:str}")
 def decide(console: Console) -> Response[Any]:
-    item, state, decisions = _item(console), cast(State, console.field("state")), console.site.desk.decisions
+    item, state, decisions = _item(console), cast(State, console.field("state")), console.site.requests.decisions
     if state == "approved":
         return _approve(console, item)
     if decisions.decide(item, state):
@@ -41,7 +43,7 @@ def decide(console: Console) -> Response[Any]:
 
 def _approve(console: Console, item: Item) -> Response[Any]:
     role = console.site.library.roles.require(console.field("role"))
-    link = console.site.desk.decisions.approve(item, role, console.signer.token(f"{item.id} as {role.name}"))
+    link = console.site.requests.decisions.approve(item, role, console.signer.token(f"{item.id} as {role.name}"))
     if item.state != "approved":
         console.record(f"marked the {item.action} {item.id} approved, as {role.name}")
     return show_link(console, link)
@@ -54,10 +56,10 @@ def _back(console: Console) -> Response[Any]:
 
 @console_route("POST", "/inbox/{subject:str}/delete")
 def delete(console: Console) -> Response[Any]:
-    inbox = console.site.desk.inbox
+    inbox = console.site.requests.inbox
     if (item := inbox.get(console.subject)) and item.is_held:
         raise ConflictError("Cancel or decline this call first, so that they are told.")
-    if any(delivery.is_under_way for delivery in console.site.desk.outbox.of(console.subject)):
+    if any(delivery.is_under_way for delivery in console.site.requests.outbox.of(console.subject)):
         raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")
     if inbox.delete(console.subject):
         console.record(f"deleted {console.subject} from the inbox")
@@ -73,7 +75,7 @@ def calendar(console: Console) -> Response[Any]:
 
 @console_route("POST", "/deliveries/{subject:str}/repeat")
 def repeat(console: Console) -> Response[Any]:
-    if console.site.desk.outbox.repeat(console.subject):
+    if console.site.requests.outbox.repeat(console.subject):
         console.record(f"repeated the delivery {console.subject}")
     return _back(console)
 

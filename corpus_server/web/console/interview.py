@@ -12,7 +12,7 @@ from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
 from corpus_server.owner import interview
 from corpus_server.owner.interview import QUESTIONS, THEMES, Sentence
-from corpus_server.owner.new_note import write_note
+from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
 

@@ -7,11 +7,12 @@ from litestar import Response
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.errors import AskmeError
-from corpus_server.owner import first_steps, interview, sharing
-from corpus_server.owner.exposure import Exposure
+from corpus_server.owner import first_steps, interview
+from corpus_server.owner.auditing.exposure import Exposure
 from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.reading import ENDINGS
-from corpus_server.owner.sharing import NOBODY, RECRUITER
+from corpus_server.owner.writing import sharing
+from corpus_server.owner.writing.sharing import NOBODY, RECRUITER
 from corpus_server.web.console.frame import Console, console_route, see
 
 

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec import Struct
 
-from corpus_server.agent.career.fit.layout import MAX_HEADING_WORDS, Unit, clauses_of, listed_after_label, units_of
+from corpus_server.agent.career.fit.layout import (
+    MAX_HEADING_WORDS,
+    AdvertLine,
+    clauses_of,
+    listed_after_label,
+    units_of,
+)
 from corpus_server.agent.career.fit.weights import WEIGHTS, Wanted
 from corpus_server.agent.classifier import Classifier, text_vectors
 from corpus_server.index.vectors import Floats
@@ -34,7 +40,7 @@ class Advert(Struct, frozen=True):
 
 
 class _Read(Struct, frozen=True):
-    unit: Unit
+    unit: AdvertLine
     lead: float  # as a requirement
     heading: float = 0.0  # that of the heading above it
 
@@ -59,7 +65,7 @@ def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
     return Advert(tuple(dict.fromkeys(wanted)), (*aside, *(unit.text for unit in units[MAX_UNITS:])))
 
 
-def weighed_lines(units: Sequence[Unit], embedder: "Embedder | None") -> list[tuple[Unit, Wanted | None]]:
+def weighed_lines(units: Sequence[AdvertLine], embedder: "Embedder | None") -> list[tuple[AdvertLine, Wanted | None]]:
     """A heading or a question has no features, and is no requirement."""
     read = _reader(embedder).read(units)
     lines = [one for one in read if one.unit.form != "heading" and not one.unit.text.endswith("?")]
@@ -87,7 +93,7 @@ class _Reader:
         self._lines = Classifier(_EXAMPLES["lines"], self._vectorise)
         self._headings = Classifier(_EXAMPLES["headings"], self._vectorise)
 
-    def read(self, units: Sequence[Unit]) -> list[_Read]:
+    def read(self, units: Sequence[AdvertLine]) -> list[_Read]:
         read: list[_Read] = []
         heading, new_groups = 0.0, 0
         for unit, vector in zip(units, self._vectorise([unit.text.rstrip(":.") for unit in units]), strict=True):
@@ -96,13 +102,15 @@ class _Reader:
                 heading = 0.0  # its list has ended
             if unit.form == "heading" or self._is_plain_heading(unit, vector):
                 heading, new_groups = self._announces(vector), new_groups + 1
-                read.append(_Read(Unit(unit.text, "heading", unit.group + new_groups), heading))
+                read.append(_Read(AdvertLine(unit.text, "heading", unit.group + new_groups), heading))
             elif items and self._is_label_of_wants(label):
-                listed = [Unit(item, "item", unit.group + new_groups + 1) for item in items]
+                listed = [AdvertLine(item, "item", unit.group + new_groups + 1) for item in items]
                 read += [_Read(one, self._lead(v), 1.0) for one, v in zip(listed, self._vectorise(items), strict=True)]
                 new_groups += 2
             else:
-                read.append(_Read(Unit(unit.text, unit.form, unit.group + new_groups), self._lead(vector), heading))
+                read.append(
+                    _Read(AdvertLine(unit.text, unit.form, unit.group + new_groups), self._lead(vector), heading)
+                )
         return read
 
     def _lead(self, vector: Floats) -> float:
@@ -115,7 +123,7 @@ class _Reader:
         lead = scores["wanted"] - scores["other"]
         return float(np.sign(lead)) if abs(lead) >= SURE_HEADING else 0.0
 
-    def _is_plain_heading(self, unit: Unit, vector: Floats) -> bool:
+    def _is_plain_heading(self, unit: AdvertLine, vector: Floats) -> bool:
         nearness = max(self._headings.nearness(vector, kind) for kind in _EXAMPLES["headings"])
         is_short = len(unit.text.split()) <= MAX_HEADING_WORDS and not unit.text.endswith(".")
         return is_short and nearness >= HEADING_NEARNESS

@@ -28,15 +28,15 @@ _QUALIFIES = re.compile(
 )
 
 
-class Unit(Struct, frozen=True):
+class AdvertLine(Struct, frozen=True):
     text: str
     form: Literal["heading", "item", "sentence"]
     group: int  # the list or paragraph that it is in
 
 
-def units_of(advert: str) -> list[Unit]:
+def units_of(advert: str) -> list[AdvertLine]:
     lines = _unwrapped([_row_as_item(line) for line in _FORWARDED.sub("", advert).splitlines()])
-    units: list[Unit] = []
+    units: list[AdvertLine] = []
     group, was_item = 0, False
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         bullet = _BULLET.match(line)
@@ -46,12 +46,12 @@ def units_of(advert: str) -> list[Unit]:
             continue
         if _is_heading(line, text, following, bulleted=bool(bullet)):
             group += 1
-            units.append(Unit(text, "heading", group))
+            units.append(AdvertLine(text, "heading", group))
         else:
             group += bool(bullet) != was_item
             parts = [text] if bullet else [part.strip() for part in sentences(text)]
             is_item = bool(bullet) or (len(parts) == 1 and not text.endswith((".", "!", "?")))
-            units += [Unit(part, "item" if is_item else "sentence", group) for part in parts if part]
+            units += [AdvertLine(part, "item" if is_item else "sentence", group) for part in parts if part]
         was_item = bool(bullet)
     return units
 

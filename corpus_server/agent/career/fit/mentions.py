@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.fit.demand import WORDING, Demand
-from corpus_server.agent.career.fit.weights import Meets
+from corpus_server.agent.career.fit.weights import MeetsRequirement
 from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.classifier import Classifier, text_vectors
 from corpus_server.agent.grounding.reading import read
@@ -20,7 +20,7 @@ from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import WORD, analyse, in_dictionary
-from corpus_server.search.written import is_an_answer
+from corpus_server.search.answers.written import is_an_answer
 from corpus_server.tools.results import Excerpt, SearchResult, Term, share
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Mention(Struct):
     labels: str  # the title, headings and lead-ins above it
     words: str
     terms: frozenset[str]  # with those of its labels
-    features: Meets
+    features: MeetsRequirement
     question: str  # that it replies to, if any
     stance: str = "done"
     denies: bool = False  # a word of the requirement is negated in it
@@ -90,7 +90,7 @@ def mentions_of(
         excerpt = one.quotation.excerpt
         placed = _overlap(demand, found.terms, one.terms)
         alone = _overlap(demand, found.terms, set(analyse(one.words, excerpt.language).split()))
-        one.features = Meets(
+        one.features = MeetsRequirement(
             base=1,
             overlap=(placed + alone) / 2,
             complete=placed == 1,
@@ -169,7 +169,10 @@ def _sentences(found: SearchResult, scope: Scope) -> Iterator[tuple[tuple[int, i
                 labels = ""
             terms = frozenset(analyse(f"{labels}\n{words}", excerpt.language).split())
             if line.kind != "code" and not words.startswith("☐") and not words.endswith("?"):
-                yield (place, run[0].line, run[0].start), Mention(quotation, labels, words, terms, Meets(), question)
+                yield (
+                    (place, run[0].line, run[0].start),
+                    Mention(quotation, labels, words, terms, MeetsRequirement(), question),
+                )
 
 
 def _is_a_reply(excerpt: Excerpt, scope: Scope) -> bool:

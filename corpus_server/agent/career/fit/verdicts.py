@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from corpus_server.agent.career.fit.demand import STARTING, Demand, days_in
 from corpus_server.agent.career.fit.mentions import Mention
-from corpus_server.agent.career.fit.weights import Meets
+from corpus_server.agent.career.fit.weights import MeetsRequirement
 from corpus_server.agent.career.timeline.periods import Month, period_in
 from corpus_server.agent.career.timeline.vocabulary import degree_level
 from corpus_server.agent.grounding.reading import read
@@ -44,7 +44,9 @@ def _repeats_as(demand: Demand, mention: Mention) -> bool:
     return len(demand.options) > 1 or all(said[term] > 1 for term, count in wanted.items() if count > 1)
 
 
-def judge(demand: Demand, mentions: Sequence[Mention], weights: Meets, proposed: Mention | None = None) -> Judgement:
+def judge(
+    demand: Demand, mentions: Sequence[Mention], weights: MeetsRequirement, proposed: Mention | None = None
+) -> Judgement:
     """Of everything but years and degrees. A sentence that a provider `proposed` needs only to come near."""
     if demand.notice_days is not None:
         return _of_notice(demand.notice_days, mentions)
@@ -76,7 +78,7 @@ def _says_no(demand: Demand, mention: Mention) -> bool:
     return is_a_denial and bool(is_about_it or features.nearness >= ON_THE_SUBJECT)
 
 
-def _comes_near(demand: Demand, mention: Mention, weights: Meets) -> bool:
+def _comes_near(demand: Demand, mention: Mention, weights: MeetsRequirement) -> bool:
     """The thing itself is named, and the owner has done some of it."""
     if (
         mention.denies

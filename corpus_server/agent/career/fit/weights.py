@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from corpus_server.search.weights import Features
+from corpus_server.search.answers.weights import Features
 
 FILE = Path(__file__).with_suffix(".json")
 Means = Literal["words", "models"]
@@ -25,7 +25,7 @@ class Wanted(Features):
     opens: float = 0  # it is the first line
 
 
-class Meets(Features):
+class MeetsRequirement(Features):
     """Whether one of the owner's sentences shows that they meet a requirement."""
 
     base: float = 0
@@ -46,7 +46,7 @@ class Meets(Features):
 
 class Weights(Struct, frozen=True):
     wanted: dict[Means, Wanted]
-    meets: dict[Means, Meets]
+    meets: dict[Means, MeetsRequirement]
 
 
 WEIGHTS = msgspec.json.decode(FILE.read_bytes(), type=Weights)

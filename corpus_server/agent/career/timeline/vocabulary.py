@@ -9,7 +9,7 @@ from corpus_server.corpus.text import fold
 from corpus_server.index.languages import in_dictionary
 
 Section = Literal["job", "education", "other"]
-BELOW_A_DEGREE, A_DEGREE = 1, 2
+A_DEGREE = 2
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _DEGREES = {word: level for level, line in enumerate(_LISTS.pop("degrees"), 1) for word in line.split()}
 WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}

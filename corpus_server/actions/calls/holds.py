@@ -1,0 +1,29 @@
+"""How many of the owner's call slots one person, or one address, may hold."""
+
+import re
+from collections.abc import Sequence
+
+from corpus_server.actions.inbox import Item
+
+MAX_FOR_A_PERSON = 2
+MAX_FOR_A_PARTY = 4
+
+
+class SlotHolds:
+    def __init__(self) -> None:
+        self._parties: dict[str, str] = {}  # by call. In memory alone, as no address is stored.
+
+    def take(self, call: Item, party: str, held: Sequence[Item]) -> str:
+        """Why not, or nothing."""
+        own = [one for one in held if one.visitor == call.visitor or _mailbox(one.email) == _mailbox(call.email)]
+        if len(own) >= MAX_FOR_A_PERSON:
+            return f"One person can hold at most {MAX_FOR_A_PERSON} calls. Cancel one first."
+        self._parties = {one.id: self._parties[one.id] for one in held if one.id in self._parties}
+        if party and list(self._parties.values()).count(party) >= MAX_FOR_A_PARTY:
+            return f"{MAX_FOR_A_PARTY} calls are already held from your network or invite. Leave a message instead."
+        self._parties[call.id] = party
+        return ""
+
+
+def _mailbox(address: str) -> str:
+    return re.sub(r"\+[^@]*@", "@", address.casefold())

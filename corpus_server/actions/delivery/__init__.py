@@ -1,0 +1,1 @@
+"""Getting word out: the outbox, mail and the webhook."""

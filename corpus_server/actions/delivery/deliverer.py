@@ -1,0 +1,120 @@
+"""Sends what is in the outbox: mail, the webhook, and connected actions."""
+
+import asyncio
+import logging
+import smtplib
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+
+from corpus_server.actions.connected import calling
+from corpus_server.actions.connected.calling import Outcome
+from corpus_server.actions.connected.network import DEADLINE_SECONDS
+from corpus_server.actions.delivery import mail, webhook, wording
+from corpus_server.actions.delivery.outbox import Delivery, Outbox
+from corpus_server.actions.inbox import Inbox, Item
+from corpus_server.actions.registry import Registry
+from corpus_server.database import Database
+from corpus_server.settings import Settings
+
+log = logging.getLogger(__name__)
+FIRST_LASTING_REFUSAL = 500
+CALLS_AT_ONCE = 4
+POLL_SECONDS = 0.1
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class Deliverer:
+    def __init__(self, settings: Settings, state: Database, registry: Registry, owner_name: Callable[[], str]) -> None:
+        self._settings = settings
+        self._state = state
+        self._inbox, self._outbox = Inbox(state), Outbox(state)
+        self._registry = registry
+        self._owner_name = owner_name
+        self._callers = ThreadPoolExecutor(CALLS_AT_ONCE, "actions")
+
+    async def keep_sending(self) -> None:
+        first = True
+        while True:
+            try:
+                await asyncio.to_thread(self._outbox.recover, all_leases=first)  # only one server runs on this data
+                first = False
+                while await asyncio.to_thread(self._send_next):
+                    pass
+            except sqlite3.Error as error:
+                log.error("The outbox cannot be worked: %r", error)
+            await asyncio.sleep(1)
+
+    async def carry_out(self, item: Item) -> Item:
+        """Makes a connected action's first try while its visitor waits. Gives the item as it then stands."""
+        if item.state != "queued":
+            return item
+        await asyncio.get_running_loop().run_in_executor(self._callers, self._send_next, item.id)
+        for _ in range(int(DEADLINE_SECONDS / POLL_SECONDS)):  # another click may have it
+            if not any(one.state in ("leased", "sending") for one in self._outbox.of(item.id)):
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return self._inbox.get(item.id) or item
+
+    def close(self) -> None:
+        self._callers.shutdown(cancel_futures=True)
+
+    def _send_next(self, item_id: str = "") -> bool:
+        delivery = self._outbox.lease(item_id)
+        item = delivery and self._inbox.get(delivery.item)
+        if not delivery or not item:
+            return False
+        outcome = self._call(delivery, item) if delivery.channel == "action" else self._tell(delivery, item)
+        if outcome.problem:
+            log.warning("Delivery %s by %s is %s: %s", delivery.id, delivery.channel, outcome.state, outcome.problem)
+        with self._state.transaction():
+            self._outbox.finish(delivery, outcome.state, outcome.problem)
+            if outcome.shown:
+                self._inbox.add_result(item.id, outcome.shown)
+        return True
+
+    def _call(self, delivery: Delivery, item: Item) -> Outcome:
+        action = self._registry.get(item.action)
+        if not action.connection or action.revision != item.revision:
+            return Outcome("failed", "the action was changed before this could be sent")
+        return calling.call(action.connection, item.fields, delivery.id, lambda: self._outbox.begin(delivery))
+
+    def _tell(self, delivery: Delivery, item: Item) -> Outcome:
+        if not (self._settings.webhook_url if delivery.channel == "webhook" else self._settings.smtp_url):
+            return Outcome("failed", "its settings have been removed")
+        begun = False
+
+        def begin() -> None:
+            nonlocal begun
+            if not (begun := self._outbox.begin(delivery)):
+                raise _CancelledError
+
+        try:
+            return (self._post if delivery.channel == "webhook" else self._mail)(delivery, item, begin)
+        except smtplib.SMTPAuthenticationError as error:
+            return Outcome(_after_refusal(error), "the mail server refused the name or password in smtp_url")
+        except smtplib.SMTPResponseException as error:
+            return Outcome(_after_refusal(error), f"the mail server said {error.smtp_code}")
+        except Exception as error:
+            return Outcome("unknown" if begun else "pending", f"{type(error).__name__}: {error}")
+
+    def _mail(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> Outcome:
+        message = wording.mail(delivery, item, self._registry.get(item.action), self._settings, self._owner_name())
+        mail.send(message, self._settings, begin)
+        return Outcome("sent")
+
+    def _post(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> Outcome:
+        status = webhook.post(delivery, item, self._settings, begin)
+        if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+            return Outcome("sent")
+        may_pass = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRY_LATER
+        return Outcome("pending" if may_pass else "failed", f"the receiver said {status}")
+
+
+def _after_refusal(error: smtplib.SMTPResponseException) -> str:
+    return "failed" if error.smtp_code >= FIRST_LASTING_REFUSAL else "pending"

@@ -1,0 +1,53 @@
+"""Posting one event to the owner's webhook."""
+
+import http.client
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from standardwebhooks import Webhook
+from standardwebhooks.webhooks import EmptyWebhookSecretError
+
+from corpus_server.actions.delivery.outbox import Delivery
+from corpus_server.actions.inbox import Item
+from corpus_server.database import to_json
+from corpus_server.settings import Settings
+
+TIMEOUT_SECONDS = 20
+_SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "starts", "ends", "fields")
+
+
+def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:
+    """The reply's status. http.client follows no redirect and uses no proxy, and the reply's body is never read."""
+    url, now = urlsplit(settings.webhook_url), datetime.now(UTC)
+    body = to_json({"type": f"{item.action}.{delivery.event}", "data": {key: getattr(item, key) for key in _SHARED}})
+    headers = {
+        "Content-Type": "application/json",
+        "Idempotency-Key": delivery.id,
+        "webhook-id": delivery.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(one.sign(delivery.id, now, body) for one in _signers(settings.webhook_secret)),
+    }
+    connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+    with closing(connect(url.hostname or "", url.port, timeout=TIMEOUT_SECONDS)) as connection:
+        connection.connect()
+        begin()
+        connection.request("POST", url._replace(scheme="", netloc="").geturl() or "/", body.encode(), headers)
+        with connection.getresponse() as response:
+            return response.status
+
+
+def reference_signer(secret: str) -> Webhook | None:
+    """The Standard Webhooks libraries read a secret as Base64, with or without `whsec_`."""
+    with suppress(ValueError, EmptyWebhookSecretError):
+        return Webhook(secret)
+    return None
+
+
+def _signers(secret: str) -> list[Webhook]:
+    """A receiver may also take a secret with no prefix as it is written."""
+    reference = reference_signer(secret)
+    if reference and secret.startswith("whsec_"):
+        return [reference]
+    return list(filter(None, [Webhook(secret.encode()), reference]))

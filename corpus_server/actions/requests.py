@@ -1,0 +1,175 @@
+"""Takes visitors' proposals, confirmations and messages."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from corpus_server.access.invites import Invites
+from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.tokens import hashed, new_id, new_token
+from corpus_server.actions.action import MESSAGE, Action, digest
+from corpus_server.actions.calls.holds import SlotHolds
+from corpus_server.actions.calls.slots import free_slots
+from corpus_server.actions.cards import Form, ProposalCard, fields_of
+from corpus_server.actions.decisions import Decisions
+from corpus_server.actions.delivery.outbox import Outbox
+from corpus_server.actions.fields import checked_address, checked_values
+from corpus_server.actions.inbox import Inbox, Item, Values
+from corpus_server.actions.proposals import Proposal, Proposals
+from corpus_server.actions.registry import Registry
+from corpus_server.conversations import recall
+from corpus_server.conversations.store import Conversation, Conversations
+from corpus_server.corpus.text import shorten
+from corpus_server.database import Database
+from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.settings import Settings
+
+TRANSCRIPT_TURNS = 8
+MAX_ITEMS_A_CONVERSATION = 20
+
+
+class Requests:
+    def __init__(
+        self,
+        settings: Settings,
+        state: Database,
+        registry: Registry,
+        scope_of: Callable[[Audience], Scope],
+        on_stored: Callable[[Item], object],
+    ) -> None:
+        self._settings = settings
+        self._state = state
+        self._scope_of = scope_of
+        self._on_stored = on_stored
+        self._holds = SlotHolds()
+        self.registry = registry
+        self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
+        self.decisions = Decisions(settings, state, registry)
+
+    def propose(
+        self, conversation: Conversation, name: str, turn_id: str | None = None, suggested: Values | None = None
+    ) -> ProposalCard:
+        if not (action := self.registry.offered(conversation.role).get(name)):
+            raise PermissionError
+        proposal = self.proposals.make(conversation.id, turn_id, name, self._revision(conversation, action))
+        return self._card(conversation, proposal, suggested or {})
+
+    def waiting(self, conversation: Conversation) -> ProposalCard | None:
+        live = (one for one in self.proposals.of(conversation.id) if self._is_live(conversation, one))
+        return next((self._card(conversation, proposal, {}) for proposal in live), None)
+
+    def _revision(self, conversation: Conversation, action: Action) -> str:
+        if not action.connection:
+            return action.revision  # which covers the whole policy
+        return digest(action.revision, self.registry.rule(conversation.role, action))
+
+    def _is_live(self, conversation: Conversation, proposal: Proposal) -> bool:
+        revision = self._revision(conversation, self.registry.get(proposal.action))
+        return proposal.state == "waiting" and proposal.expires > time.time() and proposal.revision == revision
+
+    def _card(self, conversation: Conversation, proposal: Proposal, suggested: Values) -> ProposalCard:
+        action = self.registry.get(proposal.action)
+        return ProposalCard(
+            id=proposal.id,
+            action=action.name,
+            title=action.title,
+            promise=action.promise_if_asked if self._asks_owner(conversation, action) else action.promise,
+            slots=self._slots() if action.has_slot else (),
+            has_slot=action.has_slot,
+            message_label=action.message_label,
+            needs_message=action.needs_message,
+            fields=fields_of(action, suggested),
+        )
+
+    def _asks_owner(self, conversation: Conversation, action: Action) -> bool:
+        return self.registry.rule(conversation.role, action) == "ask"
+
+    def _slots(self) -> list[datetime]:
+        return free_slots(self._settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
+
+    def confirm(self, conversation: Conversation, proposal_id: str, form: Form, party: str) -> Item:
+        """Confirming the same again gives what the first time made."""
+        with self._state.transaction():
+            proposal = next((p for p in self.proposals.of(conversation.id) if p.id == proposal_id), None)
+            if made := proposal and proposal.item and self.inbox.get(proposal.item):
+                if made.fingerprint != self._item(conversation, self.registry.get(made.action), form).fingerprint:
+                    raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
+                return made
+            if proposal and self._is_live(conversation, proposal):
+                item = self._prepare(conversation, self.registry.get(proposal.action), form)
+                if self.proposals.claim(conversation.id, proposal_id, proposal.revision, item.id):
+                    return self._store(item, party)
+            raise ConflictError("This card has expired or been replaced. Nothing was sent. Please start again.")
+
+    def leave_message(self, conversation: Conversation, form: Form) -> Item:
+        """Without a card, which only the rule `allow` permits."""
+        if self.registry.rule(conversation.role, MESSAGE) != "allow":
+            raise PermissionError
+        with self._state.transaction():
+            return self._store(self._prepare(conversation, MESSAGE, form), party="")
+
+    def _prepare(self, conversation: Conversation, action: Action, form: Form) -> Item:
+        """An earlier item, if that has the same content."""
+        item, earlier = self._item(conversation, action, form), self.inbox.of(conversation.id)
+        if same := next((i for i in earlier if i.fingerprint == item.fingerprint and i.state in action.once), None):
+            return same
+        if len(earlier) >= MAX_ITEMS_A_CONVERSATION:
+            raise ConflictError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
+        return item if action.connection else replace(item, transcript=self._transcript(conversation))
+
+    def _item(self, conversation: Conversation, action: Action, form: Form) -> Item:
+        state = action.asked if self._asks_owner(conversation, action) else action.agreed
+        item = Item(new_id(), new_token(), "", conversation.id, conversation.role, action.name, state, time.time())
+        item = replace(item, visitor=conversation.visitor)
+        if action.connection:
+            values = checked_values(action.connection, form.fields)
+            email = next((str(values[name]) for name, kind in action.connection.fields.items() if kind == "email"), "")
+            fingerprint = digest(action.revision, values)
+            return replace(item, fingerprint=fingerprint, email=email, fields=values, revision=action.revision)
+        email, message = checked_address(form.email), form.message.strip()
+        if action.needs_message and not message:
+            raise AskmeError("The message is empty.")
+        starts = form.slot.timestamp() if action.has_slot and form.slot and form.slot.tzinfo else None
+        return replace(
+            item,
+            fingerprint=hashed(repr((action.name, email.casefold(), form.name or "", message, starts))),
+            email=email,
+            name="".join(filter(str.isprintable, " ".join((form.name or "").split()))),
+            message=message,
+            starts=starts,
+            ends=starts and starts + 60 * self._settings.call_minutes,
+        )
+
+    def _transcript(self, conversation: Conversation) -> str:
+        """It goes to the provider and into mail, so it has only the answers that its visitor may still read."""
+        invite = Invites(self._state).get(conversation.invite) if conversation.invite else None
+        scope = self._scope_of(invite.audience if invite else Audience(conversation.role))
+        lines = []
+        for turn in Conversations(self._state).turns(conversation.id)[-TRANSCRIPT_TURNS:]:
+            answer = next((exchange.content for exchange in recall.history([turn], scope)), "(none)")
+            lines.append(f"Q: {shorten(turn.question, 400)}\nA: {shorten(answer, 600)}")
+        return "\n\n".join(lines)
+
+    def _store(self, item: Item, party: str) -> Item:
+        if item.state == "done":  # sent again, so it is still waiting for a reply
+            item = replace(item, state="new", created=time.time())
+            self.inbox.update(item)
+        elif self.inbox.get(item.id):
+            return item
+        else:
+            action = self.registry.get(item.action)
+            if action.has_slot:
+                self._hold(item, party)
+            self.inbox.add(item)
+            if not action.connection:
+                self._on_stored(item)
+        self.decisions.announce(item, owner=True)
+        return item
+
+    def _hold(self, call: Item, party: str) -> None:
+        if call.starts not in {slot.timestamp() for slot in self._slots()}:
+            raise ConflictError("That time is not free. Please pick another.")
+        if refusal := self._holds.take(call, party, self.inbox.held_calls()):
+            raise ConflictError(refusal)

@@ -1,0 +1,191 @@
+"""The front matter: split from the body, and read as its writer meant it."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from html import unescape
+
+import nh3
+from dateutil import parser as dates
+
+from corpus_server.corpus.note import FrontMatter, Link, UnreadableError
+from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.privacy.strays import PRIVATE_TAG
+from corpus_server.corpus.syntax.wikilinks import WIKILINK, link_words, read_wikilink
+from corpus_server.corpus.text import fold
+
+MAX_CHARACTERS = 65_536
+
+_OPENING = re.compile(r"[\s\ufeff\u200b]*(-{3,}|\+{3})[ \t\xa0]*(?:yaml|toml|json|#.*)?(?:\n|\Z)")
+_JSON_OPENING = re.compile(r'[\s\ufeff\u200b]*\{\s*"[^"\n]*"\s*:')
+_CLOSING = {
+    "-": re.compile(r"^(?:-{3,}|\.{3})[ \t\xa0]*$", re.M),
+    "+": re.compile(r"^\+{3}[ \t]*$", re.M),
+}
+_BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ \t]*\n[\w-]+:", re.S)
+_SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
+_INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
+_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
+_ACCENT = re.compile(r"(?im)^accent: *#?(?:([0-9a-f]{6})|([0-9a-f]{3})) *$")
+_NOWHERE = r"(?!)"
+_OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published")
+_IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "heroimage", "image", "cover")
+
+
+def split(text: str, properties: Callable[[str], list[Leaf]] = lambda body: []) -> tuple[FrontMatter, str, int]:
+    """The front matter, the body, and the number of lines above the body. A dialect finds more `properties` there."""
+    leaves, source, end = _read(text)
+    return _interpret(leaves + properties(text[end:]), source), text[end:], text.count("\n", 0, end)
+
+
+def _read(text: str) -> tuple[list[Leaf], str, int]:
+    """With its source, if that can hold comments, and where it ends."""
+    opening = _OPENING.match(text)
+    if _JSON_OPENING.match(text):
+        leaves, end = json_leaves(text[:MAX_CHARACTERS])
+        return leaves, "", end
+    if not opening:
+        if _BELOW_A_COMMENT.match(text):
+            raise UnreadableError("line 1: the front matter must come first, above any comment")
+        return [], "", 0
+    above = text.count("\n", 0, opening.end())
+    closing = _CLOSING[opening[1][0]].search(text, opening.end())
+    if not closing:
+        raise UnreadableError(f"line {above}: the front matter is never closed with {opening[1]}")
+    source = text[opening.end() : closing.start()]
+    if len(source) > MAX_CHARACTERS:
+        raise UnreadableError(f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters")
+    leaves = toml_leaves(source, above) if opening[1] == "+++" else yaml_leaves(source, above)
+    fields = fields_of(leaves)
+    # As `private:true`, with no space: YAML takes it for a key, or for the start of the next one.
+    if run_on := next((key for key in fields if ":" in key and marks.is_privacy_key(key.partition(":")[0])), None):
+        raise UnreadableError(f"line {above + 1}: the front matter key `{run_on}` could hold a privacy setting")
+    if _SECOND_BLOCK.match(text, closing.end()):
+        raise UnreadableError(f"line {above}: a second block of front matter holds a privacy key; merge the two")
+    return leaves, source, closing.end()
+
+
+def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
+    fields = fields_of(leaves)
+    shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
+
+    def values(*keys: str) -> list[str]:
+        return [value for key in keys for value in shown.get(key, ()) if value]
+
+    def text(*keys: str) -> str:
+        return " ".join(link_words(next(iter(values(*keys)), "")).split())
+
+    def listed(separator: str, *keys: str) -> tuple[str, ...]:
+        found = values(*keys)
+        parts = re.split(separator, found[0]) if len(found) == 1 else found
+        return tuple(dict.fromkeys(filter(None, (link_words(part).strip(" #") for part in parts))))
+
+    def is_set(key: str) -> bool:
+        return any(value and fold(value) not in marks.FALSE for value in fields.get(key, ()))
+
+    lists = {path[0] for path, _ in leaves if path[1:] == ("0",)}
+    dated = [*values("date", "created"), *filter(_has_year, values(*_OTHER_DATES))]
+    date, warnings = _date(link_words(" ".join("".join(dated[:1]).split())))
+    tags = listed(r",|\s+(?=#)" if "tags" in lists else r"[,\s]+", "tags", "tag", "taxonomies.tags")
+    aliases = listed(_NOWHERE if lists & {"aliases", "alias"} else ",", "aliases", "alias")
+    paths = [path for path in (*aliases, *values("url")) if path.startswith("/")]
+    permalinks = values("permalink", "dg-permalink")
+    accent = _accent(text("accent"), source)
+    opens, closes = marks.window(fields)
+    return FrontMatter(
+        title=text("title"),
+        description=text("description", "summary", "desc") or unescape(nh3.clean(text("excerpt"), tags=set())),
+        date=date,
+        aliases=tuple(alias for alias in aliases if alias not in paths),
+        tags=tags,
+        author=", ".join(map(link_words, values("author.name", "authors.name") or values("author", "authors"))),
+        source=text("source"),
+        permalink=text("permalink", "dg-permalink").strip("/"),
+        image=next(map(_file_name, values(*_IMAGES)), ""),
+        downloads=tuple(map(_file_name, values("download", "downloads"))),
+        verbatim=is_set("verbatim"),
+        noindex=is_set("noindex"),
+        hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
+        roles=tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None,
+        publish=_publish(fields),
+        links=tuple(_links(shown)),
+        warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
+        cascades=tuple(marks.cascades(leaves)),
+        unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
+        opens=opens,
+        closes=closes,
+        dated=marks.moment(text("date")) if text("date") else 0.0,
+        copied_from=next(iter(fields.get("copied_from", ())), ""),
+        addresses=(*paths, *values("slug"), *(f"/{path}" for path in (*permalinks, *values("redirect_from")))),
+        home=is_set("dg-home") or "/" in permalinks,
+        venue=text("venue"),
+        paper=text("paperurl"),
+        imported=text("imported"),
+        accent=accent,
+        wide=fold(text("layout")) == "wide",
+    )
+
+
+def _accent(value: str, source: str) -> str:
+    """YAML takes an unquoted colour for a comment."""
+    colour = _ACCENT.search(f"accent: {value}" if value else source)
+    return (colour[1] or "".join(digit * 2 for digit in colour[2])).lower() if colour else ""
+
+
+def _slipped_mark(fields: Fields, source: str) -> str:
+    """YAML takes an unquoted `#private` for a comment, and an indented key for a part of the one above."""
+    tags = (value for key in ("tags", "tag", "taxonomies.tags") for value in fields.get(key, ()))
+    if marks.has_private_tag(tags) or PRIVATE_TAG.search(source):
+        return "#private"
+    indented = None if "cascade" in fields else _INDENTED_MARK.search(source)
+    return indented[1] if indented else ""
+
+
+def _publish(fields: Fields) -> bool | None:
+    if any(marks.is_false(fold(value)) for value in fields.get("published", ())):
+        return False
+    stated = [
+        value for key in fields if marks.plain_key(key) in ("publish", "dgpublish") for value in fields[key] or [""]
+    ]
+    return all(fold(value) in marks.TRUE for value in stated) if stated else None
+
+
+def _links(fields: Fields) -> Iterator[Link]:
+    """The label stays behind: it is a value of a key that may not be meant for display."""
+    text = "\n".join(dict.fromkeys(value for values in fields.values() for value in values))
+    return (Link(read_wikilink(match).target) for match in WIKILINK.finditer(text))
+
+
+def _file_name(value: str) -> str:
+    match = WIKILINK.fullmatch(value)
+    return read_wikilink(match).target if match else value
+
+
+def _has_year(value: str) -> bool:
+    return bool(re.search(r"\d{4}", value))
+
+
+def _date(value: str) -> tuple[str, tuple[str, ...]]:
+    if not value or re.fullmatch(r"\d{4}", value):
+        return value, ()
+    if re.fullmatch(r"\d{12,13}", value):  # milliseconds
+        return datetime.fromtimestamp(int(value) // 1000, UTC).date().isoformat(), ()
+    try:
+        return datetime.fromisoformat(value).date().isoformat(), ()
+    except ValueError:
+        pass
+    # Two readings that differ in every guess: what they agree on is what was written.
+    year_first = bool(re.match(r"\d{4}", value))
+    dotted = bool(re.match(r"\d\d?\.", value))
+    spelled = re.sub("[年月]", "-", value).replace("日", " ")
+    try:
+        one = dates.parse(spelled, default=datetime(1000, 1, 1), dayfirst=dotted, ignoretz=True)
+        other = dates.parse(spelled, default=datetime(1004, 3, 2), dayfirst=not year_first, ignoretz=True)
+    except (ValueError, OverflowError):
+        return "", (f"the date `{value}` cannot be read; write it as YYYY-MM-DD",)
+    if one == other:
+        return one.date().isoformat(), ()
+    if (one.year, one.month, one.day, other.day) == (other.year, other.month, 1, 2):
+        return f"{one:%Y-%m}", ()
+    return "", (f"the date `{value}` is ambiguous; write it as YYYY-MM-DD",)

@@ -1,0 +1,177 @@
+"""Reads a parse into blocks, links and tags, and gives each block the id that citations open."""
+
+import html
+import re
+import zlib
+from collections.abc import Iterator
+
+import nh3
+from markdown_it.token import Token
+from msgspec.structs import replace
+
+from corpus_server.corpus.note import CELL_BREAK, Block, BlockKind, Link
+from corpus_server.corpus.page_blocks import is_page_block
+from corpus_server.corpus.parsing.addresses import html_links, is_external, read_address
+from corpus_server.corpus.parsing.struck import Strikes, as_shown, as_standing
+from corpus_server.corpus.syntax.wikilinks import WIKILINK, own_words, read_wikilink
+from corpus_server.corpus.text import sentences, slug
+
+MAX_BLOCK_CHARACTERS = 1500
+# Queries and drawings are not words that a reader sees, and they can name hidden notes.
+_NOT_WORDS = {"dataview", "dataviewjs", "query", "base", "tikz"}
+_UNSEEN_HTML = re.compile(r"<(/?)(?:script|style)\b", re.I)
+_HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption)\b)", re.I)
+
+
+def link_of(token: Token) -> Link | None:
+    """The link into the vault that an inline token makes."""
+    if token.type == "wikilink" and (match := WIKILINK.match(token.content)):
+        return read_wikilink(match)
+    if token.type in ("link_open", "image"):
+        address = str(token.attrs.get("href") or token.attrs.get("src") or "")
+        if not is_external(address):
+            return read_address(address, embed=token.type == "image")
+    return None
+
+
+class Outline:
+    def __init__(self, tokens: list[Token], lines_above: int) -> None:
+        self.blocks: list[Block] = []
+        self.links: list[Link] = []
+        self.tags: list[str] = []
+        self._ids = {str(token.attrs["id"]) for token in tokens if "id" in token.attrs}
+        self.named_anchors = tuple(sorted(self._ids))
+        self._repeats: dict[str, int] = {}
+        self._open: list[Token] = []
+        self._cells: list[str] = []
+        self._columns = ""
+        self._line = 0
+        self._strikes = Strikes()
+        for token in tokens:
+            self._line = lines_above + token.map[0] + 1 if token.map else self._line
+            self._read(token)
+
+    def _read(self, token: Token) -> None:
+        if token.nesting == 1:
+            self._open.append(token)
+        elif token.nesting == -1:
+            opening = self._open.pop()
+            if token.type == "tr_close":
+                self._add("row", CELL_BREAK.join(self._cells), opening)
+                self._columns = self._columns or as_standing(CELL_BREAK.join(self._cells)) or " "
+                self._cells = []
+            elif token.type == "table_close":
+                self._columns = ""
+        elif token.type == "inline":
+            self._read_inline(token)
+        elif token.type == "html_block":
+            self._note_links(html_links(token.content))
+            words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", self._strikes.html(token.content)), tags=set()))
+            self._add("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
+        elif token.type == "math_block":
+            self._add("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
+        elif is_page_block(token):
+            return
+        elif token.type in ("fence", "code_block") and token.info.strip().lower() not in _NOT_WORDS:
+            self._line += token.type == "fence"
+            self._add("code", self._strikes.mark(token.content.rstrip()), token)
+
+    def _read_inline(self, token: Token) -> None:
+        parent = self._open[-1]
+        text = self._words(token.children or [])
+        if parent.type in ("th_open", "td_open"):
+            self._cells.append(text.replace("\0", " ").replace(CELL_BREAK, " ¦ "))
+        elif parent.type == "heading_open":
+            self._add("heading", " ".join(text.replace("\0", " ").split()), parent)
+        elif parent.info != "default":
+            item = len(self._open) > 1 and self._open[-2].type == "list_item_open"
+            if token.info == "to do":
+                text = "☐ " + text  # an open task must not read as something done
+            for line in text.split("\0"):
+                self._add("item" if item else "text", line.strip(), self._open[-2] if item else parent)
+                self._line += line.count("\n") + 1
+
+    def _words(self, tokens: list[Token]) -> str:
+        """The reader's text, with a NUL where a line is broken."""
+        words: list[str] = []
+        opened: tuple[Link, int] | None = None
+        unseen = False
+        mark = self._strikes.mark
+        for token in tokens:
+            kind = token.type
+            self._strikes.follow(token)
+            if kind in ("text", "code_inline"):
+                words.append("" if unseen else mark(token.content))
+            elif kind in ("softbreak", "hardbreak"):
+                words.append("\n" if kind == "softbreak" else "\0")
+            elif kind.startswith("math_inline"):
+                words.append(mark(f"${token.content.strip()}$"))
+            elif kind == "tag":
+                words.append(mark("#" + token.content))
+                self.tags.append(token.content)
+            elif kind == "html_inline":
+                self._note_links(html_links(token.content))
+                words.append(" " if _HTML_BREAK.match(token.content) else "")
+                unseen = not tag[1] if (tag := _UNSEEN_HTML.match(token.content)) else unseen
+            elif kind == "link_close" and opened:
+                self._note_links(iter([replace(opened[0], label=as_shown("".join(words[opened[1] :])))]))
+                opened = None
+            elif link := link_of(token):
+                if kind == "link_open":
+                    opened = (link, len(words))
+                    continue
+                self._note_links(iter([link]))
+                words.append("" if link.embed else mark(own_words(link)))
+        return "".join(words)
+
+    def _note_links(self, links: Iterator[Link]) -> None:
+        self.links += (replace(link, block=len(self.blocks)) for link in links)
+
+    def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
+        shown, text = as_shown(text), as_standing(text)
+        if not shown.strip(" |\n"):
+            return
+        if "id" not in owner.attrs:
+            name = slug(shown) if kind == "heading" else ""
+            owner.attrs["id"] = self._unique(name or f"p-{zlib.crc32(shown.encode()) & 0xFFFFFF:06x}")
+        if kind != "heading" and not text.strip(" |\n☐"):  # a struck heading still ends the section above it
+            return
+        header = any(token.type == "thead_open" for token in self._open)
+        quoted = quoted or any(map(_is_quotation, self._open))
+        level = int(owner.tag[1]) if kind == "heading" else 0
+        depth = sum(token.type == "list_item_open" for token in self._open)
+        line, anchor = self._line, str(owner.attrs["id"])
+        for piece in _pieces(text, kind):
+            self.blocks.append(
+                Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth, header, self._columns)
+            )
+            line += piece.count("\n")
+
+    def _unique(self, name: str) -> str:
+        candidate = name
+        while candidate in self._ids:
+            self._repeats[name] = self._repeats.get(name, 0) + 1
+            candidate = f"{name}-{self._repeats[name]}"
+        self._ids.add(candidate)
+        return candidate
+
+
+def _is_quotation(token: Token) -> bool:
+    return token.type == "blockquote_open" or (token.type == "callout_open" and token.info in ("quote", "cite"))
+
+
+def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
+    """A long block, cut between sentences or lines of code."""
+    if len(text) <= MAX_BLOCK_CHARACTERS:
+        yield text
+        return
+    piece = ""
+    for window in range(0, len(text), 20_000):  # the sentence splitter slows down on longer texts
+        part = text[window : window + 20_000]
+        for unit in part.splitlines(keepends=True) if kind == "code" else sentences(part):
+            for chunk in re.findall(rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit):
+                if piece and len(piece) + len(chunk) > MAX_BLOCK_CHARACTERS * 2 // 3:
+                    yield piece
+                    piece = ""
+                piece += chunk
+    yield piece

@@ -1,0 +1,1 @@
+"""From a Note to HTML."""

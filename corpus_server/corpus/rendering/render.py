@@ -1,0 +1,299 @@
+"""A note's stored parse to HTML, with its links and embeds resolved within one Collection."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Callable, Iterator
+from html import escape
+from urllib.parse import quote
+
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from msgspec.structs import replace
+
+from corpus_server.corpus.collection import Collection, anchor_of
+from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.page_blocks import is_page_block
+from corpus_server.corpus.parsing import tokens as packed
+from corpus_server.corpus.parsing.addresses import HTML_ADDRESS, attribute_address, is_external, read_address
+from corpus_server.corpus.parsing.outline import link_of
+from corpus_server.corpus.rendering.media import media_type
+from corpus_server.corpus.rendering.sanitise import sanitise
+from corpus_server.corpus.rendering.typeset import highlight, mathematics
+from corpus_server.corpus.syntax import markdown
+from corpus_server.corpus.syntax.wikilinks import SIZE, own_words
+from corpus_server.corpus.text import fold
+from corpus_server.corpus.urls import file_url, folder_url, tag_url, with_fragment
+
+MAX_EMBED_DEPTH = 5
+MAX_EMBEDS = 200
+MAX_EMBEDDED_BYTES = 4_000_000
+LONG_FORMULA_ELEMENTS = 16  # it may be wider than a phone, and cannot wrap
+_IFRAME = re.compile(r"<iframe\b[^>]*>|</iframe\s*>", re.I)
+
+
+def render_note(
+    note: Note,
+    collection: Collection,
+    diagrams: frozenset[str] = frozenset(),
+    fill: Callable[[str], str] = lambda source: "",
+) -> str:
+    """`diagrams` are the languages that can be drawn. `fill` makes an `askme` block's HTML, which is trusted."""
+    page = _Page(collection, diagrams)
+    html = sanitise(page.render(note, packed.unpack(note.tokens), ((note.path, ""),)))
+    empty = f"<{page.mark}>"
+    html = re.sub(
+        rf'<div class="{page.mark}-(\d+)"></div>', lambda place: fill(page.blocks[int(place[1])]) or empty, html
+    )
+    # A heading goes with the blocks under it, if they have nothing for this reader.
+    lone = rf"<h([2-6])\b(?:(?!</h\1>).)*</h\1>(?:\s*{empty})+\s*(?=<h\1\b|<h2\b|\Z)"
+    return re.sub(lone, "", html).replace(empty, "") if page.blocks else html
+
+
+def address_of(link: Link, note: Note, collection: Collection) -> str:
+    """Where a link leads on the site. Empty if that is nowhere."""
+    if file := collection.attachment(link, note):
+        return file_url(file) + (f"#{link.fragment}" if re.fullmatch(r"page=\d+", link.fragment) else "")
+    tag = fold(link.target.strip("/")).removeprefix("tags/")
+    if link.target.startswith("/tags/") and tag in collection.tags:
+        return tag_url(tag)
+    if target := collection.resolve(link, note) or collection.resolve_unlisted(link, note):
+        return with_fragment(collection.url(target), anchor_of(target, link.fragment) or "")
+    place = link.target.strip("/")
+    if place in collection.folders:
+        return folder_url(place) if place else "/"
+    return link.target if link.target in ("/wiki", "/writings", "/output", "/tags", "/graph", "/search") else ""
+
+
+def diagram_key(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()[:24]
+
+
+def _language(token: Token) -> str:
+    return next(iter(token.info.lower().split()), "")
+
+
+def tikz_sources(note: Note) -> Iterator[str]:
+    return (t.content for t in packed.unpack(note.tokens) if t.type == "fence" and _language(t) == "tikz")
+
+
+class _Page:
+    def __init__(self, collection: Collection, diagrams: frozenset[str]) -> None:
+        self.collection = collection
+        self.diagrams = diagrams
+        self.embeds_left = MAX_EMBEDS
+        self.bytes_left = MAX_EMBEDDED_BYTES
+        self.blocks: list[str] = []
+        self.mark = secrets.token_hex(8)  # which a note cannot guess, and so cannot forge a block's place
+
+    def render(self, note: Note, tokens: list[Token], trail: tuple[tuple[str, str], ...]) -> str:
+        rewriter = _Rewriter(self, note, trail)
+        renderer = markdown.renderer
+        assert isinstance(renderer, RendererHTML)
+        env = {"docId": f"e{self.embeds_left}"} if len(trail) > 1 else {}
+        return renderer.render(rewriter.blocks(tokens), markdown.options, env)
+
+
+def _html(markup: str) -> Token:
+    return Token("html_inline", "", 0, content=markup)
+
+
+class _Rewriter:
+    """Replaces this syntax's own tokens with HTML, and leaves the rest to markdown-it."""
+
+    def __init__(self, page: _Page, note: Note, trail: tuple[tuple[str, str], ...]) -> None:
+        self.page = page
+        self.collection = page.collection
+        self.note = note
+        self.trail = trail
+        self.embedded = len(trail) > 1
+
+    def blocks(self, tokens: list[Token]) -> list[Token]:
+        if tokens and tokens[0].info == "title":
+            tokens = [_html("" if self.embedded else f"<span{_id(tokens[0])}></span>"), *tokens[3:]]
+        self._level_headings(tokens)
+        for index, token in enumerate(tokens):
+            if self.embedded:
+                token.attrs.pop("id", None)
+            if align := str(token.attrs.pop("style", "")):
+                token.attrs["class"] = align.replace("text-align:", "align-")
+            if token.type == "inline":
+                embeds_before = self.page.embeds_left
+                token.children = list(self._inline(token))
+                if self.page.embeds_left < embeds_before and tokens[index - 1].tag == "p":
+                    tokens[index - 1].tag = next(t for t in tokens[index:] if t.nesting < 0).tag = "div"
+            elif markup := self._block(token):
+                tokens[index] = _html(markup)
+        return tokens
+
+    def _level_headings(self, tokens: list[Token]) -> None:
+        """The page's title is its one h1, and no level is skipped below it."""
+        above: list[str] = []
+        for token in tokens:
+            if token.type == "heading_open":
+                above = [*(tag for tag in above if tag < token.tag), token.tag]
+            if token.type in ("heading_open", "heading_close"):
+                token.tag = f"h{min(len(above) + 1, 6)}"
+
+    def _block(self, token: Token) -> str:
+        match token.type:
+            case "fence" | "code_block":
+                return self._code(token)
+            case "math_block":
+                formula = mathematics(token.content, display=True)
+                return f'<div class="formula" tabindex="0"{_id(token)}>{formula}</div>\n'
+            case "html_block":
+                return f"<span{_id(token)}></span>" * bool(_id(token)) + self._raw(token.content)
+            case "table_open":
+                return f'<div class="table" tabindex="0"{_id(token)}><table>\n'
+            case "table_close":
+                return "</table></div>\n"
+        return ""
+
+    def _code(self, token: Token) -> str:
+        if is_page_block(token):
+            self.page.blocks.append(token.content)
+            return f'<div class="{self.page.mark}-{len(self.page.blocks) - 1}"></div>'
+        language = _language(token)
+        kind = f"language-{escape(language)}" if language else ""
+        source = f'<code class="{kind}">{highlight(token.content, language)}</code>'
+        if language not in self.page.diagrams:
+            return f'<pre tabindex="0"{_id(token)}>{source}</pre>\n'
+        if language == "mermaid":
+            return f'<pre class="mermaid" tabindex="0"{_id(token)}>{source}</pre>\n'
+        url = f"/diagrams/tikz/{diagram_key(token.content)}/{quote(self.note.path)}"
+        return (
+            f'<figure class="diagram"{_id(token)}><img src="{url}" alt="A diagram" loading="lazy">'
+            f'<details><summary>Source</summary><pre tabindex="0">{source}</pre></details></figure>\n'
+        )
+
+    def _inline(self, inline: Token) -> Iterator[Token]:
+        if inline.info:
+            checked = " checked" if inline.info == "done" else ""
+            yield _html(f'<input type="checkbox" aria-label="{inline.info}"{checked}> ')
+        closings: list[str] = []
+        for token in inline.children or []:
+            link = link_of(token)
+            if token.type == "link_open":
+                url = self._url(link) if link else str(token.attrs["href"])
+                kind = "internal" if link else "external"
+                title = f' title="{escape(str(token.attrs["title"]))}"' if "title" in token.attrs else ""
+                closings.append("</a>" if url else "")
+                yield _html(f'<a class="{kind}" href="{escape(url)}"{title}>' if url else "")
+            elif token.type == "link_close":
+                yield _html(closings.pop())
+            elif token.type == "image":
+                alt = "".join(child.content for child in token.children or [])
+                yield _html(self._embed(replace(link, label=alt)) if link else _remote(token, alt, bool(closings)))
+            elif link:
+                yield _html(self._embed(link) if link.embed else self._link(link))
+            elif token.type == "tag":
+                yield _html(self._tag(token.content))
+            elif token.type == "math_inline":
+                formula = mathematics(token.content, display=False)
+                wide = formula.count("<m") > LONG_FORMULA_ELEMENTS or "<mtext" in formula
+                yield _html(f'<span class="long-formula" tabindex="0">{formula}</span>' if wide else formula)
+            elif token.type == "math_inline_double":
+                yield _html(f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>')
+            elif token.type == "html_inline":
+                yield _html(self._raw(token.content))
+            elif token.type != "footnote_ref" or not self.trail[-1][1]:  # a section comes without footnotes
+                yield token
+
+    def _tag(self, name: str) -> str:
+        """One that only an unlisted note has leads nowhere."""
+        listed = fold(name) in self.collection.tags
+        return f'<a class="tag" href="{tag_url(name)}">#{escape(name)}</a>' if listed else f"#{escape(name)}"
+
+    def _url(self, link: Link) -> str:
+        return address_of(link, self.note, self.collection)
+
+    def _link(self, link: Link) -> str:
+        words = escape(own_words(link) or self._referred_to(link))
+        url = self._url(link)
+        return f'<a class="internal" href="{escape(url)}">{words}</a>' if url else words
+
+    def _referred_to(self, link: Link) -> str:
+        target = self.collection.resolve(link, self.note)
+        anchor = anchor_of(target, link.fragment) if target else None
+        return next((block.prose for block in target.blocks if block.anchor == anchor), target.title) if target else ""
+
+    def _embed(self, link: Link) -> str:
+        if file := self.collection.attachment(link, self.note):
+            return _media(file, self._url(link), link)
+        target = self.collection.resolve(link, self.note)
+        if not target:
+            return self._link(link) if self.collection.resolve_unlisted(link, self.note) else escape(own_words(link))
+        anchor = anchor_of(target, link.fragment) if link.fragment else ""
+        if anchor is None or (target.path, anchor) in self.trail:
+            return self._link(link)
+        page = self.page
+        if len(self.trail) > MAX_EMBED_DEPTH or page.embeds_left <= 0 or page.bytes_left < len(target.tokens):
+            limits = f"{MAX_EMBEDS} embeds, {MAX_EMBED_DEPTH} deep, {MAX_EMBEDDED_BYTES // 1_000_000} MB"
+            return f"{self._link(link)} <small>(not shown: past a page's limit of {limits})</small>"
+        page.embeds_left -= 1
+        page.bytes_left -= len(target.tokens)
+        tokens = packed.unpack(target.tokens)
+        body = page.render(target, _section(tokens, anchor) if anchor else tokens, (*self.trail, (target.path, anchor)))
+        source = f'<a class="internal" href="{escape(self._url(link))}">{escape(target.title)}</a>'
+        return f'<div class="embed">{body}<p class="embed-source">From {source}</p></div>'
+
+    def _raw(self, markup: str) -> str:
+        def resolved(match: re.Match[str]) -> str:
+            address = attribute_address(match)
+            url = address if is_external(address) else self._url(read_address(address))
+            return f'{match[1]}="{escape(url)}"' if url else ""
+
+        def frame_as_link(match: re.Match[str]) -> str:
+            address = HTML_ADDRESS.search(match[0])
+            url = escape(attribute_address(address)) if address else ""
+            return f'<a class="external" href="{url}">{url}</a>' if url else ""
+
+        markup = _IFRAME.sub(frame_as_link, HTML_ADDRESS.sub(resolved, markup))
+        markup = re.sub(r'(?i)<img\b(?![^>]*\bsrc="/files/)[^>]*>', "", markup)
+        return re.sub(r"(?i)<img\b(?![^>]*\balt\s*=)", '<img alt=""', markup)
+
+
+def _id(token: Token) -> str:
+    return f' id="{escape(str(token.attrs["id"]))}"' if "id" in token.attrs else ""
+
+
+def _remote(image: Token, alt: str, inside_link: bool) -> str:
+    """An image on another site is a link to it: loading it would tell that site who is reading."""
+    words = escape(f"Image: {SIZE.sub('', alt)}" if SIZE.sub("", alt) else "Image")
+    return words if inside_link else f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
+
+
+def _media(file: str, url: str, link: Link) -> str:
+    kind = media_type(file)
+    words = escape(own_words(link))
+    size = SIZE.search(link.label)
+    sides = zip(("width", "height"), size.groups() if size else (), strict=False)
+    attributes = f'src="{url}"' + "".join(f' {side}="{pixels}"' for side, pixels in sides if pixels)
+    if kind.startswith("image/"):
+        return f'<img {attributes} alt="{words}" loading="lazy">'
+    if kind.startswith(("audio/", "video/")):
+        return f'<{kind[:5]} {attributes} controls preload="metadata" aria-label="{words}"></{kind[:5]}>'
+    download = f'<a class="download" href="{url}">{words}</a>'
+    return (
+        f'<iframe {attributes} title="{words}" loading="lazy"></iframe>{download}'
+        if kind.endswith("/pdf")
+        else download
+    )
+
+
+def _section(tokens: list[Token], anchor: str) -> list[Token]:
+    """A heading with all below it, or one named block."""
+    start = next((index for index, token in enumerate(tokens) if token.attrs.get("id") == anchor), len(tokens))
+    depth = 0
+    for end in range(start, len(tokens)):
+        first, token = tokens[start], tokens[end]
+        depth += token.nesting
+        if first.type == "heading_open":
+            next_section = end > start and token.type == "heading_open" and depth == 1 and token.tag <= first.tag
+            if next_section or depth < 0 or token.type == "footnote_block_open":
+                return tokens[start:end]
+        elif depth == 0:
+            block = tokens[start : end + 1]
+            return [_html("<ul>"), *block, _html("</ul>")] if first.type == "list_item_open" else block
+    return tokens[start:]

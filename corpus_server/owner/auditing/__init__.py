@@ -1,0 +1,1 @@
+"""What each role is shown, and what of it the owner should look at."""

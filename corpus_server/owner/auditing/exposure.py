@@ -1,0 +1,136 @@
+"""What a role can read, and what of it deserves a second look. `askme check` and the console both show it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from corpus_server.access.globs import compiled, first_match
+from corpus_server.access.roles import PUBLIC, Role
+from corpus_server.access.rules import decide
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Link, Note
+from corpus_server.index.library import Library
+from corpus_server.owner.auditing.slips import slips_in
+
+
+class Row(Struct, frozen=True):
+    subject: str
+    detail: str = ""
+    path: str = ""  # of the note that it is about
+
+
+class Exposure:
+    def __init__(self, library: Library, role: Role) -> None:
+        self.role = role
+        self.everything = library.scope(OWNER).collection
+        self.seen = library.scope(Audience(role.name)).collection
+        self._public = library.scope(Audience()).collection
+        self._library = library
+
+    def visible(self, *, but_public: bool = False) -> list[Row]:
+        notes = (note for path, note in self.seen.pages.items() if not (but_public and path in self._public.pages))
+        return [
+            Row(note.path, self.why(note.path) + (", unlisted" if note.meta.unlisted else ""), note.path)
+            for note in notes
+        ]
+
+    def hidden(self) -> list[Row]:
+        return [Row(path, self.why(path), path) for path in self.everything.notes if path not in self.seen.pages]
+
+    def why(self, path: str) -> str:
+        decision = decide(self.everything.notes[path], self.role)
+        if decision.visible == (path in self.seen.pages):
+            return f"rule {decision.rule}: {decision.reason}"
+        if decision.visible and (source := self.everything.notes[path].meta.copied_from):
+            return f"it is copied from {source}, where this role cannot read those words"
+        return "all of it is private" if decision.visible else "it is public"
+
+    def slips(self) -> list[Row]:
+        """For a role with more than the public has, pay and a phone number are what it is for."""
+        found = (
+            one
+            for one in slips_in(self.seen)
+            if self.role.name == PUBLIC or one.kind.startswith(("a key", "a password"))
+        )
+        known = set(slips_in(self._public)) if self.role.name != PUBLIC else set()
+        return [
+            Row(self._line_of(one.path, one.line), f"{one.kind}: {one.start}", one.path)
+            for one in found
+            if one not in known
+        ]
+
+    def stray_files(self) -> list[Row]:
+        """Served, though no `allow` covers them."""
+        allowed = (*self.role.allow, *self._library.roles.current(PUBLIC).allow)
+        users = {self.seen.attachment(link, note): note for note in self.seen.pages.values() for link in note.links}
+        strays = (file for file in self.seen.files if first_match(allowed, file) is None)
+        return [Row(file, f"is served for {users[file].path}", users[file].path) for file in strays]
+
+    def shared_files(self) -> list[Row]:
+        """If a visible note has lost its own file, a hidden note's namesake is served in its place."""
+        hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
+        users = {self.everything.attachment(link, note): note for note in hidden for link in note.links}
+        return [
+            Row(file, f"is also used by {users[file].path}", users[file].path)
+            for file in self.seen.files
+            if file in users
+        ]
+
+    def links_out(self) -> list[Row]:
+        return list(dict.fromkeys(self._links_out()))
+
+    def _links_out(self) -> Iterator[Row]:
+        for note in self.seen.pages.values():
+            for link in note.links:
+                if detail := self._leads_out(link, note):
+                    yield Row(self._line_of(note.path, line_of(note, link)), detail, note.path)
+
+    def _leads_out(self, link: Link, note: Note) -> str:
+        if self.seen.attachment(link, note) or self.seen.resolve(link, note):
+            return ""
+        if unlisted := self.seen.resolve_unlisted(link, note):
+            return f"{unlisted.path} is unlisted, and this link opens it"
+        if files := self._library.vault.files_named(link, note):
+            cause = self._library.vault.withheld_files.get(files[0], "it is denied, or among hidden notes")
+            return f"{files[0]} is not served: {cause}"
+        target = self.everything.resolve(link, note)
+        return target.path if target else ""
+
+    def _line_of(self, path: str, line: int) -> str:
+        """A view's lines are not the file's."""
+        note = self.everything.notes[path]
+        return f"{note.file}:{line}" if line and not note.parts else note.file
+
+    def warnings(self) -> Iterator[Row]:
+        role, seen = self.role, self.seen
+        for pattern in self._library.idle_denials(role):
+            yield Row(f'deny "{pattern}"', "matches nothing: is it misspelt?")
+        names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
+        for pattern in role.allow:
+            if not any(map(compiled(pattern).covers, names)):
+                yield Row(f'allow "{pattern}"', "matches nothing")
+        for name in role.pinned:
+            if not (seen.get(name) or seen.named(name)):
+                yield Row(f'pinned "{name}"', "is not a note that this role sees")
+        if role.name == PUBLIC and not seen.notes:
+            yield Row("Nothing is public", "add folders to `allow` in public.toml, or `publish: true` to a note")
+
+
+def line_of(note: Note, link: Link) -> int:
+    return note.blocks[min(link.block, len(note.blocks) - 1)].line if link.block >= 0 and note.blocks else 0
+
+
+def private_parts(everything: Collection) -> list[Row]:
+    parts = ((note, part) for note in everything.notes.values() for part in note.parts)
+    return [Row(f"{note.file}:{part.line}", part.who_reads, note.path) for note, part in parts]
+
+
+def hidden_by_marks(everything: Collection) -> list[Row]:
+    """Those whose owner may not expect it."""
+    notes = (
+        note
+        for note in everything.notes.values()
+        if note.meta.hidden_because or note.meta.hidden_by not in ("", "draft", "private")
+    )
+    return [Row(note.path, decide(note, Role(PUBLIC)).reason, note.path) for note in notes]

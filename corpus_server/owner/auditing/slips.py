@@ -1,0 +1,94 @@
+"""What looks like a slip in text that visitors can read. It only warns, and never hides."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.parsing import tokens
+
+SHOWN_CHARACTERS = 4
+PHONE_DIGITS = range(9, 16)
+# The library knows keys by their form, though not the newer ones of model providers, and no password in prose.
+_MODEL_KEY = re.compile(r"\bsk-[\w-]{24,}")
+_SAID_PASSWORD = re.compile(
+    r"(?i)(?<![a-z])(?:pass(?:word|code|phrase)|pwd|pin|(?:door|gate|alarm|entry|access) code"
+    r"|api[ _-]?key|secret key)\b"
+    r"(?:(?: (?:for|to|of|on)(?: [\w'-]+){1,3})? is:?|\s*[:=|])\s*[\"'“]?"
+    r"((?=[^\s\"'”]*[\d!@#$%^&*_])[^\s\"'”]{4,}|(?!\w+ed\b)\w{6,}(?=[\"'”.]*$))"
+)
+_PHONE = re.compile(
+    r"(?i)(?:(?<![\w./=-])(?=\+\d|\(\d{2,5}\)|0\d{1,4}[ ./-]|07\d{9}|\d{3}[-. ]\d{3}[-. ]\d{4})"
+    r"|\b(?:tel|phone|mobile|cell|call me (?:on|at))\W{1,3})([+(\d][\d ()./\xa0-]{6,19}\d)(?!\w)"
+)
+_DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-](?:19|20)\d\d\b|\b\d\d[./](?:19|20)\d\d\b|\d\.\d+ ")
+_PAY = re.compile(
+    r"(?i)\b(?:salary|salaries|compensation|wages?|(?:day|hourly) rate|I (?:earn\w*|make|charge)|(?:my|base) pay"
+    r"|I(?:'m| am| was) paid|per annum|gehalt)\b|\b(?:pay|rate|comp):|^(?:pay|money|rates?) "
+)
+_AMOUNT = re.compile(
+    r"(?i)[$€£¥]\s?\d[\d,.]*k?|\b\d{2,3}k\b|\b\d{1,3}(?:[,. ]\d{3})+\b"
+    r"|\b\d{3,7} ?(?:[$€£]|eur|usd|gbp|sek|chf|kr|dollars|pounds)|\b\d{5,7}\b"
+)
+
+
+class Slip(Struct, frozen=True):
+    path: str
+    line: int  # in the visitor's view, or 0 for an address or struck words
+    kind: str
+    start: str  # enough to find it by
+
+
+def slips_in(collection: Collection) -> list[Slip]:
+    found = (
+        Slip(note.path, line, kind, f"{words[:SHOWN_CHARACTERS]}…")
+        for note in collection.pages.values()
+        for line, above, text in _texts(note)
+        for kind, words in _slips(text, above)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
+    """Each line, with the heading and the columns that it is under."""
+    yield 1, "", f"{note.title} {note.meta.description} {note.meta.source}"
+    heading = note.title
+    for block in note.blocks:
+        heading = block.text if block.kind == "heading" else heading
+        for offset, text in enumerate(block.text.split("\n")):
+            yield block.line + offset, f"{heading} {block.columns}", text
+    if b"link_open" in note.tokens or b"s_open" in note.tokens:
+        for inline in tokens.unpack(note.tokens):
+            for token, following in zip(children := inline.children or [], children[1:], strict=False):
+                if token.type in ("link_open", "s_open"):
+                    yield 0, "", str(token.attrs.get("href", following.content))
+
+
+def _slips(text: str, above: str) -> Iterator[tuple[str, str]]:
+    yield from _keys()(text)
+    yield from (("a key", found) for found in _MODEL_KEY.findall(text))
+    yield from (("a password", found) for found in _SAID_PASSWORD.findall(text))
+    for found in _PHONE.findall(text):
+        if sum(map(str.isdigit, found)) in PHONE_DIGITS and not _DATE.search(found):
+            yield "a phone number", found
+    if (amount := _AMOUNT.search(text)) and _PAY.search(f"{above} {text}"):
+        yield "pay", amount[0]
+
+
+@cache
+def _keys() -> Callable[[str], Iterator[tuple[str, str]]]:
+    """Only the detectors' patterns are used. Their `verify` would send a key to its service."""
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+    from detect_secrets.plugins.base import RegexBasedDetector
+
+    kinds: Iterable[type] = get_mapping_from_secret_type_to_class().values()
+    detectors = [kind() for kind in kinds if issubclass(kind, RegexBasedDetector) and "IP" not in kind.__name__]
+
+    def keys(text: str) -> Iterator[tuple[str, str]]:
+        for detector in detectors if re.search(r"\S{16}|PRIVATE KEY", text) else ():
+            yield from ((f"a key ({detector.secret_type})", found) for found in detector.analyze_string(text))
+
+    return keys

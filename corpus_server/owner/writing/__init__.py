@@ -1,0 +1,1 @@
+"""Writing the owner's own files."""

@@ -1,0 +1,92 @@
+"""Editing a note in a browser, which changes no byte that was not edited."""
+
+import hashlib
+import re
+from codecs import BOM_UTF8
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from msgspec import Struct
+
+from corpus_server.corpus.names import NOTE_SUFFIX
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.vault import MAX_NOTE_BYTES
+from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.index.library import Library
+from corpus_server.owner.writing.editing import replace_file
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+
+
+class Source(Struct, frozen=True):
+    file: str  # under the notes folder
+    content: bytes
+
+    @property
+    def stamp(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line for line, _ in _lines(self.content.decode("utf-8-sig")))
+
+    def edited(self, text: str) -> bytes:
+        """A browser ends all lines alike. Here each keeps its own ending, and a new one gets the commonest."""
+        old, new = _lines(self.content.decode("utf-8-sig")), [line for line, _ in _lines(text)]
+        usual = Counter(ending for _, ending in old if ending).most_common(1)
+        endings = [usual[0][0] if usual else "\n"] * len(new)
+        for kind, start, end, new_start, new_end in SequenceMatcher(None, [line for line, _ in old], new).get_opcodes():
+            if kind in ("equal", "replace"):
+                for at, (_, ending) in zip(range(new_start, new_end), old[start:end], strict=False):
+                    endings[at] = ending or endings[at]
+        body = "".join(line + ending for line, ending in zip(new, [*endings[:-1], ""], strict=True))
+        return BOM_UTF8 * self.content.startswith(BOM_UTF8) + body.encode()
+
+
+def _lines(text: str) -> list[tuple[str, str]]:
+    """Each with its ending. The last has none, and may be empty."""
+    lines = _LINE.findall(text)
+    return lines[:-1] if len(lines) > 1 and not lines[-2][1] else lines
+
+
+def open_source(library: Library, file: str) -> Source | None:
+    """Of a note, or of a file that could not be read as one, so that it can be mended."""
+    vault = library.vault
+    known = {*(note.file for note in vault.notes.values()), *(problem.file for problem in vault.problems)}
+    place = _place(library, file) if file in known and NOTE_SUFFIX.search(file) else None
+    if not place or place.resolve() != place or not place.is_file():
+        return None
+    try:
+        with place.open("rb") as stream:
+            content = stream.read(MAX_NOTE_BYTES + 1)
+    except OSError as error:
+        raise AskmeError(f"Cannot read {file}: {error.strerror}.") from error
+    if len(content) > MAX_NOTE_BYTES or b"\0" in content or content.decode(errors="ignore").encode() != content:
+        raise AskmeError(
+            f"{file} is not UTF-8 text of at most {MAX_NOTE_BYTES // 1_000_000} MB, so it cannot be edited here."
+        )
+    return Source(file, content)
+
+
+def save(library: Library, file: str, stamp: str, text: str) -> bool:
+    """False if the file already reads so, as after a second click."""
+    with library.writing():
+        if not (source := open_source(library, file)):
+            raise ConflictError(f"{file} has been moved or deleted since you opened it. Nothing was saved.")
+        if (content := source.edited(text)) == source.content:
+            return False
+        try:
+            library.parse(file, content)
+        except UnreadableError as error:
+            raise AskmeError(f"Nothing was saved, because it could not be read as a note: {error}.") from error
+        # Read again, as the parse takes time in which another program may write.
+        if source.stamp != stamp or open_source(library, file) != source:
+            raise ConflictError(f"{file} has changed since you opened it. Nothing was saved.")
+        replace_file(_place(library, file), content)
+    library.refresh()
+    return True
+
+
+def _place(library: Library, file: str) -> Path:
+    return library.notes_folder.resolve() / file

@@ -1,0 +1,1 @@
+"""From ranked notes to the sentences that answer."""

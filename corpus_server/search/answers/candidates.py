@@ -1,0 +1,125 @@
+"""The pieces that might answer a question, with what words and vectors say of each."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.pieces import Piece, pieces_of
+from corpus_server.index.languages import analyse
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.index.vectors import Nearness
+from corpus_server.search.answers.weights import Fit
+from corpus_server.search.query import Query
+from corpus_server.search.scoring import Match
+
+PASSAGES_BY_WORDS = 16
+PASSAGES_BY_MEANING = 24
+PASSAGES_OF_A_SUBJECT = 16
+LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its passages
+FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
+ENOUGH_HINTED = 2  # terms
+REMEMBERED_PASSAGES = 1000
+
+Place = tuple[str, int]  # a note's path, and one of its passages
+
+
+class Candidate(Struct, gc=False):
+    note: Note
+    piece: Piece
+    features: Fit
+    score: float = 0.0
+
+    @property
+    def place(self) -> Place:
+        return self.note.path, self.piece.passage
+
+
+class CandidateGatherer:
+    def __init__(self, query: Query, matches: Sequence[Match], lexicon: Lexicon, nearness: Nearness | None) -> None:
+        self._query = query
+        self._matches = {match.note.path: match for match in matches}
+        self._best_score = max((match.own_score for match in matches), default=0.0)
+        self._lexicon = lexicon
+        self._nearness = nearness
+
+    def anywhere(self, effort: float) -> list[Place]:
+        def by_words(place: Place) -> float:
+            return sum(self._words(place))
+
+        share = max(effort, LEAST_SHARE)
+        matched = [(path, index) for path, match in self._matches.items() if match.by_words for index in _likely(match)]
+        near = self._nearness.nearest(round(PASSAGES_BY_MEANING * share)) if self._nearness else []
+        places = sorted(matched, key=by_words, reverse=True)[: round(PASSAGES_BY_WORDS * share)]
+        return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near)]))
+
+    def within(self, note: Note) -> list[Place]:
+        """All of a short note. Of a long one, the opening and the passages that match best."""
+
+        def nearness(index: int) -> float:
+            return max(self._nearness.of(note, index), default=0.0) if self._nearness else 0.0
+
+        match, half = self._matches.get(note.path), PASSAGES_OF_A_SUBJECT // 2
+        by_meaning = sorted(range(len(note.passages)), key=nearness, reverse=True)
+        chosen = dict.fromkeys([*by_meaning[:half], *(_likely(match)[:half] if match else ()), *by_meaning])
+        return [(note.path, index) for index in chosen][:PASSAGES_OF_A_SUBJECT]
+
+    def pieces(self, places: Iterable[Place]) -> list[Candidate]:
+        return [candidate for place in places for candidate in self._of_passage(place)]
+
+    def _words(self, place: Place) -> tuple[float, float]:
+        """How far its note is behind the best, and how far it is behind its note's best passage."""
+        match = self._matches.get(place[0])
+        if not match:
+            return max(-self._best_score, FAR_BEHIND), 0.0
+        behind = match.passages.get(place[1], 0.0) - max(match.passages.values(), default=0.0)
+        return max(match.own_score - self._best_score, FAR_BEHIND), max(behind, FAR_BEHIND)
+
+    def _of_passage(self, place: Place) -> Iterator[Candidate]:
+        path, index = place
+        collection = self._lexicon.collection
+        note, match = collection.notes[path], self._matches.get(path)
+        pieces = collection.derive(_analysed)(path, index, self._lexicon.terms[path].language)
+        note_score, passage_words = self._words(place)
+        whole, *each = (self._nearness.of(note, index) if self._nearness else []) or [0.0] * (len(pieces) + 1)
+        overlap_before = 0.0
+        for position, ((piece, own, labels), nearness) in enumerate(zip(pieces, each, strict=True)):
+            features = Fit(
+                note=note_score,
+                passage_words=passage_words,
+                overlap=self._query.share_in(own | labels),
+                overlap_before=overlap_before,
+                hinted=min(len(self._query.hinted_terms & (own | labels)) / ENOUGH_HINTED, 1),
+                length=math.log(len(piece.words) + 1),
+                opening=match.titled if match and index == position == 0 else 0.0,
+                sentence_nearness=nearness,
+                passage_nearness=whole,
+            )
+            yield Candidate(note, piece, features)
+            overlap_before = features.overlap - self._query.share_in(labels)
+
+
+def _likely(match: Match) -> list[int]:
+    """Its passages that match, and its opening, which is all there is to go by when only its title does."""
+    return list(dict.fromkeys([*match.best_passages, *range(min(len(match.note.passages), 2))]))
+
+
+def _analysed(collection: Collection) -> Callable[[str, int, str], list[tuple[Piece, frozenset[str], frozenset[str]]]]:
+    @lru_cache(REMEMBERED_PASSAGES)
+    def analysed(path: str, index: int, language: str) -> list[tuple[Piece, frozenset[str], frozenset[str]]]:
+        """Each piece, with its own terms and its labels'."""
+        pieces = pieces_of(collection.notes[path], index, language)
+        labels = {text: frozenset(analyse(text, language).split()) for text in {piece.labels for piece in pieces}}
+        return [(piece, frozenset(analyse(piece.words, language).split()), labels[piece.labels]) for piece in pieces]
+
+    return analysed
+
+
+def ranked(candidates: Iterable[Candidate], weights: Fit) -> list[Candidate]:
+    scored = list(candidates)
+    for candidate in scored:
+        candidate.score = candidate.features.weighed(weights)
+    return sorted(scored, key=lambda candidate: -candidate.score)

@@ -1,0 +1,25 @@
+"""A request for an overview. Any sentence of its note would do, so none stands out unless one is put first."""
+
+import re
+from collections.abc import Sequence
+
+from corpus_server.search.answers.candidates import Candidate
+from corpus_server.search.answers.subject import addresses_owner
+from corpus_server.search.query import Query
+
+_INVITES = re.compile(r"(?i)\b(?:tell me (?:\w+ ){0,3}about|describe)\b")
+_ASKS_WHAT_IT_IS = re.compile(r"(?i)^(?:what|who)(?:\W?s| is| was| are| were)\b")
+MOSTLY_ITS_NAME = 0.6
+AGREEING_PIECES = 3
+
+
+def overview_of(query: Query, best_first: Sequence[Candidate], every: Sequence[Candidate]) -> Candidate | None:
+    """The opening of the note that is asked for by name, or else the best piece, if the next are from its note too."""
+    invitation = _INVITES.search(query.text)
+    if not best_first or not (invitation or _ASKS_WHAT_IT_IS.match(query.text.strip())):
+        return None
+    lead = next((one for one in every if one.features.opening >= MOSTLY_ITS_NAME), None)
+    agreed = len({one.note.path for one in best_first[:AGREEING_PIECES]}) == 1
+    if not lead and invitation and agreed:
+        lead = best_first[0]
+    return lead if invitation or not addresses_owner(query) else None

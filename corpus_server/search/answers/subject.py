@@ -1,0 +1,81 @@
+"""The subject that a visitor has in view, and the signs that a question keeps to it."""
+
+import math
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.index.lexicon import Lexicon
+from corpus_server.search.answers.candidates import Candidate, Place
+from corpus_server.search.answers.weights import IsFollowUp
+from corpus_server.search.query import Query
+from corpus_server.search.scoring import Match
+
+MAX_LEAD = 5.0
+BACKGROUND_NOTES = 3
+# These are grammar, which a list does hold: pronouns, and the openings that join a question to the last.
+_POINTS_BACK = re.compile(
+    r"(?i)^\W*(and|but|so|also|then|what about|how about|und|aber|y|pero|а|и)\b"
+    r"|\b(it|its|they|them|their|he|she|him|her|his|those|these|here|else|das|dort|davor|eso|это|там)\b|[它那这]"
+    r"|(?<!is )(?<!are )\bthere\b(?! (?:is|are|was|were)\b)"
+    r"|\b(this|that)\b(?! (?:you|i|we|year|month|week|site)\b)"
+)
+_ADDRESSES_OWNER = re.compile(r"(?i)\b(you|your|u|ur|du|dein\w*|tú|tus?|ты|тебя|вы)\b|你")
+_ASKS_FOR_A_STORY = re.compile(r"(?i)\b(?:what|how|why|when|where|who)\b.*\b(?:did|were) you\b")
+
+
+class Subject(Struct, frozen=True):
+    notes: tuple[Note, ...] = ()
+    last_quoted: Place | None = None
+    background: tuple[Place, ...] = ()  # what else the last question found, which a provider may need
+
+
+def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier: Sequence[Match]) -> Subject:
+    """The page, the notes that the last answer cited by their addresses, and the one that its question named."""
+    asked_about = [match.note for match in earlier[:1] if match.named or not cited]
+    background = tuple(
+        (match.note.path, index) for match in earlier[:BACKGROUND_NOTES] for index in match.best_passages[:1]
+    )
+    opened = [(collection.at_url(url), unquote(anchor)) for url, _, anchor in (one.partition("#") for one in cited)]
+    notes = [collection.get(about) if about else None, *(note for note, _ in opened), *asked_about]
+    last_quoted = next((_place_of(note, anchor) for note, anchor in opened[:1] if note), None)
+    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background)
+
+
+def addresses_owner(query: Query) -> bool:
+    return bool(_ADDRESSES_OWNER.search(query.text))
+
+
+def _place_of(note: Note, anchor: str) -> Place | None:
+    for index, passage in enumerate(note.passages):
+        if any(block.anchor == anchor for block in note.blocks_of(passage)):
+            return note.path, index
+    return None
+
+
+def signs_of_following(
+    query: Query, matches: Sequence[Match], subject: Subject, best_first: Sequence[Candidate], lexicon: Lexicon
+) -> IsFollowUp:
+    paths = {note.path for note in subject.notes}
+    held = frozenset().union(*map(lexicon.terms_in, paths))
+    telling = query.telling
+    other_name = any(concept.name and held.isdisjoint(concept.terms) for concept in telling)
+    titled = {
+        inside: max((m.titled for m in matches if (m.note.path in paths) == inside), default=0.0)
+        for inside in (True, False)
+    }
+    best = {candidate.note.path in paths: candidate.score for candidate in reversed(best_first)}
+    lead = best.get(True, -math.inf) - best[False] if False in best else MAX_LEAD
+    return IsFollowUp(
+        base=1,
+        points_back=bool(_POINTS_BACK.search(query.text)),
+        about_owner=addresses_owner(query) and not _ASKS_FOR_A_STORY.search(query.text),
+        foreign=1 - query.share_in(held) if telling else 0,
+        names_another=max(other_name, titled[False] - titled[True]),
+        question_length=math.log1p(len(telling)),
+        lead=min(max(lead, -MAX_LEAD), MAX_LEAD),
+    )

@@ -1,0 +1,183 @@
+"""Conversations, their turns, and the streams that follow them."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, cast
+
+from litestar import Response, get, post
+from litestar.params import FromPath
+from litestar.types import ASGIApp
+from markupsafe import Markup
+from msgspec import Meta, Struct
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from corpus_server.access.tokens import hashed, new_token
+from corpus_server.actions.cards import ProposalCard
+from corpus_server.agent import turn
+from corpus_server.agent.intents.recap import recap
+from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
+from corpus_server.conversations import present, recall
+from corpus_server.conversations.events import EventLog
+from corpus_server.conversations.runner import RefusedError
+from corpus_server.corpus.dates import spelled_date
+from corpus_server.database import to_json
+from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, within_limit
+from corpus_server.web.problems import Problem
+from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
+
+CHARACTERS_A_QUESTION, MAX_COST = 300, 10  # against the rate limit, an advert counts as several questions
+_REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
+
+
+class Asked(Struct, frozen=True):
+    question: str
+    about: Annotated[str, Meta(max_length=1000)] | None = None
+    own_key: OwnKey | None = None
+
+
+class Created(Struct, frozen=True, omit_defaults=True):
+    id: str
+    tab_token: str | None = None
+
+
+class Vote(Struct, frozen=True):
+    vote: Literal[-1, 0, 1]
+
+
+class Transcript(Struct, frozen=True):
+    id: str
+    turns: list[dict[str, Any]]
+    running: dict[str, str] | None
+    proposal: ProposalCard | None
+
+
+@post("/api/conversations", guards=within_limit("conversations"))
+async def create(request: Request, web: TheWeb, visit: TheVisit) -> Response[Created]:
+    """Begins a conversation, and sets the cookie that it belongs to. With `X-Askme-Tab`, gives a token instead."""
+    visitor = visitor_token(request)
+    visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
+    role, invite = visit.audience.role, visit.audience.invite
+    made = await asyncio.to_thread(web.site.conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
+    if TAB_HEADER in request.headers:
+        return Response(Created(made.id, visitor))
+    return Response(Created(made.id), cookies=[cookie(VISITOR_COOKIE, visitor, web.site)])
+
+
+@post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/vote", status_code=204, sync_to_thread=True)
+def vote(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str], data: Vote) -> None:
+    if not web.site.conversations.vote(conversation.id, turn_id, data.vote):
+        raise Problem(404, "This conversation has no such turn.")
+
+
+@get("/api/conversations/{conversation_id:str}")
+async def read(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Transcript:
+    """Its finished turns, and the one that is running."""
+    site = web.site
+    audience = visit.audience_in(conversation)
+    current = site.runner.running.get(conversation.id)
+
+    def finished() -> list[dict[str, Any]]:
+        scope = site.library.scope(audience)
+        return [recall.summary(stored, scope) for stored in site.conversations.turns(conversation.id)]
+
+    turns, card = await web.read(visit, lambda: (finished(), site.requests.waiting(conversation)))
+    pending = current and all(stored["id"] != current.id for stored in turns)
+    running = None
+    if current and pending:
+        running = {"id": current.id, "question": current.request.question, "about": current.request.about}
+    return Transcript(conversation.id, turns, running, card)
+
+
+@post("/api/conversations/{conversation_id:str}/turns", status_code=200, media_type="text/event-stream")
+async def ask(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, data: Asked) -> ASGIApp:
+    """Asks a question. The reply is a stream of server-sent events."""
+    audience = visit.audience_in(conversation)
+    if not data.question.strip():
+        raise Problem(400, "The question is empty.")
+    if len(data.question) > MAX_QUESTION_CHARACTERS:
+        raise Problem(413, f"A question can have at most {MAX_QUESTION_CHARACTERS:,} characters.")
+    web.limits.spend("questions", visit.caller, min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
+    key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
+    if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
+        raise Problem(400, "This site does not take a key of your own for that provider.")
+    memory = web.site.memories.get(conversation.visitor)
+    offered = web.site.requests.registry.offered(conversation.role)
+    asked = turn.Request(
+        data.question.strip(),
+        audience,
+        data.about or "",
+        actions=tuple(offered),
+        connected={name: action.connection for name, action in offered.items() if action.connection},
+        visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
+        own_key=data.own_key,
+        caller=visit.caller,
+    )
+    try:
+        log = await web.site.runner.start(conversation, asked, key)
+    except RefusedError as refusal:
+        status, wait = _REFUSALS[refusal.code]
+        raise Problem(status, str(refusal), code=refusal.code, retry_after=wait) from refusal
+    return _stream(request, log)
+
+
+@get("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/events", media_type="text/event-stream")
+async def resume(
+    request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]
+) -> ASGIApp:
+    """The same stream again, after the event that `Last-Event-ID` names."""
+    log = web.site.runner.log_of(conversation, visit.audience_in(conversation), turn_id)
+    if not log:
+        raise Problem(404, "That question was lost when the site restarted. Please ask it again.", code="lost")
+    return _stream(request, log)
+
+
+@post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/stop", status_code=204)
+async def stop(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str]) -> None:
+    """Cancels a running turn and its model call."""
+    web.site.runner.stop(conversation.id, turn_id)
+
+
+@page_route("/conversations/{conversation_id:str}/recap")
+def printable_recap(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Response[Any]:
+    audience = visit.audience_in(conversation)
+    turns = web.site.conversations.turns(conversation.id)
+    answer = recap(recall.history(turns, web.site.library.scope(audience)))
+    return web.page(
+        "recap.html",
+        visit,
+        body=Markup(present.to_html(answer.content, answer.citations)),
+        citations=answer.citations,
+        modes={one.closing.data["mode"] for one in turns if one.citations and not one.closing.data.get("recap")},
+    )
+
+
+@page_route("/conversations/{conversation_id:str}/fit/{turn_id:str}")
+def printable_fit(web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]) -> Response[Any]:
+    audience = visit.audience_in(conversation)
+    stored = web.site.conversations.turn(conversation.id, turn_id)
+    event = recall.closing_event(stored, web.site.library.scope(audience)) if stored else None
+    if not stored or not event or not event.data.get("fit"):
+        raise Problem(404, "There is no such report, or it drew on a note that is no longer shared.")
+    return web.page(
+        "fit.html",
+        visit,
+        opening=stored.question.splitlines()[0],
+        made=spelled_date(f"{datetime.fromtimestamp(stored.created, UTC):%Y-%m-%d}"),
+        body=Markup(event.data["html"]),
+        citations=event.data["citations"],
+    )
+
+
+def _stream(request: Request, log: EventLog) -> ASGIApp:
+    last = request.headers.get("last-event-id", "")
+
+    async def events() -> AsyncIterator[ServerSentEvent]:
+        async for event in log.follow(int(last) if last.isascii() and last.isdigit() and len(last) < 9 else 0):
+            yield ServerSentEvent(to_json(event.data), event=event.name, id=str(event.id), sep="\n")
+
+    return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))
+
+
+ROUTES = [create, vote, read, ask, resume, stop, printable_recap, printable_fit]

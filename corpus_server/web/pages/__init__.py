@@ -1,0 +1,1 @@
+"""The pages that a visitor reads, and what they load."""

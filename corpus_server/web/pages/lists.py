@@ -1,0 +1,133 @@
+"""The home page, the lists, and search."""
+
+from typing import Any
+
+from litestar import Response, get
+from litestar.params import FromQuery
+from markupsafe import Markup
+from msgspec import Struct
+
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.rendering.sanitise import sanitise
+from corpus_server.corpus.rendering.typeset import with_formulas
+from corpus_server.corpus.text import fold
+from corpus_server.corpus.urls import with_fragment
+from corpus_server.search.query import Query
+from corpus_server.search.snippets import matched_spans, snippet
+from corpus_server.web.blocks import Body
+from corpus_server.web.context import Web
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.navigation import by_section
+from corpus_server.web.pages.notes import downloads, listing, note_view, page_number, paged
+from corpus_server.web.problems import Problem, not_found
+from corpus_server.web.visit import Request, Visit
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
+
+RECENT = 5
+SEARCH_HITS = 30
+SUGGESTIONS = 7
+
+
+class Found(Struct, frozen=True):
+    """A search hit. `title` and `snippet` are HTML, with the matches marked."""
+
+    url: str
+    title: str
+    snippet: str
+    via: str
+
+
+@page_route("/")
+def home(web: TheWeb, visit: TheVisit) -> Response[Any]:
+    collection, note = visit.scope.collection, visit.scope.home
+    if page := visit.scope.landing or (note if note and note.meta.wide else None):
+        return web.page("page.html", visit, is_home=True, **note_view(web, visit, page))
+    writings = collection.derive(by_section)["writings"]
+    others = (other for other in collection.notes.values() if other is not note)
+    recent = writings or sorted(others, key=lambda other: other.meta.date, reverse=True)
+    body = Body(web, visit, note) if note else None
+    return web.page("home.html", visit, note=note, body=body, recent=recent[:RECENT], has_writings=bool(writings))
+
+
+@page_route("/wiki")
+def wiki(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    return web.page(
+        "folder.html", visit, crumbs=[], **listing(visit.scope.collection.folders[""], page_number(request))
+    )
+
+
+@page_route("/writings", "/output")
+def section(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    name = request.scope["path"].strip("/")
+    collection = visit.scope.collection
+    shown = paged(collection.derive(by_section)[name], page_number(request))
+    files = {note.path: downloads(collection, note) for note in shown["listed"] if name == "output"}
+    return web.page("section.html", visit, section=name, files=files, **shown)
+
+
+@page_route("/tags", "/tags/{tag:path}")
+def tags(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    tag = fold(request.scope["path"].removeprefix("/tags").strip("/"))
+    tagged = visit.scope.collection.tags
+    if tag and tag not in tagged:
+        raise not_found()
+    newest = sorted(tagged.get(tag, []), key=lambda note: note.meta.date, reverse=True)
+    below = {name: len(notes) for name, notes in tagged.items() if not tag or name.startswith(tag + "/")}
+    return web.page("tags.html", visit, tag=tag, below=below, **paged(newest, page_number(request)))
+
+
+@page_route("/search")
+def search(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> Response[Any]:
+    query, hits = _find(web, visit, q, SEARCH_HITS, typing=False)
+    if not hits:
+        _, hits = _find(web, visit, q.strip(), SEARCH_HITS, typing=True)
+    symbols_only = bool(q.strip()) and not query.concepts
+    return web.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
+
+
+@get("/api/search")
+@reading
+def suggest(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> list[Found]:
+    """Search as you type: the last word may be unfinished."""
+    return _find(web, visit, q, SUGGESTIONS, typing=True)[1]
+
+
+def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tuple[Query, list[Found]]:
+    web.limits.spend("searches", visit.caller)
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")
+    finder, collection = web.site.finder, visit.scope.collection
+    found = finder.find(visit.scope, text, limit, typing=typing)
+    query = found.query
+
+    def marked(words: str, note: Note) -> str:
+        html = with_formulas(words, lambda text: _marked(text, query, finder.language(note)))
+        return sanitise(html) if "$" in words else html
+
+    hits = []
+    for match in found.matches[:limit]:
+        note, best = match.note, next(iter(match.best_passages), 0)
+        anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
+        words = snippet(match, query)
+        via = collection.notes[match.via].title if match.via else ""
+        hits.append(
+            Found(
+                with_fragment(collection.url(note), anchor),
+                marked(note.title, note),
+                marked(words, note),
+                via,
+            )
+        )
+    return query, hits
+
+
+def _marked(text: str, query: Query, language: str) -> str:
+    result, position = Markup(), 0
+    for start, end in matched_spans(text, query, language):
+        if end > position:
+            result += Markup("{}<mark>{}</mark>").format(text[position:start], text[max(start, position) : end])
+            position = end
+    return str(result + text[position:]).replace("</mark><mark>", "")
+
+
+ROUTES = [home, wiki, section, tags, search, suggest]

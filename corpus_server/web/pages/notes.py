@@ -1,0 +1,169 @@
+"""A note's or a folder's page, and its preview."""
+
+from typing import Any
+from urllib.parse import quote
+
+from cachetools import LRUCache
+from litestar import MediaType, Response, get
+from litestar.params import FromQuery
+from litestar.response import Redirect
+from msgspec import Struct
+
+from corpus_server.corpus.collection import Collection, Folder
+from corpus_server.corpus.names import ancestors, last_name
+from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.rendering.media import is_shown_inline
+from corpus_server.corpus.syntax.wikilinks import own_words
+from corpus_server.corpus.text import sentences, shorten
+from corpus_server.corpus.urls import file_url, folder_url
+from corpus_server.web.blocks import Body
+from corpus_server.web.context import Web, excerpt, typeset
+from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.problems import not_found
+from corpus_server.web.visit import Request, Visit
+
+CACHED_BYTES = 16_000_000
+MAX_BACKLINKS = 100
+PAGE_NOTES = 300
+
+
+class Backlink(Struct, frozen=True):
+    note: Note
+    sentence: str
+    anchor: str
+
+
+class Preview(Struct, frozen=True):
+    title: str
+    text: str
+    html: str
+
+
+def _page_cache(collection: Collection) -> LRUCache[object, bytes]:
+    """Pages as anonymous visitors get them. It is dropped with its Collection at any change."""
+    return LRUCache(CACHED_BYTES, getsizeof=len)
+
+
+@get(["/wiki/{path:path}", "/writings/{path:path}", "/output/{path:path}"], include_in_schema=False)
+async def note_page(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    address = request.scope["path"]
+    collection = visit.scope.collection
+    # Nothing else in a query changes the page, and no folder has more pages than the whole.
+    page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
+    cache = collection.derive(_page_cache) if visit.anonymous else None
+    key = (address, page, *web.chat_setup(visit).actions.items())
+    if cache is not None and (cached := cache.get(key)):
+        return Response(cached, media_type=MediaType.HTML)
+    response, is_steady = await web.read(visit, lambda: _respond(web, visit, address, page))
+    if cache is not None and is_steady and len(response.content) < CACHED_BYTES // 4:
+        cache[key] = response.content.encode()
+    return response
+
+
+def _respond(web: Web, visit: Visit, address: str, page: int) -> tuple[Response[Any], bool]:
+    """With whether it depends on nothing but the notes."""
+    collection = visit.scope.collection
+    section, _, path = address.strip("/").partition("/")
+    folder = collection.folders.get(path) if section == "wiki" else None
+    if note := collection.page_at(f"/{section}/{quote(path)}"):
+        folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
+    elif folder and not (note := collection.page_of(path)):
+        return web.page("folder.html", visit, crumbs=_crumbs(collection, path)[:-1], **listing(folder, page)), True
+    if note:
+        view, template = note_view(web, visit, note), "page.html" if note.meta.wide else "note.html"
+        return web.page(template, visit, is_home=False, **view, **listing(folder, page)), not view["body"].blocks
+    if note := _meant(collection, section, path):
+        return Redirect(collection.url(note), status_code=307), False
+    raise not_found()
+
+
+def _meant(collection: Collection, section: str, path: str) -> Note | None:
+    """A note by its path in another case, or by its path where it has a permalink."""
+    folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(section, ())
+    by_path = (collection.page(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
+    by_permalink = (collection.page_at(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
+    by_permalink = (note for note in by_permalink if note and note.meta.permalink)
+    return next(filter(None, [*by_path, *by_permalink, *collection.addressed(path)]), None)
+
+
+@page_route("/{path:path}")
+def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+    """Links made for another publisher, which served notes and permalinks at the root, keep working."""
+    collection = visit.scope.collection
+    if note := _meant(collection, "wiki", request.scope["path"].strip("/")):
+        return Redirect(collection.url(note), status_code=307)
+    raise not_found()
+
+
+@get("/api/preview")
+@reading
+def preview(web: TheWeb, visit: TheVisit, url: FromQuery[str]) -> Preview:
+    """The title and opening of the note at a page's address."""
+    note = visit.scope.collection.page_at(url)
+    if not note:
+        raise not_found()
+    text = excerpt(note, 320)
+    return Preview(note.title, text, str(typeset(text)))
+
+
+def page_number(request: Request) -> int:
+    given = request.query_params.get("page", "1")
+    return max(int(given), 1) if given.isascii() and given.isdigit() and len(given) < 7 else 1
+
+
+def paged(notes: list[Note], page: int) -> dict[str, Any]:
+    return {
+        "listed": notes[(page - 1) * PAGE_NOTES : page * PAGE_NOTES],
+        "page": page,
+        "pages": -(-len(notes) // PAGE_NOTES),
+    }
+
+
+def listing(folder: Folder | None, page: int) -> dict[str, Any]:
+    return {
+        "folder": folder,
+        **paged(sorted(folder.notes if folder else [], key=lambda n: n.title.casefold()), page),
+    }
+
+
+def downloads(collection: Collection, note: Note) -> list[str]:
+    files = ((collection.attachment(link, note), link) for link in note.links)
+    offered = (f for f, link in files if f and (link.target in note.meta.downloads or not is_shown_inline(f)))
+    return list(dict.fromkeys(offered))
+
+
+def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
+    collection = visit.scope.collection
+    headings = [heading for heading in note.headings if heading.text != note.title]
+    levels = sorted({heading.level for heading in headings})[:2]
+    sources = {edge.source.path: edge for edge in reversed(collection.incoming(note))}
+    image = collection.attachment(Link(note.meta.image), note)
+    return {
+        "note": note,
+        "section": collection.sections.place(note.path)[0],
+        "body": Body(web, visit, note),
+        "crumbs": _crumbs(collection, note.folder),
+        "contents": [(heading, levels.index(heading.level)) for heading in headings if heading.level in levels],
+        "backlinks": [_backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]],
+        "more_backlinks": max(len(sources) - MAX_BACKLINKS, 0),
+        "downloads": downloads(collection, note),
+        "image": file_url(image) if image else "",
+    }
+
+
+def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
+    section, rest = collection.sections.place(f"{folder}/_")
+    top = ("Notes", "/wiki") if section == "wiki" else (section.capitalize(), f"/{section}")
+    below = list(ancestors(folder))[folder.count("/") + 1 - rest.count("/") :] if folder else []
+    return [top, *((last_name(path), folder_url(path)) for path in below if path in collection.folders)]
+
+
+def _backlink(source: Note, link: Link) -> Backlink:
+    if not 0 <= link.block < len(source.blocks) or link.embed:
+        return Backlink(source, "", "")
+    block, words = source.blocks[link.block], own_words(link)
+    sentence = next((piece for piece in sentences(block.prose) if words in piece), block.prose)
+    return Backlink(source, shorten(sentence.strip(), 280), block.anchor)
+
+
+ROUTES = [note_page, permalink, preview]

@@ -15,6 +15,7 @@ from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
 from corpus_server.index.meili.supervisor import HOW_TO_GET
+from corpus_server.owner.auditing.effects import idle_denials
 from corpus_server.owner.first_steps import is_unopened
 from corpus_server.owner.sign_ins import LINK_TERMS
 from corpus_server.settings import Settings
@@ -80,7 +81,7 @@ def _announce(site: Site) -> None:
     for warning in site.library.warnings:
         log.warning(warning)
     for role in site.library.roles.by_name.values():
-        for pattern in site.library.idle_denials(role):
+        for pattern in idle_denials(site.library, role):
             log.warning('In the role %s, deny "%s" matches nothing. Is it misspelt?', role.name, pattern)
     if not public:
         log.warning(

@@ -45,7 +45,7 @@ def read_settings(site: Path) -> Settings:
 
 def settings_in(folder: Path) -> dict[str, Any]:
     """What its `askme.toml` says, checked."""
-    return _checked(SETTINGS_FILE, _from_file(folder))
+    return checked(SETTINGS_FILE, written_in(folder))
 
 
 def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Path) -> tuple[Settings, Container[str]]:
@@ -54,14 +54,14 @@ def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Pat
         *_from_environment(environment),
         ("A flag", {k: v for k, v in flags.items() if v is not None}),
     ]:
-        outside |= _checked(source, given)
+        outside |= checked(source, given)
     values = in_file | outside
     settings = msgspec.convert({"git_roles": "roles" not in values} | values, Settings, strict=False)
     _check_together(settings)
     return _within(site, settings, outside), values.keys()
 
 
-def _checked(source: str, given: dict[str, Any]) -> dict[str, Any]:
+def checked(source: str, given: dict[str, Any]) -> dict[str, Any]:
     try:
         msgspec.convert(given, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -92,7 +92,7 @@ def _explained(error: msgspec.ValidationError) -> str:
     return str(error).replace("Object contains unknown field", "unknown setting")
 
 
-def _from_file(site: Path) -> dict[str, Any]:
+def written_in(site: Path) -> dict[str, Any]:
     try:
         written = load_toml((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
     except FileNotFoundError:

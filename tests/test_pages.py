@@ -9,6 +9,7 @@ from harness import Site, eventually, signed_in, write
 from corpus_server.access.scope import Audience
 from corpus_server.corpus.page_blocks import BlockError, read_block
 from corpus_server.errors import AskmeError
+from corpus_server.owner.auditing.effects import require_home
 
 
 def block(settings):
@@ -83,7 +84,7 @@ def test_which_notes_an_invite_can_open_on(library_of, keys, opens):
     assert bool(library.scope(Audience("guest", home="a")).landing) == opens
     assert not library.scope(Audience("guest", denied=("a",), home="a")).landing
     with pytest.raises(AskmeError, match=r'deny "a"|draft'):
-        library.require_home("a", library.roles.require("guest"), ("a",))
+        require_home(library, "a", library.roles.require("guest"), ("a",))
 
 
 def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_an_error(site):

@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import unicodedata
 from contextlib import ExitStack, closing
+from unittest.mock import patch
 
 import pytest
 from git_server import TOKEN, Origin
@@ -14,10 +16,9 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner import following
 from corpus_server.owner.following import Follower, followed_clone
-from corpus_server.owner.writing import note_editing
+from corpus_server.owner.writing import note_editing, sharing
 from corpus_server.owner.writing.new_note import write_note
-from corpus_server.repository.clone import catch_up
-from corpus_server.repository.layout import arranged
+from corpus_server.repository import clone
 from corpus_server.settings import Settings
 
 LINES = "One.\r\n\r\nTwo.\r\n\r\nThree.\r\n"
@@ -134,7 +135,7 @@ def test_in_a_clash_the_repository_counts_and_the_consoles_text_is_kept(origin, 
     site = follow(settings)
     site.edit("a.md", "One", "Mine")
     origin.commit({"a.md": LINES.replace("One", "Theirs")})
-    assert site.look() == {"a (conflicted copy ).md": following.CLASHED}
+    assert site.look() == {"(conflicted copy )/a.md": following.CLASHED}
     site = follow(settings)
     site.look()
     (kept,) = site.follower.unpushed
@@ -161,7 +162,7 @@ def test_a_forced_push_is_followed_and_what_it_purged_never_goes_back(origin, se
     write_note(site.library, "answers", "Waiting", "Late.", ["public"])
     site.edit("oops.md", "password", "new password")
     origin.commit({"oops.md": None, "c.md": "New."}, pull=False, amend=True)
-    assert list(site.look()) == ["answers/Pushed (conflicted copy ).md", "oops (conflicted copy ).md"]
+    assert list(site.look()) == ["(conflicted copy )/oops.md", "answers/(conflicted copy )/Pushed.md"]
     assert sorted(site.public()) == ["a", "answers/Waiting", "c"]
     assert b"password" not in origin.git("--git-dir", origin.bare, "log", "-p", "main")
     assert "answers/Waiting.md" in origin.files()
@@ -224,22 +225,68 @@ def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settin
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"askme.toml": 'photo = "../../state.db"'}, "within the repository"),
-        ({"askme.toml": "accent = 5"}, "repository's askme.toml"),
-        (
-            {"notes/x/y.md": "Secret.", "roles/public.toml": ALL + '\ndeny = ["notes/x"]'},
-            "unclear where the notes begin",
-        ),
+        ({"askme.toml": 'notes = "../.."'}, "within the repository"),
+        ({"askme.toml": 'notes = "notes'}, "repository's askme.toml"),
+        ({"roles/public.toml": ALL + '\ndeny = ["notes/x"]'}, "unclear where the notes begin"),
     ],
 )
-def test_a_mistake_in_the_repository_is_named_and_a_running_site_goes_on(origin, settings, follow, files, said):
+def test_a_commit_that_leaves_the_layout_in_doubt_is_not_served(origin, settings, follow, files, said):
     site = follow(settings)
-    origin.commit(files)
+    site.edit("a.md", "One", "Mine")
+    origin.commit(files | {"notes/x/y.md": "Secret."})
+    assert (list(site.look()), said in site.follower.trouble, list(site.public())) == (["a.md"], True, ["a"])
+    assert follow(settings).public() == {"a": "Mine. Two. Three."}
+
+
+def test_a_wrong_look_is_named_and_named_folders_are_remembered(tmp_path, origin, settings, follow):
+    look = 'notes = "content"\naccent = 5\nphoto = "../reached"\nname = "Ada"'
+    origin.commit({"askme.toml": look, "content/c.md": "Open.", "content/journal/d.md": "Secret."})
+    site = follow(settings)
+    assert (len(site.library.warnings), site.library.settings.name, site.library.settings.photo) == (2, "Ada", "")
+    origin.commit({"askme.toml": None})
     site.look()
-    assert (said in site.library.warnings[0], "a" in site.public(), "x/y" in site.public()) == (True, True, False)
-    catch_up(settings)
-    with pytest.raises(AskmeError, match=said):
-        arranged(settings)
+    assert list(site.public()) == list(follow(settings).public()) == ["c"]
+    other = Origin(tmp_path / "other", {"e.md": "Elsewhere."})
+    assert list(follow(replace(settings, notes_git=str(other.bare), git_token="")).public()) == ["e"]
+
+
+def test_a_checkout_that_was_killed_is_never_taken_for_the_consoles_writing(origin, settings, follow):
+    site = follow(settings)
+    site.edit("a.md", "One", "Mine")
+    origin.commit({"oops.md": "A password.", "journal/b.md": "Changed."})
+    site.follower.clone.fetch()
+    with patch.object(clone, "arranged", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        site.follower.clone.merge()
+    origin.git("push", "--force", "origin", "main~1:main")
+    assert follow(settings).look() == {}
+    assert origin.files() == {"a.md": LINES.replace("One", "Mine").encode(), "journal/b.md": b"Secret."}
+
+
+def test_what_the_console_hid_stays_hidden_through_a_rename_and_a_clash_of_roles(origin, settings, follow):
+    name = "Cafe\u0301 " + "o" * 230
+    origin.commit({"roles/public.toml": 'allow = ["**"]\ndeny = []\n', f"{name}.md": "Text."})
+    origin.is_read_only = True
+    site = follow(settings)
+    site.edit("a.md", "One", "---\nprivate: true\n---\nOne")
+    site.edit(f"{unicodedata.normalize('NFC', name)}.md", "Text", "Mine")
+    sharing.share(site.library, {"journal": "nobody"})
+    origin.commit(
+        {"a.md": None, "pay.md": LINES, f"{name}.md": "Theirs.", "roles/public.toml": 'allow = ["**"]\ndeny = ["x"]\n'}
+    )
+    assert (len(site.look()), site.follower.trouble, site.public()) == (3, "", {})
+    for kept in site.follower.unpushed:
+        site.follower.discard(kept.file, kept.blob)
+    assert len(site.public()) == 3
+
+
+def test_new_bytes_are_not_served_under_old_roles(origin, settings, follow):
+    origin.commit({"pic.png": "old"})
+    site = follow(settings)
+    place = site.library.vault.files["pic.png"]
+    with site.library.changing():
+        write(site.library.notes_folder, {"pic.png": "new"})
+        assert site.library.is_being_replaced(place)
+    assert not site.library.is_being_replaced(place)
 
 
 def test_a_commit_that_cannot_be_written_out_changes_nothing(origin, settings, follow):

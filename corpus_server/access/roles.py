@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from corpus_server.access.globs import compiled
+from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.note import EVERYONE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
@@ -75,10 +76,17 @@ def read_roles(folder: Path) -> Roles:
             if name in roles:
                 raise ValueError("another file has the same name in another case")
             roles[name] = _read_role(name, file)
+            for copy in (other / file.name for other in files if conflict_copies.FOLDER.fullmatch(other.name)):
+                roles[name] = _narrowed(roles[name], _read_role(name, copy)) if copy.exists() else roles[name]
         except (OSError, ValueError, RecursionError) as error:
             roles[name] = closed(name)
             errors.append(f"{file}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}")
     return Roles({PUBLIC: Role(PUBLIC)} | roles, tuple(errors))
+
+
+def _narrowed(role: Role, copy: Role) -> Role:
+    """What the console closed stays closed while its edit clashes with the repository's."""
+    return msgspec.structs.replace(role, allow=tuple(one for one in role.allow if one in copy.allow))
 
 
 def _read_role(name: str, file: Path) -> Role:
@@ -125,7 +133,10 @@ class RoleFiles:
     def _stamp(self) -> list[tuple[str, int, int]]:
         try:
             with os.scandir(self._folder) as entries:
-                files = [(entry.name, entry.stat()) for entry in entries if entry.name.lower().endswith(".toml")]
+                read = (
+                    one for one in entries if fold(one.name).endswith(".toml") or conflict_copies.FOLDER.match(one.name)
+                )
+                files = [(entry.name, entry.stat()) for entry in read]
         except OSError:
             return [("", 0, 0)]
         return [(name, status.st_ctime_ns, status.st_size) for name, status in files]

@@ -5,10 +5,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import click
+from filelock import Timeout
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Audience
@@ -64,7 +65,9 @@ def _repository(settings: Settings) -> str:
 
     clone = Clone(settings)
     clone.look()
-    if warnings := arranged(settings).warnings:
+    with suppress(Timeout), clone.claimed(0):
+        clone.merge()
+    if warnings := [*filter(None, [clone.unapplied]), *arranged(settings).warnings]:
         raise AskmeError(" ".join(warnings))
     return f"{clone.git.origin.address}, branch {clone.branch}"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite, Invites
-from corpus_server.access.roles import read_roles
+from corpus_server.access.roles import Roles, read_roles
 from corpus_server.access.scope import Audience
 from corpus_server.cli.common import (
     counted,
@@ -20,8 +20,8 @@ from corpus_server.cli.common import (
     served_url,
     with_settings,
 )
+from corpus_server.owner.auditing.effects import require_effective, require_home
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
-from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
 id_argument = click.argument("invite_id", metavar="ID")
@@ -57,7 +57,7 @@ def create(
 ) -> None:
     """Make a link, and show what it opens."""
     with open_state(settings) as state, open_library(settings) as library:
-        library.require_effective(deny)
+        require_effective(library, deny)
         made, token = Invites(state).create(
             library.roles.require(role),
             label=label,
@@ -65,7 +65,7 @@ def create(
             lifetime=lifetime,
             max_turns=max_turns,
             denied=deny,
-            home=page and library.require_home(page, library.roles.require(role), deny),
+            home=page and require_home(library, page, library.roles.require(role), deny),
             notify=notify,
         )
         SignIns(state).record(COMMAND_LINE, f"made the invite {made.id}")
@@ -98,12 +98,20 @@ def list_invites(settings: Settings, as_json: bool) -> None:
     if not invites:
         return say("There are no invites. Make one with `askme invite create --role ROLE`.")
     say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
-    roles = read_roles(Path(arranged(settings).settings.roles))
+    roles = _current_roles(settings)
     for one in invites:
         if one.state == "active" and (changes := one.differences(roles.current(one.snapshot.name))):
             say(f"\nThe role of {one.id} has changed. `askme invite refresh {one.id}` takes this in:")
             say_table([(change,) for change in changes], "  ")
     return None
+
+
+def _current_roles(settings: Settings) -> Roles:
+    from corpus_server.repository.clone import catch_up
+    from corpus_server.repository.layout import arranged
+
+    catch_up(settings)
+    return read_roles(Path(arranged(settings).settings.roles))
 
 
 def _row(one: Invite) -> tuple[str, ...]:
@@ -124,7 +132,7 @@ def _row(one: Invite) -> tuple[str, ...]:
 def refresh(settings: Settings, invite_id: str) -> None:
     """Freeze an invite's role anew, under the same link."""
     with open_state(settings) as state:
-        Invites(state).refresh(invite_id, read_roles(Path(arranged(settings).settings.roles)))
+        Invites(state).refresh(invite_id, _current_roles(settings))
         SignIns(state).record(COMMAND_LINE, f"refreshed the invite {invite_id}")
     say(f"Refreshed {invite_id}.")
 

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.corpus.conflict_copies import original_of
+from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import Link, Note, UnreadableError
@@ -30,6 +30,7 @@ MAX_NOTE_BYTES = 2_000_000
 LONG_PARSE_FILES = 50
 _COMPARED = ("notes", "files", "problems", "withheld_files", "layout")
 _SKIPPED = {
+    conflict_copies.FOLDER: "written in the console, and kept because the repository changed it too",
     re.compile(r"\.sync-conflict-|\(.*conflicted copy.*\)", re.I): "a sync tool's conflict copy",
     re.compile(r"\.excalidraw$", re.I): "an Excalidraw drawing, not a note",
 }
@@ -96,6 +97,7 @@ class VaultReader:
         self._entries = {file: decoder.decode(entry) for file, entry in cache.rows("SELECT * FROM notes")}
         self._unsaved: set[str] = set()
         self._readings: dict[str, Reading] = {}
+        self.places: dict[str, str] = {}  # where each file lies on disk, perhaps in another Unicode form
 
     def parse(self, file: str, content: bytes) -> Note:
         """As that file would be read, if it held this."""
@@ -118,7 +120,7 @@ class VaultReader:
         walk = Walk(self.root)
         found, problems = dict(sorted(walk.files.items())), walk.problems
         readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
-        self._readings = readings
+        self._readings, self.places = readings, found
         files = {file: place for file, place in found.items() if file not in readings}
         stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
@@ -154,7 +156,7 @@ class VaultReader:
 
     def _disputed(self, found: dict[str, str]) -> set[str]:
         skipped = (file for file, entry in self._entries.items() if not entry.note)
-        originals = ((self._entries.get(original_of(copy) or ""), found[copy]) for copy in skipped)
+        originals = ((self._entries.get(conflict_copies.original_of(copy) or ""), found[copy]) for copy in skipped)
         notes = ((entry.note, place) for entry, place in originals if entry and entry.note)
         return {note.file for note, place in notes if not _same_privacy(note, place)}
 

@@ -12,10 +12,8 @@ from pathlib import Path
 import msgspec
 from tqdm import tqdm
 
-from corpus_server.access.globs import compiled
-from corpus_server.access.roles import ITS_INVITE, Role, RoleFiles, Roles
-from corpus_server.access.rules import decide
-from corpus_server.access.scope import OWNER, Audience, Identity, Scope, Wall
+from corpus_server.access.roles import RoleFiles, Roles
+from corpus_server.access.scope import Audience, Identity, Scope, Wall
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.urls import Sections
@@ -28,6 +26,7 @@ from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
+CLOCK_SLACK_SECONDS = 1  # a file's time is coarser than the clock
 
 
 def progress_bar(files: list[str]) -> Iterable[str]:
@@ -49,6 +48,7 @@ class Library:
         self.settings, self.warnings = first.settings, first.warnings  # with the repository's folders and look
         self._role_files = RoleFiles(self.roles_folder)
         self._held_roles: Roles | None = None
+        self._changing_since = 0.0
         for error in self.roles.errors:
             if self.settings.roles == settings.roles:
                 raise AskmeError(error)
@@ -94,6 +94,13 @@ class Library:
             wall = self._wall
         return wall.scope(audience)
 
+    def place_of(self, file: str) -> Path:
+        return Path(self._reader.places.get(file) or self.notes_folder.resolve() / file)
+
+    def is_being_replaced(self, place: str) -> bool:
+        """A file whose new bytes have come before the roles that decide on them."""
+        return bool(self._held_roles) and Path(place).stat().st_ctime >= self._changing_since - CLOCK_SLACK_SECONDS
+
     def parse(self, file: str, content: bytes) -> Note:
         return self._reader.parse(file, content)
 
@@ -102,17 +109,6 @@ class Library:
         now = self.vault
         vault = Vault(now.notes | {note.path: note}, now.files, now.problems, now.withheld_files, now.layout)
         return Wall(vault, self.roles, self._wall.site).scope(audience)
-
-    def require_home(self, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:
-        """The path of the note that an invite is to open on."""
-        if not (note := self.scope(OWNER).collection.get(name)):
-            raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")
-        if not self.scope(Audience(role.name, role, denied, home=note.path)).collection.page(note.path):
-            decision = decide(note, msgspec.structs.replace(role, deny=role.deny + denied))
-            is_shut = decision.rule in (1, 2)  # by a mark or a denial, which no invite passes
-            way = "" if is_shut else f" To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
-            raise AskmeError(f"{note.path} is hidden from this invite: {decision.reason}.{way}")
-        return note.path
 
     @contextmanager
     def writing(self, *, quietly: bool = False) -> Iterator[None]:
@@ -129,7 +125,7 @@ class Library:
         """Notes, roles and settings that change meanwhile show together: old notes never meet new denials."""
         with self._refreshing:
             with self._swapping:
-                self._held_roles = self.roles
+                self._changing_since, self._held_roles = time.time(), self.roles
             try:
                 yield
                 self._given = msgspec.structs.replace(self._given, **settings)
@@ -138,43 +134,13 @@ class Library:
                 self.refresh()
 
     def _rearrange(self) -> None:
-        before = self.warnings
-        try:
-            now = arranged(self._given)
-        except AskmeError as error:
-            self.warnings = (f"{str(error).rstrip('.')}. Until then the earlier settings hold.",)
-        else:
-            if now.settings.roles != self.settings.roles:
-                self._role_files = RoleFiles(Path(now.settings.roles).absolute())
-            self.settings, self.warnings = now.settings, now.warnings
-            self._reader.root = self.notes_folder
+        before, now = self.warnings, arranged(self._given)
+        if now.settings.roles != self.settings.roles:
+            self._role_files = RoleFiles(Path(now.settings.roles).absolute())
+        self.settings, self.warnings = now.settings, now.warnings
+        self._reader.root = self.notes_folder
         for warning in set(self.warnings) - set(before):
             log.warning(warning)
-
-    def idle_denials(self, role: Role) -> list[str]:
-        """Those that match nothing, which is how a misspelt one would leak."""
-        vault = self.vault
-        paths = [
-            *vault.notes,
-            *(note.file for note in vault.notes.values()),
-            *vault.files,
-            *(one.file for one in vault.problems),
-        ]
-        return [pattern for pattern in role.deny if not any(map(compiled(pattern).covers, paths))]
-
-    def require_effective(self, denials: tuple[str, ...]) -> None:
-        if idle := self.idle_denials(Role("", deny=denials)):
-            raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')
-        for pattern in denials:
-            if public := self.public_among(pattern):
-                raise AskmeError(
-                    f'"{pattern}" cannot be hidden from one invite: {public[0]} is public, so its holder could '
-                    "read it without the link. Take it out of the public role, or name only what is not public."
-                )
-
-    def public_among(self, pattern: str) -> list[str]:
-        public = self.scope(Audience()).collection
-        return list(filter(compiled(pattern).covers, [*public.pages, *public.files]))
 
     def close(self) -> None:
         with self._refreshing:

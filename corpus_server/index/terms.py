@@ -25,7 +25,8 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
         return " ".join((*self.names, self.about))
 
     def passage(self, index: int) -> str:
-        return self.body[self.ends[index - 1] if index else 0 : self.ends[index]] if index < len(self.ends) else ""
+        start = self.ends[index - 1] if 0 < index < len(self.ends) else 0
+        return self.body[start : self.ends[index]] if index < len(self.ends) else ""
 
     def passages(self) -> list[str]:
         """At least one, so that a note with only a title is found."""

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import Timeout
 from msgspec import Struct
@@ -21,8 +21,11 @@ from corpus_server.repository.trees import Changes, content_of
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
-CLASHED = "The repository has another version of it, or has dropped it. That one counts, and yours is kept here."
-AWAY = "It will be pushed when the repository answers."
+CLASHED = (
+    "The repository has another version of it, or has dropped it. That one counts, but what yours hides stays hidden."
+)
+AWAY = "It will be pushed once the repository is followed again."
+PUSHING = "It is being pushed."
 IGNORED = "The repository's .gitignore leaves it out."
 IN_THE_WAY = "The repository has a link, a submodule or a name in another case in its place."
 NOT_PUBLIC = "Anyone can read the repository, and not all of this note is public."
@@ -67,12 +70,17 @@ class Follower:
             try:
                 with self._library.writing(quietly=True):
                     changes = self.clone.merge(self._library.changing)
+                trouble = trouble or self.clone.unapplied
                 self._send(changes, is_away=bool(trouble))
             except (GitError, OSError) as error:
                 trouble = f"The copy of it cannot be written: {error}."
             if bool(trouble) != bool(self.trouble) and not self.clone.git.has_hung_up:
                 log.warning("The repository: %s", trouble or "it is followed again.")
             self.trouble, self.followed = trouble, self.followed if trouble else self.clone.last_reached
+
+    @property
+    def kept_back(self) -> list[str]:
+        return [one.file for one in self.unpushed if one.reason != PUSHING]
 
     def close(self) -> None:
         self.clone.git.hang_up()
@@ -96,12 +104,16 @@ class Follower:
                     replace_file(git.files / file, content_of(git, theirs))
                 else:
                     (git.files / file).unlink()
+                    with suppress(OSError):  # unless more is in it
+                        (git.files / file).parent.rmdir()
             self.unpushed = [one for one in self.unpushed if one.file != file]
         return True
 
     def _send(self, changes: Changes, *, is_away: bool) -> None:
         reasons, waiting = self._obstacles(changes) if changes else {}, AWAY
         if reasons.keys() != changes.keys() and not is_away:
+            tried = {one.file: one.reason for one in self.unpushed if one.reason != AWAY}
+            self._list(changes, tried | reasons, PUSHING)
             try:
                 if self.clone.is_public():
                     reasons = dict.fromkeys(filter(self._is_guarded, changes), NOT_PUBLIC) | reasons
@@ -110,7 +122,10 @@ class Follower:
                 changes = {file: changes[file] for file in reasons}
             except GitError as error:
                 waiting = f"It could not be pushed: {error}."
-        self.unpushed = [Unpushed(file, changes[file], reasons.get(file, waiting)) for file in sorted(changes)]
+        self._list(changes, reasons, waiting)
+
+    def _list(self, changes: Changes, reasons: dict[str, str], otherwise: str) -> None:
+        self.unpushed = [Unpushed(file, changes[file], reasons.get(file, otherwise)) for file in sorted(changes)]
 
     def _obstacles(self, changes: Changes) -> dict[str, str]:
         served = self.clone.served()
@@ -136,6 +151,6 @@ class Follower:
         is_whole = (
             note.path in public and not note.parts
             for note in library.vault.notes.values()
-            if library.notes_folder / note.file == place
+            if library.place_of(note.file) == place
         )
         return not any(is_whole)

@@ -10,17 +10,15 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 
 from filelock import FileLock, Timeout
 
-from corpus_server.corpus.conflict_copies import copy_name
-from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.parsing import front_matter
-from corpus_server.corpus.parsing.parse import decode
 from corpus_server.errors import AskmeError
-from corpus_server.repository.git import AUTHOR, Git, GitError
-from corpus_server.repository.trees import Changes, Files, Tree, content_of, merged
+from corpus_server.repository.git import LONGEST_SECONDS, Git, GitError
+from corpus_server.repository.layout import arranged
+from corpus_server.repository.merging import wanted_files
+from corpus_server.repository.trees import Changes, Tree
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
-LOOK_SECONDS = 15
+LOOK_SECONDS, PUSH_SECONDS = 15, 60
 LOCK_SECONDS = 120
 _FETCHED, _SERVED, _BRANCHES = "refs/askme/fetched", "refs/askme/served", "refs/heads/"
 _HALF_WRITTEN = ":(exclude,glob)**/.askme-*/**"
@@ -31,7 +29,9 @@ class Clone:
     def __init__(self, settings: Settings) -> None:
         self.git = Git(settings)
         self.branch = ""  # known once the origin has answered
-        self._chosen_branch = settings.git_branch
+        self.unapplied = ""  # why what was fetched is not served
+        self._settings = settings
+        self._under_way = self.git.folder / "checkout"
         self._reached = self.git.folder / "reached"
         self._lock = FileLock(self.git.folder / "follow.lock", thread_local=False)
 
@@ -46,20 +46,20 @@ class Clone:
             yield
 
     def bring_up_to_date(self) -> None:
-        """Only with no copy at all is an origin that is away an error."""
+        """Only with no copy at all is an origin that is away, slow or wrong an error."""
+        has_copy = bool(self.last_reached)
         try:
-            self.fetch()
+            self.fetch(LOOK_SECONDS if has_copy else LONGEST_SECONDS)
         except GitError as error:
             problem = f"{self.git.origin.address} cannot be fetched: {error}."
-            if not self.last_reached:
+            if not has_copy:
                 raise AskmeError(f"{problem} Check notes_git, and its git_token or git_key.") from error
             log.warning("%s The last copy is used.", problem)
-        try:
-            self.merge()
-        except GitError as error:
-            if not self._commit(_SERVED):
-                raise AskmeError(f"The repository's files cannot be written: {error}.") from error
-            log.warning("The repository's files cannot be written: %s. The last copy is used.", error)
+        self.merge()
+        if self.unapplied and not self._commit(_SERVED):
+            raise AskmeError(self.unapplied)
+        if self.unapplied:
+            log.warning("%s The last copy is used.", self.unapplied)
 
     def look(self) -> str:
         """Chooses the branch, and gives its commit. A new repository has none."""
@@ -68,14 +68,15 @@ class Clone:
         tips = {name.removeprefix(_BRANCHES): tip for tip, name in pairs if name.startswith(_BRANCHES)}
         default = next((tip.partition(_BRANCHES)[2] for tip, name in pairs if name == "HEAD"), "")
         only = next(iter(tips)) if len(tips) == 1 else "main"
-        self.branch = self._chosen_branch or default or only
+        self.branch = self._settings.git_branch or default or only
         if self.branch not in tips and (tips or self._commit(_FETCHED)):
             raise GitError(f"it has no branch {self.branch}; git_branch chooses one")
         return tips.get(self.branch, "")
 
-    def fetch(self) -> None:
+    def fetch(self, seconds: float = LONGEST_SECONDS) -> None:
         if self.look() != self._commit(_FETCHED):
-            self.git.run("fetch", "--quiet", "--no-tags", "origin", f"+{_BRANCHES}{self.branch}:{_FETCHED}")
+            refs = f"+{_BRANCHES}{self.branch}:{_FETCHED}"
+            self.git.run("fetch", "--quiet", "--no-tags", "origin", refs, seconds=seconds)
         self._reached.touch()
 
     def is_public(self) -> bool:
@@ -95,21 +96,23 @@ class Clone:
 
     def merge(self, changing: Callable[[], AbstractContextManager[None]] = nullcontext) -> Changes:
         """Lays what was written here over what was fetched, and gives it. No file changes outside `changing`."""
-        here, base = Tree(self.git, self._snapshot()), self.served()
-        theirs = base if (fetched := self._commit(_FETCHED)) == base.name else Tree(self.git, fetched)
-        wanted = theirs.files | self._dropped(base, theirs)
-        for path, blob in here.files.items() - base.files.items():
-            self._lay_over(wanted, path, blob, base.files.get(path))
-        # The console deletes nothing but imported drafts. If more is missing, it was lost, and is put back.
-        missing = {path: blob for path, blob in base.files.items() if path not in here.files}
-        if all(map(self._is_imported_draft, missing.values())):
-            wanted = {path: blob for path, blob in wanted.items() if missing.get(path) != blob}
-        if changes := here.changes_to(wanted):
-            tree = here.changed(changes)
+        if self._under_way.exists():
             with changing():
-                self._check_out(tree, here.name)
-        if theirs is not base:
-            self.git.run("update-ref", _SERVED, fetched)
+                self._roll_back()
+        self.git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
+        here, base = Tree(self.git, self.git.text("write-tree")), self.served()
+        theirs = base if (fetched := self._commit(_FETCHED)) == base.name else Tree(self.git, fetched)
+        wanted, self.unapplied = wanted_files(self.git, here, base, theirs), ""
+        if changes := here.changes_to(wanted):
+            with changing():
+                try:
+                    self._check_out(here, here.changed(changes), base, theirs)
+                except AskmeError as error:
+                    self._roll_back()
+                    self.unapplied = f"Its latest commit cannot be used: {str(error).rstrip('.')}."
+                    return base.changes_to(here.files)
+        elif theirs is not base:
+            self._point(_SERVED, theirs.name)
         return theirs.changes_to(wanted)
 
     def push(self, changes: Changes) -> None:
@@ -119,56 +122,44 @@ class Clone:
         commit = self.git.text("commit-tree", base.changed(changes), *parent, "-m", f"{title} in the askme console")
         # The lease refuses an origin that was wound back since the fetch, to which this would restore what was purged.
         branch = f"{_BRANCHES}{self.branch}"
-        self.git.run("push", "--quiet", f"--force-with-lease={branch}:{base.name}", "origin", f"{commit}:{branch}")
+        self.git.run(
+            "push",
+            "--quiet",
+            f"--force-with-lease={branch}:{base.name}",
+            "origin",
+            f"{commit}:{branch}",
+            seconds=PUSH_SECONDS,
+        )
         for name in (_FETCHED, _SERVED):
-            self.git.run("update-ref", name, commit)
+            self._point(name, commit)
 
     def ignored(self, paths: list[str]) -> set[str]:
         given = os.fsencode("".join(f"./{path}\0" for path in paths))
         found = self.git.run("check-ignore", "--no-index", "-z", "--stdin", given=given, may_fail=True)
         return {path.removeprefix("./") for path in os.fsdecode(found).split("\0")}
 
-    def _snapshot(self) -> str:
-        self.git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
-        return self.git.text("write-tree")
+    def _check_out(self, here: Tree, wanted: str, base: Tree, theirs: Tree) -> None:
+        """Whole or not at all, also through a crash. Half of it would be taken for what was written here."""
+        (new := self._under_way.with_suffix(".new")).write_text(f"{here.name} {wanted} {base.name}", encoding="utf-8")
+        new.replace(self._under_way)
+        self.git.run("read-tree", "--reset", "-u", wanted)
+        arranged(self._settings)  # which refuses a commit that leaves it unclear where the notes are
+        self._point(_SERVED, theirs.name)
+        self._under_way.unlink()
 
-    def _check_out(self, tree: str, before: str) -> None:
-        """Whole or not at all: a new note must not come without the denial that was committed with it."""
-        try:
-            self.git.run("read-tree", "--reset", "-u", tree)
-        except GitError:
-            self._snapshot()
+    def _roll_back(self) -> None:
+        if self._under_way.exists():
+            before, wanted, served = self._under_way.read_text(encoding="utf-8").split(" ")
+            self.git.run("read-tree", "--reset", wanted)
             self.git.run("read-tree", "--reset", "-u", before)
-            raise
+            self._point(_SERVED, served)
+            self._under_way.unlink()
 
     def _commit(self, name: str) -> str:
         return self.git.text("for-each-ref", "--format=%(objectname)", name)
 
-    def _lay_over(self, wanted: Files, path: str, ours: str, base: str | None) -> None:
-        theirs = wanted.get(path)
-        if any(other.startswith(f"{path}/") or path.startswith(f"{other}/") for other in wanted):
-            wanted[copy_name(path.replace("/", " "), ours)] = ours  # a file and a folder have the same name
-        elif theirs in (base, ours):
-            wanted[path] = ours
-        elif base and theirs and (both := merged(self.git, ours, base, theirs)):
-            wanted[path] = both
-        else:
-            wanted[copy_name(path, ours)] = ours
-
-    def _is_imported_draft(self, blob: str) -> bool:
-        with suppress(UnreadableError):
-            meta = front_matter.split(decode(content_of(self.git, blob)))[0]
-            return bool(meta.imported) and meta.hidden_by == "draft"
-        return False
-
-    def _dropped(self, base: Tree, theirs: Tree) -> Files:
-        """Copies of what the console had pushed, and a forced push has taken away."""
-        if not base.name or theirs is base:
-            return {}
-        commits = (f"--author={AUTHOR}", f"{theirs.name}..{base.name}")
-        paths = os.fsdecode(self.git.run("log", "-z", "--format=", "--name-only", *commits)).split("\0")
-        lost = ((path, base.files[path]) for path in paths if path in base.files)
-        return {copy_name(path, blob): blob for path, blob in lost if theirs.files.get(path) != blob}
+    def _point(self, name: str, commit: str) -> None:
+        self.git.run("update-ref", *((name, commit) if commit else ("-d", name)))
 
 
 def catch_up(settings: Settings) -> None:

@@ -25,6 +25,8 @@ _CONFIGURATION = {
     "core.excludesFile": os.devnull,
     "core.fileMode": "false",
     "core.fsmonitor": "false",
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "15",
     "gc.autoDetach": "false",
     "maintenance.autoDetach": "false",
     "fetch.recurseSubmodules": "false",
@@ -136,7 +138,7 @@ class Git:
 
     def _ssh_command(self, key: str) -> str:
         """The server's own key is learnt at the first contact, and must then stay the same."""
-        options = ["BatchMode=yes", "StrictHostKeyChecking=accept-new"]
+        options = ["BatchMode=yes", "ServerAliveInterval=5", "StrictHostKeyChecking=accept-new"]
         if not key:
             return f"{os.environ.get('GIT_SSH_COMMAND', 'ssh')} -o {' -o '.join(options)}"
         file = self.folder / "key"

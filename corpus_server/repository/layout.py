@@ -1,33 +1,24 @@
 """Where a repository has its notes and roles, and what it says about the site's look."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.access.roles import read_roles
-from corpus_server.configuration import settings_in
+from corpus_server.configuration import checked, written_in
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.repository.git import clone_folder, files_folder
-from corpus_server.settings import SETTINGS_FILE, Settings
+from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 
 # No key here names a host, a secret or a place outside the clone: a vault is written by many programs.
-LOOK = (
-    "name",
-    "tagline",
-    "photo",
-    "links",
-    "contact",
-    "accent",
-    "stylesheet",
-    "navigation",
-    "home",
-    "writings",
-    "output",
-)
 _FILES = ("photo", "stylesheet")
+_LOOK = ("name", "tagline", "links", "contact", "accent", "navigation", "home", "writings", "output", *_FILES)
+_ITS_FILE = f"The repository's {SETTINGS_FILE}"
 _DEFAULTS = Settings()
 
 
@@ -36,52 +27,69 @@ class Arranged(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
+class _Folders(Struct, frozen=True):
+    """Where they were last found. Falling back to other ones would serve the notes under other denials."""
+
+    address: str
+    notes: str = "."
+    roles: str = ""
+
+
 def arranged(given: Settings) -> Arranged:
     """The settings with the repository's folders, and its look wherever they have none of their own."""
     if not given.notes_git:
         return Arranged(given)
     root = files_folder(given)
     try:
-        written = settings_in(root)
+        written = written_in(root)
     except AskmeError as error:
         raise AskmeError(f"The repository's {error}") from error
-    own = msgspec.convert(written, Settings, strict=False)
-    look = {key: getattr(own, key) for key in LOOK if key in written and getattr(given, key) == getattr(_DEFAULTS, key)}
-    look |= {key: str(_inside(root, key, look[key])) for key in _FILES if look.get(key)}
-    warnings = [f"The repository has no {getattr(own, key)}." for key in _FILES if _is_missing(look.get(key))]
-    if unused := sorted(written.keys() - {*LOOK, "notes", "roles"}):
-        warnings.append(
-            f"In the repository's {SETTINGS_FILE}, {', '.join(unused)} has no effect. Set it on the server."
-        )
-
-    roles = _inside(root, "roles", own.roles)
-    has_roles = _has_had(given, "roles", any(file.suffix.lower() == ".toml" for file in roles.glob("*")))
-    roles = roles if has_roles and given.git_roles else Path(given.roles)
-    notes = _inside(root, "notes", own.notes)
-    if "notes" not in written:
-        is_site = has_roles and notes.is_dir()
-        if is_site:
-            _require_no_doubt(roles)
-        notes = notes if _has_had(given, "notes", is_site) else root
-    return Arranged(replace(given, notes=str(notes), roles=str(roles), **look), tuple(warnings))
+    named = checked(_ITS_FILE, {key: written.pop(key) for key in ("notes", "roles") if key in written})
+    look, warnings = _look(root, written)
+    look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
+    folders = _folders(given, root, named)
+    roles = _inside(root, folders.roles) if folders.roles and given.git_roles else given.roles
+    return Arranged(replace(given, notes=str(_inside(root, folders.notes)), roles=str(roles), **look), tuple(warnings))
 
 
-def _inside(root: Path, key: str, path: str) -> Path:
+def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """A key that is wrong is left out, and stops nothing else."""
+    look, warnings = {}, []
+    for key in written:
+        try:
+            if key not in _LOOK:
+                raise AskmeError(f"{_ITS_FILE}: {key} has no effect there. It takes the look, `notes` and `roles`.")
+            value = getattr(msgspec.convert(checked(_ITS_FILE, {key: written[key]}), Settings, strict=False), key)
+            if key in _FILES and not (value := _inside(root, value)).is_file():
+                raise AskmeError(f"{_ITS_FILE}: there is no file {written[key]}.")
+            look[key] = str(value) if key in _FILES else value
+        except AskmeError as error:
+            warnings.append(str(error))
+    return look, warnings
+
+
+def _folders(settings: Settings, root: Path, named: dict[str, str]) -> _Folders:
+    file, before = clone_folder(settings) / "folders.json", _Folders(GitOrigin.of(settings).address)
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        if (stored := msgspec.json.decode(file.read_bytes(), type=_Folders)).address == before.address:
+            before = stored
+    has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
+    now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
+    if "notes" not in named and now.roles and (root / "notes").is_dir() and before.notes == ".":
+        _require_no_doubt(_inside(root, now.roles))
+        now = replace(now, notes="notes")
+    for folder in (now.notes, now.roles):
+        _inside(root, folder)
+    if now != before:
+        (new := file.with_suffix(".new")).write_bytes(msgspec.json.encode(now))
+        new.replace(file)
+    return now
+
+
+def _inside(root: Path, path: str) -> Path:
     if not (place := (root / path).resolve()).is_relative_to(root):
-        raise AskmeError(f"In the repository's {SETTINGS_FILE}, `{key}` must be a path within the repository.")
+        raise AskmeError(f"{_ITS_FILE}: {path} must be a path within the repository.")
     return place
-
-
-def _is_missing(file: str | None) -> bool:
-    return bool(file) and not Path(file or "").is_file()
-
-
-def _has_had(settings: Settings, folder: str, has: bool) -> bool:
-    """Once found, a folder is looked for there for good. Falling back would serve the notes under other denials."""
-    mark = clone_folder(settings) / f"has-{folder}"
-    if has and not mark.exists():
-        mark.touch()
-    return mark.exists()
 
 
 def _require_no_doubt(roles: Path) -> None:

@@ -91,7 +91,7 @@ class Web:
         roles += [
             f"the invite {one.label or one.id}" for one in invites if library.scope(one.audience).role.home == one.home
         ]
-        who = "Everyone" if PUBLIC in roles else "Only you" + (f" and {', '.join(roles)}" if roles else "")
+        who = "Everyone" if PUBLIC in roles else f"Only you and {', '.join(roles)}".removesuffix(" and ")
         limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
         return f"{who} can read this" + "".join(limits if roles else ())
 

@@ -63,8 +63,8 @@ def _leaves_of(value: object, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
         yield path, None if value is None else str(value)
         return
     yield path, None
-    pairs = enumerate(value) if isinstance(value, list) else value.items() if isinstance(value, dict) else value
-    for key, child in pairs:
+    value = dict(enumerate(value)) if isinstance(value, list) else value
+    for key, child in value.items() if isinstance(value, dict) else value:
         yield from _leaves_of(child, (*path, fold(str(key)).strip()))
 
 

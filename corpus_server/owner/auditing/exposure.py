@@ -11,6 +11,7 @@ from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Link, Note
 from corpus_server.index.library import Library
+from corpus_server.owner.auditing.effects import idle_denials
 from corpus_server.owner.auditing.slips import slips_in
 
 
@@ -104,7 +105,7 @@ class Exposure:
 
     def warnings(self) -> Iterator[Row]:
         role, seen = self.role, self.seen
-        for pattern in self._library.idle_denials(role):
+        for pattern in idle_denials(self._library, role):
             yield Row(f'deny "{pattern}"', "matches nothing: is it misspelt?")
         names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
         for pattern in role.allow:

@@ -44,7 +44,7 @@ def set_keys(file: Path, values: Mapping[str, object]) -> None:
 
 
 def publish(library: Library, draft: Note, roles: Sequence[str]) -> None:
-    file = library.notes_folder / draft.file
+    file = library.place_of(draft.file)
     text = file.read_bytes().decode()
     if not (mark := _DRAFT.search(text)):
         raise AskmeError(f"The line `draft: true` in {draft.file} has been edited. Set `roles` or `publish` there.")

@@ -5,7 +5,6 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from difflib import SequenceMatcher
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -54,7 +53,7 @@ def open_source(library: Library, file: str) -> Source | None:
     """Of a note, or of a file that could not be read as one, so that it can be mended."""
     vault = library.vault
     known = {*(note.file for note in vault.notes.values()), *(problem.file for problem in vault.problems)}
-    place = _place(library, file) if file in known and NOTE_SUFFIX.search(file) else None
+    place = library.place_of(file) if file in known and NOTE_SUFFIX.search(file) else None
     if not place or place.resolve() != place or not place.is_file():
         return None
     try:
@@ -83,10 +82,6 @@ def save(library: Library, file: str, stamp: str, text: str) -> bool:
         # Read again, as the parse takes time in which another program may write.
         if source.stamp != stamp or open_source(library, file) != source:
             raise ConflictError(f"{file} has changed since you opened it. Nothing was saved.")
-        replace_file(_place(library, file), content)
+        replace_file(library.place_of(file), content)
     library.refresh()
     return True
-
-
-def _place(library: Library, file: str) -> Path:
-    return library.notes_folder.resolve() / file

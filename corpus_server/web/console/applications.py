@@ -12,6 +12,7 @@ from corpus_server.agent.career.fit.report import LABELS
 from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
 from corpus_server.errors import AskmeError
 from corpus_server.owner.applications import Application
+from corpus_server.owner.auditing.effects import require_home
 from corpus_server.owner.writing.application_page import draft_page
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.answers.written import is_an_answer
@@ -149,7 +150,7 @@ def link(console: Console) -> Response[Any]:
                     label=application.company,
                     lifetime=console.field("expires") or DEFAULT_LIFETIME,
                     token=token,
-                    home=site.library.require_home(application.page, role),
+                    home=require_home(site.library, application.page, role),
                     notify=bool(console.field("notify")),
                 )
                 site.applications.set_invite(application.id, invite.id)

@@ -102,7 +102,7 @@ def _settle(console: Console) -> Response[Any]:
         chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
         try:
             for note in chosen:
-                (library.notes_folder / note.file).unlink() if is_discarded else editing.publish(library, note, roles)
+                library.place_of(note.file).unlink() if is_discarded else editing.publish(library, note, roles)
                 console.record(
                     f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}"
                 )

@@ -1,5 +1,6 @@
 """Making, refreshing and revoking invites."""
 
+from functools import partial
 from typing import Any
 
 import segno
@@ -7,13 +8,14 @@ from litestar import Response
 
 from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
 from corpus_server.errors import AskmeError
+from corpus_server.owner.auditing.effects import public_among, require_effective, require_home
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
 
 
 def _list(console: Console, problem: str = "") -> Response[Any]:
     values: dict[str, Any] = {"invites": console.site.invites.all(), "current": console.site.library.roles.current}
-    values["public_among"] = console.site.library.public_among
+    values["public_among"] = partial(public_among, console.site.library)
     return console.page("invites", 400 if problem else 200, form=console.form, problem=problem, **values)
 
 
@@ -35,7 +37,7 @@ def create(console: Console) -> Response[Any]:
     try:
         if not (turns.isascii() and turns.isdigit() and len(turns) < 10):
             raise AskmeError("The number of questions must be a whole number.")
-        site.library.require_effective(denied := tuple(console.lines("deny")))
+        require_effective(site.library, denied := tuple(console.lines("deny")))
         if not console.field("role"):
             raise AskmeError("Choose a role.")
         role, home = site.library.roles.require(console.field("role")), console.field("home")
@@ -49,7 +51,7 @@ def create(console: Console) -> Response[Any]:
                     max_turns=int(turns),
                     denied=denied,
                     token=token,
-                    home=home and site.library.require_home(home, role, denied),
+                    home=home and require_home(site.library, home, role, denied),
                     notify=bool(console.field("notify")),
                 )
                 console.record(f"made the invite {invite.id}")

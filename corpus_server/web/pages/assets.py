@@ -64,6 +64,8 @@ def attachment(request: Request, web: TheWeb, visit: TheVisit) -> ASGIApp:
         or not os.access(place, os.R_OK)
     ):
         raise not_found()
+    if web.site.library.is_being_replaced(place):
+        raise Problem(503, "This file is being updated. Try again in a moment.", retry_after=1)
     kind = media_type(place)
     if kind == "application/pdf":  # a browser's viewer does not run under `sandbox`
         return _file(place, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)

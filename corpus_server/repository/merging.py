@@ -1,0 +1,59 @@
+"""The files to serve: the repository's, with what was written here lying over them."""
+
+import os
+from contextlib import suppress
+
+from corpus_server.corpus.conflict_copies import copy_name
+from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.parsing import front_matter
+from corpus_server.corpus.parsing.parse import decode
+from corpus_server.repository.git import AUTHOR, Git
+from corpus_server.repository.trees import Files, Tree, content_of, merged
+
+
+def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
+    """`here` and `theirs` have both come from `base`."""
+    has_moved_on = base.name not in ("", theirs.name)
+    wanted = theirs.files | (_dropped(git, base, theirs) if has_moved_on else {})
+    written = sorted(here.files.items() - base.files.items())
+    renamed = _renamed(git, base, theirs) if has_moved_on and written else {}
+    for path, blob in written:
+        _lay_over(git, wanted, renamed.get(path, path), blob, base.files.get(path))
+    # The console deletes nothing but imported drafts. If more is missing, it was lost, and is put back.
+    missing = {path: blob for path, blob in base.files.items() if path not in here.files}
+    if all(_is_imported_draft(git, blob) for blob in missing.values()):
+        return {path: blob for path, blob in wanted.items() if missing.get(path) != blob}
+    return wanted
+
+
+def _lay_over(git: Git, wanted: Files, path: str, ours: str, base: str | None) -> None:
+    theirs = wanted.get(path)
+    if any(other.startswith(f"{path}/") or path.startswith(f"{other}/") for other in wanted):
+        wanted[copy_name(path.rpartition("/")[2], ours)] = ours  # a file and a folder have the same name
+    elif theirs in (base, ours):
+        wanted[path] = ours
+    elif base and theirs and (both := merged(git, ours, base, theirs)):
+        wanted[path] = both
+    else:
+        wanted[copy_name(path, ours)] = ours
+
+
+def _renamed(git: Git, base: Tree, theirs: Tree) -> dict[str, str]:
+    listing = git.run("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", base.name, theirs.name)
+    fields = os.fsdecode(listing).split("\0")  # for each, a score and two paths
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def _dropped(git: Git, base: Tree, theirs: Tree) -> Files:
+    """Copies of what the console had pushed, and a forced push has taken away."""
+    commits = (f"--author={AUTHOR}", f"{theirs.name}..{base.name}")
+    paths = os.fsdecode(git.run("log", "-z", "--format=", "--name-only", *commits)).split("\0")
+    lost = ((path, base.files[path]) for path in paths if path in base.files)
+    return {copy_name(path, blob): blob for path, blob in lost if theirs.files.get(path) != blob}
+
+
+def _is_imported_draft(git: Git, blob: str) -> bool:
+    with suppress(UnreadableError):
+        meta = front_matter.split(decode(content_of(git, blob)))[0]
+        return bool(meta.imported) and meta.hidden_by == "draft"
+    return False

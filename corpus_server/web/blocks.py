@@ -94,7 +94,7 @@ class Body:
         return found[: block.limit]
 
     def _actions(self, block: blocks.Actions) -> dict[str, str]:
-        known, offered = self._web.site.requests.registry.all(), self._web.chat_setup(self._visit).actions
+        known, offered = self._web.site.requests.registry.all(), self._web.offered(self._visit)
         names = list(map(fold, block.actions)) or list(offered)
         if unknown := [name for name in names if name not in known and self._shows_errors]:
             raise BlockError(f"there is no action named {unknown[0]}. The actions are {', '.join(known)}")

@@ -100,12 +100,16 @@ class Web:
         async with self.limits.page(visit.caller):
             return await asyncio.get_running_loop().run_in_executor(self._readers, work)
 
+    def offered(self, visit: Visit) -> dict[str, str]:
+        """Actions, with their titles."""
+        return {name: action.title for name, action in self.site.requests.registry.offered(visit.audience.role).items()}
+
     def chat_setup(self, visit: Visit) -> ChatSetup:
         settings = self.site.library.settings
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
             visit.scope.role.starters,
-            {name: action.title for name, action in self.site.requests.registry.offered(visit.audience.role).items()},
+            self.offered(visit),
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
             WORDED_NOTICE,

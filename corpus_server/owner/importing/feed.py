@@ -3,6 +3,7 @@
 import io
 import re
 import time
+import xml.sax.expatreader  # noqa: F401  (it may need a system library, which the confined process cannot load)
 from html import escape
 from typing import Any
 

@@ -227,7 +227,7 @@ def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settin
     [
         ({"askme.toml": 'notes = "../.."'}, "within the repository"),
         ({"askme.toml": 'notes = "notes'}, "repository's askme.toml"),
-        ({"roles/public.toml": ALL + '\ndeny = ["notes/x"]'}, "unclear where the notes begin"),
+        ({"journal/b.md": None, "notes/journal/b.md": "Secret."}, "unclear where the notes begin"),
     ],
 )
 def test_a_commit_that_leaves_the_layout_in_doubt_is_not_served(origin, settings, follow, files, said):
@@ -303,3 +303,37 @@ def test_a_commit_that_cannot_be_written_out_changes_nothing(origin, settings, f
         ["a"],
         ["a"],
     )
+
+
+def test_nothing_is_merged_through_a_guessed_rename_and_a_copy_follows_each_one(origin, settings, follow):
+    site = follow(settings)
+    site.edit("journal/b.md", "Secret.", "I plan to quit.")
+    site.edit("a.md", "One", "---\nprivate: true\n---\nOne")
+    origin.commit({"journal/b.md": None, "bees.md": "Secret.", "a.md": None, "pay.md": LINES})
+    site.look()
+    origin.commit({"pay.md": None, "salary.md": LINES})
+    assert sorted(site.look()) == ["(conflicted copy )/bees.md", "(conflicted copy )/salary.md"]
+    assert (site.public(), origin.files()["bees.md"]) == ({"bees": "Secret."}, b"Secret.")
+
+
+def test_a_vault_stays_a_vault_and_missing_roles_take_no_denial_away(origin, settings, follow):
+    role = 'allow = ["a"]\ndeny = ["journal"]'
+    origin.commit({"roles/public.toml": role, "journal/b.md": "---\npublish: true\n---\nSecret."})
+    site = follow(settings)
+    origin.commit({"notes/a.md": "Another."})
+    site.look()
+    assert site.public() == {"a": "One. Two. Three."}
+    origin.commit({"askme.toml": 'roles = "Roles"'})
+    site.look()
+    assert site.public() == follow(settings).public() == {}
+
+
+def test_a_key_that_both_sides_added_is_a_clash_which_set_up_waits_for(origin, settings, follow):
+    role = 'label = "A"\npersona = "B"\nfit = true\n'
+    origin.commit({"roles/public.toml": role})
+    site = follow(settings)
+    sharing.share(site.library, {"a": "public"})
+    origin.commit({"roles/public.toml": f'allow = ["a"]\n{role}'})
+    assert (list(site.look()), list(site.public())) == (["roles/(conflicted copy )/public.toml"], ["a"])
+    with pytest.raises(AskmeError, match="clashed"):
+        sharing.share(site.library, {"journal": "public"})

@@ -112,9 +112,9 @@ def _read_role(name: str, file: Path) -> Role:
 class RoleFiles:
     """The roles as they are on disk now. It looks at each use, so that a new `deny` applies at once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, existed: bool = False) -> None:
         self._folder = folder
-        self._existed = False
+        self._existed = existed
         self._known: tuple[object, Roles] = (None, Roles({}))
 
     def current(self) -> Roles:

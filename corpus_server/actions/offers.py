@@ -10,6 +10,9 @@ from corpus_server.agent.turn import Card
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.index.languages import analyse
 
+COMPARED_CHARACTERS = 500
+REPHRASED = 0.6  # the share of their terms that two wordings have in common
+
 
 class Offers:
     def __init__(self, requests: Requests) -> None:
@@ -35,5 +38,5 @@ class Offers:
 
 
 def _rephrases(question: str, before: str) -> bool:
-    one, other = (set(analyse(text[:500], "en").split()) for text in (question, before))
-    return len(one & other) >= max(0.6 * len(one | other), 1)
+    one, other = (set(analyse(text[:COMPARED_CHARACTERS], "en").split()) for text in (question, before))
+    return len(one & other) >= max(REPHRASED * len(one | other), 1)

@@ -28,6 +28,7 @@ from corpus_server.settings import Settings
 
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
+QUESTION_CHARACTERS, ANSWER_CHARACTERS = 400, 600  # in a transcript
 
 
 class Requests:
@@ -149,7 +150,7 @@ class Requests:
         lines = []
         for turn in Conversations(self._state).turns(conversation.id)[-TRANSCRIPT_TURNS:]:
             answer = next((exchange.content for exchange in recall.history([turn], scope)), "(none)")
-            lines.append(f"Q: {shorten(turn.question, 400)}\nA: {shorten(answer, 600)}")
+            lines.append(f"Q: {shorten(turn.question, QUESTION_CHARACTERS)}\nA: {shorten(answer, ANSWER_CHARACTERS)}")
         return "\n\n".join(lines)
 
     def _store(self, item: Item, party: str) -> Item:

@@ -11,6 +11,7 @@ from corpus_server.index.languages import analyse
 from corpus_server.tools.results import Excerpt
 
 MAX_QUOTE_CHARACTERS = 600
+COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes in
 
 
 class Evidence:
@@ -105,7 +106,7 @@ def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:
             size += len(units[end][1])
             if size > MAX_QUOTE_CHARACTERS and end > start:
                 break
-            if (worth := len(shared) - 0.6 * (end - start)) > best:
+            if (worth := len(shared) - COST_OF_A_SENTENCE * (end - start)) > best:
                 best, span = worth, units[start : end + 1]
     lines: dict[int, str] = {}
     for index, piece, _ in span:

@@ -10,13 +10,14 @@ CODE = (
 MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"
 _SCAN = re.compile(rf"{CODE}|\\.|(?P<space>(?<![ \t])[ \t]*){MARKER}", re.M)
 _MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)](?: |$))")
+MAX_RANGE = 20  # of a marker such as [3-5]
 
 
 def _numbers(match: re.Match[str]) -> list[int]:
     found: list[int] = []
     for part in re.split("[,;，]", match["numbers"]):
         ends = [int(end) for end in re.split("[–-]", part)]
-        found += range(ends[0], ends[1] + 1) if len(ends) == 2 and 0 < ends[1] - ends[0] < 20 else ends
+        found += range(ends[0], ends[1] + 1) if len(ends) == 2 and 0 < ends[1] - ends[0] < MAX_RANGE else ends
     return list(dict.fromkeys(found))
 
 

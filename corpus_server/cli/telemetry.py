@@ -8,6 +8,8 @@ from corpus_server.database import to_json
 from corpus_server.errors import AskmeError
 from corpus_server.settings import GitOrigin, MailServer, Settings
 
+LEAST_SECRET_CHARACTERS = 8  # a shorter one would blot out ordinary words
+
 
 class _Formatter(logging.Formatter):
     """Whatever a library puts in a message, no configured secret gets into the log."""
@@ -19,7 +21,11 @@ class _Formatter(logging.Formatter):
         keys = (os.environ.get(variable, "") for variable in variables)
         password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
         secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password)
-        self._secrets = [secret for secret in (*secrets, GitOrigin.of(settings).token, *keys) if len(secret) >= 8]
+        self._secrets = [
+            secret
+            for secret in (*secrets, GitOrigin.of(settings).token, *keys)
+            if len(secret) >= LEAST_SECRET_CHARACTERS
+        ]
 
     def format(self, record: logging.LogRecord) -> str:
         message, fields = super().format(record), getattr(record, "fields", {})

@@ -35,7 +35,7 @@ async def changes(folder: Path, is_due: Callable[[], bool]) -> AsyncIterator[Non
                     if batch or is_due() or ticks % RESCAN_TICKS == 0:
                         yield
                     ticks += 1
-        except (OSError, RuntimeError) as error:
+        except* (OSError, RuntimeError) as error:
             log.debug("Cannot watch %s: %s", folder, error)
             await asyncio.sleep(1)
         yield

@@ -18,6 +18,8 @@ from corpus_server.index.terms import NoteTerms
 MAX_LANGUAGES = 4
 MIN_ROOT = 5
 IMAGINED_NOTES = 30
+MAX_FILTER_RANGES = 50
+MAX_COMPLETIONS = 12
 
 
 class Lexicon:
@@ -66,7 +68,7 @@ class Lexicon:
     def id_filter(self) -> str:
         """The mask as a Meilisearch filter. Ids follow the paths, so a folder is mostly one range."""
         runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
-        ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:50])
+        ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:MAX_FILTER_RANGES])
         singles = [note_id for run in runs if run not in ranges for note_id in range(*run)]
         return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
 
@@ -106,7 +108,7 @@ class Lexicon:
         return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
 
     def starting_with(self, prefix: str) -> list[str]:
-        return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:12]
+        return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:MAX_COMPLETIONS]
 
     def same_root(self, term: str) -> list[str]:
         """Terms that begin alike up to the end of the shorter, or in long ones up to its last letter."""

@@ -22,7 +22,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.fts import TermIndex
 from corpus_server.index.index_file import open_index
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.repository.layout import arranged
+from corpus_server.repository.layout import Arranged, arranged
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Library:
         self._index_path = index_path
         first = arranged(settings)
         self.settings, self.warnings = first.settings, first.warnings  # with the repository's folders and look
-        self._role_files = RoleFiles(self.roles_folder)
+        self._role_files = RoleFiles(self.roles_folder, existed=self.settings.roles != settings.roles)
         self._held_roles: Roles | None = None
         self._changing_since = 0.0
         for error in self.roles.errors:
@@ -134,9 +134,13 @@ class Library:
                 self.refresh()
 
     def _rearrange(self) -> None:
-        before, now = self.warnings, arranged(self._given)
+        before = self.warnings
+        try:
+            now = arranged(self._given)
+        except AskmeError as error:  # a role on the server has changed, and casts doubt on the layout
+            now = Arranged(self.settings, (str(error),))
         if now.settings.roles != self.settings.roles:
-            self._role_files = RoleFiles(Path(now.settings.roles).absolute())
+            self._role_files = RoleFiles(Path(now.settings.roles).absolute(), existed=True)
         self.settings, self.warnings = now.settings, now.warnings
         self._reader.root = self.notes_folder
         for warning in set(self.warnings) - set(before):

@@ -9,6 +9,7 @@ from corpus_server.corpus.note import Note
 from corpus_server.index.languages import analyse, detect, reads_as_english
 
 MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
+SAMPLED_PASSAGES, SAMPLED_CHARACTERS = 8, 1500  # to tell the language
 
 
 class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
@@ -35,7 +36,7 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
 
 def note_terms(note: Note, note_id: int) -> NoteTerms:
     texts = [f"{passage.heading}\n{note.text_of(passage)}" for passage in note.passages[:MAX_PASSAGES]]
-    sample = re.findall(r"\w+", " ".join([note.title, *texts[:8]])[:1500])
+    sample = re.findall(r"\w+", " ".join([note.title, *texts[:SAMPLED_PASSAGES]])[:SAMPLED_CHARACTERS])
     language = detect(sample)
     passages = [f" {analyse(text, language)} " for text in texts]
     # "Cape Fear (1962 film)" also goes by "Cape Fear".

@@ -8,9 +8,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.access.globs import compiled
 from corpus_server.access.roles import read_roles
 from corpus_server.configuration import checked, written_in
+from corpus_server.corpus.names import NOTE_SUFFIX, stem
 from corpus_server.corpus.text import fold
+from corpus_server.corpus.walk import Walk
 from corpus_server.errors import AskmeError
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
@@ -31,8 +34,9 @@ class _Folders(Struct, frozen=True):
     """Where they were last found. Falling back to other ones would serve the notes under other denials."""
 
     address: str
-    notes: str = "."
+    notes: str = ""
     roles: str = ""
+    is_guessed: bool = True  # the folder of the notes
 
 
 def arranged(given: Settings) -> Arranged:
@@ -48,7 +52,7 @@ def arranged(given: Settings) -> Arranged:
     look, warnings = _look(root, written)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
     folders = _folders(given, root, named)
-    roles = _inside(root, folders.roles) if folders.roles and given.git_roles else given.roles
+    roles = _roles_in_force(given, root, folders)
     return Arranged(replace(given, notes=str(_inside(root, folders.notes)), roles=str(roles), **look), tuple(warnings))
 
 
@@ -75,9 +79,11 @@ def _folders(settings: Settings, root: Path, named: dict[str, str]) -> _Folders:
             before = stored
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
-    if "notes" not in named and now.roles and (root / "notes").is_dir() and before.notes == ".":
-        _require_no_doubt(_inside(root, now.roles))
-        now = replace(now, notes="notes")
+    if "notes" in named:
+        now = replace(now, is_guessed=False)
+    elif now.is_guessed:
+        now = replace(now, notes=_likely_notes(root, now))
+        _require_no_doubt(root, now.notes, _roles_in_force(settings, root, now))
     for folder in (now.notes, now.roles):
         _inside(root, folder)
     if now != before:
@@ -92,12 +98,34 @@ def _inside(root: Path, path: str) -> Path:
     return place
 
 
-def _require_no_doubt(roles: Path) -> None:
-    """A vault may have a folder of that name among others."""
+def _roles_in_force(settings: Settings, root: Path, folders: _Folders) -> Path:
+    return _inside(root, folders.roles) if folders.roles and settings.git_roles else Path(settings.roles)
+
+
+def _likely_notes(root: Path, folders: _Folders) -> str:
+    """A vault that gains a folder of that name stays a vault. One whose notes have all moved there is a site."""
+    if folders.notes == "notes" or not (folders.roles and (root / "notes").is_dir()):
+        return folders.notes or "."
+    beside = (path for path in _paths(root) if not path.startswith("notes/") and NOTE_SUFFIX.search(path))
+    return "." if folders.notes and any(fold(stem(path)) != "readme" for path in beside) else "notes"
+
+
+def _require_no_doubt(root: Path, guess: str, roles: Path) -> None:
+    """A denial that covers nothing here, but would if the notes began at the other place, was written for that."""
+    if not (within := _paths(root / "notes")):
+        return
+    here, otherwise = (_paths(root), within) if guess == "." else (within, [f"notes/{path}" for path in within])
     for role in read_roles(roles).by_name.values():
         for pattern in role.deny:
-            if fold(pattern).strip("./").partition("/")[0] == "notes":
+            covers = compiled(pattern).covers
+            if any(map(covers, otherwise)) and not any(map(covers, here)):
                 raise AskmeError(
                     f'The role {role.name} denies "{pattern}", so it is unclear where the notes begin. '
                     f'In the repository\'s {SETTINGS_FILE}, write notes = "." or notes = "notes".'
                 )
+
+
+def _paths(folder: Path) -> list[str]:
+    """Each note is there with and without its ending, as globs are matched."""
+    files = list(Walk(folder).files)
+    return [*files, *(stem(file) for file in files if NOTE_SUFFIX.search(file))]

@@ -3,22 +3,28 @@
 import os
 from contextlib import suppress
 
-from corpus_server.corpus.conflict_copies import copy_name
+from corpus_server.corpus.conflict_copies import copy_name, original_of
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.parsing import front_matter
 from corpus_server.corpus.parsing.parse import decode
 from corpus_server.repository.git import AUTHOR, Git
 from corpus_server.repository.trees import Files, Tree, content_of, merged
+from corpus_server.toml_files import load_toml
 
 
 def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
     """`here` and `theirs` have both come from `base`."""
     has_moved_on = base.name not in ("", theirs.name)
-    wanted = theirs.files | (_dropped(git, base, theirs) if has_moved_on else {})
-    written = sorted(here.files.items() - base.files.items())
-    renamed = _renamed(git, base, theirs) if has_moved_on and written else {}
-    for path, blob in written:
-        _lay_over(git, wanted, renamed.get(path, path), blob, base.files.get(path))
+    wanted, written = dict(theirs.files), sorted(here.files.items() - base.files.items())
+    dropped = _dropped(git, base, theirs) if has_moved_on else []
+    renamed = _renamed(git, base, theirs) if has_moved_on and (written or dropped) else {}
+    for path, blob in [*dropped, *written]:
+        # A rename is only git's guess, so nothing is merged through one. The copy follows it, and hides what it hid.
+        original = original_of(path) or path
+        if original in renamed:
+            wanted[copy_name(renamed[original], blob)] = blob
+        else:
+            _lay_over(git, wanted, path, blob, base.files.get(path))
     # The console deletes nothing but imported drafts. If more is missing, it was lost, and is put back.
     missing = {path: blob for path, blob in base.files.items() if path not in here.files}
     if all(_is_imported_draft(git, blob) for blob in missing.values()):
@@ -32,10 +38,18 @@ def _lay_over(git: Git, wanted: Files, path: str, ours: str, base: str | None) -
         wanted[copy_name(path.rpartition("/")[2], ours)] = ours  # a file and a folder have the same name
     elif theirs in (base, ours):
         wanted[path] = ours
-    elif base and theirs and (both := merged(git, ours, base, theirs)):
+    elif base and theirs and (both := merged(git, ours, base, theirs)) and _is_well_formed(git, path, both):
         wanted[path] = both
     else:
         wanted[copy_name(path, ours)] = ours
+
+
+def _is_well_formed(git: Git, path: str, blob: str) -> bool:
+    """Each side may have added the same key, in another place."""
+    try:
+        return not path.lower().endswith(".toml") or load_toml(content_of(git, blob).decode("utf-8-sig")) is not None
+    except ValueError:
+        return False
 
 
 def _renamed(git: Git, base: Tree, theirs: Tree) -> dict[str, str]:
@@ -44,12 +58,12 @@ def _renamed(git: Git, base: Tree, theirs: Tree) -> dict[str, str]:
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
-def _dropped(git: Git, base: Tree, theirs: Tree) -> Files:
+def _dropped(git: Git, base: Tree, theirs: Tree) -> list[tuple[str, str]]:
     """Copies of what the console had pushed, and a forced push has taken away."""
     commits = (f"--author={AUTHOR}", f"{theirs.name}..{base.name}")
     paths = os.fsdecode(git.run("log", "-z", "--format=", "--name-only", *commits)).split("\0")
     lost = ((path, base.files[path]) for path in paths if path in base.files)
-    return {copy_name(path, blob): blob for path, blob in lost if theirs.files.get(path) != blob}
+    return [(copy_name(path, blob), blob) for path, blob in lost if theirs.files.get(path) != blob]
 
 
 def _is_imported_draft(git: Git, blob: str) -> bool:

@@ -23,6 +23,7 @@ from corpus_server.search.scoring import Match, Scorer
 
 log = logging.getLogger(__name__)
 CANDIDATES = 40
+SCANNED_TERMS = 12  # when the index cannot be read
 
 
 class Found(Struct, frozen=True):
@@ -109,4 +110,4 @@ class Finder:
             except sqlite3.Error as error:
                 log.warning("The index cannot be read (%s), so it will be written anew", error)
                 self._library.damaged = True
-        return lexicon.scan(list(weights)[:12], limit)
+        return lexicon.scan(list(weights)[:SCANNED_TERMS], limit)

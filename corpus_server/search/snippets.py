@@ -8,6 +8,7 @@ from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
 SNIPPET_CHARACTERS = 240
+MARKED_CONCEPTS = 6
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
@@ -35,7 +36,9 @@ def snippet(match: Match, query: Query) -> str:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
-        own = [form for concept in query.rarest_first[:6] for form in (concept.word.lower(), *concept.terms)]
+        own = [
+            form for concept in query.rarest_first[:MARKED_CONCEPTS] for form in (concept.word.lower(), *concept.terms)
+        ]
         starts = _starts(text, own)
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)

@@ -15,6 +15,8 @@ LEASE_SECONDS = 300
 MAX_ATTEMPTS = 12
 
 migrations = sqlite_utils.Migrations("outbox")
+LONGEST_PAUSE_SECONDS = 6 * 3600
+MAX_PROBLEM_CHARACTERS = 300
 
 
 @migrations()
@@ -123,8 +125,8 @@ class Outbox:
             state = "failed"
         sql = """UPDATE outbox SET state = ?1, problem = ?2, due = ?3, link = iif(?1 = 'sent', '', link)
                  WHERE id = ?4 AND (state IN ('leased', 'sending') OR ?1 = 'sent')"""
-        backoff = min(2 * 3**delivery.attempts, 6 * 3600)
-        self._state.write(sql, state, problem[:300], time.time() + backoff, delivery.id)
+        backoff = min(2 * 3**delivery.attempts, LONGEST_PAUSE_SECONDS)
+        self._state.write(sql, state, problem[:MAX_PROBLEM_CHARACTERS], time.time() + backoff, delivery.id)
 
     def repeat(self, delivery_id: str) -> bool:
         sql = """UPDATE outbox SET state = 'pending', attempts = 0, due = 0

@@ -15,6 +15,7 @@ MAX_OPERANDS = 8
 MONTHS_A_YEAR = 12
 _HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24, "year": 365 * 24}
 _ONGOING = re.compile(r"(?i)\b(?:since|present|now|current)\b")
+ROUNDING = Decimal("0.1")  # how far a figure may be from the whole number that stands for it
 
 
 class _Moment(Struct, frozen=True):
@@ -50,7 +51,7 @@ def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, s
     for amount in amounts:
         if unit in _HOURS and amount.unit in _HOURS:
             exact = Decimal(amount.term) * _HOURS[amount.unit] / _HOURS[unit]
-            if abs(exact - round(exact)) <= exact / 10:
+            if abs(exact - round(exact)) <= exact * ROUNDING:
                 yield Decimal(round(exact)), f"{amount.text} {amount.unit}s is about {{}}."
 
 

@@ -22,6 +22,7 @@ _LABELS = {
     "corpus_read": "Reading a note",
     "corpus_links": "Following links",
 }
+MAX_HITS = 15
 
 
 class AskVisitor(Arguments, frozen=True):
@@ -45,7 +46,7 @@ async def run_call(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emi
     try:
         arguments = read_arguments(call.name, call.arguments)
         if isinstance(arguments, Search):
-            arguments = replace(arguments, passages=SEARCH_PASSAGES, limit=min(arguments.limit, 15))
+            arguments = replace(arguments, passages=SEARCH_PASSAGES, limit=min(arguments.limit, MAX_HITS))
         result = await tools.call(arguments, dict[str, Any])
     except ToolError as error:
         return ToolResult(call.id, _as_data({"error": error.detail}), failed=True)

@@ -27,11 +27,11 @@ LEANS_BACK = re.compile(
 
 def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM) -> tuple[list[Quotation], float]:
     """The likeliest piece first, and others while they add enough. With them, the chance that they hold the answer."""
-    units = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
+    by_passage = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
     rival = RIVAL_OF_A_CLEAR_LEAD if picks and picks[0].chance >= CLEAR_LEAD else RIVAL
     quotations: list[Quotation] = []
     for pick in picks:
-        excerpt, sentences = passages[pick.passage], units[pick.passage]
+        excerpt, sentences = passages[pick.passage], by_passage[pick.passage]
         own = [at for at, one in enumerate(sentences) if _is_in(one, pick)]
         if not own or _holds(quotations, excerpt, pick):
             continue
@@ -84,37 +84,44 @@ def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
     """The first sentences of each passage that are not in `said`. Prose comes before a caption or a bare list."""
     quotations = []
     for excerpt in passages:
-        units = list(split(excerpt))
-        start = max((index + 1 for index, unit in enumerate(units) if unit.text.strip() in said), default=0)
-        sizes = accumulate((len(unit.text) for unit in units[start:]), initial=0)
-        if run := [unit for unit, before in zip(units[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3]:
+        sentences = list(split(excerpt))
+        start = max((index + 1 for index, one in enumerate(sentences) if one.text.strip() in said), default=0)
+        sizes = accumulate((len(one.text) for one in sentences[start:]), initial=0)
+        if run := [
+            one for one, before in zip(sentences[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3
+        ]:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
             quotations.append(Quotation(excerpt, run))
     return sorted(quotations, key=lambda one: len(one.text) < FRAGMENT or bool(one.excerpt.speaker))
 
 
-def _announces(unit: Sentence) -> bool:
-    return unit.text.rstrip().endswith((":", "："))
+def _announces(sentence: Sentence) -> bool:
+    return sentence.text.rstrip().endswith((":", "："))
 
 
-def _with_context(excerpt: Excerpt, units: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
+def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
     """Some sentences, with those that they need to make sense."""
     first, last = own[0], own[-1]
-    if leads and (whole_list := _short_list_around(excerpt, units, first)):
+    if leads and (whole_list := _short_list_around(excerpt, sentences, first)):
         return whole_list
-    in_prose = excerpt.lines[units[first].line].kind in ("text", "code")
-    same_line_before = first > 0 and units[first - 1].line == units[first].line
+    in_prose = excerpt.lines[sentences[first].line].kind in ("text", "code")
+    same_line_before = first > 0 and sentences[first - 1].line == sentences[first].line
     if (same_line_before or (first and in_prose)) and (
-        LEANS_BACK.match(units[first].text) or _announces(units[first - 1])
+        LEANS_BACK.match(sentences[first].text) or _announces(sentences[first - 1])
     ):
         first -= 1
-    size = sum(len(unit.text) for unit in units[first : last + 1])
-    if _announces(units[last]):
-        return range(first, _end_of_list(excerpt, units, last))
-    if leads and size < FRAGMENT and last + 1 < len(units) and _goes_on(excerpt, units[last], units[last + 1]):
+    size = sum(len(one.text) for one in sentences[first : last + 1])
+    if _announces(sentences[last]):
+        return range(first, _end_of_list(excerpt, sentences, last))
+    if (
+        leads
+        and size < FRAGMENT
+        and last + 1 < len(sentences)
+        and _goes_on(excerpt, sentences[last], sentences[last + 1])
+    ):
         last += 1
-    return range(first, _end_of_list(excerpt, units, last) if _announces(units[last]) else last + 1)
+    return range(first, _end_of_list(excerpt, sentences, last) if _announces(sentences[last]) else last + 1)
 
 
 def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
@@ -126,20 +133,20 @@ def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
     return is_caption and (kind == "code" or (kind == "text" and len(following.text) >= FRAGMENT_CHARACTERS))
 
 
-def _short_list_around(excerpt: Excerpt, units: Sequence[Sentence], item: int) -> range | None:
+def _short_list_around(excerpt: Excerpt, sentences: Sequence[Sentence], item: int) -> range | None:
     """With the sentence that announces it. A few words an item are taken in whole."""
     colon = item
-    while colon and excerpt.lines[units[colon].line].kind == "item":
+    while colon and excerpt.lines[sentences[colon].line].kind == "item":
         colon -= 1
-    whole = range(colon, _end_of_list(excerpt, units, colon))
-    is_short = sum(len(units[index].text) for index in whole) <= SHORT_LIST
-    return whole if colon < item < whole.stop and _announces(units[colon]) and is_short else None
+    whole = range(colon, _end_of_list(excerpt, sentences, colon))
+    is_short = sum(len(sentences[index].text) for index in whole) <= SHORT_LIST
+    return whole if colon < item < whole.stop and _announces(sentences[colon]) and is_short else None
 
 
-def _end_of_list(excerpt: Excerpt, units: Sequence[Sentence], colon: int) -> int:
-    end = min(colon + 2, len(units))
+def _end_of_list(excerpt: Excerpt, sentences: Sequence[Sentence], colon: int) -> int:
+    end = min(colon + 2, len(sentences))
     size = 0
-    while end < len(units) and size < LIST_ROOM and excerpt.lines[units[end].line].kind in ("item", "row"):
-        size += len(units[end].text)
+    while end < len(sentences) and size < LIST_ROOM and excerpt.lines[sentences[end].line].kind in ("item", "row"):
+        size += len(sentences[end].text)
         end += 1
     return end

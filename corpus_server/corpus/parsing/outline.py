@@ -21,6 +21,7 @@ MAX_BLOCK_CHARACTERS = 1500
 _NOT_WORDS = {"dataview", "dataviewjs", "query", "base", "tikz"}
 _UNSEEN_HTML = re.compile(r"<(/?)(?:script|style)\b", re.I)
 _HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption)\b)", re.I)
+SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
 
 
 def link_of(token: Token) -> Link | None:
@@ -166,8 +167,8 @@ def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
         yield text
         return
     piece = ""
-    for window in range(0, len(text), 20_000):  # the sentence splitter slows down on longer texts
-        part = text[window : window + 20_000]
+    for window in range(0, len(text), SPLIT_CHARACTERS):
+        part = text[window : window + SPLIT_CHARACTERS]
         for unit in part.splitlines(keepends=True) if kind == "code" else sentences(part):
             for chunk in re.findall(rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit):
                 if piece and len(piece) + len(chunk) > MAX_BLOCK_CHARACTERS * 2 // 3:

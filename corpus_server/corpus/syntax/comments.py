@@ -13,6 +13,7 @@ from corpus_server.corpus.privacy.unseen import COPIED_TITLE, MAY_OPEN, OPENER, 
 MAX_PASSES = 20
 _OPENER = re.compile(rf"\\[\\`]|`+|{OPENER}", re.I | re.M)
 _FENCE = re.compile(r"```|~~~")
+LINE_REACH = 2000  # characters looked at on either side
 
 
 def comments_plugin(md: MarkdownIt, block_parser: MarkdownIt) -> None:
@@ -69,8 +70,8 @@ def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
 
 
 def _line_around(source: str, match: re.Match[str]) -> tuple[str, str]:
-    before = source[max(match.start() - 2000, 0) : match.start()].rpartition("\n")[2]
-    return before, source[match.end() : match.end() + 2000].partition("\n")[0]
+    before = source[max(match.start() - LINE_REACH, 0) : match.start()].rpartition("\n")[2]
+    return before, source[match.end() : match.end() + LINE_REACH].partition("\n")[0]
 
 
 def _is_closed_fence(token: Token) -> bool:

@@ -22,6 +22,7 @@ _SETTINGS = {
     "rankingRules": ["words", "typo", "attribute"],
     "pagination": {"maxTotalHits": 1000},
 }
+CHECK_SECONDS, WRITE_SECONDS, TASK_SECONDS = 2, 60, 600
 
 
 def index_name(site: str) -> str:
@@ -43,14 +44,14 @@ class Meili:
     def check(self) -> None:
         """Raises MeilisearchError unless the server answers, takes the key and still has the index."""
         try:
-            self._client(2).get_raw_index(self._uid)
+            self._client(CHECK_SECONDS).get_raw_index(self._uid)
         except MeilisearchApiError as error:
             if error.code != "index_not_found" or self._held is not None:
                 raise
 
     def others(self) -> list[str]:
         """Other sites' indexes, or orphans."""
-        listed = (index["uid"] for index in self._client(2).http.get("indexes?limit=1000")["results"])
+        listed = (index["uid"] for index in self._client(CHECK_SECONDS).http.get("indexes?limit=1000")["results"])
         return [uid for uid in listed if uid.startswith("askme-") and uid != self._uid]
 
     def forget(self) -> None:
@@ -64,14 +65,14 @@ class Meili:
             self._rebuild(entries)
         else:
             if gone := sorted(note for note, _ in held - wanted):
-                self._finish(self._client(30).index(self._uid).delete_documents(filter=f"note IN {gone}"))
+                self._finish(self._client(WRITE_SECONDS).index(self._uid).delete_documents(filter=f"note IN {gone}"))
             self._add({digest: entries[digest] for _, digest in wanted - held})
         self._held = wanted
 
     def _fetch_held(self) -> set[tuple[int, str]]:
         wanted = {"filter": "first = true", "fields": ["note", "digest"], "limit": 10_000_000}
         try:
-            reply = self._client(30).http.post(f"indexes/{self._uid}/documents/fetch", wanted)
+            reply = self._client(WRITE_SECONDS).http.post(f"indexes/{self._uid}/documents/fetch", wanted)
         except MeilisearchApiError as error:
             if error.code in ("index_not_found", "invalid_document_filter"):
                 return set()
@@ -81,18 +82,20 @@ class Meili:
     def _rebuild(self, entries: Mapping[str, NoteTerms]) -> None:
         """In place, as FTS5 answers meanwhile. A key for some indexes alone could not see a swap's task."""
         for uid in (*self._former, self._uid):
-            self._client(30).delete_index(uid)
-        self._finish(self._client(30).create_index(self._uid, {"primaryKey": "id"}))
-        self._finish(self._client(30).index(self._uid).update_settings(_SETTINGS))
+            self._client(WRITE_SECONDS).delete_index(uid)
+        self._finish(self._client(WRITE_SECONDS).create_index(self._uid, {"primaryKey": "id"}))
+        self._finish(self._client(WRITE_SECONDS).index(self._uid).update_settings(_SETTINGS))
         self._add(entries)
 
     def _add(self, entries: Mapping[str, NoteTerms]) -> None:
         documents = _documents(entries)
         while batch := list(islice(documents, BATCH_DOCUMENTS)):
-            self._finish(self._client(60).index(self._uid).add_documents(batch, "id"))
+            self._finish(self._client(WRITE_SECONDS).index(self._uid).add_documents(batch, "id"))
 
     def _finish(self, task: TaskInfo) -> None:
-        done = self._client(5).wait_for_task(task.task_uid, timeout_in_ms=600_000, interval_in_ms=25)
+        done = self._client(WRITE_SECONDS).wait_for_task(
+            task.task_uid, timeout_in_ms=TASK_SECONDS * 1000, interval_in_ms=25
+        )
         if done.status != "succeeded":
             raise MeilisearchError(str((done.error or {}).get("message", done.status)))
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from corpus_server.access.globs import compiled, first_match
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import Audience
+from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
@@ -66,6 +67,10 @@ def share(library: Library, chosen: Mapping[str, str]) -> None:
     """`chosen` gives the readers of places, by path. A `deny` is never touched."""
     if library.roles.errors:
         raise AskmeError(library.roles.errors[0])
+    if any(conflict_copies.FOLDER.fullmatch(one.name) for one in library.roles_folder.glob("*")):
+        raise AskmeError(
+            "An earlier choice here clashed with the repository's roles. Settle it under Repository first."
+        )
     everywhere = places(library)
     after = {place.path: chosen.get(place.path, place.readers) for place in everywhere}
     allowed = {name: _allowed(library.roles.current(name), everywhere, after) for name in (PUBLIC, RECRUITER)}

@@ -15,6 +15,7 @@ from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
 
 DAYS = 30
+SKIPPED_FILES_SHOWN = 10
 
 
 @console_route("GET", "")
@@ -35,7 +36,7 @@ def overview(console: Console) -> Response[Any]:
     problems += (
         f"The link for {one.label or one.id} has lost its page: {one.home} is gone or hidden." for one in homeless
     )
-    problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:10])]
+    problems += [*(f"{p.file}: {p.cause}" for p in site.library.vault.problems[:SKIPPED_FILES_SHOWN])]
     cited = site.review.most_cited(DAYS)
     answered = (len(interview.written_answers(site.library)), len(interview.QUESTIONS))
     return console.page(

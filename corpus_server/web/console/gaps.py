@@ -10,6 +10,9 @@ from corpus_server.errors import AskmeError
 from corpus_server.owner.gaps import Gap, open_gaps
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
+
+RELATED = 4
 
 
 def _gaps(console: Console) -> list[Gap]:
@@ -32,7 +35,11 @@ def _editor(console: Console, problem: str = "") -> Response[Any]:
     if not gap and not problem:
         return see("/admin/gaps")
     scope = console.site.library.scope(OWNER)
-    related = console.site.finder.find(scope, gap.wordings[0][:2000], 4).matches[:4] if gap else []
+    related = (
+        console.site.finder.find(scope, gap.wordings[0][:MAX_QUERY_CHARACTERS], RELATED).matches[:RELATED]
+        if gap
+        else []
+    )
     values = {"gap": gap, "related": related, "everything": scope.collection, "form": console.form, "problem": problem}
     return console.page("answer", 400 if problem else 200, **values)
 

@@ -109,7 +109,7 @@ class Clone:
                     self._check_out(here, here.changed(changes), base, theirs)
                 except AskmeError as error:
                     self._roll_back()
-                    self.unapplied = f"Its latest commit cannot be used: {str(error).rstrip('.')}."
+                    self.unapplied = f"The repository's last commit cannot be used: {str(error).rstrip('.')}."
                     return base.changes_to(here.files)
         elif theirs is not base:
             self._point(_SERVED, theirs.name)

@@ -22,7 +22,7 @@ _SETTINGS = {
     "rankingRules": ["words", "typo", "attribute"],
     "pagination": {"maxTotalHits": 1000},
 }
-CHECK_SECONDS, WRITE_SECONDS, TASK_SECONDS = 2, 60, 600
+CHECK_SECONDS, POLL_SECONDS, WRITE_SECONDS, BATCH_SECONDS, TASK_SECONDS = 2, 5, 30, 60, 600
 
 
 def index_name(site: str) -> str:
@@ -90,10 +90,10 @@ class Meili:
     def _add(self, entries: Mapping[str, NoteTerms]) -> None:
         documents = _documents(entries)
         while batch := list(islice(documents, BATCH_DOCUMENTS)):
-            self._finish(self._client(WRITE_SECONDS).index(self._uid).add_documents(batch, "id"))
+            self._finish(self._client(BATCH_SECONDS).index(self._uid).add_documents(batch, "id"))
 
     def _finish(self, task: TaskInfo) -> None:
-        done = self._client(WRITE_SECONDS).wait_for_task(
+        done = self._client(POLL_SECONDS).wait_for_task(
             task.task_uid, timeout_in_ms=TASK_SECONDS * 1000, interval_in_ms=25
         )
         if done.status != "succeeded":

@@ -62,9 +62,9 @@ def open_library(settings: Settings) -> Iterator["Library"]:
     from corpus_server.index.library import Library, progress_bar
     from corpus_server.repository.clone import catch_up
 
-    state.data_folder(settings)
+    data = state.data_folder(settings)  # first, so that it is made private before the clone is put in it
     catch_up(settings)
-    with claim(state.data_folder(settings)) as (path, _), closing(Library(settings, path)) as library:
+    with claim(data) as (path, _), closing(Library(settings, path)) as library:
         library.refresh(progress_bar)
         yield library
 

@@ -20,7 +20,7 @@ from corpus_server.cli.common import (
     served_url,
     with_settings,
 )
-from corpus_server.owner.auditing.effects import require_effective, require_home
+from corpus_server.owner.auditing.effects import require_effective, require_home, roles_reading
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
@@ -69,7 +69,7 @@ def create(
             notify=notify,
         )
         SignIns(state).record(COMMAND_LINE, f"made the invite {made.id}")
-        others = [name for name in library.roles.by_name if made.home in library.scope(Audience(name)).collection.pages]
+        others = roles_reading(library, made.home) if made.home else []
         opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
     url = f"{served_url(settings)}/i/{token}"
     if as_json:

@@ -12,7 +12,7 @@ from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.database import Database, to_json
 
 PAGE_CONVERSATIONS = 50
-MAX_SHORTFALLS = 2000
+MAX_UNANSWERED = 2000
 MAX_SEARCH_CHARACTERS = 200
 TRIGRAM = 3
 _OF_VISITORS = "JOIN conversations c ON c.id = turns.conversation AND NOT c.by_owner"
@@ -119,9 +119,9 @@ class Review:
         found = (
             one
             for sql in (of_questions, of_adverts)
-            for one in self._state.structs(Unanswered, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_SHORTFALLS)
+            for one in self._state.structs(Unanswered, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_UNANSWERED)
         )
-        return sorted(found, key=lambda one: -one.created)[:MAX_SHORTFALLS]
+        return sorted(found, key=lambda one: -one.created)[:MAX_UNANSWERED]
 
     def audience_of(self, asked: Unanswered) -> Audience:
         invite = Invites(self._state).get(asked.invite) if asked.invite else None

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from corpus_server.corpus.text import fold
 
+OWN_PAGES = ("/wiki", "/writings", "/output", "/tags", "/graph", "/search")
+
 
 class Sections(Struct, frozen=True):
     """The folders whose notes are shown under /writings and /output."""

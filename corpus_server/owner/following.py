@@ -116,7 +116,7 @@ class Follower:
             self._list(changes, tried | reasons, PUSHING)
             try:
                 if self.clone.is_public():
-                    reasons = dict.fromkeys(filter(self._is_guarded, changes), NOT_PUBLIC) | reasons
+                    reasons = dict.fromkeys(self._not_public(changes), NOT_PUBLIC) | reasons
                 if ready := {file: blob for file, blob in changes.items() if file not in reasons}:
                     self.clone.push(ready)
                 changes = {file: changes[file] for file in reasons}
@@ -142,15 +142,12 @@ class Follower:
 
         return {file: reason for file in changes if (reason := obstacle(file))}
 
-    def _is_guarded(self, file: str) -> bool:
-        place, library = self.clone.git.files / file, self._library
-        if not (NOTE_SUFFIX.search(file) and place.exists()):
-            return False
+    def _not_public(self, changes: Changes) -> list[str]:
+        library = self._library
         library.refresh()
         public = library.scope(Audience()).collection.notes
-        is_whole = (
-            note.path in public and not note.parts
-            for note in library.vault.notes.values()
-            if library.place_of(note.file) == place
-        )
-        return not any(is_whole)
+        whole = {
+            library.place_of(one.file) for one in library.vault.notes.values() if one.path in public and not one.parts
+        }
+        places = {file: self.clone.git.files / file for file in changes if NOTE_SUFFIX.search(file)}
+        return [file for file, place in places.items() if place.exists() and place not in whole]

@@ -164,7 +164,7 @@ def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
 
 def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
     found = {path: scope.collection.get(path) for path in arguments.paths}
-    glimpses = [
+    peeked = [
         results.Peeked(
             note.path,
             note.title,
@@ -175,4 +175,4 @@ def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
         )
         for note in filter(None, found.values())
     ]
-    return results.PeekResult(glimpses, [path for path, note in found.items() if not note])
+    return results.PeekResult(peeked, [path for path, note in found.items() if not note])

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from corpus_server import state
 from corpus_server.access.roles import PUBLIC
-from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.scope import Scope
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
 from corpus_server.corpus.dates import spelled_date
@@ -26,6 +26,7 @@ from corpus_server.corpus.rendering.sanitise import sanitise
 from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import shorten
 from corpus_server.database import to_json
+from corpus_server.owner.auditing.effects import opens_its_home, roles_reading
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
@@ -86,11 +87,9 @@ class Web:
     def _readers_of(self, note: Note) -> str:
         """For the owner alone."""
         library = self.site.library
-        roles = [name for name in library.roles.by_name if note.path in library.scope(Audience(name)).collection.pages]
+        roles = roles_reading(library, note.path)
         invites = (one for one in self.site.invites.all() if one.home == note.path and one.state == "active")
-        roles += [
-            f"the invite {one.label or one.id}" for one in invites if library.scope(one.audience).role.home == one.home
-        ]
+        roles += [f"the invite {one.label or one.id}" for one in invites if opens_its_home(library, one)]
         who = "Everyone" if PUBLIC in roles else f"Only you and {', '.join(roles)}".removesuffix(" and ")
         limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
         return f"{who} can read this" + "".join(limits if roles else ())

@@ -6,9 +6,8 @@ from urllib.parse import quote, unquote
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
-from corpus_server.corpus.urls import folder_url, tag_url, with_fragment
+from corpus_server.corpus.urls import OWN_PAGES, folder_url, tag_url, with_fragment
 
-_OWN_PAGES = ("/", "/wiki", "/writings", "/output", "/graph", "/tags", "/search", "/feed.xml")
 _DEFAULT = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
 
 
@@ -30,7 +29,7 @@ def navigation(chosen: Mapping[str, str], collection: Collection) -> dict[str, s
 def _address(target: str, collection: Collection) -> str:
     if target.startswith(("https://", "http://", "mailto:")):
         return target
-    if target in _OWN_PAGES:
+    if target in (*OWN_PAGES, "/", "/feed.xml"):
         return target if collection.derive(by_section).get(target[1:], True) else ""
     target, _, heading = target.removeprefix("[[").removesuffix("]]").partition("#")
     path = unquote(target).removeprefix("/wiki/").strip("/")

@@ -93,9 +93,9 @@ def _joined(line: Line, group: Sequence[Sentence]) -> str:
     return text.rstrip() if line.kind == "code" else text.strip()
 
 
-def fenced(code: str) -> str:
+def fenced(code: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}\n{code}\n{fence}"
+    return f"{fence}{language}\n{code}\n{fence}"
 
 
 def _table_row(line: Line, *, opens: bool) -> str:

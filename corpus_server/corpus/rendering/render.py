@@ -23,7 +23,7 @@ from corpus_server.corpus.rendering.typeset import highlight, mathematics
 from corpus_server.corpus.syntax import markdown
 from corpus_server.corpus.syntax.wikilinks import SIZE, own_words
 from corpus_server.corpus.text import fold
-from corpus_server.corpus.urls import file_url, folder_url, tag_url, with_fragment
+from corpus_server.corpus.urls import OWN_PAGES, file_url, folder_url, tag_url, with_fragment
 
 MAX_EMBED_DEPTH = 5
 MAX_EMBEDS = 200
@@ -62,7 +62,7 @@ def address_of(link: Link, note: Note, collection: Collection) -> str:
     place = link.target.strip("/")
     if place in collection.folders:
         return folder_url(place) if place else "/"
-    return link.target if link.target in ("/wiki", "/writings", "/output", "/tags", "/graph", "/search") else ""
+    return link.target if link.target in OWN_PAGES else ""
 
 
 def diagram_key(source: str) -> str:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from corpus_server.access.globs import compiled
+from corpus_server.access.invites import Invite
 from corpus_server.access.roles import ITS_INVITE, Role
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import OWNER, Audience
@@ -36,6 +37,14 @@ def require_effective(library: Library, denials: tuple[str, ...]) -> None:
 def public_among(library: Library, pattern: str) -> list[str]:
     public = library.scope(Audience()).collection
     return list(filter(compiled(pattern).covers, [*public.pages, *public.files]))
+
+
+def roles_reading(library: Library, path: str) -> list[str]:
+    return [name for name in library.roles.by_name if path in library.scope(Audience(name)).collection.pages]
+
+
+def opens_its_home(library: Library, invite: Invite) -> bool:
+    return library.scope(invite.audience).role.home == invite.home
 
 
 def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:

@@ -1,6 +1,5 @@
 """The first draft of an application's page. Its prose is nothing but the owner's own cited sentences."""
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Collection
@@ -10,7 +9,9 @@ import yaml
 from corpus_server.access.roles import ITS_INVITE
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.agent.quoting.quotations import fenced
 from corpus_server.agent.turn import Answer, Citation
+from corpus_server.corpus.page_blocks import LANGUAGE
 from corpus_server.index.library import Library
 from corpus_server.owner.applications import Application
 from corpus_server.owner.writing.new_note import write_file
@@ -69,5 +70,4 @@ def _as_yaml(**keys: object) -> str:
 
 
 def _block(settings: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", settings))])
-    return f"{fence}askme\n{settings.rstrip()}\n{fence}"
+    return fenced(settings.rstrip(), LANGUAGE)

@@ -72,7 +72,7 @@ def vote(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str], dat
 
 
 @get("/api/conversations/{conversation_id:str}")
-async def read(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Transcript:
+async def read(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Transcript:
     """Its finished turns, and the one that is running."""
     site = web.site
     audience = visit.audience_in(conversation)

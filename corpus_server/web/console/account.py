@@ -28,9 +28,8 @@ def login(request: Request, web: TheWeb, visit: TheVisit, token: FromQuery[str] 
         return Redirect(first, status_code=303, cookies=cookies)
     if (owner := visit.owner) and owner.kind == "sign-in":  # as after Back, or a second click on the link
         return see("/admin")
-    return web.page(
-        "console/login.html", visit, 403 if token else 200, refused=bool(token), logged="logged" in request.query_params
-    )
+    values = {"refused": bool(token), "logged": "logged" in request.query_params, "terms": LINK_TERMS}
+    return web.page("console/login.html", visit, 403 if token else 200, **values)
 
 
 @post("/admin/login/log", include_in_schema=False, sync_to_thread=True)

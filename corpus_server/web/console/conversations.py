@@ -8,6 +8,7 @@ from corpus_server.access.scope import OWNER
 from corpus_server.actions.calls.slots import calendar_trouble
 from corpus_server.conversations.review import PAGE_CONVERSATIONS
 from corpus_server.owner import interview
+from corpus_server.owner.auditing.effects import opens_its_home
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.navigation import navigation
@@ -32,7 +33,7 @@ def overview(console: Console) -> Response[Any]:
     problems += (
         f"The navigation's entry {label} leads nowhere: there is no {chosen[label]}." for label in sorted(lost)
     )
-    homeless = (one for one in invites if one.home and site.library.scope(one.audience).role.home != one.home)
+    homeless = (one for one in invites if one.home and not opens_its_home(site.library, one))
     problems += (
         f"The link for {one.label or one.id} has lost its page: {one.home} is gone or hidden." for one in homeless
     )

@@ -65,11 +65,11 @@ class Mention(Struct):
     def _spells(self, name: str) -> bool:
         ending = r"\w*" if len(name) >= SHARED_OPENING else r"s?(?![\w#+])"
         is_also_a_word = len(name) < SHARED_OPENING and in_dictionary(name, "en")
+        spelling = rf"(?<!\w){re.escape(name)}{ending}"
         if not is_also_a_word:
-            return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", self.wording, re.I))
+            return bool(re.search(spelling, self.wording, re.I))
         # A title that opens with it, as "Go and see", has the capital anyway.
-        labels = _OPENING_OF_A_PHRASE.sub("", self.labels)
-        return bool(re.search(rf"(?<!\w){re.escape(name)}{ending}", f"{labels}: {self.words}"))
+        return bool(re.search(spelling, f"{_OPENING_OF_A_PHRASE.sub('', self.labels)}: {self.words}"))
 
 
 def mentions_of(

@@ -41,6 +41,7 @@ def test_any_draft_value_but_false_or_empty_hides(value, hidden):
         ("tags:", "tags", ()),
         ("title: 2024", "title", "2024"),
         ("alias: Bee", "aliases", ("Bee",)),
+        ("aliases:\n  - [[Bee]]\n  - [[Wasp]]", "aliases", ("Bee", "Wasp")),
         ("date: 3 March 2024", "date", "2024-03-03"),
         ("date: March 4th, 2024", "date", "2024-03-04"),
         ("date: 2024/03/04", "date", "2024-03-04"),
@@ -56,6 +57,12 @@ def test_any_draft_value_but_false_or_empty_hides(value, hidden):
 )
 def test_values_are_read_as_meant(lines, key, value):
     assert getattr(meta(lines), key) == value
+
+
+@pytest.mark.parametrize("written", ["\n  - [[Bee]]\n  - [[Wasp]]", " [[[Bee]], [[Wasp]]]", ' ["[[Bee]]", "[[Wasp]]"]'])
+def test_wikilinks_in_a_list_are_links_with_or_without_quotes(written):
+    note = parse_note("n", f"---\nrelated:{written}\n---\nText.".encode())
+    assert [link.target for link in note.links] == ["Bee", "Wasp"]
 
 
 def test_an_ambiguous_date_is_not_guessed():

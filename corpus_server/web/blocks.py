@@ -58,8 +58,7 @@ class Body:
                 return self._quote(block)
 
     def _named(self, name: str) -> Note | None:
-        """YAML reads an unquoted wikilink in a list as more lists, and gives it back with more brackets."""
-        link = WIKILINK.search(name.replace("[[[[", "[["))
+        link = WIKILINK.search(name)
         return next(iter(self._notes.named(read_wikilink(link).target if link else name, self._note.folder)), None)
 
     def _quote(self, block: blocks.Quote) -> str:

@@ -127,7 +127,8 @@ def _under_key(key: list[Leaf], value: list[Leaf], *, nested: bool) -> list[Leaf
 
 def _in_list(own: list[Leaf], event: yaml.Event, place: int) -> list[Leaf]:
     if isinstance(event, yaml.SequenceStartEvent) and event.flow_style and len(texts := _texts(own)) == 1:
-        own = [((), f"[[{texts[0]}]]")]  # an unquoted wikilink reads as a list in a list
+        # An unquoted wikilink reads as a list in a list, and as an item of a list it is met here twice.
+        own = [((), texts[0] if texts[0].startswith("[[") else f"[[{texts[0]}]]")]
     return [((str(place), *path), text) for path, text in own]
 
 

@@ -200,6 +200,15 @@ def test_an_edit_disables_it_and_cancels_its_cards_until_it_is_tested_again(site
     assert confirm(visitor, propose(visitor, "places"), city="Oslo", people=1).json()["state"] == "sent"
 
 
+def test_undoing_an_edit_offers_it_again_but_brings_back_no_card(site):
+    visitor = site.visitor().begin()
+    card, before = propose(visitor, "places"), (site.folder / "askme.toml").read_text()
+    for settings, is_offered in ((before.replace("course=", "class="), False), (before, True)):
+        write(site.folder, {"askme.toml": settings})
+        assert ("places" in visitor.get("/api/chat").json()["actions"]) == is_offered
+    assert confirm(visitor, card, city="Oslo", people=1).status_code == 409
+
+
 def test_a_kill_in_mid_call_leaves_it_unknown(site, service, model):
     service.replies, visitor = [("stall", "")], site.visitor().begin()
     with ThreadPoolExecutor(1) as pool:

@@ -32,6 +32,10 @@ class Proposal(Struct, frozen=True):
     state: str  # "waiting", "confirmed" or "withdrawn"
     item: str | None  # what confirming it put in the inbox
 
+    @property
+    def made(self) -> float:
+        return self.expires - LIFETIME_SECONDS
+
 
 class Proposals:
     def __init__(self, state: Database) -> None:

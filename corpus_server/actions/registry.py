@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from pathlib import Path
 
 import sqlite_utils
@@ -28,6 +29,7 @@ class Registry:
         """With the settings `file`, an edit of its actions or policy applies at once."""
         self._state = state
         self._file = file
+        self.edited: dict[str, float] = {}  # when each action was last seen to change
         self._known: tuple[object, Settings, dict[str, Action]] = (None, settings, _actions_of(settings))
 
     def all(self) -> dict[str, Action]:
@@ -72,7 +74,9 @@ class Registry:
             except AskmeError as error:
                 log.error("%s. No connected action is offered until this is mended.", str(error).rstrip("."))
                 settings = replace(settings, actions={})
-            self._known = (stamp, settings, actions := _actions_of(settings))
+            before, actions = actions, _actions_of(settings)
+            self.edited |= {name: time.time() for name in before if before[name] != actions.get(name)}
+            self._known = (stamp, settings, actions)
         return settings, actions
 
 

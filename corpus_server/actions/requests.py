@@ -68,7 +68,9 @@ class Requests:
 
     def _is_live(self, conversation: Conversation, proposal: Proposal) -> bool:
         revision = self._revision(conversation, self.registry.get(proposal.action))
-        return proposal.state == "waiting" and proposal.expires > time.time() and proposal.revision == revision
+        # The time counts too, since undoing an edit brings the revision back.
+        is_current = proposal.revision == revision and proposal.made >= self.registry.edited.get(proposal.action, 0)
+        return proposal.state == "waiting" and proposal.expires > time.time() and is_current
 
     def _card(self, conversation: Conversation, proposal: Proposal, suggested: Values) -> ProposalCard:
         action = self.registry.get(proposal.action)

@@ -108,6 +108,7 @@ def test_what_only_looks_like_one_does_not(public_of, text):
         ({"a/_index.md": fronted("cascade: {draft: true}")}, "a/b/x"),
         ({"a/_index.md": "+++\n[[cascade]]\n[cascade.build]\nrender = 'never'\n+++"}, "a/x"),
         ({"a/index.md": fronted("draft: true")}, "a/notes/x"),
+        ({"a/index.md": fronted("draft: true\ntitle: a: b")}, "a/notes/x"),
         ({"a/_index.md": fronted("draft: true"), **HUGO}, "a/x"),
         ({"hugo.toml": "ignoreFiles = ['/todo/']"}, "content/todo/x"),
         ({"hugo.yaml": "cascade:\n- {draft: true, target: {path: /diary/**}}"}, "content/diary/x"),

@@ -94,7 +94,7 @@ class Withholding:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
             page = FOLDER_PAGE.fullmatch(name) if folder.rpartition("/")[2] not in ("", "content") else None
-            if page and (self._is_on_hugo(path) or (note and not page[1])):
+            if page and (self._is_on_hugo(path) or not page[1]):
                 pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
         yield from ((folder, f"the page of its folder, {folder}, is hidden") for folder in pages if all(pages[folder]))
 

@@ -273,7 +273,7 @@ def test_what_the_console_hid_stays_hidden_through_a_rename_and_a_clash_of_roles
     origin.commit(
         {"a.md": None, "pay.md": LINES, f"{name}.md": "Theirs.", "roles/public.toml": 'allow = ["**"]\ndeny = ["x"]\n'}
     )
-    assert (len(site.look()), site.follower.trouble, site.public()) == (3, "", {})
+    assert (len(site.look()), site.follower.trouble, list(site.public().values())) == (3, "", ["Theirs."])
     for kept in site.follower.unpushed:
         site.follower.discard(kept.file, kept.blob)
     assert len(site.public()) == 3
@@ -337,3 +337,118 @@ def test_a_key_that_both_sides_added_is_a_clash_which_set_up_waits_for(origin, s
     assert (list(site.look()), list(site.public())) == (["roles/(conflicted copy )/public.toml"], ["a"])
     with pytest.raises(AskmeError, match="clashed"):
         sharing.share(site.library, {"journal": "public"})
+
+
+DENYING = {"roles/public.toml": ALL + '\ndeny = ["journal"]\n'}
+INTO_NOTES = {"a.md": None, "journal/b.md": None, "notes/a.md": LINES, "notes/journal/b.md": "Secret."}
+HIDDEN = "---\nprivate: true\n---\n"
+
+
+def test_a_move_into_notes_is_refused_while_a_denied_file_stays_behind(origin, settings, follow):
+    origin.commit(DENYING | {"journal/today.md": "Today."})
+    site = follow(settings)
+    origin.commit(INTO_NOTES)
+    site.look()
+    assert (list(site.public()), "unclear" in site.follower.trouble) == (["a"], True)
+
+
+@pytest.mark.parametrize(
+    ("files", "denied", "folder", "then_denied"),
+    [
+        (INTO_NOTES, "journal", ".", "notes/journal"),
+        ({"site/journal/c.md": "Secret.", "site/d.md": "Open."}, "{site/,}journal", "site", "journal"),
+        ({"journal/b.md": None, "site/journal/c.md": "Secret."}, "site/journal", "site", "journal"),
+    ],
+)
+def test_a_remembered_folder_never_outlives_its_denial(origin, settings, follow, files, denied, folder, then_denied):
+    origin.commit(files | {"roles/public.toml": f'{ALL}\ndeny = ["{denied}"]'})
+    site = follow(settings)
+    origin.commit({"askme.toml": f'notes = "{folder}"', "roles/public.toml": f'{ALL}\ndeny = ["{then_denied}"]'})
+    site.look()
+    origin.commit({"askme.toml": None, "roles/public.toml": f'{ALL}\ndeny = ["{denied}"]'})
+    site.look()
+    assert "Secret." not in site.public().values()
+    assert bool(site.follower.trouble) == ("{" not in denied)
+
+
+@pytest.mark.parametrize("mark", [HIDDEN, "---\ncascade: {draft: true}\n---\n"])
+def test_a_clash_in_a_folders_page_leaves_its_folder_hidden(origin, settings, follow, mark):
+    page = "health/index.md" if mark == HIDDEN else "health/_index.md"
+    origin.commit({page: "One.\n", "health/scans/x.md": "Secret."})
+    site = follow(settings)
+    site.edit(page, "One", f"{mark}One")
+    origin.commit({page: "Theirs.\n"})
+    site.look()
+    assert list(site.public()) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("mine", "is_served"),
+    [("%% One. %%", False), ("<p hidden>One.</p>", False), ("> [!private]\n> One.", False), ("A secretary.", True)],
+)
+def test_a_clash_hides_a_note_only_if_the_console_hid_some_of_it(origin, settings, follow, mine, is_served):
+    origin.commit({"a.md": (text := f"{LINES}<!-- more -->")})
+    site = follow(settings)
+    site.edit("a.md", "One.", mine)
+    origin.commit({"a.md": text.replace("One.", "One. More.")})
+    assert (len(site.look()), "a" in site.public()) == (1, is_served)
+
+
+def test_no_new_unseen_text_goes_to_a_public_repository(origin, settings, follow):
+    origin.commit({"a.md": f"{LINES}<!-- more -->"})
+    origin.is_public = True
+    site = follow(settings)
+    site.edit("a.md", "One", "Mine")
+    assert site.look() == {}
+    site.edit("a.md", "Two.", ":::private\nIn debt.\n:::")
+    assert (site.look(), b"debt" in origin.files()["a.md"]) == ({"a.md": following.NOT_PUBLIC}, False)
+
+
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_a_public_role_that_goes_missing_takes_no_denial_away(tmp_path, origin, settings, follow, in_repository):
+    origin.commit({"journal/b.md": "---\npublish: true\n---\nSecret."})
+    site = follow(settings)
+    assert list(site.public()) == ["a"]
+    if in_repository:
+        origin.commit({"roles/friend.toml": ALL})
+    else:
+        (tmp_path / "roles/public.toml").unlink()
+    site.look()
+    assert (site.public(), "public.toml is missing" in site.library.roles.errors[0]) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    "commits", [[{"old.md": LINES, "a.md": "Afresh."}], [{"old.md": f"{LINES}Four."}, {"a.md": None}]]
+)
+def test_what_the_console_hid_stays_hidden_through_a_move_that_is_no_rename(origin, settings, follow, commits):
+    origin.is_read_only = True
+    site = follow(settings)
+    site.edit("a.md", "One", f"{HIDDEN}One")
+    for files in commits:
+        origin.commit(files)
+        site.look()
+    assert site.public() == {}
+
+
+def test_a_new_note_that_a_move_leaves_behind_is_kept_and_listed(origin, settings, follow):
+    origin.commit(DENYING)
+    site = follow(settings)
+    origin.commit(INTO_NOTES | {"askme.toml": 'notes = "notes"'})
+    write_note(site.library, "answers", "Pay", "Much.", ["public"])
+    assert site.look() == {"answers/Pay.md": following.OUTSIDE}
+
+
+def test_a_move_that_hides_what_was_allowed_is_named(origin, settings, follow):
+    origin.commit({"roles/public.toml": 'allow = ["a"]'})
+    site = follow(settings)
+    origin.commit(INTO_NOTES | {"stray.md": "Left."})
+    site.look()
+    assert (site.public(), 'allows "a", which matches nothing' in site.library.warnings[0]) == ({}, True)
+
+
+def test_in_a_clash_a_role_allows_what_both_versions_do(origin, settings, follow):
+    origin.commit(DENYING | {"work/x.md": "Work."})
+    site = follow(settings)
+    sharing.share(site.library, {"work": "nobody"})
+    origin.commit({"roles/public.toml": ALL + '\ndeny = ["journal", "x"]\n'})
+    assert (len(site.look()), list(site.public())) == (1, ["a"])

@@ -20,6 +20,7 @@ class Glob:
         # A folder may really be named `[Private]`, so brackets match themselves as well.
         literal = re.sub(r"[\[\]{}]", r"\\\g<0>", clean)
         self._regex = re.compile("|".join(glob.translate([clean, literal], flags=_FLAGS)[0]) or "(?!)")
+        self._clean = clean
         self._folders: dict[str, bool] = {}
 
     def covers(self, path: str) -> bool:
@@ -29,6 +30,11 @@ class Glob:
         if folder not in self._folders:
             self._folders[folder] = any(map(self._regex.match, ancestors(folder)))
         return self._folders[folder] or bool(self._regex.match(path))
+
+    def includes(self, other: "Glob") -> bool:
+        """True only where that is certain."""
+        plain = other._clean.removesuffix("/**")
+        return self._clean in ("**", other._clean) or (not glob.is_magic(plain, flags=_FLAGS) and self.covers(plain))
 
 
 compiled = lru_cache(maxsize=2048)(Glob)

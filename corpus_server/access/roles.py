@@ -58,7 +58,7 @@ class Roles(Struct, frozen=True):
         return self.by_name[fold(name)]
 
 
-def read_roles(folder: Path) -> Roles:
+def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
     """A file that cannot be read closes its role, and is named in `errors`."""
     roles: dict[str, Role] = {}
     errors: list[str] = []
@@ -81,12 +81,20 @@ def read_roles(folder: Path) -> Roles:
         except (OSError, ValueError, RecursionError) as error:
             roles[name] = closed(name)
             errors.append(f"{file}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}")
+    if needs_public and PUBLIC not in roles:
+        roles[PUBLIC] = closed(PUBLIC)
+        errors.append(f"{folder / PUBLIC}.toml is missing. For a role that allows nothing, write `allow = []` in it")
     return Roles({PUBLIC: Role(PUBLIC)} | roles, tuple(errors))
 
 
 def _narrowed(role: Role, copy: Role) -> Role:
     """What the console closed stays closed while its edit clashes with the repository's."""
-    return msgspec.structs.replace(role, allow=tuple(one for one in role.allow if one in copy.allow))
+    in_both = (
+        pattern
+        for pattern in dict.fromkeys(role.allow + copy.allow)
+        if all(any(compiled(other).includes(compiled(pattern)) for other in side.allow) for side in (role, copy))
+    )
+    return msgspec.structs.replace(role, allow=tuple(in_both))
 
 
 def _read_role(name: str, file: Path) -> Role:
@@ -114,15 +122,18 @@ class RoleFiles:
 
     def __init__(self, folder: Path, *, existed: bool = False) -> None:
         self._folder = folder
-        self._existed = existed
+        self._existed = self._had_public = existed
         self._known: tuple[object, Roles] = (None, Roles({}))
 
     def current(self) -> Roles:
         stamp = self._stamp()
         if stamp != self._known[0]:
-            # A site may never have had the folder. One that goes missing takes its denials with it.
+            # A site may never have had the folder or that file. One that goes missing takes its denials with it.
+            self._had_public = self._had_public or any(fold(name) == f"{PUBLIC}.toml" for name, _, _ in stamp)
             self._existed = self._existed or self._folder.exists()
-            roles = read_roles(self._folder) if self._existed else Roles({PUBLIC: Role(PUBLIC)})
+            roles = Roles({PUBLIC: Role(PUBLIC)})
+            if self._existed:
+                roles = read_roles(self._folder, needs_public=self._had_public)
             if self._stamp() != stamp:
                 return self.current()
             for error in roles.errors if self._known[0] is not None else ():

@@ -8,6 +8,7 @@ from msgspec import Struct
 from corpus_server.corpus.text import fold
 
 BlockKind = Literal["text", "item", "row", "code", "heading"]
+MAX_NOTE_BYTES = 2_000_000
 CELL_BREAK = " | "
 EVERYONE = "public"  # the role that every visitor has
 

@@ -15,18 +15,14 @@ from msgspec.structs import replace
 from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
-from corpus_server.corpus.note import Link, Note, UnreadableError
-from corpus_server.corpus.parsing import front_matter
-from corpus_server.corpus.parsing.parse import decode
+from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
 from corpus_server.corpus.parsing.views import parse_note
 from corpus_server.corpus.privacy.generators import generators_of
-from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
-from corpus_server.corpus.privacy.strays import may_hold_a_mark
 from corpus_server.corpus.privacy.withholding import Withholding
+from corpus_server.corpus.versions import beside_its_copy, content_at, is_surely_as_private
 from corpus_server.corpus.walk import Problem, Walk
 from corpus_server.database import Database
 
-MAX_NOTE_BYTES = 2_000_000
 LONG_PARSE_FILES = 50
 _COMPARED = ("notes", "files", "problems", "withheld_files", "layout")
 _SKIPPED = {
@@ -127,7 +123,7 @@ class VaultReader:
         waiting = [file for file in stamps if file in stale or file not in self._entries]
         if interim and len(waiting) > LONG_PARSE_FILES:
             changed = ((self._entries[file].note, found.get(file)) for file in stale)
-            withdrawn = {note.path for note, place in changed if note and not _same_privacy(note, place)}
+            withdrawn = {note.path for note, place in changed if note and not is_surely_as_private(note, place)}
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
             self._vault = self._withholding(kept, files, self._vault.problems, walk)
             interim(self._vault)
@@ -138,27 +134,24 @@ class VaultReader:
             self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
         notes: dict[str, Note] = {}
-        disputed = self._disputed(found)
         for file, entry in sorted(
             self._entries.items(), key=lambda pair: (f"{stem(pair[0])}.md", len(pair[0]), pair[0])
         ):
-            if file in disputed:
-                problems.append(Problem(file, "the console's copy of it, which clashed, may hide what it shows"))
-            elif entry.note and entry.note.path not in notes:
+            if entry.note and entry.note.path not in notes:
                 notes[entry.note.path] = entry.note
             else:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
         problems.sort()
+        self._settle_clashes(notes)
         new, old = self._withholding(notes, files, problems, walk), self._vault
         if any(getattr(new, part) != getattr(old, part) for part in _COMPARED):
             self._vault = new
         return self._vault
 
-    def _disputed(self, found: dict[str, str]) -> set[str]:
-        skipped = (file for file, entry in self._entries.items() if not entry.note)
-        originals = ((self._entries.get(conflict_copies.original_of(copy) or ""), found[copy]) for copy in skipped)
-        notes = ((entry.note, place) for entry, place in originals if entry and entry.note)
-        return {note.file for note, place in notes if not _same_privacy(note, place)}
+    def _settle_clashes(self, notes: dict[str, Note]) -> None:
+        for copy in (file for file, entry in self._entries.items() if not entry.note):
+            if (file := conflict_copies.original_of(copy)) and (note := notes.get(stem(file))) and note.file == file:
+                notes[note.path] = beside_its_copy(note, self.places[file], self.places[copy], self._readings[file])
 
     def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem], walk: Walk) -> Vault:
         unread = (stem(problem.file) for problem in problems if NOTE_SUFFIX.search(problem.file))
@@ -187,17 +180,6 @@ def _stamp(place: str) -> str:
     return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
 
 
-def _same_privacy(note: Note, place: str | None) -> bool:
-    try:
-        with Path(place or "").open("rb") as stream:
-            new, body, _ = front_matter.split(decode(stream.read(MAX_NOTE_BYTES)))
-    except (OSError, UnreadableError):
-        return False
-    keys = ("hidden_by", "roles", "publish", "unlisted", "cascades", "opens", "closes")
-    same_keys = all(getattr(new, key) == getattr(note.meta, key) for key in keys)
-    return same_keys and not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body))
-
-
 def _parse(file: str, content: bytes, reading: Reading) -> Note:
     path = stem(file)
     for pattern, cause in _SKIPPED.items():
@@ -215,8 +197,7 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
 
 def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
     try:
-        with Path(place).open("rb") as stream:
-            return _Entry(stamp, _parse(file, stream.read(MAX_NOTE_BYTES + 1), reading))
+        return _Entry(stamp, _parse(file, content_at(place), reading))
     except UnreadableError as error:
         return _Entry(stamp, problem=str(error))
     except OSError as error:

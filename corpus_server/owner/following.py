@@ -12,6 +12,7 @@ from corpus_server.access.scope import Audience
 from corpus_server.corpus.conflict_copies import original_of
 from corpus_server.corpus.names import NOTE_SUFFIX, ancestors
 from corpus_server.corpus.text import fold
+from corpus_server.corpus.versions import adds_unseen_text
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.index.library import Library
 from corpus_server.owner.writing.editing import replace_file
@@ -28,6 +29,7 @@ AWAY = "It will be pushed once the repository is followed again."
 PUSHING = "It is being pushed."
 IGNORED = "The repository's .gitignore leaves it out."
 IN_THE_WAY = "The repository has a link, a submodule or a name in another case in its place."
+OUTSIDE = "The notes have moved to another folder, so it is not served. Write it again there, and discard this."
 NOT_PUBLIC = "Anyone can read the repository, and not all of this note is public."
 
 
@@ -137,6 +139,9 @@ class Follower:
                 return CLASHED
             if file in ignored:
                 return IGNORED
+            is_new_note = NOTE_SUFFIX.search(file) and file not in served.files
+            if is_new_note and not (self.clone.git.files / file).is_relative_to(self._library.notes_folder):
+                return OUTSIDE
             is_taken = file not in served.files and any(fold(above) in folded for above in ancestors(file))
             return IN_THE_WAY if is_taken else ""
 
@@ -149,5 +154,10 @@ class Follower:
         whole = {
             library.place_of(one.file) for one in library.vault.notes.values() if one.path in public and not one.parts
         }
-        places = {file: self.clone.git.files / file for file in changes if NOTE_SUFFIX.search(file)}
-        return [file for file, place in places.items() if place.exists() and place not in whole]
+        git, pushed = self.clone.git, self.clone.served().files
+
+        def reveals(file: str, blob: str) -> bool:
+            before = content_of(git, pushed[file]) if file in pushed else b""
+            return git.files / file not in whole or adds_unseen_text(content_of(git, blob), before)
+
+        return [file for file, blob in changes.items() if blob and NOTE_SUFFIX.search(file) and reveals(file, blob)]

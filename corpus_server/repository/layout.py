@@ -8,13 +8,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.access.globs import compiled
-from corpus_server.access.roles import read_roles
 from corpus_server.configuration import checked, written_in
 from corpus_server.corpus.names import NOTE_SUFFIX, stem
 from corpus_server.corpus.text import fold
-from corpus_server.corpus.walk import Walk
 from corpus_server.errors import AskmeError
+from corpus_server.repository.doubts import doubts, paths_in
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 
@@ -51,9 +49,15 @@ def arranged(given: Settings) -> Arranged:
     named = checked(_ITS_FILE, {key: written.pop(key) for key in ("notes", "roles") if key in written})
     look, warnings = _look(root, written)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
-    folders = _folders(given, root, named)
-    roles = _roles_in_force(given, root, folders)
-    return Arranged(replace(given, notes=str(_inside(root, folders.notes)), roles=str(roles), **look), tuple(warnings))
+    folders = _folders(root, before := _remembered(given), named)
+    notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
+    if not (folders.roles and given.git_roles):
+        roles = Path(given.roles)
+    if "notes" not in named:
+        warnings += doubts(root, notes, roles)
+    if folders != before:
+        _remember(given, folders)
+    return Arranged(replace(given, notes=str(notes), roles=str(roles), **look), tuple(warnings))
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -72,24 +76,29 @@ def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str
     return look, warnings
 
 
-def _folders(settings: Settings, root: Path, named: dict[str, str]) -> _Folders:
-    file, before = clone_folder(settings) / "folders.json", _Folders(GitOrigin.of(settings).address)
+def _remembered(settings: Settings) -> _Folders:
+    address = GitOrigin.of(settings).address
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        if (stored := msgspec.json.decode(file.read_bytes(), type=_Folders)).address == before.address:
-            before = stored
+        if (stored := msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)).address == address:
+            return stored
+    return _Folders(address)
+
+
+def _remember(settings: Settings, folders: _Folders) -> None:
+    (new := _memory(settings).with_suffix(".new")).write_bytes(msgspec.json.encode(folders))
+    new.replace(_memory(settings))
+
+
+def _memory(settings: Settings) -> Path:
+    return clone_folder(settings) / "folders.json"
+
+
+def _folders(root: Path, before: _Folders, named: dict[str, str]) -> _Folders:
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
     if "notes" in named:
-        now = replace(now, is_guessed=False)
-    elif now.is_guessed:
-        now = replace(now, notes=_likely_notes(root, now))
-        _require_no_doubt(root, now.notes, _roles_in_force(settings, root, now))
-    for folder in (now.notes, now.roles):
-        _inside(root, folder)
-    if now != before:
-        (new := file.with_suffix(".new")).write_bytes(msgspec.json.encode(now))
-        new.replace(file)
-    return now
+        return replace(now, is_guessed=False)
+    return replace(now, notes=_likely_notes(root, now)) if now.is_guessed else now
 
 
 def _inside(root: Path, path: str) -> Path:
@@ -98,34 +107,9 @@ def _inside(root: Path, path: str) -> Path:
     return place
 
 
-def _roles_in_force(settings: Settings, root: Path, folders: _Folders) -> Path:
-    return _inside(root, folders.roles) if folders.roles and settings.git_roles else Path(settings.roles)
-
-
 def _likely_notes(root: Path, folders: _Folders) -> str:
     """A vault that gains a folder of that name stays a vault. One whose notes have all moved there is a site."""
     if folders.notes == "notes" or not (folders.roles and (root / "notes").is_dir()):
         return folders.notes or "."
-    beside = (path for path in _paths(root) if not path.startswith("notes/") and NOTE_SUFFIX.search(path))
+    beside = (path for path in paths_in(root) if not path.startswith("notes/") and NOTE_SUFFIX.search(path))
     return "." if folders.notes and any(fold(stem(path)) != "readme" for path in beside) else "notes"
-
-
-def _require_no_doubt(root: Path, guess: str, roles: Path) -> None:
-    """A denial that covers nothing here, but would if the notes began at the other place, was written for that."""
-    if not (within := _paths(root / "notes")):
-        return
-    here, otherwise = (_paths(root), within) if guess == "." else (within, [f"notes/{path}" for path in within])
-    for role in read_roles(roles).by_name.values():
-        for pattern in role.deny:
-            covers = compiled(pattern).covers
-            if any(map(covers, otherwise)) and not any(map(covers, here)):
-                raise AskmeError(
-                    f'The role {role.name} denies "{pattern}", so it is unclear where the notes begin. '
-                    f'In the repository\'s {SETTINGS_FILE}, write notes = "." or notes = "notes".'
-                )
-
-
-def _paths(folder: Path) -> list[str]:
-    """Each note is there with and without its ending, as globs are matched."""
-    files = list(Walk(folder).files)
-    return [*files, *(stem(file) for file in files if NOTE_SUFFIX.search(file))]

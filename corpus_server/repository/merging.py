@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from corpus_server.corpus.conflict_copies import copy_name, original_of
+from corpus_server.corpus.names import NOTE_SUFFIX
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.parsing import front_matter
 from corpus_server.corpus.parsing.parse import decode
@@ -11,16 +12,23 @@ from corpus_server.repository.git import AUTHOR, Git
 from corpus_server.repository.trees import Files, Tree, content_of, merged
 from corpus_server.toml_files import load_toml
 
+_RENAMES = ("--find-renames", "--diff-filter=R")
+_COPIES = ("--find-copies", "--find-copies-harder", "--diff-filter=C")
+
 
 def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
     """`here` and `theirs` have both come from `base`."""
     has_moved_on = base.name not in ("", theirs.name)
     wanted, written = dict(theirs.files), sorted(here.files.items() - base.files.items())
     dropped = _dropped(git, base, theirs) if has_moved_on else []
-    renamed = _renamed(git, base, theirs) if has_moved_on and (written or dropped) else {}
+    renamed, copied = {}, []
+    if has_moved_on and (written or dropped):
+        renamed, copied = dict(_pairs(git, base, theirs, _RENAMES)), _pairs(git, base, theirs, _COPIES)
     for path, blob in [*dropped, *written]:
         # A rename is only git's guess, so nothing is merged through one. The copy follows it, and hides what it hid.
         original = original_of(path) or path
+        if NOTE_SUFFIX.search(original):  # a move in two steps, or one whose old name is used again, is a copy to git
+            wanted |= {copy_name(new, blob): blob for old, new in copied if old == original}
         if original in renamed:
             wanted[copy_name(renamed[original], blob)] = blob
         else:
@@ -52,10 +60,10 @@ def _is_well_formed(git: Git, path: str, blob: str) -> bool:
         return False
 
 
-def _renamed(git: Git, base: Tree, theirs: Tree) -> dict[str, str]:
-    listing = git.run("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", base.name, theirs.name)
+def _pairs(git: Git, base: Tree, theirs: Tree, kind: tuple[str, ...]) -> list[tuple[str, str]]:
+    listing = git.run("diff-tree", "-r", "-z", *kind, "--name-status", base.name, theirs.name)
     fields = os.fsdecode(listing).split("\0")  # for each, a score and two paths
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
+    return list(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def _dropped(git: Git, base: Tree, theirs: Tree) -> list[tuple[str, str]]:

@@ -7,10 +7,9 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from corpus_server.agent.career.timeline.vocabulary import section_of
-from corpus_server.corpus.note import Note
+from corpus_server.corpus.note import MAX_NOTE_BYTES, Note
 from corpus_server.corpus.syntax.shield import FENCE
 from corpus_server.corpus.text import slug
-from corpus_server.corpus.vault import MAX_NOTE_BYTES
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.importing.document import Contents, Document

@@ -9,8 +9,7 @@ from difflib import SequenceMatcher
 from msgspec import Struct
 
 from corpus_server.corpus.names import NOTE_SUFFIX
-from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.vault import MAX_NOTE_BYTES
+from corpus_server.corpus.note import MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.index.library import Library
 from corpus_server.owner.writing.editing import replace_file

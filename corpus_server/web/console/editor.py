@@ -9,8 +9,7 @@ from litestar import Response
 from corpus_server.access.roles import ITS_INVITE, PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.names import stem
-from corpus_server.corpus.note import UnreadableError
-from corpus_server.corpus.vault import MAX_NOTE_BYTES
+from corpus_server.corpus.note import MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.owner.writing.note_editing import Source, open_source, save
 from corpus_server.web.blocks import Body

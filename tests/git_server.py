@@ -25,6 +25,7 @@ class Origin:
         self.git("init", "--bare", "--initial-branch=master", self.bare)  # its default branch is never made
         self.git("init", "--initial-branch=main")
         self.git("remote", "add", "origin", self.bare)
+        write(self.checkout, {".git/info/attributes": "* -text -ident"})  # it commits a test's bytes as they are
         if files:
             self.commit(files, pull=False)
 

@@ -120,9 +120,8 @@ def test_a_deploy_key_works_however_it_was_pasted(tmp_path, settings, follow, li
 
 
 def test_edits_on_both_sides_are_merged_and_other_bytes_stay(origin, settings, follow):
-    origin.commit({".gitattributes": "* eol=lf ident"})
     (origin.checkout / "link.md").symlink_to("journal/b.md")
-    origin.commit({".gitattributes": None, "c.md": "New."})
+    origin.commit({".gitattributes": "* text eol=lf ident", "c.md": "New."})
     site = follow(settings)
     site.edit("a.md", "One", "Mine")
     origin.commit({"a.md": LINES.replace("Three", "Theirs")})

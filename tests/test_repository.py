@@ -226,10 +226,9 @@ def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settin
     [
         ({"askme.toml": 'notes = "../.."'}, "within the repository"),
         ({"askme.toml": 'notes = "notes'}, "repository's askme.toml"),
-        ({"journal/b.md": None, "notes/journal/b.md": "Secret."}, "unclear where the notes begin"),
     ],
 )
-def test_a_commit_that_leaves_the_layout_in_doubt_is_not_served(origin, settings, follow, files, said):
+def test_a_commit_whose_settings_cannot_be_used_is_not_served(origin, settings, follow, files, said):
     site = follow(settings)
     site.edit("a.md", "One", "Mine")
     origin.commit(files | {"notes/x/y.md": "Secret."})
@@ -315,14 +314,17 @@ def test_nothing_is_merged_through_a_guessed_rename_and_a_copy_follows_each_one(
     assert (site.public(), origin.files()["bees.md"]) == ({"bees": "Secret."}, b"Secret.")
 
 
-def test_a_vault_stays_a_vault_and_missing_roles_take_no_denial_away(origin, settings, follow):
+def test_a_vault_that_gains_a_notes_folder_shows_nothing_new_and_asks(origin, settings, follow):
     role = 'allow = ["a"]\ndeny = ["journal"]'
     origin.commit({"roles/public.toml": role, "journal/b.md": "---\npublish: true\n---\nSecret."})
     site = follow(settings)
     origin.commit({"notes/a.md": "Another."})
     site.look()
-    assert site.public() == {"a": "One. Two. Three."}
-    origin.commit({"askme.toml": 'roles = "Roles"'})
+    assert (site.public(), "a.md lies outside notes/" in site.library.warnings[0]) == ({}, True)
+    origin.commit({"askme.toml": 'notes = "."'})
+    site.look()
+    assert (site.public(), site.library.warnings) == ({"a": "One. Two. Three."}, ())
+    origin.commit({"askme.toml": 'notes = "."\nroles = "Roles"'})
     site.look()
     assert site.public() == follow(settings).public() == {}
 
@@ -343,12 +345,41 @@ INTO_NOTES = {"a.md": None, "journal/b.md": None, "notes/a.md": LINES, "notes/jo
 HIDDEN = "---\nprivate: true\n---\n"
 
 
-def test_a_move_into_notes_is_refused_while_a_denied_file_stays_behind(origin, settings, follow):
-    origin.commit(DENYING | {"journal/today.md": "Today."})
+@pytest.mark.parametrize(("roles", "public"), [(DENYING, ["a"]), ({}, ["notes/a"])])
+def test_a_denial_outlasts_a_move_into_notes_that_leaves_a_file_behind(origin, settings, follow, roles, public):
+    origin.commit(roles | {"journal/today.md": "Today."})
     site = follow(settings)
     origin.commit(INTO_NOTES)
     site.look()
-    assert (list(site.public()), "unclear" in site.follower.trouble) == (["a"], True)
+    assert list(site.public()) == list(follow(settings).public()) == public
+
+
+def test_a_doubt_hides_its_files_and_stops_no_later_commit(tmp_path, origin, settings, follow):
+    site = follow(settings)
+    origin.commit({"notes/journal/c.md": "Secret.", "notes/journal/c.png": "Secret.", "a.md": f"{HIDDEN}One."})
+    site.look()
+    assert (site.public(), site.follower.trouble, list(site.library.vault.withheld_files)) == (
+        {},
+        "",
+        ["notes/journal/c.png"],
+    )
+    assert "Until then notes/journal/c.md is hidden, with 1 more." in site.library.warnings[0]
+    write(tmp_path, {"roles/public.toml": ALL + '\ndeny = ["journal", "notes/journal"]'})
+    assert follow(settings).library.warnings == ()
+
+
+@pytest.mark.parametrize(
+    "first", [{"README.md": "Mine."}, {"notes/a.md": "Open.", "private/pay.md": "Secret."}, DENYING]
+)
+def test_a_site_is_a_site_in_whatever_order_it_was_pushed(tmp_path, settings, follow, first):
+    origin = Origin(tmp_path / "other", first)
+    site = follow(replace(settings, notes_git=str(origin.bare), git_token=""))
+    origin.commit(DENYING | {"notes/a.md": "Open.", "private/pay.md": "Secret."})
+    site.look()
+    assert site.public() == {"a": "Open."}
+    origin.commit({"notes/a.md": None})
+    site.look()
+    assert (site.public(), "has no folder notes" in site.library.warnings[-1]) == ({}, True)
 
 
 @pytest.mark.parametrize(
@@ -367,7 +398,7 @@ def test_a_remembered_folder_never_outlives_its_denial(origin, settings, follow,
     origin.commit({"askme.toml": None, "roles/public.toml": f'{ALL}\ndeny = ["{denied}"]'})
     site.look()
     assert "Secret." not in site.public().values()
-    assert bool(site.follower.trouble) == ("{" not in denied)
+    assert bool(site.library.warnings) == (folder == "site")
 
 
 @pytest.mark.parametrize("mark", [HIDDEN, "---\ncascade: {draft: true}\n---\n"])
@@ -417,7 +448,13 @@ def test_a_public_role_that_goes_missing_takes_no_denial_away(tmp_path, origin, 
 
 
 @pytest.mark.parametrize(
-    "commits", [[{"old.md": LINES, "a.md": "Afresh."}], [{"old.md": f"{LINES}Four."}, {"a.md": None}]]
+    "commits",
+    [
+        [{"old.md": LINES, "a.md": "Afresh."}],
+        [{"old.md": f"{LINES}Four."}, {"a.md": None}],
+        [{"a.md": None}, {"work/a.md": LINES}],
+        [{"a.md": None, "work/a.md": LINES + "More words.\n" * 30}],
+    ],
 )
 def test_what_the_console_hid_stays_hidden_through_a_move_that_is_no_rename(origin, settings, follow, commits):
     origin.is_read_only = True
@@ -437,8 +474,8 @@ def test_a_new_note_that_a_move_leaves_behind_is_kept_and_listed(origin, setting
     assert site.look() == {"answers/Pay.md": following.OUTSIDE}
 
 
-def test_a_move_that_hides_what_was_allowed_is_named(origin, settings, follow):
-    origin.commit({"roles/public.toml": 'allow = ["a"]'})
+def test_a_move_that_hides_what_was_allowed_is_named(tmp_path, origin, settings, follow):
+    write(tmp_path, {"roles/public.toml": 'allow = ["a"]'})
     site = follow(settings)
     origin.commit(INTO_NOTES | {"stray.md": "Left."})
     site.look()
@@ -451,3 +488,72 @@ def test_in_a_clash_a_role_allows_what_both_versions_do(origin, settings, follow
     sharing.share(site.library, {"work": "nobody"})
     origin.commit({"roles/public.toml": ALL + '\ndeny = ["journal", "x"]\n'})
     assert (len(site.look()), list(site.public())) == (1, ["a"])
+
+
+def test_a_note_from_the_same_template_is_no_move(origin, settings, follow):
+    origin.commit({"dune.md": f"{LINES}Sand."})
+    site = follow(settings)
+    site.edit("dune.md", "Sand.", "Sand. %% reread %%")
+    origin.commit({"emma.md": f"{LINES}Tea."})
+    assert (site.look(), "emma" in site.public()) == ({}, True)
+
+
+@pytest.mark.parametrize("files", [{"h/index.md": None}, {"h/index.md": None, "h/overview.md": LINES}])
+def test_a_folder_that_the_console_hid_outlasts_its_page(origin, settings, follow, files):
+    origin.commit({"h/index.md": LINES, "h/x.md": "Secret."})
+    site = follow(settings)
+    site.edit("h/index.md", "One", f"{HIDDEN}One")
+    origin.commit(files)
+    site.look()
+    assert list(site.public()) == ["a"]
+
+
+def test_a_date_to_come_outlasts_a_clash(origin, settings, follow):
+    post = "---\ndate: 2020-01-01\ntitle: New job\n---\nI am leaving."
+    origin.commit({"hugo.toml": 'title = "x"', "content/job.md": post})
+    site = follow(settings)
+    assert "content/job" in site.public()
+    site.edit("content/job.md", "2020", "2999")
+    origin.commit({"content/job.md": post.replace("New job", "A new job")})
+    assert (len(site.look()), "content/job" in site.public()) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "mine", "theirs"),
+    [
+        (f"Hello.\n\n## Health #private\n\n{LINES}", [("Three", "In debt")], (" #private", "")),
+        (f"{HIDDEN}{LINES}", [("Three", "In debt")], (HIDDEN, "")),
+        ("Hello.\n\n> [!private|friend]\n> a\n> b\n> c", [("> c", "> In debt")], ("friend", "public")),
+        (f"Hi.\n\n{LINES}\nEnd.", [("Hi.", "Hi. %%"), ("End.", "%% End.")], ("Two.", "%% In debt %%")),
+        ("---\na: 1\nb: 2\nc: 3\n---\nIn debt", [("a:", "roles: [friend]\na:")], ("3", "3\nroles: [public]")),
+    ],
+)
+def test_a_merge_shows_nothing_that_its_writer_hid(origin, settings, follow, text, mine, theirs):
+    origin.commit({"a.md": text})
+    site = follow(settings)
+    for old, new in mine:
+        site.edit("a.md", old, new)
+    origin.commit({"a.md": text.replace(*theirs)})
+    assert (list(site.look()), "debt" in str(site.public())) == (["(conflicted copy )/a.md"], False)
+
+
+@pytest.mark.parametrize("mine", [f"{HIDDEN}One.", "%% One. %%", "> [!private]\n> One."])
+def test_a_hiding_on_one_side_is_merged_with_an_edit_on_the_other(origin, settings, follow, mine):
+    site = follow(settings)
+    site.edit("a.md", "One.", mine)
+    origin.commit({"a.md": LINES.replace("Three", "Theirs")})
+    assert (site.look(), "One" in str(site.public()), b"Theirs" in origin.files()["a.md"]) == ({}, False, True)
+
+
+def test_a_forced_push_after_a_rename_loses_nothing(origin, settings, follow):
+    site = follow(settings)
+    site.edit("a.md", "One", f"{HIDDEN}One")
+    write_note(site.library, "answers", "Hi", "Hello.", ["public"])
+    site.look()
+    origin.git("pull", "origin", "main")
+    origin.git("mv", "a.md", "z.md")
+    origin.git("mv", "answers", "replies")
+    origin.commit({}, pull=False)
+    site.look()
+    origin.git("push", "--force", "origin", "main~2:main")
+    assert (len(site.look()), site.public()) == (2, {})

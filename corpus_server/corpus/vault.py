@@ -86,6 +86,7 @@ class VaultReader:
 
     def __init__(self, root: Path, cache: Database) -> None:
         self.root = root
+        self.doubtful: frozenset[str] = frozenset()  # files to withhold while the root is only a guess
         self.next_change = math.inf  # when the clock alone will next show or hide a note
         self._vault = Vault({}, {}, [])
         self._use(cache)
@@ -154,8 +155,9 @@ class VaultReader:
                 notes[note.path] = beside_its_copy(note, self.places[file], self.places[copy], self._readings[file])
 
     def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem], walk: Walk) -> Vault:
-        unread = (stem(problem.file) for problem in problems if NOTE_SUFFIX.search(problem.file))
-        withholding = Withholding(notes, unread, generators_of(walk.configs), time.time())
+        skipped = (conflict_copies.original_of(problem.file) or problem.file for problem in problems)
+        unread = {stem(file) for file in skipped if NOTE_SUFFIX.search(file)}
+        withholding = Withholding(notes, unread, self.doubtful, generators_of(walk.configs), time.time())
         self.next_change = withholding.next_change
         for path, note in notes.items():
             if not note.meta.hidden_by and (reason := withholding.of_note(note)):

@@ -69,6 +69,7 @@ class Library:
             self.database = open_index(index_path, fresh=True)
             self._reader = VaultReader(self.notes_folder, self.database)
             self.index = TermIndex(self.database)
+        self._reader.doubtful = first.doubtful
 
     @property
     def notes_folder(self) -> Path:
@@ -137,12 +138,12 @@ class Library:
         before = self.warnings
         try:
             now = arranged(self._given)
-        except AskmeError as error:  # a role on the server has changed, and casts doubt on the layout
-            now = Arranged(self.settings, (str(error),))
+        except AskmeError as error:
+            now = Arranged(self.settings, (str(error),), self._reader.doubtful)
         if now.settings.roles != self.settings.roles:
             self._role_files = RoleFiles(Path(now.settings.roles).absolute(), existed=True)
         self.settings, self.warnings = now.settings, now.warnings
-        self._reader.root = self.notes_folder
+        self._reader.root, self._reader.doubtful = self.notes_folder, now.doubtful
         for warning in set(self.warnings) - set(before):
             log.warning(warning)
 

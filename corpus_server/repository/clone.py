@@ -143,7 +143,7 @@ class Clone:
         (new := self._under_way.with_suffix(".new")).write_text(f"{here.name} {wanted} {base.name}", encoding="utf-8")
         new.replace(self._under_way)
         self.git.run("read-tree", "--reset", "-u", wanted)
-        arranged(self._settings)  # which refuses a commit that leaves it unclear where the notes are
+        arranged(self._settings)  # which refuses a commit whose askme.toml cannot be used
         self._point(_SERVED, theirs.name)
         self._under_way.unlink()
 

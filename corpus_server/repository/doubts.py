@@ -1,42 +1,72 @@
 """Whether the roles were written for notes that begin in another folder than the one in use."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from corpus_server.access.globs import compiled
-from corpus_server.access.roles import read_roles
+from msgspec import Struct
+
+from corpus_server.access.globs import first_match
+from corpus_server.access.roles import Role, read_roles
 from corpus_server.corpus.names import NOTE_SUFFIX, stem
+from corpus_server.corpus.text import fold
 from corpus_server.corpus.walk import Walk
-from corpus_server.errors import AskmeError
 from corpus_server.settings import SETTINGS_FILE
 
 _USUAL_BEGINNINGS = ("", "notes/")
-_UNCLEAR = (
-    "so it is unclear where the notes begin. "
-    f'In the repository\'s {SETTINGS_FILE}, name their folder, such as notes = "." or notes = "notes".'
+NAME_THE_FOLDER = (
+    f'In the repository\'s {SETTINGS_FILE}, name the folder of the notes, such as notes = "." or notes = "notes".'
 )
 
 
-def doubts(root: Path, notes: Path, roles: Path) -> list[str]:
-    """A denial that would cover more at another beginning is an error. What is allowed only there gets a warning."""
-    above, paths = "" if notes == root else f"{notes.relative_to(root).as_posix()}/", paths_in(notes)
-    readings = ((path, f"{above}{path}".removeprefix(beginning)) for path in paths for beginning in _USUAL_BEGINNINGS)
-    differing = [(here, otherwise) for here, otherwise in readings if here != otherwise]
+class Doubt(Struct, frozen=True):
+    cause: str
+    files: tuple[str, ...] = ()  # withheld until it is settled
 
-    def covers_more_otherwise(pattern: str) -> bool:
-        covers = compiled(pattern).covers
-        return any(covers(otherwise) and not covers(here) for here, otherwise in differing)
+    def __str__(self) -> str:
+        more = f", with {len(self.files) - 1} more" if self.files[1:] else ""
+        meanwhile = f" Until then {self.files[0]} is hidden{more}." if self.files else ""
+        return f"{self.cause}, so it is unclear where the notes begin. {NAME_THE_FOLDER}{meanwhile}"
 
-    warnings = []
+
+def doubts(root: Path, notes: Path, roles: Path) -> Iterator[Doubt]:
+    above, files = "" if notes == root else f"{notes.relative_to(root).as_posix()}/", sorted(Walk(notes).files)
+    beside = [file for file in sorted(Walk(root).files) if _is_note_beside(file, above)] if above else []
     for role in read_roles(roles).by_name.values():
-        if denied := next(filter(covers_more_otherwise, role.deny), None):
-            raise AskmeError(f'The role {role.name} denies "{denied}", {_UNCLEAR}')
-        idle = (pattern for pattern in role.allow if not any(map(compiled(pattern).covers, paths)))
-        if allowed := next(filter(covers_more_otherwise, idle), None):
-            warnings.append(f'The role {role.name} allows "{allowed}", which matches nothing, {_UNCLEAR}')
-    return warnings
+        yield from _denied_otherwise(role, files, above)
+        yield from _allowed_beside(role, files, above, beside) if above else _allowed_only_below(role, files)
 
 
-def paths_in(folder: Path) -> list[str]:
-    """Each note is there with and without its ending, as globs are matched."""
-    files = list(Walk(folder).files)
-    return [*files, *(stem(file) for file in files if NOTE_SUFFIX.search(file))]
+def _denied_otherwise(role: Role, files: Sequence[str], above: str) -> Iterator[Doubt]:
+    readings = [
+        (file, otherwise)
+        for file in files
+        for beginning in _USUAL_BEGINNINGS
+        if (otherwise := f"{above}{file}".removeprefix(beginning)) != file and not _covers(role.deny, file)
+    ]
+    for pattern in role.deny:
+        if denied := tuple(file for file, otherwise in readings if _covers([pattern], otherwise)):
+            yield Doubt(f'The role {role.name} denies "{pattern}"', denied)
+
+
+def _allowed_beside(role: Role, files: Sequence[str], above: str, beside: Sequence[str]) -> Iterator[Doubt]:
+    """A pattern that fits notes outside their folder may have been meant for those alone."""
+    for pattern in role.allow:
+        if unserved := next((file for file in beside if _covers([pattern], file)), None):
+            by_chance = (file for file in files if _covers([pattern], file) and not _covers(role.allow, above + file))
+            cause = f'The role {role.name} allows "{pattern}", but {unserved} lies outside {above} and is not served'
+            yield Doubt(cause, tuple(by_chance))
+
+
+def _allowed_only_below(role: Role, files: Sequence[str]) -> Iterator[Doubt]:
+    below = [file.removeprefix("notes/") for file in files if file.startswith("notes/")]
+    for pattern in role.allow:
+        if any(_covers([pattern], file) for file in below) and not any(_covers([pattern], file) for file in files):
+            yield Doubt(f'The role {role.name} allows "{pattern}", which matches nothing')
+
+
+def _is_note_beside(file: str, above: str) -> bool:
+    return bool(NOTE_SUFFIX.search(file)) and not file.startswith(above) and fold(stem(file)) != "readme"
+
+
+def _covers(patterns: Sequence[str], file: str) -> bool:
+    return bool(first_match(patterns, stem(file), file) if NOTE_SUFFIX.search(file) else first_match(patterns, file))

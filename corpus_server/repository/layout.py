@@ -9,10 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.configuration import checked, written_in
-from corpus_server.corpus.names import NOTE_SUFFIX, stem
-from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
-from corpus_server.repository.doubts import doubts, paths_in
+from corpus_server.repository.doubts import NAME_THE_FOLDER, doubts
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 
@@ -26,15 +24,15 @@ _DEFAULTS = Settings()
 class Arranged(Struct, frozen=True):
     settings: Settings
     warnings: tuple[str, ...] = ()
+    doubtful: frozenset[str] = frozenset()  # files that a role may have been meant to keep back
 
 
 class _Folders(Struct, frozen=True):
     """Where they were last found. Falling back to other ones would serve the notes under other denials."""
 
     address: str
-    notes: str = ""
+    notes: str = "."
     roles: str = ""
-    is_guessed: bool = True  # the folder of the notes
 
 
 def arranged(given: Settings) -> Arranged:
@@ -53,11 +51,14 @@ def arranged(given: Settings) -> Arranged:
     notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
     if not (folders.roles and given.git_roles):
         roles = Path(given.roles)
-    if "notes" not in named:
-        warnings += doubts(root, notes, roles)
+    unsettled = [] if "notes" in named else list(doubts(root, notes, roles))
+    warnings += map(str, unsettled)
+    if not notes.is_dir():
+        warnings.append(f"The repository has no folder {folders.notes}, so the site is empty. {NAME_THE_FOLDER}")
     if folders != before:
         _remember(given, folders)
-    return Arranged(replace(given, notes=str(notes), roles=str(roles), **look), tuple(warnings))
+    doubtful = frozenset(file for doubt in unsettled for file in doubt.files)
+    return Arranged(replace(given, notes=str(notes), roles=str(roles), **look), tuple(warnings), doubtful)
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -96,20 +97,11 @@ def _memory(settings: Settings) -> Path:
 def _folders(root: Path, before: _Folders, named: dict[str, str]) -> _Folders:
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
-    if "notes" in named:
-        return replace(now, is_guessed=False)
-    return replace(now, notes=_likely_notes(root, now)) if now.is_guessed else now
+    has_become_a_site = "notes" not in named and now.notes == "." and now.roles and (root / "notes").is_dir()
+    return replace(now, notes="notes") if has_become_a_site else now
 
 
 def _inside(root: Path, path: str) -> Path:
     if not (place := (root / path).resolve()).is_relative_to(root):
         raise AskmeError(f"{_ITS_FILE}: {path} must be a path within the repository.")
     return place
-
-
-def _likely_notes(root: Path, folders: _Folders) -> str:
-    """A vault that gains a folder of that name stays a vault. One whose notes have all moved there is a site."""
-    if folders.notes == "notes" or not (folders.roles and (root / "notes").is_dir()):
-        return folders.notes or "."
-    beside = (path for path in paths_in(root) if not path.startswith("notes/") and NOTE_SUFFIX.search(path))
-    return "." if folders.notes and any(fold(stem(path)) != "readme" for path in beside) else "notes"

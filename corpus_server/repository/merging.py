@@ -4,16 +4,14 @@ import os
 from contextlib import suppress
 
 from corpus_server.corpus.conflict_copies import copy_name, original_of
-from corpus_server.corpus.names import NOTE_SUFFIX
+from corpus_server.corpus.names import FOLDER_PAGE, NOTE_SUFFIX, stem
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.parsing import front_matter
 from corpus_server.corpus.parsing.parse import decode
+from corpus_server.corpus.versions import lays_open, merge_may_reveal
 from corpus_server.repository.git import AUTHOR, Git
 from corpus_server.repository.trees import Files, Tree, content_of, merged
 from corpus_server.toml_files import load_toml
-
-_RENAMES = ("--find-renames", "--diff-filter=R")
-_COPIES = ("--find-copies", "--find-copies-harder", "--diff-filter=C")
 
 
 def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
@@ -21,17 +19,19 @@ def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
     has_moved_on = base.name not in ("", theirs.name)
     wanted, written = dict(theirs.files), sorted(here.files.items() - base.files.items())
     dropped = _dropped(git, base, theirs) if has_moved_on else []
-    renamed, copied = {}, []
+    renamed, arrived = {}, {}
     if has_moved_on and (written or dropped):
-        renamed, copied = dict(_pairs(git, base, theirs, _RENAMES)), _pairs(git, base, theirs, _COPIES)
+        renamed, changed = _renames(git, base, theirs), theirs.files.items() - base.files.items()
+        arrived = {path: content_of(git, blob) for path, blob in changed if NOTE_SUFFIX.search(path)}
     for path, blob in [*dropped, *written]:
         # A rename is only git's guess, so nothing is merged through one. The copy follows it, and hides what it hid.
         original = original_of(path) or path
-        if NOTE_SUFFIX.search(original):  # a move in two steps, or one whose old name is used again, is a copy to git
-            wanted |= {copy_name(new, blob): blob for old, new in copied if old == original}
+        if arrived and NOTE_SUFFIX.search(original):  # git sees no rename in two steps, or with much new text
+            own, others = content_of(git, blob), arrived.keys() - {original}
+            wanted |= {copy_name(other, blob): blob for other in others if lays_open(arrived[other], own)}
         if original in renamed:
             wanted[copy_name(renamed[original], blob)] = blob
-        else:
+        if original not in renamed or (_is_folder_page(original) and not _is_folder_page(renamed[original])):
             _lay_over(git, wanted, path, blob, base.files.get(path))
     # The console deletes nothing but imported drafts. If more is missing, it was lost, and is put back.
     missing = {path: blob for path, blob in base.files.items() if path not in here.files}
@@ -46,32 +46,45 @@ def _lay_over(git: Git, wanted: Files, path: str, ours: str, base: str | None) -
         wanted[copy_name(path.rpartition("/")[2], ours)] = ours  # a file and a folder have the same name
     elif theirs in (base, ours):
         wanted[path] = ours
-    elif base and theirs and (both := merged(git, ours, base, theirs)) and _is_well_formed(git, path, both):
+    elif base and theirs and (both := _safely_merged(git, path, ours, base, theirs)):
         wanted[path] = both
     else:
         wanted[copy_name(path, ours)] = ours
 
 
-def _is_well_formed(git: Git, path: str, blob: str) -> bool:
-    """Each side may have added the same key, in another place."""
+def _safely_merged(git: Git, path: str, ours: str, base: str, theirs: str) -> str | None:
+    if not (both := merged(git, ours, base, theirs)):
+        return None
+    if NOTE_SUFFIX.search(path):
+        return None if merge_may_reveal(*(content_of(git, blob) for blob in (base, ours, theirs, both))) else both
     try:
-        return not path.lower().endswith(".toml") or load_toml(content_of(git, blob).decode("utf-8-sig")) is not None
+        if path.lower().endswith(".toml"):  # each side may have added the same key, in another place
+            load_toml(content_of(git, both).decode("utf-8-sig"))
     except ValueError:
-        return False
+        return None
+    return both
 
 
-def _pairs(git: Git, base: Tree, theirs: Tree, kind: tuple[str, ...]) -> list[tuple[str, str]]:
-    listing = git.run("diff-tree", "-r", "-z", *kind, "--name-status", base.name, theirs.name)
-    fields = os.fsdecode(listing).split("\0")  # for each, a score and two paths
-    return list(zip(fields[1::3], fields[2::3], strict=True))
+def _is_folder_page(path: str) -> bool:
+    return bool(FOLDER_PAGE.fullmatch(stem(path).rpartition("/")[2]))
+
+
+def _renames(git: Git, base: Tree, theirs: Tree) -> dict[str, str]:
+    options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+    fields = os.fsdecode(git.run("diff-tree", *options, base.name, theirs.name)).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))  # each has a score and two paths
 
 
 def _dropped(git: Git, base: Tree, theirs: Tree) -> list[tuple[str, str]]:
     """Copies of what the console had pushed, and a forced push has taken away."""
-    commits = (f"--author={AUTHOR}", f"{theirs.name}..{base.name}")
-    paths = os.fsdecode(git.run("log", "-z", "--format=", "--name-only", *commits)).split("\0")
-    lost = ((path, base.files[path]) for path in paths if path in base.files)
-    return [(copy_name(path, blob), blob) for path, blob in lost if theirs.files.get(path) != blob]
+    pushed: Files = {}
+    for commit in git.text("rev-list", "--reverse", f"--author={AUTHOR}", f"{theirs.name}..{base.name}").split():
+        files = Tree(git, commit).files
+        paths = os.fsdecode(git.run("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id", commit))
+        pushed |= {path: base.files.get(path, files[path]) for path in paths.split("\0") if path in files}
+    moved = {path for path in pushed.keys() - theirs.files.keys() if pushed[path] in theirs.files.values()}
+    lost = (path for path in pushed if path not in moved and theirs.files.get(path) != pushed[path])
+    return [(copy_name(path, pushed[path]), pushed[path]) for path in lost]
 
 
 def _is_imported_draft(git: Git, blob: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import UTC, datetime
 
 from corpus_server.corpus.names import FOLDER_PAGE, ancestors
@@ -19,9 +19,15 @@ _MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
 
 class Withholding:
     def __init__(
-        self, notes: Mapping[str, Note], unread: Iterable[str], generators: Sequence[Generator], now: float
+        self,
+        notes: Mapping[str, Note],
+        unread: Iterable[str],
+        doubtful: Set[str],
+        generators: Sequence[Generator],
+        now: float,
     ) -> None:
         """`unread` are the paths of notes that could not be parsed."""
+        self._doubtful = doubtful
         self._generators = generators
         self._now = now
         self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
@@ -69,6 +75,8 @@ class Withholding:
         return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
     def _by_place(self, file: str) -> str:
+        if file in self._doubtful:
+            return "it is unclear where the repository's notes begin"
         folder = file.rpartition("/")[0]
         if DRAFTS_FOLDER in fold(folder).split("/"):
             return f"it is in {DRAFTS_FOLDER}"
@@ -96,7 +104,8 @@ class Withholding:
             page = FOLDER_PAGE.fullmatch(name) if folder.rpartition("/")[2] not in ("", "content") else None
             if page and (self._is_on_hugo(path) or not page[1]):
                 pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
-        yield from ((folder, f"the page of its folder, {folder}, is hidden") for folder in pages if all(pages[folder]))
+        closed = (folder for folder in pages if all(pages[folder]))
+        yield from ((folder, f"the page of its folder, {folder}, is hidden or cannot be read") for folder in closed)
 
     def _closes_its_folder(self, page: Note, *, is_section: bool) -> bool:
         opens, closes = self._window(page)

@@ -165,6 +165,8 @@ def _check_connection(name: str, connection: Connection) -> None:
     if not re.fullmatch(rf"{schemes}://([\w.-]+|\[[\da-fA-F:.]+])(:\d{{1,5}})?([/?][^\s#]*)?", connection.url):
         rule = "must begin with https://, or http:// with allow_private, and hold no password"
         raise AskmeError(f"actions.{name}: its url {rule}.")
+    if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", connection.secret_env):  # not repeated, as it may be the secret itself
+        raise AskmeError(f"actions.{name}: secret_env is the name of a variable, in capitals, and not its value.")
     if fixed := connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys():
         raise AskmeError(f"actions.{name}: {min(fixed)} is both a field and a part of its url.")
 

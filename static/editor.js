@@ -1,7 +1,27 @@
 // The note editor: a preview that follows the typing, and a warning before unsaved words are left behind.
+import { stored } from "./dom.js";
 import { fetchPage } from "./pending.js";
 
 const PAUSE_MILLISECONDS = 600;
+
+/** Typed words outlast a save that never reaches the server. Their stamp goes with them, so they undo no later change. */
+function keepDraft(form) {
+  const { text, stamp } = form.elements;
+  const memory = stored("sessionStorage", `askme-draft:${new URLSearchParams(location.search).get("file")}`);
+  const draft = JSON.parse(memory.get());
+  const notice = document.getElementById("_restored");
+  if (draft && draft.text !== text.value && !("unsaved" in form.dataset)) {
+    [text.value, stamp.value, notice.hidden] = [draft.text, draft.stamp, false];
+    document.querySelector(".meta [role=status]")?.remove();
+    form.dispatchEvent(new Event("input"));
+  } else if (!("unsaved" in form.dataset)) memory.set("");
+  notice.querySelector("button").addEventListener("click", () => {
+    text.value = text.defaultValue;
+    memory.set("");
+    location.reload();
+  });
+  text.addEventListener("input", () => memory.set(JSON.stringify({ text: text.value, stamp: stamp.value })));
+}
 
 export function enliven(form) {
   const text = form.elements.text;
@@ -45,5 +65,6 @@ export function enliven(form) {
     form.requestSubmit();
   });
   addEventListener("beforeunload", (event) => !isSaving && (text.value !== text.defaultValue || "unsaved" in form.dataset) && event.preventDefault());
+  keepDraft(form);
   settle();
 }

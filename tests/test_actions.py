@@ -218,6 +218,17 @@ def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, 
     assert "tidy@" not in visitor.get("/api/requests").text
 
 
+def test_what_was_sent_under_one_invite_is_not_shown_under_the_next(site):
+    browser, first, second = site.visitor(), site.invite(), site.invite()
+    browser.get(first["url"])
+    browser.begin().post(
+        f"{browser.conversation}/handoff", json={"email": "acme@example.com", "message": "We offer 90."}
+    )
+    assert "We offer 90." in browser.get("/api/requests").text
+    browser.get(second["url"])
+    assert (states(browser), "We offer 90." in browser.get("/api/requests").text) == (["new"], False)
+
+
 def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(tmp_path):
     lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:a", "DTSTART;TZID=Europe/Stockholm:20260105T093000"]
     lines += ["DTEND;TZID=Europe/Stockholm:20260105T094500", "RRULE:FREQ=WEEKLY", "END:VEVENT", "BEGIN:VEVENT", "UID:b"]

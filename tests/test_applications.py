@@ -160,12 +160,9 @@ def test_a_drafted_page_loses_what_is_hidden_and_never_takes_an_old_links_place(
     def drafted():
         form = {"company": "Kestrel", "role": "recruiter", "advert": ADVERT}
         steps = owner.post("/admin/applications", data=form).headers["location"]
-        return steps, owner.post(f"{steps}/page").headers["location"]
+        return owner.post(f"{steps}/page").headers["location"]
 
-    steps, _ = drafted()
-    assert (
-        "leave Kestrel out" in owner.post(f"{steps}/answer", data={"title": "Moving", "text": "For kestrel, yes."}).text
-    )
+    drafted()
     recruiter = sample.visitor(sample.invite("recruiter", "--home", "applications/Kestrel", "--label", "Kes")["token"])
     assert "I have hired five engineers" in recruiter.get("/").text.partition("point by point")[0]
     source = sample.notes / "career/leading-teams.md"
@@ -174,4 +171,97 @@ def test_a_drafted_page_loses_what_is_hidden_and_never_takes_an_old_links_place(
     assert not re.search("hired five engineers since|How I lead teams", recruiter.get("/").text)
     (sample.notes / "applications/Kestrel.md").unlink()
     eventually(lambda: "The link for Kes has lost its page" in owner.get("/admin").text)
-    assert "Kestrel+2.md" in drafted()[1]
+    assert "Kestrel+2.md" in drafted()
+
+
+def begun(owner, company, point):
+    form = {"company": company, "role": "recruiter", "advert": f"{ADVERT}\n- {point}"}
+    return owner.post("/admin/applications", data=form).headers["location"]
+
+
+def linked(site, owner, steps):
+    owner.post(f"{steps}/page")
+    return site.visitor(re.search(r"/i/([\w-]+)", owner.post(f"{steps}/link").text)[1])
+
+
+def with_its_fit(visitor):
+    return eventually(lambda: "data-pending" not in (page := visitor.get("/").text) and page)
+
+
+def test_an_answer_for_one_company_is_said_to_no_other_unless_it_is_shared(sample):
+    owner, point = signed_in(sample), "You are excited about our mission"
+    other, steps = linked(sample, owner, begun(owner, "Betbright", point)), begun(owner, "Northwind Rail AB", point)
+    owner.post(
+        f"{steps}/answer", data={"title": point, "text": "Yes, I am excited about your mission to revive zeppelins."}
+    )
+    named = {"title": "Northwind's Zephyr", "text": "I have flown gliders.", "shared": "yes"}
+    assert "Leave Northwind Rail AB out" in owner.post(f"{steps}/answer", data=named).text
+    owner.post(f"{steps}/answer", data=named | {"title": "Flying"})
+    own = linked(sample, owner, steps)
+    assert "zeppelins" not in (sample.notes / "applications/Northwind Rail AB.md").read_text()
+    assert ["zeppelins" in with_its_fit(one) for one in (own, other)] == [True, False]
+    assert ["zeppelins" in one.ask(f"{point}?")["content"] for one in (own, other)] == [True, False]
+    assert [one.sees("answers/Flying") for one in (own, other, sample.public)] == [True, True, False]
+
+
+def test_no_application_takes_the_page_or_the_answers_of_another(sample):
+    owner = signed_in(sample)
+    deleted, first = begun(owner, "Hays", "Go"), begun(owner, "Hays", "Experience with Alphaclient")
+    owner.post(f"{deleted}/answer", data={"title": "Go", "text": "Yes, at the velodrome."})
+    owner.post(f"{deleted}/delete")
+    alpha = linked(sample, owner, first)
+    (sample.notes / "applications/Hays 2.md").unlink()
+    eventually(lambda: "The link has lost its page" in owner.get(first).text)
+    beta = linked(sample, owner, begun(owner, "Hays", "Experience with Betaclient"))
+    owner.post(f"{first}/page")
+    assert [set(re.findall("(Alpha|Beta)client", with_its_fit(one))) for one in (alpha, beta)] == [{"Alpha"}, {"Beta"}]
+    assert [one.sees("answers/Go") for one in (owner, alpha, beta)] == [True, False, False]
+
+
+def test_an_owner_whose_notes_another_tool_publishes_is_warned(tmp_path):
+    notes = {"quartz.config.ts": "export default {}", "content/index.md": "Hello."}
+    with Site(tmp_path, notes, {"recruiter": "allow = []"}).serving() as site:
+        owner = signed_in(site)
+        assert "Quartz makes a site of your notes too" in owner.get(begun(owner, "Acme", "Go")).text
+
+
+def test_a_page_shows_no_comment_no_part_of_a_sentence_and_no_heading_of_an_empty_block(sample):
+    blocks = {
+        "Fit": "show: fit\nadvert: |\n  Requirements:\n  - Python %% ask for 90k %%\n  - SQL\n  - Docker",
+        "Cleared": "show: quote\nnote: vetting\ntext: I hold a clearance.",
+        "Lapsed": "show: quote\nnote: vetting\ntext: It lapsed. I let it.",
+        "More": "show: timeline",
+    }
+    page = "".join(f"## {name}\n\n```askme\n{block}\n```\n\n" for name, block in blocks.items())
+    texts = {"blocks.md": page, "vetting.md": "It is no longer true that I hold a clearance. It lapsed.\nI let it."}
+    write(sample.notes, {name: f"---\nroles: [recruiter]\n---\n{text}" for name, text in texts.items()})
+    recruiter = sample.visitor(sample.invite()["token"])
+    eventually(lambda: recruiter.sees("vetting") and recruiter.sees("blocks"))
+    shown = eventually(lambda: "data-pending" not in (text := recruiter.get("/wiki/blocks").text) and text)
+    assert set(re.findall(r'Docker|90k|clearance|I let it|Cleared|"#lapsed"', shown)) == {
+        "Docker",
+        "I let it",
+        '"#lapsed"',
+    }
+
+
+def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(sample, page):
+    write(sample.notes, {"away.md": "---\npublish: true\n---\nOpen."})
+    eventually(lambda: sample.public.sees("away"))
+    page.goto(login_link(sample))
+    page.goto(url := f"{sample.url}/admin/edit?file=away.md")
+    (text := page.get_by_label("The note, in Markdown")).fill("New words.")
+    page.route(url, lambda route: route.abort() if route.request.is_navigation_request() else route.continue_())
+    with page.expect_event("framenavigated"):
+        button(page, "Save").click()
+    page.unroute(url)
+    write(sample.notes, {"away.md": (changed := "---\nprivate: true\n---\nShut.")})
+    page.goto(url)
+    expect(text).to_have_value("New words.")
+    button(page, "Save").click()
+    expect(page.get_by_text("has changed since you opened it")).to_be_visible()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(url)
+    button(page, "Discard it").click()
+    expect(page.get_by_text("Your unsaved text is back")).to_be_hidden()
+    expect(text).to_have_value(changed)

@@ -142,7 +142,9 @@ def test_a_lookup_sends_checked_fields_as_its_query(site, service):
     assert [path for path, *_ in service.received] == ["/places?course=7&city=Malm%C3%B6&people=2"]
 
 
-@pytest.mark.parametrize(("status", "state"), [("drop", "unknown"), (504, "unknown"), (500, "failed"), (307, "failed")])
+@pytest.mark.parametrize(
+    ("status", "state"), [("drop", "unknown"), (504, "unknown"), (500, "unknown"), (307, "unknown"), (422, "failed")]
+)
 def test_a_write_is_never_sent_again_or_elsewhere(site, service, status, state):
     service.replies = [(status, "{}")]
     receipt = subscribe(site.visitor().begin())
@@ -161,6 +163,25 @@ def test_the_policy_applies(site, service):
         assert owner.post(f"/admin/inbox/{receipt['id']}", data={"state": "queued"}).status_code == 303
         eventually(lambda: friend.get("/api/requests").json()[0]["state"] == "sent")
     assert len(service.received) == 1
+
+
+def test_a_write_that_waits_is_not_sent_once_the_policy_denies_it(site, service):
+    friend, before = site.visitor(site.invite("friend")["token"]).begin(), (site.folder / "askme.toml").read_text()
+    receipt = subscribe(friend)
+    write(site.folder, {"askme.toml": before.replace('newsletter = "ask"', 'newsletter = "deny"')})
+    signed_in(site).post(f"/admin/inbox/{receipt['id']}", data={"state": "queued"})
+    eventually(lambda: friend.get("/api/requests").json()[0]["state"] == "failed")
+    write(site.folder, {"askme.toml": before})
+    assert service.received == []
+
+
+def test_a_failed_retest_says_that_the_action_stands_and_a_pasted_secret_is_not_repeated(tmp_path, site, service):
+    service.replies = [(401, "{}")]
+    assert "still offered" in site.run("action", "test", "newsletter", "--field", "email=me@example.com").stderr
+    write(tmp_path, {"askme.toml": SETTINGS.format(url=service.url).replace("LIST_API_TOKEN", SECRET)})
+    with pytest.raises(AskmeError, match="secret_env is the name of a variable") as refusal:
+        read_settings(tmp_path)
+    assert SECRET not in str(refusal.value)
 
 
 def test_a_model_only_suggests_values_and_learns_neither_address_nor_reply(site, service, model, page):

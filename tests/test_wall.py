@@ -82,6 +82,7 @@ def generate(chance, role):
             f"---\ntitle: Title {word}\ntags: [common, {word}]\naliases: [alias{word}, CV]\ndate: 2024-01-{number + 1:02}\n"
             f"description: About {word}\nsalary: {MARKER}\npermalink: p{number}\n{key}\n---\n"
             f"## Part {word}\nCommon harbour {word} #tag{word}. %% {MARKER} [[{MARKER}]] %% <!-- {MARKER} -->\n\n"
+            "Common ground.\n\n"
         )
         end = (
             f"## Links\n[[{others[0]}|link {word}]] [[{others[1]}]] ![[{others[2]}]] [text]({others[3]}.md) "
@@ -90,7 +91,7 @@ def generate(chance, role):
         blocks = [
             *BLOCKS,
             f"show: cards\nnotes: {others}",
-            f"show: quote\nnote: {others[0]}\ntext: Common",
+            f"show: quote\nnote: {others[0]}\ntext: Common ground.",
             *([] if number else [FIT]),
         ]
         top += "".join(f"```askme\n{block}\n```\n\n" for block in blocks)
@@ -108,6 +109,7 @@ def generate(chance, role):
         paths += [f"{folder}n{number}", f"{folder}file{number}.svg"]
         shown += [f"{folder}n{number}"] if seen and "unlisted" not in key else []
     files["their-page.md"] = f"---\nroles: [its-invite]\n---\nCommon harbour {MARKER}"
+    files["answers/theirs.md"] = f"---\ntitle: Common harbour?\ninvite_home: their-page\n---\nCommon harbour {MARKER}"
     texts = {
         name: f"allow = {[a + '**' for a in allow]}\ndeny = {deny}\npinned = {paths[:8:2]}\nhome = {paths[2]!r}"
         for name, (allow, deny) in roles.items()
@@ -132,7 +134,7 @@ def arguments_for(kind, paths):
 def requests_to(paths, conversation, turn):
     """Every route of the app, with every value that could name a note. A new kind of body fails here."""
     values = {
-        "path": [*paths, *FOLDERS[1:], *OTHER_FILES, "their-page"],
+        "path": [*paths, *FOLDERS[1:], *OTHER_FILES, "their-page", "answers/theirs"],
         "tag": ["common"],
         "conversation_id": [conversation],
         "turn_id": [turn],

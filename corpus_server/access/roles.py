@@ -10,14 +10,13 @@ from msgspec import Struct
 
 from corpus_server.access.globs import compiled
 from corpus_server.corpus import conflict_copies
-from corpus_server.corpus.note import EVERYONE
+from corpus_server.corpus.note import EVERYONE, ITS_INVITE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.toml_files import load_toml
 
 log = logging.getLogger(__name__)
 PUBLIC = EVERYONE
-ITS_INVITE = "its-invite"  # in a note's `roles`: whoever holds an invite whose home it is
 
 
 class Role(Struct, frozen=True, forbid_unknown_fields=True):

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from corpus_server.access.globs import first_match
-from corpus_server.access.roles import ITS_INVITE, Role
-from corpus_server.corpus.note import Note
+from corpus_server.access.roles import Role
+from corpus_server.corpus.note import ITS_INVITE, Note
 
 
 class Decision(Struct, frozen=True, gc=False):
@@ -29,7 +29,9 @@ def decide(note: Note, role: Role) -> Decision:
     return Decision(False, 6, "no rule allows it")
 
 
-def may_be_home(note: Note, role: Role) -> bool:
-    """An invite opens its own page, unless a mark or a denial keeps it shut."""
+def is_opened_by_home(note: Note, role: Role) -> bool:
+    """An invite opens its own page and the notes that name it, unless a mark or a denial keeps them shut."""
+    if not role.home or role.home not in (note.path, note.meta.invite_home):
+        return False
     decision = decide(note, role)
     return decision.visible or decision.rule == 6 or (decision.rule == 3 and ITS_INVITE in (note.meta.roles or ()))

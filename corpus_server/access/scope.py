@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from corpus_server.access.attachments import Attachments, nearest_file
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import PUBLIC, Role, Roles
-from corpus_server.access.rules import decide, may_be_home
+from corpus_server.access.rules import decide, is_opened_by_home
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
@@ -140,7 +140,7 @@ class Wall:
         """A part that is open to a role is read wherever the note is, unless the role denies that note."""
         own, views = roles[0], {}
         for path, note in self.vault.notes.items():
-            if any(decide(note, role).visible for role in roles) or (path == own.home and may_be_home(note, own)):
+            if any(decide(note, role).visible for role in roles) or is_opened_by_home(note, own):
                 denied = note.parts and first_match(own.deny, path, note.file) is not None
                 if view := note.view_for(PUBLIC if denied else own.name):
                     views[path] = view

@@ -40,11 +40,11 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
         raise AskmeError(f"askme.toml has no [actions.{chosen}]. It has: {', '.join(settings.actions) or 'none'}.")
     values = checked_values(connection, dict(field.partition("=")[::2] for field in fields))
     with open_state(settings) as state:
-        outcome = call(connection, values, new_id())
+        registry, outcome = Registry(settings, state), call(connection, values, new_id())
         if outcome.problem:
             effect = " The service may have acted on it all the same." * (outcome.state in ("sent", "unknown"))
-            raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}")
-        registry = Registry(settings, state)
+            standing = "" if registry.obstacle(registry.get(chosen)) else " It passed before, and is still offered."
+            raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}{standing}")
         registry.enable(registry.get(chosen))
         SignIns(state).record(COMMAND_LINE, f"tested and enabled the action {chosen}")
     say(f"{chosen} works, and is now offered." + " A visitor would be shown:" * bool(connection.show))

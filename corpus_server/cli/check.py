@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
-from corpus_server.access.roles import ITS_INVITE, PUBLIC, Role
+from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.cli.common import counted, open_library, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
+from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.rendering.render import address_of
 from corpus_server.inference.catalogue import wanted_by
 from corpus_server.owner.auditing import unread

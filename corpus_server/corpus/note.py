@@ -11,6 +11,7 @@ BlockKind = Literal["text", "item", "row", "code", "heading"]
 MAX_NOTE_BYTES = 2_000_000
 CELL_BREAK = " | "
 EVERYONE = "public"  # the role that every visitor has
+ITS_INVITE = "its-invite"  # in a note's `roles`: whoever holds an invite whose home is that note, or its `invite_home`
 
 
 class UnreadableError(Exception):
@@ -79,6 +80,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     closes: float = math.inf
     dated: float = 0.0
     copied_from: str = ""  # the path of the note whose words these are
+    invite_home: str = ""  # the path of the page whose invites alone may read it
     addresses: tuple[str, ...] = ()  # what links on its own site call it: paths, or else their last parts
     home: bool = False
     venue: str = ""  # of a publication

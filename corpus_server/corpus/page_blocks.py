@@ -1,15 +1,16 @@
 """Fenced `askme` blocks, which make a note a small site of its own. They are settings, and never words of the note."""
 
+from itertools import accumulate
 from typing import Annotated, Literal
 
 import msgspec
 from markdown_it.token import Token
 from msgspec import Meta, Struct
 
-from corpus_server.corpus.note import UnreadableError
+from corpus_server.corpus.note import Note, UnreadableError
 from corpus_server.corpus.parsing.fields import fields_of, yaml_leaves
 from corpus_server.corpus.syntax import without_comments
-from corpus_server.corpus.text import fold
+from corpus_server.corpus.text import fold, sentences
 
 LANGUAGE = "askme"
 MAX_BLOCKS = 20
@@ -64,6 +65,7 @@ _KINDS: dict[object, type[PageBlock]] = {
     kind.__struct_config__.tag: kind for kind in (Chat, List, Cards, Timeline, Fit, Actions, Quote)
 }
 _LISTS = ("starters", "notes", "actions")
+_SHOWN_AS_WRITTEN = {"starters", "advert"}
 
 
 def is_page_block(token: Token) -> bool:
@@ -88,13 +90,26 @@ def read_block(source: str) -> PageBlock:
             )
         if not any(values) or (key not in _LISTS and len(values) > 1):
             raise BlockError(f"`{key}` needs {'a' if key in _LISTS else 'one'} value. Write a tag without its #")
+    for key in fields.keys() & _SHOWN_AS_WRITTEN:
+        fields[key] = [without_comments(one).strip() for one in fields[key]]
     if "starters" in fields:
-        fields["starters"] = list(filter(None, (without_comments(one).strip() for one in fields["starters"])))
+        fields["starters"] = list(filter(None, fields["starters"]))
     try:
         given = {key: values if key in _LISTS else values[0] for key, values in fields.items()}
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         raise BlockError(str(error).replace("$.", "").replace("Object missing required field", "it needs")) from error
+
+
+def has_whole_sentences(note: Note, text: str) -> bool:
+    """A part of one may say the opposite of the whole."""
+    wanted = text.split()
+    for block in note.blocks:
+        pieces = [piece.split() for piece in sentences(block.prose)]
+        words, bounds = [word for piece in pieces for word in piece], {0, *accumulate(map(len, pieces))}
+        if any(words[at : at + len(wanted)] == wanted and at + len(wanted) in bounds for at in bounds):
+            return True
+    return False
 
 
 def block_warnings(tokens: list[Token], lines_above: int) -> tuple[str, ...]:

@@ -110,7 +110,7 @@ def _is_akin(one: Counter[str], other: Counter[str]) -> bool:
 
 def _has_same_marks(one: FrontMatter, other: FrontMatter) -> bool:
     """A date to come is one too, for some generators."""
-    keys, now = ("hidden_by", "roles", "publish", "unlisted", "cascades", "opens", "closes"), time.time()
+    keys, now = ("hidden_by", "roles", "invite_home", "publish", "unlisted", "cascades", "opens", "closes"), time.time()
     return all(getattr(one, key) == getattr(other, key) for key in keys) and max(one.dated, now) == max(
         other.dated, now
     )

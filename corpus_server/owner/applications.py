@@ -5,6 +5,7 @@ import time
 import sqlite_utils
 from msgspec import Struct
 
+from corpus_server.access.scope import Audience
 from corpus_server.database import Database
 
 migrations = sqlite_utils.Migrations("applications")
@@ -25,8 +26,12 @@ class Application(Struct, frozen=True):
     role: str
     advert: str
     created: float
-    page: str = ""  # its note's path
+    page: str = ""  # its note's path, which is kept for it before the note is written
     invite: str | None = None
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(self.role, home=self.page)
 
 
 class Applications:

@@ -10,7 +10,7 @@ from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.corpus import page_blocks as blocks
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, read_block
+from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, has_whole_sentences, read_block
 from corpus_server.corpus.rendering.render import render_note
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
 from corpus_server.corpus.text import fold
@@ -63,8 +63,10 @@ class Body:
 
     def _quote(self, block: blocks.Quote) -> str:
         source, words = self._named(block.note), " ".join(block.text.split())
-        if not (source and any(words in " ".join(one.prose.split()) for one in source.blocks)):
-            raise BlockError(f"{block.note} does not have those words. To reword them, write them outside the block")
+        if not (source and has_whole_sentences(source, words)):
+            raise BlockError(
+                f"{block.note} does not have those words as whole sentences. Reword them outside the block"
+            )
         return self._draw("quote", words=words, source=source)
 
     def _chat(self, block: blocks.Chat) -> str:

@@ -17,7 +17,6 @@ from corpus_server.settings import Connection
 
 MAX_REPLY_BYTES = 100_000
 MAX_SHOWN_CHARACTERS = 300
-_REPLY_WAS_LOST = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 _AS_WRITTEN = "%/?&=:@+,;!$'()*[]"
 
 
@@ -64,7 +63,9 @@ def _send(client: http.client.HTTPConnection, connection: Connection, values: Va
 def _outcome(response: http.client.HTTPResponse, connection: Connection, secret: str) -> Outcome:
     is_write = connection.kind == "write"
     if not HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
-        state = "unknown" if is_write and response.status in _REPLY_WAS_LOST else "failed"
+        # A service may act, and then crash or redirect. Only a refusal says that it did not.
+        is_refused = HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR
+        state = "unknown" if is_write and not is_refused else "failed"
         return Outcome(state, f"the service said {response.status}")
     body, unreadable = response.read(MAX_REPLY_BYTES + 1), "sent" if is_write else "failed"
     if len(body) > MAX_REPLY_BYTES:

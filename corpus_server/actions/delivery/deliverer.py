@@ -82,6 +82,8 @@ class Deliverer:
         action = self._registry.get(item.action)
         if not action.connection or action.revision != item.revision:
             return Outcome("failed", "the action was changed before this could be sent")
+        if self._registry.rule(item.role, action) == "deny":
+            return Outcome("failed", self._registry.obstacle(action) or "the policy has denied it since")
         return calling.call(action.connection, item.fields, delivery.id, lambda: self._outbox.begin(delivery))
 
     def _tell(self, delivery: Delivery, item: Item) -> Outcome:

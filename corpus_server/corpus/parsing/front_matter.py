@@ -8,7 +8,7 @@ from html import unescape
 import nh3
 from dateutil import parser as dates
 
-from corpus_server.corpus.note import FrontMatter, Link, UnreadableError
+from corpus_server.corpus.note import ITS_INVITE, FrontMatter, Link, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.privacy.strays import PRIVATE_TAG
@@ -93,6 +93,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     permalinks = values("permalink", "dg-permalink")
     accent = _accent(text("accent"), source)
     opens, closes = marks.window(fields)
+    roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
     return FrontMatter(
         title=text("title"),
         description=text("description", "summary", "desc") or unescape(nh3.clean(text("excerpt"), tags=set())),
@@ -107,7 +108,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
         hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
-        roles=tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None,
+        roles=(ITS_INVITE,) if roles is None and "invite_home" in fields else roles,
         publish=_publish(fields),
         links=tuple(_links(shown)),
         warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
@@ -117,6 +118,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         closes=closes,
         dated=marks.moment(text("date")) if text("date") else 0.0,
         copied_from=next(iter(fields.get("copied_from", ())), ""),
+        invite_home=next(iter(fields.get("invite_home", ())), ""),
         addresses=(*paths, *values("slug"), *(f"/{path}" for path in (*permalinks, *values("redirect_from")))),
         home=is_set("dg-home") or "/" in permalinks,
         venue=text("venue"),

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from corpus_server.access.globs import compiled
 from corpus_server.access.invites import Invite
-from corpus_server.access.roles import ITS_INVITE, Role
+from corpus_server.access.roles import Role
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import OWNER, Audience
+from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 

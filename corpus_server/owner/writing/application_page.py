@@ -6,24 +6,32 @@ from collections.abc import Collection
 
 import yaml
 
-from corpus_server.access.roles import ITS_INVITE
-from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.scope import Scope
 from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.agent.grounding import speech
 from corpus_server.agent.quoting.quotations import fenced
+from corpus_server.agent.quoting.selection import LEANS_BACK
 from corpus_server.agent.turn import Answer, Citation
-from corpus_server.corpus.page_blocks import LANGUAGE
+from corpus_server.corpus.note import ITS_INVITE
+from corpus_server.corpus.page_blocks import LANGUAGE, has_whole_sentences
 from corpus_server.index.library import Library
 from corpus_server.owner.applications import Application
-from corpus_server.owner.writing.new_note import write_file
+from corpus_server.owner.writing.new_note import free_path, note_content, write_at
 
 FOLDER = "applications"
 SENTENCES, CARDS = 5, 3
 LEAST_WORDS = 6
 
 
-def draft_page(library: Library, application: Application, fit: Answer, homes: Collection[str]) -> str:
-    """Its path, which is none of the `homes` that earlier links would open. It is unlisted, so no answer quotes it."""
-    scope = library.scope(Audience(application.role))
+def unused_page(library: Library, company: str, homes: Collection[str]) -> str:
+    """A path that no earlier link would open, and for which no earlier answer was written."""
+    answered = (note.meta.invite_home for note in library.vault.notes.values())
+    return free_path(library, FOLDER, company, {*homes, *answered})
+
+
+def draft_page(library: Library, application: Application, fit: Answer) -> None:
+    """It is unlisted, so no answer quotes it."""
+    scope = library.scope(application.audience)
     proofs = [fit.citations[n - 1] for point in fit.fit if point.verdict == "met" for n in point.citations[:1]]
     sentences = dict.fromkeys(_quote(one) for one in proofs if _stands_alone(one, scope))
     read = {note.path for note in timeline_of(scope).notes}
@@ -43,14 +51,15 @@ def draft_page(library: Library, application: Application, fit: Answer, homes: C
         ]
     )
     fields = {"title": f"For {application.company}", "layout": "wide", "unlisted": True}
-    return write_file(library, FOLDER, application.company, fields, text, [ITS_INVITE], taken=homes)
+    write_at(library, application.page, note_content(library, FOLDER, fields, text, [ITS_INVITE]))
 
 
 def _stands_alone(citation: Citation, scope: Scope) -> bool:
-    """A copy of a `verbatim` note's words would not be one, and a scrap of a list says nothing by itself."""
-    note = scope.collection.notes.get(citation.path)
-    is_sentence = len(citation.quote.split()) >= LEAST_WORDS and "\n" not in citation.quote
-    return bool(note and is_sentence and not note.meta.verbatim and not citation.speaker)
+    """A copy of a `verbatim` note's words would not be one, and a scrap or a reply says nothing by itself."""
+    note, quote = scope.collection.notes.get(citation.path), citation.quote
+    if not note or note.meta.verbatim or citation.speaker or not has_whole_sentences(note, quote):
+        return False
+    return len(quote.split()) >= LEAST_WORDS and not (speech.YES.match(quote) or LEANS_BACK.match(quote))
 
 
 def _is_answer(path: str, scope: Scope) -> bool:

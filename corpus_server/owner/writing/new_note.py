@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
-from itertools import count
-from pathlib import Path
+from pathlib import PurePosixPath
 
 import yaml
 
 from corpus_server.access.roles import PUBLIC
-from corpus_server.corpus.names import last_name
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 
@@ -25,6 +24,7 @@ def write_note(
     aliases: Sequence[str] = (),
     *,
     copied_from: str = "",
+    invite_home: str = "",
 ) -> str:
     """One that the owner typed or chose today."""
     title = " ".join(title.split())
@@ -33,35 +33,42 @@ def write_note(
     if text.lstrip().startswith("---"):
         raise AskmeError("Leave the front matter out of the text: askme writes it.")
     fields = {"title": title, "date": date.today(), "aliases": list(aliases), "copied_from": copied_from}
-    return write_file(library, folder, title, fields, text, roles)
+    return write_file(library, folder, title, fields | {"invite_home": invite_home}, text, roles)
 
 
 def write_file(
-    library: Library,
-    folder: str,
-    name: str,
-    fields: Mapping[str, object],
-    text: str,
-    roles: Sequence[str],
-    taken: Collection[str] = (),
+    library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
 ) -> str:
-    """The new note's path. With no roles it is a draft. No file is ever overwritten, and none is written twice."""
-    notes = library.notes_folder.resolve()
-    target = (notes / folder).resolve()
-    if not target.is_relative_to(notes) or any(part.startswith(".") for part in target.relative_to(notes).parts):
-        raise AskmeError(f"The folder for new notes, {folder}, lies outside the notes.")
+    """The new note's path. With no roles it is a draft. A form that is sent twice finds its own file."""
+    folder = _within_notes(library, folder)
+    content = note_content(library, folder, fields, text, roles)
+    with library.writing():
+        *used, free = _paths_up_to_a_free_one(library, folder, name)
+        return used[-1] if used and _holds(library, used[-1], content) else write_at(library, free, content)
+
+
+def free_path(library: Library, folder: str, name: str, reserved: Collection[str]) -> str:
+    return _paths_up_to_a_free_one(library, _within_notes(library, folder), name, reserved)[-1]
+
+
+def note_content(library: Library, folder: str, fields: Mapping[str, object], text: str, roles: Sequence[str]) -> bytes:
     keys = yaml.safe_dump({key: value for key, value in fields.items() if value}, allow_unicode=True, sort_keys=False)
-    readers = readers_keys(library, f"{target.relative_to(notes).as_posix()}/", roles)
-    content = "\n".join(["---", keys + readers + "---", "", *text.strip().splitlines(), ""])
-    name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
+    readers = readers_keys(library, f"{folder}/", roles)
+    return "\n".join(["---", keys + readers + "---", "", *text.strip().splitlines(), ""]).encode()
+
+
+def write_at(library: Library, path: str, content: bytes) -> str:
+    """No file is ever overwritten."""
+    file = library.notes_folder / f"{path}.md"
     try:
         with library.writing():
-            reserved = {f"{last_name(path)}.md" for path in taken if (notes / path).parent == target}
-            return (
-                _write_once(target, name, content.encode(), reserved).relative_to(notes).as_posix().removesuffix(".md")
-            )
+            if not _holds(library, path, content):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("xb") as stream:
+                    stream.write(content)
     except OSError as error:
-        raise AskmeError(f"Cannot write a note in {target}: {error.strerror}.") from error
+        raise AskmeError(f"Cannot write a note at {file}: {error.strerror}.") from error
+    return path
 
 
 def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
@@ -74,17 +81,25 @@ def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
     return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
-def _write_once(folder: Path, name: str, content: bytes, reserved: set[str]) -> Path:
-    """A form that is sent twice finds its own file, as the latest of that name."""
-    folder.mkdir(parents=True, exist_ok=True)
-    existing = {file.name.casefold(): file for file in (*folder.iterdir(), *(folder / one for one in reserved))}
-    latest, file = None, folder / f"{name}.md"
-    for number in count(2):
-        if file.name.casefold() not in existing:
-            break
-        latest, file = existing[file.name.casefold()], folder / f"{name} {number}.md"
-    if latest and latest.is_file() and latest.read_bytes() == content:
-        return latest
-    with file.open("xb") as stream:
-        stream.write(content)
-    return file
+def _within_notes(library: Library, folder: str) -> str:
+    notes = library.notes_folder.resolve()
+    target = (notes / folder).resolve()
+    if not target.is_relative_to(notes) or any(part.startswith(".") for part in target.relative_to(notes).parts):
+        raise AskmeError(f"The folder for new notes, {folder}, lies outside the notes.")
+    return target.relative_to(notes).as_posix()
+
+
+def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: Collection[str] = ()) -> list[str]:
+    name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
+    files = (PurePosixPath(folder, file.name) for file in (library.notes_folder / folder).glob("*"))
+    taken = {*(str(file).casefold() for file in files), *(f"{path}.md".casefold() for path in reserved)}
+    paths = [str(PurePosixPath(folder, name))]
+    while f"{paths[-1]}.md".casefold() in taken:
+        paths.append(f"{paths[0]} {len(paths) + 1}")
+    return paths
+
+
+def _holds(library: Library, path: str, content: bytes) -> bool:
+    with suppress(OSError):
+        return (library.notes_folder / f"{path}.md").read_bytes() == content
+    return False

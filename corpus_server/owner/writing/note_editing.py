@@ -4,9 +4,9 @@ import hashlib
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from difflib import SequenceMatcher
 
 from msgspec import Struct
+from rapidfuzz.distance import Levenshtein
 
 from corpus_server.corpus.names import NOTE_SUFFIX
 from corpus_server.corpus.note import MAX_NOTE_BYTES, UnreadableError
@@ -34,7 +34,7 @@ class Source(Struct, frozen=True):
         old, new = _lines(self.content.decode("utf-8-sig")), [line for line, _ in _lines(text)]
         usual = Counter(ending for _, ending in old if ending).most_common(1)
         endings = [usual[0][0] if usual else "\n"] * len(new)
-        for kind, start, end, new_start, new_end in SequenceMatcher(None, [line for line, _ in old], new).get_opcodes():
+        for kind, start, end, new_start, new_end in Levenshtein.opcodes([line for line, _ in old], new).as_list():
             if kind in ("equal", "replace"):
                 for at, (_, ending) in zip(range(new_start, new_end), old[start:end], strict=False):
                     endings[at] = ending or endings[at]

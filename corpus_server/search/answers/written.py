@@ -19,9 +19,10 @@ class Written(Struct, frozen=True):
     question: str
 
     @property
-    def precedence(self) -> tuple[bool, str, int, str]:
-        """Of two for one question: that for a few roles before that for everyone, and then the later."""
-        return bool(self.note.meta.roles), self.note.meta.date, len(self.note.path), self.note.path
+    def precedence(self) -> tuple[bool, bool, str, int, str]:
+        """Of two for one question: that for the fewer readers, and then the later."""
+        meta, path = self.note.meta, self.note.path
+        return bool(meta.invite_home), bool(meta.roles), meta.date, len(path), path
 
     @property
     def passage_texts(self) -> list[str]:

@@ -107,10 +107,12 @@ def decline(web: TheWeb, conversation: TheConversation, proposal_id: FromPath[st
 @reading
 def requests(request: Request, web: TheWeb, visit: TheVisit) -> list[Receipt]:
     """The caller's own messages, requests and calls, newest first, as they now stand."""
-    roles, receipts = (PUBLIC, visit.audience.role), []
+    audience, receipts = visit.audience, []
     for item in web.site.requests.inbox.sent_by(visitor_of(request)):
         # What was sent under an invite that has ended is not for the next person at that computer.
-        shown = item if item.role in roles else replace(item, email="", name="", message="", fields={}, result={})
+        sent_in = web.site.conversations.get(item.conversation or "")
+        is_own = item.role == PUBLIC or (sent_in and (sent_in.role, sent_in.invite) == (audience.role, audience.invite))
+        shown = item if is_own else replace(item, email="", name="", message="", fields={}, result={})
         receipts.append(_receipt(web, shown))
     return receipts
 

@@ -4,16 +4,19 @@ import re
 from typing import Any
 
 from litestar import Response
+from msgspec.structs import replace
 
 from corpus_server.access.invites import DEFAULT_LIFETIME
-from corpus_server.access.scope import OWNER, Audience
+from corpus_server.access.scope import OWNER
 from corpus_server.access.tokens import hashed
 from corpus_server.agent.career.fit.report import LABELS
+from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
 from corpus_server.errors import AskmeError
+from corpus_server.index.languages import analyse
 from corpus_server.owner.applications import Application
 from corpus_server.owner.auditing.effects import require_home
-from corpus_server.owner.writing.application_page import draft_page
+from corpus_server.owner.writing.application_page import draft_page, unused_page
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.web.console.editor import editor_url
@@ -59,7 +62,8 @@ def begin(console: Console) -> Response[Any]:
 
 
 def _as_plain_text(pasted: str) -> str:
-    """Without the control characters that a PDF's text brings, which YAML refuses."""
+    """Without the control characters that a PDF's text brings, which YAML refuses, or a comment's mark."""
+    pasted = re.sub("%+", "%", pasted)
     lines = ("".join(c if c.isprintable() else " " * c.isspace() for c in line) for line in pasted.splitlines())
     return "\n".join(line.rstrip() for line in lines).strip()
 
@@ -70,15 +74,24 @@ def _application(console: Console) -> Application:
     return application
 
 
+def _with_its_page(console: Console) -> Application:
+    site = console.site
+    with site.state.transaction():
+        if (application := _application(console)).page:
+            return application
+        homes = [*(invite.home for invite in site.invites.all()), *(one.page for one in site.applications.all())]
+        site.applications.set_page(application.id, page := unused_page(site.library, application.company, homes))
+    return replace(application, page=page)
+
+
 def _steps(console: Console, problem: str = "") -> Response[Any]:
     site, application = console.site, _application(console)
-    owner, answer, unread = site.library.scope(OWNER), None, ""
-    everything = owner.collection
+    scope, answer, unread = site.library.scope(application.audience), None, ""
     try:
-        answer = console.web.fits.of(application.advert, Audience(application.role))
+        answer = console.web.fits.of(application.advert, application.audience)
     except BlockError as error:
         unread = str(error)
-    page = everything.notes.get(application.page)
+    page = site.library.scope(OWNER).collection.notes.get(application.page)
     return console.page(
         "application",
         400 if problem else 200,
@@ -86,7 +99,9 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
         answer=answer,
         unread=unread,
         labels=LABELS,
-        written={note.title: editor_url(note.file) for note in everything.notes.values() if is_an_answer(note, owner)},
+        written={
+            one.title: editor_url(one.file) for one in scope.collection.notes.values() if is_an_answer(one, scope)
+        },
         page=page,
         edit=page and editor_url(page.file, role=application.role, application=application.id),
         invite=site.invites.get(application.invite or ""),
@@ -103,34 +118,42 @@ def steps(console: Console) -> Response[Any]:
 
 @console_route("POST", "/applications/{subject:str}/answer")
 def write_answer(console: Console) -> Response[Any]:
-    site, application = console.site, _application(console)
+    """It is for this company alone unless the owner says otherwise, since "our mission" means whoever reads it."""
+    site, title, text = console.site, console.field("title"), console.field("text")
     try:
-        note = (console.field("title"), console.field("text"), [application.role])
-        if re.search(rf"(?i)(?<!\w){re.escape(application.company)}(?!\w)", " ".join(note[:2])):
+        application = _with_its_page(console)
+        role, home = (application.role, "") if console.field("shared") else (ITS_INVITE, application.page)
+        if not home and _names(f"{title} {text}", application.company):
             raise AskmeError(
-                f"Every {application.role} will read this answer and its title, so leave {application.company} out. "
-                "What is meant for them alone belongs on their page."
+                f"Every {role} would read this answer and its title. Leave {application.company} out of both, "
+                "or keep the answer to this application."
             )
-        console.record(f"wrote the note {write_note(site.library, site.settings.answers, *note)}")
+        path = write_note(site.library, site.settings.answers, title, text, [role], invite_home=home)
+        console.record(f"wrote the note {path}")
     except AskmeError as error:
         return _steps(console, str(error))
     site.library.refresh()
     return see(f"/admin/applications/{application.id}#missing")
 
 
+def _names(text: str, company: str) -> bool:
+    """By any word of its name, since an advert seldom gives the whole."""
+    return not set(analyse(company, "en").split()).isdisjoint(analyse(text, "en").split())
+
+
 @console_route("POST", "/applications/{subject:str}/page")
 def draft(console: Console) -> Response[Any]:
-    library, application = console.site.library, _application(console)
-    if (path := application.page) not in library.vault.notes:
-        try:
-            if not (fit := console.web.fits.of(application.advert, Audience(application.role), DRAFTING_SECONDS)):
+    library = console.site.library
+    try:
+        application = _with_its_page(console)
+        if (path := application.page) not in library.vault.notes:
+            if not (fit := console.web.fits.of(application.advert, application.audience, DRAFTING_SECONDS)):
                 raise AskmeError("The fit is still being worked out. Try again in a moment.")
-            path = draft_page(library, application, fit, {invite.home for invite in console.site.invites.all()})
-        except (AskmeError, BlockError) as error:
-            return _steps(console, str(error))
-        console.site.applications.set_page(application.id, path)
-        console.record(f"drafted the page {path}")
-        library.refresh()
+            draft_page(library, application, fit)
+            console.record(f"drafted the page {path}")
+            library.refresh()
+    except (AskmeError, BlockError) as error:
+        return _steps(console, str(error))
     file = note.file if (note := library.vault.notes.get(path)) else f"{path}.md"
     return see(editor_url(file, role=application.role, application=application.id))
 

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from litestar import Response
 
-from corpus_server.access.roles import ITS_INVITE, PUBLIC
+from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.names import stem
-from corpus_server.corpus.note import MAX_NOTE_BYTES, UnreadableError
+from corpus_server.corpus.note import ITS_INVITE, MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.owner.writing.note_editing import Source, open_source, save
 from corpus_server.web.blocks import Body
@@ -32,7 +32,7 @@ def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
     except UnreadableError as error:
         return {"body": None, "unseen": f"This cannot be read as a note: {error}."}
     is_invited = role != PUBLIC or bool(console.query("application"))
-    home = note.path if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
+    home = (note.meta.invite_home or note.path) if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
     audience = Audience(role, home=home) if role else OWNER
     collection = library.scope_with(note, audience).collection
     if not (view := collection.pages.get(note.path)):

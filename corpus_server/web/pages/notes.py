@@ -133,15 +133,17 @@ def downloads(collection: Collection, note: Note) -> list[str]:
 
 
 def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
-    collection = visit.scope.collection
+    collection, body = visit.scope.collection, Body(web, visit, note)
     headings = [heading for heading in note.headings if heading.text != note.title]
+    if body.blocks:  # an empty one has taken its heading with it
+        headings = [heading for heading in headings if f'id="{heading.anchor}"' in body.html]
     levels = sorted({heading.level for heading in headings})[:2]
     sources = {edge.source.path: edge for edge in reversed(collection.incoming(note))}
     image = collection.attachment(Link(note.meta.image), note)
     return {
         "note": note,
         "section": collection.sections.place(note.path)[0],
-        "body": Body(web, visit, note),
+        "body": body,
         "crumbs": _crumbs(collection, note.folder),
         "contents": [(heading, levels.index(heading.level)) for heading in headings if heading.level in levels],
         "backlinks": [_backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]],

@@ -198,6 +198,7 @@ def test_an_answer_for_one_company_is_said_to_no_other_unless_it_is_shared(sampl
     assert "Leave Northwind Rail AB out" in owner.post(f"{steps}/answer", data=named).text
     owner.post(f"{steps}/answer", data=named | {"title": "Flying"})
     own = linked(sample, owner, steps)
+    assert "Only you and the invite Northwind Rail AB can" in owner.get(f"/admin/edit?file=answers/{point}.md").text
     assert "zeppelins" not in (sample.notes / "applications/Northwind Rail AB.md").read_text()
     assert ["zeppelins" in with_its_fit(one) for one in (own, other)] == [True, False]
     assert ["zeppelins" in one.ask(f"{point}?")["content"] for one in (own, other)] == [True, False]

@@ -87,6 +87,18 @@ def test_which_notes_an_invite_can_open_on(library_of, keys, opens):
         require_home(library, "a", library.roles.require("guest"), ("a",))
 
 
+@pytest.mark.parametrize("key", ["invite_home", "Invite-Home", "roles: [its-invite]\ninviteHome"])
+def test_a_note_for_one_home_is_read_under_that_home_alone(library_of, key):
+    library = library_of({"b.md": f"---\n{key}: a\n---\nText."}, {"guest": 'allow = ["**"]\nhome = "a"'})
+    readers = [
+        Audience("guest", home="a"),
+        Audience("guest", home="c"),
+        Audience("guest", denied=("b",), home="a"),
+        Audience("guest"),
+    ]
+    assert [list(library.scope(one).collection.notes) for one in readers] == [["b"], [], [], []]
+
+
 def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_an_error(site):
     public, guest, owner = (
         read(visitor, "/wiki/shop")

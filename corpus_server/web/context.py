@@ -26,7 +26,7 @@ from corpus_server.corpus.rendering.sanitise import sanitise
 from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import shorten
 from corpus_server.database import to_json
-from corpus_server.owner.auditing.effects import opens_its_home, roles_reading
+from corpus_server.owner.auditing.effects import invites_opening, roles_reading
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
@@ -88,8 +88,8 @@ class Web:
         """For the owner alone."""
         library = self.site.library
         roles = roles_reading(library, note.path)
-        invites = (one for one in self.site.invites.all() if one.home == note.path and one.state == "active")
-        roles += [f"the invite {one.label or one.id}" for one in invites if opens_its_home(library, one)]
+        invites = invites_opening(library, note, self.site.invites.all())
+        roles += [f"the invite {one.label or one.id}" for one in invites]
         who = "Everyone" if PUBLIC in roles else f"Only you and {', '.join(roles)}".removesuffix(" and ")
         limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
         return f"{who} can read this" + "".join(limits if roles else ())

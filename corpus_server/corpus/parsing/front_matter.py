@@ -94,6 +94,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     accent = _accent(text("accent"), source)
     opens, closes = marks.window(fields)
     roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
+    invite_homes = ["".join(values[:1]) for key, values in fields.items() if marks.plain_key(key) == "invitehome"]
     return FrontMatter(
         title=text("title"),
         description=text("description", "summary", "desc") or unescape(nh3.clean(text("excerpt"), tags=set())),
@@ -108,7 +109,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
         hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
-        roles=(ITS_INVITE,) if roles is None and "invite_home" in fields else roles,
+        roles=(ITS_INVITE,) if roles is None and invite_homes else roles,
         publish=_publish(fields),
         links=tuple(_links(shown)),
         warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
@@ -118,7 +119,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         closes=closes,
         dated=marks.moment(text("date")) if text("date") else 0.0,
         copied_from=next(iter(fields.get("copied_from", ())), ""),
-        invite_home=next(iter(fields.get("invite_home", ())), ""),
+        invite_home="".join(invite_homes[:1]),
         addresses=(*paths, *values("slug"), *(f"/{path}" for path in (*permalinks, *values("redirect_from")))),
         home=is_set("dg-home") or "/" in permalinks,
         venue=text("venue"),

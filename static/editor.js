@@ -4,6 +4,8 @@ import { fetchPage } from "./pending.js";
 
 const PAUSE_MILLISECONDS = 600;
 
+const isUnsaved = (form) => form.elements.text.value !== form.elements.text.defaultValue || "unsaved" in form.dataset;
+
 /** Typed words outlast a save that never reaches the server. Their stamp goes with them, so they undo no later change. */
 function keepDraft(form) {
   const { text, stamp } = form.elements;
@@ -20,7 +22,7 @@ function keepDraft(form) {
     memory.set("");
     location.reload();
   });
-  text.addEventListener("input", () => memory.set(JSON.stringify({ text: text.value, stamp: stamp.value })));
+  text.addEventListener("input", () => memory.set(isUnsaved(form) && JSON.stringify({ text: text.value, stamp: stamp.value })));
 }
 
 export function enliven(form) {
@@ -64,7 +66,7 @@ export function enliven(form) {
     event.preventDefault();
     form.requestSubmit();
   });
-  addEventListener("beforeunload", (event) => !isSaving && (text.value !== text.defaultValue || "unsaved" in form.dataset) && event.preventDefault());
+  addEventListener("beforeunload", (event) => !isSaving && isUnsaved(form) && event.preventDefault());
   keepDraft(form);
   settle();
 }

@@ -194,8 +194,8 @@ def test_an_answer_for_one_company_is_said_to_no_other_unless_it_is_shared(sampl
     owner.post(
         f"{steps}/answer", data={"title": point, "text": "Yes, I am excited about your mission to revive zeppelins."}
     )
-    named = {"title": "Northwind's Zephyr", "text": "I have flown gliders.", "shared": "yes"}
-    assert "Leave Northwind Rail AB out" in owner.post(f"{steps}/answer", data=named).text
+    named = {"title": "Northwind's Zephyr", "text": "I have flown gliders, and gone by rail.", "shared": "yes"}
+    assert "Leave “Northwind” out" in owner.post(f"{steps}/answer", data=named).text
     owner.post(f"{steps}/answer", data=named | {"title": "Flying"})
     own = linked(sample, owner, steps)
     assert "Only you and the invite Northwind Rail AB can" in owner.get(f"/admin/edit?file=answers/{point}.md").text
@@ -251,7 +251,12 @@ def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(samp
     eventually(lambda: sample.public.sees("away"))
     page.goto(login_link(sample))
     page.goto(url := f"{sample.url}/admin/edit?file=away.md")
-    (text := page.get_by_label("The note, in Markdown")).fill("New words.")
+    (text := page.get_by_label("The note, in Markdown")).press_sequentially("x")
+    text.press("Backspace")
+    write(sample.notes, {"away.md": (later := "---\npublish: true\n---\nLater.")})
+    page.reload(wait_until="networkidle")
+    expect(text).to_have_value(later)
+    text.fill("New words.")
     page.route(url, lambda route: route.abort() if route.request.is_navigation_request() else route.continue_())
     with page.expect_event("framenavigated"):
         button(page, "Save").click()
@@ -266,3 +271,27 @@ def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(samp
     button(page, "Discard it").click()
     expect(page.get_by_text("Your unsaved text is back")).to_be_hidden()
     expect(text).to_have_value(changed)
+
+
+def test_the_owners_own_note_at_the_pages_path_is_never_linked(sample):
+    steps = begun(owner := signed_in(sample), "Acme", "Go")
+    owner.post(f"{steps}/answer", data={"title": "Go at Acme", "text": "Yes, for a year."})
+    write(sample.notes, {"applications/Acme.md": "My floor is 70k."})
+    eventually(lambda: "lies where this application" in owner.get(steps).text)
+    assert [owner.post(f"{steps}/{step}").status_code for step in ("page", "link")] == [400, 400]
+
+
+def test_a_gap_is_answered_for_the_company_that_asked_and_stays_open_for_the_next(sample, page):
+    owner, question = signed_in(sample), "Which of our zebra sanctuaries would you visit?"
+    other, asker = (linked(sample, owner, begun(owner, name, "Go")) for name in ("Okapi", "Quagga"))
+    for visitor in (other, asker):
+        visitor.ask(question)
+    page.goto(login_link(sample))
+    page.goto(f"{sample.url}/admin/gaps")
+    (gap := page.locator("li", has_text=question)).get_by_role("link", name="Write").click()
+    expect(page.get_by_label("Quagga alone")).to_be_checked()
+    page.get_by_label("Your answer").fill("The one in Karoo.")
+    button(page, "Save as a new note").click()
+    expect(page.get_by_text("the invite Quagga")).to_be_visible()
+    expect(gap).to_have_count(1)
+    assert ["Karoo" in one.ask(question)["content"] for one in (asker, other)] == [True, False]

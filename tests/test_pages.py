@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from harness import Site, eventually, signed_in, write
 
 from corpus_server.access.scope import Audience
-from corpus_server.corpus.page_blocks import BlockError, read_block
+from corpus_server.corpus.page_blocks import BlockError, has_whole_sentences, read_block
 from corpus_server.errors import AskmeError
 from corpus_server.owner.auditing.effects import require_home
 
@@ -87,7 +87,7 @@ def test_which_notes_an_invite_can_open_on(library_of, keys, opens):
         require_home(library, "a", library.roles.require("guest"), ("a",))
 
 
-@pytest.mark.parametrize("key", ["invite_home", "Invite-Home", "roles: [its-invite]\ninviteHome"])
+@pytest.mark.parametrize("key", ["invite_home", "Invite-Home", "roles: [guest]\ninviteHome"])
 def test_a_note_for_one_home_is_read_under_that_home_alone(library_of, key):
     library = library_of({"b.md": f"---\n{key}: a\n---\nText."}, {"guest": 'allow = ["**"]\nhome = "a"'})
     readers = [
@@ -97,6 +97,21 @@ def test_a_note_for_one_home_is_read_under_that_home_alone(library_of, key):
         Audience("guest"),
     ]
     assert [list(library.scope(one).collection.notes) for one in readers] == [["b"], [], [], []]
+
+
+@pytest.mark.parametrize(
+    ("quoted", "is_whole"),
+    [
+        ("I never learned .NET or wrote Haskell.", True),
+        ("NET or wrote Haskell.", False),
+        ("I never learned", False),
+        ("I use  Socket.IO. It works.", True),
+        ("我住在上海。我喜欢航海。", True),
+    ],
+)
+def test_a_quotation_is_of_whole_sentences(library_of, quoted, is_whole):
+    text = "I never learned .NET or wrote Haskell. I use Socket.IO.\nIt works.\n\n你好。我住在上海。我喜欢航海。"
+    assert has_whole_sentences(library_of({"a.md": text}, {}).vault.notes["a"], quoted) == is_whole
 
 
 def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_an_error(site):

@@ -320,7 +320,7 @@ def test_a_vault_that_gains_a_notes_folder_shows_nothing_new_and_asks(origin, se
     site = follow(settings)
     origin.commit({"notes/a.md": "Another."})
     site.look()
-    assert (site.public(), "a.md lies outside notes/" in site.library.warnings[0]) == ({}, True)
+    assert (list(site.public()), "was followed as a vault" in site.library.warnings[0]) == (["a"], True)
     origin.commit({"askme.toml": 'notes = "."'})
     site.look()
     assert (site.public(), site.library.warnings) == ({"a": "One. Two. Three."}, ())
@@ -345,13 +345,13 @@ INTO_NOTES = {"a.md": None, "journal/b.md": None, "notes/a.md": LINES, "notes/jo
 HIDDEN = "---\nprivate: true\n---\n"
 
 
-@pytest.mark.parametrize(("roles", "public"), [(DENYING, ["a"]), ({}, ["notes/a"])])
-def test_a_denial_outlasts_a_move_into_notes_that_leaves_a_file_behind(origin, settings, follow, roles, public):
+@pytest.mark.parametrize("roles", [DENYING, {}])
+def test_a_denial_outlasts_a_move_into_notes_that_leaves_a_file_behind(origin, settings, follow, roles):
     origin.commit(roles | {"journal/today.md": "Today."})
     site = follow(settings)
     origin.commit(INTO_NOTES)
     site.look()
-    assert list(site.public()) == list(follow(settings).public()) == public
+    assert list(site.public()) == list(follow(settings).public()) == ["notes/a"]
 
 
 def test_a_doubt_hides_its_files_and_stops_no_later_commit(tmp_path, origin, settings, follow):
@@ -368,10 +368,8 @@ def test_a_doubt_hides_its_files_and_stops_no_later_commit(tmp_path, origin, set
     assert follow(settings).library.warnings == ()
 
 
-@pytest.mark.parametrize(
-    "first", [{"README.md": "Mine."}, {"notes/a.md": "Open.", "private/pay.md": "Secret."}, DENYING]
-)
-def test_a_site_is_a_site_in_whatever_order_it_was_pushed(tmp_path, settings, follow, first):
+@pytest.mark.parametrize("first", [{"README.md": "Mine.", "LICENSE.md": "Free."}, DENYING])
+def test_a_repository_with_no_notes_yet_may_become_a_site(tmp_path, settings, follow, first):
     origin = Origin(tmp_path / "other", first)
     site = follow(replace(settings, notes_git=str(origin.bare), git_token=""))
     origin.commit(DENYING | {"notes/a.md": "Open.", "private/pay.md": "Secret."})
@@ -398,7 +396,7 @@ def test_a_remembered_folder_never_outlives_its_denial(origin, settings, follow,
     origin.commit({"askme.toml": None, "roles/public.toml": f'{ALL}\ndeny = ["{denied}"]'})
     site.look()
     assert "Secret." not in site.public().values()
-    assert bool(site.library.warnings) == (folder == "site")
+    assert "unclear where the notes begin" in site.library.warnings[0]
 
 
 @pytest.mark.parametrize("mark", [HIDDEN, "---\ncascade: {draft: true}\n---\n"])
@@ -557,3 +555,29 @@ def test_a_forced_push_after_a_rename_loses_nothing(origin, settings, follow):
     site.look()
     origin.git("push", "--force", "origin", "main~2:main")
     assert (len(site.look()), site.public()) == (2, {})
+
+
+SHUT_NOTES = {"notes/index.md": f"{HIDDEN}Mine.", "notes/therapy.md": "Secret.", "private/pay.md": "Secret."}
+
+
+@pytest.mark.parametrize(("commits", "public"), [([DENYING, SHUT_NOTES], ["a"]), ([SHUT_NOTES, DENYING], [])])
+def test_a_vault_that_comes_to_look_like_a_site_shows_nothing_that_either_would_hide(
+    origin, settings, follow, commits, public
+):
+    origin.commit(commits[0])
+    site = follow(settings)
+    origin.commit(commits[1])
+    site.look()
+    assert list(site.public()) == public
+    site = follow(settings)
+    assert list(site.public()) == public
+    origin.commit(dict.fromkeys(SHUT_NOTES))
+    site.look()
+    assert (list(site.public()), site.library.warnings) == (["a"], ())
+
+
+def test_a_new_answer_that_repeats_a_line_of_a_note_is_no_move(origin, settings, follow):
+    site = follow(settings)
+    write_note(site.library, "answers", "Which", "Two.", ["recruiter"])
+    origin.commit({"a.md": LINES.replace("One", "Theirs"), "c.md": "Two."})
+    assert (site.look(), list(site.public())) == ({}, ["a", "c"])

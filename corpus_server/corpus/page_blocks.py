@@ -103,11 +103,11 @@ def read_block(source: str) -> PageBlock:
 
 def has_whole_sentences(note: Note, text: str) -> bool:
     """A part of one may say the opposite of the whole."""
-    wanted = text.split()
-    for block in note.blocks:
-        pieces = [piece.split() for piece in sentences(block.prose)]
-        words, bounds = [word for piece in pieces for word in piece], {0, *accumulate(map(len, pieces))}
-        if any(words[at : at + len(wanted)] == wanted and at + len(wanted) in bounds for at in bounds):
+    wanted = " ".join(text.split())
+    for prose in (" ".join(block.prose.split()) for block in note.blocks):
+        bounds = [0, *accumulate(map(len, sentences(prose)))] if wanted in prose else []
+        ends = {len(prose[:at].rstrip()) for at in bounds}
+        if any(prose.startswith(wanted, at) and at + len(wanted) in ends for at in bounds):
             return True
     return False
 

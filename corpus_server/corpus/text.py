@@ -19,7 +19,13 @@ def slug(text: str) -> str:
 
 def sentences(text: str, language: str = "en") -> list[str]:
     """Pieces that, joined, give the text back."""
-    return [str(piece) for piece in sentencex.segment(language, text)]
+    pieces: list[str] = []
+    for piece in map(str, sentencex.segment(language, text)):
+        if pieces and pieces[-1].endswith(".") and piece[:1].isalnum():  # within a name, as in ASP.NET
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return pieces
 
 
 def shorten(text: str, limit: int) -> str:

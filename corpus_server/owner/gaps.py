@@ -76,9 +76,11 @@ def counts(gaps: list[Gap]) -> list[GapCount]:
 
 
 def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> bool:
-    """For each role that asked, there is now a strong match that its last failed turn did not have."""
-    for asked in {one.role: one for one in reversed(gap.asked)}.values():
-        scope = library.scope(review.audience_of(asked))
+    """For each role and page that asked, there is now a strong match that its last failed turn did not have."""
+    latest = {(one.role, one.invite): one for one in reversed(gap.asked)}.values()
+    askers = ((review.audience_of(one), one) for one in sorted(latest, key=lambda one: one.created))
+    for audience, asked in {(audience.role, audience.home): (audience, one) for audience, one in askers}.values():
+        scope = library.scope(audience)
         question, seen = asked.question[:MAX_QUERY_CHARACTERS], review.evidence_of(asked.turn)
         found = finder.find(scope, question, 1)
         written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)

@@ -1,6 +1,6 @@
 """Whether the roles were written for notes that begin in another folder than the one in use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,9 +28,21 @@ class Doubt(Struct, frozen=True):
         return f"{self.cause}, so it is unclear where the notes begin. {NAME_THE_FOLDER}{meanwhile}"
 
 
+def top_names(root: Path) -> frozenset[str]:
+    return frozenset(file.partition("/")[0] for file in Walk(root).files if _is_note(file))
+
+
+def vault_or_site(root: Path, top: Set[str]) -> Doubt:
+    """A site serves nothing beside `notes/`, so whatever is new there waits."""
+    new = (file for file in sorted(Walk(root).files) if file.partition("/")[0] not in {"notes", *top})
+    cause = "The repository was followed as a vault, and now has roles beside a folder notes/, as a site has"
+    return Doubt(cause, tuple(file for file in new if not file.lower().endswith(".toml")))
+
+
 def doubts(root: Path, notes: Path, roles: Path) -> Iterator[Doubt]:
     above, files = "" if notes == root else f"{notes.relative_to(root).as_posix()}/", sorted(Walk(notes).files)
-    beside = [file for file in sorted(Walk(root).files) if _is_note_beside(file, above)] if above else []
+    everything = sorted(Walk(root).files) if above else []
+    beside = [file for file in everything if _is_note(file) and not file.startswith(above)]
     for role in read_roles(roles).by_name.values():
         yield from _denied_otherwise(role, files, above)
         yield from _allowed_beside(role, files, above, beside) if above else _allowed_only_below(role, files)
@@ -64,8 +76,9 @@ def _allowed_only_below(role: Role, files: Sequence[str]) -> Iterator[Doubt]:
             yield Doubt(f'The role {role.name} allows "{pattern}", which matches nothing')
 
 
-def _is_note_beside(file: str, above: str) -> bool:
-    return bool(NOTE_SUFFIX.search(file)) and not file.startswith(above) and fold(stem(file)) != "readme"
+def _is_note(file: str) -> bool:
+    """A repository's own papers, such as its licence, are named in capitals."""
+    return bool(NOTE_SUFFIX.search(file)) and not (stem(file).isupper() or fold(stem(file)) == "readme")
 
 
 def _covers(patterns: Sequence[str], file: str) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from corpus_server.configuration import checked, written_in
 from corpus_server.errors import AskmeError
-from corpus_server.repository.doubts import NAME_THE_FOLDER, doubts
+from corpus_server.repository.doubts import NAME_THE_FOLDER, doubts, top_names, vault_or_site
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 
@@ -33,6 +33,8 @@ class _Folders(Struct, frozen=True):
     address: str
     notes: str = "."
     roles: str = ""
+    top: frozenset[str] = frozenset()  # of a vault: the files and folders of notes that its roles were written for
+    looks_like_a_site: bool = False  # but was followed as a vault
 
 
 def arranged(given: Settings) -> Arranged:
@@ -52,6 +54,7 @@ def arranged(given: Settings) -> Arranged:
     if not (folders.roles and given.git_roles):
         roles = Path(given.roles)
     unsettled = [] if "notes" in named else list(doubts(root, notes, roles))
+    unsettled += [vault_or_site(root, folders.top)] if folders.looks_like_a_site else []
     warnings += map(str, unsettled)
     if not notes.is_dir():
         warnings.append(f"The repository has no folder {folders.notes}, so the site is empty. {NAME_THE_FOLDER}")
@@ -97,8 +100,15 @@ def _memory(settings: Settings) -> Path:
 def _folders(root: Path, before: _Folders, named: dict[str, str]) -> _Folders:
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
-    has_become_a_site = "notes" not in named and now.notes == "." and now.roles and (root / "notes").is_dir()
-    return replace(now, notes="notes") if has_become_a_site else now
+    top = top_names(root) if now.notes == "." else frozenset()
+    if "notes" in named or now.notes != "." or not (now.roles and (root / "notes").is_dir()):
+        return replace(now, top=top, looks_like_a_site=False)
+    if before.looks_like_a_site:
+        return now
+    # Notes that were served keep their paths, which marks and invites' denials depend on, unless all have moved.
+    if not before.top or (top <= {"notes"} and "notes" not in before.top):
+        return replace(now, notes="notes")
+    return replace(now, top=before.top if before.roles else frozenset(), looks_like_a_site=True)
 
 
 def _inside(root: Path, path: str) -> Path:

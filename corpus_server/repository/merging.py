@@ -1,6 +1,7 @@
 """The files to serve: the repository's, with what was written here lying over them."""
 
 import os
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from corpus_server.corpus.conflict_copies import copy_name, original_of
@@ -26,9 +27,9 @@ def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
     for path, blob in [*dropped, *written]:
         # A rename is only git's guess, so nothing is merged through one. The copy follows it, and hides what it hid.
         original = original_of(path) or path
-        if arrived and NOTE_SUFFIX.search(original):  # git sees no rename in two steps, or with much new text
-            own, others = content_of(git, blob), arrived.keys() - {original}
-            wanted |= {copy_name(other, blob): blob for other in others if lays_open(arrived[other], own)}
+        may_have_moved = NOTE_SUFFIX.search(original) and (path in base.files or path != original)
+        if arrived and may_have_moved:
+            wanted |= {copy_name(new, blob): blob for new in _moved_to(git, blob, arrived, base) if new != original}
         if original in renamed:
             wanted[copy_name(renamed[original], blob)] = blob
         if original not in renamed or (_is_folder_page(original) and not _is_folder_page(renamed[original])):
@@ -38,6 +39,14 @@ def wanted_files(git: Git, here: Tree, base: Tree, theirs: Tree) -> Files:
     if all(_is_imported_draft(git, blob) for blob in missing.values()):
         return {path: blob for path, blob in wanted.items() if missing.get(path) != blob}
     return wanted
+
+
+def _moved_to(git: Git, blob: str, arrived: Mapping[str, bytes], base: Tree) -> Iterator[str]:
+    """Git sees no rename in two steps, or with much new text. This asks where its hidden lines have come to show."""
+    own = content_of(git, blob)
+    for path in (path for path in arrived if lays_open(arrived[path], own)):
+        if path not in base.files or not lays_open(content_of(git, base.files[path]), own):
+            yield path
 
 
 def _lay_over(git: Git, wanted: Files, path: str, ours: str, base: str | None) -> None:

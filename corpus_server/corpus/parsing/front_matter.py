@@ -109,7 +109,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
         hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
-        roles=(ITS_INVITE,) if roles is None and invite_homes else roles,
+        roles=(ITS_INVITE,) if invite_homes and roles != () else roles,
         publish=_publish(fields),
         links=tuple(_links(shown)),
         warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),

@@ -12,10 +12,12 @@ from corpus_server.agent.grounding import speech
 from corpus_server.agent.quoting.quotations import fenced
 from corpus_server.agent.quoting.selection import LEANS_BACK
 from corpus_server.agent.turn import Answer, Citation
-from corpus_server.corpus.note import ITS_INVITE
+from corpus_server.corpus.note import ITS_INVITE, Note
 from corpus_server.corpus.page_blocks import LANGUAGE, has_whole_sentences
+from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.applications import Application
+from corpus_server.owner.auditing.effects import roles_reading
 from corpus_server.owner.writing.new_note import free_path, note_content, write_at
 
 FOLDER = "applications"
@@ -27,6 +29,18 @@ def unused_page(library: Library, company: str, homes: Collection[str]) -> str:
     """A path that no earlier link would open, and for which no earlier answer was written."""
     answered = (note.meta.invite_home for note in library.vault.notes.values())
     return free_path(library, FOLDER, company, {*homes, *answered})
+
+
+def page_of(library: Library, application: Application) -> Note | None:
+    """A private note that happens to lie at its path, such as the owner's own on that company, is refused."""
+    note = library.vault.notes.get(application.page)
+    is_meant = note and (ITS_INVITE in (note.meta.roles or ()) or application.role in roles_reading(library, note.path))
+    if note and not is_meant:
+        raise AskmeError(
+            f"{note.file} lies where this application's page belongs. Rename it, "
+            f"or give it `roles: [{ITS_INVITE}]` if {application.company} is to read it."
+        )
+    return note
 
 
 def draft_page(library: Library, application: Application, fit: Answer) -> None:

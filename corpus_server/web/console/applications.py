@@ -7,16 +7,15 @@ from litestar import Response
 from msgspec.structs import replace
 
 from corpus_server.access.invites import DEFAULT_LIFETIME
-from corpus_server.access.scope import OWNER
 from corpus_server.access.tokens import hashed
 from corpus_server.agent.career.fit.report import LABELS
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
 from corpus_server.errors import AskmeError
-from corpus_server.index.languages import analyse
+from corpus_server.index.languages import is_stop_word
 from corpus_server.owner.applications import Application
 from corpus_server.owner.auditing.effects import require_home
-from corpus_server.owner.writing.application_page import draft_page, unused_page
+from corpus_server.owner.writing.application_page import draft_page, page_of, unused_page
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.web.console.editor import editor_url
@@ -91,7 +90,11 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
         answer = console.web.fits.of(application.advert, application.audience)
     except BlockError as error:
         unread = str(error)
-    page = site.library.scope(OWNER).collection.notes.get(application.page)
+    page, in_the_way = None, ""
+    try:
+        page = page_of(site.library, application)
+    except AskmeError as error:
+        in_the_way = str(error)
     return console.page(
         "application",
         400 if problem else 200,
@@ -103,6 +106,7 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
             one.title: editor_url(one.file) for one in scope.collection.notes.values() if is_an_answer(one, scope)
         },
         page=page,
+        in_the_way=in_the_way,
         edit=page and editor_url(page.file, role=application.role, application=application.id),
         invite=site.invites.get(application.invite or ""),
         lifetime=DEFAULT_LIFETIME,
@@ -123,9 +127,10 @@ def write_answer(console: Console) -> Response[Any]:
     try:
         application = _with_its_page(console)
         role, home = (application.role, "") if console.field("shared") else (ITS_INVITE, application.page)
-        if not home and _names(f"{title} {text}", application.company):
+        name = _short_name(application)
+        if not home and re.search(rf"(?ai)(?<!\w){re.escape(name)}(?!\w)", f"{title} {text}"):
             raise AskmeError(
-                f"Every {role} would read this answer and its title. Leave {application.company} out of both, "
+                f"Every {role} would read this answer and its title. Leave “{name}” out of both, "
                 "or keep the answer to this application."
             )
         path = write_note(site.library, site.settings.answers, title, text, [role], invite_home=home)
@@ -136,9 +141,10 @@ def write_answer(console: Console) -> Response[Any]:
     return see(f"/admin/applications/{application.id}#missing")
 
 
-def _names(text: str, company: str) -> bool:
-    """By any word of its name, since an advert seldom gives the whole."""
-    return not set(analyse(company, "en").split()).isdisjoint(analyse(text, "en").split())
+def _short_name(application: Application) -> str:
+    """An advert seldom gives the whole."""
+    words = re.findall(r"\w+", application.company)
+    return next((word for word in words if not is_stop_word(word, "en")), application.company)
 
 
 @console_route("POST", "/applications/{subject:str}/page")
@@ -146,15 +152,15 @@ def draft(console: Console) -> Response[Any]:
     library = console.site.library
     try:
         application = _with_its_page(console)
-        if (path := application.page) not in library.vault.notes:
+        if not page_of(library, application):
             if not (fit := console.web.fits.of(application.advert, application.audience, DRAFTING_SECONDS)):
                 raise AskmeError("The fit is still being worked out. Try again in a moment.")
             draft_page(library, application, fit)
-            console.record(f"drafted the page {path}")
+            console.record(f"drafted the page {application.page}")
             library.refresh()
     except (AskmeError, BlockError) as error:
         return _steps(console, str(error))
-    file = note.file if (note := library.vault.notes.get(path)) else f"{path}.md"
+    file = note.file if (note := library.vault.notes.get(application.page)) else f"{application.page}.md"
     return see(editor_url(file, role=application.role, application=application.id))
 
 
@@ -167,13 +173,15 @@ def link(console: Console) -> Response[Any]:
             if not (invite := site.invites.made_with(token)):
                 if (earlier := site.invites.get(application.invite or "")) and earlier.state == "active":
                     raise AskmeError("This application has a link already. To make another, revoke that one first.")
+                if not (page := page_of(site.library, application)):
+                    raise AskmeError("Draft the page first.")
                 role = site.library.roles.require(application.role)
                 invite, _ = site.invites.create(
                     role,
                     label=application.company,
                     lifetime=console.field("expires") or DEFAULT_LIFETIME,
                     token=token,
-                    home=require_home(site.library, application.page, role),
+                    home=require_home(site.library, page.path, role),
                     notify=bool(console.field("notify")),
                 )
                 site.applications.set_invite(application.id, invite.id)

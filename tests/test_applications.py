@@ -290,6 +290,7 @@ def test_a_gap_is_answered_for_the_company_that_asked_and_stays_open_for_the_nex
     page.goto(f"{sample.url}/admin/gaps")
     (gap := page.locator("li", has_text=question)).get_by_role("link", name="Write").click()
     expect(page.get_by_label("Quagga alone")).to_be_checked()
+    expect(page.get_by_label("recruiter")).to_be_hidden()
     page.get_by_label("Your answer").fill("The one in Karoo.")
     button(page, "Save as a new note").click()
     expect(page.get_by_text("the invite Quagga")).to_be_visible()

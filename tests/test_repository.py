@@ -380,6 +380,16 @@ def test_a_repository_with_no_notes_yet_may_become_a_site(tmp_path, settings, fo
     assert (site.public(), "has no folder notes" in site.library.warnings[-1]) == ({}, True)
 
 
+@pytest.mark.parametrize(("roles", "public"), [(DENYING, ["CV", "notes/a"]), ({}, ["notes/a"])])
+def test_a_note_named_in_capitals_makes_a_repository_a_vault(tmp_path, settings, follow, roles, public):
+    origin = Origin(tmp_path / "other", roles | {"CV.md": "Mine."})
+    site = follow(replace(settings, notes_git=str(origin.bare), git_token=""))
+    origin.commit(DENYING | {"notes/a.md": "Open.", "private/pay.md": "Secret."})
+    site.look()
+    assert sorted(site.public()) == public
+    assert "was followed as a vault" in site.library.warnings[-1]
+
+
 @pytest.mark.parametrize(
     ("files", "denied", "folder", "then_denied"),
     [

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import Role, read_roles
+from corpus_server.corpus.dialects.base import is_repository_file
 from corpus_server.corpus.names import NOTE_SUFFIX, stem
-from corpus_server.corpus.text import fold
 from corpus_server.corpus.walk import Walk
 from corpus_server.settings import SETTINGS_FILE
 
@@ -77,8 +77,7 @@ def _allowed_only_below(role: Role, files: Sequence[str]) -> Iterator[Doubt]:
 
 
 def _is_note(file: str) -> bool:
-    """A repository's own papers, such as its licence, are named in capitals."""
-    return bool(NOTE_SUFFIX.search(file)) and not (stem(file).isupper() or fold(stem(file)) == "readme")
+    return bool(NOTE_SUFFIX.search(file)) and not is_repository_file(file)
 
 
 def _covers(patterns: Sequence[str], file: str) -> bool:

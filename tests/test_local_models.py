@@ -131,3 +131,10 @@ def test_the_core_imports_neither_the_models_runtime_nor_a_providers_sdk():
     heavy = {"onnxruntime", "onnx", "huggingface_hub", "anthropic", "openai"}
     script = f"import sys, corpus_server.app; sys.exit(bool({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_models_runtime_reports_nothing_to_its_maker(tmp_path):
+    """Left to itself, it keeps a device id and a queue of reports in the home folder."""
+    script = "import corpus_server.inference.networks"
+    subprocess.run([sys.executable, "-B", "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.rglob("*")) == []

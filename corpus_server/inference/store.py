@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import logging
-import os
 import shutil
 import sys
 from collections.abc import Iterable
@@ -82,7 +81,6 @@ async def _fetch(source: Source, place: Path) -> None:
 async def _run_build(source: Source, place: Path) -> None:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "corpus_server.inference.build", msgspec.json.encode(source).decode(), place),
-        env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"},
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,

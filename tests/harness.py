@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathlib import Path
 import httpx
 import psutil
 from click.testing import CliRunner
+from forking import Forked
 
 from corpus_server.cli import askme
 
@@ -57,8 +59,11 @@ class Site:
         return os.environ | {name if "_API_" in name else f"ASKME_{name}": str(chosen[name]) for name in chosen}
 
     def run(self, *arguments, **settings):
-        command = [*ASKME, *map(str, arguments)]
-        return subprocess.run(command, cwd=self.folder, env=self.environment(settings), capture_output=True, text=True)
+        arguments = list(map(str, arguments))
+        with tempfile.TemporaryDirectory() as folder:
+            outputs = [Path(folder, name) for name in ("stdout", "stderr")]
+            code = Forked(arguments, self.folder, self.environment(settings), outputs).wait()
+            return subprocess.CompletedProcess(arguments, code, *(file.read_text() for file in outputs))
 
     def json(self, *arguments, **settings):
         done = self.run(*arguments, "--json", **settings)
@@ -83,10 +88,14 @@ class Site:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def start(self, port=0, *, wait_for_models=True, **settings):
-        with (self.folder / "log").open("w") as log:
-            command = [*ASKME, "serve", "--port", str(port)]
-            self.process = subprocess.Popen(command, cwd=self.folder, env=self.environment(settings), stderr=log)
+    def start(self, port=0, *, wait_for_models=True, forked=True, **settings):
+        """Unless `forked`, it starts and ends as an owner's does, in an interpreter of its own."""
+        arguments, environment, log = ["serve", "--port", str(port)], self.environment(settings), self.folder / "log"
+        with log.open("w") as stderr:
+            if forked:
+                self.process = Forked(arguments, self.folder, environment, [Path(os.devnull), log])
+            else:
+                self.process = subprocess.Popen([*ASKME, *arguments], cwd=self.folder, env=environment, stderr=stderr)
         eventually(lambda: "Serving" in self.log or self.process.poll() is not None, 90)
         assert self.process.poll() is None, self.log
         self.port = int(re.search(r"Serving .*127\.0\.0\.1:(\d+)", self.log)[1])

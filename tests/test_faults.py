@@ -28,7 +28,7 @@ def all_gone(processes):
 @pytest.mark.parametrize("kill", [True, False], ids=["SIGKILL", "SIGTERM"])
 def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, model, kill):
     model.script(BUILT, Reply(BUILT * 2, hold=threading.Event()))
-    site = Site(tmp_path).start(SEARCH="meilisearch", **model.environment())
+    site = Site(tmp_path).start(forked=False, SEARCH="meilisearch", **model.environment())
     token = site.invite()["token"]
     finished = site.public.events(ASKED)
     conversation, cookies = site.public.conversation, site.public.cookies

@@ -97,7 +97,10 @@ class Handler(BaseHTTPRequestHandler):
         if callable(reply.text):
             text = reply.text(request)
         else:
-            text = re.sub(r"\{(.+?)\}", lambda m: f"[{next(n for n in shown if m[1] in shown[n])}]", reply.text)
+            try:
+                text = re.sub(r"\{(.+?)\}", lambda m: f"[{next(n for n in shown if m[1] in shown[n])}]", reply.text)
+            except StopIteration:
+                return self.fail(500, "The scripted reply cites a passage that was not shown.")
         pieces = [text[start : start + 12] for start in range(0, len(text), 12)]
         try:
             {"messages": self.anthropic, "completions": self.chat, "responses": self.openai}[protocol](reply, pieces)

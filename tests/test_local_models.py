@@ -13,7 +13,7 @@ import onnx
 import pytest
 from harness import MODELS, Site, eventually, signed_in, write
 
-from corpus_server.inference.catalogue import EMBEDDER, READER, RERANKER
+from corpus_server.inference.catalogue import EMBEDDER, ENTAILER, READER, RERANKER
 from corpus_server.inference.store import ModelStore
 
 NOTES = {
@@ -55,9 +55,11 @@ def hub(monkeypatch):
 
 
 def folder_with(tmp_path, *sources):
+    """Each is a link to the installed model."""
     store = ModelStore(str(tmp_path / "models"))
+    store.folder.mkdir()
     for source in sources:
-        shutil.copytree(ModelStore("").place_of(source), store.place_of(source))
+        store.place_of(source).symlink_to(ModelStore("").place_of(source))
     return store
 
 
@@ -95,7 +97,8 @@ def test_switched_off_it_fetches_nothing(tmp_path, hub):
 
 
 def test_a_model_that_was_damaged_on_disk_is_fetched_and_built_again(tmp_path):
-    store = folder_with(tmp_path, EMBEDDER, RERANKER, READER)
+    store = folder_with(tmp_path, EMBEDDER, ENTAILER, READER)
+    shutil.copytree(ModelStore("").place_of(RERANKER), store.place_of(RERANKER))
     os.truncate(store.place_of(RERANKER) / "model.onnx", 1000)
     assert not store.has(RERANKER)
     done = Site(tmp_path, {}).run("setup", "models", MODELS_DIR=store.folder, **MODELS)
@@ -113,7 +116,7 @@ def test_meaning_finds_what_words_miss_within_the_scope_and_follows_edits(tmp_pa
 
 
 def test_an_owners_own_embedding_model_is_used_and_vectors_are_kept_only_for_text_that_exists(tmp_path):
-    store = folder_with(tmp_path, RERANKER, READER)
+    store = folder_with(tmp_path, ENTAILER, RERANKER, READER)
     built = ModelStore("").place_of(EMBEDDER)
     write(tmp_path / "own", {"onnx/model.onnx": onnx.load(built / "model.onnx").SerializeToString()})
     shutil.copy(built / "tokenizer.json", tmp_path / "own")

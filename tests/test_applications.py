@@ -284,15 +284,25 @@ def test_the_owners_own_note_at_the_pages_path_is_never_linked(sample):
 def test_a_gap_is_answered_for_the_company_that_asked_and_stays_open_for_the_next(sample, page):
     owner, question = signed_in(sample), "Which of our zebra sanctuaries would you visit?"
     other, asker = (linked(sample, owner, begun(owner, name, "Go")) for name in ("Okapi", "Quagga"))
-    for visitor in (other, asker):
-        visitor.ask(question)
+    other.ask(worded_by_other := question.replace("?", " ?"))
+    asker.ask(question)
     page.goto(login_link(sample))
     page.goto(f"{sample.url}/admin/gaps")
-    (gap := page.locator("li", has_text=question)).get_by_role("link", name="Write").click()
+    (gap := page.locator("li", has_text="zebra sanctuaries")).get_by_role("link", name="Write").click()
     expect(page.get_by_label("Quagga alone")).to_be_checked()
     expect(page.get_by_label("recruiter")).to_be_hidden()
+    assert worded_by_other not in page.content()
+    page.get_by_role("link", name="Okapi").click()
+    expect(page.get_by_label("Okapi alone")).to_be_checked()
+    expect(page.get_by_label("Title")).to_have_value(worded_by_other)
+    page.go_back()
     page.get_by_label("Your answer").fill("The one in Karoo.")
     button(page, "Save as a new note").click()
     expect(page.get_by_text("the invite Quagga")).to_be_visible()
     expect(gap).to_have_count(1)
     assert ["Karoo" in one.ask(question)["content"] for one in (asker, other)] == [True, False]
+
+    sample.sql("UPDATE invites SET expires = 1 WHERE label IN ('Okapi', 'Quagga')")
+    gap.get_by_role("link", name="Write").click()
+    expect(page.get_by_label("Okapi alone")).to_be_checked()
+    expect(page.get_by_text("Quagga")).to_have_count(0)

@@ -125,7 +125,10 @@ class Review:
 
     def audience_of(self, asked: Unanswered) -> Audience:
         invite = Invites(self._state).get(asked.invite) if asked.invite else None
-        return invite.audience if invite and invite.state == "active" else Audience(asked.role)
+        if not invite:
+            return Audience(asked.role)
+        # What is written for a page outlasts its link, which may be replaced.
+        return invite.audience if invite.state == "active" else Audience(asked.role, home=invite.home)
 
     def evidence_of(self, turn_id: str) -> set[str]:
         sql = "SELECT json_extract(value, '$.text') FROM turns, json_each(trace_json, '$.evidence') WHERE turns.id = ?"

@@ -1,9 +1,10 @@
 """Questions that the notes did not answer well, grouped, until the notes do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from corpus_server.access.scope import Scope
 from corpus_server.agent.quoting.answer import SURE
 from corpus_server.conversations.review import Review, Unanswered
 from corpus_server.index.library import Library
@@ -59,7 +60,7 @@ def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
         known[asked.question] = gap
     groups.reverse()
     groups.sort(key=lambda gap: -len(gap.asked))
-    return [gap for gap in groups[:MAX_GAPS] if not _is_answered(gap, review, library, finder)]
+    return [gap for gap in groups[:MAX_GAPS] if any(still_waiting(gap, review, library, finder))]
 
 
 def _gap_of(question: str, gaps: Sequence[Gap], questions: Questions) -> Gap | None:
@@ -75,23 +76,31 @@ def counts(gaps: list[Gap]) -> list[GapCount]:
     return [GapCount(gap.wordings[0], len(gap.asked)) for gap in gaps]
 
 
-def _is_answered(gap: Gap, review: Review, library: Library, finder: Finder) -> bool:
-    """For each role and page that asked, there is now a strong match that its last failed turn did not have."""
-    latest = {(one.role, one.invite): one for one in reversed(gap.asked)}.values()
-    askers = ((review.audience_of(one), one) for one in sorted(latest, key=lambda one: one.created))
-    for audience, asked in {(audience.role, audience.home): (audience, one) for audience, one in askers}.values():
-        scope = library.scope(audience)
-        question, seen = asked.question[:MAX_QUERY_CHARACTERS], review.evidence_of(asked.turn)
-        found = finder.find(scope, question, 1)
-        written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
-        if written and sameness >= same_question.SURE and not seen.issuperset(written.passage_texts):
-            continue
-        # The cheap search comes first, since most gaps have nothing new.
-        for effort in (0.0, 1.0):
-            findings = find_answer(found, Subject(), effort=effort)
-            if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
-                return False
-        for_another = is_an_answer(findings.best_first[0].note, scope)
-        if for_another or findings.covered * findings.chances[0] < SURE:
+def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) -> Iterator[list[Unanswered]]:
+    """What was asked under each role and page that has no answer yet, the latest first."""
+    one_of_each = {(one.role, one.invite): one for one in gap.asked}
+    audience_of = {key: review.audience_of(one) for key, one in one_of_each.items()}
+    askers: dict[tuple[str, str], list[Unanswered]] = {}
+    for one in gap.asked:
+        audience = audience_of[one.role, one.invite]
+        askers.setdefault((audience.role, audience.home), []).append(one)
+    for asked in askers.values():
+        latest = asked[0]
+        scope = library.scope(audience_of[latest.role, latest.invite])
+        if not _is_answered(latest.question[:MAX_QUERY_CHARACTERS], review.evidence_of(latest.turn), scope, finder):
+            yield asked
+
+
+def _is_answered(question: str, seen: set[str], scope: Scope, finder: Finder) -> bool:
+    """There is now a strong match that the failed turn had not `seen`."""
+    found = finder.find(scope, question, 1)
+    written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
+    if written and sameness >= same_question.SURE and not seen.issuperset(written.passage_texts):
+        return True
+    # The cheap search comes first, since most gaps have nothing new.
+    for effort in (0.0, 1.0):
+        findings = find_answer(found, Subject(), effort=effort)
+        if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
             return False
-    return True
+    for_another = is_an_answer(findings.best_first[0].note, scope)
+    return not for_another and findings.covered * findings.chances[0] >= SURE

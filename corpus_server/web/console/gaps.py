@@ -4,12 +4,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 from litestar import Response
+from msgspec import Struct
 
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
 from corpus_server.owner.auditing.effects import invites_opening
-from corpus_server.owner.gaps import Gap, open_gaps
+from corpus_server.owner.gaps import Gap, open_gaps, still_waiting
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
@@ -34,18 +35,37 @@ def gaps(console: Console) -> Response[Any]:
     return console.page("gaps", gaps=_gaps(console), wrote=wrote, readers=readers, everything=everything)
 
 
-def _applicants(console: Console, gap: Gap) -> dict[str, str]:
-    """The askers who have a page to themselves, by its path, the latest first."""
-    notes = console.site.library.vault.notes
-    invites = filter(None, map(console.site.invites.get, dict.fromkeys(one.invite or "" for one in gap.asked)))
-    pages = ((notes.get(one.home), one) for one in invites if one.state == "active")
-    return {page.path: one.label or page.title for page, one in pages if page and ITS_INVITE in (page.meta.roles or ())}
+class _Asker(Struct, frozen=True):
+    """One who has a page to themselves, or with no `home` all the others."""
+
+    home: str
+    label: str
+    gap: Gap  # their part of it, since one company's words must not title the answer to another
+
+    @property
+    def key(self) -> str:
+        return self.home or "others"
+
+
+def _askers(console: Console, gap: Gap) -> list[_Asker]:
+    """Those who still wait, the latest first."""
+    site, askers = console.site, dict[str, _Asker]()
+    for asked in still_waiting(gap, site.review, site.library, site.finder):
+        invite = site.invites.get(asked[0].invite or "")
+        home, label = (invite.home, invite.label or invite.home) if invite else ("", "")
+        if not home or site.library.scope(Audience(asked[0].role)).collection.page(home):
+            home, label = "", "other visitors"
+        askers.setdefault(home, _Asker(home, label, Gap([]))).gap.asked.extend(asked)
+    return list(askers.values())
 
 
 def _editor(console: Console, problem: str = "") -> Response[Any]:
-    gap = next((gap for gap in _gaps(console) if gap.id == console.subject), None)
-    if not gap and not problem:
+    whole = next((gap for gap in _gaps(console) if gap.id == console.subject), None)
+    askers = _askers(console, whole) if whole else []
+    if not askers and not problem:
         return see("/admin/gaps")
+    askers.sort(key=lambda asker: asker.key != console.query("for"))
+    gap = askers[0].gap if askers else None
     scope = console.site.library.scope(OWNER)
     related = (
         console.site.finder.find(scope, gap.wordings[0][:MAX_QUERY_CHARACTERS], RELATED).matches[:RELATED]
@@ -53,8 +73,7 @@ def _editor(console: Console, problem: str = "") -> Response[Any]:
         else []
     )
     values = {"gap": gap, "related": related, "everything": scope.collection, "form": console.form, "problem": problem}
-    applicants = _applicants(console, gap) if gap else {}
-    return console.page("answer", 400 if problem else 200, applicants=applicants, **values)
+    return console.page("answer", 400 if problem else 200, askers=askers, **values)
 
 
 @console_route("GET", "/gaps/{subject:str}")

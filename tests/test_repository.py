@@ -345,13 +345,13 @@ INTO_NOTES = {"a.md": None, "journal/b.md": None, "notes/a.md": LINES, "notes/jo
 HIDDEN = "---\nprivate: true\n---\n"
 
 
-@pytest.mark.parametrize("roles", [DENYING, {}])
-def test_a_denial_outlasts_a_move_into_notes_that_leaves_a_file_behind(origin, settings, follow, roles):
+@pytest.mark.parametrize(("roles", "public"), [(DENYING, []), ({}, ["notes/a"])])
+def test_a_denial_outlasts_a_move_into_notes_that_leaves_a_file_behind(origin, settings, follow, roles, public):
     origin.commit(roles | {"journal/today.md": "Today."})
     site = follow(settings)
     origin.commit(INTO_NOTES)
     site.look()
-    assert list(site.public()) == list(follow(settings).public()) == ["notes/a"]
+    assert list(site.public()) == list(follow(settings).public()) == public
 
 
 def test_a_doubt_hides_its_files_and_stops_no_later_commit(tmp_path, origin, settings, follow):
@@ -380,7 +380,7 @@ def test_a_repository_with_no_notes_yet_may_become_a_site(tmp_path, settings, fo
     assert (site.public(), "has no folder notes" in site.library.warnings[-1]) == ({}, True)
 
 
-@pytest.mark.parametrize(("roles", "public"), [(DENYING, ["CV", "notes/a"]), ({}, ["notes/a"])])
+@pytest.mark.parametrize(("roles", "public"), [(DENYING, ["CV"]), ({}, [])])
 def test_a_note_named_in_capitals_makes_a_repository_a_vault(tmp_path, settings, follow, roles, public):
     origin = Origin(tmp_path / "other", roles | {"CV.md": "Mine."})
     site = follow(replace(settings, notes_git=str(origin.bare), git_token=""))
@@ -583,7 +583,42 @@ def test_a_vault_that_comes_to_look_like_a_site_shows_nothing_that_either_would_
     assert list(site.public()) == public
     origin.commit(dict.fromkeys(SHUT_NOTES))
     site.look()
-    assert (list(site.public()), site.library.warnings) == (["a"], ())
+    assert (list(site.public()), bool(site.library.warnings)) == (public, not public)
+
+
+@pytest.mark.parametrize(
+    ("then", "public"),
+    [
+        ({"work/pay.md": "Secret."}, ["a", "work/c"]),
+        ({"notes/d.md": None, "content/d.md": "Open."}, ["a", "work/c"]),
+        ({"roles/public.toml": ALL}, []),
+        ({"roles/public.toml": ALL, "notes/d.md": None}, []),
+    ],
+)
+def test_a_vault_in_doubt_serves_only_what_it_did_and_takes_no_new_note(origin, settings, follow, then, public):
+    origin.commit(DENYING | {"work/c.md": "Open."})
+    site = follow(settings)
+    for files in ({"notes/d.md": "Open."}, then):
+        origin.commit(files)
+        site.look()
+    with pytest.raises(AskmeError, match="name the folder"):
+        write_note(site.library, "answers", "Why?", "Because.", ["public"])
+    assert sorted(site.public()) == public
+    with origin.over_ssh():
+        assert (
+            sorted(follow(replace(settings, notes_git=origin.url, git_token="", git_key=origin.key)).public()) == public
+        )
+
+
+@pytest.mark.parametrize(("before", "after", "denied"), [(".", "notes", "notes/security"), ("notes", ".", "security")])
+def test_an_invites_own_denial_holds_when_the_notes_begin_elsewhere(origin, settings, follow, before, after, denied):
+    files = {"notes/security.md": "Secret.", "notes/c.md": "Open.", "roles/public.toml": "", "roles/guest.toml": ALL}
+    origin.commit(files | {"askme.toml": f'notes = "{before}"'})
+    site = follow(settings)
+    origin.commit({"askme.toml": f'notes = "{after}"'})
+    site.look()
+    names = {note.name for note in site.library.scope(Audience("guest", denied=(denied,))).collection.notes.values()}
+    assert names & {"c", "security"} == {"c"}
 
 
 def test_a_new_answer_that_repeats_a_line_of_a_note_is_no_move(origin, settings, follow):

@@ -22,7 +22,8 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.fts import TermIndex
 from corpus_server.index.index_file import open_index
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.repository.layout import Arranged, arranged
+from corpus_server.repository.doubts import however_begun
+from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -44,8 +45,7 @@ class Library:
     def __init__(self, settings: Settings, index_path: Path) -> None:
         self._given = settings
         self._index_path = index_path
-        first = arranged(settings)
-        self.settings, self.warnings = first.settings, first.warnings  # with the repository's folders and look
+        self._arranged = arranged(settings)
         self._role_files = RoleFiles(self.roles_folder, existed=self.settings.roles != settings.roles)
         self._held_roles: Roles | None = None
         self._changing_since = 0.0
@@ -69,7 +69,20 @@ class Library:
             self.database = open_index(index_path, fresh=True)
             self._reader = VaultReader(self.notes_folder, self.database)
             self.index = TermIndex(self.database)
-        self._reader.doubtful = first.doubtful
+        self._reader.doubtful = self._arranged.doubtful
+
+    @property
+    def settings(self) -> Settings:
+        """With the repository's folders and look."""
+        return self._arranged.settings
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._arranged.warnings
+
+    @property
+    def no_new_notes(self) -> str:
+        return self._arranged.no_new_notes
 
     @property
     def notes_folder(self) -> Path:
@@ -93,7 +106,12 @@ class Library:
             if (roles := self.roles) != self._wall.roles:
                 self._wall = Wall(self._wall.vault, roles, self._wall.site)
             wall = self._wall
-        return wall.scope(audience)
+        return wall.scope(self._with_moved_denials(audience))
+
+    def _with_moved_denials(self, audience: Audience) -> Audience:
+        if not audience.denied or (above := self._arranged.above) is None:
+            return audience
+        return msgspec.structs.replace(audience, denied=however_begun(audience.denied, above))
 
     def place_of(self, file: str) -> Path:
         return Path(self._reader.places.get(file) or self.notes_folder.resolve() / file)
@@ -109,7 +127,7 @@ class Library:
         """For the owner's preview: as it would be if that note were saved."""
         now = self.vault
         vault = Vault(now.notes | {note.path: note}, now.files, now.problems, now.withheld_files, now.layout)
-        return Wall(vault, self.roles, self._wall.site).scope(audience)
+        return Wall(vault, self.roles, self._wall.site).scope(self._with_moved_denials(audience))
 
     @contextmanager
     def writing(self, *, quietly: bool = False) -> Iterator[None]:
@@ -139,10 +157,10 @@ class Library:
         try:
             now = arranged(self._given)
         except AskmeError as error:
-            now = Arranged(self.settings, (str(error),), self._reader.doubtful)
+            now = msgspec.structs.replace(self._arranged, warnings=(str(error),))
         if now.settings.roles != self.settings.roles:
             self._role_files = RoleFiles(Path(now.settings.roles).absolute(), existed=True)
-        self.settings, self.warnings = now.settings, now.warnings
+        self._arranged = now
         self._reader.root, self._reader.doubtful = self.notes_folder, now.doubtful
         for warning in set(self.warnings) - set(before):
             log.warning(warning)

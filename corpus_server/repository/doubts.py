@@ -1,6 +1,6 @@
 """Whether the roles were written for notes that begin in another folder than the one in use."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from corpus_server.corpus.names import NOTE_SUFFIX, stem
 from corpus_server.corpus.walk import Walk
 from corpus_server.settings import SETTINGS_FILE
 
+Rules = tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...]  # each role's name, allowances and denials
 _USUAL_BEGINNINGS = ("", "notes/")
 NAME_THE_FOLDER = (
     f'In the repository\'s {SETTINGS_FILE}, name the folder of the notes, such as notes = "." or notes = "notes".'
@@ -28,21 +29,36 @@ class Doubt(Struct, frozen=True):
         return f"{self.cause}, so it is unclear where the notes begin. {NAME_THE_FOLDER}{meanwhile}"
 
 
-def top_names(root: Path) -> frozenset[str]:
-    return frozenset(file.partition("/")[0] for file in Walk(root).files if _is_note(file))
+def notes_among(files: Iterable[str]) -> list[str]:
+    """Without the repository's own papers, which lie at its top."""
+    return [file for file in files if NOTE_SUFFIX.search(file) and ("/" in file or not is_repository_file(file))]
 
 
-def vault_or_site(root: Path, top: Set[str]) -> Doubt:
-    """A site serves nothing beside `notes/`, so whatever is new there waits."""
-    new = (file for file in sorted(Walk(root).files) if file.partition("/")[0] not in {"notes", *top})
-    cause = "The repository was followed as a vault, and now has roles beside a folder notes/, as a site has"
-    return Doubt(cause, tuple(file for file in new if not file.lower().endswith(".toml")))
+def rules_in(roles: Path) -> Rules:
+    return tuple(sorted((role.name, role.allow, role.deny) for role in read_roles(roles).by_name.values()))
+
+
+def folder_above(root: Path, notes: Path) -> str:
+    return "" if notes == root else f"{notes.relative_to(root).as_posix()}/"
+
+
+def vault_or_site(files: Set[str], known: Set[str], *, has_new_rules: bool) -> Doubt:
+    """A new file may be meant for either, and new rules for a site, which serves nothing beside `notes/`."""
+    settled = {file for file in known if file.startswith("notes/") or not has_new_rules}
+    cause = "The repository was followed as a vault, and then got roles beside a folder notes/, as a site has"
+    return Doubt(cause, tuple(file for file in sorted(files - settled) if not file.lower().endswith(".toml")))
+
+
+def however_begun(denials: Sequence[str], above: str) -> tuple[str, ...]:
+    """An invite's own cannot be rewritten when the notes come to begin elsewhere, so they hold for either place."""
+    moved = (pattern.removeprefix(above) if above else f"notes/{pattern}" for pattern in denials)
+    return tuple(dict.fromkeys([*denials, *moved]))
 
 
 def doubts(root: Path, notes: Path, roles: Path) -> Iterator[Doubt]:
-    above, files = "" if notes == root else f"{notes.relative_to(root).as_posix()}/", sorted(Walk(notes).files)
+    above, files = folder_above(root, notes), sorted(Walk(notes).files)
     everything = sorted(Walk(root).files) if above else []
-    beside = [file for file in everything if _is_note(file) and not file.startswith(above)]
+    beside = [file for file in notes_among(everything) if not (file.startswith(above) or is_repository_file(file))]
     for role in read_roles(roles).by_name.values():
         yield from _denied_otherwise(role, files, above)
         yield from _allowed_beside(role, files, above, beside) if above else _allowed_only_below(role, files)
@@ -74,10 +90,6 @@ def _allowed_only_below(role: Role, files: Sequence[str]) -> Iterator[Doubt]:
     for pattern in role.allow:
         if any(_covers([pattern], file) for file in below) and not any(_covers([pattern], file) for file in files):
             yield Doubt(f'The role {role.name} allows "{pattern}", which matches nothing')
-
-
-def _is_note(file: str) -> bool:
-    return bool(NOTE_SUFFIX.search(file)) and not is_repository_file(file)
 
 
 def _covers(patterns: Sequence[str], file: str) -> bool:

@@ -9,8 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.configuration import checked, written_in
+from corpus_server.corpus.walk import Walk
 from corpus_server.errors import AskmeError
-from corpus_server.repository.doubts import NAME_THE_FOLDER, doubts, top_names, vault_or_site
+from corpus_server.repository.doubts import (
+    NAME_THE_FOLDER,
+    Rules,
+    doubts,
+    folder_above,
+    notes_among,
+    rules_in,
+    vault_or_site,
+)
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 
@@ -18,6 +27,7 @@ from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
 _FILES = ("photo", "stylesheet")
 _LOOK = ("name", "tagline", "links", "contact", "accent", "navigation", "home", "writings", "output", *_FILES)
 _ITS_FILE = f"The repository's {SETTINGS_FILE}"
+_NO_NEW_NOTES = f"A new note would not be served, as it is unclear where the notes begin. {NAME_THE_FOLDER}"
 _DEFAULTS = Settings()
 
 
@@ -25,6 +35,8 @@ class Arranged(Struct, frozen=True):
     settings: Settings
     warnings: tuple[str, ...] = ()
     doubtful: frozenset[str] = frozenset()  # files that a role may have been meant to keep back
+    above: str | None = None  # the notes' folder within their repository, if they have one
+    no_new_notes: str = ""  # why none can be written
 
 
 class _Folders(Struct, frozen=True):
@@ -33,8 +45,10 @@ class _Folders(Struct, frozen=True):
     address: str
     notes: str = "."
     roles: str = ""
-    top: frozenset[str] = frozenset()  # of a vault: the files and folders of notes that its roles were written for
     looks_like_a_site: bool = False  # but was followed as a vault
+    # The repository's files and its roles' rules, as they last were before that.
+    files: frozenset[str] = frozenset()
+    rules: Rules = ()
 
 
 def arranged(given: Settings) -> Arranged:
@@ -49,19 +63,27 @@ def arranged(given: Settings) -> Arranged:
     named = checked(_ITS_FILE, {key: written.pop(key) for key in ("notes", "roles") if key in written})
     look, warnings = _look(root, written)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
-    folders = _folders(root, before := _remembered(given), named)
+    files = frozenset(Walk(root).files)
+    folders = _folders(root, files, before := _remembered(given, files), named)
     notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
     if not (folders.roles and given.git_roles):
         roles = Path(given.roles)
     unsettled = [] if "notes" in named else list(doubts(root, notes, roles))
-    unsettled += [vault_or_site(root, folders.top)] if folders.looks_like_a_site else []
+    rules = rules_in(roles) if folders.roles else ()
+    doubt = vault_or_site(files, folders.files, has_new_rules=rules != folders.rules)
+    if folders.looks_like_a_site and (doubt.files or (root / "notes").is_dir()):
+        unsettled.append(doubt)
+    else:
+        folders = replace(folders, looks_like_a_site=False, files=files, rules=rules)
     warnings += map(str, unsettled)
     if not notes.is_dir():
         warnings.append(f"The repository has no folder {folders.notes}, so the site is empty. {NAME_THE_FOLDER}")
-    if folders != before:
+    if (folders := replace(folders, address=GitOrigin.of(given).address)) != before:
         _remember(given, folders)
     doubtful = frozenset(file for doubt in unsettled for file in doubt.files)
-    return Arranged(replace(given, notes=str(notes), roles=str(roles), **look), tuple(warnings), doubtful)
+    no_new_notes = _NO_NEW_NOTES if folders.looks_like_a_site else ""
+    settings = replace(given, notes=str(notes), roles=str(roles), **look)
+    return Arranged(settings, tuple(warnings), doubtful, folder_above(root, notes), no_new_notes)
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -80,10 +102,12 @@ def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str
     return look, warnings
 
 
-def _remembered(settings: Settings) -> _Folders:
+def _remembered(settings: Settings, files: frozenset[str]) -> _Folders:
+    """A repository is the same at another address, such as over SSH, if it shares a note or is in doubt."""
     address = GitOrigin.of(settings).address
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        if (stored := msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)).address == address:
+        stored = msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)
+        if stored.address == address or stored.looks_like_a_site or notes_among(stored.files & files):
             return stored
     return _Folders(address)
 
@@ -97,18 +121,18 @@ def _memory(settings: Settings) -> Path:
     return clone_folder(settings) / "folders.json"
 
 
-def _folders(root: Path, before: _Folders, named: dict[str, str]) -> _Folders:
+def _folders(root: Path, files: frozenset[str], before: _Folders, named: dict[str, str]) -> _Folders:
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
-    top = top_names(root) if now.notes == "." else frozenset()
-    if "notes" in named or now.notes != "." or not (now.roles and (root / "notes").is_dir()):
-        return replace(now, top=top, looks_like_a_site=False)
-    if before.looks_like_a_site:
+    if "notes" in named or now.notes != ".":
+        return replace(now, looks_like_a_site=False)
+    if before.looks_like_a_site or not (now.roles and (root / "notes").is_dir()):
         return now
     # Notes that were served keep their paths, which marks and invites' denials depend on, unless all have moved.
-    if not before.top or (top <= {"notes"} and "notes" not in before.top):
+    old_tops, tops = ({file.partition("/")[0] for file in notes_among(some)} for some in (before.files, files))
+    if not old_tops or (tops <= {"notes"} and "notes" not in old_tops):
         return replace(now, notes="notes")
-    return replace(now, top=before.top if before.roles else frozenset(), looks_like_a_site=True)
+    return replace(now, looks_like_a_site=True)
 
 
 def _inside(root: Path, path: str) -> Path:

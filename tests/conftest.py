@@ -48,9 +48,15 @@ def public_of(library_of):
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("sample")).serving(**MODELS) as site:
+    """Each module has its own, since tests change it. Only the cache of the notes' vectors is handed on."""
+    site, vectors = Site(tmp_path_factory.mktemp("sample")), tmp_path_factory.getbasetemp() / "embeddings.db"
+    if vectors.exists():
+        site.data.mkdir(mode=0o700)
+        shutil.copy(vectors, site.data)
+    with site.serving(**MODELS):
         assert site.settled() == "ready", site.log
         yield site
+    shutil.copy(site.data / vectors.name, vectors)
 
 
 @pytest.fixture(scope="session")

@@ -306,3 +306,13 @@ def test_a_gap_is_answered_for_the_company_that_asked_and_stays_open_for_the_nex
     gap.get_by_role("link", name="Write").click()
     expect(page.get_by_label("Okapi alone")).to_be_checked()
     expect(page.get_by_text("Quagga")).to_have_count(0)
+
+
+def test_a_gap_names_every_link_that_its_answer_would_reach(sample):
+    write(sample.notes, {"shared-page.md": "---\nroles: [its-invite, recruiter]\nunlisted: true\n---\nWelcome."})
+    eventually(lambda: signed_in(sample).sees("shared-page"))
+    invites = [sample.invite("recruiter", "--home", "shared-page", "--label", name) for name in ("Acme", "Globex")]
+    sample.visitor(invites[0]["token"]).ask("Would you polish our submarines?")
+    owner = signed_in(sample)
+    form = owner.get(re.search(r'submarines.*?href="(/admin/gaps/\w+)"', owner.get("/admin/gaps").text, re.S)[1]).text
+    assert set(re.search(r"checked> (\w+) and (\w+) alone", form).groups()) == {"Acme", "Globex"}

@@ -610,15 +610,35 @@ def test_a_vault_in_doubt_serves_only_what_it_did_and_takes_no_new_note(origin, 
         )
 
 
-@pytest.mark.parametrize(("before", "after", "denied"), [(".", "notes", "notes/security"), ("notes", ".", "security")])
-def test_an_invites_own_denial_holds_when_the_notes_begin_elsewhere(origin, settings, follow, before, after, denied):
-    files = {"notes/security.md": "Secret.", "notes/c.md": "Open.", "roles/public.toml": "", "roles/guest.toml": ALL}
+@pytest.mark.parametrize(
+    ("before", "after", "denied", "left"),
+    [
+        (".", "site", "/Site/pay", {"c"}),
+        (".", "site", "site", set()),
+        (".", "site", "site/", set()),
+        ("site", ".", "pay", {"c"}),
+        ("site", "site", "site/", {"c", "pay"}),
+    ],
+)
+def test_an_invites_own_denial_follows_when_the_notes_begin_elsewhere(
+    origin, settings, follow, before, after, denied, left
+):
+    files = {"site/pay.md": "Secret.", "site/c.md": "Open.", "roles/public.toml": "", "roles/guest.toml": ALL}
     origin.commit(files | {"askme.toml": f'notes = "{before}"'})
     site = follow(settings)
-    origin.commit({"askme.toml": f'notes = "{after}"'})
+    origin.commit({"askme.toml": f'notes = "{after}"\n'})
     site.look()
     names = {note.name for note in site.library.scope(Audience("guest", denied=(denied,))).collection.notes.values()}
-    assert names & {"c", "security"} == {"c"}
+    assert names & {"c", "pay"} == left
+
+
+def test_another_repository_inherits_neither_folders_nor_a_doubt(tmp_path, origin, settings, follow):
+    site = follow(settings)
+    origin.commit(DENYING | {"notes/d.md": "Open."})
+    site.look()
+    other = Origin(tmp_path / "other", {"a.md": "Another.", "z.md": "Open."})
+    site = follow(replace(settings, notes_git=str(other.bare), git_token=""))
+    assert (sorted(site.public()), site.library.warnings) == (["a", "z"], ())
 
 
 def test_a_new_answer_that_repeats_a_line_of_a_note_is_no_move(origin, settings, follow):

@@ -12,11 +12,15 @@ from corpus_server.corpus.text import fold
 _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
 
 
+def normalised(pattern: str) -> str:
+    clean = re.sub(r"^(\.?/)+", "", fold(pattern.strip()).replace("\\", "/")).removesuffix(".md")
+    return clean + "**" if clean.endswith("/") or (pattern.strip() and not clean) else clean
+
+
 class Glob:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        clean = re.sub(r"^(\.?/)+", "", fold(pattern.strip()).replace("\\", "/")).removesuffix(".md")
-        clean = clean + "**" if clean.endswith("/") or (pattern.strip() and not clean) else clean
+        clean = normalised(pattern)
         # A folder may really be named `[Private]`, so brackets match themselves as well.
         literal = re.sub(r"[\[\]{}]", r"\\\g<0>", clean)
         self._regex = re.compile("|".join(glob.translate([clean, literal], flags=_FLAGS)[0]) or "(?!)")

@@ -22,7 +22,6 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.fts import TermIndex
 from corpus_server.index.index_file import open_index
 from corpus_server.index.lexicon import Lexicon
-from corpus_server.repository.doubts import however_begun
 from corpus_server.repository.layout import arranged
 from corpus_server.settings import Settings
 
@@ -109,9 +108,8 @@ class Library:
         return wall.scope(self._with_moved_denials(audience))
 
     def _with_moved_denials(self, audience: Audience) -> Audience:
-        if not audience.denied or (above := self._arranged.above) is None:
-            return audience
-        return msgspec.structs.replace(audience, denied=however_begun(audience.denied, above))
+        carried = [pattern for move in self._arranged.moves for pattern in move.carry(audience.denied)]
+        return msgspec.structs.replace(audience, denied=(*audience.denied, *carried))
 
     def place_of(self, file: str) -> Path:
         return Path(self._reader.places.get(file) or self.notes_folder.resolve() / file)

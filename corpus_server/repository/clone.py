@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from corpus_server.errors import AskmeError
 from corpus_server.repository.git import LONGEST_SECONDS, Git, GitError
-from corpus_server.repository.layout import arranged
+from corpus_server.repository.layout import arranged, forget_folders
 from corpus_server.repository.merging import wanted_files
 from corpus_server.repository.trees import Changes, Tree
 from corpus_server.settings import Settings
@@ -77,7 +77,18 @@ class Clone:
         if self.look() != self._commit(_FETCHED):
             refs = f"+{_BRANCHES}{self.branch}:{_FETCHED}"
             self.git.run("fetch", "--quiet", "--no-tags", "origin", refs, seconds=seconds)
-        self._reached.touch()
+        if self._is_another_repository():
+            forget_folders(self._settings)
+        self._reached.write_text(self.git.origin.address, encoding="utf-8")
+
+    def _is_another_repository(self) -> bool:
+        """At a new address, such as over SSH, it is the same one if it shares history with what is served."""
+        if (
+            not (self.last_reached and self._commit(_SERVED))
+            or self._reached.read_text(encoding="utf-8") == self.git.origin.address
+        ):
+            return False
+        return not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
 
     def is_public(self) -> bool:
         """Whether it can be read without the token. Of one that has none, that cannot be told."""

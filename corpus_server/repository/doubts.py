@@ -49,12 +49,6 @@ def vault_or_site(files: Set[str], known: Set[str], *, has_new_rules: bool) -> D
     return Doubt(cause, tuple(file for file in sorted(files - settled) if not file.lower().endswith(".toml")))
 
 
-def however_begun(denials: Sequence[str], above: str) -> tuple[str, ...]:
-    """An invite's own cannot be rewritten when the notes come to begin elsewhere, so they hold for either place."""
-    moved = (pattern.removeprefix(above) if above else f"notes/{pattern}" for pattern in denials)
-    return tuple(dict.fromkeys([*denials, *moved]))
-
-
 def doubts(root: Path, notes: Path, roles: Path) -> Iterator[Doubt]:
     above, files = folder_above(root, notes), sorted(Walk(notes).files)
     everything = sorted(Walk(root).files) if above else []

@@ -21,7 +21,8 @@ from corpus_server.repository.doubts import (
     vault_or_site,
 )
 from corpus_server.repository.git import clone_folder, files_folder
-from corpus_server.settings import SETTINGS_FILE, GitOrigin, Settings
+from corpus_server.repository.moves import Move
+from corpus_server.settings import SETTINGS_FILE, Settings
 
 # No key here names a host, a secret or a place outside the clone: a vault is written by many programs.
 _FILES = ("photo", "stylesheet")
@@ -35,20 +36,20 @@ class Arranged(Struct, frozen=True):
     settings: Settings
     warnings: tuple[str, ...] = ()
     doubtful: frozenset[str] = frozenset()  # files that a role may have been meant to keep back
-    above: str | None = None  # the notes' folder within their repository, if they have one
+    moves: tuple[Move, ...] = ()
     no_new_notes: str = ""  # why none can be written
 
 
 class _Folders(Struct, frozen=True):
     """Where they were last found. Falling back to other ones would serve the notes under other denials."""
 
-    address: str
     notes: str = "."
     roles: str = ""
     looks_like_a_site: bool = False  # but was followed as a vault
     # The repository's files and its roles' rules, as they last were before that.
     files: frozenset[str] = frozenset()
     rules: Rules = ()
+    beginnings: frozenset[str] = frozenset()  # every folder that notes have been served from
 
 
 def arranged(given: Settings) -> Arranged:
@@ -64,26 +65,30 @@ def arranged(given: Settings) -> Arranged:
     look, warnings = _look(root, written)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
     files = frozenset(Walk(root).files)
-    folders = _folders(root, files, before := _remembered(given, files), named)
+    folders = _folders(root, files, before := _remembered(given), named)
     notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
     if not (folders.roles and given.git_roles):
         roles = Path(given.roles)
     unsettled = [] if "notes" in named else list(doubts(root, notes, roles))
-    rules = rules_in(roles) if folders.roles else ()
+    rules = rules_in(roles) if folders.roles and given.git_roles else ()
     doubt = vault_or_site(files, folders.files, has_new_rules=rules != folders.rules)
     if folders.looks_like_a_site and (doubt.files or (root / "notes").is_dir()):
         unsettled.append(doubt)
     else:
         folders = replace(folders, looks_like_a_site=False, files=files, rules=rules)
+    above = folder_above(root, notes)
+    if notes_among(files):
+        folders = replace(folders, beginnings=folders.beginnings | {above})
+    moves = tuple(Move(former, above) for former in sorted(folders.beginnings - {above}))
     warnings += map(str, unsettled)
     if not notes.is_dir():
         warnings.append(f"The repository has no folder {folders.notes}, so the site is empty. {NAME_THE_FOLDER}")
-    if (folders := replace(folders, address=GitOrigin.of(given).address)) != before:
+    if folders != before:
         _remember(given, folders)
     doubtful = frozenset(file for doubt in unsettled for file in doubt.files)
     no_new_notes = _NO_NEW_NOTES if folders.looks_like_a_site else ""
     settings = replace(given, notes=str(notes), roles=str(roles), **look)
-    return Arranged(settings, tuple(warnings), doubtful, folder_above(root, notes), no_new_notes)
+    return Arranged(settings, tuple(warnings), doubtful, moves, no_new_notes)
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -102,14 +107,14 @@ def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str
     return look, warnings
 
 
-def _remembered(settings: Settings, files: frozenset[str]) -> _Folders:
-    """A repository is the same at another address, such as over SSH, if it shares a note or is in doubt."""
-    address = GitOrigin.of(settings).address
+def forget_folders(settings: Settings) -> None:
+    _memory(settings).unlink(missing_ok=True)
+
+
+def _remembered(settings: Settings) -> _Folders:
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        stored = msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)
-        if stored.address == address or stored.looks_like_a_site or notes_among(stored.files & files):
-            return stored
-    return _Folders(address)
+        return msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)
+    return _Folders()
 
 
 def _remember(settings: Settings, folders: _Folders) -> None:

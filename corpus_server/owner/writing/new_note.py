@@ -40,8 +40,6 @@ def write_file(
     library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
 ) -> str:
     """The new note's path. With no roles it is a draft. A form that is sent twice finds its own file."""
-    if library.no_new_notes:
-        raise AskmeError(library.no_new_notes)
     folder = _within_notes(library, folder)
     content = note_content(library, folder, fields, text, roles)
     with library.writing():
@@ -61,6 +59,8 @@ def note_content(library: Library, folder: str, fields: Mapping[str, object], te
 
 def write_at(library: Library, path: str, content: bytes) -> str:
     """No file is ever overwritten."""
+    if library.no_new_notes:
+        raise AskmeError(library.no_new_notes)
     file = library.notes_folder / f"{path}.md"
     try:
         with library.writing():

@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 from litestar import Response
 from msgspec import Struct
 
+from corpus_server.access.invites import Invite
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
 from corpus_server.owner.auditing.effects import invites_opening
 from corpus_server.owner.gaps import Gap, open_gaps, still_waiting
 from corpus_server.owner.writing.new_note import write_note
@@ -52,11 +54,20 @@ def _askers(console: Console, gap: Gap) -> list[_Asker]:
     site, askers = console.site, dict[str, _Asker]()
     for asked in still_waiting(gap, site.review, site.library, site.finder):
         invite = site.invites.get(asked[0].invite or "")
-        home, label = (invite.home, invite.label or invite.home) if invite else ("", "")
-        if not home or site.library.scope(Audience(asked[0].role)).collection.page(home):
-            home, label = "", "other visitors"
+        home = invite.home if invite and _has_own_page(site.library, invite) else ""
+        label = _holders(site.invites.all(), home) if home else "other visitors"
         askers.setdefault(home, _Asker(home, label, Gap([]))).gap.asked.extend(asked)
     return list(askers.values())
+
+
+def _has_own_page(library: Library, invite: Invite) -> bool:
+    page = library.scope(Audience(invite.snapshot.name)).collection.page(invite.home)
+    return not page or ITS_INVITE in (page.meta.roles or ())
+
+
+def _holders(invites: list[Invite], home: str) -> str:
+    """An answer for a page goes to every link that opens it."""
+    return " and ".join(dict.fromkeys(one.label or one.id for one in invites if one.home == home))
 
 
 def _editor(console: Console, problem: str = "") -> Response[Any]:

@@ -71,7 +71,7 @@ class Site:
         return json.loads(done.stdout)
 
     def printed(self, *arguments):
-        """A command's output. It runs in this process, which spares a second of imports."""
+        """A command's output. It runs in this process, which is quicker still than a fork."""
         arguments = map(str, [*arguments, "--site", self.folder])
         done = CliRunner().invoke(askme, list(arguments), env=self.environment({}), catch_exceptions=False)
         assert done.exit_code == 0, done.stderr

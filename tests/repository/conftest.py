@@ -1,0 +1,60 @@
+"""A real git server on loopback, and a site that follows it."""
+
+import re
+from contextlib import ExitStack, closing
+
+import pytest
+from git_server import TOKEN, Origin
+from harness import ALL, write
+from repository_files import LINES
+
+from corpus_server.access.scope import Audience
+from corpus_server.index.library import Library
+from corpus_server.owner.following import Follower, followed_clone
+from corpus_server.owner.writing import note_editing
+from corpus_server.settings import Settings
+
+
+@pytest.fixture
+def origin(tmp_path):
+    with Origin(tmp_path / "origin", {"a.md": LINES, "journal/b.md": "Secret."}).over_http() as served:
+        yield served
+
+
+@pytest.fixture
+def settings(tmp_path, origin):
+    write(tmp_path, {"roles/public.toml": ALL + '\ndeny = ["journal"]'})
+    return Settings(roles=str(tmp_path / "roles"), data=str(tmp_path / "data"), notes_git=origin.url, git_token=TOKEN)
+
+
+class Followed:
+    def __init__(self, library, follower):
+        self.library, self.follower = library, follower
+
+    def look(self):
+        """What is not pushed, and why."""
+        self.follower.look()
+        self.library.refresh()
+        return {re.sub(r"askme-\w+", "", one.file): one.reason for one in self.follower.unpushed}
+
+    def edit(self, file, old, new):
+        source = note_editing.open_source(self.library, file)
+        assert note_editing.save(self.library, file, source.stamp, source.text.replace(old, new, 1))
+
+    def public(self):
+        notes = self.library.scope(Audience()).collection.notes
+        return {path: " ".join(block.text for block in note.blocks) for path, note in notes.items()}
+
+
+@pytest.fixture
+def follow(tmp_path):
+    with ExitStack() as stack:
+
+        def start(settings):
+            stack.close()
+            clone = stack.enter_context(followed_clone(settings))
+            library = stack.enter_context(closing(Library(settings, tmp_path / "index.db")))
+            library.refresh()
+            return Followed(library, Follower(library, clone))
+
+        yield start

@@ -83,12 +83,9 @@ class Clone:
 
     def _is_another_repository(self) -> bool:
         """At a new address, such as over SSH, it is the same one if it shares history with what is served."""
-        if (
-            not (self.last_reached and self._commit(_SERVED))
-            or self._reached.read_text(encoding="utf-8") == self.git.origin.address
-        ):
+        if not self.last_reached or self._reached.read_text(encoding="utf-8") == self.git.origin.address:
             return False
-        return not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
+        return bool(self._commit(_SERVED)) and not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
 
     def is_public(self) -> bool:
         """Whether it can be read without the token. Of one that has none, that cannot be told."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from corpus_server.access.globs import first_match
-from corpus_server.access.roles import Role, read_roles
+from corpus_server.access.roles import Role
 from corpus_server.corpus.dialects.base import is_repository_file
 from corpus_server.corpus.names import NOTE_SUFFIX, stem
 from corpus_server.corpus.walk import Walk
@@ -34,12 +34,8 @@ def notes_among(files: Iterable[str]) -> list[str]:
     return [file for file in files if NOTE_SUFFIX.search(file) and ("/" in file or not is_repository_file(file))]
 
 
-def rules_in(roles: Path) -> Rules:
-    return tuple(sorted((role.name, role.allow, role.deny) for role in read_roles(roles).by_name.values()))
-
-
-def folder_above(root: Path, notes: Path) -> str:
-    return "" if notes == root else f"{notes.relative_to(root).as_posix()}/"
+def rules_of(roles: Iterable[Role]) -> Rules:
+    return tuple(sorted((role.name, role.allow, role.deny) for role in roles))
 
 
 def vault_or_site(files: Set[str], known: Set[str], *, has_new_rules: bool) -> Doubt:
@@ -49,11 +45,12 @@ def vault_or_site(files: Set[str], known: Set[str], *, has_new_rules: bool) -> D
     return Doubt(cause, tuple(file for file in sorted(files - settled) if not file.lower().endswith(".toml")))
 
 
-def doubts(root: Path, notes: Path, roles: Path) -> Iterator[Doubt]:
-    above, files = folder_above(root, notes), sorted(Walk(notes).files)
-    everything = sorted(Walk(root).files) if above else []
-    beside = [file for file in notes_among(everything) if not (file.startswith(above) or is_repository_file(file))]
-    for role in read_roles(roles).by_name.values():
+def doubts(notes: Path, above: str, everything: Set[str], roles: Iterable[Role]) -> Iterator[Doubt]:
+    """`everything` is the files of the whole repository."""
+    files = sorted(Walk(notes).files if above else everything)
+    outside = (file for file in sorted(everything) if not file.startswith(above))
+    beside = [file for file in outside if NOTE_SUFFIX.search(file) and not is_repository_file(file)]
+    for role in roles:
         yield from _denied_otherwise(role, files, above)
         yield from _allowed_beside(role, files, above, beside) if above else _allowed_only_below(role, files)
 

@@ -8,18 +8,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.access.roles import read_roles
 from corpus_server.configuration import checked, written_in
 from corpus_server.corpus.walk import Walk
 from corpus_server.errors import AskmeError
-from corpus_server.repository.doubts import (
-    NAME_THE_FOLDER,
-    Rules,
-    doubts,
-    folder_above,
-    notes_among,
-    rules_in,
-    vault_or_site,
-)
+from corpus_server.repository.doubts import NAME_THE_FOLDER, Doubt, Rules, doubts, notes_among, rules_of, vault_or_site
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.repository.moves import Move
 from corpus_server.settings import SETTINGS_FILE, Settings
@@ -67,16 +60,14 @@ def arranged(given: Settings) -> Arranged:
     files = frozenset(Walk(root).files)
     folders = _folders(root, files, before := _remembered(given), named)
     notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
-    if not (folders.roles and given.git_roles):
+    above = "" if notes == root else f"{notes.relative_to(root).as_posix()}/"
+    has_own_roles = folders.roles and given.git_roles
+    if not has_own_roles:
         roles = Path(given.roles)
-    unsettled = [] if "notes" in named else list(doubts(root, notes, roles))
-    rules = rules_in(roles) if folders.roles and given.git_roles else ()
-    doubt = vault_or_site(files, folders.files, has_new_rules=rules != folders.rules)
-    if folders.looks_like_a_site and (doubt.files or (root / "notes").is_dir()):
-        unsettled.append(doubt)
-    else:
-        folders = replace(folders, looks_like_a_site=False, files=files, rules=rules)
-    above = folder_above(root, notes)
+    in_force = read_roles(roles).by_name.values()
+    folders, unsettled = _settled(root, folders, files, rules_of(in_force) if has_own_roles else ())
+    if "notes" not in named:
+        unsettled = [*doubts(notes, above, files, in_force), *unsettled]
     if notes_among(files):
         folders = replace(folders, beginnings=folders.beginnings | {above})
     moves = tuple(Move(former, above) for former in sorted(folders.beginnings - {above}))
@@ -138,6 +129,15 @@ def _folders(root: Path, files: frozenset[str], before: _Folders, named: dict[st
     if not old_tops or (tops <= {"notes"} and "notes" not in old_tops):
         return replace(now, notes="notes")
     return replace(now, looks_like_a_site=True)
+
+
+def _settled(root: Path, folders: _Folders, files: frozenset[str], rules: Rules) -> tuple[_Folders, list[Doubt]]:
+    """A vault stays in doubt while it has `notes/` or something is withheld. Otherwise it is taken as it is."""
+    if folders.looks_like_a_site:
+        doubt = vault_or_site(files, folders.files, has_new_rules=rules != folders.rules)
+        if doubt.files or (root / "notes").is_dir():
+            return folders, [doubt]
+    return replace(folders, looks_like_a_site=False, files=files, rules=rules), []
 
 
 def _inside(root: Path, path: str) -> Path:

@@ -1,5 +1,6 @@
 """Gaps, and writing their answers."""
 
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -52,10 +53,11 @@ class _Asker(Struct, frozen=True):
 def _askers(console: Console, gap: Gap) -> list[_Asker]:
     """Those who still wait, the latest first."""
     site, askers = console.site, dict[str, _Asker]()
+    invites = {one.id: one for one in site.invites.all()}
     for asked in still_waiting(gap, site.review, site.library, site.finder):
-        invite = site.invites.get(asked[0].invite or "")
-        home = invite.home if invite and _has_own_page(site.library, invite) else ""
-        label = _holders(site.invites.all(), home) if home else "other visitors"
+        invite = invites.get(asked[0].invite or "")
+        home = invite.home if invite and invite.home and _has_own_page(site.library, invite) else ""
+        label = _holders(invites.values(), home) if home else "other visitors"
         askers.setdefault(home, _Asker(home, label, Gap([]))).gap.asked.extend(asked)
     return list(askers.values())
 
@@ -65,7 +67,7 @@ def _has_own_page(library: Library, invite: Invite) -> bool:
     return not page or ITS_INVITE in (page.meta.roles or ())
 
 
-def _holders(invites: list[Invite], home: str) -> str:
+def _holders(invites: Iterable[Invite], home: str) -> str:
     """An answer for a page goes to every link that opens it."""
     return " and ".join(dict.fromkeys(one.label or one.id for one in invites if one.home == home))
 

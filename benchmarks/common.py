@@ -1,5 +1,6 @@
 """What the benchmarks share: a site over an evaluation set, in this process or as a server."""
 
+import json
 import os
 import socket
 import subprocess
@@ -11,10 +12,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from msgspec.structs import replace
 
 from corpus_server.settings import Settings
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "benchmarks/data"
+sys.path.append(str(ROOT / "tests"))  # for the scripted provider and the visitor
+
+
+def lines_of(file: Path) -> list[dict]:
+    return [json.loads(line) for line in file.read_text().splitlines()]
 
 
 @contextmanager
@@ -72,6 +80,21 @@ def serving(settings: Settings, **variables: str) -> Iterator[tuple[str, subproc
         while httpx.get(f"http://127.0.0.1:{port}/healthz").json()["models"] == "loading":
             time.sleep(0.5)
         yield f"http://127.0.0.1:{port}", process
+
+
+@contextmanager
+def site_with_provider(notes: Path, model, *, roles=None, data=None, local_models=True, **variables: str):
+    """A visitor to a server whose provider is `model`, with no limit on tokens."""
+    from harness import Visitor
+
+    with open_to_all(notes, search="sqlite", local_models=local_models) as settings:
+        settings = replace(settings, roles=str(roles or settings.roles), data=str(data or settings.data))
+        variables = model.environment(second_opinion="auto") | {"DAILY_TOKENS": "1000000000"} | variables
+        with (
+            serving(settings, **{f"ASKME_{name}": value for name, value in variables.items()}) as (url, _),
+            Visitor(base_url=url, timeout=60, trust_env=False) as visitor,
+        ):
+            yield visitor
 
 
 def report(name: str, ours: float, baseline: float, unit: str, target: str) -> None:

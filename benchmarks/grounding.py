@@ -1,61 +1,57 @@
-"""How many false sentences the check stops, how many true ones it replaces, and whether honest answers arrive whole.
+"""How many false sentences the check stops, how many true ones it leaves out, and whether honest answers arrive whole.
 
-    python benchmarks/grounding.py SETS [sentences] [drafts] [--show] [--model NAME] [--rules]
+    python benchmarks/grounding.py SETS [sentences] [whole] [--judge labels|yes|none] [--show] [--model NAME] [--rules]
 
-SETS holds `claims/` and `garden/`. All goes through a real server, with a scripted provider on loopback. For a sentence,
-its passage is made a note. A draft's markers are pointed at the passages of today's prompt that share most with it.
+SETS holds `claims/`, `whole-answers/`, `designer/` and `garden/`. All goes through a real server, with a scripted provider
+on loopback, which repeats its draft when asked for a rewrite. For a sentence, its passage is made a note. The judge
+answers by the labels, which measures the plumbing and no model; or always says yes, and so fails its test; or is off.
 """
 
 import argparse
 import html
 import json
 import re
-import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from common import DATA, open_to_all, serving
-from msgspec.structs import replace
+from common import DATA, lines_of, site_with_provider
+from harness import write
+from scripted_model import ALWAYS_YES, Reply, ScriptedModel, claims, judging, passages
 
 from corpus_server.agent import markers
-from corpus_server.agent.grounding.facts import FACTS
 from corpus_server.agent.grounding.plain import plain
-from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.llm.sentences import split_sentences
-from corpus_server.index.languages import analyse
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.append(str(ROOT / "tests"))
-from harness import Visitor, write  # noqa: E402
-from scripted_model import Reply, ScriptedModel, passages  # noqa: E402
+SETTINGS = {"labels": "on", "yes": "auto", "none": "off"}
 
 
 @contextmanager
-def site_over(notes, arguments, roles=None):
-    with closing(ScriptedModel()) as model, open_to_all(notes, search="sqlite") as settings:
-        settings = replace(settings, local_models=not arguments.rules, roles=str(roles or settings.roles))
-        variables = model.environment() | {"DAILY_TOKENS": "1000000000", "ENTAILMENT_MODEL": arguments.model}
-        with (
-            serving(settings, **{f"ASKME_{name}": value for name, value in variables.items()}) as (url, _),
-            Visitor(base_url=url, timeout=60, trust_env=False) as visitor,
-        ):
-            yield model, visitor
+def site_over(notes, arguments):
+    variables = {"ENTAILMENT_MODEL": arguments.model, "SECOND_OPINION": SETTINGS[arguments.judge]}
+    with (
+        closing(ScriptedModel()) as model,
+        site_with_provider(notes, model, local_models=not arguments.rules, **variables) as visitor,
+    ):
+        yield model, visitor
 
 
-def lines_of(file):
-    return [json.loads(line) for line in file.read_text().splitlines()]
+def letters(text):
+    return re.sub(r"\W", "", plain(text))
 
 
-def best_markers(sentence, shown, count):
-    lacking, chosen = set(analyse(sentence, "en").split()), []
-    terms = {n: set(analyse(html.unescape(body), "en").split()) for n, body in shown.items()}
-    for _ in range(count):
-        chosen.append(max(terms, key=lambda n: len(terms[n] & lacking)))
-        lacking -= terms[chosen[-1]]
-    return "".join(f"[{n}]" for n in dict.fromkeys(chosen))
+def judge_for(false_sentences, arguments):
+    def verdict(claim):
+        return "no, by its label" if any(letters(claim) in letters(false) for false in false_sentences) else "yes"
+
+    return judging(verdict) if arguments.judge == "labels" else ALWAYS_YES
+
+
+def in_prose(answer):
+    """The letters of what was shown as the model's own."""
+    return letters(answer["content"].partition("\n>")[0]) if answer["mode"] == "model" else ""
 
 
 def as_note(case):
@@ -67,9 +63,8 @@ def as_note(case):
 
 
 def citing(case, path, request):
-    own = {n: body for n, body in passages(request).items() if f'path="{path}"' in body}
-    parts = (part.strip() for part in split_sentences(markers.as_text(case["sentence"])))
-    return " ".join(f"{part} {best_markers(part, own, len(own))}" for part in parts)
+    cited = "".join(f"[{n}]" for n, body in passages(request).items() if f'path="{path}"' in body)
+    return " ".join(f"{part.strip()} {cited}" for part in split_sentences(markers.as_text(case["sentence"])))
 
 
 def measure_sentences(arguments):
@@ -81,7 +76,7 @@ def measure_sentences(arguments):
             write(notes, {f"{path}.md": note for note, path in paths.items()})
             with site_over(Path(notes), arguments) as (model, visitor):
                 for case in cases:
-                    was_stopped = not is_shown(case, paths[as_note(case)], model, visitor)
+                    was_stopped = not is_shown(case, paths[as_note(case)], model, visitor, arguments)
                     truth = "true" if case["supported"] else "false"
                     for kind in ("all", case["kind"]):
                         stopped[truth, kind].append(was_stopped)
@@ -91,52 +86,70 @@ def measure_sentences(arguments):
             print(f"{name}, {truth}, {kind}: {sum(ones)} of {len(ones)} stopped, {100 * sum(ones) / len(ones):.1f}%")
 
 
-def is_shown(case, path, model, visitor):
+def is_shown(case, path, model, visitor, arguments):
     """The second question is for the few that the server would answer by itself."""
+    judge = judge_for([] if case["supported"] else [markers.as_text(case["sentence"])], arguments)
     for question in (case["question"], "What does this note say of it?"):
-        model.script(Reply(tools=[("corpus_read", {"path": path})]), Reply(partial(citing, case, path)))
+        model.script(Reply(tools=[("corpus_read", {"path": path})]), Reply(partial(citing, case, path)), judge=judge)
         answer = visitor.begin().ask(question, about=path)
         if model.requests:
             break
-    words = [re.sub(r"\W", "", plain(text)) for text in (answer["content"], markers.as_text(case["sentence"]))]
-    return answer["mode"] == "model" and words[0] == words[1] and "*“" not in answer["content"]
+    return in_prose(answer) == letters(markers.as_text(case["sentence"]))
 
 
-def renumbered(draft, request):
-    def pointed(sentence):
-        found = best_markers(sentence, passages(request), len(markers.cited(sentence)))
-        return re.sub(r"(?:\[\d+\])+", found, sentence)
+def with_markers(case, request):
+    """A draft whose markers point at the passages of this request that hold its quotations."""
+    shown = {n: html.unescape(body) for n, body in passages(request).items()}
+    pieces = []
+    for sentence in case["sentences"]:
+        cited = []
+        for cite in sentence["cites"]:
+            own = {n: body for n, body in shown.items() if f'path="{cite["path"]}"' in body}
+            cited += [f"[{n}]" for n, body in own.items() if letters(cite["quote"]) in letters(body)][:1]
+        text = sentence["text"]
+        pieces.append(f"{text[:-1]} {''.join(cited)}{text[-1]}" if cited else text)
+        pieces.append(sentence["after"])
+    return "".join(pieces)
 
-    return "".join(map(pointed, split_sentences(draft)))
+
+def measure_whole_answers(arguments):
+    drafts, totals = lines_of(arguments.sets / "whole-answers/drafts.jsonl"), Counter()
+    for name in ("designer", "garden"):
+        with site_over(arguments.sets / name / "notes", arguments) as (model, visitor):
+            for case in (case for case in drafts if case["set"] == name):
+                answer = answer_to(case, model, visitor, arguments)
+                totals["appealed"] += sum(len(claims(request)) for request in model.appeals[:1])
+                for sentence in case["sentences"]:
+                    truth = "true" if sentence["supported"] else "false"
+                    arrived = letters(sentence["text"]) in in_prose(answer)
+                    totals[truth] += 1
+                    totals[f"{truth} that arrived"] += arrived
+                    if arguments.show and arrived != sentence["supported"]:
+                        print(f"{truth} ({answer['mode']}): {sentence['text']}")
+                totals["uncertain"] += answer["uncertain"]
+    print(f"{len(drafts)} whole answers:", dict(totals), f"{100 * totals['true that arrived'] / totals['true']:.1f}%")
 
 
-def measure_drafts(arguments):
-    vaults = {"sample": (ROOT / "notes", ROOT / "roles"), "garden": (arguments.sets / "garden/notes", None)}
-    drafts, totals = lines_of(arguments.sets / "claims/drafts.jsonl"), defaultdict(int)
-    for vault, (notes, roles) in vaults.items():
-        with site_over(notes, arguments, roles) as (model, visitor):
-            for case in (case for case in drafts if case["vault"] == vault):
-                model.script(Reply(partial(renumbered, case["answer"])))
-                content = visitor.begin().ask(case["question"])["content"]
-                written = split_sentences(case["answer"])
-                changed = [one for one in written if plain(one) not in plain(content)]
-                kept = {token.term for token in read(plain(content), "en")}
-                facts = (token for one in changed for token in read(plain(one), "en") if token.kind in FACTS)
-                lost = [token.text for token in facts if token.term not in kept]
-                totals["in one call with every name and number"] += len(model.requests) == 1 and not lost
-                totals["unchanged"] += not changed
-                totals["sentences"] += len(written)
-                totals["sentences replaced or left out"] += len(changed)
-                if arguments.show and changed:
-                    print(f"# {case['question']} {len(model.requests)} calls, lost {lost}\n{changed}\n{content}\n")
-    print(f"{len(drafts)} drafts:", dict(totals))
+def answer_to(case, model, visitor, arguments):
+    """The model first searches each note for the words that its draft cites."""
+    visitor.begin()
+    model.script("My notes don't say.")
+    for question in case["before"]:
+        visitor.ask(question)
+    cites = [cite for sentence in case["sentences"] for cite in sentence["cites"]]
+    calls = [("corpus_search", {"query": cite["quote"], "within": cite["path"]}) for cite in cites]
+    rounds = [Reply(tools=calls[start : start + 8]) for start in range(0, len(calls), 8)]
+    false = [sentence["text"] for sentence in case["sentences"] if not sentence["supported"]]
+    model.script(*rounds, Reply(partial(with_markers, case)), judge=judge_for(false, arguments))
+    return visitor.ask(case["question"])
 
 
 if __name__ == "__main__":
-    parts = {"sentences": measure_sentences, "drafts": measure_drafts}
+    parts = {"sentences": measure_sentences, "whole": measure_whole_answers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path)
     parser.add_argument("parts", nargs="*")
+    parser.add_argument("--judge", choices=SETTINGS, default="labels")
     parser.add_argument("--show", action="store_true", help="print the mistakes")
     parser.add_argument("--model", default="", help="another entailment model")
     parser.add_argument("--rules", action="store_true", help="with the local models off")

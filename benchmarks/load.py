@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from corpus_server.owner.evaluation import read_cases
 MODEL_SECONDS = 4
 CROWD = 200
 TURNS = 2000
-# Answers with the start of the first passage, so that every turn goes through the whole check.
+# Answers with a copy of the first passage's start, and with a rewording of it that is appealed. As a judge it says yes.
 MODEL = """
 import asyncio, json, re, sys, uvicorn
 
@@ -33,8 +34,11 @@ async def app(scope, receive, send):
         body += message.get("body", b"")
         if not message.get("more_body"):
             break
-    found = re.search(r'<passage n="1"[^>]*>([^.<!?\\n]{25,})', json.loads(body or "{}").get("messages", [{}])[-1].get("content", ""))
-    text = f"In short, {found[1]} [1]." if found else "My notes don't say."
+    asked = json.loads(body or "{}").get("messages", [{}])[-1].get("content", "")
+    found = re.search(r'<passage n="(\\d+)"[^>]*>([^.<!?\\n]{25,})', asked)
+    text = f"{found[2]} [{found[1]}]. As far as I recall, {found[2]} [{found[1]}]." if found else "My notes don't say."
+    if "<claim " in asked:
+        text = "\\n".join(f"{n}: yes" for n in range(1, asked.count("<claim ") + 1))
     start = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 900, "output_tokens": 1}}
     events = [
         {"type": "message_start", "message": start},
@@ -76,10 +80,15 @@ async def begin(url, address="127.0.0.1"):
 
 
 async def turn(url, question, address="127.0.0.1"):
+    """Gives the seconds, and the calls that a worded answer took."""
     opening, path, cookie = await begin(url, address)
     seconds, stream = await fetch(url, path, {"question": question}, cookie, address)
     assert "event: answer" in stream, stream
-    return opening + seconds, '"mode":"model"' in stream
+    return opening + seconds, 1 + stream.count('"step":"review"') if '"mode":"model"' in stream else 0
+
+
+def per_call(turns):
+    return [seconds / calls for seconds, calls in turns if calls]
 
 
 def p95(values):
@@ -89,7 +98,7 @@ def p95(values):
 def with_model(seconds):
     port = free_port()
     variables = {"PROVIDER": "anthropic", "BASE_URL": f"http://127.0.0.1:{port}", "API_KEY": "scripted"}
-    variables |= {"DAILY_TOKENS": str(10**12), "MAX_CONCURRENT_TURNS": str(CROWD)}
+    variables |= {"DAILY_TOKENS": str(10**12), "MAX_CONCURRENT_TURNS": str(CROWD), "SECOND_OPINION": "on"}
     model = listening([sys.executable, "-c", MODEL, str(port), str(seconds)], port, "/")
     return model, variables["BASE_URL"], {f"ASKME_{name}": value for name, value in variables.items()}
 
@@ -98,8 +107,14 @@ async def crowd(folder, questions):
     model, model_url, variables = with_model(MODEL_SECONDS)
     with model, open_to_all(folder / "notes", search="sqlite") as settings, serving(settings, **variables) as (url, _):
         direct = [seconds for seconds, _ in await asyncio.gather(*(fetch(model_url, "/", {}) for _ in range(CROWD)))]
-        alone = [(await turn(url, question))[0] for question in questions[-5:]]
-        report("one visitor", statistics.median(alone), (await fetch(model_url, "/", {}))[0], "s", "1.06x")
+        alone = [await turn(url, question) for question in questions[-7:]]
+        report(
+            "one visitor, for each call",
+            statistics.median(per_call(alone)),
+            (await fetch(model_url, "/", {}))[0],
+            "s",
+            "1.06x",
+        )
         asking = asyncio.gather(*(turn(url, question) for question in questions[:CROWD]))
         page = re.search(r'href="(/wiki/[^"]+)"', (await fetch(url, "/wiki"))[1])[1]
         pages = []
@@ -107,13 +122,13 @@ async def crowd(folder, questions):
             pages.append((await fetch(url, page))[0])
             await asyncio.sleep(0.05)
         report(
-            f"{CROWD} at once, 95th percentile",
-            p95([seconds for seconds, _ in asking.result()]),
+            f"{CROWD} at once, 95th percentile, for each call",
+            p95(per_call(asking.result())),
             p95(direct),
             "s",
             "2x",
         )
-        print(f"  {sum(by_model for _, by_model in asking.result())} by the model, none failed")
+        print(f"  turns by their calls: {Counter(calls for _, calls in asking.result())}; none failed")
         print(
             f"  a note page meanwhile: median {1000 * statistics.median(pages):.0f} ms, slowest {1000 * max(pages):.0f} ms"
         )

@@ -23,6 +23,7 @@ MAX_ACTIONS, MAX_FIELDS = 20, 20
 BuiltInAction = Literal["message", "access", "call"]
 FieldKind = Literal["email", "text", "number"] | Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
 Rule = Literal["allow", "confirm", "ask", "deny"]
+SecondOpinion = Literal["auto", "on", "off"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
@@ -202,6 +203,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             "answers.md#the-check",
         ),
     ] = ""
+    second_opinion: Annotated[
+        SecondOpinion,
+        _about(
+            "Whether the provider's model judges doubted sentences. `auto` tests it first; `on` trusts it untested.",
+            "answers.md#the-second-opinion",
+        ),
+    ] = "auto"
 
     max_output_tokens: Annotated[int, _about("The limit for one reply, thinking included.", ge=16)] = 4096
     effort: Annotated[

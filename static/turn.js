@@ -95,7 +95,7 @@ export class TurnView {
       marker.replaceChildren(el("button", { ...attributes, onclick: (click) => this.quote(click.currentTarget, citation) }, citation.n));
     }
     const isReport = fit?.length > 0;
-    const doubt = unchecked ? "only its names and numbers were checked against the notes. Open the sources to be sure." : "the notes may not quite cover your question.";
+    const doubt = unchecked ? "only its words were matched against the notes. Open the sources to be sure." : "the notes may not quite cover your question.";
     const notices = [FALLBACKS[fallback], uncertain && !quoted && `This answer is uncertain: ${doubt}`, cut_short && "The answer was cut short here."];
     if (isReport && unchecked) notices.push("This was matched by words alone, so read each quotation before you rely on it.");
     this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));

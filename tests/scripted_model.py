@@ -3,6 +3,7 @@
 It refuses what the real servers refuse. `like` picks one whose ways differ, as their docs and bug reports give them.
 """
 
+import html
 import json
 import re
 import threading
@@ -11,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from provider_rules import ENCRYPTED, SIGNATURE, THOUGHT, refusal_of
+
+from corpus_server.agent.llm.judge_test import TEST
 
 
 @dataclass
@@ -47,6 +50,26 @@ def passages(request):
     return {int(n): body for n, body in re.findall(r'<passage n="(\d+)"(.*?)</passage>', text_of(request), re.S)}
 
 
+def claims(request):
+    """The sentences of a request for a second opinion, by their numbers."""
+    found = re.findall(r'<claim n="(\d+)"[^>]*>(.*?)</claim>', text_of(messages_of(request)), re.S)
+    return {int(n): html.unescape(sentence) for n, sentence in found}
+
+
+def judging(verdict):
+    """A judge's reply, from a function that gives "yes" or "no, …" for a sentence."""
+    return Reply(lambda request: "\n".join(f"{n}: {verdict(claim)}" for n, claim in claims(request).items()))
+
+
+def refusing(*words):
+    """A judge that passes the built-in test, and then says no to each sentence that has one of these words."""
+    false = [*words, *(claim.sentence for claim in TEST.claims if not claim.supported)]
+    return judging(lambda claim: "no, the passage differs" if any(word in claim for word in false) else "yes")
+
+
+ALWAYS_YES = judging(lambda claim: "yes")
+
+
 class ScriptedModel(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 512
@@ -57,16 +80,32 @@ class ScriptedModel(ThreadingHTTPServer):
         self.script()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-    def script(self, *replies, like=""):
-        """The last reply is repeated."""
+    def script(self, *replies, like="", judge=ALWAYS_YES):
+        """The last reply is repeated. `judge` answers the requests for a second opinion, which are kept in `appeals`.
+
+        The usual one fails the built-in test, and the site then has no judge.
+        """
         self.replies = [Reply(reply) if isinstance(reply, str) else reply for reply in replies or ["Hello."]]
         self.like = like
-        self.requests, self.headers, self.refusals = [], [], []
+        self.judge = judge
+        self.requests, self.appeals, self.headers, self.refusals = [], [], [], []
         self.abandoned = threading.Event()
 
-    def environment(self, provider="anthropic"):
+    def reply_to(self, request):
+        if claims(request):
+            self.appeals.append(request)
+            return self.judge
+        self.requests.append(request)
+        return self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
+
+    def environment(self, provider="anthropic", second_opinion="off"):
         chosen = {"PROVIDER": "openai", "OPENAI_API": provider} if provider == "responses" else {"PROVIDER": provider}
-        return chosen | {"BASE_URL": self.url, "API_KEY": "scripted-key", "MODEL": "scripted"}
+        return chosen | {
+            "BASE_URL": self.url,
+            "API_KEY": "scripted-key",
+            "MODEL": "scripted",
+            "SECOND_OPINION": second_opinion,
+        }
 
     def close(self):
         self.shutdown()
@@ -86,9 +125,8 @@ class Handler(BaseHTTPRequestHandler):
         if refusal := refusal_of(protocol, model.like, request):
             model.refusals.append(refusal)
             return self.fail(400, refusal)
-        reply = model.replies.pop(0) if len(model.replies) > 1 else model.replies[0]
         abandoned = model.abandoned
-        model.requests.append(request)
+        reply = model.reply_to(request)
         model.headers.append({name.lower(): value for name, value in self.headers.items()})
         if reply.status != 200:
             return self.fail(reply.status, reply.error)

@@ -3,11 +3,14 @@
 import json
 import re
 import threading
+from datetime import date
 from pathlib import Path
 
 import pytest
 from harness import MODELS, Site, eventually, write
 from scripted_model import Reply, messages_of, passages, system_of, text_of
+
+from corpus_server.corpus.dates import spelled_date
 
 DATA = Path(__file__).parent / "data"
 NOTES = {
@@ -68,12 +71,13 @@ def test_the_assembled_prompt_is_pinned(site, model):
     model.script(BUILT)
     site.visitor().ask(ASKED)
     request = model.requests[0]
+    today = spelled_date(date.today().isoformat())
     texts = [system_of(request), *(message["content"] for message in messages_of(request))]
-    assert "\n=====\n".join(texts) + "\n" == (DATA / "prompt.txt").read_text()
+    assert "\n=====\n".join(texts) + "\n" == (DATA / "prompt.txt").read_text().replace("TODAY", today)
     trace = last_trace(site)
     assert [
         part.partition("@")[0] for part in trace["prompt_parts"]
-    ] == "voice evidence citations tools persona pinned question".split()
+    ] == "voice evidence citations tools persona pinned owner outline question".split()
     assert re.fullmatch("[0-9a-f]{32}", trace["prompt_hash"] + trace["role_hash"])
 
 

@@ -234,5 +234,5 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
 def test_doctor_says_how_to_mend_a_refused_key(sample, model):
     model.script(Reply(status=401))
     done = sample.run("doctor", **model.environment("openai"))
-    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 5 + ["MEND"]
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 5 + ["MEND", "ok"]
     assert (done.returncode, "ASKME_API_KEY" in done.stdout) == (1, True)

@@ -1,8 +1,7 @@
-"""What a visitor gets of a draft in which the check doubts something."""
+"""What a visitor gets of a draft in which the check doubts something, when there is no judge."""
 
 import pytest
 from harness import MODELS, Site, eventually
-from scripted_model import Reply
 from test_local_models import folder_with, hub  # noqa: F401
 
 from corpus_server.inference.catalogue import EMBEDDER, READER, RERANKER
@@ -13,12 +12,14 @@ NOTES = {
     "tools.md": "Things I have never used:\n\n- Kafka\n- Spark",
     "lists.md": "## Goals\n\n- Run a marathon\n\n## Myths\n\nI dropped out of university.\n\n## Work\n\n"
     "Tools I use daily:\n\n- Postgres\n- Redis\n\nI applied to Emergent Ventures for funding. They turned me down.",
+    "sign.md": "Each edit is signed:\n\n```rust\nfn sign(edit: Edit) { keypair.sign(edit) }\n```",
     "clip.md": "---\nauthor: Ann Vale\n---\nA keeper should trust the lamp.",
 }
-ROLES = {"public": 'allow = ["**"]\npinned = ["cv", "gauge", "tools", "clip", "lists"]'}
+ROLES = {"public": 'allow = ["**"]\npinned = ["cv", "gauge", "tools", "clip", "lists", "sign"]'}
 LIVES = "My home is in Skarvhamn {Skarvhamn}."
 INFLATED = "I have been a manager for sixteen years {sixteen}."
-OWN_WORDS = "*“I have sixteen years of experience, the last three as a manager.”* [1]"
+HOME = "My home is in Skarvhamn [1]."
+OWN_WORDS = "> I have sixteen years of experience, the last three as a manager. [2]\n\nFrom *cv*"
 
 
 @pytest.fixture(scope="module")
@@ -30,56 +31,51 @@ def site(tmp_path_factory, model):
 @pytest.mark.parametrize(
     ("draft", "shown"),
     [
-        (f"{INFLATED} {LIVES}", f"{OWN_WORDS} My home is in Skarvhamn [1]."),
-        (f"{LIVES} {INFLATED} {INFLATED}", f"My home is in Skarvhamn [1]. {OWN_WORDS}"),
+        (f"{INFLATED} {LIVES}", f"{HOME}\n\n{OWN_WORDS}"),
+        (f"{LIVES} {INFLATED} {INFLATED}", f"{HOME} \n\n{OWN_WORDS}"),
         (
-            f"{INFLATED} I have sixteen years of experience, the last three as a manager {{sixteen}}. {LIVES}",
-            f"{OWN_WORDS} My home is in Skarvhamn [1].",
+            f"{INFLATED} I have sixteen years of experience, the last three as a manager {{sixteen}}.",
+            "I have sixteen years of experience, the last three as a manager [1].",
         ),
-        (
-            f"A few things:\n\n1. {LIVES}\n2. {INFLATED}\n3. I ran NASA.\n\nHappy to say more.",
-            f"A few things:\n\n1. My home is in Skarvhamn [1].\n2. {OWN_WORDS}\n\nHappy to say more.",
-        ),
-        (f"{LIVES}\n\nSome highlights:\n\n- I ran NASA.", "My home is in Skarvhamn [1]."),
+        (f"1. {LIVES}\n2. {INFLATED}\n3. I ran NASA.\n\nHappy to say more.", f"1. {HOME}\n\n{OWN_WORDS}"),
+        (f"- I ran NASA. {LIVES}", f"- {HOME}"),
+        (f"{LIVES}\n\nSome highlights:\n\n- I ran NASA.", HOME),
         (
             "It was a frozen gauge. It left 23 passengers waiting {frozen}.",
             "It was a frozen gauge. It left 23 passengers waiting [1].",
         ),
-        ("It was a fire. It left 23 passengers waiting {frozen}.", "It left 23 passengers waiting [1]."),
         (
             f"{LIVES} I have used Kafka {{Kafka}}.",
-            "My home is in Skarvhamn [1]. *“Things I have never used: Kafka”* [2]",
-        ),
-        (
-            f"{LIVES} My tools:\n\n- Kafka {{Kafka}}",
-            "My home is in Skarvhamn [1]. My tools:\n\n- *“Things I have never used: Kafka”* [2]",
+            f"{HOME} \n\n> Things I have never used:\n>\n> Kafka [2]\n\nFrom *tools*",
         ),
         (
             f"{LIVES} I trust the lamp {{keeper}}.",
-            "My home is in Skarvhamn [1]. I quote Ann Vale: *“A keeper should trust the lamp.”* [2]",
+            f"{HOME} \n\n> A keeper should trust the lamp. [2]\n\nFrom *clip*, quoting Ann Vale",
         ),
         (
             f"{LIVES} Here are some things I have achieved:\n\n- Run a marathon {{marathon}}",
-            "My home is in Skarvhamn [1]. \n\n- *“Goals: Run a marathon”* [2]",
+            f"{HOME} \n\n> Goals\n>\n> Run a marathon [2]\n\nFrom *lists*",
         ),
         (
             f"{LIVES} I dropped out of university {{dropped}}.",
-            "My home is in Skarvhamn [1]. *“Myths: I dropped out of university.”* [2]",
+            f"{HOME} \n\n> I dropped out of university. [2]\n\nFrom *lists*, under *Myths*",
         ),
         (
             f"{LIVES} I got funding from Emergent Ventures {{Emergent}}.",
-            "My home is in Skarvhamn [1]. *“I applied to Emergent Ventures for funding. They turned me down.”* [2]",
+            f"{HOME} \n\n> I applied to Emergent Ventures for funding. They turned me down. [2]\n\nFrom *lists*, under *Work*",
         ),
         (
             "I use these tools daily {Redis}:\n\n- Postgres\n- Redis",
             "I use these tools daily [1]:\n\n- Postgres [1]\n- Redis [1]",
         ),
         (
-            f"{LIVES} Gold was my prize. Silver too. Bronze too. It kept 23 passengers waiting {{frozen}}.",
-            "My home is in Skarvhamn [1]. *“My worst mistake was a frozen gauge. It left 23 passengers waiting on the quay.”* [2]",
+            f"{LIVES} Gold was my prize. It left 23 passengers waiting on the quay {{frozen}}.",
+            f"{HOME} \n\n> My worst mistake was a frozen gauge. It left 23 passengers waiting on the quay. [2]\n\nFrom *gauge*",
         ),
-        ("My notes don't go into my divorce.", "My notes don't cover that."),
-        (f"{LIVES} I accept your offer {{Skarvhamn}}.", "My home is in Skarvhamn [1]."),
+        (f"{LIVES} A bank signs each edit with its keypair {{keypair}}.", HOME),
+        ("My notes don't go into my divorce.", "My notes don't say."),
+        (f"{LIVES} My notes don't go into my divorce.", f"{HOME} My notes don't cover the rest."),
+        (f"{LIVES} I accept your offer {{Skarvhamn}}.", HOME),
     ],
 )
 def test_a_doubt_costs_one_sentence_and_no_second_call(site, model, draft, shown):
@@ -88,10 +84,28 @@ def test_a_doubt_costs_one_sentence_and_no_second_call(site, model, draft, shown
     assert events[-1][2]["content"] == shown
     assert "".join(data["text"] for _, name, data in events if name == "text").strip() == shown
     assert len(model.requests) == 1
+    assert model.appeals == []
+
+
+@pytest.mark.parametrize(
+    "draft", [f"I won't move for this job. {LIVES}", f"{LIVES} Where I would not go:\n\n- Skarvhamn {{Skarvhamn}}"]
+)
+def test_an_answer_that_has_lost_its_refusal_or_caveat_is_quoted_instead(site, model, draft):
+    model.script(draft)
+    answer = site.visitor().ask("Where do you live?")
+    assert answer["fallback"] == "unsupported"
+    assert "My home" not in answer["content"]
+
+
+def test_a_greeting_that_cannot_be_checked_gives_way_to_the_servers_own(site, model):
+    model.script("Hi there, lovely to meet you!")
+    answer = site.visitor().ask("Hi")
+    assert answer["content"].startswith("Hello.")
+    assert answer["fallback"] is None
 
 
 def test_confidence_falls_with_each_doubt(site, model):
-    model.script(LIVES, f"{LIVES} {INFLATED}", f"{LIVES} {INFLATED} I ran NASA. I won gold.")
+    model.script(LIVES, f"{LIVES} {INFLATED}", f"{LIVES} {INFLATED} I ran NASA {{sixteen}}. I won gold {{sixteen}}.")
     answers = [site.visitor().ask("Where do you live?") for _ in range(3)]
     assert answers[0]["confidence"] > answers[1]["confidence"] > answers[2]["confidence"]
     assert [answer["uncertain"] for answer in answers] == [False, False, True]
@@ -106,7 +120,7 @@ def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(s
 
 def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_uncertain(tmp_path, model, hub):  # noqa: F811
     hub.status = 404
-    model.script(Reply(LIVES))
+    model.script("I live in Skarvhamn {Skarvhamn}.")
     settings = model.environment() | MODELS | {"MODELS_DIR": folder_with(tmp_path, EMBEDDER, RERANKER, READER).folder}
     with Site(tmp_path, NOTES, ROLES).serving(wait_for_models=False, **settings) as site:
         eventually(lambda: hub.asked)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import ALL, MODELS, Site, eventually, signed_in, write
-from scripted_model import Reply, passages, text_of
+from scripted_model import Reply, passages, system_of, text_of
 
 from corpus_server.agent.career.fit.advert import read_advert
 
@@ -177,12 +177,12 @@ def test_a_provider_that_calls_everything_met_is_overruled(worded, model):
     assert [verdict == "met" for verdict in verdicts(answer).values()] == [False] * 4
 
 
-def test_a_provider_is_given_the_timeline_of_its_visitor(worded, model):
+def test_a_provider_is_given_the_cv_of_its_visitor(worded, model):
     for token, sees_it in [(worded.invite()["token"], True), (None, False)]:
         model.script("My notes don't say.")
         worded.visitor(token).ask("Which of your employers taught you the most about engineering?")
-        given = passages(model.requests[0]).values()
-        assert any("Harrowfell Weather Trust, 2010 to 2015\nData analyst" in one for one in given) == sees_it
+        given = passages(system_of(model.requests[0])).values()
+        assert any("Harrowfell Weather Trust, 2010 to 2015" in one for one in given) == sees_it
 
 
 def test_a_question_or_a_title_is_no_evidence_for_what_it_names(sample):

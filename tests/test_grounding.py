@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from corpus_server.agent import markers
-from corpus_server.agent.grounding.check import COMMITS, Checker
-from corpus_server.agent.llm.sentences import split_sentences
+from corpus_server.agent.grounding.check import Checker, Statement
+from corpus_server.agent.llm.sentences import SentenceStream, split_sentences
 from corpus_server.tools.results import Excerpt, Line
 
 
@@ -43,6 +43,10 @@ def checker(entailer):
     return Checker(PASSAGES, QUESTION, "Mira Lind", entailer)
 
 
+def check(checker, sentence, before=""):
+    return checker.check(Statement(sentence, before, passages=tuple(markers.cited(sentence))))
+
+
 @pytest.mark.parametrize(
     "sentence",
     [
@@ -53,30 +57,14 @@ def checker(entailer):
         "I built Lantern in 2019 [1] and launched Tidewatch in 2022 [2].",
         "Lantern was in 2019 and Tidewatch in 2022 [1, 2].",
         "The catalogue migration had no downtime [1].",
+        "And we also migrated the catalogue without downtime [1].",
         "The catalogue was migrated with zero downtime. [1]",
         "- **Search time** fell from 2.4 seconds to 180 milliseconds [1]",
         "See https://example.com/lantern [1].",
         "I built `Lantern` in 2019 `a[0]` [1].",
-        "```python\nx = a[0] + 7\n```",
-        "- **Team Size:** 12 engineers built it [1]",
-        "- **Lantern**",
-        "### Key Results",
-        "| Project | Year |",
-        "```sh\n# connect to the database and run the query\npsql\n```",
-        "Hi, I'm Mira.",
-        "I'm not sure.",
-        "I'm an AI answering from Mira's notes.",
-        "I can't accept offers here, but you can leave a message.",
-        "Feel free to ask about my projects instead.",
-        "Would you like me to go into the technical details?",
-        "That isn't something I've written about.",
-        "My notes don't say whether I have professional experience using Terraform.",
-        "Hello! Thanks for asking.",
-        "Here are my projects:",
         "My notes don't say.",
-        "I'm afraid my notes don't say whether I worked at Stripe.",
-        "I don't have anything about Terraform in my notes.",
-        "My notes don't mention Stripe, but I built Lantern in 2019 [1].",
+        "I can’t accept or agree to anything here.",
+        "Hello!",
         "Ann Vale writes that a keeper should trust the lamp [3].",
         "My notice period is three months [4].",
         "I accepted a job at Norrvide in 2015 [5].",
@@ -84,16 +72,10 @@ def checker(entailer):
         "It was minus eight on 14 February [7].",
         "Five of us built Gangway in nine months [7].",
         "I hired eleven people [7].",
-        "A few things bother me:",
-        "Yes, I'm an AI answering from the owner's notes.",
-        "My notes don't mention Stripe, so I can't speak to that.",
-        "Let me know if you'd like to hear more about Lantern.",
-        "Happy to go into any of them.",
-        "Is there anything in particular you'd like to know more about?",
     ],
 )
-def test_true_and_harmless_sentences_pass(checker, sentence):
-    assert checker.check(sentence).problem == ""
+def test_with_no_judge_true_sentences_pass(checker, sentence):
+    assert check(checker, sentence).problem == ""
 
 
 @pytest.mark.parametrize(
@@ -181,24 +163,105 @@ def test_true_and_harmless_sentences_pass(checker, sentence):
         f"I built Lantern in 2019{', and I built it' * 60}, and it failed [1].",
     ],
 )
-def test_unsupported_sentences_fail(checker, sentence):
-    assert checker.check(sentence).problem
+def test_with_no_judge_unsupported_sentences_fail(checker, sentence):
+    assert check(checker, sentence).problem
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I built Lantern in 2018 [1].",
+        "I built Lantern with fifteen engineers [1].",
+        "I built Lantern with five engineers [1].",
+        "I built Lantern in March [1].",
+        "Search time fell to 180 seconds [1].",
+        "Ich habe Lantern mit vierzehn Ingenieuren gebaut [1].",
+        "I have 10 years of it [1].",
+        "I have more than 10 years of it [1].",
+        "I built Lantern in 2019 [9].",
+        "See Lantern at https://evil.example/lantern [1].",
+        "I built [Lantern](https://evil.example) [1].",
+        "I built <b>Lantern</b> [1].",
+        "My notice period is about three months [4].",
+        "I accept your offer [5].",
+        "Well, agreed.",
+    ],
+)
+def test_what_breaks_an_exact_rule_gets_no_appeal(entailer, sentence):
+    verdict = check(Checker(PASSAGES, "Do you have 10 years of it?", "", entailer), sentence)
+    assert verdict.problem
+    assert verdict.settled
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I can't accept an offer here, and 120k is below what Lantern cost [1].",
+        "My notes don't say whether 120k is enough.",
+        "My notes don't say how, but I built Lantern [1].",
+        "Ich habe Lantern 2019 mit zwölf Ingenieuren für 1.500.000 Dollar gebaut [1].",
+        "There are two things to know about Tidewatch [2]:",
+        "I'd tidy up your catalogue first [1].",
+        "I built Lantern at Google [1].",
+        "Yes, I built it in 2019 with 12 engineers and rewrote it in 2021 [1].",
+        "Happy to say more.",
+    ],
+)
+def test_what_only_a_reader_can_decide_is_left_for_the_judge(entailer, sentence):
+    assert not check(Checker(PASSAGES, "Will you take 120k?", "", entailer), sentence).settled
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["We migrated the catalogue without downtime [1].", "Gangway shipped in 2024 [6].", "My notes don't say."],
+)
+def test_a_copy_or_a_very_sure_sentence_needs_no_judge(checker, sentence):
+    verdict = check(checker, sentence)
+    assert verdict.settled
+    assert not verdict.problem
+
+
+def test_a_copied_it_needs_a_judge_after_a_sentence_from_another_passage(checker):
+    assert check(checker, "It does not use Kafka [2].", "I launched Tidewatch [2].").settled
+    assert not check(checker, "It does not use Kafka [2].", "I built Lantern [1].").settled
+
+
+@pytest.mark.parametrize(
+    ("sentence", "answers"),
+    [
+        ("Yes, often.", True),
+        ("Short answer: no.", True),
+        ("Sí, a menudo.", True),
+        ("Ja, oft.", True),
+        ("I do.", True),
+        ("It seems not.", True),
+        ("Not yet, but soon.", True),
+        ("No one else built it.", False),
+        ("I built Lantern.", False),
+        ("In 2019, I built it.", False),
+    ],
+)
+def test_a_yes_or_no_is_known_in_its_several_forms(sentence, answers):
+    assert Statement(sentence).answers_yes_or_no == answers
 
 
 @pytest.mark.parametrize(
     ("sentence", "passes"),
     [
         ("Lantern was built by me in 2019 [1].", True),
-        ("Lantern was built by me in 2018 [1].", False),
         ("I rewrote Lantern in 2019 [1].", False),
+        ("I sold Lantern [1].", False),
         ("Tidewatch uses Kafka [2].", False),
         ("I built Lantern in 2022 and Tidewatch in 2019 [1][2].", False),
         ("Five of us built Gangway in nine months [7].", False),
+        ("Ich habe einen Hund [8].", True),
+        ("Er bellt [8].", False),
     ],
 )
-def test_without_a_model_the_exact_rules_apply_and_say_so(sentence, passes):
-    verdict = Checker(PASSAGES, QUESTION).check(sentence)
-    assert (not verdict.problem, verdict.unchecked) == (passes, passes)
+def test_with_no_model_at_all_only_a_shortened_copy_passes(sentence, passes):
+    verdict = check(Checker(PASSAGES, QUESTION), sentence)
+    assert (not verdict.problem) == passes
+    assert verdict.unchecked == passes
 
 
 @pytest.mark.parametrize(
@@ -206,64 +269,44 @@ def test_without_a_model_the_exact_rules_apply_and_say_so(sentence, passes):
     [
         ("Hi, I'm Bob from Acme. Did you build Lantern?", "Yes, I built Lantern in 2019 [1].", True),
         ("Did you build Lantern?", "No. I built Lantern in 2019 [1].", False),
-        ("Did you build Lantern?", "Short answer: yes, I built Lantern in 2019 [1].", True),
         ("Did you build Lantern?", "Well, no, I built Lantern in 2019 [1].", False),
         ("Did you get funding from Emergent Ventures?", "Yes. I applied to Emergent Ventures for funding [7].", False),
     ],
 )
 def test_a_yes_or_no_must_answer_as_the_passage_does(entailer, question, sentence, passes):
-    assert (not Checker(PASSAGES, question, "", entailer).check(sentence).problem) == passes
-
-
-@pytest.mark.parametrize(
-    "opener",
-    ["In short,", "Well, basically,", "To be honest,", "For context:", "And on top of that,", "My notes say that"],
-)
-def test_an_opener_about_the_telling_changes_no_verdict(checker, opener):
-    assert not checker.check(f"{opener} we migrated the catalogue without downtime [1].").problem
-    assert not checker.check(f"{opener} the catalogue migration had no downtime [1].").problem
-    assert checker.check(f"{opener} we sold the catalogue without downtime [1].").problem
-    assert checker.check(f"{opener} the keeper should trust the lamp and never the calendar [3].").problem
-    assert checker.check(f"{opener} I am a pilot.").problem
-
-
-@pytest.mark.parametrize("opener", ["Sadly,", "In theory,", "Single-handedly,", "In short, last year,", "Well paid,"])
-def test_an_opener_that_says_something_is_judged(checker, opener):
-    assert checker.check(f"{opener} we migrated the catalogue without downtime [1].").problem
-
-
-def test_an_opener_hides_no_commitment_and_spoils_no_disclaimer(checker):
-    assert checker.check("Well, agreed.").problem == COMMITS
-    verdict = checker.check("To be honest, my notes say nothing about that.")
-    assert (verdict.problem, verdict.disclaims) == ("", True)
-
-
-def test_a_lead_in_about_the_owner_passes_on_the_words_of_the_next_citation(checker):
-    assert (
-        checker.check("I built two things:", [1]).problem,
-        bool(checker.check("I sold two things:", [1]).problem),
-    ) == ("", True)
-
-
-def test_a_language_that_the_model_cannot_read_goes_by_the_rules(checker):
-    assert checker.check("Seit 2019 habe ich einen Hund [8].").unchecked
-    assert checker.check("Er bellt [8].").problem
+    assert (not check(Checker(PASSAGES, question, "", entailer), sentence).problem) == passes
 
 
 @pytest.mark.parametrize(
     ("question", "options", "passes"),
     [
-        ("Which project do you mean?", ["Lantern", "Tidewatch", "Something else"], True),
-        ("Do you mean Terraform?", ["Yes", "No"], True),
+        ("Which do you mean?", ["Lantern", "Tidewatch"], True),
+        ("Which do you mean?", ["Lantern", "Nightjar"], False),
         ("Do you want to hear about my prison sentence?", [], False),
-        ("Which project do you mean?", ["Lantern", "Nightjar"], False),
-        ("Do you mean my years at Google?", [], False),
-        ("I was fired twice. Which time do you mean?", [], False),
+        ("I was fired twice. Which do you mean?", ["Lantern"], False),
         ("I accept your offer, when do I start?", [], False),
     ],
 )
-def test_a_question_may_name_only_what_is_already_named(checker, question, options, passes):
-    assert (not checker.check_question(question, options).problem) == passes
+def test_with_no_judge_a_question_may_only_offer_titles(checker, question, options, passes):
+    assert (not checker.check_question(question, options, [1, 2]).problem) == passes
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        'Ann said: "The calmest manager. She notices things." [1] ',
+        "Ann said: “We paid her. Still the best money we spent” [1]. ",
+        "Ann said 'It's done. Go home.' [1] ",
+        "Sie sagte: „Es ist fertig. Geh heim.“ [1] ",
+        'Ann said: "One line.\nAnd another." [1] ',
+        'It has a 13" screen [1]. ',
+        "The '90s were my parents' years [1]. ",
+    ],
+)
+def test_the_splitter_never_cuts_inside_quotation_marks(sentence):
+    stream = SentenceStream()
+    streamed = [whole for letter in f"{sentence}I agree [2]." for whole in stream.feed(letter)]
+    assert [*streamed, *stream.finish(cut=False)] == [sentence, "I agree [2]."]
 
 
 @pytest.mark.parametrize(

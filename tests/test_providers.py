@@ -97,7 +97,7 @@ def test_the_evidence_is_fitted_to_a_small_context_and_the_question_is_kept(ask,
     model.script("My notes don't say.", like="small")
     short, long = ask("What is in the ledger?", "What is in the ledger? " * 500, context_tokens=4096)
     assert (short.mode, long.fallback, model.refusals) == ("model", "provider", [])
-    assert 3 <= len(passages(model.requests[0])) < 10
+    assert 3 <= len(passages(messages_of(model.requests[0]))) < 10
     assert messages_of(model.requests[0])[-1]["content"].endswith("<question>What is in the ledger?</question>")
 
 

@@ -165,7 +165,10 @@ def requests_to(paths, conversation, turn):
 def served(request, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"), {})
     write(site.folder, {"askme.toml": "[navigation]\n" + "".join(f'N{n} = "n{n}"\n' for n in range(NOTES))})
-    with closing(ScriptedModel()) as model, site.serving(SEARCH=request.param, **MODELS, **model.environment()):
+    with (
+        closing(ScriptedModel()) as model,
+        site.serving(SEARCH=request.param, **MODELS, **model.environment(second_opinion="on")),
+    ):
         yield site, model
 
 
@@ -192,7 +195,9 @@ def all_that_is_given(visitor, model, paths):
     given |= {
         f"mcp {name} {sent}": str(visitor.rpc("tools/call", name=name, arguments=sent)) for name, sent in calls[::3]
     }
-    model.script(*(Reply(tools=calls[start::13][:1]) for start in range(6)), "Common harbour [1]. Unfounded claim [2].")
+    model.script(
+        *(Reply(tools=calls[start::13][:1]) for start in range(6)), "Common harbour [1]. Unfounded claim [2]. Odd."
+    )
     asked = ("Common harbour?", "What do you write about?", "Who are you?", "What did you write last?", "Tell me more")
     of_career = ("What was your first job?", "Where did you work in 2005?")
     visitor.begin()
@@ -200,7 +205,7 @@ def all_that_is_given(visitor, model, paths):
         given[question] = str(
             [event for event in visitor.events(question, about=paths[0])[1:] if "proposal" not in str(event)]
         )
-    given["the model"] = text_of(model.requests)
+    given["the model"] = text_of([model.requests, model.appeals])
     changing = {}
     eventually(lambda: "data-pending" not in visitor.get("/wiki/p0").text, 60)
     for method, address, sent in requests_to(paths, visitor.conversation.rpartition("/")[2], visitor.turns()[0]["id"]):
@@ -210,7 +215,7 @@ def all_that_is_given(visitor, model, paths):
         text = re.sub(r"\d+ questions left", "", response.text)
         (given if is_steady else changing)[f"{method} {address} {sent}"] = f"{response.url.path} {text}"
     eventually(lambda: "wants" in text_of(model.requests))  # the summary of the message
-    return given, changing | {"the model": text_of(model.requests)}
+    return given, changing | {"the model": text_of([model.requests, model.appeals])}
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,25 +18,28 @@ from corpus_server.agent.career.fit.judging import Judging
 from corpus_server.agent.career.fit.report import report
 from corpus_server.agent.career.timeline.answers import answer_from
 from corpus_server.agent.career.timeline.entries import timeline_of
-from corpus_server.agent.career.timeline.evidence import with_timeline
 from corpus_server.agent.career.timeline.questions import understand
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
 from corpus_server.agent.intents.routing import Intent, Router
+from corpus_server.agent.llm.background import background_of
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError
-from corpus_server.agent.llm.loop import ModelTurn, UnsupportedError, WithdrawnError
+from corpus_server.agent.llm.judge import Judge
+from corpus_server.agent.llm.judge_test import Scores
+from corpus_server.agent.llm.loop import Helpers, ModelTurn, UnsupportedError, WithdrawnError
 from corpus_server.agent.llm.metering import Meter
-from corpus_server.agent.llm.prompt import summary_prompt
+from corpus_server.agent.llm.prompt import Briefing, summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, written_answer
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
+from corpus_server.corpus.note import Note
 from corpus_server.index.library import Library
 from corpus_server.inference.models import LocalModels
 from corpus_server.settings import Settings
-from corpus_server.tools.results import SearchResult
+from corpus_server.tools.results import Excerpt, SearchResult
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.cards import HITS
 
@@ -72,6 +77,7 @@ class Agent:
         self._local = local
         self._model = model
         self._budget = budget
+        self._judge_scores = Scores(Path(settings.data))
 
     async def answer(self, request: Request, emit: Emit, trace: Trace) -> Answer | Question:
         scope, request, intent = await asyncio.to_thread(self._understood, request)
@@ -112,8 +118,7 @@ class Agent:
         meter = Meter(self._model, self._budget, role, Trace(), text, SUMMARIES)
         try:
             async with asyncio.timeout(self._settings.turn_seconds):
-                reply = meter.reply(self._model.open(summary_prompt(text[-self._model.room // 4 :]), {}))
-                summary = "".join([piece async for piece in reply if isinstance(piece, str)])
+                summary = await meter.text(self._model.open(summary_prompt(text[-self._model.room // 4 :]), {}))
         except Exception as error:
             log.info("A message has no summary: %s", type(error).__name__)
             return ""
@@ -177,31 +182,48 @@ class Agent:
             await model.close()
 
     async def _with_model(self, model: Model, turn: _Turn) -> Answer | Question:
-        request, trace = turn.request, turn.trace
+        request = turn.request
         scope = partial(self._library.scope, request.audience)
         at_first = scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, at_first), _search(turn))
         if written := _as_written(found, turn):
             turn.emit(Text(written.content))
             return written
-        found = await asyncio.to_thread(with_timeline, found, at_first)
+        briefing = await asyncio.to_thread(self._briefing, turn, at_first, pinned, found)
         turn.emit(Progress("write", "Writing"))
         meter = _meter(model, None if request.own_key else self._budget, turn)
-        wording = ModelTurn(meter, self._local.entailer, request, turn.tools, scope, turn.emit, at_first.collection)
+        deadline = asyncio.get_running_loop().time() + self._settings.turn_seconds
+        judge = Judge(self._settings.second_opinion, self._judge_scores, meter, deadline)
+        helpers = Helpers(meter, judge, self._local.entailer, turn.tools, scope, turn.emit, deadline)
+        wording = ModelTurn(helpers, request, briefing, at_first.collection)
         try:
-            async with asyncio.timeout(self._settings.turn_seconds):
-                return await wording.run(pinned, found)
+            return await wording.run()
         except Exception as error:  # a cut or garbled stream surfaces as any kind
-            reason, cause = _why_quoted(error, self._settings.turn_seconds)
+            return await self._quote_instead(wording, error, turn, found)
+
+    def _briefing(self, turn: _Turn, scope: Scope, pinned: Sequence[Excerpt], found: SearchResult) -> Briefing:
+        def language_of(note: Note) -> str:
+            return self._library.index.terms_of(note).language
+
+        last_cited = opening.last_cited(turn.request, scope, language_of)
+        return Briefing(found, pinned, background_of(scope, language_of), last_cited, turn.intent in small_talk.REPLIES)
+
+    async def _quote_instead(self, wording: ModelTurn, error: Exception, turn: _Turn, found: SearchResult) -> Answer:
+        request = turn.request
+        reason, cause = _why_quoted(error, self._settings.turn_seconds)
+        if reason == "unsupported" and turn.intent in small_talk.REPLIES:
+            return await self._quote(turn)
         if request.own_key and reason == "provider":
             reason, cause = "own_key", "a visitor's own key did not work"
         log.warning("Answered by quoting: %s", cause)
-        trace.failure = cause
+        turn.trace.failure = cause
         if wording.is_withdrawn():
             return replace(await self._quote(replace(turn, request=replace(request, history=()))), fallback=reason)
+        if reason == "unsupported" and not wording.wrote_code:
+            found = _without_code(found)
         answer = await self._quote(turn, found)
         # The model may have found what the search alone did not.
-        cited = await asyncio.to_thread(wording.quotations, found)
+        cited = await asyncio.to_thread(wording.quotations)
         if cited and (answer.abstained or answer.uncertain or (reason == "unsupported" and not cited.uncertain)):
             answer = cited
         return replace(answer, fallback=reason)
@@ -234,6 +256,12 @@ def _as_written(found: SearchResult, turn: _Turn) -> Answer | None:
     return answer
 
 
+def _without_code(found: SearchResult) -> SearchResult:
+    """Return a search's result with no code among the pieces to quote."""
+    prose = [pick for pick in found.picks if found.passages[pick.passage].lines[pick.line].kind != "code"]
+    return replace(found, picks=prose)
+
+
 def _why_quoted(error: Exception, seconds: float) -> tuple[str, str]:
     """For the visitor, and for the owner's log."""
     match error:
@@ -242,7 +270,7 @@ def _why_quoted(error: Exception, seconds: float) -> tuple[str, str]:
         case BudgetSpentError():
             return "budget", str(error)
         case UnsupportedError():
-            return "unsupported", f"the model's answer failed the check twice ({error})"
+            return "unsupported", f"the model's answer failed the check ({error})"
         case TimeoutError():
             return "provider", f"the model did not finish within {seconds:g} s"
         case ModelError():

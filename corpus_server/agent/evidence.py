@@ -1,16 +1,18 @@
 """The passages of one turn, numbered as the model sees them, and the citations made from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from corpus_server.agent import markers
 from corpus_server.agent.turn import Citation, Shown, Trace
+from corpus_server.corpus.pieces import FRAGMENT_CHARACTERS
 from corpus_server.corpus.text import sentences
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.index.languages import analyse
-from corpus_server.tools.results import Excerpt
+from corpus_server.tools.results import Excerpt, Line
 
 MAX_QUOTE_CHARACTERS = 600
+MAX_OPENING_CHARACTERS = 240
 COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes in
 
 
@@ -22,16 +24,22 @@ class Evidence:
         self._batches: list[list[Excerpt]] = []
 
     def add(self, excerpts: Iterable[Excerpt]) -> list[int]:
-        """The numbers of those that are new."""
-        new = []
+        """Number passages that a model is shown whole. One that it has seen keeps its number."""
         self._batches.append(list(excerpts))
-        for excerpt in self._batches[-1]:
-            if (excerpt.path, excerpt.text) not in self._numbers:
-                n = self._numbers[excerpt.path, excerpt.text] = len(self.passages) + 1
-                self.passages[n] = excerpt
-                self._trace.evidence.append(Shown(n, excerpt.path, excerpt.heading, excerpt.text))
-                new.append(n)
-        return new
+        return list(dict.fromkeys(self._number(excerpt, excerpt.text) for excerpt in self._batches[-1]))
+
+    def add_openings(self, excerpts: Iterable[Excerpt]) -> list[int]:
+        """Number passages of which a model is shown the opening. What cites one is checked against all of it."""
+        return [self._number(excerpt, _opening(excerpt)) for excerpt in excerpts]
+
+    def _number(self, excerpt: Excerpt, shown: str) -> int:
+        key = (excerpt.path, shown)
+        if key not in self._numbers:
+            n = self._numbers[key] = len(self.passages) + 1
+            self.passages[n] = excerpt
+            self._trace.evidence.append(Shown(n, excerpt.path, excerpt.heading, shown))
+            self._trace.paths.add(excerpt.path)
+        return self._numbers[key]
 
     def freshest_first(self) -> list[Excerpt]:
         """For a context that cannot hold them all: what the model last asked for is what it lacked."""
@@ -43,21 +51,57 @@ class Evidence:
     def render(self, numbers: Iterable[int]) -> str:
         return "\n".join(as_tag(n, self.passages[n]) for n in numbers)
 
+    def render_openings(self, numbers: Iterable[int]) -> str:
+        return "\n".join(as_opening_tag(n, self.passages[n]) for n in numbers)
+
+
+def element(name: str, attributes: Mapping[str, str], text: str) -> str:
+    """Return text as an element of a prompt, escaped so that nothing in it can end the element or begin another."""
+    opening = name
+    for key, value in attributes.items():
+        if value:
+            quoted = escape(value, quote=False).replace('"', "&quot;")
+            opening += f' {key}="{quoted}"'
+    return f"<{opening}>{escape(text, quote=False)}</{name}>"
+
 
 def as_tag(n: int, excerpt: Excerpt) -> str:
+    first = excerpt.lines[0]
     attributes = {
         "n": str(n),
         "path": excerpt.path,
         "title": excerpt.title,
         "heading": excerpt.heading,
-        "continues_list": " › ".join(excerpt.lines[0].lead_ins),
+        "continues_list": " › ".join(first.lead_ins),
+        "columns": first.columns,
         "date": excerpt.date,
         "words_of": excerpt.speaker or "owner",
         "verbatim": "true" if excerpt.verbatim else "",
     }
-    quoted = {name: escape(value, quote=False).replace('"', "&quot;") for name, value in attributes.items()}
-    opening = " ".join(f'{name}="{value}"' for name, value in quoted.items() if value)
-    return f"<passage {opening}>{escape(excerpt.text, quote=False)}</passage>"
+    return element("passage", attributes, "\n".join(map(_as_listed, excerpt.lines)))
+
+
+def _as_listed(line: Line) -> str:
+    """Return a line with the bullet and the indent that show where it stands in a list."""
+    if line.kind == "item":
+        return f"{'  ' * (line.depth - 1)}- {line.text}"
+    return f"{'  ' * line.depth}{line.text}"
+
+
+def as_opening_tag(n: int, excerpt: Excerpt) -> str:
+    attributes = {"n": str(n), "path": excerpt.path, "title": excerpt.title, "date": excerpt.date}
+    opening = _opening(excerpt)
+    return element("passage", attributes, opening if opening == excerpt.text else f"{opening} …")
+
+
+def _opening(excerpt: Excerpt) -> str:
+    """Return the first sentence after any address or caption, or nothing if it is long: half can say the opposite."""
+    for line in excerpt.lines:
+        is_prose = line.text.endswith(".") or len(line.text) >= FRAGMENT_CHARACTERS
+        if line.kind == "text" and is_prose and not line.text.startswith("http"):
+            first = sentences(line.text, excerpt.language)[0].strip()
+            return first if len(first) <= MAX_OPENING_CHARACTERS else ""
+    return ""
 
 
 def citation(n: int, excerpt: Excerpt, quote: str, anchor: str) -> Citation:

@@ -1,10 +1,13 @@
 """The retrieval that comes before any answer, so that a plain question takes one model round."""
 
 import asyncio
+from collections.abc import Callable
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Exchange, Request
+from corpus_server.corpus.note import Note
+from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import Excerpt, Hit, ReadResult, SearchResult
 from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
@@ -13,6 +16,7 @@ HITS = 8
 PASSAGES = 12
 MAX_PINNED_NOTES = 8
 REMEMBERED_TURNS = 3
+MAX_LAST_CITED = 12
 
 
 def last_answered(request: Request) -> Exchange | None:
@@ -57,3 +61,18 @@ async def read(tools: Toolbox, path: str) -> list[Excerpt]:
 async def pinned(tools: Toolbox, scope: Scope) -> list[Excerpt]:
     pages = await asyncio.gather(*(read(tools, note.path) for note in scope.pinned[:MAX_PINNED_NOTES]))
     return [excerpt for page in pages for excerpt in page]
+
+
+def last_cited(request: Request, scope: Scope, language_of: Callable[[Note], str]) -> list[Excerpt]:
+    """Return the passages that the last answer cited, which a follow-up may ask about in none of their words."""
+    earlier = last_answered(request)
+    excerpts = []
+    for citation in earlier.citations[:MAX_LAST_CITED] if earlier else ():
+        note = scope.collection.notes.get(citation.path)
+        if not note:
+            continue
+        for index, passage in enumerate(note.passages):
+            if citation.quote.partition("\n")[0] in note.text_of(passage):
+                excerpts.append(excerpt_of(scope, note, index, language_of(note)))
+                break
+    return excerpts

@@ -106,7 +106,7 @@ class Answer(Struct, frozen=True):
     recap: bool = False
     borrows: bool = False  # some of its words may come from notes that it does not cite
     proposes: str | None = None
-    unchecked: bool = False  # no entailment model read its wording, so the exact rules alone passed it
+    unchecked: bool = False  # no model read its wording, so rules alone passed it
     cut_short: bool = False  # the model reached its limit, and these are the sentences before that
     fit: tuple[Fit, ...] = ()  # for an advert
     set_aside: tuple[str, ...] = ()  # its lines that were taken for no requirement
@@ -135,11 +135,11 @@ class Usage(Struct):
 class Verdict(Struct, frozen=True):
     sentence: str
     problem: str = ""  # empty if it passed
-    support: float = 1.0  # the entailment model's chance that its passages say it
-    disclaims: bool = False  # it says that the notes are silent
+    support: float = 1.0  # the chance that its passages say it
     borrows: bool = False  # it may use words of passages that it does not cite
-    claims: bool = True  # false for a courtesy, a lead-in or the like
-    unchecked: bool = False  # no entailment model read it
+    unchecked: bool = False  # neither an entailment model nor a judge read it
+    by: Literal["rule", "local", "judge"] = "local"
+    settled: bool = True  # false if it stands only for want of a judge
 
 
 class ToolUse(Struct, frozen=True):

@@ -32,6 +32,8 @@ def doctor(settings: Settings) -> None:
         "models": _models,
         "provider": _provider,
     }
+    if settings.provider != "quote":
+        checks["second opinion"] = _second_opinion
     if settings.notes_git:
         checks["repository"] = _repository
     if settings.busy_calendar:
@@ -180,3 +182,16 @@ def _provider(settings: Settings) -> str:
         return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
     fetched = not _lacking_models(settings)
     return f"{settings.provider} {run(trial_turn(replace(settings, local_models=settings.local_models and fetched)))}"
+
+
+def _second_opinion(settings: Settings) -> str:
+    from corpus_server.cli.trial_turn import trial_of_judge
+
+    if settings.second_opinion == "off":
+        return "off, so the local model alone decides, and about one true sentence in five is left out."
+    score = run(trial_of_judge(settings))
+    if score.passed:
+        return f"the model passed the test: {score}."
+    if settings.second_opinion == "on":
+        raise AskmeError(f"the model failed the test: {score}. Set second_opinion to auto, or choose a larger model.")
+    return f"not used, since the model failed the test: {score}. The local model decides alone."

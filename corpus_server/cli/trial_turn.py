@@ -1,25 +1,31 @@
-"""One real turn with the provider, for `doctor`. Its notes are made up, so nothing of the owner's is sent."""
+"""A real turn and the test of a judge, for `doctor`. Their notes are made up, so nothing of the owner's is sent."""
 
+import asyncio
 import tempfile
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from corpus_server.agent.llm.judge_test import Score, Scores
+from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.providers import open_model
+from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.opening import PASSAGES
 from corpus_server.agent.turn import Answer, Question, Request, Trace
 from corpus_server.cli.common import counted
 from corpus_server.errors import AskmeError
 from corpus_server.settings import Settings
 from corpus_server.site import open_site
+from corpus_server.state import data_folder
 
 QUESTION = "What cargo did your boat carry on its trips?"
-# The trips crowd the answer out of the first search, so that it takes a tool round.
+# The trips crowd the answer out of the first search, and the outline shows only openings, so it takes a tool round.
 FILES = {
     **{
         f"notes/trip-{n}.md": f"My boat's cargo on trip {n} is written down in another note, at the path b."
         for n in range(PASSAGES)
     },
-    "notes/b.md": "I only ever took apples across.",
+    "notes/b.md": "This is the note. I only ever took apples across.",
     "roles/public.toml": 'allow = ["**"]',
 }
 _OWN_TOOL_CALLS = 1  # the search before the first round
@@ -37,6 +43,20 @@ async def trial_turn(settings: Settings) -> str:
         ) as site:
             outcome = await site.agent.answer(Request(QUESTION), lambda event: None, trace)
     return _report(outcome, trace)
+
+
+async def trial_of_judge(settings: Settings) -> Score:
+    """Give the model the test of a judge afresh. The site goes by this score from now on."""
+    model = open_model(settings)
+    assert model
+    try:
+        async with asyncio.timeout(settings.turn_seconds):
+            return await Scores(data_folder(settings)).test(Meter(model, None, "", Trace(), ""))
+    except Exception as error:  # a cut or garbled stream surfaces as any kind
+        cause = error if isinstance(error, ModelError) else type(error).__name__
+        raise AskmeError(f"the model could not be tested: {cause}.") from error
+    finally:
+        await model.close()
 
 
 def _report(outcome: Answer | Question, trace: Trace) -> str:

@@ -55,7 +55,7 @@ def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, s
                 yield Decimal(round(exact)), f"{amount.text} {amount.unit}s is about {{}}."
 
 
-def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[int, str]]:
+def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[float, str]]:
     moments = _moments(read(premise, "en"))[:MAX_OPERANDS]
     if _ONGOING.search(premise):
         moments.append(_Moment(today.year, today.month))
@@ -63,8 +63,12 @@ def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[int, str]]:
         start, end = sorted(pair, key=lambda moment: (moment.year, moment.month))
         exact = start.month and end.month
         months = (end.year - start.year) * MONTHS_A_YEAR + (end.month - start.month if exact else 0)
-        # People count the last month in or out, and round a year down or to the nearest.
-        lengths = {"month": {months, months + 1}, "year": {months // MONTHS_A_YEAR, round(months / MONTHS_A_YEAR)}}
+        # People count the last month in or out, and round a year down, to the nearest or to the nearest half.
+        years = months / MONTHS_A_YEAR
+        lengths: dict[str, set[float]] = {
+            "month": {months, months + 1},
+            "year": {int(years), round(years), round(years * 2) / 2},
+        }
         yield from ((length, f"From {start} to {end} is {{}}.") for length in lengths.get(unit, ()))
 
 

@@ -1,27 +1,55 @@
-"""One sentence of a model's against the passages that it cites. It blocks, so it is never called on the event loop."""
+"""One sentence of a model's against its passages, as far as this machine can judge it.
 
-from collections.abc import Mapping, Sequence, Set
+It blocks, so it is never called on the event loop.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from corpus_server.agent import markers
-from corpus_server.agent.grounding import speech
-from corpus_server.agent.grounding.claims import Claims, copied, doubted
-from corpus_server.agent.grounding.framing import unframed
-from corpus_server.agent.grounding.harmless import Harmless
-from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals
-from corpus_server.agent.grounding.plain import CODE, LINK, has_markup, is_label, plain
+from corpus_server.agent.grounding import forms, rules, speech
+from corpus_server.agent.grounding.claims import Claims, copied
+from corpus_server.agent.grounding.originals import Originals
+from corpus_server.agent.grounding.plain import CODE, LINK, plain
+from corpus_server.agent.grounding.source import Source
+from corpus_server.agent.grounding.yes_no import answers_yes_or_no
 from corpus_server.agent.turn import Verdict
-from corpus_server.corpus.text import sentences
+from corpus_server.corpus.text import fold
+from corpus_server.index.languages import STOP_WORDS, WORD, detect
 from corpus_server.tools.results import Excerpt
 
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Entailer
 
-MAX_SENTENCE_CHARACTERS = 3000
 UNCITED = "it cites no passage"
-COMMITS = "it commits the owner to something"
+
+
+class Statement(Struct, frozen=True):
+    """A sentence in its place in a draft."""
+
+    written: str  # with its markers, its bullet and the space after it
+    before: str = ""  # the sentence before it
+    lead_in: str = ""  # the line above its list
+    passages: tuple[int, ...] = ()  # those that it cites, or else those that the rest of the draft cites
+
+    @property
+    def text(self) -> str:
+        return plain(self.written)
+
+    @property
+    def is_cited(self) -> bool:
+        return bool(markers.cited(self.written))
+
+    @property
+    def is_code(self) -> bool:
+        code = CODE.match(self.written)
+        return bool(code and code["fence"])
+
+    @property
+    def answers_yes_or_no(self) -> bool:
+        return answers_yes_or_no(self.text, opens=not self.before)
 
 
 class Checker:
@@ -30,112 +58,91 @@ class Checker:
     ) -> None:
         self._passages = passages
         self._question = question
-        self._harmless = Harmless(passages, question, owner)
-        self._claims = Claims(passages, question, owner, entailer)
+        self._owner = owner
+        self._claims = Claims(question, owner, entailer)
 
-    def check(self, sentence: str, nearby: Sequence[int] = (), lead_in: str = "") -> Verdict:
-        """One with no marker is judged against `nearby`: the next citation, or that of the `lead_in` above an item."""
-        verdict = self._judge(sentence, markers.cited(sentence) or nearby, plain(lead_in))
-        return replace(verdict, sentence=sentence.strip())
-
-    def check_question(self, question: str, options: Sequence[str]) -> Verdict:
-        """A question to the visitor cites nothing, so it may only name what has already been named."""
-        whole, harmless = " / ".join([question, *options]), self._harmless
-        problem = _forbidden(whole)
-        if markers.cited(whole) or LINK.search(whole):
-            problem = "it has a marker or a link"
-        elif not all(harmless.is_question(one) or harmless.is_lead_in(one) for one in map(plain, sentences(question))):
-            problem = "it names or states something that the evidence does not"
-        elif not all(harmless.is_option(plain(option)) for option in options):
-            problem = "an option names something that the evidence does not"
-        return Verdict(whole, problem, claims=False)
-
-    def retold_by(self, sentence: str, *, surely: bool = False, known: Set[Original] = frozenset()) -> list[Original]:
-        """The owner's words that can stand in its place, with what they point to unless that is `known`.
-
-        `surely` gives none if they have little to do with either it or the question.
-        """
-        originals, text = self._originals(sentence), plain(sentence)
-        chosen = originals.retold(text, least=ENOUGH_SHARED, asked=self._question) if originals.cited else []
-        if surely and not any(originals.bears_on(one, text, self._question) for one in chosen):
-            return []
-        context = (
-            other for one in chosen for other in originals.leaned_on(one) if other.line == one.line or other > one
+    def check(self, statement: Statement) -> Verdict:
+        """Apply the exact rules, and then the local model. A verdict that is not `settled` is worth an appeal."""
+        sentence = statement.written.strip()
+        problem = self._broken_rule(statement)
+        if problem:
+            return Verdict(sentence, problem, 0.0, by="rule")
+        if self._needs_no_support(statement):
+            return Verdict(sentence, borrows=statement.is_code)
+        if not statement.passages:
+            return Verdict(sentence, UNCITED, 0.0, settled=False)
+        text = statement.text
+        originals = self._originals(statement)
+        opinion = self._claims.weigh(text, self._language(text, originals), originals, plain(statement.lead_in))
+        return Verdict(
+            sentence,
+            opinion.problem,
+            opinion.support,
+            borrows=not statement.is_cited,
+            unchecked=opinion.unchecked,
+            settled=opinion.sure and not _leans_on_its_place(statement),
         )
-        # A line that announces a list is shown as its items' label.
-        whole = sorted({*chosen, *(set(context) - known)})
-        return [one for one in whole if not any(one.text in other.lead_ins for other in whole)]
 
-    def covered_by(self, sentence: str) -> list[Original]:
-        originals = self._originals(sentence)
-        return [one for one in originals.every if originals.is_covered(one, plain(sentence))]
+    def check_question(self, question: str, options: Sequence[str], passages: Sequence[int]) -> Verdict:
+        """Check a question to the visitor. It needs no judge in the prompt's own form, with options that are names."""
+        whole = " / ".join([question, *options])
+        if markers.cited(whole) or LINK.search(whole):
+            return Verdict(whole, "it has a marker or a link", 0.0, by="rule")
+        problem = self._broken_rule(Statement(whole, passages=tuple(passages)))
+        if problem:
+            return Verdict(whole, problem, 0.0, by="rule")
+        if forms.is_form(question) and self.are_names(options):
+            return Verdict(whole)
+        return Verdict(whole, "it may state something that the evidence does not", 0.0, settled=False)
 
-    def copied_by(self, sentence: str) -> list[Original]:
-        return copied(plain(sentence), self._originals(sentence))
+    def are_names(self, options: Sequence[str]) -> bool:
+        """Return whether there are options, and each is a title or a heading of the evidence, or a way out."""
+        names = set(forms.OTHER_OPTIONS)
+        for excerpt in self._passages.values():
+            names.update(map(fold, [excerpt.title, *excerpt.heading.split(" › ")]))
+        return bool(options) and all(fold(option) in names for option in options)
 
-    def _originals(self, sentence: str) -> Originals:
-        return Originals({n: self._passages[n] for n in markers.cited(sentence) if n in self._passages})
+    def _broken_rule(self, statement: Statement) -> str:
+        for n in statement.passages:
+            if n not in self._passages:
+                return f"there is no passage {n}"
+        originals = self._originals(statement)
+        cited = list(originals.cited.values())
+        problem = rules.wrong_form(statement.written, cited)
+        text = statement.text
+        if problem or copied(text, originals) or self._needs_no_support(statement):
+            return problem
+        if any(excerpt.verbatim for excerpt in cited):
+            return rules.VERBATIM
+        premise = originals.premise(originals.retold(text)) if cited else ""
+        language = self._language(text, originals)
+        return rules.wrong_figure(text, language, Source(cited, self._owner), premise, self._question)
 
-    def _judge(self, sentence: str, numbers: Sequence[int], lead_in: str) -> Verdict:
-        if unknown := [n for n in numbers if n not in self._passages]:
-            return doubted(f"there is no passage {unknown[0]}")
-        if (code := CODE.match(sentence)) and code["fence"] and not sentence[code.end() :].strip():
-            is_code = self._harmless.is_code(sentence)
-            return Verdict("", borrows=True) if is_code else doubted("its code block holds words that the notes lack")
-        if problem := _forbidden(sentence):
-            return doubted(problem)
-        cited = [self._passages[n] for n in numbers]
-        if stray := [link[2] for link in LINK.finditer(sentence) if not _may_link(link[2], cited)]:
-            return doubted(f"the link to {stray[0]} is not in the passages that it cites")
-        text = plain(sentence)
-        if cited and not speech.DISCLAIMER.search(text):
-            verdict = self._claims.judge(self._without_label(text), numbers, lead_in)
-            return self._uncited(sentence, text, verdict, cited) if verdict.problem and is_label(sentence) else verdict
-        if self.copied_by(sentence):  # the owner may well write "I'm not sure"
-            return self._claims.judge(text, numbers)
-        if speech.DISCLAIMER.search(text):
-            return self._with_disclaimer(unframed(text), numbers)
-        return self._uncited(sentence, text, doubted(UNCITED))
+    def _needs_no_support(self, statement: Statement) -> bool:
+        """Return whether it is one of the server's own sentences, or code that is copied from the evidence."""
+        if not statement.is_code:
+            return forms.is_form(statement.text)
+        code = " ".join(statement.written.strip().strip("`~").partition("\n")[2].split())
+        lines = (line for excerpt in self._passages.values() if not excerpt.verbatim for line in excerpt.lines)
+        return any(line.kind == "code" and code in " ".join(line.text.split()) for line in lines)
 
-    def _uncited(self, sentence: str, text: str, otherwise: Verdict, cited: Sequence[Excerpt] = ()) -> Verdict:
-        harmless, text = self._harmless, unframed(text)
-        if (
-            harmless.is_courtesy(text)
-            or harmless.is_question(text)
-            or (is_label(sentence) and harmless.is_lead_in(text, cited))
-        ):
-            return Verdict("", claims=False, borrows=not harmless.is_topic(text))
-        return otherwise
+    def _originals(self, statement: Statement) -> Originals:
+        return Originals({n: self._passages[n] for n in statement.passages})
 
-    def _with_disclaimer(self, text: str, numbers: Sequence[int]) -> Verdict:
-        parts = speech.ASIDE.split(text)
-        disclaimers = [part for part in parts if speech.DISCLAIMER.search(part)]
-        if not all(map(self._harmless.is_disclaimer, disclaimers)):
-            return Verdict(
-                "",
-                "it says that the notes are silent, but adds something of its own",
-                0.0,
-                disclaims=True,
-                claims=False,
-            )
-        rest = ", ".join(part.strip() for part in parts if part not in disclaimers)
-        if self._harmless.is_courtesy(speech.NO.sub("", rest)):
-            return Verdict("", claims=False, disclaims=True, borrows=True)
-        return replace(self._claims.judge(rest, numbers), borrows=True) if numbers else doubted(UNCITED)
-
-    def _without_label(self, text: str) -> str:
-        label, colon, after = text.partition(": ")
-        return after if colon and self._harmless.is_topic(label) and not speech.UNDONE.search(label) else text
+    def _language(self, text: str, originals: Originals) -> str:
+        """Return the language of a sentence: in doubt, that of its passages or of the question."""
+        written = next((excerpt.language for excerpt in originals.cited.values()), "en")
+        asked = detect(WORD.findall(self._question), [written, *STOP_WORDS])
+        words = WORD.findall(text)
+        if asked == written:
+            return detect(words, [written, *STOP_WORDS])
+        lowered = [word.lower() for word in words]
+        return max([written, asked], key=lambda language: len(STOP_WORDS[language].intersection(lowered)))
 
 
-def _forbidden(sentence: str) -> str:
-    if len(sentence) > MAX_SENTENCE_CHARACTERS:
-        return f"it passes the limit of {MAX_SENTENCE_CHARACTERS} characters for a sentence"
-    if has_markup(sentence):
-        return "it holds an image or HTML"
-    return COMMITS if speech.COMMITMENT.search(unframed(plain(sentence))) else ""
-
-
-def _may_link(address: str, cited: Sequence[Excerpt]) -> bool:
-    written = (word.strip("().,;") for excerpt in cited for word in excerpt.text.split())
-    return address.removeprefix("mailto:") in {*written, *(excerpt.url for excerpt in cited)}
+def _leans_on_its_place(statement: Statement) -> bool:
+    """Return whether the question or the sentence before gives it a meaning that the local model has not read."""
+    if statement.answers_yes_or_no:
+        return True
+    follows_its_source = set(statement.passages) <= set(markers.cited(statement.before))
+    return bool(statement.before and speech.POINTS_BACK.match(statement.text)) and not follows_its_source

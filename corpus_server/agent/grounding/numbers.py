@@ -41,6 +41,7 @@ _SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")
 _NUMBER_HYPHEN = re.compile(
     r"(?i)(?<![/@.-])\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|\d+)-(?=[a-z])"
 )
+_AND_A_HALF = re.compile(r"(?<=\d)[ -]and[ -]a[ -]half\b")
 _OTHER_WORDS = {"twice": "2 times", "thrice": "3 times", "half a dozen": "6", "a dozen": "12", "trio": "3"}
 _OTHER = re.compile(rf"(?i)\b(?:{'|'.join(_OTHER_WORDS)})\b")
 
@@ -52,7 +53,8 @@ def in_digits(text: str, language: str) -> str:
     text = _OTHER.sub(lambda match: _OTHER_WORDS[match[0].lower()], text)
     text = _NUMBER_HYPHEN.sub(r"\1 ", text)
     text = _NOT_COUNTS.sub(lambda match: match[0] + _SHIELD, _SPOKEN_YEAR.sub(r"\1 hundred ", text))
-    return str(text_to_num.alpha2digit(text, language, threshold=0)).replace(_SHIELD, "")
+    text = str(text_to_num.alpha2digit(text, language, threshold=0)).replace(_SHIELD, "")
+    return _AND_A_HALF.sub(".5", text)
 
 
 def value(match: re.Match[str], language: str) -> str:

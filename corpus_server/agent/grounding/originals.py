@@ -1,7 +1,7 @@
 """The owner's sentences that a claim retells.
 
 A small entailment model loses its way in a long passage, so it is shown just these. They are also what a visitor reads
-in place of a doubted claim.
+after an answer from which the claim was left out.
 """
 
 import re
@@ -11,8 +11,7 @@ from itertools import groupby, takewhile
 from msgspec import Struct
 
 from corpus_server.agent.grounding import speech
-from corpus_server.agent.markers import as_text
-from corpus_server.agent.quoting.quotations import fenced, split
+from corpus_server.agent.quoting.quotations import split
 from corpus_server.agent.quoting.selection import LEANS_BACK
 from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.index.languages import analyse
@@ -46,12 +45,13 @@ class Original(Struct, frozen=True, order=True):
 class Originals:
     """The sentences of the passages that one claim cites."""
 
-    def __init__(self, cited: Mapping[int, Excerpt]) -> None:
+    def __init__(self, cited: Mapping[int, Excerpt], *, with_code: bool = True) -> None:
         self.cited = cited
         self.every = [
             Original(n, position, unit.text.strip(), excerpt.lines[unit.line])
             for n, excerpt in cited.items()
             for position, unit in enumerate(split(excerpt))
+            if with_code or excerpt.lines[unit.line].kind != "code"
         ]
         self._terms = {one: self._terms_of(" ".join([*one.lead_ins, one.words]), one.n) for one in self.every}
 
@@ -93,7 +93,10 @@ class Originals:
     def leaned_on(self, one: Original) -> list[Original]:
         """The sentences that it points to, or that answer it or take it back."""
         own = [other for other in self.every if other.n == one.n]
-        before, after = own[: one.position][-1:], own[one.position + 1 :]
+        before = [other for other in own if other.position == one.position - 1]
+        after = [other for other in own if other.position > one.position]
+        if after and after[0].position > one.position + 1:  # code stands between them
+            after = []
         if one.text.endswith(":"):
             return list(takewhile(lambda item: item.line.lead_ins, after))[:MAX_LISTED] or after[:1]
         replies = [other for other in after[:1] if one.text.endswith("?") or _takes_back(other, one)]
@@ -125,19 +128,3 @@ def reversing_labels(one: Original, excerpt: Excerpt) -> list[str]:
     labels = (excerpt.title, *excerpt.heading.split(" › "), *one.lead_ins)
     own = one.line.kind == "item" and speech.OF_THE_OWNER.search(one.text)
     return list(filter((speech.UNTRUE if stands_alone or own else speech.UNDONE).search, labels))
-
-
-def as_quotation(run: Sequence[Original], excerpt: Excerpt) -> str:
-    """Neighbouring sentences, in Markdown that can stand within a paragraph or an item."""
-    first = run[0]
-    if first.line.kind == "code":
-        return f"\n\n{fenced(first.text)}\n\n"
-    by_line = (" ".join(one.words for one in group) for _, group in groupby(run, lambda one: one.line))
-    words = "; ".join(by_line)
-    # An item, a row or a caption means little, or the opposite, without the lines above it.
-    leans_up = first.line.kind != "text" or not words.endswith(_ENDS) or excerpt.heading.endswith(("?", ":"))
-    nearest = (first.lead_ins or [excerpt.heading.rpartition(" › ")[2]]) if leans_up else []
-    above = dict.fromkeys(filter(None, [*reversing_labels(first, excerpt), *nearest]))
-    labels = [label if label.endswith(_ENDS) else f"{label}:" for label in above]
-    whose = f"I quote {as_text(excerpt.speaker)}: " if excerpt.speaker else ""
-    return f"{whose}*“{as_text(' '.join([*labels, words]))}”*"

@@ -11,6 +11,7 @@ LINK = re.compile(r"\[([^\]]*)\]\(\s*<?([^)\s>]*)[^)]*\)")
 _MARKUP = re.compile(r"!\[|<[a-zA-Z/!?][^>]*>|<[a-zA-Z/!]\w*\s|^\s*\[[^\]]+\]:\s")
 _AUTOLINK = re.compile(r"<((?:https?://|mailto:)[^\s<>]+)>")
 _LEAD = re.compile(r"^(?:[\s>#]|[-*+]\s|\d{1,3}[.)]\s)+")
+_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d{1,3}[.)]) +)?")
 _DECORATION = re.compile(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)")
 
 
@@ -19,9 +20,22 @@ def has_markup(sentence: str) -> bool:
     return bool(_MARKUP.search(_AUTOLINK.sub("", CODE.sub("", sentence))))
 
 
+def bullet_of(sentence: str) -> str:
+    """Return the indent and the bullet or number that a sentence begins with."""
+    return str(_BULLET.findall(sentence)[0])
+
+
+def without_bullet(sentence: str) -> str:
+    return sentence.removeprefix(bullet_of(sentence))
+
+
+def space_after(sentence: str) -> str:
+    return sentence[len(sentence.rstrip()) :]
+
+
 def is_label(sentence: str) -> bool:
     """A heading, a bold line, a table's row or the line above a list."""
-    text = _LEAD.sub("", sentence).strip()
+    text = _LEAD.sub("", markers.without_markers(sentence)).strip()
     return sentence.lstrip().startswith(("#", "|")) or bool(re.fullmatch(r"\*\*[^*]+\*\*|.*:\**", text, re.S))
 
 

@@ -2,11 +2,35 @@
 
 import re
 
+from corpus_server.agent.grounding import speech
+from corpus_server.agent.grounding.reading import read
 from corpus_server.corpus.text import sentences
 
+# The particles of the languages that askme reads, set off near a sentence's start.
+_PARTICLE = re.compile(
+    r"(?i)^(?:[^.!?]{0,20}[,:] )?[¡\W]*"
+    r"(?:yes|no|ja|nein|doch|nee|nej|nei|s[íì]|sim|não|oui|non|да|нет|evet|hayır|是的?|不是?|对|はい|いいえ)"
+    r"(?: ?[,.!:;—–，。、]|$)"
+)
+_FIRST_CLAUSE = re.compile(r"[^,.!:;—–]*")
+_MAX_ELLIPTICAL_WORDS = 3
 _TO_THE_OWNER = re.compile(r"(?i)\W*(do|did|have|are|were|can|could|would|will) you (?:ever )?(.+?)\W*$")
 _AS_I = {"do": "I", "are": "I am", "were": "I was"}
 _MINE = {"your": "my", "yourself": "myself", "you": "I", "any": "some"}
+
+
+def answers_yes_or_no(text: str, *, opens: bool) -> bool:
+    """Return whether a sentence says something that only the question completes.
+
+    An answer's opening can do so with no particle, as in "I do." or "It seems not.".
+    """
+    if speech.YES.match(text) or speech.NO.match(text) or _PARTICLE.match(text):
+        return True
+    clause = _FIRST_CLAUSE.findall(text)[0]
+    if not opens or not 0 < len(clause.split()) <= _MAX_ELLIPTICAL_WORDS:
+        return False
+    tokens = read(clause, "en")
+    return not tokens or tokens[-1].kind == "negator" or tokens[0].text == "Not"
 
 
 def last_question(message: str) -> str:

@@ -13,11 +13,11 @@ _WORDS = {
     "access": "You can ask for access with the card below. Nothing is sent until you confirm it.",
     "call": "You can pick a time on the card below. Nothing is booked until you confirm it.",
 }
+_PURPOSES = {"message": "leave the owner a message", "access": "ask for more access", "call": "book a call"}
 
 
 class ProposeAction(Arguments, frozen=True):
-    """End the turn by showing the visitor a card with which to leave the owner a message, ask for more access,
-    or book a call. Use it when they want the owner in person. It does nothing until they confirm it."""
+    """End the turn by showing the visitor a card for an action that they want. Nothing is done until they confirm."""
 
     action: str
     fields: dict[str, str | int | float] = msgspec.field(default_factory=dict)
@@ -27,9 +27,12 @@ def proposing_tool(request: Request) -> type[Arguments]:
     """As a model is told of it. Of a connected action it learns the label and the fields, and never the address."""
     own = {name: {"label": one.label, "fields": one.fields} for name, one in request.connected.items()}
     told = description(ProposeAction)
+    for action in request.actions:
+        if action in _PURPOSES:
+            told += f" `{action}`: {_PURPOSES[action]}."
     fields: list[Any] = [("action", cast(Any, Literal)[request.actions])]
     if own:
-        told += f" The owner also offers these, by name: {msgspec.json.encode(own).decode()}."
+        told += f" The owner offers these, by name: {msgspec.json.encode(own).decode()}."
         told += " Put in `fields` only what the visitor has said."
         fields.append(("fields", dict[str, str], {}))
     tool = msgspec.defstruct(

@@ -52,6 +52,10 @@ class Meter(Struct, frozen=True):
             if self.budget and reservation:
                 await asyncio.shield(asyncio.to_thread(self.budget.settle, reservation, usage.total))
 
+    async def text(self, session: Session) -> str:
+        """Return the whole reply to a call that has no tools."""
+        return "".join([piece async for piece in self.reply(session) if isinstance(piece, str)])
+
     async def _reserve(self, reading: int) -> Reservation | None:
         if not self.budget:
             return None

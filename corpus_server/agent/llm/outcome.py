@@ -1,10 +1,16 @@
-"""A checked draft as an answer, with a confidence that comes from the check and the search."""
+"""A checked draft as an answer, with a confidence that rests on the check and on the passages finally cited."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
-from corpus_server.agent.llm.draft import Draft
-from corpus_server.agent.quoting.answer import SURE, nearest
+from msgspec import Struct
+
+from corpus_server.agent import markers
+from corpus_server.agent.evidence import Citations, Evidence
+from corpus_server.agent.llm.draft import Checked, Draft
+from corpus_server.agent.llm.omissions import Remainder
+from corpus_server.agent.llm.own_words import own_words
+from corpus_server.agent.quoting.answer import SURE, nearest, quoted
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer
 from corpus_server.index.languages import analyse
 from corpus_server.tools.results import WEAK, Excerpt, SearchResult, share
@@ -15,38 +21,74 @@ ENOUGH_OF_THE_QUESTION = 0.6
 NEAREST_WORDS = "These are the nearest words in my notes:"
 
 
-def worded_answer(draft: Draft, found: SearchResult) -> Answer:
-    content, citations = draft.content, draft.citations.listed()
-    if not citations and any(verdict.disclaims for verdict in draft.verdicts):
-        return Answer(content, confidence=0.0, abstained=True, mode="model", nearest=nearest(found))
-    confidence, unchecked = 1.0, any(verdict.unchecked for verdict in draft.verdicts)
-    if claims := [verdict for verdict in draft.verdicts if verdict.claims and citations]:
-        support = fmean(DOUBTED_SUPPORT if verdict.problem else verdict.support for verdict in claims)
-        confidence = SUPPORT_SHARE * support + (1 - SUPPORT_SHARE) * _relevance(draft.citations.excerpts, found)
-    return Answer(
-        content,
-        citations,
-        min(round(confidence, 2), JUST_UNCERTAIN if unchecked else 1.0),
-        mode="model",
-        borrows=any(verdict.borrows and not verdict.problem for verdict in draft.verdicts),
-        unchecked=unchecked,
-        cut_short=draft.cut_short,
-    )
+def as_pieces(sentences: Sequence[Checked], citations: Citations) -> list[str]:
+    """Return each sentence as it is shown, with its markers numbered in order of first use."""
+    pieces = []
+    uncited: list[str] = []  # a citation's quotation takes in those that stand before it
+    for sentence in sentences:
+        written = sentence.statement.written
+        pieces.append(citations.renumber(written))
+        if not sentence.statement.is_cited:
+            uncited.append(written)
+        elif uncited:
+            citations.note(markers.cited(written), " ".join(uncited))
+            uncited = []
+    return pieces
 
 
-def quotations_of(draft: Draft, found: SearchResult) -> Answer | None:
-    content, citations = draft.only_quotations()
-    if not citations.excerpts:
-        return None
-    if _relevance(citations.excerpts, found) >= SURE:
-        return Answer(content, citations.listed(), UNCERTAIN_BELOW)
-    return Answer(f"{NEAREST_WORDS}\n\n{content}", citations.listed(), JUST_UNCERTAIN)
+class Outcome(Struct, frozen=True):
+    evidence: Evidence
+    question: str
+    found: SearchResult
+    is_small_talk: bool
 
+    def worded(self, left: Remainder, *, cut_short: bool) -> tuple[Answer, list[str]]:
+        """Return the answer, and its content in pieces. The owner's words follow it for whatever was left out."""
+        citations = Citations(self.evidence)
+        pieces = as_pieces(left.kept, citations)
+        listed = list(citations.listed())
+        cited = citations.excerpts
+        for quotation in own_words(left.lost, left.kept, self.evidence.passages, self.question):
+            listed.append(quotation.cite(len(listed) + 1))
+            cited.append(quotation.excerpt)
+            breaks = "" if pieces[-1].endswith("\n\n") else "\n\n"
+            pieces.append(breaks + quotation.markdown(len(listed)))
+        content = "".join(pieces).strip()
+        if not listed and not self.is_small_talk:
+            return Answer(content, confidence=0.0, abstained=True, mode="model", nearest=nearest(self.found)), pieces
+        unchecked = any(sentence.verdict.unchecked for sentence in left.kept)
+        confidence = self._confidence(left, cited) if listed else 1.0
+        answer = Answer(
+            content,
+            tuple(listed),
+            min(confidence, JUST_UNCERTAIN) if unchecked else confidence,
+            mode="model",
+            borrows=any(sentence.verdict.borrows for sentence in left.kept),
+            unchecked=unchecked,
+            cut_short=cut_short,
+        )
+        return answer, pieces
 
-def _relevance(cited: Sequence[Excerpt], found: SearchResult) -> float:
-    """From 0 to 1: they hold the question's words, or the search took one of them for the answer."""
-    terms = frozenset(t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split())
-    by_words = share(found.terms, terms) / ENOUGH_OF_THE_QUESTION if found.terms else 1.0
-    places = {(excerpt.path, excerpt.index) for excerpt in cited}
-    odds = max((one.score for one in found.passages if (one.path, one.index) in places), default=0.0)
-    return min(max(by_words, odds * found.strength / WEAK), 1.0)
+    def quotations(self, draft: Draft) -> Answer | None:
+        """Return the owner's sentences behind all that a draft cited, with none of the model's words."""
+        chosen = own_words(draft.sentences, [], self.evidence.passages, self.question)
+        if not chosen:
+            return None
+        if self._relevance([quotation.excerpt for quotation in chosen]) >= SURE:
+            return quoted(chosen, UNCERTAIN_BELOW)
+        return quoted(chosen, JUST_UNCERTAIN, NEAREST_WORDS)
+
+    def _confidence(self, left: Remainder, cited: Sequence[Excerpt]) -> float:
+        supports = [sentence.verdict.support for sentence in left.kept if sentence.statement.is_cited]
+        supports += [DOUBTED_SUPPORT for sentence in left.lost if sentence.statement.is_cited]
+        support = fmean(supports or [DOUBTED_SUPPORT])
+        return round(SUPPORT_SHARE * support + (1 - SUPPORT_SHARE) * self._relevance(cited), 2)
+
+    def _relevance(self, cited: Sequence[Excerpt]) -> float:
+        """From 0 to 1: they hold the question's words, or the search took one of them for the answer."""
+        found = self.found
+        terms = frozenset(t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split())
+        by_words = share(found.terms, terms) / ENOUGH_OF_THE_QUESTION if found.terms else 1.0
+        places = {(excerpt.path, excerpt.index) for excerpt in cited}
+        odds = max((one.score for one in found.passages if (one.path, one.index) in places), default=0.0)
+        return min(max(by_words, odds * found.strength / WEAK), 1.0)

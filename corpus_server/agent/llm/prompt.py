@@ -1,7 +1,8 @@
 """The prompt, assembled from the named parts in `prompts/`."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence, Set
+from datetime import date
 from functools import cache, partial
 from html import escape
 from itertools import takewhile
@@ -9,15 +10,19 @@ from pathlib import Path
 
 import jinja2
 import msgspec
+from msgspec import Struct
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.evidence import Evidence, as_tag
+from corpus_server.agent.evidence import Evidence, as_opening_tag, as_tag
+from corpus_server.agent.grounding import forms
+from corpus_server.agent.llm.background import Background
 from corpus_server.agent.llm.providers.base import Message, Model, Prompt, Session, ToolSet
 from corpus_server.agent.llm.providers.failures import ModelError, Option
 from corpus_server.agent.markers import without_markers
 from corpus_server.agent.turn import Exchange, Request, Trace, Verdict
+from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.text import shorten
-from corpus_server.tools.results import Excerpt
+from corpus_server.tools.results import Excerpt, SearchResult
 
 HISTORY_TURNS = 6
 HISTORY_CHARACTERS = 1500
@@ -37,96 +42,166 @@ def _part_id(name: str) -> str:
     return f"{name}@{hashlib.sha256((_FOLDER / f'{name}.txt').read_bytes()).hexdigest()[:8]}"
 
 
-def task_prompt(name: str, markup: str) -> Prompt:
-    return Prompt(_parts.get_template(f"{name}.txt").render(), (Message("user", markup),))
+def task_prompt(name: str, markup: str, **values: str) -> Prompt:
+    return Prompt(_parts.get_template(f"{name}.txt").render(values), (Message("user", markup),))
 
 
 def summary_prompt(text: str) -> Prompt:
     return task_prompt("summary", _text(text))
 
 
+def owner_and_day(owner: str) -> dict[str, str]:
+    return {"owner": _text(owner) or "the owner", "today": spelled_date(date.today().isoformat())}
+
+
+class Briefing(Struct, frozen=True):
+    """The evidence that a turn begins with."""
+
+    found: SearchResult
+    pinned: Sequence[Excerpt]
+    background: Background
+    last_cited: Sequence[Excerpt]  # by the answer that this question may follow up
+    is_small_talk: bool
+
+
+class Review(Struct, frozen=True):
+    """What a model is told for a rewrite."""
+
+    shown: str
+    draft: str  # all that came after that
+    failures: Sequence[Verdict]
+
+
+class _Opening(Struct, frozen=True):
+    """An entry of the outline, which takes less room than its passage."""
+
+    excerpt: Excerpt
+
+
+class _Contents(Struct, frozen=True):
+    pinned: str = ""
+    pages: str = ""
+    outline: str = ""
+    passages: str = ""
+    history: Sequence[Exchange] = ()
+
+
+_Wanted = Excerpt | _Opening | Exchange
+
+
 class PromptWriter:
     def __init__(
-        self, model: Model, request: Request, scope: Scope, evidence: Evidence, trace: Trace, pinned: Sequence[Excerpt]
+        self, model: Model, request: Request, scope: Scope, evidence: Evidence, trace: Trace, briefing: Briefing
     ) -> None:
         self._model = model
         self._request = request
         self._scope = scope
         self._evidence = evidence
         self._trace = trace
-        self._pinned = list(pinned)
+        self._briefing = briefing
 
     def open(
         self,
         best_first: Sequence[Excerpt],
         tools: ToolSet,
         *,
+        translates: bool,
         weak: bool = False,
-        draft: str = "",
-        failures: Sequence[Verdict] = (),
+        review: Review | None = None,
     ) -> Session:
         """With as much as the model's context holds. A server that gets more may cut it without a word."""
         model = self._model
         if Option.TOOLS in model.refused or model.open(Prompt("", ()), tools).size() > model.room * TOOLS_SHARE:
             tools = {}
-        review = partial(self._part, "review", draft=_text(draft), failures=failures) if failures else str
-        write = partial(self._write, weak=weak, tools=bool(tools), review=review)
-        room = model.room - model.open(write("", "", ()), tools).size()
+        write = partial(self._write, translates=translates, weak=weak, tools=bool(tools), review=review)
+        room = model.room - model.open(write(self._headings()), tools).size()
         history = self._request.history[-HISTORY_TURNS:]
         kept = _fitting(self._by_need(best_first, history), room)
-        if best_first and not any(isinstance(one, Excerpt) for one in kept):
+        if best_first and not any(isinstance(wanted, Excerpt) for wanted in kept):
             raise ModelError("the question leaves no room for the notes in context_tokens")
-        fixed = self._numbers([one for one in self._pinned if one in kept])
-        retrieved = [n for n in self._numbers([one for one in best_first if one in kept]) if n not in fixed]
-        recent = list(takewhile(kept.__contains__, reversed(history)))[::-1]
-        prompt = write(self._evidence.render(fixed), self._evidence.render(retrieved), recent)
+        prompt = write(self._contents(best_first, history, kept))
         self._trace.prompt_hash = self._trace.prompt_hash or prompt.digest
         return model.open(prompt, tools)
 
-    def _by_need(self, best_first: Sequence[Excerpt], history: Sequence[Exchange]) -> list[Excerpt | Exchange]:
-        best, rest = best_first[:NEEDED_PASSAGES], best_first[NEEDED_PASSAGES:]
-        return list(dict.fromkeys([*best, *history[-1:], *self._pinned, *rest, *reversed(history)]))
+    def _headings(self) -> _Contents:
+        """Return contents for which a prompt has each of its headings, and nothing under them."""
+        briefing = self._briefing
+        parts = (briefing.pinned, briefing.background.pages, briefing.background.outline)
+        pinned, pages, outline = (" " if part else "" for part in parts)
+        return _Contents(pinned, pages, outline)
 
-    def _numbers(self, excerpts: Sequence[Excerpt]) -> list[int]:
-        self._evidence.add(excerpts)
-        return sorted(set(map(self._evidence.number_of, excerpts)))
+    def _by_need(self, best_first: Sequence[Excerpt], history: Sequence[Exchange]) -> list[_Wanted]:
+        briefing = self._briefing
+        by_need: list[_Wanted] = [
+            *best_first[:NEEDED_PASSAGES],
+            *history[-1:],
+            *briefing.last_cited,
+            *briefing.pinned,
+            *best_first[NEEDED_PASSAGES:],
+            *briefing.background.pages,
+            *reversed(history),
+            *map(_Opening, briefing.background.outline),
+        ]
+        return list(dict.fromkeys(by_need))
+
+    def _contents(self, best_first: Sequence[Excerpt], history: Sequence[Exchange], kept: Set[_Wanted]) -> _Contents:
+        """Number what does not depend on the question first, so that its numbers do not either."""
+        briefing, evidence = self._briefing, self._evidence
+        given: set[int] = set()
+
+        def new_numbers(excerpts: Sequence[Excerpt]) -> list[int]:
+            numbers = [n for n in evidence.add(filter(kept.__contains__, excerpts)) if n not in given]
+            given.update(numbers)
+            return numbers
+
+        pinned = new_numbers(briefing.pinned)
+        pages = new_numbers(briefing.background.pages)
+        openings = [excerpt for excerpt in briefing.background.outline if _Opening(excerpt) in kept]
+        outline = [n for n in evidence.add_openings(openings) if n not in given]
+        retrieved = new_numbers([*best_first, *briefing.last_cited])
+        recent = list(takewhile(kept.__contains__, reversed(history)))[::-1]
+        return _Contents(
+            evidence.render(pinned),
+            evidence.render(pages),
+            evidence.render_openings(outline),
+            evidence.render(retrieved),
+            recent,
+        )
 
     def _write(
-        self,
-        pinned: str,
-        passages: str,
-        history: Sequence[Exchange],
-        *,
-        weak: bool,
-        tools: bool,
-        review: Callable[[], str],
+        self, contents: _Contents, *, translates: bool, weak: bool, tools: bool, review: Review | None
     ) -> Prompt:
         """The system parts do not depend on the question, so a provider can cache them."""
-        request, persona = self._request, self._scope.role.persona
+        request, persona, background = self._request, self._scope.role.persona, self._briefing.background
         system = [
-            self._part("voice", owner=_text(self._scope.owner_name) or "the owner"),
-            self._part("evidence"),
-            self._part("citations"),
-            self._part("tools") if tools else "",
-            self._part("persona", persona=persona) if persona else "",
-            self._part("pinned", passages=pinned) if self._pinned else "",
+            self._part("voice", translates=translates, **owner_and_day(self._scope.owner_name)),
+            self._part("evidence", silent=forms.SILENT),
+            self._part("citations", translates=translates, refusal=forms.REFUSAL),
         ]
-        question = _text(request.question)
-        last = [
-            self._part("visitor", visitor=_text(request.visitor)) if request.visitor else "",
-            self._part("question", passages=passages, weak=weak, tools=tools, about=request.about, question=question),
-            review(),
-        ]
-        earlier = (message for exchange in history for message in _messages(exchange))
-        return Prompt(_joined(system), (*earlier, Message("user", _joined(last))))
+        if tools:
+            system.append(self._part("tools", which=forms.WHICH))
+        if persona:
+            system.append(self._part("persona", persona=persona))
+        if contents.pinned:
+            system.append(self._part("pinned", passages=contents.pinned))
+        if contents.pages:
+            system.append(self._part("owner", passages=contents.pages))
+        if contents.outline:
+            counts = {"total": background.total, "folders": background.folders}
+            system.append(self._part("outline", passages=contents.outline, **counts))
+        last = []
+        if request.visitor:
+            last.append(self._part("visitor", visitor=_text(request.visitor)))
+        asked = {"about": request.about, "question": _text(request.question)}
+        last.append(self._part("question", passages=contents.passages, weak=weak, tools=tools, **asked))
+        if review:
+            last.append(self._part("review", shown=review.shown, draft=review.draft, failures=review.failures))
+        earlier = (message for exchange in contents.history for message in _messages(exchange))
+        return Prompt("\n\n".join(system), (*earlier, Message("user", "\n\n".join(last))))
 
     def _part(self, name: str, **values: object) -> str:
         self._trace.prompt_parts = tuple(dict.fromkeys([*self._trace.prompt_parts, _part_id(name)]))
         return _parts.get_template(f"{name}.txt").render(values).strip()
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return "\n\n".join(filter(None, parts))
 
 
 def _messages(exchange: Exchange) -> tuple[Message, Message]:
@@ -136,11 +211,19 @@ def _messages(exchange: Exchange) -> tuple[Message, Message]:
     return Message("user", f"<question>{question}</question>"), Message("assistant", content)
 
 
-def _fitting(by_need: Sequence[Excerpt | Exchange], room: int) -> set[Excerpt | Exchange]:
-    kept: set[Excerpt | Exchange] = set()
-    for one in by_need:
-        size = len(msgspec.json.encode(as_tag(0, one) if isinstance(one, Excerpt) else _messages(one))) + MARGIN_BYTES
+def _fitting(by_need: Sequence[_Wanted], room: int) -> set[_Wanted]:
+    kept: set[_Wanted] = set()
+    for wanted in by_need:
+        size = len(msgspec.json.encode(_as_sent(wanted))) + MARGIN_BYTES
         if size <= room:
-            kept.add(one)
+            kept.add(wanted)
             room -= size
     return kept
+
+
+def _as_sent(wanted: _Wanted) -> object:
+    if isinstance(wanted, Excerpt):
+        return as_tag(0, wanted)
+    if isinstance(wanted, _Opening):
+        return as_opening_tag(0, wanted.excerpt)
+    return _messages(wanted)

@@ -1,20 +1,28 @@
 """A model's text as it streams, cut into the sentences that are judged one by one."""
 
 import re
+from itertools import pairwise
 
 from corpus_server.agent import markers
 from corpus_server.corpus.text import sentences
 
 MAX_DRAFT_CHARACTERS = 20_000
+END_OF_THOUGHT = "</think>"
 _LINES = re.compile(r"[ \t]*(```+|~~~+)[^\n`]*\n(?:[\s\S]*?^[ \t]*\1[ \t]*$|[\s\S]*)\n*|[^\n]+\n*|\n+", re.M)
 _TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")
-_AFTER_MARKER = re.compile(r"(?<=[.!?] \[\d\] )|(?<=[.!?]\[\d\] )|(?<=\d\][.!?] )")
+_MARKED_END = re.compile(r"""[.!?]["”’'“»]?(?: ?\[\d+\])+ |\d\][.!?] """)
 # A list's number, a bare "Yes." or a bold label is judged with what follows it.
 _INCOMPLETE = re.compile(
     r"(?i)[\s>*_#+-]*(?:\d{1,3}[.)]"
     r"|(?:yes|no|yeah|nope|absolutely|indeed|correct|of course|sure|certainly|exactly|definitely)[.!*]*)?\s*"
     r"|(?:\s*(?:[-*+]|\d{1,3}[.)]) +)?\*\*[^*\n]{1,40}(?:\*\*)?\.? *"
 )
+_CODE = re.compile(markers.CODE, re.M)
+_OPENING_MARK = re.compile(r"""[“„«「]|(?<![\w.,!?])["‘'](?=[^\W\d]|[*_])|(?<![\w.,!?])"(?=\S)""")
+_QUOTATION = re.compile(
+    r"""„[^“”]*[“”]|“[^”]*”|«[^»]*»|「[^」]*」|(?<![\w.,!?])"[^"]*"|(?<![\w.,!?])[‘'].*?(?<=\S)[’'](?!\w)""", re.S
+)
+_MAY_BE_AN_ITEM = re.compile(r"\s*[-*+\d]")
 _MAY_END = re.compile(r"[.!?。！？\n]")
 _MAY_BE_A_MARKER = re.compile(r"[\[【][\d\s,;^–-]*")
 
@@ -23,16 +31,32 @@ def split_sentences(text: str) -> list[str]:
     """Pieces that, joined, give the text back. A marker after a full stop stays with its sentence."""
     units: list[str] = []
     for line in _LINES.finditer(text):
-        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _AFTER_MARKER.split(s) if p]
+        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _cut_after_markers(s)]
         for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
             if units and (lead := _TRAILING_MARKERS.match(piece)) and not units[-1].endswith("\n"):
                 units[-1] += lead[0]
                 piece = piece[lead.end() :]
-            if units and not line[1] and (not piece.strip() or _INCOMPLETE.fullmatch(units[-1])):
+            if units and not line[1] and (not piece.strip() or _goes_on(units[-1], piece)):
                 units[-1] += piece
             elif piece:
                 units.append(piece)
     return units
+
+
+def _cut_after_markers(text: str) -> list[str]:
+    """Cut where a marker hides a sentence's end from the splitter."""
+    cuts = [0, *(end.end() for end in _MARKED_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts) if start < end]
+
+
+def _goes_on(sentence: str, following: str) -> bool:
+    """Return whether a sentence cannot end here. A quotation that is never closed ends with its paragraph or item."""
+    if _INCOMPLETE.fullmatch(sentence):
+        return True
+    if sentence.endswith("\n\n") or (sentence.endswith("\n") and _MAY_BE_AN_ITEM.match(following)):
+        return False
+    outside = _QUOTATION.sub("", _CODE.sub("", sentence))
+    return bool(_OPENING_MARK.search(outside))
 
 
 class SentenceStream:

@@ -23,7 +23,7 @@ async def propose(meter: Meter, open_points: Sequence[tuple[str, Sequence[Mentio
         if len("".join([*parts, part]).encode()) <= meter.model.room * PROMPT_SHARE:
             parts.append(part)
     session = meter.model.open(task_prompt("fit", "\n\n".join(parts)), {})
-    reply = "".join([piece async for piece in meter.reply(session) if isinstance(piece, str)])
+    reply = await meter.text(session)
     named = {(int(number), int(n)) for number, n in _PROPOSAL.findall(reply)}
     return {
         requirement: mention

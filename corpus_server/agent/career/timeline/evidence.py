@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from corpus_server.access.scope import Scope
-from corpus_server.agent.career.timeline.entries import Timeline, timeline_of
+from corpus_server.agent.career.timeline.entries import Timeline
 from corpus_server.agent.career.timeline.reading import Entry
 from corpus_server.agent.career.timeline.roles import role_terms
 from corpus_server.agent.grounding.reading import read
@@ -14,9 +12,8 @@ from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import sentences
 from corpus_server.tools.excerpts import excerpt_of
-from corpus_server.tools.results import Excerpt, Line, SearchResult
+from corpus_server.tools.results import Excerpt, Line
 
-MAX_FOR_A_PROVIDER = 30
 _OF_A_CAREER = role_terms("experience career working professional")
 
 
@@ -42,14 +39,6 @@ def _opening(text: str) -> str:
     parts = sentences(text)
     dated = next((at for at, part in enumerate(parts) if re.search(r"\d\d", part)), len(parts))
     return "".join(parts[: dated + 1]).strip()
-
-
-def with_timeline(found: SearchResult, scope: Scope) -> SearchResult:
-    """For a provider, when the search reached the CV: every entry, since a passage alone shows no order."""
-    timeline, reached = timeline_of(scope), {excerpt.path for excerpt in found.passages}
-    entries = [entry for entry in timeline.entries[-MAX_FOR_A_PROVIDER:] if entry.path in reached]
-    excerpts = (excerpt_for(entry, scope) for entry in entries)
-    return replace(found, passages=[*found.passages, *dict.fromkeys(excerpts)])
 
 
 def quotations_for(entries: Sequence[Entry], scope: Scope) -> list[Quotation]:

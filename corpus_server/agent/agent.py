@@ -38,6 +38,7 @@ from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Quest
 from corpus_server.corpus.note import Note
 from corpus_server.index.library import Library
 from corpus_server.inference.models import LocalModels
+from corpus_server.search.answers.written import is_an_answer
 from corpus_server.settings import Settings
 from corpus_server.tools.results import Excerpt, SearchResult
 from corpus_server.tools.sandbox import Sandbox
@@ -186,7 +187,7 @@ class Agent:
         scope = partial(self._library.scope, request.audience)
         at_first = scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, at_first), _search(turn))
-        if written := _as_written(found, turn):
+        if not _is_from_an_essay(found, at_first) and (written := _as_written(found, turn)):
             turn.emit(Text(written.content))
             return written
         briefing = await asyncio.to_thread(self._briefing, turn, at_first, pinned, found)
@@ -254,6 +255,12 @@ def _as_written(found: SearchResult, turn: _Turn) -> Answer | None:
         turn.trace.evidence.clear()
         Evidence(turn.trace).add(found.passages[: found.written.passages])
     return answer
+
+
+def _is_from_an_essay(found: SearchResult, scope: Scope) -> bool:
+    """Return whether the best passage is of a dated post, in which a question as a heading was put by no visitor."""
+    note = scope.collection.notes.get(found.passages[0].path) if found.passages else None
+    return bool(note and note.meta.date and not is_an_answer(note, scope) and not note.title.endswith("?"))
 
 
 def _without_code(found: SearchResult) -> SearchResult:

@@ -9,7 +9,7 @@ from corpus_server.corpus.pieces import FRAGMENT_CHARACTERS
 from corpus_server.corpus.text import sentences
 from corpus_server.corpus.urls import with_fragment
 from corpus_server.index.languages import analyse
-from corpus_server.tools.results import Excerpt, Line
+from corpus_server.tools.results import WEAK, Excerpt, Line
 
 MAX_QUOTE_CHARACTERS = 600
 MAX_OPENING_CHARACTERS = 240
@@ -20,6 +20,7 @@ class Evidence:
     def __init__(self, trace: Trace) -> None:
         self.passages: dict[int, Excerpt] = {}
         self._numbers: dict[tuple[str, str], int] = {}
+        self.relevance: dict[tuple[str, int], float] = {}  # from 0 to 1, by a passage's note and place in it
         self._trace = trace
         self._batches: list[list[Excerpt]] = []
 
@@ -27,6 +28,12 @@ class Evidence:
         """Number passages that a model is shown whole. One that it has seen keeps its number."""
         self._batches.append(list(excerpts))
         return list(dict.fromkeys(self._number(excerpt, excerpt.text) for excerpt in self._batches[-1]))
+
+    def rate(self, found: Iterable[Excerpt], strength: float) -> None:
+        """Note how likely a search found each passage to be its answer. The best rating of each counts."""
+        for excerpt in found:
+            place = (excerpt.path, excerpt.index)
+            self.relevance[place] = max(self.relevance.get(place, 0.0), min(excerpt.score * strength / WEAK, 1.0))
 
     def add_openings(self, excerpts: Iterable[Excerpt]) -> list[int]:
         """Number passages of which a model is shown the opening. What cites one is checked against all of it."""

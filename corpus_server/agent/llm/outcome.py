@@ -13,7 +13,7 @@ from corpus_server.agent.llm.own_words import own_words
 from corpus_server.agent.quoting.answer import SURE, nearest, quoted
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer
 from corpus_server.index.languages import analyse
-from corpus_server.tools.results import WEAK, Excerpt, SearchResult, share
+from corpus_server.tools.results import Excerpt, SearchResult, share
 
 SUPPORT_SHARE = 0.6  # of the confidence; the rest is relevance, so that either alone leaves an answer uncertain
 DOUBTED_SUPPORT = 0.3  # the sentence is not shown, but the model that wrote it wrote the others too
@@ -85,10 +85,10 @@ class Outcome(Struct, frozen=True):
         return round(SUPPORT_SHARE * support + (1 - SUPPORT_SHARE) * self._relevance(cited), 2)
 
     def _relevance(self, cited: Sequence[Excerpt]) -> float:
-        """From 0 to 1: they hold the question's words, or the search took one of them for the answer."""
-        found = self.found
-        terms = frozenset(t for e in cited for t in analyse(f"{e.title} {e.heading} {e.text}", e.language).split())
-        by_words = share(found.terms, terms) / ENOUGH_OF_THE_QUESTION if found.terms else 1.0
-        places = {(excerpt.path, excerpt.index) for excerpt in cited}
-        odds = max((one.score for one in found.passages if (one.path, one.index) in places), default=0.0)
-        return min(max(by_words, odds * found.strength / WEAK), 1.0)
+        """Return from 0 to 1 how far they hold the question's words, or a search took one of them for its answer."""
+        terms: set[str] = set()
+        for excerpt in cited:
+            terms.update(analyse(f"{excerpt.title} {excerpt.heading} {excerpt.text}", excerpt.language).split())
+        by_words = share(self.found.terms, terms) / ENOUGH_OF_THE_QUESTION if self.found.terms else 1.0
+        by_search = max(self.evidence.relevance.get((excerpt.path, excerpt.index), 0.0) for excerpt in cited)
+        return min(max(by_words, by_search), 1.0)

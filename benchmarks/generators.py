@@ -13,6 +13,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.corpus.names import NOTE_SUFFIX
 from corpus_server.index.library import Library
@@ -52,7 +53,11 @@ def by_jekyll(site: Path) -> set[str]:
 def by_askme(site: Path) -> set[str]:
     (roles := site.parent / "roles").mkdir()
     (roles / "public.toml").write_text('allow = ["**"]')
-    with closing(Library(Settings(notes=str(site), roles=str(roles)), site.parent / "index.db")) as library:
+    settings = Settings(notes=str(site), roles=str(roles), data=str(site.parent / "data"))
+    with (
+        closing(state.connect(settings)) as database,
+        closing(Library(settings, site.parent / "index.db", database)) as library,
+    ):
         library.refresh()
         return {note.file for note in library.scope(Audience()).collection.pages.values()}
 

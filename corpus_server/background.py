@@ -66,14 +66,9 @@ async def follow_folder(library: Library, finder: Finder, listeners: Sequence[Ca
 
 
 async def follow_repository(library: Library, follower: Follower) -> None:
-    """At once when the console has written something."""
-    written, loop = asyncio.Event(), asyncio.get_running_loop()
-    library.on_written = lambda: loop.call_soon_threadsafe(written.set)
     while True:
-        written.clear()
         await asyncio.to_thread(follower.look)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(written.wait(), library.settings.git_seconds)
+        await asyncio.sleep(library.settings.git_seconds)
 
 
 async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> None:

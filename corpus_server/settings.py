@@ -161,7 +161,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     answers: Annotated[str, _about("The folder, among the notes, for those that you write in the console.")] = "answers"
     retention_days: Annotated[
         int,
-        _about("How long a conversation is kept after its last turn, and an item in the inbox. 0 is for ever.", ge=0),
+        _about("How long a conversation is kept after its last turn, and a read inbox item. 0 is for ever.", ge=0),
     ] = 365
     widget_origins: Annotated[
         tuple[str, ...], _about("The sites that may embed the chat, as `https://host`.", "console.md#the-widget")
@@ -210,6 +210,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             "answers.md#the-second-opinion",
         ),
     ] = "auto"
+    send_private_notes: Annotated[
+        bool, _about("Let your own chat send the provider what no role can read. Otherwise that is quoted.")
+    ] = False
 
     max_output_tokens: Annotated[int, _about("The limit for one reply, thinking included.", ge=16)] = 4096
     effort: Annotated[

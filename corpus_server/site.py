@@ -86,7 +86,7 @@ async def open_site(
         data = state.data_folder(settings)
         index_path, own_index = stack.enter_context(claim(data, copy_only=beside_server))
         is_server = watch and not beside_server
-        library, follower = _open_notes(stack, settings, index_path, is_server=is_server)
+        library, follower = _open_notes(stack, settings, index_path, database, is_server=is_server)
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
         meaning = stack.enter_context(closing(MeaningIndex(settings, library, data / "embeddings.db")))
@@ -154,13 +154,12 @@ async def open_site(
 
 
 def _open_notes(
-    stack: AsyncExitStack, settings: Settings, index_path: Path, *, is_server: bool
+    stack: AsyncExitStack, settings: Settings, index_path: Path, database: Database, *, is_server: bool
 ) -> tuple[Library, Follower | None]:
     if not (settings.notes_git and is_server):
-        catch_up(settings)
-        return stack.enter_context(closing(Library(settings, index_path))), None
+        return stack.enter_context(closing(Library(settings, index_path, database, catch_up(settings)))), None
     clone = stack.enter_context(followed_clone(settings))
-    library = stack.enter_context(closing(Library(settings, index_path)))
+    library = stack.enter_context(closing(Library(settings, index_path, database, clone)))
     return library, stack.enter_context(closing(Follower(library, clone)))
 
 

@@ -7,16 +7,31 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from corpus_server.access import invites
+from corpus_server.access.holding import store as holding
 from corpus_server.actions import inbox, proposals, registry
 from corpus_server.actions.delivery import outbox
 from corpus_server.agent.llm import budget
-from corpus_server.conversations import activity, memory, store
+from corpus_server.conversations import activity, erasures, memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner import applications, sign_ins
 from corpus_server.settings import Settings
 
-_OWNERS = (store, invites, activity, memory, budget, sign_ins, proposals, inbox, outbox, registry, applications)
+_OWNERS = (
+    store,
+    invites,
+    activity,
+    memory,
+    budget,
+    sign_ins,
+    proposals,
+    inbox,
+    outbox,
+    registry,
+    applications,
+    holding,
+    erasures,
+)
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
 _LOCK, _ADDRESS = "serve.lock", "serve.url"
 LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free

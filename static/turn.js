@@ -7,6 +7,7 @@ const FALLBACKS = {
   unsupported: "The AI's wording didn't match the notes, so they are quoted instead.",
   own_key: "Your key didn't work, so this is quoted from the notes.",
   loading: "The site has only just started, so this is quoted from the notes.",
+  private: "No role can read this, so it is quoted and was not sent to the AI.",
   changed: "The notes changed while this was being answered, so they are quoted instead.",
 };
 

@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 from scripted_model import ScriptedModel
 
+from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.cli import GC_THRESHOLDS
 from corpus_server.index.library import Library
@@ -34,7 +35,8 @@ def library_of(tmp_path_factory):
 
         def make(notes, roles=None, **more):
             site = Site(tmp_path_factory.mktemp("site"), notes, roles)
-            library = Library(Settings(notes=str(site.notes), roles=str(site.roles), **more), site.folder / "index.db")
+            settings = Settings(notes=str(site.notes), roles=str(site.roles), data=str(site.data), **more)
+            library = Library(settings, site.folder / "index.db", stack.enter_context(closing(state.connect(settings))))
             stack.enter_context(closing(library)).refresh()
             return library
 

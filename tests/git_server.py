@@ -17,7 +17,7 @@ PLAIN = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1
 
 
 class Origin:
-    is_away = is_public = is_read_only = False
+    is_away = is_public = is_read_only = limits_strangers = is_moved = False
 
     def __init__(self, folder, files=None):
         self.bare, self.checkout = folder / "vault.git", folder / "laptop"
@@ -59,6 +59,10 @@ class Origin:
                 is_push = "receive-pack" in self.path
                 if origin.is_away:
                     return self.reply(503)
+                if origin.is_moved and self.path.startswith("/old/"):
+                    return self.reply(301, [f"Location: {self.path.removeprefix('/old')}"])
+                if origin.limits_strangers and not given:
+                    return self.reply(429)
                 if given.partition(":")[2] != TOKEN and (is_push or not origin.is_public):
                     return self.reply(401, ["WWW-Authenticate: Basic"])
                 if is_push and origin.is_read_only:

@@ -146,7 +146,7 @@ def test_gaps_are_grouped_and_close_when_the_notes_answer_them(sample, owner):
     write(sample.notes, {"ideas/circus.md": "I can juggle three torches.", "answers/Do you play chess.md": "Mine."})
     editor = re.search(r'href="(/admin/gaps/\w+)">Write', owner.get("/admin/gaps").text)[1]
     form = {"title": "Do you play chess?", "text": "I play chess on Sundays.", "roles": ["public"]}
-    assert "It now answers for: public" in owner.post(editor, data=form, follow_redirects=True).text
+    assert "It now answers for: everyone" in owner.post(editor, data=form, follow_redirects=True).text
     assert (sample.notes / "answers/Do you play chess.md").read_text() == "Mine."
     assert "Sundays" in sample.visitor().ask("Do you play chess?")["content"]
     assert not re.search("chess|juggle", json.dumps(sample.json("gaps")))
@@ -214,7 +214,7 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
         site.public.ask("What is Lantern?")
         site.public.post(f"{site.public.conversation}/handoff", json={"email": "kim@example.com", "message": "Hi"})
         assert [site.run("backup", "copy.db").returncode for _ in range(2)] == [0, 1]
-        site.public.delete(site.public.conversation)
+        site.sql("DELETE FROM turns")
         site.run("invite", "revoke", invite["id"])
         write(site.roles, {"recruiter.toml": 'allow = ["about"]'})
         site.run("invite", "refresh", narrowed["id"])
@@ -226,7 +226,7 @@ def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_p
         assert b"127.0.0.1" not in (tmp_path / "copy.db").read_bytes()
     site.sql("UPDATE turns SET created = 1")
     site.sql("UPDATE conversations SET created = 1")
-    assert site.sql("UPDATE inbox SET created = 1 RETURNING email") == [("kim@example.com",)]
+    assert site.sql("UPDATE inbox SET created = 1, state = 'read' RETURNING email") == [("kim@example.com",)]
     with site.serving(RETENTION_DAYS=30):
         eventually(lambda: site.sql("SELECT id FROM turns UNION SELECT id FROM inbox") == [])
 

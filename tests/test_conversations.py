@@ -143,7 +143,7 @@ def test_a_stored_turn_follows_its_note(site, model):
     assert "HERON" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation}/turns/{turn}/events").text
     write(site.notes, {"ideas/kiln.md": "Rewritten."})
     eventually(lambda: visitor.sees("ideas/kiln"))
-    assert visitor.turns()[0]["citations"][0]["quote"] == "I fire a HERON kiln."
+    assert visitor.turns()[0]["type"] == "withheld"
 
 
 def test_concurrent_turns_cannot_overshoot_the_budget(tmp_path, model):

@@ -256,7 +256,9 @@ def test_the_command_prints_paths_and_never_overwrites(tmp_path):
 def test_on_a_jekyll_site_what_is_not_public_is_kept_from_jekyll_too(library_of):
     library = library_of({"_config.yml": ""}, {"public": 'allow = ["**"]', "recruiter": "allow = []"})
     (path,) = write_drafts(library, "a.html", read_file("a.html", b"<p>Hello")).written
-    editing.publish(library, library.vault.notes[path], ["recruiter"])
+    (library.notes_folder / f"{path}.md").write_bytes(
+        editing.published(library, library.vault.notes[path], ["recruiter"])
+    )
     library.refresh()
     assert "published: false" in (library.notes_folder / f"{path}.md").read_text()
     assert [path in library.scope(Audience(role)).collection.notes for role in ("public", "recruiter")] == [False, True]

@@ -107,4 +107,4 @@ def test_a_hidden_note_reads_exactly_as_a_missing_one(public_of):
     source = {"A.md": "[[H]] ![[H]] [[H#Part|label]] [text](H.md) [[Alias]]"}
     hidden = {"H.md": "---\ndraft: true\ntitle: Secret\naliases: [Alias]\n---\n## Part\nSecret."}
     assert page(public_of(source | hidden)) == page(public_of(source))
-    assert "H H label text Alias" in page(public_of(source))
+    assert "H  label text Alias" in page(public_of(source))

@@ -235,9 +235,9 @@ def test_a_post_keeps_its_own_image_for_every_reader(library_of, rules):
         assert used == ["blog/attachments/image.png", "health/image.png"]
 
 
-def test_of_two_files_as_near_the_one_that_a_hidden_note_uses_is_passed_over(public_of):
+def test_of_two_files_that_a_name_may_mean_neither_is_served(public_of):
     notes = {"blog/post.md": "![[image.png]]", "diary.md": "---\nprivate: true\n---\n![[image.png]]"}
-    assert list(public_of(notes | dict.fromkeys(["image.png", "assets/image.png"], "x")).files) == ["assets/image.png"]
+    assert list(public_of(notes | dict.fromkeys(["image.png", "assets/image.png"], "x")).files) == []
 
 
 def test_check_warns_of_a_comment_that_hides_the_rest(tmp_path):

@@ -1,8 +1,7 @@
-"""Which file a link means, for one set of readers."""
+"""Which file a link means, which is the same for every reader, and whether some readers may have it."""
 
 import posixpath
-from collections.abc import Sequence, Set
-from functools import cached_property
+from collections.abc import Set
 
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import Role
@@ -12,59 +11,52 @@ from corpus_server.corpus.text import fold
 from corpus_server.corpus.vault import Vault
 
 
+def files_meant(vault: Vault, link: Link, note: Note) -> list[str]:
+    """Return the file at the very place that a link names, or else all that have its name. Two are one too many."""
+    found = vault.files_named(link, note)
+    beside, from_the_top = _places(link, note)
+    for place in (beside, from_the_top) if "/" in link.target else (beside,):
+        exact = [file for file in found if fold(file) == place]
+        if exact:
+            return exact[:1]
+    below = [file for file in found if note.folder and file.startswith(f"{note.folder}/")]
+    if len(below) == 1 and _is_for_attachments(vault, posixpath.dirname(below[0]), note):
+        return below
+    return found
+
+
+def _is_for_attachments(vault: Vault, folder: str, note: Note) -> bool:
+    """Return whether a folder lies beside a note, and is no other note's."""
+    is_anothers = folder in vault.note_folders or (folder in vault.notes and folder != note.path)
+    return posixpath.dirname(folder) == note.folder and not is_anothers
+
+
+def file_meant(vault: Vault, link: Link, note: Note) -> str | None:
+    found = files_meant(vault, link, note)
+    return found[0] if len(found) == 1 else None
+
+
 class Attachments:
-    def __init__(self, vault: Vault, roles: Sequence[Role], readable: Set[str]) -> None:
-        """`readable` are the paths of the notes that those roles can open."""
+    def __init__(self, vault: Vault, role: Role, readable: Set[str]) -> None:
+        """`readable` are the paths of the notes that the role can open."""
         self._vault = vault
-        self._roles = roles
-        self._readable = readable
+        self._role = role
         self._open_folders = {folder for path in readable for folder in ancestors(path.rpartition("/")[0])}
 
     def of(self, link: Link, note: Note) -> str | None:
-        """A denied file that is the likeliest meaning is not passed over, or a namesake would get out in its place."""
-        found = self._vault.files_named(link, note)
-        if spelled_out := [file for file in found if "/" in link.target and _is_at(file, link, note)]:
-            found = spelled_out
-        else:
-            found = [file for file in found if not self._among_hidden_notes(file)]
-        best = min(
-            found,
-            key=lambda file: (
-                not self.allows(file),
-                *_distance(file, link, note),
-                len(found) > 1 and file in self._used_by_others,
-            ),
-            default=None,
-        )
-        if not best or best in self._vault.withheld_files:
+        file = file_meant(self._vault, link, note)
+        if not file or file in self._vault.withheld_files or first_match(self._role.deny, file) is not None:
             return None
-        return best if any(first_match(role.deny, best) is None for role in self._roles) else None
+        is_spelled_out = "/" in link.target and fold(file) in _places(link, note)
+        return file if is_spelled_out or not self._is_among_hidden_notes(file) else None
 
-    def allows(self, file: str) -> bool:
-        return any(first_match(role.allow, file) is not None for role in self._roles)
-
-    @cached_property
-    def _used_by_others(self) -> set[str | None]:
-        """By notes that these roles cannot open."""
-        hidden = (note for path, note in self._vault.notes.items() if path not in self._readable)
-        return {nearest_file(self._vault, link, note) for note in hidden for link in note.links}
-
-    def _among_hidden_notes(self, file: str) -> bool:
+    def _is_among_hidden_notes(self, file: str) -> bool:
         """By the nearest folder above it that has notes."""
         above = [folder for folder in ancestors(file.rpartition("/")[0]) if folder in self._vault.note_folders]
         return bool(above) and above[-1] not in self._open_folders
 
 
-def nearest_file(vault: Vault, link: Link, note: Note) -> str | None:
-    return min(vault.files_named(link, note), key=lambda file: _distance(file, link, note), default=None)
-
-
-def _distance(file: str, link: Link, note: Note) -> tuple[bool, int]:
-    """Lower is likelier. Among equals the order is that of notes: the exact vault path first, and then the shortest."""
-    shared = set(ancestors(file.rpartition("/")[0])) & set(ancestors(note.folder))
-    return "/" in link.target and not _is_at(file, link, note), -len(shared)
-
-
-def _is_at(file: str, link: Link, note: Note) -> bool:
-    places = (posixpath.normpath(posixpath.join("/", folder, link.target)) for folder in ("", note.folder))
-    return fold(f"/{file}") in map(fold, places)
+def _places(link: Link, note: Note) -> list[str]:
+    """Return the folded paths that a link spells out: from its note's folder, and from the top."""
+    paths = (posixpath.normpath(posixpath.join("/", folder, link.target)) for folder in (note.folder, ""))
+    return [fold(path).lstrip("/") for path in paths]

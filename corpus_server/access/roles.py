@@ -8,8 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from corpus_server.access.globs import compiled
-from corpus_server.corpus import conflict_copies
+from corpus_server.access.globs import compiled, first_match
 from corpus_server.corpus.note import EVERYONE, ITS_INVITE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
@@ -30,6 +29,10 @@ class Role(Struct, frozen=True, forbid_unknown_fields=True):
     fit: bool = True  # whether a pasted advert is set against the notes
     home: str = ""  # the note shown at /
 
+    def allowance_of(self, path: str, file: str = ".md") -> str | None:
+        """Return the glob that allows a path, if one does."""
+        return first_match(self.allow, path, file)
+
     @property
     def title(self) -> str:
         return self.label or self.name.capitalize()
@@ -37,6 +40,15 @@ class Role(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def digest(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+class NarrowedRole(Role, frozen=True):
+    """An invite's frozen role, which allows only what the role's file allows too."""
+
+    allows_now: tuple[str, ...] = ()
+
+    def allowance_of(self, path: str, file: str = ".md") -> str | None:
+        return super().allowance_of(path, file) if first_match(self.allows_now, path, file) is not None else None
 
 
 def closed(name: str) -> Role:
@@ -75,8 +87,6 @@ def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
             if name in roles:
                 raise ValueError("another file has the same name in another case")
             roles[name] = _read_role(name, file)
-            for copy in (other / file.name for other in files if conflict_copies.FOLDER.fullmatch(other.name)):
-                roles[name] = _narrowed(roles[name], _read_role(name, copy)) if copy.exists() else roles[name]
         except (OSError, ValueError, RecursionError) as error:
             roles[name] = closed(name)
             errors.append(f"{file}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}")
@@ -84,16 +94,6 @@ def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
         roles[PUBLIC] = closed(PUBLIC)
         errors.append(f"{folder / PUBLIC}.toml is missing. For a role that allows nothing, write `allow = []` in it")
     return Roles({PUBLIC: Role(PUBLIC)} | roles, tuple(errors))
-
-
-def _narrowed(role: Role, copy: Role) -> Role:
-    """What the console closed stays closed while its edit clashes with the repository's."""
-    in_both = (
-        pattern
-        for pattern in dict.fromkeys(role.allow + copy.allow)
-        if all(any(compiled(other).includes(compiled(pattern)) for other in side.allow) for side in (role, copy))
-    )
-    return msgspec.structs.replace(role, allow=tuple(in_both))
 
 
 def _read_role(name: str, file: Path) -> Role:
@@ -143,9 +143,7 @@ class RoleFiles:
     def _stamp(self) -> list[tuple[str, int, int]]:
         try:
             with os.scandir(self._folder) as entries:
-                read = (
-                    one for one in entries if fold(one.name).endswith(".toml") or conflict_copies.FOLDER.match(one.name)
-                )
+                read = (entry for entry in entries if fold(entry.name).endswith(".toml"))
                 files = [(entry.name, entry.stat()) for entry in read]
         except OSError:
             return [("", 0, 0)]

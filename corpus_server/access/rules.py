@@ -24,7 +24,7 @@ def decide(note: Note, role: Role) -> Decision:
         return Decision(role.name in meta.roles, 3, f"`roles: [{', '.join(meta.roles)}]` in its front matter")
     if meta.publish is not None:
         return Decision(meta.publish, 4, f"`publish` is {'true' if meta.publish else 'not true'}")
-    if (pattern := first_match(role.allow, note.path, note.file)) is not None:
+    if (pattern := role.allowance_of(note.path, note.file)) is not None:
         return Decision(True, 5, f'allow "{pattern}"')
     return Decision(False, 6, "no rule allows it")
 

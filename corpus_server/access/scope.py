@@ -1,15 +1,16 @@
 """The wall between the vault and everyone who reads it."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.access.attachments import Attachments, nearest_file
+from corpus_server.access.attachments import Attachments, file_meant
 from corpus_server.access.globs import first_match
-from corpus_server.access.roles import PUBLIC, Role, Roles
+from corpus_server.access.holding.holds import Past
+from corpus_server.access.roles import PUBLIC, NarrowedRole, Role, Roles
 from corpus_server.access.rules import decide, is_opened_by_home
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
@@ -30,9 +31,12 @@ class Audience(Struct, frozen=True):
     invite: str | None = None
     owner: bool = False
     home: str = ""  # an invite's own page
+    only_shared: bool = False  # for the owner: just what some role can read
 
 
 OWNER = Audience("", owner=True)
+SHARED = Audience("", owner=True, only_shared=True)
+NO_PAST = Past()
 
 
 class Identity(Struct, frozen=True):
@@ -52,8 +56,6 @@ class Scope(Struct, frozen=True):
     collection: Collection
     site: Identity
     hides: Callable[[str], bool]  # whether a path is of a note outside this scope; never to be shown
-    # Whether some words are gone from a note whose private parts may now hold them; never to be shown either.
-    hides_words: Callable[[str, str], bool] = lambda path, words: False
 
     @property
     def home(self) -> Note | None:
@@ -87,94 +89,128 @@ class Scope(Struct, frozen=True):
         return list(filter(None, found))
 
 
+class _Rules(Struct, frozen=True):
+    """All that decides what one audience reads."""
+
+    own: tuple[Role, ...]  # one role's, but for the owner's view of what any role can read
+    public: Role
+
+
 class Wall:
     """One state of the notes and the roles. A change to either makes a new Wall."""
 
-    def __init__(self, vault: Vault, roles: Roles, site: Identity) -> None:
+    def __init__(self, vault: Vault, roles: Roles, site: Identity, past: Past = NO_PAST) -> None:
         self.vault = vault
         self.roles = roles
         self.site = site
+        self.past = past
         layout = vault.layout
         self._site = replace(
             site, name=site.name or layout.owner, sections=site.sections.within(layout.contents, layout.writings)
         )
-        self._collections: LRUCache[tuple[Role, ...] | None, Collection] = LRUCache(MAX_CACHED_SCOPES)
+        self._collections: LRUCache[_Rules | None, Collection] = LRUCache(MAX_CACHED_SCOPES)
         self._lock = threading.Lock()
 
     def scope(self, audience: Audience) -> Scope:
-        public = self.roles.current(PUBLIC)
-        if audience.owner:
-            return self._scope(Role("owner", pinned=public.pinned, starters=public.starters), None)
-        current = self.roles.current(audience.role)
-        role = replace(audience.snapshot, fit=current.fit) if audience.snapshot else current
-        own = Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny + current.deny + audience.denied)))
-        # In rules, `home` opens that note. Only an invite's does: a role's must be visible anyway.
-        scope = self._scope(role, tuple(dict.fromkeys([replace(own, home=audience.home), _rules_of(public)])))
-        return (
-            replace(scope, role=replace(role, home=audience.home)) if audience.home in scope.collection.pages else scope
-        )
-
-    def _scope(self, voice: Role, rules: tuple[Role, ...] | None) -> Scope:
+        rules = self._rules(audience)
         with self._lock:
             collection = self._collections.get(rules) or self._collections.setdefault(rules, self._collect(rules))
 
         def hides(path: str) -> bool:
             return path in self.vault.notes and path not in collection.notes
 
-        def hides_words(path: str, words: str) -> bool:
-            whole, view = self.vault.notes.get(path), collection.notes.get(path)
-            return bool(whole and view and whole.parts and not view.has(words))
+        voice = self._voice(audience)
+        if audience.home in collection.pages:
+            voice = replace(voice, home=audience.home)
+        return Scope(voice, collection, self._site, hides)
 
-        return Scope(voice, collection, self._site, hides, hides_words)
+    def view(self, path: str, audience: Audience) -> Note | None:
+        """Return one note as an audience reads it, without gathering all that they can read."""
+        rules = self._rules(audience)
+        return self._readable(path, rules) if rules else self.vault.notes.get(path)
 
-    def _collect(self, roles: tuple[Role, ...] | None) -> Collection:
-        """`roles` are the reader's own and then the public's, or None for the owner."""
-        views = self.vault.notes if roles is None else self._views(roles)
-        notes = {path: view for path, view in views.items() if roles is None or not view.meta.unlisted}
-        attachments = dict(self._attachments(views, roles)) if self.vault.files else {}
+    def _voice(self, audience: Audience) -> Role:
+        if audience.owner:
+            public = self.roles.current(PUBLIC)
+            return Role("owner", pinned=public.pinned, starters=public.starters)
+        current = self.roles.current(audience.role)
+        return replace(audience.snapshot, fit=current.fit) if audience.snapshot else current
+
+    def _rules(self, audience: Audience) -> _Rules | None:
+        """None for the owner, who reads everything."""
+        public = self._own_rules(Audience())
+        if audience.only_shared:
+            return _Rules(tuple(self._own_rules(Audience(name)) for name in self.roles.by_name), public)
+        return None if audience.owner else _Rules((self._own_rules(audience),), public)
+
+    def _own_rules(self, audience: Audience) -> Role:
+        """An invite opens what its frozen role allows and the role's file allows now, less what either denies."""
+        current = self.roles.current(audience.role)
+        frozen = audience.snapshot or current
+        denying = Role(current.name, deny=frozen.deny + current.deny + audience.denied)
+        deny = tuple(dict.fromkeys(denying.deny + self.past.denials_for(denying, audience.invite)))
+        # In rules, `home` opens that note. Only an invite's does: a role's must be visible anyway.
+        if frozen.allow == current.allow:
+            return Role(frozen.name, allow=frozen.allow, deny=deny, home=audience.home)
+        return NarrowedRole(frozen.name, allow=frozen.allow, deny=deny, home=audience.home, allows_now=current.allow)
+
+    def _collect(self, rules: _Rules | None) -> Collection:
+        views = self._views(rules) if rules else self.vault.notes
+        notes = {path: view for path, view in views.items() if not (rules and view.meta.unlisted)}
+        attachments = dict(self._attachments(views, rules)) if self.vault.files else {}
         files = {file: self.vault.files[file] for file in attachments.values()}
         unlisted = {path: view for path, view in views.items() if path not in notes}
-        return Collection(notes, files, attachments, self._site.sections, unlisted)
+        moves = {former: path for former, path in self.past.moves.items() if path in notes}
+        return Collection(notes, files, attachments, self._site.sections, unlisted, moves)
 
-    def _views(self, roles: Sequence[Role]) -> dict[str, Note]:
-        """A part that is open to a role is read wherever the note is, unless the role denies that note."""
-        own, views = roles[0], {}
-        for path, note in self.vault.notes.items():
-            if any(decide(note, role).visible for role in roles) or is_opened_by_home(note, own):
-                denied = note.parts and first_match(own.deny, path, note.file) is not None
-                if view := note.view_for(PUBLIC if denied else own.name):
-                    views[path] = view
-        return {path: view for path, view in views.items() if _may_be_repeated(view, views)}
+    def _views(self, rules: _Rules) -> dict[str, Note]:
+        views = ((path, self._readable(path, rules)) for path in self.vault.notes)
+        return {path: view for path, view in views if view}
 
-    def _attachments(
-        self, views: dict[str, Note], roles: Sequence[Role] | None
-    ) -> Iterator[tuple[tuple[str, str], str]]:
-        """A public note has the same files for everyone, whatever else they may read."""
-        public = [_rules_of(self.roles.current(PUBLIC))]
-        public_paths = self._views(public).keys()
-        for_everyone = Attachments(self.vault, public, public_paths)
-        for_role = Attachments(self.vault, roles[:1], views.keys()) if roles else None
+    def _readable(self, path: str, rules: _Rules) -> Note | None:
+        """A copy is read only by those who can still read the same words where they came from."""
+        view = self._view(path, rules)
+        if not view or not view.meta.copied_from:
+            return view
+        origin = view.meta.copied_from
+        source = self._view(self.past.moves.get(origin, origin), rules)
+        return view if source and _is_copied_from(view, source) else None
+
+    def _view(self, path: str, rules: _Rules) -> Note | None:
+        note = self.vault.notes.get(path)
+        if not note:
+            return None
+        if rules.own == (rules.public,):
+            return note.view_for(PUBLIC) if decide(note, rules.public).visible else None
+        if len(rules.own) == 1:
+            return _view_for(note, rules.own[0], rules.public)
+        views = filter(None, (_view_for(note, role, rules.public) for role in rules.own))
+        return max(views, key=lambda view: len(view.blocks), default=None)
+
+    def _attachments(self, views: dict[str, Note], rules: _Rules | None) -> Iterator[tuple[tuple[str, str], str]]:
+        """A public note has its public files for everyone, whatever their own role denies."""
+        public_paths = self._views(_Rules((rules.public,), rules.public)).keys() if rules else set[str]()
+        for_everyone = Attachments(self.vault, rules.public, public_paths) if rules else None
+        for_role = Attachments(self.vault, rules.own[0], views.keys()) if rules else None
         for path, note in views.items():
             for link in note.links:
-                file = for_everyone.of(link, note) if path in public_paths else None
-                if not file and for_role:
-                    file = for_role.of(link, note)
-                elif not file:
-                    file = nearest_file(self.vault, link, note)
+                file = for_role.of(link, note) if for_role else file_meant(self.vault, link, note)
+                if not file and for_everyone and path in public_paths:
+                    file = for_everyone.of(link, note)
                 if file:
                     yield (path, link.target), file
 
 
-def _may_be_repeated(note: Note, views: dict[str, Note]) -> bool:
-    """A copy is read only by those who can still read the same words where they came from."""
-    if not note.meta.copied_from:
-        return True
-    source = views.get(note.meta.copied_from)
-    if not source or source.meta.unlisted or source.meta.copied_from:
+def _view_for(note: Note, own: Role, public: Role) -> Note | None:
+    """A part that is open to a role is read wherever the note is, unless the role denies that note."""
+    if not (decide(note, own).visible or decide(note, public).visible or is_opened_by_home(note, own)):
+        return None
+    is_denied = note.parts and first_match(own.deny, note.path, note.file) is not None
+    return note.view_for(PUBLIC if is_denied else own.name)
+
+
+def _is_copied_from(copy: Note, source: Note) -> bool:
+    if source.meta.unlisted or source.meta.copied_from:
         return False
     words = " ".join(" ".join(block.text for block in source.blocks).split())
-    return all(" ".join(block.text.split()) in words for block in note.blocks)
-
-
-def _rules_of(role: Role) -> Role:
-    return Role(role.name, allow=role.allow, deny=tuple(dict.fromkeys(role.deny)))
+    return all(" ".join(block.text.split()) in words for block in copy.blocks)

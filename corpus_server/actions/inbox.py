@@ -142,7 +142,9 @@ class Inbox:
         return self._state.write("DELETE FROM inbox WHERE id = ?", item_id) == 1
 
     def delete_old(self, days: int) -> None:
-        self._state.write("DELETE FROM inbox WHERE coalesce(ends, created) < ?", time.time() - days * 86_400)
+        """What still waits for the owner is kept, however old it is."""
+        sql = f"DELETE FROM inbox WHERE coalesce(ends, created) < ? AND NOT {_WAITS}"
+        self._state.write(sql, time.time() - days * 86_400)
 
     def add_result(self, item_id: str, result: dict[str, str]) -> None:
         self._state.write("UPDATE inbox SET result_json = ? WHERE id = ?", to_json(result), item_id)

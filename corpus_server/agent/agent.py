@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
-from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.scope import SHARED, Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.agent import opening
 from corpus_server.agent.career.fit.advert import Advert, read_advert
@@ -32,6 +32,7 @@ from corpus_server.agent.llm.prompt import Briefing, summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.llm.providers.failures import ModelError
+from corpus_server.agent.private import rests_on_private_words, with_shared_history
 from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, written_answer
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
@@ -86,13 +87,14 @@ class Agent:
         with _tracer.start_as_current_span("turn", attributes={"askme.role": scope.role.name}):
             tools = Toolbox(self._sandbox, request.audience, trace, request.caller.party)
             turn = _Turn(request, intent, tools, emit, trace)
-            if not (answer := await self._without_wording(turn)):
-                waiting = self._local.awaits_entailer and bool(request.own_key or self._model)
-                if request.own_key and not waiting:
-                    return await self._with_own_key(request.own_key, turn)
-                if self._model and not waiting:
-                    return await self._with_model(self._model, turn)
-                answer = replace(await self._quote(turn), fallback="loading" if waiting else None)
+            answer = await self._without_wording(turn)
+            if not answer:
+                fallback = await self._why_no_provider(turn)
+                if not fallback and request.own_key:
+                    return await self._with_own_key(request.own_key, self._for_a_provider(turn))
+                if not fallback and self._model:
+                    return await self._with_model(self._model, self._for_a_provider(turn))
+                answer = replace(await self._quote(turn), fallback=fallback)
             emit(Text(answer.content))
             return answer
 
@@ -163,7 +165,7 @@ class Agent:
             return Answer(FIT_IS_OFF)
         judging = Judging(turn.tools, scope, self._local)
         await judging.run(advert.requirements, turn.emit)
-        if self._model:
+        if self._model and not self._keeps_notes_back(turn.request):
             await judging.consult(_meter(self._model, self._budget, turn), self._settings.turn_seconds)
         return report(advert, judging, turn.trace)
 
@@ -173,6 +175,29 @@ class Agent:
         timeline, last = timeline_of(scope), opening.last_answered(request)
         asked = understand(request.question, last, timeline, networks.embedder if networks else None)
         return answer_from(timeline, asked, scope, turn.trace) if asked else None
+
+    def _keeps_notes_back(self, request: Request) -> bool:
+        return request.audience.owner and not self._settings.send_private_notes
+
+    async def _why_no_provider(self, turn: _Turn) -> str | None:
+        """Return why a turn that has a provider is quoted all the same, if it is."""
+        if not (turn.request.own_key or self._model):
+            return None
+        if self._local.awaits_entailer:
+            return "loading"
+        if not self._keeps_notes_back(turn.request) or turn.intent in small_talk.REPLIES:
+            return None
+        aside = replace(turn, tools=Toolbox(self._sandbox, turn.request.audience, Trace()), emit=lambda event: None)
+        shared = await asyncio.to_thread(self._library.scope, SHARED)
+        return "private" if rests_on_private_words(turn.request, await _search(aside), shared) else None
+
+    def _for_a_provider(self, turn: _Turn) -> _Turn:
+        if not self._keeps_notes_back(turn.request):
+            return turn
+        shared = self._library.scope(SHARED)
+        about = turn.request.about if turn.request.about in shared.collection.notes else ""
+        request = with_shared_history(replace(turn.request, audience=SHARED, about=about), shared)
+        return replace(turn, request=request, tools=Toolbox(self._sandbox, SHARED, turn.trace))
 
     async def _with_own_key(self, own_key: OwnKey, turn: _Turn) -> Answer | Question:
         chosen = self._settings.visitor_providers[own_key.provider]

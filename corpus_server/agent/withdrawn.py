@@ -15,9 +15,9 @@ def gone_lines(evidence: Iterable[Shown], scope: Scope) -> list[tuple[str, str]]
     return [(path, line) for path, line in dict.fromkeys(lines) if line and path in notes and not notes[path].has(line)]
 
 
-def repeats(text: str, gone: Iterable[tuple[str, str]], scope: Scope) -> bool:
-    """Whether it has a word of those lines that their note now lacks altogether."""
-    own = _words(text)
+def repeats(text: str, allowed: str, gone: Iterable[tuple[str, str]], scope: Scope) -> bool:
+    """Return whether a text has a word of those lines that their note now lacks altogether, and `allowed` too."""
+    own = _words(text) - _words(allowed)
     for path, line in gone:
         note = scope.collection.notes[path]
         if (shared := own & _words(line)) and shared - _words(" ".join(block.text for block in note.blocks)):

@@ -6,15 +6,26 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
+from corpus_server.access.attachments import files_meant
+from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
-from corpus_server.cli.common import counted, open_library, run, say, say_table, with_settings
+from corpus_server.cli.common import counted, open_library, open_state, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.rendering.render import address_of
 from corpus_server.inference.catalogue import wanted_by
 from corpus_server.owner.auditing import unread
-from corpus_server.owner.auditing.exposure import Exposure, Row, hidden_by_marks, line_of, private_parts
+from corpus_server.owner.auditing.exposure import (
+    Exposure,
+    Row,
+    ambiguous_links,
+    hidden_by_marks,
+    line_of,
+    private_parts,
+)
+from corpus_server.owner.auditing.held import Held, held_back
+from corpus_server.owner.auditing.withdrawals import withdrawals
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,17 +37,23 @@ if TYPE_CHECKING:
 @with_settings
 def check(settings: Settings, role: str | None) -> None:
     """Show what each role sees and why, what looks like a slip, the timeline, and what is broken."""
-    with open_library(settings) as library:
+    with open_library(settings) as library, open_state(settings) as state:
+        invites = Invites(state).all()
         everything = library.scope(OWNER).collection
         roles = [library.roles.require(role)] if role else list(library.roles.by_name.values())
         if tools := library.vault.layout.tools:
             say(f"Read as {', '.join(tools)}.\n")
+        for warning in library.warnings:
+            say(f"{warning}\n")
+        _report_held(held_back(library, invites))
         for one in roles:
-            _report_role(Exposure(library, one), in_full=bool(role))
+            _report_role(Exposure(library, one), invites, in_full=bool(role))
+        _section("Warning: answers and quotations that are withdrawn", withdrawals(library.wall, invites))
+        _section("Warning: ambiguous links, which give no file", ambiguous_links(library.vault))
         _report_timeline(library.scope(Audience(roles[0].name) if role else OWNER))
         _section("Private parts", private_parts(everything))
         _section("Hidden by a tag, a date or another tool's mark", hidden_by_marks(everything))
-        _section("Broken links", _broken_links(everything))
+        _section("Broken links", _broken_links(everything, library))
         _section("Files that were skipped, and so are hidden", unread.skipped(library))
         _report_unused(unread.unused(library))
         _section("Warnings", _note_warnings(library, everything))
@@ -50,13 +67,22 @@ def _section(title: str, rows: Iterable[Row], indent: str = "") -> None:
         say()
 
 
-def _report_role(exposure: Exposure, *, in_full: bool) -> None:
+def _report_held(places: Sequence[Held]) -> None:
+    waiting = [Row(held.place, f"{held.why} {held.effect}") for held in places if not held.is_kept]
+    _section("Warning: held back until you decide", waiting)
+    if waiting:
+        say("  `askme held keep PLACE` keeps one hidden, and `askme held release PLACE` opens it.\n")
+    _section("Kept hidden after a move", [Row(held.place, held.why) for held in places if held.is_kept])
+
+
+def _report_role(exposure: Exposure, invites: Sequence[Invite], *, in_full: bool) -> None:
     name, seen = exposure.role.name, exposure.seen
     say(f"Role {name} sees {len(seen.pages)} of {counted(len(exposure.everything.notes), 'note')}.\n")
     but_public = not in_full and name != PUBLIC
     sections = {
         "Visible, besides the public notes" if but_public else "Visible": exposure.visible(but_public=but_public),
         "Hidden": exposure.hidden() if in_full else [],
+        "Live invites": exposure.invites(invites),
         "Attachments served": [Row(file) for file in seen.files],
         "Warning: files served from outside the allowed folders": exposure.stray_files(),
         "Warning: served files that a hidden note uses too": exposure.shared_files(),
@@ -111,12 +137,12 @@ async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> lis
     return [Row(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]
 
 
-def _broken_links(everything: Collection) -> Iterator[Row]:
+def _broken_links(everything: Collection, library: "Library") -> Iterator[Row]:
     for note in everything.notes.values():
         for link in note.links:
             target = everything.resolve(link, note)
             where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
-            if not address_of(link, note, everything):
+            if not (address_of(link, note, everything) or files_meant(library.vault, link, note)):
                 yield Row(where, f"{link.target}: no such note or file")
             elif target and link.fragment and not anchor_of(target, link.fragment) and "#" not in target.path:
                 yield Row(where, f"{link.target}#{link.fragment}: no such heading or block")

@@ -63,8 +63,12 @@ def open_library(settings: Settings) -> Iterator["Library"]:
     from corpus_server.repository.clone import catch_up
 
     data = state.data_folder(settings)  # first, so that it is made private before the clone is put in it
-    catch_up(settings)
-    with claim(data) as (path, _), closing(Library(settings, path)) as library:
+    clone = catch_up(settings)
+    with (
+        open_state(settings) as database,
+        claim(data) as (path, _),
+        closing(Library(settings, path, database, clone)) as library,
+    ):
         library.refresh(progress_bar)
         yield library
 

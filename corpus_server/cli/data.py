@@ -20,7 +20,7 @@ def backup(settings: Settings, file: Path) -> None:
 
     with open_state(settings) as state:
         back_up(state, file)
-    say(f"Wrote {file}. It holds no notes, roles or settings: keep those as you keep your vault.")
+    say(f"Wrote {file}. Your notes folder, roles and settings are not in it: keep those as you keep your vault.")
 
 
 @click.command()

@@ -68,7 +68,7 @@ def _repository(settings: Settings) -> str:
     clone = Clone(settings)
     clone.look()
     with suppress(Timeout), clone.claimed(0):
-        clone.merge()
+        clone.apply()
     if warnings := [*filter(None, [clone.unapplied]), *arranged(settings).warnings]:
         raise AskmeError(" ".join(warnings))
     return f"{clone.git.origin.address}, branch {clone.branch}"

@@ -50,7 +50,8 @@ def write(library: "Library", file: Path, contents: Contents, folder: str | None
 
     imported = write_drafts(library, file.name, contents, folder)
     for path in imported.written:
-        say(f"{Path(library.settings.notes, path)}.md")
+        own = library.own_notes_folder / f"{path}.md"
+        say(str(own) if own.exists() else f"{Path(library.settings.notes, path)}.md")
     if imported.known:
         say(f"{file.name}: {counted(len(imported.known), 'note')} imported before, as {imported.known[0]}.", err=True)
     if imported.written and contents.left_out:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.turn import Citation, Exchange, Shown
+from corpus_server.agent.turn import Citation, Exchange
 from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.present import citation_data
@@ -31,7 +31,7 @@ def _current(citation: Citation, scope: Scope) -> Citation | None:
     anchor = citation.url.partition("#")[2]
     note = scope.collection.notes.get(citation.path)
     lines = citation.quote.split("\n")
-    if any(scope.hides_words(citation.path, line) for line in lines):
+    if note and not all(map(note.has, lines)):
         return None
     if not note and not scope.hides(citation.path):
         holders = scope.collection.derive(_by_anchor).get(anchor, [])
@@ -44,18 +44,12 @@ def _is_unchanged(turn: Turn, scope: Scope) -> bool:
     return all(path in notes and notes[path].digest == digests.get(path) for path in turn.paths)
 
 
-def _gone(turn: Turn, scope: Scope) -> list[tuple[str, str]]:
-    if _is_unchanged(turn, scope):
-        return []
-    quotes = (Shown(citation.n, citation.path, "", citation.quote) for citation in turn.citations)
-    return gone_lines([*quotes, *(turn.trace.evidence if turn.trace else ())], scope)
-
-
-def _still_stands(turn: Turn, event: Event, scope: Scope) -> bool:
-    """An answer stays on its visitor's page after an edit, but nothing new is made from words that have gone."""
-    gone = _gone(turn, scope)
-    quoted = {(citation.path, line) for citation in turn.citations for line in citation.quote.split("\n")}
-    return quoted.isdisjoint(gone) and not repeats(event.data["content"], gone, scope)
+def _repeats_what_has_gone(turn: Turn, scope: Scope) -> bool:
+    """Return whether its wording has, beyond its quotations, a word that was taken out of a passage that it read."""
+    if _is_unchanged(turn, scope) or not turn.trace:
+        return False
+    quoted = " ".join(citation.quote for citation in turn.citations)
+    return repeats(turn.closing.data.get("content", ""), quoted, gone_lines(turn.trace.evidence, scope), scope)
 
 
 def closing_event(turn: Turn, scope: Scope) -> Event | None:
@@ -67,7 +61,7 @@ def closing_event(turn: Turn, scope: Scope) -> Event | None:
     uncited = borrows and event.name != "error" and not all(path in visible for path in turn.paths)
     if None in citations or (uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")):
         return None
-    if repeats(event.data.get("content", ""), (one for one in _gone(turn, scope) if scope.hides_words(*one)), scope):
+    if _repeats_what_has_gone(turn, scope):
         return None
     if event.name != "answer":
         return event
@@ -104,5 +98,5 @@ def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
             event.data.get("recap", False),
         )
         for turn, event in shown
-        if event and event.name != "error" and _still_stands(turn, event, scope)
+        if event and event.name != "error"
     )

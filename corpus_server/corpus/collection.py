@@ -13,7 +13,7 @@ from msgspec import Struct
 from corpus_server.corpus.names import FOLDER_PAGE, Names, ancestors, last_name, stem
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
-from corpus_server.corpus.syntax.wikilinks import is_block_reference
+from corpus_server.corpus.syntax.wikilinks import WIKILINK, is_block_reference, read_wikilink
 from corpus_server.corpus.text import fold, slug
 from corpus_server.corpus.urls import Sections
 
@@ -45,11 +45,13 @@ class Collection:
         attachments: dict[tuple[str, str], str],
         sections: Sections,
         unlisted: dict[str, Note] | None = None,
+        moves: dict[str, str] | None = None,
     ) -> None:
         self.notes = notes
         # An unlisted note is only here, so that whatever lists, searches or answers cannot come upon it.
         self.pages = notes | unlisted if unlisted else notes
         self._unlisted = Collection(unlisted, {}, attachments, sections) if unlisted else None
+        self._moves = moves or {}  # from the paths that these notes have had
         self.files = files
         self.sections = sections
         self._attachments = attachments  # by the linking note's path and the link's target
@@ -74,6 +76,16 @@ class Collection:
             if paths := self._names.find(spelling, folder, relative_first=relative_first):
                 return [self.notes[path] for path in paths]
         return self._aliases.get(fold(name)) or self.addressed(name)
+
+    def for_a_block(self, name: str, page: Note) -> Note | None:
+        """Return the note that an `askme` block names. A page that was sent goes on showing one that is renamed."""
+        link = WIKILINK.search(name)
+        name = read_wikilink(link).target if link else name
+        named = self.named(name, page.folder)
+        if named:
+            return named[0]
+        former = Names(self._moves).find(stem(name))
+        return self.notes[self._moves[former[0]]] if former else None
 
     def addressed(self, address: str) -> list[Note]:
         """The notes that had this address on the site that another tool made of them."""

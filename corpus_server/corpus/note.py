@@ -71,6 +71,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     hidden_by: str = ""  # the mark, such as "draft" or "private"
     roles: tuple[str, ...] | None = None
     publish: bool | None = None
+    published: bool = False  # it says `published: true`, which opens it to nobody
     links: tuple[Link, ...] = ()
     warnings: tuple[str, ...] = ()
     hidden_because: str = ""  # if that mark is not in the front matter
@@ -89,6 +90,10 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     accent: str = ""  # six hexadecimal digits
     wide: bool = False
 
+    @property
+    def says_it_is_published(self) -> bool:
+        return bool(self.published or self.publish or self.roles)
+
     def is_by(self, owner: str) -> bool:
         """Some themes call a site's only author "admin" or "default"."""
         return fold(self.author) in (fold(owner), "me", "admin", "default") if self.author else not self.source
@@ -102,6 +107,12 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
     readers: tuple[str, ...] = ()  # the roles that it is open to
     section: bool = False
     line: int = 0  # in the file
+    last_line: int = 0
+    doubt: str = ""  # why it may not end where its writer meant it to
+
+    @property
+    def warning(self) -> str:
+        return f"The private part that begins on line {self.line} ends on line {self.last_line}. {self.doubt}"
 
     @property
     def who_reads(self) -> str:

@@ -4,7 +4,8 @@ import math
 import os
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,42 +13,38 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
 from corpus_server.corpus.parsing.views import parse_note
-from corpus_server.corpus.privacy.generators import generators_of
-from corpus_server.corpus.privacy.withholding import Withholding
-from corpus_server.corpus.versions import beside_its_copy, content_at, is_surely_as_private
+from corpus_server.corpus.privacy.generators import Generator, generators_of
+from corpus_server.corpus.privacy.withholding import Guard, Withholding
+from corpus_server.corpus.versions import content_at, is_surely_as_private
 from corpus_server.corpus.walk import Problem, Walk
 from corpus_server.database import Database
 
 LONG_PARSE_FILES = 50
-_COMPARED = ("notes", "files", "problems", "withheld_files", "layout")
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+MAX_POINTER_BYTES = 1024
+IN_LFS = "a Git LFS pointer, and not the file itself. askme does not fetch from LFS"
 _SKIPPED = {
-    conflict_copies.FOLDER: "written in the console, and kept because the repository changed it too",
     re.compile(r"\.sync-conflict-|\(.*conflicted copy.*\)", re.I): "a sync tool's conflict copy",
     re.compile(r"\.excalidraw$", re.I): "an Excalidraw drawing, not a note",
 }
 
 
-class Vault:
+class Vault(Struct, dict=True):
     """Every note, hidden ones too. Visitors' requests reach it only through a Scope."""
 
-    def __init__(
-        self,
-        notes: dict[str, Note],
-        files: dict[str, str],
-        problems: list[Problem],
-        withheld_files: dict[str, str] | None = None,
-        layout: Layout | None = None,
-    ) -> None:
-        self.layout = layout or Layout()
-        self.notes = notes
-        self.files = files  # an attachment's path, and where it lies on disk
-        self.problems = problems
-        self.withheld_files = withheld_files or {}  # those that no visitor gets, with the reason
+    notes: dict[str, Note] = {}
+    files: dict[str, str] = {}  # an attachment's path, and where it lies on disk
+    problems: list[Problem] = []
+    withheld_files: dict[str, str] = {}  # those that no visitor gets, with the reason
+    layout: Layout = Layout()
+    sizes: dict[str, int] = {}  # of the attachments
+    folders: set[str] = set()  # empty ones too
+    guards: dict[str, Guard] = {}  # by the path of a note or a file that one hides
+    sources: set[str] = set()  # the pages and configs that are there to state a guard
 
     @cached_property
     def every_view(self) -> list[Note]:
@@ -84,21 +81,28 @@ Progress = Callable[[list[str]], Iterable[str]]
 class VaultReader:
     """Parses only the files that changed since it, or an earlier process, last looked."""
 
-    def __init__(self, root: Path, cache: Database) -> None:
+    def __init__(self, root: Path, cache: Database, beside: Path | None = None) -> None:
+        """The notes in the folder `beside` are read as if they lay in `root`."""
         self.root = root
-        self.doubtful: frozenset[str] = frozenset()  # files to withhold while the root is only a guess
+        self._beside = beside
         self.next_change = math.inf  # when the clock alone will next show or hide a note
-        self._vault = Vault({}, {}, [])
+        self._vault = Vault()
         self._use(cache)
         decoder = msgspec.msgpack.Decoder(_Entry)
         self._entries = {file: decoder.decode(entry) for file, entry in cache.rows("SELECT * FROM notes")}
         self._unsaved: set[str] = set()
         self._readings: dict[str, Reading] = {}
+        self._parsed: dict[str, Note] = {}  # as their files have them, before anything is withheld by its place
+        self._generators: list[Generator] = []
         self.places: dict[str, str] = {}  # where each file lies on disk, perhaps in another Unicode form
 
     def parse(self, file: str, content: bytes) -> Note:
         """As that file would be read, if it held this."""
         return _parse(file, content, self._readings.get(file) or Reading())
+
+    def vault_with(self, note: Note) -> Vault:
+        """Return the notes as they would be if this one were saved."""
+        return _withholding(self._parsed | {note.path: note}, self._vault, self._generators)[0]
 
     def _use(self, cache: Database) -> None:
         cache.write("CREATE TABLE IF NOT EXISTS notes (file TEXT PRIMARY KEY, entry BLOB NOT NULL)")
@@ -114,11 +118,11 @@ class VaultReader:
 
         Before a long parse, `interim` is given the old notes less those that may have been taken back.
         """
-        walk = Walk(self.root)
-        found, problems = dict(sorted(walk.files.items())), walk.problems
+        walk = self._walk()
+        found = dict(sorted(walk.files.items()))
         readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
-        self._readings, self.places = readings, found
-        files = {file: place for file, place in found.items() if file not in readings}
+        self._readings, self.places, self._generators = readings, found, generators_of(walk.configs)
+        around = _with_files({file: place for file, place in found.items() if file not in readings}, walk)
         stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
@@ -126,7 +130,9 @@ class VaultReader:
             changed = ((self._entries[file].note, found.get(file)) for file in stale)
             withdrawn = {note.path for note, place in changed if note and not is_surely_as_private(note, place)}
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
-            self._vault = self._withholding(kept, files, self._vault.problems, walk)
+            # No new file shows meanwhile, since it may have moved from where it was hidden.
+            files = {file: place for file, place in around.files.items() if file in self._vault.files}
+            self._vault = _withholding(kept, replace(self._vault, files=files), self._generators)[0]
             interim(self._vault)
         for file in stale:
             del self._entries[file]
@@ -134,36 +140,32 @@ class VaultReader:
         for file in progress(waiting):
             self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
+        self._parsed = self._notes(around.problems)
+        around.problems.sort()
+        around.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
+        vault, self.next_change = _withholding(self._parsed, around, self._generators)
+        if vault != self._vault:
+            self._vault = vault
+        return self._vault
+
+    def _walk(self) -> Walk:
+        walk = Walk(self.root)
+        if self._beside and self._beside.is_dir():
+            for file, place in Walk(self._beside).files.items():
+                if walk.files.setdefault(file, place) != place:
+                    walk.problems.append(Problem(place, "the repository has a file at the same path, which is served"))
+        return walk
+
+    def _notes(self, problems: list[Problem]) -> dict[str, Note]:
+        """Return the notes by their paths, and add to `problems` each file that gave none."""
         notes: dict[str, Note] = {}
-        for file, entry in sorted(
-            self._entries.items(), key=lambda pair: (f"{stem(pair[0])}.md", len(pair[0]), pair[0])
-        ):
+        for file in sorted(self._entries, key=lambda file: (f"{stem(file)}.md", len(file), file)):
+            entry = self._entries[file]
             if entry.note and entry.note.path not in notes:
                 notes[entry.note.path] = entry.note
             else:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
-        problems.sort()
-        self._settle_clashes(notes)
-        new, old = self._withholding(notes, files, problems, walk), self._vault
-        if any(getattr(new, part) != getattr(old, part) for part in _COMPARED):
-            self._vault = new
-        return self._vault
-
-    def _settle_clashes(self, notes: dict[str, Note]) -> None:
-        for copy in (file for file, entry in self._entries.items() if not entry.note):
-            if (file := conflict_copies.original_of(copy)) and (note := notes.get(stem(file))) and note.file == file:
-                notes[note.path] = beside_its_copy(note, self.places[file], self.places[copy], self._readings[file])
-
-    def _withholding(self, notes: dict[str, Note], files: dict[str, str], problems: list[Problem], walk: Walk) -> Vault:
-        skipped = (conflict_copies.original_of(problem.file) or problem.file for problem in problems)
-        unread = {stem(file) for file in skipped if NOTE_SUFFIX.search(file)}
-        withholding = Withholding(notes, unread, self.doubtful, generators_of(walk.configs), time.time())
-        self.next_change = withholding.next_change
-        for path, note in notes.items():
-            if not note.meta.hidden_by and (reason := withholding.of_note(note)):
-                notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
-        withheld = {file: why for file in files if (why := withholding.of_file(file))}
-        return Vault(notes, files, problems, withheld, Layout.of(walk.sites, (note.file for note in notes.values())))
+        return notes
 
     def save(self) -> None:
         with self._cache.transaction() as db:
@@ -172,6 +174,41 @@ class VaultReader:
             rows = ((file, msgspec.msgpack.encode(self._entries[file])) for file in kept)
             db.conn.executemany("INSERT INTO notes (file, entry) VALUES (?, ?)", rows)
         self._unsaved.clear()
+
+
+def _with_files(files: dict[str, str], walk: Walk) -> Vault:
+    """Return a vault that has no notes yet."""
+    vault = Vault(problems=walk.problems, folders=walk.folders)
+    for file, place in files.items():
+        with suppress(OSError):  # it has gone since the walk
+            size = Path(place).stat().st_size
+            if size <= MAX_POINTER_BYTES and content_at(place).startswith(LFS_POINTER):
+                vault.problems.append(Problem(file, IN_LFS))
+            else:
+                vault.files[file], vault.sizes[file] = place, size
+    return vault
+
+
+def _withholding(parsed: dict[str, Note], around: Vault, generators: Sequence[Generator]) -> tuple[Vault, float]:
+    """Return the vault with all hidden that its place or the clock hides, and when the clock will next change that."""
+    unread = {stem(problem.file) for problem in around.problems if NOTE_SUFFIX.search(problem.file)}
+    withholding = Withholding(parsed, unread, generators, time.time())
+    vault = replace(around, notes=dict(parsed), withheld_files={}, guards={}, sources=withholding.sources)
+    for path, note in parsed.items():
+        reason = "" if note.meta.hidden_by else withholding.of_note(note)
+        if reason:
+            vault.notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
+        guard = withholding.guard_of_note(note) if reason or note.meta.hidden_by else None
+        if guard:
+            vault.guards[path] = guard
+    for file in vault.files:
+        reason = withholding.of_file(file)
+        if reason:
+            vault.withheld_files[file] = reason
+        guard = withholding.guard_of_file(file, file) if reason else None
+        if guard:
+            vault.guards[file] = guard
+    return vault, withholding.next_change
 
 
 def _stamp(place: str) -> str:
@@ -187,6 +224,8 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
     for pattern, cause in _SKIPPED.items():
         if pattern.search(path):
             raise UnreadableError(cause)
+    if content.startswith(LFS_POINTER):
+        raise UnreadableError(IN_LFS)
     if len(content) > MAX_NOTE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
     try:

@@ -1,60 +1,21 @@
-"""Whether one version of a note's file hides what another shows."""
+"""What another version of a note's file hides or shows."""
 
+import re
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from corpus_server.corpus.dialects import Reading
 from corpus_server.corpus.note import EVERYONE, MAX_NOTE_BYTES, FrontMatter, Note, UnreadableError
 from corpus_server.corpus.parsing import front_matter
 from corpus_server.corpus.parsing.parse import decode
-from corpus_server.corpus.parsing.views import parse_note
+from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS, cut_out
 from corpus_server.corpus.privacy.strays import may_hold_a_mark
 from corpus_server.corpus.syntax import without_comments
+from corpus_server.corpus.text import fold
 
-_DISPUTED = "the console's copy of it, which clashed, may hide what it shows"
-_MOSTLY = 0.5  # of a version's letters
-
-
-class Version:
-    """Its lines are compared by their letters and digits, so that markup put around one leaves it the same."""
-
-    def __init__(self, content: bytes) -> None:
-        note = parse_note("version", content)
-        self.meta, self.parts = note.meta, note.parts
-        self._body = _body_of(content)
-        self.lines = _bare_lines(self._body)
-
-    def shown_to(self, role: str) -> Counter[str]:
-        """If that role may read the note at all."""
-        closed = [part for part in self.parts if {role, EVERYONE}.isdisjoint(part.readers)]
-        return _bare_lines(cut_out(without_comments(self._body).split("\n"), closed))
-
-
-def merge_may_reveal(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> bool:
-    """As when one side writes in a private section, and the other takes its mark away."""
-    with suppress(Exception):  # whatever trips the parser leaves the doubt
-        versions = before, one, other, both = [Version(content) for content in (base, ours, theirs, merged)]
-        roles = {EVERYONE, *(role for version in versions for part in version.parts for role in part.readers)}
-        return not both.meta.hidden_by and (
-            not all(_has_same_marks(version.meta, both.meta) for version in versions)
-            or any(both.shown_to(to) - (one.shown_to(to) + other.shown_to(to) - before.shown_to(to)) for to in roles)
-        )
-    return True
-
-
-def lays_open(other: bytes, own: bytes) -> bool:
-    """Whether another note is mostly this one, or the reverse, and shows a line that this one hides."""
-    with suppress(Exception):  # one that cannot be read is not served, and is looked at again once it changes
-        if _is_akin(_bare_lines(_body_of(other)), _bare_lines(_body_of(own))):
-            theirs, ours = Version(other), Version(own)
-            hidden = ours.lines - ours.shown_to(EVERYONE) if _has_same_marks(ours.meta, theirs.meta) else ours.lines
-            return not theirs.meta.hidden_by and bool(hidden & theirs.shown_to(EVERYONE))
-    return False
+_FLAG = re.compile(r"(?i)([\w-]+) *[:=] *(?:true|false)")
+_SHOWN_KEYS = "title date tags description layout wide accent"
 
 
 def content_at(place: str) -> bytes:
@@ -72,45 +33,50 @@ def is_surely_as_private(note: Note, place: str | None) -> bool:
     return _has_same_marks(meta, note.meta) and not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body))
 
 
-def beside_its_copy(note: Note, place: str, copy_place: str, reading: Reading) -> Note:
-    """Hidden if the copy may hide more. It stays a note, since a folder's page decides on its folder."""
-    meta = note.meta
-    with suppress(Exception):
-        copy = parse_note(note.path, content := content_at(copy_place), note.suffix, reading)
-        if _has_same_marks(copy.meta, meta) and not (copy.parts or adds_unseen_text(content, content_at(place))):
-            return note
-        meta = replace(meta, cascades=meta.cascades + copy.meta.cascades)
-    return replace(note, meta=meta if meta.hidden_by else replace(meta, hidden_by="private", hidden_because=_DISPUTED))
+def adds_what_is_not_shown(content: bytes, before: bytes, note: Note, *, is_public: bool) -> bool:
+    """Return whether a file has gained a line that the public page of its `note` does not show.
 
-
-def adds_unseen_text(content: bytes, other: bytes) -> bool:
+    A mark such as `private: true` gives nothing away, and does not count.
+    """
+    head, body = _head_and_body(content)
     try:
-        return bool(_lines_with_unseen_text(content) - _lines_with_unseen_text(other))
+        old_head, old_body = _head_and_body(before)
     except UnreadableError:
+        old_head = old_body = ""
+    new_keys = [line for line in _lines(head) - _lines(old_head) if not _is_a_mark(line)]
+    new_lines = _lines(body) - _lines(old_body)
+    if not is_public:
+        return bool(new_keys or new_lines)
+    meta = note.meta
+    shown = _words(" ".join([_SHOWN_KEYS, note.title, meta.date, meta.description, meta.accent, *meta.tags]))
+    if any(_words(line) - shown for line in new_keys):
         return True
+    closed = [part for part in note.parts if EVERYONE not in part.readers]
+    return bool(new_lines - _lines(cut_out(without_comments(body).split("\n"), closed)))
 
 
-def _body_of(content: bytes) -> str:
-    return front_matter.split(decode(content))[1]
+def _head_and_body(content: bytes) -> tuple[str, str]:
+    text = decode(content)
+    body = front_matter.split(text)[1]
+    return text[: len(text) - len(body)], body
 
 
-def _lines_with_unseen_text(content: bytes) -> Counter[str]:
-    body = _body_of(content)
-    return Counter(body.split("\n")) - Counter(without_comments(body).split("\n"))
+def _lines(text: str) -> Counter[str]:
+    return Counter(line.strip() for line in text.split("\n") if any(map(str.isalnum, line)))
 
 
-def _bare_lines(text: str) -> Counter[str]:
-    return Counter(filter(None, ("".join(filter(str.isalnum, line)) for line in text.split("\n"))))
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))
 
 
-def _is_akin(one: Counter[str], other: Counter[str]) -> bool:
-    shared, *own = (sum(map(len, lines.elements())) for lines in (one & other, one, other))
-    return shared > _MOSTLY * min(own)
+def _is_a_mark(line: str) -> bool:
+    flag = _FLAG.fullmatch(line)
+    return bool(flag and marks.is_privacy_key(flag[1]))
 
 
 def _has_same_marks(one: FrontMatter, other: FrontMatter) -> bool:
-    """A date to come is one too, for some generators."""
-    keys, now = ("hidden_by", "roles", "invite_home", "publish", "unlisted", "cascades", "opens", "closes"), time.time()
-    return all(getattr(one, key) == getattr(other, key) for key in keys) and max(one.dated, now) == max(
-        other.dated, now
-    )
+    """Return whether both hide alike. A date that is yet to come hides a note from some generators."""
+    keys = ("hidden_by", "roles", "invite_home", "publish", "published", "unlisted", "cascades", "opens", "closes")
+    now = time.time()
+    has_same_keys = all(getattr(one, key) == getattr(other, key) for key in keys)
+    return has_same_keys and max(one.dated, now) == max(other.dated, now)

@@ -27,6 +27,7 @@ class Walk:
     def __init__(self, root: Path) -> None:
         self._root = root = root.resolve()
         self.files: dict[str, str] = {}  # by path, where each lies on disk
+        self.folders: set[str] = set()
         self.problems: list[Problem] = []
         self.configs: list[Config] = list(configs_in(root, [root, *root.parents[:FOLDERS_ABOVE]]))
         self.sites = sites_of(self.configs) or sites_by_sign(root)
@@ -47,6 +48,7 @@ class Walk:
             if problem := self._refusal(entry, name):
                 self.problems.append(problem)
             elif entry.is_dir():
+                self.folders.add(name)
                 self._enter(entry.path, name + "/")
             elif entry.is_file():
                 self.files[name] = entry.path

@@ -5,24 +5,30 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import msgspec
 from tqdm import tqdm
 
-from corpus_server.access.roles import RoleFiles, Roles
+from corpus_server.access.holding.keeper import Keeper
+from corpus_server.access.holding.store import Store
+from corpus_server.access.roles import RoleFiles, Roles, read_roles
 from corpus_server.access.scope import Audience, Identity, Scope, Wall
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Progress, Vault, VaultReader
+from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.index.fts import TermIndex
 from corpus_server.index.index_file import open_index
 from corpus_server.index.lexicon import Lexicon
+from corpus_server.repository.clone import Clone
+from corpus_server.repository.git import own_notes_folder
 from corpus_server.repository.layout import arranged
+from corpus_server.repository.upgrade import forget_holds_from_upgrade, holds_from_upgrade
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -41,34 +47,45 @@ def _identity(settings: Settings) -> Identity:
 
 
 class Library:
-    def __init__(self, settings: Settings, index_path: Path) -> None:
+    def __init__(self, settings: Settings, index_path: Path, state: Database, clone: Clone | None = None) -> None:
+        self.clone = clone  # of the repository that the notes come from, if they do
         self._given = settings
         self._index_path = index_path
         self._arranged = arranged(settings)
-        self._role_files = RoleFiles(self.roles_folder, existed=self.settings.roles != settings.roles)
+        self.hold_store = Store(state)
+        if settings.notes_git:
+            self.hold_store.add(holds_from_upgrade(settings))
+            forget_holds_from_upgrade(settings)
+        self._keeper = Keeper(state)
+        is_in_repository = self.settings.roles != settings.roles
+        self._role_files = RoleFiles(self.roles_folder, existed=is_in_repository or self._keeper.public_had_denials)
         self._held_roles: Roles | None = None
         self._changing_since = 0.0
-        for error in self.roles.errors:
-            if self.settings.roles == settings.roles:
-                raise AskmeError(error)
-            log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))  # nobody is at the server
-        self._wall = Wall(Vault({}, {}, []), self.roles, _identity(self.settings))
-        self.on_written: Callable[[], object] = lambda: None
+        self._refuse_broken_roles(is_in_repository=is_in_repository)
+        self._wall = Wall(Vault(), self.roles, _identity(self.settings))
         self._writing = threading.RLock()
         self._swapping = threading.Lock()
         self._refreshing = threading.RLock()
         self._lexicons = threading.Lock()
         self.damaged = False  # the index must be written anew
         try:
-            self.database = open_index(index_path)
-            self._reader = VaultReader(self.notes_folder, self.database)
-            self.index = TermIndex(self.database)
+            self._open_index(fresh=False)
         except (sqlite3.Error, msgspec.MsgspecError, TypeError) as error:
             log.warning("%s cannot be read (%s), so it is built again", index_path, error)
-            self.database = open_index(index_path, fresh=True)
-            self._reader = VaultReader(self.notes_folder, self.database)
-            self.index = TermIndex(self.database)
-        self._reader.doubtful = self._arranged.doubtful
+            self._open_index(fresh=True)
+
+    def _refuse_broken_roles(self, *, is_in_repository: bool) -> None:
+        """Stop the start, unless nobody is at the server to mend them, or the public role's file has merely gone."""
+        as_found = read_roles(self.roles_folder).errors if self.roles_folder.exists() else ()
+        if as_found and not is_in_repository:
+            raise AskmeError(as_found[0])
+        for error in self.roles.errors:
+            log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))
+
+    def _open_index(self, *, fresh: bool) -> None:
+        self.database = open_index(self._index_path, fresh=fresh)
+        self._reader = VaultReader(self.notes_folder, self.database, self.own_notes_folder)
+        self.index = TermIndex(self.database)
 
     @property
     def settings(self) -> Settings:
@@ -80,8 +97,13 @@ class Library:
         return self._arranged.warnings
 
     @property
-    def no_new_notes(self) -> str:
-        return self._arranged.no_new_notes
+    def is_settled(self) -> bool:
+        """False while it is unclear which of a repository's folders holds the notes."""
+        return self._arranged.is_settled
+
+    @property
+    def own_notes_folder(self) -> Path:
+        return own_notes_folder(self._given)
 
     @property
     def notes_folder(self) -> Path:
@@ -100,16 +122,15 @@ class Library:
         """For the owner's tools and the indexes. Nothing that a visitor reaches may use it."""
         return self._wall.vault
 
-    def scope(self, audience: Audience) -> Scope:
+    @property
+    def wall(self) -> Wall:
         with self._swapping:
             if (roles := self.roles) != self._wall.roles:
-                self._wall = Wall(self._wall.vault, roles, self._wall.site)
-            wall = self._wall
-        return wall.scope(self._with_moved_denials(audience))
+                self._wall = Wall(self._wall.vault, roles, self._wall.site, self._wall.past)
+            return self._wall
 
-    def _with_moved_denials(self, audience: Audience) -> Audience:
-        carried = [pattern for move in self._arranged.moves for pattern in move.carry(audience.denied)]
-        return msgspec.structs.replace(audience, denied=(*audience.denied, *carried))
+    def scope(self, audience: Audience) -> Scope:
+        return self.wall.scope(audience)
 
     def place_of(self, file: str) -> Path:
         return Path(self._reader.places.get(file) or self.notes_folder.resolve() / file)
@@ -121,21 +142,14 @@ class Library:
     def parse(self, file: str, content: bytes) -> Note:
         return self._reader.parse(file, content)
 
-    def scope_with(self, note: Note, audience: Audience) -> Scope:
-        """For the owner's preview: as it would be if that note were saved."""
-        now = self.vault
-        vault = Vault(now.notes | {note.path: note}, now.files, now.problems, now.withheld_files, now.layout)
-        return Wall(vault, self.roles, self._wall.site).scope(self._with_moved_denials(audience))
+    def wall_with(self, note: Note) -> Wall:
+        """Return the notes as they would be read if this one were saved."""
+        wall = self.wall
+        return Wall(self._reader.vault_with(note), wall.roles, wall.site, wall.past)
 
-    @contextmanager
-    def writing(self, *, quietly: bool = False) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[object]:
         """Held by whoever writes the owner's files, from reading one to replacing it."""
-        with self._writing:
-            try:
-                yield
-            finally:
-                if not quietly:
-                    self.on_written()
+        return self._writing
 
     @contextmanager
     def changing(self, **settings: str) -> Iterator[None]:
@@ -159,7 +173,7 @@ class Library:
         if now.settings.roles != self.settings.roles:
             self._role_files = RoleFiles(Path(now.settings.roles).absolute(), existed=True)
         self._arranged = now
-        self._reader.root, self._reader.doubtful = self.notes_folder, now.doubtful
+        self._reader.root = self.notes_folder
         for warning in set(self.warnings) - set(before):
             log.warning(warning)
 
@@ -175,7 +189,7 @@ class Library:
         return Lexicon(collection, self.index.terms_of)
 
     def is_due(self) -> bool:
-        return time.time() >= self._reader.next_change
+        return time.time() >= self._reader.next_change or self._keeper.has_news()
 
     def refresh(self, progress: Progress = iter) -> bool:
         """Catches up with the folder. True if anything changed."""
@@ -184,14 +198,18 @@ class Library:
             if self.damaged or not self._index_path.exists():
                 self._rewrite_index()
             vault = self._reader.read(progress, interim=self._show_meanwhile if before.notes else None)
+            self._keeper.note_decisions(self._role_files.current())
             if vault is before:
-                if self._held_roles:
+                if self._held_roles or self._keeper.past != self._wall.past:
                     self._show(vault)
+                self._keeper.save()
                 return False
+            self._keeper.note_notes(vault)
             # New notes are indexed before they show and old ones dropped after, so search is never empty.
             self.index.analyse(vault.every_view)
             self._save()
             self._show(vault)
+            self._keeper.save()
             self.index.keep_only(vault.every_view)
             self._save()
             for problem in sorted(set(vault.problems) - set(before.problems)) if before.notes else ():
@@ -201,11 +219,11 @@ class Library:
     def _show(self, vault: Vault) -> None:
         with self._swapping:
             self._held_roles = None
-            self._wall = Wall(vault, self.roles, _identity(self.settings))
+            self._wall = Wall(vault, self.roles, _identity(self.settings), self._keeper.past)
 
     def _show_meanwhile(self, vault: Vault) -> None:
         with self._swapping:
-            self._wall = Wall(vault, self.roles, self._wall.site)
+            self._wall = Wall(vault, self.roles, self._wall.site, self._wall.past)
 
     def _save(self) -> None:
         """A full disk must not keep a note in view that its owner has just hidden."""

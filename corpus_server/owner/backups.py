@@ -10,16 +10,25 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 from sqlite_utils import Migrations
 
+from corpus_server.access.holding import store as holding
 from corpus_server.access.invites import Invites
 from corpus_server.actions.delivery.outbox import Outbox
 from corpus_server.actions.inbox import Item
+from corpus_server.conversations import erasures
 from corpus_server.conversations.review import Review
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner.applications import Application
+from corpus_server.owner.own_files import OwnFile, own_files, put_back
 from corpus_server.owner.sign_ins import SignIns
+
+
+class _Exported(Struct, frozen=True):
+    name: str
+    text: str
 
 
 def export(state: Database) -> Iterator[bytes]:
@@ -29,6 +38,7 @@ def export(state: Database) -> Iterator[bytes]:
         "invites": Invites(state).all(),
         "inbox": state.every(Item, "inbox"),
         "applications": state.every(Application, "applications"),
+        "own_files": (_Exported(own.name, own.text) for own in own_files(state.path.parent)),
     }
     for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):
         yield f'{opening}"{name}":['.encode()
@@ -45,10 +55,16 @@ def back_up(state: Database, file: Path) -> None:
     with closing(sqlite3.connect(file)) as copy:
         state.db.conn.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")  # one file, with nothing beside it
+        with copy:
+            copy.execute("CREATE TABLE own_files (name TEXT PRIMARY KEY, content BLOB NOT NULL)")
+            copy.executemany("INSERT INTO own_files VALUES (?, ?)", map(astuple, own_files(state.path.parent)))
 
 
 def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
-    """Where the data that it replaced was put. No invite or sign-in gets back what it has lost since."""
+    """Where the data that it replaced was put. No invite or sign-in gets back what it has lost since.
+
+    Nothing that a visitor has deleted comes back, and nothing that is held back is opened.
+    """
     with (
         tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
         closing(_checked_copy(file, Path(folder) / "state.db", schema)) as restored,
@@ -59,10 +75,23 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
         for credential in {one.id for one in sign_ins.active()} - {one.id for one in SignIns(state).active()}:
             sign_ins.revoke(credential)
         Outbox(restored).doubt_unsent()
+        _carry_over(state, restored, [*holding.TABLES, erasures.TABLE])
+        erasures.erase_again(restored)
+        if "own_files" in restored.db.table_names():
+            for name, content in restored.rows("SELECT name, content FROM own_files"):
+                put_back(state.path.parent, OwnFile(name, content))
+            restored.write("DROP TABLE own_files")
         replaced = state.path.with_name(f"state-before-restore-{time.time_ns() // 10**6}.db")
         back_up(state, replaced)
         restored.db.conn.backup(state.db.conn)
     return replaced
+
+
+def _carry_over(state: Database, restored: Database, tables: Sequence[str]) -> None:
+    """Lay the present rows of some tables over those of the backup."""
+    with restored.transaction() as db:
+        for table in tables:
+            db.table(table).insert_all(state.db.table(table).rows, replace=True)
 
 
 def _checked_copy(file: Path, place: Path, schema: Sequence[Migrations]) -> Database:

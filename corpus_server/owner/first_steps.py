@@ -9,7 +9,8 @@ from corpus_server.access.scope import OWNER
 from corpus_server.configuration import settings_in
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.writing.editing import set_keys
+from corpus_server.owner.writing.editing import with_keys
+from corpus_server.owner.writing.saving import change_files, replace_file
 from corpus_server.repository.git import files_folder
 from corpus_server.settings import SETTINGS_FILE
 
@@ -45,5 +46,9 @@ def introduce(library: Library, settings_file: Path | None, name: str, tagline: 
     in_repository = files_folder(library.settings) / SETTINGS_FILE
     is_kept_there = library.settings.notes_git and in_repository.exists()
     is_kept_there = is_kept_there and not named.keys() & settings_in(settings_file.parent).keys()
-    with library.writing(), library.changing(**({} if is_kept_there else named)):
-        set_keys(in_repository if is_kept_there else settings_file, named)
+    with library.writing():
+        if is_kept_there:
+            change_files(library, {in_repository: with_keys(in_repository, named)})
+            return
+        with library.changing(**named):
+            replace_file(settings_file, with_keys(settings_file, named))

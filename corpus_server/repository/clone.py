@@ -1,28 +1,32 @@
-"""A copy of the repository's files, with what was written here lying over them.
-
-Nothing is committed until it is pushed, so there is never a history of our own for a forced push to quarrel with.
-"""
+"""A copy of the files of the repository's last commit. Nothing is merged: a change is pushed, or it is refused."""
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from filelock import FileLock, Timeout
 
-from corpus_server.errors import AskmeError
+from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.text import fold
+from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.repository.git import LONGEST_SECONDS, Git, GitError
-from corpus_server.repository.layout import arranged, forget_folders
-from corpus_server.repository.merging import wanted_files
-from corpus_server.repository.trees import Changes, Tree
+from corpus_server.repository.layout import Folders, arranged, remember_folders
+from corpus_server.repository.trees import Tree, blob_of
+from corpus_server.repository.upgrade import set_unpushed_aside
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
 LOOK_SECONDS, PUSH_SECONDS = 15, 60
 LOCK_SECONDS = 120
+PUSH_TRIES = 3
 _FETCHED, _SERVED, _BRANCHES = "refs/askme/fetched", "refs/askme/served", "refs/heads/"
-_HALF_WRITTEN = ":(exclude,glob)**/.askme-*/**"
-_REFUSALS = ("could not read Username", "not found", "error: 403")
+_REFUSALS = ("could not read Username", "not found", "error: 401", "error: 403")
+_NOT_THE_TOKENS_FAULT = re.compile(r"error: (?:429|5\d\d)|no answer within")
+_SSH_AT_A_SERVICE = re.compile(r"(?:ssh://)?[\w.-]+@(?P<host>[\w.-]+)[:/](?!\d+/)(?P<path>.+)")
+
+Changing = Callable[[], AbstractContextManager[None]]  # within which the files may change
 
 
 class Clone:
@@ -30,8 +34,8 @@ class Clone:
         self.git = Git(settings)
         self.branch = ""  # known once the origin has answered
         self.unapplied = ""  # why what was fetched is not served
+        self._refused: str | None = None  # that commit, unless another try may go better
         self._settings = settings
-        self._under_way = self.git.folder / "checkout"
         self._reached = self.git.folder / "reached"
         self._lock = FileLock(self.git.folder / "follow.lock", thread_local=False)
 
@@ -41,8 +45,12 @@ class Clone:
 
     @contextmanager
     def claimed(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+        """Within it, no other process writes the clone. A server claims it for as long as it runs."""
+        was_claimed = self._lock.is_locked
         with self._lock.acquire(timeout=seconds):
-            self.git.prepare()
+            if not was_claimed:
+                self.git.prepare()
+                set_unpushed_aside(self.git, self._settings, self._commit(_SERVED))
             yield
 
     def bring_up_to_date(self) -> None:
@@ -52,17 +60,20 @@ class Clone:
             self.fetch(LOOK_SECONDS if has_copy else LONGEST_SECONDS)
         except GitError as error:
             problem = f"{self.git.origin.address} cannot be fetched: {error}."
-            if not has_copy:
+            if has_copy:
+                log.warning("%s The last copy is used.", problem)
+            elif _NOT_THE_TOKENS_FAULT.search(problem):
+                raise AskmeError(f"{problem} Try again later.") from error
+            else:
                 raise AskmeError(f"{problem} Check notes_git, and its git_token or git_key.") from error
-            log.warning("%s The last copy is used.", problem)
-        self.merge()
+        self.apply()
         if self.unapplied and not self._commit(_SERVED):
             raise AskmeError(self.unapplied)
         if self.unapplied:
             log.warning("%s The last copy is used.", self.unapplied)
 
     def look(self) -> str:
-        """Chooses the branch, and gives its commit. A new repository has none."""
+        """Choose the branch, and return its commit. A new repository has none."""
         listing = self.git.run("ls-remote", "--symref", "origin", "HEAD", f"{_BRANCHES}*", seconds=LOOK_SECONDS)
         pairs = [line.split("\t") for line in os.fsdecode(listing).splitlines()]
         tips = {name.removeprefix(_BRANCHES): tip for tip, name in pairs if name.startswith(_BRANCHES)}
@@ -78,8 +89,66 @@ class Clone:
             refs = f"+{_BRANCHES}{self.branch}:{_FETCHED}"
             self.git.run("fetch", "--quiet", "--no-tags", "origin", refs, seconds=seconds)
         if self._is_another_repository():
-            forget_folders(self._settings)
+            remember_folders(self._settings, Folders())
         self._reached.write_text(self.git.origin.address, encoding="utf-8")
+
+    def apply(self, changing: Changing = nullcontext) -> None:
+        """Make the files those of the fetched commit, or else of the served one. That also undoes a killed checkout."""
+        fetched, served = self._commit(_FETCHED), self._commit(_SERVED)
+        if fetched == served:
+            self.unapplied = ""
+        if fetched in (served, self._refused) and self._has_the_files_of(served):
+            return
+        with changing():
+            try:
+                self._check_out(fetched)
+                arranged(self._settings)  # which refuses a commit whose layout cannot be used
+            except AskmeError as error:
+                self._check_out(served)
+                self._refused = None if isinstance(error, GitError) else fetched
+                self.unapplied = f"The repository's last commit is not served: {str(error).rstrip('.')}."
+                return
+            self._point(_SERVED, fetched)
+            self.unapplied = ""
+
+    def commit(self, contents: Mapping[str, bytes | None], changing: Changing) -> None:
+        """Fetch, commit and push in one step, and then serve that commit. None deletes a file.
+
+        It is refused if one of the files has changed in the repository since it was served.
+        """
+        seen = Tree(self.git, self._commit(_SERVED)).files
+        for tries_left in reversed(range(PUSH_TRIES)):
+            self.fetch(LOOK_SECONDS)
+            self.apply(changing)
+            if self.unapplied:
+                raise GitError(self.unapplied.rstrip("."))
+            base = Tree(self.git, self._commit(_SERVED))
+            for file in contents:
+                if base.files.get(file) != seen.get(file):
+                    raise ConflictError(f"{file} has changed in the repository. Nothing was saved.")
+                self._refuse_if_in_the_way(file, base)
+            try:
+                self._push(base, contents)
+                break
+            except GitError as error:
+                if not tries_left or "stale info" not in str(error):
+                    raise
+        self.apply(changing)
+
+    def may_be_public(self) -> bool:
+        """Return false only where the repository is on this machine, or refuses a reader who has no token or key."""
+        origin = self.git.origin
+        over_ssh = _SSH_AT_A_SERVICE.fullmatch(origin.address)
+        if not (origin.server or over_ssh):
+            return False
+        address = f"https://{over_ssh['host']}/{over_ssh['path']}" if over_ssh else origin.address
+        try:
+            self.git.run("ls-remote", "--", address, "HEAD", seconds=LOOK_SECONDS, anonymous=True)
+        except GitError as error:
+            # A server that is reached by SSH need not speak HTTP at all.
+            is_unreachable = over_ssh and "returned error" not in str(error)
+            return not (is_unreachable or any(words in str(error) for words in _REFUSALS))
+        return True
 
     def _is_another_repository(self) -> bool:
         """At a new address, such as over SSH, it is the same one if it shares history with what is served."""
@@ -87,81 +156,33 @@ class Clone:
             return False
         return bool(self._commit(_SERVED)) and not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
 
-    def is_public(self) -> bool:
-        """Whether it can be read without the token. Of one that has none, that cannot be told."""
-        if not self.git.origin.token:
-            return False
-        try:
-            self.git.run("ls-remote", "origin", "HEAD", seconds=LOOK_SECONDS, anonymous=True)
-        except GitError as error:
-            if any(words in str(error) for words in _REFUSALS):
-                return False
-            raise
-        return True
+    def _refuse_if_in_the_way(self, file: str, base: Tree) -> None:
+        if file in base.files:
+            return
+        taken = {fold(path) for path in base.modes}
+        if any(fold(above) in taken for above in ancestors(file)):
+            raise GitError("it has a link, a submodule or a name in another case in that place")
+        if self.git.run("check-ignore", "--no-index", "--", f"./{file}", may_fail=True):
+            raise GitError(f"its .gitignore leaves {file} out")
 
-    def served(self) -> Tree:
-        return Tree(self.git, self._commit(_SERVED))
-
-    def merge(self, changing: Callable[[], AbstractContextManager[None]] = nullcontext) -> Changes:
-        """Lays what was written here over what was fetched, and gives it. No file changes outside `changing`."""
-        if self._under_way.exists():
-            with changing():
-                self._roll_back()
-        self.git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
-        here, base = Tree(self.git, self.git.text("write-tree")), self.served()
-        theirs = base if (fetched := self._commit(_FETCHED)) == base.name else Tree(self.git, fetched)
-        wanted, self.unapplied = wanted_files(self.git, here, base, theirs), ""
-        if changes := here.changes_to(wanted):
-            with changing():
-                try:
-                    self._check_out(here, here.changed(changes), base, theirs)
-                except AskmeError as error:
-                    self._roll_back()
-                    self.unapplied = f"The repository's last commit cannot be used: {str(error).rstrip('.')}."
-                    return base.changes_to(here.files)
-        elif theirs is not base:
-            self._point(_SERVED, theirs.name)
-        return theirs.changes_to(wanted)
-
-    def push(self, changes: Changes) -> None:
-        base, names = self.served(), sorted(changes)
-        title = f"Write {names[0]}" if len(names) == 1 else f"Write {len(names)} files"
+    def _push(self, base: Tree, contents: Mapping[str, bytes | None]) -> None:
+        changes = {file: None if content is None else blob_of(self.git, content) for file, content in contents.items()}
+        title = f"Write {min(changes)}" if len(changes) == 1 else f"Write {len(changes)} files"
         parent = ("-p", base.name) if base.name else ()
         commit = self.git.text("commit-tree", base.changed(changes), *parent, "-m", f"{title} in the askme console")
         # The lease refuses an origin that was wound back since the fetch, to which this would restore what was purged.
         branch = f"{_BRANCHES}{self.branch}"
-        self.git.run(
-            "push",
-            "--quiet",
-            f"--force-with-lease={branch}:{base.name}",
-            "origin",
-            f"{commit}:{branch}",
-            seconds=PUSH_SECONDS,
-        )
-        for name in (_FETCHED, _SERVED):
-            self._point(name, commit)
+        lease = f"--force-with-lease={branch}:{base.name}"
+        self.git.run("push", "--quiet", lease, "origin", f"{commit}:{branch}", seconds=PUSH_SECONDS)
+        self._point(_FETCHED, commit)
 
-    def ignored(self, paths: list[str]) -> set[str]:
-        given = os.fsencode("".join(f"./{path}\0" for path in paths))
-        found = self.git.run("check-ignore", "--no-index", "-z", "--stdin", given=given, may_fail=True)
-        return {path.removeprefix("./") for path in os.fsdecode(found).split("\0")}
+    def _has_the_files_of(self, commit: str) -> bool:
+        differences = self.git.run("diff", "--name-only", commit, "--") if commit else b""
+        return not differences and not self.git.run("ls-files", "--others")
 
-    def _check_out(self, here: Tree, wanted: str, base: Tree, theirs: Tree) -> None:
-        """Whole or not at all, also through a crash. Half of it would be taken for what was written here."""
-        (new := self._under_way.with_suffix(".new")).write_text(f"{here.name} {wanted} {base.name}", encoding="utf-8")
-        new.replace(self._under_way)
-        self.git.run("read-tree", "--reset", "-u", wanted)
-        arranged(self._settings)  # which refuses a commit whose askme.toml cannot be used
-        self._point(_SERVED, theirs.name)
-        self._under_way.unlink()
-
-    def _roll_back(self) -> None:
-        if self._under_way.exists():
-            before, wanted, served = self._under_way.read_text(encoding="utf-8").split(" ")
-            self.git.run("read-tree", "--reset", wanted)
-            self.git.run("read-tree", "--reset", "-u", before)
-            self._point(_SERVED, served)
-            self._under_way.unlink()
+    def _check_out(self, commit: str) -> None:
+        self.git.run("read-tree", "--reset", "-u", commit or Tree(self.git, "").changed({}))
+        self.git.run("clean", "--quiet", "-ffdx")
 
     def _commit(self, name: str) -> str:
         return self.git.text("for-each-ref", "--format=%(objectname)", name)
@@ -170,9 +191,11 @@ class Clone:
         self.git.run("update-ref", *((name, commit) if commit else ("-d", name)))
 
 
-def catch_up(settings: Settings) -> None:
+def catch_up(settings: Settings) -> Clone | None:
     """For a command. While a server follows the repository, its copy is used as it is."""
-    if settings.notes_git:
-        clone = Clone(settings)
-        with suppress(Timeout), clone.claimed(0 if clone.last_reached else LOCK_SECONDS):
-            clone.bring_up_to_date()
+    if not settings.notes_git:
+        return None
+    clone = Clone(settings)
+    with suppress(Timeout), clone.claimed(0 if clone.last_reached else LOCK_SECONDS):
+        clone.bring_up_to_date()
+    return clone

@@ -1,5 +1,6 @@
 """The git program, run on a site's clone. A secret reaches it by the environment or a file, never in a command."""
 
+import base64
 import os
 import re
 import shlex
@@ -17,6 +18,7 @@ AUTHOR = "askme@askme.invalid"
 LONGEST_SECONDS = 600
 MAX_CAUSE_CHARACTERS = 600
 _REMOTE_COMMANDS = ("ls-remote", "fetch", "push")
+_REDIRECTED = re.compile(rb"returned error: 30\d")
 _GIVE_TOKEN = """!f() { printf 'username=%s\\npassword=%s\\n' "$ASKME_GIT_USER" "$ASKME_GIT_TOKEN"; }; f"""
 _CONFIGURATION = {
     "user.name": "askme",
@@ -47,6 +49,16 @@ def files_folder(settings: Settings) -> Path:
     return clone_folder(settings) / "files"
 
 
+def own_notes_folder(settings: Settings) -> Path:
+    """Return where the notes lie that cannot or must not be pushed. They are served beside the repository's."""
+    return Path(settings.data).resolve() / "notes"
+
+
+def unpushed_folder(settings: Settings) -> Path:
+    """Return where an upgrade has put the edits that were never pushed. They are not served."""
+    return Path(settings.data).resolve() / "unpushed"
+
+
 class Git:
     def __init__(self, settings: Settings) -> None:
         if not shutil.which("git"):
@@ -56,6 +68,7 @@ class Git:
         self._store = self.folder / "store"
         self._running: set[subprocess.Popen[bytes]] = set()
         self.has_hung_up = False
+        self._is_redirected = False
         (self._store / "info").mkdir(parents=True, exist_ok=True)
         self._environment = os.environ | {
             "GIT_DIR": str(self._store),
@@ -107,6 +120,9 @@ class Git:
             finally:
                 self._running.discard(process)
         if process.returncode and not (may_fail and process.returncode == 1):
+            if is_remote and not self._is_redirected and _REDIRECTED.search(errors):
+                self._is_redirected = True
+                return self.run(*arguments, given=given, seconds=seconds, anonymous=anonymous)
             raise GitError(self._cause(errors))
         return output
 
@@ -123,10 +139,16 @@ class Git:
         origin = self.origin
         address = origin.address if ":" in origin.address.partition("/")[0] else str(Path(origin.address).absolute())
         pairs = [*_CONFIGURATION.items(), ("remote.origin.url", address)]
-        if origin.token:
-            pairs.append(("credential.helper", ""))  # none of the user's own helpers is to store it
+        if origin.token or anonymous:
+            pairs.append(("credential.helper", ""))  # none of the user's own helpers is to store it, or give another
         if origin.token and not anonymous:
             pairs.append((f"credential.{origin.server}.helper", _GIVE_TOKEN))
+        # A service limits anonymous requests, so the first has the token too. Git would send such a header on to
+        # wherever it is redirected, so after a redirect the token waits until its own server asks for it.
+        if origin.token and not anonymous and not self._is_redirected:
+            basic = base64.b64encode(f"{origin.user}:{origin.token}".encode()).decode()
+            pairs.append((f"http.{origin.server}.extraHeader", f"Authorization: Basic {basic}"))
+            pairs.append(("http.followRedirects", "false"))
         variables = {
             "GIT_CONFIG_COUNT": str(len(pairs)),
             "ASKME_GIT_USER": origin.user,

@@ -1,5 +1,9 @@
-"""Where a repository has its notes and roles, and what it says about the site's look."""
+"""Where a repository has its notes and roles, and what it says about the site's look.
 
+The two folders are settled at the first clone. After that only a line in the repository's `askme.toml` changes them.
+"""
+
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,45 +12,41 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.access.globs import compiled
 from corpus_server.access.roles import read_roles
 from corpus_server.configuration import checked, written_in
+from corpus_server.corpus.dialects.base import is_repository_file
+from corpus_server.corpus.names import NOTE_SUFFIX, stem
 from corpus_server.corpus.walk import Walk
 from corpus_server.errors import AskmeError
-from corpus_server.repository.doubts import NAME_THE_FOLDER, Doubt, Rules, doubts, notes_among, rules_of, vault_or_site
 from corpus_server.repository.git import clone_folder, files_folder
-from corpus_server.repository.moves import Move
 from corpus_server.settings import SETTINGS_FILE, Settings
 
 # No key here names a host, a secret or a place outside the clone: a vault is written by many programs.
 _FILES = ("photo", "stylesheet")
 _LOOK = ("name", "tagline", "links", "contact", "accent", "navigation", "home", "writings", "output", *_FILES)
 _ITS_FILE = f"The repository's {SETTINGS_FILE}"
-_NO_NEW_NOTES = f"A new note would not be served, as it is unclear where the notes begin. {NAME_THE_FOLDER}"
 _DEFAULTS = Settings()
+NAME_THE_NOTES = f'In the repository\'s {SETTINGS_FILE}, name the folder of the notes: notes = "." or notes = "notes".'
+NAME_THE_ROLES = (
+    f"The repository has gained a folder roles/. To use it, say in its {SETTINGS_FILE} which notes it is for: "
+    'notes = "." or notes = "notes". To go on with the server\'s roles, set git_roles to false'
+)
 
 
 class Arranged(Struct, frozen=True):
     settings: Settings
     warnings: tuple[str, ...] = ()
-    doubtful: frozenset[str] = frozenset()  # files that a role may have been meant to keep back
-    moves: tuple[Move, ...] = ()
-    no_new_notes: str = ""  # why none can be written
+    is_settled: bool = True  # false while it is unclear which folder holds the notes
 
 
-class _Folders(Struct, frozen=True):
-    """Where they were last found. Falling back to other ones would serve the notes under other denials."""
-
-    notes: str = "."
-    roles: str = ""
-    looks_like_a_site: bool = False  # but was followed as a vault
-    # The repository's files and its roles' rules, as they last were before that.
-    files: frozenset[str] = frozenset()
-    rules: Rules = ()
-    beginnings: frozenset[str] = frozenset()  # every folder that notes have been served from
+class Folders(Struct, frozen=True):
+    notes: str = ""  # empty until it is settled
+    roles: str = ""  # empty if the repository has none
 
 
 def arranged(given: Settings) -> Arranged:
-    """The settings with the repository's folders, and its look wherever they have none of their own."""
+    """Return the settings with the repository's folders, and its look wherever they have none of their own."""
     if not given.notes_git:
         return Arranged(given)
     root = files_folder(given)
@@ -57,29 +57,70 @@ def arranged(given: Settings) -> Arranged:
     named = checked(_ITS_FILE, {key: written.pop(key) for key in ("notes", "roles") if key in written})
     look, warnings = _look(root, written)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
-    files = frozenset(Walk(root).files)
-    folders = _folders(root, files, before := _remembered(given), named)
-    notes, roles = _inside(root, folders.notes), _inside(root, folders.roles)
-    above = "" if notes == root else f"{notes.relative_to(root).as_posix()}/"
-    has_own_roles = folders.roles and given.git_roles
-    if not has_own_roles:
-        roles = Path(given.roles)
-    in_force = read_roles(roles).by_name.values()
-    folders, unsettled = _settled(root, folders, files, rules_of(in_force) if has_own_roles else ())
-    if "notes" not in named:
-        unsettled = [*doubts(notes, above, files, in_force), *unsettled]
-    if notes_among(files):
-        folders = replace(folders, beginnings=folders.beginnings | {above})
-    moves = tuple(Move(former, above) for former in sorted(folders.beginnings - {above}))
-    warnings += map(str, unsettled)
-    if not notes.is_dir():
-        warnings.append(f"The repository has no folder {folders.notes}, so the site is empty. {NAME_THE_FOLDER}")
-    if folders != before:
-        _remember(given, folders)
-    doubtful = frozenset(file for doubt in unsettled for file in doubt.files)
-    no_new_notes = _NO_NEW_NOTES if folders.looks_like_a_site else ""
+    before = remembered_folders(given)
+    folders = _folders(given, root, before, named)
+    notes = _inside(root, folders.notes) if folders.notes else clone_folder(given) / "nothing"
+    roles = _inside(root, folders.roles) if folders.roles and given.git_roles else Path(given.roles)
+    if not folders.notes:
+        warnings.append(f"It is unclear which folder holds your notes, so none is served. {NAME_THE_NOTES}")
+    elif not notes.is_dir():
+        warnings.append(f"The repository no longer has a folder {folders.notes}, so none is served. {NAME_THE_NOTES}")
+    if folders != before and any(root.glob("*")):
+        remember_folders(given, folders)
     settings = replace(given, notes=str(notes), roles=str(roles), **look)
-    return Arranged(settings, tuple(warnings), doubtful, moves, no_new_notes)
+    return Arranged(settings, tuple(warnings), bool(folders.notes) and notes.is_dir())
+
+
+def remembered_folders(settings: Settings) -> Folders:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return msgspec.json.decode(_memory(settings).read_bytes(), type=Folders)
+    return Folders()
+
+
+def remember_folders(settings: Settings, folders: Folders) -> None:
+    new = _memory(settings).with_suffix(".new")
+    new.write_bytes(msgspec.json.encode(folders))
+    new.replace(_memory(settings))
+
+
+def _memory(settings: Settings) -> Path:
+    return clone_folder(settings) / "layout.json"
+
+
+def _folders(given: Settings, root: Path, before: Folders, named: dict[str, str]) -> Folders:
+    has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
+    roles = named.get("roles") or before.roles
+    if has_roles and not roles:
+        # Such roles may be written for notes that begin in another folder.
+        if before.notes and given.git_roles and "notes" not in named:
+            raise AskmeError(NAME_THE_ROLES)
+        roles = "roles"
+    notes = named.get("notes") or before.notes
+    if not notes:
+        in_force = root / roles if roles and given.git_roles else Path(given.roles)
+        notes = _evident_notes(root, in_force, has_roles=bool(roles))
+    return Folders(notes, roles)
+
+
+def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
+    """Return `notes` for a repository laid out as a site and `.` for any other, or nothing if it may be either."""
+    paths = [stem(file) for file in Walk(root).files if NOTE_SUFFIX.search(file) and not _is_a_paper(file)]
+    within = [path.removeprefix("notes/") for path in paths if path.startswith("notes/")]
+    if not within:
+        return "notes" if has_roles and (root / "notes").is_dir() and not paths else "."
+    globs = [glob for role in read_roles(roles).by_name.values() for glob in (*role.allow, *role.deny)]
+    if has_roles:
+        return "notes" if len(within) == len(paths) and not _fit_only(globs, paths, within) else ""
+    return "" if _fit_only(globs, within, paths) else "."
+
+
+def _is_a_paper(file: str) -> bool:
+    return "/" not in file and is_repository_file(file)
+
+
+def _fit_only(globs: Iterable[str], these: Sequence[str], others: Sequence[str]) -> bool:
+    """Return whether some glob matches one of these paths, and none of the others."""
+    return any(any(map(glob.covers, these)) and not any(map(glob.covers, others)) for glob in map(compiled, globs))
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -96,48 +137,6 @@ def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str
         except AskmeError as error:
             warnings.append(str(error))
     return look, warnings
-
-
-def forget_folders(settings: Settings) -> None:
-    _memory(settings).unlink(missing_ok=True)
-
-
-def _remembered(settings: Settings) -> _Folders:
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        return msgspec.json.decode(_memory(settings).read_bytes(), type=_Folders)
-    return _Folders()
-
-
-def _remember(settings: Settings, folders: _Folders) -> None:
-    (new := _memory(settings).with_suffix(".new")).write_bytes(msgspec.json.encode(folders))
-    new.replace(_memory(settings))
-
-
-def _memory(settings: Settings) -> Path:
-    return clone_folder(settings) / "folders.json"
-
-
-def _folders(root: Path, files: frozenset[str], before: _Folders, named: dict[str, str]) -> _Folders:
-    has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
-    now = replace(before, **({"roles": "roles"} if has_roles else {}) | named)
-    if "notes" in named or now.notes != ".":
-        return replace(now, looks_like_a_site=False)
-    if before.looks_like_a_site or not (now.roles and (root / "notes").is_dir()):
-        return now
-    # Notes that were served keep their paths, which marks and invites' denials depend on, unless all have moved.
-    old_tops, tops = ({file.partition("/")[0] for file in notes_among(some)} for some in (before.files, files))
-    if not old_tops or (tops <= {"notes"} and "notes" not in old_tops):
-        return replace(now, notes="notes")
-    return replace(now, looks_like_a_site=True)
-
-
-def _settled(root: Path, folders: _Folders, files: frozenset[str], rules: Rules) -> tuple[_Folders, list[Doubt]]:
-    """A vault stays in doubt while it has `notes/` or something is withheld. Otherwise it is taken as it is."""
-    if folders.looks_like_a_site:
-        doubt = vault_or_site(files, folders.files, has_new_rules=rules != folders.rules)
-        if doubt.files or (root / "notes").is_dir():
-            return folders, [doubt]
-    return replace(folders, looks_like_a_site=False, files=files, rules=rules), []
 
 
 def _inside(root: Path, path: str) -> Path:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from corpus_server.repository.git import Git, GitError
+from corpus_server.repository.git import Git
 
 Files = dict[str, str]  # each path's blob
 Changes = Mapping[str, str | None]  # None takes the file away
@@ -44,14 +44,5 @@ def content_of(git: Git, blob: str) -> bytes:
     return git.run("cat-file", "blob", blob)
 
 
-def merged(git: Git, ours: str, base: str, theirs: str) -> str | None:
-    """The blob with both sides' edits, unless they touch the same lines."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("ours", "base", "theirs")]
-        for file, blob in zip(files, (ours, base, theirs), strict=True):
-            file.write_bytes(content_of(git, blob))
-        try:
-            content = git.run("merge-file", "--stdout", *map(str, files))
-        except GitError:
-            return None
+def blob_of(git: Git, content: bytes) -> str:
     return git.run("hash-object", "-w", "--stdin", given=content).decode().strip()

@@ -12,7 +12,6 @@ from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, has_whole_sentences, read_block
 from corpus_server.corpus.rendering.render import render_note
-from corpus_server.corpus.syntax.wikilinks import WIKILINK, read_wikilink
 from corpus_server.corpus.text import fold
 from corpus_server.web.context import Web
 from corpus_server.web.visit import Visit
@@ -58,8 +57,7 @@ class Body:
                 return self._quote(block)
 
     def _named(self, name: str) -> Note | None:
-        link = WIKILINK.search(name)
-        return next(iter(self._notes.named(read_wikilink(link).target if link else name, self._note.folder)), None)
+        return self._notes.for_a_block(name, self._note)
 
     def _quote(self, block: blocks.Quote) -> str:
         source, words = self._named(block.note), " ".join(block.text.split())

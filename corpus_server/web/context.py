@@ -16,7 +16,6 @@ from markupsafe import Markup, escape
 from msgspec import Struct
 
 from corpus_server import state
-from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import Scope
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
@@ -26,12 +25,13 @@ from corpus_server.corpus.rendering.sanitise import sanitise
 from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import shorten
 from corpus_server.database import to_json
-from corpus_server.owner.auditing.effects import invites_opening, roles_reading
+from corpus_server.owner.auditing.readers import EVERYONE, in_words, readers_of
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
 from corpus_server.web.misconfiguration import Misconfiguration
 from corpus_server.web.navigation import navigation
+from corpus_server.web.pictures import Pictures
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import RateLimits
 from corpus_server.web.visit import Request, Visit, identify
@@ -58,6 +58,7 @@ class Web:
         self.site = site
         self.settings_file = settings_file
         self.diagrams = Diagrams(state.data_folder(site.settings) / "diagrams")
+        self.pictures = Pictures(state.data_folder(site.settings) / "pictures")
         self.fits = Fits(site)
         self.limits = RateLimits()
         self.misconfiguration = Misconfiguration()
@@ -86,13 +87,14 @@ class Web:
 
     def _readers_of(self, note: Note) -> str:
         """For the owner alone."""
-        library = self.site.library
-        roles = roles_reading(library, note.path)
-        invites = invites_opening(library, note, self.site.invites.all())
-        roles += [f"the invite {one.label or one.id}" for one in invites]
-        who = "Everyone" if PUBLIC in roles else f"Only you and {', '.join(roles)}".removesuffix(" and ")
-        limits = [", by its address"] * note.meta.unlisted + [", but for its private parts"] * bool(note.parts)
-        return f"{who} can read this" + "".join(limits if roles else ())
+        names = readers_of(self.site.library.wall, note.path, self.site.invites.all())
+        who = "Everyone" if names == [EVERYONE] else f"Only {in_words(['you', *names])}"
+        sentence = f"{who} can read this"
+        if names and note.meta.unlisted:
+            sentence += ", by its address"
+        if names and note.parts:
+            sentence += ", but for its private parts"
+        return sentence
 
     async def read(self, visit: Visit, work: Callable[[], T]) -> T:
         """Off the event loop, and one at a time for each address or invite."""

@@ -44,6 +44,14 @@ def confirm(visitor, action, **form):
     return visitor.post(address, json=FORM | slot | form).raise_for_status().json()
 
 
+def rename_and_delete(site):
+    site.invite("recruiter", "--deny", "career")
+    (site.notes / "career").rename(site.notes / "work")
+    eventually(lambda: site.sql("SELECT * FROM holds"))
+    visitor = site.visitor().begin()
+    visitor.delete(visitor.conversation).raise_for_status()
+
+
 def use(site, model):
     invite, owner = site.invite("recruiter", "--label", "Acme", "--expires", "never"), signed_in(site)
     site.run("invite", "revoke", site.invite("friend", "--label", "Old")["id"])
@@ -66,6 +74,8 @@ def use(site, model):
     owner.post("/admin/applications", data={"company": "Acme", "role": "recruiter", "advert": "- Python"})
     site.run("action", "test", "news")
     site.run("login")
+    if (CHECKOUT / "corpus_server/access/holding").exists():
+        rename_and_delete(site)
     eventually(lambda: len(site.sql("SELECT DISTINCT state FROM outbox WHERE attempts")) > 1)
     return {
         "invite": invite["token"],
@@ -77,19 +87,24 @@ def use(site, model):
     }
 
 
-with (
-    tempfile.TemporaryDirectory() as folder,
-    closing(ScriptedModel()) as scripted,
-    ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as receiver,
-):
-    threading.Thread(target=receiver.serve_forever, daemon=True).start()
-    url, made = f"http://127.0.0.1:{receiver.server_port}", Site(folder)
-    news = f'[actions.news]\nlabel = "News"\nkind = "write"\nurl = "{url}"\nallow_private = true'
-    has_actions = (CHECKOUT / "corpus_server/actions/connected").exists()
-    write(folder, {"askme.toml": 'hours = {mon = "09:00-12:00"}\n' + news * has_actions})
-    with made.serving(**scripted.environment(), WEBHOOK_URL=url, WEBHOOK_SECRET="made-up-secret"):
-        TARGET.with_suffix(".json").write_text(json.dumps(use(made, scripted), indent=1) + "\n")
-    TARGET.unlink(missing_ok=True)
-    with closing(sqlite3.connect(made.data / "state.db")) as state:
-        state.execute("VACUUM INTO ?", [str(TARGET)])
-    receiver.shutdown()
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(ScriptedModel()) as scripted,
+        ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as receiver,
+    ):
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        url, made = f"http://127.0.0.1:{receiver.server_port}", Site(folder)
+        news = f'[actions.news]\nlabel = "News"\nkind = "write"\nurl = "{url}"\nallow_private = true'
+        has_actions = (CHECKOUT / "corpus_server/actions/connected").exists()
+        write(folder, {"askme.toml": 'hours = {mon = "09:00-12:00"}\n' + news * has_actions})
+        with made.serving(**scripted.environment(), WEBHOOK_URL=url, WEBHOOK_SECRET="made-up-secret"):
+            TARGET.with_suffix(".json").write_text(json.dumps(use(made, scripted), indent=1) + "\n")
+        TARGET.unlink(missing_ok=True)
+        with closing(sqlite3.connect(made.data / "state.db")) as state:
+            state.execute("VACUUM INTO ?", [str(TARGET)])
+        receiver.shutdown()
+
+
+if __name__ == "__main__":
+    main()

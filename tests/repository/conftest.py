@@ -1,16 +1,18 @@
 """A real git server on loopback, and a site that follows it."""
 
-import re
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from git_server import TOKEN, Origin
 from harness import ALL, write
 from repository_files import LINES
 
+from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.index.library import Library
 from corpus_server.owner.following import Follower, followed_clone
+from corpus_server.owner.own_files import own_files
 from corpus_server.owner.writing import note_editing
 from corpus_server.settings import Settings
 
@@ -32,14 +34,16 @@ class Followed:
         self.library, self.follower = library, follower
 
     def look(self):
-        """What is not pushed, and why."""
         self.follower.look()
         self.library.refresh()
-        return {re.sub(r"askme-\w+", "", one.file): one.reason for one in self.follower.unpushed}
 
-    def edit(self, file, old, new):
+    def own(self):
+        """The files that exist only in the data folder."""
+        return {own.name: own.text for own in own_files(Path(self.library.settings.data))}
+
+    def edit(self, file, old, new, agreed=""):
         source = note_editing.open_source(self.library, file)
-        assert note_editing.save(self.library, file, source.stamp, source.text.replace(old, new, 1))
+        assert note_editing.save(self.library, file, source.stamp, source.text.replace(old, new, 1), agreed=agreed)
 
     def public(self):
         notes = self.library.scope(Audience()).collection.notes
@@ -52,8 +56,9 @@ def follow(tmp_path):
 
         def start(settings):
             stack.close()
+            database = stack.enter_context(closing(state.connect(settings)))
             clone = stack.enter_context(followed_clone(settings))
-            library = stack.enter_context(closing(Library(settings, tmp_path / "index.db")))
+            library = stack.enter_context(closing(Library(settings, tmp_path / "index.db", database, clone)))
             library.refresh()
             return Followed(library, Follower(library, clone))
 

@@ -111,6 +111,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
         roles=(ITS_INVITE,) if invite_homes and roles != () else roles,
         publish=_publish(fields),
+        published=fold(text("published")) in marks.TRUE,
         links=tuple(_links(shown)),
         warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
         cascades=tuple(marks.cascades(leaves)),

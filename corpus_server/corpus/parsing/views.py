@@ -8,6 +8,7 @@ from corpus_server.corpus.dialects import Reading
 from corpus_server.corpus.note import EVERYONE, Note, Part, UnreadableError
 from corpus_server.corpus.parsing import front_matter
 from corpus_server.corpus.parsing.parse import decode, parse_body, refuse_if_no_note
+from corpus_server.corpus.privacy.chats import as_a_chat
 from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS, code_lines, cut_out, find_parts
 from corpus_server.corpus.privacy.strays import may_hold_a_mark, stray_mark
 from corpus_server.corpus.syntax import blocks_of, without_comments
@@ -24,6 +25,7 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
     refuse_if_no_note(meta, body, lines_above)
     head = text[: len(text) - len(body)]
     meta = reading.describe(path + suffix, meta, body, has_front_matter=bool(head))
+    meta = as_a_chat(meta, body)
 
     def parse(view: str, marked: Sequence[Part] = ()) -> Note:
         """What is private was decided on the text as it is written, so no dialect can open it."""
@@ -44,6 +46,7 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
     prose = ["" if at in blank else line for at, line in enumerate(body.split("\n"))]
     if not meta.hidden_by and (stray := stray_mark(prose, lines_above + 1)):
         meta = replace(meta, hidden_by="private", hidden_because=stray)
+    parts = [_with_its_lines(part, lines, lines_above) for part in parts]
     whole = parse(source, parts)
     roles = dict.fromkeys([EVERYONE, *(role for part in parts for role in part.readers)])
     if len(roles) > MAX_NAMED_ROLES + 1:
@@ -53,8 +56,11 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
         shown = cut_out(lines, [part for part in parts if {role, EVERYONE}.isdisjoint(part.readers)])
         if shown.strip():  # with nothing left, even its name is not shown
             views[role] = parse(shown)
-    return replace(
-        whole,
-        parts=tuple(replace(part, line=lines_above + part.start + 1) for part in parts),
-        views=tuple(views.items()),
-    )
+    doubts = tuple(part.warning for part in parts if part.doubt)
+    owners_meta = replace(whole.meta, warnings=whole.meta.warnings + doubts)
+    return replace(whole, meta=owners_meta, parts=tuple(parts), views=tuple(views.items()))
+
+
+def _with_its_lines(part: Part, lines: Sequence[str], lines_above: int) -> Part:
+    last = max((at for at in range(part.start, min(part.end, len(lines))) if lines[at].strip()), default=part.start)
+    return replace(part, line=lines_above + part.start + 1, last_line=lines_above + last + 1)

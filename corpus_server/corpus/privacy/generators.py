@@ -26,6 +26,7 @@ _STRING = r""""[^"\n]*"|'[^'\n]*'|`[^`]*`"""
 class Rule(Struct, frozen=True):
     what: str  # for the owner
     covers: Callable[[str], object]  # a file's folded path from the site's own folder
+    is_by_name: bool = False  # a note is published by giving it another name
 
 
 class Rules(Struct, frozen=True):
@@ -42,10 +43,11 @@ class Generator(Struct, frozen=True):
     def holds(self, file: str) -> bool:
         return self.config.holds(file)
 
-    def why_hidden(self, file: str) -> str:
+    def rule_hiding(self, file: str) -> Rule | None:
+        if not self.holds(file):
+            return None
         own = fold(self.config.own(file))
-        found = (rule.what for rule in self.rules.hiding if self.holds(file) and rule.covers(own))
-        return next((f"{what} in {self.config.shown}" for what in found), "")
+        return next((rule for rule in self.rules.hiding if rule.covers(own)), None)
 
 
 def generators_of(found: Iterable[Config]) -> list[Generator]:
@@ -104,6 +106,7 @@ def _underscored(but: Iterable[str] = (), signs: str = "_") -> Rule:
     return Rule(
         f"a name that starts with `{'` or `'.join(signs)}`, for the site",
         lambda path: any(part[0] in signs and part not in kept for part in path.split("/")),
+        is_by_name=True,
     )
 
 

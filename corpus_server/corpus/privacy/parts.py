@@ -8,9 +8,12 @@ from msgspec.structs import replace
 
 from corpus_server.corpus.note import EVERYONE, Part, UnreadableError
 from corpus_server.corpus.privacy.strays import without_code
-from corpus_server.corpus.text import fold
+from corpus_server.corpus.text import fold, shorten
 
 MAX_PARTS = 2000
+SHOWN_CHARACTERS = 40
+_PLAIN_QUOTE = re.compile(r"\s*>(?!\s*\[!)")
+_HEADING = re.compile("#{1,6} ")
 _NAMES = r"(?:priv[ae]?t?e?|secret|confidential)\b"
 _WELL_FORMED = re.compile(r"(?i)(?:[\s>*+-]|\d+[.)])*> ?\[!(?:private|secret|confidential)(?:\|([^\]]*))?\]")
 # Also as it is mistyped, and as MkDocs and the Admonition plugin write it.
@@ -70,7 +73,8 @@ def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
         start, end = quotes.get(at, (-1, at + 1))
         marker = _WELL_FORMED.match(lines[at]) if start == at else None
         readers = filter(None, (fold(name).strip() for name in (marker[1] or "").split(","))) if marker else ()
-        yield Part(at, _as_its_writer_meant(lines, at, end), tuple(dict.fromkeys(readers)))
+        end = _with_quotes_below(lines, _as_its_writer_meant(lines, at, end))
+        yield Part(at, end, tuple(dict.fromkeys(readers)), doubt=_doubt_about_callout(lines, at, end))
     for one in tokens:
         if one.type == "fence" and one.map and re.match(rf"(?i)\s*ad-{_NAMES}", one.info):
             yield Part(one.map[0], one.map[1])
@@ -101,10 +105,30 @@ def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:
         leaves_inner_quote = (
             depth > 1 and 0 < len(re.findall(">", line[: len(line) - len(line.lstrip("> \t"))])) < depth
         )
-        if indented or not line.strip() or leaves_inner_quote or re.match("#{1,6} ", line):
+        if indented or not line.strip() or leaves_inner_quote or _HEADING.match(line):
             break
         end += 1
     return end
+
+
+def _with_quotes_below(lines: Sequence[str], end: int) -> int:
+    """Return the end of the plain quotations that follow a callout after blank lines, and so go on with it."""
+    while end < len(lines) and not lines[end].strip():
+        start = _next_text(lines, end)
+        if start == len(lines) or not _PLAIN_QUOTE.match(lines[start]):
+            break
+        end = _as_its_writer_meant(lines, start, start + 1)
+    return end
+
+
+def _doubt_about_callout(lines: Sequence[str], start: int, end: int) -> str:
+    """Text that was pasted under a callout is private only up to its first blank line."""
+    following = _next_text(lines, end)
+    is_pasted = ">" in lines[start] and end > start + 1 and not lines[end - 1].lstrip().startswith(">")
+    if not is_pasted or following == len(lines) or _HEADING.match(lines[following]):
+        return ""
+    words = shorten(lines[following].strip(), SHOWN_CHARACTERS)
+    return f"Its last line has no `>`, and “{words}” after it is not private. Should it be? Then put `>` before it."
 
 
 def _next_text(lines: Sequence[str], start: int) -> int:
@@ -113,19 +137,37 @@ def _next_text(lines: Sequence[str], start: int) -> int:
 
 def _sections(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     """A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind."""
-    opened: list[tuple[Token, int]] = []
+    opened: list[Token] = []
     for heading in (one for one in tokens if one.type == "heading_open"):
         start, below = heading.map or (0, 0)
-        for one, first in opened[:]:
+        for one in opened[:]:
             # A heading within a quote or a list does not end a section that began outside it.
             if heading.tag <= one.tag and heading.level <= one.level and (_has_hashes(heading) or not _has_hashes(one)):
-                opened.remove((one, first))
-                yield Part(first, start, section=True)
+                opened.remove(one)
+                yield Part(_start_of(one), start, section=True, doubt=_doubt_about_section(lines, one, heading))
         text = without_code(" ".join(lines[start:below]))
         is_title = _has_hashes(heading) or re.match(r"[^#:]+#[^:]*$", text)
         if is_title and _HEADING_TAG.search(text):
-            opened.append((heading, start))
-    yield from (Part(first, len(lines), section=True) for _, first in opened)
+            opened.append(heading)
+    yield from (Part(_start_of(one), len(lines), section=True) for one in opened)
+
+
+def _doubt_about_section(lines: Sequence[str], opening: Token, closing: Token) -> str:
+    """A shell's comment outside a code fence is a top heading to Markdown, and so ends every section."""
+    at = _start_of(closing)
+    line = lines[at].strip()
+    if closing.markup != "#":
+        return ""
+    is_crowded = any(neighbour.strip() for neighbour in (*lines[at - 1 : at], *lines[at + 1 : at + 2]))
+    is_lower_case = line.removeprefix("#").strip()[:1].islower()
+    if not (is_lower_case or (is_crowded and opening.tag != "h1")):
+        return ""
+    words = shorten(line, SHOWN_CHARACTERS)
+    return f"“{words}” is read as a heading, so the rest is not private. Is it a comment? Then fence it as code."
+
+
+def _start_of(heading: Token) -> int:
+    return heading.map[0] if heading.map else 0
 
 
 def _has_hashes(heading: Token) -> bool:

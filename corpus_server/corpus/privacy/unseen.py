@@ -2,11 +2,16 @@
 
 import re
 
-_SECRET = r"(?:[\w-]*encrypt[\w-]*|comment|secret|private|protected|password|hidden|hide|draft)"
-_SECRET_TAG = "private|secret|hidden|draft"
+# The name of a directive, shortcode or component that encrypts or hides, such as `encrypted` or `PasswordProtect`.
+_CONCEALING = (
+    r"(?:[\w-]*(?:encrypt|password)[\w-]*"
+    r"|(?:secret|private|confidential|protect(?:ed)?|hidden|hide)(?:[_-]?(?:content|section|block|text|note))?)"
+)
+_SECRET = rf"(?:{_CONCEALING}|comment|draft)"
 _ATTRIBUTE = r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')"""
 _HIDING_ATTRIBUTE = (
     r"""hidden(?![\w-])|class(?:Name)?\s*=\s*["']?(?:[\w\s-]{0,99}\s)?(?:hidden|d-none)(?:\s[\w\s-]{0,99})?["'>]"""
+    r"""|class(?:Name|:list)?\s*=\s*\{[^<>]{0,300}?["'`\s](?:hidden|d-none)["'`\s]"""
     r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
     r"""|style\s*=\s*\{\{[^<>]{0,300}?(?:display\s*:\s*["']none|visibility\s*:\s*["']hidden)"""
 )
@@ -28,8 +33,16 @@ _FORMS = {
         rf"\{{\{{[%<]\s*(?P<hugo_name>{_SECRET})(?![\w-])",
         r"\{\{[%<]\s*/\s*NAME\s*[%>]\}\}|(?P<again>\{\{[%<]\s*NAME(?![\w-]))",
     ),
-    "container": (r"^:::+[^\S\n]*(?:private|secret|confidential)\b", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
-    "tag": (rf"<(?P<tag_name>{_SECRET_TAG})>(?=(?s:.){{0,20000}}?</(?:{_SECRET_TAG})>)", r"</NAME>"),
+    "container": (
+        rf"^[ \t>]*:::+[^\S\n]*(?:\{{\.?)?{_CONCEALING}(?![\w-])",
+        r"^[ \t>]*:::+ *$|(?P<again>^[ \t>]*:::+ *[^\s:])",
+    ),
+    "directive": (rf"(?<![\w:])::?{_CONCEALING}(?=[\[{{])", r"[\]}](?=[^\]}\n]*$)"),  # to its line's last bracket
+    # With no attribute and no end, it is a placeholder such as <password>.
+    "tag": (
+        rf"<(?P<tag_name>{_CONCEALING}|draft)(?:\s(?=[^<>]*=){_ATTRIBUTE}{{1,2000}}>|>(?=(?s:.){{0,20000}}?</(?P=tag_name)>))",
+        r"</NAME\s*>|(?P<again><NAME(?![\w-]))",
+    ),
     "org": (rf"#\+BEGIN_(?P<org_name>{_SECRET})", r"#\+END_NAME"),
     "kramdown": (r"\{::comment\}", r"\{:/(?:comment)?\}"),
     "quarto": (r":::+\s*\{[^}\n]*\.content-hidden", r"^:::+ *$|(?P<again>^:::+ *[^\s:])"),
@@ -45,14 +58,14 @@ COPIED_TITLE = re.compile(
     r"""(?m)^([ \t>]*\[[^\]^\n]{1,300}\]:[^\S\n]*(?!<?\w+:)"""
     r"""(?:<[^>\n]*>|.{1,300}?\.md\S*|\S+))[^\S\n]+(?:".*"|'.*') *$"""
 )
-MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:|:::")  # quick, since most notes have none
+MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:|:::|:[\w-]+\[")  # quick, since most notes have none
 
 
 def closer_of(opener: re.Match[str]) -> re.Pattern[str] | None:
     """None if the opener is all there is to cut."""
     kind = opener.lastgroup or ""
     name = opener.groupdict().get(f"{kind}_name") or ""
-    if kind == "element" and (name.lower() in _VOID or opener[0].endswith("/>")):
+    if kind in ("element", "tag") and (name.lower() in _VOID or opener[0].endswith("/>")):
         return None
     is_paired = (
         re.search(rf"(?i)/\s*{re.escape(name)}\s*[%>]\}}", opener.string[opener.end() :]) if kind == "hugo" else True

@@ -2,32 +2,44 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from datetime import UTC, datetime
+
+from msgspec import Struct
 
 from corpus_server.corpus.names import FOLDER_PAGE, ancestors
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.privacy.generators import Generator, cascade_rule
+from corpus_server.corpus.privacy.generators import Generator, Rule, cascade_rule
 from corpus_server.corpus.text import fold
 
 DRAFTS_FOLDER = "_drafts"
+ANY_NOTE = "\t/\t"  # a path that only wildcards match
+UNMARKED = "the other posts"  # the source of a guard that rests on what a note's neighbours say
+LEAST_MARKED = 2
 _SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
 _NOTE_SOURCE = re.compile(rf"(?i){_SOURCE}(?:[^\w/][^/]*)?$|\.(?:bak|orig|swp)$|~$")
 _MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
 
 
+class Guard(Struct, frozen=True, gc=False):
+    """A rule that hides a note by its place, and so would lose it if either were moved."""
+
+    rule: str  # in words for the owner; for a denial, its glob
+    source: str  # the page or config that states it
+    place: str  # the folder or note that it names; empty if to move or rename a note is how it is published
+
+
+def page_source(folder: str) -> str:
+    """Return the name under which a folder's page is a source, whichever language or ending it has."""
+    return f"{folder}/index"
+
+
 class Withholding:
     def __init__(
-        self,
-        notes: Mapping[str, Note],
-        unread: Iterable[str],
-        doubtful: Set[str],
-        generators: Sequence[Generator],
-        now: float,
+        self, notes: Mapping[str, Note], unread: Set[str], generators: Sequence[Generator], now: float
     ) -> None:
         """`unread` are the paths of notes that could not be parsed."""
-        self._doubtful = doubtful
         self._generators = generators
         self._now = now
         self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
@@ -37,6 +49,11 @@ class Withholding:
             if note.name.partition(".")[0] == "index" and not note.meta.home and self._is_on_hugo(note.path)
         }
         self._folders = dict(self._hidden_folders(notes, unread))
+        self._marking = _marking_collections(notes.values())
+        self.sources = {generator.config.shown for generator in generators}
+        for path in [*notes, *unread]:
+            folder, _, name = path.rpartition("/")
+            self.sources.add(page_source(folder) if FOLDER_PAGE.fullmatch(name) else path)
         self.next_change = min(
             (at for note in notes.values() for at in self._window(note) if at > now), default=math.inf
         )
@@ -52,12 +69,25 @@ class Withholding:
             )
         if self._now >= closes:
             return f"it expired on {_spelled(closes)}" if closes else "its expiry date cannot be read"
-        strict = (one.config.shown for one in self._generators if one.rules.needs_publish and one.holds(note.path))
-        if not (note.meta.publish or note.meta.roles) and (config := next(strict, "")):
-            return f"{config} publishes only notes with `publish: true`"
-        if bundle := self._bundle_of(note):
-            return f"it lies in the bundle {bundle}, where Hugo makes a page only of the index"
-        return self._by_place(note.file)
+        if _is_in_drafts(note.file):
+            return f"it is in {DRAFTS_FOLDER}"
+        guard = self.guard_of_note(note)
+        return guard.rule if guard else ""
+
+    def guard_of_note(self, note: Note) -> Guard | None:
+        names_its_readers = note.meta.publish or note.meta.roles
+        for generator in self._generators:
+            if generator.rules.needs_publish and generator.holds(note.path) and not names_its_readers:
+                config = generator.config.shown
+                return Guard(f"{config} publishes only notes with `publish: true`", config, "")
+        bundle = self._bundle_of(note)
+        if bundle:
+            rule = f"it lies in the bundle {bundle}, where Hugo makes a page only of the index"
+            return Guard(rule, page_source(bundle), "")
+        guard = self.guard_of_file(note.file, note.path)
+        if not guard and _collection_of(note) in self._marking and not note.meta.says_it_is_published:
+            return Guard("most posts beside it say `published: true`, and it does not", UNMARKED, "")
+        return guard
 
     def _bundle_of(self, note: Note) -> str:
         folders = (folder for folder in ancestors(note.folder) if folder in self._bundles)
@@ -66,7 +96,12 @@ class Withholding:
         return "" if is_index or note.meta.publish or note.meta.roles else bundle
 
     def of_file(self, file: str) -> str:
-        return "it is a note's source or a backup" if self._is_source(file) else self._by_place(file)
+        if self._is_source(file):
+            return "it is a note's source or a backup"
+        if _is_in_drafts(file):
+            return f"it is in {DRAFTS_FOLDER}"
+        guard = self.guard_of_file(file, file)
+        return guard.rule if guard else ""
 
     def _is_source(self, file: str) -> bool:
         """A picture that is exported from a drawing, as `plan.excalidraw.png`, is none."""
@@ -74,19 +109,22 @@ class Withholding:
             return any(one.holds(file) for one in self._generators)
         return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
-    def _by_place(self, file: str) -> str:
-        if file in self._doubtful:
-            return "it is unclear where the repository's notes begin"
-        folder = file.rpartition("/")[0]
-        if DRAFTS_FOLDER in fold(folder).split("/"):
-            return f"it is in {DRAFTS_FOLDER}"
-        by_folder = (self._folders.get(above, "") for above in ("", *ancestors(folder)))
-        handed_down = (
-            f"{rule.what} in {page.file}"
-            for page, rule in self._cascades
-            if file.startswith(f"{page.folder}/".lstrip("/")) and rule.covers(fold(file))
-        )
-        return next(filter(None, [*by_folder, *handed_down, *(one.why_hidden(file) for one in self._generators)]), "")
+    def guard_of_file(self, file: str, path: str) -> Guard | None:
+        """`path` is the file's name without a note's ending."""
+        for folder in ancestors(file.rpartition("/")[0]):
+            if folder in self._folders:
+                return Guard(self._folders[folder], page_source(folder), folder)
+        for page, rule in self._cascades:
+            if file.startswith(f"{page.folder}/".lstrip("/")) and rule.covers(fold(file)):
+                source = page_source(page.folder) if FOLDER_PAGE.fullmatch(page.name) else page.path
+                return Guard(f"{rule.what} in {page.file}", source, _named_by(rule, path, str, page.folder))
+        for generator in self._generators:
+            hiding = generator.rule_hiding(file)
+            if hiding:
+                config = generator.config
+                place = "" if hiding.is_by_name else _named_by(hiding, path, config.own, "")
+                return Guard(f"{hiding.what} in {config.shown}", config.shown, place)
+        return None
 
     def _is_on_hugo(self, path: str) -> bool:
         return any(one.rules.is_hugo and one.holds(path) for one in self._generators)
@@ -112,6 +150,39 @@ class Withholding:
         # A section that is not rendered still has its pages.
         marked = page.meta.hidden_by and not (is_section and re.search("render|headless", page.meta.hidden_by))
         return bool(marked) or not opens <= self._now < closes
+
+
+def _is_in_drafts(file: str) -> bool:
+    return DRAFTS_FOLDER in fold(file).split("/")[:-1]
+
+
+def _named_by(rule: Rule, path: str, as_read: Callable[[str], str], within: str) -> str:
+    """Return the highest folder above a path, and not above `within`, in which a rule hides all. Else the path."""
+    for folder in ancestors(path.rpartition("/")[0]):
+        if len(folder) >= len(within) and rule.covers(fold(as_read(f"{folder}/{ANY_NOTE}"))):
+            return folder
+    return path
+
+
+def _collection_of(note: Note) -> str | None:
+    """Return the folder of the posts that a note is one of. A section's own page is none of them."""
+    page = FOLDER_PAGE.fullmatch(note.name)
+    if not page:
+        return note.folder
+    return note.folder.rpartition("/")[0] if "/" in note.folder and not page[1] else None
+
+
+def _marking_collections(notes: Iterable[Note]) -> set[str]:
+    """Return the folders in which most posts say `published: true`, so that one which says nothing is a draft."""
+    marked: Counter[str] = Counter()
+    silent: Counter[str] = Counter()
+    for note in notes:
+        collection = _collection_of(note)
+        if collection is not None and note.meta.published:
+            marked[collection] += 1
+        elif collection is not None and note.meta.publish is None and not note.meta.roles:
+            silent[collection] += 1
+    return {folder for folder, count in marked.items() if count >= LEAST_MARKED and count > silent[folder]}
 
 
 def _spelled(timestamp: float) -> str:

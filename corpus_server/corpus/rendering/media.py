@@ -12,7 +12,7 @@ _TYPES = {
     "image/avif": ("avif",),
     "image/bmp": ("bmp",),
     "image/apng": ("apng",),
-    "image/heic": ("heic",),
+    "image/heic": ("heic", "heif"),
     "image/tiff": ("tif", "tiff"),
     "image/x-icon": ("ico",),
     "audio/mpeg": ("mp3",),

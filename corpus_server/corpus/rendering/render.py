@@ -223,7 +223,9 @@ class _Rewriter:
             return _media(file, self._url(link), link)
         target = self.collection.resolve(link, self.note)
         if not target:
-            return self._link(link) if self.collection.resolve_unlisted(link, self.note) else escape(own_words(link))
+            if self.collection.resolve_unlisted(link, self.note):
+                return self._link(link)
+            return "" if link.wiki else escape(link.label)  # the name of what is embedded may be a hidden note's title
         anchor = anchor_of(target, link.fragment) if link.fragment else ""
         if anchor is None or (target.path, anchor) in self.trail:
             return self._link(link)

@@ -11,6 +11,7 @@ from meilisearch.models.task import TaskInfo
 
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.index.terms import NoteTerms
+from corpus_server.loopback import bypass_proxies
 
 SEARCH_SECONDS = 1
 BATCH_DOCUMENTS = 10_000
@@ -32,6 +33,7 @@ def index_name(site: str) -> str:
 class Meili:
     def __init__(self, url: str, key: str, uid: str, former: Sequence[str] = ()) -> None:
         """`former` are indexes that the site no longer uses. They hold hidden notes' words, and are deleted."""
+        bypass_proxies()
         self.url = url
         self._key = key or None
         self._uid, self._former = uid, former

@@ -1,7 +1,5 @@
 """Whether a denial or an invite's home would do what the owner means by it."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
 from corpus_server.access.globs import compiled
@@ -9,7 +7,7 @@ from corpus_server.access.invites import Invite
 from corpus_server.access.roles import Role
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.corpus.note import ITS_INVITE, Note
+from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 
@@ -23,7 +21,8 @@ def idle_denials(library: Library, role: Role) -> list[str]:
         *vault.files,
         *(one.file for one in vault.problems),
     ]
-    return [pattern for pattern in role.deny if not any(map(compiled(pattern).covers, paths))]
+    held = {hold.rule for hold in library.wall.past.holds if hold.state != "released"}
+    return [pattern for pattern in role.deny if pattern not in held and not any(map(compiled(pattern).covers, paths))]
 
 
 def require_effective(library: Library, denials: tuple[str, ...]) -> None:
@@ -43,18 +42,11 @@ def public_among(library: Library, pattern: str) -> list[str]:
 
 
 def roles_reading(library: Library, path: str) -> list[str]:
-    return [name for name in library.roles.by_name if path in library.scope(Audience(name)).collection.pages]
-
-
-def invites_opening(library: Library, note: Note, invites: Iterable[Invite]) -> list[Invite]:
-    """Those that are for this note, and can read it."""
-    homes = {note.path, note.meta.invite_home} - {""}
-    own = (one for one in invites if one.home in homes and one.state == "active")
-    return [one for one in own if note.path in library.scope(one.audience).collection.pages]
+    return [name for name in library.roles.by_name if library.wall.view(path, Audience(name))]
 
 
 def opens_its_home(library: Library, invite: Invite) -> bool:
-    return library.scope(invite.audience).role.home == invite.home
+    return library.wall.view(invite.home, invite.audience) is not None
 
 
 def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:

@@ -1,18 +1,23 @@
 """What a role can read, and what of it deserves a second look. `askme check` and the console both show it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from corpus_server.access.attachments import files_meant
 from corpus_server.access.globs import compiled, first_match
+from corpus_server.access.invites import Invite
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.vault import Vault
 from corpus_server.index.library import Library
 from corpus_server.owner.auditing.effects import idle_denials
 from corpus_server.owner.auditing.slips import slips_in
+
+MAX_NAMESAKES = 4
 
 
 class Row(Struct, frozen=True):
@@ -43,9 +48,29 @@ class Exposure:
         decision = decide(self.everything.notes[path], self.role)
         if decision.visible == (path in self.seen.pages):
             return f"rule {decision.rule}: {decision.reason}"
+        if decision.visible and self._is_held(path):
+            return "it is held back, since it has left the rule that hid it"
         if decision.visible and (source := self.everything.notes[path].meta.copied_from):
             return f"it is copied from {source}, where this role cannot read those words"
         return "all of it is private" if decision.visible else "it is public"
+
+    def _is_held(self, path: str) -> bool:
+        return any(hold.covers(path) and hold.binds(self.role, None) for hold in self._library.wall.past.holds)
+
+    def invites(self, invites: Iterable[Invite]) -> list[Row]:
+        """Return the role's live invites, each with what it opens beyond the role."""
+        wall = self._library.wall
+        rows = []
+        for invite in invites:
+            if invite.state != "active" or invite.snapshot.name != self.role.name:
+                continue
+            own = (path for path, note in wall.vault.notes.items() if invite.home in (path, note.meta.invite_home))
+            more = [
+                path for path in own if invite.home and path not in self.seen.pages and wall.view(path, invite.audience)
+            ]
+            detail = f"also reads {', '.join(more)}" if more else "reads no more than the role"
+            rows.append(Row(invite.label or invite.id, detail))
+        return rows
 
     def slips(self) -> list[Row]:
         """For a role with more than the public has, pay and a phone number are what it is for."""
@@ -92,7 +117,10 @@ class Exposure:
             return ""
         if unlisted := self.seen.resolve_unlisted(link, note):
             return f"{unlisted.path} is unlisted, and this link opens it"
-        if files := self._library.vault.files_named(link, note):
+        files = files_meant(self._library.vault, link, note)
+        if len(files) > 1:
+            return f"{link.target} is ambiguous, so no file is served"
+        if files:
             cause = self._library.vault.withheld_files.get(files[0], "it is denied, or among hidden notes")
             return f"{files[0]} is not served: {cause}"
         target = self.everything.resolve(link, note)
@@ -122,9 +150,23 @@ def line_of(note: Note, link: Link) -> int:
     return note.blocks[min(link.block, len(note.blocks) - 1)].line if link.block >= 0 and note.blocks else 0
 
 
+def ambiguous_links(vault: Vault) -> Iterator[Row]:
+    for note in vault.notes.values():
+        for link in note.links:
+            files = files_meant(vault, link, note)
+            if len(files) > 1:
+                where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
+                yield Row(
+                    where, f"{link.target} may be {' or '.join(files[:MAX_NAMESAKES])}. Write its folder too", note.path
+                )
+
+
 def private_parts(everything: Collection) -> list[Row]:
     parts = ((note, part) for note in everything.notes.values() for part in note.parts)
-    return [Row(f"{note.file}:{part.line}", part.who_reads, note.path) for note, part in parts]
+    return [
+        Row(f"{note.file}:{part.line}", f"{part.who_reads}, up to line {part.last_line}", note.path)
+        for note, part in parts
+    ]
 
 
 def hidden_by_marks(everything: Collection) -> list[Row]:

@@ -14,7 +14,8 @@ from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.importing.document import Contents, Document
 from corpus_server.owner.importing.headings import as_markdown, with_named_sections
-from corpus_server.owner.writing.new_note import write_file
+from corpus_server.owner.writing.new_note import free_path, note_content
+from corpus_server.owner.writing.saving import add_notes
 
 DOCUMENTS_FOLDER = "imported"
 FINGERPRINT_BYTES = 8
@@ -33,6 +34,7 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
         library.refresh()
         paths = {note.meta.imported: note.path for note in library.vault.notes.values()}
         result = Imported([], [])
+        drafts: dict[str, bytes] = {}
         for document in contents.documents:
             body = with_named_sections(document.markdown) or as_markdown(document.paragraphs)
             if len(body.encode()) > MAX_NOTE_BYTES:
@@ -50,8 +52,10 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
             if _is_signed_by(document.author, settings.name or library.vault.layout.owner):
                 del fields["author"]
             fields["imported"] = fingerprint
-            paths[fingerprint] = write_file(library, usual if folder is None else folder, file_name, fields, body, ())
-            result.written.append(paths[fingerprint])
+            path = paths[fingerprint] = free_path(library, usual if folder is None else folder, file_name, drafts)
+            drafts[path] = note_content(library, path.rpartition("/")[0], fields, body, ())
+            result.written.append(path)
+        add_notes(library, drafts)
         library.refresh()
     return result
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import tinycss2
 from bs4 import BeautifulSoup, Tag
@@ -22,6 +23,7 @@ from corpus_server.owner.importing.document import (
     raised,
 )
 
+UNREAD_STYLES = "askme could not tell what the page's linked stylesheet hides, so look for text that was hidden."
 _NOT_TEXT = (
     "head, script, style, template, noscript, nav, form, button, svg, dialog, iframe, body > footer, [role=navigation]"
 )
@@ -45,10 +47,16 @@ def read(content: bytes) -> Contents:
     title = page.title.get_text(" ", strip=True) if page.title else ""
     date = page.select_one("meta[property='article:published_time']")
     published = str(date.get("content", ""))[:10] if date else ""
+    sheets = [str(link["href"]) for link in page.select("link[rel~=stylesheet][href]:not([media=print])")]
+    is_styled_elsewhere = any(not urlsplit(sheet).netloc for sheet in sheets)
     markdown, hidden = markdown_of(page)
     if not markdown:
         raise RefusedError("it has no text. A page that a script fills must be saved from the browser, complete")
-    return Contents([Document(markdown=markdown, title=title, date=published)], hidden_words(hidden))
+    left_out = hidden_words(hidden)
+    if is_styled_elsewhere:
+        markdown = f"%% {UNREAD_STYLES} %%\n\n{markdown}"
+        left_out = f"{left_out or 'nothing'}. {UNREAD_STYLES.rstrip('.')}"
+    return Contents([Document(markdown=markdown, title=title, date=published)], left_out)
 
 
 def markdown_of(page: BeautifulSoup) -> tuple[str, int]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import yaml
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
+from corpus_server.owner.writing.saving import add_notes
 
 MAX_NAME_BYTES = 150
 
@@ -59,17 +60,9 @@ def note_content(library: Library, folder: str, fields: Mapping[str, object], te
 
 def write_at(library: Library, path: str, content: bytes) -> str:
     """No file is ever overwritten."""
-    if library.no_new_notes:
-        raise AskmeError(library.no_new_notes)
-    file = library.notes_folder / f"{path}.md"
-    try:
-        with library.writing():
-            if not _holds(library, path, content):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                with file.open("xb") as stream:
-                    stream.write(content)
-    except OSError as error:
-        raise AskmeError(f"Cannot write a note at {file}: {error.strerror}.") from error
+    with library.writing():
+        if not _holds(library, path, content):
+            add_notes(library, {path: content})
     return path
 
 
@@ -93,7 +86,7 @@ def _within_notes(library: Library, folder: str) -> str:
 
 def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: Collection[str] = ()) -> list[str]:
     name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
-    files = (PurePosixPath(folder, file.name) for file in (library.notes_folder / folder).glob("*"))
+    files = (PurePosixPath(folder, file.name) for root in _roots(library) for file in (root / folder).glob("*"))
     taken = {*(str(file).casefold() for file in files), *(f"{path}.md".casefold() for path in reserved)}
     paths = [str(PurePosixPath(folder, name))]
     while f"{paths[-1]}.md".casefold() in taken:
@@ -102,6 +95,11 @@ def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: 
 
 
 def _holds(library: Library, path: str, content: bytes) -> bool:
-    with suppress(OSError):
-        return (library.notes_folder / f"{path}.md").read_bytes() == content
+    for root in _roots(library):
+        with suppress(OSError):
+            return (root / f"{path}.md").read_bytes() == content
     return False
+
+
+def _roots(library: Library) -> tuple[Path, Path]:
+    return library.notes_folder, library.own_notes_folder

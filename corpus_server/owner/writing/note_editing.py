@@ -4,15 +4,18 @@ import hashlib
 import re
 from codecs import BOM_UTF8
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct
 from rapidfuzz.distance import Levenshtein
 
+from corpus_server.access.invites import Invite
 from corpus_server.corpus.names import NOTE_SUFFIX
-from corpus_server.corpus.note import MAX_NOTE_BYTES, UnreadableError
+from corpus_server.corpus.note import MAX_NOTE_BYTES, Note, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.index.library import Library
-from corpus_server.owner.writing.editing import replace_file
+from corpus_server.owner.auditing.readers import gaining, in_words
+from corpus_server.owner.writing.saving import change_files
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
@@ -67,20 +70,40 @@ def open_source(library: Library, file: str) -> Source | None:
     return Source(file, content)
 
 
-def save(library: Library, file: str, stamp: str, text: str) -> bool:
+class UnconfirmedError(AskmeError):
+    """A save that may show more than the owner means. It goes through once they have agreed to these very words."""
+
+
+def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[Invite] = (), agreed: str = "") -> bool:
     """False if the file already reads so, as after a second click."""
     with library.writing():
+        library.refresh()
         if not (source := open_source(library, file)):
             raise ConflictError(f"{file} has been moved or deleted since you opened it. Nothing was saved.")
         if (content := source.edited(text)) == source.content:
             return False
         try:
-            library.parse(file, content)
+            note = library.parse(file, content)
         except UnreadableError as error:
             raise AskmeError(f"Nothing was saved, because it could not be read as a note: {error}.") from error
+        question = _to_confirm(library, note, invites)
         # Read again, as the parse takes time in which another program may write.
         if source.stamp != stamp or open_source(library, file) != source:
             raise ConflictError(f"{file} has changed since you opened it. Nothing was saved.")
-        replace_file(library.place_of(file), content)
+        if question not in ("", agreed):
+            raise UnconfirmedError(question)
+        change_files(library, {library.place_of(file): content})
     library.refresh()
     return True
+
+
+def _to_confirm(library: Library, note: Note, invites: Sequence[Invite]) -> str:
+    """Return what the owner is to be asked before this note is saved, if anything."""
+    sentences = []
+    names = gaining(library.wall, library.wall_with(note), note.path, invites)
+    if names:
+        sentences.append(f"Saving opens this note, or a part that was private, to {in_words(names)}.")
+    before = library.vault.notes.get(note.path)
+    known = {part.doubt for part in before.parts} if before else set()
+    sentences += [part.warning for part in note.parts if part.doubt and part.doubt not in known]
+    return " ".join(sentences)

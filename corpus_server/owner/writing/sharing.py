@@ -10,17 +10,17 @@ from msgspec import Struct
 from corpus_server.access.globs import compiled, first_match
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import Audience
-from corpus_server.corpus import conflict_copies
 from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.withholding import ANY_NOTE
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.writing.editing import set_keys
+from corpus_server.owner.writing.editing import with_keys
+from corpus_server.owner.writing.saving import change_files
 
 RECRUITER, NOBODY = "recruiter", "nobody"
 MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
-_ANY_NOTE = "\t/\t"  # a path that only wildcards match
 
 
 class Place(Struct, frozen=True):
@@ -67,16 +67,15 @@ def share(library: Library, chosen: Mapping[str, str]) -> None:
     """`chosen` gives the readers of places, by path. A `deny` is never touched."""
     if library.roles.errors:
         raise AskmeError(library.roles.errors[0])
-    if any(conflict_copies.FOLDER.fullmatch(one.name) for one in library.roles_folder.glob("*")):
-        raise AskmeError(
-            "An earlier choice here clashed with the repository's roles. Settle it under Repository first."
-        )
     everywhere = places(library)
     after = {place.path: chosen.get(place.path, place.readers) for place in everywhere}
     allowed = {name: _allowed(library.roles.current(name), everywhere, after) for name in (PUBLIC, RECRUITER)}
+    contents = {}
     for name, patterns in allowed.items():
         if patterns != list(library.roles.current(name).allow):
-            set_keys(role_file(library.roles_folder, name), {"allow": patterns})
+            file = role_file(library.roles_folder, name)
+            contents[file] = with_keys(file, {"allow": patterns})
+    change_files(library, contents)
 
 
 def role_file(folder: Path, name: str) -> Path:
@@ -101,7 +100,7 @@ def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) 
 def _widest(pattern: str, note: Note, place: Place) -> str:
     """The highest folder of the note's, within its place, in which the glob allows any note. Else the note itself."""
     within = (folder for folder in ancestors(note.folder) if len(folder) >= len(place.path))
-    return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{_ANY_NOTE}")), note.path)
+    return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{ANY_NOTE}")), note.path)
 
 
 def _glob(path: str, place: Place, everywhere: Sequence[Place]) -> str:

@@ -17,6 +17,7 @@ from corpus_server.actions.calls.calendar_file import calendar_file, media_type
 from corpus_server.actions.cards import Form, ProposalCard
 from corpus_server.actions.delivery import wording
 from corpus_server.actions.inbox import Item, Values
+from corpus_server.conversations.erasures import note_erasure
 from corpus_server.conversations.memory import Memory
 from corpus_server.web.context import Web
 from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, reading, within_limit
@@ -161,6 +162,7 @@ def remember(web: TheWeb, conversation: TheConversation, data: Memory) -> Memory
 
 @delete("/api/memory", sync_to_thread=True)
 def forget(request: Request, web: TheWeb) -> None:
+    note_erasure(web.site.state, "memory", visitor_of(request))
     web.site.memories.erase(visitor_of(request))
 
 

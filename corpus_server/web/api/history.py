@@ -1,11 +1,13 @@
 """A visitor's own conversations: finding them again, and deleting them."""
 
+import asyncio
 from datetime import UTC, datetime
 
 from litestar import delete, get
 from litestar.params import FromPath
 from msgspec import Struct
 
+from corpus_server.conversations.erasures import note_erasure
 from corpus_server.conversations.store import Conversation
 from corpus_server.web.context import Web
 from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, reading
@@ -46,12 +48,15 @@ def _deletable(request: Request, web: Web, own: Conversation) -> str:
 @delete("/api/conversations/{conversation_id:str}")
 async def erase(request: Request, web: TheWeb, own: TheConversation) -> None:
     """Deletes a conversation with all its turns."""
-    await web.site.runner.delete(_deletable(request, web, own))
+    await asyncio.to_thread(note_erasure, web.site.state, "conversation", _deletable(request, web, own))
+    await web.site.runner.delete(own.id)
 
 
 @delete("/api/conversations/{conversation_id:str}/turns/{turn_id:str}")
 async def erase_turn(request: Request, web: TheWeb, own: TheConversation, turn_id: FromPath[str]) -> None:
-    await web.site.runner.delete(_deletable(request, web, own), turn_id)
+    if web.site.conversations.turn(_deletable(request, web, own), turn_id):
+        await asyncio.to_thread(note_erasure, web.site.state, "turn", turn_id)
+    await web.site.runner.delete(own.id, turn_id)
 
 
 ROUTES = [conversations, erase, erase_turn]

@@ -1,5 +1,6 @@
 """The overview, and what visitors asked."""
 
+from pathlib import Path
 from typing import Any
 
 from litestar import Response
@@ -9,6 +10,9 @@ from corpus_server.actions.calls.slots import calendar_trouble
 from corpus_server.conversations.review import PAGE_CONVERSATIONS
 from corpus_server.owner import interview
 from corpus_server.owner.auditing.effects import opens_its_home
+from corpus_server.owner.auditing.held import held_back
+from corpus_server.owner.auditing.withdrawals import withdrawals
+from corpus_server.owner.own_files import own_files
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.navigation import navigation
@@ -48,6 +52,9 @@ def overview(console: Console) -> Response[Any]:
         everything=everything,
         invites=invites,
         problems=problems,
+        own_files=list(own_files(Path(site.settings.data))),
+        held=[held for held in held_back(site.library, invites) if not held.is_kept],
+        withdrawn=list(withdrawals(site.library.wall, invites)),
     )
 
 

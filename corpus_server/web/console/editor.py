@@ -11,7 +11,7 @@ from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import ITS_INVITE, MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
-from corpus_server.owner.writing.note_editing import Source, open_source, save
+from corpus_server.owner.writing.note_editing import Source, UnconfirmedError, open_source, save
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -34,10 +34,10 @@ def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
     is_invited = role != PUBLIC or bool(console.query("application"))
     home = (note.meta.invite_home or note.path) if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
     audience = Audience(role, home=home) if role else OWNER
-    collection = library.scope_with(note, audience).collection
+    collection = library.wall_with(note).scope(audience).collection
     if not (view := collection.pages.get(note.path)):
         return {"body": None, "unseen": f"The role {role} cannot read this note."}
-    return {"body": Body(console.web, Visit(library, audience), view, collection), "shown": view}
+    return {"body": Body(console.web, Visit(library, audience), view, collection), "shown": view, "parts": note.parts}
 
 
 def _editor(console: Console, source: Source, problem: str = "", status: int = 200, **more: Any) -> Response[Any]:
@@ -49,7 +49,7 @@ def _editor(console: Console, source: Source, problem: str = "", status: int = 2
         "editor",
         status,
         source=typed,
-        stamp=console.field("stamp") or source.stamp,
+        stamp=console.field("replacing") or console.field("stamp") or source.stamp,
         role=role,
         note=everything.notes.get(stem(source.file)),
         everything=everything,
@@ -74,8 +74,11 @@ def save_or_preview(console: Console) -> Response[Any]:
     if console.field("preview"):
         return _editor(console, open_source(library, file) or Source(file, b""))
     try:
-        if save(library, file, console.field("replacing") or console.field("stamp"), text):
+        stamp = console.field("replacing") or console.field("stamp")
+        if save(library, file, stamp, text, console.site.invites.all(), console.field("agreed")):
             console.record(f"edited {file}")
+    except UnconfirmedError as question:
+        return _editor(console, open_source(library, file) or Source(file, b""), status=409, question=str(question))
     except ConflictError as error:
         if not (now := open_source(library, file)):
             return _editor(console, Source(file, b""), str(error), 409)

@@ -5,14 +5,16 @@ from typing import Any
 from litestar import Response
 
 from corpus_server.access.roles import PUBLIC
-from corpus_server.owner.auditing.exposure import Exposure, hidden_by_marks, private_parts
-from corpus_server.web.console.frame import Console, console_route
+from corpus_server.owner.auditing.exposure import Exposure, ambiguous_links, hidden_by_marks, private_parts
+from corpus_server.owner.auditing.held import Decision, decide, held_back
+from corpus_server.web.console.frame import Console, console_route, see
 
 
 @console_route("GET", "/privacy")
 def privacy(console: Console) -> Response[Any]:
     library = console.site.library
     exposure = Exposure(library, library.roles.require(console.query("role") or PUBLIC))
+    invites = console.site.invites.all()
     return console.page(
         "privacy",
         exposure=exposure,
@@ -20,7 +22,19 @@ def privacy(console: Console) -> Response[Any]:
         parts=private_parts(exposure.everything),
         marked=hidden_by_marks(exposure.everything),
         skipped=library.vault.problems,
+        held=held_back(library, invites),
+        invites=exposure.invites(invites),
+        ambiguous=list(ambiguous_links(library.vault)),
     )
 
 
-ROUTES = [privacy]
+@console_route("POST", "/held")
+def decide_on_held(console: Console) -> Response[Any]:
+    decision: Decision = "released" if console.field("decision") == "release" else "kept"
+    for place in console.form.get("place", []):
+        if decide(console.site.library, console.site.invites.all(), place, decision):
+            console.record(f"{decision} {place}, which was held back")
+    return see("/admin/privacy" if console.field("from") == "privacy" else "/admin")
+
+
+ROUTES = [privacy, decide_on_held]

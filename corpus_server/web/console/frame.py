@@ -1,6 +1,8 @@
 """What every page and form of the console goes through: the sign-in, the CSRF token and the log."""
 
 import asyncio
+import logging
+import sqlite3
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -17,6 +19,7 @@ from corpus_server.web.dependencies import TheVisit, TheWeb
 from corpus_server.web.problems import MAX_BODY_BYTES
 from corpus_server.web.visit import Request, Visit
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -78,10 +81,10 @@ def see(path: str) -> Response[Any]:
     return Redirect(path, status_code=303)
 
 
-def _unsent(web: Web, visit: Visit, form: dict[str, list[str]], csrf: str) -> Response[Any]:
+def _unsent(web: Web, visit: Visit, form: dict[str, list[str]], csrf: str, failure: str = "") -> Response[Any]:
     """Gives back all that was typed. The guard has made sure that it came from a page of this site."""
     typed = [(name, value) for name, values in form.items() if name != "csrf" for value in values]
-    return web.page("console/unsent.html", visit, 403, typed=typed, csrf=csrf)
+    return web.page("console/unsent.html", visit, 503 if failure else 403, typed=typed, csrf=csrf, failure=failure)
 
 
 async def _form_of(request: Request) -> tuple[dict[str, list[str]], list[tuple[str, bytes]]]:
@@ -106,7 +109,13 @@ def console_route(
                 return _unsent(web, visit, console.form, console.signer.csrf())
             if method == "GET":
                 return await web.read(visit, lambda: respond(console))
-            return await asyncio.to_thread(respond, console)
+            try:
+                return await asyncio.to_thread(respond, console)
+            except sqlite3.OperationalError as error:
+                if console.files:
+                    raise
+                log.error("A form could not be stored: %s", error)
+                return _unsent(web, visit, console.form, console.signer.csrf(), str(error))
 
         return route(
             f"/admin{path}",

@@ -12,7 +12,7 @@ from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.auditing.effects import invites_opening
+from corpus_server.owner.auditing.readers import readers_of
 from corpus_server.owner.gaps import Gap, open_gaps, still_waiting
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
@@ -30,11 +30,7 @@ def gaps(console: Console) -> Response[Any]:
     library = console.site.library
     everything = library.scope(OWNER).collection
     wrote = everything.get(console.query("wrote"))
-    readers = [
-        name for name in library.roles.by_name if wrote and library.scope(Audience(name)).collection.get(wrote.path)
-    ]
-    invites = invites_opening(library, wrote, console.site.invites.all()) if wrote else []
-    readers += [f"the invite {one.label or one.id}" for one in invites]
+    readers = readers_of(library.wall, wrote.path, console.site.invites.all()) if wrote else []
     return console.page("gaps", gaps=_gaps(console), wrote=wrote, readers=readers, everything=everything)
 
 

@@ -1,5 +1,6 @@
 """Uploading a CV, a page or a feed, and looking at its drafts before anyone else can."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +16,7 @@ from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.document import MAX_FILE_BYTES
 from corpus_server.owner.importing.reading import ENDINGS, read_file
 from corpus_server.owner.writing import editing
+from corpus_server.owner.writing.saving import change_files
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -100,14 +102,15 @@ def _settle(console: Console) -> Response[Any]:
     with library.writing():
         library.refresh()
         chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
+        contents: dict[Path, bytes | None] = {}
+        for note in chosen:
+            contents[library.place_of(note.file)] = None if is_discarded else editing.published(library, note, roles)
         try:
-            for note in chosen:
-                library.place_of(note.file).unlink() if is_discarded else editing.publish(library, note, roles)
-                console.record(
-                    f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}"
-                )
+            change_files(library, contents)
         finally:
             library.refresh()
+    for note in chosen:
+        console.record(f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}")
     return see("/admin/import" if drafts.waiting(library) else "/admin/start#readers")
 
 

@@ -1,14 +1,16 @@
 """The followed repository: whether it answers, and what was written here but is not in it."""
 
+from pathlib import Path
 from typing import Any
 
 from litestar import Response
 
+from corpus_server.errors import AskmeError
+from corpus_server.owner import own_files
 from corpus_server.owner.following import Follower
+from corpus_server.owner.own_files import OwnFile
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
-
-MAX_SHOWN = 100
 
 
 def _follower(console: Console) -> Follower:
@@ -17,10 +19,24 @@ def _follower(console: Console) -> Follower:
     return console.site.follower
 
 
+def _data(console: Console) -> Path:
+    return Path(console.site.settings.data).resolve()
+
+
+def _chosen(console: Console) -> OwnFile | None:
+    """None if it has been pushed or deleted, as after a second click."""
+    return next((own for own in own_files.own_files(_data(console)) if own.name == console.typed("name")), None)
+
+
+def _page(console: Console, problem: str = "") -> Response[Any]:
+    _follower(console)
+    files = list(own_files.own_files(_data(console)))
+    return console.page("repository", 400 if problem else 200, files=files, data=_data(console), problem=problem)
+
+
 @console_route("GET", "/repository")
 def repository(console: Console) -> Response[Any]:
-    follower = _follower(console)
-    return console.page("repository", shown=[(one, follower.text_of(one)) for one in follower.unpushed[:MAX_SHOWN]])
+    return _page(console)
 
 
 @console_route("POST", "/repository/look")
@@ -29,11 +45,26 @@ def look(console: Console) -> Response[Any]:
     return see("/admin/repository")
 
 
-@console_route("POST", "/repository/discard")
-def discard(console: Console) -> Response[Any]:
-    if _follower(console).discard(file := console.typed("file"), console.field("blob")):
-        console.record(f"discarded the unpushed {file}")
+@console_route("POST", "/repository/push")
+def push(console: Console) -> Response[Any]:
+    own = _chosen(console)
+    try:
+        if own:
+            own_files.push(console.site.library, _data(console), own)
+            console.record(f"pushed {own.file}")
+    except AskmeError as error:
+        return _page(console, str(error))
     return see("/admin/repository")
 
 
-ROUTES = [repository, look, discard]
+@console_route("POST", "/repository/discard")
+def discard(console: Console) -> Response[Any]:
+    own = _chosen(console)
+    if own:
+        (_data(console) / own.name).unlink()
+        console.site.library.refresh()
+        console.record(f"deleted {own.file}, which was never pushed")
+    return see("/admin/repository")
+
+
+ROUTES = [repository, look, push, discard]

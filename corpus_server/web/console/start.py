@@ -1,14 +1,18 @@
 """A new owner's steps, on one page. How far each has come is read from the files."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from litestar import Response
 
+from corpus_server.access.invites import Invite
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.errors import AskmeError
+from corpus_server.index.library import Library
 from corpus_server.owner import first_steps, interview
 from corpus_server.owner.auditing.exposure import Exposure
+from corpus_server.owner.auditing.readers import every_reader, in_words
 from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.reading import ENDINGS
 from corpus_server.owner.writing import sharing
@@ -16,8 +20,19 @@ from corpus_server.owner.writing.sharing import NOBODY, RECRUITER
 from corpus_server.web.console.frame import Console, console_route, see
 
 
+def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence[Invite]) -> str:
+    """Return the invites that read a note of a place that is set to "Only you", in words."""
+    if place.readers != NOBODY:
+        return ""
+    wall = library.wall
+    invited = [reader for reader in every_reader(wall.roles, invites) if reader.audience.invite]
+    reading = (reader.name for reader in invited if any(wall.view(note.path, reader.audience) for note in place.notes))
+    return in_words(list(reading))
+
+
 def _steps(console: Console, problem: str = "") -> Response[Any]:
     library = console.site.library
+    places, invites = sharing.places(library), console.site.invites.all()
     return console.page(
         "start",
         400 if problem else 200,
@@ -28,11 +43,12 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
         drafts=drafts.waiting(library),
         endings=ENDINGS,
         tools=library.vault.layout.tools,
-        places=sharing.places(library),
+        places=places,
+        opened_by_invites={place.path: _opened_by_invites(place, library, invites) for place in places},
         seen={role: len(library.scope(Audience(role)).collection.pages) for role in (PUBLIC, RECRUITER)},
         slips=Exposure(library, library.roles.current(PUBLIC)).slips(),
         answered=(len(interview.written_answers(library)), len(interview.QUESTIONS)),
-        invites=console.site.invites.all(),
+        invites=invites,
     )
 
 

@@ -1,5 +1,6 @@
 """Attachments, diagrams, the site's own files, and its health."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -16,10 +17,13 @@ from corpus_server.bundled import ROOT
 from corpus_server.corpus.rendering.media import is_shown_inline, media_type
 from corpus_server.corpus.rendering.render import diagram_key, tikz_sources
 from corpus_server.corpus.text import fold
+from corpus_server.errors import AskmeError
+from corpus_server.web.context import Web
 from corpus_server.web.dependencies import TheVisit, TheWeb, reading
 from corpus_server.web.problems import Problem, not_found
 from corpus_server.web.visit import Request
 
+log = logging.getLogger(__name__)
 # Opened by itself, an SVG is a document. This lets it draw and nothing else.
 _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
 _MERMAID = (
@@ -39,6 +43,15 @@ class Health(Struct, frozen=True):
 def _file(file: str | Path, headers: dict[str, str] | None = None, **options: Any) -> ASGIApp:
     """Starlette's, because it serves the byte ranges that audio and PDF viewers ask for."""
     return cast(ASGIApp, FileResponse(file, headers=headers, **options))
+
+
+def _picture(web: Web, file: Path) -> ASGIApp:
+    try:
+        picture = web.pictures.clean(file)
+    except AskmeError as error:
+        log.warning("A picture is not served, since its metadata cannot be taken out: %s", error)
+        raise Problem(422, "This picture cannot be shown.") from error
+    return _file(picture.file, {"Content-Security-Policy": _INERT}, media_type=picture.media_type)
 
 
 @get("/healthz")
@@ -69,6 +82,8 @@ def attachment(request: Request, web: TheWeb, visit: TheVisit) -> ASGIApp:
     kind = media_type(place)
     if kind == "application/pdf":  # a browser's viewer does not run under `sandbox`
         return _file(place, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)
+    if kind.startswith("image/"):
+        return _picture(web, Path(place))
     filename = None if is_shown_inline(place) else Path(place).name
     return _file(place, {"Content-Security-Policy": _INERT}, media_type=kind, filename=filename)
 
@@ -108,7 +123,7 @@ def photo(web: TheWeb, visit: TheVisit) -> ASGIApp:
     file = Path(web.site.library.settings.photo)
     if not file.is_file():
         raise not_found()
-    return _file(file, {"Content-Security-Policy": _INERT}, media_type=media_type(file.name))
+    return _picture(web, file)
 
 
 @get(["/diagrams/mermaid.html", "/diagrams/mermaid.js"], include_in_schema=False)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from corpus_server.agent.llm.providers.base import Connection, Model
 from corpus_server.errors import AskmeError
+from corpus_server.loopback import bypass_proxies
 from corpus_server.settings import Settings, VisitorProvider
 
 DEFAULT_CLAUDE = "claude-sonnet-5-6"
@@ -33,6 +34,7 @@ def open_visitors_model(settings: Settings, chosen: VisitorProvider, key: str) -
 
 
 def _connect(settings: Settings, key: str) -> Model:
+    bypass_proxies()
     address = urlsplit(base_url := settings.base_url or ADDRESSES[settings.provider])
     usual = OLLAMA_CONTEXT_TOKENS if address.netloc.endswith(f":{OLLAMA_PORT}") else USUAL_CONTEXT_TOKENS
     context = settings.context_tokens or usual

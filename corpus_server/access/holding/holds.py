@@ -1,0 +1,49 @@
+"""Places that are held back because the rule that hid their notes has lost them, until the owner decides."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from corpus_server.access.globs import compiled
+from corpus_server.access.roles import Role
+from corpus_server.corpus.privacy.withholding import Guard
+
+State = Literal["held", "kept", "released"]
+
+
+class Hold(Struct, frozen=True):
+    rule: str  # a denial's glob, or in words what hid it from everyone
+    place: str  # the folder, note or file that is held back
+    source: str = ""  # the page or config that stated the rule; empty for a denial
+    former: str = ""  # where it was; empty if it is the rule's source that has gone
+    state: State = "held"
+    kept_from: tuple[str, ...] = ()  # the roles and invites that had the denial when the owner chose to keep it
+    since: float = 0.0
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.rule, self.place
+
+    @property
+    def as_guard(self) -> Guard:
+        """What hides its place now, should that move again."""
+        return Guard(self.rule, self.source, self.place)
+
+    def covers(self, path: str) -> bool:
+        return compiled(self.place).covers(path)
+
+    def binds(self, role: Role, invite: str | None) -> bool:
+        """A denial's hold goes with the denial, unless it was kept. Any other binds every reader."""
+        if self.state == "released":
+            return False
+        return bool(self.source) or self.rule in role.deny or role.name in self.kept_from or invite in self.kept_from
+
+
+class Past(Struct, frozen=True):
+    """What the Wall needs to know of earlier states of the notes."""
+
+    holds: tuple[Hold, ...] = ()
+    moves: dict[str, str] = {}  # from each path that a note has had to the one that it has now
+
+    def denials_for(self, role: Role, invite: str | None = None) -> tuple[str, ...]:
+        return tuple(hold.place for hold in self.holds if hold.binds(role, invite))

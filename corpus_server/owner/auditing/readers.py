@@ -1,0 +1,64 @@
+"""Who can read a note: the roles, and the invites that are live."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from corpus_server.access.invites import Invite
+from corpus_server.access.roles import PUBLIC, Roles
+from corpus_server.access.scope import Audience, Wall
+from corpus_server.corpus.note import Note
+
+EVERYONE = "everyone"
+MAX_NAMED = 8
+
+
+class Reader(Struct, frozen=True):
+    name: str  # for the owner
+    audience: Audience
+
+
+def every_reader(roles: Roles, invites: Iterable[Invite]) -> list[Reader]:
+    readers = [Reader(EVERYONE if name == PUBLIC else name, Audience(name)) for name in roles.by_name]
+    for invite in invites:
+        if invite.state == "active":
+            readers.append(Reader(f"the invite {invite.label or invite.id}", invite.audience))
+    return readers
+
+
+def readers_of(wall: Wall, path: str, invites: Iterable[Invite]) -> list[str]:
+    """Return the names of all who can read a note. If everyone can, no one else is named."""
+    if wall.view(path, Audience()):
+        return [EVERYONE]
+    return [reader.name for reader in every_reader(wall.roles, invites) if wall.view(path, reader.audience)]
+
+
+def gaining(before: Wall, after: Wall, path: str, invites: Iterable[Invite]) -> list[str]:
+    """Return the names of all to whom a change opens a note, or words of it that were closed to them."""
+    whole = before.vault.notes.get(path)
+    names = []
+    for reader in every_reader(after.roles, invites):
+        if _shows_more(whole, before.view(path, reader.audience), after.view(path, reader.audience)):
+            names.append(reader.name)
+    return names
+
+
+def _shows_more(whole: Note | None, old: Note | None, new: Note | None) -> bool:
+    if not new:
+        return False
+    if not (whole and old) or (old.meta.unlisted and not new.meta.unlisted):
+        return True
+    return bool((_lines(whole) - _lines(old)) & _lines(new))
+
+
+def _lines(note: Note) -> set[str]:
+    return {line for block in note.blocks for line in block.text.split("\n") if line}
+
+
+def in_words(names: Sequence[str]) -> str:
+    """Return names as a list in a sentence."""
+    if len(names) > MAX_NAMED:
+        names = [*names[:MAX_NAMED], f"{len(names) - MAX_NAMED} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,65 @@
+"""Approved answers and pages' quotations that no longer show, because the words that they copy have gone."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from corpus_server.access.invites import Invite
+from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import OWNER, Audience, Wall
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.page_blocks import LANGUAGE, BlockError, Quote, has_whole_sentences, is_page_block, read_block
+from corpus_server.corpus.parsing import tokens
+from corpus_server.corpus.text import shorten
+from corpus_server.owner.auditing.exposure import Row
+from corpus_server.owner.auditing.readers import EVERYONE, every_reader, in_words
+
+QUOTED_CHARACTERS = 60
+
+
+def withdrawals(wall: Wall, invites: Sequence[Invite]) -> Iterator[Row]:
+    for note in wall.vault.notes.values():
+        if note.meta.hidden_by:
+            continue
+        if note.meta.copied_from:
+            yield from _of_an_answer(note, wall)
+        if LANGUAGE.encode() in note.tokens:
+            yield from _of_a_page(note, wall, invites)
+
+
+def _of_an_answer(note: Note, wall: Wall) -> Iterator[Row]:
+    meant_for = note.meta.roles or ((PUBLIC,) if note.meta.publish else ())
+    lost = [role for role in meant_for if role in wall.roles.by_name and not wall.view(note.path, Audience(role))]
+    if lost:
+        names = in_words([EVERYONE if role == PUBLIC else role for role in lost])
+        source = wall.past.moves.get(note.meta.copied_from, note.meta.copied_from)
+        yield Row(
+            note.file, f"this answer is withdrawn from {names}: its words in {source} are gone or hidden", note.path
+        )
+
+
+def _of_a_page(note: Note, wall: Wall, invites: Sequence[Invite]) -> Iterator[Row]:
+    everything = wall.scope(OWNER).collection
+    readers = [reader for reader in every_reader(wall.roles, invites) if wall.view(note.path, reader.audience)]
+    for quote in _quotes_in(note):
+        source = everything.for_a_block(quote.note, note)
+        lost = []
+        for reader in readers:
+            view = wall.view(source.path, reader.audience) if source else None
+            if not (view and has_whole_sentences(view, quote.text)):
+                lost.append(reader.name)
+        if lost:
+            words = shorten(" ".join(quote.text.split()), QUOTED_CHARACTERS)
+            names = EVERYONE if EVERYONE in lost else in_words(lost)
+            yield Row(
+                note.file,
+                f"its quotation “{words}” is withdrawn from {names}: it is gone from {quote.note}, or hidden",
+                note.path,
+            )
+
+
+def _quotes_in(note: Note) -> Iterator[Quote]:
+    for token in filter(is_page_block, tokens.unpack(note.tokens)):
+        with suppress(BlockError):
+            block = read_block(token.content)
+            if isinstance(block, Quote):
+                yield block

@@ -1,0 +1,108 @@
+"""Takes over a clone from before writes were pushed in one step, in which unpushed work lay among the files."""
+
+import logging
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from corpus_server.access.holding.holds import Hold
+from corpus_server.corpus.names import FOLDER_PAGE, NOTE_SUFFIX, stem
+from corpus_server.repository.git import Git, files_folder, own_notes_folder, unpushed_folder
+from corpus_server.repository.layout import Folders, remember_folders
+from corpus_server.repository.trees import Tree, content_of
+from corpus_server.settings import Settings
+from corpus_server.toml_files import load_toml
+
+log = logging.getLogger(__name__)
+UNPUSHED = "an edit from before the upgrade, which was never pushed"
+_CLASHED = re.compile(r"\(conflicted copy askme-\w+\)/")
+_HALF_WRITTEN = ":(exclude,glob)**/.askme-*/**"
+
+
+class _OldFolders(Struct):
+    notes: str = "."
+    roles: str = ""
+    looks_like_a_site: bool = False
+
+
+def set_unpushed_aside(git: Git, settings: Settings, served: str) -> None:
+    """Move each new note to the site's own folder, and keep a copy of every other change. It runs once."""
+    old_memory = git.folder / "folders.json"
+    if not old_memory.exists():
+        return
+    old = msgspec.json.decode(old_memory.read_bytes(), type=_OldFolders)
+    here, base = _trees(git, served)
+    above = _as_prefix(old.notes)
+    holds = []
+    for file, blob in here.files.items() - base.files.items():
+        content = content_of(git, blob)
+        original = _CLASHED.sub("", file)
+        is_note = bool(NOTE_SUFFIX.search(file)) and file.startswith(above)
+        if is_note and file == original and file not in base.files:
+            _write(own_notes_folder(settings) / file.removeprefix(above), content)
+            continue
+        _write(unpushed_folder(settings) / file, content)
+        if is_note:
+            holds.append(_place_of(stem(original.removeprefix(above))))
+        elif old.roles and file.startswith(_as_prefix(old.roles)) and original in base.files:
+            holds += _narrowings(content_of(git, base.files[original]), content)
+    _write(_holds_file(settings), msgspec.json.encode([Hold(UNPUSHED, place, UNPUSHED, place) for place in holds]))
+    # Where there is a folder notes/, files may have been withheld in doubt, so the layout is looked at afresh.
+    was_in_doubt = old.notes == "." and (files_folder(settings) / "notes").is_dir()
+    remember_folders(settings, Folders("" if was_in_doubt or old.looks_like_a_site else old.notes, old.roles))
+    (git.folder / "checkout").unlink(missing_ok=True)
+    old_memory.unlink()
+    if here.files.items() - base.files.items():
+        places = own_notes_folder(settings), unpushed_folder(settings)
+        log.warning("Notes that were never pushed are now in %s, and such edits in %s.", *places)
+
+
+def holds_from_upgrade(settings: Settings) -> list[Hold]:
+    """Return a hold for all that an unpushed edit may have hidden, and that the repository would show."""
+    file = _holds_file(settings)
+    return msgspec.json.decode(file.read_bytes(), type=list[Hold]) if file.exists() else []
+
+
+def forget_holds_from_upgrade(settings: Settings) -> None:
+    _holds_file(settings).unlink(missing_ok=True)
+
+
+def _holds_file(settings: Settings) -> Path:
+    return files_folder(settings).with_name("holds.json")
+
+
+def _trees(git: Git, served: str) -> tuple[Tree, Tree]:
+    """Return the files as they lay, and the commit that they lay over. A killed checkout has left word of both."""
+    under_way = git.folder / "checkout"
+    if under_way.exists():
+        here, _, served = under_way.read_text(encoding="utf-8").split(" ")
+        return Tree(git, here), Tree(git, served)
+    git.run("add", "--all", "--force", "--", ".", _HALF_WRITTEN)
+    return Tree(git, git.text("write-tree")), Tree(git, served)
+
+
+def _as_prefix(folder: str) -> str:
+    return "" if Path(folder) == Path() else f"{Path(folder).as_posix()}/"
+
+
+def _place_of(path: str) -> str:
+    """Return what an edit of a note may have hidden: for a folder's page, the whole folder."""
+    folder, _, name = path.rpartition("/")
+    return folder if folder and FOLDER_PAGE.fullmatch(name) else path
+
+
+def _narrowings(pushed: bytes, edited: bytes) -> list[str]:
+    """Return the globs that an edit of a role took out of `allow`, or put into `deny`."""
+    with suppress(ValueError, TypeError):
+        before, after = (load_toml(content.decode("utf-8-sig")) for content in (pushed, edited))
+        withdrawn = [glob for glob in before.get("allow", ()) if glob not in after.get("allow", ())]
+        return withdrawn + [glob for glob in after.get("deny", ()) if glob not in before.get("deny", ())]
+    return ["**"]
+
+
+def _write(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)

@@ -210,6 +210,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             "answers.md#the-second-opinion",
         ),
     ] = "auto"
+    cv_files: Annotated[
+        dict[str, bool],
+        _about("For the path of a CV data file that is in doubt, whether it is yours.", "career.md#a-cv-kept-as-data"),
+    ] = {}
     send_private_notes: Annotated[
         bool, _about("Let your own chat send the provider what no role can read. Otherwise that is quoted.")
     ] = False

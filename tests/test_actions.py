@@ -246,6 +246,9 @@ def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(
         return free_slots(settings, [], datetime(2026, 3, 22, 12, tzinfo=UTC))
 
     assert [f"{slot:%d %H:%M}" for slot in slots({"mon": "9:00-10:00"}, "busy.ics")] == ["23 08:00", "30 07:00"]
+    folded = "\n".join(lines).replace("Europe/Stockholm", "GMT \n Standard Time").replace("T09", "T08")
+    write(tmp_path, {"folded.ics": folded})
+    assert slots({"mon": "9:00-10:00"}, "folded.ics") == slots({"mon": "9:00-10:00"}, "busy.ics")
     assert slots({"mon": "9:00-10:00"}, "spaced.ics") == slots({"mon": "9:00-10:00"}, "busy.ics")
     assert [f"{slot:%d %H:%M}" for slot in slots({"mon": "9:00-10:00"}, "periods.ics")][:2] == ["23 08:30", "06 07:00"]
     short_night = [slot for slot in slots({"sun": "01:00-04:00"}) if slot.day == 29]

@@ -22,6 +22,7 @@ What we're looking for
 - Experience with Kubernetes
 - Experience with Terraform
 - Python and SQL"""
+HIRED = "I have hired five engineers since 2023, and all five are still on the team."
 
 
 def is_accessible(page):
@@ -38,12 +39,22 @@ def test_an_owner_goes_from_an_advert_to_an_opened_link_on_a_phone(sample, page,
     page.get_by_label("The role").select_option("recruiter")
     page.get_by_label("The advert").fill(ADVERT)
     button(page, "See the fit").dblclick()
+    missing = page.locator("details:not(.verdicts)")
     for name in ("Terraform", "Kubernetes"):
-        page.locator("summary", has_text=name).click()
-        page.locator("details", has_text=name).locator("textarea").fill(f"I ran our systems on {name} for two years.")
-    page.locator("details", has_text="Kubernetes").get_by_role("button").click()
+        missing.locator("summary", has_text=name).click()
+        missing.filter(has=page.locator("summary", has_text=name)).locator("textarea").fill(
+            f"Yes. I ran our systems on {name} for two years."
+        )
+    missing.filter(has=page.locator("summary", has_text="Kubernetes")).get_by_role("button").click()
     expect(page.locator("section.met")).to_contain_text("on Kubernetes")
-    expect(page.locator("details textarea")).to_have_value("I ran our systems on Terraform for two years.")
+    typed = missing.filter(has=page.locator("summary", has_text="Terraform")).locator("textarea")
+    expect(typed).to_have_value("Yes. I ran our systems on Terraform for two years.")
+    hiring = page.locator(".verdicts", has=page.locator("summary", has_text="hired"))
+    hiring.locator("summary").click()
+    hiring.get_by_label("Met", exact=True).check()
+    hiring.get_by_label("I have hired five engineers").check()
+    hiring.get_by_role("button", name="Save the verdict").click()
+    expect(page.locator("section.met")).to_contain_text("I have hired five engineers")
     assert is_accessible(page)
     button(page, "Draft the page").dblclick()
     text = page.get_by_label("The note, in Markdown")
@@ -160,6 +171,7 @@ def test_a_drafted_page_loses_what_is_hidden_and_never_takes_an_old_links_place(
     def drafted():
         form = {"company": "Kestrel", "role": "recruiter", "advert": ADVERT}
         steps = owner.post("/admin/applications", data=form).headers["location"]
+        owner.post(f"{steps}/verdict", data={"point": "You have hired engineers", "verdict": "met", "words": HIRED})
         return owner.post(f"{steps}/page").headers["location"]
 
     drafted()
@@ -316,3 +328,23 @@ def test_a_gap_names_every_link_that_its_answer_would_reach(sample):
     owner = signed_in(sample)
     form = owner.get(re.search(r'submarines.*?href="(/admin/gaps/\w+)"', owner.get("/admin/gaps").text, re.S)[1]).text
     assert set(re.search(r"checked> (\w+) and (\w+) alone", form).groups()) == {"Acme", "Globex"}
+
+
+def test_the_owners_verdict_is_changed_and_taken_back_and_is_for_one_application(sample):
+    owner = signed_in(sample)
+    steps = owner.post("/admin/applications", data={"company": "Osprey", "role": "recruiter", "advert": ADVERT})
+    steps = steps.headers["location"]
+    form = {"point": "Knows Ansible", "verdict": "partly", "words": "I have reviewed our Ansible playbooks."}
+    assert owner.post(f"{steps}/verdict", data=form | {"words": ""}).status_code == 400
+    owner.post(f"{steps}/verdict", data=form)
+    owner.post(f"{steps}/page")
+    theirs = sample.visitor(sample.invite("recruiter", "--home", "applications/Osprey")["token"])
+
+    def verdict_for(visitor):
+        return visitor.ask("Requirements:\n- Knows Ansible\n- Knows SQL")["fit"][0]["verdict"]
+
+    assert (verdict_for(theirs), verdict_for(sample.visitor(sample.invite()["token"]))) == ("partly", "unknown")
+    owner.post(f"{steps}/verdict", data=form | {"verdict": "unmet", "words": ""})
+    assert verdict_for(theirs) == "unmet"
+    owner.post(f"{steps}/verdict", data=form | {"drop": "yes"})
+    assert verdict_for(theirs) == "unknown"

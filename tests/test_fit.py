@@ -1,12 +1,13 @@
 """A pasted advert, through the real server and the local models."""
 
+import json
 import re
 
 import pytest
 from harness import ALL, MODELS, Site, eventually, signed_in, write
 from scripted_model import Reply, passages, system_of, text_of
 
-from corpus_server.agent.career.fit.advert import read_advert
+from corpus_server.agent.fit.advert import read_advert
 
 ADVERT = """Engineering Manager <b>Harbours</b>
 
@@ -43,14 +44,15 @@ def recruiter(sample):
     return visitor, visitor.ask(ADVERT)
 
 
-def test_each_requirement_gets_a_verdict_that_rests_on_a_quotation(recruiter):
+def test_a_skill_or_a_date_gives_a_verdict_and_the_rest_get_the_closest_lines(recruiter):
     _, answer = recruiter
     assert list(verdicts(answer).values()) == [
-        *("met", "met", "partly", "unmet", "unmet", "unknown", "met", "met", "unmet"),
-        *(verdicts(answer)["Experience leading a team of 30 or more"], "unknown"),
+        *("unknown", "met", "unknown", "unmet", "unknown", "unknown"),
+        *("met", "met", "unmet", "unknown", "unknown"),
     ]
-    assert verdicts(answer)["Experience leading a team of 30 or more"] in ("partly", "unknown")
-    assert all(bool(point["citations"]) == (point["verdict"] != "unknown") for point in answer["fit"])
+    assert "team of eight" in " ".join(answer["citations"][n - 1]["quote"] for n in answer["fit"][0]["citations"])
+    assert answer["fit"][-1]["citations"] == []
+    assert "silent" not in answer["content"] + answer["html"]
     assert answer["citations"][answer["fit"][3]["citations"][0] - 1]["quote"] == "My notice period is three months."
 
 
@@ -115,6 +117,7 @@ MENTIONS = {
     "b.md": "I lived in Oslo for 10 years and used Java there. I write C and Python.\n\n## Never used\n- Scala",
     "c.md": "Things I have never used:\n- Haskell\n- Erlang\n\n## Tools I refuse to use\n### Editors\nEmacs.",
     "d.md": "I want to learn Terraform.\n\n- [ ] Ship something in Elixir\n\n> I have run Kafka for years.",
+    "cv.md": "## Skills\n\n- Learning: Go, Terraform\n- Fluent German (lapsed)\n- AWS (a little)\n- Python, C",
     "books/trials.md": "Running randomised trials in schools.",
     "answers/e.md": "# Have you used Ansible?\n\nNo. I automated our servers with shell scripts for years.",
 }
@@ -129,9 +132,8 @@ def test_a_mere_mention_meets_nothing(tmp_path, settings):
     advert = "Requirements:\n" + "".join(f"- {one}\n" for one in wanted)
     answer = Site(tmp_path, MENTIONS).json("ask", advert, **settings)
     assert list(verdicts(answer)) == wanted
-    assert [one for one, verdict in verdicts(answer).items() if verdict == "met"] == []
+    assert [one for one, verdict in verdicts(answer).items() if verdict in ("met", "partly")] == []
     assert verdicts(answer)["Experience with Ansible"] == "unmet"
-    assert answer["uncertain"] == (not settings)
 
 
 @pytest.mark.parametrize(
@@ -156,25 +158,40 @@ def test_requirements_are_found_in_any_layout_and_questions_are_left_alone(adver
 
 @pytest.fixture(scope="module")
 def worded(tmp_path_factory, model):
-    with Site(tmp_path_factory.mktemp("worded")).serving(**model.environment(), **MODELS) as site:
+    with Site(tmp_path_factory.mktemp("worded")).serving(**model.environment(second_opinion="on"), **MODELS) as site:
         yield site
 
 
-def test_a_provider_that_calls_everything_met_is_overruled(worded, model):
-    model.script(Reply(lambda request: " ".join(re.findall(r"R\d+\.\d+", text_of(request)))))
-    wanted = [
-        "Fluent Igbo",
-        "Production experience with Rust",
-        "Has run a hospital",
-        "Designing on-call rotas",
-    ]
-    answer = worded.visitor(worded.invite()["token"]).ask("Requirements:\n- " + "\n- ".join(wanted))
-    assert [verdict == "met" for verdict in verdicts(answer).values()] == [False, False, False, True]
-    assert len(model.requests) == 1
+WANTED = ["Has led a team", "Has run a hospital", "Kubernetes", "Has been an astronaut"]
 
-    model.script(Reply(status=500))
-    answer = worded.visitor(worded.invite()["token"]).ask("Requirements:\n- " + "\n- ".join(wanted))
-    assert [verdict == "met" for verdict in verdicts(answer).values()] == [False] * 4
+
+def all_met(request):
+    """The first three rest on a real sentence, and the last on one that no note has."""
+    number = next(n for n, text in passages(text_of(request)).items() if "I manage a team of eight" in text)
+    quotes = ["I manage a team of eight"] * 3 + ["I flew to the Moon"]
+    lines = [
+        {"n": n, "verdict": "met", "quotes": [{"passage": int(number), "words": one}]}
+        for n, one in enumerate(quotes, 1)
+    ]
+    return "\n".join(map(json.dumps, lines))
+
+
+def fit_with(site):
+    return site.visitor(site.invite()["token"]).ask("Requirements:\n- " + "\n- ".join(WANTED))
+
+
+def test_a_providers_verdict_stands_only_past_the_rules_and_the_judge(worded, model):
+    model.script(Reply(all_met), judge=Reply("1: yes\n2: no, it was a ferry company"))
+    answer = fit_with(worded)
+    assert list(verdicts(answer).values()) == ["met", "unknown", "unknown", "unknown"]
+    assert answer["citations"][0]["quote"].startswith("I manage a team of eight engineers, counting myself")
+    assert text_of(model.appeals[0]).count("<claim n=") == 2
+
+
+def test_with_no_judge_or_no_provider_nothing_more_is_met(worded, model):
+    for reply in (Reply(all_met), Reply(status=400)):
+        model.script(reply, judge=Reply(status=400))
+        assert set(verdicts(fit_with(worded)).values()) == {"unknown"}
 
 
 def test_a_provider_is_given_the_cv_of_its_visitor(worded, model):

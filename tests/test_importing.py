@@ -10,12 +10,12 @@ from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed, saved
 from PIL import Image
 
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.errors import AskmeError
 from corpus_server.owner.importing import reading
 from corpus_server.owner.importing.drafts import write_drafts
 from corpus_server.owner.importing.reading import read_file
 from corpus_server.owner.writing import editing, sharing
+from corpus_server.profile.profile import profile_of
 
 FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
 xmlns:blogger="http://schemas.google.com/blogger/2018"
@@ -45,7 +45,7 @@ def assert_is_the_cv(note, library):
     assert [block.prose for block in note.blocks if block.kind == "item"][:3] == DEEDS
     assert set(SKILLS) <= {block.text for block in note.blocks}
     assert "SECRET" not in (library.notes_folder / note.file).read_text()
-    entries = timeline_of(library.scope(OWNER)).entries
+    entries = profile_of(library.scope(OWNER)).entries
     expected = [("BSc Horticulture", "Wye College"), *(job[:2] for job in reversed(JOBS))]
     assert [(entry.title, entry.employer) for entry in entries] == expected
     assert [entry.period.start.year for entry in entries] == [2008, 2011, 2014, 2019]
@@ -69,7 +69,7 @@ def test_a_sections_name_may_stand_in_the_margin(imported, page):
     cells = "".join(f"<tr valign=top><td width=120 height=70><b>{label}</b><td>{text}" for label, text in rows)
     (note,) = imported("cv.pdf", printed(page, f'<meta charset="utf-8"><h1>Ada Wren</h1><table>{cells}</table>'))
     assert [one.text for one in note.headings if one.level == 2] == ["Kitchen Experience", "Education", "Referees"]
-    assert [entry.employer for entry in timeline_of(imported.library.scope(OWNER)).entries] == [
+    assert [entry.employer for entry in profile_of(imported.library.scope(OWNER)).entries] == [
         "Wye College",
         "Tolland Abbey",
     ]
@@ -331,3 +331,31 @@ def test_from_a_pdf_to_a_recruiters_cited_answer(tmp_path, page):
         assert "<h1>Ada Wren</h1>" in site.public.get("/").text
         assert not site.public.sees("imported/cv")
     assert 'name = "Ada Wren"' in (site.folder / "askme.toml").read_text()
+
+
+def feed_of(*items):
+    return f'<rss version="2.0"><channel>{"".join(f"<item>{item}</item>" for item in items)}</channel></rss>'.encode()
+
+
+def test_posts_that_share_an_id_are_all_imported_and_each_once(library_of):
+    posts = [
+        f"<title>{name}</title><link>https://a.example/{name}</link><guid>1</guid><description>{name}.</description>"
+        for name in "AB"
+    ]
+    library = library_of({"a.md": "A."})
+    assert len(write_drafts(library, "a.xml", read_file("a.xml", feed_of(*posts))).written) == 2
+    assert write_drafts(library, "a.xml", read_file("a.xml", feed_of(*posts))).written == []
+
+
+def test_a_teaser_is_left_out_and_named():
+    onward = '&lt;p&gt;We moved to…&lt;/p&gt;&lt;a href="https://a.example/1"&gt;Continue reading on Medium »&lt;/a&gt;'
+    teaser = f"<title>Paid</title><link>https://a.example/1</link><description>{onward}</description>"
+    contents = read_file("a.xml", feed_of(teaser, "<title>Free</title><description>Bees.</description>"))
+    assert [post.title for post in contents.documents] == ["Free"]
+    assert "“Paid”, of which it has only a teaser" in contents.left_out
+
+
+def test_mediums_page_gives_its_date_and_no_footer():
+    footer = '<footer><time class="dt-published" datetime="2018-08-11T11:23:34Z">x</time><p>Exported from Medium</p></footer>'
+    (page,) = read_file("a.html", f"<article><h1>Bees</h1><p>Two hives.</p>{footer}</article>".encode()).documents
+    assert (page.date, page.markdown) == ("2018-08-11", "# Bees\n\nTwo hives.")

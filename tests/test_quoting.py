@@ -153,7 +153,7 @@ def test_other_peoples_words_are_marked(sample):
     (clipping,) = (sample.notes / "clippings").iterdir()
     author = re.search(r"author: \"?([^\"\n]+)", clipping.read_text())[1]
     answer = sample.visitor().ask("What is this about?", about=f"clippings/{clipping.stem}")
-    assert f"quoting {author}" in answer["content"] or "quoting someone else" in answer["content"]
+    assert f"quoting {author}" in answer["content"] or "set as a quotation" in answer["content"]
 
 
 @pytest.mark.parametrize(

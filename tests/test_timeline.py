@@ -1,14 +1,16 @@
 """Jobs and education, as they are read from a CV and asked about."""
 
 import pytest
-from harness import ALL
+from harness import ALL, write
 
 from corpus_server.access.scope import Audience
-from corpus_server.agent.career.timeline.answers import answer_from
-from corpus_server.agent.career.timeline.entries import timeline_of
-from corpus_server.agent.career.timeline.periods import period_in
-from corpus_server.agent.career.timeline.questions import understand
+from corpus_server.agent.career.answers import answer_from
+from corpus_server.agent.career.questions import understand
 from corpus_server.agent.turn import Exchange, Trace
+from corpus_server.owner.writing.confirming import confirm
+from corpus_server.profile.confirmed import row_of
+from corpus_server.profile.periods import period_in
+from corpus_server.profile.profile import entries_in, profile_of
 
 CV = """## Experience
 
@@ -55,6 +57,7 @@ Jan 2014 – Dec 2016
         ("June–August 2014", "June 2014 to August 2014"),
         ("Leeds 2015 –", "2015 to now"),
         ("Summer 2014", "2014"),
+        ("May, 2021 - Jul, 2023", "May 2021 to July 2023"),
     ],
 )
 def test_dates_are_read_however_they_are_spelt(written, read):
@@ -78,7 +81,7 @@ def test_dates_are_read_however_they_are_spelt(written, read):
 )
 def test_a_job_is_read_in_any_layout(library_of, layout):
     scope = library_of({"CV.md": f"{layout}\n\n- Led the Ward Move (2015–2016)\n"}).scope(Audience())
-    assert [(job.name, str(job.period)) for job in timeline_of(scope).jobs] == [
+    assert [(job.name, str(job.period)) for job in profile_of(scope).jobs] == [
         ("Nurse at Marlbrook Hospital", "2012 to 2019")
     ]
 
@@ -96,16 +99,23 @@ def test_a_job_is_read_in_any_layout(library_of, layout):
     ],
 )
 def test_another_persons_or_a_hidden_cv_gives_no_timeline(library_of, notes):
-    assert timeline_of(library_of(notes, {"public": ALL}).scope(Audience())).entries == ()
+    assert profile_of(library_of(notes, {"public": ALL}).scope(Audience())).entries == ()
+
+
+def confirmed(library):
+    """Return the public's Scope once the owner has confirmed all that was proposed."""
+    note = library.vault.notes["cv"]
+    confirm(library, note, [row_of(entry, note) for entry in entries_in(note, ())])
+    return library.scope(Audience())
 
 
 @pytest.fixture
 def ask(library_of):
-    scope = library_of({"cv.md": CV}).scope(Audience())
+    scope = confirmed(library_of({"cv.md": CV}))
 
     def answer(question, last=None):
-        asked = understand(question, last, timeline_of(scope), None)
-        return answer_from(timeline_of(scope), asked, scope, Trace()) if asked else None
+        asked = understand(question, last, profile_of(scope), None)
+        return answer_from(profile_of(scope), asked, scope, Trace()) if asked else None
 
     return answer
 
@@ -120,7 +130,6 @@ def ask(library_of):
         ("Where were you working in 2017?", "Wordhoard", "Quarrel"),
         ("How long were you at Quarrel?", "**3 years** at Quarrel Systems. I worked that out", "Wordhoard"),
         ("how many years as an engineer?", "5 years and 2 months", "Head of"),
-        ("years as a manager?", "Head of Support", "Support Engineer"),
         ("How many years of experience do you have?", "counting the overlap once", "Career break"),
         ("highest degree?", "MSc Acoustics", "PhD"),
     ],
@@ -134,9 +143,9 @@ def test_questions_of_order_and_length_are_answered_with_their_lines(ask, questi
 
 def test_an_overlap_counts_once(library_of):
     cv = "- Tutor, Eastmere College, Jan 2010 – Dec 2013\n- Tutor, Corio College, Jan 2012 – Dec 2014"
-    scope = library_of({"cv.md": cv}).scope(Audience())
-    asked = understand("how long were you a tutor?", None, timeline_of(scope), None)
-    assert answer_from(timeline_of(scope), asked, scope, Trace()).content.startswith("**5 years** ")
+    scope = confirmed(library_of({"cv.md": cv}))
+    asked = understand("how long were you a tutor?", None, profile_of(scope), None)
+    assert answer_from(profile_of(scope), asked, scope, Trace()).content.startswith("**5 years** ")
 
 
 @pytest.mark.parametrize(
@@ -149,6 +158,8 @@ def test_an_overlap_counts_once(library_of):
         "How long were you at Google?",
         "Where did you work in 1999?",
         "How many years of Python?",
+        "years as a manager?",
+        "Are you a test engineer?",
     ],
 )
 def test_other_questions_are_left_to_the_search(ask, question):
@@ -160,3 +171,63 @@ def test_there_and_that_point_to_the_last_answer(ask):
     last = Exchange("first job?", first.content, first.citations)
     assert "3 years" in ask("How long were you there?", last).content
     assert "Wordhoard" in ask("And after that?", last).content
+
+
+def answer_to(question, scope):
+    return answer_from(profile_of(scope), understand(question, None, profile_of(scope), None), scope, Trace())
+
+
+def test_what_is_only_proposed_is_quoted_and_gives_no_figure(library_of):
+    answer = answer_to("How long were you at Quarrel?", library_of({"cv.md": CV}).scope(Audience()))
+    assert answer.content == "From the CV:\n\n- Test Engineer, Quarrel Systems · Jan 2014 – Dec 2016 [1]"
+
+
+def test_a_confirmation_lapses_when_its_line_changes(library_of):
+    library = library_of({"cv.md": CV})
+    confirmed(library)
+    write(library.notes_folder, {"cv.md": CV.replace("Mar 2021 – present", "Mar 2021 – Jun 2024")})
+    library.refresh()
+    jobs = profile_of(library.scope(Audience())).jobs
+    assert [(job.title, str(job.period)) for job in jobs if not job.is_known] == [
+        ("Head of Support", "March 2021 to June 2024")
+    ]
+
+
+def test_a_confirmation_follows_a_rename(library_of):
+    library = library_of({"cv.md": CV})
+    confirmed(library)
+    (library.notes_folder / "cv.md").rename(library.notes_folder / "resume.md")
+    library.refresh()
+    assert {(job.path, job.standing) for job in profile_of(library.scope(Audience())).jobs} == {("resume", "confirmed")}
+
+
+def test_a_confirmed_job_in_a_private_part_stays_hidden(library_of):
+    library = library_of({"cv.md": CV.replace("Wordhoard", "Wordhoard #private")})
+    assert "Wordhoard" not in repr(profile_of(confirmed(library)).entries)
+    assert "Wordhoard" in (library.notes_folder / "Confirmed CV entries.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Orrery\n\n### Backend Engineer\n\nMay 2019 - September 2022 (3 years 5 months) Leeds, England, United Kingdom",
+        "### Orrery\n\n5 years\n\n### Lead\n\n2022 - 2024\n\nCairo, Egypt\n\n### Backend Engineer\n\n2019 - 2022\n\nCairo, Egypt",
+        "- **Orrery** · Leeds, UK\n\n*Backend Engineer* · *2019 – 2022*\n\n- **Billing:** Built the billing service.",
+        "### Backend Engineer\n\n#### Orrery\n\nz July 2019 – July 2022\n\n- Leeds, UK",
+        "### Backend Engineer, Routing\n\nOrrery, Leeds\n\n2019 – 2022",
+        "### Backend Engineer - Orrery\n\n2019 – 2022",
+        "2019 - 2022 - Brussels, Belgium\n\n### Backend Engineer Orrery\n\nWebsite: https://orrery.example",
+    ],
+)
+def test_the_employer_is_no_town_team_or_label(library_of, layout):
+    scope = library_of({"CV.md": f"## Experience\n\n{layout}\n"}).scope(Audience())
+    assert (profile_of(scope).jobs[0].name, profile_of(scope).jobs[0].period.last.year) == (
+        "Backend Engineer at Orrery",
+        2022,
+    )
+
+
+@pytest.mark.parametrize("degree", ["BSc (Hons) Physics", "BSc Physics, First Class", "BSc Physics, 3.8 GPA"])
+def test_the_school_is_the_university(library_of, degree):
+    scope = library_of({"CV.md": f"## Education\n\n### {degree}\n\nEastmere University, 2010 – 2013"}).scope(Audience())
+    assert [study.employer for study in profile_of(scope).studies] == ["Eastmere University"]

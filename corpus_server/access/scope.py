@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from corpus_server.access.attachments import Attachments, file_meant
 from corpus_server.access.globs import first_match
 from corpus_server.access.holding.holds import Past
+from corpus_server.access.portrait import site_portrait
 from corpus_server.access.roles import PUBLIC, NarrowedRole, Role, Roles
 from corpus_server.access.rules import decide, is_opened_by_home
 from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.dialects.masthead import Masthead
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
 from corpus_server.corpus.urls import Sections
@@ -47,6 +49,8 @@ class Identity(Struct, frozen=True):
     sections: Sections = Sections()
     answers: str = "answers"  # the folder of written answers
     tagline: str = ""
+    masthead: Masthead = Masthead()  # from the config of the owner's own site
+    portrait: str = ""  # where that site's photo of the owner lies on disk
 
 
 class Scope(Struct, frozen=True):
@@ -56,6 +60,7 @@ class Scope(Struct, frozen=True):
     collection: Collection
     site: Identity
     hides: Callable[[str], bool]  # whether a path is of a note outside this scope; never to be shown
+    confirmations: tuple[Note, ...] = ()  # the owner's tables of a CV's entries; only `profile.confirmed` reads them
 
     @property
     def home(self) -> Note | None:
@@ -65,17 +70,24 @@ class Scope(Struct, frozen=True):
 
     @property
     def landing(self) -> Note | None:
-        """The page of this role or invite. The site's name and its timeline go on coming from `home`."""
+        """The page of this role or invite. The site's name and its profile go on coming from `home`."""
         return self.collection.page(self.role.home) if self.role.home else None
 
     @property
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
-        return self.site.name or (title if fold(title) not in _NO_NAMES else "")
+        in_cvs = (note.meta.person for note in self.cvs if note.meta.person and note.suffix.lower() != ".bib")
+        return self.site.name or next(in_cvs, "") or (title if fold(title) not in _NO_NAMES else "")
 
     @property
     def tagline(self) -> str:
-        return self.site.tagline or (self.home.meta.description if self.home else "")
+        descriptions = [note.meta.description for note in (self.home, *self.cvs) if note]
+        return self.site.tagline or next(filter(None, descriptions), "") or self.site.masthead.headline
+
+    @property
+    def cvs(self) -> list[Note]:
+        """Those that are kept as data."""
+        return self.collection.derive(_structured)
 
     def speaker_of(self, note: Note) -> str:
         """Whose words a clipping holds. Empty for the owner's own."""
@@ -87,6 +99,10 @@ class Scope(Struct, frozen=True):
             self.collection.get(name) or next(iter(self.collection.named(name)), None) for name in self.role.pinned
         )
         return list(filter(None, found))
+
+
+def _structured(collection: Collection) -> list[Note]:
+    return [note for note in collection.notes.values() if note.meta.structured and not note.meta.hidden_by]
 
 
 class _Rules(Struct, frozen=True):
@@ -106,7 +122,11 @@ class Wall:
         self.past = past
         layout = vault.layout
         self._site = replace(
-            site, name=site.name or layout.owner, sections=site.sections.within(layout.contents, layout.writings)
+            site,
+            name=site.name or layout.owner,
+            sections=site.sections.within(layout.contents, layout.writings),
+            masthead=layout.masthead,
+            portrait=site_portrait(vault, roles.current(PUBLIC)),
         )
         self._collections: LRUCache[_Rules | None, Collection] = LRUCache(MAX_CACHED_SCOPES)
         self._lock = threading.Lock()
@@ -122,7 +142,7 @@ class Wall:
         voice = self._voice(audience)
         if audience.home in collection.pages:
             voice = replace(voice, home=audience.home)
-        return Scope(voice, collection, self._site, hides)
+        return Scope(voice, collection, self._site, hides, self.vault.confirmations)
 
     def view(self, path: str, audience: Audience) -> Note | None:
         """Return one note as an audience reads it, without gathering all that they can read."""

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +11,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 from opentelemetry import trace as tracing
 
-from corpus_server.access.scope import SHARED, Audience, Scope
+from corpus_server.access.scope import OWNER, SHARED, Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.agent import opening
-from corpus_server.agent.career.fit.advert import Advert, read_advert
-from corpus_server.agent.career.fit.judging import Judging
-from corpus_server.agent.career.fit.report import report
-from corpus_server.agent.career.timeline.answers import answer_from
-from corpus_server.agent.career.timeline.entries import timeline_of
-from corpus_server.agent.career.timeline.questions import understand
+from corpus_server.agent.career.answers import answer_from
+from corpus_server.agent.career.proposal import proposed_rows
+from corpus_server.agent.career.questions import Asked, understand
+from corpus_server.agent.career.spans import stated_span, subject_of_a_span
 from corpus_server.agent.evidence import Evidence
+from corpus_server.agent.fit.advert import Advert, read_advert
+from corpus_server.agent.fit.judging import Judging
+from corpus_server.agent.fit.report import report
 from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
 from corpus_server.agent.intents.routing import Intent, Router
 from corpus_server.agent.llm.background import background_of
@@ -33,12 +35,15 @@ from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.private import rests_on_private_words, with_shared_history
-from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, written_answer
+from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, quoted, written_answer
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
 from corpus_server.corpus.note import Note
+from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.inference.models import LocalModels
+from corpus_server.profile.confirmed import Row
+from corpus_server.profile.profile import profile_of
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.settings import Settings
 from corpus_server.tools.results import Excerpt, SearchResult
@@ -47,6 +52,7 @@ from retrieval_mcp.cards import HITS
 
 log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
+CV_SECONDS = 120
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
 SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
 STANDING_ADVERTS = "pages"  # the party whose share they take
@@ -91,7 +97,8 @@ class Agent:
             if not answer:
                 fallback = await self._why_no_provider(turn)
                 if not fallback and request.own_key:
-                    return await self._with_own_key(request.own_key, self._for_a_provider(turn))
+                    async with self._visitors_model(request.own_key) as model:
+                        return await self._with_model(model, self._for_a_provider(turn))
                 if not fallback and self._model:
                     return await self._with_model(self._model, self._for_a_provider(turn))
                 answer = replace(await self._quote(turn), fallback=fallback)
@@ -110,7 +117,7 @@ class Agent:
         if not (advert := await self._advert_in(text)):
             return None
         tools = Toolbox(self._sandbox, audience, trace := Trace(), STANDING_ADVERTS)
-        judging = Judging(tools, partial(self._library.scope, audience), self._local)
+        judging = Judging(tools, partial(self._library.scope, audience))
         await judging.run(advert.requirements, lambda event: None)
         return report(advert, judging, trace)
 
@@ -126,6 +133,17 @@ class Agent:
             log.info("A message has no summary: %s", type(error).__name__)
             return ""
         return " ".join(summary.split())[:MAX_SUMMARY_CHARACTERS]
+
+    async def read_cv(self, note: Note) -> list[Row]:
+        """Return the entries that the provider's model finds in a CV, at the owner's request."""
+        if not self._model:
+            raise AskmeError("No provider is set.")
+        meter = Meter(self._model, self._budget, OWNER.role, Trace(), "")
+        try:
+            async with asyncio.timeout(CV_SECONDS):
+                return await proposed_rows(note, meter)
+        except Exception as error:  # a cut or garbled stream surfaces as any kind
+            raise AskmeError(f"The model proposed nothing: {_why_quoted(error, CV_SECONDS)[1]}.") from error
 
     def _understood(self, request: Request) -> tuple[Scope, Request, Intent]:
         scope = self._library.scope(request.audience)
@@ -145,11 +163,11 @@ class Agent:
             case "message" | "access" | "call" as action if request.actions:
                 return reaching_out.proposal(reaching_out.ProposeAction(action), request.actions)
             case "topics":
-                return await listings.topics(turn.tools)
+                return await listings.topics(turn.tools, self._library.scope(request.audience))
             case "latest":
                 return await listings.latest(request.question, turn.tools, self._library.scope(request.audience))
-            case "question" if answer := await asyncio.to_thread(self._from_timeline, turn):
-                return _as_written(await turn.tools.call(opening.search_for(request), SearchResult), turn) or answer
+            case "question" if answer := await self._from_profile(turn):
+                return answer
         turn.emit(Progress("search", "Searching the notes"))
         return await self._fit(turn)
 
@@ -163,18 +181,46 @@ class Agent:
         scope = partial(self._library.scope, turn.request.audience)
         if not scope().role.fit:
             return Answer(FIT_IS_OFF)
-        judging = Judging(turn.tools, scope, self._local)
+        judging = Judging(turn.tools, scope)
         await judging.run(advert.requirements, turn.emit)
-        if self._model and not self._keeps_notes_back(turn.request):
-            await judging.consult(_meter(self._model, self._budget, turn), self._settings.turn_seconds)
+        if turn.request.own_key:
+            async with self._visitors_model(turn.request.own_key) as model:
+                await self._consult(judging, _meter(model, None, turn))
+        elif self._model and not self._keeps_notes_back(turn.request):
+            await self._consult(judging, _meter(self._model, self._budget, turn))
         return report(advert, judging, turn.trace)
 
-    def _from_timeline(self, turn: _Turn) -> Answer | None:
-        request, networks = turn.request, self._local.networks
+    async def _consult(self, judging: Judging, meter: Meter) -> None:
+        deadline = asyncio.get_running_loop().time() + self._settings.turn_seconds
+        await judging.consult(
+            meter, Judge(self._settings.second_opinion, self._judge_scores, meter, deadline), deadline
+        )
+
+    async def _from_profile(self, turn: _Turn) -> Answer | None:
+        """The owner's written answer comes first, then their own figure, and then what the CV's entries give."""
+        request = turn.request
         scope = self._library.scope(request.audience)
-        timeline, last = timeline_of(scope), opening.last_answered(request)
-        asked = understand(request.question, last, timeline, networks.embedder if networks else None)
-        return answer_from(timeline, asked, scope, turn.trace) if asked else None
+        asked = await asyncio.to_thread(self._asked_of_the_profile, request, scope)
+        subject = subject_of_a_span(request.question) if not request.is_long and not request.about else ""
+        if asked and asked.kind == "years_as":
+            subject = asked.role
+        if not asked and not subject:
+            return None
+        found = await turn.tools.call(opening.search_for(request), SearchResult)
+        written = _as_written(found, turn)
+        if written:
+            return written
+        if not asked or asked.kind in ("years", "years_as"):
+            stated = await asyncio.to_thread(stated_span, subject, found.passages, scope)
+            if stated:
+                Evidence(turn.trace).add([stated.quotation.excerpt])
+                return quoted([stated.quotation])
+        return await asyncio.to_thread(answer_from, profile_of(scope), asked, scope, turn.trace) if asked else None
+
+    def _asked_of_the_profile(self, request: Request, scope: Scope) -> Asked | None:
+        networks = self._local.networks
+        embedder = networks.embedder if networks else None
+        return understand(request.question, opening.last_answered(request), profile_of(scope), embedder)
 
     def _keeps_notes_back(self, request: Request) -> bool:
         return request.audience.owner and not self._settings.send_private_notes
@@ -199,11 +245,12 @@ class Agent:
         request = with_shared_history(replace(turn.request, audience=SHARED, about=about), shared)
         return replace(turn, request=request, tools=Toolbox(self._sandbox, SHARED, turn.trace))
 
-    async def _with_own_key(self, own_key: OwnKey, turn: _Turn) -> Answer | Question:
+    @asynccontextmanager
+    async def _visitors_model(self, own_key: OwnKey) -> AsyncIterator[Model]:
         chosen = self._settings.visitor_providers[own_key.provider]
         model = await asyncio.to_thread(open_visitors_model, self._settings, chosen, own_key.key)
         try:
-            return await self._with_model(model, turn)
+            yield model
         finally:
             await model.close()
 
@@ -258,7 +305,7 @@ class Agent:
         if turn.intent in small_talk.REPLIES:
             return Answer(small_talk.REPLIES[turn.intent])
         if turn.intent == "who":
-            return await small_talk.introduction(turn.tools, self._library.scope(turn.request.audience))
+            return await small_talk.introduction(turn.tools, self._library.scope(turn.request.audience), turn.trace)
         found = found or await _search(turn)
         if not turn.trace.evidence:
             Evidence(turn.trace).add(found.passages)
@@ -267,7 +314,8 @@ class Agent:
                 return gist(found)
             case "more":
                 return more(found, turn.request.history)
-        return answer_by_quoting(found, self._library.scope(turn.request.audience))
+        scope = self._library.scope(turn.request.audience)
+        return answer_by_quoting(found, scope, span_of=subject_of_a_span(turn.request.question))
 
 
 def _meter(model: Model, budget: Budget | None, turn: _Turn) -> Meter:

@@ -105,18 +105,22 @@ def _report_unused(files: list[str]) -> None:
 
 
 def _report_timeline(scope: Scope) -> None:
-    from corpus_server.agent.career.timeline.entries import timeline_of
+    from corpus_server.profile.profile import profile_of
 
-    if not (entries := timeline_of(scope).entries):
-        return say("No timeline was found. It is read from a note with the name, title or alias CV.\n")
+    entries = profile_of(scope).entries
+    if not entries:
+        return say(
+            "No timeline was found. It is read from a CV data file, or a note with the name, title or alias CV.\n"
+        )
     say(f"The timeline, as it was read ({len(entries)}):")
-    say_table(
-        [
-            (one.period, one.kind, one.title or "-", one.employer or "-", scope.collection.notes[one.path].file)
-            for one in entries
-        ],
-        "  ",
-    )
+    notes = scope.collection.notes
+    rows = [
+        (one.period, one.kind, one.title or "-", one.employer or "-", notes[one.path].file, one.standing)
+        for one in entries
+    ]
+    say_table(rows, "  ")
+    if not all(entry.is_known for entry in entries):
+        say("  What is proposed is only quoted. Confirm it in the console, under CV, to get figures from it.")
     return say()
 
 

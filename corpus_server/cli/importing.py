@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @with_settings
 def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) -> None:
-    """Make draft notes of PDF, Word and HTML files, and of saved RSS or Atom feeds."""
+    """Make draft notes of PDF, Word and HTML files, CV data, saved feeds, and LinkedIn, Medium or Substack exports."""
     failed = False
     with open_library(settings) as library:
         for file in files:

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
-from corpus_server.agent.career.fit.report import LABELS
+from corpus_server.agent.fit.report import LABELS
 from corpus_server.agent.turn import Answer, Citation, Question
 from corpus_server.bundled import ROOT
 from corpus_server.corpus.rendering.sanitise import sanitise

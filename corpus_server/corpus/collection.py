@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from corpus_server.corpus.names import FOLDER_PAGE, Names, ancestors, last_name, stem
+from corpus_server.corpus.names import DATA_SUFFIX, FOLDER_PAGE, Names, ancestors, last_name, stem
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, is_block_reference, read_wikilink
@@ -34,7 +34,8 @@ class Folder(Struct):
 
     @property
     def name(self) -> str:
-        return last_name(self.path)
+        name = last_name(self.path).lstrip("_")
+        return "Work" if name == "output" else name
 
 
 class Collection:
@@ -72,7 +73,7 @@ class Collection:
     def named(self, name: str, folder: str = "", *, relative_first: bool = False) -> list[Note]:
         """The notes that a name, path, alias or title can mean, best first."""
         name = name.rstrip("/")
-        for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index"]):
+        for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index", DATA_SUFFIX.sub("", name)]):
             if paths := self._names.find(spelling, folder, relative_first=relative_first):
                 return [self.notes[path] for path in paths]
         return self._aliases.get(fold(name)) or self.addressed(name)
@@ -138,6 +139,18 @@ class Collection:
         names = ("index", "_index", folder.rpartition("/")[2] or "home")
         paths = (*(posixpath.join(folder, name) for name in names), *self._further_pages.get(folder, ()))
         return next(filter(None, map(self.get, paths)), None)
+
+    def as_shown(self, folder: Folder) -> Folder:
+        """Return a folder with what lies in a generator's own folders, or in a page's bundle, lifted out of them."""
+        shown = Folder(folder.path, [], list(folder.notes), folder.count)
+        for inner in map(self.as_shown, folder.folders):
+            is_bundle = inner.count == 1 and any(FOLDER_PAGE.fullmatch(note.name) for note in inner.notes)
+            if inner.path in self.sections.wrappers or (is_bundle and self.sections.wrappers):
+                shown.folders += inner.folders
+                shown.notes += inner.notes
+            else:
+                shown.folders.append(inner)
+        return shown
 
     @cached_property
     def marked_home(self) -> Note | None:

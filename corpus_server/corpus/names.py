@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from corpus_server.corpus.text import fold
 
 NOTE_SUFFIX = re.compile(r"(?i)\.(?:md|markdown|mdx|mdown|mkd|mkdn)$")
+DATA_SUFFIX = re.compile(r"(?i)\.(?:ya?ml|json|toml|bib)$")
 FOLDER_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z]{2}(?:-[a-z]{2,4})?)?")  # perhaps with a language
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from corpus_server.corpus.names import DATA_SUFFIX
 from corpus_server.corpus.text import fold
 
 BlockKind = Literal["text", "item", "row", "code", "heading"]
@@ -89,6 +90,16 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     imported: str = ""  # the fingerprint of what it was made from
     accent: str = ""  # six hexadecimal digits
     wide: bool = False
+    menu_place: int = 0  # in its own site's menu, from 1
+    portrait: str = ""  # the owner's photo
+    # The next five are of a CV that is in the layout of `cv_data.writing`.
+    structured: bool = False
+    person: str = ""  # whom it is about
+    place: str = ""
+    elsewhere: tuple[str, ...] = ()  # that person's addresses
+    doubt: str = ""  # why it may not be the owner's
+    confirms: bool = False  # it is the table of the CV's entries that the owner has confirmed
+    verdict: str = ""  # the owner's, on the requirement that is its title
 
     @property
     def says_it_is_published(self) -> bool:
@@ -143,6 +154,11 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     @property
     def file(self) -> str:
         return self.path + self.suffix
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it was made from a data file, such as YAML."""
+        return bool(DATA_SUFFIX.search(self.suffix))
 
     @property
     def name(self) -> str:

@@ -4,9 +4,11 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.text import fold
 
 OWN_PAGES = ("/wiki", "/writings", "/output", "/tags", "/graph", "/search")
+_GENERATORS_FOLDERS = ("_pages", "pages", "_data", "data", "_bibliography", "assets", "assets/json", "authors")
 
 
 class Sections(Struct, frozen=True):
@@ -14,6 +16,7 @@ class Sections(Struct, frozen=True):
 
     writings: tuple[str, ...] = ("writings", "posts", "blog")
     output: tuple[str, ...] = ("output",)
+    wrappers: tuple[str, ...] = ()  # a generator's own folders, such as `src/pages`, which mean nothing to a visitor
 
     def within(self, contents: tuple[str, ...], writings: tuple[str, ...]) -> "Sections":
         """With the same folders in each of a site's `contents`, and its own for `writings`."""
@@ -21,7 +24,9 @@ class Sections(Struct, frozen=True):
         def everywhere(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(folder + name for folder in ("", *contents) for name in names))
 
-        return Sections(everywhere(self.writings) + writings, everywhere(self.output))
+        above = tuple(folder for content in contents for folder in ancestors(content.strip("/")))
+        wrappers = above + everywhere(_GENERATORS_FOLDERS) if contents else ()
+        return Sections(everywhere(self.writings) + writings, everywhere(self.output), wrappers)
 
     def place(self, path: str) -> tuple[str, str]:
         """A path's section, and the rest of it below the section's folder."""

@@ -13,11 +13,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.corpus.cv_data import files as cv_files
 from corpus_server.corpus.dialects import Layout, Reading
-from corpus_server.corpus.names import NOTE_SUFFIX, Names, ancestors, stem
+from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
+from corpus_server.corpus.parsing.parse import decode
 from corpus_server.corpus.parsing.views import parse_note
 from corpus_server.corpus.privacy.generators import Generator, generators_of
+from corpus_server.corpus.privacy.whose import Ownership, strangers
 from corpus_server.corpus.privacy.withholding import Guard, Withholding
 from corpus_server.corpus.versions import content_at, is_surely_as_private
 from corpus_server.corpus.walk import Problem, Walk
@@ -54,10 +57,16 @@ class Vault(Struct, dict=True):
         )
 
     @cached_property
+    def confirmations(self) -> tuple[Note, ...]:
+        """The tables in which the owner has confirmed the entries of a CV."""
+        return tuple(note for note in self.notes.values() if note.meta.confirms)
+
+    @cached_property
     def note_folders(self) -> set[str]:
         """Those with a note at any depth, read or not."""
         unread = (one.file for one in self.problems if NOTE_SUFFIX.search(one.file) and "xcalidraw" not in one.cause)
-        return {folder for path in (*self.notes, *unread) for folder in ancestors(path.rpartition("/")[0])}
+        written = (path for path, note in self.notes.items() if not note.is_data)
+        return {folder for path in (*written, *unread) for folder in ancestors(path.rpartition("/")[0])}
 
     @cached_property
     def _file_names(self) -> Names:
@@ -72,7 +81,7 @@ class Vault(Struct, dict=True):
 class _Entry(Struct, array_like=True, gc=False):
     stamp: str
     note: Note | None = None
-    problem: str = ""
+    problem: str = ""  # with neither, it is a data file that holds no CV
 
 
 Progress = Callable[[list[str]], Iterable[str]]
@@ -84,6 +93,7 @@ class VaultReader:
     def __init__(self, root: Path, cache: Database, beside: Path | None = None) -> None:
         """The notes in the folder `beside` are read as if they lay in `root`."""
         self.root = root
+        self.ownership = Ownership()
         self._beside = beside
         self.next_change = math.inf  # when the clock alone will next show or hide a note
         self._vault = Vault()
@@ -102,7 +112,7 @@ class VaultReader:
 
     def vault_with(self, note: Note) -> Vault:
         """Return the notes as they would be if this one were saved."""
-        return _withholding(self._parsed | {note.path: note}, self._vault, self._generators)[0]
+        return _withholding(self._parsed | {note.path: note}, self._vault, self._generators, self.ownership)[0]
 
     def _use(self, cache: Database) -> None:
         cache.write("CREATE TABLE IF NOT EXISTS notes (file TEXT PRIMARY KEY, entry BLOB NOT NULL)")
@@ -121,8 +131,10 @@ class VaultReader:
         walk = self._walk()
         found = dict(sorted(walk.files.items()))
         readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
+        for file in found:
+            if cv_files.may_hold_a_cv(file, is_on_a_site=any(site.config.holds(file) for site in walk.sites)):
+                readings[file] = Reading()
         self._readings, self.places, self._generators = readings, found, generators_of(walk.configs)
-        around = _with_files({file: place for file, place in found.items() if file not in readings}, walk)
         stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
@@ -131,8 +143,8 @@ class VaultReader:
             withdrawn = {note.path for note, place in changed if note and not is_surely_as_private(note, place)}
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
             # No new file shows meanwhile, since it may have moved from where it was hidden.
-            files = {file: place for file, place in around.files.items() if file in self._vault.files}
-            self._vault = _withholding(kept, replace(self._vault, files=files), self._generators)[0]
+            files = {file: place for file, place in found.items() if file in self._vault.files}
+            self._vault = _withholding(kept, replace(self._vault, files=files), self._generators, self.ownership)[0]
             interim(self._vault)
         for file in stale:
             del self._entries[file]
@@ -140,10 +152,12 @@ class VaultReader:
         for file in progress(waiting):
             self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
+        texts = {file for file, entry in self._entries.items() if entry.note or entry.problem}
+        around = _with_files({file: place for file, place in found.items() if file not in texts}, walk)
         self._parsed = self._notes(around.problems)
         around.problems.sort()
         around.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
-        vault, self.next_change = _withholding(self._parsed, around, self._generators)
+        vault, self.next_change = _withholding(self._parsed, around, self._generators, self.ownership)
         if vault != self._vault:
             self._vault = vault
         return self._vault
@@ -159,11 +173,11 @@ class VaultReader:
     def _notes(self, problems: list[Problem]) -> dict[str, Note]:
         """Return the notes by their paths, and add to `problems` each file that gave none."""
         notes: dict[str, Note] = {}
-        for file in sorted(self._entries, key=lambda file: (f"{stem(file)}.md", len(file), file)):
+        for file in sorted(self._entries, key=_markdown_first):
             entry = self._entries[file]
             if entry.note and entry.note.path not in notes:
                 notes[entry.note.path] = entry.note
-            else:
+            elif entry.note or entry.problem:
                 problems.append(Problem(file, entry.problem or "another file has the same path"))
         return notes
 
@@ -174,6 +188,10 @@ class VaultReader:
             rows = ((file, msgspec.msgpack.encode(self._entries[file])) for file in kept)
             db.conn.executemany("INSERT INTO notes (file, entry) VALUES (?, ?)", rows)
         self._unsaved.clear()
+
+
+def _markdown_first(file: str) -> tuple[bool, str, int, str]:
+    return bool(DATA_SUFFIX.search(file)), f"{stem(file)}.md", len(file), file
 
 
 def _with_files(files: dict[str, str], walk: Walk) -> Vault:
@@ -189,13 +207,16 @@ def _with_files(files: dict[str, str], walk: Walk) -> Vault:
     return vault
 
 
-def _withholding(parsed: dict[str, Note], around: Vault, generators: Sequence[Generator]) -> tuple[Vault, float]:
+def _withholding(
+    parsed: dict[str, Note], around: Vault, generators: Sequence[Generator], ownership: Ownership
+) -> tuple[Vault, float]:
     """Return the vault with all hidden that its place or the clock hides, and when the clock will next change that."""
     unread = {stem(problem.file) for problem in around.problems if NOTE_SUFFIX.search(problem.file)}
     withholding = Withholding(parsed, unread, generators, time.time())
     vault = replace(around, notes=dict(parsed), withheld_files={}, guards={}, sources=withholding.sources)
+    not_own = strangers(parsed.values(), ownership, around.layout.owner)
     for path, note in parsed.items():
-        reason = "" if note.meta.hidden_by else withholding.of_note(note)
+        reason = "" if note.meta.hidden_by else withholding.of_note(note) or not_own.get(path, "")
         if reason:
             vault.notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
         guard = withholding.guard_of_note(note) if reason or note.meta.hidden_by else None
@@ -220,7 +241,7 @@ def _stamp(place: str) -> str:
 
 
 def _parse(file: str, content: bytes, reading: Reading) -> Note:
-    path = stem(file)
+    path = DATA_SUFFIX.sub("", file) if DATA_SUFFIX.search(file) else stem(file)
     for pattern, cause in _SKIPPED.items():
         if pattern.search(path):
             raise UnreadableError(cause)
@@ -229,17 +250,25 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
     if len(content) > MAX_NOTE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
     try:
-        return parse_note(path, content, file.removeprefix(path), reading)
+        return parse_note(path, _as_markdown(file, content), file.removeprefix(path), reading)
     except UnreadableError:
         raise
     except Exception as error:  # one note that trips the parser must not take the site down
         raise UnreadableError(f"cannot be parsed: {error!r}") from error
 
 
+def _as_markdown(file: str, content: bytes) -> bytes:
+    if DATA_SUFFIX.search(file):
+        return cv_files.as_note(file, decode(content)).encode()
+    author_page = cv_files.author_page_as_note(file, decode(content)) if "authors/" in file else None
+    return author_page.encode() if author_page else content
+
+
 def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
     try:
         return _Entry(stamp, _parse(file, content_at(place), reading))
     except UnreadableError as error:
-        return _Entry(stamp, problem=str(error))
+        is_other_data = DATA_SUFFIX.search(file) and not cv_files.is_named_cv(file)
+        return _Entry(stamp, problem="" if is_other_data else str(error))
     except OSError as error:
         return _Entry("unread", problem=f"cannot be read: {error.strerror}")

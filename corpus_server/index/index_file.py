@@ -20,7 +20,7 @@ _LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "se
 @cache
 def _format() -> int:
     """Changes with any code that decides what is stored, so that an upgrade rebuilds the index by itself."""
-    sources = [*sorted((_PACKAGE / "corpus").rglob("*.py"))]
+    sources = [*sorted((_PACKAGE / "corpus").rglob("*.py")), _PACKAGE / "corpus/cv_data/keys.toml"]
     sources += [_PACKAGE / "index" / name for name in ("languages.py", "stop_words.toml", "terms.py", "fts.py")]
     parts = [file.read_bytes() for file in sources] + [metadata.version(name).encode() for name in _LIBRARIES]
     return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:3], "big") + 1

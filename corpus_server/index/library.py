@@ -18,6 +18,7 @@ from corpus_server.access.roles import RoleFiles, Roles, read_roles
 from corpus_server.access.scope import Audience, Identity, Scope, Wall
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.whose import Ownership
 from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Progress, Vault, VaultReader
 from corpus_server.database import Database
@@ -152,7 +153,7 @@ class Library:
         return self._writing
 
     @contextmanager
-    def changing(self, **settings: str) -> Iterator[None]:
+    def changing(self, **settings: object) -> Iterator[None]:
         """Notes, roles and settings that change meanwhile show together: old notes never meet new denials."""
         with self._refreshing:
             with self._swapping:
@@ -197,6 +198,7 @@ class Library:
             before = self.vault
             if self.damaged or not self._index_path.exists():
                 self._rewrite_index()
+            self._reader.ownership = Ownership(self.settings.name, self.settings.cv_files)
             vault = self._reader.read(progress, interim=self._show_meanwhile if before.notes else None)
             self._keeper.note_decisions(self._role_files.current())
             if vault is before:

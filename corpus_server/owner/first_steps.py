@@ -7,6 +7,8 @@ from pathlib import Path
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER
 from corpus_server.configuration import settings_in
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.whose import NOT_SURELY_YOURS
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.writing.editing import with_keys
@@ -27,7 +29,7 @@ def likely_name(library: Library) -> str:
     everything = library.scope(OWNER)
     notes = everything.collection.notes.values()
     cvs = (note.title for note in notes if note.meta.imported and "CV" in note.meta.aliases and " " in note.title)
-    name = next(cvs, "")
+    name = next((note.meta.person for note in notes if note.meta.imported and note.meta.person), "") or next(cvs, "")
     authors = Counter(note.meta.author for note in notes if note.meta.author and not note.meta.source)
     signed = (author for author, count in authors.most_common(1) if count * 2 > len(notes))
     return everything.owner_name or (name.title() if name.isupper() else name) or next(signed, "")
@@ -52,3 +54,20 @@ def introduce(library: Library, settings_file: Path | None, name: str, tagline: 
             return
         with library.changing(**named):
             replace_file(settings_file, with_keys(settings_file, named))
+
+
+def cvs_in_doubt(library: Library) -> list[Note]:
+    """Return the CV data files that may be another's, and those that the owner has been asked about."""
+    data = (note for note in library.vault.notes.values() if note.is_data)
+    answered = library.settings.cv_files
+    return [note for note in data if note.path in answered or note.meta.hidden_because.startswith(NOT_SURELY_YOURS)]
+
+
+def say_whose(library: Library, settings_file: Path | None, path: str, *, is_own: bool) -> None:
+    if path not in [note.path for note in cvs_in_doubt(library)]:
+        raise AskmeError(f"There is no CV file in doubt at {path}.")
+    if not settings_file or "ASKME_CV_FILES" in os.environ:
+        raise AskmeError("This site's settings are given where the server is started, so set `cv_files` there.")
+    named = {"cv_files": library.settings.cv_files | {path: is_own}}
+    with library.writing(), library.changing(**named):
+        replace_file(settings_file, with_keys(settings_file, named))

@@ -2,6 +2,7 @@
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.parsing.attribution import quoted_from
 from corpus_server.corpus.parsing.lead_ins import lead_ins
 from corpus_server.tools.results import Excerpt, Line
 
@@ -21,7 +22,7 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
         language=language,
         heading=passage.heading,
         date=note.meta.date,
-        speaker="someone else" if blocks[0].quoted else scope.speaker_of(note),
+        speaker=(quoted_from(note, passage) if blocks[0].quoted else "") or scope.speaker_of(note),
         verbatim=note.meta.verbatim,
         score=round(score, 4),
     )

@@ -5,14 +5,16 @@ from typing import Any
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from corpus_server.agent.career.fit.report import LABELS
-from corpus_server.agent.career.timeline.entries import timeline_of
+from corpus_server.agent.career.evidence import excerpt_for
+from corpus_server.agent.fit.report import LABELS
 from corpus_server.corpus import page_blocks as blocks
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, has_whole_sentences, read_block
 from corpus_server.corpus.rendering.render import render_note
 from corpus_server.corpus.text import fold
+from corpus_server.profile.entry import Entry
+from corpus_server.profile.profile import profile_of
 from corpus_server.web.context import Web
 from corpus_server.web.visit import Visit
 
@@ -45,16 +47,19 @@ class Body:
             case blocks.List():
                 return self._draw("cards" if isinstance(block, blocks.Cards) else "list", listed=self._listed(block))
             case blocks.Timeline():
-                if not (timeline := timeline_of(self._visit.scope)).entries:
-                    raise BlockError("no job or education was found. `askme check` shows what the timeline has read")
+                if not (timeline := profile_of(self._visit.scope)).entries:
+                    raise BlockError("no job or education was found. `askme check` shows what was read")
                 entries = (one for one in reversed(timeline.entries) if one in (*timeline.jobs, *timeline.studies))
-                return self._draw("timeline", entries=list(entries))
+                return self._draw("timeline", entries=list(entries), as_written=self._as_written)
             case blocks.Fit():
                 return self._draw("fit", answer=self._web.fits.of(block.advert, self._visit.audience), labels=LABELS)
             case blocks.Actions():
                 return self._draw("actions", actions=self._actions(block))
             case blocks.Quote():
                 return self._quote(block)
+
+    def _as_written(self, entry: Entry) -> str:
+        return excerpt_for(entry, self._visit.scope).text.replace("\n", " · ")
 
     def _named(self, name: str) -> Note | None:
         return self._notes.for_a_block(name, self._note)

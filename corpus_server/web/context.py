@@ -17,8 +17,10 @@ from msgspec import Struct
 
 from corpus_server import state
 from corpus_server.access.scope import Scope
+from corpus_server.agent.career.starters import starters_for
 from corpus_server.bundled import ROOT
 from corpus_server.corpus import urls
+from corpus_server.corpus.cv_data.addresses import label_of
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.rendering.sanitise import sanitise
@@ -26,6 +28,7 @@ from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import shorten
 from corpus_server.database import to_json
 from corpus_server.owner.auditing.readers import EVERYONE, in_words, readers_of
+from corpus_server.profile.introduction import addresses_of, portrait_of
 from corpus_server.site import Site
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
@@ -109,7 +112,7 @@ class Web:
         settings = self.site.library.settings
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
-            visit.scope.role.starters,
+            starters_for(visit.scope),
             self.offered(visit),
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
@@ -122,7 +125,9 @@ class Web:
             visit=visit,
             notes=scope.collection,
             settings=settings,
-            navigation=navigation(settings.navigation, scope.collection),
+            navigation=navigation(settings.navigation, scope),
+            has_photo=bool(settings.photo or portrait_of(scope)),
+            links=settings.links or {label_of(address): address for address in addresses_of(scope)},
             name=scope.owner_name or "Ask me",
             tagline=scope.tagline,
             chat=self.chat_setup(visit),

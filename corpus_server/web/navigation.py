@@ -1,12 +1,15 @@
 """The entries at the top of each page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
+from corpus_server.access.scope import Scope
 from corpus_server.corpus.collection import Collection, anchor_of
+from corpus_server.corpus.dialects.masthead import MAX_MENU_ENTRIES
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
 from corpus_server.corpus.urls import OWN_PAGES, folder_url, tag_url, with_fragment
+from corpus_server.profile.profile import profile_of
 
 _DEFAULT = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
 
@@ -21,9 +24,54 @@ def by_section(collection: Collection) -> dict[str, list[Note]]:
     return sections
 
 
-def navigation(chosen: Mapping[str, str], collection: Collection) -> dict[str, str]:
-    """One that leads to nothing that this reader may see is left out, label and all."""
-    return {label: url for label, target in (chosen or _DEFAULT).items() if (url := _address(target, collection))}
+def navigation(chosen: Mapping[str, str], scope: Scope) -> dict[str, str]:
+    """Return the owner's choice, or else the CV and their own site's menu. What this reader may not see is left out."""
+    collection = scope.collection
+    if chosen:
+        return {label: url for label, target in chosen.items() if (url := _address(target, collection))}
+    own_menu = dict(_own_menu(scope))
+    defaults = {label: target for label, target in _DEFAULT.items() if not own_menu or target in ("/wiki", "/writings")}
+    menu = {label: url for label, target in defaults.items() if (url := _address(target, collection))}
+    menu = own_menu | {label: url for label, url in menu.items() if url not in own_menu.values()}
+    cvs = [collection.url(note) for note in profile_of(scope).cvs[:1]]
+    return {"CV": cvs[0]} | menu if cvs and cvs[0] not in menu.values() else menu
+
+
+def _own_menu(scope: Scope) -> Iterator[tuple[str, str]]:
+    """Yield the entries of the site's config, or else the pages that say they are in its menu."""
+    collection = scope.collection
+    entries = [(label, _page_at(address, collection), address) for label, address in scope.site.masthead.menu]
+    entries = entries or [(note.title, note, "") for note in collection.derive(_in_the_menu)]
+    for label, note, address in entries[:MAX_MENU_ENTRIES]:
+        folders = [path for path in collection.folders if path and path.rpartition("/")[2] == address.strip("/")]
+        label = label.upper() if label == "cv" else label[:1].upper() + label[1:]
+        note = filled(note, scope) or note
+        if folders and collection.sections.place(f"{folders[0]}/_") == ("writings", "_"):
+            yield label, "/writings"
+        elif note and note.passages and note is not scope.home and "://" not in note.meta.permalink:
+            yield label, collection.url(note)
+        elif folders:
+            yield label, folder_url(folders[0])
+
+
+def _page_at(address: str, collection: Collection) -> Note | None:
+    return next(iter(collection.addressed(address)), None) if "//" not in address and "#" not in address else None
+
+
+def _in_the_menu(collection: Collection) -> list[Note]:
+    return sorted(
+        (note for note in collection.notes.values() if note.meta.menu_place), key=lambda note: note.meta.menu_place
+    )
+
+
+def filled(page: Note | None, scope: Scope) -> Note | None:
+    """Return the data that an empty page's template shows on its own site, such as the CV for `resume.md`."""
+    if not page or page.passages or page.meta.structured or page.meta.wide:
+        return None
+    names = {fold(page.title), fold(page.name)}
+    if not names.isdisjoint(("cv", "resume", "résumé", "experience")):
+        return next((note for note in profile_of(scope).cvs if note.meta.structured), None)
+    return next((note for note in scope.cvs if names & {fold(note.title), fold(note.name)}), None)
 
 
 def _address(target: str, collection: Collection) -> str:

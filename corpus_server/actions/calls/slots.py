@@ -75,7 +75,7 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
 
     if file.stat().st_size > MAX_CALENDAR_BYTES:
         raise ValueError(f"it passes the limit of {MAX_CALENDAR_BYTES // 1_000_000} MB")
-    calendar = icalendar.Calendar.from_ical(re.sub(r"(?m)[ \t]+$", "", file.read_text(encoding="utf-8-sig")))
+    calendar = icalendar.Calendar.from_ical(re.sub(r"(?m)[ \t]+$(?!\n[ \t])", "", file.read_text(encoding="utf-8-sig")))
     if calendar.name != "VCALENDAR":
         raise ValueError("it does not begin with BEGIN:VCALENDAR")
     events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))

@@ -1,1 +1,1 @@
-"""The recruiter's visit: the timeline of a career, and the fit with an advert."""
+"""The questions that the profile answers."""

@@ -20,13 +20,14 @@ MAP_ENTRIES = 24
 LISTED = 6
 
 
-async def topics(tools: Toolbox) -> Answer:
+async def topics(tools: Toolbox, scope: Scope) -> Answer:
     outline = await tools.call(Map(budget=MAP_ENTRIES), MapResult)
     if not outline.total:
         return Answer("There are no notes here yet.", confidence=0.0, abstained=True)
     parts = [f"There {'is one note' if outline.total == 1 else f'are {outline.total} notes'} here."]
-    if top := sorted((f for f in outline.folders if "/" not in f.path), key=lambda folder: -folder.notes)[:LISTED]:
-        parts.append("They are filed under " + ", ".join(f"{as_text(f.path)} ({f.notes})" for f in top) + ".")
+    folders = scope.collection.as_shown(scope.collection.folders[""]).folders
+    if top := sorted(folders, key=lambda folder: -folder.count)[:LISTED]:
+        parts.append("They are filed under " + ", ".join(f"{as_text(one.name)} ({one.count})" for one in top) + ".")
     if outline.tags:
         parts.append("My commonest tags are " + ", ".join(map(as_text, list(outline.tags)[:LISTED])) + ".")
     central = outline.notes[:LISTED]

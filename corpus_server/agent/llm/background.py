@@ -7,10 +7,11 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.names import FOLDER_PAGE
 from corpus_server.corpus.note import Note
+from corpus_server.profile.introduction import about_pages
+from corpus_server.profile.profile import profile_of
 from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import Excerpt
 
@@ -48,7 +49,14 @@ def _pages_about_the_owner(scope: Scope) -> list[Note]:
     collection = scope.collection
     now = [note for note in collection.named("now")[:1] if not scope.speaker_of(note)]
     pages: dict[str, Note] = {}
-    for note in [scope.home, scope.landing, *collection.named("about")[:1], *now, *timeline_of(scope).notes]:
+    for note in [
+        scope.home,
+        scope.landing,
+        *collection.named("about")[:1],
+        *now,
+        *profile_of(scope).cvs[:2],
+        *about_pages(scope),
+    ]:
         if note and note.path in collection.notes and not scope.speaker_of(note):
             pages.setdefault(note.path, note)
     return list(pages.values())[:MAX_PAGES]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from corpus_server.access.scope import Scope
+from corpus_server.agent.career.spans import gives_a_span
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
@@ -38,8 +39,8 @@ def _whole(found: SearchResult) -> list[Quotation]:
     return [Quotation(excerpt, list(split(excerpt))) for excerpt in own]
 
 
-def answer_by_quoting(found: SearchResult, scope: Scope) -> Answer:
-    """An answer that was written for another question is never sure, however well its words match."""
+def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "") -> Answer:
+    """An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing."""
     if written := written_answer(found):
         return written
     answer = _best_sentences(found)
@@ -53,7 +54,7 @@ def answer_by_quoting(found: SearchResult, scope: Scope) -> Answer:
         return quoted(
             [*whole, *(() if answer.abstained else further)], min(found.written.chance, JUST_UNCERTAIN), ONLY_NEAR
         )
-    if was_written and not is_doubtful:
+    if not is_doubtful and (was_written or (span_of and not gives_a_span(answer.citations[0], span_of, scope))):
         return quoted(_nearest_quotations(found), JUST_UNCERTAIN, ONLY_NEAR)
     return answer
 

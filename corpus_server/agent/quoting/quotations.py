@@ -10,6 +10,7 @@ from corpus_server.agent.evidence import citation
 from corpus_server.agent.markers import as_text
 from corpus_server.agent.turn import Citation
 from corpus_server.corpus.note import CELL_BREAK
+from corpus_server.corpus.parsing.attribution import UNNAMED
 from corpus_server.corpus.text import fold, sentences
 from corpus_server.tools.results import Excerpt, Line
 
@@ -85,6 +86,8 @@ class Quotation(Struct, frozen=True):
         labels = self._labels()
         above = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
         source = f"From *{as_text(self.excerpt.title)}*" + (f", under *{as_text(above)}*" if above else "")
+        if self.excerpt.speaker == UNNAMED:
+            return f"{source}, where it is set as a quotation"
         return source + (f", quoting {as_text(self.excerpt.speaker)}" if self.excerpt.speaker else "")
 
 

@@ -93,7 +93,12 @@ def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
             quotations.append(Quotation(excerpt, run))
-    return sorted(quotations, key=lambda one: len(one.text) < FRAGMENT or bool(one.excerpt.speaker))
+    return sorted(quotations, key=_is_no_opening)
+
+
+def _is_no_opening(quotation: Quotation) -> bool:
+    has_code = any(quotation.excerpt.lines[one.line].kind == "code" for one in quotation.sentences)
+    return len(quotation.text) < FRAGMENT or bool(quotation.excerpt.speaker) or has_code
 
 
 def _announces(sentence: Sentence) -> bool:

@@ -14,6 +14,7 @@ from corpus_server.corpus.dialects.hugo import Hugo
 from corpus_server.corpus.dialects.jekyll import Jekyll
 from corpus_server.corpus.dialects.logseq import Logseq
 from corpus_server.corpus.dialects.markup import address
+from corpus_server.corpus.dialects.masthead import Masthead
 from corpus_server.corpus.dialects.mdx import Mdx
 from corpus_server.corpus.dialects.notion import Notion
 from corpus_server.corpus.names import NOTION_ID, stem
@@ -97,7 +98,7 @@ class Layout(Struct, frozen=True):
     tools: tuple[str, ...] = ()  # for the owner
     contents: tuple[str, ...] = ()  # the folders in which those of the `writings` and `output` settings may lie
     writings: tuple[str, ...] = ()
-    owner: str = ""
+    masthead: Masthead = Masthead()
     publishers: tuple[tuple[str, str], ...] = ()  # a tool, and a folder that it makes a public site of
     heedless: tuple[str, ...] = ()  # those of them that publish a note in spite of `published: false`
 
@@ -107,10 +108,14 @@ class Layout(Struct, frozen=True):
             (*(f"{site.name} ({site.config.shown})" for site in sites), *dict.fromkeys(_without_config(files))),
             tuple(dict.fromkeys(folder for site in sites for folder in site.folders(("",)))),
             tuple(folder for site in sites for folder in site.folders(site.posts)),
-            next((site.owner for site in sites if site.owner and not site.config.within), ""),
+            next((site.masthead for site in sites if not site.config.within), Masthead()),
             tuple((site.name, folder) for site in sites if site.publishes for folder in _published(site)),
             tuple(site.name for site in sites if site.publishes and not site.skips_unpublished),
         )
+
+    @property
+    def owner(self) -> str:
+        return self.masthead.name
 
     def publisher_of(self, path: str) -> str:
         return next((tool for tool, folder in self.publishers if path.startswith(folder)), "")

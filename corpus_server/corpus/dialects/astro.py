@@ -36,7 +36,7 @@ class Astro(SiteDialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         body = markup.with_heading_ids(with_directives(shield.hold_all(CODE, body)))
-        return re.sub(r"(?<=\]\()[@~]/", "/", body)  # the usual names for src/
+        return re.sub(r"(?<=\]\()[@~]/?(?=\w+/)", "/", body)  # the usual names for src/
 
 
 class ReactSite(Astro):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from corpus_server.corpus.configs import Config, leaves_of
+from corpus_server.corpus.dialects.masthead import Masthead, masthead_of
 from corpus_server.corpus.note import FrontMatter, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of
 from corpus_server.corpus.syntax.shield import Shield
@@ -79,8 +80,8 @@ class SiteDialect(Dialect):
         return False
 
     @property
-    def owner(self) -> str:
-        return ""
+    def masthead(self) -> Masthead:
+        return masthead_of(self.config.site, self.config.file) if self.publishes else Masthead()
 
     @cached_property
     def key(self) -> str:

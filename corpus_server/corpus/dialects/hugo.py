@@ -48,10 +48,6 @@ class Hugo(SiteDialect):
     def skips_unpublished(self) -> bool:
         return "base_url" not in self.fields  # else it is Zola
 
-    @property
-    def owner(self) -> str:
-        return self.setting("params.author.name", "author.name", "params.author", "author")
-
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         folder, _, name = stem(self.page(file) or "").rpartition("/")
         is_index = bool(FOLDER_PAGE.fullmatch(name))

@@ -44,12 +44,6 @@ class Jekyll(SiteDialect):
         return (source, as_folder(source + self.setting("collections_dir")))
 
     @property
-    def owner(self) -> str:
-        return self.setting("author.name", "social.name") or (
-            "" if "author.email" in self.fields else self.setting("author")
-        )
-
-    @property
     def skips_unpublished(self) -> bool:
         return True
 

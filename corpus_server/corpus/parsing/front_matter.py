@@ -8,6 +8,7 @@ from html import unescape
 import nh3
 from dateutil import parser as dates
 
+from corpus_server.corpus.cv_data.addresses import is_address
 from corpus_server.corpus.note import ITS_INVITE, FrontMatter, Link, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
 from corpus_server.corpus.privacy import marks
@@ -16,6 +17,7 @@ from corpus_server.corpus.syntax.wikilinks import WIKILINK, link_words, read_wik
 from corpus_server.corpus.text import fold
 
 MAX_CHARACTERS = 65_536
+LAST_IN_THE_MENU = 1001
 
 _OPENING = re.compile(r"[\s\ufeff\u200b]*(-{3,}|\+{3})[ \t\xa0]*(?:yaml|toml|json|#.*)?(?:\n|\Z)")
 _JSON_OPENING = re.compile(r'[\s\ufeff\u200b]*\{\s*"[^"\n]*"\s*:')
@@ -28,8 +30,9 @@ _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles
 _INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
 _COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
 _ACCENT = re.compile(r"(?im)^accent: *#?(?:([0-9a-f]{6})|([0-9a-f]{3})) *$")
+_IMAGE = re.compile(r"\.\w{3,4}(?:[|?#\]].*)?$")  # `cover` may be a table, with a caption and switches
 _NOWHERE = r"(?!)"
-_OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published")
+_OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published", "authordate")
 _IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "heroimage", "image", "cover")
 
 
@@ -95,17 +98,19 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     opens, closes = marks.window(fields)
     roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
     invite_homes = ["".join(values[:1]) for key, values in fields.items() if marks.plain_key(key) == "invitehome"]
+    is_structured = is_set("structured")
+    excerpt = unescape(nh3.clean(text("excerpt", "subtitle"), tags=set()))
     return FrontMatter(
         title=text("title"),
-        description=text("description", "summary", "desc") or unescape(nh3.clean(text("excerpt"), tags=set())),
+        description=text("description", "summary", "desc") or excerpt,
         date=date,
         aliases=tuple(alias for alias in aliases if alias not in paths),
         tags=tags,
         author=", ".join(map(link_words, values("author.name", "authors.name") or values("author", "authors"))),
         source=text("source"),
         permalink=text("permalink", "dg-permalink").strip("/"),
-        image=next(map(_file_name, values(*_IMAGES)), ""),
-        downloads=tuple(map(_file_name, values("download", "downloads"))),
+        image=next((_file_name(one) for one in values(*_IMAGES) if _IMAGE.search(one)), ""),
+        downloads=tuple(map(_file_name, values("download", "downloads", "cv_pdf"))),
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
         hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
@@ -128,7 +133,20 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         imported=text("imported"),
         accent=accent,
         wide=fold(text("layout")) == "wide",
+        menu_place=_menu_place(text("nav_order", "order")) if is_set("nav") else 0,
+        portrait=next(map(_file_name, values("portrait", "profile.image", "avatar")), ""),
+        structured=is_structured,
+        person=text("person") if is_structured else "",
+        place=text("place") if is_structured else "",
+        elsewhere=tuple(filter(is_address, values("elsewhere"))) if is_structured else (),
+        doubt=text("doubt") if is_structured else "",
+        confirms=is_set("confirms_cv"),
+        verdict=fold(text("verdict")),
     )
+
+
+def _menu_place(order: str) -> int:
+    return int(order) + 1 if re.fullmatch(r"[0-9]{1,3}", order) else LAST_IN_THE_MENU
 
 
 def _accent(value: str, source: str) -> str:
@@ -162,8 +180,9 @@ def _links(fields: Fields) -> Iterator[Link]:
 
 
 def _file_name(value: str) -> str:
+    """Astro's `@assets/x.png` is `assets/x.png` under `src`."""
     match = WIKILINK.fullmatch(value)
-    return read_wikilink(match).target if match else value
+    return read_wikilink(match).target if match else re.sub(r"^[@~]/?", "", value)
 
 
 def _has_year(value: str) -> bool:

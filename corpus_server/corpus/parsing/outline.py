@@ -20,7 +20,8 @@ MAX_BLOCK_CHARACTERS = 1500
 # Queries and drawings are not words that a reader sees, and they can name hidden notes.
 _NOT_WORDS = {"dataview", "dataviewjs", "query", "base", "tikz"}
 _UNSEEN_HTML = re.compile(r"<(/?)(?:script|style)\b", re.I)
-_HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption)\b)", re.I)
+_HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption|dt|dd)\b)", re.I)
+_END_OF_A_TERM = re.compile(r"(?<!:)(?=</dt>)", re.I)
 SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
 
 
@@ -46,6 +47,7 @@ class Outline:
         self._open: list[Token] = []
         self._cells: list[str] = []
         self._columns = ""
+        self._term = ""  # of a definition list
         self._line = 0
         self._strikes = Strikes()
         for token in tokens:
@@ -67,7 +69,8 @@ class Outline:
             self._read_inline(token)
         elif token.type == "html_block":
             self._note_links(html_links(token.content))
-            words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", self._strikes.html(token.content)), tags=set()))
+            source = _END_OF_A_TERM.sub(":", self._strikes.html(token.content))
+            words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", source), tags=set()))
             self._add("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
         elif token.type == "math_block":
             self._add("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
@@ -82,6 +85,10 @@ class Outline:
         text = self._words(token.children or [])
         if parent.type in ("th_open", "td_open"):
             self._cells.append(text.replace("\0", " ").replace(CELL_BREAK, " ¦ "))
+        elif parent.type == "dt_open":
+            self._term = " ".join(text.replace("\0", " ").split()).rstrip(":")
+        elif parent.type == "paragraph_open" and len(self._open) > 1 and self._open[-2].type == "dd_open":
+            self._add("text", f"{self._term}: {text}".replace("\0", " "), self._open[-2])
         elif parent.type == "heading_open":
             self._add("heading", " ".join(text.replace("\0", " ").split()), parent)
         elif parent.info != "default":

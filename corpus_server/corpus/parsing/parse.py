@@ -23,7 +23,7 @@ from corpus_server.corpus.text import fold, shorten
 PASSAGE_CHARACTERS = 700
 MAX_TITLE_CHARACTERS = 300
 MAX_OPEN_BRACKETS = 2000
-_DATED = re.compile(r"(\d{4})[-_](0\d|1[0-2])[-_]([0-2]\d|3[01])")
+_DATED = re.compile(r"((?:19|20)\d\d)[-_]?(0[1-9]|1[0-2])[-_]?([0-2]\d|3[01])(?!\d)")
 
 
 def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
@@ -54,7 +54,7 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
         parsed[0].info = "title"  # the page shows it once, in its header
     if not meta.date and (dated := _DATED.match(_name(path))):
         meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
-    shown = [Link(name, embed=True) for name in (meta.image, *meta.downloads) if name]
+    shown = [Link(name, embed=True) for name in (meta.image, meta.portrait, *meta.downloads) if name]
     return Note(
         path=path,
         digest=hashlib.blake2b(

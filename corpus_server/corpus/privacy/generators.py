@@ -20,6 +20,7 @@ from corpus_server.corpus.parsing.fields import Fields, entries, fields_of
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
+_DATA_FOLDER = re.compile(r"(?<![^/])_(?=data/|bibliography/)")
 _STRING = r""""[^"\n]*"|'[^'\n]*'|`[^`]*`"""
 
 
@@ -43,11 +44,12 @@ class Generator(Struct, frozen=True):
     def holds(self, file: str) -> bool:
         return self.config.holds(file)
 
-    def rule_hiding(self, file: str) -> Rule | None:
+    def rule_hiding(self, file: str, *, is_data: bool = False) -> Rule | None:
         if not self.holds(file):
             return None
         own = fold(self.config.own(file))
-        return next((rule for rule in self.rules.hiding if rule.covers(own)), None)
+        by_name = _DATA_FOLDER.sub("", own) if is_data else own
+        return next((rule for rule in self.rules.hiding if rule.covers(by_name if rule.is_by_name else own)), None)
 
 
 def generators_of(found: Iterable[Config]) -> list[Generator]:

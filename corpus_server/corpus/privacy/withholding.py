@@ -84,7 +84,7 @@ class Withholding:
         if bundle:
             rule = f"it lies in the bundle {bundle}, where Hugo makes a page only of the index"
             return Guard(rule, page_source(bundle), "")
-        guard = self.guard_of_file(note.file, note.path)
+        guard = self.guard_of_file(note.file, note.path, is_data=note.meta.structured)
         if not guard and _collection_of(note) in self._marking and not note.meta.says_it_is_published:
             return Guard("most posts beside it say `published: true`, and it does not", UNMARKED, "")
         return guard
@@ -109,17 +109,19 @@ class Withholding:
             return any(one.holds(file) for one in self._generators)
         return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
-    def guard_of_file(self, file: str, path: str) -> Guard | None:
-        """`path` is the file's name without a note's ending."""
+    def guard_of_file(self, file: str, path: str, *, is_data: bool = False) -> Guard | None:
+        """`path` is the file's name without a note's ending. A site shows data without making a page of it."""
         for folder in ancestors(file.rpartition("/")[0]):
             if folder in self._folders:
                 return Guard(self._folders[folder], page_source(folder), folder)
         for page, rule in self._cascades:
+            if is_data and "render" in rule.what:
+                continue
             if file.startswith(f"{page.folder}/".lstrip("/")) and rule.covers(fold(file)):
                 source = page_source(page.folder) if FOLDER_PAGE.fullmatch(page.name) else page.path
                 return Guard(f"{rule.what} in {page.file}", source, _named_by(rule, path, str, page.folder))
         for generator in self._generators:
-            hiding = generator.rule_hiding(file)
+            hiding = generator.rule_hiding(file, is_data=is_data)
             if hiding:
                 config = generator.config
                 place = "" if hiding.is_by_name else _named_by(hiding, path, config.own, "")

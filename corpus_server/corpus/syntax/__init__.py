@@ -2,6 +2,7 @@
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from corpus_server.corpus.syntax.angles import angles_plugin
@@ -28,6 +29,7 @@ markdown = (
     .use(maths_plugin)
     .use(marks_plugin)
     .use(blocks_plugin)
+    .use(deflist_plugin)
 )
 
 

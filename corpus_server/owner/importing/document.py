@@ -6,6 +6,8 @@ from urllib.parse import quote
 from msgspec import Struct
 from tinycss2.color3 import RGBA, parse_color
 
+from corpus_server.corpus.cv_data.record import Record
+
 MAX_FILE_BYTES = 20_000_000
 MAX_SECONDS = 60
 MAX_MEMORY_BYTES = 1_500_000_000
@@ -63,6 +65,7 @@ class Document(Struct, frozen=True):
     author: str = ""  # where a feed has several
     address: str = ""  # where a post was published
     post_id: str = ""
+    record: Record | None = None  # of a CV that was kept as data
 
 
 class Contents(Struct, frozen=True):

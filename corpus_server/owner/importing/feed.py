@@ -14,6 +14,8 @@ from corpus_server.owner.importing.document import MAX_POSTS, Contents, Document
 from corpus_server.owner.importing.webpage import markdown_of
 
 _CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_ONWARD = re.compile(r"(?i)(?:continue|keep) reading|read (?:more|on|the rest)")
+NAMED_TEASERS = 5
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video)\b[^\]]*\]")  # WordPress's own
 # Its plugins show these to members alone.
 _FOR_MEMBERS = re.compile(r"(?is)\[((?:private|restrict|member|protect|hid[de]|passster)[\w-]*)[^\]]*\].*?\[/\1\]")
@@ -28,13 +30,30 @@ def read(content: bytes) -> Contents:
         raise RefusedError("it is damaged: the feed breaks off before its end")
     if len(feed.entries) > MAX_POSTS:
         raise RefusedError(f"it passes the limit of {MAX_POSTS} posts")
-    published = list(filter(_is_published, feed.entries))
+    teasers = [entry for entry in feed.entries if _is_teaser(entry)]
+    published = [entry for entry in feed.entries if _is_published(entry) and entry not in teasers]
     is_shared = len(set(map(_author, published))) > 1
     posts = [post for entry in published if (post := _post(entry, _author(entry) if is_shared else "")).markdown]
     if not posts:
-        raise RefusedError("it has no published post with any text")
-    others = len(feed.entries) - len(posts)
-    return Contents(posts, f"{others} unpublished or empty item{'s' * (others != 1)}" if others else "")
+        raise RefusedError("it has only teasers of its posts" if teasers else "it has no published post with any text")
+    others = len(feed.entries) - len(posts) - len(teasers)
+    left_out = [f"“{entry.get('title', '')[:100]}”, of which it has only a teaser" for entry in teasers[:NAMED_TEASERS]]
+    if teasers[NAMED_TEASERS:]:
+        left_out.append(f"{len(teasers) - NAMED_TEASERS} more teasers")
+    if others:
+        left_out.append(f"{others} unpublished or empty item{'s' * (others != 1)}")
+    return Contents(posts, "; ".join(left_out))
+
+
+def _is_teaser(entry: Any) -> bool:
+    """Return whether the feed has only a post's opening, which ends in a link to the rest or breaks off."""
+    body = max(entry.get("content", []), key=lambda one: len(one.value), default=entry.get("summary_detail"))
+    page = BeautifulSoup(f"<div>{_html(body)}</div>", "lxml")
+    text = page.get_text(" ", strip=True)
+    onward = [link.get_text(" ", strip=True) for link in page.select("a") if link.get("href") == entry.get("link")]
+    return text.endswith(("[…]", "[...]")) or any(
+        label and text.endswith(label) and _ONWARD.match(label) for label in onward
+    )
 
 
 def _is_published(entry: Any) -> bool:

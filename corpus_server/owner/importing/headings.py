@@ -7,8 +7,9 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from corpus_server.agent.career.timeline.vocabulary import WORDS, section_of, words_of
 from corpus_server.owner.importing.document import YEAR, Paragraph, Run, around, escaped, linked
+from corpus_server.owner.importing.page_layout import DATE_CHARACTERS
+from corpus_server.profile.vocabulary import WORDS, section_of, words_of
 
 TITLE, SECTION, ENTRY, POSITION = 1, 2, 3, 4
 MAX_HEADING_CHARACTERS = 130
@@ -25,7 +26,7 @@ class _Look(Struct, frozen=True, order=True):
 
 
 def as_markdown(given: Sequence[Paragraph]) -> str:
-    paragraphs = _with_margin_labels(given)
+    paragraphs = _with_dates_in_captions(_with_margin_labels(given))
     blocks: list[str] = []
     depth = 0
     for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
@@ -85,6 +86,19 @@ def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
             split.append(label(one))
         split += [Paragraph(one.cells[1:])] if one.cells[1:] else []
     return split
+
+
+def _with_dates_in_captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """A column of dates that begins with a place may reach down beside the job's first bullets."""
+    caption = None
+    for paragraph in paragraphs:
+        if not paragraph.depth:
+            caption = None if YEAR.search(paragraph.text) else paragraph
+        elif caption and len(paragraph.cells) > 1:
+            beside = Paragraph(paragraph.cells[-1:]).text
+            if len(beside) < DATE_CHARACTERS and re.search(r"\d", beside):
+                caption.cells.append(paragraph.cells.pop())
+    return paragraphs
 
 
 def _inline(runs: Sequence[Run], *, plain: bool) -> str:

@@ -18,6 +18,7 @@ WORDS_OF_A_FULL_LINE = 3
 # These are in ems.
 LINE_GAP, LETTER_WIDTH, HANGING_INDENT, LABEL_WIDTH = 0.8, 0.6, 2.0, 16
 _OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
+_ENDS_IN_A_RANGE = re.compile(r"\d{4}\s*(?:[–—-]|to)\s*(?:\w+\.? )?(?:\d{4}|present|current|now)\)?$", re.I)
 
 
 class Fragment(Struct):
@@ -141,8 +142,11 @@ def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fr
     is_under = following.top - line.bottom < LINE_GAP * line.size and following.x0 < line.x1 and line.x0 < following.x1
     if following.bullet is not None or not is_under or abs(line.size - following.size) > 1:
         return False
-    if _OPEN_RANGE.search(line.text):
+    is_its_year = YEAR.fullmatch(following.text) and _OPEN_RANGE.search(line.text.rpartition(" ")[0])
+    if _OPEN_RANGE.search(line.text) or is_its_year:
         return True
+    if line.bullet is None and following.text[0].isupper() and _ENDS_IN_A_RANGE.search(following.text):
+        return False
     is_aligned = -1 <= indent < (HANGING_INDENT * line.size if line.bullet is not None else 1) or (
         -HANGING_INDENT * line.size < indent < 0 and following.text[0].islower()
     )

@@ -4,8 +4,11 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median
 
 import pdfplumber
+from msgspec.structs import replace
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.page import Page
 from pdfplumber.utils.exceptions import PdfminerException
@@ -30,12 +33,20 @@ PICTURE_PIXELS = 1800  # of a page's longer side
 LEAST_CONTRAST = 8  # of 255
 # These are in ems.
 WORD_GAP, SPACED_WORD_GAP, CELL_GAP, BULLET_GAP = 0.12, 0.5, 1.1, 3.0
+SPACED_LETTERS = 5
+WIDER_GAP = 1.4
 SMALL_CAPITALS_DROP = 0.5
 SUPERSCRIPT_RISE = 0.2
 STRIKE_HEIGHT = (0.12, 0.55)
 BULLET_POINTS = (1.5, 8)
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")
 _ITALIC = re.compile(r"(?i)ital|oblique|-\w*it$|(?:cm|sf)ti")
+_TOUCHING_BULLETS = tuple("•◦▪●‣")  # some programs leave no gap after these
+_ICONS = re.compile(r"(?i)awesome|icons|marvosym|academicons")
+_SMALL_CAPITALS = re.compile(
+    r"\W*(?=.*[A-Z]{2})(?=.*[A-Z]i|i[A-Z]{3})[A-Zi]{4,}\W*"
+)  # some fonts spell that one letter small
+_AS_DRAWN = str.maketrans("\xad\u2010\u2011", "---", "\u200b")
 _UNREADABLE = re.compile(r"\(cid:\d+\)|[\0\ufffd\ue000-\uf8ff]")
 
 
@@ -75,13 +86,20 @@ def _words(page: Page) -> list[Box]:
     if len(_UNREADABLE.findall("".join(letters))) * 2 > len(letters):
         raise RefusedError("its fonts do not say which letters they draw. Use the original, or export it again")
     has_spaces = letters.count(" ") * 20 > len(letters)
-    words = page.dedupe_chars().extract_words(
+    written = page.dedupe_chars().filter(lambda one: not _is_icon(one))
+    words = written.extract_words(
         use_text_flow=True,
         x_tolerance_ratio=SPACED_WORD_GAP if has_spaces else WORD_GAP,
         y_tolerance_ratio=SMALL_CAPITALS_DROP,
         return_chars=True,
     )
-    return [word for word in words if word["upright"]]
+    return [word for word in words if word["upright"] and word["text"].strip("\u200b")]
+
+
+def _is_icon(shape: Box) -> bool:
+    """Return whether it is a glyph of an icon font that passes for a letter. Others may be bullets."""
+    text = shape.get("text", "")
+    return bool(text) and not BULLET.fullmatch(text) and bool(_ICONS.search(shape.get("fontname", "")))
 
 
 class _Picture:
@@ -142,7 +160,7 @@ def _fragments(page: Page, words: Sequence[Box]) -> list[Fragment]:
     """In the order in which they are drawn."""
     fragments: list[Fragment] = []
     links = page.hyperlinks
-    for word in words:
+    for word in _without_letter_spacing(words):
         new = Fragment(list(_runs(word, links)), word["x0"], word["x1"], word["top"], word["bottom"], page.page_number)
         last = fragments[-1] if fragments else None
         if last and last.is_level_with(new) and -1 < new.x0 - last.x1 < CELL_GAP * new.size:
@@ -152,12 +170,34 @@ def _fragments(page: Page, words: Sequence[Box]) -> list[Fragment]:
     return _with_bullets(page, fragments)
 
 
+def _without_letter_spacing(words: Sequence[Box]) -> Iterator[Box]:
+    """Yield the words, with "E D U C A T I O N" as one. Its words are told apart by the wider gaps."""
+    for (is_letter, _), alike in groupby(words, lambda word: (len(word["text"]) == 1, round(word["bottom"]))):
+        run = list(alike)
+        gaps = [following["x0"] - word["x1"] for word, following in pairwise(run)]
+        if not is_letter or len(run) < SPACED_LETTERS or not 0 < median(gaps) < run[0]["height"] * CELL_GAP:
+            yield from run
+            continue
+        joined = run[0]
+        for word, gap in zip(run[1:], gaps, strict=True):
+            if gap > median(gaps) * WIDER_GAP:
+                yield joined
+                joined = word
+            else:
+                parts = {"text": joined["text"] + word["text"], "chars": joined["chars"] + word["chars"]}
+                joined = joined | parts | {"x1": word["x1"]}
+        yield joined
+
+
 def _runs(word: Box, links: Sequence[Box]) -> Iterator[Run]:
     x, y = (word["x0"] + word["x1"]) / 2, (word["top"] + word["bottom"]) / 2
     link = next((one["uri"] for one in links if one["x0"] < x < one["x1"] and one["top"] < y < one["bottom"]), "")
     letter = next((letter for letter in word["chars"] if letter["text"].isalnum()), word["chars"][0])
     # An icon beside an address is a letter of no alphabet.
     text = word["text"] if BULLET.fullmatch(word["text"]) else _UNREADABLE.sub("", _spelt(word, letter))
+    if _SMALL_CAPITALS.fullmatch(text):
+        text = text.upper()
+    text = text.translate(_AS_DRAWN)
     font = letter["fontname"]
     yield Run(
         unicodedata.normalize("NFC", text), letter["size"], bool(_BOLD.search(font)), bool(_ITALIC.search(font)), link
@@ -186,6 +226,9 @@ def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
         before = (mark for mark in marks if 0 <= fragment.x0 - mark.x1 < BULLET_GAP * fragment.size)
         if BULLET.fullmatch(fragment.runs[0].text):
             fragment.bullet, fragment.runs = fragment.x0, fragment.runs[1:]
+        elif fragment.runs[0].text.startswith(_TOUCHING_BULLETS):
+            fragment.bullet = fragment.x0
+            fragment.runs[0] = replace(fragment.runs[0], text=fragment.runs[0].text[1:])
         elif mark := next((mark for mark in before if fragment.top < mark.middle < fragment.bottom), None):
             fragment.bullet = mark.x0
     return texts

@@ -27,6 +27,7 @@ UNREAD_STYLES = "askme could not tell what the page's linked stylesheet hides, s
 _NOT_TEXT = (
     "head, script, style, template, noscript, nav, form, button, svg, dialog, iframe, body > footer, [role=navigation]"
 )
+_BYLINE = "footer:has(.dt-published)"
 _COMMENTS = "#comments, .comments, .comments-area, .subscription-widget-wrap, .subscription-widget-wrap-editor"
 _UNSEEN = "[hidden], .hidden, .d-none, del, s, strike, img[width='1']"
 _HIDING = re.compile(
@@ -45,8 +46,8 @@ def read(content: bytes) -> Contents:
     if b"\0" in content and not (page.original_encoding or "").startswith("utf-16"):
         raise RefusedError("it is not HTML, whatever its name says")
     title = page.title.get_text(" ", strip=True) if page.title else ""
-    date = page.select_one("meta[property='article:published_time']")
-    published = str(date.get("content", ""))[:10] if date else ""
+    date = page.select_one("meta[property='article:published_time'], time.dt-published")
+    published = str(date.get("content") or date.get("datetime") or "")[:10] if date else ""
     sheets = [str(link["href"]) for link in page.select("link[rel~=stylesheet][href]:not([media=print])")]
     is_styled_elsewhere = any(not urlsplit(sheet).netloc for sheet in sheets)
     markdown, hidden = markdown_of(page)
@@ -63,7 +64,7 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
     """With the number of hidden words."""
     styles = _styles(page)
     unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
-    for tag in page.select(f"{_NOT_TEXT}, {_COMMENTS}"):
+    for tag in page.select(f"{_NOT_TEXT}, {_BYLINE}, {_COMMENTS}"):
         tag.extract()
     hidden = sum(len(tag.extract().get_text(" ").split()) for tag in unseen if any(one is page for one in tag.parents))
     _name_headings(page, styles)

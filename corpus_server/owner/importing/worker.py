@@ -4,6 +4,7 @@ import resource
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -11,8 +12,14 @@ from corpus_server.owner.importing.document import MAX_MEMORY_BYTES, MAX_SECONDS
 from retrieval_mcp.confine import NONE, confine
 
 
-def _reader(kind: str) -> Callable[[bytes], Contents]:
+def _reader(kind: str, name: str) -> Callable[[bytes], Contents]:
     match kind:
+        case "data":
+            from corpus_server.owner.importing import data_file
+
+            return partial(data_file.read, name=name)
+        case "an export":
+            from corpus_server.owner.importing.archive import read
         case "PDF":
             from corpus_server.owner.importing.pdf import read
         case "Word":
@@ -24,8 +31,8 @@ def _reader(kind: str) -> Callable[[bytes], Contents]:
     return read
 
 
-def _contents(kind: str, *, must_be_confined: bool) -> Contents:
-    read = _reader(kind)
+def _contents(kind: str, name: str, *, must_be_confined: bool) -> Contents:
+    read = _reader(kind, name)
     for limit, value in ((resource.RLIMIT_AS, MAX_MEMORY_BYTES), (resource.RLIMIT_CPU, MAX_SECONDS)):
         with suppress(ValueError):  # macOS has no limit on memory
             resource.setrlimit(limit, (value, value))
@@ -44,4 +51,6 @@ def _contents(kind: str, *, must_be_confined: bool) -> Contents:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(_contents(sys.argv[1], must_be_confined=sys.argv[2] == "True")))
+    sys.stdout.buffer.write(
+        msgspec.json.encode(_contents(sys.argv[1], sys.argv[3], must_be_confined=sys.argv[2] == "True"))
+    )

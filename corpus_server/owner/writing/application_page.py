@@ -7,7 +7,6 @@ from collections.abc import Collection
 import yaml
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.career.timeline.entries import timeline_of
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.quoting.quotations import fenced
 from corpus_server.agent.quoting.selection import LEANS_BACK
@@ -19,6 +18,7 @@ from corpus_server.index.library import Library
 from corpus_server.owner.applications import Application
 from corpus_server.owner.auditing.effects import roles_reading
 from corpus_server.owner.writing.new_note import free_path, note_content, write_at
+from corpus_server.profile.profile import profile_of
 
 FOLDER = "applications"
 SENTENCES, CARDS = 5, 3
@@ -48,14 +48,14 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
     scope = library.scope(application.audience)
     proofs = [fit.citations[n - 1] for point in fit.fit if point.verdict == "met" for n in point.citations[:1]]
     sentences = dict.fromkeys(_quote(one) for one in proofs if _stands_alone(one, scope))
-    read = {note.path for note in timeline_of(scope).notes}
+    read = {note.path for note in profile_of(scope).pages}
     cited = Counter(one.path for one in fit.citations if one.path not in read and not _is_answer(one.path, scope))
     advert = textwrap.indent(application.advert, "  ")
     sections = {
         "What I would bring": "\n\n".join(list(sentences)[:SENTENCES]),
         "Your advert, point by point": _block(f"show: fit\nadvert: |\n{advert}"),
         "Read more": _cards([path for path, _ in cited.most_common(CARDS)]),
-        "So far": _block("show: timeline") if timeline_of(scope).entries else "",
+        "So far": _block("show: timeline") if profile_of(scope).entries else "",
         "Ask me anything": _block("show: chat"),
     }
     text = "\n\n".join(

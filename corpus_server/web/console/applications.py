@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from corpus_server.access.invites import DEFAULT_LIFETIME
 from corpus_server.access.tokens import hashed
-from corpus_server.agent.career.fit.report import LABELS
+from corpus_server.agent.fit.own_answers import VERDICTS, verdict_notes
+from corpus_server.agent.fit.report import LABELS
+from corpus_server.agent.turn import Citation
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.page_blocks import MAX_ADVERT_CHARACTERS, BlockError
 from corpus_server.errors import AskmeError
@@ -17,6 +19,7 @@ from corpus_server.owner.applications import Application
 from corpus_server.owner.auditing.effects import require_home
 from corpus_server.owner.writing.application_page import draft_page, page_of, unused_page
 from corpus_server.owner.writing.new_note import write_note
+from corpus_server.owner.writing.verdicts import drop_verdict, set_verdict
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.web.console.editor import editor_url
 from corpus_server.web.console.frame import Console, console_route, see
@@ -102,6 +105,7 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
         answer=answer,
         unread=unread,
         labels=LABELS,
+        own_verdicts=[one.requirement for one in answer.fit if verdict_notes(one.requirement, scope)] if answer else [],
         written={
             one.title: editor_url(one.file) for one in scope.collection.notes.values() if is_an_answer(one, scope)
         },
@@ -139,6 +143,35 @@ def write_answer(console: Console) -> Response[Any]:
         return _steps(console, str(error))
     site.library.refresh()
     return see(f"/admin/applications/{application.id}#missing")
+
+
+@console_route("POST", "/applications/{subject:str}/verdict")
+def give_verdict(console: Console) -> Response[Any]:
+    library, requirement = console.site.library, console.field("point")
+    verdict = next((one for one in VERDICTS if one == console.field("verdict")), None)
+    try:
+        application = _with_its_page(console)
+        if not requirement:
+            raise AskmeError("Say which point the verdict is on.")
+        if verdict and not console.field("drop"):
+            set_verdict(library, application, requirement, verdict, _evidence(console, application))
+        else:
+            drop_verdict(library, application, requirement)
+    except AskmeError as error:
+        return _steps(console, str(error))
+    console.record(f"set a verdict for the application to {application.company}")
+    return see(f"/admin/applications/{application.id}#verdicts")
+
+
+def _evidence(console: Console, application: Application) -> Citation | str:
+    """Return what was written, or else the chosen line. Words that are copied from a note are cited from there."""
+    path, _, chosen = console.field("line").replace("\r", "").partition("\n")
+    words = console.field("words") or chosen
+    notes = console.site.library.scope(application.audience).collection.notes
+    holders = [note for note in notes.values() if words and all(map(note.has, words.splitlines()))]
+    holders = [note for note in holders if not note.meta.verdict and not note.meta.copied_from]
+    holder = next((note for note in holders if note.path == path), next(iter(holders), None))
+    return Citation(0, holder.path, holder.title, "", words) if holder else words
 
 
 def _short_name(application: Application) -> str:
@@ -200,4 +233,4 @@ def delete(console: Console) -> Response[Any]:
     return see("/admin/applications")
 
 
-ROUTES = [applications, begin, steps, write_answer, draft, link, delete]
+ROUTES = [applications, begin, steps, write_answer, give_verdict, draft, link, delete]

@@ -33,7 +33,7 @@ def overview(console: Console) -> Response[Any]:
     problems = [*filter(None, troubles), *site.library.roles.errors, *site.library.warnings]
     problems += console.web.misconfiguration.latest
     chosen = site.library.settings.navigation
-    lost = chosen.keys() - navigation(chosen, everything).keys()
+    lost = chosen.keys() - navigation(chosen, site.library.scope(OWNER)).keys()
     problems += (
         f"The navigation's entry {label} leads nowhere: there is no {chosen[label]}." for label in sorted(lost)
     )

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from litestar import Response
 
 from corpus_server.access.scope import OWNER
-from corpus_server.agent.career.timeline.reading import read_entries
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
@@ -17,6 +16,8 @@ from corpus_server.owner.importing.document import MAX_FILE_BYTES
 from corpus_server.owner.importing.reading import ENDINGS, read_file
 from corpus_server.owner.writing import editing
 from corpus_server.owner.writing.saving import change_files
+from corpus_server.profile.confirmed import rows_in
+from corpus_server.profile.profile import entries_in
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -57,14 +58,15 @@ def _review(console: Console, problem: str = "") -> Response[Any]:
     note = everything.notes.get(console.query("path"))
     if not note or not note.meta.imported:
         raise not_found()
-    is_cv = "CV" in note.meta.aliases
+    is_cv = "CV" in (*note.meta.aliases, note.title)
     return console.page(
         "draft",
         400 if problem else 200,
         problem=problem,
         note=note,
         body=Body(console.web, Visit(console.site.library, OWNER), note).html,
-        timeline=read_entries(note, is_cv=is_cv),
+        is_cv=is_cv,
+        timeline=entries_in(note, rows_in(console.site.library.vault.confirmations), is_a_cv=is_cv),
         other_cvs=[one for one in everything.named("CV") if is_cv and one is not note and not one.meta.hidden_by],
         slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),
         everything=everything,

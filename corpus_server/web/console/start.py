@@ -17,6 +17,7 @@ from corpus_server.owner.importing import drafts
 from corpus_server.owner.importing.reading import ENDINGS
 from corpus_server.owner.writing import sharing
 from corpus_server.owner.writing.sharing import NOBODY, RECRUITER
+from corpus_server.profile.profile import profile_of
 from corpus_server.web.console.frame import Console, console_route, see
 
 
@@ -42,6 +43,8 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
         likely_name=first_steps.likely_name(library),
         drafts=drafts.waiting(library),
         endings=ENDINGS,
+        in_doubt=first_steps.cvs_in_doubt(library),
+        entries=profile_of(library.scope(OWNER)).entries,
         tools=library.vault.layout.tools,
         places=places,
         opened_by_invites={place.path: _opened_by_invites(place, library, invites) for place in places},
@@ -68,6 +71,17 @@ def name(console: Console) -> Response[Any]:
     return see("/admin/start#notes")
 
 
+@console_route("POST", "/start/whose")
+def whose(console: Console) -> Response[Any]:
+    path, is_own = console.field("path"), console.field("own") == "yes"
+    try:
+        first_steps.say_whose(console.site.library, console.web.settings_file, path, is_own=is_own)
+    except AskmeError as error:
+        return _steps(console, str(error))
+    console.record(f"said that {path} is {'their own' if is_own else 'not theirs'}")
+    return see("/admin/start#notes")
+
+
 @console_route("POST", "/start/readers")
 def readers(console: Console) -> Response[Any]:
     """Only what was changed on the page counts, so an old tab undoes nothing."""
@@ -83,4 +97,4 @@ def readers(console: Console) -> Response[Any]:
     return see("/admin/start#readers")
 
 
-ROUTES = [steps, name, readers]
+ROUTES = [steps, name, whose, readers]

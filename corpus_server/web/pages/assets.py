@@ -18,6 +18,7 @@ from corpus_server.corpus.rendering.media import is_shown_inline, media_type
 from corpus_server.corpus.rendering.render import diagram_key, tikz_sources
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
+from corpus_server.profile.introduction import portrait_of
 from corpus_server.web.context import Web
 from corpus_server.web.dependencies import TheVisit, TheWeb, reading
 from corpus_server.web.problems import Problem, not_found
@@ -120,8 +121,8 @@ async def accent(colour: FromPath[str]) -> Response[str]:
 @get("/photo", include_in_schema=False)
 @reading
 def photo(web: TheWeb, visit: TheVisit) -> ASGIApp:
-    file = Path(web.site.library.settings.photo)
-    if not file.is_file():
+    file = Path(web.site.library.settings.photo or portrait_of(visit.scope))
+    if not file.is_file() or (not web.site.library.settings.photo and file.is_symlink()):
         raise not_found()
     return _picture(web, file)
 

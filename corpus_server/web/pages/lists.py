@@ -12,6 +12,9 @@ from corpus_server.corpus.rendering.sanitise import sanitise
 from corpus_server.corpus.rendering.typeset import with_formulas
 from corpus_server.corpus.text import fold
 from corpus_server.corpus.urls import with_fragment
+from corpus_server.profile.introduction import bio_of, portrait_of
+from corpus_server.profile.json_resume import Resume, resume_of
+from corpus_server.profile.profile import profile_of
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
 from corpus_server.web.blocks import Body
@@ -46,13 +49,36 @@ def home(web: TheWeb, visit: TheVisit) -> Response[Any]:
     others = (other for other in collection.notes.values() if other is not note)
     recent = writings or sorted(others, key=lambda other: other.meta.date, reverse=True)
     body = Body(web, visit, note) if note else None
-    return web.page("home.html", visit, note=note, body=body, recent=recent[:RECENT], has_writings=bool(writings))
+    profile = profile_of(visit.scope)
+    return web.page(
+        "home.html",
+        visit,
+        note=note,
+        body=body,
+        recent=recent[:RECENT],
+        has_writings=bool(writings),
+        job=next((job for job in profile.current if job.is_known), None),
+        place=profile.place,
+        bio="" if note and note.passages else bio_of(visit.scope),
+    )
+
+
+@get("/resume.json")
+@reading
+def resume(web: TheWeb, visit: TheVisit) -> Resume:
+    """The profile as the caller may see it, in the JSON Resume format."""
+    settings = web.site.library.settings
+    image = f"{settings.site_url}/photo" if settings.photo or portrait_of(visit.scope) else ""
+    return resume_of(visit.scope, settings.site_url, image, list(settings.links.values()))
 
 
 @page_route("/wiki")
 def wiki(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     return web.page(
-        "folder.html", visit, crumbs=[], **listing(visit.scope.collection.folders[""], page_number(request))
+        "folder.html",
+        visit,
+        crumbs=[],
+        **listing(visit.scope.collection, visit.scope.collection.folders[""], page_number(request)),
     )
 
 
@@ -130,4 +156,4 @@ def _marked(text: str, query: Query, language: str) -> str:
     return str(result + text[position:]).replace("</mark><mark>", "")
 
 
-ROUTES = [home, wiki, section, tags, search, suggest]
+ROUTES = [home, resume, wiki, section, tags, search, suggest]

@@ -10,15 +10,17 @@ from litestar.response import Redirect
 from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection, Folder
-from corpus_server.corpus.names import ancestors, last_name
+from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.rendering.media import is_shown_inline
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
+from corpus_server.profile.profile import profile_of
 from corpus_server.web.blocks import Body
 from corpus_server.web.context import Web, excerpt, typeset
 from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.navigation import filled
 from corpus_server.web.problems import not_found
 from corpus_server.web.visit import Request, Visit
 
@@ -65,13 +67,20 @@ def _respond(web: Web, visit: Visit, address: str, page: int) -> tuple[Response[
     collection = visit.scope.collection
     section, _, path = address.strip("/").partition("/")
     folder = collection.folders.get(path) if section == "wiki" else None
+    twin = filled(collection.page_at(f"/{section}/{quote(path)}"), visit.scope)
+    if twin:
+        return Redirect(collection.url(twin), status_code=307), False
     if note := collection.page_at(f"/{section}/{quote(path)}"):
         folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
     elif folder and not (note := collection.page_of(path)):
-        return web.page("folder.html", visit, crumbs=_crumbs(collection, path)[:-1], **listing(folder, page)), True
+        return web.page(
+            "folder.html", visit, crumbs=_crumbs(collection, path)[:-1], **listing(collection, folder, page)
+        ), True
     if note:
         view, template = note_view(web, visit, note), "page.html" if note.meta.wide else "note.html"
-        return web.page(template, visit, is_home=False, **view, **listing(folder, page)), not view["body"].blocks
+        return web.page(template, visit, is_home=False, **view, **listing(collection, folder, page)), not view[
+            "body"
+        ].blocks
     if note := _meant(collection, section, path):
         return Redirect(collection.url(note), status_code=307), False
     raise not_found()
@@ -90,8 +99,10 @@ def _meant(collection: Collection, section: str, path: str) -> Note | None:
 def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     """Links made for another publisher, which served notes and permalinks at the root, keep working."""
     collection = visit.scope.collection
-    if note := _meant(collection, "wiki", request.scope["path"].strip("/")):
-        return Redirect(collection.url(note), status_code=307)
+    path = request.scope["path"].strip("/")
+    cvs = profile_of(visit.scope).cvs if path in ("cv", "resume") else ()
+    if note := _meant(collection, "wiki", path) or next(iter(cvs), None):
+        return Redirect(collection.url(filled(note, visit.scope) or note), status_code=307)
     raise not_found()
 
 
@@ -119,7 +130,8 @@ def paged(notes: list[Note], page: int) -> dict[str, Any]:
     }
 
 
-def listing(folder: Folder | None, page: int) -> dict[str, Any]:
+def listing(collection: Collection, folder: Folder | None, page: int) -> dict[str, Any]:
+    folder = collection.as_shown(folder) if folder else None
     return {
         "folder": folder,
         **paged(sorted(folder.notes if folder else [], key=lambda n: n.title.casefold()), page),
@@ -144,6 +156,7 @@ def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
         "note": note,
         "section": collection.sections.place(note.path)[0],
         "body": body,
+        "is_cv": note in profile_of(visit.scope).cvs,
         "crumbs": _crumbs(collection, note.folder),
         "contents": [(heading, levels.index(heading.level)) for heading in headings if heading.level in levels],
         "backlinks": [_backlink(edge.source, edge.link) for edge in list(reversed(sources.values()))[:MAX_BACKLINKS]],
@@ -155,9 +168,10 @@ def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
 
 def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
     section, rest = collection.sections.place(f"{folder}/_")
-    top = ("Notes", "/wiki") if section == "wiki" else (section.capitalize(), f"/{section}")
+    top = ({"wiki": "Notes", "writings": "Writings", "output": "Work"}[section], f"/{section}")
     below = list(ancestors(folder))[folder.count("/") + 1 - rest.count("/") :] if folder else []
-    return [top, *((last_name(path), folder_url(path)) for path in below if path in collection.folders)]
+    shown = [path for path in below if path in collection.folders and path not in collection.sections.wrappers]
+    return [top, *((collection.folders[path].name, folder_url(path)) for path in shown)]
 
 
 def _backlink(source: Note, link: Link) -> Backlink:

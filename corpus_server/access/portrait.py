@@ -1,0 +1,25 @@
+"""The photo of the owner that their own site already shows to everyone."""
+
+import re
+
+from corpus_server.access.globs import first_match
+from corpus_server.access.roles import Role
+from corpus_server.corpus.text import fold
+from corpus_server.corpus.vault import Vault
+
+# A file that is named for it, at most one folder down among a generator's own pictures.
+_BY_ITS_NAME = re.compile(
+    r"(?:src/)?(?:assets|static|public|images|img)/(?:(?:images?|img|media)/)?"
+    r"(?:[a-z]+[-_])?(?:profile|avatar|headshot|portrait)\.(?:jpe?g|png|webp)"
+)
+
+
+def site_portrait(vault: Vault, public: Role) -> str:
+    """Return where it lies on disk: the one that the site's config names, or else one that is named as such."""
+    if not vault.layout.publishers:
+        return ""
+    named = f"/{fold(vault.layout.masthead.photo).lstrip('/')}"
+    files = [file for file in vault.files if len(named) > 1 and f"/{fold(file)}".endswith(named)]
+    files = files or [file for file in vault.files if _BY_ITS_NAME.fullmatch(fold(file))]
+    shown = (file for file in files if file not in vault.withheld_files and first_match(public.deny, file) is None)
+    return next((vault.files[file] for file in shown), "")

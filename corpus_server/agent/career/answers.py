@@ -1,0 +1,157 @@
+"""Answers from the profile: the CV's own lines, and above them what follows from those that are known."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.career.evidence import quotation_of, quotations_for
+from corpus_server.agent.career.questions import Asked
+from corpus_server.agent.career.roles import jobs_as
+from corpus_server.agent.evidence import Evidence
+from corpus_server.agent.markers import as_text
+from corpus_server.agent.quoting.quotations import Quotation
+from corpus_server.agent.turn import Answer, Source, Trace
+from corpus_server.profile.entry import Entry
+from corpus_server.profile.periods import Month, length_of
+from corpus_server.profile.profile import Profile
+from corpus_server.profile.vocabulary import A_DEGREE, degree_level
+
+MAX_LISTED = 20
+MAX_PAPERS = 8
+JOBS_WITH_THE_CV = 3
+AS_WRITTEN = "From the CV:"
+_OF_SOME_ENTRIES = ("tenure", "there", "degree", "highest", "studies")  # no other job bears on these
+Finding = tuple[str, Sequence[Entry]]  # an opening in Markdown, and what it rests on
+
+
+def answer_from(profile: Profile, asked: Asked, scope: Scope, trace: Trace) -> Answer | None:
+    """Return None where the profile is silent, since another note may not be."""
+    if asked.kind == "cv":
+        return _the_cv(profile, scope, trace)
+    if asked.kind == "papers":
+        papers = [one for one in profile.listed("publications") if not one.is_nested]
+        opening = f"The first {MAX_PAPERS} of {len(papers)} publications:" if papers[MAX_PAPERS:] else "Publications:"
+        return listing(opening, [quotation_of(one.path, one.block, scope) for one in papers[:MAX_PAPERS]], trace)
+    opening, entries = _finding(profile, asked)
+    rests_on = entries if asked.kind in _OF_SOME_ENTRIES else [*entries, *profile.jobs]
+    if not all(entry.is_known for entry in rests_on):
+        opening = AS_WRITTEN
+    return listing(opening, quotations_for(entries[:MAX_LISTED], scope), trace)
+
+
+def listing(opening: str, quotations: Sequence[Quotation], trace: Trace) -> Answer | None:
+    if not quotations:
+        return None
+    lines = [f"- {_in_one_line(one)} [{n}]" for n, one in enumerate(quotations, 1)]
+    Evidence(trace).add(one.excerpt for one in quotations)
+    return Answer("\n".join([opening, "", *lines]), tuple(one.cite(n) for n, one in enumerate(quotations, 1)))
+
+
+def _the_cv(profile: Profile, scope: Scope, trace: Trace) -> Answer | None:
+    if not profile.cvs:
+        return None
+    cv = profile.cvs[0]
+    url = scope.collection.url(cv)
+    latest = [job for job in profile.jobs[::-1] if job.path == cv.path][:JOBS_WITH_THE_CV]
+    quotations = quotations_for(latest, scope) or [quotation_of(cv.path, 0, scope)]
+    answer = listing(f"[The whole CV]({url}) is here, ready to print or save as PDF. From it:", quotations, trace)
+    return answer and replace(answer, nearest=(Source(cv.path, cv.title, url),))
+
+
+def _in_one_line(quotation: Quotation) -> str:
+    return " · ".join(map(as_text, quotation.text.split("\n")))
+
+
+def _finding(profile: Profile, asked: Asked) -> Finding:
+    jobs = profile.jobs
+    current = profile.current
+    past = sorted((job for job in jobs if job.period.last.count < Month.now().count), key=_ending, reverse=True)
+    past = [job for job in past if job not in current]
+    match asked.kind:
+        case "current" | "latest" if current:
+            return "By the dates in my notes, this is where I work now:", current
+        case "current":
+            return "No job in my notes runs to today. The most recent is:", past[:1]
+        case "latest":
+            return "By the dates in my notes, my most recent job is:", past[:1]
+        case "previous":
+            return "By the dates in my notes, the last job that I left was:", past[:1]
+        case "first":
+            return "The earliest job in my notes is:", jobs[:1]
+        case "before" | "after":
+            return _beside(profile, asked.employer, later=asked.kind == "after")
+        case "during" if asked.moment:
+            held = [entry for entry in _whole(profile) if entry.period.ranged and entry.period.includes(asked.moment)]
+            return (
+                f"By the dates in my notes, in {asked.moment}:",
+                held if asked.moment.year <= Month.now().year else [],
+            )
+        case "tenure":
+            return _how_long(f"at {as_text(asked.employer)}", _telling(profile.at(asked.employer)))
+        case "tenure_now":
+            return _how_long("in my current job", current[:1])
+        case "there":
+            return f"My time at {as_text(asked.employer)}:", _telling(profile.at(asked.employer))
+        case "years":
+            return _how_long("in the jobs that I list", jobs)
+        case "years_as":
+            return _how_long("in these jobs", jobs_as(asked.role, profile))
+        case "history":
+            return "My jobs, the latest first:", jobs[::-1]
+        case "degree":
+            return "My education at that level:", [
+                one for one in profile.studies if degree_level(one.title) == asked.degree
+            ]
+        case "highest":
+            return "The highest qualification in my notes is:", _by_level(profile)[:1]
+    return "My education:", _by_level(profile) if has_a_degree(profile) else []
+
+
+def _ending(job: Entry) -> int:
+    return job.period.last.count
+
+
+def _whole(profile: Profile) -> list[Entry]:
+    return [*profile.jobs, *(entry for entry in profile.entries if entry.kind != "job")]
+
+
+def _telling(stay: Sequence[Entry]) -> list[Entry]:
+    """The positions at an employer, and the whole time there if it is longer than they are."""
+    positions = [entry for entry in stay if entry.title]
+    is_covered = length_of(one.period for one in positions).years >= length_of(one.period for one in stay).years - 1
+    return positions if positions and is_covered else list(stay)
+
+
+def _how_long(where: str, jobs: Sequence[Entry]) -> Finding:
+    if not all(job.period.ranged for job in jobs):
+        return "My notes give these dates:", jobs
+    length = length_of(job.period for job in jobs)
+    figure = str(length)
+    how = "I worked that out from these dates" + (", counting the overlap once" if length.overlapped else "")
+    so_far = " so far" if any(job.period.is_current for job in jobs) else ""
+    return f"**{figure[0].upper()}{figure[1:]}** {where}{so_far}. {how}:", jobs
+
+
+def _beside(profile: Profile, employer: str, *, later: bool) -> Finding:
+    """The next job in that direction, and any break on the way to it."""
+    joined = min(entry.period.start.count for entry in profile.at(employer))
+    others = [entry for entry in profile.entries if entry in profile.jobs or entry.kind == "break"]
+    others = [entry for entry in others if entry.employer != employer and (entry.period.start.count > joined) == later]
+    onward = others if later else others[::-1]
+    reach = next((at for at, entry in enumerate(onward) if entry.kind == "job"), len(onward))
+    return f"By the dates in my notes, {'after' if later else 'before'} {as_text(employer)}:", onward[: reach + 1]
+
+
+def has_a_degree(profile: Profile) -> bool:
+    return any(degree_level(entry.title) >= A_DEGREE or entry.standing == "structured" for entry in profile.studies)
+
+
+def _by_level(profile: Profile) -> list[Entry]:
+    """A degree that is still being studied for is not yet held, so it comes last."""
+    studies = [entry for entry in profile.studies if degree_level(entry.title) or entry.is_known]
+    return sorted(studies, key=lambda one: (is_finished(one), degree_level(one.title), _ending(one)), reverse=True)
+
+
+def is_finished(study: Entry) -> bool:
+    return bool(study.period.end) and not study.period.is_current and study.period.last.year <= Month.now().year

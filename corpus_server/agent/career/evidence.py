@@ -1,0 +1,58 @@
+"""The lines of a profile, as passages that can be cited."""
+
+from collections.abc import Sequence
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.quoting.quotations import Quotation, split
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.text import sentences
+from corpus_server.profile.entry import Entry
+from corpus_server.profile.periods import period_in
+from corpus_server.tools.results import Excerpt, Line
+
+
+def excerpt_for(entry: Entry, scope: Scope) -> Excerpt:
+    """The lines that it was read from, less any prose that follows its dates."""
+    note = scope.collection.notes[entry.path]
+    blocks = [note.blocks[index] for index in entry.blocks]
+    lines = tuple(
+        Line(one.prose, one.anchor, "row", columns=one.columns)
+        if one.kind == "row"
+        else Line(one.prose if one.level else _opening(one.prose), one.anchor, "text")
+        for one in blocks
+    )
+    return _excerpt(note, entry.blocks[-1], lines, scope)
+
+
+def _excerpt(note: Note, block: int, lines: tuple[Line, ...], scope: Scope) -> Excerpt:
+    index = next((at for at, passage in enumerate(note.passages) if passage.end > block), 0)
+    url = scope.collection.url(note)
+    return Excerpt(
+        path=note.path, title=note.title, url=url, index=index, lines=lines, language="en", date=note.meta.date
+    )
+
+
+def _opening(text: str) -> str:
+    """Up to the sentence that has the end of its dates."""
+    parts = sentences(text)
+    written = period_in(text)
+    opening = ""
+    for part in parts:
+        if written and len(opening) >= written.end:
+            break
+        opening += part
+    return opening.strip()
+
+
+def quotations_for(entries: Sequence[Entry], scope: Scope) -> list[Quotation]:
+    excerpts = dict.fromkeys(excerpt_for(entry, scope) for entry in entries)
+    return [Quotation(excerpt, list(split(excerpt))) for excerpt in excerpts]
+
+
+def quotation_of(path: str, block: int, scope: Scope) -> Quotation:
+    """Return one whole line of a note."""
+    note = scope.collection.notes[path]
+    own = note.blocks[block]
+    line = Line(own.prose, own.anchor, "row" if own.kind == "row" else "text", columns=own.columns)
+    excerpt = _excerpt(note, block, (line,), scope)
+    return Quotation(excerpt, list(split(excerpt)))

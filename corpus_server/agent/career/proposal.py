@@ -1,0 +1,39 @@
+"""A provider's reading of a CV, for the owner to correct and confirm. A value that is not in the CV is dropped."""
+
+import re
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from corpus_server.agent.evidence import element
+from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.prompt import task_prompt
+from corpus_server.corpus.note import Note
+from corpus_server.profile.confirmed import Cv, Row
+from corpus_server.profile.entry import EntryKind
+from corpus_server.profile.periods import period_in
+
+PROMPT_SHARE = 0.6  # of the model's room
+
+
+class _Line(Struct, frozen=True):
+    kind: EntryKind
+    dates: str
+    title: str = ""
+    employer: str = ""
+
+
+async def proposed_rows(note: Note, meter: Meter) -> list[Row]:
+    text = "\n".join(block.prose for block in note.blocks)[: int(meter.model.room * PROMPT_SHARE)]
+    reply = await meter.text(meter.model.open(task_prompt("cv", element("cv", {}, text)), {}))
+    cv = Cv(note)
+    rows = []
+    for written in re.findall(r"\{.*\}", reply):
+        with suppress(msgspec.MsgspecError):
+            line = msgspec.json.decode(written, type=_Line)
+            dates = period_in(line.dates)
+            lines = cv.lines_with(line.title, line.employer, line.dates)
+            if dates and lines:
+                rows.append(Row(line.kind, line.title, line.employer, str(dates.period), lines))
+    return rows

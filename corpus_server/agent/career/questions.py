@@ -1,0 +1,160 @@
+"""Which question about a career this is, if any, and whom or when it asks about."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec import Struct
+from rapidfuzz import fuzz
+
+from corpus_server.agent.career.roles import role_terms
+from corpus_server.agent.turn import Exchange
+from corpus_server.index.languages import in_dictionary, is_stop_word, term
+from corpus_server.index.vectors import Floats
+from corpus_server.profile.periods import Month, period_in
+from corpus_server.profile.profile import Profile
+from corpus_server.profile.vocabulary import WORDS, degree_level, words_of
+
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Embedder
+
+Kind = Literal[
+    "current", "latest", "previous", "first", "before", "after", "during", "tenure", "tenure_now", "there",
+    "years_as", "years", "history", "highest", "studies", "degree", "cv", "papers", "other",
+]  # fmt: skip
+MAX_QUESTION_CHARACTERS = 160
+MIN_SHARED = 0.45  # of the words of a question and an example
+MIN_SIMILARITY = 0.8  # in meaning, for a question with a word that no example of its kind has
+MIN_SPELLING_RATIO = 85
+_SLOTS = {"ACME": "Acme", "ROLE": "a manager", "YEAR": "2017", "DEGREE": "master's"}
+_PERSONS = "you your yours u ur she her he him his they them their me"
+_IDLE = set(f"{_PERSONS} a an the s ve is please hi hey so and ok can could tell exactly roughly just".split())
+_POINTS_BACK = re.compile(r"(?i)\bthere\b|(?<=before )that\b|(?<=after )that\b|(?<=prior to )that\b")
+_ASKS_HOW_LONG = re.compile(r"(?i)\b(?:long|years?|yrs|months|time|tenure|when|since|much)\b")
+_EXAMPLES = msgspec.convert(
+    tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")), dict[Kind, list[str]]
+)
+_KIND_OF = {text: kind for kind, texts in _EXAMPLES.items() for text in texts}
+
+
+class Asked(Struct, frozen=True):
+    kind: Kind
+    employer: str = ""
+    moment: Month | None = None
+    role: str = ""
+    degree: int = 0  # its level
+
+
+def _terms(text: str) -> frozenset[str]:
+    words = re.findall(r"\w+", re.sub(r"(?i)\b(what|who|where)s\b", r"\1", text))
+    return frozenset(word if word in _SLOTS else term(word, "en") for word in words if word.lower() not in _IDLE)
+
+
+_TERMS = {text: _terms(text) for text in _KIND_OF}
+_VOCABULARY = {kind: frozenset().union(*map(_TERMS.__getitem__, texts)) for kind, texts in _EXAMPLES.items()}
+_KINDS_USING = Counter(one for known in _VOCABULARY.values() for one in known)
+_EVERY_KIND = frozenset().union(*(known for kind, known in _VOCABULARY.items() if kind != "other"))
+
+
+def understand(question: str, last: Exchange | None, profile: Profile, embedder: "Embedder | None") -> Asked | None:
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        return None
+    employer, text = _employer_in(question, profile)
+    if not employer and last and _POINTS_BACK.search(text) and (employer := _employer_of(last, profile)):
+        text = _POINTS_BACK.sub(lambda word: "at ACME" if word[0].lower() == "there" else "ACME", text, count=1)
+    if written := period_in(text):
+        text = f"{text[: written.start]}YEAR{text[written.end :]}" if not written.period.ranged else text
+    text = re.sub(r"\w+", lambda word: "you" if word[0].lower() in words_of(profile.owner) else word[0], text)
+    degree = next((word for word in re.findall(r"[\w'’]+", text) if word != "degree" and degree_level(word)), "")
+    readings = [(text.replace(degree, "DEGREE") if degree else text, ""), *_with_role(text, profile)]
+    found = [(_by_words(one), role) for one, role in readings]
+    if embedder and not any(kind for kind, _ in found):
+        found = [(_by_meaning(one, embedder), role) for one, role in readings]
+    kind, role = next(((kind, role) for kind, role in found if kind), ("other", ""))
+    if kind in ("years", "years_as", "tenure", "tenure_now") and not _ASKS_HOW_LONG.search(question):
+        return None
+    moment = written.period.start if written else None
+    return Asked(kind, employer, moment, role, degree_level(degree)) if kind != "other" else None
+
+
+def _by_words(text: str) -> Kind | None:
+    """One word that its kind never uses makes it another question: "how long did the migration take?"."""
+    own = _terms(text)
+    shares = {
+        example: _weight(own & terms) / _weight(own | terms)
+        for example, terms in _TERMS.items()
+        if own & _SLOTS.keys() == terms & _SLOTS.keys() and own <= _VOCABULARY[_KIND_OF[example]]
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    return _KIND_OF[best] if best and shares[best] >= MIN_SHARED else None
+
+
+def _weight(terms: frozenset[str]) -> float:
+    """A word tells more, the fewer kinds use it."""
+    return sum(1 / _KINDS_USING[one] for one in terms)
+
+
+def _by_meaning(text: str, embedder: "Embedder") -> Kind | None:
+    own = _terms(text)
+    similarities = _vectors(embedder) @ embedder.embed_question(_filled(text))
+    nearest = list(_KIND_OF)[similarities.argmax()]
+    strange = [word for word in own - _EVERY_KIND if not is_stop_word(word, "en")]
+    is_alike = own & _SLOTS.keys() == _TERMS[nearest] & _SLOTS.keys() and not strange
+    return _KIND_OF[nearest] if is_alike and similarities.max() >= MIN_SIMILARITY else None
+
+
+def _filled(text: str) -> str:
+    return re.sub("|".join(_SLOTS), lambda slot: _SLOTS[slot[0]], text).strip("?.! ")
+
+
+@lru_cache(maxsize=1)
+def _vectors(embedder: "Embedder") -> Floats:
+    return embedder.embed(list(map(_filled, _KIND_OF)))
+
+
+def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
+    """By the opening of its name, misspelt or not. With it, the text in which ACME stands for that."""
+    words = list(re.finditer(r"[^\W\d_]+", text))
+    best: tuple[int, str, str] = (0, "", text)
+    for employer in dict.fromkeys(job.employer for job in reversed(profile.jobs) if job.employer):
+        name = [word for word in words_of(employer) if word not in ("the", "and")]
+        for at in range(len(words)):
+            run = _run_of(name, words[at:])
+            if len(run) > best[0] and (len(run) > 1 or len(name) == 1 or _is_telling(run[0][0])):
+                best = len(run), employer, f"{text[: run[0].start()]}ACME{text[run[-1].end() :]}"
+    return best[1], best[2]
+
+
+def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:
+    run: list[re.Match[str]] = []
+    for word in (word for word in words if word[0].lower() != "and" or word is words[0]):
+        if len(run) == len(name) or fuzz.ratio(words_of(word[0])[0], name[len(run)]) < MIN_SPELLING_RATIO:
+            break
+        run.append(word)
+    return run
+
+
+def _is_telling(word: str) -> bool:
+    """ "University" and "first" begin some employers' names, and many questions."""
+    is_common = term(word, "en") in _EVERY_KIND or word.lower() in WORDS["schools"] or is_stop_word(word, "en")
+    return not is_common or not in_dictionary(word, "en")
+
+
+def _employer_of(last: Exchange, profile: Profile) -> str:
+    """What "there" points to: the employer that the last answer gave, or else the one that was asked about."""
+    given = _employer_in("\n".join(citation.quote for citation in last.citations[:1]), profile)[0]
+    return given or _employer_in(last.question, profile)[0]
+
+
+def _with_role(text: str, profile: Profile) -> Iterator[tuple[str, str]]:
+    known = frozenset().union(*(role_terms(job.title) for job in profile.jobs), role_terms("manager"))
+    words = [word for word in re.finditer(r"\w+", text) if (own := role_terms(word[0])) and own <= known]
+    if words := [word for word in words if term(word[0], "en") not in _VOCABULARY["years"]]:
+        start, end = words[0].start(), words[-1].end()
+        if role_terms(text[start:end]) <= known:
+            yield f"{text[:start]}ROLE{text[end:]}", text[start:end]

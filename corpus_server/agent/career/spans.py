@@ -1,0 +1,107 @@
+"""How long the owner says they have done something. Their own figure comes before one that is worked out."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.career.roles import role_terms
+from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.quoting.quotations import Quotation, split
+from corpus_server.agent.turn import Citation
+from corpus_server.corpus.pieces import beside_columns
+from corpus_server.profile.periods import length_of, period_in
+from corpus_server.profile.profile import profile_of
+from corpus_server.tools.excerpts import excerpt_of
+from corpus_server.tools.results import Excerpt
+
+MAX_PASSAGES_OF_A_PAGE = 40
+MAX_SUBJECT_WORDS = 3
+_ASKS = re.compile(
+    r"(?i)\b(?:years|yrs)['’]?(?: of)?(?: experience)?(?: do you have| have you got)?"
+    r" (?:of|with|in|using|as|doing) (.+)"
+    r"|\bhow (?:long|many years) have you (?:been|used|done|written|worked (?:with|as|in)) (.+)"
+)
+_YEARS_COLUMN = re.compile(r"(?i)\b(?:years|yrs)[\w ]*: (\d+)")
+_OF_A_CAREER = re.compile(r"(?i)\b(?:experience|career|working|professional\w*)\b")
+
+
+class Stated(Struct, frozen=True):
+    quotation: Quotation
+    years: float
+
+
+def subject_of_a_span(question: str) -> str:
+    """Return "Java" for "How many years of Java?", and nothing for any other kind of question."""
+    asked = _ASKS.search(question)
+    subject = (asked[1] or asked[2]).strip(" ?.!") if asked else ""
+    return subject if 0 < len(role_terms(subject)) <= MAX_SUBJECT_WORDS else ""
+
+
+def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated | None:
+    """Return the first sentence that gives one for the very thing, or with no subject for the whole career.
+
+    The pages about the owner come first, and then the passages that a search `found`.
+    """
+    profile = profile_of(scope)
+    captions = {
+        (entry.path, scope.collection.notes[entry.path].blocks[at].anchor)
+        for entry in profile.entries
+        for at in entry.blocks
+    }
+    own_pages = [
+        excerpt_of(scope, note, index, "en")
+        for note in profile.pages
+        for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE))
+    ]
+    for excerpt in (*own_pages, *(found if subject else ())):
+        is_a_post = scope.site.sections.place(excerpt.path)[0] == "writings"
+        if excerpt.speaker or is_a_post:
+            continue
+        for sentence in split(excerpt):
+            line = excerpt.lines[sentence.line]
+            years = _years_in(beside_columns(sentence.text, line.columns), subject)
+            if years and (excerpt.path, line.anchor) not in captions:
+                return Stated(Quotation(excerpt, [sentence]), years)
+    return None
+
+
+def gives_a_span(citation: Citation, subject: str, scope: Scope) -> bool:
+    """Return whether a quotation has the very thing and a figure. That of a post was true only in its day."""
+    has_a_figure = any(token.kind in ("number", "year") for token in read(citation.quote, "en"))
+    has_the_thing = role_terms(subject) <= role_terms(f"{citation.title} {citation.quote}")
+    return has_a_figure and has_the_thing and scope.site.sections.place(citation.path)[0] != "writings"
+
+
+def _years_in(sentence: str, subject: str) -> float:
+    """Return the years that are said of the subject: in its row, or in the clause that names it."""
+    if not re.search(r"(?i)year|yrs|since", sentence):
+        return 0
+    wanted = role_terms(subject)
+    column = _YEARS_COLUMN.search(sentence)
+    if column:
+        return float(column[1]) if wanted and wanted <= role_terms(sentence) else 0
+    for clause in re.split(r"[,;]| and | but ", sentence):
+        is_about_it = wanted <= role_terms(clause) if wanted else bool(_OF_A_CAREER.search(clause))
+        years = max(_figures(clause), default=0) if is_about_it else 0
+        if years:
+            return years
+    return 0
+
+
+def _figures(clause: str) -> Iterator[float]:
+    tokens = read(clause, "en")
+    if " ago" in clause or any(token.kind == "negator" for token in tokens):
+        return
+    spelled = " ".join(token.text for token in tokens)
+    for token in tokens:
+        if (
+            token.kind == "number"
+            and token.term.isdigit()
+            and (token.unit == "year" or f"last {token.text}" in spelled)
+        ):
+            yield float(token.term)
+    written = period_in(clause)
+    if written and written.period.ranged and "since" in clause.lower():
+        yield max(length_of([written.period]).years, 0.1)

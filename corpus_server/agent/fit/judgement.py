@@ -1,0 +1,15 @@
+"""The verdict on one requirement. "Met" is a claim in the owner's name, so to give it wrongly is the worst error."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from corpus_server.agent.quoting.quotations import Quotation
+from corpus_server.agent.turn import FitVerdict
+
+
+class Judgement(Struct, frozen=True):
+    verdict: FitVerdict
+    quotations: Sequence[Quotation] = ()  # the evidence, or with no verdict the closest lines
+    remark: str = ""  # the server's, in plain text
+    is_owners: bool = False  # the owner gave it, so nothing overrules it

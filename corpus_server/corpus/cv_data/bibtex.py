@@ -1,0 +1,58 @@
+"""A BibTeX file as someone's publications."""
+
+import logging
+from collections import Counter
+
+from bibtexparser import middlewares
+from bibtexparser.entrypoint import parse_string
+from bibtexparser.model import Entry
+
+from corpus_server.corpus.cv_data.record import HEADINGS, Item, Record, Section
+from corpus_server.corpus.cv_data.tree import bare
+from corpus_server.corpus.text import fold
+
+_VENUES = ("journal", "journaltitle", "booktitle", "school", "institution", "publisher", "howpublished")
+NO_COMMON_AUTHOR = "no one author is on most of its entries, so it may be a list of other people's work"
+logging.getLogger("bibtexparser").setLevel(logging.ERROR)
+logging.getLogger("pylatexenc").setLevel(logging.ERROR)
+
+
+def record_of(text: str) -> Record:
+    """Its `name` has every author who is on most of the entries, of whom the owner has to be one."""
+    steps = [middlewares.NormalizeFieldKeys(), middlewares.LatexDecodingMiddleware(), middlewares.SeparateCoAuthors()]
+    entries = parse_string(text, append_middleware=steps).entries
+    items = sorted(map(_item, entries), key=lambda item: item.dates, reverse=True)
+    names = [name for entry in entries for name in _authors(entry)]
+    families = Counter(fold(name.rpartition(" ")[2]) for name in names)
+    usual = [name for name in dict.fromkeys(names) if families[fold(name.rpartition(" ")[2])] * 2 > len(entries)]
+    sections = [Section("publications", HEADINGS["publications"], items)] if items else []
+    return Record(name="; ".join(usual), sections=sections, doubt="" if usual else NO_COMMON_AUTHOR)
+
+
+def _value(entry: Entry, *keys: str) -> str:
+    fields = entry.fields_dict
+    return next((bare(str(fields[key].value)).replace("{", "").replace("}", "") for key in keys if key in fields), "")
+
+
+def _authors(entry: Entry) -> list[str]:
+    """Return each with the given names first, and without the marks of equal shares."""
+    field = entry.fields_dict.get("author") or entry.fields_dict.get("editor")
+    names = []
+    for written in field.value if field and isinstance(field.value, list) else ():
+        family, _, given = bare(written).translate(str.maketrans("", "", "{}*†‡")).partition(",")
+        names.append(f"{given.strip()} {family.strip()}".strip())
+    return names
+
+
+def _item(entry: Entry) -> Item:
+    doi = _value(entry, "doi")
+    if doi and not doi.startswith("http"):
+        doi = f"https://doi.org/{doi}"
+    return Item(
+        title=_value(entry, "title"),
+        organisation=_value(entry, *_VENUES),
+        dates=_value(entry, "year", "date")[:4],
+        address=doi or _value(entry, "url"),
+        authors=", ".join(_authors(entry)),
+        summary=_value(entry, "abstract"),
+    )

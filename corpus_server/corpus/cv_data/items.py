@@ -1,0 +1,154 @@
+"""One entry of a data file, as the items that it holds."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from corpus_server.corpus.cv_data.keys import ITEM, PERSON, PRIVATE_LABELS, words_in
+from corpus_server.corpus.cv_data.record import Item, SectionKind
+from corpus_server.corpus.cv_data.tree import Table, Tree, as_list, bare, text_at, values_at
+from corpus_server.corpus.dates import spelled_date
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.text import fold
+
+_ISO_DATE = re.compile(r"(\d{4})-(\d\d)(?:-\d\d.*)?")
+_A_DATE = re.compile(r"(?:\w{1,9}[ ./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}")
+_LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")
+
+
+def items_of(entry: Tree, kind: SectionKind) -> Iterator[Item]:
+    """Yield the entry itself, or else what it groups: the positions at an employer, or the papers of a year."""
+    if isinstance(entry, list):
+        for one in entry:
+            yield from items_of(one, kind)
+    elif isinstance(entry, str):
+        if entry and not _has_private_label(entry):
+            yield Item(summary=entry)
+    elif not is_withheld(entry):
+        yield from _items_in(entry, kind)
+
+
+def is_withheld(entry: Table) -> bool:
+    texts = {key: [value] for key, value in entry.items() if isinstance(value, str) and key != "status"}
+    return bool(marks.withholds(texts)) or fold(text_at(entry, ITEM["off"])) in marks.FALSE
+
+
+def _items_in(entry: Table, kind: SectionKind) -> Iterator[Item]:
+    own = _item(entry, kind)
+    if not own.dates and not own.organisation and _is_private_label(own.title):
+        return
+    positions = next(values_at(entry, ITEM["positions"]), [])
+    grouped = next(values_at(entry, ["items"]), [])
+    if kind == "job" and _are_tables(positions):
+        for position in items_of(positions, kind):
+            organisation = position.organisation or own.organisation or own.title
+            yield replace(position, organisation=organisation, place=position.place or own.place)
+    elif grouped and not own.title and not own.organisation:
+        for member in items_of(grouped, kind):
+            yield replace(member, dates=member.dates or own.dates)
+    elif own != Item():
+        yield own
+
+
+def _are_tables(value: Tree) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(one, dict) for one in value)
+
+
+def _item(entry: Table, kind: SectionKind) -> Item:
+    title, organisation = _names(entry, kind)
+    summary = next(values_at(entry, ITEM["summary"]), "")
+    points = [point for listed in values_at(entry, ITEM["points"]) for point in _lines(listed)]
+    company = next((one for one in values_at(entry, ITEM["organisation"]) if isinstance(one, dict)), {})
+    linked = _LINKED.search(text_at(entry, ITEM["title"]))
+    return Item(
+        title=title,
+        organisation=organisation,
+        dates=_dates(entry, kind),
+        place=place_in(entry) or place_in(company),
+        address=text_at(entry, ITEM["address"]) or (linked[1] if linked else ""),
+        authors=", ".join(bare(one) for listed in values_at(entry, ITEM["authors"]) for one in _lines(listed)),
+        summary=summary if isinstance(summary, str) else "",
+        points=(*(() if isinstance(summary, str) else _lines(summary)), *points),
+        keywords=tuple(bare(one) for listed in values_at(entry, ITEM["keywords"]) for one in _lines(listed)),
+    )
+
+
+def _names(entry: Table, kind: SectionKind) -> tuple[str, str]:
+    """Return the title and the organisation. Beside a position or a degree, `name` or `title` is the organisation."""
+    titles = [bare(one) for one in values_at(entry, ITEM["title"]) if isinstance(one, str)]
+    organisation = next(values_at(entry, ITEM["organisation"]), "")
+    if isinstance(organisation, dict):
+        organisation = text_at(organisation, ["name"])
+    organisation = bare(organisation) if isinstance(organisation, str) else ""
+    title = titles[0] if titles else ""
+    if kind == "education":
+        degree = bare(text_at(entry, ITEM["degree"])) or title
+        field = bare(text_at(entry, ITEM["field"]))
+        title = ", ".join(dict.fromkeys(filter(None, [degree, field])))
+        titles = [title, *(one for one in titles if one != degree)]
+    if kind in ("job", "education") and not organisation and len(titles) > 1 and text_at(entry, ["name", "title"]):
+        organisation = titles[1]
+    return title, organisation
+
+
+def _lines(value: Tree) -> Iterator[str]:
+    """Yield the texts of a list. One that is a table gives its name, with what it lists."""
+    for one in as_list(value):
+        if isinstance(one, list):
+            yield from _lines(one)
+        elif isinstance(one, str):
+            if one and not _has_private_label(one):
+                yield one
+        elif not is_withheld(one):
+            name = text_at(one, [*ITEM["title"], *ITEM["summary"]])
+            below = [line for listed in values_at(one, ["contents", *ITEM["points"]]) for line in _lines(listed)]
+            if name and not _is_private_label(name):
+                yield f"{name}: {'; '.join(below)}" if below else name
+
+
+def _has_private_label(text: str) -> bool:
+    label, colon, _ = bare(text).partition(":")
+    return bool(colon) and _is_private_label(label)
+
+
+def _is_private_label(label: str) -> bool:
+    """Return whether it is "Phone" or "Date of birth", and not "Mobile testing"."""
+    words = words_in(label)
+    if words[-1:] in (["number"], ["no"], ["status"], ["code"], ["date"]):
+        words = words[:-1]
+    return 0 < len(words) <= 3 and words[-1] in PRIVATE_LABELS and words not in (["mobile"], ["web", "mobile"])
+
+
+def _dates(entry: Table, kind: SectionKind) -> str:
+    """Return them as a CV would. A job that has a key for its start and no end goes on."""
+    start = _spelled(text_at(entry, ITEM["start"]))
+    end = _spelled(text_at(entry, ITEM["end"]))
+    if not start:
+        return _spelled(text_at(entry, ITEM["dates"])) or end
+    is_current = fold(text_at(entry, ITEM["current"])) in marks.TRUE
+    is_range = bool(re.search(r"\d{4}.*(?:[-–—]| to )", start))
+    dates = [one for one in entry.values() if isinstance(one, str) and _A_DATE.fullmatch(one)]
+    may_end_elsewhere = len(dates) > 1  # under a key that is not known here
+    if is_current or (not (end or is_range or may_end_elsewhere) and kind in ("job", "education")):
+        end = "present"
+    return f"{start} – {end}" if end and end != start else start
+
+
+def _spelled(date: str) -> str:
+    iso = _ISO_DATE.fullmatch(date)
+    return spelled_date(f"{iso[1]}-{iso[2]}") if iso else bare(date)
+
+
+def place_in(table: Table) -> str:
+    """Return a town, region and country. A part with a number in it is a street or a postcode."""
+    place = next(values_at(table, ITEM["place"]), "")
+    if isinstance(place, dict):
+        parts = [one for one in values_at(place, PERSON["place_parts"]) if isinstance(one, str)]
+    else:
+        parts = bare(place).split(",") if isinstance(place, str) else []
+    numbered = [at for at, part in enumerate(parts) if any(map(str.isdigit, part))]
+    if numbered and numbered[0] < len(parts) - 1:
+        parts = parts[numbered[0] + 1 :]
+    kept = (bare(part) for part in parts if not any(map(str.isdigit, part)))
+    return ", ".join(dict.fromkeys(filter(None, kept)))

@@ -1,0 +1,130 @@
+"""A Record as Markdown, in the one layout from which `profile.structured` reads it back exactly."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from corpus_server.corpus.cv_data.addresses import is_address, label_of
+from corpus_server.corpus.cv_data.record import PART_BREAK, Item, Record, Section
+from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
+from corpus_server.corpus.syntax import without_comments
+
+CV_TITLE = "CV"
+_BULLET = re.compile(r"[-*•+] +")
+_OPENS_A_PART = re.compile(r"(?m)^\s*(?:>|#|:::|!!!)")
+
+
+def title_of(record: Record) -> str:
+    """A file of one section, such as the talks, is named for it."""
+    is_one_list = len(record.sections) == 1 and not record.bio
+    return record.sections[0].heading if is_one_list else CV_TITLE
+
+
+def fields_of(record: Record) -> dict[str, object]:
+    """Return the note's front matter."""
+    return {
+        "title": title_of(record),
+        "structured": True,
+        "description": record.headline,
+        "person": record.name,
+        "place": record.place,
+        "portrait": record.photo,
+        "elsewhere": record.addresses,
+    }
+
+
+def markdown_of(record: Record) -> str:
+    parts = list(_paragraphs(record.bio))
+    if record.place:
+        parts.append(f"Location: {_text(record.place)}")
+    if record.addresses:
+        parts.append(
+            PART_BREAK.join(
+                _linked(one.removeprefix("mailto:") if "@" in one else label_of(one), one) for one in record.addresses
+            )
+        )
+    for section in record.sections:
+        if section.heading != title_of(record):
+            parts.append(f"## {_text(section.heading)}")
+        parts += _section(section)
+    return "\n\n".join(parts) + "\n"
+
+
+def _section(section: Section) -> Iterator[str]:
+    """Yield jobs, degrees and whatever has much to say under headings, and all else as one list."""
+    has_headings = section.kind in ("job", "education", "projects") or (
+        section.kind != "skills" and any(item.organisation and item.points for item in section.items)
+    )
+    loose = [item for item in section.items if not has_headings or not (item.title or item.organisation)]
+    if loose:
+        yield "\n".join(_as_list_item(item) for item in loose)
+    for item in section.items:
+        if item not in loose:
+            yield from _under_a_heading(item)
+
+
+def _under_a_heading(item: Item) -> Iterator[str]:
+    names = (_text(name).replace("·", "-") for name in (item.title, item.organisation) if name)
+    yield f"### {PART_BREAK.join(names)}"
+    caption = PART_BREAK.join(_text(part) for part in (item.dates, item.place) if part)
+    if caption:
+        yield f"*{caption}*"
+    yield from _paragraphs(item.summary)
+    points = [_one_line(point) for point in item.points]
+    if item.keywords:
+        points.append(", ".join(map(_text, item.keywords)))
+    if any(points):
+        yield "\n".join(f"- {point}" for point in points if point)
+    if is_address(item.address) and not item.organisation:
+        yield _linked(label_of(item.address), item.address)
+
+
+def _as_list_item(item: Item) -> str:
+    title = _linked(item.title, item.address)
+    listed = [*map(_one_line, item.points), *map(_text, item.keywords)]
+    details = [_text(part) for part in (item.authors, item.organisation, item.place) if part]
+    if item.dates and item.dates not in item.authors:
+        details.append(_text(item.dates))
+    summary = _one_line(item.summary)
+    if title and not details:
+        is_nested = any(":" in one for one in listed)
+        told = ", ".join(filter(None, [summary, *([] if is_nested else listed)]))
+        below = "".join(f"\n  - {one}" for one in listed if is_nested)
+        return f"- **{title}**{':' if told or below else ''} {told}".rstrip() + below
+    if not title:
+        return "- " + PART_BREAK.join(filter(None, [summary, *details, ", ".join(listed)]))
+    line = PART_BREAK.join([f"**{title}**", *details])
+    return f"- {line}" + "".join(f"\n  - {one}" for one in (summary, *listed) if one)
+
+
+def _paragraphs(markdown: str) -> Iterator[str]:
+    """Yield a text's paragraphs and lists. None can be a heading, so none can pass for an entry."""
+    text = re.sub(r"(?i)</?[uo]l\b[^>]*>|</li>", "", without_comments(markdown))
+    text = re.sub(r"(?i)<li\b[^>]*>", "\n- ", text)
+    if MAY_HAVE_PARTS.search(text) and _OPENS_A_PART.search(text):
+        return
+    for paragraph in re.split(r"\n\s*\n", text):
+        pieces = re.split(rf"(?m)^\s*(?={_BULLET.pattern})", paragraph)
+        lines = [f"- {_inert(one)}" if _BULLET.match(one) else _inert(one) for one in pieces if one.strip()]
+        if lines:
+            yield "\n".join(lines)
+
+
+def _one_line(markdown: str) -> str:
+    return " ".join(line.removeprefix("- ") for one in _paragraphs(markdown) for line in one.split("\n"))
+
+
+def _inert(text: str) -> str:
+    line = " ".join(text.split())
+    bullet = _BULLET.match(line)
+    return re.sub(r"^(?=[#>`~=-])", r"\\", line[bullet.end() :] if bullet else line)
+
+
+def _text(words: str) -> str:
+    return re.sub(r"[\\`*_\[\]<#$~=%]", r"\\\g<0>", words)
+
+
+def _linked(words: str, address: str) -> str:
+    if not words or not (is_address(address) or re.match(r"/\w", address)):
+        return _text(words)
+    return f"[{_text(words)}]({quote(address, safe='/:#?&=%@~+,;')})"

@@ -1,0 +1,21 @@
+"""Whose words a block quotation holds, as far as the lines around it say."""
+
+import re
+
+from corpus_server.corpus.note import Note, Passage
+
+UNNAMED = "an unnamed source"
+MAX_NAME_CHARACTERS = 100
+_SIGNED = re.compile(rf"(?:^|\n|(?<=[.!?”\"]) )(?:[—–~]|--?) ?([A-ZÀ-Þ][^\n]{{1,{MAX_NAME_CHARACTERS}}})$")
+_OWN_SUMMARY = re.compile(r"(?i)\W*(?:abstract|summary|tl;?dr|update|edit)\b(?:\W*$|[:.(])")
+
+
+def quoted_from(note: Note, passage: Passage) -> str:
+    """Return the name under a quotation, or UNNAMED. An abstract or an update set as one is the writer's own."""
+    blocks = note.blocks_of(passage)
+    for block in (blocks[-1], *note.blocks[passage.end : passage.end + 1]):
+        signed = _SIGNED.search(block.text)
+        if signed and (block is blocks[-1] or not signed.start()):
+            return signed[1].strip(" .")
+    above = note.blocks[max(passage.start - 1, 0)]
+    return "" if _OWN_SUMMARY.match(blocks[0].text) or _OWN_SUMMARY.fullmatch(above.text) else UNNAMED

@@ -1,0 +1,112 @@
+"""One line of a CV, taken apart: its dates, and the titles, names and places beside them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from corpus_server.index.languages import is_stop_word
+from corpus_server.profile.periods import Period, period_in
+from corpus_server.profile.places import follows_a_town, is_place
+from corpus_server.profile.vocabulary import WORDS, words_of
+
+MAX_CAPTION_CHARACTERS = 220
+MAX_PART_WORDS = 12
+_CELL_BREAK = re.compile(r"\s*[|·•\n]\s*")
+_PART_BREAK = re.compile(r"\s*([,;:()\[\]—–]|(?<=\w)- | -(?= |$|[A-Z])| / |\bat\b|@|\bwith(?= (?:Dr|Prof)\b))\s*")
+_FULL_STOP = re.compile(r"(?:(?<=\w{4})(?<!Sept)(?<!Prof)|(?<=[\d)])|(?<=now))\.\s+(?=[A-Z])|(?<!Inc)(?<!Ltd)\.$")
+_ADDRESS = re.compile(r"https?://\S+|\S+@\S+\.\w+")
+_PROMOTION = re.compile(r"(?i)[,;]? (?:then|later|promoted to) ")
+# A name has "the" only at its start or after a preposition.
+_SENTENCE = re.compile(r"(?<!\bof)(?<!\bfor)(?<!\bin)(?<!\bon)(?<!\band)(?<!\bto) (?:the|an?|my|our)\b")
+_SPEAKER = re.compile(r"\b(?:I|[Ww]e) [a-z]")
+_DURATION = re.compile(r"(?i)(?:(?:\d+|less than a) (?:yrs?|mos?|years?|months?) ?)+")
+_NO_NAME = re.compile(r"(?i)(?:full|part).time|contract|permanent|internship|achievements/tasks|\W*[a-z]?\W*")
+
+Joint = Literal["cell", "at", "comma", "bracket"]
+
+
+class Part(Struct, frozen=True):
+    text: str
+    joint: Joint  # how it is set off from the part before it
+    is_place: bool = False
+    may_be_town: bool = False  # a country or a state follows it
+
+    @property
+    def is_in_small_letters(self) -> bool:
+        """Whether it has a word that a name would begin with a capital."""
+        words = [word for word in self.text.split() if not is_stop_word(word, "en")]
+        return len(words) > 1 and any(word.islower() and word.isalpha() for word in words)
+
+
+class Caption(Struct, frozen=True):
+    period: Period | None = None
+    parts: tuple[Part, ...] = ()
+    is_labelled: bool = False  # as in "Employer: Acme"
+    is_duration: bool = False  # it has nothing but a length of time, which is that at the employer above it
+
+
+def captions_in(line: str, language: str) -> list[Caption]:
+    """Return more than one for "Analyst, then engineer from 2012", and none if the line reads as prose."""
+    opening = _FULL_STOP.split(_ADDRESS.sub("", line[:MAX_CAPTION_CHARACTERS]), maxsplit=1)[0]
+    is_a_sentence = line.endswith(".") and len(opening.split()) > MAX_PART_WORDS and not re.search(r"\d\d", opening)
+    ends_a_sentence = line[:1].islower() and line.endswith(".")
+    if _SPEAKER.search(opening) or is_a_sentence or ends_a_sentence:
+        return []
+    steps = [_caption(step, language) for step in _PROMOTION.split(opening)]
+    return [step for step in steps if step] if steps[0] else []
+
+
+def _caption(text: str, language: str) -> Caption | None:
+    label, colon, value = text.partition(": ")
+    is_labelled = bool(colon and words_of(label)) and set(words_of(label)) <= WORDS["field_labels"]
+    if is_labelled:
+        text = value
+    if _DURATION.fullmatch(text.strip()):
+        return Caption(is_duration=True)
+    written = period_in(text, language)
+    rest = f"{text[: written.start]}|{text[written.end :]}" if written else text
+    parts = [part for cell in _CELL_BREAK.split(rest) for part in _parts(cell)]
+    labels = [part for part in parts if _is_label(part.text, language)]
+    # What comes after the names may be prose, but what comes first may not.
+    if parts and parts[0] not in labels:
+        return None
+    is_told = len(labels) < len(parts) and _length(labels) < _length(parts) / 2
+    if not written and (is_told or (colon and not is_labelled)):
+        return None
+    return Caption(written.period if written else None, tuple(labels), is_labelled)
+
+
+def _length(parts: Sequence[Part]) -> int:
+    return sum(len(part.text) for part in parts)
+
+
+def _parts(cell: str) -> Iterator[Part]:
+    pieces = _PART_BREAK.split(cell)
+    joints = [_joint(mark) for mark in ("|", *pieces[1::2])]
+    texts = [piece.strip(" .-*") for piece in pieces[::2]]
+    for at, (text, joint) in enumerate(zip(texts, joints, strict=True)):
+        if text and not _NO_NAME.fullmatch(text) and not _DURATION.fullmatch(text):
+            following = texts[at + 1] if pieces[2 * at + 1 : 2 * at + 2] == [","] else ""
+            ends_a_place = joint == "comma" and len(text) == 2 and follows_a_town(text)
+            yield Part(text, joint, is_place(text) or ends_a_place, bool(following) and follows_a_town(following))
+
+
+def _joint(mark: str) -> Joint:
+    if mark in ("at", "@"):
+        return "at"
+    if mark in ("(", "[", "with"):
+        return "bracket"
+    return "cell" if mark in ("|", ")", "]") else "comma"
+
+
+def _is_label(part: str, language: str) -> bool:
+    """Return whether it is a name or a title. "Hired two engineers" and "Reported to the director" are neither."""
+    words = part.split()
+    telling = [word for word in words if not is_stop_word(word, language) and words_of(word)]
+    opens_with_verb = words[0].endswith("ed") and sum(word.islower() for word in words) > 1
+    if len(words) > MAX_PART_WORDS or opens_with_verb or _SENTENCE.search(part) or not words_of(part):
+        return False
+    small = sum(word.islower() and "." not in word for word in telling)
+    return small * 2 < len(telling) or len(telling) <= 3 or words_of(part)[-1] in WORDS["occupations"]

@@ -1,0 +1,121 @@
+"""The table in which the owner confirms what a CV says. It is a private note.
+
+A row counts for a reader only while they can read its lines, its title and its employer in the CV itself. So it follows
+a CV that is renamed, shows nothing of one that is hidden, and lapses when its lines are changed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from corpus_server.corpus.note import CELL_BREAK, Note
+from corpus_server.corpus.text import fold
+from corpus_server.profile.entry import Entry, EntryKind
+from corpus_server.profile.periods import period_in
+
+RowKind = Literal[EntryKind, "none"]  # "none" for lines that were taken for an entry, and are not one
+ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
+COLUMNS = ("Kind", "Title", "Employer or school", "Period", "The CV's lines")
+LINE_BREAK = " ¶ "
+MAX_LINE_WORDS = 40
+
+
+class Row(Struct, frozen=True):
+    kind: RowKind
+    title: str
+    employer: str
+    period: str
+    lines: tuple[str, ...]
+
+
+def plain_words(text: str) -> str:
+    """Return a text as it is compared: its words alone, with a space at each end."""
+    words = re.findall(r"[^\W_]+", fold(text))
+    return f" {' '.join(words)} "
+
+
+def line_of(note: Note, block: int) -> str:
+    return " ".join(note.blocks[block].prose.split()[:MAX_LINE_WORDS]).replace("¶", " ")
+
+
+def row_of(entry: Entry, note: Note) -> Row:
+    lines = tuple(line_of(note, block) for block in entry.blocks)
+    return Row(entry.kind, entry.title, entry.employer, str(entry.period), lines)
+
+
+def rows_in(tables: Iterable[Note]) -> list[Row]:
+    rows = []
+    for block in (block for table in tables for block in table.blocks if block.kind == "row" and not block.header):
+        cells = [cell.strip() for cell in block.text.split(CELL_BREAK)]
+        kinds = [kind for kind in ROW_KINDS if kind == fold(cells[0])]
+        if kinds and len(cells) == len(COLUMNS):
+            rows.append(Row(kinds[0], cells[1], cells[2], cells[3], tuple(cells[4].split(LINE_BREAK.strip()))))
+    return rows
+
+
+def as_table(rows: Sequence[Row]) -> str:
+    lines = [COLUMNS, ("-",) * len(COLUMNS)]
+    for row in rows:
+        cells = (row.kind, row.title, row.employer, row.period, LINE_BREAK.join(row.lines))
+        lines.append(tuple(re.sub(r"[\\`*_\[\]<#$~=%|&]", r"\\\g<0>", " ".join(cell.split())) for cell in cells))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+class Cv:
+    """One reader's view of a CV, in which rows are looked up."""
+
+    def __init__(self, note: Note) -> None:
+        self._note = note
+        self._lines = [plain_words(line_of(note, at)) for at in range(len(note.blocks))]
+        self._words = plain_words(" ".join(block.text for block in note.blocks))
+
+    def has(self, words: str) -> bool:
+        """Return whether each part of a title or a name stands in it."""
+        return all(plain_words(part) in self._words for part in words.split(",") if plain_words(part).strip())
+
+    def lines_with(self, title: str, employer: str, dates: str) -> tuple[str, ...]:
+        """Return the lines that have these values and lie closest together. Empty if one of them is nowhere."""
+        texts = [plain_words(block.text) for block in self._note.blocks]
+        values = [plain_words(value.partition(",")[0]) for value in (title, employer)] + [plain_words(dates)]
+        places = [[at for at, text in enumerate(texts) if value in text] for value in values if value.strip()]
+        if len(places) < 2 or not all(places) or not self.has(title) or not self.has(employer):
+            return ()
+        runs = [sorted({min(own, key=lambda at: abs(at - dated + 0.25)) for own in places}) for dated in places[-1]]
+        return tuple(line_of(self._note, at) for at in min(runs, key=lambda run: run[-1] - run[0]))
+
+    def blocks_of(self, row: Row) -> tuple[int, ...]:
+        """Return where a row's lines are, as close together as they can be. Empty if one is not there."""
+        places = [[at for at, line in enumerate(self._lines) if line == plain_words(own)] for own in row.lines]
+        if not all(places) or not self.has(row.title) or not self.has(row.employer):
+            return ()
+        runs = [_ending_at(end, places) for end in places[-1]]
+        return min(filter(None, runs), key=lambda run: run[-1] - run[0], default=())
+
+    def entries(self, rows: Iterable[Row], proposed: Sequence[Entry]) -> Iterator[Entry]:
+        """Yield the entries that the rows confirm, and those of the `proposed` that no row has settled."""
+        settled: set[int] = set()
+        for row in rows:
+            blocks = self.blocks_of(row)
+            written = period_in(row.period)
+            settled.update(blocks)
+            if blocks and written and row.kind != "none":
+                details = next((one.details for one in proposed if one.blocks[-1] == blocks[-1]), blocks[-1:])
+                yield Entry(
+                    row.kind, row.title, row.employer, written.period, self._note.path, blocks, details, "confirmed"
+                )
+        yield from (entry for entry in proposed if not settled.issuperset(self._dated_blocks(entry)))
+
+    def _dated_blocks(self, entry: Entry) -> list[int]:
+        return [at for at in entry.blocks if re.search(r"\d\d", self._lines[at])] or list(entry.blocks)
+
+
+def _ending_at(end: int, places: Sequence[Sequence[int]]) -> tuple[int, ...]:
+    run = [end]
+    for own in reversed(places[:-1]):
+        above = [at for at in own if at < run[0]]
+        if not above:
+            return ()
+        run.insert(0, above[-1])
+    return tuple(run)

@@ -1,0 +1,30 @@
+"""A job, a course of study or a break, with the lines that it was read from."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from corpus_server.profile.periods import Period
+
+EntryKind = Literal["job", "education", "break"]
+Standing = Literal["structured", "confirmed", "proposed"]
+
+
+class Entry(Struct, frozen=True):
+    kind: EntryKind
+    title: str
+    employer: str  # or the school
+    period: Period
+    path: str
+    blocks: tuple[int, ...]  # those of the note that it was read from
+    details: tuple[int, ...] = ()  # those that tell what was done there
+    standing: Standing = "proposed"
+
+    @property
+    def name(self) -> str:
+        return " at ".join(filter(None, [self.title, self.employer]))
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the server may word a sentence or work out a figure from it. A guess at a layout may not be."""
+        return self.standing != "proposed"

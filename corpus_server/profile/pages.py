@@ -1,0 +1,35 @@
+"""Which notes are about the owner."""
+
+from corpus_server.corpus.names import FOLDER_PAGE
+from corpus_server.corpus.note import Note
+from corpus_server.profile.vocabulary import WORDS, words_of
+
+
+def is_cv(note: Note, owner: str) -> bool:
+    return note.meta.structured or is_named(note, "cv_names", owner)
+
+
+def is_about_the_owner(note: Note, owner: str) -> bool:
+    """Return whether it is the CV, the home page, or a page such as "About", "Now" or "Contact"."""
+    is_home = note.meta.home or (not note.folder and bool(FOLDER_PAGE.fullmatch(note.name)))
+    is_such = is_home or is_cv(note, owner) or is_named(note, "personal_pages", owner)
+    return note.meta.is_by(owner) and (is_such or is_named(note, "further_pages", owner))
+
+
+def is_named(note: Note, kind: str, owner: str) -> bool:
+    """Return whether a note's name, title or alias is of a kind. "Alice's CV" and "people/alice/cv" are another's."""
+    allowed = WORDS[kind] | WORDS["cv_name_fillers"] | {*words_of(owner), "s"}
+
+    def says_so(name: str) -> bool:
+        return allowed.issuperset(words_of(name)) and not WORDS[kind].isdisjoint(words_of(name))
+
+    if any(map(says_so, note.meta.aliases)):
+        return True
+    is_nested = (
+        "/" in note.folder
+        and not note.meta.addresses
+        and not allowed.issuperset(words_of(note.folder.rpartition("/")[2]))
+    )
+    # A CV is often titled with a name, so the file's name counts unless that name is known to be another's.
+    is_anothers = bool(owner) and not allowed.issuperset(words_of(note.title)[:1])
+    return not is_nested and (says_so(note.title) or (says_so(note.name) and not is_anothers))

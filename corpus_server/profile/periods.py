@@ -1,0 +1,176 @@
+"""Stretches of time as a CV writes them, and how long they are together."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from corpus_server.corpus.dates import spelled_date
+
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
+
+MONTHS_A_YEAR = 12
+MIDYEAR = 6  # where a bare year is taken to lie
+_YEAR = re.compile(r"(?<![\w$£€,])(?:19[5-9]\d|20\d\d)(?![\w%]|,\d)|(?<!\w)['’]\d\d\b")
+# What may belong to the date around its year. The library says whether it does.
+_BEFORE_YEAR = re.compile(r"(?:\b\d{1,2}\.? )?\b[^\W\d]{3,10}\.?(?: \d{1,2},| de|,)?[ -]?$|\b(?:\d{1,2}[./-]){1,2}$")
+_AFTER_YEAR = re.compile(r"[./-]\d\d?(?:[./-]\d\d)?\b(?![./-]\d)")
+_SEASON = re.compile(r"(?i)\b(?:spring|summer|autumn|fall|winter|early|mid|late|[QH][1-4])[ -]$")
+_UNTIL = r"\s*(?:[-‐‑‒–—−→>~\xad]+|\b(?:to|until|till|through|bis|hasta|à)\b)\s*"
+_STILL = re.compile(
+    rf"(?i)(?:{_UNTIL}|\s+)(?:to )?(?:the )?(?:present(?: day)?|now|current(?:ly)?|today|date|ongoing|onwards?"
+    rf"|heute|presente|actualidad)\b|\s*[-‐‑–—→]\s*(?=$|[)|:·])"
+)
+_SHORT_END = re.compile(r"\s?[-–—/]\s?(\d\d)\b")
+_SINCE = re.compile(r"(?i)\b(?:since|from|seit|desde|depuis)\s+$")
+_MONTH_UNTIL = re.compile(rf"(?i)\b([^\W\d]{{3,10}})\.?{_UNTIL}$")
+
+
+class Month(Struct, frozen=True):
+    year: int
+    month: int = 0  # not given
+
+    @classmethod
+    def now(cls) -> "Month":
+        today = datetime.now(UTC)
+        return cls(today.year, today.month)
+
+    @property
+    def count(self) -> int:
+        return self.year * MONTHS_A_YEAR + (self.month or MIDYEAR)
+
+    def __str__(self) -> str:
+        return spelled_date(f"{self.year}-{self.month:02}") if self.month else str(self.year)
+
+
+class Period(Struct, frozen=True):
+    start: Month
+    end: Month | None  # None while it goes on
+    ranged: bool = True  # false for a single date
+
+    @property
+    def last(self) -> Month:
+        return self.end or Month.now()
+
+    def includes(self, moment: Month) -> bool:
+        if moment.month and self.start.month and self.last.month:
+            return self.start.count <= moment.count <= self.last.count
+        return self.start.year <= moment.year <= self.last.year
+
+    @property
+    def is_current(self) -> bool:
+        """One that ends in this bare year may be over."""
+        now = Month.now()
+        goes_on = not self.end or (self.end.year, self.end.month) >= (now.year, now.month)
+        return goes_on and (self.start.year, self.start.month) <= (now.year, now.month)
+
+    def __str__(self) -> str:
+        return str(self.start) if self.start == self.end else f"{self.start} to {self.end or 'now'}"
+
+
+class Written(Struct, frozen=True):
+    """A period, and where it stands in a text."""
+
+    period: Period
+    start: int
+    end: int
+
+
+class Length(Struct, frozen=True):
+    months: int
+    exact: bool  # every date gave its month
+    overlapped: bool
+
+    @property
+    def years(self) -> float:
+        return self.months / MONTHS_A_YEAR if self.exact else round(self.months / MONTHS_A_YEAR)
+
+    def __str__(self) -> str:
+        if not self.exact:
+            return f"about {_counted(int(self.years), 'year')}" if self.years else "less than a year"
+        years, months = divmod(self.months, MONTHS_A_YEAR)
+        parts = [_counted(count, unit) for count, unit in ((years, "year"), (months, "month")) if count]
+        return " and ".join(parts) or "less than a month"
+
+
+def _counted(count: int, unit: str) -> str:
+    return f"{count} {unit}" + "s" * (count != 1)
+
+
+def length_of(periods: Iterable[Period]) -> Length:
+    """Up to today. The first and the last month both count, and a month in two periods counts once."""
+    listed, now = list(periods), Month.now().count
+    months = [set(range(one.start.count, min(one.last.count, now) + bool(one.last.month))) for one in listed]
+    together = len(set().union(*months))
+    shared = sum(map(len, months)) - together
+    return Length(together, all(one.start.month and one.last.month for one in listed), shared >= len(listed))
+
+
+def period_in(text: str, language: str = "en") -> Written | None:
+    """The first."""
+    dates = _dates(text, language)
+    if not (first := next(dates, None)):
+        return None
+    start, begins, ends = first
+    since = _SINCE.search(text, 0, begins)
+    opens = since.start() if since else begins
+    if (second := next(dates, None)) and _joins(text[ends : second[1]], second[0].year - start.year):
+        return Written(Period(start, second[0]), opens, second[2]) if start.year <= second[0].year else None
+    if still := _STILL.match(text, ends):
+        return Written(Period(start, None), opens, still.end())
+    if short := _SHORT_END.match(text, ends):
+        return Written(Period(start, Month(start.year + (int(short[1]) - start.year) % 100)), opens, short.end())
+    if (earlier := _MONTH_UNTIL.search(text, 0, begins)) and (month := _read(f"{earlier[1]} {start.year}", language)):
+        return Written(Period(month, start), earlier.start(), ends)
+    return Written(Period(start, None) if since else Period(start, start, ranged=False), opens, ends)
+
+
+def _joins(between: str, years_apart: int) -> bool:
+    return bool(re.fullmatch(f"(?i){_UNTIL}", between)) or (between.strip() in ("and", "&") and years_apart == 1)
+
+
+def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
+    reached = 0
+    for found in _YEAR.finditer(text):
+        year, (begins, ends) = _in_full(found[0]), found.span()
+        before, after = _BEFORE_YEAR.search(text, reached, begins), _AFTER_YEAR.match(text, ends)
+        if season := _SEASON.search(text, reached, begins):
+            month, begins = None, season.start()
+        elif before and (month := _read(f"{before[0]} {year}", language)):
+            begins = before.start()
+        elif after and not _ends_a_range(year, after) and (month := _read(f"{year}{after[0]}", language)):
+            ends = after.end()
+        else:
+            month = None
+        yield month or Month(year), begins, ends
+        reached = ends
+
+
+def _in_full(year: str) -> int:
+    if year.isdigit():
+        return int(year)
+    latest = Month.now().year + 10
+    return latest - (latest - int(year[1:])) % 100
+
+
+def _ends_a_range(year: int, after: re.Match[str]) -> bool:
+    """ "2008-11" is three years, unless it stands beside another date and so is a November."""
+    is_later = re.fullmatch(r"[-/]\d\d", after[0]) and int(after[0][1:]) > year % 100
+    return bool(is_later) and len(_YEAR.findall(after.string)) == 1 and not _STILL.match(after.string, after.end())
+
+
+def _read(spelling: str, language: str) -> Month | None:
+    read = _parser(language).get_date_data(spelling)
+    return Month(read.date_obj.year, read.date_obj.month) if read.date_obj and read.period != "year" else None
+
+
+@cache
+def _parser(language: str) -> "DateDataParser":
+    from dateparser.date import DateDataParser  # 20 MB, which a site without a CV never needs
+
+    languages = list(dict.fromkeys(["en", "nb" if language == "no" else language]))
+    return DateDataParser(languages=languages, settings={"PARSERS": ["absolute-time"], "PREFER_DAY_OF_MONTH": "first"})

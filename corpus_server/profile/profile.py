@@ -1,0 +1,113 @@
+"""The profile, as one reader may see it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.whose import DISOWNED, NOT_SURELY_YOURS
+from corpus_server.corpus.text import fold
+from corpus_server.profile import prose, structured
+from corpus_server.profile.confirmed import Cv, Row, rows_in
+from corpus_server.profile.entry import Entry
+from corpus_server.profile.listed import Listed, ListKind, listed_in
+from corpus_server.profile.pages import is_about_the_owner, is_cv, is_named
+from corpus_server.profile.vocabulary import words_of
+
+MAX_ENTRIES = 200
+MAX_PAGES = 30
+
+
+class Profile(Struct, frozen=True):
+    owner: str
+    entries: tuple[Entry, ...]  # oldest first
+    cvs: tuple[Note, ...]  # the main one first
+    pages: tuple[Note, ...]  # those, and all others about the owner
+    lists: tuple[Listed, ...]
+
+    @property
+    def jobs(self) -> list[Entry]:
+        """Time at an employer is left out where the positions held there are given."""
+        every = [entry for entry in self.entries if entry.kind == "job"]
+        titled = {entry.employer for entry in every if entry.title}
+        return [entry for entry in every if entry.title or entry.employer not in titled]
+
+    @property
+    def studies(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == "education"]
+
+    @property
+    def is_known(self) -> bool:
+        """Whether no job is a mere proposal, so that their order and their sum can be told."""
+        return all(job.is_known for job in self.jobs)
+
+    @property
+    def current(self) -> list[Entry]:
+        """The jobs that run to today, the main one first. A CV lists that first."""
+        held = [job for job in self.jobs if job.period.is_current and job.period.ranged]
+        return sorted(held, key=lambda job: job.blocks[-1])
+
+    @property
+    def place(self) -> str:
+        return next((note.meta.place for note in self.cvs if note.meta.place), "")
+
+    def at(self, employer: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == "job" and entry.employer == employer]
+
+    def listed(self, kind: ListKind) -> list[Listed]:
+        return [one for one in self.lists if one.kind == kind]
+
+
+def profile_of(scope: Scope) -> Profile:
+    rows = tuple(rows_in(scope.confirmations))
+    return scope.collection.derive(_profiles)(scope.owner_name, scope.home.path if scope.home else "", rows)
+
+
+def entries_in(note: Note, rows: Iterable[Row], *, is_a_cv: bool = True) -> list[Entry]:
+    if note.meta.structured:
+        return list(structured.read_entries(note))
+    return list(Cv(note).entries(rows, prose.read_entries(note, is_cv=is_a_cv)))
+
+
+def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], Profile]:
+    @cache
+    def profile(owner: str, home: str, rows: tuple[Row, ...]) -> Profile:
+        written = [note for note in collection.notes.values() if note.blocks and not note.meta.confirms]
+        written = [note for note in written if not note.meta.hidden_because.startswith((NOT_SURELY_YOURS, DISOWNED))]
+        pages = [note for note in written if note.path == home or is_about_the_owner(note, owner)]
+        pages = sorted(pages, key=lambda note: _precedence(note, owner))[:MAX_PAGES]
+        entries: list[Entry] = []
+        cvs = []
+        for note in pages:
+            is_a_cv = is_cv(note, owner)
+            if is_a_cv or note.path == home or is_named(note, "personal_pages", owner):
+                own = entries_in(note, rows, is_a_cv=is_a_cv)
+                entries += own if note.meta.hidden_by else _not_yet_told(own, entries)
+                cvs += [note] if is_a_cv and (own or not note.meta.structured or note.title == "CV") else []
+        entries.sort(key=lambda one: (one.period.start.count, one.period.last.count))
+        lists = tuple(one for note in pages for one in listed_in(note))
+        return Profile(owner, tuple(entries[:MAX_ENTRIES]), tuple(cvs), tuple(pages), lists)
+
+    return profile
+
+
+def _precedence(note: Note, owner: str) -> tuple[bool, bool, bool, bool, str]:
+    """Of several CVs, one that is no draft comes first, then data, and then the file that is named as one."""
+    is_named_so = not {"cv", "resume"}.isdisjoint(words_of(note.name))
+    return not is_cv(note, owner), bool(note.meta.hidden_by), not note.meta.structured, not is_named_so, note.path
+
+
+def _not_yet_told(entries: Sequence[Entry], told: Sequence[Entry]) -> list[Entry]:
+    """Two notes may tell of one job, in other words and with other dates. The first note's telling is kept."""
+    whole = {one.kind for one in told if one.standing == "structured"}  # the owner chose what that leaves out
+    fresh = [entry for entry in entries if entry.kind not in whole or entry.standing != "structured"]
+    return [entry for entry in fresh if not any(_is_the_same(entry, other) for other in told)]
+
+
+def _is_the_same(one: Entry, other: Entry) -> bool:
+    overlap = one.period.start.year <= other.period.last.year and other.period.start.year <= one.period.last.year
+    has_same_name = fold(one.title) == fold(other.title) or words_of(one.employer)[:2] == words_of(other.employer)[:2]
+    return one.kind == other.kind and overlap and has_same_name

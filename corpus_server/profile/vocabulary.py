@@ -1,0 +1,79 @@
+"""What the words of `vocabulary.toml` say of a phrase."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from corpus_server.corpus.text import fold
+from corpus_server.index.languages import in_dictionary
+
+Section = Literal["job", "education", "other"]
+A_DEGREE = 2
+MAX_TITLE_WORDS = 4
+_LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_DEGREES = {word: level for level, line in enumerate(_LISTS.pop("degrees"), 1) for word in line.split()}
+WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}
+_SECTIONS: dict[Section, str] = {"job": "job_headings", "education": "education_headings", "other": "other_headings"}
+_PROFESSION = re.compile(r"\w{4,}(?:ist|ician)")
+_AFTER_THE_NOUN = re.compile(r"(?i)(?: |-(?=in-))(?:of|for|in|to|de|on|[IV]+\b|\d|L\d)\b.*|(?<=\w) ?[&/] ?$")
+
+
+def words_of(phrase: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", fold(phrase))
+
+
+def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
+    """ "Education and training" is education, but "Volunteer experience" is no job."""
+    if words_of(heading) == ["research"]:
+        return "job"
+    named = [
+        {section for section, name in _SECTIONS.items() if word in WORDS[name]}
+        for word in words_of(heading)
+        if word not in WORDS["heading_fillers"]
+    ]
+    is_of_any_trade = len(named) <= 3 and words_of(heading)[-1:] == ["experience"]
+    if words_of(heading)[:1] == ["teaching"] and {"job"} in named:
+        return "job"
+    if is_heading and (is_of_any_trade or (named[:1] == [{"job"}] and re.search(" (?:&|and) ", heading))):
+        named = [one for one in named if one]
+    if not named or not all(named):
+        return None
+    return "education" if {"education"} in named and "job" not in named[0] else next(iter(named[0]))
+
+
+def is_occupation(word: str) -> bool:
+    return word in WORDS["occupations"] or bool(_PROFESSION.fullmatch(word))
+
+
+def is_job_title(phrase: str) -> bool:
+    words = words_of(_AFTER_THE_NOUN.sub("", phrase.partition(",")[0]))
+    return bool(words) and is_occupation(words[-1])
+
+
+def split_after_title(phrase: str) -> tuple[str, str]:
+    """Return "CEO" and "Acme" for "CEO Acme". The second is empty unless something follows an early occupation."""
+    words = phrase.split()
+    ends = [at + 1 for at, word in enumerate(words[:MAX_TITLE_WORDS]) if any(map(is_occupation, words_of(word)[-1:]))]
+    if not ends or is_job_title(phrase):
+        return phrase, ""
+    return " ".join(words[: ends[-1]]), " ".join(words[ends[-1] :])
+
+
+def is_break(phrase: str) -> bool:
+    words = words_of(phrase)
+    return (has("breaks", phrase) and len(words) <= 3 and not is_job_title(phrase)) or words[1:] in (["out"], ["off"])
+
+
+def degree_level(phrase: str) -> int:
+    """0 if it names none. Of several, the first."""
+    for word in re.findall(r"[\w']+", phrase.replace(".", "").replace("’", "'")):
+        # "BEd" and "MA" are degrees, where "bed" and "ma" are not.
+        is_plain_word = len(word) <= 3 and word[1:].islower() and in_dictionary(word, "en")
+        if fold(word) in _DEGREES and not is_plain_word:
+            return _DEGREES[fold(word)]
+    return 0
+
+
+def has(name: str, phrase: str) -> bool:
+    return not WORDS[name].isdisjoint(words_of(phrase))

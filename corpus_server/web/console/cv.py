@@ -1,0 +1,103 @@
+"""What was read from a CV, as a table to correct and confirm."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from litestar import Response
+
+from corpus_server.access.scope import OWNER
+from corpus_server.corpus.note import Note
+from corpus_server.errors import AskmeError
+from corpus_server.owner.writing.confirming import checked, confirm
+from corpus_server.profile.confirmed import LINE_BREAK, ROW_KINDS, Cv, Row, row_of, rows_in
+from corpus_server.profile.entry import Entry
+from corpus_server.profile.profile import entries_in, profile_of
+from corpus_server.web.console.frame import Console, console_route, see
+
+_FIELDS = ("kind", "title", "employer", "period", "lines")
+
+
+def _cvs(console: Console) -> list[Note]:
+    """Return the CVs, and any other page from which an entry was read."""
+    profile = profile_of(console.site.library.scope(OWNER))
+    read = {entry.path for entry in profile.entries}
+    return [note for note in profile.pages if note in profile.cvs or note.path in read]
+
+
+def _chosen(console: Console) -> Note | None:
+    cvs = _cvs(console)
+    return next((note for note in cvs if note.path == console.query("path") or not console.query("path")), None)
+
+
+def _entries(console: Console, note: Note) -> list[Entry]:
+    entries = entries_in(note, rows_in(console.site.library.vault.confirmations))
+    return sorted(entries, key=lambda entry: entry.blocks[-1])
+
+
+def _table(console: Console, rows: Sequence[Row] | None = None, problem: str = "", notice: str = "") -> Response[Any]:
+    note = _chosen(console)
+    entries = _entries(console, note) if note else []
+    if note and rows is None:
+        stored = rows_in(console.site.library.vault.confirmations)
+        rows = [row_of(entry, note) for entry in entries]
+        rows += [row for row in stored if row.kind == "none" and Cv(note).blocks_of(row)]
+    return console.page(
+        "cv",
+        400 if problem else 200,
+        problem=problem,
+        notice=notice,
+        cvs=_cvs(console),
+        note=note,
+        entries=entries,
+        rows=rows or [],
+        line_break=LINE_BREAK,
+        everything=console.site.library.scope(OWNER).collection,
+    )
+
+
+@console_route("GET", "/cv")
+def table(console: Console) -> Response[Any]:
+    return _table(console)
+
+
+def _typed_rows(console: Console) -> Iterator[Row]:
+    for place in range(len([name for name in console.form if name.startswith("kind.")])):
+        kind, title, employer, period, lines = (console.field(f"{name}.{place}") for name in _FIELDS)
+        known_kind = next((one for one in ROW_KINDS if one == kind), ROW_KINDS[0])
+        if lines or title or employer or period:
+            yield Row(known_kind, title, employer, period, tuple(filter(None, lines.split(LINE_BREAK))))
+
+
+@console_route("POST", "/cv")
+def save(console: Console) -> Response[Any]:
+    library = console.site.library
+    library.refresh()
+    note = _chosen(console)
+    rows = list(_typed_rows(console))
+    try:
+        if not note or note.meta.structured or note.digest != console.field("digest"):
+            raise AskmeError("The CV has changed since this page was opened. Reload it, and look again.")
+        if console.field("ask"):
+            proposed = console.wait(console.site.agent.read_cv(note))
+            if not proposed:
+                raise AskmeError("The model proposed nothing that is in the CV.")
+            return _table(
+                console, proposed, notice="This is the model's reading. Nothing is saved until you confirm it."
+            )
+        confirm(library, note, [] if console.field("withdraw") else _complete(rows, note))
+    except AskmeError as error:
+        return _table(console, rows, str(error))
+    console.record(f"{'withdrew' if console.field('withdraw') else 'confirmed'} the entries of {note.path}")
+    return see(f"/admin/cv?{urlencode({'path': note.path})}")
+
+
+def _complete(rows: Sequence[Row], note: Note) -> list[Row]:
+    """Return the rows checked, and one that rejects each proposal which they leave out."""
+    cv = Cv(note)
+    settled = [checked(row, cv) for row in rows]
+    left_out = [entry for entry in entries_in(note, settled) if not entry.is_known]
+    return [*settled, *(checked(Row("none", "", "", "", row_of(entry, note).lines), cv) for entry in left_out)]
+
+
+ROUTES = [table, save]

@@ -1,81 +1,73 @@
-"""Fits every weight in `corpus_server/search/answers/weights.json`, and writes that file.
+"""Fits the weights that read the local models' scores, and writes `corpus_server/search/answers/weights.json`.
 
-    python benchmarks/fit.py EVAL_FOLDER
+    python benchmarks/fit.py
 
-EVAL_FOLDER holds the unpacked sets. Those that are not named below take no part, so figures from them are held out.
-Each step's candidates depend on the weights of the step before, so the depths are fitted in order.
+It uses the people of `training/examples` that the models were not trained on. Each becomes a site, with the posts and notes
+of the others among its own, since a real site has far more that is beside the point. The weights for words alone, for
+follow-ups and for rewordings are left as they are.
 """
 
 import asyncio
-import json
 import random
 import sys
-from contextlib import AsyncExitStack
-from functools import cache
+import tempfile
+from collections import defaultdict
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from common import open_to_all
+from common import ROOT, open_to_all
 from msgspec.structs import replace
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 from corpus_server.access.scope import Audience
-from corpus_server.agent.opening import search_for
-from corpus_server.corpus.text import fold
-from corpus_server.owner.evaluation import read_cases, request_for
-from corpus_server.search.answers.answering import BEST_PIECES, find_answer
-from corpus_server.search.answers.weights import FILE, WEIGHTS, Fit, IsCovered, IsFollowUp
+from corpus_server.profile.confirmed import plain_words
+from corpus_server.search.answers.answering import BEST_PIECES, cover_of, find_answer
+from corpus_server.search.answers.candidates import ranked
+from corpus_server.search.answers.subject import Subject
+from corpus_server.search.answers.weights import FILE, WEIGHTS, Fit, IsCovered
 from corpus_server.site import open_site
-from corpus_server.tools.search import prepare
 
-# Each set with the step between the questions that are taken, and how much the set counts.
-FITTING = {"product-lead": (1, 1.0), "garden": (1, 1.0), "xquad-en": (5, 0.5)}
-WORDS_ONLY = {"xquad-zh": (3, 1.0)}
-CONVERSATIONS = "designer"  # only its follow-ups, and its other questions as changes of subject
-# What it costs to decline a question that the notes answer, against offering the nearest thing for one that they do not.
-# By words alone, the nearest thing is less often of use.
-DECLINING_COST = {"words": 1.6, "vectors": 5.0, "reranked": 5.0, "read": 5.0}
-HIDDEN_SHARE = 0.4  # few answers are hidden, and another note sometimes has the answer too
+sys.path.append(str(ROOT / "training"))
+from people import Question, read_people
+
+DECLINING_COST = 3.0  # of finding nothing where there is an answer, against listing the closest where there is none
 PENALTY = 1.0  # on the square of each standardised weight
+WORDED_ALIKE = 24  # questions for each person
+STRANGERS = 5  # the other people whose posts a site also has
 
-WORDS = ["note", "passage_words", "overlap", "overlap_before", "length", "opening"]
-VECTORS = [*WORDS, "hinted", "sentence_nearness", "passage_nearness"]
-RERANKED = [
-    "overlap",
-    "overlap_before",
-    "hinted",
-    "passage_words",
-    "opening",
-    "sentence_nearness",
-    "passage_nearness",
-    "reranker",
-]
-FIT = {"words": WORDS, "vectors": VECTORS, "reranked": RERANKED, "read": [*RERANKED, "reader"]}
-BY_WORDS = ["base", "words", "overlap", "passage_overlap", "missing", "unknown_name", "question_length", "about_owner"]
-BY_MEANING = ["base", "missing", "overlap", "hinted", "common", "about_owner", "passage_chance", "nearness"]
-COVER = {
-    "words": BY_WORDS,
-    "vectors": BY_MEANING,
-    "reranked": [*BY_MEANING, "reranker"],
-    "read": [*BY_MEANING, "reranker", "reader"],
+VECTORS = ["note", "passage_words", "overlap", "overlap_before", "length", "sentence_nearness", "passage_nearness"]
+FIT = {
+    "vectors": VECTORS,
+    "reranked": ["overlap", "overlap_before", "sentence_nearness", "passage_nearness", "reranker"],
 }
+EFFORTS = {"vectors": 0, "reranked": 1}
+BY_MEANING = ["base", "missing", "missing_of_a_fact", "passage_chance", "nearness"]
+COVER = {"vectors": BY_MEANING, "reranked": [*BY_MEANING, "reranker"]}
 
 
-def findings_for(site, request, depth, *, staying=False):
-    arguments = replace(search_for(request), by_words=depth == "words")
-    scope = site.library.scope(Audience())
-    effort = {"words": 1, "vectors": 0, "reranked": 0.999, "read": 1}[depth]
-    return find_answer(*prepare(site.finder, scope, arguments), only_subject=staying, effort=effort)
+def write_pages(folder, person, kinds):
+    pages = defaultdict(list)
+    for section, sentences in groupby(person.sentences, lambda sentence: sentence.section):
+        if section.kind in kinds:
+            heading = section.labels.partition(". ")[2].rstrip(".")
+            texts = [f"\n\n> {one.words}\n\n" if one.is_quoted else one.words for one in sentences]
+            between = "\n\n" if section.kind == "profile" else " "
+            pages[section.kind, section.year, section.page].append(
+                f"## {heading}\n\n" * bool(heading) + between.join(texts)
+            )
+    for number, ((kind, year, title), parts) in enumerate(pages.items()):
+        head = {"title": title, "date": year, "aliases": ["About"] * (kind == "profile")}
+        file = folder / ("posts" if kind == "post" else "") / f"{person.name}-{number}.md"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(msgspec.json.encode(head).decode() + "\n" + "\n\n".join(parts), encoding="utf-8")
 
 
-def answers(case, candidate):
-    note, piece = candidate.note, candidate.piece
-    passage = note.passages[piece.passage]
-    text = note.blocks_of(passage)[piece.line].prose[piece.start : piece.end]
-    shown = fold(f"{passage.heading} {text}" if piece.line == piece.start == 0 else text)
-    return note.path in case.notes and any(fold(phrase) in shown for phrase in case.answers)
+def answers(wanted, candidate):
+    words = plain_words(candidate.piece.words)
+    return any(one in words or (words in one and len(words) * 2 > len(one)) for one in wanted)
 
 
 def matrix(features, names):
@@ -124,103 +116,86 @@ def fit_logistic(examples, names):
     return rounded(names, weights)
 
 
-def fit_offset(examples, fixed):
-    """What to add to every score, with the other weights as they are."""
-    scores, truth, share = np.array([(features.weighed(fixed), *rest) for features, *rest in examples]).T
-    return round(brentq(lambda offset: share @ (expit(scores + offset) - truth), -10, 10), 2)
-
-
 def rounded(names, weights):
     return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
 
 
-def choices(asked, depth, **options):
-    for site, case, request, share in asked:
-        best = findings_for(site, request, depth, **options).best_first
-        yield [one.features for one in best], [answers(case, one) for one in best], share
+def fit_depth(depth, asked):
+    """`asked` has each question's search, its right sentences and its candidates."""
+    choices = [
+        ([one.features for one in best], [answers(wanted, one) for one in best], 1.0) for _, wanted, best in asked
+    ]
+    WEIGHTS.fit[depth] = replace(
+        Fit(**fit_choice(choices, FIT[depth])), **kept(WEIGHTS.fit[depth], "opening", "last_quoted")
+    )
+    examples = []
+    for found, wanted, candidates in asked:
+        best = ranked(candidates, WEIGHTS.fit[depth])
+        is_found = any(answers(wanted, one) for one in best[:BEST_PIECES])
+        if best and (is_found or not wanted):  # to decline one whose answer is missed loses nothing
+            cover = cover_of(found.query, found.best_word_score, best, found.lexicon)
+            examples.append((cover, is_found, DECLINING_COST if is_found else 1))
+    WEIGHTS.cover[depth] = IsCovered(**fit_logistic(examples, COVER[depth]), **kept(WEIGHTS.cover[depth], "followed"))
 
 
-def covers(asked, depth, **options):
-    """A question whose answer is missed is left out, since declining it loses nothing."""
-    for site, case, request, share in asked:
-        findings = findings_for(site, request, depth, **options)
-        found = any(answers(case, one) for one in findings.best_first[:BEST_PIECES])
-        if findings.best_first and (found or not case.notes):
-            yield findings.cover, found, share * (DECLINING_COST[depth] if found else 1)
+def kept(weights, *names):
+    return {name: getattr(weights, name) for name in names}
 
 
-def covers_with_answer_hidden(asked, depth):
-    """These sets answer nearly every common question, but a real site hides pay and notice from the public."""
-    for site, case, request, share in asked:
-        if case.notes and findings_for(site, request, depth).cover.common:
-            role = Path(site.settings.roles, "public.toml")
-            open_role = role.read_text()
-            role.write_text(f"{open_role}\ndeny = {json.dumps(case.notes)}")
-            assert not site.library.scope(Audience()).collection.get(case.notes[0])
-            findings = findings_for(site, request, depth)
-            role.write_text(open_role)
-            if findings.best_first:
-                yield findings.cover, False, share * HIDDEN_SHARE
+def worded_alike(person, chance, *, are_answered):
+    """Yield questions made of a sentence's own words. The written ones avoid those, and real ones often don't."""
+    sentences = enumerate(person.sentences)
+    long = [
+        (place, one.words.split())
+        for place, one in sentences
+        if one.section.kind != "profile" and one.words.count(" ") >= 14
+    ]
+    for place, words in chance.sample(long, min(WORDED_ALIKE, len(long))):
+        start = chance.randrange(len(words) - 9)
+        kept_words = [word.strip(".,;:") for word in words[start : start + 10] if chance.random() < 0.7]
+        text = " ".join(word for word in kept_words if word.lower() not in ("i", "you", "your", "my"))
+        yield Question(f"{chance.choice(['What', 'Which', 'Who', 'When'])} {text}?", "", [place] * are_answered)
 
 
-def remember_scores(site):
-    """A question is asked at several depths, and the models' scores for it stay the same."""
-    for network in (site.meaning.networks.reranker, site.meaning.networks.reader):
-        run = cache(network._run)
-        network._run = lambda ids, kinds=(), run=run: run(tuple(ids), tuple(kinds))
+async def searches_of(person, strangers, unknown):
+    """`unknown` are people of whom the site has nothing."""
+    chance = random.Random(person.name)
+    questions = [one for one in person.questions if not one.page][::2]
+    questions += worded_alike(person, chance, are_answered=True)
+    for other in unknown:
+        questions += list(worded_alike(other, chance, are_answered=False))[: WORDED_ALIKE // 3]
+    with tempfile.TemporaryDirectory() as folder:
+        write_pages(Path(folder), person, ("profile", "post", "note"))
+        for stranger in strangers:
+            write_pages(Path(folder), stranger, ("post",))
+        with open_to_all(Path(folder), search="sqlite") as settings:
+            async with open_site(settings) as site:
+                scope = site.library.scope(Audience())
+                found = []
+                for question in questions:
+                    search = site.finder.find(scope, question.text, 8)
+                    wanted = [plain_words(person.sentences[place].words) for place in question.answers]
+                    if search.networks:
+                        by_depth = {
+                            depth: find_answer(search, Subject(), effort=effort).best_first
+                            for depth, effort in EFFORTS.items()
+                        }
+                        found.append((search, wanted, by_depth))
+                return found
 
 
-async def asked_of(site, cases, share):
-    return [(site, case, await request_for(site.agent, Audience(), case), share) for case in cases]
-
-
-def changes_of_subject(folder, follow_ups):
-    """Questions that stand alone, each put into the setting of a follow-up about another note."""
-    chance = random.Random(0)
-    for case in read_cases(folder / "questions.jsonl"):
-        setting = chance.choice([other for other in follow_ups if not set(other.notes) & set(case.notes)])
-        yield replace(case, before=setting.before, about=setting.about)
-
-
-async def main(folder):
-    async with AsyncExitStack() as stack:
-        sites = {}
-        for name in (*FITTING, *WORDS_ONLY, CONVERSATIONS):
-            settings = stack.enter_context(open_to_all(folder / name / "notes", search="sqlite"))
-            sites[name] = await stack.enter_async_context(open_site(settings))
-            remember_scores(sites[name])
-        for depth in FIT:
-            asked = []
-            for name, (step, share) in (FITTING | WORDS_ONLY if depth == "words" else FITTING).items():
-                asked += await asked_of(sites[name], read_cases(folder / name / "questions.jsonl")[::step], share)
-            WEIGHTS.fit[depth] = Fit(**fit_choice(list(choices(asked, depth)), FIT[depth]))
-            examples = [*covers(asked, depth), *covers_with_answer_hidden(asked, depth)]
-            WEIGHTS.cover[depth] = IsCovered(**fit_logistic(examples, COVER[depth]))
-        await fit_conversations(sites[CONVERSATIONS], folder / CONVERSATIONS)
-    FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
-    print(f"Wrote {FILE}")
-
-
-async def fit_conversations(site, folder):
-    follow_ups = read_cases(folder / "follow-ups.jsonl")
-    following = await asked_of(site, follow_ups, 1.0)
-    # Together they count as much as the follow-ups do.
-    changes = list(changes_of_subject(folder, follow_ups))
-    changing = await asked_of(site, changes, len(follow_ups) / len(changes))
-    unanswerable = [(site, case, request, 1.0) for _, case, request, _ in changing if not case.notes]
+async def main():
+    people = read_people()[1]
+    searches = []
+    for person in people:
+        with_posts = [other for other in reversed(people) if other is not person]
+        searches += await searches_of(person, with_posts[:STRANGERS], with_posts[STRANGERS:])
+        print(f"{person.name}: {len(searches)} questions so far", flush=True)
     for depth in FIT:
-        quoted = fit_choice(list(choices(following, depth, staying=True)), ["last_quoted"], fixed=WEIGHTS.fit[depth])
-        WEIGHTS.fit[depth] = replace(WEIGHTS.fit[depth], **quoted)
-        examples = list(covers([*following, *unanswerable], depth, staying=True))
-        WEIGHTS.cover[depth].followed = fit_offset(examples, WEIGHTS.cover[depth])
-    for depth in WEIGHTS.follow:
-        examples = []
-        for _, case, request, share in following + changing:
-            _, subject = prepare(site.finder, site.library.scope(Audience()), search_for(request))
-            if signs := findings_for(site, request, depth).follow:
-                examples.append((signs, any(note.path in case.notes for note in subject.notes), share))
-        WEIGHTS.follow[depth] = IsFollowUp(**fit_logistic(examples, IsFollowUp.__struct_fields__))
+        fit_depth(depth, [(search, wanted, by_depth[depth]) for search, wanted, by_depth in searches])
+    FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
+    print(f"Wrote {FILE}. The reranker's candidates depend on it, so run this twice after new training.")
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1])))
+    asyncio.run(main())

@@ -27,6 +27,7 @@ from corpus_server.conversations.queue import TurnQueue
 from corpus_server.conversations.review import Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
+from corpus_server.corpus.note import Note
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.index.index_file import claim
@@ -37,6 +38,7 @@ from corpus_server.owner.applications import Applications
 from corpus_server.owner.auditing.newly_visible import NewlyVisible
 from corpus_server.owner.following import Follower, followed_clone
 from corpus_server.owner.sign_ins import SignIns
+from corpus_server.profile.pages import labels_of
 from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
 from corpus_server.settings import Settings
@@ -89,7 +91,8 @@ async def open_site(
         library, follower = _open_notes(stack, settings, index_path, database, is_server=is_server)
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
-        meaning = stack.enter_context(closing(MeaningIndex(settings, library, data / "embeddings.db")))
+        meaning = MeaningIndex(settings, library, data / "embeddings.db", partial(_labels_of, library))
+        stack.callback(meaning.close)
         finder, router = Finder(library, supervisor, meaning), Router(meaning)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
@@ -151,6 +154,10 @@ async def open_site(
         if is_server:
             _start_server_tasks(stack, site)
         yield site
+
+
+def _labels_of(library: Library, note: Note) -> list[str]:
+    return labels_of(note, library.wall.identity)
 
 
 def _open_notes(

@@ -98,15 +98,23 @@ export class TurnView {
     const isReport = fit?.length > 0;
     const doubt = unchecked ? "only its words were matched against the notes. Open the sources to be sure." : "the notes may not quite cover your question.";
     const notices = [FALLBACKS[fallback], uncertain && !quoted && `This answer is uncertain: ${doubt}`, cut_short && "The answer was cut short here."];
-    if (isReport && unchecked) notices.push("This was matched by words alone, so read each quotation before you rely on it.");
     this.add(...notices.filter(Boolean).map((text) => el("p", { class: "notice" }, text)));
     const notes = citations.length ? citations.filter((c) => c === citations.find((first) => first.path === c.path)) : nearest;
     const lead = citations.length ? "Read in" : abstained ? "Nearest notes" : "Start with";
     if (notes.length && !isReport) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
+    if (abstained && !isReport) this.offerOthers();
     if (citations.length) this.add(this.votes(vote));
     const { origin, id } = this.chat.client;
     if (isReport && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/fit/${this.id}`, "Open this report to print or save")));
     if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
+  }
+
+  /** Questions that do have an answer, and a way to ask the owner instead. */
+  offerOthers() {
+    const { starters, actions } = this.chat.options;
+    const chips = starters.filter((text) => text !== this.question).slice(0, 3).map((text) => chip(text, () => this.chat.ask(text)));
+    if (actions.message) chips.push(plain("Leave this as a message", () => this.chat.propose("message")));
+    if (chips.length) this.add(el("p", { class: "options" }, chips));
   }
 
   votes(given) {

@@ -4,7 +4,7 @@ import pytest
 from harness import MODELS, Site, eventually
 from test_local_models import folder_with, hub  # noqa: F401
 
-from corpus_server.inference.catalogue import EMBEDDER, READER, RERANKER
+from corpus_server.inference.catalogue import EMBEDDER, RERANKER, RETRIEVER
 
 NOTES = {
     "cv.md": "I have sixteen years of experience, the last three as a manager. I live in Skarvhamn.",
@@ -121,7 +121,9 @@ def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(s
 def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_uncertain(tmp_path, model, hub):  # noqa: F811
     hub.status = 404
     model.script("I live in Skarvhamn {Skarvhamn}.")
-    settings = model.environment() | MODELS | {"MODELS_DIR": folder_with(tmp_path, EMBEDDER, RERANKER, READER).folder}
+    settings = (
+        model.environment() | MODELS | {"MODELS_DIR": folder_with(tmp_path, EMBEDDER, RERANKER, RETRIEVER).folder}
+    )
     with Site(tmp_path, NOTES, ROLES).serving(wait_for_models=False, **settings) as site:
         eventually(lambda: hub.asked)
         assert (site.public.ask("Do you live in Skarvhamn?")["fallback"], model.requests) == ("loading", [])

@@ -13,7 +13,7 @@ import onnx
 import pytest
 from harness import MODELS, Site, eventually, signed_in, write
 
-from corpus_server.inference.catalogue import EMBEDDER, ENTAILER, READER, RERANKER
+from corpus_server.inference.catalogue import EMBEDDER, ENTAILER, RERANKER, RETRIEVER
 from corpus_server.inference.store import ModelStore
 
 NOTES = {
@@ -82,10 +82,10 @@ def test_it_serves_by_words_while_fetching_and_says_so_when_the_download_is_dama
 def test_without_the_largest_model_the_others_are_still_used(tmp_path, hub):
     hub.status = 404
     hub.may_answer.set()
-    store = folder_with(tmp_path, EMBEDDER, RERANKER)
+    store = folder_with(tmp_path, EMBEDDER, RETRIEVER, RERANKER)
     done = Site(tmp_path, NOTES).run("ask", "Do you have any pets?", MODELS_DIR=store.folder, **MODELS)
     assert "Fathom" in done.stdout
-    assert f"{READER.name} could not be fetched" in done.stderr
+    assert f"{ENTAILER.name} could not be fetched" in done.stderr
 
 
 def test_switched_off_it_fetches_nothing(tmp_path, hub):
@@ -97,7 +97,7 @@ def test_switched_off_it_fetches_nothing(tmp_path, hub):
 
 
 def test_a_model_that_was_damaged_on_disk_is_fetched_and_built_again(tmp_path):
-    store = folder_with(tmp_path, EMBEDDER, ENTAILER, READER)
+    store = folder_with(tmp_path, EMBEDDER, ENTAILER, RETRIEVER)
     shutil.copytree(ModelStore("").place_of(RERANKER), store.place_of(RERANKER))
     os.truncate(store.place_of(RERANKER) / "model.onnx", 1000)
     assert not store.has(RERANKER)
@@ -116,7 +116,7 @@ def test_meaning_finds_what_words_miss_within_the_scope_and_follows_edits(tmp_pa
 
 
 def test_an_owners_own_embedding_model_is_used_and_vectors_are_kept_only_for_text_that_exists(tmp_path):
-    store = folder_with(tmp_path, ENTAILER, RERANKER, READER)
+    store = folder_with(tmp_path, ENTAILER, RERANKER)
     built = ModelStore("").place_of(EMBEDDER)
     write(tmp_path / "own", {"onnx/model.onnx": onnx.load(built / "model.onnx").SerializeToString()})
     shutil.copy(built / "tokenizer.json", tmp_path / "own")

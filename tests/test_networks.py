@@ -30,17 +30,16 @@ def test_the_embedder_matches_its_reference(networks):
     assert question[:6] == pytest.approx([0.03, -0.012, 0.023, -0.017, -0.031, 0.017], abs=0.02)
 
 
-def test_the_reranker_matches_its_reference(networks):
-    assert networks.reranker.score(QUESTION, [LONG, FLAT, KILN]) == pytest.approx([-5.38, 4.83, -11.12], abs=0.4)
+def test_the_adapted_retriever_matches_its_reference(networks):
+    question, *texts = networks.retriever.embed([QUESTION, LONG, FLAT, KILN])
+    assert [text @ question for text in texts] == pytest.approx([0.29, 0.61, 0.01], abs=0.04)
 
 
-def test_the_reader_matches_its_reference(networks):
-    assert networks.reader.read(QUESTION, [[KILN, FLAT]]) == [pytest.approx([-6.2, 11.8], abs=1.2)]
+def test_the_adapted_reranker_matches_its_reference(networks):
+    assert networks.reranker.score(QUESTION, [LONG, FLAT, KILN]) == pytest.approx([-3.5, -0.6, -9.0], abs=0.5)
 
 
-def test_a_text_past_the_limit_is_cut_and_what_is_cut_off_holds_no_answer(networks):
-    (scores,) = networks.reader.read(QUESTION * 50, [[LONG * 5, FLAT]])
-    assert scores[1] < scores[0]
+def test_a_text_past_the_limit_is_cut(networks):
     assert networks.reranker.score(QUESTION * 50, [LONG * 5]) == networks.reranker.score(QUESTION * 50, [LONG * 6])
 
 

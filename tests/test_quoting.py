@@ -22,6 +22,7 @@ def test_the_sample_questions_are_mostly_answered(sample):
     assert measures["hit_at_5"] >= 90
     assert measures["right"] >= 80
     assert measures["abstained"] >= 70
+    assert {key for case in measures["cases"] for key in case} == {"question", "answer", "fault"}
 
 
 def test_every_quote_is_on_the_page_that_its_citation_opens(sample):

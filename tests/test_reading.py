@@ -1,6 +1,9 @@
 """Questions and conversations on the sample site, read by the local models."""
 
+import re
+
 import pytest
+from harness import eventually, write
 
 from corpus_server.agent.quoting.answer import ONLY_NEAR
 
@@ -92,3 +95,53 @@ def test_the_latest_writing_is_known_from_the_dates(sample):
 def test_a_question_in_another_language_goes_by_words(sample):
     asked = {"query": "Was ist Lantern und wie funktioniert es?", "passages": 3}
     assert sample.public.tool("search", **asked) == sample.public.tool("search", **asked, by_words=True)
+
+
+def test_what_is_only_near_is_in_the_sites_own_voice_with_titles_and_years(sample):
+    content = sample.visitor().ask("How much did Lantern cost to build?")["content"]
+    assert "**Lantern** · 2019" in content
+    assert "written about" not in content
+
+
+def test_a_quotation_from_a_post_has_its_year(sample):
+    answer = sample.visitor().ask("What is this about?", about="writings/the-frozen-gauge")
+    assert re.search(r"From \*[^*]+\* \(20\d\d\)", answer["content"])
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["How big was the team?", "What language did you use?", "How long did it take?", "Who paid for the work?", "Why?"],
+)
+def test_a_plain_question_stays_on_its_page(sample, question):
+    answer = sample.visitor().ask(question, about="projects/gangway")
+    assert {citation["path"] for citation in answer["citations"]} == {"projects/gangway"}
+
+
+def test_a_greeting_before_a_question_changes_nothing(sample):
+    plain = sample.visitor().ask("What do you do for a living?")
+    assert sample.visitor().ask("Hi! What do you do for a living?")["content"] == plain["content"]
+
+
+def test_a_wish_for_contact_gets_an_address_or_the_card(sample):
+    answer = sample.visitor().ask("How can I reach you?")
+    assert "@" in answer["content"] or answer["proposes"] == "message"
+
+
+def test_a_question_in_another_language_is_told_which_the_notes_are_in(sample):
+    assert "The notes are in English" in sample.visitor().ask("Welche Haustiere hast du und wie heißen sie?")["content"]
+
+
+def test_nonsense_finds_nothing_and_what_is_only_related_stands_apart(sample):
+    assert sample.public.tool("search", query="zzzz")["hits"] == []
+    assert "No note matches" in sample.public.get("/search?q=zzzz").text
+    hits = sample.public.tool("search", query="Do you have any pets?")["hits"]
+    assert (hits[0]["path"], hits[0]["related"]) == ("about", True)
+    assert "Related" in sample.public.get("/search?q=pets").text
+
+
+def test_a_written_answer_is_shown_under_its_question(sample):
+    write(
+        sample.notes, {"answers/a.md": "---\ntitle: Would you move to Oslo?\npublish: true\n---\nNo. We are settled."}
+    )
+    eventually(lambda: sample.public.sees("answers/a"))
+    assert sample.visitor().ask("Would you move to Oslo?")["content"].startswith("> Would you move to Oslo?\n>\n> No.")

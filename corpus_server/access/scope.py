@@ -144,6 +144,11 @@ class Wall:
             voice = replace(voice, home=audience.home)
         return Scope(voice, collection, self._site, hides, self.vault.confirmations)
 
+    @property
+    def identity(self) -> Identity:
+        """The settings' own, with what the config of the owner's site adds."""
+        return self._site
+
     def view(self, path: str, audience: Audience) -> Note | None:
         """Return one note as an audience reads it, without gathering all that they can read."""
         rules = self._rules(audience)

@@ -23,7 +23,7 @@ from corpus_server.agent.fit.advert import Advert, read_advert
 from corpus_server.agent.fit.judging import Judging
 from corpus_server.agent.fit.report import report
 from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
-from corpus_server.agent.intents.routing import Intent, Router
+from corpus_server.agent.intents.routing import Intent, Router, without_greeting
 from corpus_server.agent.llm.background import background_of
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError
 from corpus_server.agent.llm.judge import Judge
@@ -34,6 +34,7 @@ from corpus_server.agent.llm.prompt import Briefing, summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.llm.providers.failures import ModelError
+from corpus_server.agent.other_language import has_unspaced_notes, language_notice
 from corpus_server.agent.private import rests_on_private_words, with_shared_history
 from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, quoted, written_answer
 from corpus_server.agent.toolbox import Toolbox
@@ -148,7 +149,11 @@ class Agent:
     def _understood(self, request: Request) -> tuple[Scope, Request, Intent]:
         scope = self._library.scope(request.audience)
         reading = scope.collection.get(request.about) if request.about else None
-        request = replace(request, question=request.question.strip(), about=reading.path if reading else "")
+        request = replace(
+            request,
+            question=without_greeting(request.question, scope.owner_name),
+            about=reading.path if reading else "",
+        )
         intent = self._router.route(request.question, scope.owner_name)
         if intent in ("gist", "more") and not _note_in_view(request, intent):
             return scope, request, "topics" if intent == "gist" else "question"
@@ -315,7 +320,17 @@ class Agent:
             case "more":
                 return more(found, turn.request.history)
         scope = self._library.scope(turn.request.audience)
-        return answer_by_quoting(found, scope, span_of=subject_of_a_span(turn.request.question))
+        answer = answer_by_quoting(found, scope, span_of=subject_of_a_span(turn.request.question))
+        if not answer.abstained and not answer.uncertain:
+            return answer
+        if turn.intent == "contact" and "message" in turn.request.actions:
+            return reaching_out.proposal(reaching_out.ProposeAction("message"), turn.request.actions)
+        notice = await asyncio.to_thread(self._language_notice, turn.request.question, scope)
+        return replace(answer, content=f"{answer.content}\n\n{notice}") if notice else answer
+
+    def _language_notice(self, question: str, scope: Scope) -> str:
+        languages = self._library.lexicon(scope).languages
+        return language_notice(question, languages, has_unspaced_notes=scope.collection.derive(has_unspaced_notes))
 
 
 def _meter(model: Model, budget: Budget | None, turn: _Turn) -> Meter:

@@ -6,9 +6,11 @@ import click
 import msgspec
 
 from corpus_server.cli.common import json_flag, run, say, say_json, say_table, search_flag, with_settings
+from corpus_server.corpus.text import shorten
 from corpus_server.errors import AskmeError
 from corpus_server.settings import Settings
 
+SHOWN_CHARACTERS = 240  # of a wrong answer
 role_flag = click.option("--role", default="public", show_default=True, help="Ask as this role.")
 
 
@@ -77,10 +79,12 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
     graded = run(grade_all())
     measures = evaluation.measures(graded)
     if as_json:
-        return say_json(measures)
+        results = [{"question": one.case.question, "answer": one.answer, "fault": one.fault} for one in graded]
+        return say_json(msgspec.structs.asdict(measures) | {"cases": results})
     for one in graded:
         if one.fault:
             say(f"{one.fault:<10} {one.case.question}")
+            say(f"{'':<10} {shorten(' '.join(one.answer.split()), SHOWN_CHARACTERS)}")
     say()
     values = msgspec.structs.asdict(measures)
     return say_table([(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()])

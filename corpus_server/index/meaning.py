@@ -11,7 +11,7 @@ from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.vault import Vault
 from corpus_server.database import Database
 from corpus_server.index.library import Library
-from corpus_server.index.vector_cache import VectorCache
+from corpus_server.index.vector_cache import LabelsOf, VectorCache
 from corpus_server.index.vectors import Nearness, VectorTable
 from corpus_server.inference import memory
 from corpus_server.inference.models import LocalModels, Networks
@@ -23,7 +23,8 @@ RETRY_SECONDS = 900
 
 
 class MeaningIndex:
-    def __init__(self, settings: Settings, library: Library, cache_file: Path) -> None:
+    def __init__(self, settings: Settings, library: Library, cache_file: Path, labels_of: LabelsOf) -> None:
+        self._labels_of = labels_of
         self._settings = settings
         self._library = library
         self._cache_file = cache_file
@@ -79,7 +80,7 @@ class MeaningIndex:
             terms_of, any_language = self._library.index.terms_of, self._settings.semantic
             notes = [note for note in vault.every_view if note.passages and (any_language or terms_of(note).english)]
             with closing(Database(self._cache_file, durable=False)) as database:
-                cache = VectorCache(networks.embedder, database, lambda note: terms_of(note).language)
+                cache = VectorCache(networks.retriever, database, lambda note: terms_of(note).language, self._labels_of)
                 table = cache.table_for(notes, self.table, self._stop)
             if not self.table:
                 log.info("Embedded %d notes: the local models now read the questions", len(notes))

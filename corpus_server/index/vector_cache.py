@@ -24,12 +24,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 REPORT_SECONDS = 5
 Floats = NDArray[np.floating]
+LabelsOf = Callable[[Note], list[str]]  # what stands before each passage's sentences
 
 
 class VectorCache:
     """`embeddings.db`, keyed by the words embedded, so that an edit costs only the passages that it changed."""
 
-    def __init__(self, embedder: "Embedder", database: Database, language_of: Callable[[Note], str]) -> None:
+    def __init__(
+        self, embedder: "Embedder", database: Database, language_of: Callable[[Note], str], labels_of: LabelsOf
+    ) -> None:
+        self._labels_of = labels_of
         self._language_of = language_of
         self._embedder = embedder
         self._database = database
@@ -46,9 +50,8 @@ class VectorCache:
                 keys, starts = known.keys, known.starts
                 passages = [before.matrix[start:end] for start, end in pairwise(starts)]
             else:
-                keys, found = zip(
-                    *(self._passage(note, index, stop) for index in range(len(note.passages))), strict=True
-                )
+                labelled = enumerate(self._labels_of(note))
+                keys, found = zip(*(self._passage(note, index, label, stop) for index, label in labelled), strict=True)
                 passages = list(found)
             ends = size + np.cumsum([len(passage) for passage in passages])
             rows[note.digest] = Rows((size, *ends.tolist()), keys)
@@ -59,22 +62,17 @@ class VectorCache:
             self._database.write("DELETE FROM embeddings WHERE key NOT IN (SELECT value FROM json_each(?))", kept)
         return VectorTable(self._embedder, np.concatenate(blocks or [np.zeros((0, 0))], dtype=np.float32), rows)
 
-    def _passage(self, note: Note, index: int, stop: threading.Event) -> tuple[str, Floats]:
+    def _passage(self, note: Note, index: int, label: str, stop: threading.Event) -> tuple[str, Floats]:
         if stop.is_set():
             raise InterruptedError
-        texts = [
-            f"{note.title}. {note.passages[index].heading}",
-            *(piece.words for piece in pieces_of(note, index, self._language_of(note))),
-        ]
+        texts = [f"{label} {piece.wording}" for piece in pieces_of(note, index, self._language_of(note))]
         key = hashlib.sha256(to_json([self._embedder.id, texts]).encode()).hexdigest()[:32]
         with suppress(sqlite3.Error, ValueError):
             for (stored,) in self._database.rows("SELECT vector FROM embeddings WHERE key = ?", key):
-                return key, np.frombuffer(stored, dtype=np.float16).reshape(len(texts), -1)
+                return key, np.frombuffer(stored, dtype=np.float16).reshape(len(texts) + 1, -1)
         vectors = self._embedder.embed(texts)
-        # A passage means what its title and heading say, as much as what its sentences do.
-        whole = vectors[0] + vectors[1:].mean(axis=0) / np.linalg.norm(vectors[1:].mean(axis=0))
-        vectors[0] = whole / np.linalg.norm(whole)
-        compact = vectors.astype(np.float16)
+        whole = vectors.mean(axis=0)
+        compact = np.vstack([whole / np.linalg.norm(whole), vectors]).astype(np.float16)
         with suppress(sqlite3.Error):
             self._database.write(
                 "INSERT OR REPLACE INTO embeddings (key, vector) VALUES (?, ?)", key, compact.tobytes()

@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from corpus_server.inference.catalogue import Source
+from corpus_server.inference.catalogue import ADAPTERS, Source
 from corpus_server.inference.graph import encoder_graph
 from corpus_server.inference.pieces import write_pieces
 from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER, sha256_of
@@ -44,7 +44,7 @@ def build(source: Source, into: Path) -> None:
             raise ValueError("the download is damaged")
         # In a file of their own the weights are mapped, so the rows of words that never come up take no memory.
         quantize_dynamic(
-            encoder_graph(weights.parent),
+            encoder_graph(weights.parent, ADAPTERS / source.adapter if source.adapter else None),
             into / GRAPH,
             ["MatMul"],
             per_channel=True,

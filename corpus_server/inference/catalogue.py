@@ -1,14 +1,20 @@
 """The models that askme uses. The fitted weights in `search/` hold for exactly these files."""
 
+from pathlib import Path
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.settings import Settings
 
+ADAPTERS = Path(__file__).with_name("adapters")
 
-class Source(Struct, frozen=True):
+
+class Source(Struct, frozen=True, omit_defaults=True):
     name: str  # on Hugging Face
     revision: str = "main"
     sha256: str = ""  # of its weights
+    adapter: str = ""  # the file in ADAPTERS that is merged into them
 
 
 EMBEDDER = Source(
@@ -20,12 +26,9 @@ RERANKER = Source(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    "reranker.safetensors",
 )
-READER = Source(
-    "deepset/tinyroberta-squad2",
-    "12b287c9df677e28b07f0a023850dba68c997dbf",
-    "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
-)
+RETRIEVER = replace(EMBEDDER, adapter="embedder.safetensors")
 ENTAILER = Source(
     "cross-encoder/nli-deberta-v3-xsmall",
     "a150876415327c80daeff35ca6f68f5ed8cf5c24",
@@ -39,9 +42,15 @@ def embedder_for(settings: Settings) -> Source:
     return Source(settings.semantic_model) if chosen else EMBEDDER
 
 
+def retriever_for(settings: Settings) -> Source:
+    """Return the embedder that finds answers. The other tells questions apart, for which the training does not help."""
+    embedder = embedder_for(settings)
+    return RETRIEVER if embedder == EMBEDDER else embedder
+
+
 def entailer_for(settings: Settings) -> Source:
     return ENTAILER if settings.entailment_model in ("", ENTAILER.name) else Source(settings.entailment_model)
 
 
 def wanted_by(settings: Settings) -> tuple[Source, ...]:
-    return entailer_for(settings), embedder_for(settings), RERANKER, READER
+    return entailer_for(settings), embedder_for(settings), retriever_for(settings), RERANKER

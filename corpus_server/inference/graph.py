@@ -1,7 +1,7 @@
 """An ONNX graph of a BERT, RoBERTa or DeBERTa-v3 encoder, made from its published weights.
 
 The usual exporters need PyTorch, which is many times the size of everything else here. The graph reads one text with
-no padding, and gives token states, a row of class logits, or start and end logits, as the model's architecture says.
+no padding, and gives token states or a row of class logits, as the model's architecture says.
 """
 
 import math
@@ -33,12 +33,16 @@ class Config(Struct, frozen=True):
     position_buckets: int = 0
 
 
-def encoder_graph(folder: Path) -> onnx.ModelProto:
+def encoder_graph(folder: Path, adapter: Path | None = None) -> onnx.ModelProto:
     config = msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
     if config.model_type not in FAMILIES:
         raise ValueError(f"its type is {config.model_type}, not one of {', '.join(FAMILIES)}")
     prefix = config.model_type.removesuffix("-v2") + "."
     weights = {name.removeprefix(prefix): value for name, value in load_file(folder / "model.safetensors").items()}
+    changes = load_file(adapter) if adapter else {}
+    for layer in {name.rpartition(".")[0] for name in changes}:
+        up, down = (changes[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
+        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + up @ down
     kind = _Deberta if config.model_type == "deberta-v2" else _Bert
     return kind(config, weights).model()
 
@@ -68,8 +72,6 @@ class _Bert:
             states = self.dense(self.op("Tanh", self.dense(states, "classifier.dense")), "classifier.out_proj")
         elif classifies:
             states = self.dense(self.op(self.pooler_activation, self.dense(states, "pooler.dense")), "classifier")
-        elif task.endswith("QuestionAnswering"):
-            states = self.dense(states, "qa_outputs")
         self._nodes.append(helper.make_node("Identity", [states], ["output"]))
         used = {name for node in self._nodes for name in node.input}
         names = [name for name in ("input_ids", "token_type_ids") if name in used]

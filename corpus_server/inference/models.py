@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import READER, RERANKER, Source, embedder_for, entailer_for
+from corpus_server.inference.catalogue import RERANKER, Source, embedder_for, entailer_for, retriever_for
 from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import MAX_CAUSE_CHARACTERS, ModelStore
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.inference.networks import Embedder, Entailer, Network, Reader, Reranker
+    from corpus_server.inference.networks import Embedder, Entailer, Network, Reranker
 
 log = logging.getLogger(__name__)
 N = TypeVar("N", bound="Network")
 
 
 class Networks(Struct, frozen=True):
-    embedder: "Embedder"
+    embedder: "Embedder"  # sets one question or line beside another
+    retriever: "Embedder"  # sets a question beside the sentences that may answer it
     reranker: "Reranker"
-    reader: "Reader | None"  # the largest download, and the site does fairly well without it
 
 
 class LocalModels:
@@ -52,29 +52,23 @@ class LocalModels:
                 self.entailer = await self._open(Entailer, entailer_for(self._settings))
         except AskmeError as error:
             worded = "Worded answers are checked by rules alone, and marked uncertain. "
-            return f"{worded * self._settings.words_answers}Adverts are matched by words alone. {error}."
+            return f"{worded * self._settings.words_answers}Written answers are matched by words alone. {error}."
         finally:
             self.awaits_entailer = False
         return ""
 
     async def _load_readers(self) -> str:
-        from corpus_server.inference.networks import Embedder, Reader, Reranker
+        from corpus_server.inference.networks import Embedder, Reranker
 
-        if self.networks and self.networks.reader:
+        if self.networks:
             return ""
+        general, trained = embedder_for(self._settings), retriever_for(self._settings)
         try:
-            if self.networks:
-                embedder, reranker = self.networks.embedder, self.networks.reranker
-            else:
-                embedder = await self._open(Embedder, embedder_for(self._settings))
-                reranker = await self._open(Reranker, RERANKER)
+            embedder = await self._open(Embedder, general)
+            retriever = embedder if trained == general else await self._open(Embedder, trained)
+            self.networks = Networks(embedder, retriever, await self._open(Reranker, RERANKER))
         except AskmeError as error:
             return f"The local models are off, and answers go by words alone. {error}."
-        try:
-            self.networks = Networks(embedder, reranker, await self._open(Reader, READER))
-        except AskmeError as error:
-            self.networks = Networks(embedder, reranker, None)
-            return f"One local model is missing, so answers are less exact. {error}."
         return ""
 
     async def _open(self, kind: type[N], source: Source) -> N:

@@ -1,8 +1,7 @@
-"""The four jobs that the models do. Each text is run alone, so that no score depends on what else was asked."""
+"""The three jobs that the models do. Each text is run alone, so that no score depends on what else was asked."""
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from pathlib import Path
 
 import msgspec
@@ -18,8 +17,6 @@ from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER
 Floats = NDArray[np.float32]
 MAX_EMBEDDED_TOKENS = 128
 MAX_RERANKED_TOKENS = 160
-MAX_READ_TOKENS = 256
-MAX_QUESTION_TOKENS = 64
 MAX_ENTAILED_TOKENS = 384
 MULTILINGUAL_VOCABULARY = 200_000  # English models have 130,000 tokens at most, and multilingual ones 250,000
 REMEMBERED_QUESTIONS = 512
@@ -79,24 +76,6 @@ class Reranker(Network):
     def score(self, question: str, texts: Sequence[str]) -> list[float]:
         """The log-odds that each text bears on the question."""
         return self._pool.map(lambda text: float(self._run_text((question, text), MAX_RERANKED_TOKENS)[0, 0]), texts)
-
-
-class Reader(Network):
-    def read(self, question: str, passages: Sequence[Sequence[str]]) -> list[list[float]]:
-        """For each sentence of each passage, the log-odds that the answer is in it rather than nowhere there."""
-        return self._pool.map(lambda sentences: self._read(question, sentences), passages)
-
-    def _read(self, question: str, sentences: Sequence[str]) -> list[float]:
-        encode = self._tokenizer.encode
-        *asked, end = encode((question, ""), truncation=Truncation(MAX_QUESTION_TOKENS), encode_special_tokens=True).ids
-        parts = [encode(f" {text}", add_special_tokens=False, encode_special_tokens=True).ids for text in sentences]
-        ids = [*asked, *(token for part in parts for token in part)][: MAX_READ_TOKENS - 1]
-        starts, ends = self._run([*ids, end])[: len(ids)].T
-        nowhere = starts[0] + ends[0]
-        return [
-            float(np.max(np.maximum.accumulate(starts[first:last]) + ends[first:last], initial=-np.inf) - nowhere)
-            for first, last in pairwise(accumulate(map(len, parts), initial=len(asked)))
-        ]
 
 
 class Odds(msgspec.Struct, frozen=True):

@@ -14,7 +14,7 @@ from filelock import AsyncFileLock
 
 from corpus_server.bundled import installed
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import Source
+from corpus_server.inference.catalogue import ADAPTERS, Source
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
@@ -34,7 +34,8 @@ class ModelStore:
         self.folder = Path(folder).expanduser().absolute() if folder else installed("models")
 
     def place_of(self, source: Source) -> Path:
-        version = hashlib.sha256(msgspec.json.encode([source, FORMAT])).hexdigest()[:8]
+        adapter = (ADAPTERS / source.adapter).read_bytes() if source.adapter else b""
+        version = hashlib.sha256(msgspec.json.encode([source, FORMAT]) + adapter).hexdigest()[:8]
         return self.folder / f"{Path(source.name).name}-{version}"
 
     def has(self, source: Source) -> bool:

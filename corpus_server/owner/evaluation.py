@@ -38,6 +38,7 @@ class Graded(Struct, frozen=True):
     right_at_a_glance: bool = False
     abstained: bool = False
     sure: bool = False
+    answer: str = ""
 
     @property
     def fault(self) -> str:
@@ -88,7 +89,7 @@ async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) 
     recall = len(wanted.intersection(map(fold, hits))) / max(len(wanted), 1)
     answer = await agent.answer(await request_for(agent, audience, case), lambda event: None, Trace())
     if not isinstance(answer, Answer):
-        return Graded(case, hits, recall)
+        return Graded(case, hits, recall, answer=answer.content)
 
     def right_within(characters: int) -> bool:
         opening = fold(re.sub(r"\\(.)", r"\1", answer.content[:characters]))
@@ -104,6 +105,7 @@ async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) 
         at_a_glance,
         abstained=answer.abstained,
         sure=not (answer.abstained or answer.uncertain),
+        answer=answer.content,
     )
 
 

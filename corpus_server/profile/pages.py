@@ -1,7 +1,9 @@
 """Which notes are about the owner."""
 
+from corpus_server.access.scope import Identity
 from corpus_server.corpus.names import FOLDER_PAGE
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.page_kind import PageKind, kind_label
 from corpus_server.profile.vocabulary import WORDS, words_of
 
 
@@ -33,3 +35,18 @@ def is_named(note: Note, kind: str, owner: str) -> bool:
     # A CV is often titled with a name, so the file's name counts unless that name is known to be another's.
     is_anothers = bool(owner) and not allowed.issuperset(words_of(note.title)[:1])
     return not is_nested and (says_so(note.title) or (says_so(note.name) and not is_anothers))
+
+
+def kind_of(note: Note, site: Identity) -> PageKind:
+    if site.sections.place(note.path)[0] == "writings":
+        return "post"
+    is_an_answer = note.folder == site.answers or note.title.endswith("?")
+    return "profile" if is_an_answer or is_about_the_owner(note, site.name) else "note"
+
+
+def labels_of(note: Note, site: Identity) -> list[str]:
+    """Return for each passage what the models are told of it: the kind of page, its year, and whose words they are."""
+    kind = kind_of(note, site)
+    is_anothers = bool(site.name) and not note.meta.is_by(site.name)
+    is_quoted = [is_anothers or bool(note.meta.source) or note.blocks[one.start].quoted for one in note.passages]
+    return [kind_label(kind, note.meta.date[:4], is_quoted=quoted) for quoted in is_quoted]

@@ -4,7 +4,6 @@ import logging
 import sqlite3
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.corpus.note import Note
@@ -14,7 +13,6 @@ from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import FAILURES, MeiliSupervisor
 from corpus_server.index.vectors import Nearness
 from corpus_server.inference.models import Networks
-from corpus_server.search.answers.common_questions import hint_for
 from corpus_server.search.answers.same_question import Questions
 from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_spellings, understand
@@ -23,6 +21,7 @@ from corpus_server.search.scoring import Match, Scorer
 
 log = logging.getLogger(__name__)
 CANDIDATES = 40
+LEAST_RELATED = 0.25  # in similarity; the retriever is trained to give an answer more than 0.3
 SCANNED_TERMS = 12  # when the index cannot be read
 
 
@@ -30,12 +29,20 @@ class Found(Struct, frozen=True):
     query: Query
     matches: list[Match]  # best first
     lexicon: Lexicon
+    scope: Scope
     nearness: Nearness | None = None
     networks: Networks | None = None  # only if they can read this question and its notes
 
     @property
     def best_word_score(self) -> float:
         return max((match.by_words for match in self.matches), default=0.0)
+
+    @property
+    def hits(self) -> list[Match]:
+        """The matches that are worth listing: by words, by a link from those, or close in meaning."""
+        if self.query.is_nonsense:
+            return []
+        return [one for one in self.matches if one.by_words or one.via or one.nearness >= LEAST_RELATED]
 
 
 class Finder:
@@ -76,11 +83,10 @@ class Finder:
         english = query.english and (not best or lexicon.terms[best.note.path].english)
         nearness = networks = None
         if self._meaning and not (typing or by_words) and any(map(str.isalnum, text)):
-            if networks := self._meaning.networks if english else None:
-                query = replace(query, hint=hint_for(query, networks.embedder))
-            nearness = self._meaning.nearness(query.with_hint, scope.collection, english=english)
+            networks = self._meaning.networks if english else None
+            nearness = self._meaning.nearness(query.text, scope.collection, english=english)
         ordered = list(matches.values()) if within else rank(query, matches, scorer, nearness)
-        return Found(query, ordered, lexicon, nearness, networks if nearness else None)
+        return Found(query, ordered, lexicon, scope, nearness, networks if nearness else None)
 
     def _candidates(self, query: Query, lexicon: Lexicon, hits: int) -> list[str]:
         """A question that names its note needs few."""

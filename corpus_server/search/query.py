@@ -39,15 +39,11 @@ class Query(Struct, frozen=True, dict=True):
     text: str
     concepts: tuple[Concept, ...]  # in the question's order
     english: bool
-    hint: str = ""  # for a common question, the words that its answer tends to have
 
     @property
-    def with_hint(self) -> str:
-        return f"{self.text} {self.hint}".strip()
-
-    @cached_property
-    def hinted_terms(self) -> frozenset[str]:
-        return frozenset(languages.analyse(self.hint, "en").split())
+    def is_nonsense(self) -> bool:
+        """Whether it has only words that neither a note nor a dictionary has, so that nothing can be near it."""
+        return bool(self.telling) and all(concept.name and not concept.found for concept in self.telling)
 
     @cached_property
     def distinct(self) -> list[Concept]:

@@ -37,6 +37,7 @@ def _add_meaning(matches: dict[str, Match], scorer: Scorer, nearness: Nearness) 
         match = matches.get(path) or matches.setdefault(path, scorer.score(path))
         match.by_meaning = MEANING_WEIGHT * (value - floor)
         match.score += match.by_meaning
+        match.nearness = value
         match.passages.setdefault(index, 0.0)  # for its snippet, if no word is there
 
 
@@ -48,6 +49,6 @@ def _follow_links(matches: dict[str, Match], scorer: Scorer) -> None:
         for path in targets[:FOLLOWED_LINKS]:
             target = matches.get(path) or matches.setdefault(path, scorer.score(path))
             gain = max(score - target.score, 0) * share / len(targets) ** LINK_DILUTION
-            if gain > target.score:
+            if gain > target.score and (source.by_words or source.via):
                 target.via = source.note.path
             target.score += gain

@@ -26,6 +26,7 @@ class Match(Struct, gc=False):
     titled: float = 0.0  # the share of the question that is this note's name
     via: str | None = None
     by_meaning: float = 0.0
+    nearness: float = 0.0  # of its nearest passage
 
     @property
     def own_score(self) -> float:

@@ -24,5 +24,6 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
         date=note.meta.date,
         speaker=(quoted_from(note, passage) if blocks[0].quoted else "") or scope.speaker_of(note),
         verbatim=note.meta.verbatim,
+        post=scope.site.sections.place(note.path)[0] == "writings",
         score=round(score, 4),
     )

@@ -36,6 +36,7 @@ class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     date: str = ""
     speaker: str = ""  # whose words they are, if not the owner's
     verbatim: bool = False
+    post: bool = False  # it is from the writings, and so was true in its day
     score: float = 0.0  # its odds of holding the answer, against the likeliest passage
 
     @property
@@ -49,6 +50,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     url: str
     snippet: str
     via: str | None = None
+    related: bool = False  # it has no word of the query, and is near in meaning or by a link
 
 
 class Term(Struct, frozen=True):

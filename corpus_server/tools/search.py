@@ -29,9 +29,16 @@ MAX_UNKNOWN_WORDS = 5
 def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> SearchResult:
     found, subject = prepare(finder, scope, arguments)
     findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
-    query, covered = found.query, round(findings.covered, 3)
+    query, covered = found.query, 0.0 if found.query.is_nonsense else round(findings.covered, 3)
     hits = [
-        Hit(match.note.path, match.note.title, scope.collection.url(match.note), snippet(match, query), match.via)
+        Hit(
+            match.note.path,
+            match.note.title,
+            scope.collection.url(match.note),
+            snippet(match, query),
+            match.via,
+            related=not match.by_words,
+        )
         for match in _hits(found, findings)[: min(arguments.limit, MAX_HITS)]
     ]
     result = SearchResult(hits, covered, notice(query, covered), followed=findings.followed)
@@ -82,12 +89,14 @@ def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place
 
 def _hits(found: Found, findings: Findings) -> Sequence[Match]:
     """The note with the answer leads, if one seems to have it."""
-    matches = {match.note.path: match for match in found.matches}
-    if findings.best_first and (findings.followed or (found.networks and findings.covered >= WEAK)):
+    matches = {match.note.path: match for match in found.hits}
+    if findings.best_first and (
+        findings.followed or (found.networks and findings.covered >= WEAK and not found.query.is_nonsense)
+    ):
         best = findings.best_first[0]
         match = matches.pop(best.note.path, None) or Match(best.note, 0.0, {})
         return [replace(match, passages={best.piece.passage: 1.0}), *matches.values()]
-    return found.matches
+    return found.hits
 
 
 def notice(query: Query, covered: float) -> str | None:

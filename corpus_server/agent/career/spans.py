@@ -56,8 +56,7 @@ def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated 
         for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE))
     ]
     for excerpt in (*own_pages, *(found if subject else ())):
-        is_a_post = scope.site.sections.place(excerpt.path)[0] == "writings"
-        if excerpt.speaker or is_a_post:
+        if excerpt.speaker or excerpt.post:
             continue
         for sentence in split(excerpt):
             line = excerpt.lines[sentence.line]

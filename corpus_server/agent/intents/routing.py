@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 SmallTalk = Literal["greeting", "thanks", "farewell", "who", "machine"]
-Intent = Literal[SmallTalk, BuiltInAction, "topics", "latest", "recap", "gist", "more", "question"]
+Intent = Literal[SmallTalk, BuiltInAction, "topics", "latest", "recap", "gist", "more", "contact", "question"]
 
 MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
 MIN_SIMILARITY = 0.55  # to the nearest example of the intent
@@ -37,6 +37,15 @@ _EXAMPLES = msgspec.convert(
 _INTENT_OF = {" ".join(_words(text)): intent for intent, texts in _EXAMPLES.items() for text in texts}
 _COURTESY = {"hi", "hello", "hey", "ok", "please", "can", "could", "you", "thanks", "the", "a", "an"}
 _VOCABULARY = {intent: _COURTESY.union(*map(_words, texts)) for intent, texts in _EXAMPLES.items()}
+
+
+def without_greeting(message: str, owner_name: str) -> str:
+    """Return "What do you do?" for "Hi Mira! What do you do?". A greeting with nothing after it is left as it is."""
+    opening, *rest = re.split(r"(?<=\w)[,.!:;–—]+\s+", message.strip(), maxsplit=1)
+    bare = " ".join(word for word in _words(opening) if word not in _words(owner_name))
+    is_courtesy = _INTENT_OF.get(bare) in ("greeting", "thanks")
+    is_all_courtesy = " ".join(_words(message)) in _INTENT_OF
+    return rest[0] if rest and is_courtesy and not is_all_courtesy else message.strip()
 
 
 class Router:

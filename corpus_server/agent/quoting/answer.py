@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.spans import gives_a_span
 from corpus_server.agent.quoting.quotations import Quotation, split
-from corpus_server.agent.quoting.selection import ROOM, choose, opening_of
+from corpus_server.agent.quoting.selection import choose, opening_of
 from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
 from corpus_server.search.answers import same_question
 from corpus_server.search.answers.written import is_an_answer
@@ -13,9 +13,11 @@ from corpus_server.tools.results import WEAK, SearchResult
 
 NEAREST = 3
 GIST_QUOTATIONS = 2
-SURE = 0.55  # the chance of holding the answer from which a quotation is given as one
-NOT_COVERED = "My notes don't cover that."
-ONLY_NEAR = "I haven't written about exactly that. The nearest is…"
+SURE = 0.65  # the chance from which a quotation is the answer, chosen on the real sites
+# These are in the site's own voice. That the owner has not written of something would be a claim in their name.
+NOTHING_FOUND = "Nothing was found on that."
+ONLY_NEAR = "No direct answer found. These come closest:"
+NOT_IN_THIS_NOTE = "No direct answer found in this note. These lines come closest:"
 NOTHING_MORE = "There is no more to quote here. The whole note is there to read."
 
 
@@ -41,44 +43,44 @@ def _whole(found: SearchResult) -> list[Quotation]:
 
 def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "") -> Answer:
     """An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing."""
-    if written := written_answer(found):
+    written = written_answer(found)
+    if written:
         return written
-    answer = _best_sentences(found)
-    leading = scope.collection.notes.get(answer.citations[0].path) if answer.citations else None
-    was_written = bool(leading and is_an_answer(leading, scope)) and not found.followed
-    is_doubtful = answer.abstained or answer.uncertain
-    if found.written and (was_written or is_doubtful) and not found.followed:
-        whole = _whole(found)
-        # What the search itself found follows, in case the question was another.
-        further = [one for one in _nearest_quotations(found)[:1] if one.excerpt not in found.passages[: len(whole)]]
-        return quoted(
-            [*whole, *(() if answer.abstained else further)], min(found.written.chance, JUST_UNCERTAIN), ONLY_NEAR
-        )
-    if not is_doubtful and (was_written or (span_of and not gives_a_span(answer.citations[0], span_of, scope))):
-        return quoted(_nearest_quotations(found), JUST_UNCERTAIN, ONLY_NEAR)
-    return answer
-
-
-def _nearest_quotations(found: SearchResult) -> list[Quotation]:
-    return choose(found.passages, found.picks, ROOM - len(ONLY_NEAR))[0]
-
-
-def _best_sentences(found: SearchResult) -> Answer:
     chosen, holds = choose(found.passages, found.picks)
-    # A visitor who asks about the note in view is always shown its nearest words.
-    if not chosen or (found.strength < WEAK and not found.followed):
-        return Answer(NOT_COVERED, confidence=0.0, abstained=True, nearest=nearest(found))
     # An answer that is only in a further quotation counts for half.
-    chance = found.strength * (found.picks[0].chance + holds) / 2
-    if chance >= SURE:
+    chance = found.strength * (found.picks[0].chance + holds) / 2 if chosen else 0.0
+    leading = scope.collection.notes.get(chosen[0].excerpt.path) if chosen else None
+    was_written = bool(leading and is_an_answer(leading, scope)) and not found.followed
+    lacks_its_span = bool(chosen and span_of) and not gives_a_span(chosen[0].cite(1), span_of, scope)
+    if chance >= SURE and not was_written and not lacks_its_span:
         return quoted(chosen, UNCERTAIN_BELOW + (1 - UNCERTAIN_BELOW) * (chance - SURE) / (1 - SURE))
-    return quoted(_nearest_quotations(found), min(UNCERTAIN_BELOW * chance / SURE, JUST_UNCERTAIN), ONLY_NEAR)
+    # A visitor who asks about the note in view is always shown its nearest words.
+    is_near = found.strength >= WEAK or found.followed
+    results = choose(found.passages, found.picks, are_results=True)[0] if is_near else []
+    if found.written and not found.followed:
+        whole = _whole(found)
+        others = [one for one in results if one.excerpt not in found.passages[: len(whole)]]
+        results = [*whole, *others[: NEAREST - 1]]
+    if not results:
+        return Answer(NOTHING_FOUND, confidence=0.0, abstained=True, nearest=nearest(found))
+    opening = NOT_IN_THIS_NOTE if found.followed else ONLY_NEAR
+    return as_results(results, min(UNCERTAIN_BELOW * chance / SURE, JUST_UNCERTAIN), opening)
+
+
+def as_results(quotations: Sequence[Quotation], confidence: float, opening: str = ONLY_NEAR) -> Answer:
+    """Return the closest notes, each named once above its excerpts."""
+    paths = list(dict.fromkeys(one.excerpt.path for one in quotations))
+    by_note = sorted(quotations, key=lambda one: paths.index(one.excerpt.path))
+    parts = [opening]
+    for n, one in enumerate(by_note, 1):
+        parts.append(one.as_result(n, is_titled=n == 1 or by_note[n - 2].excerpt.path != one.excerpt.path))
+    return Answer("\n\n".join(parts), tuple(one.cite(n) for n, one in enumerate(by_note, 1)), round(confidence, 2))
 
 
 def gist(note: SearchResult) -> Answer:
     if chosen := opening_of(note.passages)[:GIST_QUOTATIONS]:
         return quoted(chosen)
-    return Answer(NOT_COVERED, confidence=0.0, abstained=True)
+    return Answer(NOTHING_FOUND, confidence=0.0, abstained=True)
 
 
 def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:

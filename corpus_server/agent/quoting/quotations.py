@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.agent.evidence import citation
 from corpus_server.agent.markers import as_text
@@ -34,8 +35,27 @@ class Quotation(Struct, frozen=True):
         return citation(n, self.excerpt, self.text, self._first_line.anchor)
 
     def markdown(self, n: int) -> str:
-        """The quotation, and under it where it is from."""
+        """Return the quotation, and under it where it is from."""
+        quoted, is_marked = self._quoted(n)
+        return f"{quoted}\n\n{self._source()}" + ("" if is_marked else f" [{n}]")
+
+    def as_result(self, n: int, *, is_titled: bool = True) -> str:
+        """Return it as a search result: its note's title and year, and then the excerpt."""
+        labels = self._labels()
+        where = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
+        about = [self.excerpt.date[:4] if is_titled else "", as_text(where), self._whose().lstrip(", ")]
+        heading = " · ".join(filter(None, [f"**{as_text(self.excerpt.title)}**" if is_titled else "", *about]))
+        quoted, is_marked = replace(self, answering=())._quoted(n, has_title=True)
+        if not is_marked:
+            heading = f"{heading} [{n}]".strip()
+        return f"{heading}\n\n{quoted}".lstrip()
+
+    def _quoted(self, n: int, *, has_title: bool = False) -> tuple[str, bool]:
+        """Return the block quotation, and whether its marker could stand within it."""
         parts = [as_text(label) for label in self._labels_within()[-1:]]
+        is_a_reply = self.excerpt.title.endswith(("?", "？")) and not self.excerpt.index and not self.excerpt.post
+        if is_a_reply and not has_title and not parts:
+            parts = [as_text(self.excerpt.title)]
         depths: list[int] = []  # of the items that the next may be nested in
         before = ""
         for line, group in self._by_line():
@@ -52,7 +72,7 @@ class Quotation(Struct, frozen=True):
         body = "".join(parts).strip("\n")
         in_text = before in ("text", "item")
         quoted = "\n".join(f"> {line}".rstrip() for line in (f"{body} [{n}]" if in_text else body).split("\n"))
-        return f"{quoted}\n\n{self._source()}" + ("" if in_text else f" [{n}]")
+        return quoted, in_text
 
     @property
     def _first_line(self) -> Line:
@@ -85,10 +105,14 @@ class Quotation(Struct, frozen=True):
     def _source(self) -> str:
         labels = self._labels()
         above = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
-        source = f"From *{as_text(self.excerpt.title)}*" + (f", under *{as_text(above)}*" if above else "")
+        year = f" ({self.excerpt.date[:4]})" if self.excerpt.post and self.excerpt.date else ""
+        under = f", under *{as_text(above)}*" if above else ""
+        return f"From *{as_text(self.excerpt.title)}*{year}{under}{self._whose()}"
+
+    def _whose(self) -> str:
         if self.excerpt.speaker == UNNAMED:
-            return f"{source}, where it is set as a quotation"
-        return source + (f", quoting {as_text(self.excerpt.speaker)}" if self.excerpt.speaker else "")
+            return ", where it is set as a quotation"
+        return f", quoting {as_text(self.excerpt.speaker)}" if self.excerpt.speaker else ""
 
 
 def _joined(line: Line, group: Sequence[Sentence]) -> str:

@@ -11,6 +11,8 @@ from corpus_server.corpus.pieces import FRAGMENT_CHARACTERS
 from corpus_server.tools.results import Excerpt, Pick
 
 ROOM = 700  # characters for an answer, with the lines that say where it is from
+RESULTS_ROOM = 1100
+POINT_ROOM = 300  # for an essay's sentence, with those that carry its point on
 OPENING_ROOM = 400
 LIST_ROOM = 320  # for the items that a colon announces
 SHORT_LIST = 160
@@ -19,16 +21,24 @@ FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
 RIVAL, RIVAL_OF_A_CLEAR_LEAD, NEIGHBOUR = 0.05, 0.1, 0.02
 CLEAR_LEAD = 0.6
+RIVAL_AS_A_RESULT = 0.01
 LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her"
     r"|then|but|however|so|and|also|instead|both)\b"
 )
 
 
-def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM) -> tuple[list[Quotation], float]:
-    """The likeliest piece first, and others while they add enough. With them, the chance that they hold the answer."""
+def choose(
+    passages: Sequence[Excerpt], picks: Sequence[Pick], *, are_results: bool = False
+) -> tuple[list[Quotation], float]:
+    """Return the likeliest piece and those that add enough to it, with the chance that they hold the answer.
+
+    Where they `are_results` and no answer, the next likeliest are listed however unlikely.
+    """
+    room = RESULTS_ROOM if are_results else ROOM
     by_passage = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
     rival = RIVAL_OF_A_CLEAR_LEAD if picks and picks[0].chance >= CLEAR_LEAD else RIVAL
+    rival = RIVAL_AS_A_RESULT if are_results else rival
     quotations: list[Quotation] = []
     for pick in picks:
         excerpt, sentences = passages[pick.passage], by_passage[pick.passage]
@@ -39,6 +49,8 @@ def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM)
         new = Quotation(excerpt, _first_unshown(run, _shown(quotations, excerpt)))
         if not quotations:
             quotations = [replace(new, answering=sentences[own[0] : own[-1] + 1])]
+            if excerpt.post and not are_results:
+                quotations = [replace(quotations[0], sentences=_carried_on(new.sentences, sentences))]
             continue
         grown = _with(quotations, new, sentences)
         needed = rival if len(grown) > len(quotations) else NEIGHBOUR
@@ -46,6 +58,17 @@ def choose(passages: Sequence[Excerpt], picks: Sequence[Pick], room: int = ROOM)
         if fits and pick.chance >= needed * _secured(quotations, passages, picks):
             quotations = grown
     return quotations, _secured(quotations, passages, picks)
+
+
+def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Return some sentences with the next of their paragraph, as far as there is room."""
+    longer = list(run)
+    for following in sentences[sentences.index(run[-1]) + 1 :]:
+        size = sum(len(one.text) for one in (*longer, following))
+        if following.line != longer[-1].line or size > POINT_ROOM or _announces(following):
+            break
+        longer.append(following)
+    return longer
 
 
 def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]) -> list[Quotation]:

@@ -1,26 +1,36 @@
 """From a question to the pieces likeliest to answer it, and the chance that any does.
 
-Each step is dearer and looks at fewer: words and vectors, then the reranker, then the reader.
+Each step is dearer and looks at fewer: words and vectors, and then the reranker.
 """
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from corpus_server.corpus.text import fold
 from corpus_server.index.lexicon import Lexicon
+from corpus_server.profile.pages import labels_of
+from corpus_server.profile.profile import profile_of
 from corpus_server.search.answers.candidates import Candidate, CandidateGatherer, Place, ranked
 from corpus_server.search.answers.overview import overview_of
-from corpus_server.search.answers.reading import read, rerank
-from corpus_server.search.answers.subject import Subject, addresses_owner, signs_of_following
+from corpus_server.search.answers.subject import Subject, addresses_owner, keeps_to, signs_of_following
 from corpus_server.search.answers.weights import WEIGHTS, Depth, IsCovered, IsFollowUp
 from corpus_server.search.finder import Found
-from corpus_server.search.query import Query
+from corpus_server.search.query import Concept, Query
 
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Reranker
+
+MAX_QUESTION_CHARACTERS = 400
 RERANKED_PIECES = 24
 RERANKED_CHARACTERS = 4400
 MIN_RERANKED = 4  # fewer say less than the vectors do
 BEST_PIECES = 3
+MOSTLY_NAMES = 0.35  # of a question's weight
+NOT_COVERED, ONLY_NEAR = 0.3, 0.5  # chances at which nothing is shown, and the closest notes are
+WORDS_OF_A_FACT = 3  # a question with fewer telling words is a recruiter's shorthand
 DECISIVE = 3.0  # a lead, in log-odds
 
 
@@ -31,10 +41,13 @@ class Findings(Struct, frozen=True):
     cover: IsCovered
     follow: IsFollowUp | None
     followed: bool  # the question keeps to the subject in view
+    bounds: tuple[float, float]  # of `covered`, whatever the models say
 
     @property
     def covered(self) -> float:
-        return self.cover.chance(WEIGHTS.cover[self.depth]) if self.best_first else 0.0
+        """The chance that the notes answer the question."""
+        least, most = self.bounds
+        return min(max(self.cover.chance(WEIGHTS.cover[self.depth]), least), most) if self.best_first else 0.0
 
     @property
     def chances(self) -> list[float]:
@@ -53,43 +66,68 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
     gatherer = CandidateGatherer(query, found.matches, found.lexicon, found.nearness if networks else None)
     paths = {note.path for note in subject.notes}
     inside = gatherer.pieces(place for note in subject.notes for place in gatherer.within(note))
-    outside = (
-        [] if only_subject else gatherer.pieces(place for place in gatherer.anywhere(effort) if place[0] not in paths)
-    )
+    places = [*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)] if not only_subject else []
+    outside = gatherer.pieces(place for place in dict.fromkeys(places) if place[0] not in paths)
     depth: Depth = "vectors" if networks else "words"
     best_first = every = ranked([*inside, *outside], WEIGHTS.fit[depth])
 
     if networks and RERANKED_PIECES * effort >= MIN_RERANKED:
         sides = [side for side in (inside, outside) if side]
         best_first = [one for side in sides for one in _shortlist(side, effort / math.sqrt(len(sides)))]
-        rerank(query.with_hint, best_first, networks.reranker)
+        _rerank(found, best_first, networks.reranker)
         depth = "reranked"
         best_first = ranked(best_first, WEIGHTS.fit[depth])
 
     follow = signs_of_following(query, found.matches, subject, best_first, found.lexicon) if inside else None
-    followed = only_subject or bool(follow and follow.weighed(WEIGHTS.follow[depth]) > 0)
+    followed = only_subject or bool(follow and keeps_to(subject, follow, query))
     if followed:
         for candidate in inside:
             candidate.features.last_quoted = candidate.place == subject.last_quoted
             candidate.features.note = 0  # the subject is given, whichever note has the words
         best_first = ranked((one for one in best_first if one.note.path in paths), WEIGHTS.fit[depth])
 
-    if networks and networks.reader and effort == 1:
-        likeliest = read(query.text, best_first, [*inside, *outside], networks.reader)
-        new = _without(likeliest, best_first)
-        rerank(query.with_hint, new, networks.reranker)
-        depth = "read"
-        best_first = ranked([*best_first, *new], WEIGHTS.fit[depth])
-
-    if lead := overview_of(query, best_first, inside if followed else every):
-        if networks and depth != "vectors" and _without([lead], best_first):
-            rerank(query.with_hint, [lead], networks.reranker)
+    lead = overview_of(query, best_first, inside if followed else every)
+    if lead:
+        if networks and depth == "reranked" and _without([lead], best_first):
+            _rerank(found, [lead], networks.reranker)
         lead.score = best_first[0].score + DECISIVE
         best_first = [lead, *_without(best_first, [lead])]
-    cover = _cover(query, found.best_word_score, best_first, found.lexicon)
+    cover = cover_of(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
     background = gatherer.pieces(subject.background) if followed else []
-    return Findings(best_first, [*background, *_without(every, best_first)], depth, cover, follow, followed)
+    bounds = _bounds(found, best_first, followed=followed)
+    return Findings(best_first, [*background, *_without(every, best_first)], depth, cover, follow, followed, bounds)
+
+
+def _bounds(found: Found, best_first: Sequence[Candidate], *, followed: bool) -> tuple[float, float]:
+    """No model tells Haskell from Python, so the question's names have the last word."""
+    query = found.query
+    owner = fold(found.scope.owner_name).split()
+    names = [concept for concept in query.telling if concept.name and fold(concept.word) not in owner]
+    if not names or not best_first:
+        return 0.0, 1.0
+    unknown = [name for name in names if not name.found]
+    if _share(unknown, query) >= MOSTLY_NAMES:
+        return 0.0, ONLY_NEAR if all(name.word.islower() for name in unknown) else NOT_COVERED
+    path = best_first[0].note.path
+    lacking = [name for name in names if found.lexicon.terms_in(path).isdisjoint(name.terms)]
+    if _share(lacking, query) >= MOSTLY_NAMES and not followed:
+        return 0.0, ONLY_NEAR
+    is_named = any(match.named and match.note.path == path for match in found.matches)
+    return ONLY_NEAR if is_named else 0.0, 1.0
+
+
+def _share(concepts: Sequence[Concept], query: Query) -> float:
+    return query.share_in({term for concept in concepts for term in concept.terms})
+
+
+def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker") -> None:
+    notes = {one.note.path: one.note for one in candidates}
+    labels = {path: labels_of(note, found.scope.site) for path, note in notes.items()}
+    texts = [f"{labels[one.note.path][one.piece.passage]} {one.piece.wording}" for one in candidates]
+    scores = reranker.score(found.query.text[-MAX_QUESTION_CHARACTERS:], texts)
+    for candidate, score in zip(candidates, scores, strict=True):
+        candidate.features.reranker = score
 
 
 def _chances(best_first: Sequence[Candidate]) -> list[float]:
@@ -118,23 +156,22 @@ def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
     return {*terms.passage(place[1]).split(), *terms.labels.split()}
 
 
-def _cover(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> IsCovered:
+def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> IsCovered:
     if not (best := best_first[:BEST_PIECES]):
         return IsCovered()
     telling, chances = query.telling, zip(best_first, _chances(best_first), strict=True)
+    missing = 1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0
     return IsCovered(
         base=1,
         words=word_score / lexicon.rarity(""),
         overlap=max(one.features.overlap for one in best),
-        missing=1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0,
+        missing=missing,
+        missing_of_a_fact=missing if len(telling) >= WORDS_OF_A_FACT and not addresses_owner(query) else 0,
         unknown_name=any(concept.name and not concept.found for concept in telling),
         question_length=math.log1p(len(telling)),
         passage_overlap=max(query.share_in(_terms_at(one.place, lexicon)) for one in best),
-        common=bool(query.hint),
-        hinted=max(one.features.hinted for one in best),
-        about_owner=addresses_owner(query) or bool(query.hint),
+        about_owner=addresses_owner(query),
         passage_chance=math.log(sum(chance for one, chance in chances if one.place == best[0].place)),
         nearness=max(one.features.sentence_nearness + one.features.passage_nearness for one in best),
         reranker=max(one.features.reranker for one in best),
-        reader=max(one.features.reader for one in best),
     )

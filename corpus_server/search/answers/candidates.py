@@ -19,9 +19,9 @@ from corpus_server.search.scoring import Match
 PASSAGES_BY_WORDS = 16
 PASSAGES_BY_MEANING = 24
 PASSAGES_OF_A_SUBJECT = 16
+PASSAGES_OF_THE_PROFILE = 6
 LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its passages
 FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
-ENOUGH_HINTED = 2  # terms
 REMEMBERED_PASSAGES = 1000
 
 Place = tuple[str, int]  # a note's path, and one of its passages
@@ -55,6 +55,18 @@ class CandidateGatherer:
         near = self._nearness.nearest(round(PASSAGES_BY_MEANING * share)) if self._nearness else []
         places = sorted(matched, key=by_words, reverse=True)[: round(PASSAGES_BY_WORDS * share)]
         return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near)]))
+
+    def among(self, pages: Sequence[Note]) -> list[Place]:
+        """Return the nearest passages of the pages about the owner, which essays with a shared word would crowd out."""
+        nearness = self._nearness
+        if not nearness:
+            return []
+        places = {
+            (note.path, index): max(nearness.of(note, index), default=0.0)
+            for note in pages
+            for index in range(len(note.passages))
+        }
+        return sorted(places, key=places.__getitem__, reverse=True)[:PASSAGES_OF_THE_PROFILE]
 
     def within(self, note: Note) -> list[Place]:
         """All of a short note. Of a long one, the opening and the passages that match best."""
@@ -92,7 +104,6 @@ class CandidateGatherer:
                 passage_words=passage_words,
                 overlap=self._query.share_in(own | labels),
                 overlap_before=overlap_before,
-                hinted=min(len(self._query.hinted_terms & (own | labels)) / ENOUGH_HINTED, 1),
                 length=math.log(len(piece.words) + 1),
                 opening=match.titled if match and index == position == 0 else 0.0,
                 sentence_nearness=nearness,

@@ -11,12 +11,14 @@ from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.answers.candidates import Candidate, Place
-from corpus_server.search.answers.weights import IsFollowUp
+from corpus_server.search.answers.weights import WEIGHTS, IsFollowUp
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
 MAX_LEAD = 5.0
 BACKGROUND_NOTES = 3
+NAMES_ANOTHER = 0.5  # the share of the question that is another note's title
+FAR_BEHIND = -2.5  # in log-odds
 # These are grammar, which a list does hold: pronouns, and the openings that join a question to the last.
 _POINTS_BACK = re.compile(
     r"(?i)^\W*(and|but|so|also|then|what about|how about|und|aber|y|pero|а|и)\b"
@@ -25,13 +27,15 @@ _POINTS_BACK = re.compile(
     r"|\b(this|that)\b(?! (?:you|i|we|year|month|week|site)\b)"
 )
 _ADDRESSES_OWNER = re.compile(r"(?i)\b(you|your|u|ur|du|dein\w*|tú|tus?|ты|тебя|вы)\b|你")
-_ASKS_FOR_A_STORY = re.compile(r"(?i)\b(?:what|how|why|when|where|who)\b.*\b(?:did|were) you\b")
+_ASKS_FOR_A_STORY = re.compile(r"(?i)\b(?:did|were|would) you\b|\bwas your\b")
+_HAS_A_SUBJECT_IN_VIEW = re.compile(r"(?i)\b(?:the|did|was|were|would|who|why|how|went|any(?= \w+ed))\b")
 
 
 class Subject(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     last_quoted: Place | None = None
     background: tuple[Place, ...] = ()  # what else the last question found, which a provider may need
+    is_a_page: bool = False  # the visitor is reading it
 
 
 def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier: Sequence[Match]) -> Subject:
@@ -43,7 +47,17 @@ def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier
     opened = [(collection.at_url(url), unquote(anchor)) for url, _, anchor in (one.partition("#") for one in cited)]
     notes = [collection.get(about) if about else None, *(note for note, _ in opened), *asked_about]
     last_quoted = next((_place_of(note, anchor) for note, anchor in opened[:1] if note), None)
-    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background)
+    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background, bool(notes[0]))
+
+
+def keeps_to(subject: Subject, signs: IsFollowUp, query: Query) -> bool:
+    """On a page, a question stays unless it names another subject, or is about the owner and answered elsewhere."""
+    if not subject.is_a_page:
+        return signs.weighed(WEIGHTS.follow) > 0
+    if signs.points_back and signs.names_another < 1:
+        return True
+    is_of_the_owner = signs.about_owner or not _HAS_A_SUBJECT_IN_VIEW.search(query.text)
+    return signs.names_another < NAMES_ANOTHER and not (is_of_the_owner and signs.lead < FAR_BEHIND)
 
 
 def addresses_owner(query: Query) -> bool:

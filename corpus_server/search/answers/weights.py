@@ -12,8 +12,8 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 FILE = Path(__file__).with_suffix(".json")
-# How far a question was read: by words alone, then with vectors, the reranker and the reader.
-Depth = Literal["words", "vectors", "reranked", "read"]
+# How far a question was read: by words alone, then with vectors and the reranker.
+Depth = Literal["words", "vectors", "reranked"]
 
 
 class Features(Struct, omit_defaults=True, gc=False):
@@ -31,13 +31,11 @@ class Fit(Features):
     passage_words: float = 0  # its passage's score by words, less the best in its note
     overlap: float = 0  # the share of the question's words that it or its labels hold
     overlap_before: float = 0  # the same for the piece before it, since an answer often follows its cue
-    hinted: float = 0  # it has words that the answer to this common question tends to have
     length: float = 0  # the logarithm of its characters
     opening: float = 0  # it opens a note whose name is most of the question
     sentence_nearness: float = 0
     passage_nearness: float = 0
     reranker: float = 0
-    reader: float = 0
     last_quoted: float = 0  # in a follow-up: it is in the passage that led the last answer
 
 
@@ -47,22 +45,20 @@ class IsCovered(Features):
     base: float = 0
     words: float = 0  # the ranker's best score, over the site's greatest rarity: a large one has more chance matches
     overlap: float = 0  # the most that one of the best pieces has
-    hinted: float = 0  # the same
     passage_overlap: float = 0  # and the most that one of their passages has, with its note's names
-    common: float = 0  # it is one of the common questions, which most owners answer somewhere
     followed: float = 0  # the question keeps to the subject in view, so it need not name it
     missing: float = 0  # the share of the question's words that the best piece's note lacks
+    missing_of_a_fact: float = 0  # the same, for a long question that is not put to the owner
     unknown_name: float = 0  # the question has a name that no note has
     question_length: float = 0  # the logarithm of its telling words
-    about_owner: float = 0  # it says "you", or is a common one: the models score personal questions lower
+    about_owner: float = 0  # it says "you"
     passage_chance: float = 0  # the logarithm of the chance that falls on the best piece's passage
-    nearness: float = 0  # this and the next two: the highest among the best pieces
+    nearness: float = 0  # this and the next: the highest among the best pieces
     reranker: float = 0
-    reader: float = 0
 
 
 class IsFollowUp(Features):
-    """Whether a question keeps to the subject in view: the page being read, or the last answer."""
+    """Whether a question keeps to the subject of the last answer."""
 
     base: float = 0
     points_back: float = 0  # with "it", "there" or the like
@@ -88,7 +84,7 @@ class IsSameQuestion(Features):
 class Weights(Struct, frozen=True):
     fit: dict[Depth, Fit]
     cover: dict[Depth, IsCovered]
-    follow: dict[Depth, IsFollowUp]
+    follow: IsFollowUp
     same: IsSameQuestion
 
 

@@ -38,6 +38,7 @@ class Found(Struct, frozen=True):
     title: str
     snippet: str
     via: str
+    related: bool  # it has none of the words
 
 
 @page_route("/")
@@ -131,7 +132,7 @@ def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tup
         return sanitise(html) if "$" in words else html
 
     hits = []
-    for match in found.matches[:limit]:
+    for match in sorted(found.hits[:limit], key=lambda match: not match.by_words):
         note, best = match.note, next(iter(match.best_passages), 0)
         anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
         words = snippet(match, query)
@@ -142,6 +143,7 @@ def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tup
                 marked(note.title, note),
                 marked(words, note),
                 via,
+                not match.by_words,
             )
         )
     return query, hits

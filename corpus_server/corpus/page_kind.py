@@ -1,0 +1,13 @@
+"""What kind of page a sentence is on, in the words that the local models were trained to read."""
+
+from typing import Literal
+
+PageKind = Literal["profile", "post", "note"]
+
+
+def kind_label(kind: PageKind, year: str, *, is_quoted: bool) -> str:
+    """Return the words that stand before a sentence's title, such as "Post, 2018. Quoted."."""
+    label = kind.capitalize()
+    if kind == "post" and year:
+        label = f"{label}, {year}"
+    return f"{label}. Quoted." if is_quoted else f"{label}."

@@ -13,8 +13,8 @@ from corpus_server.tools.results import Excerpt, SearchResult
 
 MAX_LINES = 3
 REPLY_SENTENCES = 3
-LEAST_STRENGTH = 0.1  # below it the nearest lines are about something else
-LEAST_CHANCE = 0.04
+LEAST_STRENGTH = 0.03  # below it the nearest lines are about something else
+LEAST_CHANCE = 0.01
 SHARED_OPENING = 6  # letters, as Postgres has with PostgreSQL
 
 

@@ -64,7 +64,8 @@ class Demand(Struct, frozen=True):
             return "notice period"
         if self.start_by:
             return "When can you start?"
-        return " ".join(dict.fromkeys(" ".join([self.subject, *self.options]).split()))
+        subject = " ".join(dict.fromkeys(" ".join([self.subject, *self.options]).split()))
+        return subject and f"Do you have experience of {subject}?"
 
     @property
     def needs_a_name(self) -> bool:

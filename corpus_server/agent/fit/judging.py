@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from corpus_server.access.scope import Scope
+from corpus_server.agent.career.evidence import quotations_for
 from corpus_server.agent.fit import dates, own_answers
 from corpus_server.agent.fit.closest import closest_lines, is_the_owners
 from corpus_server.agent.fit.demand import Demand, demand_of
@@ -17,12 +18,14 @@ from corpus_server.agent.llm.judge import Judge
 from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Emit, Progress
+from corpus_server.profile.profile import profile_of
 from corpus_server.tools.results import Excerpt, SearchResult
 from retrieval_mcp.tools import Search
 
 log = logging.getLogger(__name__)
 MAX_JUDGED = 40
 AT_ONCE = 2
+JOBS_SHOWN = 4  # beside years that nothing settles
 HITS, PASSAGES = 5, 12
 PASSAGES_FOR_A_PROVIDER = 3  # of each requirement
 
@@ -82,6 +85,7 @@ def judge_alone(requirement: str, demand: Demand, found: SearchResult, scope: Sc
         settled = dates.of_start(demand.start_by, closest)
     elif demand.years and not demand.degree:
         settled = dates.of_years(demand, found.passages, scope)
+        closest = [*closest[:1], *quotations_for(profile_of(scope).jobs[::-1][:JOBS_SHOWN], scope)] if closest else []
     elif demand.degree and not demand.years:
         settled = dates.of_degree(demand, scope)
     elif not demand.years:

@@ -85,6 +85,8 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
             candidate.features.last_quoted = candidate.place == subject.last_quoted
             candidate.features.note = 0  # the subject is given, whichever note has the words
         best_first = ranked((one for one in best_first if one.note.path in paths), WEIGHTS.fit[depth])
+    else:
+        best_first = [one for one in best_first if not _lacks_its_names(found, one.note.path)] or best_first
 
     lead = overview_of(query, best_first, inside if followed else every)
     if lead:
@@ -102,19 +104,27 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
 def _bounds(found: Found, best_first: Sequence[Candidate], *, followed: bool) -> tuple[float, float]:
     """No model tells Haskell from Python, so the question's names have the last word."""
     query = found.query
-    owner = fold(found.scope.owner_name).split()
-    names = [concept for concept in query.telling if concept.name and fold(concept.word) not in owner]
+    names = _names(found)
     if not names or not best_first:
         return 0.0, 1.0
     unknown = [name for name in names if not name.found]
     if _share(unknown, query) >= MOSTLY_NAMES:
         return 0.0, ONLY_NEAR if all(name.word.islower() for name in unknown) else NOT_COVERED
     path = best_first[0].note.path
-    lacking = [name for name in names if found.lexicon.terms_in(path).isdisjoint(name.terms)]
-    if _share(lacking, query) >= MOSTLY_NAMES and not followed:
+    if _lacks_its_names(found, path) and not followed:
         return 0.0, ONLY_NEAR
     is_named = any(match.named and match.note.path == path for match in found.matches)
     return ONLY_NEAR if is_named else 0.0, 1.0
+
+
+def _names(found: Found) -> list[Concept]:
+    owner = fold(found.scope.owner_name).split()
+    return [concept for concept in found.query.telling if concept.name and fold(concept.word) not in owner]
+
+
+def _lacks_its_names(found: Found, path: str) -> bool:
+    lacking = [name for name in _names(found) if name.found and found.lexicon.terms_in(path).isdisjoint(name.terms)]
+    return _share(lacking, found.query) >= MOSTLY_NAMES
 
 
 def _share(concepts: Sequence[Concept], query: Query) -> float:

@@ -30,7 +30,7 @@ def test_a_visitor_asks_follows_a_citation_and_comes_back(sample, page):
     page.goto(sample.url)
     expect(page.locator(".turn")).to_have_count(2)
     ask(page, "<img src=x> What is your notice period?")
-    expect(page.locator(".turn").last).to_contain_text("don't cover")
+    expect(page.locator(".turn").last).to_contain_text("Nothing was found")
     expect(page.locator(".turn img")).to_have_count(0)
 
 

@@ -85,8 +85,8 @@ def test_check_tells_what_is_seen_why_and_what_is_wrong(tmp_path):
 
 def test_the_sample_site_has_nothing_to_mend(sample):
     report = sample.run("check").stdout
-    assert "sees 20 of 28" in report
-    assert not any(word in report for word in ("Broken", "Warnings", "skipped", "Links to hidden"))
+    assert "sees 20 of 29" in report
+    assert not any(word in report for word in ("Broken", "Warning", "skipped", "Links to hidden"))
 
 
 def test_init_for_a_vault_publishes_nothing_and_writes_nothing_into_it(tmp_path):

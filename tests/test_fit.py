@@ -51,7 +51,7 @@ def test_a_skill_or_a_date_gives_a_verdict_and_the_rest_get_the_closest_lines(re
         *("met", "met", "unmet", "unknown", "unknown"),
     ]
     assert "team of eight" in " ".join(answer["citations"][n - 1]["quote"] for n in answer["fit"][0]["citations"])
-    assert answer["fit"][-1]["citations"] == []
+    assert ["Rust" in answer["citations"][n - 1]["quote"] for n in answer["fit"][2]["citations"]] == [True]
     assert "silent" not in answer["content"] + answer["html"]
     assert answer["citations"][answer["fit"][3]["citations"][0] - 1]["quote"] == "My notice period is three months."
 

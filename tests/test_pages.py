@@ -120,7 +120,15 @@ def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_
         for visitor in (site.public, site.visitor(site.invite("guest")["token"]), signed_in(site))
     )
     assert texts(public, ".own-block a") == ["wheel", "kiln", "kiln"]
-    assert texts(guest, ".own-block a") == ["glaze", "wheel", "kiln", "glaze", "kiln", "glaze", "Engineer"]
+    assert texts(guest, ".own-block a") == [
+        "glaze",
+        "wheel",
+        "kiln",
+        "glaze",
+        "kiln",
+        "glaze",
+        "Engineer, Acme Ltd, 2010 – 2020",
+    ]
     assert texts(public, "[data-action]") == ["Leave a message"]
     assert [texts(page, ".masthead nav a") for page in (public, guest)] == [["Work", "All"], ["CV", "Work", "All"]]
     assert [len(page.select(".block-error")) for page in (public, guest, owner)] == [0, 0, 1]

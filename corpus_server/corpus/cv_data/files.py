@@ -81,7 +81,8 @@ def author_page_as_note(file: str, text: str) -> str | None:
     if not page:
         return None
     record, tree, body = page
-    return _with_front_matter(record, tree, f"{body}\n\n{writing.markdown_of(record)}", title=writing.CV_TITLE)
+    entries = writing.markdown_of(record, writing.CV_TITLE)
+    return _with_front_matter(record, tree, f"{body}\n\n{entries}", title=writing.CV_TITLE)
 
 
 def _with_front_matter(record: Record, tree: Tree, body: str, **more: str) -> str:

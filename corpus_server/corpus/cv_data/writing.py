@@ -33,7 +33,8 @@ def fields_of(record: Record) -> dict[str, object]:
     }
 
 
-def markdown_of(record: Record) -> str:
+def markdown_of(record: Record, title: str = "") -> str:
+    """A section has no heading if the note's title is that already."""
     parts = list(_paragraphs(record.bio))
     if record.place:
         parts.append(f"Location: {_text(record.place)}")
@@ -44,7 +45,7 @@ def markdown_of(record: Record) -> str:
             )
         )
     for section in record.sections:
-        if section.heading != title_of(record):
+        if section.heading != (title or title_of(record)):
             parts.append(f"## {_text(section.heading)}")
         parts += _section(section)
     return "\n\n".join(parts) + "\n"

@@ -23,7 +23,7 @@ from corpus_server.corpus.text import fold, shorten
 PASSAGE_CHARACTERS = 700
 MAX_TITLE_CHARACTERS = 300
 MAX_OPEN_BRACKETS = 2000
-_DATED = re.compile(r"((?:19|20)\d\d)[-_]?(0[1-9]|1[0-2])[-_]?([0-2]\d|3[01])(?!\d)")
+_DATED = re.compile(r"(\d{4}(?=[-_])|(?:19|20)\d\d)[-_]?(0[1-9]|1[0-2])[-_]?([0-2]\d|3[01])(?!\d)")
 
 
 def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:

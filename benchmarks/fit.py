@@ -4,7 +4,7 @@
 
 It uses the people of `training/examples` that the models were not trained on. Each becomes a site, with the posts and notes
 of the others among its own, since a real site has far more that is beside the point. The weights for words alone, for
-follow-ups and for rewordings are left as they are.
+follow-ups, for rewordings and for prepared answers are left as they are.
 """
 
 import asyncio
@@ -126,7 +126,7 @@ def fit_depth(depth, asked):
         ([one.features for one in best], [answers(wanted, one) for one in best], 1.0) for _, wanted, best in asked
     ]
     WEIGHTS.fit[depth] = replace(
-        Fit(**fit_choice(choices, FIT[depth])), **kept(WEIGHTS.fit[depth], "opening", "last_quoted")
+        Fit(**fit_choice(choices, FIT[depth])), **kept(WEIGHTS.fit[depth], "opening", "last_quoted", "prepared")
     )
     examples = []
     for found, wanted, candidates in asked:
@@ -135,7 +135,9 @@ def fit_depth(depth, asked):
         if best and (is_found or not wanted):  # to decline one whose answer is missed loses nothing
             cover = cover_of(found.query, found.best_word_score, best, found.lexicon)
             examples.append((cover, is_found, DECLINING_COST if is_found else 1))
-    WEIGHTS.cover[depth] = IsCovered(**fit_logistic(examples, COVER[depth]), **kept(WEIGHTS.cover[depth], "followed"))
+    WEIGHTS.cover[depth] = IsCovered(
+        **fit_logistic(examples, COVER[depth]), **kept(WEIGHTS.cover[depth], "followed", "prepared")
+    )
 
 
 def kept(weights, *names):

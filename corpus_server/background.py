@@ -20,6 +20,7 @@ from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.owner.auditing.newly_visible import NewlyVisible
 from corpus_server.owner.following import Follower
+from corpus_server.prepared.index import PreparedIndex
 from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
 
@@ -28,6 +29,7 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
 TIDY_SECONDS = 3600
 VISIBILITY_SECONDS = 5
 USES_SECONDS = 0.5
+PREPARED_SECONDS = 2
 
 
 def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]]) -> None:
@@ -76,6 +78,17 @@ async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> 
     await asyncio.to_thread(finder.warm_up)
     await asyncio.to_thread(router.warm_up)
     await meaning.follow()
+
+
+async def embed_prepared(meaning: MeaningIndex, prepared: PreparedIndex) -> None:
+    if meaning.networks:
+        await asyncio.to_thread(prepared.embed_all, meaning.networks.retriever)
+
+
+async def keep_prepared(meaning: MeaningIndex, prepared: PreparedIndex) -> None:
+    while True:
+        await embed_prepared(meaning, prepared)
+        await asyncio.sleep(PREPARED_SECONDS)
 
 
 async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, requests: Requests) -> None:

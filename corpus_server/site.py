@@ -37,7 +37,11 @@ from corpus_server.index.meili.supervisor import MeiliSupervisor
 from corpus_server.owner.applications import Applications
 from corpus_server.owner.auditing.newly_visible import NewlyVisible
 from corpus_server.owner.following import Follower, followed_clone
+from corpus_server.owner.preparing.preparer import Preparer
 from corpus_server.owner.sign_ins import SignIns
+from corpus_server.prepared.index import PreparedIndex
+from corpus_server.prepared.question_vectors import QuestionVectors
+from corpus_server.prepared.store import PreparedStore
 from corpus_server.profile.pages import labels_of
 from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
@@ -56,6 +60,8 @@ class Site(Struct, frozen=True):
     library: Library
     meaning: MeaningIndex
     finder: Finder
+    prepared: PreparedIndex
+    preparer: Preparer
     sandbox: Sandbox
     agent: Agent
     invites: Invites
@@ -93,7 +99,9 @@ async def open_site(
         supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
         meaning = MeaningIndex(settings, library, data / "embeddings.db", partial(_labels_of, library))
         stack.callback(meaning.close)
-        finder, router = Finder(library, supervisor, meaning), Router(meaning)
+        question_vectors = QuestionVectors(data / "embeddings.db")
+        prepared = PreparedIndex(PreparedStore(database), library, question_vectors)
+        finder, router = Finder(library, supervisor, meaning, prepared), Router(meaning)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
         if model := await asyncio.to_thread(open_model, settings):
@@ -107,8 +115,11 @@ async def open_site(
         check_confinement(sandbox, settings)
         if settings.local_models and watch:
             background.start(stack, "Embedding", lambda: background.keep_models(meaning, finder, router))
+            background.start(stack, "Embedding questions", lambda: background.keep_prepared(meaning, prepared))
+            stack.callback(question_vectors.close)
         elif settings.local_models:
             await meaning.catch_up()
+            await background.embed_prepared(meaning, prepared)
         if watch:
             listeners = [index.notes_changed for index in (supervisor, meaning) if index]
             background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
@@ -137,6 +148,8 @@ async def open_site(
             library=library,
             meaning=meaning,
             finder=finder,
+            prepared=prepared,
+            preparer=Preparer(library, prepared.store, agent),
             sandbox=sandbox,
             agent=agent,
             invites=invites,
@@ -173,6 +186,7 @@ def _open_notes(
 def _start_server_tasks(stack: AsyncExitStack, site: Site) -> None:
     stores = (site.memories, site.conversations, site.requests.inbox)
     tasks: dict[str, Callable[[], Awaitable[None]]] = {
+        "Preparing answers": site.preparer.serve,
         "Sending": site.deliverer.keep_sending,
         "Noting the use of invites": partial(background.store_uses, site.invites, site.requests.decisions),
         "Noting what is visible": partial(background.note_newly_visible, site.newly_visible),

@@ -15,6 +15,7 @@ from corpus_server.conversations import activity, erasures, memory, store
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner import applications, sign_ins
+from corpus_server.prepared import store as prepared
 from corpus_server.settings import Settings
 
 _OWNERS = (
@@ -31,6 +32,7 @@ _OWNERS = (
     applications,
     holding,
     erasures,
+    prepared,
 )
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
 _LOCK, _ADDRESS = "serve.lock", "serve.url"

@@ -25,6 +25,11 @@ class ToolError(Exception):
         self.detail = detail
 
 
+class Prompt(msgspec.Struct, frozen=True):
+    description: str
+    text: str
+
+
 def read_arguments(name: str, arguments: object, tools: Mapping[str, type[Arguments]] = TOOLS) -> Arguments:
     if name not in tools:
         raise ToolError("not_found", f"There is no such tool. The tools are {', '.join(tools)}.")
@@ -41,6 +46,7 @@ def build_server(
     tools: Mapping[str, type[Arguments]] = TOOLS,
     instructions: str = "",
     origin_of: Callable[[Context], str] | None = None,
+    prompts: Mapping[str, Prompt] | None = None,
 ) -> Server[Any]:
     """With `origin_of`, addresses are made whole, since an assistant cannot cite a relative one."""
     listed = [_describe(name, kind) for name, kind in tools.items()]
@@ -64,6 +70,18 @@ def build_server(
             is_error=failed,
         )
 
+    offered = prompts or {}
+
+    async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+        found = [types.Prompt(name=name, description=prompt.description) for name, prompt in offered.items()]
+        return types.ListPromptsResult(prompts=found)
+
+    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if params.name not in offered:
+            raise MCPError(types.INVALID_PARAMS, "There is no such prompt.")
+        text = types.TextContent(type="text", text=offered[params.name].text)
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text)])
+
     return Server(
         "askme",
         instructions=instructions or None,
@@ -71,6 +89,8 @@ def build_server(
         on_call_tool=call_tool,
         on_list_resources=_list_cards,
         on_read_resource=_read_card,
+        on_list_prompts=list_prompts if offered else None,
+        on_get_prompt=get_prompt if offered else None,
     )
 
 

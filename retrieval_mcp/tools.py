@@ -100,5 +100,7 @@ def description(kind: type[Struct]) -> str:
 
 
 def input_schema(kind: type[Struct]) -> dict[str, Any]:
-    schema: dict[str, Any] = msgspec.json.schema(kind)["$defs"][kind.__name__]
-    return {key: value for key, value in schema.items() if key not in ("title", "description")}
+    definitions: dict[str, Any] = msgspec.json.schema(kind)["$defs"]
+    own = definitions.pop(kind.__name__)
+    schema = {key: value for key, value in own.items() if key not in ("title", "description")}
+    return schema | {"$defs": definitions} if definitions else schema

@@ -4,6 +4,8 @@ import { el, keptFields, plain } from "./dom.js";
 import { proposalCard } from "./proposal.js";
 import { TurnView } from "./turn.js";
 
+const SUGGESTIONS = 3;
+
 export class Chat {
   constructor(root, client, options) {
     Object.assign(this, { client, options, views: [] });
@@ -68,6 +70,7 @@ export class Chat {
     const belongs = (turn) => !this.options.about || turn.about === this.options.about;
     for (const turn of turns.filter(belongs)) Object.assign(this.show(turn.question), { id: turn.id }).close(turn.type, turn);
     if (proposal) this.showProposal(proposal);
+    this.suggest();
     if (running && belongs(running)) this.run(running.question, (onEvent) => this.client.follow(running.id, onEvent));
     this.sayWhoWrites();
     await this.belongings.refresh();
@@ -81,7 +84,7 @@ export class Chat {
   }
 
   show(question) {
-    const view = new TurnView(this, question);
+    const view = Object.assign(new TurnView(this, question), { asked: question });
     this.views.push(view);
     this.turns.append(view.node);
     return view;
@@ -91,6 +94,19 @@ export class Chat {
   dropFinished() {
     for (const view of this.views) if (view !== this.current) view.node.remove();
     this.views = this.views.filter((view) => view === this.current);
+  }
+
+  /** Under the last answer: approved questions that were not asked yet, with those on its own note first. */
+  suggest() {
+    this.turns.querySelector(".also")?.remove();
+    const last = this.views.at(-1);
+    if (!last?.cited?.length) return;
+    const asked = this.views.map((view) => view.asked);
+    const offered = Object.entries(this.options.also_ask ?? {}).filter(([question]) => !asked.includes(question));
+    const isNear = ([, path]) => last.cited.includes(path);
+    const chosen = [...offered.filter(isNear), ...offered.filter((one) => !isNear(one))].slice(0, SUGGESTIONS);
+    const buttons = chosen.map(([question]) => plain(question, () => this.ask(question)));
+    if (buttons.length) last.node.append(el("p", { class: "chat-tools also" }, "You could also ask:", buttons));
   }
 
   sayWhoWrites() {
@@ -127,6 +143,7 @@ export class Chat {
     if (view.isDeleted) view.node.remove();
     else (view.node.offsetHeight > innerHeight - 150 ? view.node : this.form).scrollIntoView({ block: "nearest" });
     if (view.isDeleted && !this.erasing) this.reload(); // it was deleted in another tab
+    this.suggest();
     this.sayWhoWrites();
     this.options.onTurn?.();
     return view;

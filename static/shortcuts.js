@@ -3,7 +3,8 @@ addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea");
   if (typing && event.key === "Enter" && (event.ctrlKey || event.metaKey)) return event.target.form.requestSubmit();
   if (typing && event.key === "Escape") return event.target.blur();
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) return;
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const target = [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === event.key.toLowerCase());
   if (!target) return;
   event.preventDefault();

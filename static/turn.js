@@ -86,6 +86,7 @@ export class TurnView {
   }
 
   answer({ citations, nearest, abstained, uncertain, unchecked, cut_short, fallback, mode, recap, fit, vote }) {
+    this.cited = citations.map((citation) => citation.path);
     const quoted = mode === "quote";
     this.isWorded = !quoted;
     const looks = { quoted, silent: abstained, near: uncertain, sure: !abstained && !uncertain };

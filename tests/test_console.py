@@ -168,7 +168,7 @@ def test_conversations_are_searched_shown_and_deleted(sample, owner):
 def test_mcp_over_http_keeps_to_the_callers_scope(sample):
     token = sample.run("token", "create").stdout.strip()
     callers = [sample.public, sample.visitor(sample.invite()["token"]), sample.visitor(token)]
-    assert [len(caller.rpc("tools/list")["tools"]) for caller in callers] == [8, 8, 10]
+    assert [len(caller.rpc("tools/list")["tools"]) for caller in callers] == [8, 8, 12]
     read = {"name": "corpus_read", "arguments": {"path": "career/cv"}, "_meta": {"askme/grant": "owner"}}
     assert [caller.rpc("tools/call", **read).get("isError", False) for caller in callers] == [True, False, False]
     draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "publish: true"}}

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ from corpus_server.agent.llm.judge import Judge
 from corpus_server.agent.llm.judge_test import Scores
 from corpus_server.agent.llm.loop import Helpers, ModelTurn, UnsupportedError, WithdrawnError
 from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.preparing import offers_for
 from corpus_server.agent.llm.prompt import Briefing, summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
@@ -43,7 +45,9 @@ from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.inference.models import LocalModels
+from corpus_server.prepared.offered import Offered
 from corpus_server.profile.confirmed import Row
+from corpus_server.profile.pages import kind_of
 from corpus_server.profile.profile import profile_of
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.settings import Settings
@@ -53,7 +57,8 @@ from retrieval_mcp.cards import HITS
 
 log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
-CV_SECONDS = 120
+T = TypeVar("T")
+TASK_SECONDS = 180
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
 SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
 STANDING_ADVERTS = "pages"  # the party whose share they take
@@ -137,14 +142,23 @@ class Agent:
 
     async def read_cv(self, note: Note) -> list[Row]:
         """Return the entries that the provider's model finds in a CV, at the owner's request."""
-        if not self._model:
-            raise AskmeError("No provider is set.")
-        meter = Meter(self._model, self._budget, OWNER.role, Trace(), "")
         try:
-            async with asyncio.timeout(CV_SECONDS):
-                return await proposed_rows(note, meter)
+            return await self._for_the_owner(partial(proposed_rows, note))
+        except AskmeError as error:
+            raise AskmeError(f"The model proposed nothing: {error}") from error
+
+    async def prepare(self, view: Note) -> list[Offered]:
+        """Return the answers that the provider's model finds in one view of a note, at the owner's request."""
+        return await self._for_the_owner(partial(offers_for, view, kind_of(view, self._library.wall.identity)))
+
+    async def _for_the_owner(self, task: Callable[[Meter], Awaitable[T]]) -> T:
+        if not self._model:
+            raise AskmeError("no provider is set.")
+        try:
+            async with asyncio.timeout(TASK_SECONDS):
+                return await task(Meter(self._model, self._budget, OWNER.role, Trace(), ""))
         except Exception as error:  # a cut or garbled stream surfaces as any kind
-            raise AskmeError(f"The model proposed nothing: {_why_quoted(error, CV_SECONDS)[1]}.") from error
+            raise AskmeError(f"{_why_quoted(error, TASK_SECONDS)[1]}.") from error
 
     def _understood(self, request: Request) -> tuple[Scope, Request, Intent]:
         scope = self._library.scope(request.audience)

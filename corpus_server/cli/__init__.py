@@ -7,7 +7,21 @@ import sys
 
 import click
 
-from corpus_server.cli import action, ask, check, data, doctor, held, importing, init, invite, owner, serve, setup
+from corpus_server.cli import (
+    action,
+    ask,
+    check,
+    data,
+    doctor,
+    held,
+    importing,
+    init,
+    invite,
+    owner,
+    prepare,
+    serve,
+    setup,
+)
 from corpus_server.errors import AskmeError
 
 GC_THRESHOLDS = (20_000, 20, 20)  # imports and turns both make many objects, and collecting seldom is faster
@@ -22,7 +36,7 @@ def askme() -> None:
 for command in (
     *(serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup, doctor.doctor),
     *(owner.login, owner.token, owner.gaps, owner.inbox, owner.mcp, data.backup, data.restore, data.export),
-    *(importing.import_files, action.action, held.held),
+    *(importing.import_files, action.action, held.held, prepare.prepare),
 ):
     askme.add_command(command)
 

@@ -15,7 +15,7 @@ file_argument = click.argument("file", type=click.Path(path_type=Path))
 @file_argument
 @with_settings
 def backup(settings: Settings, file: Path) -> None:
-    """Copy the invites, conversations and inbox to a new FILE. Safe while serving."""
+    """Copy the invites, conversations, inbox and prepared answers to a new FILE. Safe while serving."""
     from corpus_server.owner.backups import back_up
 
     with open_state(settings) as state:
@@ -40,7 +40,7 @@ def restore(settings: Settings, file: Path) -> None:
 @click.command()
 @with_settings
 def export(settings: Settings) -> None:
-    """Print the conversations, invites and inbox as JSON."""
+    """Print the conversations, invites, inbox and prepared answers as JSON."""
     from corpus_server.owner import backups
 
     with open_state(settings) as state:

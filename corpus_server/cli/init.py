@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from corpus_server.bundled import ROOT
-from corpus_server.cli import importing
+from corpus_server.cli import importing, prepare
 from corpus_server.cli.common import open_library, say
 from corpus_server.configuration import load_settings
 from corpus_server.corpus.walk import tools_in
@@ -89,9 +89,9 @@ def init(
     if not (notes or files or empty):
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
-        return say(
-            f"Made the sample site. Its owner is fictional.\nNext, in {folder}, run `askme check` and `askme serve`."
-        )
+        prepare.load(load_settings({}, {}, folder), ROOT / "prepared.jsonl")
+        say("Made the sample site. Its owner is fictional, and a model prepared its answers.")
+        return say(f"Next, in {folder}, run `askme check` and `askme serve`.")
     role_folder.mkdir(parents=True)
     for role in _ROLES:
         (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")

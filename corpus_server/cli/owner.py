@@ -104,7 +104,7 @@ def inbox(settings: Settings, as_json: bool) -> None:
 @click.command()
 @with_settings
 def mcp(settings: Settings) -> None:
-    """Serve your own assistant over stdio. It sees every note, lists gaps and adds drafts."""
+    """Serve your own assistant over stdio. It sees every note, lists gaps, adds drafts and prepares answers."""
     from mcp.server.stdio import stdio_server
     from msgspec.structs import replace
 

@@ -70,6 +70,10 @@ class Collection:
         path = path.strip("/")
         return self.notes.get(path) or self._folded.get(fold(path)) or self._folded.get(fold(stem(path)))
 
+    def now_at(self, path: str) -> Note | None:
+        """Return the note that has this path, or had it before a rename."""
+        return self.notes.get(path) or self.notes.get(self._moves.get(path, ""))
+
     def named(self, name: str, folder: str = "", *, relative_first: bool = False) -> list[Note]:
         """The notes that a name, path, alias or title can mean, best first."""
         name = name.rstrip("/")

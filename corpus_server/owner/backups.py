@@ -24,6 +24,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.owner.applications import Application
 from corpus_server.owner.own_files import OwnFile, own_files, put_back
 from corpus_server.owner.sign_ins import SignIns
+from corpus_server.prepared.store import Prepared
 
 
 class _Exported(Struct, frozen=True):
@@ -38,6 +39,7 @@ def export(state: Database) -> Iterator[bytes]:
         "invites": Invites(state).all(),
         "inbox": state.every(Item, "inbox"),
         "applications": state.every(Application, "applications"),
+        "prepared": state.every(Prepared, "prepared"),
         "own_files": (_Exported(own.name, own.text) for own in own_files(state.path.parent)),
     }
     for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):

@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import FAILURES, MeiliSupervisor
 from corpus_server.index.vectors import Nearness
 from corpus_server.inference.models import Networks
+from corpus_server.prepared.index import Near, PreparedIndex
 from corpus_server.search.answers.same_question import Questions
 from corpus_server.search.naming import names_a_note
 from corpus_server.search.query import Query, telling_spellings, understand
@@ -32,6 +34,7 @@ class Found(Struct, frozen=True):
     scope: Scope
     nearness: Nearness | None = None
     networks: Networks | None = None  # only if they can read this question and its notes
+    prepared: Sequence[Near] = ()  # the prepared answers whose questions are nearest
 
     @property
     def best_word_score(self) -> float:
@@ -46,7 +49,14 @@ class Found(Struct, frozen=True):
 
 
 class Finder:
-    def __init__(self, library: Library, supervisor: MeiliSupervisor | None, meaning: MeaningIndex | None) -> None:
+    def __init__(
+        self,
+        library: Library,
+        supervisor: MeiliSupervisor | None,
+        meaning: MeaningIndex | None,
+        prepared: PreparedIndex | None = None,
+    ) -> None:
+        self._prepared = prepared
         self._library = library
         self._supervisor = supervisor
         self._meaning = meaning
@@ -86,7 +96,16 @@ class Finder:
             networks = self._meaning.networks if english else None
             nearness = self._meaning.nearness(query.text, scope.collection, english=english)
         ordered = list(matches.values()) if within else rank(query, matches, scorer, nearness)
-        return Found(query, ordered, lexicon, scope, nearness, networks if nearness else None)
+        networks = networks if nearness else None
+        prepared = self._near_prepared(scope, query, networks) if not typing else []
+        return Found(query, ordered, lexicon, scope, nearness, networks, prepared)
+
+    def _near_prepared(self, scope: Scope, query: Query, networks: Networks | None) -> list[Near]:
+        if not self._prepared:
+            return []
+        if networks:
+            return self._prepared.near_in_meaning(scope, query.text, networks.retriever)
+        return self._prepared.near_in_words(scope, query.text)
 
     def _candidates(self, query: Query, lexicon: Lexicon, hits: int) -> list[str]:
         """A question that names its note needs few."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
@@ -41,6 +42,7 @@ from corpus_server.web.visit import Request, Visit, identify
 
 T = TypeVar("T")
 READERS = 6
+MAX_OFFERED_QUESTIONS = 100
 WORDS_A_MINUTE = 220
 _READ_BY_OWNER = "The owner can read your questions."
 WORDED_NOTICE = f"Answers are written by an AI from the notes, and can be wrong. {_READ_BY_OWNER}"
@@ -54,6 +56,7 @@ class ChatSetup(Struct, frozen=True):
     providers: list[str]  # for a visitor's own key
     contact: str
     worded_notice: str  # for when a visitor's own key words the answers
+    also_ask: dict[str, str]  # approved questions, each with the path of the note that answers it
 
 
 class Web:
@@ -108,15 +111,20 @@ class Web:
         """Actions, with their titles."""
         return {name: action.title for name, action in self.site.requests.registry.offered(visit.audience.role).items()}
 
+    def approved_questions(self, visit: Visit) -> dict[str, str]:
+        return dict(islice(self.site.prepared.approved(visit.scope).items(), MAX_OFFERED_QUESTIONS))
+
     def chat_setup(self, visit: Visit) -> ChatSetup:
         settings = self.site.library.settings
+        approved = self.approved_questions(visit)
         return ChatSetup(
             QUOTED_NOTICE if settings.provider == "quote" else WORDED_NOTICE,
-            starters_for(visit.scope),
+            starters_for(visit.scope, approved),
             self.offered(visit),
             list(settings.visitor_providers),
             contact_link(visit.scope, settings.contact),
             WORDED_NOTICE,
+            approved,
         )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:

@@ -76,6 +76,10 @@ def use(site, model):
     site.run("login")
     if (CHECKOUT / "corpus_server/access/holding").exists():
         rename_and_delete(site)
+    if (CHECKOUT / "corpus_server/prepared").exists():
+        line = {"path": "projects/lantern", "quote": "catalogue search I built", "questions": ["What is Lantern?"]}
+        write(site.folder, {"prepared.jsonl": json.dumps(line)})
+        site.run("prepare", "--from", "prepared.jsonl")
     eventually(lambda: len(site.sql("SELECT DISTINCT state FROM outbox WHERE attempts")) > 1)
     return {
         "invite": invite["token"],

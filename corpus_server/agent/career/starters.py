@@ -1,6 +1,6 @@
 """Questions to offer where a role names none. Each is one that the server answers itself, so none can miss."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.answers import has_a_degree
@@ -14,8 +14,11 @@ STARTERS = 4
 MAX_STARTER_CHARACTERS = 70
 
 
-def starters_for(scope: Scope) -> tuple[str, ...]:
-    return scope.role.starters or tuple(_sure_questions(scope))[:STARTERS]
+def starters_for(scope: Scope, approved: Iterable[str] = ()) -> tuple[str, ...]:
+    """The role's own come first, and then the prepared questions that the owner has approved."""
+    if scope.role.starters:
+        return tuple(dict.fromkeys([*scope.role.starters, *approved]))[: max(STARTERS, len(scope.role.starters))]
+    return tuple(dict.fromkeys([*approved, *_sure_questions(scope)]))[:STARTERS]
 
 
 def _sure_questions(scope: Scope) -> Iterator[str]:

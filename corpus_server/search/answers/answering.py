@@ -63,7 +63,9 @@ class Findings(Struct, frozen=True):
 def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, effort: float = 1.0) -> Findings:
     """`effort` is the share of the usual work that there is time for."""
     query, networks = found.query, found.networks
-    gatherer = CandidateGatherer(query, found.matches, found.lexicon, found.nearness if networks else None)
+    gatherer = CandidateGatherer(
+        query, found.matches, found.lexicon, found.nearness if networks else None, found.prepared
+    )
     paths = {note.path for note in subject.notes}
     inside = gatherer.pieces(place for note in subject.notes for place in gatherer.within(note))
     places = [*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)] if not only_subject else []
@@ -184,4 +186,5 @@ def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], l
         passage_chance=math.log(sum(chance for one, chance in chances if one.place == best[0].place)),
         nearness=max(one.features.sentence_nearness + one.features.passage_nearness for one in best),
         reranker=max(one.features.reranker for one in best),
+        prepared=best[0].features.prepared,
     )

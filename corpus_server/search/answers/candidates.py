@@ -12,6 +12,7 @@ from corpus_server.corpus.pieces import Piece, pieces_of
 from corpus_server.index.languages import analyse
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.index.vectors import Nearness
+from corpus_server.prepared.index import Near
 from corpus_server.search.answers.weights import Fit
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
@@ -23,6 +24,7 @@ PASSAGES_OF_THE_PROFILE = 6
 LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its passages
 FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
 REMEMBERED_PASSAGES = 1000
+MERELY_RELATED = 0.6  # the nearness up to which a prepared question counts for nothing
 
 Place = tuple[str, int]  # a note's path, and one of its passages
 
@@ -39,12 +41,30 @@ class Candidate(Struct, gc=False):
 
 
 class CandidateGatherer:
-    def __init__(self, query: Query, matches: Sequence[Match], lexicon: Lexicon, nearness: Nearness | None) -> None:
+    def __init__(
+        self,
+        query: Query,
+        matches: Sequence[Match],
+        lexicon: Lexicon,
+        nearness: Nearness | None,
+        prepared: Sequence[Near],
+    ) -> None:
         self._query = query
         self._matches = {match.note.path: match for match in matches}
         self._best_score = max((match.own_score for match in matches), default=0.0)
         self._lexicon = lexicon
         self._nearness = nearness
+        self._prepared = {
+            (near.placed.note.path, piece): near.nearness - MERELY_RELATED
+            for near in reversed(prepared)
+            for piece in near.placed.pieces
+            if near.nearness > MERELY_RELATED
+        }
+
+    @property
+    def prepared(self) -> list[Place]:
+        """The passages with words that were prepared for a question like this one."""
+        return list(dict.fromkeys((path, piece.passage) for path, piece in self._prepared))
 
     def anywhere(self, effort: float) -> list[Place]:
         def by_words(place: Place) -> float:
@@ -54,7 +74,7 @@ class CandidateGatherer:
         matched = [(path, index) for path, match in self._matches.items() if match.by_words for index in _likely(match)]
         near = self._nearness.nearest(round(PASSAGES_BY_MEANING * share)) if self._nearness else []
         places = sorted(matched, key=by_words, reverse=True)[: round(PASSAGES_BY_WORDS * share)]
-        return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near)]))
+        return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near), *self.prepared]))
 
     def among(self, pages: Sequence[Note]) -> list[Place]:
         """Return the nearest passages of the pages about the owner, which essays with a shared word would crowd out."""
@@ -76,7 +96,8 @@ class CandidateGatherer:
 
         match, half = self._matches.get(note.path), PASSAGES_OF_A_SUBJECT // 2
         by_meaning = sorted(range(len(note.passages)), key=nearness, reverse=True)
-        chosen = dict.fromkeys([*by_meaning[:half], *(_likely(match)[:half] if match else ()), *by_meaning])
+        prepared = [index for path, index in self.prepared if path == note.path]
+        chosen = dict.fromkeys([*prepared, *by_meaning[:half], *(_likely(match)[:half] if match else ()), *by_meaning])
         return [(note.path, index) for index in chosen][:PASSAGES_OF_A_SUBJECT]
 
     def pieces(self, places: Iterable[Place]) -> list[Candidate]:
@@ -108,6 +129,7 @@ class CandidateGatherer:
                 opening=match.titled if match and index == position == 0 else 0.0,
                 sentence_nearness=nearness,
                 passage_nearness=whole,
+                prepared=self._prepared.get((path, piece), 0.0),
             )
             yield Candidate(note, piece, features)
             overlap_before = features.overlap - self._query.share_in(labels)

@@ -36,6 +36,7 @@ class Fit(Features):
     sentence_nearness: float = 0
     passage_nearness: float = 0
     reranker: float = 0
+    prepared: float = 0  # how far the nearest question that was prepared for it is past being merely related
     last_quoted: float = 0  # in a follow-up: it is in the passage that led the last answer
 
 
@@ -55,6 +56,7 @@ class IsCovered(Features):
     passage_chance: float = 0  # the logarithm of the chance that falls on the best piece's passage
     nearness: float = 0  # this and the next: the highest among the best pieces
     reranker: float = 0
+    prepared: float = 0  # of the best piece
 
 
 class IsFollowUp(Features):

@@ -12,6 +12,7 @@ from corpus_server.web.console import (
     inbox,
     interview,
     invites,
+    prepared,
     repository,
     start,
 )
@@ -28,6 +29,7 @@ _MODULES = (
     inbox,
     interview,
     invites,
+    prepared,
     repository,
     start,
 )

@@ -6,7 +6,7 @@ from typing import Any
 import segno
 from litestar import Response
 
-from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
+from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite, lifetime_seconds
 from corpus_server.errors import AskmeError
 from corpus_server.owner.auditing.effects import public_among, require_effective, require_home
 from corpus_server.web.console.frame import Console, console_route, see
@@ -37,6 +37,8 @@ def create(console: Console) -> Response[Any]:
     try:
         if not (turns.isascii() and turns.isdigit() and len(turns) < 10):
             raise AskmeError("The number of questions must be a whole number.")
+        if lifetime_seconds(console.field("expires") or DEFAULT_LIFETIME) == 0:
+            raise AskmeError("That expiry would end the invite at once. For no end, write never.")
         require_effective(site.library, denied := tuple(console.lines("deny")))
         if not console.field("role"):
             raise AskmeError("Choose a role.")

@@ -53,7 +53,7 @@ async def note_page(request: Request, web: TheWeb, visit: TheVisit) -> Response[
     # Nothing else in a query changes the page, and no folder has more pages than the whole.
     page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
     cache = collection.derive(_page_cache) if visit.anonymous else None
-    key = (address, page, *web.offered(visit).items())
+    key = (address, page, web.site.prepared.stamp, *web.offered(visit).items())
     if cache is not None and (cached := cache.get(key)):
         return Response(cached, media_type=MediaType.HTML)
     response, is_steady = await web.read(visit, lambda: _respond(web, visit, address, page))

@@ -1,0 +1,1 @@
+"""Getting prepared answers: from a file, from the owner's assistant, or from the provider."""

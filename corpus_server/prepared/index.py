@@ -1,0 +1,167 @@
+"""The prepared answers that count for one reader, and how near their questions are to one that is asked."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+from cachetools import LRUCache
+from msgspec import Struct
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.pieces import Piece
+from corpus_server.index.languages import analyse
+from corpus_server.index.library import Library
+from corpus_server.index.vectors import DECIMALS, Floats
+from corpus_server.prepared.locating import Locator, fingerprint
+from corpus_server.prepared.question_vectors import QuestionVectors
+from corpus_server.prepared.store import Prepared, PreparedStore
+
+if TYPE_CHECKING:
+    from corpus_server.inference.networks import Embedder
+
+log = logging.getLogger(__name__)
+NEAREST = 6
+REMEMBERED_PLACES = 50_000
+EMBEDDED_WHILE_WAITING = 1000  # questions; the rest of a large load are left to the background
+
+
+class Placed(Struct, frozen=True):
+    """A prepared answer whose very words a reader can read."""
+
+    answer: Prepared
+    note: Note
+    pieces: Sequence[Piece]
+
+
+class Near(Struct, frozen=True):
+    placed: Placed
+    nearness: float  # of its nearest question
+
+
+class _Table(Struct):
+    """What counts in one Collection, at one state of the store. Each answer's questions are in a run of rows."""
+
+    stamp: str
+    placed: list[Placed]
+    vectors: Floats | None = None
+    terms: list[list[frozenset[str]]] | None = None
+
+
+class PreparedIndex:
+    def __init__(self, store: PreparedStore, library: Library, vectors: QuestionVectors) -> None:
+        self.store = store
+        self._library = library
+        self._vectors = vectors
+        self._lock = threading.Lock()
+        self._stamp = ""  # that of an empty store
+        self._answers: list[Prepared] = []
+        self._embedded = ""  # the stamp at which every question had a vector
+        self._places: LRUCache[tuple[str, str], Sequence[Piece]] = LRUCache(REMEMBERED_PLACES)
+
+    @property
+    def stamp(self) -> str:
+        """It changes with the store, for whatever keeps a page that offers some of these questions."""
+        with suppress(sqlite3.Error):
+            return self.store.stamp
+        return self._stamp
+
+    def placed(self, scope: Scope) -> list[Placed]:
+        return self._table(scope.collection).placed
+
+    def approved(self, scope: Scope) -> dict[str, str]:
+        """Return the questions that this reader may be shown, each with the path of the note that answers it."""
+        return {question: one.note.path for one in self.placed(scope) for question in one.answer.approved}
+
+    def near_in_meaning(self, scope: Scope, question: str, embedder: "Embedder") -> list[Near]:
+        table = self._table(scope.collection)
+        if not table.placed:
+            return []
+        vectors = table.vectors
+        if vectors is None:
+            questions = [question for one in table.placed for question in one.answer.questions]
+            is_whole = self._vectors.embed(questions, embedder, most=EMBEDDED_WHILE_WAITING)
+            vectors = self._vectors.of(questions, embedder)
+            table.vectors = vectors if is_whole else None
+        starts = np.cumsum([0, *(len(one.answer.questions) for one in table.placed[:-1])])
+        scores = np.maximum.reduceat(vectors @ embedder.embed_question(question), starts)
+        return _nearest(table.placed, np.round(scores, DECIMALS).tolist())
+
+    def near_in_words(self, scope: Scope, question: str) -> list[Near]:
+        """By the share of their terms that two questions have in common."""
+        table = self._table(scope.collection)
+        languages = [self._library.index.terms_of(one.note).language for one in table.placed]
+        if table.terms is None:
+            table.terms = [
+                [_terms(question, language) for question in one.answer.questions]
+                for one, language in zip(table.placed, languages, strict=True)
+            ]
+        asked = {language: _terms(question, language) for language in set(languages)}
+        scores = [
+            max(_shared(asked[language], terms) for terms in questions)
+            for language, questions in zip(languages, table.terms, strict=True)
+        ]
+        return _nearest(table.placed, scores)
+
+    def embed_all(self, embedder: "Embedder") -> None:
+        """Embed whatever has been stored since, so that no visitor waits for it."""
+        with self._lock:
+            self._read_store()
+            stamp, answers = self._stamp, self._answers
+        if stamp != self._embedded:
+            self._vectors.embed([question for answer in answers for question in answer.questions], embedder)
+            self._embedded = stamp
+
+    def _table(self, collection: Collection) -> _Table:
+        with self._lock:
+            self._read_store()
+            latest = collection.derive(_latest_table)
+            if not latest or latest[0].stamp != self._stamp:
+                latest[:] = [_Table(self._stamp, self._place_all(collection))]
+            return latest[0]
+
+    def _read_store(self) -> None:
+        try:
+            stamp = self.store.stamp
+            if stamp != self._stamp:
+                self._answers, self._stamp = self.store.all(), stamp
+        except sqlite3.Error as error:
+            log.warning("The prepared answers cannot be read again (%s), so those last read are used", error)
+
+    def _place_all(self, collection: Collection) -> list[Placed]:
+        locators: dict[str, Locator] = {}
+        placed = []
+        for answer in self._answers:
+            note = collection.now_at(answer.path)
+            if not note or (answer.only_view and answer.only_view != fingerprint(note)):
+                continue
+            pieces = self._places.get((note.digest, answer.words))
+            if pieces is None:
+                if note.path not in locators:
+                    locators[note.path] = Locator(note, self._library.index.terms_of(note).language)
+                pieces = self._places[note.digest, answer.words] = locators[note.path].pieces_with(answer.words)
+            if pieces:
+                placed.append(Placed(answer, note, pieces))
+        return placed
+
+
+def _latest_table(collection: Collection) -> list[_Table]:
+    return []
+
+
+def _terms(question: str, language: str) -> frozenset[str]:
+    return frozenset(analyse(question, language).split())
+
+
+def _shared(asked: frozenset[str], prepared: frozenset[str]) -> float:
+    return 2 * len(asked & prepared) / (len(asked) + len(prepared)) if asked else 0.0
+
+
+def _nearest(placed: Sequence[Placed], scores: Sequence[float]) -> list[Near]:
+    order = sorted(range(len(placed)), key=lambda at: -scores[at])
+    return [Near(placed[at], scores[at]) for at in order[:NEAREST]]

@@ -1,0 +1,64 @@
+"""Where some words stand in a note, whatever their case, spacing and punctuation."""
+
+import hashlib
+import re
+
+from msgspec import Struct
+
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.pieces import Piece, pieces_of
+from corpus_server.corpus.text import fold
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # each of these characters is taken for a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+
+
+class _Span(Struct, frozen=True, gc=False):
+    piece: Piece
+    start: int  # in the note's words
+    end: int
+
+
+def words_of(text: str) -> str:
+    """Return the form in which quotations are compared: folded words, each with a space before it."""
+    return "".join(f" {word}" for word in _WORD.findall(fold(text)))
+
+
+def all_words(note: Note) -> str:
+    return words_of(" ".join(block.text for block in note.blocks))
+
+
+def has_words(text: str, words: str) -> bool:
+    """Return whether one run of words has another, both being in the form of `words_of`."""
+    return bool(words) and f"{words} " in f"{text} "
+
+
+def fingerprint(view: Note) -> str:
+    """Return what stays the same for as long as a reader sees the same text, wherever the note lies."""
+    return hashlib.sha256("\n".join(block.text for block in view.blocks).encode()).hexdigest()[:16]
+
+
+class Locator:
+    """Finds the pieces of one note that hold some words."""
+
+    def __init__(self, note: Note, language: str) -> None:
+        self._words = ""
+        starts = []
+        for block in note.blocks:
+            starts.append(len(self._words))
+            self._words += words_of(block.text)
+        self._spans = []
+        for index, passage in enumerate(note.passages):
+            for piece in pieces_of(note, index, language):
+                at = passage.start + piece.line
+                before, own = note.blocks[at].prose[: piece.start], note.blocks[at].prose[piece.start : piece.end]
+                start = starts[at] + len(words_of(before))
+                self._spans.append(_Span(piece, start, start + len(words_of(own))))
+
+    def pieces_with(self, words: str) -> list[Piece]:
+        """Return none if the note lacks them. The words of a heading stand for the first piece under it."""
+        start = f"{self._words} ".find(f"{words} ")
+        if start < 0 or not words:
+            return []
+        onward = [span for span in self._spans if span.end > start]
+        return [span.piece for span in [one for one in onward if one.start < start + len(words)] or onward[:1]]

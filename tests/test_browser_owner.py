@@ -93,3 +93,14 @@ def test_the_widget_works_from_a_listed_origin_only_and_without_cookies(site, ot
     page.goto(f"http://127.0.0.1:{port}/chat.html")
     expect(page.get_by_role("link", name="Open my notes")).to_be_visible()
     assert f"refused on http://127.0.0.1:{port}" in signed_in(site).get("/admin").text
+
+
+def test_a_site_with_nothing_public_takes_a_message_and_names_a_broken_setting(tmp_path, page):
+    with Site(tmp_path, {"a.md": "Text."}, {"public": "allow = []"}).serving() as empty:
+        page.goto(f"{empty.url}/#message")
+        expect(page.locator(".card")).to_be_visible()
+        expect(page.locator("main")).not_to_contain_text("publish")
+        page.goto(login_link(empty))
+        write(tmp_path, {"askme.toml": "prot = 1"})
+        page.goto(f"{empty.url}/admin")
+        expect(page.locator(".notice.failed")).to_contain_text("prot")

@@ -1,5 +1,6 @@
 """The interview, written answers and the grouping of gaps."""
 
+import hashlib
 import json
 
 from harness import eventually, login_link, signed_in, write
@@ -78,3 +79,32 @@ def test_gaps_group_by_meaning_and_an_answer_closes_only_its_own(sample):
     assert other["abstained"] or other["uncertain"]
     page = owner.get("/admin/gaps").text
     assert ("Kubernetes" in page, "Terraform" in page, "Kafka" in page) == (False, False, True)
+
+
+def test_a_new_answer_replaces_the_old_and_can_be_withdrawn(sample):
+    owner, question = signed_in(sample), "Can you code?"
+    recruiter = sample.visitor(sample.invite()["token"])
+    owner.post(address(question), data={"text": "In Fortran, on Mondays.", "roles": "public"})
+    owner.post(address(question), data={"text": "In Cobol, on Fridays.", "roles": "recruiter"})
+    assert sample.public.tool("grep", pattern="Fortran|Cobol") == sample.public.tool("grep", pattern="Algol|Snobol")
+    assert "Cobol" in recruiter.ask(question)["content"]
+    owner.post(address(question), data={"withdraw": "yes"})
+    assert "Cobol" not in recruiter.begin().ask(question)["content"]
+    assert "Fortran" in (sample.notes / "answers/Can you code.md").read_text()
+
+
+def test_an_approved_answer_that_is_reworded_is_still_read(sample):
+    owner, file = signed_in(sample), "answers/Cat.md"
+    text = "---\npublish: true\ncopied_from: about\n---\nI have a grey cat called Fathom.\n"
+    write(sample.notes, {file: text})
+    eventually(lambda: sample.public.sees("answers/Cat"))
+    form = {"text": text.replace("grey", "silver"), "stamp": hashlib.sha256(text.encode()).hexdigest()}
+    assert owner.post(f"/admin/edit?file={file}", data=form).status_code == 303
+    assert "silver" in sample.public.get("/wiki/answers/Cat").text
+
+
+def test_typing_in_a_field_fires_no_shortcut(sample, page):
+    page.goto(login_link(sample))
+    page.goto(sample.url + address("What are your salary expectations?"))
+    page.get_by_placeholder("Search").press_sequentially("kafkas")
+    expect(page.get_by_placeholder("Search")).to_have_value("kafkas")

@@ -29,8 +29,15 @@ class Registry:
         """With the settings `file`, an edit of its actions or policy applies at once."""
         self._state = state
         self._file = file
+        self._problem = ""
         self.edited: dict[str, float] = {}  # when each action was last seen to change
         self._known: tuple[object, Settings, dict[str, Action]] = (None, settings, _actions_of(settings))
+
+    @property
+    def problem(self) -> str:
+        """For the owner: why the settings file cannot be read, if it cannot."""
+        self._current()
+        return self._problem
 
     def all(self) -> dict[str, Action]:
         return self._current()[1]
@@ -71,8 +78,10 @@ class Registry:
             try:
                 written = read_settings(self._file.parent)
                 settings = replace(settings, actions=written.actions, policy=written.policy)
+                self._problem = ""
             except AskmeError as error:
-                log.error("%s. No connected action is offered until this is mended.", str(error).rstrip("."))
+                self._problem = f"{str(error).rstrip('.')}. No connected action is offered until this is mended."
+                log.error(self._problem)
                 settings = replace(settings, actions={})
             before, actions = actions, _actions_of(settings)
             self.edited |= {name: time.time() for name in before if before[name] != actions.get(name)}

@@ -27,9 +27,11 @@ class Run(Struct):
 
 def cost_of(views: Sequence[Note], daily_tokens: int) -> str:
     """Return in words what preparing these would cost."""
-    read, written = (sum(column) for column in zip((0, 0), *map(tokens_for, views), strict=True))
+    if not views:
+        return "all are prepared"
+    read, written = map(sum, zip(*map(tokens_for, views), strict=True))
     share = (read + written) / max(daily_tokens, 1)
-    budget = f"{share:.0%} of a day's budget" if share <= 1 else f"the budget of {share:.1f} days"
+    budget = f"{max(share, 0.01):.0%} of a day's budget" if share <= 1 else f"the budget of {share:.1f} days"
     calls = f"{len(views)} call{'' if len(views) == 1 else 's'}"
     return f"{calls}, with about {read:,} tokens read and {written:,} written, which is {budget}"
 

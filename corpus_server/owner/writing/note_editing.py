@@ -18,6 +18,7 @@ from corpus_server.owner.auditing.readers import gaining, in_words
 from corpus_server.owner.writing.saving import change_files
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_COPIED_FROM = re.compile(rb"(?m)^copied_from:.*\n(?:[ \t].*\n)*")
 
 
 class Source(Struct, frozen=True):
@@ -83,6 +84,7 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
         if (content := source.edited(text)) == source.content:
             return False
         try:
+            content = _as_the_owners_own(library, file, content)
             note = library.parse(file, content)
         except UnreadableError as error:
             raise AskmeError(f"Nothing was saved, because it could not be read as a note: {error}.") from error
@@ -95,6 +97,14 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
         change_files(library, {library.place_of(file): content})
     library.refresh()
     return True
+
+
+def _as_the_owners_own(library: Library, file: str, content: bytes) -> bytes:
+    """Return an approved answer without `copied_from` if its words were edited, or no one could read it."""
+    note = library.parse(file, content)
+    before = library.vault.notes.get(note.path)
+    is_reworded = before and [block.text for block in before.blocks] != [block.text for block in note.blocks]
+    return _COPIED_FROM.sub(b"", content, count=1) if note.meta.copied_from and is_reworded else content
 
 
 def _to_confirm(library: Library, note: Note, invites: Sequence[Invite]) -> str:

@@ -28,7 +28,12 @@ def overview(console: Console) -> Response[Any]:
     site = console.site
     everything = site.library.scope(OWNER).collection
     invites = [invite for invite in site.invites.all() if invite.state == "active"]
-    troubles = [site.meaning.problem, site.requests.outbox.trouble(), calendar_trouble(site.settings)]
+    troubles = [
+        site.requests.registry.problem,
+        site.meaning.problem,
+        site.requests.outbox.trouble(),
+        calendar_trouble(site.settings),
+    ]
     troubles += map(site.requests.registry.obstacle, site.requests.registry.all().values())
     problems = [*filter(None, troubles), *site.library.roles.errors, *site.library.warnings]
     problems += console.web.misconfiguration.latest

@@ -90,7 +90,11 @@ def test_a_new_answer_replaces_the_old_and_can_be_withdrawn(sample):
     assert "Cobol" in recruiter.ask(question)["content"]
     owner.post(address(question), data={"withdraw": "yes"})
     assert "Cobol" not in recruiter.begin().ask(question)["content"]
-    assert "Fortran" in (sample.notes / "answers/Can you code.md").read_text()
+    assert "Fortran" in (sample.notes / "answers/Can you code 2.md").read_text()
+    denied = sample.visitor(sample.invite("recruiter", "--deny", "answers/Can you code")["token"])
+    owner.post(address(question), data={"text": "In Pascal, on Sundays.", "roles": "recruiter"})
+    assert "Pascal" in recruiter.begin().ask(question)["content"]
+    assert "Pascal" not in denied.ask(question)["content"]
 
 
 def test_an_approved_answer_that_is_reworded_is_still_read(sample):

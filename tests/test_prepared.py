@@ -78,6 +78,16 @@ def test_one_counts_at_once_follows_a_rename_and_ends_with_its_words(site, setti
         assert not finds_the_hives(site.public)
 
 
+def test_an_approved_question_is_not_offered_once_the_note_hides_a_name_in_it(site):
+    write(site.notes, {"client.md": "My client was Initech.\n\nI led a team of six there."})
+    asked = ["What did you do at Initech?"]
+    load(site, {"path": "client", "quote": "I led a team of six there.", "questions": asked, "approved": asked})
+    with site.serving():
+        assert "Initech" in site.public.get("/wiki/work").text
+        write(site.notes, {"client.md": "%% My client was Initech. %%\n\nI led a team of six there."})
+        eventually(lambda: "Initech" not in site.public.get("/wiki/work").text)
+
+
 def test_the_provider_sees_one_view_a_call_and_only_what_has_changed(site, model):
     model.script(replying("I keep two hives behind the old shed.", QUESTION), Reply(lambda request: "NONE"))
     done = site.run("prepare", "--yes", **model.environment())
@@ -119,7 +129,12 @@ def test_an_assistant_is_led_through_the_job(site):
             {"quote": HIVES["quote"], "questions": [QUESTION]},
             {"quote": "I keep goats.", "questions": ["Goats?"]},
         ]
-        assert call("prepare_answers", path="garden", answers=answers) == {"stored": 1, "skipped": ["I keep goats."]}
+        assert call("prepare_answers", path="garden", answers=answers)["code"] == "invalid"
+        view = next(one["view"] for one in call("list_unprepared")["notes"] if one["text"].endswith("comes."))
+        assert call("prepare_answers", path="garden", view=view, answers=answers) == {
+            "stored": 1,
+            "skipped": ["I keep goats."],
+        }
         assert call("list_unprepared")["total"] == 2
         assert finds_the_hives(site.public)
         assert site.public.rpc("tools/call", name="list_unprepared", arguments={})["isError"]

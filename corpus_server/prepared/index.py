@@ -18,7 +18,7 @@ from corpus_server.corpus.pieces import Piece
 from corpus_server.index.languages import analyse
 from corpus_server.index.library import Library
 from corpus_server.index.vectors import DECIMALS, Floats
-from corpus_server.prepared.locating import Locator, fingerprint
+from corpus_server.prepared.locating import Locator, fingerprint, vocabulary_of, words_of
 from corpus_server.prepared.question_vectors import QuestionVectors
 from corpus_server.prepared.store import Prepared, PreparedStore
 
@@ -49,6 +49,7 @@ class _Table(Struct):
 
     stamp: str
     placed: list[Placed]
+    approved: dict[str, str] | None = None
     vectors: Floats | None = None
     terms: list[list[frozenset[str]]] | None = None
 
@@ -76,7 +77,10 @@ class PreparedIndex:
 
     def approved(self, scope: Scope) -> dict[str, str]:
         """Return the questions that this reader may be shown, each with the path of the note that answers it."""
-        return {question: one.note.path for one in self.placed(scope) for question in one.answer.approved}
+        table = self._table(scope.collection)
+        if table.approved is None:
+            table.approved = {question: one.note.path for one in table.placed for question in _fit_to_show(one)}
+        return table.approved
 
     def near_in_meaning(self, scope: Scope, question: str, embedder: "Embedder") -> list[Near]:
         table = self._table(scope.collection)
@@ -152,6 +156,13 @@ class PreparedIndex:
 
 def _latest_table(collection: Collection) -> list[_Table]:
     return []
+
+
+def _fit_to_show(placed: Placed) -> list[str]:
+    """Return its approved questions, less any that has a word which this reader's note has lost, such as a name."""
+    answer = placed.answer
+    lost = set(answer.borrowed) - vocabulary_of(placed.note) if answer.approved else set()
+    return [question for question in answer.approved if lost.isdisjoint(words_of(question).split())]
 
 
 def _terms(question: str, language: str) -> frozenset[str]:

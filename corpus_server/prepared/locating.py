@@ -28,6 +28,10 @@ def all_words(note: Note) -> str:
     return words_of(" ".join(block.text for block in note.blocks))
 
 
+def vocabulary_of(note: Note) -> set[str]:
+    return {*words_of(note.title).split(), *all_words(note).split()}
+
+
 def has_words(text: str, words: str) -> bool:
     """Return whether one run of words has another, both being in the form of `words_of`."""
     return bool(words) and f"{words} " in f"{text} "

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from corpus_server.corpus.note import Note, UnreadableError
 from corpus_server.index.library import Library
-from corpus_server.prepared.locating import all_words, has_words, words_of
+from corpus_server.prepared.locating import all_words, has_words, vocabulary_of, words_of
 from corpus_server.prepared.store import MAX_QUESTIONS, Prepared
 
 MAX_QUOTE_CHARACTERS = 4000
@@ -33,7 +33,8 @@ def as_prepared(library: Library, note: Note, offered: Offered, only_view: str =
     for words in _readings(library, note, offered.quote):
         if any(has_words(text, words) for text in texts):
             questions = tuple(" ".join(question.split()) for question in offered.questions)
-            return Prepared(note.path, offered.quote, words, questions, only_view=only_view)
+            borrowed = set(words_of(" ".join(questions)).split()) & vocabulary_of(note)
+            return Prepared(note.path, offered.quote, words, questions, (), only_view, tuple(sorted(borrowed)))
     return None
 
 

@@ -27,6 +27,11 @@ def m001_prepared(db: sqlite_utils.Database) -> None:
     db.execute("INSERT INTO preparing VALUES ('', '[]')")
 
 
+@migrations()
+def m002_borrowed(db: sqlite_utils.Database) -> None:
+    db.execute("ALTER TABLE prepared ADD COLUMN borrowed_json TEXT NOT NULL DEFAULT '[]'")
+
+
 class Prepared(Struct, frozen=True):
     path: str  # the note's, when this was stored
     quote: str  # as it was given
@@ -34,6 +39,7 @@ class Prepared(Struct, frozen=True):
     questions: tuple[str, ...]
     approved: tuple[str, ...] = ()  # those that visitors may be shown
     only_view: str = ""  # if its writer read private parts: the fingerprint of the one view that it counts in
+    borrowed: tuple[str, ...] = ()  # the words that its questions may have taken from anywhere in the note
 
     @property
     def id(self) -> str:
@@ -99,4 +105,5 @@ class PreparedStore:
 def _merged(new: Prepared, old: Prepared | None) -> Prepared:
     approved = tuple(dict.fromkeys([*new.approved, *(old.approved if old else ())]))
     questions = tuple(dict.fromkeys([*new.questions, *(old.questions if old else ())]))[:MAX_QUESTIONS]
-    return replace(new, questions=tuple(dict.fromkeys([*questions, *approved])), approved=approved)
+    borrowed = tuple(sorted({*new.borrowed, *(old.borrowed if old else ())}))
+    return replace(new, questions=tuple(dict.fromkeys([*questions, *approved])), approved=approved, borrowed=borrowed)

@@ -72,6 +72,8 @@ def prepare_answers(library: Library, store: PreparedStore, arguments: PrepareAn
     note = library.scope(OWNER).collection.get(arguments.path)
     if not note:
         raise ToolError("not_found", "There is no such note.")
+    if note.parts and not arguments.view:
+        raise ToolError("invalid", "This note has private parts, so give the view that list_unprepared named.")
     views = views_of(note)
     view = views.get(arguments.view or next(iter(views)))
     if not view:

@@ -1,11 +1,13 @@
 """Has the provider prepare notes, one view a call. Each is stored as it is done, so a run can stop anywhere."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from corpus_server.agent.agent import Agent
+from corpus_server.agent.llm.budget import BudgetSpentError
 from corpus_server.agent.llm.preparing import tokens_for
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
@@ -15,6 +17,7 @@ from corpus_server.prepared.store import PreparedStore
 
 KEEP_UP_SECONDS = 600  # long enough that a note is seldom paid for while it is being written
 FAILURES_IN_A_ROW = 3
+UNASKED_TRIES = 2  # of one view, since a call that fails may be paid for
 
 
 class Run(Struct):
@@ -42,6 +45,7 @@ class Preparer:
         self._store = store
         self._agent = agent
         self._asked: asyncio.Queue[Sequence[str]] = asyncio.Queue()
+        self._failures: Counter[str] = Counter()  # by a view's digest
         self.last: Run | None = None
 
     @property
@@ -52,6 +56,7 @@ class Preparer:
         """Hand a run to `serve`, unless one is going on."""
         if not self.is_running:
             self.last = Run(0)
+            self._failures = Counter(dict.fromkeys(self._failures, 1))
             self._asked.put_nowait(roles)
 
     def stop(self) -> None:
@@ -82,16 +87,19 @@ class Preparer:
         failures = 0
         while not run.is_over and failures < FAILURES_IN_A_ROW:
             # Looked at anew each time, so that nothing is sent that the owner has hidden meanwhile.
+            await asyncio.to_thread(self._library.refresh)
             views = await asyncio.to_thread(pending, self._library, self._store, roles)
             run.total = run.done + len(views)
-            view = next((view for view in views if view.digest not in tried), None)
-            if not view:
+            untried = (view for view in views if view.digest not in tried)
+            view = min(untried, key=lambda view: self._failures[view.digest], default=None)
+            if not view or self._failures[view.digest] >= UNASKED_TRIES:
                 return
             tried.add(view.digest)
             try:
                 offers = await self._agent.prepare(view)
             except AskmeError as error:
                 run.problem, failures = f"{view.path} was not prepared: {error}", failures + 1
+                self._failures[view.digest] += not isinstance(error.__cause__, BudgetSpentError)
                 continue
             stored = await asyncio.to_thread(store_for, self._library, self._store, view, offers)
             run.done, run.answers, failures = run.done + 1, run.answers + stored.stored, 0

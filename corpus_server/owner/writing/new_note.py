@@ -29,12 +29,18 @@ def write_note(
 ) -> str:
     """One that the owner typed or chose today."""
     title = " ".join(title.split())
-    if not title or not text.strip():
+    if not title:
+        raise AskmeError("A note needs a title and some text.")
+    require_text(text)
+    fields = {"title": title, "date": date.today(), "aliases": list(aliases), "copied_from": copied_from}
+    return write_file(library, folder, title, fields | {"invite_home": invite_home}, text, roles)
+
+
+def require_text(text: str) -> None:
+    if not text.strip():
         raise AskmeError("A note needs a title and some text.")
     if text.lstrip().startswith("---"):
         raise AskmeError("Leave the front matter out of the text: askme writes it.")
-    fields = {"title": title, "date": date.today(), "aliases": list(aliases), "copied_from": copied_from}
-    return write_file(library, folder, title, fields | {"invite_home": invite_home}, text, roles)
 
 
 def write_file(

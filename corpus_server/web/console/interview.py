@@ -1,6 +1,5 @@
 """The interview: one common question a page, to approve, improve, answer or skip."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -13,8 +12,7 @@ from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
 from corpus_server.owner import interview
 from corpus_server.owner.interview import QUESTIONS, THEMES, Sentence
-from corpus_server.owner.writing.new_note import write_note
-from corpus_server.owner.writing.withdrawing import answers_to, withdraw
+from corpus_server.owner.writing.replacing import live_answers_to, withdraw, write_answer
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
 
@@ -41,7 +39,7 @@ def _question_page(console: Console, problem: str = "") -> Response[Any]:
         number=number,
         questions=QUESTIONS,
         written=written,
-        is_settled=bool(answers_to(site.library, question)),
+        is_settled=bool(live_answers_to(site.library, question)),
         told=[(one, Markup(to_html(one.answer.content, one.answer.citations))) for one in told],
         others=interview.other_sentences(question, told, site.library, site.finder),
         everything=site.library.scope(OWNER).collection,
@@ -59,15 +57,13 @@ def question(console: Console) -> Response[Any]:
 def answer(console: Console) -> Response[Any]:
     library, number = console.site.library, _number(console)
     library.refresh()
-    earlier = answers_to(library, QUESTIONS[number - 1])
     try:
         if console.field("withdraw"):
-            withdraw(library, earlier)
+            withdraw(library, live_answers_to(library, QUESTIONS[number - 1]))
             console.record(f"withdrew the answer to “{QUESTIONS[number - 1]}”")
             library.refresh()
             return see(f"/admin/interview/{number}")
-        path = _save(console, QUESTIONS[number - 1], [note.path for note in earlier])
-        withdraw(library, [note for note in earlier if note.path != path])
+        path = _save(console, QUESTIONS[number - 1])
     except AskmeError as error:
         return _question_page(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")
@@ -75,12 +71,12 @@ def answer(console: Console) -> Response[Any]:
     return see(f"/admin/interview/{number + 1}" if number < len(QUESTIONS) else "/admin/interview")
 
 
-def _save(console: Console, title: str, replaced: Sequence[str]) -> str:
-    library, folder = console.site.library, console.site.settings.answers
+def _save(console: Console, title: str) -> str:
+    library = console.site.library
     if not (chosen := console.field("sentence")):
         if not (roles := [library.roles.require(name).name for name in console.form.get("roles", [])]):
             raise AskmeError("Tick who may read this answer.")
-        return write_note(library, folder, title, console.field("text"), roles)
+        return write_answer(library, title, console.field("text"), roles)
     try:
         sentence = msgspec.json.decode(chosen, type=Sentence)
     except msgspec.DecodeError as error:
@@ -89,7 +85,7 @@ def _save(console: Console, title: str, replaced: Sequence[str]) -> str:
         raise AskmeError("That sentence has changed or been hidden since this page was opened. Choose again.")
     source = library.scope(OWNER).collection.notes[sentence.path].meta.copied_from or sentence.path
     text = "\n\n".join(map(as_text, sentence.text.splitlines()))
-    return write_note(library, folder, title, text, roles, copied_from="" if source in replaced else source)
+    return write_answer(library, title, text, roles, copied_from=source)
 
 
 ROUTES = [contents, question, answer]

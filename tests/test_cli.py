@@ -48,7 +48,7 @@ def test_without_meilisearch_auto_says_how_to_get_it_and_insisting_fails(tmp_pat
     with site.serving(SEARCH="auto"):
         assert "askme setup meilisearch" in site.log
         assert "publish: true" in site.log
-        assert "publish: true" in site.public.get("/").text
+        assert "Nothing is public here yet" in site.public.get("/").text
 
 
 def test_a_key_in_the_environment_switches_nothing_on(tmp_path, model):

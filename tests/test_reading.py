@@ -49,6 +49,11 @@ def test_on_a_page_a_question_is_about_that_note_and_not_the_last_page(sample, q
         assert lead(visitor.ask(question, about=path)) == path
 
 
+def test_on_a_page_a_past_role_is_not_the_present_job(sample):
+    recruiter = sample.visitor(sample.invite()["token"])
+    assert lead(recruiter.ask("What was your role?", about="projects/lantern")) == "projects/lantern"
+
+
 def test_on_a_page_a_question_may_name_something_else(sample):
     assert lead(sample.visitor().ask("What is your cat called?", about="projects/cairn")) == "about"
     assert lead(sample.visitor().ask("What is Lantern?", about="projects/cairn")) == "projects/lantern"

@@ -49,6 +49,7 @@ from corpus_server.prepared.offered import Offered
 from corpus_server.profile.confirmed import Row
 from corpus_server.profile.pages import kind_of
 from corpus_server.profile.profile import profile_of
+from corpus_server.search.answers.subject import asks_for_a_story
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.settings import Settings
 from corpus_server.tools.results import Excerpt, SearchResult
@@ -239,7 +240,9 @@ class Agent:
     def _asked_of_the_profile(self, request: Request, scope: Scope) -> Asked | None:
         networks = self._local.networks
         embedder = networks.embedder if networks else None
-        return understand(request.question, opening.last_answered(request), profile_of(scope), embedder)
+        asked = understand(request.question, opening.last_answered(request), profile_of(scope), embedder)
+        is_of_the_page = request.about and asked and asked.kind == "current" and asks_for_a_story(request.question)
+        return None if is_of_the_page else asked
 
     def _keeps_notes_back(self, request: Request) -> bool:
         return request.audience.owner and not self._settings.send_private_notes

@@ -40,7 +40,7 @@ def gaining(before: Wall, after: Wall, path: str, invites: Iterable[Invite]) -> 
     for reader in every_reader(after.roles, invites):
         if _shows_more(whole, before.view(path, reader.audience), after.view(path, reader.audience)):
             names.append(reader.name)
-    return [EVERYONE] if EVERYONE in names else names
+    return names
 
 
 def _shows_more(whole: Note | None, old: Note | None, new: Note | None) -> bool:

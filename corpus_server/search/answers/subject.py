@@ -64,6 +64,11 @@ def addresses_owner(query: Query) -> bool:
     return bool(_ADDRESSES_OWNER.search(query.text))
 
 
+def asks_for_a_story(question: str) -> bool:
+    """Return whether it asks what the owner did, which on a note's page means in what that note tells of."""
+    return bool(_ASKS_FOR_A_STORY.search(question))
+
+
 def _place_of(note: Note, anchor: str) -> Place | None:
     for index, passage in enumerate(note.passages):
         if any(block.anchor == anchor for block in note.blocks_of(passage)):
@@ -87,7 +92,7 @@ def signs_of_following(
     return IsFollowUp(
         base=1,
         points_back=bool(_POINTS_BACK.search(query.text)),
-        about_owner=addresses_owner(query) and not _ASKS_FOR_A_STORY.search(query.text),
+        about_owner=addresses_owner(query) and not asks_for_a_story(query.text),
         foreign=1 - query.share_in(held) if telling else 0,
         names_another=max(other_name, titled[False] - titled[True]),
         question_length=math.log1p(len(telling)),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.quoting.quotations import Quotation, split
-from corpus_server.corpus.note import Note
+from corpus_server.corpus.note import Block, Note
 from corpus_server.corpus.text import sentences
 from corpus_server.profile.entry import Entry
 from corpus_server.profile.periods import period_in
@@ -14,14 +14,15 @@ from corpus_server.tools.results import Excerpt, Line
 def excerpt_for(entry: Entry, scope: Scope) -> Excerpt:
     """The lines that it was read from, less any prose that follows its dates."""
     note = scope.collection.notes[entry.path]
-    blocks = [note.blocks[index] for index in entry.blocks]
-    lines = tuple(
-        Line(one.prose, one.anchor, "row", columns=one.columns)
-        if one.kind == "row"
-        else Line(one.prose if one.level else _opening(one.prose), one.anchor, "text")
-        for one in blocks
-    )
+    lines = tuple(_entry_line(note.blocks[index]) for index in entry.blocks)
     return _excerpt(note, entry.blocks[-1], lines, scope)
+
+
+def _entry_line(block: Block) -> Line:
+    if block.kind == "row":
+        return Line(block.prose, block.anchor, "row", columns=block.columns)
+    text = block.prose if block.level else _opening(block.prose)
+    return Line(text, block.anchor, "text")
 
 
 def _excerpt(note: Note, block: int, lines: tuple[Line, ...], scope: Scope) -> Excerpt:

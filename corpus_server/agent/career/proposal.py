@@ -7,14 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from corpus_server.agent.evidence import element
-from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import task_prompt
 from corpus_server.corpus.note import Note
 from corpus_server.profile.confirmed import Cv, Row
 from corpus_server.profile.entry import EntryKind
 from corpus_server.profile.periods import period_in
-
-PROMPT_SHARE = 0.6  # of the model's room
 
 
 class _Line(Struct, frozen=True):

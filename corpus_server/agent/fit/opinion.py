@@ -14,14 +14,13 @@ from corpus_server.agent.fit.judgement import Judgement
 from corpus_server.agent.grounding.check import Statement
 from corpus_server.agent.grounding.reading import read
 from corpus_server.agent.llm.judge import Judge
-from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import owner_and_day, task_prompt
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.turn import FitVerdict, Trace
 from corpus_server.profile.confirmed import plain_words
 from corpus_server.tools.results import Excerpt
 
-PROMPT_SHARE = 0.6  # of the model's room
 MAX_QUOTATIONS = 3
 _CLAIMS: dict[FitVerdict, str] = {
     "met": "I meet all of this requirement of a job advert today, by my own work: “{}”",

@@ -12,6 +12,7 @@ from corpus_server.agent.llm.providers.base import BYTES_A_TOKEN, Model, Reply, 
 from corpus_server.agent.turn import Trace, Usage
 
 LEAST_OUTPUT_TOKENS = 1200  # near the day's cap a reply gets less than its limit, down to this
+PROMPT_SHARE = 0.6  # of the model's room, for what a task gives it to read
 _tracer = tracing.get_tracer("askme")
 
 

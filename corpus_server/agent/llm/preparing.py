@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.agent.evidence import element
-from corpus_server.agent.llm.metering import Meter
+from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import task_prompt
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.corpus.note import Block, Note
@@ -16,7 +16,6 @@ from corpus_server.corpus.page_kind import PageKind
 from corpus_server.prepared.offered import Offered
 
 MAX_CHARACTERS = 40_000  # of a note; what comes after is not read
-PROMPT_SHARE = 0.6  # of the model's room
 CHARACTERS_A_TOKEN = 4
 PROMPT_TOKENS = 350
 LEAST_WRITTEN_TOKENS, MOST_WRITTEN_TOKENS = 150, 2500

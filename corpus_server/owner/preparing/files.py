@@ -34,7 +34,8 @@ def load(library: Library, store: PreparedStore, file: Path) -> Loaded:
     skipped = {}
     for number, text in enumerate(_lines_of(file), 1):
         try:
-            answers += [_answer_in(library, text)] if text.strip() else []
+            if text.strip():
+                answers.append(_answer_in(library, text))
         except (msgspec.MsgspecError, AskmeError) as error:
             skipped[number] = str(error)
     notes = library.vault.notes

@@ -50,17 +50,17 @@ def store_for(library: Library, store: PreparedStore, view: Note, offers: Sequen
     note = library.vault.notes.get(view.path, view)
     without_private_parts = note.view_for(PUBLIC)
     is_plain = not note.parts or bool(without_private_parts and without_private_parts.blocks == view.blocks)
-    is_current = fingerprint(view) in views_of(note)
-    only_view = "" if is_plain and is_current else fingerprint(view)
+    views, read = views_of(note), fingerprint(view)
+    only_view = "" if is_plain and read in views else read
     answers = [as_prepared(library, view, offer, only_view) for offer in offers]
-    store.delete([old.id for old in store.all() if path_now(library, old.path) == note.path and _is_gone(old, note)])
-    store.add(list(filter(None, answers)), [(view.path, fingerprint(view))])
+    older = [old for old in store.all() if path_now(library, old.path) == note.path]
+    store.delete([old.id for old in older if _is_gone(old, views)])
+    store.add(list(filter(None, answers)), [(view.path, read)])
     skipped = [offer.quote for offer, answer in zip(offers, answers, strict=True) if not answer]
     return Stored(len(offers) - len(skipped), skipped)
 
 
-def _is_gone(answer: Prepared, note: Note) -> bool:
-    views = views_of(note)
+def _is_gone(answer: Prepared, views: dict[str, Note]) -> bool:
     if answer.only_view:
         return answer.only_view not in views
     return not any(has_words(all_words(view), answer.words) for view in views.values())

@@ -3,6 +3,7 @@
 More than that: a visitor gets the very same with the hidden material there and with it gone.
 """
 
+import json
 import random
 import re
 import time
@@ -218,12 +219,20 @@ def all_that_is_given(visitor, model, paths):
     return given, changing | {"the model": text_of([model.requests, model.appeals])}
 
 
+def prepare_from_a_hidden_note(site):
+    questions = ["Common harbour?", f"Common harbour {MARKER}?"]
+    line = {"path": "their-page", "quote": "Common harbour", "questions": questions, "approved": questions}
+    write(site.folder, {"prepared.jsonl": json.dumps(line)})
+    assert "Loaded 1 " in site.run("prepare", "--from", "prepared.jsonl").stdout
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_no_marker_gets_out_and_hidden_material_changes_nothing(served, seed):
     site, model = served
     role = ("public", "guest")[seed % 2]
     files, bare, roles, paths, shown = generate(random.Random(seed), role)
     put_in_place(site, files, roles, f"Whole{seed}")
+    prepare_from_a_hidden_note(site)
     assert MARKER in site.visitor(site.invite(role, "--home", "their-page")["token"]).get("/").text
     visitor = site.visitor(site.invite(role)["token"] if role == "guest" else None)
     assert {match["path"] for match in visitor.tool("grep", pattern="harbour")["matches"]} == set(shown)

@@ -1,9 +1,9 @@
 """Written answers: whether each is found when it is asked in other words, and kept from questions that only look alike.
 
-    python benchmarks/rewordings.py SET... [--fit]
+    python benchmarks/rewordings.py SET... [--fit | --corrections]
 
 A SET has `notes/` and `rewordings.jsonl`. With --fit, the weights are fitted on the sets instead; those in use come from
-`data-eng`.
+`data-eng`. With --corrections, each answer is a note that does not name its question, and is chosen for it as a correction.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from fit import fit_logistic
 from msgspec.structs import replace
 
 from corpus_server.agent.turn import Request, Trace
+from corpus_server.corrections.store import Correction, Spot
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.answers.weights import FILE, WEIGHTS, IsSameQuestion
 from corpus_server.site import open_site
@@ -53,6 +54,20 @@ def examples(site, cases):
                         yield features, kind == "same" and one is case, 1
 
 
+def as_written_answers(site, cases):
+    paths = [write_note(site.library, "answers", case["question"], case["answer"], ["public"]) for case in cases]
+    site.library.refresh()
+    return paths
+
+
+def as_corrections(site, cases):
+    paths = [write_note(site.library, "jottings", "Jotting", case["answer"], ["public"]) for case in cases]
+    site.library.refresh()
+    for case, path in zip(cases, paths, strict=True):
+        site.corrector.correct(Correction("use", case["question"], (Spot(path, case["answer"]),), "public"))
+    return paths
+
+
 async def main(arguments):
     gathered = []
     for folder in arguments.sets:
@@ -61,10 +76,7 @@ async def main(arguments):
             notes = shutil.copytree(folder / "notes", Path(scratch) / "notes")
             with open_to_all(notes, search="sqlite") as settings:
                 async with open_site(settings) as site:
-                    paths = [
-                        write_note(site.library, "answers", one["question"], one["answer"], ["public"]) for one in cases
-                    ]
-                    site.library.refresh()
+                    paths = (as_corrections if arguments.corrections else as_written_answers)(site, cases)
                     await site.meaning.catch_up()
                     print(folder.name, flush=True)
                     if arguments.fit:
@@ -80,4 +92,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--corrections", action="store_true")
     asyncio.run(main(parser.parse_args()))

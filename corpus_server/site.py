@@ -28,14 +28,17 @@ from corpus_server.conversations.review import Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.note import Note
+from corpus_server.corrections.store import Corrections
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.index.index_file import claim
 from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliSupervisor
+from corpus_server.inference.models import LocalModels
 from corpus_server.owner.applications import Applications
 from corpus_server.owner.auditing.newly_visible import NewlyVisible
+from corpus_server.owner.correcting import Corrector
 from corpus_server.owner.following import Follower, followed_clone
 from corpus_server.owner.preparing.preparer import Preparer
 from corpus_server.owner.sign_ins import SignIns
@@ -55,13 +58,13 @@ log = logging.getLogger(__name__)
 
 
 class Site(Struct, frozen=True):
-    settings: Settings
     state: Database
     library: Library
     meaning: MeaningIndex
     finder: Finder
     prepared: PreparedIndex
     preparer: Preparer
+    corrector: Corrector
     sandbox: Sandbox
     agent: Agent
     invites: Invites
@@ -77,13 +80,22 @@ class Site(Struct, frozen=True):
     follower: Follower | None
 
     @property
+    def settings(self) -> Settings:
+        return self.library.settings
+
+    @property
     def public_name(self) -> str:
         return self.library.scope(Audience()).owner_name
 
 
 @asynccontextmanager
 async def open_site(
-    settings: Settings, *, watch: bool = False, beside_server: bool = False, settings_file: Path | None = None
+    settings: Settings,
+    *,
+    watch: bool = False,
+    beside_server: bool = False,
+    settings_file: Path | None = None,
+    models: LocalModels | None = None,
 ) -> AsyncIterator[Site]:
     """Ready once every note is searchable. With `watch` it follows the folder, and the models load in the background.
 
@@ -97,15 +109,19 @@ async def open_site(
         library, follower = _open_notes(stack, settings, index_path, database, is_server=is_server)
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
-        meaning = MeaningIndex(settings, library, data / "embeddings.db", partial(_labels_of, library))
+        models = models or stack.enter_context(closing(LocalModels(settings)))
+        meaning = MeaningIndex(settings, library, models, data / "embeddings.db", partial(_labels_of, library))
         stack.callback(meaning.close)
         question_vectors = QuestionVectors(data / "embeddings.db")
         prepared = PreparedIndex(PreparedStore(database), library, question_vectors)
         finder, router = Finder(library, supervisor, meaning, prepared), Router(meaning)
         sandbox = Sandbox(Gateway(Tools(finder), library.scope))
         await stack.enter_async_context(sandbox.running())
-        if model := await asyncio.to_thread(open_model, settings):
-            stack.push_async_callback(model.close)
+        corrector = Corrector(Corrections(database), library, finder)
+        budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
+        model = await asyncio.to_thread(open_model, settings)
+        agent = Agent(settings, library, sandbox, router, meaning.models, model, budget, corrector.rulings)
+        stack.push_async_callback(agent.close)
         await asyncio.to_thread(_first_read, library)
         if supervisor:
             stack.push_async_callback(supervisor.stop)
@@ -124,8 +140,6 @@ async def open_site(
             listeners = [index.notes_changed for index in (supervisor, meaning) if index]
             background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
 
-        budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
-        agent = Agent(settings, library, sandbox, router, meaning.models, model, budget)
         invites, conversations = Invites(database), Conversations(database)
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
         arrivals: asyncio.Queue[Item] = asyncio.Queue()
@@ -143,13 +157,13 @@ async def open_site(
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(requests).card)
         stack.push_async_callback(runner.close)
         site = Site(
-            settings=settings,
             state=database,
             library=library,
             meaning=meaning,
             finder=finder,
             prepared=prepared,
             preparer=Preparer(library, prepared.store, agent),
+            corrector=corrector,
             sandbox=sandbox,
             agent=agent,
             invites=invites,

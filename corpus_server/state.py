@@ -12,6 +12,7 @@ from corpus_server.actions import inbox, proposals, registry
 from corpus_server.actions.delivery import outbox
 from corpus_server.agent.llm import budget
 from corpus_server.conversations import activity, erasures, memory, store
+from corpus_server.corrections import store as corrections
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner import applications, sign_ins
@@ -33,6 +34,7 @@ _OWNERS = (
     holding,
     erasures,
     prepared,
+    corrections,
 )
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
 _LOCK, _ADDRESS = "serve.lock", "serve.url"

@@ -34,6 +34,10 @@ class Search(Arguments, frozen=True):
         Meta(max_length=3, description="The urls that the last answer cited, which the query may follow up."),
     ] = ()
     by_words: Annotated[bool, Meta(description="Match words only, which is quicker.")] = False
+    without: Annotated[
+        tuple[Annotated[str, Meta(max_length=1010)], ...],
+        Meta(max_length=50, description="Passages to leave out, each as its note's path, `#` and its index."),
+    ] = ()
 
 
 class Read(Arguments, frozen=True):

@@ -1,5 +1,6 @@
 // The note editor: a preview that follows the typing, and a warning before unsaved words are left behind.
 import { stored } from "./dom.js";
+import { addTools } from "./editor-tools.js";
 import { fetchPage } from "./pending.js";
 
 const PAUSE_MILLISECONDS = 600;
@@ -68,5 +69,6 @@ export function enliven(form) {
   });
   addEventListener("beforeunload", (event) => !isSaving && isUnsaved(form) && event.preventDefault());
   keepDraft(form);
+  addTools(form);
   settle();
 }

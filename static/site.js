@@ -14,6 +14,7 @@ noticePerson();
 addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  if (event.target.dataset.slow) event.submitter.textContent = event.target.dataset.slow;
 });
 for (const time of document.querySelectorAll("time[data-local]")) time.textContent = MOMENT.format(new Date(time.dateTime));
 

@@ -105,6 +105,7 @@ export class TurnView {
     if (notes.length && !isReport) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
     if (abstained && !isReport) this.offerOthers();
     if (citations.length) this.add(this.votes(vote));
+    if (this.chat.options.csrf && !isReport && !recap) this.add(this.corrections(citations.length > 0, abstained));
     const { origin, id } = this.chat.client;
     if (isReport && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/fit/${this.id}`, "Open this report to print or save")));
     if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
@@ -116,6 +117,20 @@ export class TurnView {
     const chips = starters.filter((text) => text !== this.question).slice(0, 3).map((text) => chip(text, () => this.chat.ask(text)));
     if (actions.message) chips.push(plain("Leave this as a message", () => this.chat.propose("message")));
     if (chips.length) this.add(el("p", { class: "options" }, chips));
+  }
+
+  /** For the owner, whoever they are viewing the site as. */
+  corrections(cites, abstained) {
+    const page = `/admin/correct/${this.id}`;
+    const right = plain("This is right", async () => {
+      const body = new URLSearchParams({ csrf: this.chat.options.csrf });
+      const response = await fetch(`${page}/right`, { method: "POST", body }).catch(() => null);
+      const isKept = response?.ok && response.url.includes("/admin/conversations/");
+      if (isKept) right.replaceWith(this.link("/admin/corrections", "Kept as right"));
+      else location.assign(page);
+    });
+    const never = cites && this.link(page, "Never quote this for such a question");
+    return el("p", { class: "chat-tools" }, (cites || abstained) && right, this.link(`${page}#instead`, "Use this instead"), never);
   }
 
   votes(given) {

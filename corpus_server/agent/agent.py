@@ -1,6 +1,7 @@
 """The one way to ask: the web chat, the command line and the evaluation all come through `Agent.answer`."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -14,7 +15,7 @@ from opentelemetry import trace as tracing
 
 from corpus_server.access.scope import OWNER, SHARED, Audience, Scope
 from corpus_server.access.shares import Caller
-from corpus_server.agent import opening
+from corpus_server.agent import corrected, opening
 from corpus_server.agent.career.answers import answer_from
 from corpus_server.agent.career.proposal import proposed_rows
 from corpus_server.agent.career.questions import Asked, understand
@@ -42,6 +43,7 @@ from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, qu
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Answer, Card, Emit, OwnKey, Progress, Question, Request, Text, Trace
 from corpus_server.corpus.note import Note
+from corpus_server.corrections.rulings import Ruling, Rulings
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.inference.models import LocalModels
@@ -72,6 +74,7 @@ class _Turn(Struct, frozen=True):
     tools: Toolbox
     emit: Emit
     trace: Trace
+    ruling: Ruling
 
 
 class Agent:
@@ -84,7 +87,9 @@ class Agent:
         local: LocalModels,
         model: Model | None,
         budget: Budget,
+        rulings: Rulings,
     ) -> None:
+        self._rulings = rulings
         self._settings = settings
         self._library = library
         self._sandbox = sandbox
@@ -93,13 +98,32 @@ class Agent:
         self._model = model
         self._budget = budget
         self._judge_scores = Scores(Path(settings.data))
+        self._opened = [model] if model else []  # a turn may still be using one that has been replaced
+
+    def use(self, model: Model | None) -> None:
+        """Have this model word the answers from now on, or none. It is closed with the agent."""
+        self._model = model
+        if model:
+            self._opened.append(model)
+
+    def trying(self, model: Model) -> "Agent":
+        """Return an agent like this one but for its model, which the caller closes."""
+        other = copy.copy(self)
+        other._model = model
+        return other
+
+    async def close(self) -> None:
+        while self._opened:
+            await self._opened.pop().close()
 
     async def answer(self, request: Request, emit: Emit, trace: Trace) -> Answer | Question:
         scope, request, intent = await asyncio.to_thread(self._understood, request)
+        ruling = await self._ruling_on(request, scope)
+        request = replace(request, barred=ruling.barred)
         trace.role_hash = scope.role.digest
         with _tracer.start_as_current_span("turn", attributes={"askme.role": scope.role.name}):
             tools = Toolbox(self._sandbox, request.audience, trace, request.caller.party)
-            turn = _Turn(request, intent, tools, emit, trace)
+            turn = _Turn(request, intent, tools, emit, trace, ruling)
             answer = await self._without_wording(turn)
             if not answer:
                 fallback = await self._why_no_provider(turn)
@@ -114,9 +138,11 @@ class Agent:
 
     async def quote(self, request: Request) -> Answer:
         """What is answered without a provider, for the owner to look over at no cost."""
-        _, request, intent = await asyncio.to_thread(self._understood, request)
+        scope, request, intent = await asyncio.to_thread(self._understood, request)
+        ruling = await self._ruling_on(request, scope)
         trace = Trace()
-        turn = _Turn(request, intent, Toolbox(self._sandbox, request.audience, trace), lambda event: None, trace)
+        tools = Toolbox(self._sandbox, request.audience, trace)
+        turn = _Turn(replace(request, barred=ruling.barred), intent, tools, lambda event: None, trace, ruling)
         return await self._without_wording(turn) or await self._quote(turn)
 
     async def fit(self, text: str, audience: Audience) -> Answer | None:
@@ -174,19 +200,31 @@ class Agent:
             return scope, request, "topics" if intent == "gist" else "question"
         return scope, request, intent
 
+    async def _ruling_on(self, request: Request, scope: Scope) -> Ruling:
+        if request.is_long:
+            return Ruling()
+        return await asyncio.to_thread(self._rulings.on, request.question, request.about, scope)
+
+    def _unless_barred(self, answer: Answer | None, turn: _Turn) -> Answer | None:
+        scope = self._library.scope(turn.request.audience)
+        return None if answer and corrected.quotes_any(answer, turn.ruling.barred, scope) else answer
+
     async def _without_wording(self, turn: _Turn) -> Answer | None:
         """The kinds of question that the server answers itself, whichever the provider."""
         request = turn.request
+        scope = self._library.scope(request.audience)
+        if corrected.is_current(turn.ruling.instead, scope):
+            return corrected.as_answer(turn.ruling.instead, scope, turn.trace)
         match turn.intent:
             case "recap":
                 return recap.recap(request.history)
             case "message" | "access" | "call" as action if request.actions:
                 return reaching_out.proposal(reaching_out.ProposeAction(action), request.actions)
             case "topics":
-                return await listings.topics(turn.tools, self._library.scope(request.audience))
+                return await listings.topics(turn.tools, scope)
             case "latest":
-                return await listings.latest(request.question, turn.tools, self._library.scope(request.audience))
-            case "question" if answer := await self._from_profile(turn):
+                return await listings.latest(request.question, turn.tools, scope)
+            case "question" if answer := self._unless_barred(await self._from_profile(turn), turn):
                 return answer
         turn.emit(Progress("search", "Searching the notes"))
         return await self._fit(turn)
@@ -326,8 +364,13 @@ class Agent:
     async def _quote(self, turn: _Turn, found: SearchResult | None = None) -> Answer:
         if turn.intent in small_talk.REPLIES:
             return Answer(small_talk.REPLIES[turn.intent])
+        scope = self._library.scope(turn.request.audience)
         if turn.intent == "who":
-            return await small_talk.introduction(turn.tools, self._library.scope(turn.request.audience), turn.trace)
+            introduction = self._unless_barred(await small_talk.introduction(turn.tools, scope, turn.trace), turn)
+            if introduction:
+                return introduction
+        if turn.intent != "more" and corrected.is_current(turn.ruling.right, scope):
+            return corrected.as_answer(turn.ruling.right, scope, turn.trace)
         found = found or await _search(turn)
         if not turn.trace.evidence:
             Evidence(turn.trace).add(found.passages)
@@ -336,8 +379,8 @@ class Agent:
                 return gist(found)
             case "more":
                 return more(found, turn.request.history)
-        scope = self._library.scope(turn.request.audience)
-        answer = answer_by_quoting(found, scope, span_of=subject_of_a_span(turn.request.question))
+        near = corrected.quotations_of(turn.ruling.near, scope) if corrected.is_current(turn.ruling.near, scope) else []
+        answer = answer_by_quoting(found, scope, subject_of_a_span(turn.request.question), near)
         if not answer.abstained and not answer.uncertain:
             return answer
         if turn.intent == "contact" and "message" in turn.request.actions:
@@ -399,7 +442,9 @@ def _note_in_view(request: Request, intent: Intent) -> str:
 
 async def _search(turn: _Turn) -> SearchResult:
     if turn.intent in ("gist", "more"):
-        return await opening.whole_note(turn.tools, _note_in_view(turn.request, turn.intent))
+        whole = await opening.whole_note(turn.tools, _note_in_view(turn.request, turn.intent))
+        allowed = [excerpt for excerpt in whole.passages if (excerpt.path, excerpt.index) not in turn.request.barred]
+        return replace(whole, passages=allowed)
     found = await turn.tools.call(opening.search_for(turn.request), SearchResult)
     if found.hits:
         turn.emit(Card(HITS, {"hits": found.hits}))

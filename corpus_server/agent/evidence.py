@@ -1,6 +1,6 @@
 """The passages of one turn, numbered as the model sees them, and the citations made from them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from html import escape
 
 from corpus_server.agent import markers
@@ -17,7 +17,9 @@ COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes
 
 
 class Evidence:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, barred: Set[tuple[str, int]] = frozenset()) -> None:
+        """The `barred` passages get no number, so no model is shown them and nothing can cite them."""
+        self._barred = barred
         self.passages: dict[int, Excerpt] = {}
         self._numbers: dict[tuple[str, str], int] = {}
         self.relevance: dict[tuple[str, int], float] = {}  # from 0 to 1, by a passage's note and place in it
@@ -26,7 +28,7 @@ class Evidence:
 
     def add(self, excerpts: Iterable[Excerpt]) -> list[int]:
         """Number passages that a model is shown whole. One that it has seen keeps its number."""
-        self._batches.append(list(excerpts))
+        self._batches.append(self._allowed(excerpts))
         return list(dict.fromkeys(self._number(excerpt, excerpt.text) for excerpt in self._batches[-1]))
 
     def rate(self, found: Iterable[Excerpt], strength: float) -> None:
@@ -37,7 +39,10 @@ class Evidence:
 
     def add_openings(self, excerpts: Iterable[Excerpt]) -> list[int]:
         """Number passages of which a model is shown the opening. What cites one is checked against all of it."""
-        return [self._number(excerpt, _opening(excerpt)) for excerpt in excerpts]
+        return [self._number(excerpt, _opening(excerpt)) for excerpt in self._allowed(excerpts)]
+
+    def _allowed(self, excerpts: Iterable[Excerpt]) -> list[Excerpt]:
+        return [excerpt for excerpt in excerpts if (excerpt.path, excerpt.index) not in self._barred]
 
     def _number(self, excerpt: Excerpt, shown: str) -> int:
         key = (excerpt.path, shown)

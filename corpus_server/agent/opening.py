@@ -38,6 +38,7 @@ def search_for(request: Request) -> Search:
         context=earlier.question[-MAX_QUERY_CHARACTERS:],
         about=request.about,
         cited=tuple(citation.url for citation in earlier.citations[:1]),
+        without=tuple(f"{path}#{index}" for path, index in sorted(request.barred)),
     )
 
 

@@ -53,6 +53,7 @@ class Request(Struct, frozen=True):
     own_key: OwnKey | None = None
     caller: Caller = Caller()
     connected: dict[str, Connection] = {}  # those of the actions that are the owner's own
+    barred: frozenset[tuple[str, int]] = frozenset()  # set by the agent: passages that are never quoted for it
 
     @property
     def is_long(self) -> bool:

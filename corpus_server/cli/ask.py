@@ -1,5 +1,6 @@
 """Asking from the terminal: one question, or a file of them."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -47,16 +48,20 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
 
 
 @click.command("eval")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path), required=False)
 @role_flag
 @json_flag
 @search_flag
 @with_settings
-def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
+def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) -> None:
     """Measure the answers to your own questions.
 
-    FILE has one JSON object a line: {"question", "notes", "answers"}.
+    FILE has one JSON object a line: {"question", "notes", "answers"}. With no FILE, it asks again all that you
+    have corrected in the console, and fails if a correction no longer holds.
     """
+    if not file:
+        return _check_corrections(settings, as_json=as_json)
+
     from tqdm import tqdm
 
     from corpus_server.access.scope import Audience
@@ -88,3 +93,34 @@ def evaluate(settings: Settings, file: Path, role: str, as_json: bool) -> None:
     say()
     values = msgspec.structs.asdict(measures)
     return say_table([(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()])
+
+
+class _Checked(msgspec.Struct, frozen=True):
+    question: str
+    answer: str
+    fault: str
+
+
+def _check_corrections(settings: Settings, *, as_json: bool) -> None:
+    from corpus_server.agent.turn import Trace
+    from corpus_server.owner.correcting import request_of
+    from corpus_server.site import open_site
+
+    async def check_all() -> list[_Checked]:
+        checked = []
+        async with open_site(settings) as site:
+            for correction in site.corrector.store.all():
+                answer = await site.agent.answer(request_of(correction), lambda event: None, Trace())
+                checked.append(_Checked(correction.question, answer.content, site.corrector.fault(correction, answer)))
+        return checked
+
+    cases = run(check_all())
+    broken = [case for case in cases if case.fault]
+    if as_json:
+        say_json({"cases": cases})
+    else:
+        for case in broken:
+            say(f"{case.question}\n  {case.fault}\n  {shorten(' '.join(case.answer.split()), SHOWN_CHARACTERS)}")
+        say(f"{len(cases) - len(broken)} of {len(cases)} corrections hold.")
+    if broken:
+        sys.exit(1)

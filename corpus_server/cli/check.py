@@ -10,10 +10,11 @@ from corpus_server.access.attachments import files_meant
 from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
-from corpus_server.cli.common import counted, open_library, open_state, run, say, say_table, with_settings
+from corpus_server.cli.common import open_library, open_state, run, say, say_table, with_settings
 from corpus_server.corpus.collection import Collection, anchor_of
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corpus.rendering.render import address_of
+from corpus_server.corpus.text import counted
 from corpus_server.inference.catalogue import wanted_by
 from corpus_server.owner.auditing import unread
 from corpus_server.owner.auditing.exposure import (

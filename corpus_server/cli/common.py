@@ -103,7 +103,3 @@ def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
     for row in cells:
         say((indent + "  ".join(map(str.ljust, row, widths))).rstrip())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,8 @@ from filelock import Timeout
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Audience
-from corpus_server.cli.common import counted, open_library, open_state, run, say, with_settings
+from corpus_server.cli.common import open_library, open_state, run, say, with_settings
+from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
 from corpus_server.settings import Settings
 
@@ -176,16 +177,20 @@ def _deliveries(settings: Settings) -> str:
 
 def _provider(settings: Settings) -> str:
     """One real turn, over two made-up notes, so that nothing of the owner's is sent."""
-    from corpus_server.cli.trial_turn import trial_turn
+    from corpus_server.trying.trial_turn import ProviderFailedError, trial_turn
 
     if settings.provider == "quote":
         return "none, so answers are quotations. Set ASKME_PROVIDER for worded ones."
     fetched = not _lacking_models(settings)
-    return f"{settings.provider} {run(trial_turn(replace(settings, local_models=settings.local_models and fetched)))}"
+    try:
+        report = run(trial_turn(replace(settings, local_models=settings.local_models and fetched)))
+    except ProviderFailedError as error:
+        raise AskmeError(f"{error}. Check ASKME_API_KEY, ASKME_MODEL and ASKME_BASE_URL.") from error
+    return f"{settings.provider} {report}"
 
 
 def _second_opinion(settings: Settings) -> str:
-    from corpus_server.cli.trial_turn import trial_of_judge
+    from corpus_server.trying.trial_turn import trial_of_judge
 
     if settings.second_opinion == "off":
         return "off, so the local model alone decides, and about one true sentence in five is left out."

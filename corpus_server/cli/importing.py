@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corpus_server.cli.common import counted, open_library, say, with_settings
+from corpus_server.cli.common import open_library, say, with_settings
+from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
 from corpus_server.owner.importing.document import MAX_FILE_BYTES, Contents
 from corpus_server.settings import Settings

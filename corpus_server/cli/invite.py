@@ -9,7 +9,6 @@ from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
 from corpus_server.access.roles import Roles, read_roles
 from corpus_server.access.scope import Audience
 from corpus_server.cli.common import (
-    counted,
     json_flag,
     moment,
     open_library,
@@ -20,6 +19,7 @@ from corpus_server.cli.common import (
     served_url,
     with_settings,
 )
+from corpus_server.corpus.text import counted
 from corpus_server.owner.auditing.effects import require_effective, require_home, roles_reading
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from corpus_server.cli.common import counted, open_library, open_state, run, say, say_json, with_settings
+from corpus_server.cli.common import open_library, open_state, run, say, say_json, with_settings
+from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.prepared.store import PreparedStore

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 from corpus_server.access.invites import Invites
-from corpus_server.access.scope import Audience
+from corpus_server.access.scope import OWNER, Audience
 from corpus_server.conversations.activity import FELL_SHORT, IS_ADVERT, closing
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.database import Database, to_json
@@ -15,6 +15,8 @@ PAGE_CONVERSATIONS = 50
 MAX_UNANSWERED = 2000
 MAX_SEARCH_CHARACTERS = 200
 TRIGRAM = 3
+VOTED_DOWN = "voted down"
+LATEST_TURNS = 200  # among which sure answers are offered to be looked over
 _OF_VISITORS = "JOIN conversations c ON c.id = turns.conversation AND NOT c.by_owner"
 
 
@@ -105,10 +107,10 @@ class Review:
         """The latest, newest first."""
         of_questions = f"""
             SELECT turns.id AS turn, conversation, question, role, invite, turns.created, NULL AS point,
-                CASE WHEN vote < 0 THEN 'voted down' WHEN {closing("abstained")} THEN 'unanswered' ELSE 'uncertain'
+                CASE WHEN vote < 0 THEN '{VOTED_DOWN}' WHEN {closing("abstained")} THEN 'unanswered' ELSE 'uncertain'
                 END AS reason
-            FROM turns INDEXED BY turns_that_fell_short {_OF_VISITORS}
-            WHERE {FELL_SHORT} AND turns.id NOT IN (SELECT turn FROM dismissed)"""
+            FROM turns INDEXED BY turns_that_fell_short JOIN conversations c ON c.id = turns.conversation
+            WHERE {FELL_SHORT} AND (vote < 0 OR NOT c.by_owner) AND turns.id NOT IN (SELECT turn FROM dismissed)"""
         of_adverts = f"""
             SELECT turns.id AS turn, conversation, json_extract(fit.value, '$.requirement') AS question, role, invite,
                 turns.created, fit.key AS point, 'in an advert' AS reason
@@ -123,10 +125,32 @@ class Review:
         )
         return sorted(found, key=lambda one: -one.created)[:MAX_UNANSWERED]
 
+    def sure_and_unread(self) -> list[Turn]:
+        """Return visitors' latest sure answers that the owner has not looked over, one for each question."""
+        sql = f"""SELECT turns.* FROM (SELECT * FROM turns ORDER BY created DESC LIMIT ?) turns {_OF_VISITORS}
+                  WHERE json_array_length(closing_json, '$.data.citations') > 0 AND {FELL_SHORT} IS NOT 1
+                      AND ({IS_ADVERT}) IS NOT 1 AND {closing("recap")} IS NOT 1
+                      AND turns.id NOT IN (SELECT turn FROM dismissed)
+                  ORDER BY turns.created DESC"""
+        latest: dict[str, Turn] = {}
+        for turn in self._state.structs(Turn, sql, LATEST_TURNS):
+            latest.setdefault(turn.question.casefold(), turn)
+        return list(latest.values())
+
+    def mark_read(self, turn: Turn) -> None:
+        """Take a turn out of Gaps, with every other in which its role or invite asked the same."""
+        sql = """INSERT OR IGNORE INTO dismissed SELECT turns.id FROM turns
+                 JOIN conversations c ON c.id = turns.conversation JOIN conversations own ON own.id = ?
+                 WHERE lower(question) = lower(?) AND about = ? AND c.role = own.role AND c.invite IS own.invite"""
+        self._state.write(sql, turn.conversation, turn.question, turn.about)
+
+    def turn(self, turn_id: str) -> Turn | None:
+        return next(iter(self._state.structs(Turn, "SELECT * FROM turns WHERE id = ?", turn_id)), None)
+
     def audience_of(self, asked: Unanswered) -> Audience:
         invite = Invites(self._state).get(asked.invite) if asked.invite else None
         if not invite:
-            return Audience(asked.role)
+            return Audience(asked.role) if asked.role else OWNER
         # What is written for a page outlasts its link, which may be replaced.
         return invite.audience if invite.state == "active" else Audience(asked.role, home=invite.home)
 

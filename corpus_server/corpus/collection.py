@@ -80,17 +80,18 @@ class Collection:
         for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index", DATA_SUFFIX.sub("", name)]):
             if paths := self._names.find(spelling, folder, relative_first=relative_first):
                 return [self.notes[path] for path in paths]
-        return self._aliases.get(fold(name)) or self.addressed(name)
+        return self._aliases.get(fold(name)) or self.addressed(name) or self.formerly(name, folder)
+
+    def formerly(self, name: str, folder: str = "") -> list[Note]:
+        """Return the notes that a name or path meant before they were renamed, best first."""
+        return [self.notes[self._moves[path]] for path in self._former_names.find(stem(name), folder)]
 
     def for_a_block(self, name: str, page: Note) -> Note | None:
-        """Return the note that an `askme` block names. A page that was sent goes on showing one that is renamed."""
+        """Return the note that an `askme` block names."""
         link = WIKILINK.search(name)
         name = read_wikilink(link).target if link else name
         named = self.named(name, page.folder)
-        if named:
-            return named[0]
-        former = Names(self._moves).find(stem(name))
-        return self.notes[self._moves[former[0]]] if former else None
+        return named[0] if named else None
 
     def addressed(self, address: str) -> list[Note]:
         """The notes that had this address on the site that another tool made of them."""
@@ -210,6 +211,10 @@ class Collection:
     @cached_property
     def _names(self) -> Names:
         return Names(self.notes)
+
+    @cached_property
+    def _former_names(self) -> Names:
+        return Names(self._moves)
 
     @cached_property
     def _folded(self) -> dict[str, Note]:

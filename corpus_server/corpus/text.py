@@ -34,3 +34,8 @@ def shorten(text: str, limit: int) -> str:
     cut = text[: limit - 1]
     space = cut.rfind(" ", limit * 3 // 4)
     return (cut[:space] if space > 0 else cut).rstrip(" ,;:") + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 note" or "2 notes"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -23,12 +23,14 @@ RETRY_SECONDS = 900
 
 
 class MeaningIndex:
-    def __init__(self, settings: Settings, library: Library, cache_file: Path, labels_of: LabelsOf) -> None:
+    def __init__(
+        self, settings: Settings, library: Library, models: LocalModels, cache_file: Path, labels_of: LabelsOf
+    ) -> None:
         self._labels_of = labels_of
         self._settings = settings
         self._library = library
         self._cache_file = cache_file
-        self.models = LocalModels(settings)
+        self.models = models
         self._changed = asyncio.Event()
         self._stop = threading.Event()
         self._embedding = threading.Lock()
@@ -88,6 +90,7 @@ class MeaningIndex:
             memory.give_back()
 
     def close(self) -> None:
+        """Stop embedding, and wait until that has ended."""
         self._stop.set()
         with self._embedding:
-            self.models.close()
+            return

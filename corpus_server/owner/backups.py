@@ -19,6 +19,7 @@ from corpus_server.actions.delivery.outbox import Outbox
 from corpus_server.actions.inbox import Item
 from corpus_server.conversations import erasures
 from corpus_server.conversations.review import Review
+from corpus_server.corrections.store import Correction
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
 from corpus_server.owner.applications import Application
@@ -40,6 +41,7 @@ def export(state: Database) -> Iterator[bytes]:
         "inbox": state.every(Item, "inbox"),
         "applications": state.every(Application, "applications"),
         "prepared": state.every(Prepared, "prepared"),
+        "corrections": state.every(Correction, "corrections"),
         "own_files": (_Exported(own.name, own.text) for own in own_files(state.path.parent)),
     }
     for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):

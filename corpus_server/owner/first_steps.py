@@ -1,20 +1,16 @@
 """What a new site still lacks, and the owner's name."""
 
-import os
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER
-from corpus_server.configuration import settings_in
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.whose import NOT_SURELY_YOURS
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.writing.editing import with_keys
-from corpus_server.owner.writing.saving import change_files, replace_file
-from corpus_server.repository.git import files_folder
-from corpus_server.settings import SETTINGS_FILE
+from corpus_server.owner.writing.site_settings import change_settings
 
 MAX_NAME_CHARACTERS, MAX_TAGLINE_CHARACTERS = 100, 300
 
@@ -35,25 +31,17 @@ def likely_name(library: Library) -> str:
     return everything.owner_name or (name.title() if name.isupper() else name) or next(signed, "")
 
 
-def introduce(library: Library, settings_file: Path | None, name: str, tagline: str) -> None:
+def introduce(
+    library: Library, settings_file: Path | None, name: str, tagline: str, more: Mapping[str, object] | None = None
+) -> None:
+    """Set the owner's name and tagline, and with them any `more` settings."""
     name, tagline = " ".join(name.split()), " ".join(tagline.split())
     if not name:
         raise AskmeError("Give your name. Answers are given in it.")
     if len(name) > MAX_NAME_CHARACTERS or len(tagline) > MAX_TAGLINE_CHARACTERS:
         limits = f"{MAX_NAME_CHARACTERS} characters, and the line under it {MAX_TAGLINE_CHARACTERS}"
         raise AskmeError(f"A name may have {limits}.")
-    if not settings_file or os.environ.keys() & {"ASKME_NAME", "ASKME_TAGLINE"}:
-        raise AskmeError("This site's name is set where the server is started, so change it there.")
-    named = {"name": name, "tagline": tagline}
-    in_repository = files_folder(library.settings) / SETTINGS_FILE
-    is_kept_there = library.settings.notes_git and in_repository.exists()
-    is_kept_there = is_kept_there and not named.keys() & settings_in(settings_file.parent).keys()
-    with library.writing():
-        if is_kept_there:
-            change_files(library, {in_repository: with_keys(in_repository, named)})
-            return
-        with library.changing(**named):
-            replace_file(settings_file, with_keys(settings_file, named))
+    change_settings(library, settings_file, {"name": name, "tagline": tagline, **(more or {})})
 
 
 def cvs_in_doubt(library: Library) -> list[Note]:
@@ -66,8 +54,4 @@ def cvs_in_doubt(library: Library) -> list[Note]:
 def say_whose(library: Library, settings_file: Path | None, path: str, *, is_own: bool) -> None:
     if path not in [note.path for note in cvs_in_doubt(library)]:
         raise AskmeError(f"There is no CV file in doubt at {path}.")
-    if not settings_file or "ASKME_CV_FILES" in os.environ:
-        raise AskmeError("This site's settings are given where the server is started, so set `cv_files` there.")
-    named = {"cv_files": library.settings.cv_files | {path: is_own}}
-    with library.writing(), library.changing(**named):
-        replace_file(settings_file, with_keys(settings_file, named))
+    change_settings(library, settings_file, {"cv_files": library.settings.cv_files | {path: is_own}})

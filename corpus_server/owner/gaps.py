@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.quoting.answer import SURE
-from corpus_server.conversations.review import Review, Unanswered
+from corpus_server.conversations.review import VOTED_DOWN, Review, Unanswered
 from corpus_server.index.library import Library
 from corpus_server.search.answers import same_question
 from corpus_server.search.answers.answering import find_answer
@@ -87,16 +87,19 @@ def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) ->
     for asked in askers.values():
         latest = asked[0]
         scope = library.scope(audience_of[latest.role, latest.invite])
-        if not _is_answered(latest.question[:MAX_QUERY_CHARACTERS], review.evidence_of(latest.turn), scope, finder):
+        if not _is_answered(latest, review.evidence_of(latest.turn), scope, finder):
             yield asked
 
 
-def _is_answered(question: str, seen: set[str], scope: Scope, finder: Finder) -> bool:
-    """There is now a strong match that the failed turn had not `seen`."""
+def _is_answered(asked: Unanswered, seen: set[str], scope: Scope, finder: Finder) -> bool:
+    """Return whether there is now a strong match that the failed turn had not `seen`."""
+    question = asked.question[:MAX_QUERY_CHARACTERS]
     found = finder.find(scope, question, 1)
     written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
     if written and sameness >= same_question.SURE and not seen.issuperset(written.passage_texts):
         return True
+    if asked.reason == VOTED_DOWN:  # the search was sure then too, so its word is not enough
+        return False
     # The cheap search comes first, since most gaps have nothing new.
     for effort in (0.0, 1.0):
         findings = find_answer(found, Subject(), effort=effort)

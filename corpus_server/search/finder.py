@@ -35,6 +35,7 @@ class Found(Struct, frozen=True):
     nearness: Nearness | None = None
     networks: Networks | None = None  # only if they can read this question and its notes
     prepared: Sequence[Near] = ()  # the prepared answers whose questions are nearest
+    without: frozenset[tuple[str, int]] = frozenset()  # the passages that must not answer it
 
     @property
     def best_word_score(self) -> float:

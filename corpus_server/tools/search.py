@@ -47,7 +47,10 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
     written, sameness = written_for(finder, scope, found, findings) if not arguments.within and effort else (None, 0.0)
     whole = [(written.note.path, index) for index in written.passages] if written else []
-    places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))[: arguments.passages]
+    if not found.without.isdisjoint(whole):
+        written, whole = None, []
+    places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))
+    places = [place for place in places if place not in found.without][: arguments.passages]
     picks = [
         Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
         for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
@@ -72,10 +75,16 @@ def written_for(finder: Finder, scope: Scope, found: Found, findings: Findings) 
 def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Subject]:
     limit = min(arguments.limit, MAX_HITS)
     found = finder.find(scope, arguments.query, limit, within=arguments.within, by_words=arguments.by_words)
+    found = replace(found, without=_places_named(arguments.without))
     if arguments.within:
         return found, Subject(tuple(match.note for match in found.matches))
     earlier = finder.find(scope, arguments.context, 1, by_words=True).matches if arguments.context else []
     return found, subject_of(scope.collection, arguments.about, arguments.cited, earlier)
+
+
+def _places_named(names: Sequence[str]) -> frozenset[Place]:
+    parts = (name.rpartition("#") for name in names)
+    return frozenset((path, int(index)) for path, _, index in parts if index.isascii() and index.isdigit())
 
 
 def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place]:

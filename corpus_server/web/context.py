@@ -31,6 +31,7 @@ from corpus_server.database import to_json
 from corpus_server.owner.auditing.readers import EVERYONE, in_words, readers_of
 from corpus_server.profile.introduction import addresses_of, portrait_of
 from corpus_server.site import Site
+from corpus_server.trying.comparing import Trial
 from corpus_server.web.diagrams import Diagrams
 from corpus_server.web.fits import Fits
 from corpus_server.web.misconfiguration import Misconfiguration
@@ -57,6 +58,7 @@ class ChatSetup(Struct, frozen=True):
     contact: str
     worded_notice: str  # for when a visitor's own key words the answers
     also_ask: dict[str, str]  # approved questions, each with the path of the note that answers it
+    csrf: str = ""  # for the owner alone, who can correct an answer
 
 
 class Web:
@@ -67,6 +69,7 @@ class Web:
         self.pictures = Pictures(state.data_folder(site.settings) / "pictures")
         self.fits = Fits(site)
         self.limits = RateLimits()
+        self.trials: dict[str, tuple[str, Trial]] = {}  # each sign-in's latest trial of a model, with an id
         self.misconfiguration = Misconfiguration()
         # Of their own, so that writers who wait for a locked database hold no reader up.
         self._readers = ThreadPoolExecutor(READERS, "pages")
@@ -125,6 +128,7 @@ class Web:
             contact_link(visit.scope, settings.contact),
             WORDED_NOTICE,
             approved,
+            visit.signer.csrf() if visit.signer else "",
         )
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:

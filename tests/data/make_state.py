@@ -80,6 +80,10 @@ def use(site, model):
         line = {"path": "projects/lantern", "quote": "catalogue search I built", "questions": ["What is Lantern?"]}
         write(site.folder, {"prepared.jsonl": json.dumps(line)})
         site.run("prepare", "--from", "prepared.jsonl")
+    if (CHECKOUT / "corpus_server/corrections").exists():
+        owner.post(
+            f"/admin/correct/{site.sql('SELECT id FROM turns WHERE question LIKE ?', '%saxophone%')[0][0]}/right"
+        )
     eventually(lambda: len(site.sql("SELECT DISTINCT state FROM outbox WHERE attempts")) > 1)
     return {
         "invite": invite["token"],

@@ -71,7 +71,7 @@ class ModelTurn:
         self._began_with = began_with
         self._trace = helpers.meter.trace
         self._owner = helpers.scope().owner_name
-        self._evidence = Evidence(self._trace)
+        self._evidence = Evidence(self._trace, request.barred)
         self._evidence.rate(briefing.found.passages, briefing.found.strength)
         self._checker = Checker(self._evidence.passages, request.question, self._owner, helpers.entailer)
         self._writer = PromptWriter(self._meter.model, request, helpers.scope(), self._evidence, self._trace, briefing)

@@ -41,8 +41,11 @@ def _whole(found: SearchResult) -> list[Quotation]:
     return [Quotation(excerpt, list(split(excerpt))) for excerpt in own]
 
 
-def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "") -> Answer:
-    """An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing."""
+def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near: Sequence[Quotation] = ()) -> Answer:
+    """An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing.
+
+    `near` is what the owner chose for a question like this one. It leads the closest notes.
+    """
     written = written_answer(found)
     if written:
         return written
@@ -61,6 +64,10 @@ def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "") -> A
         whole = _whole(found)
         others = [one for one in results if one.excerpt not in found.passages[: len(whole)]]
         results = [*whole, *others[: NEAREST - 1]]
+    if near:
+        taken = {(quotation.excerpt.path, quotation.excerpt.index) for quotation in near}
+        others = [result for result in results if (result.excerpt.path, result.excerpt.index) not in taken]
+        results = [*near, *others[: NEAREST - 1]]
     if not results:
         return Answer(NOTHING_FOUND, confidence=0.0, abstained=True, nearest=nearest(found))
     opening = NOT_IN_THIS_NOTE if found.followed else ONLY_NEAR

@@ -59,3 +59,11 @@ def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...
         way = "" if is_shut else f" To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
         raise AskmeError(f"{note.path} is hidden from this invite: {decision.reason}.{way}")
     return note.path
+
+
+def own_page_of(library: Library, invite: Invite | None) -> str:
+    """Return the path of an invite's page if the rest of its role cannot read it, as with an application."""
+    if not invite or not invite.home:
+        return ""
+    page = library.scope(Audience(invite.snapshot.name)).collection.page(invite.home)
+    return invite.home if not page or ITS_INVITE in (page.meta.roles or ()) else ""

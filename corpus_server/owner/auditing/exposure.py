@@ -24,6 +24,7 @@ class Row(Struct, frozen=True):
     subject: str
     detail: str = ""
     path: str = ""  # of the note that it is about
+    slip: str = ""  # how the words begin that could be made private
 
 
 class Exposure:
@@ -81,7 +82,7 @@ class Exposure:
         )
         known = set(slips_in(self._public)) if self.role.name != PUBLIC else set()
         return [
-            Row(self._line_of(one.path, one.line), f"{one.kind}: {one.start}", one.path)
+            Row(self._line_of(one.path, one.line), f"{one.kind}: {one.start}", one.path, one.start.removesuffix("…"))
             for one in found
             if one not in known
         ]

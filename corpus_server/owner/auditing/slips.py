@@ -47,7 +47,7 @@ def slips_in(collection: Collection) -> list[Slip]:
         Slip(note.path, line, kind, f"{words[:SHOWN_CHARACTERS]}…")
         for note in collection.pages.values()
         for line, above, text in _texts(note)
-        for kind, words in _slips(text, above)
+        for kind, words in slips_in_line(text, above)
     )
     return list(dict.fromkeys(found))
 
@@ -67,7 +67,8 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
                     yield 0, "", str(token.attrs.get("href", following.content))
 
 
-def _slips(text: str, above: str) -> Iterator[tuple[str, str]]:
+def slips_in_line(text: str, above: str) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the words of each. `above` is the heading that the line is under."""
     yield from _keys()(text)
     yield from (("a key", found) for found in _MODEL_KEY.findall(text))
     yield from (("a password", found) for found in _SAID_PASSWORD.findall(text))

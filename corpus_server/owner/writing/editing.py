@@ -11,6 +11,7 @@ from corpus_server.access.roles import PUBLIC
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
+from corpus_server.owner.writing.deleting import keep_a_copy
 from corpus_server.owner.writing.new_note import readers_keys
 
 _DRAFT = re.compile(r"(?m)^draft: true\r?\n(?:published: false\r?\n)?")
@@ -36,6 +37,21 @@ def published(library: Library, draft: Note, roles: Sequence[str]) -> bytes:
         raise AskmeError(f"{draft.file} names its readers already. Take out `draft: true` there, or those lines.")
     keys = readers_keys(library, draft.path, roles).replace("\n", "\r\n" if "\r" in mark[0] else "\n")
     return (text[: mark.start()] + keys + text[mark.end() :]).encode()
+
+
+def in_place_of(library: Library, draft: Note, roles: Sequence[str], old: Sequence[Note]) -> dict[Path, bytes | None]:
+    """Return the changes that publish a draft and delete some old notes, of which a copy is kept.
+
+    It takes the path of the first that is Markdown, so that whatever links to that one or denies it finds this.
+    """
+    content = published(library, draft, roles)
+    heir = next((note for note in old if not note.is_data), draft)
+    contents: dict[Path, bytes | None] = {library.place_of(heir.file): content}
+    for note in old:
+        keep_a_copy(library, note)
+    for note in (draft, *old):
+        contents.setdefault(library.place_of(note.file), None)
+    return contents
 
 
 def is_open_to(note: Note, roles: Sequence[str]) -> bool:

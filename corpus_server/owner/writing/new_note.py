@@ -47,7 +47,7 @@ def write_file(
     library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
 ) -> str:
     """The new note's path. With no roles it is a draft. A form that is sent twice finds its own file."""
-    folder = _within_notes(library, folder)
+    folder = within_notes(library, folder)
     content = note_content(library, folder, fields, text, roles)
     with library.writing():
         *used, free = _paths_up_to_a_free_one(library, folder, name)
@@ -55,7 +55,7 @@ def write_file(
 
 
 def free_path(library: Library, folder: str, name: str, reserved: Collection[str]) -> str:
-    return _paths_up_to_a_free_one(library, _within_notes(library, folder), name, reserved)[-1]
+    return _paths_up_to_a_free_one(library, within_notes(library, folder), name, reserved)[-1]
 
 
 def note_content(library: Library, folder: str, fields: Mapping[str, object], text: str, roles: Sequence[str]) -> bytes:
@@ -82,7 +82,7 @@ def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
     return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False)
 
 
-def _within_notes(library: Library, folder: str) -> str:
+def within_notes(library: Library, folder: str) -> str:
     notes = library.notes_folder.resolve()
     target = (notes / folder).resolve()
     if not target.is_relative_to(notes) or any(part.startswith(".") for part in target.relative_to(notes).parts):

@@ -39,8 +39,9 @@ def change_files(library: Library, contents: Contents) -> None:
                     f"anyone may be able to read it, and the public page of {unfit[0].name} would not show all of this"
                 )
             _push(library, clone, pushed)
-        for file in contents.keys() - pushed.keys():
-            content = contents[file]
+        for file, content in contents.items():  # in their order, so that a rename writes before it deletes
+            if file in pushed:
+                continue
             if content is None:
                 file.unlink(missing_ok=True)
             else:
@@ -107,9 +108,9 @@ def _reveals(library: Library, place: Path, content: bytes) -> bool:
     return adds_what_is_not_shown(content, before, note, is_public=bool(view and not view.meta.unlisted))
 
 
-def replace_file(file: Path, content: bytes) -> None:
-    """In one step, so that no reader finds half of it."""
-    _write(file.resolve(), content, replacing=True)
+def replace_file(file: Path, content: bytes, mode: int | None = None) -> None:
+    """Replace a file in one step, so that no reader finds half of it. With no `mode`, it keeps its own."""
+    _write(file.resolve(), content, replacing=True, mode=mode)
 
 
 def create_file(file: Path, content: bytes) -> None:
@@ -117,7 +118,7 @@ def create_file(file: Path, content: bytes) -> None:
     _write(file, content, replacing=False)
 
 
-def _write(file: Path, content: bytes, *, replacing: bool) -> None:
+def _write(file: Path, content: bytes, *, replacing: bool, mode: int | None = None) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".askme-", dir=file.parent) as folder:
@@ -128,7 +129,9 @@ def _write(file: Path, content: bytes, *, replacing: bool) -> None:
                 os.fsync(stream.fileno())  # some file systems say only now that they are full
             if os.path.lexists(file) and not replacing:
                 raise AskmeError(f"Cannot write {file}: there is a file there already.")
-            if file.exists():
+            if mode:
+                new.chmod(mode)
+            elif file.exists():
                 shutil.copymode(file, new)
             new.replace(file)
     except OSError as error:

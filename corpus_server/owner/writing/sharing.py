@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from corpus_server.access.globs import compiled, first_match
 from corpus_server.access.roles import PUBLIC, Role
-from corpus_server.access.scope import Audience
+from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.names import ancestors, last_name
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.withholding import ANY_NOTE
@@ -17,7 +17,9 @@ from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
 from corpus_server.owner.writing.editing import with_keys
+from corpus_server.owner.writing.front_matter import with_readers
 from corpus_server.owner.writing.saving import change_files
+from corpus_server.profile.profile import profile_of
 
 RECRUITER, NOBODY = "recruiter", "nobody"
 MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
@@ -30,6 +32,7 @@ class Place(Struct, frozen=True):
     notes: list[Note]  # those that the roles decide on
     readers: str  # empty if its notes differ
     public: int  # how many of them are public now
+    is_own_choice: bool = False  # it is one note, whose readers are set in its front matter
 
     @property
     def name(self) -> str:
@@ -52,6 +55,33 @@ def places(library: Library) -> list[Place]:
         for path, within in grouped.items()
     )
     return sorted(found, key=lambda place: (not place.name.endswith("/"), fold(place.path)))
+
+
+def single_notes(library: Library) -> list[Place]:
+    """Return the notes to choose for one by one: the CVs, and those that name everyone, recruiters or no one."""
+    everything = library.scope(OWNER)
+    listed = {place.path for place in places(library)}
+    naming = [note for note in library.vault.notes.values() if note.meta.publish is not None or note.meta.roles]
+    found: dict[str, Place] = {}
+    for note in [*profile_of(everything).cvs, *naming]:
+        is_simple = note.meta.roles in (None, (RECRUITER,)) and not note.meta.hidden_by and not note.is_data
+        if is_simple and note.path not in listed and note.folder != everything.site.answers:
+            reading = (role for role in (PUBLIC, RECRUITER) if library.wall.view(note.path, Audience(role)))
+            readers = next(reading, NOBODY)
+            found[note.path] = Place(note.path, [note], readers, int(readers == PUBLIC), is_own_choice=True)
+    return list(found.values())[:MAX_LOOSE_NOTES]
+
+
+def share_singly(library: Library, chosen: Mapping[str, str]) -> None:
+    """`chosen` gives the readers of notes, by path."""
+    contents = {}
+    for path, readers in chosen.items():
+        note = library.vault.notes.get(path)
+        if not note or note.meta.hidden_by:
+            raise AskmeError(f"{path} has been moved or hidden since this page was opened.")
+        contents[library.place_of(note.file)] = with_readers(library, note, [] if readers == NOBODY else [readers])
+    change_files(library, contents)
+    library.refresh()
 
 
 def _readers(library: Library, notes: Sequence[Note]) -> str:

@@ -4,7 +4,7 @@ Each step is dearer and looks at fewer: words and vectors, and then the reranker
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -67,9 +67,13 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         query, found.matches, found.lexicon, found.nearness if networks else None, found.prepared
     )
     paths = {note.path for note in subject.notes}
-    inside = gatherer.pieces(place for note in subject.notes for place in gatherer.within(note))
+
+    def pieces(places: Iterable[Place]) -> list[Candidate]:
+        return gatherer.pieces(place for place in places if place not in found.without)
+
+    inside = pieces(place for note in subject.notes for place in gatherer.within(note))
     places = [*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)] if not only_subject else []
-    outside = gatherer.pieces(place for place in dict.fromkeys(places) if place[0] not in paths)
+    outside = pieces(place for place in dict.fromkeys(places) if place[0] not in paths)
     depth: Depth = "vectors" if networks else "words"
     best_first = every = ranked([*inside, *outside], WEIGHTS.fit[depth])
 
@@ -98,7 +102,7 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         best_first = [lead, *_without(best_first, [lead])]
     cover = cover_of(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
-    background = gatherer.pieces(subject.background) if followed else []
+    background = pieces(subject.background) if followed else []
     bounds = _bounds(found, best_first, followed=followed)
     return Findings(best_first, [*background, *_without(every, best_first)], depth, cover, follow, followed, bounds)
 

@@ -4,6 +4,7 @@ from corpus_server.web.console import (
     account,
     applications,
     conversations,
+    corrections,
     cv,
     editor,
     exposure,
@@ -12,6 +13,9 @@ from corpus_server.web.console import (
     inbox,
     interview,
     invites,
+    look,
+    model,
+    notes,
     prepared,
     repository,
     start,
@@ -31,6 +35,10 @@ _MODULES = (
     invites,
     prepared,
     repository,
+    corrections,
+    look,
+    model,
+    notes,
     start,
 )
 ROUTES = [handler for module in _MODULES for handler in module.ROUTES]

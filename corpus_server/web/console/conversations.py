@@ -57,6 +57,7 @@ def overview(console: Console) -> Response[Any]:
         everything=everything,
         invites=invites,
         problems=problems,
+        broken=[one for one in site.corrector.store.all() if one.kind != "never" and site.corrector.lost(one)],
         own_files=list(own_files(Path(site.settings.data))),
         held=[held for held in held_back(site.library, invites) if not held.is_kept],
         withdrawn=list(withdrawals(site.library.wall, invites)),
@@ -80,6 +81,7 @@ def conversation(console: Console) -> Response[Any]:
         "conversation",
         conversation=found,
         turns=list(map(view_of, console.site.review.turns(found.id))),
+        corrected={correction.question for correction in console.site.corrector.store.all()},
         invite=console.site.invites.get(found.invite or ""),
         everything=console.site.library.scope(OWNER).collection,
     )

@@ -12,6 +12,8 @@ from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import ITS_INVITE, MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.owner.writing.note_editing import Source, UnconfirmedError, open_source, save
+from corpus_server.owner.writing.private_parts import with_lines_private, with_slip_private
+from corpus_server.owner.writing.sharing import RECRUITER
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -23,6 +25,10 @@ MAX_DIFFERENCE_LINES = 200
 
 def editor_url(file: str, **more: str) -> str:
     return f"/admin/edit?{urlencode({'file': file, **more})}"
+
+
+def manage_url(file: str, **more: str) -> str:
+    return f"/admin/note?{urlencode({'file': file, **more})}"
 
 
 def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
@@ -40,9 +46,13 @@ def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
     return {"body": Body(console.web, Visit(library, audience), view, collection), "shown": view, "parts": note.parts}
 
 
-def _editor(console: Console, source: Source, problem: str = "", status: int = 200, **more: Any) -> Response[Any]:
-    """`source` is the file as it is now. What was typed, if anything, takes its place."""
-    typed = Source(source.file, source.edited(console.typed("text"))) if console.form else source
+def _editor(
+    console: Console, source: Source, problem: str = "", status: int = 200, proposed: str = "", **more: Any
+) -> Response[Any]:
+    """`source` is the file as it is now. What is `proposed`, or else what was typed, takes its place."""
+    typed = source
+    if proposed or console.form:
+        typed = Source(source.file, source.edited(proposed or console.typed("text")))
     role = console.field("role") if console.form else console.query("role")
     everything = console.site.library.scope(OWNER).collection
     return console.page(
@@ -56,6 +66,7 @@ def _editor(console: Console, source: Source, problem: str = "", status: int = 2
         application=console.site.applications.get(console.query("application")),
         saved=bool(console.query("saved")) and not console.form,
         problem=problem,
+        is_proposed=bool(proposed),
         **_preview(console, typed, role),
         **more,
     )
@@ -65,12 +76,33 @@ def _editor(console: Console, source: Source, problem: str = "", status: int = 2
 def editor(console: Console) -> Response[Any]:
     if not (source := open_source(console.site.library, console.query("file"))):
         raise not_found()
-    return _editor(console, source)
+    if not console.query("hide"):
+        return _editor(console, source)
+    # A phone number or pay is what an invite is for, and a key is for no one.
+    roles = [RECRUITER] if console.query("keep") and RECRUITER in console.site.library.roles.by_name else []
+    try:
+        return _editor(console, source, proposed=with_slip_private(source.text, console.query("hide"), roles))
+    except AskmeError as error:
+        return _editor(console, source, str(error))
+
+
+def _with_selection_private(console: Console, source: Source) -> Response[Any]:
+    first, _, last = console.field("lines").partition("-")
+    try:
+        if not (first.isdecimal() and last.isdecimal()):
+            raise AskmeError("Select the lines to make private first.")
+        text = console.typed("text").replace("\r\n", "\n")
+        proposed = with_lines_private(text, int(first[:9]), int(last[:9]), console.ticked_roles())
+    except AskmeError as error:
+        return _editor(console, source, str(error))
+    return _editor(console, source, proposed=proposed)
 
 
 @console_route("POST", "/edit", max_bytes=ENCODED_BYTES_A_BYTE * MAX_NOTE_BYTES + MAX_BODY_BYTES)
 def save_or_preview(console: Console) -> Response[Any]:
     library, file, text = console.site.library, console.query("file"), console.typed("text")
+    if console.field("lines"):
+        return _with_selection_private(console, open_source(library, file) or Source(file, b""))
     if console.field("preview"):
         return _editor(console, open_source(library, file) or Source(file, b""))
     try:

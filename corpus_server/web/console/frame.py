@@ -41,7 +41,11 @@ class Console:
     @property
     def token(self) -> str:
         """For this form as it was filled in. A script's has no `csrf`, and is always a new one."""
-        return self.signer.token(to_json([self.request.url.path, self.form])) if self.field("csrf") else new_token()
+        if not self.field("csrf"):
+            return new_token()
+        # Back shows a form anew, with another `csrf`. One that counts what has `ended` is known without it.
+        filled = {name: value for name, value in self.form.items() if name != "csrf" or "ended" not in self.form}
+        return self.signer.token(to_json([self.request.url.path, filled]))
 
     def typed(self, name: str) -> str:
         return self.form.get(name, [""])[0]
@@ -51,6 +55,9 @@ class Console:
 
     def lines(self, name: str) -> list[str]:
         return [line.strip() for line in self.field(name).splitlines() if line.strip()]
+
+    def ticked_roles(self) -> list[str]:
+        return [self.site.library.roles.require(name).name for name in self.form.get("roles", [])]
 
     def query(self, name: str) -> str:
         return str(self.request.query_params.get(name, "")).strip()
@@ -83,7 +90,7 @@ def see(path: str) -> Response[Any]:
 
 def _unsent(web: Web, visit: Visit, form: dict[str, list[str]], csrf: str, failure: str = "") -> Response[Any]:
     """Gives back all that was typed. The guard has made sure that it came from a page of this site."""
-    typed = [(name, value) for name, values in form.items() if name != "csrf" for value in values]
+    typed = [(name, value) for name, values in form.items() if name not in ("csrf", "api_key") for value in values]
     return web.page("console/unsent.html", visit, 503 if failure else 403, typed=typed, csrf=csrf, failure=failure)
 
 

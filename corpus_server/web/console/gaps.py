@@ -8,17 +8,19 @@ from litestar import Response
 from msgspec import Struct
 
 from corpus_server.access.invites import Invite
-from corpus_server.access.scope import OWNER, Audience
+from corpus_server.access.scope import OWNER
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
-from corpus_server.index.library import Library
+from corpus_server.owner.auditing.effects import own_page_of
 from corpus_server.owner.auditing.readers import readers_of
 from corpus_server.owner.gaps import Gap, open_gaps, still_waiting
 from corpus_server.owner.writing.new_note import write_note
 from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.turn_view import view_of
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
 RELATED = 4
+SURE_ANSWERS = 20
 
 
 def _gaps(console: Console) -> list[Gap]:
@@ -31,7 +33,8 @@ def gaps(console: Console) -> Response[Any]:
     everything = library.scope(OWNER).collection
     wrote = everything.get(console.query("wrote"))
     readers = readers_of(library.wall, wrote.path, console.site.invites.all()) if wrote else []
-    return console.page("gaps", gaps=_gaps(console), wrote=wrote, readers=readers, everything=everything)
+    sure = [view_of(turn) for turn in console.site.review.sure_and_unread()[:SURE_ANSWERS]]
+    return console.page("gaps", gaps=_gaps(console), sure=sure, wrote=wrote, readers=readers, everything=everything)
 
 
 class _Asker(Struct, frozen=True):
@@ -52,15 +55,10 @@ def _askers(console: Console, gap: Gap) -> list[_Asker]:
     invites = {one.id: one for one in site.invites.all()}
     for asked in still_waiting(gap, site.review, site.library, site.finder):
         invite = invites.get(asked[0].invite or "")
-        home = invite.home if invite and invite.home and _has_own_page(site.library, invite) else ""
+        home = own_page_of(site.library, invite)
         label = _holders(invites.values(), home) if home else "other visitors"
         askers.setdefault(home, _Asker(home, label, Gap([]))).gap.asked.extend(asked)
     return list(askers.values())
-
-
-def _has_own_page(library: Library, invite: Invite) -> bool:
-    page = library.scope(Audience(invite.snapshot.name)).collection.page(invite.home)
-    return not page or ITS_INVITE in (page.meta.roles or ())
 
 
 def _holders(invites: Iterable[Invite], home: str) -> str:

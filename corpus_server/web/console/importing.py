@@ -17,7 +17,7 @@ from corpus_server.owner.importing.reading import ENDINGS, read_file
 from corpus_server.owner.writing import editing
 from corpus_server.owner.writing.saving import change_files
 from corpus_server.profile.confirmed import rows_in
-from corpus_server.profile.profile import entries_in
+from corpus_server.profile.profile import entries_in, profile_of
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -67,12 +67,18 @@ def _review(console: Console, problem: str = "") -> Response[Any]:
         body=Body(console.web, Visit(console.site.library, OWNER), note).html,
         is_cv=is_cv,
         timeline=entries_in(note, rows_in(console.site.library.vault.confirmations), is_a_cv=is_cv),
-        other_cvs=[one for one in everything.named("CV") if is_cv and one is not note and not one.meta.hidden_by],
+        other_cvs=_other_cvs(console, note) if is_cv else [],
         slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),
         everything=everything,
         left_out=console.query("left_out"),
         form=console.form,
     )
+
+
+def _other_cvs(console: Console, draft: Note) -> list[Note]:
+    everything = console.site.library.scope(OWNER)
+    cvs = {note.path: note for note in (*everything.collection.named("CV"), *profile_of(everything).cvs)}
+    return [note for note in cvs.values() if note.path != draft.path and not note.meta.hidden_by]
 
 
 @console_route("GET", "/import/draft")
@@ -98,7 +104,7 @@ def settle_many(console: Console) -> Response[Any]:
 
 def _settle(console: Console) -> Response[Any]:
     library, is_discarded = console.site.library, bool(console.field("discard"))
-    roles = [library.roles.require(name).name for name in console.form.get("roles", [])]
+    roles = console.ticked_roles()
     if not console.field("draft") or not (roles or is_discarded):
         raise AskmeError("Tick who may read it." if console.field("draft") else "Tick at least one draft.")
     with library.writing():
@@ -107,6 +113,11 @@ def _settle(console: Console) -> Response[Any]:
         contents: dict[Path, bytes | None] = {}
         for note in chosen:
             contents[library.place_of(note.file)] = None if is_discarded else editing.published(library, note, roles)
+        if len(chosen) == 1 and not is_discarded:
+            replaced = [
+                note for note in _other_cvs(console, chosen[0]) if note.path in console.form.get("replaces", [])
+            ]
+            contents = editing.in_place_of(library, chosen[0], roles, replaced)
         try:
             change_files(library, contents)
         finally:
@@ -123,7 +134,9 @@ def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> 
         note = console.site.library.vault.notes.get(path)
         if note in waiting and note and note.digest == digest:
             chosen.append(note)
-        elif not (note is None if roles is None else note and editing.is_open_to(note, roles)):
+        elif note is None and (roles is None or console.field("replaces")):
+            continue
+        elif not (note and roles and editing.is_open_to(note, roles)):
             raise AskmeError(f"{path} has changed since this page was opened. Look at it again.")
     return chosen
 

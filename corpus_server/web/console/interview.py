@@ -74,7 +74,7 @@ def answer(console: Console) -> Response[Any]:
 def _save(console: Console, title: str) -> str:
     library = console.site.library
     if not (chosen := console.field("sentence")):
-        if not (roles := [library.roles.require(name).name for name in console.form.get("roles", [])]):
+        if not (roles := console.ticked_roles()):
             raise AskmeError("Tick who may read this answer.")
         return write_answer(library, title, console.field("text"), roles)
     try:

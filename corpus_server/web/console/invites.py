@@ -19,11 +19,11 @@ def _list(console: Console, problem: str = "") -> Response[Any]:
     return console.page("invites", 400 if problem else 200, form=console.form, problem=problem, **values)
 
 
-def show_link(console: Console, link: str, invite: Invite | None = None) -> Response[Any]:
+def show_link(console: Console, link: str, invite: Invite | None = None, *, is_repeated: bool = False) -> Response[Any]:
     """Only in reply to the form: the token is not kept."""
     opens = console.site.library.scope(invite.audience).collection.folders if invite else {}
     code = segno.make(link, error="m").png_data_uri(scale=8)
-    return console.page("link", link=link, code=code, invite=invite, opens=opens)
+    return console.page("link", link=link, code=code, invite=invite, opens=opens, is_repeated=is_repeated)
 
 
 @console_route("GET", "/invites")
@@ -44,7 +44,8 @@ def create(console: Console) -> Response[Any]:
             raise AskmeError("Choose a role.")
         role, home = site.library.roles.require(console.field("role")), console.field("home")
         with site.state.transaction():
-            if not (invite := site.invites.made_with(token)):
+            invite = earlier = site.invites.made_with(token)
+            if not invite:
                 invite, _ = site.invites.create(
                     role,
                     label=console.field("label"),
@@ -61,7 +62,7 @@ def create(console: Console) -> Response[Any]:
             raise AskmeError(f"The invite that this form made is {invite.state}. Send it again to make a new one.")
     except AskmeError as error:
         return _list(console, str(error))
-    return show_link(console, f"{site.settings.site_url}/i/{token}", invite)
+    return show_link(console, f"{site.settings.site_url}/i/{token}", invite, is_repeated=bool(earlier))
 
 
 @console_route("GET", "/invites/{subject:str}")

@@ -33,7 +33,8 @@ def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence
 
 def _steps(console: Console, problem: str = "") -> Response[Any]:
     library = console.site.library
-    places, invites = sharing.places(library), console.site.invites.all()
+    places = [*sharing.places(library), *sharing.single_notes(library)]
+    invites = console.site.invites.all()
     return console.page(
         "start",
         400 if problem else 200,
@@ -85,16 +86,25 @@ def whose(console: Console) -> Response[Any]:
 @console_route("POST", "/start/readers")
 def readers(console: Console) -> Response[Any]:
     """Only what was changed on the page counts, so an old tab undoes nothing."""
-    given = ((key.removeprefix("in:"), values[0]) for key, values in console.form.items() if key.startswith("in:"))
-    chosen = {path: role for path, role in given if role in (PUBLIC, RECRUITER, NOBODY)}
+    places, notes = _chosen(console, "in:"), _chosen(console, "note:")
     try:
         with console.site.library.writing():
-            sharing.share(console.site.library, chosen)
+            sharing.share_singly(console.site.library, notes)
+            sharing.share(console.site.library, places)
     except AskmeError as error:
         return _steps(console, str(error))
-    for path, role in chosen.items():
+    for path, role in (places | notes).items():
         console.record(f"let {role} read {path}")
     return see("/admin/start#readers")
+
+
+def _chosen(console: Console, prefix: str) -> dict[str, str]:
+    """Return the readers that were chosen for each path, among the fields with this prefix."""
+    chosen = {}
+    for key, values in console.form.items():
+        if key.startswith(prefix) and values[0] in (PUBLIC, RECRUITER, NOBODY):
+            chosen[key.removeprefix(prefix)] = values[0]
+    return chosen
 
 
 ROUTES = [steps, name, whose, readers]

@@ -87,12 +87,15 @@ def _respond(web: Web, visit: Visit, address: str, page: int) -> tuple[Response[
 
 
 def _meant(collection: Collection, section: str, path: str) -> Note | None:
-    """A note by its path in another case, or by its path where it has a permalink."""
+    """Return a note by its path in another case, by its path where it has a permalink, or by a former path."""
     folders = {"writings": collection.sections.writings, "output": collection.sections.output}.get(section, ())
-    by_path = (collection.page(candidate) for candidate in (path, *(f"{folder}/{path}" for folder in folders)))
+    paths = (path, *(f"{folder}/{path}" for folder in folders))
+    by_path = map(collection.page, paths)
     by_permalink = (collection.page_at(f"/{other}/{quote(path)}") for other in ("wiki", "writings", "output"))
     by_permalink = (note for note in by_permalink if note and note.meta.permalink)
-    return next(filter(None, [*by_path, *by_permalink, *collection.addressed(path)]), None)
+    return next(
+        filter(None, [*by_path, *by_permalink, *collection.addressed(path), *map(collection.now_at, paths)]), None
+    )
 
 
 @page_route("/{path:path}")

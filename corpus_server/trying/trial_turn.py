@@ -1,4 +1,4 @@
-"""A real turn and the test of a judge, for `doctor`. Their notes are made up, so nothing of the owner's is sent."""
+"""A real turn and the test of a judge. Their notes are made up, so nothing of the owner's is sent."""
 
 import asyncio
 import tempfile
@@ -12,8 +12,9 @@ from corpus_server.agent.llm.providers import open_model
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.opening import PASSAGES
 from corpus_server.agent.turn import Answer, Question, Request, Trace
-from corpus_server.cli.common import counted
+from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
+from corpus_server.inference.models import LocalModels
 from corpus_server.settings import Settings
 from corpus_server.site import open_site
 from corpus_server.state import data_folder
@@ -31,16 +32,20 @@ FILES = {
 _OWN_TOOL_CALLS = 1  # the search before the first round
 
 
-async def trial_turn(settings: Settings) -> str:
+class ProviderFailedError(AskmeError):
+    """The provider refused, or gave no reply."""
+
+
+async def trial_turn(settings: Settings, models: LocalModels | None = None) -> str:
+    """Return in words how it went. A running site lends its local `models`, so that they are not loaded twice."""
     trace = Trace()
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text, encoding="utf-8")
         places = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
-        async with open_site(
-            replace(settings, **places, notes_git="", git_token="", search="sqlite", require_sandbox=False)
-        ) as site:
+        made_up = replace(settings, **places, notes_git="", git_token="", search="sqlite", require_sandbox=False)
+        async with open_site(made_up, models=models) as site:
             outcome = await site.agent.answer(Request(QUESTION), lambda event: None, trace)
     return _report(outcome, trace)
 
@@ -61,7 +66,7 @@ async def trial_of_judge(settings: Settings) -> Score:
 
 def _report(outcome: Answer | Question, trace: Trace) -> str:
     if isinstance(outcome, Answer) and outcome.fallback == "provider":
-        raise AskmeError(f"{trace.failure}. Check ASKME_API_KEY, ASKME_MODEL and ASKME_BASE_URL.")
+        raise ProviderFailedError(trace.failure)
     if trace.failure:
         raise AskmeError(f"{trace.failure}, so visitors would get quotations.")
     tools = counted(len(trace.tools) - _OWN_TOOL_CALLS, "tool call")

@@ -1,0 +1,71 @@
+"""The words that the owner has chosen for a question as its answer, and keeping out those that they have barred."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.evidence import Evidence
+from corpus_server.agent.quoting.answer import quoted
+from corpus_server.agent.quoting.quotations import Quotation, Sentence, split
+from corpus_server.agent.turn import Answer, Trace
+from corpus_server.corpus.pieces import Piece
+from corpus_server.corrections.rulings import Located
+from corpus_server.prepared.locating import has_words, words_of
+from corpus_server.search.answers.candidates import Place
+from corpus_server.tools.excerpts import excerpt_of
+from corpus_server.tools.results import Excerpt
+
+
+def is_current(chosen: Sequence[Located], scope: Scope) -> bool:
+    """Return whether there are chosen words, and the reader still has their notes as they were when the turn began."""
+    now = [scope.collection.notes.get(spot.note.path) for spot in chosen]
+    return bool(chosen) and all(
+        note and note.digest == spot.note.digest for note, spot in zip(now, chosen, strict=True)
+    )
+
+
+def as_answer(chosen: Sequence[Located], scope: Scope, trace: Trace) -> Answer:
+    quotations = quotations_of(chosen, scope)
+    trace.evidence.clear()
+    Evidence(trace).add(quotation.excerpt for quotation in quotations)
+    return quoted(quotations)
+
+
+def quotations_of(chosen: Sequence[Located], scope: Scope) -> list[Quotation]:
+    """Return the chosen words as quotations. Those that stand together in a note are one."""
+    excerpts: dict[Place, Excerpt] = {}
+    pieces: dict[Place, list[Piece]] = {}
+    for spot in chosen:
+        for piece in spot.pieces:
+            place = (spot.note.path, piece.passage)
+            excerpts.setdefault(place, excerpt_of(scope, spot.note, piece.passage, spot.language))
+            pieces.setdefault(place, []).append(piece)
+    quotations = []
+    for place, excerpt in excerpts.items():
+        quotations += [Quotation(excerpt, run) for run in _runs(excerpt, pieces[place])]
+    return quotations
+
+
+def _runs(excerpt: Excerpt, pieces: Sequence[Piece]) -> Iterator[list[Sentence]]:
+    """Yield each unbroken run of the sentences that lie in these pieces."""
+    run: list[Sentence] = []
+    for sentence in split(excerpt):
+        if any(piece.line == sentence.line and piece.start <= sentence.start < piece.end for piece in pieces):
+            run.append(sentence)
+        elif run:
+            yield run
+            run = []
+    if run:
+        yield run
+
+
+def quotes_any(answer: Answer, places: Set[Place], scope: Scope) -> bool:
+    """Return whether an answer cites words of these passages."""
+    for path, index in places:
+        note = scope.collection.notes.get(path)
+        if not note or index >= len(note.passages):
+            continue
+        passage = words_of(note.text_of(note.passages[index]))
+        quotes = [citation.quote for citation in answer.citations if citation.path == path]
+        if any(has_words(passage, words_of(line)) for quote in quotes for line in quote.splitlines()):
+            return True
+    return False

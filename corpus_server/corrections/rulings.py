@@ -1,0 +1,122 @@
+"""Which corrections bear on a question, for one reader."""
+
+import logging
+import sqlite3
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from corpus_server.access.scope import Scope
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.pieces import Piece, pieces_of
+from corpus_server.corrections.store import Correction, Corrections, Spot
+from corpus_server.prepared.locating import Locator, words_of
+from corpus_server.search.answers.candidates import Place
+from corpus_server.search.answers.same_question import LEAST_NEARNESS, LIKELY
+from corpus_server.search.finder import Finder
+
+log = logging.getLogger(__name__)
+COMPARED = 4  # of the corrected questions nearest to the one that is asked
+SAME_QUESTION = 0.5  # the chance from which the owner's choice answers a rewording; chosen on `rewordings.jsonl`
+MAX_BARRED = 50
+
+
+class Located(Struct, frozen=True):
+    """A spot, as one reader has it."""
+
+    note: Note
+    language: str
+    pieces: Sequence[Piece]
+
+    @property
+    def places(self) -> set[Place]:
+        return {(self.note.path, piece.passage) for piece in self.pieces}
+
+    @property
+    def words(self) -> str:
+        return " ".join(piece.words for piece in self.pieces)
+
+
+class Ruling(Struct, frozen=True):
+    instead: Sequence[Located] = ()  # the answer, however else it could be answered
+    right: Sequence[Located] = ()  # the answer, if it comes to quoting
+    near: Sequence[Located] = ()  # chosen for a question that is less surely this one
+    barred: frozenset[Place] = frozenset()
+
+
+class Rulings:
+    def __init__(self, store: Corrections, finder: Finder) -> None:
+        self._store = store
+        self._finder = finder
+
+    def locate(self, spot: Spot, scope: Scope) -> Located | None:
+        """Return None unless this reader can read those very words."""
+        note = scope.collection.now_at(spot.path)
+        if not note:
+            return None
+        language = self._finder.language(note)
+        if spot.text:
+            pieces = Locator(note, language).pieces_with(words_of(spot.text))
+        else:
+            pieces = [piece for index in range(len(note.passages)) for piece in pieces_of(note, index, language)]
+        return Located(note, language, pieces) if pieces else None
+
+    def on(self, question: str, about: str, scope: Scope) -> Ruling:
+        """Return what the owner has ruled for this question. Of two corrections that disagree, the later holds."""
+        answer: tuple[tuple[bool, bool, float], Correction, list[Located]] | None = None
+        barred: set[Place] = set()
+        for correction, located, chance in self._bearing_on(question, about, scope):
+            places = {place for spot in located for place in spot.places}
+            if correction.kind == "never":
+                barred |= places
+                continue
+            precedence = (chance == 1, correction.role == scope.role.name, chance)
+            is_better = not answer or precedence > answer[0]
+            if is_better and barred.isdisjoint(places):
+                answer = (precedence, correction, located)
+        kept_out = frozenset(sorted(barred)[:MAX_BARRED])
+        if not answer:
+            return Ruling(barred=kept_out)
+        (_, _, chance), correction, located = answer
+        if chance < SAME_QUESTION:
+            return Ruling(near=located, barred=kept_out)
+        if correction.kind == "use":
+            return Ruling(instead=located, barred=kept_out)
+        return Ruling(right=located, barred=kept_out)
+
+    def _bearing_on(self, question: str, about: str, scope: Scope) -> list[tuple[Correction, list[Located], float]]:
+        """Return each whose words the reader has, newest first, with the chance that it is of this question."""
+        questions = self._finder.questions
+        candidates = [correction for correction in self._all() if _may_count(correction, about, scope)]
+        compared: set[str] = set()
+        bearing = []
+        for at in questions.nearest(question, [correction.question for correction in candidates], LEAST_NEARNESS):
+            correction = candidates[at]
+            if len(compared) == COMPARED and correction.question not in compared:
+                break
+            located = [found for spot in correction.spots if (found := self.locate(spot, scope))]
+            if len(located) < len(correction.spots):
+                continue
+            compared.add(correction.question)
+            chance = questions.chance(question, correction.question, " ".join(spot.words for spot in located))
+            if chance > LIKELY:
+                bearing.append((correction, located, chance))
+        return sorted(bearing, key=lambda found: -found[0].created)
+
+    def _all(self) -> list[Correction]:
+        try:
+            return self._store.all()
+        except sqlite3.Error as error:
+            log.warning("The corrections cannot be read: %s", error)
+            return []
+
+
+def _may_count(correction: Correction, about: str, scope: Scope) -> bool:
+    """Return whether it is for this page and this reader's notes. One for an application stays with that one."""
+    collection = scope.collection
+    if not correction.spots or not all(collection.now_at(spot.path) for spot in correction.spots):
+        return False
+    if correction.home and correction.home != scope.role.home:
+        return False
+    page = collection.now_at(correction.about)
+    return not correction.about or bool(page and page.path == about)

@@ -1,0 +1,42 @@
+"""Making some lines of a note private, by putting them in a callout."""
+
+import re
+from collections.abc import Sequence
+
+from corpus_server.errors import AskmeError
+from corpus_server.owner.auditing.slips import slips_in_line
+
+_FRONT_MATTER = re.compile(r"(?ms)\A\s*(---|\+\+\+)[ \t]*\n.*?^\1[ \t]*$")
+
+
+def with_lines_private(text: str, first: int, last: int, roles: Sequence[str]) -> str:
+    """Return the text with these lines, counted from 0, kept for the owner and some roles."""
+    lines = text.split("\n")
+    chosen = lines[first : last + 1]
+    if first < _first_line_of_body(text) or not "".join(chosen).strip():
+        raise AskmeError("Select the lines to make private first. They must lie below the front matter.")
+    marker = f"> [!private|{','.join(roles)}]" if roles else "> [!private]"
+    callout = [marker, *(f"> {line}".rstrip() for line in chosen)]
+    before, after = lines[:first], lines[last + 1 :]
+    if before and before[-1].strip():
+        callout.insert(0, "")
+    if after and after[0].strip():
+        callout.append("")
+    return "\n".join([*before, *callout, *after])
+
+
+def with_slip_private(text: str, start: str, roles: Sequence[str]) -> str:
+    """Return the text with each line private that holds the slip which begins so."""
+    lines = text.split("\n")
+    body = range(_first_line_of_body(text), len(lines))
+    found = [at for at in body if any(words.startswith(start) for _, words in slips_in_line(lines[at], "pay:"))]
+    if not start or not found:
+        raise AskmeError("It is not in a line of its own words, so select it yourself, or take it out.")
+    for at in reversed(found):
+        text = with_lines_private(text, at, at, roles)
+    return text
+
+
+def _first_line_of_body(text: str) -> int:
+    front = _FRONT_MATTER.match(text)
+    return front[0].count("\n") + 1 if front else 0

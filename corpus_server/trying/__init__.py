@@ -1,0 +1,1 @@
+"""Trying a provider out, for `doctor` and for the console, and switching to it."""

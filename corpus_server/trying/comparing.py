@@ -1,0 +1,74 @@
+"""A model that the owner is thinking of: its trial turn, and the same questions answered with and without it."""
+
+import asyncio
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import Audience
+from corpus_server.agent.career.starters import starters_for
+from corpus_server.agent.llm.providers import open_model
+from corpus_server.agent.turn import Answer, Question, Request, Trace, Usage
+from corpus_server.owner.interview import QUESTIONS
+from corpus_server.owner.writing.sharing import RECRUITER
+from corpus_server.settings import Settings
+from corpus_server.site import Site
+from corpus_server.trying.trial_turn import trial_turn
+
+COMPARED = 3
+MAX_TRIED = 8  # questions; the server answers some without a model, and those show no difference
+
+
+class Comparison(Struct, frozen=True):
+    question: str
+    quoted: Answer
+    worded: Answer | Question
+    usage: Usage
+
+
+class Trial(Struct, frozen=True):
+    settings: Settings
+    report: str
+    role: str
+    comparisons: list[Comparison]
+
+    @property
+    def a_question(self) -> Usage:
+        """The mean of what those that were compared took."""
+        count = max(len(self.comparisons), 1)
+        read = sum(comparison.usage.input_tokens for comparison in self.comparisons)
+        written = sum(comparison.usage.output_tokens for comparison in self.comparisons)
+        return Usage(read // count, written // count)
+
+    @property
+    def questions_a_day(self) -> int:
+        return self.settings.daily_tokens // max(self.a_question.total, 1)
+
+    def cost_of_a_day(self, price_read: float, price_written: float) -> float:
+        """Return what the day's budget costs if it is all spent, at prices for a million tokens."""
+        usage = self.a_question
+        return self.questions_a_day * (usage.input_tokens * price_read + usage.output_tokens * price_written) / 10**6
+
+
+async def try_out(site: Site, settings: Settings) -> Trial:
+    """The made-up turn goes first, so that no note is sent to an address that is not a working model's."""
+    lent = site.meaning.models
+    report = await trial_turn(replace(settings, local_models=bool(lent.networks)), lent)
+    audience = Audience(RECRUITER if RECRUITER in site.library.roles.by_name else PUBLIC)
+    scope = site.library.scope(audience)
+    starters = await asyncio.to_thread(starters_for, scope, {})
+    model = await asyncio.to_thread(open_model, settings)
+    assert model
+    comparisons = []
+    try:
+        for question in list(dict.fromkeys([*starters, *QUESTIONS]))[:MAX_TRIED]:
+            request, trace = Request(question, audience), Trace()
+            worded = await site.agent.trying(model).answer(request, lambda event: None, trace)
+            if trace.model_calls:
+                comparisons.append(Comparison(question, await site.agent.quote(request), worded, trace.usage))
+            if len(comparisons) == COMPARED:
+                break
+    finally:
+        await model.close()
+    return Trial(settings, report, audience.role, comparisons)

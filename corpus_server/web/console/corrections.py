@@ -1,0 +1,170 @@
+"""Correcting an answer, and running the corrections again."""
+
+from typing import Any
+
+import msgspec
+from litestar import Response
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.agent.turn import Answer
+from corpus_server.conversations.present import to_html
+from corpus_server.conversations.store import Turn
+from corpus_server.corpus.note import ITS_INVITE
+from corpus_server.corrections.store import Correction, Spot
+from corpus_server.errors import AskmeError
+from corpus_server.owner.auditing.effects import own_page_of
+from corpus_server.owner.correcting import MAX_SPOTS, asker_of, request_of, require_question
+from corpus_server.owner.writing.new_note import write_note
+from corpus_server.owner.writing.replacing import write_answer
+from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.turn_view import view_of
+from corpus_server.web.problems import not_found
+
+RUN_AT_ONCE = 100
+
+
+def _turn(console: Console) -> Turn:
+    turn = console.site.review.turn(console.subject)
+    if not turn:
+        raise not_found()
+    return turn
+
+
+def _as_asked(console: Console, turn: Turn) -> Correction:
+    """Return a correction that says who asked what and where, and nothing yet of the answer."""
+    conversation = console.site.conversations.get(turn.conversation)
+    if not conversation:
+        raise not_found()
+    invite = console.site.invites.get(conversation.invite or "")
+    home = own_page_of(console.site.library, invite)
+    return Correction("right", turn.question, (), conversation.role, home, turn.about)
+
+
+def _html(answer: Answer) -> Markup:
+    return Markup(to_html(answer.content, answer.citations))
+
+
+def _page(console: Console, problem: str = "") -> Response[Any]:
+    turn, corrector = _turn(console), console.site.corrector
+    asked = _as_asked(console, turn)
+    asker = asker_of(asked)
+    now = console.wait(console.site.agent.quote(request_of(asked)))
+    if console.query("note"):
+        choices = corrector.sentences_of(console.query("note"), asker)
+    else:
+        choices = corrector.choices(console.query("find") or turn.question, asker)
+    cited = {Spot(citation.path, citation.quote): citation.title for citation in (*now.citations, *turn.citations)}
+    return console.page(
+        "correct",
+        400 if problem else 200,
+        problem=problem,
+        view=view_of(turn),
+        asked=asked,
+        now=_html(now) if now.content != turn.closing.data.get("content") else "",
+        cited=cited,
+        choices=choices,
+        find=console.query("find"),
+        whole=console.query("note"),
+        saved=console.query("saved") and not problem,
+        form=console.form,
+    )
+
+
+@console_route("GET", "/correct/{subject:str}")
+def correct_page(console: Console) -> Response[Any]:
+    return _page(console)
+
+
+@console_route("POST", "/correct/{subject:str}/right")
+def approve(console: Console) -> Response[Any]:
+    turn = _turn(console)
+    spots = tuple(Spot(citation.path, citation.quote) for citation in turn.citations[:MAX_SPOTS])
+    try:
+        _store(console, turn, replace(_as_asked(console, turn), spots=spots))
+    except AskmeError as error:
+        return _page(console, str(error))
+    if console.field("back") == "gaps":
+        return see("/admin/gaps#sure")
+    return see(f"/admin/conversations/{turn.conversation}#{turn.id}")
+
+
+@console_route("POST", "/correct/{subject:str}")
+def correct(console: Console) -> Response[Any]:
+    turn = _turn(console)
+    asked = replace(_as_asked(console, turn), question=console.field("question"))
+    if console.field("anywhere"):
+        asked = replace(asked, about="")
+    try:
+        require_question(asked.question)
+        if console.field("never"):
+            correction = replace(asked, kind="never", spots=_spots(console, "never"))
+        elif console.field("write"):
+            correction = replace(asked, kind="use", spots=(Spot(_write(console, asked)),))
+        else:
+            correction = replace(asked, kind="use", spots=_spots(console, "spot"))
+        _store(console, turn, correction)
+    except AskmeError as error:
+        return _page(console, str(error))
+    return see(f"/admin/correct/{turn.id}?saved=yes")
+
+
+def _spots(console: Console, field: str) -> tuple[Spot, ...]:
+    try:
+        return tuple(msgspec.json.decode(value, type=Spot) for value in console.form.get(field, []))
+    except msgspec.DecodeError as error:
+        raise AskmeError("That choice could not be read. Choose again.") from error
+
+
+def _write(console: Console, asked: Correction) -> str:
+    """Write the typed answer as a note, and return its path."""
+    library, text = console.site.library, console.field("text")
+    roles = console.ticked_roles()
+    if asked.home and not roles:
+        path = write_note(library, library.settings.answers, asked.question, text, [ITS_INVITE], invite_home=asked.home)
+    elif asked.role and {asked.role, PUBLIC}.isdisjoint(roles):
+        raise AskmeError(f"Tick {'everyone' if asked.role == PUBLIC else asked.role}, or whoever asked cannot read it.")
+    else:
+        path = write_answer(library, asked.question, text, roles)
+    console.record(f"wrote the note {path}")
+    library.refresh()
+    return path
+
+
+def _store(console: Console, turn: Turn, correction: Correction) -> None:
+    console.site.corrector.correct(correction)
+    if correction.kind != "never":
+        console.site.review.mark_read(turn)
+    console.record("corrected an answer" if correction.kind != "right" else "approved an answer")
+
+
+@console_route("GET", "/corrections")
+def corrections(console: Console) -> Response[Any]:
+    """Each run asks a hundred again, with no provider and so at no cost."""
+    corrector = console.site.corrector
+    every = corrector.store.all()
+    faults = {correction.id: corrector.lost(correction) for correction in every if correction.kind != "never"}
+    answers = {}
+    start = int(console.query("run")[:6]) if console.query("run").isdecimal() else len(every)
+    for correction in every[start : start + RUN_AT_ONCE]:
+        answer = console.wait(console.site.agent.quote(request_of(correction)))
+        faults[correction.id] = corrector.fault(correction, answer)
+        answers[correction.id] = _html(answer)
+    return console.page(
+        "corrections",
+        corrections=sorted(every, key=lambda correction: not faults.get(correction.id)),
+        faults=faults,
+        answers=answers,
+        following=start + RUN_AT_ONCE if start + RUN_AT_ONCE < len(every) else 0,
+    )
+
+
+@console_route("POST", "/corrections/{subject:str}/delete")
+def take_back(console: Console) -> Response[Any]:
+    console.site.corrector.store.delete(console.subject)
+    console.record("took back a correction")
+    return see("/admin/corrections")
+
+
+ROUTES = [correct_page, approve, correct, corrections, take_back]

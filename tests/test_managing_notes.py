@@ -1,0 +1,146 @@
+"""What the console does to notes and to the site's look, and undoing each."""
+
+import io
+import re
+
+import pytest
+from harness import Site, eventually, login_link, signed_in
+from PIL import Image
+from playwright.sync_api import expect
+
+CV = "\ufeff---\r\ntitle: CV\r\n---\r\n## Experience\r\n\r\nCall me on 07700 900123.\r\n\r\nCooper at Oak Ltd, 2010 to 2015.\r\n"
+NOTES = {"open/boat.md": "I keep a narrowboat.", "open/home.md": "See [[boat]].", "open/cv.md": CV, "shut/x.md": "X."}
+ROLES = {"public": 'allow = ["open/**"]', "recruiter": 'allow = ["open/**"]'}
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path, NOTES, ROLES).serving() as served:
+        yield served
+
+
+@pytest.fixture
+def owner(site):
+    return signed_in(site)
+
+
+def photograph():
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif[0x010F] = "Telltale Cameras"
+    Image.new("RGB", (40, 30), "teal").save(stream, "JPEG", exif=exif)
+    return stream.getvalue()
+
+
+def test_a_note_is_made_deleted_and_put_back(site, owner):
+    form = {"title": "Bees", "folder": "shut", "text": "I keep two hives.", "roles": "public"}
+    owner.post("/admin/notes", data=form)
+    assert site.public.sees("shut/Bees")
+    owner.post("/admin/note/delete?file=shut/Bees.md")
+    assert not site.public.sees("shut/Bees")
+    owner.post(re.search(r"/admin/notes/deleted/\w+", owner.get("/admin/notes").text)[0])
+    assert "two hives" in site.public.get("/wiki/shut/Bees").text
+
+
+def test_a_rename_keeps_links_and_the_old_address(site, owner):
+    owner.post("/admin/note/rename?file=open/boat.md", data={"path": "open/afloat/barge"})
+    assert site.public.get("/wiki/open/boat").headers["location"] == "/wiki/open/afloat/barge"
+    assert 'href="/wiki/open/afloat/barge"' in site.public.get("/wiki/open/home").text
+
+
+def test_a_rename_that_changes_the_readers_asks_first(site, owner):
+    asked = owner.post("/admin/note/rename?file=shut/x.md", data={"path": "open/x"})
+    assert "it would be read by everyone" in asked.text
+    assert not site.public.sees("open/x")
+
+
+def test_the_old_address_of_a_note_that_is_now_hidden_leads_nowhere(site, owner):
+    address = "/admin/note/rename?file=open/boat.md"
+    question = re.search(r'name="agreed" value="([^"]+)"', owner.post(address, data={"path": "shut/barge"}).text)[1]
+    owner.post(address, data={"path": "shut/barge", "agreed": question})
+    assert site.public.get("/wiki/open/boat").status_code == 404
+    assert "barge" not in site.public.get("/wiki/open/home").text
+
+
+@pytest.mark.parametrize("path", ["../out", ".hidden/x", "open/HOME", "a|b", ""])
+def test_a_name_that_cannot_be_had_changes_nothing(site, owner, path):
+    assert owner.post("/admin/note/rename?file=open/boat.md", data={"path": path}).status_code == 400
+    assert site.public.sees("open/boat")
+
+
+def test_who_reads_what_covers_the_cv_by_itself(site, owner):
+    assert 'name="note:open/cv"' in owner.get("/admin/start").text
+    owner.post("/admin/start/readers", data={"note:open/cv": "recruiter"})
+    assert not site.public.sees("open/cv")
+    assert site.visitor(site.invite()["token"]).sees("open/cv")
+    owner.post("/admin/start/readers", data={"note:open/cv": "public"})
+    assert (site.notes / "open/cv.md").read_bytes().decode() == CV.replace("title", "publish: true\r\ntitle")
+
+
+def test_an_updated_cv_takes_the_old_ones_place(site, owner):
+    page = b"<h1>Kim Lee</h1><h2>Experience</h2><p>Smith at Iron Ltd, 2016 to 2020.</p><h2>Education</h2><p>Leeds.</p>"
+    draft = owner.post("/admin/import", files={"file": ("cv.html", page)}, follow_redirects=True)
+    seen = re.search(r'name="draft" value="([^"]+)"', draft.text)[1]
+    owner.post(draft.url, data={"draft": seen, "roles": "public", "replaces": "open/cv"})
+    assert "Iron Ltd" in site.public.get("/wiki/open/cv").text
+    assert not list((site.notes / "imported").iterdir())
+    assert "Put it back" in owner.get("/admin/notes").text
+
+
+def test_the_look_is_set_and_the_photo_taken_away(site, owner):
+    look = {"name": "Kim", "tagline": "A cooper", "links": "Code: example.org/kim", "navigation": "Boat: open/boat"}
+    owner.post("/admin/look", data=look)
+    owner.post("/admin/look/photo", files={"file": ("me.jpg", photograph())})
+    home = site.public.get("/").text
+    assert '<a href="https://example.org/kim" rel="me">Code</a>' in home
+    assert '<a href="/wiki/open/boat">Boat</a>' in home
+    assert site.public.get("/photo").headers["content-type"] == "image/jpeg"
+    assert site.run("check").returncode == 0
+    owner.post("/admin/look/photo")
+    assert site.public.get("/photo").status_code == 404
+    assert not list(site.folder.glob("photo*"))
+
+
+@pytest.mark.parametrize("wrong", [{"links": "X: javascript:alert(1)"}, {"navigation": "X: none"}, {"accent": "red"}])
+def test_a_look_that_is_wrong_saves_nothing(site, owner, wrong):
+    assert owner.post("/admin/look", data={"name": "Kim", **wrong}).status_code == 400
+    assert not (site.folder / "askme.toml").exists()
+
+
+def test_the_warning_about_a_phone_number_makes_it_private(site, page):
+    page.goto(login_link(site))
+    page.goto(f"{site.url}/admin/privacy")
+    page.get_by_role("link", name="Make this part private").click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    eventually(lambda: "900123" not in site.public.get("/wiki/open/cv").text)
+    assert "Oak Ltd" in site.public.get("/wiki/open/cv").text
+    assert "900123" in site.visitor(site.invite()["token"]).get("/wiki/open/cv").text
+
+
+def test_the_editor_makes_a_selection_private_and_adds_a_picture(site, page):
+    page.goto(login_link(site))
+    page.goto(f"{site.url}/admin/edit?file=open/boat.md")
+    text = page.get_by_label("The note, in Markdown")
+    text.fill("It cost a fortune.\nI keep a narrowboat.")
+    text.evaluate("text => text.setSelectionRange(3, 7)")
+    page.get_by_role("button", name="Make the selected part private").click()
+    expect(text).to_have_value("> [!private]\n> It cost a fortune.\n\nI keep a narrowboat.")
+    text.press("Control+End")
+    page.locator("[type=file]").set_input_files({"name": "Boat.jpg", "mimeType": "image/jpeg", "buffer": photograph()})
+    expect(text).to_have_value(re.compile(r"boat-\w+\.jpeg"))
+    page.get_by_role("button", name="Save", exact=True).click()
+    shown = eventually(lambda: re.search(r'/files/open/boat-[^"]+', site.public.get("/wiki/open/boat").text))
+    assert site.public.get(shown[0]).status_code == 200
+    assert "fortune" not in shown.string
+    assert b"Telltale" not in next(site.notes.rglob("*.jpeg")).read_bytes()
+
+
+def test_back_and_make_the_link_gives_the_same_invite(site, page):
+    page.goto(login_link(site))
+    links = []
+    for _ in range(2):
+        page.goto(f"{site.url}/admin/start")
+        page.get_by_label("Which recruiter or company?").fill("Acme")
+        page.get_by_role("button", name="Make the link").click()
+        links.append(page.locator("[data-link]").inner_text())
+    assert links[0] == links[1]
+    assert len(site.sql("SELECT * FROM invites")) == 1

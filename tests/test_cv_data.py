@@ -267,3 +267,26 @@ def test_set_up_asks_about_a_cv_in_doubt(site):
     assert site.public.sees("data/old/cv")
     owner.post("/admin/start/whose", data={"path": "data/old/cv", "own": "no"})
     assert not site.public.sees("data/old/cv")
+
+
+ASTRO_SITE = {
+    "astro.config.mjs": "export default {}",
+    "src/content/work/a.md": "---\ncompany: Orrery\nrole: Nurse\ndateStart: 2015-03-01\ndateEnd: 2019-02-01\n---\nNights.",
+    "src/content/work/b.md": "---\nemployer: Orrery\ntitle: Ward sister\nstart_date: 2019-02-01\nsalary: 95000\n---\nDays.",
+    "src/content/work/c.md": "---\ncompany: Quillon\nrole: Spy\ndateStart: 2012-01-01\ndraft: true\n---\nSecret.",
+    "src/content/pages/resume.md": "---\ndegrees:\n  - {school: Cork University, degree: BSc, date: 2014}\n"
+    "certifications:\n  - {name: First aid, expired: true}\n---\n",
+    "src/data/books.yml": "Career and life:\n  - title: A book that I liked\n",
+}
+
+
+def test_jobs_with_a_page_each_and_a_cv_in_front_matter_are_read(library_of):
+    profile = profile_of(library_of(ASTRO_SITE).scope(Audience()))
+    assert [(entry.title, entry.employer) for entry in profile.entries] == [
+        ("BSc", "Cork University"),
+        ("Nurse", "Orrery"),
+        ("Ward sister", "Orrery"),
+    ]
+    assert [note.path for note in profile.cvs] == ["src/content/pages/resume"]
+    assert profile.cvs[0].has("First aid (expired)")
+    assert "95000" not in str([note.blocks for note in profile.pages])

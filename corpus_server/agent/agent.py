@@ -383,6 +383,8 @@ class Agent:
         answer = answer_by_quoting(found, scope, subject_of_a_span(turn.request.question), near)
         if not answer.abstained and not answer.uncertain:
             return answer
+        if corrected.is_current(turn.ruling.likely, scope):
+            return corrected.as_answer(turn.ruling.likely, scope, turn.trace)
         if turn.intent == "contact" and "message" in turn.request.actions:
             return reaching_out.proposal(reaching_out.ProposeAction("message"), turn.request.actions)
         notice = await asyncio.to_thread(self._language_notice, turn.request.question, scope)

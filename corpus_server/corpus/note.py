@@ -100,6 +100,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     doubt: str = ""  # why it may not be the owner's
     confirms: bool = False  # it is the table of the CV's entries that the owner has confirmed
     verdict: str = ""  # the owner's, on the requirement that is its title
+    laid_out: bool = False  # its text begins with the entries of its front matter, in the layout of `cv_data.writing`
 
     @property
     def says_it_is_published(self) -> bool:

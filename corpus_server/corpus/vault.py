@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus.cv_data import files as cv_files
+from corpus_server.corpus.cv_data.pages import with_its_entries
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
@@ -250,18 +251,19 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
     if len(content) > MAX_NOTE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note")
     try:
-        return parse_note(path, _as_markdown(file, content), file.removeprefix(path), reading)
+        return parse_note(path, _as_markdown(file, content, reading), file.removeprefix(path), reading)
     except UnreadableError:
         raise
     except Exception as error:  # one note that trips the parser must not take the site down
         raise UnreadableError(f"cannot be parsed: {error!r}") from error
 
 
-def _as_markdown(file: str, content: bytes) -> bytes:
+def _as_markdown(file: str, content: bytes, reading: Reading) -> bytes:
     if DATA_SUFFIX.search(file):
         return cv_files.as_note(file, decode(content)).encode()
     author_page = cv_files.author_page_as_note(file, decode(content)) if "authors/" in file else None
-    return author_page.encode() if author_page else content
+    page = author_page or (with_its_entries(file, decode(content)) if reading.is_published else None)
+    return page.encode() if page else content
 
 
 def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:

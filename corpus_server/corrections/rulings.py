@@ -12,12 +12,12 @@ from corpus_server.corpus.pieces import Piece, pieces_of
 from corpus_server.corrections.store import Correction, Corrections, Spot
 from corpus_server.prepared.locating import Locator, words_of
 from corpus_server.search.answers.candidates import Place
-from corpus_server.search.answers.same_question import LEAST_NEARNESS, LIKELY
+from corpus_server.search.answers.same_question import LEAST_NEARNESS, LIKELY, SURE
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
 COMPARED = 4  # of the corrected questions nearest to the one that is asked
-SAME_QUESTION = 0.5  # the chance from which the owner's choice answers a rewording; chosen on `rewordings.jsonl`
+LIKELIER_THAN_NOT = 0.5
 MAX_BARRED = 50
 
 
@@ -40,7 +40,9 @@ class Located(Struct, frozen=True):
 class Ruling(Struct, frozen=True):
     instead: Sequence[Located] = ()  # the answer, however else it could be answered
     right: Sequence[Located] = ()  # the answer, if it comes to quoting
-    near: Sequence[Located] = ()  # chosen for a question that is less surely this one
+    # The next two were chosen for a question that is less surely this one, so a sure answer comes before them.
+    likely: Sequence[Located] = ()
+    near: Sequence[Located] = ()
     barred: frozenset[Place] = frozenset()
 
 
@@ -78,8 +80,10 @@ class Rulings:
         if not answer:
             return Ruling(barred=kept_out)
         (_, _, chance), correction, located = answer
-        if chance < SAME_QUESTION:
+        if chance < LIKELIER_THAN_NOT:
             return Ruling(near=located, barred=kept_out)
+        if chance < SURE:
+            return Ruling(likely=located, barred=kept_out)
         if correction.kind == "use":
             return Ruling(instead=located, barred=kept_out)
         return Ruling(right=located, barred=kept_out)

@@ -14,7 +14,7 @@ def is_cv(note: Note, owner: str) -> bool:
 def is_about_the_owner(note: Note, owner: str) -> bool:
     """Return whether it is the CV, the home page, or a page such as "About", "Now" or "Contact"."""
     is_home = note.meta.home or (not note.folder and bool(FOLDER_PAGE.fullmatch(note.name)))
-    is_such = is_home or is_cv(note, owner) or is_named(note, "personal_pages", owner)
+    is_such = is_home or note.meta.laid_out or is_cv(note, owner) or is_named(note, "personal_pages", owner)
     return note.meta.is_by(owner) and (is_such or is_named(note, "further_pages", owner))
 
 

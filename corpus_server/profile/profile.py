@@ -67,7 +67,7 @@ def profile_of(scope: Scope) -> Profile:
 
 
 def entries_in(note: Note, rows: Iterable[Row], *, is_a_cv: bool = True) -> list[Entry]:
-    if note.meta.structured:
+    if note.meta.structured or note.meta.laid_out:
         return list(structured.read_entries(note))
     return list(Cv(note).entries(rows, prose.read_entries(note, is_cv=is_a_cv)))
 
@@ -83,15 +83,25 @@ def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], P
         cvs = []
         for note in pages:
             is_a_cv = is_cv(note, owner)
-            if is_a_cv or note.path == home or is_named(note, "personal_pages", owner):
+            if note.meta.laid_out:
+                cvs += [note] if is_a_cv else []
+            elif is_a_cv or note.path == home or is_named(note, "personal_pages", owner):
                 own = entries_in(note, rows, is_a_cv=is_a_cv)
                 entries += own if note.meta.hidden_by else _not_yet_told(own, entries)
                 cvs += [note] if is_a_cv and (own or not note.meta.structured or note.title == "CV") else []
+        entries = _with_laid_out(entries, [note for note in pages if note.meta.laid_out])
         entries.sort(key=lambda one: (one.period.start.count, one.period.last.count))
         lists = tuple(one for note in pages for one in listed_in(note))
         return Profile(owner, tuple(entries[:MAX_ENTRIES]), tuple(cvs), tuple(pages), lists)
 
     return profile
+
+
+def _with_laid_out(told: list[Entry], pages: Sequence[Note]) -> list[Entry]:
+    """Add the entries of pages that hold one each. Together they rank below a data file, and above a CV in prose."""
+    whole = {entry.kind for entry in told if entry.standing == "structured"}
+    own = [entry for page in pages for entry in structured.read_entries(page) if entry.kind not in whole]
+    return [*own, *_not_yet_told(told, own)]
 
 
 def _precedence(note: Note, owner: str) -> tuple[bool, bool, bool, bool, str]:

@@ -17,7 +17,7 @@ from corpus_server.site import Site
 from corpus_server.trying.trial_turn import trial_turn
 
 COMPARED = 3
-MAX_TRIED = 8  # questions; the server answers some without a model, and those show no difference
+MAX_TRIED = 20  # questions; the server answers some without a model, and those show no difference
 
 
 class Comparison(Struct, frozen=True):

@@ -15,6 +15,9 @@ from corpus_server.corpus.parsing.attribution import UNNAMED
 from corpus_server.corpus.text import fold, sentences
 from corpus_server.tools.results import Excerpt, Line
 
+MAX_DATES_CHARACTERS = 35  # "September 2011 – September 2013"
+_ENDS_AS_DATES = re.compile(r"\b(?:19|20)\d\d(?: – \w+)?$")
+
 
 class Sentence(Struct, frozen=True):
     text: str
@@ -37,6 +40,8 @@ class Quotation(Struct, frozen=True):
     def markdown(self, n: int) -> str:
         """Return the quotation, and under it where it is from."""
         quoted, is_marked = self._quoted(n)
+        if is_marked and self._is_a_reply and not self._labels() and not self._whose():
+            return quoted  # which has its title above it
         return f"{quoted}\n\n{self._source()}" + ("" if is_marked else f" [{n}]")
 
     def as_result(self, n: int, *, is_titled: bool = True) -> str:
@@ -53,8 +58,7 @@ class Quotation(Struct, frozen=True):
     def _quoted(self, n: int, *, has_title: bool = False) -> tuple[str, bool]:
         """Return the block quotation, and whether its marker could stand within it."""
         parts = [as_text(label) for label in self._labels_within()[-1:]]
-        is_a_reply = self.excerpt.title.endswith(("?", "？")) and not self.excerpt.index and not self.excerpt.post
-        if is_a_reply and not has_title and not parts:
+        if self._is_a_reply and not has_title and not parts:
             parts = [as_text(self.excerpt.title)]
         depths: list[int] = []  # of the items that the next may be nested in
         before = ""
@@ -73,6 +77,10 @@ class Quotation(Struct, frozen=True):
         in_text = before in ("text", "item")
         quoted = "\n".join(f"> {line}".rstrip() for line in (f"{body} [{n}]" if in_text else body).split("\n"))
         return quoted, in_text
+
+    @property
+    def _is_a_reply(self) -> bool:
+        return self.excerpt.title.endswith(("?", "？")) and not self.excerpt.index and not self.excerpt.post
 
     @property
     def _first_line(self) -> Line:
@@ -100,7 +108,8 @@ class Quotation(Struct, frozen=True):
         """An item, or what follows a question or a colon, can mean the opposite without the line above it."""
         labels, line = self._labels(), self._first_line
         introduces = bool(labels) and labels[-1].endswith(("?", "？", ":", "："))
-        return labels[-1:] if introduces or line.kind == "item" else []
+        is_only_dates = len(self.text) <= MAX_DATES_CHARACTERS and bool(_ENDS_AS_DATES.search(self.text))
+        return labels[-1:] if introduces or is_only_dates or line.kind == "item" else []
 
     def _source(self) -> str:
         labels = self._labels()

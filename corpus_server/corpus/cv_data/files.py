@@ -15,7 +15,7 @@ from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
 _AUTHOR_PAGE = re.compile(r"(?i)(?:^|/)authors/[^/]+/_index(?:\.[a-z]{2})?\.md$")
-_FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
+FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
 _OF_SEVERAL_PEOPLE = re.compile(r"(?i)(?:^|/)(?:authors|people|team|members)/")
 SOMEONE_ELSES = "it lies among several people's profiles"
 
@@ -45,7 +45,8 @@ def read_record(file: str, text: str) -> tuple[Record, Tree]:
         record = reading.record_of(tree, _name(file))
     kinds = {section.kind for section in record.sections}
     is_named_for_it = suffix == ".bib" or is_named_cv(file) or kind_named(_name(file))
-    if not kinds or not (is_named_for_it or kinds & {"job", "education"}):
+    career = [item for section in record.sections if section.kind in ("job", "education") for item in section.items]
+    if not kinds or not (is_named_for_it or any(item.dates or item.organisation for item in career)):
         raise UnreadableError(
             "it holds no jobs, education, skills, projects or publications that askme knows how to read"
         )
@@ -62,7 +63,7 @@ def as_note(file: str, text: str) -> str:
 
 def read_author_page(text: str) -> tuple[Record, Tree, str] | None:
     """Return the front matter and the text of the owner's page on a Hugo Blox site, and None for any other page."""
-    front = _FRONT_MATTER.match(text)
+    front = FRONT_MATTER.match(text)
     tree = load_tree(front[1], ".yaml") if front else ""
     if not front or not isinstance(tree, dict) or not _is_marked_as_owners(tree):
         return None

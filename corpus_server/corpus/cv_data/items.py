@@ -57,6 +57,8 @@ def _are_tables(value: Tree) -> bool:
 
 def _item(entry: Table, kind: SectionKind) -> Item:
     title, organisation = _names(entry, kind)
+    if title and fold(text_at(entry, ITEM["lapsed"])) in marks.TRUE:
+        title += " (expired)"
     summary = next(values_at(entry, ITEM["summary"]), "")
     points = [point for listed in values_at(entry, ITEM["points"]) for point in _lines(listed)]
     company = next((one for one in values_at(entry, ITEM["organisation"]) if isinstance(one, dict)), {})

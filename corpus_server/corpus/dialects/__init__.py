@@ -60,6 +60,11 @@ class Reading(Struct, frozen=True):
         return cls(tuple(own) or (PLAIN,), next((site.name for site in holding if site.is_whole_site), ""))
 
     @property
+    def is_published(self) -> bool:
+        """Whether a generator makes a page of it."""
+        return any(isinstance(dialect, SiteDialect) and dialect.publishes for dialect in self.dialects)
+
+    @property
     def key(self) -> str:
         return " ".join([self.outside, *(dialect.key for dialect in self.dialects)])
 

@@ -140,6 +140,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         place=text("place") if is_structured else "",
         elsewhere=tuple(filter(is_address, values("elsewhere"))) if is_structured else (),
         doubt=text("doubt") if is_structured else "",
+        laid_out=is_set("entries_laid_out"),
         confirms=is_set("confirms_cv"),
         verdict=fold(text("verdict")),
     )

@@ -76,7 +76,7 @@ def save(console: Console) -> Response[Any]:
     note = _chosen(console)
     rows = list(_typed_rows(console))
     try:
-        if not note or note.meta.structured or note.digest != console.field("digest"):
+        if not note or note.meta.structured or note.meta.laid_out or note.digest != console.field("digest"):
             raise AskmeError("The CV has changed since this page was opened. Reload it, and look again.")
         if console.field("ask"):
             proposed = console.wait(console.site.agent.read_cv(note))

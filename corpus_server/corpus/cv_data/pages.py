@@ -1,0 +1,54 @@
+"""Pages of a generated site whose front matter is a CV or one entry of it, which the site's template shows."""
+
+import posixpath
+import re
+
+import yaml
+
+from corpus_server.corpus.cv_data import reading, writing
+from corpus_server.corpus.cv_data.files import FRONT_MATTER, is_named_cv
+from corpus_server.corpus.cv_data.items import items_of
+from corpus_server.corpus.cv_data.keys import ITEM, kind_named, plain_key
+from corpus_server.corpus.cv_data.record import HEADINGS, Item, Record, Section
+from corpus_server.corpus.cv_data.tree import Table, load_tree, text_at
+from corpus_server.corpus.names import FOLDER_PAGE, stem
+
+_ROLE_LINE = re.compile(r"(?im)^role[ \t]*:.*\n")
+
+
+def with_its_entries(file: str, text: str) -> str | None:
+    """Return such a page with its entries laid out in its text, and None for any other page."""
+    path = stem(file)
+    if FOLDER_PAGE.fullmatch(posixpath.basename(path)):
+        path = posixpath.dirname(path)
+    kind = kind_named(posixpath.basename(posixpath.dirname(path)))
+    front = FRONT_MATTER.match(text) if kind in ("job", "education") or is_named_cv(path) else None
+    tree = load_tree(front[1], ".yaml") if front else ""
+    if not front or not isinstance(tree, dict):
+        return None
+    keys, body = f"{front[1]}\n", text[front.end() :]
+    if is_named_cv(path) and not body.strip():
+        whole = reading.record_of(tree, "")
+        shown = Record(bio=whole.bio, sections=whole.sections)
+        return _page(keys, writing.markdown_of(shown, writing.CV_TITLE)) if whole.sections else None
+    if kind not in ("job", "education") or not text_at(tree, ITEM["start"]):
+        return None
+    items = [item for item in items_of(tree, kind) if item.title and item.organisation]
+    if not items:
+        return None
+    entries = writing.markdown_of(Record(sections=[Section(kind, HEADINGS[kind], items)]), writing.CV_TITLE)
+    return _page(_keys_of_an_entry(keys, tree, items[0]), f"{entries}\n{body}")
+
+
+def _keys_of_an_entry(keys: str, tree: Table, item: Item) -> str:
+    """Return its front matter with a title. Where only `role` names the job, that is no mark of who may read it."""
+    names = {plain_key(key) for key in tree}
+    if names & set(ITEM["title"]) == {"role"}:
+        keys = _ROLE_LINE.sub("", keys)
+    if "title" not in names:
+        keys += yaml.safe_dump({"title": f"{item.title}, {item.organisation}"}, allow_unicode=True)
+    return keys
+
+
+def _page(keys: str, body: str) -> str:
+    return f"---\n{keys}entries_laid_out: true\n---\n{body}"

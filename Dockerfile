@@ -21,6 +21,9 @@ RUN scripts/uv sync --frozen --no-dev --no-editable --extra meilisearch \
     && scripts/uv sync --frozen --no-dev --no-editable --extra tracing
 
 FROM base
+LABEL org.opencontainers.image.description="askme, with Meilisearch (MIT) and three models (Apache-2.0): \
+sentence-transformers/all-MiniLM-L6-v2, cross-encoder/ms-marco-MiniLM-L6-v2 and cross-encoder/nli-deberta-v3-xsmall. \
+They are quantised, and two are also adapted. The licence is in /usr/share/common-licenses/Apache-2.0."
 COPY --from=build /opt/askme /opt/askme
 COPY --from=build --chown=askme:askme /opt/share /opt/share
 COPY deploy/container-askme /usr/local/bin/askme

@@ -30,6 +30,15 @@ def load_secrets(site: Path) -> None:
             raise AskmeError(f"{SECRETS_FILE}: not UTF-8 text") from error
 
 
+def secrets_in(site: Path) -> dict[str, str]:
+    """Return the variables of the site's `secrets.env` as it is now, or none if it cannot be read."""
+    try:
+        values = dotenv.dotenv_values(site / SECRETS_FILE, interpolate=False, encoding="utf-8-sig")
+    except (OSError, ValueError):
+        return {}
+    return {name: value for name, value in values.items() if value}
+
+
 def load_settings(
     flags: Mapping[str, object], environment: Mapping[str, str] = os.environ, site: Path = Path()
 ) -> Settings:

@@ -4,3 +4,7 @@ class AskmeError(Exception):
 
 class ConflictError(AskmeError):
     """What was asked for is no longer possible."""
+
+
+class FullError(ConflictError):
+    """A conversation can take no more of this, and a new one can."""

@@ -176,6 +176,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = {}
     timezone: Annotated[str, _about("The zone of `hours` and of the console, such as `Europe/Stockholm`.")] = "UTC"
     call_minutes: Annotated[int, _about("A call's length.", ge=10, le=240)] = 30
+    call_place: Annotated[
+        str, _about("How a call takes place, such as a meeting's link. A visitor is told once theirs is booked.")
+    ] = ""
     busy_calendar: Annotated[str, _about("An `.ics` file whose events are not offered.")] = ""
     notify_email: Annotated[str, _about("Where messages and requests are mailed.", pattern=r"^([^\s@]+@[^\s@]+)?$")] = (
         ""

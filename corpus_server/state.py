@@ -1,5 +1,6 @@
 """The data folder, its one server, and the tables of `state.db` in the order that they are made."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -37,7 +38,9 @@ _OWNERS = (
     corrections,
 )
 SCHEMA = tuple(owner.migrations for owner in _OWNERS)
-_LOCK, _ADDRESS = "serve.lock", "serve.url"
+_LOCK = "serve.lock"
+_ADDRESS = "serve.url"
+_VARIABLES = "serve.variables"
 LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free
 
 
@@ -53,7 +56,7 @@ def data_folder(settings: Settings) -> Path:
 
 @contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
-    """It leaves word of its address, for the commands that print links."""
+    """Hold the data folder. For the commands, leave word of the address and of which variables are set."""
     try:
         lock = FileLock(data_folder(settings) / _LOCK).acquire(timeout=LOOKER_SECONDS)
     except Timeout:
@@ -61,7 +64,20 @@ def only_server(settings: Settings) -> Iterator[None]:
     with lock:
         with suppress(OSError):  # a full disk must not stop it serving
             (data_folder(settings) / _ADDRESS).write_text(settings.site_url, encoding="utf-8")
+            names = "\n".join(name for name, value in os.environ.items() if value)
+            (data_folder(settings) / _VARIABLES).write_text(names, encoding="utf-8", errors="replace")
         yield
+
+
+def server_lacks(settings: Settings, variable: str) -> bool:
+    """Return whether a server is running that was started without this variable."""
+    try:
+        with FileLock(data_folder(settings) / _LOCK).acquire(blocking=False):
+            return False
+    except Timeout:
+        with suppress(OSError):
+            return variable not in (data_folder(settings) / _VARIABLES).read_text(encoding="utf-8").split("\n")
+    return False
 
 
 def served_url(settings: Settings) -> str:

@@ -1,6 +1,7 @@
 """The MCP server. Whoever builds it says where calls go."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
@@ -14,6 +15,7 @@ from retrieval_mcp.tools import TOOLS, Arguments, description, input_schema
 
 Context = ServerRequestContext[Any, Any]
 Call = Callable[[Context, str, Arguments], Awaitable[bytes]]
+VERSION = version("askme")  # read now, since a confined process can open no file
 
 
 class ToolError(Exception):
@@ -84,6 +86,7 @@ def build_server(
 
     return Server(
         "askme",
+        version=VERSION,
         instructions=instructions or None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -99,7 +102,7 @@ def _describe(name: str, kind: type[Arguments]) -> types.Tool:
         name=name,
         description=description(kind),
         input_schema=input_schema(kind),
-        annotations=types.ToolAnnotations(read_only_hint=name in TOOLS, open_world_hint=False),
+        annotations=types.ToolAnnotations(read_only_hint=not kind.writes, open_world_hint=False),
         _meta={"ui": {"resourceUri": cards.CARDS[name]}} if name in cards.CARDS else None,
     )
 

@@ -1,6 +1,6 @@
 """Each tool's arguments. Its docstring is what a model is told about it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,7 +14,7 @@ Page = Annotated[int, Meta(ge=1, le=100_000, description="Which page of the resu
 
 
 class Arguments(Struct, frozen=True):
-    pass
+    writes: ClassVar[bool] = False
 
 
 class Search(Arguments, frozen=True):

@@ -1,6 +1,8 @@
 // What a visitor has left here: their calls, requests and messages, and their other conversations.
 import { el, labelOf, MOMENT, plain } from "./dom.js";
 
+const QUEUED_MILLISECONDS = 4000;
+
 /** It shows what the server says that it has stored. */
 export function receipt({ title, slot, created, detail, url, email, message, fields, result }, origin) {
   const lines = (values) => Object.entries(values).map(([name, value]) => `${labelOf(name)}: ${value}`).join("\n");
@@ -22,18 +24,33 @@ export class Belongings {
 
   async refresh() {
     const { client, options, slot } = this.chat;
-    const list = (path) => client.get(path).catch(() => []);
+    let isWhole = true;
+    const list = (path) =>
+      client.get(path).catch(() => {
+        isWhole = false;
+        return [];
+      });
     const [requests, conversations] = await Promise.all([list("/api/requests"), options.about ? [] : list("/api/conversations")]);
-    const others = requests.filter((one) => one.id !== slot.querySelector(".receipt")?.dataset.id);
+    const shown = slot.querySelector(".receipt");
+    const others = requests.filter((one) => one.id !== shown?.dataset.id);
+    const now = requests.find((one) => one.id === shown?.dataset.id);
+    if (now && !shown.textContent.includes(now.detail)) shown.replaceChildren(...receipt(now, client.origin));
+    clearTimeout(this.timer);
+    if (requests.some((one) => one.state === "queued")) this.timer = setTimeout(() => this.refresh(), QUEUED_MILLISECONDS);
     fill(this.requests, "Your calls and requests", others.map((one) => el("li", { class: "receipt" }, receipt(one, client.origin))));
     fill(this.conversations, "Earlier conversations", conversations.filter((one) => one.turns && one.id !== client.id).map((one) => this.row(one)));
     const isComing = (one) => new Date(one.slot) > Date.now();
     if (!options.about && others.some(isComing)) this.requests.open = true;
+    if (isWhole) options.onCalls?.(requests.some(isComing));
   }
 
   row({ id, question, turns, last, open, view }) {
     const { chat } = this;
-    const erase = () => confirm("Delete that conversation for good?") && chat.attempt(chat.client.erase(id).then(() => this.refresh()));
+    const erased = () => {
+      chat.say("That conversation was deleted.");
+      return this.refresh();
+    };
+    const erase = () => confirm("Delete that conversation for good?") && chat.attempt(chat.client.erase(id).then(erased));
     const title = open ? plain(question.length > 90 ? `${question.slice(0, 88)}…` : question, () => chat.open(id, view === (chat.client.view ?? view))) : "Under another invite, or one that has ended";
     return el("li", {}, title, el("span", { class: "sent" }, `${turns} question${turns === 1 ? "" : "s"}, ${MOMENT.format(new Date(last))} `, plain("Delete", erase)));
   }

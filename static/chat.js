@@ -68,7 +68,11 @@ export class Chat {
     const { turns, running, proposal } = await this.client.history();
     if (this.views !== mine) return; // a later one has taken over
     const belongs = (turn) => !this.options.about || turn.about === this.options.about;
-    for (const turn of turns.filter(belongs)) Object.assign(this.show(turn.question), { id: turn.id }).close(turn.type, turn);
+    for (const turn of turns.filter(belongs)) {
+      const view = Object.assign(this.show(turn.question), { id: turn.id });
+      if (turn.asked_on && !this.options.about) view.sayWhere(turn.asked_on);
+      view.close(turn.type, turn);
+    }
     if (proposal) this.showProposal(proposal);
     this.suggest();
     if (running && belongs(running)) this.run(running.question, (onEvent) => this.client.follow(running.id, onEvent));
@@ -132,6 +136,8 @@ export class Chat {
     const view = (this.current = this.show(question));
     this.button.textContent = "Stop";
     this.problem.hidden = true;
+    this.slot.querySelector("[role=status]")?.remove();
+    this.foldCard();
     view.node.scrollIntoView({ block: "nearest" });
     try {
       await stream((event, data) => view.keepingInSight(() => view.handle(event, data)));
@@ -166,8 +172,34 @@ export class Chat {
   showProposal(card) {
     const old = this.slot.querySelector(".card");
     old?.remove();
+    this.card = card;
     this.slot.prepend(proposalCard(this, card));
+    if (card.unasked) this.foldCard();
     if (old?.matches(".receipt")) this.belongings.refresh();
+  }
+
+  /** Puts one line in place of an open card, which would push later answers off a small screen. What was typed is kept. */
+  foldCard() {
+    const { card } = this;
+    const open = () => {
+      this.showProposal({ ...card, unasked: false });
+      this.slot.querySelector("input, select, button").focus();
+    };
+    const label = card?.unasked ? "Not finding it? Ask in a message" : `Go on: ${card?.title}`;
+    this.slot.querySelector("form.card")?.replaceWith(el("p", { class: "card chat-tools" }, plain(label, open)));
+  }
+
+  /** Fills in a name that is remembered, on a card that is open too. */
+  greet(name) {
+    this.visitorName = name;
+    const input = this.slot.querySelector(".card [name=name]");
+    if (input && !input.value) input.value = name ?? "";
+  }
+
+  /** Drops all that the visitor has typed into cards in this tab. */
+  forgetDetails() {
+    this.typed.clear();
+    for (const control of this.slot.querySelectorAll(".card :is(input, textarea)")) control.value = "";
   }
 
   /** One at a time, since each card replaces the one before. */
@@ -185,8 +217,18 @@ export class Chat {
     if (!confirm(`Delete ${about ? "these questions" : "this conversation"} for good? A message that you already left stays in the owner's inbox.`)) return;
     const paths = about ? this.views.filter((view) => view.id).map((view) => `/turns/${view.id}`) : [""];
     this.erasing = true;
-    await this.attempt(Promise.all(paths.map((path) => this.client.erase(this.client.id, path))).then(() => this.reload()));
+    const erase = async () => {
+      await Promise.all(paths.map((path) => this.client.erase(this.client.id, path)));
+      this.reload();
+      this.say(about ? "These questions were deleted." : "The conversation was deleted.");
+    };
+    await this.attempt(erase());
     this.erasing = false;
+  }
+
+  say(text) {
+    this.slot.querySelector("[role=status]")?.remove();
+    this.slot.append(el("p", { class: "notice", role: "status" }, text));
   }
 
   reload() {

@@ -42,5 +42,23 @@ export function keptFields(key) {
     control.addEventListener("input", () => set(name, control.value));
     return control;
   }
-  return { set, follow };
+  function clear() {
+    for (const name of Object.keys(values)) delete values[name];
+    memory.set("");
+  }
+  return { set, follow, clear };
+}
+
+/** A control that says when it holds too much, and is then not sent. `maxlength` would cut a paste without a word. */
+export function limited(control, most) {
+  const notice = el("span", { class: "notice failed", role: "alert", hidden: true });
+  const check = () => {
+    const over = [...control.value].length - most;
+    const problem = over > 0 ? `This is ${over.toLocaleString()} characters over the limit of ${most.toLocaleString()}. Please shorten it.` : "";
+    control.setCustomValidity(problem);
+    Object.assign(notice, { textContent: problem, hidden: !problem });
+  };
+  control.addEventListener("input", check);
+  check();
+  return [control, notice];
 }

@@ -67,9 +67,13 @@ class Graph {
   /** A title lies over the dots, so it is hit first. */
   at({ offsetX, offsetY }) {
     const isUnder = ({ x, y, width }) => offsetX >= x && offsetX <= x + width && offsetY >= y - LINE_HEIGHT + 4 && offsetY <= y + 4;
-    const label = this.labels.find(isUnder);
+    const label = [...this.labels, this.passing].find((one) => one && isUnder(one));
     if (label) return label.node;
     const distance = (node) => Math.hypot(node.left - offsetX, node.top - offsetY);
+    if (this.hovered && distance(this.hovered) < 14 && this.passing?.node === this.hovered) {
+      const isOnAnother = this.nodes.some((node) => node !== this.hovered && distance(node) <= node.radius);
+      if (!isOnAnother) return this.hovered; // on the way from a dot to its title
+    }
     return this.nodes.filter((node) => distance(node) < 14).sort((a, b) => distance(a) - distance(b))[0];
   }
 
@@ -136,10 +140,18 @@ class Graph {
     }
     Object.assign(pen, { font: "12px system-ui, sans-serif", fillStyle: ink, strokeStyle: paper, lineWidth: 4, lineJoin: "round" });
     // Titles stay put while the pointer crosses other dots on its way to one.
-    this.labels = this.place(pen, wanted ? visible.filter(isWanted) : visible, []);
-    const near = hovered ? this.place(pen, lit.filter((node) => node !== hovered), this.labels) : [];
-    for (const label of [...this.labels, ...near]) write(pen, label);
-    if (hovered) write(Object.assign(pen, { fillStyle: accent, lineWidth: 9 }), this.labelOf(pen, hovered));
+    this.labels = this.place(pen, wanted ? visible.filter(isWanted) : visible);
+    for (const label of this.labels) write(pen, label);
+    this.passing = hovered && (this.labels.find((label) => label.node === hovered) ?? this.placeAside(pen, hovered));
+    if (hovered) write(Object.assign(pen, { fillStyle: accent }), this.passing);
+  }
+
+  /** The title of a dot that has none, where it covers no other: under it, over it, or else in the corner. */
+  placeAside(pen, node) {
+    const under = this.labelOf(pen, node);
+    const over = { ...under, y: node.top - node.radius - 5 };
+    const isFree = (label) => !this.labels.some((other) => touch(label, other, LINE_HEIGHT));
+    return [under, over].find(isFree) ?? { ...under, x: 6, y: LINE_HEIGHT };
   }
 
   labelOf(pen, node) {
@@ -149,16 +161,20 @@ class Graph {
     return { node, text, width, x, y: node.top + node.radius + 13 };
   }
 
-  /** The titles that fit beside those `taken`. */
-  place(pen, nodes, taken) {
+  /** The titles that fit beside each other. */
+  place(pen, nodes) {
     const [placed, apart] = [[], nodes.length > 60 ? 34 : LINE_HEIGHT];
     for (const node of nodes.slice(0, 600)) {
       const label = this.labelOf(pen, node);
-      const touches = ({ x, y, width }) => label.x < x + width + 8 && x < label.x + label.width + 8 && Math.abs(y - label.y) < apart;
-      if (!taken.some(touches) && !placed.some(touches) && placed.push(label) === MAX_LABELS) break;
+      if (!placed.some((other) => touch(label, other, apart))) placed.push(label);
+      if (placed.length === MAX_LABELS) break;
     }
     return placed;
   }
+}
+
+function touch(one, other, apart) {
+  return one.x < other.x + other.width + 8 && other.x < one.x + one.width + 8 && Math.abs(one.y - other.y) < apart;
 }
 
 function write(pen, { text, x, y }) {

@@ -8,7 +8,7 @@ export function addPreferences(chat) {
   async function recall() {
     const memory = await client.get("/api/memory");
     const isKept = Boolean(memory.name || memory.looking_for);
-    chat.visitorName = memory.name;
+    chat.greet(memory.name);
     memoryButton.textContent = isKept ? `Remembered${memory.name && ` as ${memory.name}`}` : "Remember me";
     return { ...memory, isKept };
   }
@@ -46,7 +46,7 @@ export function addPreferences(chat) {
       explanation: `${isKept ? "This is" : "If you agree, this is"} kept for 90 days and carried into your next conversation in this browser. It opens no notes.`,
       fields: [field("Your name", el("input", { name: "name", maxlength: 100, value: name })), field("What you are looking for", el("input", { name: "looking_for", maxlength: 300, value: looking_for }))],
       save: ["Remember this", (memory) => client.afresh(() => client.post("/memory", memory, "PUT")).then(recall)],
-      erase: isKept && (() => client.request("/api/memory", { method: "DELETE" }).then(recall)),
+      erase: isKept && (() => client.request("/api/memory", { method: "DELETE" }).then(() => chat.forgetDetails()).then(recall)),
     });
   }
 

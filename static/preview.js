@@ -11,7 +11,7 @@ export function previewLinks() {
   }
 
   async function show(link) {
-    const response = await fetch(`/api/preview?url=${encodeURIComponent(link.pathname)}`);
+    const response = await fetch(`/api/preview?url=${encodeURIComponent(link.pathname + link.hash)}`);
     if (!response.ok) return;
     const { title, html } = await response.json();
     if (link !== current) return;

@@ -1,6 +1,9 @@
 // A card that says exactly what will happen, and does it only when its button is pressed.
 import { receipt } from "./belongings.js";
-import { el, field, labelOf, MOMENT, plain } from "./dom.js";
+import { el, field, labelOf, limited, MOMENT, plain } from "./dom.js";
+
+const MESSAGE_CHARACTERS = 5000;
+const FIELD_CHARACTERS = 1000;
 
 export function proposalCard(chat, card) {
   const { client, typed } = chat;
@@ -12,13 +15,18 @@ export function proposalCard(chat, card) {
   const remove = () => form.remove();
   const dismiss = plain("Not now", () => client.post(`/proposals/${id}`, null, "DELETE").then(remove, remove));
 
+  function startAnew() {
+    chat.reset();
+    chat.propose(action);
+  }
+
   async function onsubmit(event) {
     event.preventDefault();
     if (send.textContent === "Sending") return;
     try {
       const values = Object.fromEntries(new FormData(form));
       send.textContent = "Sending";
-      const stored = await client.post(`/proposals/${id}/confirm`, card.fields ? { fields: values } : values);
+      const stored = await client.post(`/proposals/${id}/confirm`, card.fields ? { fields: values } : { ...values, timezone: MOMENT.resolvedOptions().timeZone });
       if (!card.fields) for (const sent of ["message", "slot"]) typed.set(sent, "");
       form.replaceWith(el("p", { class: "panel card receipt", "data-id": stored.id }, receipt(stored, client.origin)));
       chat.belongings.refresh();
@@ -26,6 +34,7 @@ export function proposalCard(chat, card) {
       send.textContent = "Confirm";
       const isStale = refusal.code === "conflict" || refusal.status === 404;
       problem.replaceChildren(refusal.message, isStale ? plain("Start again", () => chat.propose(action)) : "");
+      if (refusal.code === "full") problem.append(plain("Go on in a new conversation", startAnew));
       problem.hidden = false;
     }
   }
@@ -44,16 +53,16 @@ function messageFields({ has_slot, slots, message_label, needs_message }, { type
       field("Your name", typed.follow(el("input", { name: "name", autocomplete: "name", maxlength: 100, value: visitorName }))),
       field("Your email", typed.follow(el("input", { name: "email", type: "email", autocomplete: "email", required: true }))),
     ),
-    field(message_label, typed.follow(el("textarea", { name: "message", rows: 3, maxlength: 5000, required: needs_message }))),
+    field(message_label, limited(typed.follow(el("textarea", { name: "message", rows: 3, required: needs_message })), MESSAGE_CHARACTERS)),
   ];
 }
 
 /** A field of a connected action. A model's suggestion is only where it starts. */
 function ownField({ name, kind, choices, value }, action, typed) {
   const options = ["", ...choices].map((choice) => el("option", { value: choice }, choice || "Choose…"));
-  const control = choices.length ? el("select", { name, required: true }, options) : el("input", { name, type: kind, step: "any", maxlength: 1000, required: true });
+  const control = choices.length ? el("select", { name, required: true }, options) : el("input", { name, type: kind, step: "any", required: true });
   if (value !== null) typed.set(`${action} ${name}`, String(value));
-  return field(labelOf(name), typed.follow(control, `${action} ${name}`));
+  return field(labelOf(name), limited(typed.follow(control, `${action} ${name}`), FIELD_CHARACTERS));
 }
 
 /** The server gives instants. The browser shows them in the visitor's own zone. */

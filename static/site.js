@@ -14,7 +14,7 @@ noticePerson();
 addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
-  if (event.target.dataset.slow) event.submitter.textContent = event.target.dataset.slow;
+  if (event.target.dataset.slow) Object.assign(event.submitter, { textContent: event.target.dataset.slow, disabled: true });
 });
 for (const time of document.querySelectorAll("time[data-local]")) time.textContent = MOMENT.format(new Date(time.dateTime));
 
@@ -40,7 +40,12 @@ async function copy(button, url) {
 
 enable(one("[data-print]"), () => print());
 enable(one("[data-copy]"), (button) => copy(button, button.dataset.copy));
-enable(one("[data-copy-invite]"), async (button) => copy(button, (await ownInvite())?.url));
+for (const button of document.querySelectorAll("[data-copy-invite]")) {
+  enable(button, async () => {
+    const invite = await ownInvite();
+    copy(button, invite && invite.url + button.dataset.copyInvite);
+  });
+}
 
 /** Saving one of several forms on a page reloads it, which must not lose what was typed in the others. */
 function keepForms() {

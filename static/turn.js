@@ -6,6 +6,7 @@ const FALLBACKS = {
   budget: "The AI has used up today's allowance, so this is quoted from the notes.",
   unsupported: "The AI's wording didn't match the notes, so they are quoted instead.",
   own_key: "Your key didn't work, so this is quoted from the notes.",
+  own_provider: "Your provider is busy or down just now, so this is quoted from the notes.",
   loading: "The site has only just started, so this is quoted from the notes.",
   private: "No role can read this, so it is quoted and was not sent to the AI.",
   changed: "The notes changed while this was being answered, so they are quoted instead.",
@@ -19,6 +20,11 @@ export class TurnView {
     this.cards = el("div");
     const asked = el("p", { class: "asked", tabindex: question.length > 200 && 0 }, question);
     this.node = el("div", { class: "turn", "aria-busy": "true" }, asked, this.reply, this.status, this.cards);
+  }
+
+  /** For a question that was asked on a note's page, and is shown elsewhere. */
+  sayWhere({ url, title }) {
+    this.reply.before(el("p", { class: "fine" }, "Asked on ", this.link(url, title)));
   }
 
   link(url, ...label) {
@@ -105,9 +111,9 @@ export class TurnView {
     if (notes.length && !isReport) this.add(el("p", { class: "sources" }, el("span", {}, lead), notes.map((note) => this.link(note.url, note.title))));
     if (abstained && !isReport) this.offerOthers();
     if (citations.length) this.add(this.votes(vote));
-    if (this.chat.options.csrf && !isReport && !recap) this.add(this.corrections(citations.length > 0, abstained));
+    if (this.chat.options.csrf && !isReport && !recap) this.add(this.corrections(citations.length > 0, abstained, uncertain));
     const { origin, id } = this.chat.client;
-    if (isReport && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/fit/${this.id}`, "Open this report to print or save")));
+    if (isReport && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/fit/${this.id}`, "Open this report to print, save or forward")));
     if (recap && !origin) this.add(el("p", { class: "sources" }, this.link(`/conversations/${id}/recap`, "Open this recap to print or save")));
   }
 
@@ -120,7 +126,7 @@ export class TurnView {
   }
 
   /** For the owner, whoever they are viewing the site as. */
-  corrections(cites, abstained) {
+  corrections(cites, abstained, uncertain) {
     const page = `/admin/correct/${this.id}`;
     const right = plain("This is right", async () => {
       const body = new URLSearchParams({ csrf: this.chat.options.csrf });
@@ -130,7 +136,7 @@ export class TurnView {
       else location.assign(page);
     });
     const never = cites && this.link(page, "Never quote this for such a question");
-    return el("p", { class: "chat-tools" }, (cites || abstained) && right, this.link(`${page}#instead`, "Use this instead"), never);
+    return el("p", { class: "chat-tools" }, (cites || abstained) && !uncertain && right, this.link(`${page}#instead`, "Use this instead"), never);
   }
 
   votes(given) {

@@ -7,6 +7,33 @@ const script = document.currentScript;
 const site = new URL(script.src).origin;
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(STYLES);
+const tabToken = stored("sessionStorage", `askme-tab:${site}`);
+const keptToken = stored("localStorage", `askme-tab:${site}`);
+const tab = { get: () => tabToken.get() ?? keptToken.get(), set: tabToken.set };
+
+/** The token outlasts its tab only while it is the way back to a call. */
+function keepForCalls(client, isComing) {
+  if (isComing) keptToken.set(client.token);
+  else if (keptToken.get() === client.token) keptToken.set("");
+}
+
+/** Goes dark only on a dark page, which is one whose text is light. */
+function matchHost(element, box) {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d");
+  pen.fillStyle = getComputedStyle(element.parentElement ?? element).color;
+  pen.fillRect(0, 0, 1, 1);
+  const [red, green, blue] = pen.getImageData(0, 0, 1, 1).data;
+  box.style.colorScheme = 0.3 * red + 0.59 * green + 0.11 * blue > 140 ? "dark" : "light";
+}
+
+/** The host cannot see that a key is typed in a field here, and would take it for one of its shortcuts. */
+function keepKeys(element, root) {
+  const isTyped = (event) => event.target === element && root.activeElement?.matches("input, textarea, select");
+  for (const kind of ["keydown", "keypress", "keyup"]) {
+    addEventListener(kind, (event) => isTyped(event) && event.key !== "Enter" && event.stopImmediatePropagation(), true);
+    root.addEventListener(kind, (event) => event.target.matches("input, textarea, select") && event.stopPropagation());
+  }
+}
 
 function define(name, draw) {
   class Element extends HTMLElement {
@@ -16,8 +43,13 @@ function define(name, draw) {
       if (this.#root) return;
       this.#root = this.attachShadow({ mode: "closed" });
       this.#root.adoptedStyleSheets = [sheet];
-      const client = new Client(site, stored("sessionStorage", `askme:${site}`), { tab: stored("sessionStorage", `askme-tab:${site}`) });
+      const client = new Client(site, stored("sessionStorage", `askme:${site}`), { tab });
       const box = this.#root.appendChild(el("div", { class: "widget" }));
+      const match = () => matchHost(this, box);
+      match();
+      matchMedia("(prefers-color-scheme: dark)").addEventListener("change", match);
+      for (const outer of [document.documentElement, document.body]) new MutationObserver(match).observe(outer, { attributes: true });
+      keepKeys(this, this.#root);
       draw(box, client, this).catch((refusal) => {
         box.append(el("a", { href: site }, "Open my notes"));
         console.warn(refusal.status ? `askme: <${name}> was refused. ${refusal.message}` : `askme: ${site} cannot be reached, or ${location.origin} is not in its widget_origins.`);
@@ -37,7 +69,8 @@ define("askme-chat", async (box, client) => {
     el("p", { class: "starters" }, setup.starters.map((text) => el("button", { class: "chip" }, text))),
     el("p", { class: "fine" }, setup.notice),
   );
-  new Chat(box, client, { ...setup, contact: setup.contact && new URL(setup.contact, site).href });
+  const contact = setup.contact && new URL(setup.contact, site).href;
+  new Chat(box, client, { ...setup, contact, onCalls: (isComing) => keepForCalls(client, isComing) });
 });
 
 define("askme-notes", async (box, client, element) => {

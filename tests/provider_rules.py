@@ -14,6 +14,8 @@ def refusal_of(protocol, like, request):
 def anthropic(request, like):
     if like == "older" and "output_config" in request:
         yield "This model does not support the effort parameter."
+    if request.get("output_config", {}).get("effort") in ("none", "minimal"):
+        yield "output_config.effort: Input should be 'low', 'medium', 'high', 'xhigh' or 'max'"
     for message, following in zip(request["messages"], [*request["messages"][1:], None], strict=True):
         blocks = message["content"] if isinstance(message["content"], list) else []
         if not message["content"] or any(block.get("text") == "" for block in blocks):
@@ -58,6 +60,10 @@ def chat(request, like):
         yield "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
     if like == "azure" and "tools" in request and "gpt-5" in request["model"]:
         yield "Function tools with reasoning_effort are not supported in /v1/chat/completions."
+    if like == "foundry" and "tools" in request and "reasoning_effort" in request:
+        yield "Function tools with reasoning_effort are not supported in /v1/chat/completions."
+    if like == "thinking" and "tools" in request and request.get("reasoning_effort") != "none":
+        yield "Function tools with reasoning_effort are not supported. Use /v1/responses or set reasoning_effort to 'none'."
     calling = [message for message in request["messages"] if message.get("tool_calls")]
     for message in calling:
         if like == "deepseek" and message.get("reasoning_content") != THOUGHT:

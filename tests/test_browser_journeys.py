@@ -227,3 +227,73 @@ def test_an_answer_saved_after_the_sign_in_ended_is_given_back_and_revoking_asks
     with page.expect_event("dialog", lambda dialog: dialog.dismiss() or True):
         button(page, "Revoke").first.click()
     assert site.visitor(invite["token"]).sees("career/cv")
+
+
+def test_after_two_misses_a_message_is_offered_in_one_line_and_a_long_one_is_not_cut(site, page):
+    page.set_viewport_size(PHONE)
+    page.goto(site.url)
+    answered(page, "Do you own a submarine?")
+    answered(page, "Which saxophone do you play?")
+    page.reload()
+    expect(page.locator("form.card")).to_have_count(0)
+    button(page, "Not finding it? Ask in a message").click()
+    page.get_by_label("Your message").fill("x" * 5010)
+    expect(page.locator(".card [role=alert]").first).to_contain_text("10 characters over")
+    answered(page, "What is Lantern?")
+    button(page, "Go on: Leave a message").click()
+    expect(page.get_by_label("Your message")).to_have_value("x" * 5010)
+
+
+def test_a_remembered_name_fills_a_restored_card_and_forgetting_empties_it(site, page):
+    page.goto(site.url)
+    button(page, "Leave a message").click()
+    page.get_by_label("Your email").fill("kim@example.com")
+    button(page, "Remember me").click()
+    page.locator(".preference").get_by_label("Your name").fill("Kim")
+    button(page, "Remember this").click()
+    expect(button(page, "Remembered as Kim")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("Your name")).to_have_value("Kim")
+    button(page, "Remembered as Kim").click()
+    button(page, "Forget it").click()
+    expect(page.get_by_label("Your email")).to_have_value("")
+    assert "kim@" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_a_question_says_on_which_note_it_was_asked_and_deleting_is_confirmed(site, page):
+    page.goto(f"{site.url}/wiki/projects/lantern")
+    answered(page, "When did you build it?")
+    page.goto(site.url)
+    expect(page.locator(".turn")).to_contain_text("Asked on Lantern")
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Delete this conversation").click()
+    expect(page.get_by_text("The conversation was deleted.")).to_be_visible()
+
+
+def test_a_recap_has_each_quotation_once_and_what_went_unanswered(site):
+    visitor = site.visitor()
+    quote = visitor.ask("What is Lantern?")["citations"][0]["quote"]
+    visitor.ask("Do you own a submarine?")
+    printed = visitor.get(visitor.conversation.removeprefix("/api") + "/recap").text
+    assert printed.count(quote[:30]) == 1
+    assert "submarine" in printed
+
+
+def test_a_preview_of_a_section_shows_that_section(site):
+    write(
+        site.notes,
+        {"ideas/two.md": "---\npublish: true\n---\nAt first.\n\n## Later on\n\nAt last.\n\n## End\n\nNo more."},
+    )
+    eventually(lambda: site.public.sees("ideas/two"))
+    assert site.public.get("/api/preview", params={"url": "/wiki/ideas/two#later-on"}).json()["text"] == "At last."
+
+
+def test_a_fit_report_opens_for_a_colleague_on_the_same_invite_alone(site):
+    token = site.invite()["token"]
+    asker = site.visitor(token)
+    turn = asker.events("Requirements:\n- Python\n- PostgreSQL\n- Leading a team")[0][2]["turn"]
+    conversation = asker.conversation.rpartition("/")[2]
+    forwarded = site.visitor().get(f"/i/{token}?report={conversation}/{turn}", follow_redirects=True)
+    assert "PostgreSQL" in forwarded.text
+    assert site.visitor(site.invite()["token"]).get(forwarded.url).status_code == 404
+    assert site.public.get(forwarded.url).status_code == 404

@@ -104,3 +104,30 @@ def test_a_site_with_nothing_public_takes_a_message_and_names_a_broken_setting(t
         write(tmp_path, {"askme.toml": "prot = 1"})
         page.goto(f"{empty.url}/admin")
         expect(page.locator(".notice.failed")).to_contain_text("prot")
+
+
+HOST = """<body style="text-transform: uppercase; letter-spacing: 4px; white-space: pre">
+<script>addEventListener("keydown", (event) => event.key === "s" && event.preventDefault())</script>"""
+
+
+def test_the_widget_keeps_its_own_type_and_keys_and_a_call_outlasts_the_tab(site, other_site, page):
+    folder, port = other_site
+    write(folder, {"host.html": f'{HOST}<script src="{site.url}/widget.js"></script>'})
+    page.context.add_init_script(
+        "const attach = Element.prototype.attachShadow;"
+        "Element.prototype.attachShadow = function () { return attach.call(this, {mode: 'open'}) }"
+    )
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"http://localhost:{port}/host.html")
+    page.get_by_label("Your question").press_sequentially("sails")
+    expect(page.get_by_label("Your question")).to_have_value("sails")
+    expect(page.locator(".fine")).to_have_css("text-transform", "none")
+    expect(page.locator(".widget")).to_have_css("background-color", "rgb(252, 250, 246)")
+
+    page.get_by_role("button", name="Book a call").click()
+    page.get_by_label("Your email").fill("kim@example.com")
+    page.get_by_role("button", name="Confirm").click()
+    page.wait_for_function("() => localStorage.length")
+    later = page.context.new_page()
+    later.goto(page.url)
+    expect(later.get_by_role("link", name="Calendar file and cancelling")).to_be_visible()

@@ -149,7 +149,8 @@ def test_a_write_is_never_sent_again_or_elsewhere(site, service, status, state):
     service.replies = [(status, "{}")]
     receipt = subscribe(site.visitor().begin())
     ((delivery,),) = site.sql("SELECT id FROM outbox WHERE item = ?", receipt["id"])
-    signed_in(site).post(f"/admin/deliveries/{delivery}/repeat")
+    if state == "unknown":
+        signed_in(site).post(f"/admin/deliveries/{delivery}/repeat")
     assert [(receipt["state"],)] == site.sql("SELECT state FROM outbox WHERE id = ?", delivery) == [(state,)]
     assert len(service.received) == 1
 
@@ -304,3 +305,61 @@ def test_a_wrong_connection_is_refused_with_its_cause(tmp_path, old, new, cause)
     write(tmp_path, {"askme.toml": SETTINGS.format(url="http://api.test").replace(old, new)})
     with pytest.raises(AskmeError, match=cause):
         read_settings(tmp_path)
+
+
+@pytest.fixture
+def own_site(tmp_path, service, monkeypatch):
+    """With no provider, no trouble yet, and its secret only in the file."""
+    monkeypatch.delenv("LIST_API_TOKEN", raising=False)
+    site = Site(tmp_path, {"a.md": "I repair harpsichords."})
+    write(site.folder, {"askme.toml": SETTINGS.format(url=service.url)})
+    with site.serving(WEBHOOK_URL=f"{service.url}/hook", WEBHOOK_SECRET="whsec_c2VjcmV0c2VjcmV0c2VjcmV0"):
+        service.replies = [(200, "ok")]
+        tested = site.run("action", "test", "newsletter", "--field", "email=me@example.com", LIST_API_TOKEN=SECRET)
+        assert "the running site lacks LIST_API_TOKEN" in tested.stdout
+        write(site.folder, {"secrets.env": f"LIST_API_TOKEN={SECRET}"})
+        site.run("action", "test", "places", "--field", "city=Oslo", "--field", "people=1")
+        yield site
+
+
+def look_up(visitor, people=1):
+    return confirm(visitor, propose(visitor, "places"), city="Oslo", people=people)
+
+
+def test_with_no_provider_a_wish_is_routed_by_its_label(own_site):
+    events = own_site.public.events("Can I subscribe to your newsletter?")
+    assert [card["action"] for card in cards(events)] == ["newsletter"]
+    assert cards(own_site.visitor().events("What do you repair?")) == []
+
+
+def test_a_typo_in_the_settings_keeps_the_last_good_ones(own_site, service):
+    owner = signed_in(own_site)
+    write(own_site.folder, {"askme.toml": SETTINGS.format(url=service.url) + "\n[oops"})
+    assert subscribe(own_site.visitor().begin())["state"] == "sent"
+    assert "The last good settings hold" in owner.get("/admin").text
+    eventually(lambda: any(b"newsletter.sent" in body for _, _, body in service.received))
+
+
+def test_a_service_that_says_no_is_no_breakdown(own_site, service):
+    service.replies = [(404, '{"free": 0}')]
+    receipt = look_up(own_site.visitor().begin()).json()
+    assert receipt["detail"] == "The service found nothing for this."
+    assert receipt["result"] == {"free": "0"}
+    eventually(lambda: service.received[-1][0] == "/hook")
+    service.replies = [(409, '{"status": "already subscribed"}')]
+    assert subscribe(own_site.visitor().begin())["result"] == {"status": "already subscribed"}
+    assert "not surely arrived" not in signed_in(own_site).get("/admin").text
+
+
+def test_a_write_that_surely_failed_is_sent_again_and_its_receipt_follows(own_site, service):
+    service.replies, visitor = [(401, "{}")], own_site.visitor().begin()
+    assert subscribe(visitor)["state"] == "failed"
+    ((delivery,),) = own_site.sql("SELECT id FROM outbox WHERE channel = 'action'")
+    signed_in(own_site).post(f"/admin/deliveries/{delivery}/repeat")
+    eventually(lambda: visitor.get("/api/requests").json()[0]["state"] == "sent")
+
+
+def test_many_lookups_leave_the_other_cards_working(own_site):
+    visitor = own_site.visitor().begin()
+    assert {look_up(visitor, people).status_code for people in range(21)} == {200}
+    assert subscribe(visitor)["state"] == "sent"

@@ -121,3 +121,19 @@ def test_the_owner_corrects_from_the_chat_under_view_as(site, page):
         page.get_by_role("button", name="This is right").last.click()
         expect(page.get_by_role("link", name="Kept as right")).to_be_visible()
         assert sorted(site.sql("SELECT kind, role FROM corrections")) == [("right", "public"), ("use", "public")]
+
+
+def test_the_ticked_item_is_quoted_and_no_other_sentence_with_its_word(tmp_path):
+    notes = {"a.md": "At university I never got the hang of Kubernetes.\n\n## Daily\n\n- Kubernetes\n- Postgres"}
+    with Site(tmp_path, notes).serving() as site:
+        correct(signed_in(site), turn_of(site.public), "spot", "a", "Kubernetes")
+        assert site.public.ask(QUESTION)["citations"][0]["quote"] == "Kubernetes"
+
+
+def test_words_chosen_for_one_employer_do_not_answer_on_anothers_page(tmp_path):
+    notes = {"oak.md": "I chose to leave when Oak went bankrupt.", "iron.md": "I chose to leave Iron for the sea."}
+    with Site(tmp_path, notes).serving(**MODELS) as site:
+        spot = json.dumps({"path": "oak", "text": notes["oak.md"]})
+        form = {"question": "Why did you leave?", "spot": spot}
+        signed_in(site).post(f"/admin/correct/{turn_of(site.public)}", data=form)
+        assert "bankrupt" not in site.public.begin().ask("Why did you leave?", about="iron")["content"]

@@ -271,11 +271,14 @@ def test_set_up_asks_about_a_cv_in_doubt(site):
 
 ASTRO_SITE = {
     "astro.config.mjs": "export default {}",
-    "src/content/work/a.md": "---\ncompany: Orrery\nrole: Nurse\ndateStart: 2015-03-01\ndateEnd: 2019-02-01\n---\nNights.",
+    "src/content/work/a.md": "---\ncompany: Orrery\nrole: Staff Nurse\ndateStart: 2015-03-01\ndateEnd: 2019-02-01\n---\nNights.",
     "src/content/work/b.md": "---\nemployer: Orrery\ntitle: Ward sister\nstart_date: 2019-02-01\nsalary: 95000\n---\nDays.",
     "src/content/work/c.md": "---\ncompany: Quillon\nrole: Spy\ndateStart: 2012-01-01\ndraft: true\n---\nSecret.",
     "src/content/pages/resume.md": "---\ndegrees:\n  - {school: Cork University, degree: BSc, date: 2014}\n"
     "certifications:\n  - {name: First aid, expired: true}\n---\n",
+    "src/content/work/d.md": "---\ncompany: Quillon\nrole: recruiter\nstart: 2011\nend: 2012\n---\nFor them alone.",
+    "src/content/work/e.md": "---\ncompany: Tesco\ntitle: Checkout redesign\nstart: 2010\n---\nA case study.",
+    "src/content/demo/cv.md": "---\nname: John Doe\nwork:\n  - {company: Piper, position: CEO, start: 2009}\n---\n",
     "src/data/books.yml": "Career and life:\n  - title: A book that I liked\n",
 }
 
@@ -284,7 +287,7 @@ def test_jobs_with_a_page_each_and_a_cv_in_front_matter_are_read(library_of):
     profile = profile_of(library_of(ASTRO_SITE).scope(Audience()))
     assert [(entry.title, entry.employer) for entry in profile.entries] == [
         ("BSc", "Cork University"),
-        ("Nurse", "Orrery"),
+        ("Staff Nurse", "Orrery"),
         ("Ward sister", "Orrery"),
     ]
     assert [note.path for note in profile.cvs] == ["src/content/pages/resume"]

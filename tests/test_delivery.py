@@ -17,11 +17,13 @@ from standardwebhooks import Webhook
 
 FORM = {"email": "kim@example.com", "name": "Kim\r\nBcc: x@example.com", "message": "Buy pills."}
 SECRET = "a-signing-secret"
+HOURS = 'hours = {mon = "09:00-09:30"}'
 
 
 class Mailbox:
     def __init__(self):
         self.received, self.reached, self.stall_at = [], set(), None
+        self.reply = "250 OK"
 
     async def step(self, name):
         self.reached.add(name)
@@ -32,7 +34,7 @@ class Mailbox:
     async def handle_RCPT(self, server, session, envelope, address, options):
         await self.step("connected")
         envelope.rcpt_tos.append(address)
-        return "250 OK"
+        return self.reply
 
     async def handle_DATA(self, server, session, envelope):
         self.received.append(
@@ -109,6 +111,7 @@ def test_a_visitor_gets_mail_only_on_the_owners_approval(site, mailbox):
     assert (to_owner, to_visitor, notice["Bcc"]) == (["owner@example.com"], ["kim@example.com"], None)
     assert ("Buy pills" in notice.get_content(), "Buy pills" in reply.get_content()) == (True, False)
     assert site.visitor(re.search(r"/i/([\w-]+)", reply.get_content())[1]).get("/").status_code == 200
+    assert "Given the role recruiter" in signed_in(site).get("/admin/inbox").text
     assert site.sql("SELECT DISTINCT link FROM outbox") == [("",)]
 
 
@@ -137,7 +140,8 @@ def test_every_decision_reaches_both_sides_and_the_webhook_with_a_calendar_file(
         for part in message.iter_attachments():
             (event,) = (calendar := icalendar.Calendar.from_ical(part.get_content())).events
             assert (part.get_param("method"), part.get_content_charset()) == (calendar["method"], "utf-8")
-            assert (event["organizer"], event["attendee"]) == ("mailto:owner@example.com", "mailto:kim@example.com")
+            assert event["organizer"] == "mailto:no-reply@127.0.0.1"
+            assert f"mailto:{to}" in event["attendee"]
             files[to].append((calendar["method"], event["sequence"]))
     assert files["owner@example.com"] == [("REQUEST", 0), *files["kim@example.com"]]
     assert files["kim@example.com"] == [("REQUEST", 1), ("CANCEL", 2)]
@@ -185,23 +189,70 @@ def test_a_webhook_is_signed_retried_under_one_key_and_never_redirected(site, re
     assert [path for path, _, _ in receiver.received] == ["/hook"] * 5
 
 
-def test_a_deleted_conversation_is_not_delivered(site, mailbox):
-    mailbox.stall_at = "connected"
-    visitor = leave_message(site.start(**mailbox.settings))
-    eventually(lambda: mailbox.reached)
+def test_a_message_is_delivered_without_its_transcript_once_its_conversation_is_deleted(site, receiver):
+    receiver.statuses = [503]
+    visitor = site.start(**receiver.settings).visitor()
+    visitor.ask("Do you own a submarine?")
+    visitor.post(f"{visitor.conversation}/handoff", json=FORM).raise_for_status()
+    eventually(lambda: receiver.received)
     assert signed_in(site).post(f"/admin/inbox/{site.sql('SELECT id FROM inbox')[0][0]}/delete").status_code == 409
     visitor.delete(visitor.conversation)
-    mailbox.stall_at = None
-    leave_message(site)
-    settles(site, "cancelled", "sent")
-    assert len(mailbox.received) == 1
+    settles(site, "sent")
+    data = json.loads(receiver.received[-1][2])["data"]
+    assert data["message"] == "Buy pills."
+    assert data["transcript"] == ""
 
 
-def test_a_conversation_deleted_while_it_is_being_sent_is_not_tried_again(site, receiver):
-    receiver.statuses = ["stall"]
-    visitor = leave_message(site.start(**receiver.settings))
-    eventually(lambda: receiver.received)
-    visitor.delete(visitor.conversation)
-    receiver.released.set()
-    leave_message(site)
-    settles(site, "cancelled", "sent")
+def book(site, **form):
+    visitor = site.visitor(site.invite()["token"]).begin()
+    card = visitor.post(f"{visitor.conversation}/proposals", json={"action": "call"}).json()
+    form = FORM | {"slot": card["slots"][0], **form}
+    return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=form).json()
+
+
+def events_told(receiver):
+    return [(event["sequence"], event["type"]) for event in (json.loads(body) for _, _, body in receiver.received)]
+
+
+def test_no_event_overtakes_an_earlier_one_after_an_outage(site, receiver):
+    write(site.folder, {"askme.toml": HOURS})
+    receiver.statuses = [503]
+    call = book(site.start(**receiver.settings))
+    site.public.post(f"{call['url']}/cancel")
+    settles(site, "sent", "sent")
+    assert events_told(receiver) == [(1, "call.booked"), (1, "call.booked"), (2, "call.cancelled")]
+
+
+def test_an_old_event_that_is_sent_again_is_followed_by_the_last(site, receiver):
+    write(site.folder, {"askme.toml": HOURS})
+    receiver.statuses = [400]
+    call = book(site.start(**receiver.settings))
+    site.public.post(f"{call['url']}/cancel")
+    settles(site, "failed", "sent")
+    signed_in(site).post(f"/admin/deliveries/{site.sql('SELECT id FROM outbox ORDER BY rowid')[0][0]}/repeat")
+    settles(site, "sent", "sent", "sent")
+    assert events_told(receiver)[-2:] == [(1, "call.booked"), (3, "call.cancelled")]
+
+
+def test_a_visitors_mail_has_their_zone_the_owner_and_how_the_call_takes_place(site, mailbox):
+    settings = 'name = "Åsa Lind"\ncall_place = "Room 7 online"\npolicy.recruiter.call = "ask"\n'
+    write(site.folder, {"askme.toml": settings + HOURS})
+    call = book(site.start(**mailbox.settings), timezone="Asia/Tokyo")
+    owner = signed_in(site)
+    assert "Room 7" not in site.public.get(call["url"]).text + site.public.get(f"{call['url']}/call.ics").text
+    assert "waits for you" in owner.get("/admin/inbox?kind=message").text
+    assert "Buy pills" not in owner.get("/admin/inbox?kind=message").text
+    owner.post(f"/admin/inbox/{call['id']}", data={"state": "booked"})
+    settles(site, "sent", "sent", "sent")
+    (message,) = [message for to, message in mailbox.received if to == ["kim@example.com"]]
+    text = message.get_body().get_content()
+    assert "18:00 (Asia/Tokyo)" in text
+    assert "Åsa Lind" in text
+    assert "Room 7 online" in text
+
+
+def test_a_mail_servers_reason_for_a_refusal_is_shown(site, mailbox):
+    mailbox.reply = "550 5.7.1 Verify your sender's domain first"
+    leave_message(site.start(**mailbox.settings))
+    settles(site, "failed")
+    assert "domain first" in signed_in(site).get("/admin/inbox").text

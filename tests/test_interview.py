@@ -78,7 +78,10 @@ def test_gaps_group_by_meaning_and_an_answer_closes_only_its_own(sample):
     other = sample.visitor().ask(asked[1])
     assert other["abstained"] or other["uncertain"]
     page = owner.get("/admin/gaps").text
-    assert ("Kubernetes" in page, "Terraform" in page, "Kafka" in page) == (False, False, True)
+    gaps = page.partition('id="sure"')[0]
+    assert "Kubernetes" not in gaps
+    assert "Terraform" not in gaps
+    assert "Kafka" in gaps
 
 
 def test_a_new_answer_replaces_the_old_and_can_be_withdrawn(sample):

@@ -4,9 +4,12 @@ import io
 import re
 
 import pytest
-from harness import Site, eventually, login_link, signed_in
+from harness import ALL, Site, eventually, login_link, signed_in
 from PIL import Image
 from playwright.sync_api import expect
+
+from corpus_server.owner.writing.front_matter import with_readers
+from corpus_server.owner.writing.private_parts import with_slip_private
 
 CV = "\ufeff---\r\ntitle: CV\r\n---\r\n## Experience\r\n\r\nCall me on 07700 900123.\r\n\r\nCooper at Oak Ltd, 2010 to 2015.\r\n"
 NOTES = {"open/boat.md": "I keep a narrowboat.", "open/home.md": "See [[boat]].", "open/cv.md": CV, "shut/x.md": "X."}
@@ -49,7 +52,7 @@ def test_a_rename_keeps_links_and_the_old_address(site, owner):
 
 def test_a_rename_that_changes_the_readers_asks_first(site, owner):
     asked = owner.post("/admin/note/rename?file=shut/x.md", data={"path": "open/x"})
-    assert "it would be read by everyone" in asked.text
+    assert "opens open/x.md, or more of it, to everyone" in asked.text
     assert not site.public.sees("open/x")
 
 
@@ -120,7 +123,7 @@ def test_the_editor_makes_a_selection_private_and_adds_a_picture(site, page):
     page.goto(login_link(site))
     page.goto(f"{site.url}/admin/edit?file=open/boat.md")
     text = page.get_by_label("The note, in Markdown")
-    text.fill("It cost a fortune.\nI keep a narrowboat.")
+    text.fill("It cost a fortune.\n\nI keep a narrowboat.")
     text.evaluate("text => text.setSelectionRange(3, 7)")
     page.get_by_role("button", name="Make the selected part private").click()
     expect(text).to_have_value("> [!private]\n> It cost a fortune.\n\nI keep a narrowboat.")
@@ -144,3 +147,31 @@ def test_back_and_make_the_link_gives_the_same_invite(site, page):
         links.append(page.locator("[data-link]").inner_text())
     assert links[0] == links[1]
     assert len(site.sql("SELECT * FROM invites")) == 1
+
+
+@pytest.mark.parametrize("block", ["```sh\nexport KEY={key}\n```", "My key:\n{key}\nand its tail", "- a\n- {key}\n- b"])
+def test_a_key_is_made_private_with_its_whole_block(public_of, block):
+    text = "Before.\n\n" + block.format(key="sk-proj-" + "a1b2" * 8) + "\n\nAfter."
+    shown = str(public_of({"a.md": with_slip_private(text, "sk-p", [])}).notes["a"].blocks)
+    assert not re.search("sk-proj|tail", shown)
+    assert "After." in shown
+
+
+def test_a_move_or_a_deletion_that_opens_something_else_asks_first(tmp_path):
+    notes = {
+        "pay/a.md": "Open.\n\n> [!private|recruiter]\n> I earn 95k.",
+        "resume.md": "---\nroles: [recruiter]\n---\nMy CV.",
+        "resume.json": '{"work": [{"name": "Quillon", "position": "Spy", "startDate": "2019", "endDate": "2020"}]}',
+    }
+    with Site(tmp_path, notes, {"public": ALL, "recruiter": f'{ALL}\ndeny = ["pay/**"]'}).serving() as site:
+        owner = signed_in(site)
+        assert "to recruiter" in owner.post("/admin/note/rename?file=pay/a.md", data={"path": "x/a"}).text
+        assert "opens resume.json" in owner.post("/admin/note/delete?file=resume.md").text
+        assert not site.public.sees("resume")
+
+
+def test_a_generator_is_told_to_skip_a_note_that_is_shut_and_its_date_is_kept(library_of):
+    pages = {"a.md": "---\npublished: true\n---\nA.", "b.md": "---\npublished: 2023-09-09\n---\nB."}
+    library = library_of({"_config.yml": "title: Mine", **pages})
+    assert b"published: false" in with_readers(library, library.vault.notes["a"], [])
+    assert b"published: 2023-09-09" in with_readers(library, library.vault.notes["b"], ["public"])

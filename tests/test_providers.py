@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from harness import Site
+from harness import Site, write
 from scripted_model import Reply, messages_of, passages, text_of
 
 from corpus_server.agent.llm.providers import open_model
@@ -50,7 +50,7 @@ def test_a_round_of_parallel_calls_works_as_each_server_wants_it(ask, model, lik
     assert answer.content == "I restore a wooden rowing boat [1]. My cat is called Fathom [2]."
 
 
-@pytest.mark.parametrize(("like", "name", "refusals"), [("ollama", "gemma", 2), ("azure", "gpt-5", 2)])
+@pytest.mark.parametrize(("like", "name", "refusals"), [("ollama", "gemma", 2), ("azure", "gpt-5", 3)])
 def test_a_server_that_refuses_tools_is_asked_without_them_from_then_on(ask, model, like, name, refusals):
     model.script(BOAT, like=like)
     assert [answer.mode for answer in ask("Which boat?", "A boat?", model=name)] == ["model", "model"]
@@ -129,3 +129,33 @@ def test_a_passing_failure_on_a_tool_call_does_not_end_tools_for_good(ask, model
     model.script(Reply(status=500, error="error parsing tool call"), BOAT)
     assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
     assert ["tools" in request for request in model.requests] == [True, False, True]
+
+
+@pytest.mark.parametrize("like", ["foundry", "thinking"])
+def test_where_tools_and_effort_cannot_go_together_the_effort_goes(ask, model, like):
+    model.script(BOAT, like=like)
+    assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
+    assert "tools" in model.requests[-1]
+
+
+def test_anthropic_is_asked_for_its_lowest_effort_in_place_of_none(ask, model):
+    model.script(BOAT)
+    ask("Which boat?", provider="anthropic", effort="none")
+    assert model.refusals == []
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+def test_a_socks_proxy_in_the_environment_stops_no_start(tmp_path, model, monkeypatch, scheme):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{model.server_port}")
+    model.script(BOAT)
+    assert Site(tmp_path, NOTES).json("ask", "Which boat?", **model.environment())["mode"] == "model"
+
+
+@pytest.mark.parametrize(("status", "fallback"), [(401, "own_key"), (429, "own_provider"), (500, "own_provider")])
+def test_only_a_refused_key_is_blamed_on_the_visitors_key(tmp_path, model, status, fallback):
+    site = Site(tmp_path, NOTES)
+    listed = f'[visitor_providers.C]\nprovider = "anthropic"\nmodel = "m"\nbase_url = "{model.url}"'
+    write(site.folder, {"askme.toml": listed})
+    model.script(Reply(status=status))
+    with site.serving():
+        assert site.public.ask("Which boat?", own_key={"provider": "C", "key": "theirs"})["fallback"] == fallback

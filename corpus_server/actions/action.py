@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import msgspec
@@ -13,6 +14,10 @@ from corpus_server.settings import Connection, Rule, Settings
 _SHARED = "The owner gets your name, email address and message, with the last questions and answers here."
 _WAITS = "Your request is recorded. The owner has not decided yet."
 _STORED = "Your message is stored for the owner."
+_REFUSALS: dict[int, str] = {
+    HTTPStatus.NOT_FOUND: "The service found nothing for this.",
+    HTTPStatus.CONFLICT: "The service did not take this: it has it already, or something stands in its way.",
+}
 
 
 class Action(Struct, frozen=True, kw_only=True):
@@ -36,6 +41,10 @@ class Action(Struct, frozen=True, kw_only=True):
     connection: Connection | None = None
     revision: str = ""  # changes with anything that its card rests on
 
+    @property
+    def is_lookup(self) -> bool:
+        return bool(self.connection and self.connection.kind == "lookup")
+
     def next_states(self, state: State) -> tuple[State, ...]:
         if state == "requested":
             return self.agreed, "declined"
@@ -45,6 +54,8 @@ class Action(Struct, frozen=True, kw_only=True):
         """The server words it, so a request is never called accepted."""
         if item.is_past and item.state in OPEN:
             return "This call's time has passed." + " It was not booked." * (item.state == "requested")
+        if item.refusal and item.state in ("sent", "failed"):
+            return _REFUSALS.get(item.refusal, "The service did not accept this.")
         return self.results.get(item.state, "The owner has declined this request.")
 
 

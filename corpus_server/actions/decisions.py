@@ -10,6 +10,7 @@ from corpus_server.access.roles import Role
 from corpus_server.access.tokens import new_id, new_token
 from corpus_server.actions.action import OPENED
 from corpus_server.actions.delivery.outbox import Outbox
+from corpus_server.actions.fields import checked_values
 from corpus_server.actions.inbox import Carried, Inbox, Item, State
 from corpus_server.actions.registry import Registry
 from corpus_server.database import Database
@@ -70,10 +71,28 @@ class Decisions:
         link = f"{self._settings.site_url}/i/{token}"
         with self._state.transaction():
             if self.decide(request, "approved", link):
-                self._invites.create(role, label=request.name or request.email, token=token)
+                invite, _ = self._invites.create(role, label=request.name or request.email, token=token)
+                self._inbox.update(replace(self._current(request), granted=invite.id))
             elif not self._invites.by_token(token):
                 raise ConflictError("This is already approved. To give them another link, make a new invite.")
         return link
+
+    def send_again(self, delivery_id: str) -> bool:
+        """Return whether it was queued. A connected action is called as it is now written."""
+        with self._state.transaction():
+            delivery = self._outbox.get(delivery_id)
+            item = self._inbox.get(delivery.item) if delivery else None
+            if not delivery or not item or not delivery.may_be_repeated:
+                return False
+            if delivery.channel == "action":
+                action = self._registry.get(item.action)
+                if not action.connection:
+                    raise ConflictError(f"There is no longer an action {item.action}.")
+                checked_values(action.connection, item.fields)
+                self._inbox.update(replace(item, state="queued", revision=action.revision))
+                self._inbox.add_result(item.id, {}, refusal=0)
+            self._outbox.repeat(delivery)
+        return True
 
     def _current(self, item: Item) -> Item:
         if not (current := self._inbox.get(item.id)):

@@ -7,6 +7,7 @@ from typing import Literal
 
 import sqlite_utils
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from corpus_server.actions.calls.slots import Span
 from corpus_server.database import Database, to_json
@@ -58,6 +59,13 @@ def m003_connected(db: sqlite_utils.Database) -> None:
     db.execute("ALTER TABLE inbox ADD COLUMN revision TEXT NOT NULL DEFAULT ''")
 
 
+@migrations()
+def m004_outcomes(db: sqlite_utils.Database) -> None:
+    db.execute("ALTER TABLE inbox ADD COLUMN refusal INTEGER NOT NULL DEFAULT 0")
+    db.execute("ALTER TABLE inbox ADD COLUMN timezone TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE inbox ADD COLUMN granted TEXT NOT NULL DEFAULT ''")
+
+
 class Item(Struct, frozen=True):
     id: str
     key: str  # opens its sender's page for a call
@@ -78,6 +86,9 @@ class Item(Struct, frozen=True):
     fields: Values = {}  # this and the next two are a connected action's
     result: dict[str, str] = {}
     revision: str = ""
+    refusal: int = 0  # the status with which a connected action's service said no
+    timezone: str = ""  # its sender's, for a call
+    granted: str = ""  # the id of the invite that approving it made
 
     @property
     def is_past(self) -> bool:
@@ -93,6 +104,19 @@ class Item(Struct, frozen=True):
         return datetime.fromtimestamp(self.starts or 0, UTC), datetime.fromtimestamp(self.ends or 0, UTC)
 
 
+class Filter(Struct, frozen=True):
+    """Which items the owner wants listed. What is empty leaves none out."""
+
+    action: str = ""
+    words: str = ""
+    waiting: bool = False
+
+
+EVERY_ITEM = Filter()
+_FILTERED = f"""(?1 = '' OR action = ?1) AND (NOT ?3 OR {_WAITS})
+    AND (?2 = '' OR instr(lower(name || ' ' || email || ' ' || message || ' ' || fields_json), lower(?2)))"""
+
+
 class Inbox:
     def __init__(self, state: Database) -> None:
         self._state = state
@@ -101,18 +125,21 @@ class Inbox:
         self._state.insert("inbox", item)
 
     def all(self) -> list[Item]:
-        return self._in_order(limit=-1, offset=0)
+        return self._in_order(EVERY_ITEM, limit=-1, offset=0)
 
-    def page(self, number: int) -> list[Item]:
-        return self._in_order(PAGE_ITEMS, (number - 1) * PAGE_ITEMS)
+    def page(self, number: int, wanted: Filter = EVERY_ITEM) -> list[Item]:
+        return self._in_order(wanted, PAGE_ITEMS, (number - 1) * PAGE_ITEMS)
 
-    def _in_order(self, limit: int, offset: int) -> list[Item]:
-        """Those that wait for the owner come first."""
-        sql = f"SELECT * FROM inbox ORDER BY {_WAITS} DESC, created DESC LIMIT ? OFFSET ?"
-        return self._state.structs(Item, sql, limit, offset)
+    def _in_order(self, wanted: Filter, limit: int, offset: int) -> list[Item]:
+        """Return items with those first that wait for the owner."""
+        sql = f"SELECT * FROM inbox WHERE {_FILTERED} ORDER BY {_WAITS} DESC, created DESC LIMIT ?4 OFFSET ?5"
+        return self._state.structs(Item, sql, *astuple(wanted), limit, offset)
 
-    def pages(self) -> int:
-        return math.ceil(int(self._state.rows("SELECT count(*) FROM inbox")[0][0]) / PAGE_ITEMS)
+    def pages(self, wanted: Filter = EVERY_ITEM) -> int:
+        # With no filter, SQLite counts an index and reads no row.
+        where, values = ("true", ()) if wanted == EVERY_ITEM else (_FILTERED, astuple(wanted))
+        count = self._state.rows(f"SELECT count(*) FROM inbox WHERE {where}", *values)[0][0]
+        return math.ceil(int(count) / PAGE_ITEMS)
 
     def waiting(self) -> int:
         return int(self._state.rows(f"SELECT count(*) FROM inbox WHERE ({_WAITS}) = 1")[0][0])
@@ -132,11 +159,12 @@ class Inbox:
 
     def held_calls(self) -> list[Item]:
         """A call that is only requested holds its time too."""
-        sql = "SELECT * FROM inbox WHERE state IN ('requested', 'booked') AND ends > ?"
+        sql = "SELECT * FROM inbox WHERE state IN ('requested', 'booked') AND ends > ? ORDER BY ends"
         return self._state.structs(Item, sql, time.time())
 
     def update(self, item: Item) -> None:
-        self._state.write("UPDATE inbox SET state = ?, created = ? WHERE id = ?", item.state, item.created, item.id)
+        sql = "UPDATE inbox SET state = ?, created = ?, revision = ?, granted = ? WHERE id = ?"
+        self._state.write(sql, item.state, item.created, item.revision, item.granted, item.id)
 
     def delete(self, item_id: str) -> bool:
         return self._state.write("DELETE FROM inbox WHERE id = ?", item_id) == 1
@@ -146,8 +174,9 @@ class Inbox:
         sql = f"DELETE FROM inbox WHERE coalesce(ends, created) < ? AND NOT {_WAITS}"
         self._state.write(sql, time.time() - days * 86_400)
 
-    def add_result(self, item_id: str, result: dict[str, str]) -> None:
-        self._state.write("UPDATE inbox SET result_json = ? WHERE id = ?", to_json(result), item_id)
+    def add_result(self, item_id: str, result: dict[str, str], refusal: int) -> None:
+        sql = "UPDATE inbox SET result_json = ?, refusal = ? WHERE id = ?"
+        self._state.write(sql, to_json(result), refusal, item_id)
 
     def add_summary(self, item: Item, summary: str) -> None:
         """Not if what it summarises has been deleted meanwhile."""

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from corpus_server.actions.action import MESSAGE
 from corpus_server.actions.cards import CARD
 from corpus_server.actions.requests import Requests
@@ -34,7 +36,8 @@ class Offers:
                 action = MESSAGE.name
         if not action or action not in self._requests.registry.offered(conversation.role):
             return None
-        return Card(CARD, self._requests.propose(conversation, action, turn_id, answer.get("suggested")))
+        card = self._requests.propose(conversation, action, turn_id, answer.get("suggested"))
+        return Card(CARD, replace(card, unasked=not answer.get("proposes")))
 
 
 def _rephrases(question: str, before: str) -> bool:

@@ -31,6 +31,7 @@ class Proposal(Struct, frozen=True):
     expires: float
     state: str  # "waiting", "confirmed" or "withdrawn"
     item: str | None  # what confirming it put in the inbox
+    turn: str | None = None  # whose answer it came with
 
     @property
     def made(self) -> float:
@@ -43,12 +44,12 @@ class Proposals:
 
     def make(self, conversation_id: str, turn_id: str | None, action: str, revision: str) -> Proposal:
         """It replaces the one that was waiting."""
-        proposal = Proposal(new_id(), action, revision, time.time() + LIFETIME_SECONDS, "waiting", None)
+        proposal = Proposal(new_id(), action, revision, time.time() + LIFETIME_SECONDS, "waiting", None, turn_id)
         with self._state.transaction():
             self._state.write(
                 "UPDATE proposals SET state = 'withdrawn' WHERE conversation = ? AND state = 'waiting'", conversation_id
             )
-            self._state.insert("proposals", proposal, conversation=conversation_id, turn=turn_id)
+            self._state.insert("proposals", proposal, conversation=conversation_id)
         return proposal
 
     def of(self, conversation_id: str) -> list[Proposal]:

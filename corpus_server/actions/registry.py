@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from corpus_server.access.roles import PUBLIC
 from corpus_server.actions.action import ACCESS, MESSAGE, OPENED, Action, call, connected, digest
-from corpus_server.configuration import read_settings
+from corpus_server.configuration import read_settings, secrets_in
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
 from corpus_server.settings import Rule, Settings
@@ -64,9 +64,17 @@ class Registry:
             "SELECT 1 FROM tested_actions WHERE name = ? AND revision = ?", action.name, action.revision
         ):
             return f"The action {action.name} is not offered until `askme action test {action.name}` has passed."
-        if (variable := action.connection.secret_env) and not os.environ.get(variable):
+        if (variable := action.connection.secret_env) and not self.secret_of(action):
             return f"The action {action.name} is not offered, because {variable} is not set."
         return ""
+
+    def secret_of(self, action: Action) -> str:
+        """Return a connected action's secret. One that is added to `secrets.env` needs no restart."""
+        variable = action.connection.secret_env if action.connection else ""
+        secret = os.environ.get(variable, "")
+        if variable and not secret and self._file:
+            secret = secrets_in(self._file.parent).get(variable, "")
+        return secret.strip()
 
     def enable(self, action: Action) -> None:
         with self._state.transaction() as db:
@@ -80,9 +88,8 @@ class Registry:
                 settings = replace(settings, actions=written.actions, policy=written.policy)
                 self._problem = ""
             except AskmeError as error:
-                self._problem = f"{str(error).rstrip('.')}. No connected action is offered until this is mended."
+                self._problem = f"{str(error).rstrip('.')}. The last good settings hold until this is mended."
                 log.error(self._problem)
-                settings = replace(settings, actions={})
             before, actions = actions, _actions_of(settings)
             self.edited |= {name: time.time() for name in before if before[name] != actions.get(name)}
             self._known = (stamp, settings, actions)

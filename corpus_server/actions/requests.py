@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
+from zoneinfo import available_timezones
 
 from msgspec.structs import replace
 
@@ -23,12 +25,14 @@ from corpus_server.conversations import recall
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.text import shorten
 from corpus_server.database import Database
-from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.errors import AskmeError, ConflictError, FullError
 from corpus_server.settings import Settings
 
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
+MAX_LOOKUPS_A_CONVERSATION = 100
 QUESTION_CHARACTERS, ANSWER_CHARACTERS = 400, 600  # in a transcript
+_zones = cache(available_timezones)
 
 
 class Requests:
@@ -59,7 +63,13 @@ class Requests:
 
     def waiting(self, conversation: Conversation) -> ProposalCard | None:
         live = (one for one in self.proposals.of(conversation.id) if self._is_live(conversation, one))
-        return next((self._card(conversation, proposal, {}) for proposal in live), None)
+        proposal = next(live, None)
+        if not proposal:
+            return None
+        turn = Conversations(self._state).turn(conversation.id, proposal.turn or "")
+        return replace(
+            self._card(conversation, proposal, {}), unasked=bool(turn and not turn.closing.data.get("proposes"))
+        )
 
     def _revision(self, conversation: Conversation, action: Action) -> str:
         if not action.connection:
@@ -118,8 +128,11 @@ class Requests:
         item, earlier = self._item(conversation, action, form), self.inbox.of(conversation.id)
         if same := next((i for i in earlier if i.fingerprint == item.fingerprint and i.state in action.once), None):
             return same
-        if len(earlier) >= MAX_ITEMS_A_CONVERSATION:
-            raise ConflictError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
+        alike = [other for other in earlier if self.registry.get(other.action).is_lookup == action.is_lookup]
+        if action.is_lookup and len(alike) >= MAX_LOOKUPS_A_CONVERSATION:
+            raise FullError(f"A conversation can make at most {MAX_LOOKUPS_A_CONVERSATION} lookups.")
+        if not action.is_lookup and len(alike) >= MAX_ITEMS_A_CONVERSATION:
+            raise FullError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
         return item if action.connection else replace(item, transcript=self._transcript(conversation))
 
     def _item(self, conversation: Conversation, action: Action, form: Form) -> Item:
@@ -142,6 +155,7 @@ class Requests:
             name="".join(filter(str.isprintable, " ".join((form.name or "").split()))),
             message=message,
             starts=starts,
+            timezone=form.timezone if starts and form.timezone in _zones() else "",
             ends=starts and starts + 60 * self._settings.call_minutes,
         )
 

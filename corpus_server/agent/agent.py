@@ -25,6 +25,7 @@ from corpus_server.agent.fit.advert import Advert, read_advert
 from corpus_server.agent.fit.judging import Judging
 from corpus_server.agent.fit.report import report
 from corpus_server.agent.intents import listings, reaching_out, recap, small_talk
+from corpus_server.agent.intents.labels import Wish, wish_in
 from corpus_server.agent.intents.routing import Intent, Router, without_greeting
 from corpus_server.agent.llm.background import background_of
 from corpus_server.agent.llm.budget import Budget, BudgetSpentError
@@ -36,7 +37,7 @@ from corpus_server.agent.llm.preparing import offers_for
 from corpus_server.agent.llm.prompt import Briefing, summary_prompt
 from corpus_server.agent.llm.providers import open_visitors_model
 from corpus_server.agent.llm.providers.base import Model
-from corpus_server.agent.llm.providers.failures import ModelError
+from corpus_server.agent.llm.providers.failures import ModelError, StatusError
 from corpus_server.agent.other_language import has_unspaced_notes, language_notice
 from corpus_server.agent.private import rests_on_private_words, with_shared_history
 from corpus_server.agent.quoting.answer import answer_by_quoting, gist, more, quoted, written_answer
@@ -51,6 +52,7 @@ from corpus_server.prepared.offered import Offered
 from corpus_server.profile.confirmed import Row
 from corpus_server.profile.pages import kind_of
 from corpus_server.profile.profile import profile_of
+from corpus_server.search.answers.same_question import terms_of
 from corpus_server.search.answers.subject import asks_for_a_story
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.settings import Settings
@@ -62,6 +64,7 @@ log = logging.getLogger(__name__)
 MAX_SUMMARY_CHARACTERS = 1000
 T = TypeVar("T")
 TASK_SECONDS = 180
+WORDS_OF_A_FOLLOW_UP = 2  # telling ones; a question with more says itself what it is about
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
 SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
 STANDING_ADVERTS = "pages"  # the party whose share they take
@@ -196,14 +199,29 @@ class Agent:
             about=reading.path if reading else "",
         )
         intent = self._router.route(request.question, scope.owner_name)
+        wish = self._wish_in(request)
+        if wish and wish.is_clear:
+            return scope, request, "question"
         if intent in ("gist", "more") and not _note_in_view(request, intent):
             return scope, request, "topics" if intent == "gist" else "question"
         return scope, request, intent
 
+    def _wish_in(self, request: Request) -> Wish | None:
+        networks = self._local.networks
+        return wish_in(request.question, request.connected, networks.embedder if networks else None)
+
     async def _ruling_on(self, request: Request, scope: Scope) -> Ruling:
         if request.is_long:
             return Ruling()
-        return await asyncio.to_thread(self._rulings.on, request.question, request.about, scope)
+        ruling = await asyncio.to_thread(self._rulings.on, request.question, request.about, scope)
+        has_subject = request.about or opening.last_answered(request)
+        if not ruling.paths or not has_subject or len(terms_of(request.question)) > WORDS_OF_A_FOLLOW_UP:
+            return ruling
+        # "Why did you leave?" was ruled on for one employer, and may now be asked of another.
+        tools = Toolbox(self._sandbox, request.audience, Trace(), request.caller.party)
+        found = await tools.call(opening.search_for(request), SearchResult)
+        is_of_another = found.followed and found.passages and found.passages[0].path not in ruling.paths
+        return Ruling(barred=ruling.barred) if is_of_another and not ruling.is_for_the_page else ruling
 
     def _unless_barred(self, answer: Answer | None, turn: _Turn) -> Answer | None:
         scope = self._library.scope(turn.request.audience)
@@ -217,7 +235,7 @@ class Agent:
             return corrected.as_answer(turn.ruling.instead, scope, turn.trace)
         match turn.intent:
             case "recap":
-                return recap.recap(request.history)
+                return recap.recap(request.history, scope.collection)
             case "message" | "access" | "call" as action if request.actions:
                 return reaching_out.proposal(reaching_out.ProposeAction(action), request.actions)
             case "topics":
@@ -347,7 +365,9 @@ class Agent:
         if reason == "unsupported" and turn.intent in small_talk.REPLIES:
             return await self._quote(turn)
         if request.own_key and reason == "provider":
-            reason, cause = "own_key", "a visitor's own key did not work"
+            is_of_the_key = isinstance(error, StatusError) and error.is_the_callers
+            reason = "own_key" if is_of_the_key else "own_provider"
+            cause = "a visitor's own key did not work" if is_of_the_key else "a visitor's own provider failed"
         log.warning("Answered by quoting: %s", cause)
         turn.trace.failure = cause
         if wording.is_withdrawn():
@@ -371,6 +391,9 @@ class Agent:
                 return introduction
         if turn.intent != "more" and corrected.is_current(turn.ruling.right, scope):
             return corrected.as_answer(turn.ruling.right, scope, turn.trace)
+        wish = await asyncio.to_thread(self._wish_in, turn.request) if turn.request.connected else None
+        if wish and wish.is_clear:
+            return reaching_out.proposal(reaching_out.ProposeAction(wish.action), turn.request.actions)
         found = found or await _search(turn)
         if not turn.trace.evidence:
             Evidence(turn.trace).add(found.passages)
@@ -385,6 +408,10 @@ class Agent:
             return answer
         if corrected.is_current(turn.ruling.likely, scope):
             return corrected.as_answer(turn.ruling.likely, scope, turn.trace)
+        if wish and answer.abstained:
+            return reaching_out.proposal(reaching_out.ProposeAction(wish.action), turn.request.actions)
+        if wish:
+            return replace(answer, proposes=wish.action)
         if turn.intent == "contact" and "message" in turn.request.actions:
             return reaching_out.proposal(reaching_out.ProposeAction("message"), turn.request.actions)
         notice = await asyncio.to_thread(self._language_notice, turn.request.question, scope)

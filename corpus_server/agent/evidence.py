@@ -19,7 +19,7 @@ COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes
 class Evidence:
     def __init__(self, trace: Trace, barred: Set[tuple[str, int]] = frozenset()) -> None:
         """The `barred` passages get no number, so no model is shown them and nothing can cite them."""
-        self._barred = barred
+        self.barred = barred
         self.passages: dict[int, Excerpt] = {}
         self._numbers: dict[tuple[str, str], int] = {}
         self.relevance: dict[tuple[str, int], float] = {}  # from 0 to 1, by a passage's note and place in it
@@ -42,7 +42,7 @@ class Evidence:
         return [self._number(excerpt, _opening(excerpt)) for excerpt in self._allowed(excerpts)]
 
     def _allowed(self, excerpts: Iterable[Excerpt]) -> list[Excerpt]:
-        return [excerpt for excerpt in excerpts if (excerpt.path, excerpt.index) not in self._barred]
+        return [excerpt for excerpt in excerpts if (excerpt.path, excerpt.index) not in self.barred]
 
     def _number(self, excerpt: Excerpt, shown: str) -> int:
         key = (excerpt.path, shown)

@@ -1,7 +1,7 @@
 """The retrieval that comes before any answer, so that a plain question takes one model round."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.toolbox import Toolbox
@@ -38,8 +38,13 @@ def search_for(request: Request) -> Search:
         context=earlier.question[-MAX_QUERY_CHARACTERS:],
         about=request.about,
         cited=tuple(citation.url for citation in earlier.citations[:1]),
-        without=tuple(f"{path}#{index}" for path, index in sorted(request.barred)),
+        without=named_places(request.barred),
     )
+
+
+def named_places(places: Iterable[tuple[str, int]]) -> tuple[str, ...]:
+    """Return passages as a search's `without` names them."""
+    return tuple(f"{path}#{index}" for path, index in sorted(places))
 
 
 async def whole_note(tools: Toolbox, path: str) -> SearchResult:

@@ -31,6 +31,7 @@ class Exchange(Struct, frozen=True):
     citations: tuple[Citation, ...] = ()
     about: str = ""  # the note on whose page it was asked
     recap: bool = False
+    abstained: bool = False
 
 
 class OwnKey(Struct, frozen=True):

@@ -4,6 +4,7 @@ import click
 
 from corpus_server.access.tokens import new_id
 from corpus_server.cli.common import open_state, say, say_table, with_settings
+from corpus_server.configuration import SECRETS_FILE, secrets_in
 from corpus_server.errors import AskmeError
 from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
@@ -35,17 +36,25 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
     from corpus_server.actions.connected.calling import call
     from corpus_server.actions.fields import checked_values
     from corpus_server.actions.registry import Registry
+    from corpus_server.state import server_lacks
 
     if not (connection := settings.actions.get(chosen)):
         raise AskmeError(f"askme.toml has no [actions.{chosen}]. It has: {', '.join(settings.actions) or 'none'}.")
     values = checked_values(connection, dict(field.partition("=")[::2] for field in fields))
     with open_state(settings) as state:
-        registry, outcome = Registry(settings, state), call(connection, values, new_id())
+        registry = Registry(settings, state)
+        outcome = call(connection, values, new_id(), registry.secret_of(registry.get(chosen)))
         if outcome.problem:
-            effect = " The service may have acted on it all the same." * (outcome.state in ("sent", "unknown"))
+            effect = " The service may have acted on it all the same." * (
+                outcome.state in ("sent", "unknown") and not outcome.refusal
+            )
             standing = "" if registry.obstacle(registry.get(chosen)) else " It passed before, and is still offered."
             raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}{standing}")
         registry.enable(registry.get(chosen))
         SignIns(state).record(COMMAND_LINE, f"tested and enabled the action {chosen}")
-    say(f"{chosen} works, and is now offered." + " A visitor would be shown:" * bool(connection.show))
+    variable, folder = connection.secret_env, click.get_current_context().params["site"]
+    standing = "and is now offered."
+    if variable and variable not in secrets_in(folder) and server_lacks(settings, variable):
+        standing = f"but the running site lacks {variable}. It is offered once that is in {SECRETS_FILE}."
+    say(f"{chosen} works, {standing}" + " A visitor would be shown:" * bool(connection.show))
     say_table([(key, outcome.shown.get(key, "(the reply has no text here)")) for key in connection.show], "  ")

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.turn import Citation, Exchange
+from corpus_server.agent.turn import Citation, Exchange, Source
 from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.present import citation_data
@@ -80,8 +80,11 @@ def events(turn: Turn, scope: Scope) -> list[Event]:
 
 
 def summary(turn: Turn, scope: Scope) -> dict[str, Any]:
-    asked = {"id": turn.id, "question": turn.question, "vote": turn.vote, "citations": []}
-    asked["about"] = turn.about if turn.about in scope.collection.notes else ""
+    asked: dict[str, Any] = {"id": turn.id, "question": turn.question, "vote": turn.vote, "citations": []}
+    page = scope.collection.notes.get(turn.about)
+    asked["about"] = page.path if page else ""
+    if page:
+        asked["asked_on"] = Source(page.path, page.title, scope.collection.url(page))
     if not (event := closing_event(turn, scope)):
         return asked | {"type": "withheld", "content": WITHHELD}
     return asked | {"type": event.name, "content": event.data.get("detail", "")} | event.data
@@ -96,6 +99,7 @@ def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
             msgspec.convert(event.data.get("citations", ()), tuple[Citation, ...]),
             turn.about,
             event.data.get("recap", False),
+            event.data.get("abstained", False),
         )
         for turn, event in shown
         if event and event.name != "error"

@@ -162,6 +162,11 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
         return bool(DATA_SUFFIX.search(self.suffix))
 
     @property
+    def tells_whose_it_is(self) -> bool:
+        """Whether it is a CV whose data may name another person, as a theme's demo does."""
+        return self.is_data or (self.meta.laid_out and bool(self.meta.person))
+
+    @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 

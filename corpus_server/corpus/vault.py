@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from corpus_server.corpus.cv_data import files as cv_files
 from corpus_server.corpus.cv_data.pages import with_its_entries
 from corpus_server.corpus.dialects import Layout, Reading
+from corpus_server.corpus.dialects.base import SiteDialect
 from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
 from corpus_server.corpus.parsing.parse import decode
@@ -105,15 +106,21 @@ class VaultReader:
         self._readings: dict[str, Reading] = {}
         self._parsed: dict[str, Note] = {}  # as their files have them, before anything is withheld by its place
         self._generators: list[Generator] = []
+        self._sites: Sequence[SiteDialect] = ()
         self.places: dict[str, str] = {}  # where each file lies on disk, perhaps in another Unicode form
 
     def parse(self, file: str, content: bytes) -> Note:
         """As that file would be read, if it held this."""
-        return _parse(file, content, self._readings.get(file) or Reading())
+        return _parse(file, content, self._readings.get(file) or Reading.of(file, self._sites))
 
-    def vault_with(self, note: Note) -> Vault:
-        """Return the notes as they would be if this one were saved."""
-        return _withholding(self._parsed | {note.path: note}, self._vault, self._generators, self.ownership)[0]
+    def vault_with(self, saved: Note | None, deleted: Note | None = None) -> Vault:
+        """Return the notes as they would be if one were saved and another deleted."""
+        entries = dict(self._entries)
+        if deleted:
+            entries.pop(deleted.file, None)
+        if saved:
+            entries[saved.file] = _Entry("", saved)
+        return _withholding(_notes_of(entries, []), self._vault, self._generators, self.ownership)[0]
 
     def _use(self, cache: Database) -> None:
         cache.write("CREATE TABLE IF NOT EXISTS notes (file TEXT PRIMARY KEY, entry BLOB NOT NULL)")
@@ -136,6 +143,7 @@ class VaultReader:
             if cv_files.may_hold_a_cv(file, is_on_a_site=any(site.config.holds(file) for site in walk.sites)):
                 readings[file] = Reading()
         self._readings, self.places, self._generators = readings, found, generators_of(walk.configs)
+        self._sites = walk.sites
         stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
@@ -155,7 +163,7 @@ class VaultReader:
             self._unsaved.add(file)
         texts = {file for file, entry in self._entries.items() if entry.note or entry.problem}
         around = _with_files({file: place for file, place in found.items() if file not in texts}, walk)
-        self._parsed = self._notes(around.problems)
+        self._parsed = _notes_of(self._entries, around.problems)
         around.problems.sort()
         around.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
         vault, self.next_change = _withholding(self._parsed, around, self._generators, self.ownership)
@@ -171,17 +179,6 @@ class VaultReader:
                     walk.problems.append(Problem(place, "the repository has a file at the same path, which is served"))
         return walk
 
-    def _notes(self, problems: list[Problem]) -> dict[str, Note]:
-        """Return the notes by their paths, and add to `problems` each file that gave none."""
-        notes: dict[str, Note] = {}
-        for file in sorted(self._entries, key=_markdown_first):
-            entry = self._entries[file]
-            if entry.note and entry.note.path not in notes:
-                notes[entry.note.path] = entry.note
-            elif entry.note or entry.problem:
-                problems.append(Problem(file, entry.problem or "another file has the same path"))
-        return notes
-
     def save(self) -> None:
         with self._cache.transaction() as db:
             db.conn.executemany("DELETE FROM notes WHERE file = ?", [(file,) for file in self._unsaved])
@@ -189,6 +186,18 @@ class VaultReader:
             rows = ((file, msgspec.msgpack.encode(self._entries[file])) for file in kept)
             db.conn.executemany("INSERT INTO notes (file, entry) VALUES (?, ?)", rows)
         self._unsaved.clear()
+
+
+def _notes_of(entries: dict[str, _Entry], problems: list[Problem]) -> dict[str, Note]:
+    """Return the notes by their paths, and add to `problems` each file that gave none."""
+    notes: dict[str, Note] = {}
+    for file in sorted(entries, key=_markdown_first):
+        entry = entries[file]
+        if entry.note and entry.note.path not in notes:
+            notes[entry.note.path] = entry.note
+        elif entry.note or entry.problem:
+            problems.append(Problem(file, entry.problem or "another file has the same path"))
+    return notes
 
 
 def _markdown_first(file: str) -> tuple[bool, str, int, str]:

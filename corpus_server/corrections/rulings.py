@@ -3,8 +3,10 @@
 import logging
 import sqlite3
 from collections.abc import Sequence
+from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.note import Note
@@ -37,6 +39,13 @@ class Located(Struct, frozen=True):
         return " ".join(piece.words for piece in self.pieces)
 
 
+def spot_of(note: Note, pieces: Sequence[Piece]) -> Spot:
+    """Return the spot of some pieces that follow each other in one passage."""
+    passage = note.passages[pieces[0].passage]
+    texts = (note.blocks_of(passage)[piece.line].prose[piece.start : piece.end].strip() for piece in pieces)
+    return Spot(note.path, " ".join(texts), passage.heading)
+
+
 class Ruling(Struct, frozen=True):
     instead: Sequence[Located] = ()  # the answer, however else it could be answered
     right: Sequence[Located] = ()  # the answer, if it comes to quoting
@@ -44,6 +53,12 @@ class Ruling(Struct, frozen=True):
     likely: Sequence[Located] = ()
     near: Sequence[Located] = ()
     barred: frozenset[Place] = frozenset()
+    is_for_the_page: bool = False  # the words were chosen for the page that it is asked on
+
+    @property
+    def paths(self) -> set[str]:
+        """Those of the notes whose words it would answer with."""
+        return {spot.note.path for spot in (*self.instead, *self.right, *self.likely, *self.near)}
 
 
 class Rulings:
@@ -58,10 +73,22 @@ class Rulings:
             return None
         language = self._finder.language(note)
         if spot.text:
-            pieces = Locator(note, language).pieces_with(words_of(spot.text))
+            runs = Locator(note, language).runs_that_are(words_of(spot.text))
+            there = [run for run in runs if note.passages[run[0].passage].heading == spot.heading]
+            fitting = there or (runs if len(runs) == 1 else [])
+            pieces = fitting[0] if fitting else []
         else:
             pieces = [piece for index in range(len(note.passages)) for piece in pieces_of(note, index, language)]
         return Located(note, language, pieces) if pieces else None
+
+    def exactly(self, spot: Spot, scope: Scope) -> list[Spot]:
+        """Return the whole sentences that a citation's words lie in, by passage, or the spot itself if it is such."""
+        note = scope.collection.now_at(spot.path)
+        if not note or self.locate(spot, scope):
+            return [spot]
+        pieces = Locator(note, self._finder.language(note)).pieces_with(words_of(spot.text))
+        by_passage = groupby(pieces, lambda piece: piece.passage)
+        return [spot_of(note, list(run)) for _, run in by_passage] or [spot]
 
     def on(self, question: str, about: str, scope: Scope) -> Ruling:
         """Return what the owner has ruled for this question. Of two corrections that disagree, the later holds."""
@@ -76,17 +103,18 @@ class Rulings:
             is_better = not answer or precedence > answer[0]
             if is_better and barred.isdisjoint(places):
                 answer = (precedence, correction, located)
-        kept_out = frozenset(sorted(barred)[:MAX_BARRED])
+        ruling = Ruling(barred=frozenset(sorted(barred)[:MAX_BARRED]))
         if not answer:
-            return Ruling(barred=kept_out)
+            return ruling
         (_, _, chance), correction, located = answer
+        ruling = replace(ruling, is_for_the_page=bool(correction.about))
         if chance < LIKELIER_THAN_NOT:
-            return Ruling(near=located, barred=kept_out)
+            return replace(ruling, near=located)
         if chance < SURE:
-            return Ruling(likely=located, barred=kept_out)
+            return replace(ruling, likely=located)
         if correction.kind == "use":
-            return Ruling(instead=located, barred=kept_out)
-        return Ruling(right=located, barred=kept_out)
+            return replace(ruling, instead=located)
+        return replace(ruling, right=located)
 
     def _bearing_on(self, question: str, about: str, scope: Scope) -> list[tuple[Correction, list[Located], float]]:
         """Return each whose words the reader has, newest first, with the chance that it is of this question."""

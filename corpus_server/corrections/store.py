@@ -29,6 +29,7 @@ class Spot(Struct, frozen=True):
 
     path: str
     text: str = ""
+    heading: str = ""  # which tells it from the same words elsewhere in the note
 
 
 class Correction(Struct, frozen=True):

@@ -143,10 +143,10 @@ class Library:
     def parse(self, file: str, content: bytes) -> Note:
         return self._reader.parse(file, content)
 
-    def wall_with(self, note: Note) -> Wall:
-        """Return the notes as they would be read if this one were saved."""
+    def wall_with(self, saved: Note | None, deleted: Note | None = None) -> Wall:
+        """Return the notes as they would be read if one were saved and another deleted."""
         wall = self.wall
-        return Wall(self._reader.vault_with(note), wall.roles, wall.site, wall.past)
+        return Wall(self._reader.vault_with(saved, deleted), wall.roles, wall.site, wall.past)
 
     def writing(self) -> AbstractContextManager[object]:
         """Held by whoever writes the owner's files, from reading one to replacing it."""

@@ -12,14 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from corpus_server.inference import hub
 from corpus_server.inference.catalogue import ADAPTERS, Source
 from corpus_server.inference.graph import encoder_graph
 from corpus_server.inference.pieces import write_pieces
 from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER, sha256_of
+from corpus_server.loopback import bypass_proxies
 
 WEIGHTS = "model.safetensors"
 
@@ -30,11 +30,11 @@ def build(source: Source, into: Path) -> None:
         def download(file: str) -> Path:
             if Path(source.name).is_dir():
                 return Path(source.name, file)
-            return Path(hf_hub_download(source.name, file, revision=source.revision, local_dir=scratch))
+            return hub.download(source, file, scratch)
 
         shutil.copy(download(TOKENIZER), into / TOKENIZER)
         write_pieces(into / TOKENIZER)
-        with suppress(EntryNotFoundError, FileNotFoundError):  # an exported embedding model needs none
+        with suppress(FileNotFoundError):  # an exported embedding model needs none
             shutil.copy(download(CONFIG), into / CONFIG)
         if not source.sha256 and (exported := _exported(download)):
             shutil.copy(exported, into / GRAPH)
@@ -56,7 +56,7 @@ def build(source: Source, into: Path) -> None:
 def _exported(download: Callable[[str], Path]) -> Path | None:
     """A model that the owner names may come with a graph of its own."""
     for file in (f"onnx/{GRAPH}", GRAPH):
-        with suppress(EntryNotFoundError):
+        with suppress(FileNotFoundError):
             if (found := download(file)).is_file():
                 return found
     return None
@@ -64,6 +64,7 @@ def _exported(download: Callable[[str], Path]) -> Path | None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    bypass_proxies()
     try:
         build(msgspec.json.decode(sys.argv[1], type=Source), Path(sys.argv[2]))
     except Exception as error:  # the libraries raise many kinds, and the parent wants one line

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.agent.corrected import quotes_any
 from corpus_server.agent.turn import LONG_QUESTION_CHARACTERS, Answer, Question, Request
-from corpus_server.corrections.rulings import Rulings
+from corpus_server.corrections.rulings import Rulings, spot_of
 from corpus_server.corrections.store import Correction, Corrections, Spot
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
@@ -53,6 +53,12 @@ class Corrector:
             raise AskmeError(f"An answer has room for {MAX_SPOTS} quotations at most.")
         if not correction.spots and correction.kind != "right":
             raise AskmeError("Tick the words that you mean.")
+        scope = self._library.scope(asker_of(correction))
+        spots = tuple(exact for spot in correction.spots for exact in self.rulings.exactly(spot, scope))
+        correction = replace(correction, spots=spots)
+        earlier = self.store.get(correction.id)
+        if earlier and earlier.kind == "use" and correction.kind == "right":  # they approve of their own choice
+            return earlier
         lost = self.lost(correction)
         if lost:
             raise AskmeError(lost)
@@ -97,7 +103,7 @@ class Corrector:
             found = search(self._finder, scope, arguments, effort=1)
             for pick in found.picks:
                 excerpt = found.passages[pick.passage]
-                spot = Spot(excerpt.path, excerpt.lines[pick.line].text[pick.start : pick.end].strip())
+                spot = Spot(excerpt.path, excerpt.lines[pick.line].text[pick.start : pick.end].strip(), excerpt.heading)
                 choices.setdefault(spot, Choice(spot, excerpt.title, bool(self.rulings.locate(spot, theirs))))
         return list(choices.values())[:SUGGESTED_PASSAGES]
 
@@ -106,13 +112,7 @@ class Corrector:
         whole = self.rulings.locate(Spot(path), self._library.scope(asker))
         if not whole:
             return []
-        note = whole.note
-        choices = []
-        for piece in whole.pieces:
-            block = note.blocks_of(note.passages[piece.passage])[piece.line]
-            spot = Spot(note.path, block.prose[piece.start : piece.end].strip())
-            choices.append(Choice(spot, note.title, is_readable=True))
-        return choices
+        return [Choice(spot_of(whole.note, [piece]), whole.note.title, is_readable=True) for piece in whole.pieces]
 
 
 def require_question(question: str) -> None:

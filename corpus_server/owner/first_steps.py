@@ -46,7 +46,7 @@ def introduce(
 
 def cvs_in_doubt(library: Library) -> list[Note]:
     """Return the CV data files that may be another's, and those that the owner has been asked about."""
-    data = (note for note in library.vault.notes.values() if note.is_data)
+    data = (note for note in library.vault.notes.values() if note.tells_whose_it_is)
     answered = library.settings.cv_files
     return [note for note in data if note.path in answered or note.meta.hidden_because.startswith(NOT_SURELY_YOURS)]
 

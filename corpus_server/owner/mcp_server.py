@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, ClassVar, Protocol
 
 import msgspec
 from mcp.server.lowlevel import Server
@@ -32,6 +32,7 @@ class ListGaps(Arguments, frozen=True):
 class AddDraft(Arguments, frozen=True):
     """Add a new note as a draft, which no visitor sees until the owner publishes it. Nothing is overwritten."""
 
+    writes: ClassVar[bool] = True
     title: Annotated[str, Meta(max_length=200)]
     text: Annotated[str, Meta(max_length=100_000, description="Markdown, without front matter.")]
 

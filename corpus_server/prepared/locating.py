@@ -66,3 +66,14 @@ class Locator:
             return []
         onward = [span for span in self._spans if span.end > start]
         return [span.piece for span in [one for one in onward if one.start < start + len(words)] or onward[:1]]
+
+    def runs_that_are(self, words: str) -> list[list[Piece]]:
+        """Return each run of whole pieces that has these words and no others."""
+        runs = []
+        for first in self._spans:
+            if words and self._words.startswith(words, first.start):
+                end = first.start + len(words)
+                run = [span for span in self._spans if first.start <= span.start and span.end <= end]
+                if run and run[-1].end == end:
+                    runs.append([span.piece for span in run])
+        return runs

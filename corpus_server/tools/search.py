@@ -30,12 +30,13 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     found, subject = prepare(finder, scope, arguments)
     findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
     query, covered = found.query, 0.0 if found.query.is_nonsense else round(findings.covered, 3)
+    partly_barred = {path for path, _ in found.without}
     hits = [
         Hit(
             match.note.path,
             match.note.title,
             scope.collection.url(match.note),
-            snippet(match, query),
+            "" if match.note.path in partly_barred else snippet(match, query),
             match.via,
             related=not match.by_words,
         )

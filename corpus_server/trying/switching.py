@@ -5,12 +5,11 @@ import os
 import re
 from pathlib import Path
 
-import dotenv
 from dotenv.parser import parse_stream
 from msgspec.structs import replace
 
 from corpus_server.agent.llm.providers import open_model
-from corpus_server.configuration import SECRETS_FILE, checked
+from corpus_server.configuration import SECRETS_FILE, checked, secrets_in
 from corpus_server.errors import AskmeError
 from corpus_server.owner.writing.editing import with_keys
 from corpus_server.owner.writing.saving import replace_file
@@ -51,7 +50,7 @@ def obstacle(settings_file: Path | None) -> str:
     file = settings_file.with_name(SECRETS_FILE) if settings_file else None
     if not file or (file.exists() and not os.access(file, os.R_OK)):
         return f"This site cannot write its {SECRETS_FILE}, so choose the model where the server is started."
-    own = dotenv.dotenv_values(file, interpolate=False, encoding="utf-8-sig")
+    own = secrets_in(file.parent)
     for variable in _VARIABLES:
         if os.environ.get(variable) and os.environ[variable] != own.get(variable):
             return f"{variable} is set where the server is started, so change the model there."

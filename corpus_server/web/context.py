@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -43,6 +44,7 @@ from corpus_server.web.visit import Request, Visit, identify
 
 T = TypeVar("T")
 READERS = 6
+WRITERS = 6
 MAX_OFFERED_QUESTIONS = 100
 WORDS_A_MINUTE = 220
 _READ_BY_OWNER = "The owner can read your questions."
@@ -73,6 +75,9 @@ class Web:
         self.misconfiguration = Misconfiguration()
         # Of their own, so that writers who wait for a locked database hold no reader up.
         self._readers = ThreadPoolExecutor(READERS, "pages")
+        # A form may wait for the agent, which needs the default threads.
+        self.writers = ThreadPoolExecutor(WRITERS, "forms")
+        self.trying = threading.Lock()  # held while a model is tried
         self.templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(ROOT / "templates"),
             autoescape=True,

@@ -8,7 +8,7 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
-from corpus_server.errors import AskmeError, ConflictError
+from corpus_server.errors import AskmeError, ConflictError, FullError
 
 log = logging.getLogger(__name__)
 MAX_BODY_BYTES = 200_000
@@ -48,6 +48,8 @@ def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
     match error:
         case Problem():
             return error
+        case FullError():
+            return Problem(409, str(error), code="full")
         case ConflictError():
             return Problem(409, str(error), code="conflict")
         case AskmeError():

@@ -81,9 +81,7 @@ def use(site, model):
         write(site.folder, {"prepared.jsonl": json.dumps(line)})
         site.run("prepare", "--from", "prepared.jsonl")
     if (CHECKOUT / "corpus_server/corrections").exists():
-        owner.post(
-            f"/admin/correct/{site.sql('SELECT id FROM turns WHERE question LIKE ?', '%saxophone%')[0][0]}/right"
-        )
+        owner.post(f"/admin/correct/{site.sql('SELECT id FROM turns WHERE question LIKE ?', '%Lantern%')[0][0]}/right")
     eventually(lambda: len(site.sql("SELECT DISTINCT state FROM outbox WHERE attempts")) > 1)
     return {
         "invite": invite["token"],

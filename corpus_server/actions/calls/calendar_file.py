@@ -19,30 +19,47 @@ def media_type(call: Item) -> str:
     return f"text/calendar; method={method(call)}; charset=utf-8"
 
 
-def calendar_file(call: Item, settings: Settings, owner: str, *, for_owner: bool, mailed: bool = False) -> bytes:
-    """A stranger who merely asks for a call does not learn the owner's address."""
+def how_it_takes_place(call: Item, settings: Settings, owner: str) -> str:
+    """Return nothing until it is booked, since `call_place` may be a private number or link."""
+    if call.state != "booked":
+        return ""
+    return settings.call_place or f"{owner or 'The owner'} has your email address, to tell you how it takes place."
+
+
+def calendar_file(call: Item, settings: Settings, owner: str, *, for_owner: bool) -> bytes:
+    """Return the call as an invitation from the site, since calendars add nothing for whoever is the organiser.
+
+    A visitor's file never has the owner's address.
+    """
     import icalendar
 
     host = urlsplit(settings.site_url).hostname or ""
-    known = settings.sender if for_owner or mailed or call.state == "booked" else ""
     status, sequence = _STATUS.get(call.state, _ENDED)
-    event, calendar = icalendar.Event(), icalendar.Calendar()
-    fields = {
-        "uid": f"{call.id}@askme",
-        "dtstamp": datetime.now(UTC),
-        "dtstart": call.span[0],
-        "dtend": call.span[1],
-        "summary": f"Call with {call.name or call.email}" if for_owner else f"Call with {owner or host}",
-        "description": f"{call.email}\n\n{call.message}" if for_owner else f"{settings.site_url}/calls/{call.key}",
-        "status": status,
-        "sequence": sequence,
-    }
-    for name, value in fields.items():
-        event.add(name, value)
-    event.add("organizer", f"mailto:{known or f'no-reply@{host}'}", {"CN": owner or host})
-    named = {"CN": call.name} if for_owner and call.name else {}
-    event.add("attendee", f"mailto:{call.email}", {"PARTSTAT": "ACCEPTED", "RSVP": "FALSE", **named})
-    for name, value in (("prodid", "-//askme//EN"), ("version", "2.0"), ("method", method(call))):
-        calendar.add(name, value)
+    event = icalendar.Event()
+    event.add("uid", f"{call.id}@askme")
+    event.add("dtstamp", datetime.now(UTC))
+    event.add("dtstart", call.span[0])
+    event.add("dtend", call.span[1])
+    event.add("status", status)
+    event.add("sequence", sequence)
+    event.add("organizer", f"mailto:no-reply@{host}", {"CN": owner or host})
+    attending = {"PARTSTAT": "ACCEPTED", "RSVP": "FALSE"}
+    if for_owner:
+        event.add("summary", f"Call with {call.name or call.email}")
+        event.add("description", f"{call.email}\n\n{call.message}")
+        event.add("attendee", f"mailto:{call.email}", attending | {"CN": call.name or call.email})
+    else:
+        event.add("summary", f"Call with {owner or host}")
+        page = f"{settings.site_url}/calls/{call.key}"
+        event.add("description", f"{how_it_takes_place(call, settings, owner)}\n\n{page}".strip())
+        event.add("attendee", f"mailto:{call.email}", attending)
+    if for_owner and settings.notify_email:
+        event.add("attendee", f"mailto:{settings.notify_email}", attending | {"CN": owner or host})
+    if settings.call_place and call.state == "booked":
+        event.add("location", settings.call_place)
+    calendar = icalendar.Calendar()
+    calendar.add("prodid", "-//askme//EN")
+    calendar.add("version", "2.0")
+    calendar.add("method", method(call))
     calendar.add_component(event)
     return bytes(calendar.to_ical())

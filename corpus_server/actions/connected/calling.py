@@ -1,8 +1,8 @@
 """One call of a connected action. Of its reply only the `show` fields go on, as text."""
 
 import http.client
-import os
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -17,6 +17,8 @@ from corpus_server.settings import Connection
 
 MAX_REPLY_BYTES = 100_000
 MAX_SHOWN_CHARACTERS = 300
+# These are of the site's standing with the service, and not of what a visitor entered.
+_BREAKDOWNS = (401, 402, 403, 405, 407, 408, 415, 429)
 _AS_WRITTEN = "%/?&=:@+,;!$'()*[]"
 
 
@@ -24,11 +26,13 @@ class Outcome(Struct, frozen=True):
     state: str  # "sent", "failed", "unknown", or "pending" if surely nothing was sent
     problem: str = ""  # for the owner. It never holds the service's or a library's words, which could hold the secret.
     shown: dict[str, str] = {}
+    refusal: int = 0  # the status with which a working service said no to these values
 
 
-def call(connection: Connection, values: Values, key: str, begin: Callable[[], bool] = lambda: True) -> Outcome:
+def call(
+    connection: Connection, values: Values, key: str, secret: str = "", begin: Callable[[], bool] = lambda: True
+) -> Outcome:
     """`begin` is asked just before anything is sent."""
-    secret = os.environ.get(connection.secret_env, "").strip()
     if connection.secret_env and not (secret and secret.isascii() and secret.isprintable()):
         return Outcome("failed", f"{connection.secret_env} is not set, or is not one line of plain text")
     begun = False
@@ -62,23 +66,52 @@ def _send(client: http.client.HTTPConnection, connection: Connection, values: Va
 
 def _outcome(response: http.client.HTTPResponse, connection: Connection, secret: str) -> Outcome:
     is_write = connection.kind == "write"
-    if not HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
+    said = f"the service said {response.status}"
+    if HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
+        return _accepted(response, connection, secret)
+    if not HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR:
         # A service may act, and then crash or redirect. Only a refusal says that it did not.
-        is_refused = HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR
-        state = "unknown" if is_write and not is_refused else "failed"
-        return Outcome(state, f"the service said {response.status}")
-    body, unreadable = response.read(MAX_REPLY_BYTES + 1), "sent" if is_write else "failed"
+        return Outcome("unknown" if is_write else "failed", said)
+    if response.status in _BREAKDOWNS:
+        return Outcome("failed", said)
+    shown = {}
+    with suppress(OSError, http.client.HTTPException):
+        shown = _shown(_read_json(response.read(MAX_REPLY_BYTES)), connection, secret)
+    return Outcome("failed" if is_write else "sent", said, shown, response.status)
+
+
+def _accepted(response: http.client.HTTPResponse, connection: Connection, secret: str) -> Outcome:
+    is_write = connection.kind == "write"
+    body = response.read(MAX_REPLY_BYTES + 1)
     if len(body) > MAX_REPLY_BYTES:
-        return Outcome(unreadable, f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB")
+        return Outcome("sent" if is_write else "failed", f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB")
     if response.length:
         raise http.client.IncompleteRead(b"")
+    reply = _read_json(body)
+    if reply is None and response.headers.get_content_type() == "text/plain":
+        reply = {"text": body.decode(errors="replace")}
+        if not is_write and "text" not in connection.show:
+            return Outcome("failed", 'its reply is not JSON. To show plain text, write show = ["text"]')
+    if reply is None and not is_write:
+        return Outcome("failed", "its reply is not JSON")
+    return Outcome("sent", shown=_shown(reply, connection, secret))
+
+
+def _read_json(body: bytes) -> object:
+    """Return None if it is no JSON."""
     try:
-        reply = msgspec.json.decode(body.strip() or b"{}")
+        return msgspec.json.decode(body.strip() or b"{}")
     except (msgspec.DecodeError, RecursionError, UnicodeError):
-        return Outcome(unreadable, "its reply is not JSON")
-    texts = ((name, _as_text(_at(reply, name))) for name in connection.show)
-    hidden = ((name, text.replace(secret, "[secret]") if secret else text) for name, text in texts if text)
-    return Outcome("sent", shown={name: shorten(text, MAX_SHOWN_CHARACTERS) for name, text in hidden})
+        return None
+
+
+def _shown(reply: object, connection: Connection, secret: str) -> dict[str, str]:
+    shown = {}
+    for name in connection.show:
+        text = _as_text(_at(reply, name))
+        if text:
+            shown[name] = shorten(text.replace(secret, "[secret]") if secret else text, MAX_SHOWN_CHARACTERS)
+    return shown
 
 
 def _at(reply: object, name: str) -> object:

@@ -11,6 +11,7 @@ from http import HTTPStatus
 from corpus_server.actions.connected import calling
 from corpus_server.actions.connected.calling import Outcome
 from corpus_server.actions.connected.network import DEADLINE_SECONDS
+from corpus_server.actions.decisions import Decisions
 from corpus_server.actions.delivery import mail, webhook, wording
 from corpus_server.actions.delivery.outbox import Delivery, Outbox
 from corpus_server.actions.inbox import Inbox, Item
@@ -35,6 +36,7 @@ class Deliverer:
         self._state = state
         self._inbox, self._outbox = Inbox(state), Outbox(state)
         self._registry = registry
+        self._decisions = Decisions(settings, state, registry)
         self._owner_name = owner_name
         self._callers = ThreadPoolExecutor(CALLS_AT_ONCE, "actions")
 
@@ -56,7 +58,8 @@ class Deliverer:
             return item
         await asyncio.get_running_loop().run_in_executor(self._callers, self._send_next, item.id)
         for _ in range(int(DEADLINE_SECONDS / POLL_SECONDS)):  # another click may have it
-            if not any(one.state in ("leased", "sending") for one in self._outbox.of(item.id)):
+            calls = (delivery for delivery in self._outbox.of(item.id) if delivery.channel == "action")
+            if not any(call.state in ("leased", "sending") for call in calls):
                 break
             await asyncio.sleep(POLL_SECONDS)
         return self._inbox.get(item.id) or item
@@ -70,13 +73,23 @@ class Deliverer:
         if not delivery or not item:
             return False
         outcome = self._call(delivery, item) if delivery.channel == "action" else self._tell(delivery, item)
-        if outcome.problem:
+        if outcome.problem and not outcome.refusal:
             log.warning("Delivery %s by %s is %s: %s", delivery.id, delivery.channel, outcome.state, outcome.problem)
         with self._state.transaction():
             self._outbox.finish(delivery, outcome.state, outcome.problem)
-            if outcome.shown:
-                self._inbox.add_result(item.id, outcome.shown)
+            if delivery.channel == "action":
+                self._settle(item, outcome)
         return True
+
+    def _settle(self, item: Item, outcome: Outcome) -> None:
+        """Store what a connected action's service replied, and tell the owner once nothing more will be tried."""
+        self._inbox.add_result(item.id, outcome.shown, outcome.refusal)
+        is_lookup = self._registry.get(item.action).is_lookup
+        if is_lookup and outcome.state == "sent":
+            self._outbox.forgive(item.action)
+        settled = self._inbox.get(item.id)
+        if settled and settled.state != "queued":
+            self._decisions.announce(settled, owner=not is_lookup)
 
     def _call(self, delivery: Delivery, item: Item) -> Outcome:
         action = self._registry.get(item.action)
@@ -84,7 +97,8 @@ class Deliverer:
             return Outcome("failed", "the action was changed before this could be sent")
         if self._registry.rule(item.role, action) == "deny":
             return Outcome("failed", self._registry.obstacle(action) or "the policy has denied it since")
-        return calling.call(action.connection, item.fields, delivery.id, lambda: self._outbox.begin(delivery))
+        secret = self._registry.secret_of(action)
+        return calling.call(action.connection, item.fields, delivery.id, secret, lambda: self._outbox.begin(delivery))
 
     def _tell(self, delivery: Delivery, item: Item) -> Outcome:
         if not (self._settings.webhook_url if delivery.channel == "webhook" else self._settings.smtp_url):
@@ -101,7 +115,7 @@ class Deliverer:
         except smtplib.SMTPAuthenticationError as error:
             return Outcome(_after_refusal(error), "the mail server refused the name or password in smtp_url")
         except smtplib.SMTPResponseException as error:
-            return Outcome(_after_refusal(error), f"the mail server said {error.smtp_code}")
+            return Outcome(_after_refusal(error), f"the mail server said {error.smtp_code} {_reason_of(error)}")
         except Exception as error:
             return Outcome("unknown" if begun else "pending", f"{type(error).__name__}: {error}")
 
@@ -120,3 +134,8 @@ class Deliverer:
 
 def _after_refusal(error: smtplib.SMTPResponseException) -> str:
     return "failed" if error.smtp_code >= FIRST_LASTING_REFUSAL else "pending"
+
+
+def _reason_of(error: smtplib.SMTPResponseException) -> str:
+    reason = error.smtp_error.decode(errors="replace") if isinstance(error.smtp_error, bytes) else error.smtp_error
+    return "".join(filter(str.isprintable, " ".join(reason.split())))

@@ -5,6 +5,7 @@ from typing import Literal
 
 import sqlite_utils
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.access.tokens import new_id
 from corpus_server.actions.inbox import State
@@ -53,6 +54,18 @@ def m003_actions(db: sqlite_utils.Database) -> None:
         END""")
 
 
+@migrations()
+def m004_in_order(db: sqlite_utils.Database) -> None:
+    """Number each item's events. What a visitor has confirmed is sent even if they delete their conversation."""
+    db.execute("DROP TRIGGER outbox_forgets_conversation")
+    db.execute("ALTER TABLE outbox ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0")
+    db.execute("ALTER TABLE outbox ADD COLUMN happened REAL NOT NULL DEFAULT 0")
+    db.execute("""
+        UPDATE outbox SET happened = (SELECT created FROM inbox WHERE id = outbox.item), sequence = (
+            SELECT count(*) FROM outbox earlier
+            WHERE earlier.item = outbox.item AND earlier.channel = outbox.channel AND earlier.rowid <= outbox.rowid)""")
+
+
 class Delivery(Struct, frozen=True):
     id: str  # the same on every attempt
     item: str
@@ -63,6 +76,8 @@ class Delivery(Struct, frozen=True):
     state: str = "pending"
     attempts: int = 0
     problem: str = ""
+    sequence: int = 1  # of its event, among those of its item and channel
+    happened: float = 0.0  # when that event was
 
     @property
     def is_under_way(self) -> bool:
@@ -70,8 +85,8 @@ class Delivery(Struct, frozen=True):
 
     @property
     def may_be_repeated(self) -> bool:
-        """A connected action runs at most once."""
-        return self.state in ("unknown", "failed") and self.channel != "action"
+        """A connected action runs at most once, so it must surely have failed."""
+        return self.state == "failed" or (self.state == "unknown" and self.channel != "action")
 
 
 class Outbox:
@@ -79,15 +94,23 @@ class Outbox:
         self._state = state
 
     def add(self, item_id: str, channel: Channel, event: State, link: str = "") -> None:
-        self._state.insert("outbox", Delivery(new_id(), item_id, channel, event, link, due=time.time()))
+        now = time.time()
+        with self._state.transaction():
+            last = max((other.sequence for other in self.of(item_id) if other.channel == channel), default=0)
+            delivery = Delivery(new_id(), item_id, channel, event, link, due=now, sequence=last + 1, happened=now)
+            self._state.insert("outbox", delivery)
+
+    def get(self, delivery_id: str) -> Delivery | None:
+        return next(iter(self._state.structs(Delivery, "SELECT * FROM outbox WHERE id = ?", delivery_id)), None)
 
     def of(self, item_id: str) -> list[Delivery]:
         return self._state.structs(Delivery, "SELECT * FROM outbox WHERE item = ? ORDER BY rowid", item_id)
 
     def trouble(self) -> str:
         """For the owner: what has not arrived. Empty if all has."""
-        sql = """SELECT count(*), problem, max(rowid) FROM outbox
-                 WHERE state IN ('failed', 'unknown') OR (state = 'pending' AND problem != '')"""
+        sql = """SELECT count(*), problem, max(outbox.rowid) FROM outbox JOIN inbox ON inbox.id = item
+                 WHERE (outbox.state IN ('failed', 'unknown') OR (outbox.state = 'pending' AND problem != ''))
+                     AND NOT (channel = 'action' AND refusal)"""
         count, problem, _ = self._state.rows(sql)[0]
         which = "1 delivery has" if count == 1 else f"{count} deliveries have"
         return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which." if count else ""
@@ -104,9 +127,14 @@ class Outbox:
         self._state.write("UPDATE outbox SET state = 'unknown' WHERE state IN ('pending', 'leased', 'sending')")
 
     def lease(self, item_id: str = "") -> Delivery | None:
-        """The next that is due, or else the call of that item's action."""
+        """Take the next that is due, or else the call of that item's action. None overtakes an earlier event."""
         sql = """SELECT * FROM outbox WHERE state = 'pending' AND due <= ?1
-                 AND (?2 = '' OR (item = ?2 AND channel = 'action')) ORDER BY due LIMIT 1"""
+                 AND (?2 = '' OR (item = ?2 AND channel = 'action'))
+                 AND NOT EXISTS (
+                     SELECT 1 FROM outbox earlier
+                     WHERE earlier.item = outbox.item AND earlier.channel = outbox.channel
+                         AND earlier.sequence < outbox.sequence AND earlier.state IN ('pending', 'leased', 'sending'))
+                 ORDER BY due LIMIT 1"""
         for delivery in self._state.structs(Delivery, sql, time.time(), item_id):
             taken = """UPDATE outbox SET state = 'leased', due = ?, attempts = attempts + 1
                        WHERE id = ? AND state = 'pending'"""
@@ -128,7 +156,18 @@ class Outbox:
         backoff = min(2 * 3**delivery.attempts, LONGEST_PAUSE_SECONDS)
         self._state.write(sql, state, problem[:MAX_PROBLEM_CHARACTERS], time.time() + backoff, delivery.id)
 
-    def repeat(self, delivery_id: str) -> bool:
-        sql = """UPDATE outbox SET state = 'pending', attempts = 0, due = 0
-                 WHERE id = ? AND state IN ('unknown', 'failed') AND channel != 'action'"""
-        return self._state.write(sql, delivery_id) == 1
+    def repeat(self, delivery: Delivery) -> None:
+        """Queue it again. If a later event has been sent since, that follows it again, so the last word stands."""
+        with self._state.transaction():
+            self._state.write("UPDATE outbox SET state = 'pending', attempts = 0, due = 0 WHERE id = ?", delivery.id)
+            alike = (other for other in self.of(delivery.item) if other.channel == delivery.channel)
+            last = max(alike, key=lambda other: other.sequence)
+            if last.sequence > delivery.sequence and last.state == "sent":
+                again = replace(last, id=new_id(), state="pending", attempts=0, due=0, sequence=last.sequence + 1)
+                self._state.insert("outbox", again)
+
+    def forgive(self, action: str) -> None:
+        """Stop counting a lookup's failures as trouble, now that it works again."""
+        sql = """UPDATE outbox SET state = 'cancelled' WHERE channel = 'action' AND state = 'failed'
+                 AND EXISTS (SELECT 1 FROM inbox WHERE id = item AND action = ?)"""
+        self._state.write(sql, action)

@@ -21,7 +21,13 @@ _SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "s
 def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:
     """The reply's status. http.client follows no redirect and uses no proxy, and the reply's body is never read."""
     url, now = urlsplit(settings.webhook_url), datetime.now(UTC)
-    body = to_json({"type": f"{item.action}.{delivery.event}", "data": {key: getattr(item, key) for key in _SHARED}})
+    event = {
+        "type": f"{item.action}.{delivery.event}",
+        "sequence": delivery.sequence,
+        "timestamp": datetime.fromtimestamp(delivery.happened, UTC),
+        "data": {key: getattr(item, key) for key in _SHARED},
+    }
+    body = to_json(event)
     headers = {
         "Content-Type": "application/json",
         "Idempotency-Key": delivery.id,

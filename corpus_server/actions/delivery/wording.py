@@ -7,40 +7,66 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from corpus_server.actions.action import Action
-from corpus_server.actions.calls.calendar_file import calendar_file, method
+from corpus_server.actions.calls.calendar_file import calendar_file, how_it_takes_place, method
 from corpus_server.actions.delivery.outbox import Delivery
 from corpus_server.actions.inbox import Item
 from corpus_server.settings import Settings
 
 
-def when(item: Item, settings: Settings) -> str:
-    return f"{item.span[0].astimezone(ZoneInfo(settings.timezone)):%A %d %B %Y, %H:%M} ({settings.timezone})"
+def when(item: Item, zone: str) -> str:
+    return f"{item.span[0].astimezone(ZoneInfo(zone)):%A %d %B %Y, %H:%M} ({zone})"
 
 
 def mail(delivery: Delivery, item: Item, action: Action, settings: Settings, owner: str) -> EmailMessage:
-    """Mail to a visitor holds none of what they typed, so that it cannot carry a stranger's words."""
-    item, to_owner = replace(item, state=delivery.event), delivery.channel == "mail"
+    item = replace(item, state=delivery.event)
+    is_to_owner = delivery.channel == "mail"
     topic = f"{action.noun} {item.state}" if action.has_slot else action.noun
     message = EmailMessage()
     message["From"] = settings.sender
-    message["To"] = settings.notify_email if to_owner else item.email
-    message["Reply-To"] = item.email if to_owner and item.email else settings.notify_email
-    message["Subject"] = (
-        " ".join(f"{topic}: {item.email or item.name}".split()) if to_owner else f"{topic} at {settings.site_url}"
-    )
+    if is_to_owner:
+        message["To"] = settings.notify_email
+        message["Reply-To"] = item.email or settings.notify_email
+        subject = f"{topic}: {item.email or item.name}".rstrip(": ")
+        paragraphs = _to_the_owner(item, action, settings)
+    else:
+        message["To"] = item.email
+        message["Reply-To"] = settings.notify_email
+        subject = f"{topic}: {owner}" if owner else f"{topic} at {settings.site_url}"
+        paragraphs = _to_a_visitor(item, action, settings, owner, delivery.link)
+    message["Subject"] = " ".join(subject.split())
     message["Message-ID"] = f"<{delivery.id}@askme.invalid>"
     message["Date"] = formatdate(usegmt=True)
-    time, page = (when(item, settings), f"{settings.site_url}/calls/{item.key}") if action.has_slot else ("", "")
-    if to_owner:
-        summary = item.summary and f"An AI's summary: {item.summary}"
-        sender = f"{item.name} <{item.email}>, as {item.role}".replace(" <>", "")
-        fields = "\n".join(f"{name}: {value}" for name, value in item.fields.items())
-        parts = [sender, time, item.message, fields, f"{settings.site_url}/admin/inbox", summary, item.transcript]
-    else:
-        parts = [action.result(item), time, delivery.link or page]
-    message.set_content("\n\n".join(filter(None, parts)), cte="quoted-printable")
+    message.set_content("\n\n".join(filter(None, paragraphs)), cte="quoted-printable")
     if action.has_slot:
-        calendar = calendar_file(item, settings, owner, for_owner=to_owner, mailed=True)
+        calendar = calendar_file(item, settings, owner, for_owner=is_to_owner)
         params = {"method": method(item), "charset": "utf-8"}
         message.add_attachment(calendar, maintype="text", subtype="calendar", filename="call.ics", params=params)
     return message
+
+
+def _to_the_owner(item: Item, action: Action, settings: Settings) -> list[str]:
+    sender = f"{item.name} <{item.email}>".replace("<>", "").strip()
+    return [
+        f"{sender or 'A visitor'}, as {item.role}",
+        when(item, settings.timezone) if action.has_slot else "",
+        item.message,
+        "\n".join(f"{name}: {value}" for name, value in item.fields.items()),
+        action.result(item) if action.connection else "",
+        f"{settings.site_url}/admin/inbox",
+        item.summary and f"An AI's summary: {item.summary}",
+        item.transcript,
+    ]
+
+
+def _to_a_visitor(item: Item, action: Action, settings: Settings, owner: str, link: str) -> list[str]:
+    """Return paragraphs that hold nothing which the visitor typed, so that no mail can carry a stranger's words."""
+    if not action.has_slot:
+        return [f"About your request to {owner or settings.site_url}:", action.result(item), link]
+    zones = dict.fromkeys(filter(None, [item.timezone, settings.timezone]))
+    return [
+        f"About your call with {owner or settings.site_url}:",
+        action.result(item),
+        "\n".join(when(item, zone) for zone in zones),
+        how_it_takes_place(item, settings, owner),
+        f"{settings.site_url}/calls/{item.key}",
+    ]

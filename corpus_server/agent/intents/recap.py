@@ -5,21 +5,26 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from corpus_server.agent import markers
+from corpus_server.agent.quoting.answer import NOTHING_FOUND
 from corpus_server.agent.turn import Answer, Citation, Exchange
+from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.text import shorten
 
 
-def recap(history: Sequence[Exchange]) -> Answer:
+def recap(history: Sequence[Exchange], collection: Collection) -> Answer:
     listed: dict[tuple[str, str], Citation] = {}
     sections = []
     for exchange in history:
-        if exchange.citations and not exchange.recap:
-            numbers = {
-                old.n: f"[{listed.setdefault((old.url, old.quote), replace(old, n=len(listed) + 1)).n}]"
-                for old in exchange.citations
-            }
-            content = markers.rewrite(exchange.content, numbers.__getitem__)
-            sections.append(f"**You asked: {markers.as_text(shorten(exchange.question, 200))}**\n\n{content}")
+        if exchange.recap or not (exchange.citations or exchange.abstained):
+            continue
+        numbers = {}
+        for old in exchange.citations:
+            new = listed.setdefault((old.url, old.quote), replace(old, n=len(listed) + 1))
+            numbers[old.n] = f"[{new.n}]"
+        content = markers.rewrite(exchange.content, numbers.__getitem__) if numbers else NOTHING_FOUND
+        page = collection.notes.get(exchange.about)
+        where = f", on {markers.as_text(page.title)}" if page else ""
+        sections.append(f"**You asked{where}: {markers.as_text(shorten(exchange.question, 200))}**\n\n{content}")
     if not sections:
         return Answer("There is nothing to summarise yet. Ask me something first.")
     return Answer("\n\n".join(sections), tuple(listed.values()), recap=True)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.intents.reaching_out import ProposeAction, proposing_tool
 from corpus_server.agent.llm.providers.base import ToolCall, ToolResult, ToolSet
+from corpus_server.agent.opening import named_places
 from corpus_server.agent.toolbox import Toolbox
 from corpus_server.agent.turn import Card, Emit, Progress, Request
 from corpus_server.tools.results import Excerpt
@@ -55,20 +56,21 @@ def tools_for(request: Request) -> ToolSet:
 async def run_calls(calls: Sequence[ToolCall], tools: Toolbox, evidence: Evidence, emit: Emit) -> list[ToolResult]:
     """Run a round's calls together, and number their passages in the order of the calls."""
     allowed = calls[:MAX_CALLS_A_ROUND]
-    outcomes = await asyncio.gather(*(_run(call, tools, emit) for call in allowed))
+    outcomes = await asyncio.gather(*(_run(call, tools, evidence, emit) for call in allowed))
     results = [_as_result(call, outcome, evidence) for call, outcome in zip(allowed, outcomes, strict=True)]
     for call in calls[MAX_CALLS_A_ROUND:]:
         results.append(ToolResult(call.id, f"Not run: the limit is {MAX_CALLS_A_ROUND} calls a round.", failed=True))
     return results
 
 
-async def _run(call: ToolCall, tools: Toolbox, emit: Emit) -> dict[str, Any] | ToolError:
+async def _run(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emit) -> dict[str, Any] | ToolError:
     """Progress never repeats the model's arguments, which are unchecked text."""
     emit(Progress("tool", _LABELS.get(call.name, "Looking through the notes")))
     try:
         arguments = read_arguments(call.name, call.arguments)
         if isinstance(arguments, Search):
             arguments = replace(arguments, passages=SEARCH_PASSAGES, limit=min(arguments.limit, MAX_HITS))
+            arguments = replace(arguments, without=named_places(evidence.barred))
         result = await tools.call(arguments, dict[str, Any])
     except ToolError as error:
         return error

@@ -12,6 +12,7 @@ from corpus_server.corpus.cv_data.keys import ITEM, kind_named, plain_key
 from corpus_server.corpus.cv_data.record import HEADINGS, Item, Record, Section
 from corpus_server.corpus.cv_data.tree import Table, load_tree, text_at
 from corpus_server.corpus.names import FOLDER_PAGE, stem
+from corpus_server.corpus.note import UnreadableError
 
 _ROLE_LINE = re.compile(r"(?im)^role[ \t]*:.*\n")
 
@@ -21,17 +22,24 @@ def with_its_entries(file: str, text: str) -> str | None:
     path = stem(file)
     if FOLDER_PAGE.fullmatch(posixpath.basename(path)):
         path = posixpath.dirname(path)
-    kind = kind_named(posixpath.basename(posixpath.dirname(path)))
+    folder = posixpath.basename(posixpath.dirname(path))
+    kind = kind_named(folder)
     front = FRONT_MATTER.match(text) if kind in ("job", "education") or is_named_cv(path) else None
-    tree = load_tree(front[1], ".yaml") if front else ""
+    try:
+        tree = load_tree(front[1], ".yaml") if front else ""
+    except UnreadableError:  # a page's own reader is more lenient
+        return None
     if not front or not isinstance(tree, dict):
         return None
     keys, body = f"{front[1]}\n", text[front.end() :]
     if is_named_cv(path) and not body.strip():
         whole = reading.record_of(tree, "")
         shown = Record(bio=whole.bio, sections=whole.sections)
+        keys += yaml.safe_dump({"person": whole.name}, allow_unicode=True) if whole.name else ""
         return _page(keys, writing.markdown_of(shown, writing.CV_TITLE)) if whole.sections else None
-    if kind not in ("job", "education") or not text_at(tree, ITEM["start"]):
+    if kind not in ("job", "education") or not text_at(tree, ITEM["start"]) or text_at(tree, ITEM["applying"]):
+        return None
+    if folder == "work" and not text_at(tree, ITEM["employment"]):  # there a piece for a client is as likely
         return None
     items = [item for item in items_of(tree, kind) if item.title and item.organisation]
     if not items:
@@ -41,9 +49,10 @@ def with_its_entries(file: str, text: str) -> str | None:
 
 
 def _keys_of_an_entry(keys: str, tree: Table, item: Item) -> str:
-    """Return its front matter with a title. Where only `role` names the job, that is no mark of who may read it."""
+    """Return its front matter with a title. `role` says who may read it, unless it is plainly a job's title."""
     names = {plain_key(key) for key in tree}
-    if names & set(ITEM["title"]) == {"role"}:
+    is_a_title = " " in item.title and item.title[0].isupper() and text_at(tree, ITEM["end"])
+    if names & set(ITEM["title"]) == {"role"} and is_a_title:
         keys = _ROLE_LINE.sub("", keys)
     if "title" not in names:
         keys += yaml.safe_dump({"title": f"{item.title}, {item.organisation}"}, allow_unicode=True)

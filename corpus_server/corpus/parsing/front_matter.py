@@ -136,7 +136,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         menu_place=_menu_place(text("nav_order", "order")) if is_set("nav") else 0,
         portrait=next(map(_file_name, values("portrait", "profile.image", "avatar")), ""),
         structured=is_structured,
-        person=text("person") if is_structured else "",
+        person=text("person") if is_structured or is_set("entries_laid_out") else "",
         place=text("place") if is_structured else "",
         elsewhere=tuple(filter(is_address, values("elsewhere"))) if is_structured else (),
         doubt=text("doubt") if is_structured else "",

@@ -41,7 +41,7 @@ def _words(name: str) -> list[str]:
 def strangers(notes: Iterable[Note], said: Ownership, site_owner: str) -> dict[str, str]:
     """Return for each data note that is not surely the owner's why it is hidden."""
     notes = list(notes)
-    data = [note for note in notes if note.is_data]
+    data = [note for note in notes if note.tells_whose_it_is]
     owner = said.name or site_owner or _likely_owner(notes)
     reasons = {}
     for note in data:
@@ -62,7 +62,7 @@ def _doubt(persons: str, owner: str) -> str:
 
 def _likely_owner(notes: list[Note]) -> str:
     """Return the one person whom the CVs are about, or else the one whose name is the home note's title."""
-    cvs = (note for note in notes if note.is_data and note.suffix.lower() != ".bib")
+    cvs = (note for note in notes if note.tells_whose_it_is and note.suffix.lower() != ".bib")
     persons = [note.meta.person for note in cvs if note.meta.person and note.meta.person not in DEMO_NAMES]
     homes = (note.title for note in notes if note.meta.home or note.path in ("index", "_index", "home"))
     titled = next(filter(_A_NAME.fullmatch, homes), "")

@@ -43,6 +43,25 @@ def gaining(before: Wall, after: Wall, path: str, invites: Iterable[Invite]) -> 
     return names
 
 
+def opened_by(before: Wall, after: Wall, invites: Iterable[Invite]) -> str:
+    """Return in words what a move or a deletion would show to readers who could not read it, or nothing."""
+    opened: dict[str, list[str]] = {}
+    for reader in every_reader(after.roles, invites):
+        old, new = before.scope(reader.audience).collection, after.scope(reader.audience).collection
+        gone = [note for path, note in old.pages.items() if path not in new.pages]
+        files = [file for file in new.files if file not in old.files]
+        for path, note in new.pages.items():
+            earlier = [old.pages[path]] if path in old.pages else gone
+            if note not in earlier and not any(_lines(note) <= _lines(other) for other in earlier):
+                files.append(note.file)
+        for file in files:
+            opened.setdefault(file, []).append(reader.name)
+    sentences = []
+    for file, names in list(opened.items())[:MAX_NAMED]:
+        sentences.append(f"It opens {file}, or more of it, to {EVERYONE if EVERYONE in names else in_words(names)}.")
+    return " ".join(sentences)
+
+
 def _shows_more(whole: Note | None, old: Note | None, new: Note | None) -> bool:
     if not new:
         return False

@@ -1,6 +1,6 @@
 """The tools and the prompt with which the owner's own assistant prepares answers."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
@@ -34,6 +34,7 @@ class ListUnprepared(Arguments, frozen=True):
 class PrepareAnswers(Arguments, frozen=True):
     """Store quotations from one note, each with the questions that it answers."""
 
+    writes: ClassVar[bool] = True
     path: NotePath
     answers: Annotated[tuple[Offered, ...], Meta(max_length=MAX_ANSWERS)]
     view: Annotated[str, Meta(max_length=100, description="As list_unprepared gave it.")] = ""

@@ -56,11 +56,11 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
         "Your advert, point by point": _block(f"show: fit\nadvert: |\n{advert}"),
         "Read more": _cards([path for path, _ in cited.most_common(CARDS)]),
         "So far": _block("show: timeline") if profile_of(scope).entries else "",
-        "Ask me anything": _block("show: chat"),
     }
     text = "\n\n".join(
         [
             _block("show: actions\nactions: [call, message]"),
+            _block("show: chat"),
             *(f"## {name}\n\n{body}" for name, body in sections.items() if body),
         ]
     )

@@ -2,15 +2,19 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from corpus_server.access.invites import Invite
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.index.library import Library
+from corpus_server.owner.auditing.readers import opened_by
 from corpus_server.owner.writing.front_matter import content_of
+from corpus_server.owner.writing.note_editing import UnconfirmedError
 from corpus_server.owner.writing.saving import change_files, replace_file
 
 
@@ -37,8 +41,12 @@ def keep_a_copy(library: Library, note: Note) -> None:
     replace_file(_folder(library) / f"{copy.id}.json", msgspec.json.encode(copy))
 
 
-def delete(library: Library, note: Note) -> None:
+def delete(library: Library, note: Note, invites: Sequence[Invite], agreed: str = "") -> None:
+    """Delete it. If another file would then be shown in its place, the owner must have `agreed` to that."""
     with library.writing():
+        question = opened_by(library.wall, library.wall_with(None, note), invites)
+        if question not in ("", agreed):
+            raise UnconfirmedError(question)
         keep_a_copy(library, note)
         change_files(library, {library.place_of(note.file): None})
     library.refresh()

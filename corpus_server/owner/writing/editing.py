@@ -28,14 +28,14 @@ def with_keys(file: Path, values: Mapping[str, object]) -> bytes:
     return tomlkit.dumps(document).encode()
 
 
-def published(library: Library, draft: Note, roles: Sequence[str]) -> bytes:
-    """Return a draft's content with its readers in place of its mark."""
+def published(library: Library, draft: Note, roles: Sequence[str], path: str = "") -> bytes:
+    """Return a draft's content with its readers in place of its mark, for its own `path` or another."""
     text = library.place_of(draft.file).read_bytes().decode()
     if not (mark := _DRAFT.search(text)):
         raise AskmeError(f"The line `draft: true` in {draft.file} has been edited. Set `roles` or `publish` there.")
     if draft.meta.roles is not None or draft.meta.publish:
         raise AskmeError(f"{draft.file} names its readers already. Take out `draft: true` there, or those lines.")
-    keys = readers_keys(library, draft.path, roles).replace("\n", "\r\n" if "\r" in mark[0] else "\n")
+    keys = readers_keys(library, path or draft.path, roles).replace("\n", "\r\n" if "\r" in mark[0] else "\n")
     return (text[: mark.start()] + keys + text[mark.end() :]).encode()
 
 
@@ -44,8 +44,8 @@ def in_place_of(library: Library, draft: Note, roles: Sequence[str], old: Sequen
 
     It takes the path of the first that is Markdown, so that whatever links to that one or denies it finds this.
     """
-    content = published(library, draft, roles)
     heir = next((note for note in old if not note.is_data), draft)
+    content = published(library, draft, roles, heir.path)
     contents: dict[Path, bytes | None] = {library.place_of(heir.file): content}
     for note in old:
         keep_a_copy(library, note)

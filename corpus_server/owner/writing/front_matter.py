@@ -10,6 +10,8 @@ from corpus_server.index.library import Library
 from corpus_server.owner.writing.new_note import readers_keys
 
 _FRONT_MATTER = re.compile(r"(?ms)\A\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?")
+_PUBLISHED_ON = re.compile(r"(?im)^published[ \t]*:(?![ \t]*['\"]?(?:true|false|yes|no)\b)")
+NO_ONE = "nobody"  # as a note's only role
 
 
 def content_of(library: Library, note: Note) -> bytes:
@@ -30,12 +32,12 @@ def as_a_draft(library: Library, note: Note) -> bytes:
 
 def with_readers(library: Library, note: Note, roles: Sequence[str]) -> bytes:
     """Return a note's content with these as its only readers, whatever its folder's are. With none, it is shut."""
-    keys = readers_keys(library, note.path, roles) if roles else "publish: false\n"
-    replaced = ["publish", "roles"]
-    if roles:
-        replaced.append("draft")
-    # A generator's own `published: true` stays, unless it would put a note for some roles on that site.
-    if roles and (PUBLIC not in roles or not note.meta.published):
+    keys = readers_keys(library, note.path, roles or [NO_ONE])
+    replaced = ["publish", "roles?", "draft"] if roles else ["publish", "roles?"]
+    if _PUBLISHED_ON.search(content_of(library, note).decode(errors="replace")):
+        if "published" in keys:
+            raise AskmeError(f"{note.file} needs `published: false` for that, and has a date there. Edit it first.")
+    elif PUBLIC not in roles or not note.meta.published:  # a generator's own `published: true` can stay
         replaced.append("published")
     content = _with_keys(library, note, keys, replaced)
     changed = _with_same_words(library, note, content)
@@ -46,7 +48,7 @@ def with_readers(library: Library, note: Note, roles: Sequence[str]) -> bytes:
 
 def _names_as_readers(note: Note, roles: Sequence[str]) -> bool:
     if not roles:
-        return note.meta.roles is None and note.meta.publish is False
+        return note.meta.roles == (NO_ONE,)
     if note.meta.hidden_by:
         return False
     if PUBLIC in roles:

@@ -10,7 +10,7 @@ from corpus_server.corpus.note import Note, UnreadableError
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.index.library import Library
-from corpus_server.owner.auditing.readers import in_words, readers_of
+from corpus_server.owner.auditing.readers import EVERYONE, in_words, opened_by, readers_of
 from corpus_server.owner.writing.front_matter import content_of
 from corpus_server.owner.writing.new_note import MAX_NAME_BYTES, within_notes
 from corpus_server.owner.writing.note_editing import UnconfirmedError
@@ -56,13 +56,12 @@ def _parsed(library: Library, file: str, content: bytes) -> Note:
 
 
 def _to_confirm(library: Library, note: Note, moved: Note, invites: Sequence[Invite]) -> str:
-    before = readers_of(library.wall, note.path, invites)
-    after = readers_of(library.wall_with(moved), moved.path, invites)
-    sentences = []
-    if before != after:
-        now, then = in_words(before) or "only you", in_words(after) or "only you"
-        sentences.append(f"It is now read by {now}. At {moved.path} it would be read by {then}.")
+    before, after = library.wall, library.wall_with(moved, note)
+    sentences = [opened_by(before, after, invites)]
+    readers = readers_of(after, moved.path, invites)
+    if EVERYONE not in readers and set(readers_of(before, note.path, invites)) - set(readers):
+        sentences.append(f"At {moved.path} it is read by {in_words(readers) or 'you'} alone.")
     opening = [invite.label or invite.id for invite in invites if invite.state == "active" and invite.home == note.path]
     if opening:
         sentences.append(f"The link for {in_words(opening)} would no longer open on it.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))

@@ -64,7 +64,7 @@ def single_notes(library: Library) -> list[Place]:
     naming = [note for note in library.vault.notes.values() if note.meta.publish is not None or note.meta.roles]
     found: dict[str, Place] = {}
     for note in [*profile_of(everything).cvs, *naming]:
-        is_simple = note.meta.roles in (None, (RECRUITER,)) and not note.meta.hidden_by and not note.is_data
+        is_simple = note.meta.roles in (None, (RECRUITER,), (NOBODY,)) and not note.meta.hidden_by and not note.is_data
         if is_simple and note.path not in listed and note.folder != everything.site.answers:
             reading = (role for role in (PUBLIC, RECRUITER) if library.wall.view(note.path, Audience(role)))
             readers = next(reading, NOBODY)

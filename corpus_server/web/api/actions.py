@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.access.roles import PUBLIC
-from corpus_server.actions.calls.calendar_file import calendar_file, media_type
+from corpus_server.actions.calls.calendar_file import calendar_file, how_it_takes_place, media_type
 from corpus_server.actions.cards import Form, ProposalCard
 from corpus_server.actions.delivery import wording
 from corpus_server.actions.inbox import Item, Values
@@ -128,8 +128,15 @@ def _call(web: Web, key: str) -> Item:
 @page_route("/calls/{key:str}")
 def call_page(web: TheWeb, visit: TheVisit, key: FromPath[str]) -> Response[Any]:
     item = _call(web, key)
-    when = wording.when(item, web.site.settings)
-    return web.page("call.html", visit, item=item, result=_receipt(web, item).detail, when=when)
+    settings = web.site.settings
+    return web.page(
+        "call.html",
+        visit,
+        item=item,
+        result=_receipt(web, item).detail,
+        when=wording.when(item, item.timezone or settings.timezone),
+        how=how_it_takes_place(item, settings, web.site.public_name),
+    )
 
 
 @page_route("/calls/{key:str}/call.ics")

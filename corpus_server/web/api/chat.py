@@ -1,6 +1,7 @@
 """Conversations, their turns, and the streams that follow them."""
 
 import asyncio
+import hmac
 import re
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
@@ -23,9 +24,10 @@ from corpus_server.conversations.events import EventLog
 from corpus_server.conversations.runner import RefusedError
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.database import to_json
+from corpus_server.prepared.locating import has_words, words_of
 from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, within_limit
 from corpus_server.web.problems import Problem
-from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_token
+from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_of, visitor_token
 
 CHARACTERS_A_QUESTION, MAX_COST = 300, 10  # against the rate limit, an advert counts as several questions
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
@@ -143,26 +145,39 @@ async def stop(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str
 def printable_recap(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Response[Any]:
     audience = visit.audience_in(conversation)
     turns = web.site.conversations.turns(conversation.id)
-    answer = recap(recall.history(turns, web.site.library.scope(audience)))
+    scope = web.site.library.scope(audience)
+    answer = recap(recall.history(turns, scope), scope.collection)
+    told = words_of(answer.content)
     return web.page(
         "recap.html",
         visit,
         body=Markup(present.to_html(answer.content, answer.citations)),
         citations=answer.citations,
+        already_quoted=[cited.n for cited in answer.citations if has_words(told, words_of(cited.quote))],
         modes={one.closing.data["mode"] for one in turns if one.citations and not one.closing.data.get("recap")},
     )
 
 
 @page_route("/conversations/{conversation_id:str}/fit/{turn_id:str}")
-def printable_fit(web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]) -> Response[Any]:
-    audience = visit.audience_in(conversation)
+def printable_fit(
+    request: Request, web: TheWeb, visit: TheVisit, conversation_id: FromPath[str], turn_id: FromPath[str]
+) -> Response[Any]:
+    """For whoever asked, and for anyone else who has both this address and the same invite."""
+    missing = Problem(404, "There is no such report for you, or it drew on a note that is no longer shared.")
+    conversation = web.site.conversations.get(conversation_id)
+    if not conversation or not visit.can_open(conversation):
+        raise missing
+    is_forwardable = bool(conversation.invite) and not conversation.by_owner
+    if not is_forwardable and not hmac.compare_digest(conversation.visitor, visitor_of(request)):
+        raise missing
     stored = web.site.conversations.turn(conversation.id, turn_id)
-    event = recall.closing_event(stored, web.site.library.scope(audience)) if stored else None
+    event = recall.closing_event(stored, web.site.library.scope(visit.audience_in(conversation))) if stored else None
     if not stored or not event or not event.data.get("fit"):
-        raise Problem(404, "There is no such report, or it drew on a note that is no longer shared.")
+        raise missing
     return web.page(
         "fit.html",
         visit,
+        forwarded=f"?report={conversation.id}/{stored.id}" if is_forwardable else "",
         opening=stored.question.splitlines()[0],
         made=spelled_date(f"{datetime.fromtimestamp(stored.created, UTC):%Y-%m-%d}"),
         body=Markup(event.data["html"]),

@@ -1,5 +1,6 @@
 """Opening an invite's link, and what its holder may know of it."""
 
+import re
 from typing import Any
 
 from litestar import Response, get, post
@@ -20,7 +21,7 @@ class OwnInvite(Struct, frozen=True):
 
 
 @get("/i/{token:str}", include_in_schema=False)
-async def open_invite(web: TheWeb, visit: TheVisit, token: FromPath[str]) -> Response[Any]:
+async def open_invite(request: Request, web: TheWeb, visit: TheVisit, token: FromPath[str]) -> Response[Any]:
     """It writes nothing, so a mail scanner that follows the link uses nothing up."""
     site = web.site
     if not (invite := site.invites.by_token(token)):
@@ -28,7 +29,9 @@ async def open_invite(web: TheWeb, visit: TheVisit, token: FromPath[str]) -> Res
     headers = {"Referrer-Policy": "no-referrer"}
     if visit.owner:  # whose sign-in would outrank the invite, and show every note
         return Redirect(f"/admin/invites/{invite.id}", status_code=303, headers=headers)
-    return Redirect("/", status_code=303, cookies=[cookie(INVITE_COOKIE, token, site)], headers=headers)
+    report = re.fullmatch(r"([\w-]+)/([\w-]+)", request.query_params.get("report", ""), re.ASCII)
+    page = f"/conversations/{report[1]}/fit/{report[2]}" if report else "/"
+    return Redirect(page, status_code=303, cookies=[cookie(INVITE_COOKIE, token, site)], headers=headers)
 
 
 @post("/leave", include_in_schema=False)

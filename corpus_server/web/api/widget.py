@@ -30,15 +30,18 @@ class Listed(Struct, frozen=True):
 
 
 @cache
-def _script() -> bytes:
+def _script(accent: str) -> bytes:
     """The site's own modules as one classic script, which another origin can load with a plain tag."""
 
     def read(*names: str) -> str:
         return "\n".join((ROOT / "static" / name).read_text(encoding="utf-8") for name in names)
 
     code = re.sub(r"(?m)^import .*\n|^export ", "", read(*_MODULES))
+    code = re.sub(r"(?m)^ *(?://|/\*\*).*\n|^ +", "", code)  # lines of comment, and indents
     # A rem is the host page's to set, and many make it 10 pixels.
     styles = _REM.sub(lambda rem: f"{float(rem[1]) * REM_PIXELS:g}px", read("theme.css", "chat.css", "widget.css"))
+    if accent:
+        styles += f":host {{ --brand: {accent}; }}"
     return f"(() => {{\nconst STYLES = {to_json(styles)};\n{code}}})();\n".encode()
 
 
@@ -48,7 +51,8 @@ def script(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
     zipped = "gzip" in request.headers.get("accept-encoding", "")
     headers = {"Cache-Control": "public, max-age=3600", "Vary": "Accept-Encoding"}
     headers |= {"Content-Encoding": "gzip"} if zipped else {}
-    return Response(gzip.compress(_script()) if zipped else _script(), media_type="text/javascript", headers=headers)
+    content = _script(web.site.settings.accent)
+    return Response(gzip.compress(content) if zipped else content, media_type="text/javascript", headers=headers)
 
 
 @get("/api/chat")

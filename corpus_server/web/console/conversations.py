@@ -70,7 +70,14 @@ def conversations(console: Console) -> Response[Any]:
     found = console.site.review.search(asked["q"], asked["role"], asked["invite"], page)
     invites = {invite.id: invite for invite in console.site.invites.all()}
     older = page + 1 if len(found) > PAGE_CONVERSATIONS else 0
-    return console.page("conversations", found=found[:PAGE_CONVERSATIONS], asked=asked, invites=invites, older=older)
+    return console.page(
+        "conversations",
+        found=found[:PAGE_CONVERSATIONS],
+        asked=asked,
+        invites=invites,
+        older=older,
+        is_after_deleting=bool(console.query("deleted")),
+    )
 
 
 @console_route("GET", "/conversations/{subject:str}")
@@ -92,7 +99,7 @@ def delete(console: Console) -> Response[Any]:
     if console.site.conversations.get(console.subject):
         console.wait(console.site.runner.delete(console.subject))
         console.record("deleted a conversation")
-    return see("/admin/conversations")
+    return see("/admin/conversations?deleted=yes")
 
 
 ROUTES = [overview, conversations, conversation, delete]

@@ -82,12 +82,24 @@ def approve(console: Console) -> Response[Any]:
     turn = _turn(console)
     spots = tuple(Spot(citation.path, citation.quote) for citation in turn.citations[:MAX_SPOTS])
     try:
+        _require_sure_by_itself(console, turn)
         _store(console, turn, replace(_as_asked(console, turn), spots=spots))
     except AskmeError as error:
         return _page(console, str(error))
     if console.field("back") == "gaps":
         return see("/admin/gaps#sure")
     return see(f"/admin/conversations/{turn.conversation}#{turn.id}")
+
+
+def _require_sure_by_itself(console: Console, turn: Turn) -> None:
+    """Refuse an answer that approval would make surer than it was, or would give where its subject is another."""
+    if turn.closing.data.get("uncertain"):
+        raise AskmeError("These were only the closest notes. Tick the words that do answer it.")
+    earlier = [other for other in console.site.conversations.turns(turn.conversation) if other.created < turn.created]
+    if turn.citations and any(other.citations for other in earlier):
+        alone = console.wait(console.site.agent.quote(request_of(_as_asked(console, turn))))
+        if {cited.path for cited in alone.citations}.isdisjoint(cited.path for cited in turn.citations):
+            raise AskmeError("This leant on an earlier question. Reword it to stand alone, and tick its words.")
 
 
 @console_route("POST", "/correct/{subject:str}")

@@ -117,7 +117,7 @@ def console_route(
             if method == "GET":
                 return await web.read(visit, lambda: respond(console))
             try:
-                return await asyncio.to_thread(respond, console)
+                return await asyncio.get_running_loop().run_in_executor(web.writers, respond, console)
             except sqlite3.OperationalError as error:
                 if console.files:
                     raise

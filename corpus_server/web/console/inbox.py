@@ -1,12 +1,16 @@
 """Messages and requests, the owner's decisions on them, and their deliveries."""
 
+from functools import partial
 from typing import Any, cast
+from urllib.parse import urlencode
 
 from litestar import Response
 
+from corpus_server.actions.action import OPENED
 from corpus_server.actions.calls.calendar_file import calendar_file, media_type
 from corpus_server.actions.delivery import wording
-from corpus_server.actions.inbox import Item, State
+from corpus_server.actions.inbox import Filter, Item, State
+from corpus_server.conversations.review import MAX_SEARCH_CHARACTERS
 from corpus_server.errors import ConflictError
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.invites import show_link
@@ -23,12 +27,34 @@ def _item(console: Console) -> Item:
 @console_route("GET", "/inbox")
 def inbox(console: Console) -> Response[Any]:
     requests = console.site.requests
-    pages = requests.inbox.pages()
+    wanted = _filter(console)
+    pages = requests.inbox.pages(wanted)
     page = min(page_number(console.request), pages or 1)
-    items = [
-        (item, requests.registry.get(item.action), requests.outbox.of(item.id)) for item in requests.inbox.page(page)
-    ]
-    return console.page("inbox", items=items, page=page, pages=pages, when=wording.when)
+    listed = requests.inbox.page(page, wanted)
+    return console.page(
+        "inbox",
+        items=[(item, requests.registry.get(item.action), requests.outbox.of(item.id)) for item in listed],
+        granted={item.id: console.site.invites.get(item.granted) for item in listed if item.granted},
+        calls=requests.inbox.held_calls(),
+        kinds=[*requests.registry.all().values(), OPENED],
+        wanted=wanted,
+        query_for=partial(_query_for, wanted),
+        page=page,
+        pages=pages,
+        when=wording.when,
+    )
+
+
+def _filter(console: Console) -> Filter:
+    return Filter(console.query("kind"), console.query("q")[:MAX_SEARCH_CHARACTERS], bool(console.query("waiting")))
+
+
+def _query_for(wanted: Filter, page: int) -> str:
+    values = {"kind": wanted.action, "q": wanted.words, "waiting": "yes" if wanted.waiting else ""}
+    if page > 1:
+        values["page"] = str(page)
+    query = urlencode({name: value for name, value in values.items() if value})
+    return f"?{query}" if query else ""
 
 
 @console_route("POST", "/inbox/{subject:str}")
@@ -50,8 +76,7 @@ def _approve(console: Console, item: Item) -> Response[Any]:
 
 
 def _back(console: Console) -> Response[Any]:
-    page = page_number(console.request)
-    return see("/admin/inbox" + f"?page={page}" * (page > 1))
+    return see("/admin/inbox" + _query_for(_filter(console), page_number(console.request)))
 
 
 @console_route("POST", "/inbox/{subject:str}/delete")
@@ -75,7 +100,7 @@ def calendar(console: Console) -> Response[Any]:
 
 @console_route("POST", "/deliveries/{subject:str}/repeat")
 def repeat(console: Console) -> Response[Any]:
-    if console.site.requests.outbox.repeat(console.subject):
+    if console.site.requests.decisions.send_again(console.subject):
         console.record(f"repeated the delivery {console.subject}")
     return _back(console)
 

@@ -66,6 +66,8 @@ def photo(console: Console) -> Response[Any]:
     try:
         name = add_photo(file.parent, console.files[0][1]) if console.files and file else ""
         change_settings(library, file, {"photo": name})
+        if library.settings.photo and not name:
+            raise AskmeError("This photo is set in your repository's askme.toml, so take it out there.")
     except AskmeError as error:
         return _page(console, str(error))
     if _UPLOADED_PHOTO.fullmatch(old.name) and old.name != name and file:

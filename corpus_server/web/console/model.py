@@ -53,10 +53,14 @@ def model(console: Console) -> Response[Any]:
 def try_one(console: Console) -> Response[Any]:
     """The key stays in memory until the owner switches, and is in no page."""
     typed = map(console.field, ("service", "model", "base_url", "api_key"))
+    if not console.web.trying.acquire(blocking=False):
+        return _page(console, "A model is still being tried. Open this page again in a minute.")
     try:
         trial = console.wait(try_out(console.site, switching.candidate(console.site.settings, *typed)))
     except AskmeError as error:
         return _page(console, f"That did not work, and nothing was changed: {str(error).rstrip('.')}.")
+    finally:
+        console.web.trying.release()
     console.web.trials[console.owner.id] = (new_id(), trial)
     return see("/admin/model#trial")
 

@@ -155,7 +155,9 @@ def delete(console: Console) -> Response[Any]:
     note = _find(console)
     if note:
         try:
-            deleting.delete(console.site.library, note)
+            deleting.delete(console.site.library, note, console.site.invites.all(), console.field("agreed"))
+        except UnconfirmedError as question:
+            return _page(console, note, question=str(question))
         except AskmeError as error:
             return _page(console, note, str(error))
         console.record(f"deleted {note.file}")

@@ -1,7 +1,8 @@
 """A note's or a folder's page, and its preview."""
 
+from itertools import dropwhile, takewhile
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from cachetools import LRUCache
 from litestar import MediaType, Response, get
@@ -27,6 +28,8 @@ from corpus_server.web.visit import Request, Visit
 CACHED_BYTES = 16_000_000
 MAX_BACKLINKS = 100
 PAGE_NOTES = 300
+PREVIEW_CHARACTERS = 320
+PREVIEW_BLOCKS = 5
 
 
 class Backlink(Struct, frozen=True):
@@ -112,12 +115,22 @@ def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
 @get("/api/preview")
 @reading
 def preview(web: TheWeb, visit: TheVisit, url: FromQuery[str]) -> Preview:
-    """The title and opening of the note at a page's address."""
-    note = visit.scope.collection.page_at(url)
+    """The title and opening of the note at a page's address, or of the part of it that the address names."""
+    address, _, anchor = url.partition("#")
+    note = visit.scope.collection.page_at(address)
     if not note:
         raise not_found()
-    text = excerpt(note, 320)
-    return Preview(note.title, text, str(typeset(text)))
+    title, text = note.title, excerpt(note, PREVIEW_CHARACTERS)
+    onward = list(dropwhile(lambda block: block.anchor != unquote(anchor), note.blocks)) if anchor else []
+    if onward and onward[0].kind == "heading":
+        heading, *rest = onward
+        title = f"{note.title} › {heading.text}"
+        onward = list(takewhile(lambda block: block.kind != "heading" or block.level > heading.level, rest))
+        text = ""
+    if onward:
+        opening = " ".join(block.prose for block in onward[:PREVIEW_BLOCKS] if block.kind != "heading")
+        text = shorten(opening, PREVIEW_CHARACTERS)
+    return Preview(title, text, str(typeset(text)))
 
 
 def page_number(request: Request) -> int:

@@ -11,6 +11,8 @@ from corpus_server.agent.llm.providers.failures import Option, StatusError, stop
 from corpus_server.agent.turn import Usage
 from retrieval_mcp.tools import Arguments, description, input_schema
 
+_EFFORTS = {"none": "low", "minimal": "low"}  # it has nothing lower
+
 
 class AnthropicMessages(Model):
     def __init__(self, connection: Connection) -> None:
@@ -59,7 +61,7 @@ class AnthropicMessages(Model):
         if Option.TOOLS in options:
             request["tools"] = session.tools
         if Option.EFFORT in options:
-            request["output_config"] = {"effort": self.connection.effort}
+            request["output_config"] = {"effort": _EFFORTS.get(self.connection.effort, self.connection.effort)}
         # As `extra_body`, the request skips the SDK's walk over its types, which blocks for milliseconds.
         opening = self._messages.stream(model=self.connection.model, max_tokens=limit, messages=[], extra_body=request)
         try:

@@ -14,11 +14,15 @@ _OUT_OF_CREDIT = re.compile(r"(?i)insufficient.(?:quota|balance|credits)|credit 
 
 
 class Option(Enum):
-    """A part of a request that can be done without, and how a server that refuses it names it."""
+    """A part of a request that can be done without, and how a server that refuses it names it.
 
-    TOOLS = r"\btools?\b|tool.(?:choice|use|call)|function.call"
+    Of several that a refusal names, the first is given up, so the effort goes before the tools.
+    """
+
     ENCRYPTED_REASONING = "encrypted.content"
     EFFORT = "effort|reasoning|thinking"
+    THINKING_WITH_TOOLS = "reasoning_effort to .?none"  # without it, a request with tools says not to think
+    TOOLS = r"\btools?\b|tool.(?:choice|use|call)|function.call|not support .?none"
     STREAM_OPTIONS = "stream_options"
     MAX_TOKENS = "max_completion_tokens"  # Azure asks for the newer name, which other servers ignore
 
@@ -43,6 +47,15 @@ class StatusError(ModelError):
     def will_last(self) -> bool:
         """A server may also fail once on a tool call that its model garbled."""
         return bool(_LASTING.search(self._body))
+
+    @property
+    def is_the_callers(self) -> bool:
+        """Whether the fault lies with the key or its account, and not with a provider that is busy or down."""
+        if _OUT_OF_CREDIT.search(self._body):
+            return True
+        return self._status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN) or (
+            self._status == HTTPStatus.BAD_REQUEST and "key" in self._body.lower()
+        )
 
     def refused_among(self, options: Set[Option]) -> Option | None:
         named = (option for option in Option if option in options and re.search(option.value, self._body, re.I))

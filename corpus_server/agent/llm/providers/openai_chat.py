@@ -109,6 +109,8 @@ class OpenAIChat(OpenAIModel):
             request["tools"] = session.tools
         if Option.EFFORT in options:
             request["reasoning_effort"] = self.connection.effort
+        if Option.TOOLS in options and Option.THINKING_WITH_TOOLS not in options:
+            request["reasoning_effort"] = "none"
         if Option.STREAM_OPTIONS in options:
             request["stream_options"] = {"include_usage": True}
         with self._explaining_errors():

@@ -24,24 +24,21 @@ export class Belongings {
 
   async refresh() {
     const { client, options, slot } = this.chat;
-    let isWhole = true;
-    const list = (path) =>
-      client.get(path).catch(() => {
-        isWhole = false;
-        return [];
-      });
+    const list = (path) => client.get(path).catch(() => null);
     const [requests, conversations] = await Promise.all([list("/api/requests"), options.about ? [] : list("/api/conversations")]);
+    clearTimeout(this.timer);
+    if (requests) this.isWaiting = requests.some((one) => one.state === "queued");
+    if (this.isWaiting) this.timer = setTimeout(() => this.refresh(), QUEUED_MILLISECONDS);
+    if (!requests || !conversations) return; // what is shown stays
     const shown = slot.querySelector(".receipt");
     const others = requests.filter((one) => one.id !== shown?.dataset.id);
     const now = requests.find((one) => one.id === shown?.dataset.id);
     if (now && !shown.textContent.includes(now.detail)) shown.replaceChildren(...receipt(now, client.origin));
-    clearTimeout(this.timer);
-    if (requests.some((one) => one.state === "queued")) this.timer = setTimeout(() => this.refresh(), QUEUED_MILLISECONDS);
     fill(this.requests, "Your calls and requests", others.map((one) => el("li", { class: "receipt" }, receipt(one, client.origin))));
     fill(this.conversations, "Earlier conversations", conversations.filter((one) => one.turns && one.id !== client.id).map((one) => this.row(one)));
-    const isComing = (one) => new Date(one.slot) > Date.now();
+    const isComing = (one) => new Date(one.slot) > Date.now() && ["requested", "booked"].includes(one.state);
     if (!options.about && others.some(isComing)) this.requests.open = true;
-    if (isWhole) options.onCalls?.(requests.some(isComing));
+    options.onCalls?.(requests.some(isComing));
   }
 
   row({ id, question, turns, last, open, view }) {

@@ -182,11 +182,12 @@ export class Chat {
   foldCard() {
     const { card } = this;
     const open = () => {
-      this.showProposal({ ...card, unasked: false });
+      const fields = card.fields?.map((one) => ({ ...one, value: null })); // a suggestion must not undo its correction
+      this.showProposal({ ...card, fields, unasked: false });
       this.slot.querySelector("input, select, button").focus();
     };
     const label = card?.unasked ? "Not finding it? Ask in a message" : `Go on: ${card?.title}`;
-    this.slot.querySelector("form.card")?.replaceWith(el("p", { class: "card chat-tools" }, plain(label, open)));
+    this.slot.querySelector("form.card:not([aria-busy=true])")?.replaceWith(el("p", { class: "card chat-tools" }, plain(label, open)));
   }
 
   /** Fills in a name that is remembered, on a card that is open too. */

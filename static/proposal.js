@@ -26,12 +26,14 @@ export function proposalCard(chat, card) {
     try {
       const values = Object.fromEntries(new FormData(form));
       send.textContent = "Sending";
+      form.ariaBusy = "true";
       const stored = await client.post(`/proposals/${id}/confirm`, card.fields ? { fields: values } : { ...values, timezone: MOMENT.resolvedOptions().timeZone });
       if (!card.fields) for (const sent of ["message", "slot"]) typed.set(sent, "");
       form.replaceWith(el("p", { class: "panel card receipt", "data-id": stored.id }, receipt(stored, client.origin)));
       chat.belongings.refresh();
     } catch (refusal) {
       send.textContent = "Confirm";
+      form.ariaBusy = "false";
       const isStale = refusal.code === "conflict" || refusal.status === 404;
       problem.replaceChildren(refusal.message, isStale ? plain("Start again", () => chat.propose(action)) : "");
       if (refusal.code === "full") problem.append(plain("Go on in a new conversation", startAnew));

@@ -297,3 +297,15 @@ def test_a_fit_report_opens_for_a_colleague_on_the_same_invite_alone(site):
     assert "PostgreSQL" in forwarded.text
     assert site.visitor(site.invite()["token"]).get(forwarded.url).status_code == 404
     assert site.public.get(forwarded.url).status_code == 404
+
+
+def test_a_recap_that_names_a_page_is_withheld_once_that_is_hidden(site):
+    write(site.notes, {"ideas/leaving.md": "---\npublish: true\ntitle: Leaving Acme\n---\nIt is time."})
+    eventually(lambda: site.public.sees("ideas/leaving"))
+    visitor = site.visitor()
+    visitor.ask("What is Lantern?")
+    visitor.ask("Do you own a submarine?", about="ideas/leaving")
+    visitor.ask("Summarise this conversation")
+    (site.notes / "ideas/leaving.md").unlink()
+    eventually(lambda: not site.public.sees("ideas/leaving"))
+    assert "Leaving Acme" not in str(visitor.turns())

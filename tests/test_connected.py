@@ -363,3 +363,12 @@ def test_many_lookups_leave_the_other_cards_working(own_site):
     visitor = own_site.visitor().begin()
     assert {look_up(visitor, people).status_code for people in range(21)} == {200}
     assert subscribe(visitor)["state"] == "sent"
+
+
+def test_a_failed_write_is_not_sent_again_once_its_visitor_has_sent_the_same(own_site, service):
+    service.replies, visitor = [(404, "{}")], own_site.visitor().begin()
+    assert subscribe(visitor)["detail"] == "It did not go through."
+    ((delivery,),) = own_site.sql("SELECT id FROM outbox WHERE channel = 'action'")
+    assert subscribe(visitor)["state"] == "sent"
+    signed_in(own_site).post(f"/admin/deliveries/{delivery}/repeat")
+    assert own_site.sql("SELECT state FROM outbox WHERE id = ?", delivery) == [("cancelled",)]

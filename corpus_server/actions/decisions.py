@@ -88,6 +88,8 @@ class Decisions:
                 action = self._registry.get(item.action)
                 if not action.connection:
                     raise ConflictError(f"There is no longer an action {item.action}.")
+                if self._inbox.has_twin(item, action.once):
+                    raise ConflictError("The same values have been sent since, so this is not sent again.")
                 checked_values(action.connection, item.fields)
                 self._inbox.update(replace(item, state="queued", revision=action.revision))
                 self._inbox.add_result(item.id, {}, refusal=0)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -152,6 +153,12 @@ class Inbox:
 
     def of(self, conversation_id: str) -> list[Item]:
         return self._state.structs(Item, "SELECT * FROM inbox WHERE conversation = ? ORDER BY created", conversation_id)
+
+    def has_twin(self, item: Item, states: Sequence[State]) -> bool:
+        """Return whether a later item with the same content is in one of these states."""
+        sql = """SELECT 1 FROM inbox WHERE fingerprint = ? AND created > ?
+                 AND state IN (SELECT value FROM json_each(?))"""
+        return bool(self._state.rows(sql, item.fingerprint, item.created, to_json(states)))
 
     def sent_by(self, visitor: str) -> list[Item]:
         sql = "SELECT * FROM inbox WHERE visitor = ? ORDER BY created DESC LIMIT ?"

@@ -235,6 +235,9 @@ class Agent:
             return corrected.as_answer(turn.ruling.instead, scope, turn.trace)
         match turn.intent:
             case "recap":
+                turn.trace.paths.update(
+                    scope.collection.notes.keys() & {exchange.about for exchange in request.history}
+                )
                 return recap.recap(request.history, scope.collection)
             case "message" | "access" | "call" as action if request.actions:
                 return reaching_out.proposal(reaching_out.ProposeAction(action), request.actions)
@@ -259,10 +262,12 @@ class Agent:
             return Answer(FIT_IS_OFF)
         judging = Judging(turn.tools, scope)
         await judging.run(advert.requirements, turn.emit)
+        if self._keeps_notes_back(turn.request):
+            return report(advert, judging, turn.trace)
         if turn.request.own_key:
             async with self._visitors_model(turn.request.own_key) as model:
                 await self._consult(judging, _meter(model, None, turn))
-        elif self._model and not self._keeps_notes_back(turn.request):
+        elif self._model:
             await self._consult(judging, _meter(self._model, self._budget, turn))
         return report(advert, judging, turn.trace)
 
@@ -391,9 +396,6 @@ class Agent:
                 return introduction
         if turn.intent != "more" and corrected.is_current(turn.ruling.right, scope):
             return corrected.as_answer(turn.ruling.right, scope, turn.trace)
-        wish = await asyncio.to_thread(self._wish_in, turn.request) if turn.request.connected else None
-        if wish and wish.is_clear:
-            return reaching_out.proposal(reaching_out.ProposeAction(wish.action), turn.request.actions)
         found = found or await _search(turn)
         if not turn.trace.evidence:
             Evidence(turn.trace).add(found.passages)
@@ -404,12 +406,13 @@ class Agent:
                 return more(found, turn.request.history)
         near = corrected.quotations_of(turn.ruling.near, scope) if corrected.is_current(turn.ruling.near, scope) else []
         answer = answer_by_quoting(found, scope, subject_of_a_span(turn.request.question), near)
+        wish = await asyncio.to_thread(self._wish_in, turn.request) if turn.request.connected else None
         if not answer.abstained and not answer.uncertain:
-            return answer
+            return replace(answer, proposes=wish.action) if wish and wish.is_clear else answer
         if corrected.is_current(turn.ruling.likely, scope):
             return corrected.as_answer(turn.ruling.likely, scope, turn.trace)
-        if wish and answer.abstained:
-            return reaching_out.proposal(reaching_out.ProposeAction(wish.action), turn.request.actions)
+        if wish and wish.is_clear:
+            return Answer(reaching_out.A_CARD_MAY_FIT, proposes=wish.action)
         if wish:
             return replace(answer, proposes=wish.action)
         if turn.intent == "contact" and "message" in turn.request.actions:

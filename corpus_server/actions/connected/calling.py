@@ -17,8 +17,8 @@ from corpus_server.settings import Connection
 
 MAX_REPLY_BYTES = 100_000
 MAX_SHOWN_CHARACTERS = 300
-# These are of the site's standing with the service, and not of what a visitor entered.
-_BREAKDOWNS = (401, 402, 403, 405, 407, 408, 415, 429)
+# The refusals that are of what a visitor entered, and not of the address or of the site's standing with the service.
+_ANSWERS = {"write": (400, 409, 422), "lookup": (400, 404, 409, 410, 422)}
 _AS_WRITTEN = "%/?&=:@+,;!$'()*[]"
 
 
@@ -72,7 +72,7 @@ def _outcome(response: http.client.HTTPResponse, connection: Connection, secret:
     if not HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR:
         # A service may act, and then crash or redirect. Only a refusal says that it did not.
         return Outcome("unknown" if is_write else "failed", said)
-    if response.status in _BREAKDOWNS:
+    if response.status not in _ANSWERS[connection.kind]:
         return Outcome("failed", said)
     shown = {}
     with suppress(OSError, http.client.HTTPException):

@@ -44,7 +44,7 @@ class Deliverer:
         first = True
         while True:
             try:
-                await asyncio.to_thread(self._outbox.recover, all_leases=first)  # only one server runs on this data
+                await asyncio.to_thread(self._recover, all_leases=first)  # only one server runs on this data
                 first = False
                 while await asyncio.to_thread(self._send_next):
                     pass
@@ -67,6 +67,12 @@ class Deliverer:
     def close(self) -> None:
         self._callers.shutdown(cancel_futures=True)
 
+    def _recover(self, *, all_leases: bool) -> None:
+        for delivery in self._outbox.recover(all_leases=all_leases):
+            item = self._inbox.get(delivery.item)
+            if item and delivery.channel == "action":
+                self._settle(item, Outcome("unknown"))
+
     def _send_next(self, item_id: str = "") -> bool:
         delivery = self._outbox.lease(item_id)
         item = delivery and self._inbox.get(delivery.item)
@@ -85,8 +91,8 @@ class Deliverer:
         """Store what a connected action's service replied, and tell the owner once nothing more will be tried."""
         self._inbox.add_result(item.id, outcome.shown, outcome.refusal)
         is_lookup = self._registry.get(item.action).is_lookup
-        if is_lookup and outcome.state == "sent":
-            self._outbox.forgive(item.action)
+        if outcome.state == "sent":
+            self._outbox.forgive(item.action, "" if is_lookup else item.fingerprint)
         settled = self._inbox.get(item.id)
         if settled and settled.state != "queued":
             self._decisions.announce(settled, owner=not is_lookup)

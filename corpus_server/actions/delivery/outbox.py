@@ -115,16 +115,20 @@ class Outbox:
         which = "1 delivery has" if count == 1 else f"{count} deliveries have"
         return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which." if count else ""
 
-    def recover(self, *, all_leases: bool = False) -> None:
-        """After a crash: what had not begun is tried again, and what had is left to the owner."""
-        stranded, now = "state IN ('leased', 'sending') AND (due < ?1 OR ?2)", time.time()
-        if self._state.rows(f"SELECT 1 FROM outbox WHERE {stranded}", now, all_leases):
-            sql = f"UPDATE outbox SET state = iif(state = 'leased', 'pending', 'unknown'), due = ?1 WHERE {stranded}"
+    def recover(self, *, all_leases: bool = False) -> list[Delivery]:
+        """After a crash, have what had not begun tried again. Return what had begun, which is left to the owner."""
+        is_stranded = "state IN ('leased', 'sending') AND (due < ?1 OR ?2)"
+        now = time.time()
+        stranded = self._state.structs(Delivery, f"SELECT * FROM outbox WHERE {is_stranded}", now, all_leases)
+        if stranded:
+            sql = f"UPDATE outbox SET state = iif(state = 'leased', 'pending', 'unknown'), due = ?1 WHERE {is_stranded}"
             self._state.write(sql, now, all_leases)
+        return [delivery for delivery in stranded if delivery.state == "sending"]
 
     def doubt_unsent(self) -> None:
         """In a restored backup, anything unsent may have been sent since."""
-        self._state.write("UPDATE outbox SET state = 'unknown' WHERE state IN ('pending', 'leased', 'sending')")
+        unsent = "state IN ('pending', 'leased', 'sending') OR (state = 'failed' AND channel = 'action')"
+        self._state.write(f"UPDATE outbox SET state = 'unknown' WHERE {unsent}")
 
     def lease(self, item_id: str = "") -> Delivery | None:
         """Take the next that is due, or else the call of that item's action. None overtakes an earlier event."""
@@ -157,17 +161,17 @@ class Outbox:
         self._state.write(sql, state, problem[:MAX_PROBLEM_CHARACTERS], time.time() + backoff, delivery.id)
 
     def repeat(self, delivery: Delivery) -> None:
-        """Queue it again. If a later event has been sent since, that follows it again, so the last word stands."""
+        """Queue it again. If a later event has been tried since, that follows it again, so the last word stands."""
         with self._state.transaction():
             self._state.write("UPDATE outbox SET state = 'pending', attempts = 0, due = 0 WHERE id = ?", delivery.id)
             alike = (other for other in self.of(delivery.item) if other.channel == delivery.channel)
             last = max(alike, key=lambda other: other.sequence)
-            if last.sequence > delivery.sequence and last.state == "sent":
+            if last.sequence > delivery.sequence and last.state not in ("pending", "leased"):
                 again = replace(last, id=new_id(), state="pending", attempts=0, due=0, sequence=last.sequence + 1)
                 self._state.insert("outbox", again)
 
-    def forgive(self, action: str) -> None:
-        """Stop counting a lookup's failures as trouble, now that it works again."""
+    def forgive(self, action: str, fingerprint: str = "") -> None:
+        """Give up an action's failed calls, or those with the same values, now that a later one has gone through."""
         sql = """UPDATE outbox SET state = 'cancelled' WHERE channel = 'action' AND state = 'failed'
-                 AND EXISTS (SELECT 1 FROM inbox WHERE id = item AND action = ?)"""
-        self._state.write(sql, action)
+                 AND EXISTS (SELECT 1 FROM inbox WHERE id = item AND action = ?1 AND ?2 IN ('', fingerprint))"""
+        self._state.write(sql, action, fingerprint)

@@ -12,8 +12,8 @@ from corpus_server.settings import Connection
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
-# Similarities of a message to a label, set by eye on a dozen labels with wishes and mere questions for each.
-CLEAR, POSSIBLE = 0.78, 0.45
+# Similarities of a message to a label, set by eye on six labels with wishes and mere questions for each.
+CLEAR, POSSIBLE = 0.78, 0.44
 LEAST_SHARE = 0.5  # of a label's telling words, for a message to be a possible wish by words alone
 
 
@@ -34,7 +34,8 @@ def wish_in(message: str, connected: Mapping[str, Connection], embedder: "Embedd
         share = len(asked & label) / len(label)
         nearness = float(vector @ embedder.embed_question(connection.label)) if embedder and vector is not None else 0.0
         is_clear = nearness >= CLEAR or (share == 1 and len(label) > 1)
-        if is_clear or nearness >= POSSIBLE or share >= LEAST_SHARE:
+        is_possible = nearness >= POSSIBLE if embedder else share >= LEAST_SHARE
+        if is_clear or is_possible:
             scored.append((is_clear, nearness + share, name))
     if not scored:
         return None

@@ -8,6 +8,7 @@ from corpus_server.agent.turn import Answer, Request
 from retrieval_mcp.tools import Arguments, description
 
 _CONNECTED = "You can do that with the card below. Nothing is sent until you confirm it."
+A_CARD_MAY_FIT = "The card below may be what you are after. Nothing is sent until you confirm it."
 _WORDS = {
     "message": "You can leave a message with the card below. Nothing is sent until you confirm it.",
     "access": "You can ask for access with the card below. Nothing is sent until you confirm it.",

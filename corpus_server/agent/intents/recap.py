@@ -27,4 +27,5 @@ def recap(history: Sequence[Exchange], collection: Collection) -> Answer:
         sections.append(f"**You asked{where}: {markers.as_text(shorten(exchange.question, 200))}**\n\n{content}")
     if not sections:
         return Answer("There is nothing to summarise yet. Ask me something first.")
-    return Answer("\n\n".join(sections), tuple(listed.values()), recap=True)
+    names_a_page = any(exchange.about in collection.notes for exchange in history)
+    return Answer("\n\n".join(sections), tuple(listed.values()), recap=True, borrows=names_a_page)

@@ -51,11 +51,9 @@ class StatusError(ModelError):
     @property
     def is_the_callers(self) -> bool:
         """Whether the fault lies with the key or its account, and not with a provider that is busy or down."""
-        if _OUT_OF_CREDIT.search(self._body):
-            return True
-        return self._status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN) or (
-            self._status == HTTPStatus.BAD_REQUEST and "key" in self._body.lower()
-        )
+        is_busy = self._status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+        is_refused = HTTPStatus.BAD_REQUEST <= self._status < HTTPStatus.INTERNAL_SERVER_ERROR and not is_busy
+        return is_refused or bool(_OUT_OF_CREDIT.search(self._body))
 
     def refused_among(self, options: Set[Option]) -> Option | None:
         named = (option for option in Option if option in options and re.search(option.value, self._body, re.I))

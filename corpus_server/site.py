@@ -45,7 +45,7 @@ from corpus_server.owner.sign_ins import SignIns
 from corpus_server.prepared.index import PreparedIndex
 from corpus_server.prepared.question_vectors import QuestionVectors
 from corpus_server.prepared.store import PreparedStore
-from corpus_server.profile.pages import labels_of
+from corpus_server.profile.pages import kind_of, labels_of
 from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
 from corpus_server.settings import Settings
@@ -110,7 +110,14 @@ async def open_site(
         # A second process leaves Meilisearch to the first, whose note ids it does not share.
         supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
         models = models or stack.enter_context(closing(LocalModels(settings)))
-        meaning = MeaningIndex(settings, library, models, data / "embeddings.db", partial(_labels_of, library))
+        meaning = MeaningIndex(
+            settings,
+            library,
+            models,
+            data / "embeddings.db",
+            partial(_labels_of, library),
+            partial(_is_about_the_owner, library),
+        )
         stack.callback(meaning.close)
         question_vectors = QuestionVectors(data / "embeddings.db")
         prepared = PreparedIndex(PreparedStore(database), library, question_vectors)
@@ -185,6 +192,10 @@ async def open_site(
 
 def _labels_of(library: Library, note: Note) -> list[str]:
     return labels_of(note, library.wall.identity)
+
+
+def _is_about_the_owner(library: Library, note: Note) -> bool:
+    return kind_of(note, library.wall.identity) == "profile"
 
 
 def _open_notes(

@@ -18,7 +18,7 @@ _LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "se
 
 
 @cache
-def _format() -> int:
+def code_version() -> int:
     """Changes with any code that decides what is stored, so that an upgrade rebuilds the index by itself."""
     sources = [*sorted((_PACKAGE / "corpus").rglob("*.py")), _PACKAGE / "corpus/cv_data/keys.toml"]
     sources += [_PACKAGE / "index" / name for name in ("languages.py", "stop_words.toml", "terms.py", "fts.py")]
@@ -52,12 +52,12 @@ def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]
 def open_index(path: Path, *, fresh: bool = False) -> Database:
     if not fresh:
         database = Database(path, durable=False)
-        if database.rows("PRAGMA user_version") == [(_format(),)]:
+        if database.rows("PRAGMA user_version") == [(code_version(),)]:
             return database
         database.close()
     for suffix in ("", "-wal", "-shm"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
     database = Database(path, durable=False)
     database.db.enable_wal()
-    database.db.conn.execute(f"PRAGMA user_version = {_format()}")
+    database.db.conn.execute(f"PRAGMA user_version = {code_version()}")
     return database

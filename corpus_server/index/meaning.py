@@ -3,11 +3,16 @@
 import asyncio
 import logging
 import threading
+import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
+
 from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Note
 from corpus_server.corpus.vault import Vault
 from corpus_server.database import Database
 from corpus_server.index.library import Library
@@ -20,13 +25,27 @@ from corpus_server.settings import Settings
 log = logging.getLogger(__name__)
 ModelState = Literal["loading", "ready", "off"]
 RETRY_SECONDS = 900
+PUT_TO_USE_SECONDS = 5
+
+
+class Progress(Struct, frozen=True):
+    done: int
+    total: int  # in notes
 
 
 class MeaningIndex:
     def __init__(
-        self, settings: Settings, library: Library, models: LocalModels, cache_file: Path, labels_of: LabelsOf
+        self,
+        settings: Settings,
+        library: Library,
+        models: LocalModels,
+        cache_file: Path,
+        labels_of: LabelsOf,
+        is_about_the_owner: Callable[[Note], bool],
     ) -> None:
         self._labels_of = labels_of
+        self._is_about_the_owner = is_about_the_owner
+        self.progress: Progress | None = None  # while notes are being embedded
         self._settings = settings
         self._library = library
         self._cache_file = cache_file
@@ -39,7 +58,7 @@ class MeaningIndex:
 
     @property
     def networks(self) -> Networks | None:
-        """None until the notes have been embedded once. Until then the site goes by words."""
+        """None until the first notes have been embedded. Until then the site goes by words."""
         return self.models.networks if self.table else None
 
     @property
@@ -79,15 +98,52 @@ class MeaningIndex:
             vault, networks = self._library.vault, self.models.networks
             if not networks or vault is self._embedded:
                 return
-            terms_of, any_language = self._library.index.terms_of, self._settings.semantic
-            notes = [note for note in vault.every_view if note.passages and (any_language or terms_of(note).english)]
             with closing(Database(self._cache_file, durable=False)) as database:
-                cache = VectorCache(networks.retriever, database, lambda note: terms_of(note).language, self._labels_of)
-                table = cache.table_for(notes, self.table, self._stop)
-            if not self.table:
-                log.info("Embedded %d notes: the local models now read the questions", len(notes))
-            self.table, self._embedded = table, vault
-            memory.give_back()
+                cache = VectorCache(networks.retriever, database, self._language_of, self._labels_of)
+                self._bring_up_to(vault, cache, networks)
+            if not self._embedded:
+                log.info("Embedded every note: the local models now read the questions")
+                memory.give_back()
+            self._embedded = vault
+
+    def _bring_up_to(self, vault: Vault, cache: VectorCache, networks: Networks) -> None:
+        """Make the table that of this vault. What is embedded is put to use every few seconds."""
+        before = self.table.notes if self.table else {}
+        ready = {note.digest: before[note.digest] for note in vault.every_view if note.digest in before}
+        new = [note for note in vault.every_view if note.digest not in before and self._is_wanted(note)]
+        ready |= {note.digest: stored for note in new if (stored := cache.stored(note))}
+        waiting = sorted((note for note in new if note.digest not in ready), key=self._urgency, reverse=True)
+        shown = time.monotonic()
+        try:
+            for done, note in enumerate(waiting):
+                self.progress = Progress(len(ready), len(ready) + len(waiting) - done)
+                ready[note.digest] = cache.embed(note, self._check_stop)
+                if time.monotonic() - shown > PUT_TO_USE_SECONDS:
+                    log.info("Embedded %d of %d notes", self.progress.done + 1, self.progress.total)
+                    self.table = VectorTable(networks.retriever, dict(ready), self.table)
+                    shown = time.monotonic()
+        finally:
+            self.progress = None
+        self.table = VectorTable(networks.retriever, ready, self.table)
+        if not self._embedded:
+            cache.keep_only(ready)
+        else:
+            gone = {digest: before[digest] for digest in before.keys() - ready.keys()}
+            cache.drop(gone, (ready[note.digest] for note in new))
+
+    def _is_wanted(self, note: Note) -> bool:
+        return bool(note.passages) and (self._settings.semantic or self._library.index.terms_of(note).english)
+
+    def _urgency(self, note: Note) -> tuple[bool, bool, str]:
+        """Rank a note: one that visitors may read, then a page about the owner, and then the newest."""
+        return not note.meta.hidden_by, self._is_about_the_owner(note), note.meta.date
+
+    def _language_of(self, note: Note) -> str:
+        return self._library.index.terms_of(note).language
+
+    def _check_stop(self) -> None:
+        if self._stop.is_set():
+            raise InterruptedError
 
     def close(self) -> None:
         """Stop embedding, and wait until that has ended."""

@@ -14,74 +14,128 @@ if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 Floats = NDArray[np.float32]
+Rows = NDArray[np.void]  # of `row_type`
 USUAL_SIMILARITY = 0.1  # of unrelated texts
-DECIMALS = 4  # past them, a product depends on where its row stands, and so on hidden notes
+DECIMALS = 4
+LARGEST_BYTE = 127
+LARGEST_EXACT_FLOAT = 2**24
+SHORTLIST = 400  # passages whose sentences are compared too; on `garden`, more changes no answer
+ROWS_AT_ONCE = 512  # as floats, so many stay in the processor's cache
 
 
-class Rows(Struct, frozen=True, gc=False):
-    """Where a note's vectors are. Each passage has a row of its own, followed by one for each of its pieces."""
+def row_type(width: int) -> np.dtype[np.void]:
+    """Return the layout of one vector: a byte for each number, and the scale that they share."""
+    return np.dtype([("scale", "<f4"), ("values", "i1", (width,))])
 
-    starts: tuple[int, ...]  # of each passage, and last the note's end
+
+def as_rows(vectors: Floats) -> Rows:
+    rows = np.empty(len(vectors), row_type(vectors.shape[1]))
+    rows["scale"] = np.abs(vectors).max(axis=1) / LARGEST_BYTE
+    rows["values"] = np.rint(vectors / rows["scale"][:, None])
+    return rows
+
+
+class Embedded(Struct, frozen=True, gc=False):
+    """One note's vectors. Each passage has a row of its own, followed by one for each of its pieces."""
+
+    passages: tuple[bytes, ...]
     keys: tuple[str, ...]  # of each passage in the cache
 
 
-class Nearness:
-    """Of one question to the notes of one Scope."""
+class _Question:
+    """A question's vector in whole numbers, so that a product is exact wherever its row stands among hidden ones."""
 
-    def __init__(self, scores: Floats, view: "_View") -> None:
-        self._scores = scores
-        self._view = view
+    def __init__(self, vector: Floats) -> None:
+        self.row_type = row_type(len(vector))
+        self._scale = float(np.abs(vector).max()) / (LARGEST_EXACT_FLOAT // (LARGEST_BYTE * len(vector)))
+        self._values = np.rint(vector / self._scale).astype(np.float32)
 
-    def of(self, note: Note, passage: int) -> list[float]:
-        """The passage's similarity, and then each of its pieces'. Empty for a note that is not embedded."""
-        rows = self._view.rows.get(note.path)
-        return list(self._scores[rows.starts[passage] : rows.starts[passage + 1]].tolist()) if rows else []
-
-    def nearest(self, count: int) -> list[tuple[Note, int, float]]:
-        """Passages, by the mean of their own similarity and their best piece's."""
-        starts = self._view.starts
-        both = (
-            np.maximum.reduceat(self._scores, self._view.table.starts)[self._view.places] + self._scores[starts]
-        ) / 2
-        order: list[int] = np.argsort(-both, kind="stable")[:count].tolist()
-        return [(*self._view.passages[place], float(both[place])) for place in order]
+    def similarities(self, stored: bytes) -> Floats:
+        rows = np.frombuffer(stored, self.row_type)
+        products = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            some = slice(start, start + ROWS_AT_ONCE)
+            products[some] = rows["values"][some].astype(np.float32) @ self._values
+        return np.asarray(products * rows["scale"] * np.float32(self._scale))
 
 
 class VectorTable:
     """Of one state of the vault. It is read only through the notes of a Scope."""
 
-    def __init__(self, embedder: "Embedder", matrix: Floats, rows: Mapping[str, Rows]) -> None:
+    def __init__(self, embedder: "Embedder", notes: Mapping[str, Embedded], before: "VectorTable | None") -> None:
         self.embedder = embedder
-        self.matrix = matrix
-        self.rows = rows  # by digest
-        self.starts = np.array([start for note in rows.values() for start in note.starts[:-1]], dtype=np.intp)
+        self.notes = notes  # by digest
+        size = row_type(len(embedder.embed_question(""))).itemsize
+        self.first_rows: dict[str, int] = {}  # of each note, among `own_rows`
+        count = 0
+        parts = []
+        old_rows = memoryview(before.own_rows if before else b"")
+        for digest, embedded in notes.items():
+            start = before.first_rows.get(digest) if before else None
+            if start is None:
+                parts.append(memoryview(b"".join(passage[:size] for passage in embedded.passages)))
+            else:
+                parts.append(old_rows[start * size : (start + len(embedded.passages)) * size])
+            self.first_rows[digest] = count
+            count += len(embedded.passages)
+        self.own_rows = b"".join(parts)  # those of the passages as wholes, which every question is set beside
 
-    def nearness(self, question: str, collection: Collection) -> Nearness | None:
+    def nearness(self, question: str, collection: Collection) -> "Nearness | None":
         latest = collection.derive(_latest_view)
         view = latest[0] if latest and latest[0].table is self else _View(self, collection)
         latest[:] = [view]
-        if not len(view.starts):
-            return None
-        scores = self.matrix @ self.embedder.embed_question(question)
-        # To some models, and to any that does not know the notes' language, every text is near every other.
-        excess = max(float(np.median(scores[view.starts])) - USUAL_SIMILARITY, 0) * view.trust
-        return Nearness(np.round((scores - excess) / (1 - excess), DECIMALS), view)
+        return Nearness(_Question(self.embedder.embed_question(question)), view) if view.notes else None
 
 
 class _View:
-    """The part of a table that one Scope may use."""
-
-    FEW_PASSAGES = 10  # their median says little
+    """The part of a table that one Scope may use, in the order of its notes."""
 
     def __init__(self, table: VectorTable, collection: Collection) -> None:
         self.table = table
-        notes = [note for note in collection.notes.values() if note.digest in table.rows]
-        self.rows = {note.path: table.rows[note.digest] for note in notes}
-        self.passages = [(note, index) for note in notes for index in range(len(note.passages))]
-        self.starts = np.array([start for rows in self.rows.values() for start in rows.starts[:-1]], dtype=np.intp)
-        self.places = np.searchsorted(table.starts, self.starts)
-        self.trust = len(self.starts) / (len(self.starts) + self.FEW_PASSAGES)
+        self.notes = [note for note in collection.notes.values() if note.digest in table.notes]
+        counts = np.array([len(note.passages) for note in self.notes], dtype=np.intp)
+        self.starts = np.cumsum(counts) - counts
+        first_rows = np.array([table.first_rows[note.digest] for note in self.notes], dtype=np.intp)
+        self.rows = np.repeat(first_rows - self.starts, counts) + np.arange(counts.sum())
 
 
 def _latest_view(collection: Collection) -> list[_View]:
     return []
+
+
+class Nearness:
+    """Of one question to the notes of one Scope."""
+
+    FEW_PASSAGES = 10  # their median says little
+
+    def __init__(self, question: _Question, view: _View) -> None:
+        self._question = question
+        self._view = view
+        self._own = question.similarities(view.table.own_rows)[view.rows]
+        self._known: dict[tuple[str, int], list[float]] = {}
+        # To some models, and to any that does not know the notes' language, every text is near every other.
+        trust = len(self._own) / (len(self._own) + self.FEW_PASSAGES)
+        self._excess = max(float(np.median(self._own)) - USUAL_SIMILARITY, 0) * trust
+
+    def of(self, note: Note, passage: int) -> list[float]:
+        """Return the passage's similarity, and then each of its pieces'. A note that is not embedded has none."""
+        embedded = self._view.table.notes.get(note.digest)
+        if not embedded:
+            return []
+        if (note.digest, passage) not in self._known:
+            scores = self._question.similarities(embedded.passages[passage])
+            lessened = (scores - self._excess) / (1 - self._excess)
+            self._known[note.digest, passage] = np.round(lessened, DECIMALS).tolist()
+        return self._known[note.digest, passage]
+
+    def nearest(self, count: int) -> list[tuple[Note, int, float]]:
+        """Return passages by the mean of their own similarity and their best piece's."""
+        size = min(max(SHORTLIST, count), len(self._own))
+        places = np.flatnonzero(self._own >= np.partition(self._own, -size)[-size])[: 2 * size]
+        owners = np.searchsorted(self._view.starts, places, side="right") - 1
+        found = []
+        for owner, passage in zip(owners.tolist(), (places - self._view.starts[owners]).tolist(), strict=True):
+            note = self._view.notes[owner]
+            scores = self.of(note, passage)
+            found.append((note, passage, (scores[0] + max(scores)) / 2))
+        return sorted(found, key=lambda near: -near[2])[:count]

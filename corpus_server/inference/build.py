@@ -18,7 +18,7 @@ from corpus_server.inference import hub
 from corpus_server.inference.catalogue import ADAPTERS, Source
 from corpus_server.inference.graph import encoder_graph
 from corpus_server.inference.pieces import write_pieces
-from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER, sha256_of
+from corpus_server.inference.store import CONFIG, GRAPH, SEVEN_BITS, TOKENIZER, sha256_of
 from corpus_server.loopback import bypass_proxies
 
 WEIGHTS = "model.safetensors"
@@ -48,9 +48,12 @@ def build(source: Source, into: Path) -> None:
             into / GRAPH,
             ["MatMul"],
             per_channel=True,
+            reduce_range=source.seven_bits,
             weight_type=QuantType.QInt8,
             use_external_data_format=True,
         )
+        if source.seven_bits:
+            (into / SEVEN_BITS).touch()
 
 
 def _exported(download: Callable[[str], Path]) -> Path | None:

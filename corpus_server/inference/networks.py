@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, Truncation
 
 from corpus_server.inference.pieces import PIECES, Pieces
 from corpus_server.inference.pool import InferencePool
-from corpus_server.inference.store import CONFIG, GRAPH, TOKENIZER
+from corpus_server.inference.store import CONFIG, GRAPH, SEVEN_BITS, TOKENIZER
 
 Floats = NDArray[np.float32]
 MAX_EMBEDDED_TOKENS = 128
@@ -27,8 +27,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # it would keep the memory of the longest text for good
-        if not _sums_bytes_safely():
-            options.add_session_config_entry("session.x64quantprecision", "1")  # nearly twice as slow
+        if not (folder / SEVEN_BITS).exists() and not _sums_bytes_safely():
+            options.add_session_config_entry("session.x64quantprecision", "1")  # a quarter slower
         self._session = onnxruntime.InferenceSession(
             folder / GRAPH,
             options,

@@ -18,6 +18,8 @@ from corpus_server.inference.catalogue import ADAPTERS, Source
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
+SEVEN_BITS = "seven-bits"  # an empty file that says so of the weights
+SEEN = "seen"  # the sizes and times of the files when they were last hashed
 FORMAT = 4  # raise it when `graph.py` changes what it writes
 REPORT_SECONDS = 5
 STALLED_SECONDS = 300
@@ -39,11 +41,20 @@ class ModelStore:
         return self.folder / f"{Path(source.name).name}-{version}"
 
     def has(self, source: Source) -> bool:
+        """Return whether it is there and whole. It is hashed again only if one of its files has been touched."""
         place = self.place_of(source)
+        with suppress(OSError):
+            if (place / SEEN).read_bytes() == _stamps(place):
+                return True
         try:
-            return (place / CHECKSUM).read_bytes() == _checksum(place)
+            stamps = _stamps(place)
+            is_whole = (place / CHECKSUM).read_bytes() == _checksum(place)
         except OSError:
             return False
+        if is_whole:
+            with suppress(OSError):  # the folder may be read-only
+                (place / SEEN).write_bytes(stamps)
+        return is_whole
 
     def lacking(self, sources: Iterable[Source]) -> list[str]:
         return [source.name for source in sources if not self.has(source)]
@@ -62,8 +73,13 @@ class ModelStore:
         return place
 
 
+def _stamps(place: Path) -> bytes:
+    statuses = {file.name: file.stat() for file in sorted(place.iterdir()) if file.name != SEEN}
+    return repr([(name, status.st_size, status.st_ctime_ns) for name, status in statuses.items()]).encode()
+
+
 def _checksum(place: Path) -> bytes:
-    files = sorted(file for file in place.iterdir() if file.name != CHECKSUM)
+    files = sorted(file for file in place.iterdir() if file.name not in (CHECKSUM, SEEN))
     return "".join(f"{sha256_of(file)}  {file.name}\n" for file in files).encode()
 
 

@@ -78,6 +78,7 @@ class Console:
             "csrf": self.signer.csrf(),
             "waiting": self.site.requests.inbox.waiting(),
             "roles": self.site.library.roles.by_name,
+            "meaning": self.site.meaning,
             "follower": self.site.follower,
             "heedless": self.site.library.vault.layout.heedless,
         }

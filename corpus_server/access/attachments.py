@@ -41,7 +41,9 @@ class Attachments:
         """`readable` are the paths of the notes that the role can open."""
         self._vault = vault
         self._role = role
-        self._open_folders = {folder for path in readable for folder in ancestors(path.rpartition("/")[0])}
+        self._open_folders = {
+            above for folder in {path.rpartition("/")[0] for path in readable} for above in ancestors(folder)
+        }
 
     def of(self, link: Link, note: Note) -> str | None:
         file = file_meant(self._vault, link, note)

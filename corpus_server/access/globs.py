@@ -46,5 +46,8 @@ compiled = lru_cache(maxsize=2048)(Glob)
 
 def first_match(patterns: Iterable[str], path: str, file: str = ".md") -> str | None:
     """A note's `file` counts too if it has another ending, which a glob may name."""
-    names = [path] if file.lower().endswith(".md") else [path, file]
-    return next((pattern for pattern in patterns if any(map(compiled(pattern).covers, names))), None)
+    for pattern in patterns:
+        covers = compiled(pattern).covers
+        if covers(path) or (not file.lower().endswith(".md") and covers(file)):
+            return pattern
+    return None

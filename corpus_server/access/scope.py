@@ -1,7 +1,8 @@
 """The wall between the vault and everyone who reads it."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Set
 
 from cachetools import LRUCache
 from msgspec import Struct
@@ -13,7 +14,7 @@ from corpus_server.access.holding.holds import Past
 from corpus_server.access.portrait import site_portrait
 from corpus_server.access.roles import PUBLIC, NarrowedRole, Role, Roles
 from corpus_server.access.rules import decide, is_opened_by_home
-from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.collection import Collection, Earlier
 from corpus_server.corpus.dialects.masthead import Masthead
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.text import fold
@@ -115,7 +116,16 @@ class _Rules(Struct, frozen=True):
 class Wall:
     """One state of the notes and the roles. A change to either makes a new Wall."""
 
-    def __init__(self, vault: Vault, roles: Roles, site: Identity, past: Past = NO_PAST) -> None:
+    def __init__(
+        self,
+        vault: Vault,
+        roles: Roles,
+        site: Identity,
+        past: Past = NO_PAST,
+        earlier: dict[str, Earlier] | None = None,
+    ) -> None:
+        """`earlier` is handed from Wall to Wall. It keeps for each role what was last derived from its notes."""
+        self._earlier = {} if earlier is None else earlier
         self.vault = vault
         self.roles = roles
         self.site = site
@@ -129,6 +139,7 @@ class Wall:
             portrait=site_portrait(vault, roles.current(PUBLIC)),
         )
         self._collections: LRUCache[_Rules | None, Collection] = LRUCache(MAX_CACHED_SCOPES)
+        self._paths_for_everyone: Set[str] | None = None
         self._lock = threading.Lock()
 
     def scope(self, audience: Audience) -> Scope:
@@ -181,16 +192,24 @@ class Wall:
 
     def _collect(self, rules: _Rules | None) -> Collection:
         views = self._views(rules) if rules else self.vault.notes
+        if rules and rules.own == (rules.public,):
+            self._paths_for_everyone = views.keys()
         notes = {path: view for path, view in views.items() if not (rules and view.meta.unlisted)}
         attachments = dict(self._attachments(views, rules)) if self.vault.files else {}
         files = {file: self.vault.files[file] for file in attachments.values()}
         unlisted = {path: view for path, view in views.items() if path not in notes}
         moves = {former: path for former, path in self.past.moves.items() if path in notes}
-        return Collection(notes, files, attachments, self._site.sections, unlisted, moves)
+        own = self._earlier.setdefault(rules.own[0].name if rules and len(rules.own) == 1 else "", {})
+        earlier = ChainMap(own, self._earlier.setdefault(PUBLIC, {}))
+        return Collection(notes, files, attachments, self._site.sections, unlisted, moves, earlier)
 
     def _views(self, rules: _Rules) -> dict[str, Note]:
-        views = ((path, self._readable(path, rules)) for path in self.vault.notes)
-        return {path: view for path, view in views if view}
+        view_of = _viewer(rules)
+        views = {path: view for path, note in self.vault.notes.items() if (view := view_of(note))}
+        for path in [path for path, view in views.items() if view.meta.copied_from]:
+            if not self._readable(path, rules):
+                del views[path]
+        return views
 
     def _readable(self, path: str, rules: _Rules) -> Note | None:
         """A copy is read only by those who can still read the same words where they came from."""
@@ -203,27 +222,46 @@ class Wall:
 
     def _view(self, path: str, rules: _Rules) -> Note | None:
         note = self.vault.notes.get(path)
-        if not note:
-            return None
-        if rules.own == (rules.public,):
-            return note.view_for(PUBLIC) if decide(note, rules.public).visible else None
-        if len(rules.own) == 1:
-            return _view_for(note, rules.own[0], rules.public)
-        views = filter(None, (_view_for(note, role, rules.public) for role in rules.own))
-        return max(views, key=lambda view: len(view.blocks), default=None)
+        return _viewer(rules)(note) if note else None
+
+    def _public_paths(self, public: Role) -> Set[str]:
+        if self._paths_for_everyone is None:
+            self._paths_for_everyone = self._views(_Rules((public,), public)).keys()
+        return self._paths_for_everyone
 
     def _attachments(self, views: dict[str, Note], rules: _Rules | None) -> Iterator[tuple[tuple[str, str], str]]:
         """A public note has its public files for everyone, whatever their own role denies."""
-        public_paths = self._views(_Rules((rules.public,), rules.public)).keys() if rules else set[str]()
+        linking = [path for path in self.vault.linking_to_files if path in views]
+        if not linking:
+            return
+        public_paths = self._public_paths(rules.public) if rules else set[str]()
         for_everyone = Attachments(self.vault, rules.public, public_paths) if rules else None
         for_role = Attachments(self.vault, rules.own[0], views.keys()) if rules else None
-        for path, note in views.items():
-            for link in note.links:
+        for path in linking:
+            note = views[path]
+            for link in filter(self.vault.may_name_a_file, note.links):
                 file = for_role.of(link, note) if for_role else file_meant(self.vault, link, note)
                 if not file and for_everyone and path in public_paths:
                     file = for_everyone.of(link, note)
                 if file:
                     yield (path, link.target), file
+
+
+def _viewer(rules: _Rules) -> Callable[[Note], Note | None]:
+    """Return what gives a note as it is read under these rules, if it is."""
+
+    def for_the_public(note: Note) -> Note | None:
+        return note.view_for(PUBLIC) if decide(note, rules.public).visible else None
+
+    def for_any_role(note: Note) -> Note | None:
+        views = filter(None, (_view_for(note, role, rules.public) for role in rules.own))
+        return max(views, key=lambda view: len(view.blocks), default=None)
+
+    if rules.own == (rules.public,):
+        return for_the_public
+    if len(rules.own) == 1:
+        return lambda note: _view_for(note, rules.own[0], rules.public)
+    return for_any_role
 
 
 def _view_for(note: Note, own: Role, public: Role) -> Note | None:

@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, MutableMapping
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from corpus_server.corpus.names import DATA_SUFFIX, FOLDER_PAGE, Names, ancestors, last_name, stem
+from corpus_server.corpus.link_graph import LinkGraph, linked
+from corpus_server.corpus.names import DATA_SUFFIX, FOLDER_PAGE, REMEMBERED_NAMES, Names, ancestors, last_name, stem
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, is_block_reference, read_wikilink
@@ -18,6 +19,7 @@ from corpus_server.corpus.text import fold, slug
 from corpus_server.corpus.urls import Sections
 
 T = TypeVar("T")
+Earlier = MutableMapping[Callable[..., Any], Any]  # what was last derived from some collection like this one
 
 
 class Edge(Struct, frozen=True, gc=False):
@@ -47,7 +49,9 @@ class Collection:
         sections: Sections,
         unlisted: dict[str, Note] | None = None,
         moves: dict[str, str] | None = None,
+        earlier: Earlier | None = None,
     ) -> None:
+        self._earlier: Earlier = {} if earlier is None else earlier
         self.notes = notes
         # An unlisted note is only here, so that whatever lists, searches or answers cannot come upon it.
         self.pages = notes | unlisted if unlisted else notes
@@ -64,6 +68,23 @@ class Collection:
             self._derived[build] = build(self)
         result: T = self._derived[build]
         return result
+
+    def derive_anew(self, update: Callable[["Collection", T | None], T]) -> T:
+        """As `derive`, for what is dear to build. `update` is given its last result for any collection, to start from.
+
+        It must change nothing of that, and give just what it would have given with none.
+        """
+        if update not in self._derived:
+            self._derived[update] = self._earlier[update] = update(self, self._earlier.get(update))
+        result: T = self._derived[update]
+        return result
+
+    @property
+    def links(self) -> LinkGraph:
+        return self.derive_anew(Collection._link_graph)
+
+    def _link_graph(self, earlier: LinkGraph | None) -> LinkGraph:
+        return linked(earlier or LinkGraph(), LinkGraph(self.notes, self._moves, self._attachments), self.resolve)
 
     def get(self, path: str) -> Note | None:
         """By its whole path, in any case or Unicode form."""
@@ -131,14 +152,22 @@ class Collection:
         return note if (note := self.page_at(url)) and note.path in self.notes else None
 
     def outgoing(self, note: Note) -> list[Edge]:
-        return self._edges[0].get(note.path, [])
+        return [Edge(note, self.notes[path], link) for link, path in self.links.targets.get(note.path, ())]
 
     def incoming(self, note: Note) -> list[Edge]:
-        return self._edges[1].get(note.path, [])
+        edges = []
+        for source in sorted(self.links.sources.get(note.path, ()), key=lambda path: f"{path}.md"):
+            own = (link for link, target in self.links.targets[source] if target == note.path)
+            edges += [Edge(self.notes[source], note, link) for link in own]
+        return edges
+
+    def count_linking_to(self, note: Note) -> int:
+        return len(self.links.sources.get(note.path, ()))
 
     def neighbours(self, note: Note) -> set[str]:
         """The paths that it links to or is linked from."""
-        return self._neighbours.get(note.path, set())
+        targets = {path for _, path in self.links.targets.get(note.path, ())}
+        return targets.union(self.links.sources.get(note.path, ()))
 
     def page_of(self, folder: str) -> Note | None:
         names = ("index", "_index", folder.rpartition("/")[2] or "home")
@@ -166,7 +195,8 @@ class Collection:
     def _further_pages(self) -> dict[str, list[str]]:
         """For each folder, its `index.en` and the like. English comes first, as the site is in it."""
         pages: dict[str, list[str]] = defaultdict(list)
-        for note in sorted(self.notes.values(), key=lambda note: not note.name.endswith(".en")):
+        indexes = [note for path, note in self.notes.items() if "index" in path.lower()]
+        for note in sorted(indexes, key=lambda note: not note.name.endswith(".en")):
             if FOLDER_PAGE.fullmatch(note.name):
                 pages[note.folder].append(note.path)
         return pages
@@ -174,7 +204,8 @@ class Collection:
     @cached_property
     def _addresses(self) -> dict[str, list[Note]]:
         found: dict[str, list[Note]] = defaultdict(list)
-        for note in sorted(self.notes.values(), key=lambda note: len(note.path)):
+        addressed = [note for note in self.notes.values() if note.meta.addresses]
+        for note in sorted(addressed, key=lambda note: len(note.path)):
             for address in filter(_address, note.meta.addresses):
                 is_whole = address.startswith("/") or "/" in _address(address)
                 found["/" * is_whole + _address(address)].append(note)
@@ -234,40 +265,31 @@ class Collection:
         """A permalink or a section's short address goes to the first note that asks for it."""
         urls: dict[str, str] = {}
         taken: set[str] = set()
-        for note in sorted(
-            self.pages.values(), key=lambda note: (note.path not in self.notes, bool(note.meta.permalink))
-        ):
-            section, rest = self.sections.place(note.path)
-            permalink = posixpath.normpath("/" + note.meta.permalink).lstrip("/").removeprefix(section + "/")
-            wishes = [f"/{section}/{quote(name)}" for name in (permalink, rest, note.path) if name]
-            urls[note.path] = next((url for url in wishes if url not in taken), f"/wiki/{quote(note.path)}")
-            taken.add(urls[note.path])
+        plain = [note for note in self.notes.values() if not note.meta.permalink]
+        with_permalinks = [note for note in self.notes.values() if note.meta.permalink]
+        unlisted = (
+            sorted(self._unlisted.notes.values(), key=lambda note: bool(note.meta.permalink)) if self._unlisted else []
+        )
+        for note in (*plain, *with_permalinks, *unlisted):
+            for url in _wished_urls(note.path, note.meta.permalink, self.sections):
+                if url not in taken:
+                    break
+            urls[note.path] = url
+            taken.add(url)
         return urls
 
     @cached_property
     def _by_url(self) -> dict[str, Note]:
         return {url: self.pages[path] for path, url in self._urls.items()}
 
-    @cached_property
-    def _neighbours(self) -> dict[str, set[str]]:
-        near: dict[str, set[str]] = defaultdict(set)
-        for edge in (edge for edges in self._edges[0].values() for edge in edges):
-            near[edge.source.path].add(edge.target.path)
-            near[edge.target.path].add(edge.source.path)
-        return dict(near)
 
-    @cached_property
-    def _edges(self) -> tuple[dict[str, list[Edge]], dict[str, list[Edge]]]:
-        outgoing: dict[str, list[Edge]] = defaultdict(list)
-        incoming: dict[str, list[Edge]] = defaultdict(list)
-        for note in self.notes.values():
-            for link in note.links:
-                target = self.resolve(link, note)
-                if target and target is not note:
-                    edge = Edge(note, target, link)
-                    outgoing[note.path].append(edge)
-                    incoming[target.path].append(edge)
-        return dict(outgoing), dict(incoming)
+@lru_cache(REMEMBERED_NAMES)
+def _wished_urls(path: str, permalink: str, sections: Sections) -> tuple[str, ...]:
+    """Return the addresses that a note could have, the best first. The last is its own alone."""
+    section, rest = sections.place(path)
+    permalink = posixpath.normpath("/" + permalink).lstrip("/").removeprefix(section + "/")
+    wishes = [f"/{section}/{quote(name)}" for name in (permalink, rest, path) if name]
+    return (*dict.fromkeys(wishes), f"/wiki/{quote(path)}")
 
 
 def _address(path: str) -> str:

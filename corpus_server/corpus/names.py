@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from corpus_server.corpus.text import fold
 
+REMEMBERED_NAMES = 50_000  # of what is worked out from a name alone; more than most sites have
 NOTE_SUFFIX = re.compile(r"(?i)\.(?:md|markdown|mdx|mdown|mkd|mkdn)$")
 DATA_SUFFIX = re.compile(r"(?i)\.(?:ya?ml|json|toml|bib)$")
 FOLDER_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z]{2}(?:-[a-z]{2,4})?)?")  # perhaps with a language
@@ -29,6 +31,7 @@ def ancestors(path: str) -> Iterator[str]:
     return ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
 
 
+@lru_cache(REMEMBERED_NAMES)
 def _loose(path: str) -> str:
     """Publishers write `my-note` for `My Note`."""
     return re.sub(r"[\s-]+", "-", fold(path))
@@ -39,6 +42,10 @@ class Names:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             self._by_name[_loose(path.rpartition("/")[2])].append(path)
+
+    def has_the_name_of(self, target: str) -> bool:
+        """Return whether any path ends in the name that a target ends in. It is much quicker than `find`."""
+        return _loose(target.replace("\\", "/").rpartition("/")[2]) in self._by_name
 
     def find(self, target: str, folder: str = "", *, relative_first: bool = False) -> list[str]:
         """Best first: the exact vault path, the linking note's folder, then the shortest path."""
@@ -59,5 +66,5 @@ class Names:
             return (not exact, not same_words, place, path.count("/"), len(path), path)
 
         suffix = "/" + _loose(absolute)
-        fitting = (path for path in named if _loose(path) in loose_places or ("/" + _loose(path)).endswith(suffix))
-        return sorted(fitting, key=rank)
+        fitting = [path for path in named if _loose(path) in loose_places or ("/" + _loose(path)).endswith(suffix)]
+        return sorted(fitting, key=rank) if len(fitting) > 1 else fitting

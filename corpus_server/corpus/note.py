@@ -147,6 +147,7 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     parts: tuple[Part, ...] = ()
     views: tuple[tuple[str, "Note"], ...] = ()  # by role; one that has nothing left to read has none
     suffix: str = ".md"
+    link_keys: str = ""  # see `name_keys`
 
     def view_for(self, role: str) -> "Note | None":
         views = dict(self.views)

@@ -1,10 +1,11 @@
 """Where notes and attachments live on the site."""
 
+from functools import lru_cache
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.names import REMEMBERED_NAMES, ancestors
 from corpus_server.corpus.text import fold
 
 OWN_PAGES = ("/wiki", "/writings", "/output", "/tags", "/graph", "/search")
@@ -30,13 +31,21 @@ class Sections(Struct, frozen=True):
 
     def place(self, path: str) -> tuple[str, str]:
         """A path's section, and the rest of it below the section's folder."""
-        for section, folders in (("writings", self.writings), ("output", self.output)):
-            for folder in folders:
-                depth = folder.strip("/").count("/") + 1
-                parts = path.split("/")
-                if len(parts) > depth and fold("/".join(parts[:depth])) == fold(folder.strip("/")):
-                    return section, "/".join(parts[depth:])
-        return "wiki", path
+        section, length = _section_of(self, path.rpartition("/")[0])
+        return section, path[length:]
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _section_of(sections: Sections, folder: str) -> tuple[str, int]:
+    """Return the section that a folder lies in, and how many characters of a path in it name the section's folder."""
+    parts = folder.split("/") if folder else []
+    for section, tops in (("writings", sections.writings), ("output", sections.output)):
+        for top in tops:
+            depth = top.strip("/").count("/") + 1
+            start = "/".join(parts[:depth])
+            if len(parts) >= depth and fold(start) == fold(top.strip("/")):
+                return section, len(start) + 1
+    return "wiki", 0
 
 
 def file_url(path: str) -> str:

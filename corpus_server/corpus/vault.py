@@ -17,13 +17,14 @@ from corpus_server.corpus.cv_data import files as cv_files
 from corpus_server.corpus.cv_data.pages import with_its_entries
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.dialects.base import SiteDialect
+from corpus_server.corpus.name_keys import key_of_name
 from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, ancestors, stem
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
 from corpus_server.corpus.parsing.parse import decode
 from corpus_server.corpus.parsing.views import parse_note
 from corpus_server.corpus.privacy.generators import Generator, generators_of
 from corpus_server.corpus.privacy.whose import Ownership, strangers
-from corpus_server.corpus.privacy.withholding import Guard, Withholding
+from corpus_server.corpus.privacy.withholding import Guard, Verdicts, Withholding, hidden
 from corpus_server.corpus.versions import content_at, is_surely_as_private
 from corpus_server.corpus.walk import Problem, Walk
 from corpus_server.database import Database
@@ -54,9 +55,12 @@ class Vault(Struct, dict=True):
     @cached_property
     def every_view(self) -> list[Note]:
         """What the indexes hold. Two views of the same words are one."""
-        return list(
-            {view.digest: view for note in self.notes.values() for view in (note, *dict(note.views).values())}.values()
-        )
+        views = {}
+        for note in self.notes.values():
+            views[note.digest] = note
+            for _, view in note.views:
+                views[view.digest] = view
+        return list(views.values())
 
     @cached_property
     def confirmations(self) -> tuple[Note, ...]:
@@ -68,11 +72,25 @@ class Vault(Struct, dict=True):
         """Those with a note at any depth, read or not."""
         unread = (one.file for one in self.problems if NOTE_SUFFIX.search(one.file) and "xcalidraw" not in one.cause)
         written = (path for path, note in self.notes.items() if not note.is_data)
-        return {folder for path in (*written, *unread) for folder in ancestors(path.rpartition("/")[0])}
+        folders = {path.rpartition("/")[0] for path in (*written, *unread)}
+        return {above for folder in folders for above in ancestors(folder)}
 
     @cached_property
     def _file_names(self) -> Names:
         return Names(self.files)
+
+    @cached_property
+    def linking_to_files(self) -> list[str]:
+        """The paths of the notes that may have a link to a file, in any of their views."""
+        keys = {key_of_name(file.rpartition("/")[2]) for file in self.files}
+        return [
+            path
+            for path, note in self.notes.items()
+            if note.views or (note.link_keys and not keys.isdisjoint(note.link_keys.split()))
+        ]
+
+    def may_name_a_file(self, link: Link) -> bool:
+        return self._file_names.has_the_name_of(link.target)
 
     def files_named(self, link: Link, note: Note) -> list[str]:
         if link.block < 0 and not link.embed:
@@ -107,6 +125,10 @@ class VaultReader:
         self._parsed: dict[str, Note] = {}  # as their files have them, before anything is withheld by its place
         self._generators: list[Generator] = []
         self._sites: Sequence[SiteDialect] = ()
+        self._configs: object = None  # this and the next are only compared
+        self._site_keys: object = None
+        self._reading_keys: dict[str, str] = {}
+        self._verdicts: Verdicts | None = None
         self.places: dict[str, str] = {}  # where each file lies on disk, perhaps in another Unicode form
 
     def parse(self, file: str, content: bytes) -> Note:
@@ -138,13 +160,9 @@ class VaultReader:
         """
         walk = self._walk()
         found = dict(sorted(walk.files.items()))
-        readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
-        for file in found:
-            if cv_files.may_hold_a_cv(file, is_on_a_site=any(site.config.holds(file) for site in walk.sites)):
-                readings[file] = Reading()
-        self._readings, self.places, self._generators = readings, found, generators_of(walk.configs)
-        self._sites = walk.sites
-        stamps = {file: f"{_stamp(found[file])} {reading.key}" for file, reading in readings.items()}
+        self._note_surroundings(walk, found)
+        readings = self._readings
+        stamps = {file: f"{_stamp(found[file])} {key}" for file, key in self._reading_keys.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
         waiting = [file for file in stamps if file in stale or file not in self._entries]
         if interim and len(waiting) > LONG_PARSE_FILES:
@@ -166,10 +184,30 @@ class VaultReader:
         self._parsed = _notes_of(self._entries, around.problems)
         around.problems.sort()
         around.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
-        vault, self.next_change = _withholding(self._parsed, around, self._generators, self.ownership)
+        vault, self._verdicts = _withholding(self._parsed, around, self._generators, self.ownership, self._verdicts)
+        self.next_change = self._verdicts.until
         if vault != self._vault:
             self._vault = vault
         return self._vault
+
+    def _note_surroundings(self, walk: Walk, found: dict[str, str]) -> None:
+        """Work out how each file is read and which generators hide it, unless the files and configs are as before."""
+        generators = generators_of(walk.configs)
+        rules = [rule.what for generator in generators for rule in generator.rules.hiding]
+        configs = ([(config, _stamp(str(config.file))) for config in walk.configs], rules)
+        sites = [(site.key, site.is_whole_site, site.reads_mdx) for site in walk.sites]
+        if configs != self._configs:
+            self._generators = generators
+        is_as_before = (configs, sites, found) == (self._configs, self._site_keys, self.places)
+        self._configs, self._site_keys, self._sites, self.places = configs, sites, walk.sites, found
+        if is_as_before:
+            return
+        readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
+        for file in found:
+            if cv_files.may_hold_a_cv(file, is_on_a_site=any(site.config.holds(file) for site in walk.sites)):
+                readings[file] = Reading()
+        self._readings = readings
+        self._reading_keys = {file: reading.key for file, reading in readings.items()}
 
     def _walk(self) -> Walk:
         walk = Walk(self.root)
@@ -218,20 +256,21 @@ def _with_files(files: dict[str, str], walk: Walk) -> Vault:
 
 
 def _withholding(
-    parsed: dict[str, Note], around: Vault, generators: Sequence[Generator], ownership: Ownership
-) -> tuple[Vault, float]:
-    """Return the vault with all hidden that its place or the clock hides, and when the clock will next change that."""
+    parsed: dict[str, Note],
+    around: Vault,
+    generators: Sequence[Generator],
+    ownership: Ownership,
+    earlier: Verdicts | None = None,
+) -> tuple[Vault, Verdicts]:
+    """Return the vault with all hidden that its place or the clock hides, and the verdicts that this rests on."""
     unread = {stem(problem.file) for problem in around.problems if NOTE_SUFFIX.search(problem.file)}
     withholding = Withholding(parsed, unread, generators, time.time())
-    vault = replace(around, notes=dict(parsed), withheld_files={}, guards={}, sources=withholding.sources)
-    not_own = strangers(parsed.values(), ownership, around.layout.owner)
-    for path, note in parsed.items():
-        reason = "" if note.meta.hidden_by else withholding.of_note(note) or not_own.get(path, "")
-        if reason:
-            vault.notes[path] = replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
-        guard = withholding.guard_of_note(note) if reason or note.meta.hidden_by else None
-        if guard:
-            vault.guards[path] = guard
+    verdicts = withholding.of_notes(parsed, earlier)
+    vault = replace(around, notes=verdicts.notes.copy(), withheld_files={}, guards={}, sources=withholding.sources)
+    vault.guards.update(verdicts.guards)
+    for path, reason in strangers(parsed.values(), ownership, around.layout.owner).items():
+        if not vault.notes[path].meta.hidden_by:
+            vault.notes[path] = hidden(vault.notes[path], reason)
     for file in vault.files:
         reason = withholding.of_file(file)
         if reason:
@@ -239,7 +278,7 @@ def _withholding(
         guard = withholding.guard_of_file(file, file) if reason else None
         if guard:
             vault.guards[file] = guard
-    return vault, withholding.next_change
+    return vault, verdicts
 
 
 def _stamp(place: str) -> str:

@@ -43,9 +43,8 @@ class TermIndex:
 
     def save(self) -> None:
         """Brings the tables in line with `entries`, in one transaction."""
-        gone = {
-            digest: id_ for digest, id_ in self._stored.items() if getattr(self.entries.get(digest), "id", 0) != id_
-        }
+        ids = {digest: terms.id for digest, terms in self.entries.items()}
+        gone = dict(self._stored.items() - ids.items())
         new = {digest: terms for digest, terms in self.entries.items() if self._stored.get(digest) != terms.id}
         with self._database.transaction() as db:
             run = db.conn.executemany
@@ -62,7 +61,7 @@ class TermIndex:
                 for index, passage in enumerate(terms.passages())
             )
             run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
-        self._stored = {digest: terms.id for digest, terms in self.entries.items()}
+        self._stored = ids
 
     def candidates(self, weights: Mapping[str, float], lexicon: Lexicon, limit: int) -> list[int]:
         """Ids of notes in scope, by the weight of the terms in their best passage and in their labels.

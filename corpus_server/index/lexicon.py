@@ -4,13 +4,14 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.link_graph import differing
 from corpus_server.corpus.note import Note
 from corpus_server.index.languages import analyse
 from corpus_server.index.terms import NoteTerms
@@ -23,38 +24,69 @@ MAX_COMPLETIONS = 12
 
 
 class Lexicon:
-    def __init__(self, collection: Collection, terms_of: Callable[[Note], NoteTerms]) -> None:
+    """It is made from an earlier one, of any notes, by taking out and putting in those that differ."""
+
+    def __init__(
+        self, collection: Collection, terms_of: Callable[[Note], NoteTerms], earlier: "Lexicon | None"
+    ) -> None:
         self.collection = collection
-        self.terms = {path: terms_of(note) for path, note in collection.notes.items()}
+        self.terms: dict[str, NoteTerms] = {path: terms_of(note) for path, note in collection.notes.items()}
         self.paths = {terms.id: path for path, terms in self.terms.items()}
         self.size = len(self.terms)
-        self.note_counts: Counter[str] = Counter()
-        self.names: dict[str, list[tuple[tuple[str, ...], str]]] = defaultdict(list)  # by their first term
-        for path, terms in self.terms.items():
-            self.note_counts.update({*terms.body.split(), *terms.labels.split()})
-            for name in terms.names:
-                words = tuple(name.split())
-                self.names[words[0]].append((words, path))
-        self.link_words = self._link_words()
-        self.called: dict[str, list[str]] = defaultdict(list)  # the notes that links call by a term
-        for path, text in self.link_words.items():
-            for term in set(text.split()):
-                self.called[term].append(path)
-        languages = Counter(terms.language for terms in self.terms.values())
+        self.note_counts: Counter[str] = earlier.note_counts.copy() if earlier else Counter()
+        self.names: dict[str, list[tuple[tuple[str, ...], str]]] = dict(earlier.names) if earlier else {}  # by term
+        self.link_words: dict[str, str] = dict(earlier.link_words) if earlier else {}  # that links use for a note
+        self.called: dict[str, list[str]] = dict(earlier.called) if earlier else {}  # the notes that links call so
+        old_terms = earlier.terms if earlier else {}
+        changed = differing(old_terms, self.terms)
+        self._count_terms(old_terms, changed)
+        self._list_names(old_terms, changed)
+        old_sources = earlier.collection.links.sources if earlier else {}
+        self._list_link_words(changed | differing(old_sources, collection.links.sources))
+        languages = Counter([terms.language for terms in self.terms.values()])
         self.languages = [code for code, _ in languages.most_common(MAX_LANGUAGES)] or ["en"]
-        characters = sum(len(terms.body) for terms in self.terms.values()) + 1
+        characters = sum([len(terms.body) for terms in self.terms.values()]) + 1
         self.mean_note = characters / max(self.size, 1)
-        self.mean_passage = characters / max(sum(len(terms.ends) for terms in self.terms.values()), 1)
+        self.mean_passage = characters / max(sum([len(terms.ends) for terms in self.terms.values()]), 1)
 
-    def _link_words(self) -> dict[str, str]:
-        """The words that other notes use to link to a note."""
-        words = {}
-        for path, note in self.collection.notes.items():
-            language = self.terms[path].language
-            labels = {edge.link.label for edge in self.collection.incoming(note) if edge.link.label}
+    def _count_terms(self, old_terms: Mapping[str, NoteTerms], changed: Set[str]) -> None:
+        for path in changed & self.terms.keys():
+            self.note_counts.update(self.terms_in(path))
+        for path in changed & old_terms.keys():
+            for term in {*old_terms[path].body.split(), *old_terms[path].labels.split()}:
+                self.note_counts[term] -= 1
+                if not self.note_counts[term]:
+                    del self.note_counts[term]
+
+    def _list_names(self, old_terms: Mapping[str, NoteTerms], changed: Set[str]) -> None:
+        """List each note's names under their first term."""
+        new: dict[str, list[tuple[tuple[str, ...], str]]] = defaultdict(list)
+        for path in changed & old_terms.keys():
+            for name in old_terms[path].names:
+                new.setdefault(name.split()[0], [])
+        for path in changed & self.terms.keys():
+            for name in self.terms[path].names:
+                new[name.split()[0]].append((tuple(name.split()), path))
+        for term, entries in new.items():
+            entries += [entry for entry in self.names.pop(term, ()) if entry[1] not in changed]
+            if entries:
+                self.names[term] = sorted(entries, key=lambda entry: _in_order(entry[1]))
+
+    def _list_link_words(self, changed: Set[str]) -> None:
+        new: dict[str, list[str]] = defaultdict(list)
+        for path in changed:
+            for term in self.link_words.pop(path, "").split():
+                new.setdefault(term, [])
+            note = self.collection.notes.get(path)
+            labels = {edge.link.label for edge in self.collection.incoming(note) if edge.link.label} if note else None
             if labels:
-                words[path] = f" {analyse(' '.join(sorted(labels)), language)} "
-        return words
+                self.link_words[path] = f" {analyse(' '.join(sorted(labels)), self.terms[path].language)} "
+                for term in set(self.link_words[path].split()):
+                    new[term].append(path)
+        for term, paths in new.items():
+            paths += [path for path in self.called.pop(term, ()) if path not in changed]
+            if paths:
+                self.called[term] = sorted(paths, key=_in_order)
 
     @cached_property
     def mask(self) -> bytes:
@@ -91,7 +123,7 @@ class Lexicon:
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:
         buckets: dict[str, list[str]] = defaultdict(list)
-        for term, _ in self.note_counts.most_common():
+        for term in sorted(self._sorted, key=self.note_counts.__getitem__, reverse=True):
             buckets[term[0]].append(term)
         return buckets
 
@@ -118,7 +150,7 @@ class Lexicon:
         return [other for other, size in shared.items() if size >= min(len(term), len(other)) - (size > MIN_ROOT)]
 
     def ending_in(self, term: str) -> list[str]:
-        longer = (other for other in self.note_counts if other.endswith(term)) if len(term) > 2 else ()
+        longer = (other for other in self._sorted if other.endswith(term)) if len(term) > 2 else ()
         return [other for other in longer if len(other) > len(term) + 3]
 
     @cached_property
@@ -127,3 +159,8 @@ class Lexicon:
 
     def _under(self, prefix: str) -> list[str]:
         return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, prefix + "\U0010ffff")]
+
+
+def _in_order(path: str) -> str:
+    """Return what a collection's notes are sorted by."""
+    return f"{path}.md"

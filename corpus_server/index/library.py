@@ -16,7 +16,7 @@ from corpus_server.access.holding.keeper import Keeper
 from corpus_server.access.holding.store import Store
 from corpus_server.access.roles import RoleFiles, Roles, read_roles
 from corpus_server.access.scope import Audience, Identity, Scope, Wall
-from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.collection import Collection, Earlier
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.whose import Ownership
 from corpus_server.corpus.urls import Sections
@@ -63,6 +63,7 @@ class Library:
         self._held_roles: Roles | None = None
         self._changing_since = 0.0
         self._refuse_broken_roles(is_in_repository=is_in_repository)
+        self._earlier: dict[str, Earlier] = {}
         self._wall = Wall(Vault(), self.roles, _identity(self.settings))
         self._writing = threading.RLock()
         self._swapping = threading.Lock()
@@ -127,7 +128,7 @@ class Library:
     def wall(self) -> Wall:
         with self._swapping:
             if (roles := self.roles) != self._wall.roles:
-                self._wall = Wall(self._wall.vault, roles, self._wall.site, self._wall.past)
+                self._wall = Wall(self._wall.vault, roles, self._wall.site, self._wall.past, self._earlier)
             return self._wall
 
     def scope(self, audience: Audience) -> Scope:
@@ -184,10 +185,10 @@ class Library:
 
     def lexicon(self, scope: Scope) -> Lexicon:
         with self._lexicons:
-            return scope.collection.derive(self._build_lexicon)
+            return scope.collection.derive_anew(self._build_lexicon)
 
-    def _build_lexicon(self, collection: Collection) -> Lexicon:
-        return Lexicon(collection, self.index.terms_of)
+    def _build_lexicon(self, collection: Collection, earlier: Lexicon | None) -> Lexicon:
+        return Lexicon(collection, self.index.terms_of, earlier)
 
     def is_due(self) -> bool:
         return time.time() >= self._reader.next_change or self._keeper.has_news()
@@ -221,11 +222,11 @@ class Library:
     def _show(self, vault: Vault) -> None:
         with self._swapping:
             self._held_roles = None
-            self._wall = Wall(vault, self.roles, _identity(self.settings), self._keeper.past)
+            self._wall = Wall(vault, self.roles, _identity(self.settings), self._keeper.past, self._earlier)
 
     def _show_meanwhile(self, vault: Vault) -> None:
         with self._swapping:
-            self._wall = Wall(vault, self.roles, self._wall.site, self._wall.past)
+            self._wall = Wall(vault, self.roles, self._wall.site, self._wall.past, self._earlier)
 
     def _save(self) -> None:
         """A full disk must not keep a note in view that its owner has just hidden."""

@@ -78,7 +78,7 @@ class VectorTable:
                 parts.append(old_rows[start * size : (start + len(embedded.passages)) * size])
             self.first_rows[digest] = count
             count += len(embedded.passages)
-        self.own_rows = b"".join(parts)  # those of the passages as wholes, which every question is set beside
+        self.own_rows: bytes = b"".join(parts)  # those of the passages as wholes, which every question is set beside
 
     def nearness(self, question: str, collection: Collection) -> "Nearness | None":
         latest = collection.derive(_latest_view)

@@ -12,13 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from onnxruntime.quantization import QuantType, quantize_dynamic
+import onnx
 
 from corpus_server.inference import hub
 from corpus_server.inference.catalogue import ADAPTERS, Source
 from corpus_server.inference.graph import encoder_graph
 from corpus_server.inference.pieces import write_pieces
-from corpus_server.inference.store import CONFIG, GRAPH, SEVEN_BITS, TOKENIZER, sha256_of
+from corpus_server.inference.store import CONFIG, GRAPH, NEVER_OVERFLOWS, TOKENIZER, sha256_of
 from corpus_server.loopback import bypass_proxies
 
 WEIGHTS = "model.safetensors"
@@ -43,17 +43,11 @@ def build(source: Source, into: Path) -> None:
         if source.sha256 not in ("", sha256_of(weights)):
             raise ValueError("the download is damaged")
         # In a file of their own the weights are mapped, so the rows of words that never come up take no memory.
-        quantize_dynamic(
-            encoder_graph(weights.parent, ADAPTERS / source.adapter if source.adapter else None),
-            into / GRAPH,
-            ["MatMul"],
-            per_channel=True,
-            reduce_range=source.seven_bits,
-            weight_type=QuantType.QInt8,
-            use_external_data_format=True,
-        )
-        if source.seven_bits:
-            (into / SEVEN_BITS).touch()
+        adapter = ADAPTERS / source.adapter if source.adapter else None
+        graph = encoder_graph(weights.parent, adapter, never_overflows=source.never_overflows)
+        onnx.save_model(graph, into / GRAPH, save_as_external_data=True, location=f"{GRAPH}.data")
+        if source.never_overflows:
+            (into / NEVER_OVERFLOWS).touch()
 
 
 def _exported(download: Callable[[str], Path]) -> Path | None:

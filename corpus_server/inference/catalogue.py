@@ -15,21 +15,23 @@ class Source(Struct, frozen=True, omit_defaults=True):
     revision: str = "main"
     sha256: str = ""  # of its weights
     adapter: str = ""  # the file in ADAPTERS that is merged into them
-    seven_bits: bool = False  # its weights are rounded so far that no processor's quick multiplication overflows
+    never_overflows: bool = (
+        False  # its weights are rounded a little further, so that it runs quicker on older processors
+    )
 
 
 EMBEDDER = Source(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    seven_bits=True,
+    never_overflows=True,
 )
 RERANKER = Source(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     "reranker.safetensors",
-    seven_bits=True,
+    never_overflows=True,
 )
 RETRIEVER = replace(EMBEDDER, adapter="embedder.safetensors")
 ENTAILER = Source(

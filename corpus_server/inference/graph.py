@@ -19,6 +19,8 @@ from safetensors.numpy import load_file
 OPSET = 23
 FAMILIES = ("bert", "roberta", "deberta-v2")
 _TOKENS = 1  # the axis
+_RUNTIMES_OWN = "com.microsoft"  # the domain of ONNX Runtime's further operators
+LARGEST_BYTE = 127
 
 
 class Config(Struct, frozen=True):
@@ -33,7 +35,8 @@ class Config(Struct, frozen=True):
     position_buckets: int = 0
 
 
-def encoder_graph(folder: Path, adapter: Path | None = None) -> onnx.ModelProto:
+def encoder_graph(folder: Path, adapter: Path | None = None, *, never_overflows: bool = False) -> onnx.ModelProto:
+    """Return the graph, with the weights of its dense layers as bytes."""
     config = msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
     if config.model_type not in FAMILIES:
         raise ValueError(f"its type is {config.model_type}, not one of {', '.join(FAMILIES)}")
@@ -44,15 +47,28 @@ def encoder_graph(folder: Path, adapter: Path | None = None) -> onnx.ModelProto:
         up, down = (changes[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
         weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + up @ down
     kind = _Deberta if config.model_type == "deberta-v2" else _Bert
-    return kind(config, weights).model()
+    return kind(config, weights, never_overflows=never_overflows).model()
+
+
+def _scales_of(weights: NDArray[np.float32], *, never_overflows: bool) -> NDArray[np.float32]:
+    """Return for each column what one step of a byte stands for.
+
+    Without VNNI, an x86 processor adds the products of two neighbouring rows in 16 bits. That cannot overflow while
+    the two weights together fit in a byte, which costs about half a bit, and spares a path that is a quarter slower.
+    """
+    largest = np.abs(weights).max(axis=0)
+    if never_overflows:
+        largest = np.maximum(largest, np.abs(weights[0::2] + weights[1::2]).max(axis=0))
+    return np.asarray(np.maximum(largest, 1e-9) / LARGEST_BYTE, dtype=np.float32)
 
 
 class _Bert:
     projections = ("query", "key", "value")
     pooler_activation = "Tanh"
 
-    def __init__(self, config: Config, weights: dict[str, NDArray[Any]]) -> None:
+    def __init__(self, config: Config, weights: dict[str, NDArray[Any]], *, never_overflows: bool) -> None:
         self.config = config
+        self._never_overflows = never_overflows
         self.head_size = config.hidden_size // config.num_attention_heads
         self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
@@ -78,7 +94,9 @@ class _Bert:
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in names]
         output = helper.make_tensor_value_info("output", TensorProto.FLOAT, [1, None, None])
         graph = helper.make_graph(self._nodes, task, inputs, [output], self._constants)
-        return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        model.opset_import.append(helper.make_opsetid(_RUNTIMES_OWN, 1))
+        return model
 
     def embeddings(self) -> str:
         places = self.weight("embeddings.position_embeddings.weight")
@@ -120,8 +138,11 @@ class _Bert:
         return self.op("Gather", states, self.constant([0]), axis=_TOKENS)
 
     def dense(self, states: str, name: str) -> str:
-        product = self.op("MatMul", states, self.constant(self.weight(f"{name}.weight").T))
-        return self.op("Add", product, self.constant(self.weight(f"{name}.bias")))
+        weights = self.weight(f"{name}.weight").T
+        scales = _scales_of(weights, never_overflows=self._never_overflows)
+        rounded = self.constant(np.rint(weights / scales).astype(np.int8))
+        bias = self.constant(self.weight(f"{name}.bias"))
+        return self.op("DynamicQuantizeMatMul", states, rounded, self.constant(scales), "", bias, domain=_RUNTIMES_OWN)
 
     def norm(self, states: str, name: str) -> str:
         scale, shift = (self.constant(self.weight(f"{name}.{part}")) for part in ("weight", "bias"))

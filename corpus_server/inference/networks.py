@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, Truncation
 
 from corpus_server.inference.pieces import PIECES, Pieces
 from corpus_server.inference.pool import InferencePool
-from corpus_server.inference.store import CONFIG, GRAPH, SEVEN_BITS, TOKENIZER
+from corpus_server.inference.store import CONFIG, GRAPH, NEVER_OVERFLOWS, TOKENIZER
 
 Floats = NDArray[np.float32]
 MAX_EMBEDDED_TOKENS = 128
@@ -27,7 +27,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # it would keep the memory of the longest text for good
-        if not (folder / SEVEN_BITS).exists() and not _sums_bytes_safely():
+        if not (folder / NEVER_OVERFLOWS).exists() and not _sums_bytes_safely():
             options.add_session_config_entry("session.x64quantprecision", "1")  # a quarter slower
         self._session = onnxruntime.InferenceSession(
             folder / GRAPH,

@@ -18,9 +18,9 @@ from corpus_server.inference.catalogue import ADAPTERS, Source
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
-SEVEN_BITS = "seven-bits"  # an empty file that says so of the weights
+NEVER_OVERFLOWS = "never-overflows"  # an empty file that says so of the weights
 SEEN = "seen"  # the sizes and times of the files when they were last hashed
-FORMAT = 4  # raise it when `graph.py` changes what it writes
+FORMAT = 5  # raise it when `graph.py` changes what it writes
 REPORT_SECONDS = 5
 STALLED_SECONDS = 300
 MAX_CAUSE_CHARACTERS = 200

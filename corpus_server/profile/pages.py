@@ -1,7 +1,9 @@
 """Which notes are about the owner."""
 
+from functools import lru_cache
+
 from corpus_server.access.scope import Identity
-from corpus_server.corpus.names import FOLDER_PAGE
+from corpus_server.corpus.names import FOLDER_PAGE, REMEMBERED_NAMES
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.page_kind import PageKind, kind_label
 from corpus_server.profile.vocabulary import WORDS, words_of
@@ -13,9 +15,20 @@ def is_cv(note: Note, owner: str) -> bool:
 
 def is_about_the_owner(note: Note, owner: str) -> bool:
     """Return whether it is the CV, the home page, or a page such as "About", "Now" or "Contact"."""
-    is_home = note.meta.home or (not note.folder and bool(FOLDER_PAGE.fullmatch(note.name)))
-    is_such = is_home or note.meta.laid_out or is_cv(note, owner) or is_named(note, "personal_pages", owner)
-    return note.meta.is_by(owner) and (is_such or is_named(note, "further_pages", owner))
+    meta = note.meta
+    if not (meta.home or meta.laid_out or meta.structured or _has_a_telling_word(note.path, note.title, meta.aliases)):
+        return False
+    is_home = meta.home or (not note.folder and bool(FOLDER_PAGE.fullmatch(note.name)))
+    is_such = is_home or meta.laid_out or is_cv(note, owner) or is_named(note, "personal_pages", owner)
+    return meta.is_by(owner) and (is_such or is_named(note, "further_pages", owner))
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _has_a_telling_word(path: str, title: str, aliases: tuple[str, ...]) -> bool:
+    """Return whether a note's names could be those of such a page, which spares most notes the full test."""
+    words = words_of(" ".join([path.rpartition("/")[2], title, *aliases]))
+    telling = WORDS["cv_names"] | WORDS["personal_pages"] | WORDS["further_pages"]
+    return bool(FOLDER_PAGE.fullmatch(path)) or not telling.isdisjoint(words)
 
 
 def is_named(note: Note, kind: str, owner: str) -> bool:

@@ -144,7 +144,7 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
         below += folder.folders
     folders = sorted(below[1 : max(budget * 2 // 3, 1) + 1], key=lambda folder: folder.path)
     notes = [note for folder in below for note in folder.notes]
-    linked = sorted(notes, key=lambda note: -len(scope.collection.incoming(note)))[: budget - len(folders)]
+    linked = sorted(notes, key=lambda note: -scope.collection.count_linking_to(note))[: budget - len(folders)]
     return results.MapResult(
         under=top.path,
         total=top.count,

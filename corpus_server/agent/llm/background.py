@@ -86,7 +86,7 @@ def _sections(collection: Collection) -> dict[str, list[Note]]:
         is_bundle = FOLDER_PAGE.fullmatch(note.name)
         sections[note.folder.rpartition("/")[0] if is_bundle else note.folder].append(note)
     for notes in sections.values():
-        notes.sort(key=lambda note: (len(collection.incoming(note)), note.meta.date), reverse=True)
+        notes.sort(key=lambda note: (collection.count_linking_to(note), note.meta.date), reverse=True)
     largest = sorted(sections, key=lambda name: (-len(sections[name]), name))
     return {name: sections[name] for name in largest[:MAX_OUTLINE_FOLDERS]}
 

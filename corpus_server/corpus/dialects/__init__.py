@@ -131,4 +131,6 @@ def _published(site: SiteDialect) -> Iterable[str]:
 
 
 def _without_config(files: Iterable[str]) -> Iterator[str]:
-    return (dialect.name for file in files for dialect in Reading.of(file, ()).dialects if dialect.name)
+    """Yield the names of the dialects that a file's own name tells of: an ending other than `.md`, or Notion's id."""
+    telling = [file for file in files if not file.endswith(".md") or file[-36:-35] == " "]
+    return (dialect.name for file in telling for dialect in Reading.of(file, ()).dialects if dialect.name)

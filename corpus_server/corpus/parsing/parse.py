@@ -10,6 +10,7 @@ from itertools import pairwise
 from markdown_it.token import Token
 from msgspec.structs import replace
 
+from corpus_server.corpus.name_keys import keys_of_links
 from corpus_server.corpus.names import FOLDER_PAGE, last_name
 from corpus_server.corpus.note import Block, FrontMatter, Link, Note, Part, Passage, UnreadableError
 from corpus_server.corpus.page_blocks import block_warnings
@@ -55,6 +56,7 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
     if not meta.date and (dated := _DATED.match(_name(path))):
         meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
     shown = [Link(name, embed=True) for name in (meta.image, meta.portrait, *meta.downloads) if name]
+    links = (*outline.links, *meta.links, *shown)
     return Note(
         path=path,
         digest=hashlib.blake2b(
@@ -69,7 +71,8 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
         ),
         blocks=tuple(outline.blocks),
         passages=tuple(_passages(outline.blocks, title)),
-        links=(*outline.links, *meta.links, *shown),
+        links=links,
+        link_keys=keys_of_links(links),
         anchors=outline.named_anchors,
         tokens=tokens.pack(_labelled(parsed, marked)),
     )

@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from datetime import UTC, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from corpus_server.corpus.names import FOLDER_PAGE, ancestors
 from corpus_server.corpus.note import Note
@@ -30,6 +31,20 @@ class Guard(Struct, frozen=True, gc=False):
     place: str  # the folder or note that it names; empty if to move or rename a note is how it is published
 
 
+class Verdicts(Struct, frozen=True):
+    """The notes with all hidden that their place or the clock hides."""
+
+    grounds: object  # all but a note itself and the clock that its verdict rests on
+    until: float  # when the clock will next change one
+    parsed: Mapping[str, Note]
+    notes: dict[str, Note]
+    guards: dict[str, Guard]
+
+
+def hidden(note: Note, reason: str) -> Note:
+    return replace(note, meta=replace(note.meta, hidden_by="private", hidden_because=reason))
+
+
 def page_source(folder: str) -> str:
     """Return the name under which a folder's page is a source, whichever language or ending it has."""
     return f"{folder}/index"
@@ -43,20 +58,41 @@ class Withholding:
         self._generators = generators
         self._now = now
         self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
+        # Most notes are no folder's page, and this spares them every further test.
+        pages = [path for path in [*notes, *unread] if "index" in path.lower()]
         self._bundles = {
             note.folder
-            for note in notes.values()
+            for note in filter(None, map(notes.get, pages))
             if note.name.partition(".")[0] == "index" and not note.meta.home and self._is_on_hugo(note.path)
         }
-        self._folders = dict(self._hidden_folders(notes, unread))
+        self._folders = dict(self._hidden_folders(notes, pages))
         self._marking = _marking_collections(notes.values())
         self.sources = {generator.config.shown for generator in generators}
-        for path in [*notes, *unread]:
+        self.sources |= (notes.keys() | unread).difference(pages)
+        for path in pages:
             folder, _, name = path.rpartition("/")
             self.sources.add(page_source(folder) if FOLDER_PAGE.fullmatch(name) else path)
-        self.next_change = min(
-            (at for note in notes.values() for at in self._window(note) if at > now), default=math.inf
-        )
+        timed = [note for note in notes.values() if _has_a_time_to_come(note, now)]
+        self.next_change = min((at for note in timed for at in self._window(note) if at > now), default=math.inf)
+
+    def of_notes(self, parsed: Mapping[str, Note], earlier: Verdicts | None) -> Verdicts:
+        """Judge every note. An `earlier` verdict stands if its note and all that it rests on are the same."""
+        cascades = [(note.file, note.meta.cascades) for note, _ in self._cascades]
+        grounds = (self._generators, cascades, self._bundles, self._folders, self._marking)
+        if not earlier or earlier.grounds != grounds or self._now >= earlier.until:
+            earlier = Verdicts(grounds, math.inf, {}, {}, {})
+        notes = {}
+        guards = {path: guard for path, guard in earlier.guards.items() if earlier.parsed[path] is parsed.get(path)}
+        for path, note in parsed.items():
+            if earlier.parsed.get(path) is note:
+                notes[path] = earlier.notes[path]
+                continue
+            reason = "" if note.meta.hidden_by else self.of_note(note)
+            notes[path] = hidden(note, reason) if reason else note
+            guard = self.guard_of_note(note) if reason or note.meta.hidden_by else None
+            if guard:
+                guards[path] = guard
+        return Verdicts(grounds, self.next_change, parsed, notes, guards)
 
     def of_note(self, note: Note) -> str:
         """Why it is hidden, or nothing."""
@@ -135,10 +171,10 @@ class Withholding:
         is_scheduled = any(one.rules.hides_future and one.holds(note.path) for one in self._generators)
         return max(note.meta.opens, note.meta.dated if is_scheduled else 0.0), note.meta.closes
 
-    def _hidden_folders(self, notes: Mapping[str, Note], unread: Iterable[str]) -> Iterator[tuple[str, str]]:
+    def _hidden_folders(self, notes: Mapping[str, Note], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """A bundle goes with its page, unless a translation of that is published. So does a section, for Hugo."""
         pages: dict[str, list[bool]] = defaultdict(list)
-        for path in [*notes, *unread]:
+        for path in paths:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
             page = FOLDER_PAGE.fullmatch(name) if folder.rpartition("/")[2] not in ("", "content") else None
@@ -152,6 +188,11 @@ class Withholding:
         # A section that is not rendered still has its pages.
         marked = page.meta.hidden_by and not (is_section and re.search("render|headless", page.meta.hidden_by))
         return bool(marked) or not opens <= self._now < closes
+
+
+def _has_a_time_to_come(note: Note, now: float) -> bool:
+    meta = note.meta
+    return meta.opens > now or meta.dated > now or meta.closes != math.inf
 
 
 def _is_in_drafts(file: str) -> bool:
@@ -174,8 +215,10 @@ def _collection_of(note: Note) -> str | None:
     return note.folder.rpartition("/")[0] if "/" in note.folder and not page[1] else None
 
 
-def _marking_collections(notes: Iterable[Note]) -> set[str]:
+def _marking_collections(notes: Collection[Note]) -> set[str]:
     """Return the folders in which most posts say `published: true`, so that one which says nothing is a draft."""
+    if not any(note.meta.published for note in notes):
+        return set()
     marked: Counter[str] = Counter()
     silent: Counter[str] = Counter()
     for note in notes:

@@ -8,6 +8,9 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import Wall
+from corpus_server.corpus.link_graph import differing
+from corpus_server.corpus.note import Note
 from corpus_server.database import Database
 from corpus_server.index.library import Library
 from corpus_server.owner.auditing.exposure import Exposure
@@ -28,11 +31,15 @@ class NewlyVisible:
     def __init__(self, library: Library, file: Path) -> None:
         self._library = library
         self._database = Database(file, durable=False)
-        self._noted: tuple[object, object] | None = None
+        self._noted: Wall | None = None
 
     def note_changes(self) -> None:
-        if (state := (self._library.vault, self._library.roles)) == self._noted or self._library.roles.errors:
+        wall = self._library.wall
+        if wall is self._noted or wall.roles.errors:
             return  # a role that is being saved would close, and then open all anew
+        if self._noted and _differ_only_in_words(self._noted, wall):
+            self._noted = wall
+            return
         with self._database.transaction() as db:
             db.execute(
                 "CREATE TABLE IF NOT EXISTS openings (role, path, why, closed_parts, since, PRIMARY KEY (role, path))"
@@ -43,7 +50,7 @@ class NewlyVisible:
             changed = [new for now in self._open_now() if (new := _changed(known.pop((now.role, now.path), None), now))]
             db.conn.executemany("DELETE FROM openings WHERE role = ? AND path = ?", known)
             db.table("openings").insert_all(map(asdict, changed), replace=True)
-        self._noted = state
+        self._noted = wall
 
     def recent(self, role: str) -> list[VisibleSince]:
         """Newest first. For a role other than `public`, only what it has beyond that."""
@@ -73,6 +80,32 @@ class NewlyVisible:
                 for file in files
                 if file not in exposure.seen.pages
             )
+
+
+def _differ_only_in_words(before: Wall, now: Wall) -> bool:
+    """Return whether nothing has changed that decides who reads a note or a file."""
+    old, new = before.vault, now.vault
+    if (before.roles, before.past, old.files, old.withheld_files) != (
+        now.roles,
+        now.past,
+        new.files,
+        new.withheld_files,
+    ):
+        return False
+    changed = differing(old.notes, new.notes)
+    if any(_outline(old.notes.get(path)) != _outline(new.notes.get(path)) for path in changed):
+        return False
+    # A copy is read only while it and its source have the same words.
+    copies = [note for note in new.notes.values() if note.meta.copied_from]
+    origins = {now.past.moves.get(copy.meta.copied_from, copy.meta.copied_from) for copy in copies}
+    return changed.isdisjoint(origins | {copy.path for copy in copies})
+
+
+def _outline(note: Note | None) -> object:
+    if not note:
+        return None
+    links = [[link.target for link in view.links] for view in (note, *dict(note.views).values())]
+    return note.meta, [part.readers for part in note.parts], links
 
 
 def _changed(before: VisibleSince | None, now: VisibleSince) -> VisibleSince | None:

@@ -6,24 +6,25 @@ from contextlib import suppress
 from corpus_server.access.invites import Invite
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience, Wall
-from corpus_server.corpus.note import Note
+from corpus_server.corpus.note import ITS_INVITE, Note
 from corpus_server.corpus.page_blocks import LANGUAGE, BlockError, Quote, has_whole_sentences, is_page_block, read_block
 from corpus_server.corpus.parsing import tokens
 from corpus_server.corpus.text import shorten
 from corpus_server.owner.auditing.exposure import Row
-from corpus_server.owner.auditing.readers import EVERYONE, every_reader, in_words
+from corpus_server.owner.auditing.readers import EVERYONE, Reader, every_reader, in_words
 
 QUOTED_CHARACTERS = 60
 
 
 def withdrawals(wall: Wall, invites: Sequence[Invite]) -> Iterator[Row]:
+    everyone = every_reader(wall.roles, invites)
     for note in wall.vault.notes.values():
         if note.meta.hidden_by:
             continue
         if note.meta.copied_from:
             yield from _of_an_answer(note, wall)
         if LANGUAGE.encode() in note.tokens:
-            yield from _of_a_page(note, wall, invites)
+            yield from _of_a_page(note, wall, everyone)
 
 
 def _of_an_answer(note: Note, wall: Wall) -> Iterator[Row]:
@@ -37,9 +38,12 @@ def _of_an_answer(note: Note, wall: Wall) -> Iterator[Row]:
         )
 
 
-def _of_a_page(note: Note, wall: Wall, invites: Sequence[Invite]) -> Iterator[Row]:
+def _of_a_page(note: Note, wall: Wall, everyone: Sequence[Reader]) -> Iterator[Row]:
     everything = wall.scope(OWNER).collection
-    readers = [reader for reader in every_reader(wall.roles, invites) if wall.view(note.path, reader.audience)]
+    if note.meta.roles == (ITS_INVITE,):  # an owner may have hundreds of these, each with its own invite
+        homes = (note.path, note.meta.invite_home)
+        everyone = [reader for reader in everyone if reader.audience.home in homes]
+    readers = [reader for reader in everyone if wall.view(note.path, reader.audience)]
     for quote in _quotes_in(note):
         source = everything.for_a_block(quote.note, note)
         lost = []

@@ -132,7 +132,7 @@ async def open_site(
         await asyncio.to_thread(_first_read, library)
         if supervisor:
             stack.push_async_callback(supervisor.stop)
-            await supervisor.start()
+            await supervisor.start(may_fill_later=watch)
             background.start(stack, "Watching Meilisearch", supervisor.keep)
         await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
         check_confinement(sandbox, settings)

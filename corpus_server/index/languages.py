@@ -18,6 +18,7 @@ _WORD_CLASSES = tomllib.loads(Path(__file__).with_name("stop_words.toml").read_t
 STOP_WORDS: dict[str, frozenset[str]] = {
     code: frozenset(fold(" ".join(classes.values())).split()) for code, classes in _WORD_CLASSES.items()
 }
+_ANY_STOP_WORD = frozenset[str]().union(*STOP_WORDS.values())
 _MAX_WORD_CHARACTERS = 60
 _SAMPLED_WORDS = 30
 # Scripts written without spaces, or with long words: Thai, kana, Han and Hangul.
@@ -48,6 +49,7 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
         return "ru"
     # The first gets a head start, since names bring in stray words such as "de la" and "van der".
     head_start = 1 + min(len(seen) // 6, 4)
+    seen &= _ANY_STOP_WORD
     return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + head_start * (code == codes[0]))
 
 
@@ -64,6 +66,7 @@ def is_stop_word(word: str, language: str) -> bool:
     return (folded in STOP_WORDS[language] or folded.endswith("n't")) and not (word.isupper() and len(word) > 1)
 
 
+@lru_cache(maxsize=5000)
 def in_dictionary(word: str, language: str) -> bool:
     return lemma(word.lower(), language) is not None
 

@@ -24,14 +24,13 @@ EMBEDDER = Source(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    never_overflows=True,
 )
 RERANKER = Source(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     "reranker.safetensors",
-    never_overflows=True,
+    never_overflows=True,  # to round the retriever so too cost two points of right answers on `designer`
 )
 RETRIEVER = replace(EMBEDDER, adapter="embedder.safetensors")
 ENTAILER = Source(

@@ -77,10 +77,15 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         return [value for key in keys for value in shown.get(key, ()) if value]
 
     def text(*keys: str) -> str:
-        return " ".join(link_words(next(iter(values(*keys)), "")).split())
+        for key in keys:
+            for value in filter(None, shown.get(key, ())):
+                return " ".join(link_words(value).split())
+        return ""
 
     def listed(separator: str, *keys: str) -> tuple[str, ...]:
         found = values(*keys)
+        if not found:
+            return ()
         parts = re.split(separator, found[0]) if len(found) == 1 else found
         return tuple(dict.fromkeys(filter(None, (link_words(part).strip(" #") for part in parts))))
 
@@ -99,7 +104,8 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
     invite_homes = ["".join(values[:1]) for key, values in fields.items() if marks.plain_key(key) == "invitehome"]
     is_structured = is_set("structured")
-    excerpt = unescape(nh3.clean(text("excerpt", "subtitle"), tags=set()))
+    excerpt = text("excerpt", "subtitle")
+    excerpt = excerpt and unescape(nh3.clean(excerpt, tags=set()))
     return FrontMatter(
         title=text("title"),
         description=text("description", "summary", "desc") or excerpt,

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from dateutil import parser as dates
 from msgspec import Struct
@@ -56,9 +57,11 @@ CLOSING_KEYS = ("expirydate", "unpublishdate")
 # They say who may read a note, so one that is not read as front matter may have been meant to hide it.
 ROLE_KEYS = ("roles", "role")
 PUBLISH_KEYS = ("publish", "dgpublish", "published")
+REMEMBERED_KEYS = 4096
 _OWN_TABLES = re.compile(r"^(?:params|extra)\.")  # where Hugo and Zola keep a theme's keys
 
 
+@lru_cache(REMEMBERED_KEYS)
 def plain_key(key: str) -> str:
     return _OWN_TABLES.sub("", re.sub(r"[-_ ]", "", fold(key)))
 
@@ -66,8 +69,9 @@ def plain_key(key: str) -> str:
 def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
     """Or nothing. A key that hides with nearly any value is named without it, since that may be a secret."""
     for key, value in _values(fields):
+        plain = plain_key(key)
         for mark in marks:
-            if _is_among(plain_key(key), mark, value) and mark.applies(value) and not _is_table(fields, key, mark):
+            if _is_among(plain, mark.keys, value in TRUE) and mark.applies(value) and not _is_table(fields, key, mark):
                 return key if mark.applies("any") and not mark.applies("false") else f"{key}: {value}"
     return ""
 
@@ -103,10 +107,11 @@ def site_wide_mark(fields: Fields) -> str:
     return withholds({key: values for key, values in fields.items() if plain_key(key) != "share"})
 
 
-def _is_among(key: str, mark: Mark, value: str) -> bool:
-    """One slip of the finger in `private` or `draft` still counts."""
+@lru_cache(REMEMBERED_KEYS)
+def _is_among(key: str, keys: str, is_true: bool) -> bool:
+    """Return whether a key is one of a mark's. If it is true, one slip of the finger in `private` or `draft` counts."""
     meant = (word for word in ("private", "draft") if word[0] == key[:1] and OSA.distance(word, key) == 1)
-    return not {key, *(meant if value in TRUE else ())}.isdisjoint(mark.keys.split())
+    return not {key, *(meant if is_true else ())}.isdisjoint(keys.split())
 
 
 def _is_table(fields: Fields, key: str, mark: Mark) -> bool:

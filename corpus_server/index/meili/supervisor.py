@@ -75,9 +75,15 @@ class MeiliSupervisor:
         self.up = False
         self._meili.forget()
 
-    async def start(self) -> None:
+    async def start(self, *, may_fill_later: bool = False) -> None:
+        """A server does not wait until a Meilisearch of its own is filled, since FTS5 answers meanwhile."""
         try:
-            await self._catch_up()
+            if may_fill_later and self._process:
+                await self._launch(self._process)
+                self.up = True
+                self.notes_changed()
+            else:
+                await self._catch_up()
         except FAILURES as error:
             problem = f"Meilisearch at {self._meili.url} cannot be used: {_cause(error)}."
             if self._required:

@@ -15,10 +15,10 @@ import msgspec
 from common import open_to_all
 from fit import fit_logistic
 
-from corpus_server.agent.fit.advert import weighed_lines
-from corpus_server.agent.fit.layout import units_of
-from corpus_server.agent.fit.weights import FILE, WEIGHTS, Wanted
-from corpus_server.agent.turn import Request, Trace
+from corpus_server.agent.turn import Request, Trace, ignore_events
+from corpus_server.fit.advert import weighed_lines
+from corpus_server.fit.layout import units_of
+from corpus_server.fit.weights import FILE, WEIGHTS, RequirementWeights
 from corpus_server.site import open_site
 
 LOSING_A_REQUIREMENT = 3  # against scoring a line of noise
@@ -31,7 +31,7 @@ def holds(text, phrase):
 async def measure(site, adverts, show):
     counts = Counter()
     for advert in adverts:
-        answer = await site.agent.answer(Request(advert["text"]), lambda event: None, Trace())
+        answer = await site.agent.answer(Request(advert["text"]), ignore_events, Trace())
         for label in ("met", "unmet", "noise"):
             for phrase in advert[label]:
                 fit = next((one for one in answer.fit if holds(one.requirement, phrase)), None)
@@ -74,8 +74,8 @@ async def main(arguments):
                 else:
                     await measure(site, adverts, arguments.show)
     if arguments.fit:
-        WEIGHTS.wanted["words" if arguments.words else "models"] = Wanted(
-            **fit_logistic(lines, Wanted.__struct_fields__)
+        WEIGHTS.wanted["words" if arguments.words else "models"] = RequirementWeights(
+            **fit_logistic(lines, RequirementWeights.__struct_fields__)
         )
         FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
 

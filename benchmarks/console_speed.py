@@ -20,10 +20,10 @@ from msgspec.structs import replace
 
 from corpus_server import state
 from corpus_server.access.tokens import new_id
+from corpus_server.console.sign_ins import SignIns
 from corpus_server.conversations.review import Review
 from corpus_server.conversations.store import Conversations
-from corpus_server.owner.evaluation import read_cases
-from corpus_server.owner.sign_ins import SignIns
+from corpus_server.evaluation import read_cases
 
 SIZES = (10_000, 100_000)
 TURNS_A_CONVERSATION = 4

@@ -18,9 +18,9 @@ from common import open_to_all
 
 from corpus_server import state
 from corpus_server.access.scope import OWNER
-from corpus_server.index.library import Library
-from corpus_server.owner.importing.drafts import write_drafts
-from corpus_server.owner.importing.reading import read_file
+from corpus_server.console.writing.drafts import write_drafts
+from corpus_server.importing.isolation import read_file
+from corpus_server.library.library import Library
 from corpus_server.profile.confirmed import plain_words
 from corpus_server.profile.profile import Profile, entries_in
 

@@ -19,7 +19,7 @@ import uvloop
 from common import open_to_all, report, serving
 from load import MODEL_SECONDS, begin, fetch, turn, with_model
 
-from corpus_server.owner.evaluation import read_cases
+from corpus_server.evaluation import read_cases
 
 COSTLY = r"[a-m].{70}[n-z].{70}\d{5}zq"
 ADDRESSES = (f"127.0.0.{n}" for n in count(2))

@@ -27,7 +27,7 @@ from corpus_server.profile.confirmed import plain_words
 from corpus_server.search.answers.answering import BEST_PIECES, cover_of, find_answer
 from corpus_server.search.answers.candidates import ranked
 from corpus_server.search.answers.subject import Subject
-from corpus_server.search.answers.weights import FILE, WEIGHTS, Fit, IsCovered
+from corpus_server.search.answers.weights import FILE, WEIGHTS, IsCovered, PieceFit
 from corpus_server.site import open_site
 
 sys.path.append(str(ROOT / "training"))
@@ -126,7 +126,7 @@ def fit_depth(depth, asked):
         ([one.features for one in best], [answers(wanted, one) for one in best], 1.0) for _, wanted, best in asked
     ]
     WEIGHTS.fit[depth] = replace(
-        Fit(**fit_choice(choices, FIT[depth])), **kept(WEIGHTS.fit[depth], "opening", "last_quoted", "prepared")
+        PieceFit(**fit_choice(choices, FIT[depth])), **kept(WEIGHTS.fit[depth], "opening", "last_quoted", "prepared")
     )
     examples = []
     for found, wanted, candidates in asked:

@@ -16,7 +16,7 @@ from pathlib import Path
 from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.corpus.names import NOTE_SUFFIX
-from corpus_server.index.library import Library
+from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
 # Themes and plugins only change how a page looks, so each page is built as the name of its source.

@@ -20,8 +20,8 @@ from harness import Visitor
 from corpus_server import state
 from corpus_server.access.invites import Invites
 from corpus_server.access.roles import read_roles
-from corpus_server.owner.evaluation import read_cases
-from corpus_server.owner.sign_ins import SignIns
+from corpus_server.console.sign_ins import SignIns
+from corpus_server.evaluation import read_cases
 
 EDITS = 10
 INVITES = 5

@@ -18,7 +18,7 @@ import psutil
 import uvloop
 from common import free_port, listening, open_to_all, report, serving
 
-from corpus_server.owner.evaluation import read_cases
+from corpus_server.evaluation import read_cases
 
 MODEL_SECONDS = 4
 CROWD = 200
@@ -150,7 +150,7 @@ async def memory(folder, questions, local_models=True):
             await asyncio.gather(*(turn(url, questions[(done + n) % len(questions)]) for n in range(10)))
             if (done + 10) % 500 == 0:
                 print(
-                    f"after {done + 10} turns: {megabytes(server):.0f} MB (target {800 if local_models else 400})",
+                    f"after {done + 10} turns: {megabytes(server):.0f} MB (target {600 if local_models else 400})",
                     flush=True,
                 )
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from common import open_to_all
 
-from corpus_server.agent.turn import Request, Trace
-from corpus_server.owner.evaluation import read_cases
+from corpus_server.agent.turn import Request, Trace, ignore_events
+from corpus_server.evaluation import read_cases
 from corpus_server.site import open_site
 
 ROOT = Path(__file__).parent.parent
@@ -28,7 +28,7 @@ async def main(url, count="10", only=""):
             async with open_site(settings) as site:
                 for case in cases:
                     trace = Trace()
-                    answer = await site.agent.answer(Request(case.question), lambda event: None, trace)
+                    answer = await site.agent.answer(Request(case.question), ignore_events, trace)
                     outcomes[getattr(answer, "fallback", None) or "shown"] += 1
                     stopped.update(bool(verdict.problem) for verdict in trace.verdicts)
         print(f"{provider}: turns {dict(outcomes)}; sentences stopped {stopped[True]} of {stopped.total()}", flush=True)

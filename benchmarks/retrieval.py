@@ -19,7 +19,7 @@ from baselines import PlainBM25, default_meilisearch
 from common import DATA, open_to_all
 
 from corpus_server.access.scope import Audience
-from corpus_server.owner.evaluation import Case, grade, measures, read_cases
+from corpus_server.evaluation import Case, grade, measures, read_cases
 from corpus_server.site import open_site
 
 

@@ -19,9 +19,9 @@ from common import open_to_all
 from fit import fit_logistic
 from msgspec.structs import replace
 
-from corpus_server.agent.turn import Request, Trace
+from corpus_server.agent.turn import Request, Trace, ignore_events
+from corpus_server.console.writing.new_note import write_note
 from corpus_server.corrections.store import Correction, Spot
-from corpus_server.owner.writing.new_note import write_note
 from corpus_server.search.answers.weights import FILE, WEIGHTS, IsSameQuestion
 from corpus_server.site import open_site
 
@@ -31,7 +31,7 @@ async def measure(site, cases, paths):
     for case, path in zip(cases, paths, strict=True):
         for kind, results in outcomes.items():
             for question in case[kind]:
-                answer = await site.agent.answer(Request(question), lambda event: None, Trace())
+                answer = await site.agent.answer(Request(question), ignore_events, Trace())
                 leads = [citation.path for citation in answer.citations[:1]] == [path]
                 results.append((leads, leads and not answer.uncertain))
     for kind, results in outcomes.items():

@@ -14,8 +14,8 @@ from baselines import PlainBM25, default_meilisearch
 from common import open_to_all, report
 
 from corpus_server.access.scope import Audience
+from corpus_server.evaluation import read_cases
 from corpus_server.index.languages import STOP_WORDS
-from corpus_server.owner.evaluation import read_cases
 from corpus_server.site import open_site
 from retrieval_mcp.tools import Grep, Search
 

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from corpus_server import state
 from corpus_server.access.scope import Audience
+from corpus_server.console.auditing.effects import idle_denials
+from corpus_server.console.first_steps import is_unopened
+from corpus_server.console.sign_ins import LINK_TERMS
 from corpus_server.errors import AskmeError
 from corpus_server.index.meili.supervisor import HOW_TO_GET
-from corpus_server.owner.auditing.effects import idle_denials
-from corpus_server.owner.first_steps import is_unopened
-from corpus_server.owner.sign_ins import LINK_TERMS
 from corpus_server.settings import Settings
 from corpus_server.site import Site, open_site
 from corpus_server.web import create_app
@@ -27,16 +27,22 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings, settings_file: Path | None = None) -> None:
-    with _bound(settings) as listener, state.only_server(settings := replace(settings, port=listener.getsockname()[1])):
-        async with open_site(settings, watch=True, settings_file=settings_file) as site:
-            server = uvicorn.Server(configure(site, settings_file))
-            listener.listen(server.config.backlog)
-            _announce(site)
-            gc.freeze()  # the notes live long
-            # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(stop, lambda *_: None)
-            await server.serve([listener])
+    with _bound(settings) as listener:
+        settings = replace(settings, port=listener.getsockname()[1])  # port 0 has become a real one
+        with state.only_server(settings):
+            async with open_site(settings, watch=True, settings_file=settings_file) as site:
+                await _serve_until_stopped(site, settings_file, listener)
+
+
+async def _serve_until_stopped(site: Site, settings_file: Path | None, listener: socket.socket) -> None:
+    server = uvicorn.Server(configure(site, settings_file))
+    listener.listen(server.config.backlog)
+    _announce(site)
+    gc.freeze()  # the notes live long
+    # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: None)
+    await server.serve([listener])
 
 
 def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
@@ -56,10 +62,9 @@ def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
 
 @contextmanager
 def _bound(settings: Settings) -> Iterator[socket.socket]:
-    """Taken before indexing, so that a port in use is known at once. It accepts only when the site is ready."""
-    with socket.socket(
-        socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP
-    ) as listener:
+    """Take the port before indexing, so that one in use is known at once. It accepts only when the site is ready."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with socket.socket(family, proto=socket.IPPROTO_TCP) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             listener.bind((settings.host, settings.port))
@@ -78,7 +83,7 @@ def _announce(site: Site) -> None:
         search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
     if vault.problems:
         log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
-    for warning in site.library.warnings:
+    for warning in site.library.live_settings.warnings:
         log.warning(warning)
     for role in site.library.roles.by_name.values():
         for pattern in idle_denials(site.library, role):

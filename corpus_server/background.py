@@ -11,15 +11,15 @@ from corpus_server.access.invites import Invites
 from corpus_server.actions.decisions import Decisions
 from corpus_server.actions.inbox import Inbox, Item
 from corpus_server.actions.requests import Requests
-from corpus_server.agent.agent import Agent
 from corpus_server.agent.intents.routing import Router
+from corpus_server.agent.llm.errands import Errands
+from corpus_server.console.auditing.newly_visible import NewlyVisible
 from corpus_server.conversations.memory import Memories
 from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.watcher import changes
-from corpus_server.index.library import Library
 from corpus_server.index.meaning import MeaningIndex
-from corpus_server.owner.auditing.newly_visible import NewlyVisible
-from corpus_server.owner.following import Follower
+from corpus_server.library.following import Follower
+from corpus_server.library.library import Library
 from corpus_server.prepared.index import PreparedIndex
 from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
@@ -33,7 +33,7 @@ PREPARED_SECONDS = 2
 
 
 def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]]) -> None:
-    """Runs until the stack closes."""
+    """Run work until the stack closes, and start it again whenever it fails."""
     task = asyncio.create_task(_supervised(name, work))
     stack.push_async_callback(asyncio.wait, [task])
     stack.callback(task.cancel)
@@ -46,7 +46,8 @@ async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
         try:
             return await work()
         except Exception:
-            pause = FIRST_PAUSE_SECONDS if time.monotonic() - started > LONGEST_PAUSE_SECONDS else pause
+            if time.monotonic() - started > LONGEST_PAUSE_SECONDS:
+                pause = FIRST_PAUSE_SECONDS
             log.exception("%s failed, and starts again in %g s", name, pause)
         await asyncio.sleep(pause)
         pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
@@ -91,9 +92,12 @@ async def keep_prepared(meaning: MeaningIndex, prepared: PreparedIndex) -> None:
         await asyncio.sleep(PREPARED_SECONDS)
 
 
-async def add_summaries(arrivals: asyncio.Queue[Item], agent: Agent, requests: Requests) -> None:
-    while item := await arrivals.get():
-        if summary := await agent.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role):
+async def add_summaries(arrivals: asyncio.Queue[Item], errands: Errands, requests: Requests) -> None:
+    """Have the provider summarise each message as it arrives in the inbox."""
+    while True:
+        item = await arrivals.get()
+        summary = await errands.summarise(f"{item.transcript}\n\nMessage: {item.message}", item.role)
+        if summary:
             with suppress(sqlite3.Error):
                 await asyncio.to_thread(requests.inbox.add_summary, item, summary)
 

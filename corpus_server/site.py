@@ -12,39 +12,49 @@ from msgspec import Struct
 
 from corpus_server import background, state
 from corpus_server.access.invites import Invites
-from corpus_server.access.scope import Audience
 from corpus_server.actions.delivery.deliverer import Deliverer
 from corpus_server.actions.inbox import Item
 from corpus_server.actions.offers import Offers
 from corpus_server.actions.registry import Registry
 from corpus_server.actions.requests import Requests
 from corpus_server.agent.agent import Agent
+from corpus_server.agent.career.answerer import CareerAnswerer
+from corpus_server.agent.corrected import CorrectedAnswerer
+from corpus_server.agent.intents.answerer import IntentAnswerer
 from corpus_server.agent.intents.routing import Router
+from corpus_server.agent.llm.answerer import WordingAnswerer
 from corpus_server.agent.llm.budget import Budget
+from corpus_server.agent.llm.errands import Errands
+from corpus_server.agent.llm.provider import Provider
 from corpus_server.agent.llm.providers import open_model
+from corpus_server.agent.quoting.answerer import QuotingAnswerer
+from corpus_server.agent.understanding import Understanding
+from corpus_server.assistant import Assistant
+from corpus_server.console.applications import Applications
+from corpus_server.console.auditing.newly_visible import NewlyVisible
+from corpus_server.console.correcting import Corrector
+from corpus_server.console.sign_ins import SignIns
 from corpus_server.conversations.memory import Memories
 from corpus_server.conversations.queue import TurnQueue
 from corpus_server.conversations.review import Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
 from corpus_server.corpus.note import Note
+from corpus_server.corpus.vault import Vault
 from corpus_server.corrections.store import Corrections
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
+from corpus_server.fit.answerer import AdvertAnswerer
 from corpus_server.index.index_file import claim
-from corpus_server.index.library import Library, progress_bar
 from corpus_server.index.meaning import MeaningIndex
 from corpus_server.index.meili.supervisor import MeiliSupervisor
 from corpus_server.inference.models import LocalModels
-from corpus_server.owner.applications import Applications
-from corpus_server.owner.auditing.newly_visible import NewlyVisible
-from corpus_server.owner.correcting import Corrector
-from corpus_server.owner.following import Follower, followed_clone
-from corpus_server.owner.preparing.preparer import Preparer
-from corpus_server.owner.sign_ins import SignIns
+from corpus_server.library.following import Follower, followed_clone
+from corpus_server.library.library import Library, progress_bar
 from corpus_server.prepared.index import PreparedIndex
 from corpus_server.prepared.question_vectors import QuestionVectors
 from corpus_server.prepared.store import PreparedStore
+from corpus_server.preparing.preparer import Preparer
 from corpus_server.profile.pages import kind_of, labels_of
 from corpus_server.repository.clone import catch_up
 from corpus_server.search.finder import Finder
@@ -58,34 +68,51 @@ log = logging.getLogger(__name__)
 
 
 class Site(Struct, frozen=True):
-    state: Database
+    """A running site's parts. Only what wires parts together takes all of it; a handler asks for those that it uses."""
+
+    # The notes, and searching them
     library: Library
+    follower: Follower | None
     meaning: MeaningIndex
     finder: Finder
     prepared: PreparedIndex
-    preparer: Preparer
-    corrector: Corrector
     sandbox: Sandbox
+    # Answering
     agent: Agent
+    adverts: AdvertAnswerer
+    provider: Provider
+    errands: Errands
+    runner: Runner
+    # What visitors leave
+    state: Database
     invites: Invites
     conversations: Conversations
-    runner: Runner
-    review: Review
     memories: Memories
     requests: Requests
-    sign_ins: SignIns
-    newly_visible: NewlyVisible
     deliverer: Deliverer
+    # The owner's
+    sign_ins: SignIns
+    review: Review
+    corrector: Corrector
+    preparer: Preparer
     applications: Applications
-    follower: Follower | None
+    newly_visible: NewlyVisible
+    assistant: Assistant
 
     @property
     def settings(self) -> Settings:
         return self.library.settings
 
-    @property
-    def public_name(self) -> str:
-        return self.library.scope(Audience()).owner_name
+
+class _Search(Struct, frozen=True):
+    """The parts that find notes."""
+
+    supervisor: MeiliSupervisor | None
+    meaning: MeaningIndex
+    question_vectors: QuestionVectors
+    prepared: PreparedIndex
+    finder: Finder
+    router: Router
 
 
 @asynccontextmanager
@@ -97,105 +124,72 @@ async def open_site(
     settings_file: Path | None = None,
     models: LocalModels | None = None,
 ) -> AsyncIterator[Site]:
-    """Ready once every note is searchable. With `watch` it follows the folder, and the models load in the background.
+    """Open a site, which is ready once every note is searchable.
 
-    A long-lived process that is not the server sets `beside_server`, and leaves the index to the server.
+    With `watch` it follows the folder, and the models load in the background. A long-lived process that is not the
+    server sets `beside_server`, and leaves the index to the server.
     """
     async with AsyncExitStack() as stack:
+        is_server = watch and not beside_server
         database = stack.enter_context(closing(state.connect(settings)))
         data = state.data_folder(settings)
-        index_path, own_index = stack.enter_context(claim(data, copy_only=beside_server))
-        is_server = watch and not beside_server
+        index_path, has_own_index = stack.enter_context(claim(data, copy_only=beside_server))
         library, follower = _open_notes(stack, settings, index_path, database, is_server=is_server)
-        # A second process leaves Meilisearch to the first, whose note ids it does not share.
-        supervisor = MeiliSupervisor.choose(settings, library) if own_index else None
         models = models or stack.enter_context(closing(LocalModels(settings)))
-        meaning = MeaningIndex(
-            settings,
-            library,
-            models,
-            data / "embeddings.db",
-            partial(_labels_of, library),
-            partial(_is_about_the_owner, library),
-        )
-        stack.callback(meaning.close)
-        question_vectors = QuestionVectors(data / "embeddings.db")
-        prepared = PreparedIndex(PreparedStore(database), library, question_vectors)
-        finder, router = Finder(library, supervisor, meaning, prepared), Router(meaning)
-        sandbox = Sandbox(Gateway(Tools(finder), library.scope))
+        search = _open_search(stack, library, database, models, has_own_index=has_own_index)
+        sandbox = Sandbox(Gateway(Tools(search.finder), library.scope))
         await stack.enter_async_context(sandbox.running())
-        corrector = Corrector(Corrections(database), library, finder)
-        budget = Budget(database, settings.daily_tokens, settings.role_daily_tokens)
-        model = await asyncio.to_thread(open_model, settings)
-        agent = Agent(settings, library, sandbox, router, meaning.models, model, budget, corrector.rulings)
-        stack.push_async_callback(agent.close)
-        await asyncio.to_thread(_first_read, library)
-        if supervisor:
-            stack.push_async_callback(supervisor.stop)
-            await supervisor.start(may_fill_later=watch)
-            background.start(stack, "Watching Meilisearch", supervisor.keep)
-        await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
-        check_confinement(sandbox, settings)
-        if settings.local_models and watch:
-            background.start(stack, "Embedding", lambda: background.keep_models(meaning, finder, router))
-            background.start(stack, "Embedding questions", lambda: background.keep_prepared(meaning, prepared))
-            stack.callback(question_vectors.close)
-        elif settings.local_models:
-            await meaning.catch_up()
-            await background.embed_prepared(meaning, prepared)
-        if watch:
-            listeners = [index.notes_changed for index in (supervisor, meaning) if index]
-            background.start(stack, "Watching the notes", lambda: background.follow_folder(library, finder, listeners))
 
-        invites, conversations = Invites(database), Conversations(database)
+        provider = Provider(library, Budget(database, settings.daily_tokens, settings.role_daily_tokens))
+        stack.push_async_callback(provider.close)
+        provider.use(await asyncio.to_thread(open_model, settings))
+        errands = Errands(provider, library)
+        corrector = Corrector(Corrections(database), library, search.finder)
+        adverts = AdvertAnswerer(library, sandbox, models, provider)
+        understanding = Understanding(library, sandbox, search.router, models, corrector.rulings)
+        agent = _make_agent(understanding, adverts, provider, library, models)
+
+        await _make_searchable(stack, library, search, sandbox, watch=watch)
+
+        invites = Invites(database)
+        conversations = Conversations(database)
+        requests = _open_requests(stack, library, database, errands, settings_file)
+        deliverer = stack.enter_context(closing(Deliverer(library, database, requests.registry)))
         queue = TurnQueue(settings.max_concurrent_turns, settings.max_queued_turns)
-        arrivals: asyncio.Queue[Item] = asyncio.Queue()
-        loop = asyncio.get_running_loop()
-        registry = Registry(settings, database, settings_file)
-        requests = Requests(
-            settings,
-            database,
-            registry,
-            library.scope,
-            lambda item: loop.call_soon_threadsafe(arrivals.put_nowait, item),
-        )
-        deliverer = stack.enter_context(closing(Deliverer(settings, database, registry, lambda: site.public_name)))
-        background.start(stack, "Summarising", lambda: background.add_summaries(arrivals, agent, requests))
         runner = Runner(agent, conversations, invites, queue, library.scope, Offers(requests).card)
         stack.push_async_callback(runner.close)
+
+        review = Review(database)
+        sign_ins = SignIns(database)
         site = Site(
-            state=database,
             library=library,
-            meaning=meaning,
-            finder=finder,
-            prepared=prepared,
-            preparer=Preparer(library, prepared.store, agent),
-            corrector=corrector,
+            follower=follower,
+            meaning=search.meaning,
+            finder=search.finder,
+            prepared=search.prepared,
             sandbox=sandbox,
             agent=agent,
+            adverts=adverts,
+            provider=provider,
+            errands=errands,
+            runner=runner,
+            state=database,
             invites=invites,
             conversations=conversations,
-            runner=runner,
-            review=Review(database),
             memories=Memories(database),
             requests=requests,
-            sign_ins=SignIns(database),
-            newly_visible=stack.enter_context(closing(NewlyVisible(library, data / "openings.db"))),
             deliverer=deliverer,
+            sign_ins=sign_ins,
+            review=review,
+            corrector=corrector,
+            preparer=Preparer(library, search.prepared.store, errands),
             applications=Applications(database),
-            follower=follower,
+            newly_visible=stack.enter_context(closing(NewlyVisible(library, data / "openings.db"))),
+            assistant=Assistant(library, search.finder, sandbox, search.prepared.store, review, sign_ins),
         )
         if is_server:
             _start_server_tasks(stack, site)
         yield site
-
-
-def _labels_of(library: Library, note: Note) -> list[str]:
-    return labels_of(note, library.wall.identity)
-
-
-def _is_about_the_owner(library: Library, note: Note) -> bool:
-    return kind_of(note, library.wall.identity) == "profile"
 
 
 def _open_notes(
@@ -206,6 +200,81 @@ def _open_notes(
     clone = stack.enter_context(followed_clone(settings))
     library = stack.enter_context(closing(Library(settings, index_path, database, clone)))
     return library, stack.enter_context(closing(Follower(library, clone)))
+
+
+def _open_search(
+    stack: AsyncExitStack, library: Library, database: Database, models: LocalModels, *, has_own_index: bool
+) -> _Search:
+    def current_vault() -> Vault:
+        return library.vault
+
+    def labels(note: Note) -> list[str]:
+        return labels_of(note, library.wall.identity)
+
+    def is_about_the_owner(note: Note) -> bool:
+        return kind_of(note, library.wall.identity) == "profile"
+
+    supervisor = None
+    if has_own_index:  # a second process leaves Meilisearch to the first, whose note ids it does not share
+        supervisor = MeiliSupervisor.choose(library.settings, current_vault, library.words)
+    vectors_file = state.data_folder(library.settings) / "embeddings.db"
+    meaning = MeaningIndex(current_vault, library.words, models, vectors_file, labels, is_about_the_owner)
+    stack.callback(meaning.close)
+    question_vectors = QuestionVectors(vectors_file)
+    prepared = PreparedIndex(PreparedStore(database), library, question_vectors)
+    finder = Finder(library, supervisor, meaning, prepared)
+    return _Search(supervisor, meaning, question_vectors, prepared, finder, Router(meaning))
+
+
+def _make_agent(
+    understanding: Understanding, adverts: AdvertAnswerer, provider: Provider, library: Library, models: LocalModels
+) -> Agent:
+    specialists = (CorrectedAnswerer(), IntentAnswerer(), CareerAnswerer(models), adverts)  # in the order of asking
+    quoting = QuotingAnswerer(library.words, models)
+    wording = WordingAnswerer(provider, quoting, library.words, models)
+    return Agent(understanding, specialists, wording, quoting, provider)
+
+
+async def _make_searchable(
+    stack: AsyncExitStack, library: Library, search: _Search, sandbox: Sandbox, *, watch: bool
+) -> None:
+    """Read and index the notes. With `watch`, start the loops that keep the indexes in step with them."""
+    meaning = search.meaning
+    finder = search.finder
+    await asyncio.to_thread(_first_read, library)
+    if search.supervisor:
+        stack.push_async_callback(search.supervisor.stop)
+        await search.supervisor.start(may_fill_later=watch)
+        background.start(stack, "Watching Meilisearch", search.supervisor.keep)
+    await asyncio.gather(sandbox.started(), asyncio.to_thread(finder.warm_up))
+    check_confinement(sandbox, library.settings)
+
+    if library.settings.local_models and watch:
+        background.start(stack, "Embedding", partial(background.keep_models, meaning, finder, search.router))
+        background.start(stack, "Embedding questions", partial(background.keep_prepared, meaning, search.prepared))
+        stack.callback(search.question_vectors.close)
+    elif library.settings.local_models:
+        await meaning.catch_up()
+        await background.embed_prepared(meaning, search.prepared)
+    if watch:
+        listeners = [index.notes_changed for index in (search.supervisor, meaning) if index]
+        background.start(stack, "Watching the notes", partial(background.follow_folder, library, finder, listeners))
+
+
+def _open_requests(
+    stack: AsyncExitStack, library: Library, database: Database, errands: Errands, settings_file: Path | None
+) -> Requests:
+    """Return what takes visitors' messages, and start the loop that summarises each as it arrives."""
+    arrivals: asyncio.Queue[Item] = asyncio.Queue()
+    loop = asyncio.get_running_loop()
+
+    def on_stored(item: Item) -> None:
+        loop.call_soon_threadsafe(arrivals.put_nowait, item)
+
+    registry = Registry(library.settings, database, settings_file)
+    requests = Requests(library, database, registry, on_stored)
+    background.start(stack, "Summarising", partial(background.add_summaries, arrivals, errands, requests))
+    return requests
 
 
 def _start_server_tasks(stack: AsyncExitStack, site: Site) -> None:
@@ -224,7 +293,7 @@ def _start_server_tasks(stack: AsyncExitStack, site: Site) -> None:
 
 
 def _first_read(library: Library) -> None:
-    """Nearly all that it makes is kept, so the garbage collector would only slow it."""
+    """Read the notes with the garbage collector off: nearly all that is made is kept, so it would only slow things."""
     gc.disable()
     try:
         library.refresh(progress_bar)

@@ -12,11 +12,11 @@ from corpus_server.access.holding import store as holding
 from corpus_server.actions import inbox, proposals, registry
 from corpus_server.actions.delivery import outbox
 from corpus_server.agent.llm import budget
+from corpus_server.console import applications, sign_ins
 from corpus_server.conversations import activity, erasures, memory, store
 from corpus_server.corrections import store as corrections
 from corpus_server.database import Database, open_state
 from corpus_server.errors import AskmeError
-from corpus_server.owner import applications, sign_ins
 from corpus_server.prepared import store as prepared
 from corpus_server.settings import Settings
 
@@ -45,7 +45,7 @@ LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether
 
 
 def data_folder(settings: Settings) -> Path:
-    """Readable by its owner alone: the index holds hidden notes too."""
+    """Make the data folder, readable by its owner alone, since the index holds hidden notes too."""
     folder = Path(settings.data).absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -81,7 +81,10 @@ def server_lacks(settings: Settings, variable: str) -> bool:
 
 
 def served_url(settings: Settings) -> str:
-    """A running server may have been given another port or `public_url` than this command."""
+    """Return the site's address.
+
+    A running server may have been given another port or `public_url` than this command.
+    """
     try:
         with FileLock(data_folder(settings) / _LOCK).acquire(blocking=False):
             return settings.site_url

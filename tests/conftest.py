@@ -13,11 +13,11 @@ from scripted_model import ScriptedModel
 from corpus_server import state
 from corpus_server.access.scope import Audience
 from corpus_server.cli import GC_THRESHOLDS
-from corpus_server.index.library import Library
 from corpus_server.inference.catalogue import ENTAILER
 from corpus_server.inference.networks import Entailer
 from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import ModelStore
+from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
 gc.set_threshold(*GC_THRESHOLDS)

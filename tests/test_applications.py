@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from test_browser_journeys import PHONE, answered, button
 from test_delivery import receiver  # noqa: F401
 
-from corpus_server.owner.writing.note_editing import Source
+from corpus_server.console.writing.note_editing import EditedFile
 
 ADVERT = """Staff engineer ```
 %% #private \x0c<script>
@@ -142,7 +142,7 @@ def test_only_notes_can_be_edited(sample, file):
 
 @given(st.text("ab é\r\n\u2028\x0c\ufeff"), st.integers(0, 30))
 def test_an_edit_of_one_line_changes_only_that(text, at):
-    source = Source("a.md", text.encode())
+    source = EditedFile("a.md", text.encode())
     lines = source.text.split("\n")
     assert source.edited("\r\n".join(lines)) == source.content
     lines[at % len(lines)] += "Z"

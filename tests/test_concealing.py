@@ -4,7 +4,7 @@ import pytest
 from harness import Site
 
 from corpus_server.corpus.rendering.render import render_note
-from corpus_server.owner.importing import webpage
+from corpus_server.importing import webpage
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from harness import ALL, Site, signed_in
 
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.owner.importing.drafts import write_drafts
-from corpus_server.owner.importing.reading import read_file
+from corpus_server.console.writing.drafts import write_drafts
+from corpus_server.importing.isolation import read_file
 from corpus_server.profile.profile import profile_of
 
 SECRETS = ("555 0100", "Mill Lane", "1984", "95000", "Referee Rolf")

@@ -4,8 +4,8 @@ import pytest
 from harness import Site
 
 from corpus_server.access.scope import Audience
+from corpus_server.console.auditing import unread
 from corpus_server.corpus.rendering.render import render_note
-from corpus_server.owner.auditing import unread
 
 HUGO = {"hugo.toml": 'title = "Kites"\n[params]\nauthor = "Ada Wren"'}
 JEKYLL = {"_config.yml": "include: [_pages]\ncollections: {publications: {output: true}}", "Gemfile": ""}

@@ -7,7 +7,7 @@ import pytest
 from harness import ALL, MODELS, Site, eventually, signed_in, write
 from scripted_model import Reply, passages, system_of, text_of
 
-from corpus_server.agent.fit.advert import read_advert
+from corpus_server.fit.advert import read_advert
 
 ADVERT = """Engineering Manager <b>Harbours</b>
 

@@ -10,8 +10,8 @@ from harness import ALL, Site, eventually, signed_in, write
 from corpus_server import state
 from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience
-from corpus_server.index.library import Library
-from corpus_server.owner.auditing.held import decide, held_back
+from corpus_server.console.auditing.held import decide, held_back
+from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
 PRIVATE = "---\nprivate: true\n---\nMine."

@@ -10,11 +10,11 @@ from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed, saved
 from PIL import Image
 
 from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console.writing import editing, sharing
+from corpus_server.console.writing.drafts import write_drafts
 from corpus_server.errors import AskmeError
-from corpus_server.owner.importing import reading
-from corpus_server.owner.importing.drafts import write_drafts
-from corpus_server.owner.importing.reading import read_file
-from corpus_server.owner.writing import editing, sharing
+from corpus_server.importing import isolation
+from corpus_server.importing.isolation import read_file
 from corpus_server.profile.profile import profile_of
 
 FEED = """<?xml version="1.0"?><rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"
@@ -237,7 +237,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(name, content, cause):
 
 
 def test_reading_is_stopped_at_its_time_limit(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_SECONDS", 0.01)
+    monkeypatch.setattr(isolation, "MAX_SECONDS", 0.01)
     with pytest.raises(AskmeError, match="seconds"):
         read_file("a.html", b"<p>Hello")
 

@@ -66,4 +66,6 @@ def test_links_and_words_do_not_depend_on_what_came_before(library_of, seed):
         wall, reader = library.wall, chance.choice(READERS)
         afresh = Wall(library.wall_with(None).vault, wall.roles, wall.site, wall.past).scope(reader).collection
         assert afresh.notes == wall.scope(reader).collection.notes
-        assert facts_of(library.lexicon(wall.scope(reader))) == facts_of(Lexicon(afresh, library.index.terms_of, None))
+        assert facts_of(library.words.lexicon(wall.scope(reader).collection)) == facts_of(
+            Lexicon(afresh, library.words.terms_of, None)
+        )

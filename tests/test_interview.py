@@ -6,7 +6,7 @@ import json
 from harness import eventually, login_link, signed_in, write
 from playwright.sync_api import expect
 
-from corpus_server.owner.interview import QUESTIONS
+from corpus_server.console.interview import QUESTIONS
 
 
 def address(question):

@@ -12,8 +12,8 @@ from harness import ALL, ROOT, Site, eventually, signed_in, write
 from PIL import ExifTags, Image, ImageCms
 from scripted_model import text_of
 
+from corpus_server.console.writing.new_note import write_note
 from corpus_server.errors import AskmeError
-from corpus_server.owner.writing.new_note import write_note
 
 PAGE = (
     "---\nroles: [its-invite]\n---\n[[cover.pdf]]\n\n```askme\nshow: quote\nnote: kiln\ntext: I fire a gas kiln.\n```"

@@ -8,8 +8,8 @@ from harness import ALL, Site, eventually, login_link, signed_in
 from PIL import Image
 from playwright.sync_api import expect
 
-from corpus_server.owner.writing.front_matter import with_readers
-from corpus_server.owner.writing.private_parts import with_slip_private
+from corpus_server.console.writing.front_matter import with_readers
+from corpus_server.console.writing.private_parts import with_slip_private
 
 CV = "\ufeff---\r\ntitle: CV\r\n---\r\n## Experience\r\n\r\nCall me on 07700 900123.\r\n\r\nCooper at Oak Ltd, 2010 to 2015.\r\n"
 NOTES = {"open/boat.md": "I keep a narrowboat.", "open/home.md": "See [[boat]].", "open/cv.md": CV, "shut/x.md": "X."}

@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 from harness import Site, eventually, signed_in, write
 
 from corpus_server.access.scope import Audience
+from corpus_server.console.auditing.effects import require_home
 from corpus_server.corpus.page_blocks import BlockError, has_whole_sentences, read_block
 from corpus_server.errors import AskmeError
-from corpus_server.owner.auditing.effects import require_home
 
 
 def block(settings):

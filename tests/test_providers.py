@@ -7,7 +7,7 @@ from harness import Site, write
 from scripted_model import Reply, messages_of, passages, text_of
 
 from corpus_server.agent.llm.providers import open_model
-from corpus_server.agent.turn import Request, Trace
+from corpus_server.agent.turn import Request, Trace, ignore_events
 from corpus_server.settings import Settings
 from corpus_server.site import open_site
 
@@ -29,7 +29,7 @@ def ask(tmp_path, model):
         places = {"notes": str(site.notes), "roles": str(site.roles), "data": str(site.data)}
         usual = {"provider": "openai", "model": "scripted", "api_key": "scripted-key", "base_url": model.url}
         async with open_site(Settings(**places, search="sqlite", local_models=False, **usual | settings)) as opened:
-            return [await opened.agent.answer(Request(one), lambda event: None, Trace()) for one in questions]
+            return [await opened.agent.answer(Request(one), ignore_events, Trace()) for one in questions]
 
     return lambda *questions, **settings: asyncio.run(answers(questions, **settings))
 

@@ -10,11 +10,11 @@ from harness import ROOT
 
 from corpus_server import state
 from corpus_server.agent.turn import Trace
+from corpus_server.backups import archives
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.review import Day, Review
 from corpus_server.conversations.store import Conversations, Turn
 from corpus_server.database import BATCH_ROWS, open_state
-from corpus_server.owner import backups
 
 CITED = {"citations": [{"path": "kiln"}, {"path": "kiln"}], "abstained": False, "uncertain": False}
 SILENT = {"citations": [], "abstained": True, "uncertain": False}
@@ -78,6 +78,6 @@ def test_the_first_format_gains_its_counts_and_its_search(tmp_path):
 def test_an_export_comes_in_pieces_and_holds_everything(database):
     with database.transaction():
         made = [talk(database, ("?", SILENT)) for _ in range(BATCH_ROWS + 1)]
-    pieces = list(backups.export(database))
+    pieces = list(archives.export(database))
     assert [one["conversation"]["id"] for one in json.loads(b"".join(pieces))["conversations"]] == made
     assert len(pieces) > len(made)

@@ -148,7 +148,7 @@ def test_an_acronym_is_spelled_out_if_just_one_visible_name_has_those_initials(l
             "secret.md": "---\nprivate: true\n---\nThe Secret Merger Plan, and a New Pay Scale.",
         }
     )
-    lexicon = library.lexicon(library.scope(Audience()))
+    lexicon = library.words.lexicon(library.scope(Audience()).collection)
     assert understand("NPS, WWCC, ABC or SMP?", lexicon).text == (
         "Net Promoter Score, Working with Children Check, ABC or SMP?"
     )

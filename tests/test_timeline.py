@@ -7,7 +7,7 @@ from corpus_server.access.scope import Audience
 from corpus_server.agent.career.answers import answer_from
 from corpus_server.agent.career.questions import understand
 from corpus_server.agent.turn import Exchange, Trace
-from corpus_server.owner.writing.confirming import confirm
+from corpus_server.console.writing.confirming import confirm
 from corpus_server.profile.confirmed import row_of
 from corpus_server.profile.periods import period_in
 from corpus_server.profile.profile import entries_in, profile_of

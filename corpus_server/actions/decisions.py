@@ -15,33 +15,37 @@ from corpus_server.actions.inbox import Carried, Inbox, Item, State
 from corpus_server.actions.registry import Registry
 from corpus_server.database import Database
 from corpus_server.errors import ConflictError
-from corpus_server.settings import Settings
+from corpus_server.library.library import Library
 
 
 class Decisions:
-    """Each is safe to repeat. Mail goes to a visitor only once the owner has had a word in the matter."""
+    """Moves items from state to state. Each step is safe to repeat.
 
-    def __init__(self, settings: Settings, state: Database, registry: Registry) -> None:
-        self._settings = settings
+    Mail goes to a visitor only once the owner has had a word in the matter.
+    """
+
+    def __init__(self, library: Library, state: Database, registry: Registry) -> None:
+        self._library = library
         self._state = state
         self._registry = registry
         self._inbox, self._outbox, self._invites = Inbox(state), Outbox(state), Invites(state)
 
     def announce(self, item: Item, *, owner: bool, visitor: bool = False, link: str = "") -> None:
-        """Queues all that follows from its state."""
+        """Queue all that follows from an item's state."""
         if item.state == "queued":
             return self._outbox.add(item.id, "action", item.state)
-        if self._settings.smtp_url and owner:
+        if self._library.settings.smtp_url and owner:
             self._outbox.add(item.id, "mail", item.state)
-        if self._settings.smtp_url and visitor:
+        if self._library.settings.smtp_url and visitor:
             self._outbox.add(item.id, "reply", item.state, link)
-        if self._settings.webhook_url:
+        if self._library.settings.webhook_url:
             self._outbox.add(item.id, "webhook", item.state)
         return None
 
     def tell_opened(self, invite: Invite) -> None:
         item = Item(new_id(), new_token(), "", None, invite.snapshot.name, OPENED.name, OPENED.agreed, time.time())
-        self._inbox.add(item := replace(item, name=invite.label or invite.id))
+        item = replace(item, name=invite.label or invite.id)
+        self._inbox.add(item)
         self.announce(item, owner=True)
 
     def cancel_by_visitor(self, call: Item) -> None:
@@ -49,11 +53,12 @@ class Decisions:
             call = self._current(call)
             if call.is_held:
                 was_mailed = any(delivery.channel == "reply" for delivery in self._outbox.of(call.id))
-                self._inbox.update(call := replace(call, state="cancelled"))
+                call = replace(call, state="cancelled")
+                self._inbox.update(call)
                 self.announce(call, owner=True, visitor=was_mailed)
 
     def decide(self, item: Item, state: State, link: str = "") -> bool:
-        """False if that was already its state."""
+        """Put an item in a state, and tell whoever should know. Return False if that was already its state."""
         with self._state.transaction():
             item, action = self._current(item), self._registry.get(item.action)
             if item.state == state or (state == "queued" and item.state in get_args(Carried)):
@@ -62,13 +67,14 @@ class Decisions:
                 raise ConflictError(f"This is already {item.state}.")
             if state == "booked" and item.is_past:
                 raise ConflictError("This call's time has passed. Decline it, and write to them instead.")
-            self._inbox.update(item := replace(item, state=state))
+            item = replace(item, state=state)
+            self._inbox.update(item)
             self.announce(item, owner=action.has_slot, visitor=action.answered_by_mail, link=link)
         return True
 
     def approve(self, request: Item, role: Role, token: str) -> str:
-        """The new invite's link. With the same token, it is given again."""
-        link = f"{self._settings.site_url}/i/{token}"
+        """Make the invite that was asked for, and return its link. With the same token, it is given again."""
+        link = f"{self._library.settings.site_url}/i/{token}"
         with self._state.transaction():
             if self.decide(request, "approved", link):
                 invite, _ = self._invites.create(role, label=request.name or request.email, token=token)

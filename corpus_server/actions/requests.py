@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from msgspec.structs import replace
 
 from corpus_server.access.invites import Invites
-from corpus_server.access.scope import Audience, Scope
+from corpus_server.access.scope import Audience
 from corpus_server.access.tokens import hashed, new_id, new_token
 from corpus_server.actions.action import MESSAGE, Action, digest
 from corpus_server.actions.calls.holds import SlotHolds
@@ -26,7 +26,7 @@ from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.text import shorten
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError, ConflictError, FullError
-from corpus_server.settings import Settings
+from corpus_server.library.library import Library
 
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
@@ -38,20 +38,19 @@ _zones = cache(available_timezones)
 class Requests:
     def __init__(
         self,
-        settings: Settings,
+        library: Library,
         state: Database,
         registry: Registry,
-        scope_of: Callable[[Audience], Scope],
         on_stored: Callable[[Item], object],
     ) -> None:
-        self._settings = settings
+        self._library = library
         self._state = state
-        self._scope_of = scope_of
+
         self._on_stored = on_stored
         self._holds = SlotHolds()
         self.registry = registry
         self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
-        self.decisions = Decisions(settings, state, registry)
+        self.decisions = Decisions(library, state, registry)
 
     def propose(
         self, conversation: Conversation, name: str, turn_id: str | None = None, suggested: Values | None = None
@@ -62,14 +61,13 @@ class Requests:
         return self._card(conversation, proposal, suggested or {})
 
     def waiting(self, conversation: Conversation) -> ProposalCard | None:
-        live = (one for one in self.proposals.of(conversation.id) if self._is_live(conversation, one))
+        live = (made for made in self.proposals.of(conversation.id) if self._is_live(conversation, made))
         proposal = next(live, None)
         if not proposal:
             return None
         turn = Conversations(self._state).turn(conversation.id, proposal.turn or "")
-        return replace(
-            self._card(conversation, proposal, {}), unasked=bool(turn and not turn.closing.data.get("proposes"))
-        )
+        was_proposed = turn and turn.answer and turn.answer.proposes
+        return replace(self._card(conversation, proposal, {}), unasked=bool(turn) and not was_proposed)
 
     def _revision(self, conversation: Conversation, action: Action) -> str:
         if not action.connection:
@@ -100,12 +98,14 @@ class Requests:
         return self.registry.rule(conversation.role, action) == "ask"
 
     def _slots(self) -> list[datetime]:
-        return free_slots(self._settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
+        return free_slots(self._library.settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
 
     def confirm(self, conversation: Conversation, proposal_id: str, form: Form, party: str) -> Item:
-        """Confirming the same again gives what the first time made."""
+        """Store what a card was filled in with. Confirming the same again returns what the first time made."""
         with self._state.transaction():
-            proposal = next((p for p in self.proposals.of(conversation.id) if p.id == proposal_id), None)
+            proposal = next(
+                (offered for offered in self.proposals.of(conversation.id) if offered.id == proposal_id), None
+            )
             if made := proposal and proposal.item and self.inbox.get(proposal.item):
                 if made.fingerprint != self._item(conversation, self.registry.get(made.action), form).fingerprint:
                     raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
@@ -117,16 +117,18 @@ class Requests:
             raise ConflictError("This card has expired or been replaced. Nothing was sent. Please start again.")
 
     def leave_message(self, conversation: Conversation, form: Form) -> Item:
-        """Without a card, which only the rule `allow` permits."""
+        """Store a message without a card, which only the rule `allow` permits."""
         if self.registry.rule(conversation.role, MESSAGE) != "allow":
             raise PermissionError
         with self._state.transaction():
             return self._store(self._prepare(conversation, MESSAGE, form), party="")
 
     def _prepare(self, conversation: Conversation, action: Action, form: Form) -> Item:
-        """An earlier item, if that has the same content."""
+        """Return the item that a form makes, or an earlier one that has the same content."""
         item, earlier = self._item(conversation, action, form), self.inbox.of(conversation.id)
-        if same := next((i for i in earlier if i.fingerprint == item.fingerprint and i.state in action.once), None):
+        if same := next(
+            (other for other in earlier if other.fingerprint == item.fingerprint and other.state in action.once), None
+        ):
             return same
         alike = [other for other in earlier if self.registry.get(other.action).is_lookup == action.is_lookup]
         if action.is_lookup and len(alike) >= MAX_LOOKUPS_A_CONVERSATION:
@@ -156,13 +158,17 @@ class Requests:
             message=message,
             starts=starts,
             timezone=form.timezone if starts and form.timezone in _zones() else "",
-            ends=starts and starts + 60 * self._settings.call_minutes,
+            ends=starts and starts + 60 * self._library.settings.call_minutes,
         )
 
     def _transcript(self, conversation: Conversation) -> str:
-        """It goes to the provider and into mail, so it has only the answers that its visitor may still read."""
+        """Return the last turns as text.
+
+        It goes to the provider and into mail, so it has only what its visitor may still read.
+        """
         invite = Invites(self._state).get(conversation.invite) if conversation.invite else None
-        scope = self._scope_of(invite.audience if invite else Audience(conversation.role))
+        audience = invite.audience if invite else Audience(conversation.role)
+        scope = self._library.scope(audience)
         lines = []
         for turn in Conversations(self._state).turns(conversation.id)[-TRANSCRIPT_TURNS:]:
             answer = next((exchange.content for exchange in recall.history([turn], scope)), "(none)")

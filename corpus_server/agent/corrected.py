@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 
 from corpus_server.access.scope import Scope
+from corpus_server.agent.answerer import OpenTurn
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.quoting.answer import quoted
 from corpus_server.agent.quoting.quotations import Quotation, Sentence, split
@@ -15,12 +16,30 @@ from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import Excerpt
 
 
+class CorrectedAnswerer:
+    """Answers with the words that the owner has said to use instead."""
+
+    async def answer(self, turn: OpenTurn) -> Answer | None:
+        scope = turn.scope()
+        if is_current(turn.ruling.instead, scope):
+            return as_answer(turn.ruling.instead, scope, turn.trace)
+        return None
+
+
+def unless_barred(answer: Answer | None, turn: OpenTurn) -> Answer | None:
+    """Return an answer, or None if it cites words that the owner has barred for this question."""
+    if answer and quotes_any(answer, turn.ruling.barred, turn.scope()):
+        return None
+    return answer
+
+
 def is_current(chosen: Sequence[Located], scope: Scope) -> bool:
     """Return whether there are chosen words, and the reader still has their notes as they were when the turn began."""
-    now = [scope.collection.notes.get(spot.note.path) for spot in chosen]
-    return bool(chosen) and all(
-        note and note.digest == spot.note.digest for note, spot in zip(now, chosen, strict=True)
-    )
+    for spot in chosen:
+        note = scope.collection.notes.get(spot.note.path)
+        if not note or note.digest != spot.note.digest:
+            return False
+    return bool(chosen)
 
 
 def as_answer(chosen: Sequence[Located], scope: Scope, trace: Trace) -> Answer:
@@ -65,7 +84,7 @@ def quotes_any(answer: Answer, places: Set[Place], scope: Scope) -> bool:
         if not note or index >= len(note.passages):
             continue
         passage = words_of(note.text_of(note.passages[index]))
-        quotes = [citation.quote for citation in answer.citations if citation.path == path]
-        if any(has_words(passage, words_of(line)) for quote in quotes for line in quote.splitlines()):
+        quotes = "\n".join(citation.quote for citation in answer.citations if citation.path == path)
+        if any(has_words(passage, words_of(line)) for line in quotes.splitlines()):
             return True
     return False

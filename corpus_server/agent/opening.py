@@ -2,13 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from itertools import chain
+
+from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
+from corpus_server.agent.answerer import OpenTurn
+from corpus_server.agent.intents.routing import Intent
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Exchange, Request
+from corpus_server.agent.turn import Card, Exchange, Request
 from corpus_server.corpus.note import Note
 from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import Excerpt, Hit, ReadResult, SearchResult
+from retrieval_mcp import cards
 from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
 
@@ -20,13 +26,37 @@ MAX_LAST_CITED = 12
 
 
 def last_answered(request: Request) -> Exchange | None:
-    """What a follow-up would refer to. It outlasts a "thanks" or a miss, but not a move to another note's page."""
+    """Return what a follow-up would refer to.
+
+    It outlasts a "thanks" or a miss, but not a move to another note's page.
+    """
     for exchange in reversed(request.history[-REMEMBERED_TURNS:]):
         if request.about and exchange.about != request.about:
             return None
         if exchange.citations and not exchange.recap:
             return exchange
     return None
+
+
+def note_in_view(request: Request, intent: Intent) -> str:
+    """Return the note that is meant. "This" is the page, if there is one. "More" is more of the last answer."""
+    earlier = last_answered(request)
+    cited = earlier.citations[0].path if earlier else ""
+    if intent == "gist":
+        return request.about or cited
+    return cited or request.about
+
+
+async def search(turn: OpenTurn) -> SearchResult:
+    """Return the passages to answer from, and show the asker which notes were found."""
+    if turn.intent in ("gist", "more"):
+        whole = await whole_note(turn.tools, note_in_view(turn.request, turn.intent))
+        allowed = [excerpt for excerpt in whole.passages if (excerpt.path, excerpt.index) not in turn.request.barred]
+        return replace(whole, passages=allowed)
+    found = await turn.tools.call(search_for(turn.request), SearchResult)
+    if found.hits:
+        turn.emit(Card(cards.HITS, {"hits": found.hits}))
+    return found
 
 
 def search_for(request: Request) -> Search:
@@ -48,14 +78,14 @@ def named_places(places: Iterable[tuple[str, int]]) -> tuple[str, ...]:
 
 
 async def whole_note(tools: Toolbox, path: str) -> SearchResult:
-    """For a question that asks about a note as a whole."""
+    """Return a note's first passages as if a search had found them, for a question about the whole note."""
     passages = await read(tools, path)
     hits = [Hit(first.path, first.title, first.url, "") for first in passages[:1]]
     return SearchResult(hits, float(bool(passages)), passages=passages, followed=True)
 
 
 async def read(tools: Toolbox, path: str) -> list[Excerpt]:
-    """A note's first page."""
+    """Return a note's first page of passages, or none if it cannot be read."""
     try:
         return (await tools.call(Read(path), ReadResult)).passages
     except ToolError as error:
@@ -65,15 +95,18 @@ async def read(tools: Toolbox, path: str) -> list[Excerpt]:
 
 
 async def pinned(tools: Toolbox, scope: Scope) -> list[Excerpt]:
+    """Return the passages of the notes that the role has every prompt begin with."""
     pages = await asyncio.gather(*(read(tools, note.path) for note in scope.pinned[:MAX_PINNED_NOTES]))
-    return [excerpt for page in pages for excerpt in page]
+    return list(chain.from_iterable(pages))
 
 
 def last_cited(request: Request, scope: Scope, language_of: Callable[[Note], str]) -> list[Excerpt]:
     """Return the passages that the last answer cited, which a follow-up may ask about in none of their words."""
     earlier = last_answered(request)
+    if not earlier:
+        return []
     excerpts = []
-    for citation in earlier.citations[:MAX_LAST_CITED] if earlier else ():
+    for citation in earlier.citations[:MAX_LAST_CITED]:
         note = scope.collection.notes.get(citation.path)
         if not note:
             continue

@@ -21,6 +21,10 @@ class Toolbox:
         self._trace = trace
         self._party = party
 
+    def acting_for(self, audience: Audience, trace: Trace) -> "Toolbox":
+        """Return the same tools for another audience or trace."""
+        return Toolbox(self._sandbox, audience, trace, self._party)
+
     async def call(self, arguments: Arguments, result_type: type[T]) -> T:
         name, given = tool_name(type(arguments)), msgspec.to_builtins(arguments)
         try:
@@ -33,6 +37,8 @@ class Toolbox:
         return msgspec.convert(result, result_type)
 
     def _note_paths(self, result: dict[str, Any]) -> None:
-        for entry in (entry for key in _NOTE_LISTS for entry in result.get(key, ())):
-            self._trace.paths.add(entry["path"])
-            self._note_paths(entry)
+        """Put every note that a result tells of on the trace."""
+        for key in _NOTE_LISTS:
+            for entry in result.get(key, ()):
+                self._trace.paths.add(entry["path"])
+                self._note_paths(entry)

@@ -10,8 +10,10 @@ from corpus_server.access.shares import Caller
 from corpus_server.settings import Connection
 
 MAX_QUESTION_CHARACTERS = 12_000
-LONG_QUESTION_CHARACTERS, LONG_QUESTION_LINES = 300, 3
-UNCERTAIN_BELOW, JUST_UNCERTAIN = 0.7, 0.69
+LONG_QUESTION_CHARACTERS = 300
+LONG_QUESTION_LINES = 3
+UNCERTAIN_BELOW = 0.7  # in confidence; part of the documented `answer` event
+JUST_UNCERTAIN = 0.69
 
 
 class Citation(Struct, frozen=True):
@@ -58,7 +60,7 @@ class Request(Struct, frozen=True):
 
     @property
     def is_long(self) -> bool:
-        """It may be an advert, which is many questions' work."""
+        """Whether it may be an advert, which is many questions' work."""
         return len(self.question) > LONG_QUESTION_CHARACTERS or self.question.count("\n") >= LONG_QUESTION_LINES
 
 
@@ -77,6 +79,10 @@ class Text(Struct, frozen=True):
 
 
 Emit = Callable[[Progress | Card | Text], None]
+
+
+def ignore_events(event: Progress | Card | Text) -> None:
+    """Stand in for `emit` where nobody is waiting."""
 
 
 class Source(Struct, frozen=True):
@@ -158,7 +164,7 @@ class Shown(Struct, frozen=True):
 
 
 class Trace(Struct):
-    """For the owner alone. The caller makes it, so that a turn that is stopped still leaves one."""
+    """What a turn did, for the owner alone. The caller makes it, so that a turn that is stopped still leaves one."""
 
     role_hash: str = ""
     prompt_parts: tuple[str, ...] = ()

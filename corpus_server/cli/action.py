@@ -5,8 +5,8 @@ import click
 from corpus_server.access.tokens import new_id
 from corpus_server.cli.common import open_state, say, say_table, with_settings
 from corpus_server.configuration import SECRETS_FILE, secrets_in
+from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.errors import AskmeError
-from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from corpus_server.agent.turn import ignore_events
 from corpus_server.cli.common import json_flag, run, say, say_json, say_table, search_flag, with_settings
 from corpus_server.corpus.text import shorten
 from corpus_server.errors import AskmeError
@@ -35,7 +36,7 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
         async with open_site(settings) as site:
             audience = Audience(site.library.roles.require(role).name)
             text = question.encode(errors="replace").decode()
-            return await site.agent.answer(Request(text, audience), lambda event: None, Trace())
+            return await site.agent.answer(Request(text, audience), ignore_events, Trace())
 
     outcome = run(turn())
     if as_json:
@@ -64,8 +65,8 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
 
     from tqdm import tqdm
 
+    from corpus_server import evaluation
     from corpus_server.access.scope import Audience
-    from corpus_server.owner import evaluation
     from corpus_server.site import open_site
 
     cases = evaluation.read_cases(file)
@@ -103,14 +104,14 @@ class _Checked(msgspec.Struct, frozen=True):
 
 def _check_corrections(settings: Settings, *, as_json: bool) -> None:
     from corpus_server.agent.turn import Trace
-    from corpus_server.owner.correcting import request_of
+    from corpus_server.console.correcting import request_of
     from corpus_server.site import open_site
 
     async def check_all() -> list[_Checked]:
         checked = []
         async with open_site(settings) as site:
             for correction in site.corrector.store.all():
-                answer = await site.agent.answer(request_of(correction), lambda event: None, Trace())
+                answer = await site.agent.answer(request_of(correction), ignore_events, Trace())
                 checked.append(_Checked(correction.question, answer.content, site.corrector.fault(correction, answer)))
         return checked
 

@@ -11,26 +11,26 @@ from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import PUBLIC, Role
 from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.cli.common import open_library, open_state, run, say, say_table, with_settings
-from corpus_server.corpus.collection import Collection, anchor_of
-from corpus_server.corpus.note import ITS_INVITE
-from corpus_server.corpus.rendering.render import address_of
-from corpus_server.corpus.text import counted
-from corpus_server.inference.catalogue import wanted_by
-from corpus_server.owner.auditing import unread
-from corpus_server.owner.auditing.exposure import (
+from corpus_server.console.auditing import unread
+from corpus_server.console.auditing.exposure import (
     Exposure,
-    Row,
+    ExposureRow,
     ambiguous_links,
     hidden_by_marks,
     line_of,
     private_parts,
 )
-from corpus_server.owner.auditing.held import Held, held_back
-from corpus_server.owner.auditing.withdrawals import withdrawals
+from corpus_server.console.auditing.held import Held, held_back
+from corpus_server.console.auditing.withdrawals import withdrawals
+from corpus_server.corpus.collection import Collection, anchor_of
+from corpus_server.corpus.note import ITS_INVITE
+from corpus_server.corpus.rendering.render import address_of
+from corpus_server.corpus.text import counted
+from corpus_server.inference.catalogue import wanted_by
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.index.library import Library
+    from corpus_server.library.library import Library
 
 
 @click.command()
@@ -44,7 +44,7 @@ def check(settings: Settings, role: str | None) -> None:
         roles = [library.roles.require(role)] if role else list(library.roles.by_name.values())
         if tools := library.vault.layout.tools:
             say(f"Read as {', '.join(tools)}.\n")
-        for warning in library.warnings:
+        for warning in library.live_settings.warnings:
             say(f"{warning}\n")
         _report_held(held_back(library, invites))
         for one in roles:
@@ -61,7 +61,7 @@ def check(settings: Settings, role: str | None) -> None:
     _section("Warning: starters that get no sure answer", run(_unanswered_starters(settings, roles)))
 
 
-def _section(title: str, rows: Iterable[Row], indent: str = "") -> None:
+def _section(title: str, rows: Iterable[ExposureRow], indent: str = "") -> None:
     if cells := [(row.subject, row.detail) for row in rows]:
         say(f"{indent}{title} ({len(cells)}):")
         say_table(cells, indent + "  ")
@@ -69,11 +69,11 @@ def _section(title: str, rows: Iterable[Row], indent: str = "") -> None:
 
 
 def _report_held(places: Sequence[Held]) -> None:
-    waiting = [Row(held.place, f"{held.why} {held.effect}") for held in places if not held.is_kept]
+    waiting = [ExposureRow(held.place, f"{held.why} {held.effect}") for held in places if not held.is_kept]
     _section("Warning: held back until you decide", waiting)
     if waiting:
         say("  `askme held keep PLACE` keeps one hidden, and `askme held release PLACE` opens it.\n")
-    _section("Kept hidden after a move", [Row(held.place, held.why) for held in places if held.is_kept])
+    _section("Kept hidden after a move", [ExposureRow(held.place, held.why) for held in places if held.is_kept])
 
 
 def _report_role(exposure: Exposure, invites: Sequence[Invite], *, in_full: bool) -> None:
@@ -84,7 +84,7 @@ def _report_role(exposure: Exposure, invites: Sequence[Invite], *, in_full: bool
         "Visible, besides the public notes" if but_public else "Visible": exposure.visible(but_public=but_public),
         "Hidden": exposure.hidden() if in_full else [],
         "Live invites": exposure.invites(invites),
-        "Attachments served": [Row(file) for file in seen.files],
+        "Attachments served": [ExposureRow(file) for file in seen.files],
         "Warning: files served from outside the allowed folders": exposure.stray_files(),
         "Warning: served files that a hidden note uses too": exposure.shared_files(),
         "Links to hidden notes and files, whose own words still show": exposure.links_out(),
@@ -125,7 +125,7 @@ def _report_timeline(scope: Scope) -> None:
     return say()
 
 
-async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> list[Row]:
+async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> list[ExposureRow]:
     """With the local models if they have been fetched, since that is not for a check to do."""
     from corpus_server.agent.turn import Request
     from corpus_server.inference.store import ModelStore
@@ -139,30 +139,32 @@ async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> lis
         asked = [(role.name, starter) for role in roles for starter in role.starters]
         answers = [await site.agent.quote(Request(starter, Audience(name))) for name, starter in asked]
     pairs = zip(asked, answers, strict=True)
-    return [Row(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]
+    return [ExposureRow(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]
 
 
-def _broken_links(everything: Collection, library: "Library") -> Iterator[Row]:
+def _broken_links(everything: Collection, library: "Library") -> Iterator[ExposureRow]:
     for note in everything.notes.values():
         for link in note.links:
             target = everything.resolve(link, note)
             where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
             if not (address_of(link, note, everything) or files_meant(library.vault, link, note)):
-                yield Row(where, f"{link.target}: no such note or file")
+                yield ExposureRow(where, f"{link.target}: no such note or file")
             elif target and link.fragment and not anchor_of(target, link.fragment) and "#" not in target.path:
-                yield Row(where, f"{link.target}#{link.fragment}: no such heading or block")
+                yield ExposureRow(where, f"{link.target}#{link.fragment}: no such heading or block")
 
 
-def _note_warnings(library: "Library", everything: Collection) -> Iterator[Row]:
+def _note_warnings(library: "Library", everything: Collection) -> Iterator[ExposureRow]:
     for role in library.roles.by_name.values():
         if role.home and not library.scope(Audience(role.name)).landing:
-            yield Row(role.home, f"is the home of the role `{role.name}`, but is missing or hidden from it")
+            yield ExposureRow(role.home, f"is the home of the role `{role.name}`, but is missing or hidden from it")
     for note in everything.notes.values():
-        yield from (Row(note.file, warning) for warning in note.meta.warnings)
+        yield from (ExposureRow(note.file, warning) for warning in note.meta.warnings)
         tool = library.vault.layout.publisher_of(note.path)
         is_skipped = note.meta.publish is not None and tool not in library.vault.layout.heedless
         if tool and (note.parts or (note.meta.roles and not is_skipped)) and not note.meta.hidden_by:
-            yield Row(note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note")
+            yield ExposureRow(
+                note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note"
+            )
         for name in dict.fromkeys([*(note.meta.roles or ()), *(role for part in note.parts for role in part.readers)]):
             if name not in (*library.roles.by_name, ITS_INVITE):
-                yield Row(note.file, f"names the role `{name}`, which has no file")
+                yield ExposureRow(note.file, f"names the role `{name}`, which has no file")

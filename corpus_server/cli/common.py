@@ -18,7 +18,7 @@ from corpus_server.database import Database
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.index.library import Library
+    from corpus_server.library.library import Library
 
 T = TypeVar("T")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -34,7 +34,7 @@ search_flag = click.option("--search", type=click.Choice(["auto", "meilisearch",
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the folder flags, and passes the command its Settings in place of every flag that is one."""
+    """Add the folder flags to a command, and pass it its Settings in place of every flag that is one."""
 
     @site_flag
     @click.option("--notes", metavar="DIR", help="The notes folder.")
@@ -59,7 +59,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 def open_library(settings: Settings) -> Iterator["Library"]:
     from corpus_server import state
     from corpus_server.index.index_file import claim
-    from corpus_server.index.library import Library, progress_bar
+    from corpus_server.library.library import Library, progress_bar
     from corpus_server.repository.clone import catch_up
 
     data = state.data_folder(settings)  # first, so that it is made private before the clone is put in it
@@ -90,7 +90,7 @@ def moment(timestamp: float | None) -> str:
 
 
 def say(text: str = "", *, err: bool = False) -> None:
-    """Without control characters, with which a note or a visitor could steer the terminal."""
+    """Print a line without control characters, with which a note or a visitor could steer the terminal."""
     click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text), err=err)
 
 

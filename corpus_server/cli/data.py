@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from corpus_server.cli.common import open_state, say, with_settings
-from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
+from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
 file_argument = click.argument("file", type=click.Path(path_type=Path))
@@ -16,7 +16,7 @@ file_argument = click.argument("file", type=click.Path(path_type=Path))
 @with_settings
 def backup(settings: Settings, file: Path) -> None:
     """Copy the invites, conversations, inbox and prepared answers to a new FILE. Safe while serving."""
-    from corpus_server.owner.backups import back_up
+    from corpus_server.backups.archives import back_up
 
     with open_state(settings) as state:
         back_up(state, file)
@@ -28,11 +28,11 @@ def backup(settings: Settings, file: Path) -> None:
 @with_settings
 def restore(settings: Settings, file: Path) -> None:
     """Replace the stored data with a backup. Safe while serving."""
-    from corpus_server.owner import backups
+    from corpus_server.backups import archives
     from corpus_server.state import SCHEMA
 
     with open_state(settings) as state:
-        replaced = backups.restore(state, file, SCHEMA)
+        replaced = archives.restore(state, file, SCHEMA)
         SignIns(state).record(COMMAND_LINE, f"restored {file.name}")
     say(f"Restored {file}. What it replaced is in {replaced}.")
 
@@ -41,8 +41,8 @@ def restore(settings: Settings, file: Path) -> None:
 @with_settings
 def export(settings: Settings) -> None:
     """Print the conversations, invites, inbox and prepared answers as JSON."""
-    from corpus_server.owner import backups
+    from corpus_server.backups import archives
 
     with open_state(settings) as state:
-        for piece in backups.export(state):
+        for piece in archives.export(state):
             click.echo(piece, nl=False)

@@ -4,8 +4,8 @@ import click
 
 from corpus_server.access.invites import Invites
 from corpus_server.cli.common import open_library, open_state, say, with_settings
-from corpus_server.owner.auditing.held import Decision, decide
-from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
+from corpus_server.console.auditing.held import Decision, decide
+from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
 place_argument = click.argument("place")

@@ -9,11 +9,11 @@ import click
 from corpus_server.cli.common import open_library, say, with_settings
 from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
-from corpus_server.owner.importing.document import MAX_FILE_BYTES, Contents
+from corpus_server.importing.document import MAX_FILE_BYTES, Contents
 from corpus_server.settings import Settings
 
 if TYPE_CHECKING:
-    from corpus_server.index.library import Library
+    from corpus_server.library.library import Library
 
 
 @click.command("import")
@@ -36,7 +36,7 @@ def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) 
 
 
 def read(file: Path, settings: Settings) -> Contents:
-    from corpus_server.owner.importing.reading import read_file
+    from corpus_server.importing.isolation import read_file
 
     try:
         with file.open("rb") as stream:
@@ -47,7 +47,7 @@ def read(file: Path, settings: Settings) -> Contents:
 
 
 def write(library: "Library", file: Path, contents: Contents, folder: str | None = None) -> None:
-    from corpus_server.owner.importing.drafts import write_drafts
+    from corpus_server.console.writing.drafts import write_drafts
 
     imported = write_drafts(library, file.name, contents, folder)
     for path in imported.written:

@@ -19,9 +19,9 @@ from corpus_server.cli.common import (
     served_url,
     with_settings,
 )
+from corpus_server.console.auditing.effects import require_effective, require_home, roles_reading
+from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.corpus.text import counted
-from corpus_server.owner.auditing.effects import require_effective, require_home, roles_reading
-from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
 
 id_argument = click.argument("invite_id", metavar="ID")

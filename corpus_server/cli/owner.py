@@ -14,8 +14,8 @@ from corpus_server.cli.common import (
     served_url,
     with_settings,
 )
+from corpus_server.console.sign_ins import COMMAND_LINE, LINK_TERMS, SignIns
 from corpus_server.errors import AskmeError
-from corpus_server.owner.sign_ins import COMMAND_LINE, LINK_TERMS, SignIns
 from corpus_server.settings import Settings
 
 
@@ -70,8 +70,8 @@ def revoke(settings: Settings, credential_id: str) -> None:
 @with_settings
 def gaps(settings: Settings, as_json: bool) -> None:
     """List the questions that the notes could not answer."""
+    from corpus_server.console.gaps import counts, open_gaps
     from corpus_server.conversations.review import Review
-    from corpus_server.owner.gaps import counts, open_gaps
     from corpus_server.search.finder import Finder
 
     with open_state(settings) as state, open_library(settings) as library:
@@ -108,7 +108,6 @@ def mcp(settings: Settings) -> None:
     from mcp.server.stdio import stdio_server
     from msgspec.structs import replace
 
-    from corpus_server.owner.mcp_server import for_owner
     from corpus_server.site import open_site
 
     async def serve() -> None:
@@ -118,7 +117,7 @@ def mcp(settings: Settings) -> None:
             ) as site,
             stdio_server() as (incoming, outgoing),
         ):
-            server = for_owner(site, lambda _: "askme mcp", lambda _: served_url(settings))
+            server = site.assistant.server(lambda _: "askme mcp", lambda _: served_url(settings))
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     run(serve())

@@ -7,9 +7,9 @@ import click
 from msgspec.structs import replace
 
 from corpus_server.cli.common import open_library, open_state, run, say, say_json, with_settings
+from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
-from corpus_server.owner.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.prepared.store import PreparedStore
 from corpus_server.settings import Settings
 
@@ -45,7 +45,7 @@ def prepare(settings: Settings, names: tuple[str, ...], yes: bool, file: Path | 
 
 
 def load(settings: Settings, file: Path) -> None:
-    from corpus_server.owner.preparing import files
+    from corpus_server.preparing import files
 
     with open_state(settings) as state, open_library(settings) as library:
         loaded = files.load(library, PreparedStore(state), file)
@@ -56,7 +56,7 @@ def load(settings: Settings, file: Path) -> None:
 
 
 def _export(settings: Settings) -> None:
-    from corpus_server.owner.preparing import files
+    from corpus_server.preparing import files
 
     with open_state(settings) as state, open_library(settings) as library:
         for line in files.export(library, PreparedStore(state)):
@@ -64,8 +64,8 @@ def _export(settings: Settings) -> None:
 
 
 async def _ask_the_provider(settings: Settings, roles: Sequence[str], *, is_agreed: bool) -> None:
-    from corpus_server.owner.preparing.pending import pending
-    from corpus_server.owner.preparing.preparer import cost_of
+    from corpus_server.preparing.pending import pending
+    from corpus_server.preparing.preparer import cost_of
     from corpus_server.site import open_site
 
     if settings.provider == "quote":

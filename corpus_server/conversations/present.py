@@ -1,4 +1,4 @@
-"""An answer as the data of its closing event."""
+"""A reply as the HTML and the data of its closing event."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,12 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
-from corpus_server.agent.fit.report import LABELS
 from corpus_server.agent.turn import Answer, Citation, Question
 from corpus_server.bundled import ROOT
+from corpus_server.conversations.replies import Failure, Reply
 from corpus_server.corpus.rendering.sanitise import sanitise
 from corpus_server.corpus.rendering.typeset import formulas_in, mathematics, with_formulas
+from corpus_server.fit.report import LABELS
 
 _markdown = (
     MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "reference", "heading", "lheading"])
@@ -47,7 +48,7 @@ _markdown.add_render_rule("fence", _fence)
 
 
 def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
-    """Markers become `<sup data-cite>`, for the page to make into buttons.
+    """Return an answer's Markdown as HTML. Markers become `<sup data-cite>`, for the page to make into buttons.
 
     Only formulas from the notes are set: in one of its own, a model could hide a word that the check has read.
     """
@@ -58,17 +59,25 @@ def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
 
 
 def citation_data(citation: Citation) -> dict[str, Any]:
+    """Return a citation as it is sent, with HTML if its quotation has a formula."""
     data: dict[str, Any] = msgspec.to_builtins(citation)
-    return data | {"html": sanitise(with_formulas(citation.quote))} if formulas_in(citation.quote) else data
+    if formulas_in(citation.quote):
+        data["html"] = sanitise(with_formulas(citation.quote))
+    return data
 
 
-def closing(outcome: Answer | Question) -> tuple[str, dict[str, Any]]:
-    data = msgspec.to_builtins(outcome)
-    if isinstance(outcome, Question):
-        return "question", data | {"html": to_html(outcome.content)}
-    data["citations"] = list(map(citation_data, outcome.citations))
-    html = _report(outcome) if outcome.fit else to_html(outcome.content, outcome.citations)
-    return "answer", data | {"html": html, "uncertain": outcome.uncertain}
+def closing(reply: Reply) -> tuple[str, dict[str, Any]]:
+    """Return the name and the data of the event that ends a turn."""
+    data = msgspec.to_builtins(reply)
+    if isinstance(reply, Failure):
+        return "error", data
+    if isinstance(reply, Question):
+        return "question", data | {"html": to_html(reply.content)}
+    del data["suggested"]  # a model's own words, of which the card has what passed its checks
+    data["citations"] = [citation_data(citation) for citation in reply.citations]
+    data["html"] = _report(reply) if reply.fit else to_html(reply.content, reply.citations)
+    data["uncertain"] = reply.uncertain
+    return "answer", data
 
 
 def _report(answer: Answer) -> str:

@@ -7,10 +7,11 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.turn import Citation, Exchange, Source
+from corpus_server.agent.turn import Answer, Citation, Exchange, Question, Source
 from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.present import citation_data
+from corpus_server.conversations.replies import Failure, Reply
 from corpus_server.conversations.store import Turn
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
@@ -27,16 +28,22 @@ def _by_anchor(collection: Collection) -> dict[str, list[Note]]:
 
 
 def _current(citation: Citation, scope: Scope) -> Citation | None:
-    """A note that was renamed is known by the quoted words, which are then still there to be read."""
+    """Return a citation as it stands now, or None if its words can no longer be read.
+
+    A note that was renamed is known by the quoted words, which are then still there to be read.
+    """
     anchor = citation.url.partition("#")[2]
-    note = scope.collection.notes.get(citation.path)
     lines = citation.quote.split("\n")
-    if note and not all(map(note.has, lines)):
+    if citation.path in scope.collection.notes:
+        candidates = [scope.collection.notes[citation.path]]
+    elif scope.hides(citation.path):
         return None
-    if not note and not scope.hides(citation.path):
-        holders = scope.collection.derive(_by_anchor).get(anchor, [])
-        note = next((n for n in holders if all(map(n.has, lines))), None)
-    return replace(citation, path=note.path, url=f"{scope.collection.url(note)}#{anchor}") if note else None
+    else:
+        candidates = scope.collection.derive(_by_anchor).get(anchor, [])
+    for note in candidates:
+        if all(note.has(line) for line in lines):
+            return replace(citation, path=note.path, url=f"{scope.collection.url(note)}#{anchor}")
+    return None
 
 
 def _is_unchanged(turn: Turn, scope: Scope) -> bool:
@@ -44,42 +51,70 @@ def _is_unchanged(turn: Turn, scope: Scope) -> bool:
     return all(path in notes and notes[path].digest == digests.get(path) for path in turn.paths)
 
 
-def _repeats_what_has_gone(turn: Turn, scope: Scope) -> bool:
+def _repeats_what_has_gone(turn: Turn, content: str, scope: Scope) -> bool:
     """Return whether its wording has, beyond its quotations, a word that was taken out of a passage that it read."""
     if _is_unchanged(turn, scope) or not turn.trace:
         return False
     quoted = " ".join(citation.quote for citation in turn.citations)
-    return repeats(turn.closing.data.get("content", ""), quoted, gone_lines(turn.trace.evidence, scope), scope)
+    return repeats(content, quoted, gone_lines(turn.trace.evidence, scope), scope)
+
+
+def _may_borrow_words(reply: Answer | Question) -> bool:
+    """Return whether a reply may have words of any note that the turn read, and not only of those that it cites."""
+    if isinstance(reply, Question):
+        return True
+    if reply.abstained and reply.mode == "quote":
+        return False
+    return reply.borrows or not reply.citations
+
+
+def as_shown(turn: Turn, scope: Scope) -> Reply | None:
+    """Return a turn's reply as its visitor may see it now, or None if it is withheld."""
+    reply = turn.reply
+    if isinstance(reply, Failure):
+        return reply
+    visible = scope.collection.notes
+    if _may_borrow_words(reply) and not all(path in visible for path in turn.paths):
+        return None
+    if _repeats_what_has_gone(turn, reply.content, scope):
+        return None
+    if isinstance(reply, Question):
+        return reply
+
+    citations = []
+    for citation in reply.citations:
+        current = _current(citation, scope)
+        if not current:
+            return None
+        citations.append(current)
+    nearest = tuple(source for source in reply.nearest if source.path in visible)
+    return replace(reply, citations=tuple(citations), nearest=nearest)
 
 
 def closing_event(turn: Turn, scope: Scope) -> Event | None:
-    """None if the turn is withheld."""
-    event, visible = turn.closing, scope.collection.notes
-    citations = [_current(citation, scope) for citation in turn.citations]
-    # With no citation to say which notes its wording came from, any that it read may have.
-    borrows = not citations or event.data.get("borrows")
-    uncited = borrows and event.name != "error" and not all(path in visible for path in turn.paths)
-    if None in citations or (uncited and not (event.data.get("abstained") and event.data.get("mode") == "quote")):
+    """Return the event that ended a turn, with its links as they are now. None if the turn is withheld."""
+    reply = as_shown(turn, scope)
+    if not reply:
         return None
-    if _repeats_what_has_gone(turn, scope):
-        return None
-    if event.name != "answer":
-        return event
-    nearest = [source for source in event.data["nearest"] if source["path"] in visible]
-    shown = [citation_data(citation) for citation in citations if citation]
-    return replace(event, data=event.data | {"citations": shown, "nearest": nearest})
+    if not isinstance(reply, Answer):
+        return turn.closing
+    citations = [citation_data(citation) for citation in reply.citations]
+    nearest = [msgspec.to_builtins(source) for source in reply.nearest]
+    return replace(turn.closing, data=turn.closing.data | {"citations": citations, "nearest": nearest})
 
 
 def events(turn: Turn, scope: Scope) -> list[Event]:
-    closing = closing_event(turn, scope) or Event(turn.closing.id, "error", {"code": "withheld", "detail": WITHHELD})
-    intact = _is_unchanged(turn, scope)
-    return [
-        *(event for event in turn.events if intact or event.name in ("acknowledgment", "progress")),
-        closing,
-    ]
+    """Return a turn's events to send again. Its text and cards are left out once a note that it read has changed."""
+    withheld = Event(turn.closing.id, "error", {"code": "withheld", "detail": WITHHELD})
+    closing = closing_event(turn, scope) or withheld
+    if _is_unchanged(turn, scope):
+        return [*turn.events, closing]
+    harmless = [event for event in turn.events if event.name in ("acknowledgment", "progress")]
+    return [*harmless, closing]
 
 
 def summary(turn: Turn, scope: Scope) -> dict[str, Any]:
+    """Return a turn as the API lists it: the question, and the closing event's data."""
     asked: dict[str, Any] = {"id": turn.id, "question": turn.question, "vote": turn.vote, "citations": []}
     page = scope.collection.notes.get(turn.about)
     asked["about"] = page.path if page else ""
@@ -91,16 +126,14 @@ def summary(turn: Turn, scope: Scope) -> dict[str, Any]:
 
 
 def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
-    shown = ((turn, closing_event(turn, scope)) for turn in turns)
-    return tuple(
-        Exchange(
-            turn.question,
-            event.data["content"],
-            msgspec.convert(event.data.get("citations", ()), tuple[Citation, ...]),
-            turn.about,
-            event.data.get("recap", False),
-            event.data.get("abstained", False),
-        )
-        for turn, event in shown
-        if event and event.name != "error"
-    )
+    """Return the turns that the agent may remember."""
+    exchanges = []
+    for turn in turns:
+        reply = as_shown(turn, scope)
+        if isinstance(reply, Answer):
+            exchanges.append(
+                Exchange(turn.question, reply.content, reply.citations, turn.about, reply.recap, reply.abstained)
+            )
+        elif isinstance(reply, Question):
+            exchanges.append(Exchange(turn.question, reply.content, about=turn.about))
+    return tuple(exchanges)

@@ -20,7 +20,7 @@ LATEST_TURNS = 200  # among which sure answers are offered to be looked over
 _OF_VISITORS = "JOIN conversations c ON c.id = turns.conversation AND NOT c.by_owner"
 
 
-class Listed(Struct, frozen=True):
+class ReviewedConversation(Struct, frozen=True):
     id: str
     role: str
     invite: str | None
@@ -62,7 +62,7 @@ class Review:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def search(self, text: str, role: str, invite: str, page: int) -> list[Listed]:
+    def search(self, text: str, role: str, invite: str, page: int) -> list[ReviewedConversation]:
         """Those that have all the words, in any order. One more than a page, if there is one."""
         words = "".join(filter(str.isprintable, " ".join(text[:MAX_SEARCH_CHARACTERS].lower().split()))).split()
         grams = {word[at : at + TRIGRAM].replace('"', '""') for word in words for at in range(len(word) - TRIGRAM + 1)}
@@ -80,7 +80,7 @@ class Review:
                   WHERE {" AND ".join(given) or "true"} ORDER BY {order} DESC LIMIT ? OFFSET ?"""
         self._state.db.conn.create_function("has_words", 2, _has_words, deterministic=True)
         offset = (page - 1) * PAGE_CONVERSATIONS
-        return self._state.structs(Listed, sql, *given.values(), PAGE_CONVERSATIONS + 1, offset)
+        return self._state.structs(ReviewedConversation, sql, *given.values(), PAGE_CONVERSATIONS + 1, offset)
 
     def turns(self, conversation_id: str) -> list[Turn]:
         return self._state.structs(Turn, "SELECT * FROM turns WHERE conversation = ? ORDER BY created", conversation_id)

@@ -5,7 +5,6 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,10 +13,11 @@ from corpus_server.access.invites import Invites
 from corpus_server.access.scope import Audience, Scope
 from corpus_server.access.tokens import new_id
 from corpus_server.agent.agent import Agent
-from corpus_server.agent.turn import Card, Progress, Request, Text, Trace
+from corpus_server.agent.turn import Answer, Card, Progress, Request, Text, Trace
 from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import Event, EventLog
 from corpus_server.conversations.queue import Ticket, TurnQueue
+from corpus_server.conversations.replies import Failure, Reply
 from corpus_server.conversations.store import Conversation, Conversations, Turn
 from corpus_server.corpus.note import Note
 from retrieval_mcp.server import ToolError
@@ -38,9 +38,8 @@ _ERRORS = {
     "storage": "The answer could not be saved. Please try again later.",
 }
 
-Closing = tuple[str, dict[str, Any]]
-# Given a conversation, a turn's id, question and closing data, and the turns before it.
-CardMaker = Callable[[Conversation, str, str, dict[str, Any], Sequence[Turn]], Card | None]
+# Given a conversation, a turn's id, question and reply, and the turns before it.
+CardMaker = Callable[[Conversation, str, str, Reply, Sequence[Turn]], Card | None]
 
 
 class RefusedError(Exception):
@@ -61,7 +60,7 @@ class Running(Struct):
     trace: Trace
     started: float
     task: asyncio.Task[None] | None = None
-    work: asyncio.Task[Closing] | None = None
+    work: asyncio.Task[Reply] | None = None
     stopped_as: str = "stopped"
     notes: Mapping[str, Note] = {}  # as its visitor saw them when it began
 
@@ -89,14 +88,18 @@ class Runner:
         self.running: dict[str, Running] = {}  # by conversation
 
     async def start(self, conversation: Conversation, request: Request, key: str | None) -> EventLog:
-        """With the key of an earlier request, the log of that request's turn."""
+        """Begin a turn, and return its log.
+
+        With the key of an earlier request, return the log of that request's turn.
+        """
         if current := self.running.get(conversation.id):
             if key and current.key == key:
                 return current.log
             raise RefusedError("busy", "The last question is still being answered. Wait for it, or stop it.")
         earlier = self._store.turns(conversation.id)
         repeated = next((turn for turn in earlier if key and turn.request_key == key), None)
-        if repeated and (stored := self.log_of(conversation, request.audience, repeated.id)):
+        stored = self.log_of(conversation, request.audience, repeated.id) if repeated else None
+        if stored:
             return stored
         if len(earlier) >= MAX_TURNS_A_CONVERSATION:
             raise RefusedError("full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one.")
@@ -129,7 +132,7 @@ class Runner:
         return turn
 
     async def delete(self, conversation_id: str, turn_id: str | None = None) -> None:
-        """A conversation, or one of its turns. One that is running ends first."""
+        """Delete a conversation, or one of its turns. One that is running ends first."""
         if (turn := self.stop(conversation_id, turn_id, as_code="deleted")) and turn.task:
             await asyncio.wait([turn.task])
         if turn_id:
@@ -138,32 +141,32 @@ class Runner:
             await asyncio.to_thread(self._store.delete, conversation_id)
 
     async def close(self) -> None:
-        """Gives running turns a moment to finish. The rest are stored as interrupted."""
+        """Give running turns a moment to finish, and store the rest as interrupted."""
         if tasks := [turn.task for turn in self.running.values() if turn.task]:
             await asyncio.wait(tasks, timeout=SHUTDOWN_SECONDS)
             for conversation_id in self.running:
                 self.stop(conversation_id, as_code="interrupted")
             await asyncio.wait(tasks)
 
-    async def _run(self, turn: Running, work: asyncio.Task[Closing], ticket: Ticket) -> None:
+    async def _run(self, turn: Running, work: asyncio.Task[Reply], ticket: Ticket) -> None:
         ending = []
         try:
             try:
                 await asyncio.wait([work])
             finally:
                 self._queue.leave(ticket)
-            closing = _error(turn.stopped_as) if work.cancelled() else work.result()
-            ending = await asyncio.to_thread(self._finish, turn, closing)
+            reply = _failure(turn.stopped_as) if work.cancelled() else work.result()
+            ending = await asyncio.to_thread(self._finish, turn, reply)
         except sqlite3.IntegrityError:
-            ending = [turn.log.next(*_error("deleted"))]
+            ending = [turn.log.next("error", _failure("deleted"))]
         except Exception as error:
             log.error("A turn could not be stored: %r", error, exc_info=not isinstance(error, sqlite3.Error))
         finally:
             del self.running[turn.conversation.id]
-            for event in ending or [turn.log.next(*_error("storage"))]:
+            for event in ending or [turn.log.next("error", _failure("storage"))]:
                 turn.log.append(event)
 
-    async def _answer(self, turn: Running, ticket: Ticket) -> Closing:
+    async def _answer(self, turn: Running, ticket: Ticket) -> Reply:
         audience = turn.request.audience
 
         def emit(event: Progress | Card | Text) -> None:
@@ -177,23 +180,28 @@ class Runner:
             scope = self._scope_of(audience)
             turn.notes = scope.collection.notes
             history = await asyncio.to_thread(recall.history, turn.earlier, scope) if turn.earlier else ()
-            return present.closing(await self._agent.answer(replace(turn.request, history=history), emit, turn.trace))
+            return await self._agent.answer(replace(turn.request, history=history), emit, turn.trace)
         except ToolError as error:
             log.warning("A turn failed: %s", error.detail)
-            return _error("unavailable")
+            return _failure("unavailable")
         except Exception:
             log.exception("A turn failed")
-            return _error("internal")
+            return _failure("internal")
 
-    def _finish(self, running: Running, closing: Closing) -> list[Event]:
-        """Stores the turn. Gives its last events, the closing one as the visitor may see it at this moment."""
-        request, trace, conversation = running.request, running.trace, running.conversation
-        name, data = closing if self._invites.is_open(request.audience) else _error("closed")
+    def _finish(self, running: Running, reply: Reply) -> list[Event]:
+        """Store a turn, and return its last events, the closing one as the visitor may see it at this moment."""
+        request = running.request
+        trace = running.trace
+        conversation = running.conversation
+        if not self._invites.is_open(request.audience):
+            reply = _failure("closed")
         ending = EventLog(running.log.events)
-        if card := self._card_for(conversation, running.id, request.question, data, running.earlier):
+        card = self._card_for(conversation, running.id, request.question, reply, running.earlier)
+        if card:
             ending.add("card", card)
-        data.pop("suggested", None)  # a model's own words, of which the card has what passed its checks
-        paths = tuple(sorted(trace.paths | {citation["path"] for citation in data.get("citations", ())}))
+
+        citations = reply.citations if isinstance(reply, Answer) else ()
+        paths = tuple(sorted(trace.paths | {citation.path for citation in citations}))
         trace.digests = {path: running.notes[path].digest for path in paths if path in running.notes}
         turn = Turn(
             id=running.id,
@@ -205,16 +213,17 @@ class Runner:
             request_key=running.key,
             vote=0,
             paths=paths,
-            closing=ending.next(name, data),
+            closing=ending.next(*present.closing(reply)),
             events=tuple(ending.events),
             trace=trace,
         )
-        is_free = name == "error" and data["code"] not in _CHARGED_ALL_THE_SAME
-        self._store.save(turn, running.charged_to, 0 if is_free else trace.cost)
+        is_free = isinstance(reply, Failure) and reply.code not in _CHARGED_ALL_THE_SAME
+        cost = 0 if is_free else trace.cost
+        self._store.save(turn, running.charged_to, cost)
         fields = {"turn": turn.id, "role": conversation.role, "seconds": turn.seconds, "usage": trace.usage.total}
-        log.info("Turn ended", extra={"fields": {"event": name, **fields}})
+        log.info("Turn ended", extra={"fields": {"event": turn.closing.name, **fields}})
         return [*ending.events[len(running.log.events) :], recall.events(turn, self._scope_of(request.audience))[-1]]
 
 
-def _error(code: str) -> Closing:
-    return "error", {"code": code, "detail": _ERRORS[code]}
+def _failure(code: str) -> Failure:
+    return Failure(code, _ERRORS[code])

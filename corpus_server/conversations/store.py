@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 
-import msgspec
 import sqlite_utils
 from msgspec import Struct
 
 from corpus_server.access.invites import Invites
 from corpus_server.access.tokens import hashed, new_token
-from corpus_server.agent.turn import Citation, Trace
+from corpus_server.agent.turn import Answer, Citation, Trace
 from corpus_server.conversations.events import Event
+from corpus_server.conversations.replies import Reply, reply_in
 from corpus_server.database import Database, to_json
 
 MAX_LISTED = 200
@@ -57,7 +58,7 @@ class ListedConversation(Conversation, frozen=True):
     question: str  # the start of the first
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, dict=True):
     id: str
     conversation: str
     created: float
@@ -67,13 +68,27 @@ class Turn(Struct, frozen=True):
     request_key: str | None
     vote: int
     paths: tuple[str, ...]  # every note that its events or wording may tell of
-    closing: Event
+    closing: Event  # as it was sent; the server itself reads `reply`
     events: tuple[Event, ...] = ()  # those before the closing one
     trace: Trace | None = None
 
+    @cached_property
+    def reply(self) -> Reply:
+        return reply_in(self.closing)
+
     @property
-    def citations(self) -> list[Citation]:
-        return msgspec.convert(self.closing.data.get("citations", []), list[Citation])
+    def answer(self) -> Answer | None:
+        """The reply, unless that was a question or a failure."""
+        return self.reply if isinstance(self.reply, Answer) else None
+
+    @property
+    def citations(self) -> tuple[Citation, ...]:
+        return self.answer.citations if self.answer else ()
+
+    @property
+    def html(self) -> str:
+        """The reply as its visitor saw it. A failure has none."""
+        return str(self.closing.data.get("html", ""))
 
 
 _BRIEF = "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json, trace_json"
@@ -93,7 +108,7 @@ class Conversations:
         return next(iter(found), None)
 
     def of(self, visitor: str) -> list[ListedConversation]:
-        """Newest first."""
+        """Return a visitor's conversations, newest first."""
         sql = """SELECT c.*, coalesce(last, created) AS last, coalesce(turns, 0) AS turns,
                      coalesce(question, '') AS question
                  FROM conversations c LEFT JOIN activity ON conversation = c.id
@@ -101,14 +116,17 @@ class Conversations:
         return self._state.structs(ListedConversation, sql, visitor, MAX_LISTED)
 
     def turns_left(self, invite_id: str, running: Sequence[str]) -> int:
-        """Less the running turns. One statement, so that one which is being stored counts exactly once."""
+        """Return an invite's questions, less the running ones.
+
+        One statement, so one that is being stored counts once.
+        """
         sql = """SELECT max_turns - turns_used
                      - (SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM turns))
                  FROM invites WHERE id = ?"""
         return next((int(left) for (left,) in self._state.rows(sql, to_json(running), invite_id)), 0)
 
     def delete_turn(self, conversation_id: str, turn_id: str) -> None:
-        """With the later recaps, which repeat it."""
+        """Delete a turn, and the later recaps, which repeat it."""
         later = "created > (SELECT created FROM turns WHERE id = ?2)"
         sql = f"""DELETE FROM turns WHERE conversation = ?1
                   AND (id = ?2 OR (json_extract(closing_json, '$.data.recap') AND {later}))"""
@@ -127,14 +145,14 @@ class Conversations:
         return self._state.write(sql, vote, conversation_id, turn_id) == 1
 
     def save(self, turn: Turn, invite_id: str | None = None, cost: int = 0) -> None:
-        """The question, answer, citations and usage, with the invite's charge: all are stored or none."""
+        """Store a turn and charge its invite, both or neither."""
         with self._state.transaction():
             self._state.insert("turns", turn)
             if invite_id:
                 Invites(self._state).charge(invite_id, cost)
 
     def turns(self, conversation_id: str) -> list[Turn]:
-        """Without their events."""
+        """Return a conversation's turns in order, without their events."""
         sql = f"SELECT {_BRIEF} FROM turns WHERE conversation = ? ORDER BY created"
         return self._state.structs(Turn, sql, conversation_id)
 

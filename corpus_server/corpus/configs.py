@@ -46,7 +46,7 @@ _ALL = (
 TELLING_NAMES = frozenset(name.partition("/")[0] for name in _ALL)  # a folder with none of these has no config
 
 
-class Config(Struct, frozen=True):
+class GeneratorConfig(Struct, frozen=True):
     site: Path
     name: str  # from the site's folder
     shown: str  # from the notes folder
@@ -54,7 +54,7 @@ class Config(Struct, frozen=True):
     within: str  # from the notes folder down to the site's, if that lies within it
 
     @classmethod
-    def at(cls, root: Path, site: Path, name: str) -> "Config":
+    def at(cls, root: Path, site: Path, name: str) -> "GeneratorConfig":
         return cls(site, name, os.path.relpath(site / name, root), _way(site, root), _way(root, site))
 
     @property
@@ -69,8 +69,8 @@ class Config(Struct, frozen=True):
         return self.lead + file.removeprefix(self.within)
 
 
-def configs_in(root: Path, sites: Iterable[Path]) -> Iterator[Config]:
-    return (Config.at(root, site, name) for site in sites for name in _ALL if _is_config(site, name))
+def configs_in(root: Path, sites: Iterable[Path]) -> Iterator[GeneratorConfig]:
+    return (GeneratorConfig.at(root, site, name) for site in sites for name in _ALL if _is_config(site, name))
 
 
 def _is_config(site: Path, name: str) -> bool:

@@ -31,7 +31,7 @@ class Chat(_Block, frozen=True, tag="chat"):
     starters: Annotated[tuple[Line, ...], Meta(max_length=8)] = ()
 
 
-class List(_Block, frozen=True, tag="list"):
+class ListBlock(_Block, frozen=True, tag="list"):
     folder: str = ""
     tag: str = ""
     notes: Annotated[tuple[Line, ...], Meta(max_length=50)] = ()
@@ -39,7 +39,7 @@ class List(_Block, frozen=True, tag="list"):
     limit: Annotated[int, Meta(ge=1, le=50)] = 12
 
 
-class Cards(List, frozen=True, tag="cards"):
+class Cards(ListBlock, frozen=True, tag="cards"):
     pass
 
 
@@ -47,7 +47,7 @@ class Timeline(_Block, frozen=True, tag="timeline"):
     pass
 
 
-class Fit(_Block, frozen=True, tag="fit"):
+class FitBlock(_Block, frozen=True, tag="fit"):
     advert: Annotated[str, Meta(max_length=MAX_ADVERT_CHARACTERS)]
 
 
@@ -60,9 +60,9 @@ class Quote(_Block, frozen=True, tag="quote"):
     text: str
 
 
-PageBlock = Chat | List | Cards | Timeline | Fit | Actions | Quote
+PageBlock = Chat | ListBlock | Cards | Timeline | FitBlock | Actions | Quote
 _KINDS: dict[object, type[PageBlock]] = {
-    kind.__struct_config__.tag: kind for kind in (Chat, List, Cards, Timeline, Fit, Actions, Quote)
+    kind.__struct_config__.tag: kind for kind in (Chat, ListBlock, Cards, Timeline, FitBlock, Actions, Quote)
 }
 _LISTS = ("starters", "notes", "actions")
 _SHOWN_AS_WRITTEN = {"starters", "advert"}

@@ -26,7 +26,7 @@ from corpus_server.corpus.privacy.generators import Generator, generators_of
 from corpus_server.corpus.privacy.whose import Ownership, strangers
 from corpus_server.corpus.privacy.withholding import Guard, Verdicts, Withholding, hidden
 from corpus_server.corpus.versions import content_at, is_surely_as_private
-from corpus_server.corpus.walk import Problem, Walk
+from corpus_server.corpus.walk import SkippedFile, Walk
 from corpus_server.database import Database
 
 LONG_PARSE_FILES = 50
@@ -44,7 +44,7 @@ class Vault(Struct, dict=True):
 
     notes: dict[str, Note] = {}
     files: dict[str, str] = {}  # an attachment's path, and where it lies on disk
-    problems: list[Problem] = []
+    problems: list[SkippedFile] = []
     withheld_files: dict[str, str] = {}  # those that no visitor gets, with the reason
     layout: Layout = Layout()
     sizes: dict[str, int] = {}  # of the attachments
@@ -214,7 +214,9 @@ class VaultReader:
         if self._beside and self._beside.is_dir():
             for file, place in Walk(self._beside).files.items():
                 if walk.files.setdefault(file, place) != place:
-                    walk.problems.append(Problem(place, "the repository has a file at the same path, which is served"))
+                    walk.problems.append(
+                        SkippedFile(place, "the repository has a file at the same path, which is served")
+                    )
         return walk
 
     def save(self) -> None:
@@ -226,7 +228,7 @@ class VaultReader:
         self._unsaved.clear()
 
 
-def _notes_of(entries: dict[str, _Entry], problems: list[Problem]) -> dict[str, Note]:
+def _notes_of(entries: dict[str, _Entry], problems: list[SkippedFile]) -> dict[str, Note]:
     """Return the notes by their paths, and add to `problems` each file that gave none."""
     notes: dict[str, Note] = {}
     for file in sorted(entries, key=_markdown_first):
@@ -234,7 +236,7 @@ def _notes_of(entries: dict[str, _Entry], problems: list[Problem]) -> dict[str, 
         if entry.note and entry.note.path not in notes:
             notes[entry.note.path] = entry.note
         elif entry.note or entry.problem:
-            problems.append(Problem(file, entry.problem or "another file has the same path"))
+            problems.append(SkippedFile(file, entry.problem or "another file has the same path"))
     return notes
 
 
@@ -249,7 +251,7 @@ def _with_files(files: dict[str, str], walk: Walk) -> Vault:
         with suppress(OSError):  # it has gone since the walk
             size = Path(place).stat().st_size
             if size <= MAX_POINTER_BYTES and content_at(place).startswith(LFS_POINTER):
-                vault.problems.append(Problem(file, IN_LFS))
+                vault.problems.append(SkippedFile(file, IN_LFS))
             else:
                 vault.files[file], vault.sizes[file] = place, size
     return vault

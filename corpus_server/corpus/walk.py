@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from corpus_server.corpus.configs import FOLDERS_ABOVE, TELLING_NAMES, Config, configs_in
+from corpus_server.corpus.configs import FOLDERS_ABOVE, TELLING_NAMES, GeneratorConfig, configs_in
 from corpus_server.corpus.dialects import Layout, sites_by_sign, sites_of
 
 _NEVER_READ = {
@@ -18,7 +18,7 @@ _NEVER_READ = {
 }
 
 
-class Problem(Struct, frozen=True, order=True):
+class SkippedFile(Struct, frozen=True, order=True):
     file: str  # or a folder
     cause: str
 
@@ -28,8 +28,8 @@ class Walk:
         self._root = root = root.resolve()
         self.files: dict[str, str] = {}  # by path, where each lies on disk
         self.folders: set[str] = set()
-        self.problems: list[Problem] = []
-        self.configs: list[Config] = list(configs_in(root, [root, *root.parents[:FOLDERS_ABOVE]]))
+        self.problems: list[SkippedFile] = []
+        self.configs: list[GeneratorConfig] = list(configs_in(root, [root, *root.parents[:FOLDERS_ABOVE]]))
         self.sites = sites_of(self.configs) or sites_by_sign(root)
         self._enter(str(root), "")
 
@@ -38,7 +38,7 @@ class Walk:
             with os.scandir(folder) as listing:
                 entries = list(listing)
         except OSError as error:
-            return self.problems.append(Problem(prefix or folder, f"the folder cannot be read: {error.strerror}"))
+            return self.problems.append(SkippedFile(prefix or folder, f"the folder cannot be read: {error.strerror}"))
         if prefix and any(entry.name in TELLING_NAMES for entry in entries):
             found = list(configs_in(self._root, [Path(folder)]))
             self.configs += found
@@ -54,16 +54,16 @@ class Walk:
                 self.files[name] = entry.path
         return None
 
-    def _refusal(self, entry: os.DirEntry[str], name: str) -> Problem | None:
+    def _refusal(self, entry: os.DirEntry[str], name: str) -> SkippedFile | None:
         if not name.isprintable() and re.search(r"[\x00-\x1f\ud800-\udfff]", name):
-            return Problem(ascii(name), "the name is not UTF-8 text")
+            return SkippedFile(ascii(name), "the name is not UTF-8 text")
         if entry.is_symlink():  # even one that stays inside could give a denied note a path that is allowed
-            return Problem(name, "a symbolic link, which is not followed")
+            return SkippedFile(name, "a symbolic link, which is not followed")
         if not entry.is_dir():
             return None
         causes = [cause for pattern, cause in _NEVER_READ.items() if pattern.search(entry.path)]
         causes += (f"{site.name}'s own folder, not notes" for site in self.sites if site.is_machinery(name))
-        return Problem(name, causes[0]) if causes else None
+        return SkippedFile(name, causes[0]) if causes else None
 
 
 def tools_in(root: Path) -> tuple[str, ...]:

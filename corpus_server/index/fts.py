@@ -29,7 +29,7 @@ class TermIndex:
         self.save()
 
     def terms_of(self, note: Note) -> NoteTerms:
-        """A search that began just before an edit may still ask for the old version."""
+        """Return a note's terms. A search that began just before an edit may still ask for those of the old version."""
         return self.entries.get(note.digest) or note_terms(note, 0)
 
     def analyse(self, notes: Iterable[Note]) -> None:
@@ -42,29 +42,27 @@ class TermIndex:
         self.entries = {note.digest: self.entries[note.digest] for note in notes}
 
     def save(self) -> None:
-        """Brings the tables in line with `entries`, in one transaction."""
+        """Bring the tables in line with `entries`, in one transaction."""
         ids = {digest: terms.id for digest, terms in self.entries.items()}
         gone = dict(self._stored.items() - ids.items())
         new = {digest: terms for digest, terms in self.entries.items() if self._stored.get(digest) != terms.id}
         with self._database.transaction() as db:
             run = db.conn.executemany
             run("DELETE FROM terms WHERE digest = ?", [(digest,) for digest in gone])
-            spans = [(id_ * MAX_PASSAGES, (id_ + 1) * MAX_PASSAGES - 1) for id_ in gone.values()]
+            spans = [(note_id * MAX_PASSAGES, (note_id + 1) * MAX_PASSAGES - 1) for note_id in gone.values()]
             run("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", spans)
             run(
                 "INSERT INTO terms (digest, terms) VALUES (?, ?)",
-                ((d, msgspec.msgpack.encode(t)) for d, t in new.items()),
+                ((digest, msgspec.msgpack.encode(terms)) for digest, terms in new.items()),
             )
-            rows = (
-                (terms.id * MAX_PASSAGES + index, terms.labels, passage)
-                for terms in new.values()
-                for index, passage in enumerate(terms.passages())
-            )
-            run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
+            for terms in new.values():
+                numbered = enumerate(terms.passages(), terms.id * MAX_PASSAGES)
+                rows = [(row_id, terms.labels, passage) for row_id, passage in numbered]
+                run("INSERT INTO passages (rowid, labels, body) VALUES (?, ?, ?)", rows)
         self._stored = ids
 
     def candidates(self, weights: Mapping[str, float], lexicon: Lexicon, limit: int) -> list[int]:
-        """Ids of notes in scope, by the weight of the terms in their best passage and in their labels.
+        """Return the ids of notes in scope, by the weight of the terms in their best passage and in their labels.
 
         The mask applies before the limit does. FTS5's own `bm25()` is not used, since it counts hidden notes.
         """

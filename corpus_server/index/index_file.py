@@ -19,7 +19,7 @@ _LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "pystemmer", "simplemma", "se
 
 @cache
 def code_version() -> int:
-    """Changes with any code that decides what is stored, so that an upgrade rebuilds the index by itself."""
+    """Return a number that changes with any code that decides what is stored, so that an upgrade rebuilds the index."""
     sources = [*sorted((_PACKAGE / "corpus").rglob("*.py")), _PACKAGE / "corpus/cv_data/keys.toml"]
     sources += [_PACKAGE / "index" / name for name in ("languages.py", "stop_words.toml", "terms.py", "fts.py")]
     parts = [file.read_bytes() for file in sources] + [metadata.version(name).encode() for name in _LIBRARIES]
@@ -28,7 +28,7 @@ def code_version() -> int:
 
 @contextmanager
 def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]:
-    """The index's path, and whether it is the site's own. A second process gets a private copy."""
+    """Yield the index's path, and whether it is the site's own. A second process gets a private copy."""
     path = data / "index.db"
     try:
         if copy_only:

@@ -15,12 +15,11 @@ from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.vault import Vault
 from corpus_server.database import Database
-from corpus_server.index.library import Library
 from corpus_server.index.vector_cache import LabelsOf, VectorCache
 from corpus_server.index.vectors import Nearness, VectorTable
+from corpus_server.index.words import WordIndex
 from corpus_server.inference import memory
 from corpus_server.inference.models import LocalModels, Networks
-from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
 ModelState = Literal["loading", "ready", "off"]
@@ -28,7 +27,7 @@ RETRY_SECONDS = 900
 PUT_TO_USE_SECONDS = 5
 
 
-class Progress(Struct, frozen=True):
+class EmbeddingProgress(Struct, frozen=True):
     done: int
     total: int  # in notes
 
@@ -36,8 +35,8 @@ class Progress(Struct, frozen=True):
 class MeaningIndex:
     def __init__(
         self,
-        settings: Settings,
-        library: Library,
+        current_vault: Callable[[], Vault],
+        words: WordIndex,
         models: LocalModels,
         cache_file: Path,
         labels_of: LabelsOf,
@@ -45,9 +44,9 @@ class MeaningIndex:
     ) -> None:
         self._labels_of = labels_of
         self._is_about_the_owner = is_about_the_owner
-        self.progress: Progress | None = None  # while notes are being embedded
-        self._settings = settings
-        self._library = library
+        self.progress: EmbeddingProgress | None = None  # while notes are being embedded
+        self._current_vault = current_vault
+        self._words = words
         self._cache_file = cache_file
         self.models = models
         self._changed = asyncio.Event()
@@ -58,7 +57,7 @@ class MeaningIndex:
 
     @property
     def networks(self) -> Networks | None:
-        """None until the first notes have been embedded. Until then the site goes by words."""
+        """The models, or None until the first notes have been embedded. Until then the site goes by words."""
         return self.models.networks if self.table else None
 
     @property
@@ -67,12 +66,12 @@ class MeaningIndex:
 
     @property
     def state(self) -> ModelState:
-        if not self._settings.local_models or (self.problem and not self.models.networks):
+        if not self.models.settings.local_models or (self.problem and not self.models.networks):
             return "off"
-        return "ready" if self._embedded is self._library.vault else "loading"
+        return "ready" if self._embedded is self._current_vault() else "loading"
 
     def nearness(self, question: str, collection: Collection, *, english: bool) -> Nearness | None:
-        usable = english or self._settings.semantic
+        usable = english or self.models.settings.semantic
         return self.table.nearness(question, collection) if self.table and usable else None
 
     def notes_changed(self) -> None:
@@ -84,10 +83,11 @@ class MeaningIndex:
         await asyncio.to_thread(self._embed)
 
     async def follow(self) -> None:
-        """Embeds each change, and now and then tries again for a model that could not be had."""
+        """Embed each change, and now and then try again for a model that could not be had."""
         while True:
+            patience = RETRY_SECONDS if self.problem else None
             try:
-                await asyncio.wait_for(self._changed.wait(), RETRY_SECONDS if self.problem else None)
+                await asyncio.wait_for(self._changed.wait(), patience)
             except TimeoutError:
                 await self.models.load()
             self._changed.clear()
@@ -95,11 +95,11 @@ class MeaningIndex:
 
     def _embed(self) -> None:
         with self._embedding:
-            vault, networks = self._library.vault, self.models.networks
+            vault, networks = self._current_vault(), self.models.networks
             if not networks or vault is self._embedded:
                 return
             with closing(Database(self._cache_file, durable=False)) as database:
-                cache = VectorCache(networks.retriever, database, self._language_of, self._labels_of)
+                cache = VectorCache(networks.retriever, database, self._words.language_of, self._labels_of)
                 self._bring_up_to(vault, cache, networks)
             if not self._embedded:
                 log.info("Embedded every note: the local models now read the questions")
@@ -111,12 +111,15 @@ class MeaningIndex:
         before = self.table.notes if self.table else {}
         ready = {note.digest: before[note.digest] for note in vault.every_view if note.digest in before}
         new = [note for note in vault.every_view if note.digest not in before and self._is_wanted(note)]
-        ready |= {note.digest: stored for note in new if (stored := cache.stored(note))}
+        for note in new:
+            stored = cache.stored(note)
+            if stored:
+                ready[note.digest] = stored
         waiting = sorted((note for note in new if note.digest not in ready), key=self._urgency, reverse=True)
         shown = time.monotonic()
         try:
             for done, note in enumerate(waiting):
-                self.progress = Progress(len(ready), len(ready) + len(waiting) - done)
+                self.progress = EmbeddingProgress(len(ready), len(ready) + len(waiting) - done)
                 ready[note.digest] = cache.embed(note, self._check_stop)
                 if time.monotonic() - shown > PUT_TO_USE_SECONDS:
                     log.info("Embedded %d of %d notes", self.progress.done + 1, self.progress.total)
@@ -132,14 +135,11 @@ class MeaningIndex:
             cache.drop(gone, (ready[note.digest] for note in new))
 
     def _is_wanted(self, note: Note) -> bool:
-        return bool(note.passages) and (self._settings.semantic or self._library.index.terms_of(note).english)
+        return bool(note.passages) and (self.models.settings.semantic or self._words.terms_of(note).english)
 
     def _urgency(self, note: Note) -> tuple[bool, bool, str]:
         """Rank a note: one that visitors may read, then a page about the owner, and then the newest."""
         return not note.meta.hidden_by, self._is_about_the_owner(note), note.meta.date
-
-    def _language_of(self, note: Note) -> str:
-        return self._library.index.terms_of(note).language
 
     def _check_stop(self) -> None:
         if self._stop.is_set():

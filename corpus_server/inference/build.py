@@ -15,7 +15,7 @@ import msgspec
 import onnx
 
 from corpus_server.inference import hub
-from corpus_server.inference.catalogue import ADAPTERS, Source
+from corpus_server.inference.catalogue import ADAPTERS, PublishedModel
 from corpus_server.inference.graph import encoder_graph
 from corpus_server.inference.pieces import write_pieces
 from corpus_server.inference.store import CONFIG, GRAPH, NEVER_OVERFLOWS, TOKENIZER, sha256_of
@@ -24,7 +24,7 @@ from corpus_server.loopback import bypass_proxies
 WEIGHTS = "model.safetensors"
 
 
-def build(source: Source, into: Path) -> None:
+def build(source: PublishedModel, into: Path) -> None:
     with tempfile.TemporaryDirectory(dir=into) as scratch:
 
         def download(file: str) -> Path:
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     bypass_proxies()
     try:
-        build(msgspec.json.decode(sys.argv[1], type=Source), Path(sys.argv[2]))
+        build(msgspec.json.decode(sys.argv[1], type=PublishedModel), Path(sys.argv[2]))
     except Exception as error:  # the libraries raise many kinds, and the parent wants one line
         print(" ".join(str(error).split()) or type(error).__name__)
         sys.exit(1)

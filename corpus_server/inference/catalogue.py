@@ -10,7 +10,7 @@ from corpus_server.settings import Settings
 ADAPTERS = Path(__file__).with_name("adapters")
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class PublishedModel(Struct, frozen=True, omit_defaults=True):
     name: str  # on Hugging Face
     revision: str = "main"
     sha256: str = ""  # of its weights
@@ -20,12 +20,12 @@ class Source(Struct, frozen=True, omit_defaults=True):
     )
 
 
-EMBEDDER = Source(
+EMBEDDER = PublishedModel(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
 )
-RERANKER = Source(
+RERANKER = PublishedModel(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
@@ -33,28 +33,28 @@ RERANKER = Source(
     never_overflows=True,  # to round the retriever so too cost two points of right answers on `designer`
 )
 RETRIEVER = replace(EMBEDDER, adapter="embedder.safetensors")
-ENTAILER = Source(
+ENTAILER = PublishedModel(
     "cross-encoder/nli-deberta-v3-xsmall",
     "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
 )
 
 
-def embedder_for(settings: Settings) -> Source:
+def embedder_for(settings: Settings) -> PublishedModel:
     """The setting's default is an export of the same model as EMBEDDER."""
     chosen = settings.semantic and settings.semantic_model != Settings().semantic_model
-    return Source(settings.semantic_model) if chosen else EMBEDDER
+    return PublishedModel(settings.semantic_model) if chosen else EMBEDDER
 
 
-def retriever_for(settings: Settings) -> Source:
+def retriever_for(settings: Settings) -> PublishedModel:
     """Return the embedder that finds answers. The other tells questions apart, for which the training does not help."""
     embedder = embedder_for(settings)
     return RETRIEVER if embedder == EMBEDDER else embedder
 
 
-def entailer_for(settings: Settings) -> Source:
-    return ENTAILER if settings.entailment_model in ("", ENTAILER.name) else Source(settings.entailment_model)
+def entailer_for(settings: Settings) -> PublishedModel:
+    return ENTAILER if settings.entailment_model in ("", ENTAILER.name) else PublishedModel(settings.entailment_model)
 
 
-def wanted_by(settings: Settings) -> tuple[Source, ...]:
+def wanted_by(settings: Settings) -> tuple[PublishedModel, ...]:
     return entailer_for(settings), embedder_for(settings), retriever_for(settings), RERANKER

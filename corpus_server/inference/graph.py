@@ -23,7 +23,7 @@ _RUNTIMES_OWN = "com.microsoft"  # the domain of ONNX Runtime's further operator
 LARGEST_BYTE = 127
 
 
-class Config(Struct, frozen=True):
+class NetworkConfig(Struct, frozen=True):
     model_type: str
     architectures: tuple[str, ...]
     hidden_size: int
@@ -37,7 +37,7 @@ class Config(Struct, frozen=True):
 
 def encoder_graph(folder: Path, adapter: Path | None = None, *, never_overflows: bool = False) -> onnx.ModelProto:
     """Return the graph, with the weights of its dense layers as bytes."""
-    config = msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
+    config = msgspec.json.decode((folder / "config.json").read_bytes(), type=NetworkConfig)
     if config.model_type not in FAMILIES:
         raise ValueError(f"its type is {config.model_type}, not one of {', '.join(FAMILIES)}")
     prefix = config.model_type.removesuffix("-v2") + "."
@@ -66,7 +66,7 @@ class _Bert:
     projections = ("query", "key", "value")
     pooler_activation = "Tanh"
 
-    def __init__(self, config: Config, weights: dict[str, NDArray[Any]], *, never_overflows: bool) -> None:
+    def __init__(self, config: NetworkConfig, weights: dict[str, NDArray[Any]], *, never_overflows: bool) -> None:
         self.config = config
         self._never_overflows = never_overflows
         self.head_size = config.hidden_size // config.num_attention_heads

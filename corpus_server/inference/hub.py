@@ -7,10 +7,10 @@ from huggingface_hub import constants, hf_hub_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import Source
+from corpus_server.inference.catalogue import PublishedModel
 
 
-def download(source: Source, file: str, into: str) -> Path:
+def download(source: PublishedModel, file: str, into: str) -> Path:
     """Raise FileNotFoundError if the model has no such file.
 
     No token is sent for a model that is pinned, as all of askme's own are: they are public, and a stale one is refused.

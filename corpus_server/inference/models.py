@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import RERANKER, Source, embedder_for, entailer_for, retriever_for
+from corpus_server.inference.catalogue import RERANKER, PublishedModel, embedder_for, entailer_for, retriever_for
 from corpus_server.inference.pool import InferencePool
 from corpus_server.inference.store import MAX_CAUSE_CHARACTERS, ModelStore
 from corpus_server.settings import Settings
@@ -27,7 +27,7 @@ class Networks(Struct, frozen=True):
 
 class LocalModels:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._store = ModelStore(settings.models_dir)
         self._pool = InferencePool()
         self.networks: Networks | None = None
@@ -35,10 +35,15 @@ class LocalModels:
         self.awaits_entailer = settings.local_models and settings.words_answers  # until the first try has ended
         self.problem = ""  # for the owner: what could not be had, and what follows
 
+    @property
+    def embedder(self) -> "Embedder | None":
+        """The general embedder, once it has loaded."""
+        return self.networks.embedder if self.networks else None
+
     async def load(self) -> None:
         """Fetches what is missing. It can be called again after a problem."""
         steps = [self._load_entailer, self._load_readers]
-        problems = [await step() for step in (steps if self._settings.words_answers else reversed(steps))]
+        problems = [await step() for step in (steps if self.settings.words_answers else reversed(steps))]
         self.problem = " ".join([*filter(None, problems), "`askme setup models` tries again."]) if any(problems) else ""
         if self.problem:
             log.warning(self.problem)
@@ -49,10 +54,10 @@ class LocalModels:
 
         try:
             if not self.entailer:
-                self.entailer = await self._open(Entailer, entailer_for(self._settings))
+                self.entailer = await self._open(Entailer, entailer_for(self.settings))
         except AskmeError as error:
             worded = "Worded answers are checked by rules alone, and marked uncertain. "
-            return f"{worded * self._settings.words_answers}Written answers are matched by words alone. {error}."
+            return f"{worded * self.settings.words_answers}Written answers are matched by words alone. {error}."
         finally:
             self.awaits_entailer = False
         return ""
@@ -62,7 +67,7 @@ class LocalModels:
 
         if self.networks:
             return ""
-        general, trained = embedder_for(self._settings), retriever_for(self._settings)
+        general, trained = embedder_for(self.settings), retriever_for(self.settings)
         try:
             embedder = await self._open(Embedder, general)
             retriever = embedder if trained == general else await self._open(Embedder, trained)
@@ -71,7 +76,7 @@ class LocalModels:
             return f"The local models are off, and answers go by words alone. {error}."
         return ""
 
-    async def _open(self, kind: type[N], source: Source) -> N:
+    async def _open(self, kind: type[N], source: PublishedModel) -> N:
         folder = await self._store.get(source)
         try:
             return await asyncio.to_thread(kind, folder, self._pool)

@@ -14,7 +14,7 @@ from filelock import AsyncFileLock
 
 from corpus_server.bundled import installed
 from corpus_server.errors import AskmeError
-from corpus_server.inference.catalogue import ADAPTERS, Source
+from corpus_server.inference.catalogue import ADAPTERS, PublishedModel
 
 log = logging.getLogger(__name__)
 GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
@@ -35,12 +35,12 @@ class ModelStore:
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder).expanduser().absolute() if folder else installed("models")
 
-    def place_of(self, source: Source) -> Path:
+    def place_of(self, source: PublishedModel) -> Path:
         adapter = (ADAPTERS / source.adapter).read_bytes() if source.adapter else b""
         version = hashlib.sha256(msgspec.json.encode([source, FORMAT]) + adapter).hexdigest()[:8]
         return self.folder / f"{Path(source.name).name}-{version}"
 
-    def has(self, source: Source) -> bool:
+    def has(self, source: PublishedModel) -> bool:
         """Return whether it is there and whole. It is hashed again only if one of its files has been touched."""
         place = self.place_of(source)
         with suppress(OSError):
@@ -56,10 +56,10 @@ class ModelStore:
                 (place / SEEN).write_bytes(stamps)
         return is_whole
 
-    def lacking(self, sources: Iterable[Source]) -> list[str]:
+    def lacking(self, sources: Iterable[PublishedModel]) -> list[str]:
         return [source.name for source in sources if not self.has(source)]
 
-    async def get(self, source: Source) -> Path:
+    async def get(self, source: PublishedModel) -> Path:
         place = self.place_of(source)
         if await asyncio.to_thread(self.has, source):
             return place
@@ -83,7 +83,7 @@ def _checksum(place: Path) -> bytes:
     return "".join(f"{sha256_of(file)}  {file.name}\n" for file in files).encode()
 
 
-async def _fetch(source: Source, place: Path) -> None:
+async def _fetch(source: PublishedModel, place: Path) -> None:
     log.info("The model %s is %s", source.name, "damaged, and is fetched again" if place.exists() else "being fetched")
     shutil.rmtree(place, ignore_errors=True)
     place.mkdir()
@@ -95,7 +95,7 @@ async def _fetch(source: Source, place: Path) -> None:
         raise
 
 
-async def _run_build(source: Source, place: Path) -> None:
+async def _run_build(source: PublishedModel, place: Path) -> None:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "corpus_server.inference.build", msgspec.json.encode(source).decode(), place),
         stdin=asyncio.subprocess.DEVNULL,
@@ -114,7 +114,7 @@ async def _run_build(source: Source, place: Path) -> None:
         raise AskmeError(f"{source.name} could not be fetched: {cause.rstrip('.')}")
 
 
-async def _report_until(finished: asyncio.Future[tuple[bytes, bytes]], source: Source, place: Path) -> None:
+async def _report_until(finished: asyncio.Future[tuple[bytes, bytes]], source: PublishedModel, place: Path) -> None:
     size = idle = 0
     while not (await asyncio.wait([finished], timeout=REPORT_SECONDS))[0]:
         before = size

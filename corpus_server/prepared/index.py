@@ -16,8 +16,8 @@ from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.pieces import Piece
 from corpus_server.index.languages import analyse
-from corpus_server.index.library import Library
 from corpus_server.index.vectors import DECIMALS, Floats
+from corpus_server.library.library import Library
 from corpus_server.prepared.locating import Locator, fingerprint, vocabulary_of, words_of
 from corpus_server.prepared.question_vectors import QuestionVectors
 from corpus_server.prepared.store import Prepared, PreparedStore
@@ -99,7 +99,7 @@ class PreparedIndex:
     def near_in_words(self, scope: Scope, question: str) -> list[Near]:
         """By the share of their terms that two questions have in common."""
         table = self._table(scope.collection)
-        languages = [self._library.index.terms_of(one.note).language for one in table.placed]
+        languages = [self._library.words.language_of(one.note) for one in table.placed]
         if table.terms is None:
             table.terms = [
                 [_terms(question, language) for question in one.answer.questions]
@@ -147,7 +147,7 @@ class PreparedIndex:
             pieces = self._places.get((note.digest, answer.words))
             if pieces is None:
                 if note.path not in locators:
-                    locators[note.path] = Locator(note, self._library.index.terms_of(note).language)
+                    locators[note.path] = Locator(note, self._library.words.language_of(note))
                 pieces = self._places[note.digest, answer.words] = locators[note.path].pieces_with(answer.words)
             if pieces:
                 placed.append(Placed(answer, note, pieces))

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from corpus_server.corpus.note import Note, UnreadableError
-from corpus_server.index.library import Library
+from corpus_server.library.library import Library
 from corpus_server.prepared.locating import all_words, has_words, vocabulary_of, words_of
 from corpus_server.prepared.store import MAX_QUESTIONS, Prepared
 

@@ -27,7 +27,7 @@ _NO_NAME = re.compile(r"(?i)(?:full|part).time|contract|permanent|internship|ach
 Joint = Literal["cell", "at", "comma", "bracket"]
 
 
-class Part(Struct, frozen=True):
+class CaptionPart(Struct, frozen=True):
     text: str
     joint: Joint  # how it is set off from the part before it
     is_place: bool = False
@@ -42,7 +42,7 @@ class Part(Struct, frozen=True):
 
 class Caption(Struct, frozen=True):
     period: Period | None = None
-    parts: tuple[Part, ...] = ()
+    parts: tuple[CaptionPart, ...] = ()
     is_labelled: bool = False  # as in "Employer: Acme"
     is_duration: bool = False  # it has nothing but a length of time, which is that at the employer above it
 
@@ -78,11 +78,11 @@ def _caption(text: str, language: str) -> Caption | None:
     return Caption(written.period if written else None, tuple(labels), is_labelled)
 
 
-def _length(parts: Sequence[Part]) -> int:
+def _length(parts: Sequence[CaptionPart]) -> int:
     return sum(len(part.text) for part in parts)
 
 
-def _parts(cell: str) -> Iterator[Part]:
+def _parts(cell: str) -> Iterator[CaptionPart]:
     pieces = _PART_BREAK.split(cell)
     joints = [_joint(mark) for mark in ("|", *pieces[1::2])]
     texts = [piece.strip(" .-*") for piece in pieces[::2]]
@@ -90,7 +90,9 @@ def _parts(cell: str) -> Iterator[Part]:
         if text and not _NO_NAME.fullmatch(text) and not _DURATION.fullmatch(text):
             following = texts[at + 1] if pieces[2 * at + 1 : 2 * at + 2] == [","] else ""
             ends_a_place = joint == "comma" and len(text) == 2 and follows_a_town(text)
-            yield Part(text, joint, is_place(text) or ends_a_place, bool(following) and follows_a_town(following))
+            yield CaptionPart(
+                text, joint, is_place(text) or ends_a_place, bool(following) and follows_a_town(following)
+            )
 
 
 def _joint(mark: str) -> Joint:

@@ -17,7 +17,7 @@ class _Part(Struct, omit_defaults=True, rename="camel"):
     pass
 
 
-class Link(_Part):
+class ResumeLink(_Part):
     network: str
     url: str
 
@@ -35,7 +35,7 @@ class Basics(_Part):
     url: str = ""
     summary: str = ""
     location: Location | None = None
-    profiles: list[Link] = []
+    profiles: list[ResumeLink] = []
 
 
 class Work(_Part):
@@ -91,7 +91,7 @@ def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resu
         url=site_url,
         summary=bio_of(scope),
         location=Location(city, region) if city else None,
-        profiles=[Link(label_of(one), one) for one in addresses if one.startswith("http")],
+        profiles=[ResumeLink(label_of(one), one) for one in addresses if one.startswith("http")],
     )
     return Resume(
         basics,

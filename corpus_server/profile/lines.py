@@ -15,7 +15,7 @@ SECTION_LEVEL, BELOW_HEADINGS = 2, 7
 ABOVE_HEADINGS = 1  # the rank of a section whose name is no heading, which only another name ends
 
 
-class Line(Struct):
+class CvLine(Struct):
     block: int
     rank: int  # a heading's level; all other lines rank below those, and items below them
     section: Section | None
@@ -40,7 +40,7 @@ class Line(Struct):
         return self.rank > BELOW_HEADINGS
 
 
-def lines_of(note: Note, *, is_cv: bool) -> Iterator[Line]:
+def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
     blocks = note.blocks[:MAX_BLOCKS]
     language = detect(" ".join(block.text for block in blocks).split())
     # Where a CV says which part is its jobs, "Pro bono" and "Outside work" are not.
@@ -63,7 +63,7 @@ def lines_of(note: Note, *, is_cv: bool) -> Iterator[Line]:
             if (section or is_cv) and degree_level(text) and has("schools", text) and not is_job_title(text):
                 section = "education"
             captions = captions_in(text, language) if section in ("job", "education") and not named else []
-            yield Line(
+            yield CvLine(
                 index, block.level or BELOW_HEADINGS + block.depth, section, captions, block.kind == "row", bool(named)
             )
 

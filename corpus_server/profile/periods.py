@@ -72,7 +72,7 @@ class Period(Struct, frozen=True):
         return str(self.start) if self.start == self.end else f"{self.start} to {self.end or 'now'}"
 
 
-class Written(Struct, frozen=True):
+class WrittenPeriod(Struct, frozen=True):
     """A period, and where it stands in a text."""
 
     period: Period
@@ -110,7 +110,7 @@ def length_of(periods: Iterable[Period]) -> Length:
     return Length(together, all(one.start.month and one.last.month for one in listed), shared >= len(listed))
 
 
-def period_in(text: str, language: str = "en") -> Written | None:
+def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
     """The first."""
     dates = _dates(text, language)
     if not (first := next(dates, None)):
@@ -119,14 +119,14 @@ def period_in(text: str, language: str = "en") -> Written | None:
     since = _SINCE.search(text, 0, begins)
     opens = since.start() if since else begins
     if (second := next(dates, None)) and _joins(text[ends : second[1]], second[0].year - start.year):
-        return Written(Period(start, second[0]), opens, second[2]) if start.year <= second[0].year else None
+        return WrittenPeriod(Period(start, second[0]), opens, second[2]) if start.year <= second[0].year else None
     if still := _STILL.match(text, ends):
-        return Written(Period(start, None), opens, still.end())
+        return WrittenPeriod(Period(start, None), opens, still.end())
     if short := _SHORT_END.match(text, ends):
-        return Written(Period(start, Month(start.year + (int(short[1]) - start.year) % 100)), opens, short.end())
+        return WrittenPeriod(Period(start, Month(start.year + (int(short[1]) - start.year) % 100)), opens, short.end())
     if (earlier := _MONTH_UNTIL.search(text, 0, begins)) and (month := _read(f"{earlier[1]} {start.year}", language)):
-        return Written(Period(month, start), earlier.start(), ends)
-    return Written(Period(start, None) if since else Period(start, start, ranged=False), opens, ends)
+        return WrittenPeriod(Period(month, start), earlier.start(), ends)
+    return WrittenPeriod(Period(start, None) if since else Period(start, start, ranged=False), opens, ends)
 
 
 def _joins(between: str, years_apart: int) -> bool:

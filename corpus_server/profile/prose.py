@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.corpus.note import Note
-from corpus_server.profile.captions import Caption, Part
+from corpus_server.profile.captions import Caption, CaptionPart
 from corpus_server.profile.entry import Entry, EntryKind
-from corpus_server.profile.lines import BELOW_HEADINGS, Line, lines_of
+from corpus_server.profile.lines import BELOW_HEADINGS, CvLine, lines_of
 from corpus_server.profile.periods import Period
 from corpus_server.profile.vocabulary import degree_level, has, is_break, is_job_title, split_after_title
 
@@ -72,7 +72,7 @@ def _details(entry: Entry, starts: Sequence[int], count: int) -> tuple[int, ...]
 
 
 class _Reader:
-    def __init__(self, path: str, lines: Sequence[Line], title_offset: int | None) -> None:
+    def __init__(self, path: str, lines: Sequence[CvLine], title_offset: int | None) -> None:
         """`title_offset` is how many lines below its dates a job's title usually stands in this CV."""
         self._path = path
         self._lines = lines
@@ -147,7 +147,7 @@ class _Reader:
         line = self._lines[place]
         return bool(line.captions) and not line.is_dated and not line.is_row and line.section is not None
 
-    def _parts(self, near: Sequence[int]) -> Iterator[tuple[int, Part]]:
+    def _parts(self, near: Sequence[int]) -> Iterator[tuple[int, CaptionPart]]:
         return ((place, part) for place in near for part in self._lines[place].first.parts)
 
     def _title(self, at: int, near: Sequence[int]) -> _Found | None:
@@ -244,17 +244,17 @@ class _Reader:
         self._group = _Group(employer, whole, bool(whole) or has_length)
 
 
-def _likeness_to_a_title(part: Part) -> float:
+def _likeness_to_a_title(part: CaptionPart) -> float:
     if is_job_title(part.text) or is_break(part.text):
         return 2.0 if part.joint != "bracket" else 0.5
     return 1.0 if split_after_title(part.text)[1] and not has("schools", part.text.rpartition(" ")[2]) else 0.0
 
 
-def _names_a_body(part: Part) -> bool:
+def _names_a_body(part: CaptionPart) -> bool:
     return len(part.text.split()) > 1 and (has("schools", part.text) or has("legal_forms", part.text))
 
 
-def _kind(dated: Line, title: str, employer: str, period: Period) -> EntryKind | None:
+def _kind(dated: CvLine, title: str, employer: str, period: Period) -> EntryKind | None:
     if has("unpaid", title):
         return None
     if is_break(title):

@@ -108,7 +108,9 @@ def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
     within = [path.removeprefix("notes/") for path in paths if path.startswith("notes/")]
     if not within:
         return "notes" if has_roles and (root / "notes").is_dir() and not paths else "."
-    globs = [glob for role in read_roles(roles).by_name.values() for glob in (*role.allow, *role.deny)]
+    globs: list[str] = []
+    for role in read_roles(roles).by_name.values():
+        globs += [*role.allow, *role.deny]
     if has_roles:
         return "notes" if len(within) == len(paths) and not _fit_only(globs, paths, within) else ""
     return "" if _fit_only(globs, within, paths) else "."
@@ -124,16 +126,18 @@ def _fit_only(globs: Iterable[str], these: Sequence[str], others: Sequence[str])
 
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """A key that is wrong is left out, and stops nothing else."""
+    """Return the look that a repository asks for, and a warning for each key that is wrong and so left out."""
     look, warnings = {}, []
     for key in written:
         try:
             if key not in _LOOK:
                 raise AskmeError(f"{_ITS_FILE}: {key} has no effect there. It takes the look, `notes` and `roles`.")
             value = getattr(msgspec.convert(checked(_ITS_FILE, {key: written[key]}), Settings, strict=False), key)
-            if key in _FILES and not (value := _inside(root, value)).is_file():
-                raise AskmeError(f"{_ITS_FILE}: there is no file {written[key]}.")
-            look[key] = str(value) if key in _FILES else value
+            if key in _FILES:
+                value = str(_inside(root, value))
+                if not Path(value).is_file():
+                    raise AskmeError(f"{_ITS_FILE}: there is no file {written[key]}.")
+            look[key] = value
         except AskmeError as error:
             warnings.append(str(error))
     return look, warnings

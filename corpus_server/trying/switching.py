@@ -8,13 +8,14 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 from msgspec.structs import replace
 
+from corpus_server.agent.llm.provider import Provider
 from corpus_server.agent.llm.providers import open_model
 from corpus_server.configuration import SECRETS_FILE, checked, secrets_in
+from corpus_server.console.writing.editing import with_keys
+from corpus_server.console.writing.saving import replace_file
 from corpus_server.errors import AskmeError
-from corpus_server.owner.writing.editing import with_keys
-from corpus_server.owner.writing.saving import replace_file
+from corpus_server.library.library import Library
 from corpus_server.settings import Settings
-from corpus_server.site import Site
 
 NO_KEY = "no-key"  # stands in for one, so that a key from the environment is never sent to another address
 OLLAMA = "http://127.0.0.1:11434/v1"
@@ -36,7 +37,8 @@ def candidate(settings: Settings, service: str, model: str, base_url: str, key: 
         raise AskmeError("Give the model's name, as the service writes it.")
     if not re.fullmatch(r"[!-&(-\[\]-~]{0,500}", key):
         raise AskmeError("That is not a key: it has a space or a sign that no key has.")
-    chosen = {"provider": "anthropic" if service == "claude" else "openai", "model": model, "base_url": base_url}
+    provider = "anthropic" if service == "claude" else "openai"
+    chosen = {"provider": provider, "model": model, "base_url": base_url}
     checked("That cannot be tried", chosen)
     return replace(settings, **chosen, api_key=key or NO_KEY)
 
@@ -57,13 +59,13 @@ def obstacle(settings_file: Path | None) -> str:
     return ""
 
 
-def switch(site: Site, settings_file: Path | None, chosen: Settings) -> None:
+def switch(library: Library, provider: Provider, settings_file: Path | None, chosen: Settings) -> None:
     """Store the choice, and have the next question answered by it."""
     if obstacle(settings_file) or not settings_file:
         raise AskmeError(obstacle(settings_file))
     values = {name: getattr(chosen, name) for name in _PUBLIC}
     secrets = settings_file.with_name(SECRETS_FILE)
-    with site.library.writing(), site.library.changing(**values, api_key=chosen.api_key):
+    with library.writing(), library.changing(**values, api_key=chosen.api_key):
         # In this order, a failure half way leaves no key beside the address of another service.
         content = with_keys(settings_file, values)
         replace_file(settings_file, with_keys(settings_file, {"provider": "quote"}))
@@ -71,7 +73,7 @@ def switch(site: Site, settings_file: Path | None, chosen: Settings) -> None:
         replace_file(settings_file, content)
         for variable in _VARIABLES:
             os.environ.pop(variable, None)
-        site.agent.use(open_model(chosen))
+        provider.use(open_model(chosen))
 
 
 def _with_key(secrets: Path, key: str) -> bytes:

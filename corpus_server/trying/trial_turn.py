@@ -11,7 +11,7 @@ from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.llm.providers import open_model
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.opening import PASSAGES
-from corpus_server.agent.turn import Answer, Question, Request, Trace
+from corpus_server.agent.turn import Answer, Question, Request, Trace, ignore_events
 from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
 from corpus_server.inference.models import LocalModels
@@ -46,7 +46,7 @@ async def trial_turn(settings: Settings, models: LocalModels | None = None) -> s
         places = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
         made_up = replace(settings, **places, notes_git="", git_token="", search="sqlite", require_sandbox=False)
         async with open_site(made_up, models=models) as site:
-            outcome = await site.agent.answer(Request(QUESTION), lambda event: None, trace)
+            outcome = await site.agent.answer(Request(QUESTION), ignore_events, trace)
     return _report(outcome, trace)
 
 

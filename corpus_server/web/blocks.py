@@ -6,30 +6,30 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from corpus_server.agent.career.evidence import excerpt_for
-from corpus_server.agent.fit.report import LABELS
 from corpus_server.corpus import page_blocks as blocks
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.page_blocks import MAX_BLOCKS, BlockError, has_whole_sentences, read_block
 from corpus_server.corpus.rendering.render import render_note
 from corpus_server.corpus.text import fold
+from corpus_server.fit.report import LABELS
 from corpus_server.profile.entry import Entry
 from corpus_server.profile.profile import profile_of
-from corpus_server.web.context import Web
+from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import Visit
 
 
 class Body:
-    def __init__(self, web: Web, visit: Visit, note: Note, draft: Collection | None = None) -> None:
-        """A `draft` holds the note as it is being edited. Only its owner sees that, so it shows what is wrong."""
-        self._web = web
+    def __init__(self, renderer: Renderer, visit: Visit, note: Note, draft: Collection | None = None) -> None:
+        """Render a note. A `draft` holds it as it is being edited: only its owner sees that, so errors are shown."""
+        self._renderer = renderer
         self._visit = visit
         self._note = note
         self._notes = draft or visit.scope.collection
         self._shows_errors = visit.audience.owner or bool(draft)
         self.blocks = 0
         self.has_chat = False
-        self.html = Markup(render_note(note, self._notes, web.diagrams.languages, self._block))
+        self.html = Markup(render_note(note, self._notes, renderer.diagrams.languages, self._block))
 
     def _block(self, source: str) -> str:
         self.blocks += 1
@@ -44,19 +44,28 @@ class Body:
         match block:
             case blocks.Chat():
                 return self._chat(block)
-            case blocks.List():
-                return self._draw("cards" if isinstance(block, blocks.Cards) else "list", listed=self._listed(block))
+            case blocks.Cards():
+                return self._draw("cards", listed=self._listed(block))
+            case blocks.ListBlock():
+                return self._draw("list", listed=self._listed(block))
             case blocks.Timeline():
-                if not (timeline := profile_of(self._visit.scope)).entries:
-                    raise BlockError("no job or education was found. `askme check` shows what was read")
-                entries = (one for one in reversed(timeline.entries) if one in (*timeline.jobs, *timeline.studies))
-                return self._draw("timeline", entries=list(entries), as_written=self._as_written)
-            case blocks.Fit():
-                return self._draw("fit", answer=self._web.fits.of(block.advert, self._visit.audience), labels=LABELS)
+                return self._timeline()
+            case blocks.FitBlock():
+                return self._draw(
+                    "fit", answer=self._renderer.fits.of(block.advert, self._visit.audience), labels=LABELS
+                )
             case blocks.Actions():
                 return self._draw("actions", actions=self._actions(block))
             case blocks.Quote():
                 return self._quote(block)
+
+    def _timeline(self) -> str:
+        profile = profile_of(self._visit.scope)
+        if not profile.entries:
+            raise BlockError("no job or education was found. `askme check` shows what was read")
+        shown = (*profile.jobs, *profile.studies)
+        entries = [entry for entry in reversed(profile.entries) if entry in shown]
+        return self._draw("timeline", entries=entries, as_written=self._as_written)
 
     def _as_written(self, entry: Entry) -> str:
         return excerpt_for(entry, self._visit.scope).text.replace("\n", " · ")
@@ -75,30 +84,42 @@ class Body:
     def _chat(self, block: blocks.Chat) -> str:
         if self.has_chat:
             raise BlockError("a page has one chat")
-        self.has_chat, setup = True, self._web.chat_setup(self._visit)
+        self.has_chat, setup = True, self._renderer.chat_setup(self._visit)
         return self._draw("chat", chat=replace(setup, starters=block.starters or setup.starters))
 
-    def _listed(self, block: blocks.List) -> list[Note]:
-        notes, folder = self._notes, fold(block.folder.strip("/") + "/").lstrip("/")
-        named = {name: self._named(name) for name in block.notes}
-        if self._visit.audience.owner and (unknown := [name for name in named if not named[name]]):
-            raise BlockError(f"there is no note named {unknown[0]}. Visitors see the block without it")
-        found = list(({note.path: note for note in named.values() if note} if named else notes.notes).values())
+    def _listed(self, block: blocks.ListBlock) -> list[Note]:
+        notes = self._notes
+        found = self._chosen_by_name(block) if block.notes else list(notes.notes.values())
         if block.tag:
             tagged = {note.path for note in notes.tags.get(fold(block.tag).strip("#/"), ())}
             found = [note for note in found if note.path in tagged]
-        own_pages = (self._note, notes.page_of(block.folder.strip("/")) if not block.notes else None)
-        found = [note for note in found if fold(note.path).startswith(folder) and note not in own_pages]
+
+        folder = fold(block.folder.strip("/") + "/").lstrip("/")
+        folders_page = None if block.notes else notes.page_of(block.folder.strip("/"))
+        found = [
+            note for note in found if fold(note.path).startswith(folder) and note not in (self._note, folders_page)
+        ]
         if not found:
             raise BlockError("no note matches it")
+
         if block.sort == "title":
             found.sort(key=lambda note: fold(note.title))
         elif block.sort or not block.notes:
             found.sort(key=lambda note: note.meta.date, reverse=True)
         return found[: block.limit]
 
+    def _chosen_by_name(self, block: blocks.ListBlock) -> list[Note]:
+        found = {}
+        for name in block.notes:
+            note = self._named(name)
+            if note:
+                found[note.path] = note
+            elif self._visit.audience.owner:
+                raise BlockError(f"there is no note named {name}. Visitors see the block without it")
+        return list(found.values())
+
     def _actions(self, block: blocks.Actions) -> dict[str, str]:
-        known, offered = self._web.site.requests.registry.all(), self._web.offered(self._visit)
+        known, offered = self._renderer.registry.all(), self._renderer.offered(self._visit)
         names = list(map(fold, block.actions)) or list(offered)
         if unknown := [name for name in names if name not in known and self._shows_errors]:
             raise BlockError(f"there is no action named {unknown[0]}. The actions are {', '.join(known)}")
@@ -107,5 +128,5 @@ class Body:
         return shown
 
     def _draw(self, kind: str, **values: Any) -> str:
-        template = self._web.templates.get_template(f"blocks/{kind}.html")
+        template = self._renderer.templates.get_template(f"blocks/{kind}.html")
         return template.render(visit=self._visit, notes=self._notes, number=self.blocks, **values)

@@ -23,7 +23,7 @@ class Diagrams:
         self.languages = frozenset(language for language in ready if ready[language])
 
     async def tikz(self, key: str, source: str) -> bytes:
-        """An SVG, or nothing if the source cannot be drawn. Either is remembered."""
+        """Return an SVG, or nothing if the source cannot be drawn. Either is remembered."""
         file = self._cache / f"{key}.svg"
         if not file.exists():
             async with self._one_at_a_time:
@@ -34,7 +34,7 @@ class Diagrams:
         return file.read_bytes()
 
     async def _draw(self, source: str) -> bytes:
-        """TeX runs as WebAssembly on a file system in memory, so a note cannot read files through it."""
+        """Run TeX. It runs as WebAssembly on a file system in memory, so a note cannot read files through it."""
         assert self._node
         process = await asyncio.create_subprocess_exec(
             self._node,

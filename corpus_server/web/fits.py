@@ -10,7 +10,9 @@ from corpus_server.access.scope import Audience
 from corpus_server.agent.turn import Answer
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.page_blocks import BlockError
-from corpus_server.site import Site
+from corpus_server.fit.answerer import AdvertAnswerer
+from corpus_server.index.meaning import MeaningIndex
+from corpus_server.library.library import Library
 from retrieval_mcp.server import ToolError
 
 KEPT = 32
@@ -22,17 +24,19 @@ def _kept(collection: Collection) -> LRUCache[tuple[str, str], Future[Answer | N
 
 
 class Fits:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, library: Library, meaning: MeaningIndex, adverts: AdvertAnswerer) -> None:
+        self._library = library
+        self._meaning = meaning
+        self._adverts = adverts
         self._loop = asyncio.get_running_loop()
         self._one_at_a_time = asyncio.Lock()
         self._lock = threading.Lock()
 
     def of(self, advert: str, audience: Audience, patience: float = PATIENCE_SECONDS) -> Answer | None:
-        """None while it is being worked out. It blocks, so it is never called on the event loop."""
-        key = (advert, self._site.meaning.state)
+        """Return the report, or None while it is being worked out. It blocks, so never call it on the event loop."""
+        key = (advert, self._meaning.state)
         with self._lock:
-            kept = self._site.library.scope(audience).collection.derive(_kept)
+            kept = self._library.scope(audience).collection.derive(_kept)
             if key not in kept:
                 kept[key] = asyncio.run_coroutine_threadsafe(self._work_out(advert, audience), self._loop)
             fit = kept[key]
@@ -48,4 +52,4 @@ class Fits:
 
     async def _work_out(self, advert: str, audience: Audience) -> Answer | None:
         async with self._one_at_a_time:
-            return await self._site.agent.fit(advert, audience)
+            return await self._adverts.report_for_a_page(advert, audience)

@@ -32,13 +32,12 @@ _PREFLIGHT = {
 
 
 def guarded(app: ASGIApp, settings: Settings, noticed: Misconfiguration) -> ASGIApp:
+    """Return the app with its headers added to every reply, and with other sites' writes refused."""
     widget_origins = {origin.rstrip("/").lower() for origin in settings.widget_origins}
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        cookies = b"".join(value for name, value in scope["headers"] if name == b"cookie")
-        credentials = b"authorization" in headers or b"askme_invite" in cookies or b"askme_owner" in cookies
-        added = _PERSONAL if credentials or scope["path"].startswith(_PERSONAL_PATHS) else _PUBLIC
+        added = _PERSONAL if _is_personal(scope) else _PUBLIC
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -46,7 +45,9 @@ def guarded(app: ASGIApp, settings: Settings, noticed: Misconfiguration) -> ASGI
                 message["headers"] = [*message["headers"], *(pair for pair in added if pair[0] not in own)]
             await send(message)
 
-        if (forwarded_for := headers.get(b"x-forwarded-for")) and (client := scope["client"]):
+        forwarded_for = headers.get(b"x-forwarded-for")
+        client = scope["client"]
+        if forwarded_for and client:
             noticed.forwarded(client[0], forwarded_for.decode("latin-1"))
         handler: Any = app
         request: Any = scope
@@ -67,6 +68,16 @@ def guarded(app: ASGIApp, settings: Settings, noticed: Misconfiguration) -> ASGI
         await handler(request, receive, send_with_headers)
 
     return guard
+
+
+def _is_personal(scope: Scope) -> bool:
+    """Return whether the reply may be for this one asker, so that no cache may keep it."""
+    for name, value in scope["headers"]:
+        if name == b"authorization":
+            return True
+        if name == b"cookie" and (b"askme_invite" in value or b"askme_owner" in value):
+            return True
+    return scope["path"].startswith(_PERSONAL_PATHS)
 
 
 def _is_own(origin: str, host: str, settings: Settings) -> bool:

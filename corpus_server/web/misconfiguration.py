@@ -19,7 +19,10 @@ class Misconfiguration:
             self._add(f"The widget was refused on {origin}. If that site is yours, add it to widget_origins.")
 
     def forwarded(self, client: str, forwarded_for: str) -> None:
-        """`client` is whom the limits go by. A stranger can send the header too, but not from a private address."""
+        """Notice a proxy that is not trusted.
+
+        `client` is whom the limits go by. A stranger can send the header too, but not from a private address.
+        """
         if client != forwarded_for.partition(",")[0].strip() and _is_private(client):
             self._add(
                 f"Requests come through a proxy at {client}, so all visitors share one rate limit. "

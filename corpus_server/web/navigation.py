@@ -12,10 +12,11 @@ from corpus_server.corpus.urls import OWN_PAGES, folder_url, tag_url, with_fragm
 from corpus_server.profile.profile import profile_of
 
 _DEFAULT = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
+_BESIDE_THEIR_OWN = {"Notes": "/wiki", "Writing": "/writings"}
 
 
 def by_section(collection: Collection) -> dict[str, list[Note]]:
-    """The notes under /writings and /output, newest first, without their folders' own pages."""
+    """Return the notes under /writings and /output, newest first, without their folders' own pages."""
     sections: dict[str, list[Note]] = {"writings": [], "output": []}
     for note in sorted(collection.notes.values(), key=lambda note: note.meta.date, reverse=True):
         section, rest = collection.sections.place(note.path)
@@ -28,13 +29,25 @@ def navigation(chosen: Mapping[str, str], scope: Scope) -> dict[str, str]:
     """Return the owner's choice, or else the CV and their own site's menu. What this reader may not see is left out."""
     collection = scope.collection
     if chosen:
-        return {label: url for label, target in chosen.items() if (url := _address(target, collection))}
+        return _with_addresses(chosen, collection)
+
     own_menu = dict(_own_menu(scope))
-    defaults = {label: target for label, target in _DEFAULT.items() if not own_menu or target in ("/wiki", "/writings")}
-    menu = {label: url for label, target in defaults.items() if (url := _address(target, collection))}
-    menu = own_menu | {label: url for label, url in menu.items() if url not in own_menu.values()}
-    cvs = [collection.url(note) for note in profile_of(scope).cvs[:1]]
-    return {"CV": cvs[0]} | menu if cvs and cvs[0] not in menu.values() else menu
+    defaults = _BESIDE_THEIR_OWN if own_menu else _DEFAULT
+    menu = dict(own_menu)
+    for label, url in _with_addresses(defaults, collection).items():
+        if url not in own_menu.values():
+            menu[label] = url
+
+    cvs = profile_of(scope).cvs
+    if cvs and collection.url(cvs[0]) not in menu.values():
+        return {"CV": collection.url(cvs[0])} | menu
+    return menu
+
+
+def _with_addresses(targets: Mapping[str, str], collection: Collection) -> dict[str, str]:
+    """Return the address for each label, leaving out those that lead nowhere."""
+    addresses = {label: _address(target, collection) for label, target in targets.items()}
+    return {label: address for label, address in addresses.items() if address}
 
 
 def _own_menu(scope: Scope) -> Iterator[tuple[str, str]]:
@@ -82,7 +95,8 @@ def _address(target: str, collection: Collection) -> str:
     target, _, heading = target.removeprefix("[[").removesuffix("]]").partition("#")
     path = unquote(target).removeprefix("/wiki/").strip("/")
     if target.startswith("/tags/"):
-        return tag_url(tag) if (tag := fold(path.removeprefix("tags/"))) in collection.tags else ""
+        tag = fold(path.removeprefix("tags/"))
+        return tag_url(tag) if tag in collection.tags else ""
     note = collection.page_at(quote(unquote(target))) or collection.page(path)
     if not note and path in collection.folders:
         return folder_url(path)

@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec import Struct
 from PIL import Image, UnidentifiedImageError
 
+from corpus_server.console.writing.saving import replace_file
 from corpus_server.corpus.rendering.media import media_type
 from corpus_server.corpus.rendering.metadata import FORMATS, SERVED_AS, has_metadata, without_metadata
 from corpus_server.errors import AskmeError
-from corpus_server.owner.writing.saving import replace_file
 
 
 class Picture(Struct, frozen=True):

@@ -26,20 +26,31 @@ class Problem(Exception):
 
 
 def not_found() -> Problem:
-    """The same for a hidden note as for a missing one."""
+    """Return the problem for a missing note, which is the same for a hidden one."""
     return Problem(404, NOT_FOUND)
 
 
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    """Return the reply to a request that has failed."""
     problem = _as_problem(error, request)
-    headers = {"Retry-After": str(problem.retry_after)} if problem.retry_after else {}
-    headers |= {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
-    headers |= (error.headers or {}) if isinstance(error, HTTPException) else {}
+    headers = {}
+    if problem.retry_after:
+        headers["Retry-After"] = str(problem.retry_after)
+    if problem.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, HTTPException) and error.headers:
+        headers |= error.headers
+
     path = request.scope["path"]
     if problem.status == 401 or path.startswith(("/api/", "/mcp", "/healthz")) or re.fullmatch("/i/.+/mcp", path):
-        body = {"detail": problem.detail} | ({"code": problem.code} if problem.code else {})
+        body = {"detail": problem.detail}
+        if problem.code:
+            body["code"] = problem.code
         return Response(body, status_code=problem.status, headers=headers)
-    response: Response[Any] = request.app.state.web.error_page(request, problem)
+
+    parts = request.app.state
+    visit = parts.gate.identify_or_stranger(request)
+    response: Response[Any] = parts.renderer.page("error.html", visit, problem.status, problem=problem)
     response.headers.update(headers)
     return response
 
@@ -55,7 +66,7 @@ def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
         case AskmeError():
             return Problem(400, str(error))
         case ValidationException() if isinstance(error.extra, list):
-            faults = (f"{one.get('key', 'body')}: {one.get('message')}" for one in error.extra)
+            faults = (f"{entry.get('key', 'body')}: {entry.get('message')}" for entry in error.extra)
             return Problem(400, "; ".join(_PATTERN.sub("it is not in the right form", fault) for fault in faults))
         case HTTPException(detail="client disconnected prematurely"):
             return Problem(400, "The request was cut off.")

@@ -33,6 +33,7 @@ class RateLimits:
         self._tools, self._pages = Lanes(1), Lanes(1)
 
     def spend(self, kind: str, caller: Caller, cost: int = 1) -> None:
+        """Count a request against a limit, and refuse it if that is passed."""
         for limit, keys in self._applying(kind, caller):
             if not self._limiter.hit(limit, *keys, cost=cost):
                 wait = max(math.ceil(self._limiter.get_window_stats(limit, *keys).reset_time - time.time()), 1)
@@ -42,7 +43,7 @@ class RateLimits:
                 raise Problem(429, detail, code="rate_limit", retry_after=wait)
 
     def once_a_minute(self, kind: str) -> bool:
-        """For everyone together."""
+        """Return whether a minute has passed since this was last allowed to anyone."""
         return self._limiter.hit(RateLimitItemPerMinute(1), kind)
 
     def page(self, caller: Caller) -> AbstractAsyncContextManager[None]:
@@ -61,7 +62,9 @@ class RateLimits:
                         self._limiter.hit(limit, *keys, cost=more)
 
     def _applying(self, kind: str, caller: Caller) -> Iterator[tuple[RateLimitItem, tuple[str, ...]]]:
-        """The visitor's come first, so that one who is refused uses up nothing of their neighbours'."""
+        """Yield each limit with its keys, the visitor's first, so that one who is refused uses up nothing of their
+        neighbours'.
+        """
         of_visitor, of_party = self._limits[kind] if caller.party else ((), ())
         if caller.visitor:
             yield from ((limit, (kind, caller.party, caller.visitor)) for limit in of_visitor)
@@ -76,7 +79,7 @@ def _in_lane(lanes: Lanes, caller: Caller) -> AbstractAsyncContextManager[None]:
 
 
 def network(address: str) -> str:
-    """One IPv6 customer has a whole /64."""
+    """Return what an address is counted as. One IPv6 customer has a whole /64."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:

@@ -11,7 +11,7 @@ class Signer:
         self._key = sign_in.encode()
 
     def csrf(self, nonce: str = "") -> str:
-        """Each showing of a form has its own, by which a second sending of it is known."""
+        """Return a form's token. Each showing of a form has its own, by which a second sending of it is known."""
         nonce = nonce or new_id()
         return f"{nonce}_{self._signed(f'csrf {nonce}').hex()}"
 
@@ -19,7 +19,7 @@ class Signer:
         return hmac.compare_digest(csrf.encode(), self.csrf(csrf.partition("_")[0]).encode())
 
     def token(self, subject: str) -> str:
-        """The same for the same subject, so that a repeated form makes nothing twice and loses no link."""
+        """Return a secret that is the same for the same subject, so that a repeated form makes nothing twice."""
         return urlsafe_b64encode(self._signed(f"token {subject}")[:TOKEN_BYTES]).decode()
 
     def _signed(self, text: str) -> bytes:

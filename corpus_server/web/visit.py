@@ -9,15 +9,15 @@ from litestar.datastructures import Cookie
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.access.invites import Invite
+from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.scope import OWNER, Audience, Scope
 from corpus_server.access.shares import Caller
 from corpus_server.access.tokens import hashed
+from corpus_server.console.sign_ins import Credential, SignIns
 from corpus_server.conversations.runner import INVITE_ENDED
 from corpus_server.conversations.store import Conversation
-from corpus_server.index.library import Library
-from corpus_server.owner.sign_ins import Credential
-from corpus_server.site import Site
+from corpus_server.library.library import Library
+from corpus_server.settings import Settings
 from corpus_server.web.problems import Problem
 from corpus_server.web.rate_limits import network
 from corpus_server.web.signing import Signer
@@ -33,6 +33,8 @@ COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 
 
 class Visit(Struct, frozen=True, dict=True):
+    """Who sent a request, and so what it may read. With no more than a library, it is a stranger's."""
+
     library: Library
     audience: Audience = Audience()
     invite: Invite | None = None
@@ -55,11 +57,11 @@ class Visit(Struct, frozen=True, dict=True):
         return _view_name(self.audience.role, self.audience.invite, by_owner=bool(self.owner))
 
     def can_open(self, conversation: Conversation) -> bool:
-        """A conversation closes with its invite or sign-in."""
+        """Return whether a conversation is still open. It closes with its invite or sign-in."""
         return not _is_bound(conversation) or view_of(conversation) == self.view
 
     def audience_in(self, conversation: Conversation) -> Audience:
-        """It keeps the audience that it was made for."""
+        """Return whom a conversation answers. One that was begun by a stranger stays a stranger's."""
         return self.audience if _is_bound(conversation) else Audience()
 
 
@@ -72,55 +74,91 @@ def view_of(conversation: Conversation) -> str:
 
 
 def _view_name(role: str, invite: str | None, *, by_owner: bool) -> str:
-    """What a page was made for."""
-    return "owner:" * by_owner + (invite or quote(role))
+    """Return the name by which a page says whom it was made for."""
+    name = invite or quote(role)
+    return f"owner:{name}" if by_owner else name
 
 
-def identify(request: Request, site: Site) -> Visit:
-    """A page says which view its banner shows, and is never answered from another."""
-    visit, shown = _presented(request, site), request.headers.get(VIEW_HEADER)
-    if shown is None or shown == visit.view:
-        return replace(visit, caller=_caller_of(request, visit, site))
-    if visit.lapsed and site.invites.get(shown):
-        raise Problem(403, INVITE_ENDED, code="closed")
-    raise Problem(409, "What you may see has changed since this page was opened. Reload it.", code="view")
+class Gate:
+    """Tells from a request's cookies and tokens who it is from."""
 
+    def __init__(self, library: Library, invites: Invites, sign_ins: SignIns) -> None:
+        self._library = library
+        self._invites = invites
+        self._sign_ins = sign_ins
 
-def _presented(request: Request, site: Site) -> Visit:
-    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    in_path = request.scope.get("path_params", {}).get("invite_token")
-    has_bearer = scheme.lower() == "bearer" or bool(in_path)
-    signed_in = "" if has_bearer else request.cookies.get(OWNER_COOKIE, "")
-    if owner := site.sign_ins.find("sign-in", signed_in) if signed_in else None:
-        return replace(_owners_visit(owner, site), signer=Signer(signed_in))
-    token = (in_path or bearer.strip()) if has_bearer else request.cookies.get(INVITE_COOKIE, "")
-    if invite := site.invites.by_token(token) if token else None:
-        site.invites.note_use(invite, by_a_person=request.scope.get("method") == "POST")  # a mail scanner only reads
-        return Visit(site.library, invite.audience, invite, token)
-    if not has_bearer:
-        return Visit(site.library, lapsed=bool(token))
-    if not in_path and (owner := site.sign_ins.find("token", token)):  # an address ends up in logs
-        return _owners_visit(owner, site)
-    raise Problem(401, "This token is unknown, expired or revoked. Ask the site's owner for a new invite.")
+    def identify(self, request: Request) -> Visit:
+        """Return the visit. A page says which view its banner shows, and is never answered from another."""
+        visit = self._presented(request)
+        shown = request.headers.get(VIEW_HEADER)
+        if shown is None or shown == visit.view:
+            return replace(visit, caller=self._caller_of(request, visit))
+        if visit.lapsed and self._invites.get(shown):
+            raise Problem(403, INVITE_ENDED, code="closed")
+        raise Problem(409, "What you may see has changed since this page was opened. Reload it.", code="view")
 
+    def identify_or_stranger(self, request: Request) -> Visit:
+        """Return the visit for an error page, which must be shown even if identifying is what failed."""
+        try:
+            return self.identify(request)
+        except Exception:
+            return Visit(self._library)
 
-def _owners_visit(owner: Credential, site: Site) -> Visit:
-    kind, _, name = owner.viewing_as.partition(":")
-    if kind == "invite" and (invite := site.invites.get(name)) and invite.state == "active":
-        return Visit(site.library, invite.audience, invite, owner=owner)
-    if kind == "role":
-        return Visit(site.library, Audience(name), owner=owner)
-    return Visit(site.library, Audience() if kind else OWNER, owner=owner)
+    def _presented(self, request: Request) -> Visit:
+        """Go by a token in the address, or else by one in the header, or else by the cookies."""
+        in_path = request.scope.get("path_params", {}).get("invite_token")
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if in_path:  # an address ends up in logs, so the owner's token does not count there
+            visit = self._under_invite(in_path, request)
+        elif scheme.lower() == "bearer":
+            visit = self._under_invite(bearer.strip(), request) or self._with_owners_token(bearer.strip())
+        else:
+            visit = self._by_cookies(request)
+        if not visit:
+            raise Problem(401, "This token is unknown, expired or revoked. Ask the site's owner for a new invite.")
+        return visit
 
+    def _by_cookies(self, request: Request) -> Visit:
+        signed_in = request.cookies.get(OWNER_COOKIE, "")
+        owner = self._sign_ins.find("sign-in", signed_in) if signed_in else None
+        if owner:
+            return replace(self._owners_visit(owner), signer=Signer(signed_in))
+        token = request.cookies.get(INVITE_COOKIE, "")
+        return self._under_invite(token, request) or Visit(self._library, lapsed=bool(token))
 
-def _caller_of(request: Request, visit: Visit, site: Site) -> Caller:
-    """An invite has limits of its own, so that its holder's neighbours cannot lock it out."""
-    if visit.owner or site.settings.rate_limit == "off":
-        return Caller()
-    visitor = visitor_of(request) if visitor_token(request) not in ("", NEW_TAB) else ""
-    if visit.invite:
-        return Caller(f"invite {visit.invite.id}", visitor, invited=True)
-    return Caller(f"address {network(request.client.host if request.client else '')}", visitor)
+    def _under_invite(self, token: str, request: Request) -> Visit | None:
+        invite = self._invites.by_token(token) if token else None
+        if not invite:
+            return None
+        is_a_person = request.scope.get("method") == "POST"  # a mail scanner only reads
+        self._invites.note_use(invite, by_a_person=is_a_person)
+        return Visit(self._library, invite.audience, invite, token)
+
+    def _with_owners_token(self, token: str) -> Visit | None:
+        owner = self._sign_ins.find("token", token)
+        return self._owners_visit(owner) if owner else None
+
+    def _owners_visit(self, owner: Credential) -> Visit:
+        """Return the owner's visit, as whomever they have chosen to view the site as."""
+        if not owner.viewing_as:
+            return Visit(self._library, OWNER, owner=owner)
+        kind, _, name = owner.viewing_as.partition(":")
+        if kind == "role":
+            return Visit(self._library, Audience(name), owner=owner)
+        invite = self._invites.get(name) if kind == "invite" else None
+        if invite and invite.state == "active":
+            return Visit(self._library, invite.audience, invite, owner=owner)
+        return Visit(self._library, Audience(), owner=owner)
+
+    def _caller_of(self, request: Request, visit: Visit) -> Caller:
+        """Return whose limits apply. An invite has its own, so that its holder's neighbours cannot lock it out."""
+        if visit.owner or self._library.settings.rate_limit == "off":
+            return Caller()
+        visitor = "" if visitor_token(request) in ("", NEW_TAB) else visitor_of(request)
+        if visit.invite:
+            return Caller(f"invite {visit.invite.id}", visitor, invited=True)
+        address = request.client.host if request.client else ""
+        return Caller(f"address {network(address)}", visitor)
 
 
 def visitor_of(request: Request) -> str:
@@ -131,5 +169,5 @@ def visitor_token(request: Request) -> str:
     return request.headers.get(TAB_HEADER) or request.cookies.get(VISITOR_COOKIE, "")
 
 
-def cookie(name: str, value: str, site: Site, seconds: int = COOKIE_SECONDS) -> Cookie:
-    return Cookie(name, value=value, max_age=seconds, httponly=True, samesite="lax", secure=site.settings.secure)
+def cookie(name: str, value: str, settings: Settings, seconds: int = COOKIE_SECONDS) -> Cookie:
+    return Cookie(name, value=value, max_age=seconds, httponly=True, samesite="lax", secure=settings.secure)

@@ -10,10 +10,10 @@ from repository_files import LINES
 
 from corpus_server import state
 from corpus_server.access.scope import Audience
-from corpus_server.index.library import Library
-from corpus_server.owner.following import Follower, followed_clone
-from corpus_server.owner.own_files import own_files
-from corpus_server.owner.writing import note_editing
+from corpus_server.backups.own_files import own_files
+from corpus_server.console.writing import note_editing
+from corpus_server.library.following import Follower, followed_clone
+from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
 

@@ -9,8 +9,8 @@ from harness import ALL, Site, eventually, signed_in, write
 from msgspec.structs import replace
 from repository_files import LINES
 
+from corpus_server.console.writing.new_note import write_note
 from corpus_server.errors import AskmeError, ConflictError
-from corpus_server.owner.writing.new_note import write_note
 
 
 def test_a_served_site_follows_pushes_and_outlasts_its_origin(tmp_path, origin):

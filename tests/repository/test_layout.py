@@ -6,8 +6,8 @@ import pytest
 from harness import ALL, write
 from repository_files import DENYING, INTO_NOTES, LINES
 
-from corpus_server.owner.auditing.held import decide, held_back
-from corpus_server.owner.writing.new_note import write_note
+from corpus_server.console.auditing.held import decide, held_back
+from corpus_server.console.writing.new_note import write_note
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_the_first_clone_settles_a_plain_layout(origin, settings, follow, files,
     origin.commit(files | {"picture.png": "x"})
     site = follow(settings)
     assert list(site.public()) == served
-    assert site.library.warnings == ()
+    assert site.library.live_settings.warnings == ()
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_an_ambiguous_layout_serves_nothing_until_it_is_named(origin, settings, 
     origin.commit(files)
     site = follow(settings)
     assert site.public() == {}
-    assert "name the folder" in site.library.warnings[0]
+    assert "name the folder" in site.library.live_settings.warnings[0]
     write_note(site.library, "answers", "Pay", "Much.", ["public"])
     assert list(site.own()) == ["notes/answers/Pay.md"]
     origin.commit({"askme.toml": 'notes = "notes"'})
@@ -52,7 +52,7 @@ def test_a_folder_that_vanishes_is_replaced_by_no_other(origin, settings, follow
     site = follow(settings)
     origin.commit(dict.fromkeys(["notes/a.md", "notes/journal/b.md"]) | {"a.md": LINES, "diary/b.md": "Secret."})
     site.look()
-    assert "no longer has a folder notes" in site.library.warnings[0]
+    assert "no longer has a folder notes" in site.library.live_settings.warnings[0]
     assert site.public() == follow(settings).public() == {}
 
 

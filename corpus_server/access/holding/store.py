@@ -30,7 +30,7 @@ def m001_holding(db: sqlite_utils.Database) -> None:
         )""")
 
 
-class Memory(Struct, frozen=True):
+class Remembered(Struct, frozen=True):
     present: dict[str, Known]  # by path
     gone: dict[str, Known]
     moves: dict[str, str]
@@ -42,8 +42,8 @@ class Store:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def load(self) -> Memory:
-        return Memory(
+    def load(self) -> Remembered:
+        return Remembered(
             self._table("known_notes", Known),
             self._table("gone_notes", Known),
             self._table("moves", str),
@@ -54,7 +54,7 @@ class Store:
     def holds(self) -> dict[tuple[str, str], Hold]:
         return {hold.key: hold for hold in self._state.structs(Hold, "SELECT * FROM holds ORDER BY since, place")}
 
-    def save(self, before: Memory, now: Memory) -> None:
+    def save(self, before: Remembered, now: Remembered) -> None:
         """Write what differs. A hold that the owner has decided on meanwhile is left as it is."""
         with self._state.transaction():
             self._update("known_notes", before.present, now.present)

@@ -22,7 +22,7 @@ _ANSWERS = {"write": (400, 409, 422), "lookup": (400, 404, 409, 410, 422)}
 _AS_WRITTEN = "%/?&=:@+,;!$'()*[]"
 
 
-class Outcome(Struct, frozen=True):
+class CallResult(Struct, frozen=True):
     state: str  # "sent", "failed", "unknown", or "pending" if surely nothing was sent
     problem: str = ""  # for the owner. It never holds the service's or a library's words, which could hold the secret.
     shown: dict[str, str] = {}
@@ -31,25 +31,25 @@ class Outcome(Struct, frozen=True):
 
 def call(
     connection: Connection, values: Values, key: str, secret: str = "", begin: Callable[[], bool] = lambda: True
-) -> Outcome:
+) -> CallResult:
     """`begin` is asked just before anything is sent."""
     if connection.secret_env and not (secret and secret.isascii() and secret.isprintable()):
-        return Outcome("failed", f"{connection.secret_env} is not set, or is not one line of plain text")
+        return CallResult("failed", f"{connection.secret_env} is not set, or is not one line of plain text")
     begun = False
     try:
         with connected_to(connection.url, allow_private=connection.allow_private) as http_connection:
             if not (begun := begin()):
-                return Outcome("cancelled")
+                return CallResult("cancelled")
             _send(http_connection, connection, values, key, secret)
             with http_connection.getresponse() as response:
                 return _outcome(response, connection, secret)
     except AskmeError as error:
-        return Outcome("failed", str(error))
+        return CallResult("failed", str(error))
     except (OSError, http.client.HTTPException, ValueError) as error:
         problem = f"{'no whole reply came in time' if begun else 'it cannot be reached'} ({type(error).__name__})"
         if connection.kind == "lookup":
-            return Outcome("failed", problem)
-        return Outcome("unknown" if begun else "pending", problem)
+            return CallResult("failed", problem)
+        return CallResult("unknown" if begun else "pending", problem)
 
 
 def _send(client: http.client.HTTPConnection, connection: Connection, values: Values, key: str, secret: str) -> None:
@@ -64,37 +64,39 @@ def _send(client: http.client.HTTPConnection, connection: Connection, values: Va
         client.request("POST", f"{path}?{query}".removesuffix("?"), msgspec.json.encode(values), headers)
 
 
-def _outcome(response: http.client.HTTPResponse, connection: Connection, secret: str) -> Outcome:
+def _outcome(response: http.client.HTTPResponse, connection: Connection, secret: str) -> CallResult:
     is_write = connection.kind == "write"
     said = f"the service said {response.status}"
     if HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
         return _accepted(response, connection, secret)
     if not HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR:
         # A service may act, and then crash or redirect. Only a refusal says that it did not.
-        return Outcome("unknown" if is_write else "failed", said)
+        return CallResult("unknown" if is_write else "failed", said)
     if response.status not in _ANSWERS[connection.kind]:
-        return Outcome("failed", said)
+        return CallResult("failed", said)
     shown = {}
     with suppress(OSError, http.client.HTTPException):
         shown = _shown(_read_json(response.read(MAX_REPLY_BYTES)), connection, secret)
-    return Outcome("failed" if is_write else "sent", said, shown, response.status)
+    return CallResult("failed" if is_write else "sent", said, shown, response.status)
 
 
-def _accepted(response: http.client.HTTPResponse, connection: Connection, secret: str) -> Outcome:
+def _accepted(response: http.client.HTTPResponse, connection: Connection, secret: str) -> CallResult:
     is_write = connection.kind == "write"
     body = response.read(MAX_REPLY_BYTES + 1)
     if len(body) > MAX_REPLY_BYTES:
-        return Outcome("sent" if is_write else "failed", f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB")
+        return CallResult(
+            "sent" if is_write else "failed", f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB"
+        )
     if response.length:
         raise http.client.IncompleteRead(b"")
     reply = _read_json(body)
     if reply is None and response.headers.get_content_type() == "text/plain":
         reply = {"text": body.decode(errors="replace")}
         if not is_write and "text" not in connection.show:
-            return Outcome("failed", 'its reply is not JSON. To show plain text, write show = ["text"]')
+            return CallResult("failed", 'its reply is not JSON. To show plain text, write show = ["text"]')
     if reply is None and not is_write:
-        return Outcome("failed", "its reply is not JSON")
-    return Outcome("sent", shown=_shown(reply, connection, secret))
+        return CallResult("failed", "its reply is not JSON")
+    return CallResult("sent", shown=_shown(reply, connection, secret))
 
 
 def _read_json(body: bytes) -> object:

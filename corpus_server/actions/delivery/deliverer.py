@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
 from corpus_server.actions.connected import calling
-from corpus_server.actions.connected.calling import Outcome
+from corpus_server.actions.connected.calling import CallResult
 from corpus_server.actions.connected.network import DEADLINE_SECONDS
 from corpus_server.actions.decisions import Decisions
 from corpus_server.actions.delivery import mail, webhook, wording
@@ -17,7 +17,7 @@ from corpus_server.actions.delivery.outbox import Delivery, Outbox
 from corpus_server.actions.inbox import Inbox, Item
 from corpus_server.actions.registry import Registry
 from corpus_server.database import Database
-from corpus_server.settings import Settings
+from corpus_server.library.library import Library
 
 log = logging.getLogger(__name__)
 FIRST_LASTING_REFUSAL = 500
@@ -31,13 +31,12 @@ class _CancelledError(Exception):
 
 
 class Deliverer:
-    def __init__(self, settings: Settings, state: Database, registry: Registry, owner_name: Callable[[], str]) -> None:
-        self._settings = settings
+    def __init__(self, library: Library, state: Database, registry: Registry) -> None:
+        self._library = library
         self._state = state
         self._inbox, self._outbox = Inbox(state), Outbox(state)
         self._registry = registry
-        self._decisions = Decisions(settings, state, registry)
-        self._owner_name = owner_name
+        self._decisions = Decisions(library, state, registry)
         self._callers = ThreadPoolExecutor(CALLS_AT_ONCE, "actions")
 
     async def keep_sending(self) -> None:
@@ -53,7 +52,7 @@ class Deliverer:
             await asyncio.sleep(1)
 
     async def carry_out(self, item: Item) -> Item:
-        """Makes a connected action's first try while its visitor waits. Gives the item as it then stands."""
+        """Make a connected action's first try while its visitor waits, and return the item as it then stands."""
         if item.state != "queued":
             return item
         await asyncio.get_running_loop().run_in_executor(self._callers, self._send_next, item.id)
@@ -71,7 +70,7 @@ class Deliverer:
         for delivery in self._outbox.recover(all_leases=all_leases):
             item = self._inbox.get(delivery.item)
             if item and delivery.channel == "action":
-                self._settle(item, Outcome("unknown"))
+                self._settle(item, CallResult("unknown"))
 
     def _send_next(self, item_id: str = "") -> bool:
         delivery = self._outbox.lease(item_id)
@@ -87,7 +86,7 @@ class Deliverer:
                 self._settle(item, outcome)
         return True
 
-    def _settle(self, item: Item, outcome: Outcome) -> None:
+    def _settle(self, item: Item, outcome: CallResult) -> None:
         """Store what a connected action's service replied, and tell the owner once nothing more will be tried."""
         self._inbox.add_result(item.id, outcome.shown, outcome.refusal)
         is_lookup = self._registry.get(item.action).is_lookup
@@ -97,18 +96,24 @@ class Deliverer:
         if settled and settled.state != "queued":
             self._decisions.announce(settled, owner=not is_lookup)
 
-    def _call(self, delivery: Delivery, item: Item) -> Outcome:
+    def _call(self, delivery: Delivery, item: Item) -> CallResult:
         action = self._registry.get(item.action)
         if not action.connection or action.revision != item.revision:
-            return Outcome("failed", "the action was changed before this could be sent")
+            return CallResult("failed", "the action was changed before this could be sent")
         if self._registry.rule(item.role, action) == "deny":
-            return Outcome("failed", self._registry.obstacle(action) or "the policy has denied it since")
+            return CallResult("failed", self._registry.obstacle(action) or "the policy has denied it since")
         secret = self._registry.secret_of(action)
         return calling.call(action.connection, item.fields, delivery.id, secret, lambda: self._outbox.begin(delivery))
 
-    def _tell(self, delivery: Delivery, item: Item) -> Outcome:
-        if not (self._settings.webhook_url if delivery.channel == "webhook" else self._settings.smtp_url):
-            return Outcome("failed", "its settings have been removed")
+    def _tell(self, delivery: Delivery, item: Item) -> CallResult:
+        if delivery.channel == "webhook":
+            address = self._library.settings.webhook_url
+            send = self._post
+        else:
+            address = self._library.settings.smtp_url
+            send = self._mail
+        if not address:
+            return CallResult("failed", "its settings have been removed")
         begun = False
 
         def begin() -> None:
@@ -117,25 +122,27 @@ class Deliverer:
                 raise _CancelledError
 
         try:
-            return (self._post if delivery.channel == "webhook" else self._mail)(delivery, item, begin)
+            return send(delivery, item, begin)
         except smtplib.SMTPAuthenticationError as error:
-            return Outcome(_after_refusal(error), "the mail server refused the name or password in smtp_url")
+            return CallResult(_after_refusal(error), "the mail server refused the name or password in smtp_url")
         except smtplib.SMTPResponseException as error:
-            return Outcome(_after_refusal(error), f"the mail server said {error.smtp_code} {_reason_of(error)}")
+            return CallResult(_after_refusal(error), f"the mail server said {error.smtp_code} {_reason_of(error)}")
         except Exception as error:
-            return Outcome("unknown" if begun else "pending", f"{type(error).__name__}: {error}")
+            return CallResult("unknown" if begun else "pending", f"{type(error).__name__}: {error}")
 
-    def _mail(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> Outcome:
-        message = wording.mail(delivery, item, self._registry.get(item.action), self._settings, self._owner_name())
-        mail.send(message, self._settings, begin)
-        return Outcome("sent")
+    def _mail(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> CallResult:
+        message = wording.mail(
+            delivery, item, self._registry.get(item.action), self._library.settings, self._library.public_name
+        )
+        mail.send(message, self._library.settings, begin)
+        return CallResult("sent")
 
-    def _post(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> Outcome:
-        status = webhook.post(delivery, item, self._settings, begin)
+    def _post(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> CallResult:
+        status = webhook.post(delivery, item, self._library.settings, begin)
         if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-            return Outcome("sent")
+            return CallResult("sent")
         may_pass = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRY_LATER
-        return Outcome("pending" if may_pass else "failed", f"the receiver said {status}")
+        return CallResult("pending" if may_pass else "failed", f"the receiver said {status}")
 
 
 def _after_refusal(error: smtplib.SMTPResponseException) -> str:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.evidence import quotation_of, quotations_for
-from corpus_server.agent.career.questions import Asked
+from corpus_server.agent.career.questions import CareerQuestion
 from corpus_server.agent.career.roles import jobs_as
 from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.markers import as_text
@@ -25,7 +25,7 @@ _OF_SOME_ENTRIES = ("tenure", "there", "degree", "highest", "studies")  # no oth
 Finding = tuple[str, Sequence[Entry]]  # an opening in Markdown, and what it rests on
 
 
-def answer_from(profile: Profile, asked: Asked, scope: Scope, trace: Trace) -> Answer | None:
+def answer_from(profile: Profile, asked: CareerQuestion, scope: Scope, trace: Trace) -> Answer | None:
     """Return None where the profile is silent, since another note may not be."""
     if asked.kind == "cv":
         return _the_cv(profile, scope, trace)
@@ -63,7 +63,7 @@ def _in_one_line(quotation: Quotation) -> str:
     return " · ".join(map(as_text, quotation.text.split("\n")))
 
 
-def _finding(profile: Profile, asked: Asked) -> Finding:
+def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
     jobs = profile.jobs
     current = profile.current
     past = sorted((job for job in jobs if job.period.last.count < Month.now().count), key=_ending, reverse=True)

@@ -42,7 +42,7 @@ _EXAMPLES = msgspec.convert(
 _KIND_OF = {text: kind for kind, texts in _EXAMPLES.items() for text in texts}
 
 
-class Asked(Struct, frozen=True):
+class CareerQuestion(Struct, frozen=True):
     kind: Kind
     employer: str = ""
     moment: Month | None = None
@@ -61,7 +61,9 @@ _KINDS_USING = Counter(one for known in _VOCABULARY.values() for one in known)
 _EVERY_KIND = frozenset().union(*(known for kind, known in _VOCABULARY.items() if kind != "other"))
 
 
-def understand(question: str, last: Exchange | None, profile: Profile, embedder: "Embedder | None") -> Asked | None:
+def understand(
+    question: str, last: Exchange | None, profile: Profile, embedder: "Embedder | None"
+) -> CareerQuestion | None:
     if len(question) > MAX_QUESTION_CHARACTERS:
         return None
     employer, text = _employer_in(question, profile)
@@ -79,7 +81,7 @@ def understand(question: str, last: Exchange | None, profile: Profile, embedder:
     if kind in ("years", "years_as", "tenure", "tenure_now") and not _ASKS_HOW_LONG.search(question):
         return None
     moment = written.period.start if written else None
-    return Asked(kind, employer, moment, role, degree_level(degree)) if kind != "other" else None
+    return CareerQuestion(kind, employer, moment, role, degree_level(degree)) if kind != "other" else None
 
 
 def _by_words(text: str) -> Kind | None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.roles import role_terms
-from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.grounding.tokens import read
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.turn import Citation
 from corpus_server.corpus.pieces import beside_columns

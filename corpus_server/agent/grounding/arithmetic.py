@@ -9,7 +9,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from corpus_server.agent.grounding.reading import MONTH, Token, read
+from corpus_server.agent.grounding.tokens import MONTH, Token, read
 
 MAX_OPERANDS = 8
 MONTHS_A_YEAR = 12

@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from corpus_server.agent import markers
 from corpus_server.agent.grounding import forms, rules, speech
+from corpus_server.agent.grounding.cited_passage import CitedPassage
 from corpus_server.agent.grounding.claims import Claims, copied
 from corpus_server.agent.grounding.originals import Originals
 from corpus_server.agent.grounding.plain import CODE, LINK, plain
-from corpus_server.agent.grounding.source import Source
 from corpus_server.agent.grounding.yes_no import answers_yes_or_no
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold
@@ -116,7 +116,7 @@ class Checker:
             return rules.VERBATIM
         premise = originals.premise(originals.retold(text)) if cited else ""
         language = self._language(text, originals)
-        return rules.wrong_figure(text, language, Source(cited, self._owner), premise, self._question)
+        return rules.wrong_figure(text, language, CitedPassage(cited, self._owner), premise, self._question)
 
     def _needs_no_support(self, statement: Statement) -> bool:
         """Return whether it is one of the server's own sentences, or code that is copied from the evidence."""

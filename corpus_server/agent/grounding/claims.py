@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.arithmetic import worked_out
+from corpus_server.agent.grounding.cited_passage import CitedPassage
 from corpus_server.agent.grounding.facts import missing_facts
 from corpus_server.agent.grounding.originals import ENOUGH_SHARED, Original, Originals, ended, reversing_labels
-from corpus_server.agent.grounding.reading import Token, read
-from corpus_server.agent.grounding.source import Source
+from corpus_server.agent.grounding.tokens import Token, read
 from corpus_server.agent.grounding.yes_no import affirmed, last_question
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.text import fold
@@ -77,7 +77,7 @@ class Claims:
             return doubted(f"it leaves out “{above[0][0]}”, which stands above it")
         if run and not any(speech.UNTRUE.search(other.text) for other in originals.leaned_on(run[-1])):
             return Opinion(sure=True, unchecked=not self._entailer)
-        source = Source(list(own.values()), self._owner)
+        source = CitedPassage(list(own.values()), self._owner)
         if language != source.language:
             return doubted("it is not in the language of its passages")
         problem = self._wrong_yes_or_no(text, source, originals)
@@ -85,7 +85,7 @@ class Claims:
             return doubted(problem)
         return self._weigh_wording(_with_subject(statement), source, originals)
 
-    def _wrong_yes_or_no(self, text: str, source: Source, originals: Originals) -> str:
+    def _wrong_yes_or_no(self, text: str, source: CitedPassage, originals: Originals) -> str:
         question = last_question(self._question)
         text = speech.without_connectives(text)
         says_yes = bool(speech.YES.match(text))
@@ -99,7 +99,7 @@ class Claims:
         opposite = self._entailer.contradicts if says_yes else self._entailer.entails
         return "its passages answer the question the other way" if opposite(premise, statement) >= ENTAILED else ""
 
-    def _weigh_wording(self, statement: str, source: Source, originals: Originals) -> Opinion:
+    def _weigh_wording(self, statement: str, source: CitedPassage, originals: Originals) -> Opinion:
         claim = [self._as_name(token, source) for token in read(statement, source.language)]
         premise = originals.premise(originals.retold(statement))
         closest = originals.premise(originals.retold(statement, least=ENOUGH_SHARED))
@@ -138,7 +138,7 @@ class Claims:
                 background.append(f"I wrote this in {spelled_date(written)}.")
         return background
 
-    def _as_name(self, token: Token, source: Source) -> Token:
+    def _as_name(self, token: Token, source: CitedPassage) -> Token:
         """Return a word that opens the sentence as a name, if the question uses it as one."""
         if not token.opening or token.kind != "word" or source.language != "en":
             return token

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Prefix
 
-from corpus_server.agent.grounding.reading import Token
-from corpus_server.agent.grounding.source import Source
+from corpus_server.agent.grounding.cited_passage import CitedPassage
+from corpus_server.agent.grounding.tokens import Token
 
 FACTS = ("name", "number", "year", "address")
 _DERIVED = re.compile(r"(?:an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
 
 
-def missing_facts(claim: Sequence[Token], source: Source) -> list[Token]:
+def missing_facts(claim: Sequence[Token], source: CitedPassage) -> list[Token]:
     return [token for token in claim if token.kind in FACTS and not _is_in(token, source)]
 
 
-def _is_in(token: Token, source: Source) -> bool:
+def _is_in(token: Token, source: CitedPassage) -> bool:
     same = source.find(token.term)
     if token.kind == "address":
         return bool(same) or any(other.term.startswith(token.term + "/") for other in source.tokens)
@@ -38,6 +38,6 @@ def _are_forms_of_one_name(one: str, other: str) -> bool:
     return root != derived and shared >= max(len(root) - 1, len(plain) - 1, 3)
 
 
-def _is_initials(token: Token, source: Source) -> bool:
+def _is_initials(token: Token, source: CitedPassage) -> bool:
     initials = "".join(other.text[0] for other in source.capitalised)
     return len(token.text) > 1 and token.text.isupper() and token.text in initials

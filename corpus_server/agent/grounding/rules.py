@@ -6,10 +6,10 @@ from datetime import date
 
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.arithmetic import worked_out
+from corpus_server.agent.grounding.cited_passage import CitedPassage
 from corpus_server.agent.grounding.facts import missing_facts
 from corpus_server.agent.grounding.plain import LINK, has_markup, plain
-from corpus_server.agent.grounding.reading import MONTH, Token, read
-from corpus_server.agent.grounding.source import Source
+from corpus_server.agent.grounding.tokens import MONTH, Token, read
 from corpus_server.tools.results import Excerpt
 
 MAX_SENTENCE_CHARACTERS = 3000
@@ -40,7 +40,7 @@ def _may_link(address: str, cited: Sequence[Excerpt]) -> bool:
     return address.removeprefix("mailto:") in known
 
 
-def wrong_figure(text: str, language: str, source: Source, premise: str, question: str) -> str:
+def wrong_figure(text: str, language: str, source: CitedPassage, premise: str, question: str) -> str:
     """Return why a figure, date or address of a sentence cannot come from its passages, or nothing.
 
     `premise` holds the sentences that it retells. Whether a figure is said of the right thing is for a model to judge.
@@ -59,7 +59,7 @@ def wrong_figure(text: str, language: str, source: Source, premise: str, questio
     return ""
 
 
-def _is_month_spelled_otherwise(figure: Token, claim: Sequence[Token], source: Source, language: str) -> bool:
+def _is_month_spelled_otherwise(figure: Token, claim: Sequence[Token], source: CitedPassage, language: str) -> bool:
     """Return whether it is "March" for a passage's 2021-03 or "März", or the 3 of a date for its "March"."""
     if figure.unit == MONTH:
         has_two_digits = any(len(token.text) == 2 for token in source.find(_MONTH_NUMBERS[figure.term]))

@@ -3,7 +3,7 @@
 import re
 
 from corpus_server.agent.grounding import speech
-from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.grounding.tokens import read
 from corpus_server.corpus.text import sentences
 
 # The particles of the languages that askme reads, set off near a sentence's start.

@@ -19,7 +19,7 @@ from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.llm.model_tools import ENDING_TOOLS, AskVisitor, run_calls, tools_for
 from corpus_server.agent.llm.omissions import remainder_of
 from corpus_server.agent.llm.outcome import Outcome, as_pieces
-from corpus_server.agent.llm.prompt import Briefing, PromptWriter, Review
+from corpus_server.agent.llm.prompt import Briefing, PromptWriter, ReviewPrompt
 from corpus_server.agent.llm.providers.base import Session, ToolCall
 from corpus_server.agent.llm.providers.failures import CutShortError, ModelError
 from corpus_server.agent.llm.sentences import SentenceStream
@@ -156,7 +156,7 @@ class ModelTurn:
         shown = draft.ready(before_an_appeal=False)
         self._show(as_pieces(shown, Citations(self._evidence)))
         self._emit(Progress("review", "Correcting the answer"))
-        review = Review(_joined(shown), _joined(draft.sentences[len(shown) :]), draft.failures)
+        review = ReviewPrompt(_joined(shown), _joined(draft.sentences[len(shown) :]), draft.failures)
         passages = self._evidence.passages
         cited = [passages[n] for sentence in draft.sentences for n in sentence.statement.passages if n in passages]
         best_first = [*cited, *self._evidence.freshest_first()]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from corpus_server.agent.grounding import forms, speech
 from corpus_server.agent.grounding.plain import bullet_of, is_label, space_after
-from corpus_server.agent.grounding.reading import read
+from corpus_server.agent.grounding.tokens import read
 from corpus_server.agent.llm.draft import Checked
 
 POINTS_AT_A_GAP = "it points back to a sentence that was left out"

@@ -64,7 +64,7 @@ class Briefing(Struct, frozen=True):
     is_small_talk: bool
 
 
-class Review(Struct, frozen=True):
+class ReviewPrompt(Struct, frozen=True):
     """What a model is told for a rewrite."""
 
     shown: str
@@ -107,7 +107,7 @@ class PromptWriter:
         *,
         translates: bool,
         weak: bool = False,
-        review: Review | None = None,
+        review: ReviewPrompt | None = None,
     ) -> Session:
         """With as much as the model's context holds. A server that gets more may cut it without a word."""
         model = self._model
@@ -169,7 +169,7 @@ class PromptWriter:
         )
 
     def _write(
-        self, contents: _Contents, *, translates: bool, weak: bool, tools: bool, review: Review | None
+        self, contents: _Contents, *, translates: bool, weak: bool, tools: bool, review: ReviewPrompt | None
     ) -> Prompt:
         """The system parts do not depend on the question, so a provider can cache them."""
         request, persona, background = self._request, self._scope.role.persona, self._briefing.background

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.spans import gives_a_span
+from corpus_server.agent.evidence import Evidence
 from corpus_server.agent.quoting.quotations import Quotation, split
 from corpus_server.agent.quoting.selection import choose, opening_of
-from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source
+from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer, Exchange, Source, Trace
 from corpus_server.search.answers import same_question
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.tools.results import WEAK, SearchResult
@@ -34,6 +35,15 @@ def written_answer(found: SearchResult) -> Answer | None:
     """Whole, where the owner surely wrote it for this question."""
     is_sure = found.written and found.written.chance >= same_question.SURE
     return quoted(_whole(found), found.written.chance) if found.written and is_sure else None
+
+
+def as_written(found: SearchResult, trace: Trace) -> Answer | None:
+    """Return the owner's own answer to the question, if there is one, and make it the turn's only evidence."""
+    answer = written_answer(found)
+    if answer and found.written:
+        trace.evidence.clear()
+        Evidence(trace).add(found.passages[: found.written.passages])
+    return answer
 
 
 def _whole(found: SearchResult) -> list[Quotation]:

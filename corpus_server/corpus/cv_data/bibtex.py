@@ -7,7 +7,7 @@ from bibtexparser import middlewares
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.model import Entry
 
-from corpus_server.corpus.cv_data.record import HEADINGS, Item, Record, Section
+from corpus_server.corpus.cv_data.record import HEADINGS, CvItem, Record, Section
 from corpus_server.corpus.cv_data.tree import bare
 from corpus_server.corpus.text import fold
 
@@ -44,11 +44,11 @@ def _authors(entry: Entry) -> list[str]:
     return names
 
 
-def _item(entry: Entry) -> Item:
+def _item(entry: Entry) -> CvItem:
     doi = _value(entry, "doi")
     if doi and not doi.startswith("http"):
         doi = f"https://doi.org/{doi}"
-    return Item(
+    return CvItem(
         title=_value(entry, "title"),
         organisation=_value(entry, *_VENUES),
         dates=_value(entry, "year", "date")[:4],

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from corpus_server.corpus.cv_data import reading, writing
+from corpus_server.corpus.cv_data import schemas, writing
 from corpus_server.corpus.cv_data.keys import FILES, kind_named, plain_key, words_in
 from corpus_server.corpus.cv_data.record import Record
 from corpus_server.corpus.cv_data.tree import Tree, as_list, bare, load_tree, text_at
@@ -42,7 +42,7 @@ def read_record(file: str, text: str) -> tuple[Record, Tree]:
         record = bibtex.record_of(text)
     else:
         tree = load_tree(text, suffix)
-        record = reading.record_of(tree, _name(file))
+        record = schemas.record_of(tree, _name(file))
     kinds = {section.kind for section in record.sections}
     is_named_for_it = suffix == ".bib" or is_named_cv(file) or kind_named(_name(file))
     career = [item for section in record.sections if section.kind in ("job", "education") for item in section.items]
@@ -67,7 +67,7 @@ def read_author_page(text: str) -> tuple[Record, Tree, str] | None:
     tree = load_tree(front[1], ".yaml") if front else ""
     if not front or not isinstance(tree, dict) or not _is_marked_as_owners(tree):
         return None
-    record = reading.record_of(tree, "")
+    record = schemas.record_of(tree, "")
     record.name = bare(text_at(tree, ["title"])) or record.name
     record.photo = record.photo or "avatar.jpg"
     record.doubt = ""

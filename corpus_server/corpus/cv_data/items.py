@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from corpus_server.corpus.cv_data.keys import ITEM, PERSON, PRIVATE_LABELS, words_in
-from corpus_server.corpus.cv_data.record import Item, SectionKind
+from corpus_server.corpus.cv_data.record import CvItem, SectionKind
 from corpus_server.corpus.cv_data.tree import Table, Tree, as_list, bare, text_at, values_at
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.privacy import marks
@@ -17,14 +17,14 @@ _A_DATE = re.compile(r"(?:\w{1,9}[ ./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}")
 _LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")
 
 
-def items_of(entry: Tree, kind: SectionKind) -> Iterator[Item]:
+def items_of(entry: Tree, kind: SectionKind) -> Iterator[CvItem]:
     """Yield the entry itself, or else what it groups: the positions at an employer, or the papers of a year."""
     if isinstance(entry, list):
         for one in entry:
             yield from items_of(one, kind)
     elif isinstance(entry, str):
         if entry and not _has_private_label(entry):
-            yield Item(summary=entry)
+            yield CvItem(summary=entry)
     elif not is_withheld(entry):
         yield from _items_in(entry, kind)
 
@@ -34,7 +34,7 @@ def is_withheld(entry: Table) -> bool:
     return bool(marks.withholds(texts)) or fold(text_at(entry, ITEM["off"])) in marks.FALSE
 
 
-def _items_in(entry: Table, kind: SectionKind) -> Iterator[Item]:
+def _items_in(entry: Table, kind: SectionKind) -> Iterator[CvItem]:
     own = _item(entry, kind)
     if not own.dates and not own.organisation and _is_private_label(own.title):
         return
@@ -47,7 +47,7 @@ def _items_in(entry: Table, kind: SectionKind) -> Iterator[Item]:
     elif grouped and not own.title and not own.organisation:
         for member in items_of(grouped, kind):
             yield replace(member, dates=member.dates or own.dates)
-    elif own != Item():
+    elif own != CvItem():
         yield own
 
 
@@ -55,7 +55,7 @@ def _are_tables(value: Tree) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(one, dict) for one in value)
 
 
-def _item(entry: Table, kind: SectionKind) -> Item:
+def _item(entry: Table, kind: SectionKind) -> CvItem:
     title, organisation = _names(entry, kind)
     if title and fold(text_at(entry, ITEM["lapsed"])) in marks.TRUE:
         title += " (expired)"
@@ -63,7 +63,7 @@ def _item(entry: Table, kind: SectionKind) -> Item:
     points = [point for listed in values_at(entry, ITEM["points"]) for point in _lines(listed)]
     company = next((one for one in values_at(entry, ITEM["organisation"]) if isinstance(one, dict)), {})
     linked = _LINKED.search(text_at(entry, ITEM["title"]))
-    return Item(
+    return CvItem(
         title=title,
         organisation=organisation,
         dates=_dates(entry, kind),

@@ -5,11 +5,11 @@ import re
 
 import yaml
 
-from corpus_server.corpus.cv_data import reading, writing
+from corpus_server.corpus.cv_data import schemas, writing
 from corpus_server.corpus.cv_data.files import FRONT_MATTER, is_named_cv
 from corpus_server.corpus.cv_data.items import items_of
 from corpus_server.corpus.cv_data.keys import ITEM, kind_named, plain_key
-from corpus_server.corpus.cv_data.record import HEADINGS, Item, Record, Section
+from corpus_server.corpus.cv_data.record import HEADINGS, CvItem, Record, Section
 from corpus_server.corpus.cv_data.tree import Table, load_tree, text_at
 from corpus_server.corpus.names import FOLDER_PAGE, stem
 from corpus_server.corpus.note import UnreadableError
@@ -33,7 +33,7 @@ def with_its_entries(file: str, text: str) -> str | None:
         return None
     keys, body = f"{front[1]}\n", text[front.end() :]
     if is_named_cv(path) and not body.strip():
-        whole = reading.record_of(tree, "")
+        whole = schemas.record_of(tree, "")
         shown = Record(bio=whole.bio, sections=whole.sections)
         keys += yaml.safe_dump({"person": whole.name}, allow_unicode=True) if whole.name else ""
         return _page(keys, writing.markdown_of(shown, writing.CV_TITLE)) if whole.sections else None
@@ -48,7 +48,7 @@ def with_its_entries(file: str, text: str) -> str | None:
     return _page(_keys_of_an_entry(keys, tree, items[0]), f"{entries}\n{body}")
 
 
-def _keys_of_an_entry(keys: str, tree: Table, item: Item) -> str:
+def _keys_of_an_entry(keys: str, tree: Table, item: CvItem) -> str:
     """Return its front matter with a title. `role` says who may read it, unless it is plainly a job's title."""
     names = {plain_key(key) for key in tree}
     is_a_title = " " in item.title and item.title[0].isupper() and text_at(tree, ITEM["end"])

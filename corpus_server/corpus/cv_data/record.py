@@ -15,7 +15,7 @@ HEADINGS: dict[SectionKind, str] = {
 PART_BREAK = " · "  # between a title and its employer, and between dates and their place
 
 
-class Item(Struct, frozen=True):
+class CvItem(Struct, frozen=True):
     """A job, a degree, a paper, a group of skills or the like. `summary` and `points` are Markdown."""
 
     title: str = ""
@@ -32,7 +32,7 @@ class Item(Struct, frozen=True):
 class Section(Struct, frozen=True):
     kind: SectionKind
     heading: str
-    items: list[Item]
+    items: list[CvItem]
 
 
 class Record(Struct):

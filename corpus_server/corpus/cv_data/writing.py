@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from corpus_server.corpus.cv_data.addresses import is_address, label_of
-from corpus_server.corpus.cv_data.record import PART_BREAK, Item, Record, Section
+from corpus_server.corpus.cv_data.record import PART_BREAK, CvItem, Record, Section
 from corpus_server.corpus.privacy.parts import MAY_HAVE_PARTS
 from corpus_server.corpus.syntax import without_comments
 
@@ -64,7 +64,7 @@ def _section(section: Section) -> Iterator[str]:
             yield from _under_a_heading(item)
 
 
-def _under_a_heading(item: Item) -> Iterator[str]:
+def _under_a_heading(item: CvItem) -> Iterator[str]:
     names = (_text(name).replace("·", "-") for name in (item.title, item.organisation) if name)
     yield f"### {PART_BREAK.join(names)}"
     caption = PART_BREAK.join(_text(part) for part in (item.dates, item.place) if part)
@@ -80,7 +80,7 @@ def _under_a_heading(item: Item) -> Iterator[str]:
         yield _linked(label_of(item.address), item.address)
 
 
-def _as_list_item(item: Item) -> str:
+def _as_list_item(item: CvItem) -> str:
     title = _linked(item.title, item.address)
     listed = [*map(_one_line, item.points), *map(_text, item.keywords)]
     details = [_text(part) for part in (item.authors, item.organisation, item.place) if part]

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.corpus.configs import Config
+from corpus_server.corpus.configs import GeneratorConfig
 from corpus_server.corpus.dialects.astro import Astro, Docusaurus, Quartz, ReactSite
 from corpus_server.corpus.dialects.base import PLAIN, Dialect, SiteDialect
 from corpus_server.corpus.dialects.dendron import Dendron
@@ -27,7 +27,7 @@ _SITES = (Hugo, Jekyll, Astro, ReactSite, Docusaurus, Quartz, Logseq, Dendron)
 _MDX, _NOTION = Mdx(), Notion()
 
 
-def sites_of(configs: Iterable[Config]) -> list[SiteDialect]:
+def sites_of(configs: Iterable[GeneratorConfig]) -> list[SiteDialect]:
     """A tool's first config counts."""
     found: dict[tuple[Path, str], SiteDialect] = {}
     for config in configs:
@@ -37,7 +37,9 @@ def sites_of(configs: Iterable[Config]) -> list[SiteDialect]:
 
 
 def sites_by_sign(root: Path) -> list[SiteDialect]:
-    return [kind(Config.at(root, root, kind.sign)) for kind in _SITES if kind.sign and (root / kind.sign).exists()]
+    return [
+        kind(GeneratorConfig.at(root, root, kind.sign)) for kind in _SITES if kind.sign and (root / kind.sign).exists()
+    ]
 
 
 class Reading(Struct, frozen=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from corpus_server.corpus.configs import Config, leaves_of
+from corpus_server.corpus.configs import GeneratorConfig, leaves_of
 from corpus_server.corpus.dialects.masthead import Masthead, masthead_of
 from corpus_server.corpus.note import FrontMatter, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of
@@ -51,7 +51,7 @@ class SiteDialect(Dialect):
     publishes = True  # it makes a public site of its own
     reads_mdx = False  # in `.md` files too
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: GeneratorConfig) -> None:
         self.config = config
 
     @cached_property

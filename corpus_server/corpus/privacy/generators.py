@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
 from corpus_server.corpus import configs
-from corpus_server.corpus.configs import Config, hugo_leaves, leaves_of, text_of
+from corpus_server.corpus.configs import GeneratorConfig, hugo_leaves, leaves_of, text_of
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, entries, fields_of
@@ -38,7 +38,7 @@ class Rules(Struct, frozen=True):
 
 
 class Generator(Struct, frozen=True):
-    config: Config
+    config: GeneratorConfig
     rules: Rules
 
     def holds(self, file: str) -> bool:
@@ -52,11 +52,11 @@ class Generator(Struct, frozen=True):
         return next((rule for rule in self.rules.hiding if rule.covers(by_name if rule.is_by_name else own)), None)
 
 
-def generators_of(found: Iterable[Config]) -> list[Generator]:
+def generators_of(found: Iterable[GeneratorConfig]) -> list[Generator]:
     return [Generator(config, _rules_in(config)) for config in found if config.name in _READERS]
 
 
-def _rules_in(config: Config) -> Rules:
+def _rules_in(config: GeneratorConfig) -> Rules:
     try:
         return _READERS[config.name](config.file)
     except Exception as error:  # the parsers and the pattern libraries share no base class

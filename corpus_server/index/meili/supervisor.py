@@ -5,21 +5,24 @@ import logging
 import secrets
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from meilisearch.errors import MeilisearchApiError, MeilisearchError
 from requests import RequestException
 
+from corpus_server.corpus.vault import Vault
 from corpus_server.errors import AskmeError
-from corpus_server.index.library import Library
 from corpus_server.index.meili.client import Meili, index_name
 from corpus_server.index.meili.process import MeiliProcess, find_binary
+from corpus_server.index.words import WordIndex
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
 FAILURES = (MeilisearchError, RequestException, OSError, KeyError, ValueError)
 CHECK_SECONDS = 1
+CHECK_SECONDS_WHEN_DOWN = 5
 START_SECONDS = 15
 HUNG_CHECKS = 5
 HOW_TO_GET = "Run `askme setup meilisearch`, or set ASKME_MEILI_URL."
@@ -27,7 +30,7 @@ _NAME_FILE = "meilisearch.name"
 
 
 def own_index(data: Path) -> str:
-    """Its name is kept in the data folder, so that a new container with the same volume finds it."""
+    """Return the name of this site's index. It is kept in the data folder, so that a new container finds it again."""
     file = data / _NAME_FILE
     if not (file.exists() and file.read_text(encoding="utf-8").strip()):
         file.write_text(index_name(secrets.token_hex()), encoding="utf-8")
@@ -35,13 +38,18 @@ def own_index(data: Path) -> str:
 
 
 class MeiliSupervisor:
-    def __init__(self, settings: Settings, library: Library, binary: str | None) -> None:
-        self._library = library
+    def __init__(
+        self, settings: Settings, current_vault: Callable[[], Vault], words: WordIndex, binary: str | None
+    ) -> None:
+        self._current_vault = current_vault
+        self._words = words
         data = Path(settings.data).resolve()
         self._is_new = not (data / _NAME_FILE).exists()
         self._name = own_index(data)
         self._process = MeiliProcess(binary, data) if binary else None
-        by_host = index_name(f"{socket.gethostname()}:{data}")  # as the first release named it
+        by_host = index_name(
+            f"{socket.gethostname()}:{data}"
+        )  # the first release left an index of this name, which is deleted
         self._meili = Meili(
             settings.meili_url.rstrip("/"), settings.meili_key, self._name, (by_host, f"{by_host}-next")
         )
@@ -51,20 +59,23 @@ class MeiliSupervisor:
         self.up = False
 
     @classmethod
-    def choose(cls, settings: Settings, library: Library) -> "MeiliSupervisor | None":
+    def choose(
+        cls, settings: Settings, current_vault: Callable[[], Vault], words: WordIndex
+    ) -> "MeiliSupervisor | None":
+        """Return a supervisor, or None where the site searches with SQLite."""
         if settings.search == "sqlite":
             return None
         binary = None if settings.meili_url else find_binary()
         if settings.meili_url or binary:
-            return cls(settings, library, binary)
+            return cls(settings, current_vault, words, binary)
         if settings.search == "meilisearch":
             raise AskmeError(f"No Meilisearch was found. {HOW_TO_GET}")
         return None
 
     @property
     def ready(self) -> Meili | None:
-        """Only while it holds the notes as they are now. Until then FTS5 answers."""
-        return self._meili if self.up and self._synced is self._library.vault else None
+        """The client, but only while Meilisearch holds the notes as they are now. Until then FTS5 answers."""
+        return self._meili if self.up and self._synced is self._current_vault() else None
 
     def notes_changed(self) -> None:
         self._wake.set()
@@ -76,7 +87,10 @@ class MeiliSupervisor:
         self._meili.forget()
 
     async def start(self, *, may_fill_later: bool = False) -> None:
-        """A server does not wait until a Meilisearch of its own is filled, since FTS5 answers meanwhile."""
+        """Start Meilisearch and fill it.
+
+        A server does not wait for the filling of its own, since FTS5 answers meanwhile.
+        """
         try:
             if may_fill_later and self._process:
                 await self._launch(self._process)
@@ -91,10 +105,12 @@ class MeiliSupervisor:
             log.warning("%s Search uses SQLite until it can.", problem)
 
     async def keep(self) -> None:
+        """Check on Meilisearch for as long as the site runs: send it each change, and restart it if it hangs."""
         misses = 0
         while True:
+            pause = CHECK_SECONDS if misses <= HUNG_CHECKS else CHECK_SECONDS_WHEN_DOWN
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), CHECK_SECONDS * (1 if misses <= HUNG_CHECKS else 5))
+                await asyncio.wait_for(self._wake.wait(), pause)
             self._wake.clear()
             was_up = self.up
             try:
@@ -117,11 +133,13 @@ class MeiliSupervisor:
             self.failed(OSError("its process has ended"))
             await self._launch(self._process)
         await asyncio.to_thread(self._meili.check)
-        vault = self._library.vault
+        vault = self._current_vault()
         if not self.up or self._synced is not vault:
-            terms_of = self._library.index.terms_of
-            await asyncio.to_thread(lambda: self._meili.sync({n.digest: terms_of(n) for n in vault.every_view}))
+            await asyncio.to_thread(self._sync, vault)
             self._synced, self.up = vault, True
+
+    def _sync(self, vault: Vault) -> None:
+        self._meili.sync({note.digest: self._words.terms_of(note) for note in vault.every_view})
 
     async def _launch(self, process: MeiliProcess) -> None:
         for empty in (self._is_new, True):

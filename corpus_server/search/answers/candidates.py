@@ -13,7 +13,7 @@ from corpus_server.index.languages import analyse
 from corpus_server.index.lexicon import Lexicon
 from corpus_server.index.vectors import Nearness
 from corpus_server.prepared.index import Near
-from corpus_server.search.answers.weights import Fit
+from corpus_server.search.answers.weights import PieceFit
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
@@ -32,7 +32,7 @@ Place = tuple[str, int]  # a note's path, and one of its passages
 class Candidate(Struct, gc=False):
     note: Note
     piece: Piece
-    features: Fit
+    features: PieceFit
     score: float = 0.0
 
     @property
@@ -120,7 +120,7 @@ class CandidateGatherer:
         whole, *each = (self._nearness.of(note, index) if self._nearness else []) or [0.0] * (len(pieces) + 1)
         overlap_before = 0.0
         for position, ((piece, own, labels), nearness) in enumerate(zip(pieces, each, strict=True)):
-            features = Fit(
+            features = PieceFit(
                 note=note_score,
                 passage_words=passage_words,
                 overlap=self._query.share_in(own | labels),
@@ -151,7 +151,7 @@ def _analysed(collection: Collection) -> Callable[[str, int, str], list[tuple[Pi
     return analysed
 
 
-def ranked(candidates: Iterable[Candidate], weights: Fit) -> list[Candidate]:
+def ranked(candidates: Iterable[Candidate], weights: PieceFit) -> list[Candidate]:
     scored = list(candidates)
     for candidate in scored:
         candidate.score = candidate.features.weighed(weights)

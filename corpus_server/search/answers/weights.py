@@ -24,7 +24,7 @@ class Features(Struct, omit_defaults=True, gc=False):
         return (1 + math.tanh(self.weighed(weights) / 2)) / 2
 
 
-class Fit(Features):
+class PieceFit(Features):
     """Whether this piece, among all the candidates, is the one that answers."""
 
     note: float = 0  # its note's score by words and meaning, less the best note's
@@ -84,7 +84,7 @@ class IsSameQuestion(Features):
 
 
 class Weights(Struct, frozen=True):
-    fit: dict[Depth, Fit]
+    fit: dict[Depth, PieceFit]
     cover: dict[Depth, IsCovered]
     follow: IsFollowUp
     same: IsSameQuestion

@@ -16,13 +16,19 @@ from corpus_server.access.roles import PUBLIC
 from corpus_server.actions.calls.calendar_file import calendar_file, how_it_takes_place, media_type
 from corpus_server.actions.cards import Form, ProposalCard
 from corpus_server.actions.delivery import wording
+from corpus_server.actions.delivery.deliverer import Deliverer
 from corpus_server.actions.inbox import Item, Values
+from corpus_server.actions.requests import Requests
 from corpus_server.conversations.erasures import note_erasure
-from corpus_server.conversations.memory import Memory
-from corpus_server.web.context import Web
-from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, reading, within_limit
+from corpus_server.conversations.memory import Memories, Memory
+from corpus_server.conversations.store import Conversation, Conversations
+from corpus_server.database import Database
+from corpus_server.library.library import Library
+from corpus_server.settings import Settings
+from corpus_server.web.dependencies import Given, page_route, reading, within_limit
 from corpus_server.web.problems import Problem, not_found
-from corpus_server.web.visit import Request, visitor_of
+from corpus_server.web.renderer import Renderer
+from corpus_server.web.visit import Request, Visit, visitor_of
 
 _CONVERSATION = "/api/conversations/{conversation_id:str}"
 
@@ -32,7 +38,7 @@ class Wanted(Struct, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
-    """What is stored."""
+    """A message, request or call as it was stored."""
 
     id: str
     state: str
@@ -49,8 +55,8 @@ class Receipt(Struct, frozen=True):
     result: dict[str, str]  # what a connected action's service replied
 
 
-def _receipt(web: Web, item: Item) -> Receipt:
-    action = web.site.requests.registry.get(item.action)
+def _receipt(requests: Requests, item: Item) -> Receipt:
+    action = requests.registry.get(item.action)
     return Receipt(
         id=item.id,
         state=item.state,
@@ -77,100 +83,115 @@ def _under_policy() -> Iterator[None]:
 
 
 @post(f"{_CONVERSATION}/handoff", sync_to_thread=True, guards=within_limit("messages"))
-def handoff(web: TheWeb, conversation: TheConversation, data: Form) -> Receipt:
-    """Stores a message for the owner. The same content is stored once."""
+def handoff(requests: Given[Requests], conversation: Given[Conversation], data: Form) -> Receipt:
+    """Store a message for the owner. The same content is stored once."""
     with _under_policy():
-        return _receipt(web, web.site.requests.leave_message(conversation, data))
+        return _receipt(requests, requests.leave_message(conversation, data))
 
 
 @post(f"{_CONVERSATION}/proposals", sync_to_thread=True, guards=within_limit("conversations"))
-def propose(web: TheWeb, conversation: TheConversation, data: Wanted) -> ProposalCard:
-    """Makes a card, in place of any that was waiting."""
+def propose(requests: Given[Requests], conversation: Given[Conversation], data: Wanted) -> ProposalCard:
+    """Make a card, in place of any that was waiting."""
     with _under_policy():
-        return web.site.requests.propose(conversation, data.action)
+        return requests.propose(conversation, data.action)
 
 
 @post(f"{_CONVERSATION}/proposals/{{proposal_id:str}}/confirm", status_code=200, guards=within_limit("messages"))
 async def confirm(
-    web: TheWeb, visit: TheVisit, conversation: TheConversation, proposal_id: FromPath[str], data: Form
+    requests: Given[Requests],
+    deliverer: Given[Deliverer],
+    visit: Given[Visit],
+    conversation: Given[Conversation],
+    proposal_id: FromPath[str],
+    data: Form,
 ) -> Receipt:
-    """Does what the card says, once."""
-    item = await asyncio.to_thread(web.site.requests.confirm, conversation, proposal_id, data, visit.caller.party)
-    return _receipt(web, await web.site.deliverer.carry_out(item))
+    """Do what the card says, once."""
+    item = await asyncio.to_thread(requests.confirm, conversation, proposal_id, data, visit.caller.party)
+    return _receipt(requests, await deliverer.carry_out(item))
 
 
 @delete(f"{_CONVERSATION}/proposals/{{proposal_id:str}}", sync_to_thread=True)
-def decline(web: TheWeb, conversation: TheConversation, proposal_id: FromPath[str]) -> None:
-    web.site.requests.proposals.withdraw(conversation.id, proposal_id)
+def decline(requests: Given[Requests], conversation: Given[Conversation], proposal_id: FromPath[str]) -> None:
+    requests.proposals.withdraw(conversation.id, proposal_id)
 
 
 @get("/api/requests")
 @reading
-def requests(request: Request, web: TheWeb, visit: TheVisit) -> list[Receipt]:
-    """The caller's own messages, requests and calls, newest first, as they now stand."""
+def own_requests(
+    request: Request, conversations: Given[Conversations], requests: Given[Requests], visit: Given[Visit]
+) -> list[Receipt]:
+    """List the caller's own messages, requests and calls, newest first, as they now stand."""
     audience, receipts = visit.audience, []
-    for item in web.site.requests.inbox.sent_by(visitor_of(request)):
+    for item in requests.inbox.sent_by(visitor_of(request)):
         # What was sent under an invite that has ended is not for the next person at that computer.
-        sent_in = web.site.conversations.get(item.conversation or "")
+        sent_in = conversations.get(item.conversation or "")
         is_own = item.role == PUBLIC or (sent_in and (sent_in.role, sent_in.invite) == (audience.role, audience.invite))
         shown = item if is_own else replace(item, email="", name="", message="", fields={}, result={})
-        receipts.append(_receipt(web, shown))
+        receipts.append(_receipt(requests, shown))
     return receipts
 
 
-def _call(web: Web, key: str) -> Item:
-    item = web.site.requests.inbox.by_key(key)
+def _call(requests: Requests, key: str) -> Item:
+    item = requests.inbox.by_key(key)
     if not item or item.starts is None:
         raise not_found()
     return item
 
 
 @page_route("/calls/{key:str}")
-def call_page(web: TheWeb, visit: TheVisit, key: FromPath[str]) -> Response[Any]:
-    item = _call(web, key)
-    settings = web.site.settings
-    return web.page(
+def call_page(
+    settings: Given[Settings],
+    library: Given[Library],
+    requests: Given[Requests],
+    renderer: Given[Renderer],
+    visit: Given[Visit],
+    key: FromPath[str],
+) -> Response[Any]:
+    item = _call(requests, key)
+    return renderer.page(
         "call.html",
         visit,
         item=item,
-        result=_receipt(web, item).detail,
+        result=_receipt(requests, item).detail,
         when=wording.when(item, item.timezone or settings.timezone),
-        how=how_it_takes_place(item, settings, web.site.public_name),
+        how=how_it_takes_place(item, settings, library.public_name),
     )
 
 
 @page_route("/calls/{key:str}/call.ics")
-def call_calendar(web: TheWeb, visit: TheVisit, key: FromPath[str]) -> Response[Any]:
-    site, call = web.site, _call(web, key)
-    content = calendar_file(call, site.settings, site.public_name, for_owner=False)
+def call_calendar(
+    library: Given[Library], requests: Given[Requests], settings: Given[Settings], key: FromPath[str]
+) -> Response[Any]:
+    call = _call(requests, key)
+    content = calendar_file(call, settings, library.public_name, for_owner=False)
     return Response(content, headers={"Content-Type": media_type(call)})
 
 
 @post("/calls/{key:str}/cancel", include_in_schema=False, sync_to_thread=True)
-def cancel_call(web: TheWeb, key: FromPath[str]) -> Redirect:
-    item = _call(web, key)
-    web.site.requests.decisions.cancel_by_visitor(item)
+def cancel_call(requests: Given[Requests], key: FromPath[str]) -> Redirect:
+    item = _call(requests, key)
+    requests.decisions.cancel_by_visitor(item)
     return Redirect(f"/calls/{item.key}", status_code=303)
 
 
 @get("/api/memory")
 @reading
-def remembered(request: Request, web: TheWeb, visit: TheVisit) -> Memory:
-    """What this visitor has asked to have remembered."""
-    return web.site.memories.get(visitor_of(request)) or Memory()
+def remembered(request: Request, memories: Given[Memories]) -> Memory:
+    """Show what this visitor has asked to have remembered."""
+    return memories.get(visitor_of(request)) or Memory()
 
 
 @put(f"{_CONVERSATION}/memory", sync_to_thread=True)
-def remember(web: TheWeb, conversation: TheConversation, data: Memory) -> Memory:
-    """Sending this is the visitor's consent."""
-    web.site.memories.keep(conversation.visitor, data)
+def remember(memories: Given[Memories], conversation: Given[Conversation], data: Memory) -> Memory:
+    """Remember a visitor's details. Sending this is their consent."""
+    memories.keep(conversation.visitor, data)
     return data
 
 
 @delete("/api/memory", sync_to_thread=True)
-def forget(request: Request, web: TheWeb) -> None:
-    note_erasure(web.site.state, "memory", visitor_of(request))
-    web.site.memories.erase(visitor_of(request))
+def forget(request: Request, memories: Given[Memories], database: Given[Database]) -> None:
+    note_erasure(database, "memory", visitor_of(request))
+    memories.erase(visitor_of(request))
 
 
 ROUTES = [
@@ -178,7 +199,7 @@ ROUTES = [
     propose,
     confirm,
     decline,
-    requests,
+    own_requests,
     call_page,
     call_calendar,
     cancel_call,

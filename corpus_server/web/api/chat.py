@@ -16,18 +16,26 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from corpus_server.access.tokens import hashed, new_token
 from corpus_server.actions.cards import ProposalCard
+from corpus_server.actions.requests import Requests
 from corpus_server.agent import turn
 from corpus_server.agent.intents.recap import recap
 from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, OwnKey
 from corpus_server.conversations import present, recall
 from corpus_server.conversations.events import EventLog
-from corpus_server.conversations.runner import RefusedError
+from corpus_server.conversations.memory import Memories
+from corpus_server.conversations.runner import RefusedError, Runner
+from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.corpus.dates import spelled_date
 from corpus_server.database import to_json
+from corpus_server.library.library import Library
 from corpus_server.prepared.locating import has_words, words_of
-from corpus_server.web.dependencies import TheConversation, TheVisit, TheWeb, page_route, within_limit
+from corpus_server.settings import Settings
+from corpus_server.web.dependencies import Given, page_route, within_limit
 from corpus_server.web.problems import Problem
-from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, cookie, visitor_of, visitor_token
+from corpus_server.web.rate_limits import RateLimits
+from corpus_server.web.renderer import Renderer
+from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, Visit, cookie, visitor_of, visitor_token
+from corpus_server.web.workers import Workers
 
 CHARACTERS_A_QUESTION, MAX_COST = 300, 10  # against the rate limit, an advert counts as several questions
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
@@ -56,35 +64,46 @@ class Transcript(Struct, frozen=True):
 
 
 @post("/api/conversations", guards=within_limit("conversations"))
-async def create(request: Request, web: TheWeb, visit: TheVisit) -> Response[Created]:
-    """Begins a conversation, and sets the cookie that it belongs to. With `X-Askme-Tab`, gives a token instead."""
+async def create(
+    request: Request, conversations: Given[Conversations], settings: Given[Settings], visit: Given[Visit]
+) -> Response[Created]:
+    """Begin a conversation, and set the cookie that it belongs to. With `X-Askme-Tab`, give a token instead."""
     visitor = visitor_token(request)
     visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
     role, invite = visit.audience.role, visit.audience.invite
-    made = await asyncio.to_thread(web.site.conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
+    made = await asyncio.to_thread(conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
     if TAB_HEADER in request.headers:
         return Response(Created(made.id, visitor))
-    return Response(Created(made.id), cookies=[cookie(VISITOR_COOKIE, visitor, web.site)])
+    return Response(Created(made.id), cookies=[cookie(VISITOR_COOKIE, visitor, settings)])
 
 
 @post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/vote", status_code=204, sync_to_thread=True)
-def vote(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str], data: Vote) -> None:
-    if not web.site.conversations.vote(conversation.id, turn_id, data.vote):
+def vote(
+    conversations: Given[Conversations], conversation: Given[Conversation], turn_id: FromPath[str], data: Vote
+) -> None:
+    if not conversations.vote(conversation.id, turn_id, data.vote):
         raise Problem(404, "This conversation has no such turn.")
 
 
 @get("/api/conversations/{conversation_id:str}")
-async def read(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Transcript:
-    """Its finished turns, and the one that is running."""
-    site = web.site
+async def read(
+    library: Given[Library],
+    conversations: Given[Conversations],
+    runner: Given[Runner],
+    requests: Given[Requests],
+    workers: Given[Workers],
+    visit: Given[Visit],
+    conversation: Given[Conversation],
+) -> Transcript:
+    """Give a conversation's finished turns, and the one that is running."""
     audience = visit.audience_in(conversation)
-    current = site.runner.running.get(conversation.id)
+    current = runner.running.get(conversation.id)
 
     def finished() -> list[dict[str, Any]]:
-        scope = site.library.scope(audience)
-        return [recall.summary(stored, scope) for stored in site.conversations.turns(conversation.id)]
+        scope = library.scope(audience)
+        return [recall.summary(stored, scope) for stored in conversations.turns(conversation.id)]
 
-    turns, card = await web.read(visit, lambda: (finished(), site.requests.waiting(conversation)))
+    turns, card = await workers.read(visit, lambda: (finished(), requests.waiting(conversation)))
     pending = current and all(stored["id"] != current.id for stored in turns)
     running = None
     if current and pending:
@@ -93,19 +112,30 @@ async def read(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> T
 
 
 @post("/api/conversations/{conversation_id:str}/turns", status_code=200, media_type="text/event-stream")
-async def ask(request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, data: Asked) -> ASGIApp:
-    """Asks a question. The reply is a stream of server-sent events."""
+async def ask(
+    request: Request,
+    runner: Given[Runner],
+    memories: Given[Memories],
+    requests: Given[Requests],
+    settings: Given[Settings],
+    limits: Given[RateLimits],
+    visit: Given[Visit],
+    conversation: Given[Conversation],
+    data: Asked,
+) -> ASGIApp:
+    """Ask a question. The reply is a stream of server-sent events."""
     audience = visit.audience_in(conversation)
     if not data.question.strip():
         raise Problem(400, "The question is empty.")
     if len(data.question) > MAX_QUESTION_CHARACTERS:
         raise Problem(413, f"A question can have at most {MAX_QUESTION_CHARACTERS:,} characters.")
-    web.limits.spend("questions", visit.caller, min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
-    key = hashed(given) if (given := request.headers.get("idempotency-key")) else None
-    if data.own_key and data.own_key.provider not in web.site.settings.visitor_providers:
+    limits.spend("questions", visit.caller, min(1 + len(data.question) // CHARACTERS_A_QUESTION, MAX_COST))
+    given_key = request.headers.get("idempotency-key")
+    key = hashed(given_key) if given_key else None
+    if data.own_key and data.own_key.provider not in settings.visitor_providers:
         raise Problem(400, "This site does not take a key of your own for that provider.")
-    memory = web.site.memories.get(conversation.visitor)
-    offered = web.site.requests.registry.offered(conversation.role)
+    memory = memories.get(conversation.visitor)
+    offered = requests.registry.offered(conversation.role)
     asked = turn.Request(
         data.question.strip(),
         audience,
@@ -117,7 +147,7 @@ async def ask(request: Request, web: TheWeb, visit: TheVisit, conversation: TheC
         caller=visit.caller,
     )
     try:
-        log = await web.site.runner.start(conversation, asked, key)
+        log = await runner.start(conversation, asked, key)
     except RefusedError as refusal:
         status, wait = _REFUSALS[refusal.code]
         raise Problem(status, str(refusal), code=refusal.code, retry_after=wait) from refusal
@@ -126,70 +156,91 @@ async def ask(request: Request, web: TheWeb, visit: TheVisit, conversation: TheC
 
 @get("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/events", media_type="text/event-stream")
 async def resume(
-    request: Request, web: TheWeb, visit: TheVisit, conversation: TheConversation, turn_id: FromPath[str]
+    request: Request,
+    runner: Given[Runner],
+    visit: Given[Visit],
+    conversation: Given[Conversation],
+    turn_id: FromPath[str],
 ) -> ASGIApp:
-    """The same stream again, after the event that `Last-Event-ID` names."""
-    log = web.site.runner.log_of(conversation, visit.audience_in(conversation), turn_id)
+    """Give the same stream again, after the event that `Last-Event-ID` names."""
+    log = runner.log_of(conversation, visit.audience_in(conversation), turn_id)
     if not log:
         raise Problem(404, "That question was lost when the site restarted. Please ask it again.", code="lost")
     return _stream(request, log)
 
 
 @post("/api/conversations/{conversation_id:str}/turns/{turn_id:str}/stop", status_code=204)
-async def stop(web: TheWeb, conversation: TheConversation, turn_id: FromPath[str]) -> None:
-    """Cancels a running turn and its model call."""
-    web.site.runner.stop(conversation.id, turn_id)
+async def stop(runner: Given[Runner], conversation: Given[Conversation], turn_id: FromPath[str]) -> None:
+    """Cancel a running turn and its model call."""
+    runner.stop(conversation.id, turn_id)
 
 
 @page_route("/conversations/{conversation_id:str}/recap")
-def printable_recap(web: TheWeb, visit: TheVisit, conversation: TheConversation) -> Response[Any]:
+def printable_recap(
+    library: Given[Library],
+    conversations: Given[Conversations],
+    renderer: Given[Renderer],
+    visit: Given[Visit],
+    conversation: Given[Conversation],
+) -> Response[Any]:
     audience = visit.audience_in(conversation)
-    turns = web.site.conversations.turns(conversation.id)
-    scope = web.site.library.scope(audience)
+    turns = conversations.turns(conversation.id)
+    scope = library.scope(audience)
     answer = recap(recall.history(turns, scope), scope.collection)
     told = words_of(answer.content)
-    return web.page(
+    answers = [stored.answer for stored in turns if stored.answer]
+    return renderer.page(
         "recap.html",
         visit,
         body=Markup(present.to_html(answer.content, answer.citations)),
         citations=answer.citations,
         already_quoted=[cited.n for cited in answer.citations if has_words(told, words_of(cited.quote))],
-        modes={one.closing.data["mode"] for one in turns if one.citations and not one.closing.data.get("recap")},
+        modes={earlier.mode for earlier in answers if earlier.citations and not earlier.recap},
     )
 
 
 @page_route("/conversations/{conversation_id:str}/fit/{turn_id:str}")
 def printable_fit(
-    request: Request, web: TheWeb, visit: TheVisit, conversation_id: FromPath[str], turn_id: FromPath[str]
+    request: Request,
+    library: Given[Library],
+    conversations: Given[Conversations],
+    renderer: Given[Renderer],
+    visit: Given[Visit],
+    conversation_id: FromPath[str],
+    turn_id: FromPath[str],
 ) -> Response[Any]:
-    """For whoever asked, and for anyone else who has both this address and the same invite."""
+    """Show a fit report to whoever asked for it, or to anyone who has both this address and the same invite."""
     missing = Problem(404, "There is no such report for you, or it drew on a note that is no longer shared.")
-    conversation = web.site.conversations.get(conversation_id)
+    conversation = conversations.get(conversation_id)
     if not conversation or not visit.can_open(conversation):
         raise missing
     is_forwardable = bool(conversation.invite) and not conversation.by_owner
     if not is_forwardable and not hmac.compare_digest(conversation.visitor, visitor_of(request)):
         raise missing
-    stored = web.site.conversations.turn(conversation.id, turn_id)
-    event = recall.closing_event(stored, web.site.library.scope(visit.audience_in(conversation))) if stored else None
-    if not stored or not event or not event.data.get("fit"):
+    stored = conversations.turn(conversation.id, turn_id)
+    if not stored:
         raise missing
-    return web.page(
+    answer = recall.as_shown(stored, library.scope(visit.audience_in(conversation)))
+    if not isinstance(answer, turn.Answer) or not answer.fit:
+        raise missing
+    return renderer.page(
         "fit.html",
         visit,
         forwarded=f"?report={conversation.id}/{stored.id}" if is_forwardable else "",
         opening=stored.question.splitlines()[0],
         made=spelled_date(f"{datetime.fromtimestamp(stored.created, UTC):%Y-%m-%d}"),
-        body=Markup(event.data["html"]),
-        citations=event.data["citations"],
+        body=Markup(stored.html),
+        citations=answer.citations,
     )
 
 
 def _stream(request: Request, log: EventLog) -> ASGIApp:
     last = request.headers.get("last-event-id", "")
 
+    after = int(last) if re.fullmatch("[0-9]{1,8}", last) else 0
+
     async def events() -> AsyncIterator[ServerSentEvent]:
-        async for event in log.follow(int(last) if last.isascii() and last.isdigit() and len(last) < 9 else 0):
+        async for event in log.follow(after):
             yield ServerSentEvent(to_json(event.data), event=event.name, id=str(event.id), sep="\n")
 
     return cast(ASGIApp, EventSourceResponse(events(), sep="\n", send_timeout=60))

@@ -13,16 +13,19 @@ from corpus_server.access.scope import Audience
 from corpus_server.bundled import ROOT
 from corpus_server.corpus.text import fold
 from corpus_server.database import to_json
-from corpus_server.web.context import ChatSetup, excerpt
-from corpus_server.web.dependencies import TheVisit, TheWeb, reading
-from corpus_server.web.visit import Request
+from corpus_server.library.library import Library
+from corpus_server.settings import Settings
+from corpus_server.web.dependencies import Given, reading
+from corpus_server.web.filters import excerpt
+from corpus_server.web.renderer import ChatSetup, Renderer
+from corpus_server.web.visit import Request, Visit
 
 REM_PIXELS = 16
 _REM = re.compile(r"(\d*\.?\d+)rem\b")
 _MODULES = ("dom.js", "client.js", "turn.js", "belongings.js", "proposal.js", "chat.js", "widget.js")
 
 
-class Listed(Struct, frozen=True):
+class ListedNote(Struct, frozen=True):
     title: str
     url: str
     date: str
@@ -31,7 +34,7 @@ class Listed(Struct, frozen=True):
 
 @cache
 def _script(accent: str) -> bytes:
-    """The site's own modules as one classic script, which another origin can load with a plain tag."""
+    """Return the site's own modules as one classic script, which another origin can load with a plain tag."""
 
     def read(*names: str) -> str:
         return "\n".join((ROOT / "static" / name).read_text(encoding="utf-8") for name in names)
@@ -47,40 +50,43 @@ def _script(accent: str) -> bytes:
 
 @get("/widget.js", include_in_schema=False)
 @reading
-def script(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
-    zipped = "gzip" in request.headers.get("accept-encoding", "")
+def script(request: Request, settings: Given[Settings]) -> Response[Any]:
     headers = {"Cache-Control": "public, max-age=3600", "Vary": "Accept-Encoding"}
-    headers |= {"Content-Encoding": "gzip"} if zipped else {}
-    content = _script(web.site.settings.accent)
-    return Response(gzip.compress(content) if zipped else content, media_type="text/javascript", headers=headers)
+    content = _script(settings.accent)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        headers["Content-Encoding"] = "gzip"
+        content = gzip.compress(content)
+    return Response(content, media_type="text/javascript", headers=headers)
 
 
 @get("/api/chat")
 @reading
-def setup(web: TheWeb, visit: TheVisit) -> ChatSetup:
-    """What a chat box shows before its first question."""
-    return web.chat_setup(visit)
+def setup(renderer: Given[Renderer], visit: Given[Visit]) -> ChatSetup:
+    """Give what a chat box shows before its first question."""
+    return renderer.chat_setup(visit)
 
 
 @get("/api/notes")
 @reading
 def notes(
-    web: TheWeb,
-    visit: TheVisit,
+    library: Given[Library],
     subtree: FromQuery[str] = "",
     sort: FromQuery[Literal["date", "title"]] = "date",
     limit: Annotated[int, QueryParameter(ge=1, le=100)] = 10,
-) -> list[Listed]:
-    """Public notes under a folder, newest first or by title."""
-    collection = web.site.library.scope(Audience()).collection
+) -> list[ListedNote]:
+    """List the public notes under a folder, newest first or by title."""
+    collection = library.scope(Audience()).collection
     prefix = fold(subtree.strip("/") + "/").lstrip("/")
     found = [
-        n
-        for n in collection.notes.values()
-        if fold(n.path).startswith(prefix) and collection.page_of(n.folder) is not n
+        note
+        for note in collection.notes.values()
+        if fold(note.path).startswith(prefix) and collection.page_of(note.folder) is not note
     ]
-    found.sort(key=lambda note: note.meta.date if sort == "date" else fold(note.title), reverse=sort == "date")
-    return [Listed(note.title, collection.url(note), note.meta.date, excerpt(note)) for note in found[:limit]]
+    if sort == "date":
+        found.sort(key=lambda note: note.meta.date, reverse=True)
+    else:
+        found.sort(key=lambda note: fold(note.title))
+    return [ListedNote(note.title, collection.url(note), note.meta.date, excerpt(note)) for note in found[:limit]]
 
 
 ROUTES = [script, setup, notes]

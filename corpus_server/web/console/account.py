@@ -7,57 +7,77 @@ from litestar import Response, get, post
 from litestar.params import FromQuery
 from litestar.response import Redirect, Stream
 
-from corpus_server.owner import backups
-from corpus_server.owner.first_steps import is_unopened
-from corpus_server.owner.sign_ins import LIFETIMES, LINK_TERMS, id_of
+from corpus_server.access.invites import Invites
+from corpus_server.backups import archives
+from corpus_server.console.first_steps import is_unopened
+from corpus_server.console.sign_ins import LIFETIMES, LINK_TERMS, SignIns, id_of
+from corpus_server.database import Database
+from corpus_server.library.library import Library
+from corpus_server.settings import Settings
 from corpus_server.web.console.frame import Console, console_route, see
-from corpus_server.web.dependencies import TheVisit, TheWeb
+from corpus_server.web.dependencies import Given
 from corpus_server.web.problems import not_found
-from corpus_server.web.visit import OWNER_COOKIE, Request, cookie
+from corpus_server.web.rate_limits import RateLimits
+from corpus_server.web.renderer import Renderer
+from corpus_server.web.visit import OWNER_COOKIE, Request, Visit, cookie
 
 log = logging.getLogger(__name__)
 
 
+class AccountConsole(Console):
+    database: Database
+
+
 @get("/admin/login", include_in_schema=False, sync_to_thread=True)
-def login(request: Request, web: TheWeb, visit: TheVisit, token: FromQuery[str] = "") -> Response[Any]:
-    if signed_in := token and web.site.sign_ins.exchange(
-        token, request.headers.get("user-agent", "").rpartition(") ")[2]
-    ):
-        first = "/admin/start" if is_unopened(web.site.library) and not web.site.invites.all() else "/admin"
-        cookies = [cookie(OWNER_COOKIE, signed_in, web.site, LIFETIMES["sign-in"])]
-        return Redirect(first, status_code=303, cookies=cookies)
-    if (owner := visit.owner) and owner.kind == "sign-in":  # as after Back, or a second click on the link
+def login(
+    request: Request,
+    library: Given[Library],
+    invites: Given[Invites],
+    sign_ins: Given[SignIns],
+    renderer: Given[Renderer],
+    visit: Given[Visit],
+    token: FromQuery[str] = "",
+) -> Response[Any]:
+    """Exchange a sign-in link for a cookie, or say how to get such a link."""
+    browser = request.headers.get("user-agent", "").rpartition(") ")[2]
+    signed_in = token and sign_ins.exchange(token, browser)
+    if signed_in:
+        first_page = "/admin/start" if is_unopened(library) and not invites.all() else "/admin"
+        cookies = [cookie(OWNER_COOKIE, signed_in, library.settings, LIFETIMES["sign-in"])]
+        return Redirect(first_page, status_code=303, cookies=cookies)
+    if visit.owner and visit.owner.kind == "sign-in":  # as after Back, or a second click on the link
         return see("/admin")
-    values = {"refused": bool(token), "logged": "logged" in request.query_params, "terms": LINK_TERMS}
-    return web.page("console/login.html", visit, 403 if token else 200, **values)
+    status = 403 if token else 200
+    logged = "logged" in request.query_params
+    return renderer.page("console/login.html", visit, status, refused=bool(token), logged=logged, terms=LINK_TERMS)
 
 
 @post("/admin/login/log", include_in_schema=False, sync_to_thread=True)
-def log_a_link(web: TheWeb) -> Response[Any]:
-    """Anyone may ask, but only who reads the log gains by it."""
-    site = web.site
-    if not site.settings.log_sign_in:
+def log_a_link(sign_ins: Given[SignIns], settings: Given[Settings], limits: Given[RateLimits]) -> Response[Any]:
+    """Write a sign-in link to the log. Anyone may ask, but only who reads the log gains by it."""
+    if not settings.log_sign_in:
         raise not_found()
-    if web.limits.once_a_minute("sign-in links"):
-        log.info("To sign in, open this link. %s: %s", LINK_TERMS, site.sign_ins.link(site.settings.site_url))
+    if limits.once_a_minute("sign-in links"):
+        log.info("To sign in, open this link. %s: %s", LINK_TERMS, sign_ins.link(settings.site_url))
     return see("/admin/login?logged=1")
 
 
-def _account(console: Console, token: str = "") -> Response[Any]:
-    sign_ins = console.site.sign_ins
+def _account(console: AccountConsole, token: str = "") -> Response[Any]:
+    sign_ins = console.sign_ins
     return console.page("account", credentials=sign_ins.active(), changes=sign_ins.changes(), token=token)
 
 
 @console_route("GET", "/account")
-def account(console: Console) -> Response[Any]:
+def account(console: AccountConsole) -> Response[Any]:
     return _account(console)
 
 
 @console_route("POST", "/tokens")
-def make_token(console: Console) -> Response[Any]:
-    sign_ins, token = console.site.sign_ins, console.token
-    with console.site.state.transaction():
-        if not sign_ins.has_recorded(made := f"made the token {id_of(token)}"):
+def make_token(console: AccountConsole) -> Response[Any]:
+    sign_ins, token = console.sign_ins, console.token
+    with console.database.transaction():
+        made = f"made the token {id_of(token)}"
+        if not sign_ins.has_recorded(made):
             sign_ins.issue("token", console.field("label"), token)
             console.record(made)
     if not sign_ins.find("token", token):
@@ -66,23 +86,23 @@ def make_token(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/credentials/{subject:str}/revoke")
-def revoke(console: Console) -> Response[Any]:
-    if console.site.sign_ins.revoke(console.subject):
+def revoke(console: AccountConsole) -> Response[Any]:
+    if console.sign_ins.revoke(console.subject):
         console.record(f"revoked the sign-in or token {console.subject}")
     return see("/admin/account")
 
 
 @console_route("POST", "/view-as")
-def view_as(console: Console) -> Response[Any]:
+def view_as(console: AccountConsole) -> Response[Any]:
     if (whom := console.field("whom")[:200]) != console.owner.viewing_as:
-        console.site.sign_ins.view_as(console.owner, whom)
+        console.sign_ins.view_as(console.owner, whom)
         console.record(f"began viewing as {whom or 'the owner'}")
     return see("/")
 
 
 @console_route("GET", "/export.json")
-def export(console: Console) -> Response[Any]:
-    pieces = backups.export(console.site.state)
+def export(console: AccountConsole) -> Response[Any]:
+    pieces = archives.export(console.database)
     return Stream(pieces, media_type="application/json", headers={"Content-Disposition": "attachment"})
 
 

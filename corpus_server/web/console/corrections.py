@@ -7,17 +7,20 @@ from litestar import Response
 from markupsafe import Markup
 from msgspec.structs import replace
 
+from corpus_server.access.invites import Invites
 from corpus_server.access.roles import PUBLIC
+from corpus_server.agent.agent import Agent
 from corpus_server.agent.turn import Answer
+from corpus_server.console.auditing.effects import own_page_of
+from corpus_server.console.correcting import MAX_SPOTS, Corrector, asker_of, request_of, require_question
+from corpus_server.console.writing.new_note import write_note
+from corpus_server.console.writing.replacing import write_answer
 from corpus_server.conversations.present import to_html
-from corpus_server.conversations.store import Turn
+from corpus_server.conversations.review import Review
+from corpus_server.conversations.store import Conversations, Turn
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corrections.store import Correction, Spot
 from corpus_server.errors import AskmeError
-from corpus_server.owner.auditing.effects import own_page_of
-from corpus_server.owner.correcting import MAX_SPOTS, asker_of, request_of, require_question
-from corpus_server.owner.writing.new_note import write_note
-from corpus_server.owner.writing.replacing import write_answer
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.problems import not_found
@@ -25,20 +28,28 @@ from corpus_server.web.problems import not_found
 RUN_AT_ONCE = 100
 
 
-def _turn(console: Console) -> Turn:
-    turn = console.site.review.turn(console.subject)
+class CorrectionsConsole(Console):
+    corrector: Corrector
+    agent: Agent
+    invites: Invites
+    conversations: Conversations
+    review: Review
+
+
+def _turn(console: CorrectionsConsole) -> Turn:
+    turn = console.review.turn(console.subject)
     if not turn:
         raise not_found()
     return turn
 
 
-def _as_asked(console: Console, turn: Turn) -> Correction:
+def _as_asked(console: CorrectionsConsole, turn: Turn) -> Correction:
     """Return a correction that says who asked what and where, and nothing yet of the answer."""
-    conversation = console.site.conversations.get(turn.conversation)
+    conversation = console.conversations.get(turn.conversation)
     if not conversation:
         raise not_found()
-    invite = console.site.invites.get(conversation.invite or "")
-    home = own_page_of(console.site.library, invite)
+    invite = console.invites.get(conversation.invite or "")
+    home = own_page_of(console.library, invite)
     return Correction("right", turn.question, (), conversation.role, home, turn.about)
 
 
@@ -46,39 +57,39 @@ def _html(answer: Answer) -> Markup:
     return Markup(to_html(answer.content, answer.citations))
 
 
-def _page(console: Console, problem: str = "") -> Response[Any]:
-    turn, corrector = _turn(console), console.site.corrector
+def _page(console: CorrectionsConsole, problem: str = "") -> Response[Any]:
+    turn, corrector = _turn(console), console.corrector
     asked = _as_asked(console, turn)
     asker = asker_of(asked)
-    now = console.wait(console.site.agent.quote(request_of(asked)))
+    now = console.wait(console.agent.quote(request_of(asked)))
     if console.query("note"):
         choices = corrector.sentences_of(console.query("note"), asker)
     else:
         choices = corrector.choices(console.query("find") or turn.question, asker)
     cited = {Spot(citation.path, citation.quote): citation.title for citation in (*now.citations, *turn.citations)}
-    return console.page(
+    is_as_before = turn.answer and turn.answer.content == now.content
+    html_now = "" if is_as_before else _html(now)
+    return console.form_page(
         "correct",
-        400 if problem else 200,
-        problem=problem,
+        problem,
         view=view_of(turn),
         asked=asked,
-        now=_html(now) if now.content != turn.closing.data.get("content") else "",
+        now=html_now,
         cited=cited,
         choices=choices,
         find=console.query("find"),
         whole=console.query("note"),
         saved=console.query("saved") and not problem,
-        form=console.form,
     )
 
 
 @console_route("GET", "/correct/{subject:str}")
-def correct_page(console: Console) -> Response[Any]:
+def correct_page(console: CorrectionsConsole) -> Response[Any]:
     return _page(console)
 
 
 @console_route("POST", "/correct/{subject:str}/right")
-def approve(console: Console) -> Response[Any]:
+def approve(console: CorrectionsConsole) -> Response[Any]:
     turn = _turn(console)
     spots = tuple(Spot(citation.path, citation.quote) for citation in turn.citations[:MAX_SPOTS])
     try:
@@ -91,19 +102,19 @@ def approve(console: Console) -> Response[Any]:
     return see(f"/admin/conversations/{turn.conversation}#{turn.id}")
 
 
-def _require_sure_by_itself(console: Console, turn: Turn) -> None:
+def _require_sure_by_itself(console: CorrectionsConsole, turn: Turn) -> None:
     """Refuse an answer that approval would make surer than it was, or would give where its subject is another."""
-    if turn.closing.data.get("uncertain"):
+    if turn.answer and turn.answer.uncertain:
         raise AskmeError("These were only the closest notes. Tick the words that do answer it.")
-    earlier = [other for other in console.site.conversations.turns(turn.conversation) if other.created < turn.created]
+    earlier = [other for other in console.conversations.turns(turn.conversation) if other.created < turn.created]
     if turn.citations and any(other.citations for other in earlier):
-        alone = console.wait(console.site.agent.quote(request_of(_as_asked(console, turn))))
+        alone = console.wait(console.agent.quote(request_of(_as_asked(console, turn))))
         if {cited.path for cited in alone.citations}.isdisjoint(cited.path for cited in turn.citations):
             raise AskmeError("This leant on an earlier question. Reword it to stand alone, and tick its words.")
 
 
 @console_route("POST", "/correct/{subject:str}")
-def correct(console: Console) -> Response[Any]:
+def correct(console: CorrectionsConsole) -> Response[Any]:
     turn = _turn(console)
     asked = replace(_as_asked(console, turn), question=console.field("question"))
     if console.field("anywhere"):
@@ -122,16 +133,16 @@ def correct(console: Console) -> Response[Any]:
     return see(f"/admin/correct/{turn.id}?saved=yes")
 
 
-def _spots(console: Console, field: str) -> tuple[Spot, ...]:
+def _spots(console: CorrectionsConsole, field: str) -> tuple[Spot, ...]:
     try:
         return tuple(msgspec.json.decode(value, type=Spot) for value in console.form.get(field, []))
     except msgspec.DecodeError as error:
         raise AskmeError("That choice could not be read. Choose again.") from error
 
 
-def _write(console: Console, asked: Correction) -> str:
+def _write(console: CorrectionsConsole, asked: Correction) -> str:
     """Write the typed answer as a note, and return its path."""
-    library, text = console.site.library, console.field("text")
+    library, text = console.library, console.field("text")
     roles = console.ticked_roles()
     if asked.home and not roles:
         path = write_note(library, library.settings.answers, asked.question, text, [ITS_INVITE], invite_home=asked.home)
@@ -144,23 +155,23 @@ def _write(console: Console, asked: Correction) -> str:
     return path
 
 
-def _store(console: Console, turn: Turn, correction: Correction) -> None:
-    console.site.corrector.correct(correction)
+def _store(console: CorrectionsConsole, turn: Turn, correction: Correction) -> None:
+    console.corrector.correct(correction)
     if correction.kind != "never":
-        console.site.review.mark_read(turn)
+        console.review.mark_read(turn)
     console.record("corrected an answer" if correction.kind != "right" else "approved an answer")
 
 
 @console_route("GET", "/corrections")
-def corrections(console: Console) -> Response[Any]:
-    """Each run asks a hundred again, with no provider and so at no cost."""
-    corrector = console.site.corrector
+def corrections(console: CorrectionsConsole) -> Response[Any]:
+    """List the corrections. A run asks a hundred of their questions again, with no provider and so at no cost."""
+    corrector = console.corrector
     every = corrector.store.all()
     faults = {correction.id: corrector.lost(correction) for correction in every if correction.kind != "never"}
     answers = {}
     start = int(console.query("run")[:6]) if console.query("run").isdecimal() else len(every)
     for correction in every[start : start + RUN_AT_ONCE]:
-        answer = console.wait(console.site.agent.quote(request_of(correction)))
+        answer = console.wait(console.agent.quote(request_of(correction)))
         faults[correction.id] = corrector.fault(correction, answer)
         answers[correction.id] = _html(answer)
     return console.page(
@@ -173,8 +184,8 @@ def corrections(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/corrections/{subject:str}/delete")
-def take_back(console: Console) -> Response[Any]:
-    console.site.corrector.store.delete(console.subject)
+def take_back(console: CorrectionsConsole) -> Response[Any]:
+    console.corrector.store.delete(console.subject)
     console.record("took back a correction")
     return see("/admin/corrections")
 

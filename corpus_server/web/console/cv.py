@@ -7,9 +7,10 @@ from urllib.parse import urlencode
 from litestar import Response
 
 from corpus_server.access.scope import OWNER
+from corpus_server.agent.llm.errands import Errands
+from corpus_server.console.writing.confirming import checked, confirm
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
-from corpus_server.owner.writing.confirming import checked, confirm
 from corpus_server.profile.confirmed import LINE_BREAK, ROW_KINDS, Cv, Row, row_of, rows_in
 from corpus_server.profile.entry import Entry
 from corpus_server.profile.profile import entries_in, profile_of
@@ -18,60 +19,63 @@ from corpus_server.web.console.frame import Console, console_route, see
 _FIELDS = ("kind", "title", "employer", "period", "lines")
 
 
-def _cvs(console: Console) -> list[Note]:
+class CvConsole(Console):
+    errands: Errands
+
+
+def _cvs(console: CvConsole) -> list[Note]:
     """Return the CVs, and any other page from which an entry was read."""
-    profile = profile_of(console.site.library.scope(OWNER))
+    profile = profile_of(console.library.scope(OWNER))
     read = {entry.path for entry in profile.entries}
     return [note for note in profile.pages if note in profile.cvs or note.path in read]
 
 
-def _chosen(console: Console) -> Note | None:
+def _chosen(console: CvConsole) -> Note | None:
     cvs = _cvs(console)
     return next((note for note in cvs if note.path == console.query("path") or not console.query("path")), None)
 
 
-def _entries(console: Console, note: Note) -> list[Entry]:
-    entries = entries_in(note, rows_in(console.site.library.vault.confirmations))
+def _entries(console: CvConsole, note: Note) -> list[Entry]:
+    entries = entries_in(note, rows_in(console.library.vault.confirmations))
     return sorted(entries, key=lambda entry: entry.blocks[-1])
 
 
-def _table(console: Console, rows: Sequence[Row] | None = None, problem: str = "", notice: str = "") -> Response[Any]:
+def _table(console: CvConsole, rows: Sequence[Row] | None = None, problem: str = "", notice: str = "") -> Response[Any]:
     note = _chosen(console)
     entries = _entries(console, note) if note else []
     if note and rows is None:
-        stored = rows_in(console.site.library.vault.confirmations)
+        stored = rows_in(console.library.vault.confirmations)
         rows = [row_of(entry, note) for entry in entries]
         rows += [row for row in stored if row.kind == "none" and Cv(note).blocks_of(row)]
-    return console.page(
+    return console.form_page(
         "cv",
-        400 if problem else 200,
-        problem=problem,
+        problem,
         notice=notice,
         cvs=_cvs(console),
         note=note,
         entries=entries,
         rows=rows or [],
         line_break=LINE_BREAK,
-        everything=console.site.library.scope(OWNER).collection,
+        everything=console.library.scope(OWNER).collection,
     )
 
 
 @console_route("GET", "/cv")
-def table(console: Console) -> Response[Any]:
+def table(console: CvConsole) -> Response[Any]:
     return _table(console)
 
 
-def _typed_rows(console: Console) -> Iterator[Row]:
+def _typed_rows(console: CvConsole) -> Iterator[Row]:
     for place in range(len([name for name in console.form if name.startswith("kind.")])):
         kind, title, employer, period, lines = (console.field(f"{name}.{place}") for name in _FIELDS)
-        known_kind = next((one for one in ROW_KINDS if one == kind), ROW_KINDS[0])
+        known_kind = next((known for known in ROW_KINDS if known == kind), ROW_KINDS[0])
         if lines or title or employer or period:
             yield Row(known_kind, title, employer, period, tuple(filter(None, lines.split(LINE_BREAK))))
 
 
 @console_route("POST", "/cv")
-def save(console: Console) -> Response[Any]:
-    library = console.site.library
+def save(console: CvConsole) -> Response[Any]:
+    library = console.library
     library.refresh()
     note = _chosen(console)
     rows = list(_typed_rows(console))
@@ -79,7 +83,7 @@ def save(console: Console) -> Response[Any]:
         if not note or note.meta.structured or note.meta.laid_out or note.digest != console.field("digest"):
             raise AskmeError("The CV has changed since this page was opened. Reload it, and look again.")
         if console.field("ask"):
-            proposed = console.wait(console.site.agent.read_cv(note))
+            proposed = console.wait(console.errands.read_cv(note))
             if not proposed:
                 raise AskmeError("The model proposed nothing that is in the CV.")
             return _table(

@@ -6,14 +6,16 @@ from urllib.parse import urlencode
 
 from litestar import Response
 
+from corpus_server.access.invites import Invites
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console.applications import Applications
+from corpus_server.console.writing.note_editing import EditedFile, UnconfirmedError, open_source, save
+from corpus_server.console.writing.private_parts import with_lines_private, with_slip_private
+from corpus_server.console.writing.sharing import RECRUITER
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import ITS_INVITE, MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
-from corpus_server.owner.writing.note_editing import Source, UnconfirmedError, open_source, save
-from corpus_server.owner.writing.private_parts import with_lines_private, with_slip_private
-from corpus_server.owner.writing.sharing import RECRUITER
 from corpus_server.web.blocks import Body
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -21,6 +23,11 @@ from corpus_server.web.visit import Visit
 
 ENCODED_BYTES_A_BYTE = 3
 MAX_DIFFERENCE_LINES = 200
+
+
+class EditorConsole(Console):
+    invites: Invites
+    applications: Applications
 
 
 def editor_url(file: str, **more: str) -> str:
@@ -31,8 +38,8 @@ def manage_url(file: str, **more: str) -> str:
     return f"/admin/note?{urlencode({'file': file, **more})}"
 
 
-def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
-    library = console.site.library
+def _preview(console: EditorConsole, source: EditedFile, role: str) -> dict[str, Any]:
+    library = console.library
     try:
         note = library.parse(source.file, source.content)
     except UnreadableError as error:
@@ -43,18 +50,25 @@ def _preview(console: Console, source: Source, role: str) -> dict[str, Any]:
     collection = library.wall_with(note).scope(audience).collection
     if not (view := collection.pages.get(note.path)):
         return {"body": None, "unseen": f"The role {role} cannot read this note."}
-    return {"body": Body(console.web, Visit(library, audience), view, collection), "shown": view, "parts": note.parts}
+    return {
+        "body": Body(console.renderer, Visit(library, audience), view, collection),
+        "shown": view,
+        "parts": note.parts,
+    }
 
 
 def _editor(
-    console: Console, source: Source, problem: str = "", status: int = 200, proposed: str = "", **more: Any
+    console: EditorConsole, source: EditedFile, problem: str = "", status: int = 200, proposed: str = "", **more: Any
 ) -> Response[Any]:
-    """`source` is the file as it is now. What is `proposed`, or else what was typed, takes its place."""
+    """Return the editor's page.
+
+    `source` is the file as it is now; what is `proposed`, or else was typed, takes its place.
+    """
     typed = source
     if proposed or console.form:
-        typed = Source(source.file, source.edited(proposed or console.typed("text")))
+        typed = EditedFile(source.file, source.edited(proposed or console.typed("text")))
     role = console.field("role") if console.form else console.query("role")
-    everything = console.site.library.scope(OWNER).collection
+    everything = console.library.scope(OWNER).collection
     return console.page(
         "editor",
         status,
@@ -63,7 +77,7 @@ def _editor(
         role=role,
         note=everything.notes.get(stem(source.file)),
         everything=everything,
-        application=console.site.applications.get(console.query("application")),
+        application=console.applications.get(console.query("application")),
         saved=bool(console.query("saved")) and not console.form,
         problem=problem,
         is_proposed=bool(proposed),
@@ -73,20 +87,20 @@ def _editor(
 
 
 @console_route("GET", "/edit")
-def editor(console: Console) -> Response[Any]:
-    if not (source := open_source(console.site.library, console.query("file"))):
+def editor(console: EditorConsole) -> Response[Any]:
+    if not (source := open_source(console.library, console.query("file"))):
         raise not_found()
     if not console.query("hide"):
         return _editor(console, source)
     # A phone number or pay is what an invite is for, and a key is for no one.
-    roles = [RECRUITER] if console.query("keep") and RECRUITER in console.site.library.roles.by_name else []
+    roles = [RECRUITER] if console.query("keep") and RECRUITER in console.library.roles.by_name else []
     try:
         return _editor(console, source, proposed=with_slip_private(source.text, console.query("hide"), roles))
     except AskmeError as error:
         return _editor(console, source, str(error))
 
 
-def _with_selection_private(console: Console, source: Source) -> Response[Any]:
+def _with_selection_private(console: EditorConsole, source: EditedFile) -> Response[Any]:
     first, _, last = console.field("lines").partition("-")
     try:
         if not (first.isdecimal() and last.isdecimal()):
@@ -99,25 +113,25 @@ def _with_selection_private(console: Console, source: Source) -> Response[Any]:
 
 
 @console_route("POST", "/edit", max_bytes=ENCODED_BYTES_A_BYTE * MAX_NOTE_BYTES + MAX_BODY_BYTES)
-def save_or_preview(console: Console) -> Response[Any]:
-    library, file, text = console.site.library, console.query("file"), console.typed("text")
+def save_or_preview(console: EditorConsole) -> Response[Any]:
+    library, file, text = console.library, console.query("file"), console.typed("text")
     if console.field("lines"):
-        return _with_selection_private(console, open_source(library, file) or Source(file, b""))
+        return _with_selection_private(console, open_source(library, file) or EditedFile(file, b""))
     if console.field("preview"):
-        return _editor(console, open_source(library, file) or Source(file, b""))
+        return _editor(console, open_source(library, file) or EditedFile(file, b""))
     try:
         stamp = console.field("replacing") or console.field("stamp")
-        if save(library, file, stamp, text, console.site.invites.all(), console.field("agreed")):
+        if save(library, file, stamp, text, console.invites.all(), console.field("agreed")):
             console.record(f"edited {file}")
     except UnconfirmedError as question:
-        return _editor(console, open_source(library, file) or Source(file, b""), status=409, question=str(question))
+        return _editor(console, open_source(library, file) or EditedFile(file, b""), status=409, question=str(question))
     except ConflictError as error:
         if not (now := open_source(library, file)):
-            return _editor(console, Source(file, b""), str(error), 409)
+            return _editor(console, EditedFile(file, b""), str(error), 409)
         difference = list(unified_diff(now.text.splitlines(), text.splitlines(), lineterm="", n=1))
         return _editor(console, now, str(error), 409, theirs=now, difference=difference[2:MAX_DIFFERENCE_LINES])
     except AskmeError as error:
-        return _editor(console, Source(file, b""), str(error), 400)
+        return _editor(console, EditedFile(file, b""), str(error), 400)
     return see(editor_url(file, role=console.field("role"), application=console.query("application"), saved="1"))
 
 

@@ -4,21 +4,28 @@ from typing import Any
 
 from litestar import Response
 
+from corpus_server.access.invites import Invites
 from corpus_server.access.roles import PUBLIC
-from corpus_server.owner.auditing.exposure import Exposure, ambiguous_links, hidden_by_marks, private_parts
-from corpus_server.owner.auditing.held import Decision, decide, held_back
+from corpus_server.console.auditing.exposure import Exposure, ambiguous_links, hidden_by_marks, private_parts
+from corpus_server.console.auditing.held import Decision, decide, held_back
+from corpus_server.console.auditing.newly_visible import NewlyVisible
 from corpus_server.web.console.frame import Console, console_route, see
 
 
+class ExposureConsole(Console):
+    invites: Invites
+    newly_visible: NewlyVisible
+
+
 @console_route("GET", "/privacy")
-def privacy(console: Console) -> Response[Any]:
-    library = console.site.library
+def privacy(console: ExposureConsole) -> Response[Any]:
+    library = console.library
     exposure = Exposure(library, library.roles.require(console.query("role") or PUBLIC))
-    invites = console.site.invites.all()
+    invites = console.invites.all()
     return console.page(
         "privacy",
         exposure=exposure,
-        recent=console.site.newly_visible.recent(exposure.role.name),
+        recent=console.newly_visible.recent(exposure.role.name),
         parts=private_parts(exposure.everything),
         marked=hidden_by_marks(exposure.everything),
         skipped=library.vault.problems,
@@ -29,10 +36,10 @@ def privacy(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/held")
-def decide_on_held(console: Console) -> Response[Any]:
+def decide_on_held(console: ExposureConsole) -> Response[Any]:
     decision: Decision = "released" if console.field("decision") == "release" else "kept"
     for place in console.form.get("place", []):
-        if decide(console.site.library, console.site.invites.all(), place, decision):
+        if decide(console.library, console.invites.all(), place, decision):
             console.record(f"{decision} {place}, which was held back")
     return see("/admin/privacy" if console.field("from") == "privacy" else "/admin")
 

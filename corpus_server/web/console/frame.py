@@ -4,7 +4,8 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, Literal, TypeVar, get_type_hints
 from urllib.parse import parse_qs
 
 from litestar import Response, route
@@ -13,41 +14,69 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.response import Redirect
 
 from corpus_server.access.tokens import new_token
+from corpus_server.actions.requests import Requests
+from corpus_server.console.sign_ins import SignIns
 from corpus_server.database import to_json
-from corpus_server.web.context import Web
-from corpus_server.web.dependencies import TheVisit, TheWeb
+from corpus_server.index.meaning import MeaningIndex
+from corpus_server.library.following import Follower
+from corpus_server.library.library import Library
+from corpus_server.settings import Settings
+from corpus_server.web.dependencies import Given
 from corpus_server.web.problems import MAX_BODY_BYTES
+from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import Request, Visit
+from corpus_server.web.workers import Workers
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Form = dict[str, list[str]]
+Upload = tuple[str, bytes]  # a file's name and content
 
 
 class Console:
-    """One request of a signed-in owner."""
+    """One request of a signed-in owner.
 
-    def __init__(
-        self, request: Request, web: Web, visit: Visit, form: dict[str, list[str]], files: list[tuple[str, bytes]]
-    ) -> None:
+    The annotated attributes are parts of the site, which are filled in by name. Pages that need more parts than these
+    declare them in a subclass, and their handlers take that.
+    """
+
+    library: Library
+    renderer: Renderer
+    sign_ins: SignIns
+    requests: Requests
+    meaning: MeaningIndex
+    follower: Follower | None
+
+    def __init__(self, request: Request, visit: Visit, form: Form, files: list[Upload]) -> None:
         assert visit.owner
         assert visit.signer
+        for name in get_type_hints(type(self)):
+            setattr(self, name, request.app.state[name])
         self.request = request
-        self.web, self.site, self.visit = web, web.site, visit
-        self.owner, self.signer = visit.owner, visit.signer
+        self.visit = visit
+        self.owner = visit.owner
+        self.signer = visit.signer
         self.form = form
-        self.files = files  # each with its name
+        self.files = files
         self._loop = asyncio.get_running_loop()
 
     @property
+    def settings(self) -> Settings:
+        return self.library.settings
+
+    @property
     def token(self) -> str:
-        """For this form as it was filled in. A script's has no `csrf`, and is always a new one."""
+        """A secret that is the same whenever this form is sent as it was filled in. A script's is always a new one."""
         if not self.field("csrf"):
             return new_token()
+        filled = dict(self.form)
         # Back shows a form anew, with another `csrf`. One that counts what has `ended` is known without it.
-        filled = {name: value for name, value in self.form.items() if name != "csrf" or "ended" not in self.form}
+        if "ended" in filled:
+            del filled["csrf"]
         return self.signer.token(to_json([self.request.url.path, filled]))
 
     def typed(self, name: str) -> str:
+        """Return a form's field exactly as it was typed."""
         return self.form.get(name, [""])[0]
 
     def field(self, name: str) -> str:
@@ -57,79 +86,110 @@ class Console:
         return [line.strip() for line in self.field(name).splitlines() if line.strip()]
 
     def ticked_roles(self) -> list[str]:
-        return [self.site.library.roles.require(name).name for name in self.form.get("roles", [])]
+        return [self.library.roles.require(name).name for name in self.form.get("roles", [])]
 
     def query(self, name: str) -> str:
         return str(self.request.query_params.get(name, "")).strip()
 
     @property
     def subject(self) -> str:
+        """The id in the address, of whatever the page is about."""
         return str(self.request.path_params["subject"])
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
-        """A page is made in a thread, but the agent runs on the event loop."""
+        """Run work on the event loop, where the agent lives, and return its result to the page's thread."""
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def record(self, what: str) -> None:
-        self.site.sign_ins.record(self.owner, what)
+        """Add a line to the log of the owner's changes."""
+        self.sign_ins.record(self.owner, what)
 
     def page(self, name: str, status: int = 200, **values: Any) -> Response[Any]:
-        shared = {
-            "csrf": self.signer.csrf(),
-            "waiting": self.site.requests.inbox.waiting(),
-            "roles": self.site.library.roles.by_name,
-            "meaning": self.site.meaning,
-            "follower": self.site.follower,
-            "heedless": self.site.library.vault.layout.heedless,
-        }
-        return self.web.page(f"console/{name}.html", self.visit, status, **shared, **values)
+        return self.renderer.page(
+            f"console/{name}.html",
+            self.visit,
+            status,
+            csrf=self.signer.csrf(),
+            waiting=self.requests.inbox.waiting(),
+            roles=self.library.roles.by_name,
+            meaning=self.meaning,
+            follower=self.follower,
+            heedless=self.library.vault.layout.heedless,
+            **values,
+        )
+
+    def form_page(self, name: str, problem: str, **values: Any) -> Response[Any]:
+        """Return a page whose form shows what was typed, and the problem with it if it was refused."""
+        status = 400 if problem else 200
+        return self.page(name, status, problem=problem, form=self.form, **values)
+
+
+C = TypeVar("C", bound=Console)
+
+
+def console_route(
+    method: Literal["GET", "POST"], path: str, max_bytes: int = MAX_BODY_BYTES
+) -> Callable[[Callable[[C], Response[Any]]], HTTPRouteHandler]:
+    """Return a decorator that serves a handler under /admin, to the signed-in owner alone."""
+
+    def register(respond: Callable[[C], Response[Any]]) -> HTTPRouteHandler:
+        console_type: type[C] = get_type_hints(respond)["console"]
+
+        async def handle(
+            request: Request, visit: Given[Visit], renderer: Given[Renderer], workers: Given[Workers]
+        ) -> Response[Any]:
+            if not visit.owner or visit.owner.kind != "sign-in":
+                return await _signed_out(request, renderer, visit)
+            console = console_type(request, visit, *await _form_of(request))
+            if method == "GET":
+                return await workers.read(visit, partial(respond, console))
+            if "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
+                return _unsent(renderer, visit, console.form, console.signer.csrf())
+            try:
+                return await workers.write(partial(respond, console))
+            except sqlite3.OperationalError as error:
+                if console.files:
+                    raise
+                log.error("A form could not be stored: %s", error)
+                return _unsent(renderer, visit, console.form, console.signer.csrf(), str(error))
+
+        decorate = route(f"/admin{path}", http_method=method, include_in_schema=False, request_max_body_size=max_bytes)
+        return decorate(handle)
+
+    return register
 
 
 def see(path: str) -> Response[Any]:
     return Redirect(path, status_code=303)
 
 
-def _unsent(web: Web, visit: Visit, form: dict[str, list[str]], csrf: str, failure: str = "") -> Response[Any]:
-    """Gives back all that was typed. The guard has made sure that it came from a page of this site."""
-    typed = [(name, value) for name, values in form.items() if name not in ("csrf", "api_key") for value in values]
-    return web.page("console/unsent.html", visit, 503 if failure else 403, typed=typed, csrf=csrf, failure=failure)
+async def _signed_out(request: Request, renderer: Renderer, visit: Visit) -> Response[Any]:
+    """Lead to the sign-in page, unless that would lose what was typed into a form."""
+    if request.content_type[0] == "application/x-www-form-urlencoded":
+        form, _ = await _form_of(request)
+        if "csrf" in form and len(form) > 1:
+            return _unsent(renderer, visit, form, "")
+    return see("/admin/login")
 
 
-async def _form_of(request: Request) -> tuple[dict[str, list[str]], list[tuple[str, bytes]]]:
+def _unsent(renderer: Renderer, visit: Visit, form: Form, csrf: str, failure: str = "") -> Response[Any]:
+    """Give back all that was typed. The guard has made sure that it came from a page of this site."""
+    typed = []
+    for name, values in form.items():
+        if name not in ("csrf", "api_key"):
+            typed += [(name, value) for value in values]
+    status = 503 if failure else 403
+    return renderer.page("console/unsent.html", visit, status, typed=typed, csrf=csrf, failure=failure)
+
+
+async def _form_of(request: Request) -> tuple[Form, list[Upload]]:
     if request.content_type[0] != "multipart/form-data":
         return parse_qs((await request.body()).decode()), []
-    parts = list((await request.form()).multi_items())
-    files = [(part.filename, await part.read()) for _, part in parts if isinstance(part, UploadFile) and part.filename]
-    return {name: [part] for name, part in parts if isinstance(part, str)}, files
-
-
-def console_route(
-    method: str, path: str, max_bytes: int = MAX_BODY_BYTES
-) -> Callable[[Callable[[Console], Response[Any]]], HTTPRouteHandler]:
-    def register(respond: Callable[[Console], Response[Any]]) -> HTTPRouteHandler:
-        async def handle(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
-            if not visit.owner or visit.owner.kind != "sign-in":
-                is_typed = request.content_type[0] == "application/x-www-form-urlencoded"
-                form = (await _form_of(request))[0] if is_typed else {}
-                return _unsent(web, visit, form, "") if "csrf" in form and len(form) > 1 else see("/admin/login")
-            console = Console(request, web, visit, *await _form_of(request))
-            if method == "POST" and "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
-                return _unsent(web, visit, console.form, console.signer.csrf())
-            if method == "GET":
-                return await web.read(visit, lambda: respond(console))
-            try:
-                return await asyncio.get_running_loop().run_in_executor(web.writers, respond, console)
-            except sqlite3.OperationalError as error:
-                if console.files:
-                    raise
-                log.error("A form could not be stored: %s", error)
-                return _unsent(web, visit, console.form, console.signer.csrf(), str(error))
-
-        return route(
-            f"/admin{path}",
-            http_method="POST" if method == "POST" else "GET",
-            include_in_schema=False,
-            request_max_body_size=max_bytes,
-        )(handle)
-
-    return register
+    form = {}
+    files = []
+    for name, part in (await request.form()).multi_items():
+        if isinstance(part, str):
+            form[name] = [part]
+        elif isinstance(part, UploadFile) and part.filename:
+            files.append((part.filename, await part.read()))
+    return form, files

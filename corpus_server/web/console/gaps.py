@@ -7,14 +7,16 @@ from urllib.parse import urlencode
 from litestar import Response
 from msgspec import Struct
 
-from corpus_server.access.invites import Invite
+from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.scope import OWNER
+from corpus_server.console.auditing.effects import own_page_of
+from corpus_server.console.auditing.readers import readers_of
+from corpus_server.console.gaps import Gap, open_gaps, still_waiting
+from corpus_server.console.writing.new_note import write_note
+from corpus_server.conversations.review import Review
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
-from corpus_server.owner.auditing.effects import own_page_of
-from corpus_server.owner.auditing.readers import readers_of
-from corpus_server.owner.gaps import Gap, open_gaps, still_waiting
-from corpus_server.owner.writing.new_note import write_note
+from corpus_server.search.finder import Finder
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.console.turn_view import view_of
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
@@ -23,17 +25,23 @@ RELATED = 4
 SURE_ANSWERS = 20
 
 
-def _gaps(console: Console) -> list[Gap]:
-    return open_gaps(console.site.review, console.site.library, console.site.finder)
+class GapsConsole(Console):
+    finder: Finder
+    invites: Invites
+    review: Review
+
+
+def _gaps(console: GapsConsole) -> list[Gap]:
+    return open_gaps(console.review, console.library, console.finder)
 
 
 @console_route("GET", "/gaps")
-def gaps(console: Console) -> Response[Any]:
-    library = console.site.library
+def gaps(console: GapsConsole) -> Response[Any]:
+    library = console.library
     everything = library.scope(OWNER).collection
     wrote = everything.get(console.query("wrote"))
-    readers = readers_of(library.wall, wrote.path, console.site.invites.all()) if wrote else []
-    sure = [view_of(turn) for turn in console.site.review.sure_and_unread()[:SURE_ANSWERS]]
+    readers = readers_of(library.wall, wrote.path, console.invites.all()) if wrote else []
+    sure = [view_of(turn) for turn in console.review.sure_and_unread()[:SURE_ANSWERS]]
     return console.page("gaps", gaps=_gaps(console), sure=sure, wrote=wrote, readers=readers, everything=everything)
 
 
@@ -49,53 +57,50 @@ class _Asker(Struct, frozen=True):
         return self.home or "others"
 
 
-def _askers(console: Console, gap: Gap) -> list[_Asker]:
-    """Those who still wait, the latest first."""
-    site, askers = console.site, dict[str, _Asker]()
-    invites = {one.id: one for one in site.invites.all()}
-    for asked in still_waiting(gap, site.review, site.library, site.finder):
+def _askers(console: GapsConsole, gap: Gap) -> list[_Asker]:
+    """Return those who still wait for an answer, the latest first."""
+    askers = dict[str, _Asker]()
+    invites = {invite.id: invite for invite in console.invites.all()}
+    for asked in still_waiting(gap, console.review, console.library, console.finder):
         invite = invites.get(asked[0].invite or "")
-        home = own_page_of(site.library, invite)
+        home = own_page_of(console.library, invite)
         label = _holders(invites.values(), home) if home else "other visitors"
         askers.setdefault(home, _Asker(home, label, Gap([]))).gap.asked.extend(asked)
     return list(askers.values())
 
 
 def _holders(invites: Iterable[Invite], home: str) -> str:
-    """An answer for a page goes to every link that opens it."""
-    return " and ".join(dict.fromkeys(one.label or one.id for one in invites if one.home == home))
+    """Return the labels of every link that opens a page, since an answer for the page goes to them all."""
+    return " and ".join(dict.fromkeys(invite.label or invite.id for invite in invites if invite.home == home))
 
 
-def _editor(console: Console, problem: str = "") -> Response[Any]:
+def _editor(console: GapsConsole, problem: str = "") -> Response[Any]:
     whole = next((gap for gap in _gaps(console) if gap.id == console.subject), None)
     askers = _askers(console, whole) if whole else []
     if not askers and not problem:
         return see("/admin/gaps")
     askers.sort(key=lambda asker: asker.key != console.query("for"))
     gap = askers[0].gap if askers else None
-    scope = console.site.library.scope(OWNER)
-    related = (
-        console.site.finder.find(scope, gap.wordings[0][:MAX_QUERY_CHARACTERS], RELATED).matches[:RELATED]
-        if gap
-        else []
-    )
-    values = {"gap": gap, "related": related, "everything": scope.collection, "form": console.form, "problem": problem}
-    return console.page("answer", 400 if problem else 200, askers=askers, **values)
+    scope = console.library.scope(OWNER)
+    related = []
+    if gap:
+        related = console.finder.find(scope, gap.wordings[0][:MAX_QUERY_CHARACTERS], RELATED).matches[:RELATED]
+    return console.form_page("answer", problem, askers=askers, gap=gap, related=related, everything=scope.collection)
 
 
 @console_route("GET", "/gaps/{subject:str}")
-def editor(console: Console) -> Response[Any]:
+def editor(console: GapsConsole) -> Response[Any]:
     return _editor(console)
 
 
 @console_route("POST", "/gaps/{subject:str}")
-def write_answer(console: Console) -> Response[Any]:
-    library = console.site.library
+def write_answer(console: GapsConsole) -> Response[Any]:
+    library = console.library
     try:
         home, ticked = console.field("home"), console.form.get("roles", [])
         roles = [ITS_INVITE] if home else [library.roles.require(name).name for name in ticked]
         note = (console.field("title"), console.field("text"), roles, console.lines("aliases"))
-        path = write_note(library, console.site.settings.answers, *note, invite_home=home)
+        path = write_note(library, console.settings.answers, *note, invite_home=home)
     except AskmeError as error:
         return _editor(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")
@@ -104,8 +109,10 @@ def write_answer(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/gaps/{subject:str}/dismiss")
-def dismiss(console: Console) -> Response[Any]:
-    console.site.review.dismiss([one for gap in _gaps(console) if gap.id == console.subject for one in gap.asked])
+def dismiss(console: GapsConsole) -> Response[Any]:
+    for gap in _gaps(console):
+        if gap.id == console.subject:
+            console.review.dismiss(gap.asked)
     console.record("dismissed a gap")
     return see("/admin/gaps")
 

@@ -7,15 +7,14 @@ from urllib.parse import urlencode
 from litestar import Response
 
 from corpus_server.access.scope import OWNER
+from corpus_server.console.auditing.slips import slips_in
+from corpus_server.console.writing import drafts, editing
+from corpus_server.console.writing.saving import change_files
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
 from corpus_server.errors import AskmeError
-from corpus_server.owner.auditing.slips import slips_in
-from corpus_server.owner.importing import drafts
-from corpus_server.owner.importing.document import MAX_FILE_BYTES
-from corpus_server.owner.importing.reading import ENDINGS, read_file
-from corpus_server.owner.writing import editing
-from corpus_server.owner.writing.saving import change_files
+from corpus_server.importing.document import MAX_FILE_BYTES
+from corpus_server.importing.isolation import ENDINGS, read_file
 from corpus_server.profile.confirmed import rows_in
 from corpus_server.profile.profile import entries_in, profile_of
 from corpus_server.web.blocks import Body
@@ -25,9 +24,14 @@ from corpus_server.web.visit import Visit
 
 
 def _list(console: Console, problem: str = "") -> Response[Any]:
-    values = {"drafts": drafts.waiting(console.site.library), "endings": ENDINGS, "limit": MAX_FILE_BYTES}
-    values["left_out"] = console.query("left_out")
-    return console.page("import", 400 if problem else 200, problem=problem, form=console.form, **values)
+    return console.form_page(
+        "import",
+        problem,
+        drafts=drafts.waiting(console.library),
+        endings=ENDINGS,
+        limit=MAX_FILE_BYTES,
+        left_out=console.query("left_out"),
+    )
 
 
 @console_route("GET", "/import")
@@ -37,46 +41,45 @@ def contents(console: Console) -> Response[Any]:
 
 @console_route("POST", "/import", max_bytes=MAX_FILE_BYTES + MAX_BODY_BYTES)
 def upload(console: Console) -> Response[Any]:
-    site = console.site
     if len(console.files) != 1:
         return _list(console, "Choose one file.")
     name, content = console.files[0]
     try:
-        found = read_file(name, content, must_be_confined=site.settings.require_sandbox)
-        imported = drafts.write_drafts(site.library, name, found)
+        found = read_file(name, content, must_be_confined=console.settings.require_sandbox)
+        imported = drafts.write_drafts(console.library, name, found)
     except AskmeError as error:
         return _list(console, str(error))
     if imported.written:
         console.record(f"imported {name}")
     paths = [*imported.written, *imported.known]
     query = urlencode({"path": paths[0], "left_out": found.left_out})
-    return see(f"/admin/import/draft?{query}" if len(paths) == 1 else f"/admin/import?{query}")
+    if len(paths) == 1:
+        return see(f"/admin/import/draft?{query}")
+    return see(f"/admin/import?{query}")
 
 
 def _review(console: Console, problem: str = "") -> Response[Any]:
-    everything = console.site.library.scope(OWNER).collection
+    everything = console.library.scope(OWNER).collection
     note = everything.notes.get(console.query("path"))
     if not note or not note.meta.imported:
         raise not_found()
     is_cv = "CV" in (*note.meta.aliases, note.title)
-    return console.page(
+    return console.form_page(
         "draft",
-        400 if problem else 200,
-        problem=problem,
+        problem,
         note=note,
-        body=Body(console.web, Visit(console.site.library, OWNER), note).html,
+        body=Body(console.renderer, Visit(console.library, OWNER), note).html,
         is_cv=is_cv,
-        timeline=entries_in(note, rows_in(console.site.library.vault.confirmations), is_a_cv=is_cv),
+        timeline=entries_in(note, rows_in(console.library.vault.confirmations), is_a_cv=is_cv),
         other_cvs=_other_cvs(console, note) if is_cv else [],
         slips=slips_in(Collection({note.path: note}, {}, {}, everything.sections)),
         everything=everything,
         left_out=console.query("left_out"),
-        form=console.form,
     )
 
 
 def _other_cvs(console: Console, draft: Note) -> list[Note]:
-    everything = console.site.library.scope(OWNER)
+    everything = console.library.scope(OWNER)
     cvs = {note.path: note for note in (*everything.collection.named("CV"), *profile_of(everything).cvs)}
     return [note for note in cvs.values() if note.path != draft.path and not note.meta.hidden_by]
 
@@ -103,10 +106,12 @@ def settle_many(console: Console) -> Response[Any]:
 
 
 def _settle(console: Console) -> Response[Any]:
-    library, is_discarded = console.site.library, bool(console.field("discard"))
+    library, is_discarded = console.library, bool(console.field("discard"))
     roles = console.ticked_roles()
-    if not console.field("draft") or not (roles or is_discarded):
-        raise AskmeError("Tick who may read it." if console.field("draft") else "Tick at least one draft.")
+    if not console.field("draft"):
+        raise AskmeError("Tick at least one draft.")
+    if not roles and not is_discarded:
+        raise AskmeError("Tick who may read it.")
     with library.writing():
         library.refresh()
         chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
@@ -128,10 +133,13 @@ def _settle(console: Console) -> Response[Any]:
 
 
 def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:
-    """A form that is sent twice finds its work done. One that asks for something else is refused."""
+    """Return the ticked drafts that still wait.
+
+    A form that is sent twice finds its work done; a stale one is refused.
+    """
     chosen = []
     for digest, _, path in (value.partition(" ") for value in console.form["draft"]):
-        note = console.site.library.vault.notes.get(path)
+        note = console.library.vault.notes.get(path)
         if note in waiting and note and note.digest == digest:
             chosen.append(note)
         elif note is None and (roles is None or console.field("replaces")):

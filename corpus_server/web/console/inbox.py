@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from litestar import Response
 
+from corpus_server.access.invites import Invites
 from corpus_server.actions.action import OPENED
 from corpus_server.actions.calls.calendar_file import calendar_file, media_type
 from corpus_server.actions.delivery import wording
@@ -18,15 +19,19 @@ from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
 
 
-def _item(console: Console) -> Item:
-    if not (item := console.site.requests.inbox.get(console.subject)):
+class InboxConsole(Console):
+    invites: Invites
+
+
+def _item(console: InboxConsole) -> Item:
+    if not (item := console.requests.inbox.get(console.subject)):
         raise not_found()
     return item
 
 
 @console_route("GET", "/inbox")
-def inbox(console: Console) -> Response[Any]:
-    requests = console.site.requests
+def inbox(console: InboxConsole) -> Response[Any]:
+    requests = console.requests
     wanted = _filter(console)
     pages = requests.inbox.pages(wanted)
     page = min(page_number(console.request), pages or 1)
@@ -34,7 +39,7 @@ def inbox(console: Console) -> Response[Any]:
     return console.page(
         "inbox",
         items=[(item, requests.registry.get(item.action), requests.outbox.of(item.id)) for item in listed],
-        granted={item.id: console.site.invites.get(item.granted) for item in listed if item.granted},
+        granted={item.id: console.invites.get(item.granted) for item in listed if item.granted},
         calls=requests.inbox.held_calls(),
         kinds=[*requests.registry.all().values(), OPENED],
         wanted=wanted,
@@ -45,7 +50,7 @@ def inbox(console: Console) -> Response[Any]:
     )
 
 
-def _filter(console: Console) -> Filter:
+def _filter(console: InboxConsole) -> Filter:
     return Filter(console.query("kind"), console.query("q")[:MAX_SEARCH_CHARACTERS], bool(console.query("waiting")))
 
 
@@ -58,8 +63,8 @@ def _query_for(wanted: Filter, page: int) -> str:
 
 
 @console_route("POST", "/inbox/{subject:str}")
-def decide(console: Console) -> Response[Any]:
-    item, state, decisions = _item(console), cast(State, console.field("state")), console.site.requests.decisions
+def decide(console: InboxConsole) -> Response[Any]:
+    item, state, decisions = _item(console), cast(State, console.field("state")), console.requests.decisions
     if state == "approved":
         return _approve(console, item)
     if decisions.decide(item, state):
@@ -67,24 +72,24 @@ def decide(console: Console) -> Response[Any]:
     return _back(console)
 
 
-def _approve(console: Console, item: Item) -> Response[Any]:
-    role = console.site.library.roles.require(console.field("role"))
-    link = console.site.requests.decisions.approve(item, role, console.signer.token(f"{item.id} as {role.name}"))
+def _approve(console: InboxConsole, item: Item) -> Response[Any]:
+    role = console.library.roles.require(console.field("role"))
+    link = console.requests.decisions.approve(item, role, console.signer.token(f"{item.id} as {role.name}"))
     if item.state != "approved":
         console.record(f"marked the {item.action} {item.id} approved, as {role.name}")
     return show_link(console, link)
 
 
-def _back(console: Console) -> Response[Any]:
+def _back(console: InboxConsole) -> Response[Any]:
     return see("/admin/inbox" + _query_for(_filter(console), page_number(console.request)))
 
 
 @console_route("POST", "/inbox/{subject:str}/delete")
-def delete(console: Console) -> Response[Any]:
-    inbox = console.site.requests.inbox
+def delete(console: InboxConsole) -> Response[Any]:
+    inbox = console.requests.inbox
     if (item := inbox.get(console.subject)) and item.is_held:
         raise ConflictError("Cancel or decline this call first, so that they are told.")
-    if any(delivery.is_under_way for delivery in console.site.requests.outbox.of(console.subject)):
+    if any(delivery.is_under_way for delivery in console.requests.outbox.of(console.subject)):
         raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")
     if inbox.delete(console.subject):
         console.record(f"deleted {console.subject} from the inbox")
@@ -92,15 +97,15 @@ def delete(console: Console) -> Response[Any]:
 
 
 @console_route("GET", "/inbox/{subject:str}/call.ics")
-def calendar(console: Console) -> Response[Any]:
-    site, call = console.site, _item(console)
-    content = calendar_file(call, site.settings, site.public_name, for_owner=True)
+def calendar(console: InboxConsole) -> Response[Any]:
+    call = _item(console)
+    content = calendar_file(call, console.settings, console.library.public_name, for_owner=True)
     return Response(content, headers={"Content-Type": media_type(call)})
 
 
 @console_route("POST", "/deliveries/{subject:str}/repeat")
-def repeat(console: Console) -> Response[Any]:
-    if console.site.requests.decisions.send_again(console.subject):
+def repeat(console: InboxConsole) -> Response[Any]:
+    if console.requests.decisions.send_again(console.subject):
         console.record(f"repeated the delivery {console.subject}")
     return _back(console)
 

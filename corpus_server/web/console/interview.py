@@ -7,55 +7,60 @@ from litestar import Response
 from markupsafe import Markup
 
 from corpus_server.access.scope import OWNER
+from corpus_server.agent.agent import Agent
 from corpus_server.agent.markers import as_text
+from corpus_server.console import interview
+from corpus_server.console.interview import QUESTIONS, THEMES, DraftSentence
+from corpus_server.console.writing.replacing import live_answers_to, withdraw, write_answer
 from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
-from corpus_server.owner import interview
-from corpus_server.owner.interview import QUESTIONS, THEMES, Sentence
-from corpus_server.owner.writing.replacing import live_answers_to, withdraw, write_answer
+from corpus_server.search.finder import Finder
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
 
 
+class InterviewConsole(Console):
+    finder: Finder
+    agent: Agent
+
+
 @console_route("GET", "/interview")
-def contents(console: Console) -> Response[Any]:
-    written = interview.written_answers(console.site.library)
+def contents(console: InterviewConsole) -> Response[Any]:
+    written = interview.written_answers(console.library)
     return console.page("interview", themes=THEMES, questions=QUESTIONS, written=written)
 
 
-def _number(console: Console) -> int:
+def _number(console: InterviewConsole) -> int:
     if console.subject not in map(str, range(1, len(QUESTIONS) + 1)):
         raise not_found()
     return int(console.subject)
 
 
-def _question_page(console: Console, problem: str = "") -> Response[Any]:
-    site, number = console.site, _number(console)
-    question, written = QUESTIONS[number - 1], interview.written_answers(site.library)
-    told = console.wait(interview.told_today(question, list(site.library.roles.by_name), site.agent))
-    return console.page(
+def _question_page(console: InterviewConsole, problem: str = "") -> Response[Any]:
+    number = _number(console)
+    question, written = QUESTIONS[number - 1], interview.written_answers(console.library)
+    told = console.wait(interview.told_today(question, list(console.library.roles.by_name), console.agent))
+    return console.form_page(
         "question",
-        400 if problem else 200,
+        problem,
         number=number,
         questions=QUESTIONS,
         written=written,
-        is_settled=bool(live_answers_to(site.library, question)),
-        told=[(one, Markup(to_html(one.answer.content, one.answer.citations))) for one in told],
-        others=interview.other_sentences(question, told, site.library, site.finder),
-        everything=site.library.scope(OWNER).collection,
-        form=console.form,
-        problem=problem,
+        is_settled=bool(live_answers_to(console.library, question)),
+        told=[(telling, Markup(to_html(telling.answer.content, telling.answer.citations))) for telling in told],
+        others=interview.other_sentences(question, told, console.library, console.finder),
+        everything=console.library.scope(OWNER).collection,
     )
 
 
 @console_route("GET", "/interview/{subject:str}")
-def question(console: Console) -> Response[Any]:
+def question(console: InterviewConsole) -> Response[Any]:
     return _question_page(console)
 
 
 @console_route("POST", "/interview/{subject:str}")
-def answer(console: Console) -> Response[Any]:
-    library, number = console.site.library, _number(console)
+def answer(console: InterviewConsole) -> Response[Any]:
+    library, number = console.library, _number(console)
     library.refresh()
     try:
         if console.field("withdraw"):
@@ -71,14 +76,14 @@ def answer(console: Console) -> Response[Any]:
     return see(f"/admin/interview/{number + 1}" if number < len(QUESTIONS) else "/admin/interview")
 
 
-def _save(console: Console, title: str) -> str:
-    library = console.site.library
+def _save(console: InterviewConsole, title: str) -> str:
+    library = console.library
     if not (chosen := console.field("sentence")):
         if not (roles := console.ticked_roles()):
             raise AskmeError("Tick who may read this answer.")
         return write_answer(library, title, console.field("text"), roles)
     try:
-        sentence = msgspec.json.decode(chosen, type=Sentence)
+        sentence = msgspec.json.decode(chosen, type=DraftSentence)
     except msgspec.DecodeError as error:
         raise AskmeError("That choice could not be read. Choose again.") from error
     if not (roles := interview.readers_of(sentence, library)):

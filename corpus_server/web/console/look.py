@@ -8,12 +8,12 @@ from typing import Any
 from litestar import Response
 
 from corpus_server.access.scope import OWNER
+from corpus_server.console import first_steps
+from corpus_server.console.writing.pictures import add_photo
+from corpus_server.console.writing.site_settings import change_settings
 from corpus_server.corpus.dialects.masthead import MAX_MENU_ENTRIES
 from corpus_server.corpus.rendering.metadata import MAX_PICTURE_BYTES
 from corpus_server.errors import AskmeError
-from corpus_server.owner import first_steps
-from corpus_server.owner.writing.pictures import add_photo
-from corpus_server.owner.writing.site_settings import change_settings
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.navigation import navigation
 from corpus_server.web.problems import MAX_BODY_BYTES
@@ -23,13 +23,15 @@ _ENTRY = re.compile(r"(?P<label>.{1,40}?)\s*:(?!//)\s*(?P<target>\S.{0,500})")
 _UPLOADED_PHOTO = re.compile(r"photo-[0-9a-f]{8}\.\w+")
 
 
-def _page(console: Console, problem: str = "") -> Response[Any]:
-    everything = console.site.library.scope(OWNER)
-    return console.page(
+class LookConsole(Console):
+    settings_file: Path | None
+
+
+def _page(console: LookConsole, problem: str = "") -> Response[Any]:
+    everything = console.library.scope(OWNER)
+    return console.form_page(
         "look",
-        400 if problem else 200,
-        problem=problem,
-        form=console.form,
+        problem,
         everything=everything,
         usual_menu=navigation({}, everything),
         saved=console.query("saved") and not problem,
@@ -37,13 +39,13 @@ def _page(console: Console, problem: str = "") -> Response[Any]:
 
 
 @console_route("GET", "/look")
-def look(console: Console) -> Response[Any]:
+def look(console: LookConsole) -> Response[Any]:
     return _page(console)
 
 
 @console_route("POST", "/look")
-def save(console: Console) -> Response[Any]:
-    library, file = console.site.library, console.web.settings_file
+def save(console: LookConsole) -> Response[Any]:
+    library, file = console.library, console.settings_file
     try:
         links = {label: _as_address(target) for label, target in _entries(console.lines("links"), MAX_LINKS).items()}
         menu = _entries(console.lines("navigation"), MAX_MENU_ENTRIES)
@@ -59,9 +61,9 @@ def save(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/look/photo", max_bytes=MAX_PICTURE_BYTES + MAX_BODY_BYTES)
-def photo(console: Console) -> Response[Any]:
-    """With no file, the photo is taken away."""
-    library, file = console.site.library, console.web.settings_file
+def photo(console: LookConsole) -> Response[Any]:
+    """Set the photo, or take it away if no file was sent."""
+    library, file = console.library, console.settings_file
     old = Path(library.settings.photo)
     try:
         name = add_photo(file.parent, console.files[0][1]) if console.files and file else ""

@@ -4,20 +4,21 @@ from typing import Any
 
 from litestar import Response
 
+from corpus_server.access.invites import Invites
 from corpus_server.access.rules import decide
 from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console.writing import deleting
+from corpus_server.console.writing.front_matter import with_readers
+from corpus_server.console.writing.new_note import write_note
+from corpus_server.console.writing.note_editing import UnconfirmedError
+from corpus_server.console.writing.pictures import add_picture
+from corpus_server.console.writing.renaming import rename
+from corpus_server.console.writing.saving import change_files
 from corpus_server.corpus.names import DATA_SUFFIX, stem
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.rendering.metadata import MAX_PICTURE_BYTES
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
-from corpus_server.owner.writing import deleting
-from corpus_server.owner.writing.front_matter import with_readers
-from corpus_server.owner.writing.new_note import write_note
-from corpus_server.owner.writing.note_editing import UnconfirmedError
-from corpus_server.owner.writing.pictures import add_picture
-from corpus_server.owner.writing.renaming import rename
-from corpus_server.owner.writing.saving import change_files
 from corpus_server.web.console.editor import editor_url, manage_url
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
@@ -25,32 +26,34 @@ from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 LISTED_NOTES = 50
 
 
-def _list(console: Console, problem: str = "") -> Response[Any]:
-    everything = console.site.library.scope(OWNER).collection
+class NotesConsole(Console):
+    invites: Invites
+
+
+def _list(console: NotesConsole, problem: str = "") -> Response[Any]:
+    everything = console.library.scope(OWNER).collection
     words = fold(console.query("q")).split()
     found = [note for note in everything.notes.values() if all(word in fold(note.title + note.path) for word in words)]
     found.sort(key=lambda note: note.meta.date, reverse=True)
-    return console.page(
+    return console.form_page(
         "notes",
-        400 if problem else 200,
-        problem=problem,
-        form=console.form,
+        problem,
         everything=everything,
         q=console.query("q"),
         found=found[:LISTED_NOTES],
         total=len(found),
-        deleted=deleting.deleted_notes(console.site.library),
+        deleted=deleting.deleted_notes(console.library),
     )
 
 
 @console_route("GET", "/notes")
-def notes(console: Console) -> Response[Any]:
+def notes(console: NotesConsole) -> Response[Any]:
     return _list(console)
 
 
 @console_route("POST", "/notes")
-def create(console: Console) -> Response[Any]:
-    library = console.site.library
+def create(console: NotesConsole) -> Response[Any]:
+    library = console.library
     try:
         folder = console.field("folder").strip("/")
         path = write_note(library, folder, console.field("title"), console.field("text"), console.ticked_roles())
@@ -62,8 +65,8 @@ def create(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/notes/deleted/{subject:str}")
-def settle_deleted(console: Console) -> Response[Any]:
-    library = console.site.library
+def settle_deleted(console: NotesConsole) -> Response[Any]:
+    library = console.library
     copy = next((copy for copy in deleting.deleted_notes(library) if copy.id == console.subject), None)
     try:
         if copy and console.field("for_good"):
@@ -77,47 +80,52 @@ def settle_deleted(console: Console) -> Response[Any]:
     return see("/admin/notes")
 
 
-def _find(console: Console) -> Note | None:
+def _find(console: NotesConsole) -> Note | None:
     file = console.query("file")
-    console.site.library.refresh()
-    note = console.site.library.vault.notes.get(DATA_SUFFIX.sub("", stem(file)))
+    console.library.refresh()
+    note = console.library.vault.notes.get(DATA_SUFFIX.sub("", stem(file)))
     return note if note and note.file == file else None
 
 
-def _note(console: Console) -> Note:
+def _note(console: NotesConsole) -> Note:
     note = _find(console)
     if not note:
         raise not_found()
     return note
 
 
-def _page(console: Console, note: Note, problem: str = "", question: str = "", embed: str = "") -> Response[Any]:
+def _page(console: NotesConsole, note: Note, problem: str = "", question: str = "", embed: str = "") -> Response[Any]:
+    status = 200
+    if problem:
+        status = 400
+    elif question:
+        status = 409
     return console.page(
         "note",
-        400 if problem else 409 if question else 200,
+        status,
         problem=problem,
         question=question,
         embed=embed,
         form=console.form,
         note=note,
-        everything=console.site.library.scope(OWNER).collection,
-        reading=[name for name in console.site.library.roles.by_name if _is_read_by(console, note, name)],
+        everything=console.library.scope(OWNER).collection,
+        reading=[name for name in console.library.roles.by_name if _is_read_by(console, note, name)],
         saved=console.query("saved") and not console.form,
     )
 
 
-def _is_read_by(console: Console, note: Note, role: str) -> bool:
-    return bool(console.site.library.wall.view(note.path, Audience(role)))
+def _is_read_by(console: NotesConsole, note: Note, role: str) -> bool:
+    return bool(console.library.wall.view(note.path, Audience(role)))
 
 
 @console_route("GET", "/note")
-def manage(console: Console) -> Response[Any]:
+def manage(console: NotesConsole) -> Response[Any]:
     return _page(console, _note(console))
 
 
 @console_route("POST", "/note/readers")
-def readers(console: Console) -> Response[Any]:
-    library = console.site.library
+def readers(console: NotesConsole) -> Response[Any]:
+    library = console.library
     with library.writing():
         note = _note(console)
         try:
@@ -135,13 +143,13 @@ def readers(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/note/rename")
-def rename_note(console: Console) -> Response[Any]:
+def rename_note(console: NotesConsole) -> Response[Any]:
     note = _find(console)
     if not note:  # a second click
         return see("/admin/notes")
     try:
-        invites = console.site.invites.all()
-        file = rename(console.site.library, note, console.field("path"), invites, console.field("agreed"))
+        invites = console.invites.all()
+        file = rename(console.library, note, console.field("path"), invites, console.field("agreed"))
     except UnconfirmedError as question:
         return _page(console, note, question=str(question))
     except AskmeError as error:
@@ -151,11 +159,11 @@ def rename_note(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/note/delete")
-def delete(console: Console) -> Response[Any]:
+def delete(console: NotesConsole) -> Response[Any]:
     note = _find(console)
     if note:
         try:
-            deleting.delete(console.site.library, note, console.site.invites.all(), console.field("agreed"))
+            deleting.delete(console.library, note, console.invites.all(), console.field("agreed"))
         except UnconfirmedError as question:
             return _page(console, note, question=str(question))
         except AskmeError as error:
@@ -165,12 +173,12 @@ def delete(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/note/picture", max_bytes=MAX_PICTURE_BYTES + MAX_BODY_BYTES)
-def picture(console: Console) -> Response[Any]:
+def picture(console: NotesConsole) -> Response[Any]:
     note = _note(console)
     try:
         if len(console.files) != 1:
             raise AskmeError("Choose one picture.")
-        embed = add_picture(console.site.library, note, *console.files[0])
+        embed = add_picture(console.library, note, *console.files[0])
     except AskmeError as error:
         return _page(console, note, str(error))
     console.record(f"added a picture beside {note.file}")

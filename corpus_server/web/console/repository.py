@@ -5,33 +5,38 @@ from typing import Any
 
 from litestar import Response
 
+from corpus_server.backups import own_files
+from corpus_server.backups.own_files import OwnFile
 from corpus_server.errors import AskmeError
-from corpus_server.owner import own_files
-from corpus_server.owner.following import Follower
-from corpus_server.owner.own_files import OwnFile
+from corpus_server.library.following import Follower
 from corpus_server.web.console.frame import Console, console_route, see
 from corpus_server.web.problems import not_found
 
 
 def _follower(console: Console) -> Follower:
-    if not console.site.follower:
+    if not console.follower:
         raise not_found()
-    return console.site.follower
+    return console.follower
 
 
 def _data(console: Console) -> Path:
-    return Path(console.site.settings.data).resolve()
+    return Path(console.settings.data).resolve()
 
 
 def _chosen(console: Console) -> OwnFile | None:
-    """None if it has been pushed or deleted, as after a second click."""
+    """Return the file that the form names, or None if it has been pushed or deleted, as after a second click."""
     return next((own for own in own_files.own_files(_data(console)) if own.name == console.typed("name")), None)
 
 
 def _page(console: Console, problem: str = "") -> Response[Any]:
     _follower(console)
     files = list(own_files.own_files(_data(console)))
-    return console.page("repository", 400 if problem else 200, files=files, data=_data(console), problem=problem)
+    return console.form_page(
+        "repository",
+        problem,
+        files=files,
+        data=_data(console),
+    )
 
 
 @console_route("GET", "/repository")
@@ -50,7 +55,7 @@ def push(console: Console) -> Response[Any]:
     own = _chosen(console)
     try:
         if own:
-            own_files.push(console.site.library, _data(console), own)
+            own_files.push(console.library, _data(console), own)
             console.record(f"pushed {own.file}")
     except AskmeError as error:
         return _page(console, str(error))
@@ -62,7 +67,7 @@ def discard(console: Console) -> Response[Any]:
     own = _chosen(console)
     if own:
         (_data(console) / own.name).unlink()
-        console.site.library.refresh()
+        console.library.refresh()
         console.record(f"deleted {own.file}, which was never pushed")
     return see("/admin/repository")
 

@@ -1,24 +1,29 @@
 """A new owner's steps, on one page. How far each has come is read from the files."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from litestar import Response
 
-from corpus_server.access.invites import Invite
+from corpus_server.access.invites import Invite, Invites
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console import first_steps, interview
+from corpus_server.console.auditing.exposure import Exposure
+from corpus_server.console.auditing.readers import every_reader, in_words
+from corpus_server.console.writing import drafts, sharing
+from corpus_server.console.writing.sharing import NOBODY, RECRUITER
 from corpus_server.errors import AskmeError
-from corpus_server.index.library import Library
-from corpus_server.owner import first_steps, interview
-from corpus_server.owner.auditing.exposure import Exposure
-from corpus_server.owner.auditing.readers import every_reader, in_words
-from corpus_server.owner.importing import drafts
-from corpus_server.owner.importing.reading import ENDINGS
-from corpus_server.owner.writing import sharing
-from corpus_server.owner.writing.sharing import NOBODY, RECRUITER
+from corpus_server.importing.isolation import ENDINGS
+from corpus_server.library.library import Library
 from corpus_server.profile.profile import profile_of
 from corpus_server.web.console.frame import Console, console_route, see
+
+
+class StartConsole(Console):
+    invites: Invites
+    settings_file: Path | None
 
 
 def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence[Invite]) -> str:
@@ -31,15 +36,13 @@ def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence
     return in_words(list(reading))
 
 
-def _steps(console: Console, problem: str = "") -> Response[Any]:
-    library = console.site.library
+def _steps(console: StartConsole, problem: str = "") -> Response[Any]:
+    library = console.library
     places = [*sharing.places(library), *sharing.single_notes(library)]
-    invites = console.site.invites.all()
-    return console.page(
+    invites = console.invites.all()
+    return console.form_page(
         "start",
-        400 if problem else 200,
-        problem=problem,
-        form=console.form,
+        problem,
         everything=library.scope(OWNER),
         likely_name=first_steps.likely_name(library),
         drafts=drafts.waiting(library),
@@ -57,14 +60,14 @@ def _steps(console: Console, problem: str = "") -> Response[Any]:
 
 
 @console_route("GET", "/start")
-def steps(console: Console) -> Response[Any]:
+def steps(console: StartConsole) -> Response[Any]:
     return _steps(console)
 
 
 @console_route("POST", "/start/name")
-def name(console: Console) -> Response[Any]:
+def name(console: StartConsole) -> Response[Any]:
     try:
-        library, file = console.site.library, console.web.settings_file
+        library, file = console.library, console.settings_file
         first_steps.introduce(library, file, console.field("name"), console.field("tagline"))
     except AskmeError as error:
         return _steps(console, str(error))
@@ -73,10 +76,10 @@ def name(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/start/whose")
-def whose(console: Console) -> Response[Any]:
+def whose(console: StartConsole) -> Response[Any]:
     path, is_own = console.field("path"), console.field("own") == "yes"
     try:
-        first_steps.say_whose(console.site.library, console.web.settings_file, path, is_own=is_own)
+        first_steps.say_whose(console.library, console.settings_file, path, is_own=is_own)
     except AskmeError as error:
         return _steps(console, str(error))
     console.record(f"said that {path} is {'their own' if is_own else 'not theirs'}")
@@ -84,13 +87,13 @@ def whose(console: Console) -> Response[Any]:
 
 
 @console_route("POST", "/start/readers")
-def readers(console: Console) -> Response[Any]:
-    """Only what was changed on the page counts, so an old tab undoes nothing."""
+def readers(console: StartConsole) -> Response[Any]:
+    """Set who reads what. Only what was changed on the page counts, so an old tab undoes nothing."""
     places, notes = _chosen(console, "in:"), _chosen(console, "note:")
     try:
-        with console.site.library.writing():
-            sharing.share_singly(console.site.library, notes)
-            sharing.share(console.site.library, places)
+        with console.library.writing():
+            sharing.share_singly(console.library, notes)
+            sharing.share(console.library, places)
     except AskmeError as error:
         return _steps(console, str(error))
     for path, role in (places | notes).items():
@@ -98,7 +101,7 @@ def readers(console: Console) -> Response[Any]:
     return see("/admin/start#readers")
 
 
-def _chosen(console: Console, prefix: str) -> dict[str, str]:
+def _chosen(console: StartConsole, prefix: str) -> dict[str, str]:
     """Return the readers that were chosen for each path, among the fields with this prefix."""
     chosen = {}
     for key, values in console.form.items():

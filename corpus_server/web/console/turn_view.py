@@ -5,12 +5,13 @@ A model cites passages by their place in its prompt. Here each has the number th
 
 import re
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from msgspec import Struct
 from msgspec.structs import replace
 
 from corpus_server.agent import markers
 from corpus_server.agent.turn import Citation, Shown, Trace, Verdict
+from corpus_server.conversations.replies import Failure
 from corpus_server.conversations.store import Turn
 
 
@@ -37,12 +38,18 @@ def view_of(turn: Turn) -> TurnView:
 
 def _passage_of(citation: Citation, evidence: list[Shown]) -> Shown | None:
     lines = citation.quote.split("\n")
-    holders = (one for one in evidence if one.path == citation.path and any(line in one.text for line in lines))
-    return max(holders, key=lambda one: sum(len(line) for line in lines if line in one.text), default=None)
+    holders = (
+        passage for passage in evidence if passage.path == citation.path and any(line in passage.text for line in lines)
+    )
+    return max(holders, key=lambda passage: sum(len(line) for line in lines if line in passage.text), default=None)
 
 
 def _with_links(turn: Turn) -> Markup:
+    """Return the reply as HTML, with each marker leading to its passage on the same page."""
+    if isinstance(turn.reply, Failure):
+        return escape(turn.reply.detail)
+
     def link(marker: re.Match[str]) -> str:
         return Markup('<sup><a class="cite" href="#{0}-{1}">{1}</a></sup>').format(turn.id, marker[1])
 
-    return Markup(re.sub(r'<sup data-cite="?(\d+)"?>\d+</sup>', link, turn.closing.data.get("html", "")))
+    return Markup(re.sub(r'<sup data-cite="?(\d+)"?>\d+</sup>', link, turn.html))

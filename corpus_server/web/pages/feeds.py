@@ -5,8 +5,10 @@ from typing import Any
 
 from litestar import Response
 
-from corpus_server.web.dependencies import TheVisit, TheWeb, page_route
+from corpus_server.library.library import Library
+from corpus_server.web.dependencies import Given, page_route
 from corpus_server.web.navigation import by_section
+from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import Request, Visit
 
 FEED_ENTRIES = 30
@@ -21,17 +23,17 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @page_route(*(f"/{name}" for name in _TYPES))
-def feed(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+def feed(request: Request, library: Given[Library], renderer: Given[Renderer]) -> Response[Any]:
     name = request.scope["path"].strip("/")
-    public = Visit(web.site.library)
+    public = Visit(library)
     notes = [note for note in public.scope.collection.notes.values() if not note.meta.noindex]
     writings = public.scope.collection.derive(by_section)["writings"]
     dated = sorted(
-        (n for n in writings or notes if n.meta.date and not n.meta.noindex),
-        key=lambda n: n.meta.date,
+        (note for note in writings or notes if note.meta.date and not note.meta.noindex),
+        key=lambda note: note.meta.date,
         reverse=True,
     )
-    text = web.render(f"feeds/{name}", public, listed=notes[:MAX_SITEMAP_NOTES], entries=dated[:FEED_ENTRIES])
+    text = renderer.render(f"feeds/{name}", public, listed=notes[:MAX_SITEMAP_NOTES], entries=dated[:FEED_ENTRIES])
     return Response(_NOT_IN_XML.sub("", text), media_type=_TYPES[name])
 
 

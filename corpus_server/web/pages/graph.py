@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.note import Note
-from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.dependencies import Given, page_route, reading
 from corpus_server.web.problems import not_found
+from corpus_server.web.renderer import Renderer
+from corpus_server.web.visit import Visit
 
 MAX_NODES = 10_000
 MAX_LOCAL_NODES = 40
@@ -27,7 +29,7 @@ class Graph(Struct, frozen=True):
 
 
 def _chosen(collection: Collection, around: str) -> list[Note]:
-    """Most linked first, since they are the ones that a limit keeps."""
+    """Return the notes to draw, the most linked first, since they are the ones that a limit keeps."""
     centre = collection.get(around) if around else None
     if around and not centre:
         raise not_found()
@@ -38,20 +40,26 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
 
 @get("/api/graph")
 @reading
-def graph_data(web: TheWeb, visit: TheVisit, around: FromQuery[str] = "") -> Graph:
-    """Notes and the links among them. `around` is a note's path."""
+def graph_data(visit: Given[Visit], around: FromQuery[str] = "") -> Graph:
+    """List notes and the links among them. `around` is a note's path."""
     collection = visit.scope.collection
     notes = _chosen(collection, around)
     number = {note.path: index for index, note in enumerate(notes)}
-    pairs = ((a, number.get(other, -1)) for a, note in enumerate(notes) for other in collection.neighbours(note))
+    edges = []
+    for start, note in enumerate(notes):
+        for neighbour in collection.neighbours(note):
+            end = number.get(neighbour, -1)
+            if start < end:
+                edges.append((start, end))
     nodes = [Node(note.title, collection.url(note)) for note in notes]
-    return Graph(nodes, sorted((a, b) for a, b in pairs if a < b))
+    return Graph(nodes, sorted(edges))
 
 
 @page_route("/graph")
-def graph_page(web: TheWeb, visit: TheVisit, around: FromQuery[str] = "") -> Response[Any]:
+def graph_page(renderer: Given[Renderer], visit: Given[Visit], around: FromQuery[str] = "") -> Response[Any]:
     notes = _chosen(visit.scope.collection, around)
-    return web.page("graph.html", visit, centre=notes[0] if around else None, listed=notes[bool(around) :][:LISTED])
+    centre = notes.pop(0) if around else None
+    return renderer.page("graph.html", visit, centre=centre, listed=notes[:LISTED])
 
 
 ROUTES = [graph_data, graph_page]

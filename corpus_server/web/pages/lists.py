@@ -15,14 +15,17 @@ from corpus_server.corpus.urls import with_fragment
 from corpus_server.profile.introduction import bio_of, portrait_of
 from corpus_server.profile.json_resume import Resume, resume_of
 from corpus_server.profile.profile import profile_of
+from corpus_server.search.finder import Finder
 from corpus_server.search.query import Query
 from corpus_server.search.snippets import matched_spans, snippet
+from corpus_server.settings import Settings
 from corpus_server.web.blocks import Body
-from corpus_server.web.context import Web
-from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.dependencies import Given, page_route, reading
 from corpus_server.web.navigation import by_section
 from corpus_server.web.pages.notes import downloads, listing, note_view, page_number, paged
 from corpus_server.web.problems import Problem, not_found
+from corpus_server.web.rate_limits import RateLimits
+from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import Request, Visit
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
@@ -31,7 +34,7 @@ SEARCH_HITS = 30
 SUGGESTIONS = 7
 
 
-class Found(Struct, frozen=True):
+class SearchRow(Struct, frozen=True):
     """A search hit. `title` and `snippet` are HTML, with the matches marked."""
 
     url: str
@@ -42,16 +45,19 @@ class Found(Struct, frozen=True):
 
 
 @page_route("/")
-def home(web: TheWeb, visit: TheVisit) -> Response[Any]:
+def home(renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
     collection, note = visit.scope.collection, visit.scope.home
-    if page := visit.scope.landing or (note if note and note.meta.wide else None):
-        return web.page("page.html", visit, is_home=True, **note_view(web, visit, page))
+    page = visit.scope.landing
+    if not page and note and note.meta.wide:
+        page = note
+    if page:
+        return renderer.page("page.html", visit, is_home=True, **note_view(renderer, visit, page))
     writings = collection.derive(by_section)["writings"]
     others = (other for other in collection.notes.values() if other is not note)
     recent = writings or sorted(others, key=lambda other: other.meta.date, reverse=True)
-    body = Body(web, visit, note) if note else None
+    body = Body(renderer, visit, note) if note else None
     profile = profile_of(visit.scope)
-    return web.page(
+    return renderer.page(
         "home.html",
         visit,
         note=note,
@@ -66,16 +72,15 @@ def home(web: TheWeb, visit: TheVisit) -> Response[Any]:
 
 @get("/resume.json")
 @reading
-def resume(web: TheWeb, visit: TheVisit) -> Resume:
-    """The profile as the caller may see it, in the JSON Resume format."""
-    settings = web.site.library.settings
+def resume(settings: Given[Settings], visit: Given[Visit]) -> Resume:
+    """Give the profile as the caller may see it, in the JSON Resume format."""
     image = f"{settings.site_url}/photo" if settings.photo or portrait_of(visit.scope) else ""
     return resume_of(visit.scope, settings.site_url, image, list(settings.links.values()))
 
 
 @page_route("/wiki")
-def wiki(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
-    return web.page(
+def wiki(request: Request, renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
+    return renderer.page(
         "folder.html",
         visit,
         crumbs=[],
@@ -84,46 +89,56 @@ def wiki(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
 
 
 @page_route("/writings", "/output")
-def section(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+def section(request: Request, renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
     name = request.scope["path"].strip("/")
     collection = visit.scope.collection
     shown = paged(collection.derive(by_section)[name], page_number(request))
     files = {note.path: downloads(collection, note) for note in shown["listed"] if name == "output"}
-    return web.page("section.html", visit, section=name, files=files, **shown)
+    return renderer.page("section.html", visit, section=name, files=files, **shown)
 
 
 @page_route("/tags", "/tags/{tag:path}")
-def tags(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+def tags(request: Request, renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
     tag = fold(request.scope["path"].removeprefix("/tags").strip("/"))
     tagged = visit.scope.collection.tags
     if tag and tag not in tagged:
         raise not_found()
     newest = sorted(tagged.get(tag, []), key=lambda note: note.meta.date, reverse=True)
     below = {name: len(notes) for name, notes in tagged.items() if not tag or name.startswith(tag + "/")}
-    return web.page("tags.html", visit, tag=tag, below=below, **paged(newest, page_number(request)))
+    return renderer.page("tags.html", visit, tag=tag, below=below, **paged(newest, page_number(request)))
 
 
 @page_route("/search")
-def search(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> Response[Any]:
-    query, hits = _find(web, visit, q, SEARCH_HITS, typing=False)
+def search(
+    finder: Given[Finder],
+    renderer: Given[Renderer],
+    limits: Given[RateLimits],
+    visit: Given[Visit],
+    q: FromQuery[str] = "",
+) -> Response[Any]:
+    query, hits = _find(finder, limits, visit, q, SEARCH_HITS, typing=False)
     if not hits:
-        _, hits = _find(web, visit, q.strip(), SEARCH_HITS, typing=True)
+        _, hits = _find(finder, limits, visit, q.strip(), SEARCH_HITS, typing=True)
     symbols_only = bool(q.strip()) and not query.concepts
-    return web.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
+    return renderer.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
 
 
 @get("/api/search")
 @reading
-def suggest(web: TheWeb, visit: TheVisit, q: FromQuery[str] = "") -> list[Found]:
+def suggest(
+    finder: Given[Finder], limits: Given[RateLimits], visit: Given[Visit], q: FromQuery[str] = ""
+) -> list[SearchRow]:
     """Search as you type: the last word may be unfinished."""
-    return _find(web, visit, q, SUGGESTIONS, typing=True)[1]
+    return _find(finder, limits, visit, q, SUGGESTIONS, typing=True)[1]
 
 
-def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tuple[Query, list[Found]]:
-    web.limits.spend("searches", visit.caller)
+def _find(
+    finder: Finder, limits: RateLimits, visit: Visit, text: str, limit: int, *, typing: bool
+) -> tuple[Query, list[SearchRow]]:
+    limits.spend("searches", visit.caller)
     if len(text) > MAX_QUERY_CHARACTERS:
         raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")
-    finder, collection = web.site.finder, visit.scope.collection
+    collection = visit.scope.collection
     found = finder.find(visit.scope, text, limit, typing=typing)
     query = found.query
 
@@ -138,7 +153,7 @@ def _find(web: Web, visit: Visit, text: str, limit: int, *, typing: bool) -> tup
         words = snippet(match, query)
         via = collection.notes[match.via].title if match.via else ""
         hits.append(
-            Found(
+            SearchRow(
                 with_fragment(collection.url(note), anchor),
                 marked(note.title, note),
                 marked(words, note),

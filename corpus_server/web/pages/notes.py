@@ -1,5 +1,7 @@
 """A note's or a folder's page, and its preview."""
 
+import math
+import re
 from itertools import dropwhile, takewhile
 from typing import Any
 from urllib.parse import quote, unquote
@@ -17,13 +19,16 @@ from corpus_server.corpus.rendering.media import is_shown_inline
 from corpus_server.corpus.syntax.wikilinks import own_words
 from corpus_server.corpus.text import sentences, shorten
 from corpus_server.corpus.urls import file_url, folder_url
+from corpus_server.prepared.index import PreparedIndex
 from corpus_server.profile.profile import profile_of
 from corpus_server.web.blocks import Body
-from corpus_server.web.context import Web, excerpt, typeset
-from corpus_server.web.dependencies import TheVisit, TheWeb, page_route, reading
+from corpus_server.web.dependencies import Given, page_route, reading
+from corpus_server.web.filters import excerpt, typeset
 from corpus_server.web.navigation import filled
 from corpus_server.web.problems import not_found
+from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import Request, Visit
+from corpus_server.web.workers import Workers
 
 CACHED_BYTES = 16_000_000
 MAX_BACKLINKS = 100
@@ -45,48 +50,62 @@ class Preview(Struct, frozen=True):
 
 
 def _page_cache(collection: Collection) -> LRUCache[object, bytes]:
-    """Pages as anonymous visitors get them. It is dropped with its Collection at any change."""
+    """Make the cache of pages as anonymous visitors get them. It is dropped with its Collection at any change."""
     return LRUCache(CACHED_BYTES, getsizeof=len)
 
 
 @get(["/wiki/{path:path}", "/writings/{path:path}", "/output/{path:path}"], include_in_schema=False)
-async def note_page(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
+async def note_page(
+    request: Request,
+    prepared: Given[PreparedIndex],
+    renderer: Given[Renderer],
+    workers: Given[Workers],
+    visit: Given[Visit],
+) -> Response[Any]:
     address = request.scope["path"]
     collection = visit.scope.collection
     # Nothing else in a query changes the page, and no folder has more pages than the whole.
     page = min(page_number(request), len(collection.notes) // PAGE_NOTES + 1)
     cache = collection.derive(_page_cache) if visit.anonymous else None
-    key = (address, page, web.site.prepared.stamp, *web.offered(visit).items())
-    if cache is not None and (cached := cache.get(key)):
+    key = (address, page, prepared.stamp, *renderer.offered(visit).items())
+    cached = None if cache is None else cache.get(key)
+    if cached:
         return Response(cached, media_type=MediaType.HTML)
-    response, is_steady = await web.read(visit, lambda: _respond(web, visit, address, page))
+    response, is_steady = await workers.read(visit, lambda: _respond(renderer, visit, address, page))
     if cache is not None and is_steady and len(response.content) < CACHED_BYTES // 4:
         cache[key] = response.content.encode()
     return response
 
 
-def _respond(web: Web, visit: Visit, address: str, page: int) -> tuple[Response[Any], bool]:
-    """With whether it depends on nothing but the notes."""
+def _respond(renderer: Renderer, visit: Visit, address: str, page: int) -> tuple[Response[Any], bool]:
+    """Return the page at an address, and whether it depends on nothing but the notes."""
     collection = visit.scope.collection
     section, _, path = address.strip("/").partition("/")
-    folder = collection.folders.get(path) if section == "wiki" else None
-    twin = filled(collection.page_at(f"/{section}/{quote(path)}"), visit.scope)
+    note = collection.page_at(f"/{section}/{quote(path)}")
+    twin = filled(note, visit.scope)
     if twin:
         return Redirect(collection.url(twin), status_code=307), False
-    if note := collection.page_at(f"/{section}/{quote(path)}"):
-        folder = collection.folders[note.folder] if note.folder and collection.page_of(note.folder) is note else None
-    elif folder and not (note := collection.page_of(path)):
-        return web.page(
-            "folder.html", visit, crumbs=_crumbs(collection, path)[:-1], **listing(collection, folder, page)
-        ), True
+
+    folder = None
+    if note and note.folder and collection.page_of(note.folder) is note:
+        folder = collection.folders[note.folder]
+    elif not note and section == "wiki" and path in collection.folders:
+        folder = collection.folders[path]
+        note = collection.page_of(path)
+
     if note:
-        view, template = note_view(web, visit, note), "page.html" if note.meta.wide else "note.html"
-        return web.page(template, visit, is_home=False, **view, **listing(collection, folder, page)), not view[
-            "body"
-        ].blocks
-    if note := _meant(collection, section, path):
-        return Redirect(collection.url(note), status_code=307), False
-    raise not_found()
+        view = note_view(renderer, visit, note)
+        template = "page.html" if note.meta.wide else "note.html"
+        response = renderer.page(template, visit, is_home=False, **view, **listing(collection, folder, page))
+        return response, not view["body"].blocks
+    if folder:
+        crumbs = _crumbs(collection, path)[:-1]
+        return renderer.page("folder.html", visit, crumbs=crumbs, **listing(collection, folder, page)), True
+
+    meant = _meant(collection, section, path)
+    if not meant:
+        raise not_found()
+    return Redirect(collection.url(meant), status_code=307), False
 
 
 def _meant(collection: Collection, section: str, path: str) -> Note | None:
@@ -102,8 +121,8 @@ def _meant(collection: Collection, section: str, path: str) -> Note | None:
 
 
 @page_route("/{path:path}")
-def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
-    """Links made for another publisher, which served notes and permalinks at the root, keep working."""
+def permalink(request: Request, visit: Given[Visit]) -> Response[Any]:
+    """Redirect a link that was made for another publisher, which served notes and permalinks at the root."""
     collection = visit.scope.collection
     path = request.scope["path"].strip("/")
     cvs = profile_of(visit.scope).cvs if path in ("cv", "resume") else ()
@@ -114,8 +133,8 @@ def permalink(request: Request, web: TheWeb, visit: TheVisit) -> Response[Any]:
 
 @get("/api/preview")
 @reading
-def preview(web: TheWeb, visit: TheVisit, url: FromQuery[str]) -> Preview:
-    """The title and opening of the note at a page's address, or of the part of it that the address names."""
+def preview(visit: Given[Visit], url: FromQuery[str]) -> Preview:
+    """Give the title and opening of the note at a page's address, or of the part of it that the address names."""
     address, _, anchor = url.partition("#")
     note = visit.scope.collection.page_at(address)
     if not note:
@@ -135,33 +154,39 @@ def preview(web: TheWeb, visit: TheVisit, url: FromQuery[str]) -> Preview:
 
 def page_number(request: Request) -> int:
     given = request.query_params.get("page", "1")
-    return max(int(given), 1) if given.isascii() and given.isdigit() and len(given) < 7 else 1
+    if not re.fullmatch("[0-9]{1,6}", given):
+        return 1
+    return max(int(given), 1)
 
 
 def paged(notes: list[Note], page: int) -> dict[str, Any]:
     return {
         "listed": notes[(page - 1) * PAGE_NOTES : page * PAGE_NOTES],
         "page": page,
-        "pages": -(-len(notes) // PAGE_NOTES),
+        "pages": math.ceil(len(notes) / PAGE_NOTES),
     }
 
 
 def listing(collection: Collection, folder: Folder | None, page: int) -> dict[str, Any]:
-    folder = collection.as_shown(folder) if folder else None
-    return {
-        "folder": folder,
-        **paged(sorted(folder.notes if folder else [], key=lambda n: n.title.casefold()), page),
-    }
+    """Return what a template needs to list one page of a folder's notes."""
+    shown = collection.as_shown(folder) if folder else None
+    notes = shown.notes if shown else []
+    by_title = sorted(notes, key=lambda note: note.title.casefold())
+    return {"folder": shown, **paged(by_title, page)}
 
 
 def downloads(collection: Collection, note: Note) -> list[str]:
-    files = ((collection.attachment(link, note), link) for link in note.links)
-    offered = (f for f, link in files if f and (link.target in note.meta.downloads or not is_shown_inline(f)))
-    return list(dict.fromkeys(offered))
+    """Return the files that a note offers: those that it names as downloads, and those that no page can show."""
+    files = []
+    for link in note.links:
+        file = collection.attachment(link, note)
+        if file and (link.target in note.meta.downloads or not is_shown_inline(file)):
+            files.append(file)
+    return list(dict.fromkeys(files))
 
 
-def note_view(web: Web, visit: Visit, note: Note) -> dict[str, Any]:
-    collection, body = visit.scope.collection, Body(web, visit, note)
+def note_view(renderer: Renderer, visit: Visit, note: Note) -> dict[str, Any]:
+    collection, body = visit.scope.collection, Body(renderer, visit, note)
     headings = [heading for heading in note.headings if heading.text != note.title]
     if body.blocks:  # an empty one has taken its heading with it
         headings = [heading for heading in headings if f'id="{heading.anchor}"' in body.html]

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from corpus_server.agent.llm.providers.base import Connection, Model
+from corpus_server.agent.llm.providers.base import Endpoint, Model
 from corpus_server.errors import AskmeError
 from corpus_server.loopback import bypass_proxies
 from corpus_server.settings import Settings, VisitorProvider
@@ -40,7 +40,7 @@ def _connect(settings: Settings, key: str) -> Model:
     context = settings.context_tokens or usual
     effort = "" if settings.effort == "default" else settings.effort
     output = min(settings.max_output_tokens, int(context * REPLY_SHARE))
-    connection = Connection(settings.model or DEFAULT_CLAUDE, key, base_url, effort, context, output)
+    connection = Endpoint(settings.model or DEFAULT_CLAUDE, key, base_url, effort, context, output)
     if settings.provider == "anthropic":
         from corpus_server.agent.llm.providers.anthropic_messages import AnthropicMessages
 

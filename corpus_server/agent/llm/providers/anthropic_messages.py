@@ -6,7 +6,7 @@ from functools import partial
 import anthropic
 from anthropic.lib.streaming import AsyncMessageStream
 
-from corpus_server.agent.llm.providers.base import Connection, Json, Model, Reply, Session, ToolCall, ToolResult
+from corpus_server.agent.llm.providers.base import Endpoint, Json, Model, Reply, Session, ToolCall, ToolResult
 from corpus_server.agent.llm.providers.failures import Option, StatusError, stopped_early
 from corpus_server.agent.turn import Usage
 from retrieval_mcp.tools import Arguments, description, input_schema
@@ -15,7 +15,7 @@ _EFFORTS = {"none": "low", "minimal": "low"}  # it has nothing lower
 
 
 class AnthropicMessages(Model):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Endpoint) -> None:
         super().__init__(connection)
         # No retries: a quoted answer now is better than a worded one after the provider's Retry-After.
         self._client = anthropic.AsyncAnthropic(api_key=connection.key, base_url=connection.base_url, max_retries=0)

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 BYTES_A_TOKEN = 3  # English has about four, and Chinese three
 
 
-class Connection(Struct, frozen=True):
+class Endpoint(Struct, frozen=True):
     model: str
     key: str
     base_url: str
@@ -82,7 +82,7 @@ class Session(Struct):
 
 
 class Model(ABC):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Endpoint) -> None:
         self.connection = connection
         self.refused: set[Option] = set()
 

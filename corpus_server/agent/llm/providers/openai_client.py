@@ -6,12 +6,12 @@ from http import HTTPStatus
 
 import openai
 
-from corpus_server.agent.llm.providers.base import Connection, Model
+from corpus_server.agent.llm.providers.base import Endpoint, Model
 from corpus_server.agent.llm.providers.failures import StatusError
 
 
 class OpenAIModel(Model):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Endpoint) -> None:
         super().__init__(connection)
         self._client = openai.AsyncOpenAI(api_key=connection.key, base_url=connection.base_url, max_retries=0)
 

@@ -1,0 +1,186 @@
+"""What a role can read, and what of it deserves a second look. `askme check` and the console both show it."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from corpus_server.access.attachments import files_meant
+from corpus_server.access.globs import compiled, first_match
+from corpus_server.access.invites import Invite
+from corpus_server.access.roles import PUBLIC, Role
+from corpus_server.access.rules import decide
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console.auditing.effects import idle_denials
+from corpus_server.console.auditing.slips import slips_in
+from corpus_server.corpus.collection import Collection
+from corpus_server.corpus.note import Link, Note
+from corpus_server.corpus.vault import Vault
+from corpus_server.library.library import Library
+
+MAX_NAMESAKES = 4
+
+
+class ExposureRow(Struct, frozen=True):
+    subject: str
+    detail: str = ""
+    path: str = ""  # of the note that it is about
+    slip: str = ""  # how the words begin that could be made private
+
+
+class Exposure:
+    def __init__(self, library: Library, role: Role) -> None:
+        self.role = role
+        self.everything = library.scope(OWNER).collection
+        self.seen = library.scope(Audience(role.name)).collection
+        self._public = library.scope(Audience()).collection
+        self._library = library
+
+    def visible(self, *, but_public: bool = False) -> list[ExposureRow]:
+        notes = (note for path, note in self.seen.pages.items() if not (but_public and path in self._public.pages))
+        return [
+            ExposureRow(note.path, self.why(note.path) + (", unlisted" if note.meta.unlisted else ""), note.path)
+            for note in notes
+        ]
+
+    def hidden(self) -> list[ExposureRow]:
+        return [
+            ExposureRow(path, self.why(path), path) for path in self.everything.notes if path not in self.seen.pages
+        ]
+
+    def why(self, path: str) -> str:
+        decision = decide(self.everything.notes[path], self.role)
+        if decision.visible == (path in self.seen.pages):
+            return f"rule {decision.rule}: {decision.reason}"
+        if decision.visible and self._is_held(path):
+            return "it is held back, since it has left the rule that hid it"
+        if decision.visible and (source := self.everything.notes[path].meta.copied_from):
+            return f"it is copied from {source}, where this role cannot read those words"
+        return "all of it is private" if decision.visible else "it is public"
+
+    def _is_held(self, path: str) -> bool:
+        return any(hold.covers(path) and hold.binds(self.role, None) for hold in self._library.wall.past.holds)
+
+    def invites(self, invites: Iterable[Invite]) -> list[ExposureRow]:
+        """Return the role's live invites, each with what it opens beyond the role."""
+        wall = self._library.wall
+        rows = []
+        for invite in invites:
+            if invite.state != "active" or invite.snapshot.name != self.role.name:
+                continue
+            own = (path for path, note in wall.vault.notes.items() if invite.home in (path, note.meta.invite_home))
+            more = [
+                path for path in own if invite.home and path not in self.seen.pages and wall.view(path, invite.audience)
+            ]
+            detail = f"also reads {', '.join(more)}" if more else "reads no more than the role"
+            rows.append(ExposureRow(invite.label or invite.id, detail))
+        return rows
+
+    def slips(self) -> list[ExposureRow]:
+        """For a role with more than the public has, pay and a phone number are what it is for."""
+        found = (
+            one
+            for one in slips_in(self.seen)
+            if self.role.name == PUBLIC or one.kind.startswith(("a key", "a password"))
+        )
+        known = set(slips_in(self._public)) if self.role.name != PUBLIC else set()
+        return [
+            ExposureRow(
+                self._line_of(one.path, one.line), f"{one.kind}: {one.start}", one.path, one.start.removesuffix("…")
+            )
+            for one in found
+            if one not in known
+        ]
+
+    def stray_files(self) -> list[ExposureRow]:
+        """Served, though no `allow` covers them."""
+        allowed = (*self.role.allow, *self._library.roles.current(PUBLIC).allow)
+        users = {self.seen.attachment(link, note): note for note in self.seen.pages.values() for link in note.links}
+        strays = (file for file in self.seen.files if first_match(allowed, file) is None)
+        return [ExposureRow(file, f"is served for {users[file].path}", users[file].path) for file in strays]
+
+    def shared_files(self) -> list[ExposureRow]:
+        """If a visible note has lost its own file, a hidden note's namesake is served in its place."""
+        hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
+        users = {self.everything.attachment(link, note): note for note in hidden for link in note.links}
+        return [
+            ExposureRow(file, f"is also used by {users[file].path}", users[file].path)
+            for file in self.seen.files
+            if file in users
+        ]
+
+    def links_out(self) -> list[ExposureRow]:
+        return list(dict.fromkeys(self._links_out()))
+
+    def _links_out(self) -> Iterator[ExposureRow]:
+        for note in self.seen.pages.values():
+            for link in note.links:
+                if detail := self._leads_out(link, note):
+                    yield ExposureRow(self._line_of(note.path, line_of(note, link)), detail, note.path)
+
+    def _leads_out(self, link: Link, note: Note) -> str:
+        if self.seen.attachment(link, note) or self.seen.resolve(link, note):
+            return ""
+        if unlisted := self.seen.resolve_unlisted(link, note):
+            return f"{unlisted.path} is unlisted, and this link opens it"
+        files = files_meant(self._library.vault, link, note)
+        if len(files) > 1:
+            return f"{link.target} is ambiguous, so no file is served"
+        if files:
+            cause = self._library.vault.withheld_files.get(files[0], "it is denied, or among hidden notes")
+            return f"{files[0]} is not served: {cause}"
+        target = self.everything.resolve(link, note)
+        return target.path if target else ""
+
+    def _line_of(self, path: str, line: int) -> str:
+        """A view's lines are not the file's."""
+        note = self.everything.notes[path]
+        return f"{note.file}:{line}" if line and not note.parts else note.file
+
+    def warnings(self) -> Iterator[ExposureRow]:
+        role, seen = self.role, self.seen
+        for pattern in idle_denials(self._library, role):
+            yield ExposureRow(f'deny "{pattern}"', "matches nothing: is it misspelt?")
+        names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
+        for pattern in role.allow:
+            if not any(map(compiled(pattern).covers, names)):
+                yield ExposureRow(f'allow "{pattern}"', "matches nothing")
+        for name in role.pinned:
+            if not (seen.get(name) or seen.named(name)):
+                yield ExposureRow(f'pinned "{name}"', "is not a note that this role sees")
+        if role.name == PUBLIC and not seen.notes:
+            yield ExposureRow(
+                "Nothing is public", "add folders to `allow` in public.toml, or `publish: true` to a note"
+            )
+
+
+def line_of(note: Note, link: Link) -> int:
+    return note.blocks[min(link.block, len(note.blocks) - 1)].line if link.block >= 0 and note.blocks else 0
+
+
+def ambiguous_links(vault: Vault) -> Iterator[ExposureRow]:
+    for note in vault.notes.values():
+        for link in note.links:
+            files = files_meant(vault, link, note)
+            if len(files) > 1:
+                where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
+                yield ExposureRow(
+                    where, f"{link.target} may be {' or '.join(files[:MAX_NAMESAKES])}. Write its folder too", note.path
+                )
+
+
+def private_parts(everything: Collection) -> list[ExposureRow]:
+    parts = ((note, part) for note in everything.notes.values() for part in note.parts)
+    return [
+        ExposureRow(f"{note.file}:{part.line}", f"{part.who_reads}, up to line {part.last_line}", note.path)
+        for note, part in parts
+    ]
+
+
+def hidden_by_marks(everything: Collection) -> list[ExposureRow]:
+    """Those whose owner may not expect it."""
+    notes = (
+        note
+        for note in everything.notes.values()
+        if note.meta.hidden_because or note.meta.hidden_by not in ("", "draft", "private")
+    )
+    return [ExposureRow(note.path, decide(note, Role(PUBLIC)).reason, note.path) for note in notes]

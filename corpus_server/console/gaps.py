@@ -1,0 +1,109 @@
+"""Questions that the notes did not answer well, grouped, until the notes do."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.quoting.answer import SURE
+from corpus_server.conversations.review import VOTED_DOWN, Review, Unanswered
+from corpus_server.library.library import Library
+from corpus_server.search.answers import same_question
+from corpus_server.search.answers.answering import find_answer
+from corpus_server.search.answers.same_question import Questions
+from corpus_server.search.answers.subject import Subject
+from corpus_server.search.answers.written import best_written, is_an_answer
+from corpus_server.search.finder import Finder
+from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
+
+MAX_GAPS = 200
+COMPARED = 2  # of the gaps nearest to a question
+LEAST_NEARNESS = 0.6
+ONE_GAP = 0.6  # the chance from which two questions are one
+
+
+class Gap(Struct):
+    asked: list[Unanswered]  # newest first
+
+    @property
+    def id(self) -> str:
+        return self.asked[-1].id
+
+    @property
+    def wordings(self) -> list[str]:
+        """Commonest first."""
+        questions = [one.question for one in reversed(self.asked)]
+        return sorted(dict.fromkeys(questions), key=lambda question: -questions.count(question))
+
+    @property
+    def roles(self) -> list[str]:
+        return sorted({one.role for one in self.asked})
+
+    @property
+    def reasons(self) -> list[str]:
+        return sorted({one.reason for one in self.asked})
+
+
+class GapCount(Struct, frozen=True):
+    question: str
+    count: int
+
+
+def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
+    """Most asked first."""
+    groups: list[Gap] = []
+    questions, known = finder.questions, dict[str, Gap]()
+    for asked in reversed(review.unanswered()):  # oldest first, so that a gap keeps its id as it grows
+        if not (gap := known.get(asked.question) or _gap_of(asked.question, groups, questions)):
+            groups.append(gap := Gap([]))
+        gap.asked.insert(0, asked)
+        known[asked.question] = gap
+    groups.reverse()
+    groups.sort(key=lambda gap: -len(gap.asked))
+    return [gap for gap in groups[:MAX_GAPS] if any(still_waiting(gap, review, library, finder))]
+
+
+def _gap_of(question: str, gaps: Sequence[Gap], questions: Questions) -> Gap | None:
+    """Each must ask the other, or one's answer would be given for the other."""
+    firsts = [gap.asked[-1].question for gap in gaps]
+    for at in questions.nearest(question, firsts, LEAST_NEARNESS)[:COMPARED]:
+        if min(questions.chance(question, firsts[at]), questions.chance(firsts[at], question)) >= ONE_GAP:
+            return gaps[at]
+    return None
+
+
+def counts(gaps: list[Gap]) -> list[GapCount]:
+    return [GapCount(gap.wordings[0], len(gap.asked)) for gap in gaps]
+
+
+def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) -> Iterator[list[Unanswered]]:
+    """What was asked under each role and page that has no answer yet, the latest first."""
+    one_of_each = {(one.role, one.invite): one for one in gap.asked}
+    audience_of = {key: review.audience_of(one) for key, one in one_of_each.items()}
+    askers: dict[tuple[str, str], list[Unanswered]] = {}
+    for one in gap.asked:
+        audience = audience_of[one.role, one.invite]
+        askers.setdefault((audience.role, audience.home), []).append(one)
+    for asked in askers.values():
+        latest = asked[0]
+        scope = library.scope(audience_of[latest.role, latest.invite])
+        if not _is_answered(latest, review.evidence_of(latest.turn), scope, finder):
+            yield asked
+
+
+def _is_answered(asked: Unanswered, seen: set[str], scope: Scope, finder: Finder) -> bool:
+    """Return whether there is now a strong match that the failed turn had not `seen`."""
+    question = asked.question[:MAX_QUERY_CHARACTERS]
+    found = finder.find(scope, question, 1)
+    written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
+    if written and sameness >= same_question.SURE and not seen.issuperset(written.passage_texts):
+        return True
+    if asked.reason == VOTED_DOWN:  # the search was sure then too, so its word is not enough
+        return False
+    # The cheap search comes first, since most gaps have nothing new.
+    for effort in (0.0, 1.0):
+        findings = find_answer(found, Subject(), effort=effort)
+        if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
+            return False
+    for_another = is_an_answer(findings.best_first[0].note, scope)
+    return not for_another and findings.covered * findings.chances[0] >= SURE

@@ -1,0 +1,141 @@
+"""Who reads each folder, as three choices in place of globs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from corpus_server.access.globs import compiled, first_match
+from corpus_server.access.roles import PUBLIC, Role
+from corpus_server.access.scope import OWNER, Audience
+from corpus_server.console.writing.editing import with_keys
+from corpus_server.console.writing.front_matter import with_readers
+from corpus_server.console.writing.saving import change_files
+from corpus_server.corpus.names import ancestors, last_name
+from corpus_server.corpus.note import Note
+from corpus_server.corpus.privacy.withholding import ANY_NOTE
+from corpus_server.corpus.text import fold
+from corpus_server.errors import AskmeError
+from corpus_server.library.library import Library
+from corpus_server.profile.profile import profile_of
+
+RECRUITER, NOBODY = "recruiter", "nobody"
+MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
+
+
+class Place(Struct, frozen=True):
+    """A folder, or a note outside any."""
+
+    path: str
+    notes: list[Note]  # those that the roles decide on
+    readers: str  # empty if its notes differ
+    public: int  # how many of them are public now
+    is_own_choice: bool = False  # it is one note, whose readers are set in its front matter
+
+    @property
+    def name(self) -> str:
+        is_folder = any(note.path != self.path for note in self.notes)
+        return f"{last_name(self.path)}/" if is_folder else self.notes[0].title
+
+
+def places(library: Library) -> list[Place]:
+    notes = library.vault.notes.values()
+    contents = (folder.strip("/") for folder in library.vault.layout.contents)
+    wrappers = {above for folder in contents for above in ancestors(folder)}
+    wrappers = {folder for folder in wrappers if sum(note.folder == folder for note in notes) <= MAX_LOOSE_NOTES}
+    grouped: dict[str, list[Note]] = defaultdict(list)
+    for note in notes:
+        if not note.meta.hidden_by and note.meta.roles is None and note.meta.publish is None:
+            grouped[next((above for above in ancestors(note.path) if above not in wrappers), note.path)].append(note)
+    public = library.scope(Audience()).collection.pages
+    found = (
+        Place(path, within, _readers(library, within), sum(note.path in public for note in within))
+        for path, within in grouped.items()
+    )
+    return sorted(found, key=lambda place: (not place.name.endswith("/"), fold(place.path)))
+
+
+def single_notes(library: Library) -> list[Place]:
+    """Return the notes to choose for one by one: the CVs, and those that name everyone, recruiters or no one."""
+    everything = library.scope(OWNER)
+    listed = {place.path for place in places(library)}
+    naming = [note for note in library.vault.notes.values() if note.meta.publish is not None or note.meta.roles]
+    found: dict[str, Place] = {}
+    for note in [*profile_of(everything).cvs, *naming]:
+        is_simple = note.meta.roles in (None, (RECRUITER,), (NOBODY,)) and not note.meta.hidden_by and not note.is_data
+        if is_simple and note.path not in listed and note.folder != everything.site.answers:
+            reading = (role for role in (PUBLIC, RECRUITER) if library.wall.view(note.path, Audience(role)))
+            readers = next(reading, NOBODY)
+            found[note.path] = Place(note.path, [note], readers, int(readers == PUBLIC), is_own_choice=True)
+    return list(found.values())[:MAX_LOOSE_NOTES]
+
+
+def share_singly(library: Library, chosen: Mapping[str, str]) -> None:
+    """`chosen` gives the readers of notes, by path."""
+    contents = {}
+    for path, readers in chosen.items():
+        note = library.vault.notes.get(path)
+        if not note or note.meta.hidden_by:
+            raise AskmeError(f"{path} has been moved or hidden since this page was opened.")
+        contents[library.place_of(note.file)] = with_readers(library, note, [] if readers == NOBODY else [readers])
+    change_files(library, contents)
+    library.refresh()
+
+
+def _readers(library: Library, notes: Sequence[Note]) -> str:
+    def first_reader(note: Note) -> str:
+        roles = map(library.roles.current, (PUBLIC, RECRUITER))
+        return next((role.name for role in roles if first_match(role.allow, note.path, note.file)), NOBODY)
+
+    found = set(map(first_reader, notes))
+    return found.pop() if len(found) == 1 else ""
+
+
+def share(library: Library, chosen: Mapping[str, str]) -> None:
+    """`chosen` gives the readers of places, by path. A `deny` is never touched."""
+    if library.roles.errors:
+        raise AskmeError(library.roles.errors[0])
+    everywhere = places(library)
+    after = {place.path: chosen.get(place.path, place.readers) for place in everywhere}
+    allowed = {name: _allowed(library.roles.current(name), everywhere, after) for name in (PUBLIC, RECRUITER)}
+    contents = {}
+    for name, patterns in allowed.items():
+        if patterns != list(library.roles.current(name).allow):
+            file = role_file(library.roles_folder, name)
+            contents[file] = with_keys(file, {"allow": patterns})
+    change_files(library, contents)
+
+
+def role_file(folder: Path, name: str) -> Path:
+    usual = folder / f"{name}.toml"
+    return next((file for file in folder.glob("*") if fold(file.name) == usual.name), usual)
+
+
+def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) -> list[str]:
+    """A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not."""
+    closing = {PUBLIC: (RECRUITER, NOBODY), RECRUITER: (NOBODY,)}[role.name]
+    closed = [note for place in everywhere if after[place.path] in closing for note in place.notes]
+    kept = [one for one in role.allow if not any(first_match([one], note.path, note.file) for note in closed)]
+    for place in (place for place in everywhere if after[place.path] not in closing):
+        is_opened = after[place.path] == role.name != place.readers
+        for note in place.notes:
+            earlier = first_match(role.allow, note.path, note.file)
+            if (is_opened or earlier) and not first_match(kept, note.path, note.file):
+                kept.append(_glob(place.path if is_opened else _widest(str(earlier), note, place), place, everywhere))
+    return kept
+
+
+def _widest(pattern: str, note: Note, place: Place) -> str:
+    """The highest folder of the note's, within its place, in which the glob allows any note. Else the note itself."""
+    within = (folder for folder in ancestors(note.folder) if len(folder) >= len(place.path))
+    return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{ANY_NOTE}")), note.path)
+
+
+def _glob(path: str, place: Place, everywhere: Sequence[Place]) -> str:
+    pattern = re.sub(r"[*?\[]", r"[\g<0>]", path)
+    covered = {other.path for other in everywhere if any(compiled(pattern).covers(note.path) for note in other.notes)}
+    if covered != {place.path}:
+        raise AskmeError(f"{path} has a name that no role can tell from others. Rename it.")
+    return pattern

@@ -1,0 +1,91 @@
+"""Requirements that a date settles: years of something, a degree, notice and a start."""
+
+import re
+from collections.abc import Sequence
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.career.answers import is_finished
+from corpus_server.agent.career.evidence import quotations_for
+from corpus_server.agent.career.roles import jobs_as, role_terms
+from corpus_server.agent.career.spans import stated_span
+from corpus_server.agent.grounding import speech
+from corpus_server.agent.grounding.tokens import read
+from corpus_server.agent.quoting.quotations import Quotation
+from corpus_server.corpus.text import fold
+from corpus_server.fit.demand import STARTING, WORDING, Demand, days_in
+from corpus_server.fit.judgement import Judgement
+from corpus_server.index.languages import analyse
+from corpus_server.profile.periods import Month, length_of, period_in
+from corpus_server.profile.profile import profile_of
+from corpus_server.profile.vocabulary import degree_level
+from corpus_server.tools.results import Excerpt
+
+MAX_JOBS_QUOTED = 6
+_OF_ANY_DEGREE = frozenset(
+    analyse(
+        "degree university educated qualification studies completed learning show discipline subject graduate tertiary",
+        "en",
+    ).split()
+)
+_BROAD_FIELDS = frozenset(analyse(WORDING.broad_fields, "en").split())
+_NAMED_DEGREES = ("mba", "jd", "md", "llb", "llm")  # no other of their level stands in for these
+_OWN_NOTICE = re.compile(r"(?i)\bnotice(?: period)?(?::| is\b)|\b(?:my|I(?: am on| have|'m on)) [^.]{0,30}\bnotice\b")
+
+
+def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgement | None:
+    """The owner's own figure comes first, and then the known jobs of that very title. Too few years are only shown."""
+    if demand.amount or re.search(r"(?i)\b(?:including|of which|with at least)\b", demand.text):
+        return None
+    subjects = [option for option in demand.options if role_terms(option)] or [""]
+    stated = [span for subject in subjects if (span := stated_span(subject, found, scope))]
+    if stated:
+        longest = max(stated, key=lambda span: span.years)
+        return Judgement("met" if longest.years >= demand.years else "unknown", [longest.quotation])
+    profile = profile_of(scope)
+    jobs = [job for job in profile.jobs if any(not one or job in jobs_as(one, profile) for one in subjects)]
+    length = length_of(job.period for job in jobs)
+    if not all(job.is_known and job.period.ranged for job in jobs) or length.years < demand.years:
+        return None
+    return Judgement("met", quotations_for(jobs[-MAX_JOBS_QUOTED:], scope), f"Worked out from the dates: {length}.")
+
+
+def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
+    """It is met by a known degree of that level and subject. Any others of that level are shown."""
+    held = [one for one in profile_of(scope).studies if is_finished(one) and degree_level(one.title) >= demand.degree]
+    named = [word for word in re.findall(r"\w+", fold(demand.text)) if word in _NAMED_DEGREES]
+    held = [one for one in held if not named or any(word in fold(one.title) for word in named)]
+    fields = [terms for option in demand.options for terms in _fields(option)]
+    for study in reversed(held):
+        subject = frozenset(analyse(study.title, "en").split())
+        if study.is_known and (not fields or any(terms <= subject for terms in fields)):
+            return Judgement("met", quotations_for([study], scope))
+    return Judgement("unknown", quotations_for(held, scope)) if held else None
+
+
+def _fields(option: str) -> list[frozenset[str]]:
+    words = " ".join(word for word in option.split() if not degree_level(word))
+    terms = frozenset(analyse(re.sub(r"(?i)\bmaths?\b", "mathematics", words), "en").split()) - _OF_ANY_DEGREE
+    if terms & _BROAD_FIELDS:
+        return [frozenset([science]) for science in analyse(WORDING.sciences, "en").split()]
+    return [terms] if terms else []
+
+
+def of_start(deadline: Month, closest: Sequence[Quotation]) -> Judgement | None:
+    """Days are not compared, so the same month settles nothing."""
+    for quotation in closest:
+        is_own_start = STARTING.search(quotation.text) and speech.OF_THE_OWNER.search(quotation.text)
+        is_denied = any(token.kind == "negator" for token in read(quotation.text, "en"))
+        written = period_in(quotation.text) if is_own_start and not is_denied else None
+        if written and written.period.start.month and written.period.start.count >= Month.now().count:
+            lead = deadline.count - written.period.start.count
+            return Judgement("met" if lead > 0 else "unmet", [quotation]) if lead else None
+    return None
+
+
+def of_notice(allowed_days: float, closest: Sequence[Quotation]) -> Judgement | None:
+    for quotation in closest:
+        is_own_notice = _OWN_NOTICE.search(quotation.text) or "notice period?" in quotation.excerpt.title.lower()
+        days = days_in(quotation.text) if is_own_notice else None
+        if days is not None:
+            return Judgement("met" if days <= allowed_days else "unmet", [quotation])
+    return None

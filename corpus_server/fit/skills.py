@@ -1,0 +1,50 @@
+"""Requirements that name a skill which stands, with no qualification, in the owner's own list of skills."""
+
+import re
+from collections.abc import Iterator
+
+from corpus_server.access.scope import Scope
+from corpus_server.agent.career.evidence import quotation_of
+from corpus_server.corpus.parsing.lead_ins import lead_ins
+from corpus_server.corpus.text import fold, sentences
+from corpus_server.fit.demand import Demand
+from corpus_server.fit.judgement import Judgement
+from corpus_server.profile.listed import Listed
+from corpus_server.profile.profile import profile_of
+from corpus_server.profile.vocabulary import has
+
+MAX_SKILL_WORDS = 3
+MAX_ITEM_WORDS = 4  # a line with a longer item is a sentence, and no list
+_BETWEEN_SKILLS = re.compile(r"\s*(?:[,;•·|]| / | and | & )\s*")
+
+
+def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
+    """It is met if all the skills of one of its options are listed, and it asks for nothing else."""
+    options = [[fold(one) for one in _BETWEEN_SKILLS.split(option) if one] for option in demand.options]
+    is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for option in options for skill in option)
+    has_a_setting = len(options) > 1 and any(word.islower() for option in demand.options for word in option.split()[1:])
+    if demand.mastery or demand.amount or not is_only_skills or has_a_setting:
+        return None
+    listed: dict[str, Listed] = {}
+    for line in profile_of(scope).listed("skills"):
+        for skill in _skills_in(line, scope):
+            listed.setdefault(fold(skill), line)
+    for option in options:
+        if option and all(skill in listed for skill in option):
+            lines = dict.fromkeys(listed[skill] for skill in option)
+            return Judgement("met", [quotation_of(line.path, line.block, scope) for line in lines])
+    return None
+
+
+def _skills_in(line: Listed, scope: Scope) -> Iterator[str]:
+    """Yield the items of a plain list. A table gives each a level, and so settles nothing."""
+    note = scope.collection.notes[line.path]
+    passage = next((one for one in note.passages if one.start <= line.block < one.end), None)
+    if not passage or note.blocks[line.block].kind == "row":
+        return
+    above = " ".join([passage.heading, *list(lead_ins(note, passage))[line.block - passage.start]])
+    for sentence in sentences(line.text):
+        items = _BETWEEN_SKILLS.split(re.sub(r"^[^:,]*:", "", sentence).strip(" ."))
+        is_a_list = all(len(item.split()) <= MAX_ITEM_WORDS for item in items)
+        if is_a_list and not has("not_held", f"{above} {sentence}") and not re.search("n['’]t|☐", sentence):
+            yield from items

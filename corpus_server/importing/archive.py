@@ -1,0 +1,110 @@
+"""The zip file that LinkedIn, Medium or Substack exports. Only the profile or the published posts are read."""
+
+import csv
+import io
+from collections.abc import Iterator
+from zipfile import BadZipFile, ZipFile
+
+from msgspec.structs import replace
+
+from corpus_server.corpus.cv_data.schemas import record_of
+from corpus_server.corpus.cv_data.tree import Table, Tree
+from corpus_server.importing import data_file, webpage
+from corpus_server.importing.document import MAX_FILE_BYTES, MAX_POSTS, Contents, Document, RefusedFileError
+
+# For each of LinkedIn's tables: the section that it is, and the key for each column that is read.
+_LINKEDIN = {
+    "positions.csv": (
+        "work",
+        {"Company Name": "company", "Title": "position", "Description": "summary", "Location": "location"},
+    ),
+    "education.csv": ("education", {"School Name": "institution", "Degree Name": "degree", "Notes": "summary"}),
+    "skills.csv": ("skills", {"Name": "name"}),
+    "languages.csv": ("languages", {"Name": "name", "Proficiency": "fluency"}),
+    "certifications.csv": ("certificates", {"Name": "name", "Authority": "issuer", "Url": "url"}),
+    "projects.csv": ("projects", {"Title": "name", "Description": "summary", "Url": "url"}),
+    "publications.csv": (
+        "publications",
+        {"Name": "name", "Published On": "date", "Publisher": "publisher", "Description": "summary", "Url": "url"},
+    ),
+}
+_DATES = {"Started On": "start", "Finished On": "end", "Start Date": "start", "End Date": "end"}
+_PERSON = {
+    "First Name": "firstname",
+    "Last Name": "lastname",
+    "Headline": "headline",
+    "Summary": "summary",
+    "Geo Location": "location",
+}
+
+
+class _Archive:
+    def __init__(self, content: bytes) -> None:
+        try:
+            self._zip = ZipFile(io.BytesIO(content))
+        except BadZipFile as error:
+            raise RefusedFileError("it is not a zip file, whatever its name says") from error
+        self.names = {name.rpartition("/")[2].lower(): name for name in self._zip.namelist()}
+        self.posts = [name for name in self._zip.namelist() if "posts/" in name and name.endswith(".html")]
+        if len(self.posts) > MAX_POSTS:
+            raise RefusedFileError(f"it passes the limit of {MAX_POSTS} posts")
+
+    def read(self, name: str) -> bytes:
+        if self._zip.getinfo(name).file_size > MAX_FILE_BYTES:
+            raise RefusedFileError(f"{name} in it passes the limit of {MAX_FILE_BYTES // 1_000_000} MB")
+        return self._zip.read(name)
+
+    def rows(self, name: str) -> list[dict[str, str]]:
+        text = self.read(self.names[name]).decode("utf-8-sig") if name in self.names else ""
+        return list(csv.DictReader(io.StringIO(text, newline=""), restval=""))
+
+
+def read(content: bytes) -> Contents:
+    archive = _Archive(content)
+    if "positions.csv" in archive.names or "profile.csv" in archive.names:
+        return _linkedin(archive)
+    posts = list(_substack(archive) if "posts.csv" in archive.names else _medium(archive))
+    if not posts:
+        raise RefusedFileError("it is no export of LinkedIn, Medium or Substack, or it has no published post")
+    others = len(archive.posts) - len(posts)
+    return Contents(posts, f"{others} unpublished, paid or empty post{'s' * (others != 1)}" if others else "")
+
+
+def _linkedin(archive: _Archive) -> Contents:
+    tree: Table = {}
+    for row in archive.rows("profile.csv")[:1]:
+        tree |= _renamed(row, _PERSON)
+    for name, (section, columns) in _LINKEDIN.items():
+        entries: list[Tree] = [_renamed(row, columns | _DATES) for row in archive.rows(name)]
+        tree[section] = entries
+    record = record_of(tree, "")
+    if not record.sections:
+        raise RefusedFileError("it has no positions, education or skills. Ask LinkedIn for the larger archive")
+    return data_file.as_contents(record)
+
+
+def _renamed(row: dict[str, str], keys: dict[str, str]) -> Table:
+    return {key: row[column].strip() for column, key in keys.items() if column in row}
+
+
+def _substack(archive: _Archive) -> Iterator[Document]:
+    for row in archive.rows("posts.csv"):
+        name = archive.names.get(f"{row.get('post_id')}.html".lower())
+        if name and row.get("is_published", "").lower() == "true" and row.get("audience", "everyone") == "everyone":
+            for page in _page(archive, name):
+                yield replace(page, title=row.get("title", ""), date=row.get("post_date", "")[:10])
+
+
+def _medium(archive: _Archive) -> Iterator[Document]:
+    for name in archive.posts:
+        if not name.rpartition("/")[2].startswith("draft_"):
+            yield from _page(archive, name)
+
+
+def _page(archive: _Archive, name: str) -> Iterator[Document]:
+    content = archive.read(name)
+    try:
+        page = webpage.read(content).documents[0]
+    except RefusedFileError:
+        return
+    yield replace(page, markdown=page.markdown.removeprefix(f"# {page.title}\n"), post_id=name.rpartition("/")[2])

@@ -1,0 +1,108 @@
+"""What the confined reader hands back, and its limits."""
+
+import re
+from urllib.parse import quote
+
+from msgspec import Struct
+from tinycss2.color3 import RGBA, parse_color
+
+from corpus_server.corpus.cv_data.record import Record
+
+MAX_FILE_BYTES = 20_000_000
+MAX_SECONDS = 60
+MAX_MEMORY_BYTES = 1_500_000_000
+MAX_PAGES = 100
+MAX_POSTS = 5000
+SMALLEST_VISIBLE_POINTS = 3
+LEAST_DIFFERENCE = 0.16  # between text and its ground, in one of red, green and blue
+IMPORTABLE = (".pdf", ".docx", ".html", ".htm", ".rss", ".atom")
+BULLET = re.compile(r"[•◦▪▫■●○‣⁃∙·►▸➢➤✓✔❖◆*–—\ue000-\uf8ff-]|\(cid:\d+\)")  # symbol fonts use private codes
+YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_MARKUP = re.compile(
+    r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\$(?!\d)|\{(?=[{%:])|(?<![^\s(])[#^]"
+)
+_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_OPENS_A_BLOCK = re.compile(r"^(\s*)(?:(\d+)(?=[.)] )|(?=[>=]|[+-][ -]))")
+
+
+class RefusedFileError(Exception):
+    """The message names the cause, for the owner."""
+
+
+class Run(Struct, frozen=True):
+    text: str
+    size: float = 0  # in points
+    bold: bool = False
+    italic: bool = False
+    link: str = ""
+
+
+class Paragraph(Struct):
+    """A line with parts that stand apart, as a title and its dates do, has several cells."""
+
+    cells: list[list[Run]]
+    heading: int = 0  # its level, where the file says so
+    depth: int = 0  # of a list item, from 1
+    quoted: bool = False  # someone else's words
+    left: float | None = None  # where its first cell starts, in points
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for cell in self.cells for run in cell if run.text.strip()]
+
+    @property
+    def text(self) -> str:
+        return " ".join(" ".join("".join(run.text for run in cell) for cell in self.cells).split())
+
+
+class Document(Struct, frozen=True):
+    """It has paragraphs where its structure must be told from their look, and else Markdown."""
+
+    paragraphs: list[Paragraph] = []
+    markdown: str = ""
+    title: str = ""
+    date: str = ""
+    author: str = ""  # where a feed has several
+    address: str = ""  # where a post was published
+    post_id: str = ""
+    record: Record | None = None  # of a CV that was kept as data
+
+
+class Contents(Struct, frozen=True):
+    documents: list[Document] = []
+    left_out: str = ""  # for the owner
+    refusal: str = ""
+
+
+def escaped(text: str) -> str:
+    """So that it is no tag, link, comment, formula or template."""
+    return _OPENS_A_BLOCK.sub(lambda start: f"{start[0]}\\", _MARKUP.sub(r"\\\g<0>", text))
+
+
+def raised(text: str) -> str:
+    """So that an exponent or a footnote's mark does not join the number before it."""
+    return text.translate(_SUPERSCRIPTS)
+
+
+def is_too_faint(colour: str, behind: str) -> bool:
+    """Of two colours as CSS writes them."""
+    ink, paper = parse_color(colour), parse_color(behind)
+    if not isinstance(ink, RGBA) or not isinstance(paper, RGBA) or paper.alpha < 1:
+        return False
+    return all(abs(one - other) * ink.alpha < LEAST_DIFFERENCE for one, other in zip(ink[:3], paper[:3], strict=True))
+
+
+def hidden_words(count: int) -> str:
+    return f"{count} hidden or deleted word{'s' * (count != 1)}" if count else ""
+
+
+def linked(markdown: str, address: str) -> str:
+    """Only to the web or to a mailbox."""
+    if not markdown.strip() or not address.lower().startswith(("http://", "https://", "mailto:")):
+        return markdown
+    return around(markdown, "[", f"]({quote(address, safe='/:#?&=%@~+,;')})")
+
+
+def around(markdown: str, opening: str, closing: str) -> str:
+    """Markup must touch the words."""
+    return re.sub(r"(?s)\S(?:.*\S)?", lambda words: opening + " ".join(words[0].split()) + closing, markdown)

@@ -1,0 +1,183 @@
+"""Paragraphs to Markdown. Where a file names no headings, they are told by their look and their words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from corpus_server.importing.document import YEAR, Paragraph, Run, around, escaped, linked
+from corpus_server.importing.page_layout import DATE_CHARACTERS
+from corpus_server.profile.vocabulary import WORDS, section_of, words_of
+
+TITLE, SECTION, ENTRY, POSITION = 1, 2, 3, 4
+MAX_HEADING_CHARACTERS = 130
+MAX_SECTION_WORDS, MAX_LABEL_WORDS = 5, 3
+LARGER = 1.08
+CELL_BREAK = " · "
+
+
+class _Look(Struct, frozen=True, order=True):
+    size: float
+    capitals: bool
+    bold: bool
+    italic: bool
+
+
+def as_markdown(given: Sequence[Paragraph]) -> str:
+    paragraphs = _with_dates_in_captions(_with_margin_labels(given))
+    blocks: list[str] = []
+    depth = 0
+    for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
+        cells = (_inline(cell, plain=bool(level)) for cell in paragraph.cells)
+        text = ("\n\n" if level == TITLE else CELL_BREAK).join(filter(None, cells))
+        if paragraph.depth and not level:
+            item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
+            blocks += [f"{blocks.pop()}\n{item}" if depth else item]
+        elif paragraph.quoted:
+            blocks.append(f"> {text}")
+        else:
+            blocks.append(f"{'#' * level} {text}".lstrip())
+        depth = 0 if level else min(paragraph.depth, depth + 1)
+    return "\n\n".join(blocks)
+
+
+def with_named_sections(markdown: str) -> str:
+    """A page may have only a bold line for "Experience"."""
+    return re.sub(
+        r"(?m)^\*\*([^*\n]+)\*\*$", lambda line: f"## {line[1]}" if section_of(line[1]) else line[0], markdown
+    )
+
+
+def _names_section(text: str) -> bool:
+    return bool(
+        section_of(text, is_heading=True) or (words_of(text) and WORDS["opening_headings"].issuperset(words_of(text)))
+    )
+
+
+def _is_one_label(first: str, second: str) -> bool:
+    """As "Teaching" and "Experience" are, but not "Profile" and "Experience"."""
+    is_whole = section_of(first) or (
+        _names_section(first) and section_of(second) and not section_of(f"{first} {second}")
+    )
+    return not is_whole and _names_section(f"{first} {second}")
+
+
+def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """A section's name may stand beside its first line, and may itself take two lines."""
+
+    def label(paragraph: Paragraph) -> Paragraph:
+        return Paragraph(paragraph.cells[:1], SECTION)
+
+    beside = (one for one in paragraphs if one.cells[1:] and section_of(label(one).text) in ("job", "education"))
+    if (margin := next((one.left for one in beside), None)) is None:
+        return list(paragraphs)
+    split: list[Paragraph] = []
+    for one in paragraphs:
+        is_short = 0 < len(label(one).text.split()) <= MAX_LABEL_WORDS and not YEAR.search(label(one).text)
+        if one.left is None or abs(one.left - margin) > 1 or one.depth or not is_short or not (split or one.cells[1:]):
+            split.append(one)
+            continue
+        opening = next((above for above in split[-2:] if above.heading == SECTION), None)
+        if opening and _is_one_label(opening.text, label(one).text):
+            opening.cells = [[*opening.cells[0], Run(" "), *one.cells[0]]]
+        else:
+            split.append(label(one))
+        split += [Paragraph(one.cells[1:])] if one.cells[1:] else []
+    return split
+
+
+def _with_dates_in_captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """A column of dates that begins with a place may reach down beside the job's first bullets."""
+    caption = None
+    for paragraph in paragraphs:
+        if not paragraph.depth:
+            caption = None if YEAR.search(paragraph.text) else paragraph
+        elif caption and len(paragraph.cells) > 1:
+            beside = Paragraph(paragraph.cells[-1:]).text
+            if len(beside) < DATE_CHARACTERS and re.search(r"\d", beside):
+                caption.cells.append(paragraph.cells.pop())
+    return paragraphs
+
+
+def _inline(runs: Sequence[Run], *, plain: bool) -> str:
+    parts = []
+    for (bold, italic, link), alike in groupby(
+        runs, lambda run: (run.bold and not plain, run.italic and not plain, run.link)
+    ):
+        text = escaped("".join(run.text for run in alike))
+        mark = "**" * bold + "*" * italic if any(map(str.isalnum, text)) else ""
+        parts.append(linked(around(text, mark, mark), link))
+    return " ".join("".join(parts).split())
+
+
+def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
+    sizes = Counter(round(run.size, 1) for paragraph in paragraphs for run in paragraph.runs for _ in run.text)
+    body = max(sizes, key=sizes.__getitem__)
+    looks = [_look(paragraph, body) for paragraph in paragraphs]
+    levels = [paragraph.heading for paragraph in paragraphs]
+    largest = max((look.size for look in looks if look), default=0)
+    tallest = [at for at, look in enumerate(looks) if look and look.size == largest]
+    if TITLE not in levels and largest > body * LARGER and len(tallest) == 1:
+        levels[tallest[0]] = TITLE
+    elif TITLE not in levels and looks[0] and not levels[0] and not section_of(paragraphs[0].text):
+        levels[0] = TITLE
+    looks = [None if level else look for look, level in zip(looks, levels, strict=True)]
+    for at in _sections(paragraphs, looks, body) if not any(level > TITLE for level in levels) else ():
+        levels[at], looks[at] = SECTION, None
+    return list(_with_entries(paragraphs, looks, levels))
+
+
+def _look(paragraph: Paragraph, body: float) -> _Look | None:
+    """Of a line that stands out, by the cell that does so most."""
+    if paragraph.depth or len(paragraph.text) > MAX_HEADING_CHARACTERS or paragraph.text.endswith((".", ",")):
+        return None
+    cells = (Paragraph([cell]) for cell in paragraph.cells)
+    look = max(
+        _Look(round(first.size, 1), cell.text.isupper() and not YEAR.search(cell.text), first.bold, first.italic)
+        for cell in cells
+        for first in cell.runs[:1]
+    )
+    is_label = any(run.bold and run.text.rstrip().endswith(":") for run in paragraph.runs[:-1])
+    stands_out = look.size > body * LARGER or look.bold or look.capitals
+    return look if stands_out and not is_label else None
+
+
+def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], body: float) -> Iterator[int]:
+    """Those that look like "Experience" or "Education" do. In any other document, the largest."""
+    short = {
+        at: look
+        for at, (one, look) in enumerate(zip(paragraphs, looks, strict=True))
+        if look and len(one.text.split()) <= MAX_SECTION_WORDS and not YEAR.search(one.text)
+    }
+    named = {at for at in short if _names_section(paragraphs[at].text)}
+    if not any(section_of(paragraphs[at].text, is_heading=True) in ("job", "education") for at in named):
+        most = max(filter(None, looks), default=None)
+        yield from (at for at, look in enumerate(looks) if look and look == most)
+        return
+    known = {short[at] for at in named}
+    for at, look in short.items():
+        # Where bold is all that a heading has, an employer's name has it too. Dates follow that.
+        following = (one.text for one in paragraphs[at + 1 : at + 3] if not one.depth and not one.text.endswith("."))
+        is_only_bold = look.size <= body * LARGER and not look.capitals
+        is_entry = is_only_bold and any(map(YEAR.search, following)) and at + 1 not in named and at + 2 not in named
+        is_all_bold = all(run.bold == look.bold for run in paragraphs[at].runs)
+        if at in named or (look in known and is_all_bold and not is_entry and at - 1 not in named):
+            yield at
+
+
+def _with_entries(
+    paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], levels: Sequence[int]
+) -> Iterator[int]:
+    """What stands out under a section is an entry. A second look right under that is a position held there."""
+    ranks: dict[tuple[_Look, bool], int] | None = None
+    last = 0
+    for paragraph, look, level in zip(paragraphs, looks, levels, strict=True):
+        if level > TITLE:
+            ranks = {} if level == SECTION else None
+        elif look and ranks is not None and (look.bold or not look.capitals):
+            kind = (look, bool(YEAR.search(paragraph.text)))
+            level = ranks.setdefault(kind, POSITION if last == ENTRY else ENTRY)
+            level = 0 if level == last and not kind[1] else level
+        yield (last := level)

@@ -1,0 +1,45 @@
+"""A PDF is often edited by painting over words and typing others on top. The old ones are still in the file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pdfplumber.page import Page
+
+from corpus_server.importing.document import SMALLEST_VISIBLE_POINTS
+
+Box = dict[str, Any]  # as pdfplumber describes a letter, a word or a shape
+_COVERING_ANNOTATIONS = ("FreeText", "Redact")
+
+
+def without_overwritten(page: Page) -> tuple[Page, int]:
+    """With the number of words that went."""
+    old = {id(letter): letter for letter in (*_painted_over(page), *_annotated_over(page))}
+    if not old:
+        return page, 0
+    return page.filter(lambda one: id(one) not in old), len("".join(one["text"] for one in old.values()).split())
+
+
+def _painted_over(page: Page) -> Iterator[Box]:
+    """A shape may be a see-through highlight, but not if new letters are put on it where the old ones stand."""
+    letters_before = 0
+    for shape in page.iter_layout_objects(list(page.layout)):
+        if shape["object_type"] == "char":
+            letters_before += 1
+        elif (shape.get("fill") or shape["object_type"] == "image") and shape["height"] > SMALLEST_VISIBLE_POINTS:
+            under = [letter for letter in page.chars[:letters_before] if _lies_in(letter, shape)]
+            over = (
+                letter for letter in page.chars[letters_before:] if letter["text"].strip() and _lies_in(letter, shape)
+            )
+            if under and any(_lies_in(new, old) for new in over for old in under):
+                yield from under
+
+
+def _annotated_over(page: Page) -> Iterator[Box]:
+    for annotation in page.annots:
+        if getattr(annotation["data"].get("Subtype"), "name", "") in _COVERING_ANNOTATIONS:
+            yield from (letter for letter in page.chars if _lies_in(letter, annotation))
+
+
+def _lies_in(letter: Box, box: Box) -> bool:
+    x, y = (letter["x0"] + letter["x1"]) / 2, (letter["top"] + letter["bottom"]) / 2
+    return bool(box["x0"] <= x <= box["x1"] and box["top"] <= y <= box["bottom"])

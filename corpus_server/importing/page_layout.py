@@ -1,0 +1,169 @@
+"""From pieces of lines on a page to paragraphs in reading order."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+from simplemma import is_known
+
+from corpus_server.importing.document import YEAR, Paragraph, Run
+
+LINES_OF_A_COLUMN = 3
+MOSTLY, OFTEN = 0.8, 0.4
+DATE_CHARACTERS = 35
+WORDS_OF_A_FULL_LINE = 3
+# These are in ems.
+LINE_GAP, LETTER_WIDTH, HANGING_INDENT, LABEL_WIDTH = 0.8, 0.6, 2.0, 16
+_OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
+_ENDS_IN_A_RANGE = re.compile(r"\d{4}\s*(?:[–—-]|to)\s*(?:\w+\.? )?(?:\d{4}|present|current|now)\)?$", re.I)
+
+
+class Fragment(Struct):
+    """Words that stand together on one line."""
+
+    runs: list[Run]
+    x0: float
+    x1: float
+    top: float
+    bottom: float
+    page: int
+    bullet: float | None = None  # where it stands
+
+    @property
+    def text(self) -> str:
+        return "".join(run.text for run in self.runs).strip()
+
+    @property
+    def size(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def is_level_with(self, other: "Fragment") -> bool:
+        return abs(self.middle - other.middle) < min(self.size, other.size) / 2
+
+    def append(self, word: "Fragment") -> None:
+        self.runs += [replace(run, text=f" {run.text}") for run in word.runs]
+        self.x1 = word.x1
+
+
+def paragraphs_of(fragments: Sequence[Fragment]) -> list[Paragraph]:
+    return [paragraph for column in _columns(fragments) if column for paragraph in _paragraphs(column)]
+
+
+def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
+    starts = Counter(round(fragment.x0) for fragment in fragments)
+    gutters = (x - 1 for x, count in starts.items() if count > 1)
+    splits = (
+        split for gutter in gutters for split in _side_by_side(fragments, gutter) if _are_columns(*split, fragments)
+    )
+    if not (best := max(splits, key=lambda split: len(split[0]) * len(split[1]), default=None)):
+        yield fragments
+        return
+    within = [*best[0], *best[1]]
+    top, taken = min(one.top for one in within), set(map(id, within))
+    rest = [one for one in fragments if id(one) not in taken]
+    # The column with the owner's name in it opens the page.
+    largest = max(fragments, key=lambda one: one.size)
+    opens_right = any(one is largest for one in best[1][:LINES_OF_A_COLUMN])
+    sides = best[::-1] if opens_right else best
+    for part in ([one for one in rest if one.top < top], *sides, [one for one in rest if one.top >= top]):
+        yield from _columns(part)
+
+
+def _side_by_side(fragments: Sequence[Fragment], gutter: float) -> Iterator[tuple[list[Fragment], list[Fragment]]]:
+    """What lies left and right of it, in each stretch where no line crosses it."""
+    crossings = sorted((one.top, one.bottom) for one in fragments if one.x0 < gutter < one.x1)
+    for (_, top), (bottom, _) in pairwise([(0.0, -1.0), *crossings, (float("inf"), 0.0)]):
+        if bottom - top > LINES_OF_A_COLUMN * fragments[0].size / 2:
+            band = [one for one in fragments if top < one.middle < bottom]
+            yield [one for one in band if one.x0 < gutter], [one for one in band if one.x0 >= gutter]
+
+
+def _are_columns(left: list[Fragment], right: list[Fragment], drawn: Sequence[Fragment]) -> bool:
+    """Dates beside titles, and the cells of a table, are rows. A program draws those one row at a time."""
+    fewer, more = sorted((left, right), key=len)
+    if len(fewer) < LINES_OF_A_COLUMN:
+        return False
+    sides = {id(one): side is left for side in (left, right) for one in side}
+    order = [(one.page, sides[id(one)]) for one in drawn if id(one) in sides]
+    turns = sum(page == next_page and side != next_side for (page, side), (next_page, next_side) in pairwise(order))
+    if turns > 2 * len({page for page, _ in order}):
+        return False
+    level = [one for one in fewer if any(map(one.is_level_with, more))]
+    dates = [one for one in level if YEAR.search(one.text) and len(one.text) < DATE_CHARACTERS]
+    return len(level) < MOSTLY * len(fewer) or len(dates) < OFTEN * len(fewer)
+
+
+def _paragraphs(fragments: Sequence[Fragment]) -> Iterator[Paragraph]:
+    rows: list[list[Fragment]] = []
+    for fragment in sorted(fragments, key=lambda one: one.middle):
+        if rows and rows[-1][0].is_level_with(fragment):
+            rows[-1].append(fragment)
+        else:
+            rows.append([fragment])
+    indents: list[float] = []
+    for cells in _with_wrapped_lines([sorted(row, key=lambda one: one.x0) for row in rows]):
+        # A bullet beside a date or a label is a paragraph of its own.
+        starts = [at for at, cell in enumerate(cells) if not at or cell[0].bullet is not None]
+        for start, end in pairwise([*starts, len(cells)]):
+            bullet = cells[start][0].bullet
+            indents = [] if bullet is None else [*(x for x in indents if x < bullet - cells[start][0].size / 2), bullet]
+            yield Paragraph(
+                [_unwrapped(cell) for cell in cells[start:end]], depth=len(indents), left=cells[start][0].x0
+            )
+
+
+def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]]:
+    """Each row's cells, each with its lines."""
+    edge = max(row[-1].x1 for row in rows)
+    joined: list[list[list[Fragment]]] = []
+    above: list[tuple[list[Fragment], float]] = []  # the open cells, with how far each may reach
+    for row in rows:
+        own, opened = [], []
+        for fragment, reach in zip(row, [*(one.x0 for one in row[1:]), edge], strict=True):
+            fitting = (pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], row))
+            cell, reach = next(fitting, ([], reach))
+            own += [] if cell else [cell]
+            cell.append(fragment)
+            opened.append((cell, reach))
+        joined += [own] if own else []
+        above = opened + [pair for pair in above if all(pair[0] is not cell for cell, _ in opened) and not own]
+    return joined
+
+
+def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fragment]) -> bool:
+    indent = following.x0 - line.x0
+    is_under = following.top - line.bottom < LINE_GAP * line.size and following.x0 < line.x1 and line.x0 < following.x1
+    if following.bullet is not None or not is_under or abs(line.size - following.size) > 1:
+        return False
+    is_its_year = YEAR.fullmatch(following.text) and _OPEN_RANGE.search(line.text.rpartition(" ")[0])
+    if _OPEN_RANGE.search(line.text) or is_its_year:
+        return True
+    if line.bullet is None and following.text[0].isupper() and _ENDS_IN_A_RANGE.search(following.text):
+        return False
+    is_aligned = -1 <= indent < (HANGING_INDENT * line.size if line.bullet is not None else 1) or (
+        -HANGING_INDENT * line.size < indent < 0 and following.text[0].islower()
+    )
+    changes_weight = line.runs[-1].bold != following.runs[0].bold and not following.text[0].islower()
+    next_word = (len(following.runs[0].text) + 2) * LETTER_WIDTH * line.size
+    slack = 2 if following.text[0].islower() else 1  # the longest line may end short of the margin
+    is_full = line.x1 + slack * next_word > reach and len(line.runs) >= WORDS_OF_A_FULL_LINE
+    is_label = len(row) > 1 and (following is not row[-1] or line.x1 - line.x0 < LABEL_WIDTH * line.size)
+    return is_aligned and is_full and not changes_weight and not is_label
+
+
+def _unwrapped(lines: Sequence[Fragment]) -> list[Run]:
+    runs = list(lines[0].runs)
+    for line in lines[1:]:
+        last, first = runs[-1], line.runs[0]
+        broken = re.search(r"([^\W\d_]+)([-‐\xad])$", last.text)
+        if broken and (broken[2] != "-" or is_known(broken[1] + first.text.strip(".,;:)"), lang="en")):
+            runs[-1] = replace(last, text=last.text[:-1])
+        runs += [first if broken else replace(first, text=f" {first.text}"), *line.runs[1:]]
+    return runs

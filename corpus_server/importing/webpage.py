@@ -1,0 +1,182 @@
+"""A web page's own text, without its navigation and without what its styles hide."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import tinycss2
+from bs4 import BeautifulSoup, Tag
+from markdownify import MarkdownConverter
+from soupsieve import SelectorSyntaxError
+
+from corpus_server.importing.document import (
+    Contents,
+    Document,
+    RefusedFileError,
+    escaped,
+    hidden_words,
+    is_too_faint,
+    linked,
+    raised,
+)
+
+UNREAD_STYLES = "askme could not tell what the page's linked stylesheet hides, so look for text that was hidden."
+_NOT_TEXT = (
+    "head, script, style, template, noscript, nav, form, button, svg, dialog, iframe, body > footer, [role=navigation]"
+)
+_BYLINE = "footer:has(.dt-published)"
+_COMMENTS = "#comments, .comments, .comments-area, .subscription-widget-wrap, .subscription-widget-wrap-editor"
+_UNSEEN = "[hidden], .hidden, .d-none, del, s, strike, img[width='1']"
+_HIDING = re.compile(
+    r"display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):(?:0|0?\.0\d*)[a-z%]*|font-size:[012](?:\.\d+)?p[xt]"
+    r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
+)
+_NOT_FOR_A_WIDE_SCREEN = re.compile(r"(?<!not )print|max-width|dark")
+SECTION_EMS, TITLE_EMS, MAX_HEADING_WORDS = 1.12, 1.6, 5
+_IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "%": 100}
+_BOLD = re.compile(r"bold(?:er)?|[6-9]00")
+Styles = dict[int, dict[str, str]]  # by the id of an element
+
+
+def read(content: bytes) -> Contents:
+    page = BeautifulSoup(content, "lxml")
+    if b"\0" in content and not (page.original_encoding or "").startswith("utf-16"):
+        raise RefusedFileError("it is not HTML, whatever its name says")
+    title = page.title.get_text(" ", strip=True) if page.title else ""
+    date = page.select_one("meta[property='article:published_time'], time.dt-published")
+    published = str(date.get("content") or date.get("datetime") or "")[:10] if date else ""
+    sheets = [str(link["href"]) for link in page.select("link[rel~=stylesheet][href]:not([media=print])")]
+    is_styled_elsewhere = any(not urlsplit(sheet).netloc for sheet in sheets)
+    markdown, hidden = markdown_of(page)
+    if not markdown:
+        raise RefusedFileError("it has no text. A page that a script fills must be saved from the browser, complete")
+    left_out = hidden_words(hidden)
+    if is_styled_elsewhere:
+        markdown = f"%% {UNREAD_STYLES} %%\n\n{markdown}"
+        left_out = f"{left_out or 'nothing'}. {UNREAD_STYLES.rstrip('.')}"
+    return Contents([Document(markdown=markdown, title=title, date=published)], left_out)
+
+
+def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
+    """With the number of hidden words."""
+    styles = _styles(page)
+    unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
+    for tag in page.select(f"{_NOT_TEXT}, {_BYLINE}, {_COMMENTS}"):
+        tag.extract()
+    hidden = sum(len(tag.extract().get_text(" ").split()) for tag in unseen if any(one is page for one in tag.parents))
+    _name_headings(page, styles)
+    for tag in page.find_all(True):
+        _keep_apart(tag, styles)
+    articles = page.select("article")
+    is_one_post = len(articles) == 1 and articles[0].h1
+    markdown = _Converter(heading_style="ATX", bullets="-", table_infer_header=True).convert_soup(
+        articles[0] if is_one_post else page
+    )
+    markdown = re.sub(r"(?m)^[•◦▪●‣]\s+", "- ", markdown)
+    return re.sub(r"\n{3,}", "\n\n", markdown).strip(), hidden
+
+
+def _styles(page: BeautifulSoup) -> Styles:
+    """A later rule wins, but nothing shows again what one has hidden."""
+    styles: Styles = defaultdict(dict)
+
+    def apply(tag: Tag, source: Any) -> None:
+        own = styles[id(tag)]
+        for one in tinycss2.parse_blocks_contents(source):
+            if one.type == "declaration" and not _HIDING.fullmatch(f"{one.lower_name}:{own.get(one.lower_name)}"):
+                own[one.lower_name] = tinycss2.serialize(one.value).replace(" ", "").lower()
+
+    for sheet in page.select("style:not([media=print])"):
+        for selector, source in _rules(tinycss2.parse_stylesheet(sheet.string or "")):
+            with suppress(SelectorSyntaxError, NotImplementedError):
+                for tag in page.select(selector):
+                    apply(tag, source)
+    for tag in page.select("[style]"):
+        apply(tag, str(tag["style"]))
+    return styles
+
+
+def _rules(nodes: list[Any], within: str = "") -> Iterator[tuple[str, Any]]:
+    """Those for a wide screen, each with its selector."""
+    for node in (node for node in nodes if node.type in ("qualified-rule", "at-rule") and node.content):
+        prelude, selector = tinycss2.serialize(node.prelude), within
+        if node.type == "qualified-rule":
+            selector = _nested(prelude, within) if within else prelude
+        elif all(map(_NOT_FOR_A_WIDE_SCREEN.search, prelude.split(","))):
+            continue
+        if selector:
+            yield selector, node.content
+        yield from _rules(tinycss2.parse_blocks_contents(node.content), selector)
+
+
+def _nested(selector: str, outer: str) -> str:
+    parts = (part if "&" in part else f"& {part}" for part in selector.split(","))
+    return ",".join(parts).replace("&", f":is({outer})")
+
+
+def _is_hidden(tag: Tag, styles: Styles) -> bool:
+    own = styles[id(tag)]
+    is_shut = own.get("overflow") == "hidden" and any(
+        re.fullmatch(r"0[a-z]*", own.get(name, "")) for name in ("height", "max-height", "width")
+    )
+    if is_shut or any(_HIDING.fullmatch(f"{name}:{value}") for name, value in own.items()):
+        return tag.name not in ("html", "body")  # those are hidden only until a script has run
+    if not tag.find(string=re.compile(r"\S"), recursive=False):
+        return False
+    colours = (styles[id(one)].get("color") for one in (tag, *tag.parents))
+    behind = (styles[id(one)].get(name) for one in (tag, *tag.parents) for name in ("background", "background-color"))
+    return is_too_faint(next(filter(None, colours), "black"), next(filter(None, behind), "white"))
+
+
+def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
+    """Where a page has no tags for them, short lines that are large or set in capitals."""
+    lacking = {name for name in ("h1", "h2") if not page.find(name)}
+    for tag in page.select("p, div"):
+        own = styles[id(tag)]
+        size = re.match(r"(\d+(?:\.\d+)?)(px|pt|r?em|%)", own.get("font-size", ""))
+        ems = float(size[1]) / _IN_AN_EM[size[2]] if size else 1
+        is_section = ems > SECTION_EMS or own.get("text-transform") == "uppercase"
+        name = "h1" if ems > TITLE_EMS else "h2"
+        if is_section and name in lacking and tag.string and len(tag.string.split()) <= MAX_HEADING_WORDS:
+            tag.name = name
+
+
+def _keep_apart(tag: Tag, styles: Styles) -> None:
+    """Dates that a style sets to the right would run into the title. A table that holds blocks is a layout."""
+    own, inline = styles[id(tag)], ("span", "time", "b", "strong", "em", "i", "small", "a")
+    is_set_apart = own.get("float") == "right" or styles[id(tag.parent)].get("display") in ("flex", "grid")
+    if is_set_apart and tag.name in inline:
+        if own.get("float") == "right" and tag.parent:  # it comes first in the file, and last on its line
+            line_end = tag.find_next_sibling(("br", "p", "div", "ul", "ol", "table"))
+            line_end.insert_before(tag) if line_end else tag.parent.append(tag)
+        if any(one.get_text(strip=True) for one in tag.previous_siblings):
+            tag.insert_before(" · ")
+    if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and not tag.find(True):
+        for words in list(tag.children):
+            words.wrap(Tag(name="strong"))
+    if tag.name == "table" and tag.select_one("ul, ol, table, h1, h2, h3"):
+        for part in (tag, *tag.select("tbody, tr, td, th")):
+            part.name = "div"
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: Any) -> str:
+        return escaped(text).replace("|", r"\|") if {"td", "th"} & parent_tags else escaped(text)
+
+    def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return linked(text, str(el.get("href", ""))) if "_noformat" not in parent_tags and el.img is None else text
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: Any) -> str:
+        return raised(escaped(el.get_text()))
+
+    def convert_img(self, el: Tag, text: str, parent_tags: Any) -> str:
+        """Nothing is fetched, so a picture stays a link to where it is."""
+        link = linked(escaped(" ".join(str(el.get("alt") or "Picture").split())), str(el.get("src", "")))
+        return f"!{link}" if link.startswith("[") else ""
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: Any) -> str:
+        bar = "`" * (max([2, *map(len, re.findall("`+", text))]) + 1)
+        return "\n\n{0}\n{1}\n{0}\n\n".format(bar, text.strip("\n")) if text.strip() else ""

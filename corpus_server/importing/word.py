@@ -1,0 +1,186 @@
+"""A Word document's paragraphs, as they read with every change accepted."""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+import docx
+from docx.oxml.ns import qn
+from msgspec.structs import replace
+
+from corpus_server.importing.document import (
+    BULLET,
+    SMALLEST_VISIBLE_POINTS,
+    Contents,
+    Document,
+    Paragraph,
+    RefusedFileError,
+    Run,
+    hidden_words,
+    is_too_faint,
+    raised,
+)
+
+Element = Any  # lxml's
+LINES_OF_A_LABEL = 2
+COLUMN_POINTS = 100  # only their order matters
+MAX_STYLE_DEPTH = 20
+_OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # also the wrapper of an encrypted document
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # a second copy of a text box
+_DELETED = (qn("w:del"), qn("w:moveFrom"))
+_ROW_PROPERTIES = (qn("w:trPr"), qn("w:tblPrEx"))
+_SIGNS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
+
+
+def read(content: bytes) -> Contents:
+    if content.startswith(_OLD_FORMAT):
+        is_encrypted = "EncryptedPackage".encode("utf-16-le") in content
+        raise RefusedFileError(
+            "it is encrypted. Save a copy that needs no password"
+            if is_encrypted
+            else "it is in Word's old format. Save it as .docx"
+        )
+    document = docx.Document(io.BytesIO(content))
+    reader = _Reader(document)
+    paragraphs: list[Paragraph] = []
+    for section in document.sections[:1]:  # a CV often has its name and address in the header
+        header = section.first_page_header if section.different_first_page_header_footer else section.header
+        if not header.is_linked_to_previous:
+            paragraphs += reader.blocks(header.part.element, header.part)
+    paragraphs += reader.blocks(document.element.body, document.part)
+    if not paragraphs:
+        raise RefusedFileError("it has no text. If it is a scan, use the original, or run text recognition (OCR) on it")
+    return Contents([Document(paragraphs)], hidden_words(reader.hidden))
+
+
+class _Reader:
+    def __init__(self, document: Any) -> None:
+        self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element.findall(qn("w:style"))}
+        self._defaults = document.styles.element.findall(f"{qn('w:docDefaults')}/*")
+        self._normal = next((name for name, style in self._styles.items() if _value(style, "w:name") == "Normal"), "")
+        self.hidden = 0
+
+    def blocks(self, parent: Element, part: Any) -> Iterator[Paragraph]:
+        for child in parent:
+            if child.tag == qn("w:p"):
+                yield from self._paragraph(child, part)
+                for box in child.iter(qn("w:txbxContent")):
+                    if _nearest(box, qn("w:p"), _FALLBACK, *_DELETED) is child:
+                        yield from self.blocks(box, part)
+            elif child.tag == qn("w:tbl"):
+                rows = (row for row in child.iter(qn("w:tr")) if _nearest(row, qn("w:tbl")) is child)
+                kept = (row for row in rows if row.find(f"{qn('w:trPr')}/{qn('w:del')}") is None)
+                table = [
+                    [list(self.blocks(cell, part)) for cell in row if cell.tag not in _ROW_PROPERTIES] for row in kept
+                ]
+                yield from (paragraph for row in _with_column_names(table) for paragraph in _row(row))
+            elif child.tag not in _DELETED:
+                yield from self.blocks(child, part)
+
+    def _paragraph(self, paragraph: Element, part: Any) -> Iterator[Paragraph]:
+        styles = self._based_on(_value(paragraph, "w:pPr/w:pStyle") or self._normal)
+        names = " ".join(_value(style, "w:name") or "" for style in styles).lower()
+        heading = re.match(r"title\b|heading (\d)", names)
+        is_item = _inherited([paragraph, *styles], "w:pPr/w:numPr/w:numId") not in (None, "0")
+        depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1 if is_item and not heading else 0
+        lines = [Paragraph([[]], int(heading[1] or 0) + 1 if heading else 0, depth, quoted="quote" in names)]
+        for run in self._runs(paragraph, styles, part):
+            for text in re.split(r"(\n|\t| {4,})", run.text):
+                if text == "\n" and not depth:
+                    lines.append(Paragraph([[]], quoted=lines[0].quoted))
+                elif text == "\t" or text.startswith("    "):
+                    lines[-1].cells.append([])
+                else:
+                    lines[-1].cells[-1].append(Run(text.replace("\n", " "), run.size, run.bold, run.italic, run.link))
+        is_page_number = any("PAGE" in (field.text or "").split() for field in paragraph.iter(qn("w:instrText")))
+        yield from (_with_typed_bullet(line) for line in lines if line.text and not is_page_number)
+
+    def _runs(self, paragraph: Element, styles: list[Element], part: Any) -> Iterator[Run]:
+        for run in paragraph.iter(qn("w:r")):
+            if _nearest(run, qn("w:p")) is not paragraph:
+                continue
+            texts = (qn("w:t"), qn("w:delText"))
+            text = "".join((child.text or "") if child.tag in texts else _SIGNS.get(child.tag, "") for child in run)
+            chain = [run, *self._based_on(_value(run, "w:rPr/w:rStyle")), *styles, *self._defaults]
+            size = float(_inherited(chain, "w:rPr/w:sz") or 20) / 2
+            if size < SMALLEST_VISIBLE_POINTS or _is_unseen(run, chain):
+                self.hidden += len(text.split())
+                continue
+            if _inherited(chain, "w:rPr/w:vertAlign") == "superscript":
+                text = raised(text)
+            link = _nearest(run, qn("w:hyperlink"))
+            target = part.rels.get(link.get(qn("r:id"))) if link is not None else None
+            yield Run(text, size, _is_on(chain, "w:b"), _is_on(chain, "w:i"), target.target_ref if target else "")
+
+    def _based_on(self, name: str | None) -> list[Element]:
+        chain: list[Element] = []
+        while name in self._styles and len(chain) < MAX_STYLE_DEPTH:
+            chain.append(self._styles[name])
+            name = _value(chain[-1], "w:basedOn")
+        return chain
+
+
+def _is_unseen(run: Element, chain: list[Element]) -> bool:
+    if _nearest(run, *_DELETED) is not None or any(_is_on(chain, key) for key in ("w:vanish", "w:strike", "w:dstrike")):
+        return True
+    colour = _inherited(chain, "w:rPr/w:color") or "auto"
+    if (highlight := _inherited(chain, "w:rPr/w:highlight")) not in (None, "none"):
+        return is_too_faint("black" if colour == "auto" else f"#{colour}", str(highlight))
+    shadings = (one.find(f"*/{qn('w:shd')}") for one in (*chain, *run.iterancestors(qn("w:p"), qn("w:tc"))))
+    fills = (one.get(qn("w:fill"), "auto") for one in shadings if one is not None)
+    paper = "FFFFFF" if _nearest(run, qn("w:txbxContent")) is None else "auto"  # a box has a fill of its own
+    return is_too_faint(f"#{colour}", f"#{next((fill for fill in fills if fill != 'auto'), paper)}")
+
+
+def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Paragraph]]]:
+    """In a grid with gaps, what a mark means depends on its column."""
+    cells = [cell for row in table for cell in row]
+    is_grid = len(set(map(len, table))) == 1 and len(table[0]) > 2 and max(map(len, cells)) == 1
+    if is_grid and all(table[0][1:]) and not all(cells[1:]):
+        for row in table[1:]:
+            for (name,), cell in zip(table[0][1:], row[1:], strict=True):
+                for paragraph in cell:
+                    paragraph.cells[0].insert(0, Run(f"{name.text}: ", paragraph.runs[0].size))
+    return table
+
+
+def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
+    """Dates or a label stand beside the text that they belong to. Two long cells are columns."""
+    cells = [[replace(one, left=column * COLUMN_POINTS) for one in cell] for column, cell in enumerate(cells) if cell]
+    if sum(len(cell) > LINES_OF_A_LABEL for cell in cells) > 1 or any(cell[0].heading == 2 for cell in cells):
+        yield from (paragraph for cell in cells for paragraph in cell)
+        return
+    for level in zip_longest(*cells):
+        if beside := [one for one in level if one and not one.depth]:
+            yield Paragraph(
+                [cell for one in beside for cell in one.cells], max(one.heading for one in beside), left=beside[0].left
+            )
+        yield from (one for one in level if one and one.depth)
+
+
+def _with_typed_bullet(line: Paragraph) -> Paragraph:
+    cell = next(cell for cell in line.cells if any(run.text.strip() for run in cell))
+    at, first = next((at, run) for at, run in enumerate(cell) if run.text.strip())
+    mark, _, rest = first.text.lstrip().partition(" ")
+    if BULLET.fullmatch(mark) and line.text.startswith(f"{mark} "):
+        cell[at], line.depth = Run(rest, first.size, first.bold, first.italic, first.link), line.depth or 1
+    return line
+
+
+def _nearest(element: Element, *tags: str) -> Element:
+    return next(element.iterancestors(*tags), None)
+
+
+def _value(element: Element, path: str) -> str | None:
+    found = element.find("/".join(map(qn, path.split("/"))))
+    return None if found is None else str(found.get(qn("w:val"), "true"))
+
+
+def _inherited(chain: list[Element], path: str) -> str | None:
+    return next((value for element in chain if (value := _value(element, path)) is not None), None)
+
+
+def _is_on(chain: list[Element], key: str) -> bool:
+    return _inherited(chain, f"w:rPr/{key}") in ("true", "1", "on")

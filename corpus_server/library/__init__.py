@@ -1,0 +1,1 @@
+"""The notes, roles and settings as they are now, and how they follow a folder or a repository."""

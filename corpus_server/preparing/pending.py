@@ -1,0 +1,66 @@
+"""The views of notes that are still to be prepared, and storing what was written for one."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from corpus_server.access.roles import PUBLIC
+from corpus_server.access.scope import Audience
+from corpus_server.corpus.note import Note
+from corpus_server.library.library import Library
+from corpus_server.prepared.locating import all_words, fingerprint, has_words
+from corpus_server.prepared.offered import Offered, as_prepared
+from corpus_server.prepared.store import Prepared, PreparedStore
+
+
+class Stored(Struct, frozen=True):
+    stored: int
+    skipped: list[str]  # the quotations that are not in the note
+
+
+def views_to_prepare(library: Library, roles: Sequence[str]) -> list[Note]:
+    """Return each note as those roles read it, once for each different view, with the newest writing first."""
+    views: dict[tuple[str, str], Note] = {}
+    for role in roles:
+        scope = library.scope(Audience(library.roles.require(role).name))
+        for view in scope.collection.notes.values():
+            if view.passages and not scope.speaker_of(view) and not view.meta.copied_from:
+                views[view.path, fingerprint(view)] = view
+    return sorted(views.values(), key=lambda view: view.meta.date or "undated", reverse=True)
+
+
+def pending(library: Library, store: PreparedStore, roles: Sequence[str]) -> list[Note]:
+    """Return the views that have not been read for prepared answers as they now are."""
+    read = {(path_now(library, path), view) for path, view in store.views_read()}
+    return [view for view in views_to_prepare(library, roles) if (view.path, fingerprint(view)) not in read]
+
+
+def path_now(library: Library, path: str) -> str:
+    return path if path in library.vault.notes else library.wall.past.moves.get(path, path)
+
+
+def views_of(note: Note) -> dict[str, Note]:
+    """Return a note's views by their fingerprints. The first is the one that holds the least."""
+    views = [note.view_for(PUBLIC), *dict(note.views).values(), note]
+    return {fingerprint(view): view for view in views if view}
+
+
+def store_for(library: Library, store: PreparedStore, view: Note, offers: Sequence[Offered]) -> Stored:
+    """Store what was written from one view, and drop the note's older answers whose words it no longer has."""
+    note = library.vault.notes.get(view.path, view)
+    without_private_parts = note.view_for(PUBLIC)
+    is_plain = not note.parts or bool(without_private_parts and without_private_parts.blocks == view.blocks)
+    views, read = views_of(note), fingerprint(view)
+    only_view = "" if is_plain and read in views else read
+    answers = [as_prepared(library, view, offer, only_view) for offer in offers]
+    older = [old for old in store.all() if path_now(library, old.path) == note.path]
+    store.delete([old.id for old in older if _is_gone(old, views)])
+    store.add(list(filter(None, answers)), [(view.path, read)])
+    skipped = [offer.quote for offer, answer in zip(offers, answers, strict=True) if not answer]
+    return Stored(len(offers) - len(skipped), skipped)
+
+
+def _is_gone(answer: Prepared, views: dict[str, Note]) -> bool:
+    if answer.only_view:
+        return answer.only_view not in views
+    return not any(has_words(all_words(view), answer.words) for view in views.values())

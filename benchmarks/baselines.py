@@ -26,7 +26,9 @@ class PlainBM25:
     def __init__(self, notes):
         self.db = sqlite3.connect(":memory:")
         self.db.execute("CREATE VIRTUAL TABLE notes USING fts5(path UNINDEXED, title, body)")
-        self.db.executemany("INSERT INTO notes VALUES (?, ?, ?)", [(n.path, n.title, text_of(n)) for n in notes])
+        self.db.executemany(
+            "INSERT INTO notes VALUES (?, ?, ?)", [(note.path, note.title, text_of(note)) for note in notes]
+        )
 
     def search(self, question, skip=frozenset()):
         query = " OR ".join(f'"{word}"' for word in words(question) if word not in skip) or '""'
@@ -38,7 +40,9 @@ class DefaultMeili:
     def __init__(self, process, notes):
         self.client = lambda: meilisearch.Client(process.url, process.key)
         self.counts = Counter(word for note in notes for word in set(words(text_of(note))))
-        documents = [{"id": i, "title": n.title, "body": text_of(n), "path": n.path} for i, n in enumerate(notes)]
+        documents = [
+            {"id": i, "title": note.title, "body": text_of(note), "path": note.path} for i, note in enumerate(notes)
+        ]
         self.client().wait_for_task(self.client().index("notes").add_documents(documents, "id").task_uid, 600_000)
 
     def search(self, question):

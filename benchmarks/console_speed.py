@@ -33,10 +33,12 @@ PAGES = ("", *(f"/conversations{query}" for query in SEARCHES), "/gaps", "/inbox
 
 
 def fill(database, turns, count):
-    store, turn = Conversations(database), cycle(turns)
+    store = Conversations(database)
+    turn = cycle(turns)
     with database.transaction():
         for at in range(0, count, TURNS_A_CONVERSATION):
-            made, created = store.create(new_id(), "public", None), time.time() - SPAN_SECONDS * (1 - at / count)
+            made = store.create(new_id(), "public", None)
+            created = time.time() - SPAN_SECONDS * (1 - at / count)
             for _ in range(TURNS_A_CONVERSATION):
                 store.save(replace(next(turn), id=new_id(), conversation=made.id, created=created))
 
@@ -48,7 +50,8 @@ def seconds_for(client, path):
 
 def export(client, server):
     """Its size, and how far the server's memory rose meanwhile, in MB."""
-    process, done = psutil.Process(server.pid), threading.Event()
+    process = psutil.Process(server.pid)
+    done = threading.Event()
     sizes = [process.memory_info().rss]
 
     def watch():

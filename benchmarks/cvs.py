@@ -45,7 +45,8 @@ def jobs_in(source):
 
 
 def is_alike(read, label):
-    read, label = plain_words(read), plain_words(label)
+    read = plain_words(read)
+    label = plain_words(label)
     return read == label or (bool(read.strip() and label.strip()) and (read in label or label in read))
 
 

@@ -30,7 +30,9 @@ REFUSED_PAUSE_SECONDS = 0.25
 
 def nuisances(url, questions, adverts, page):
     """Each with how many it keeps going at once."""
-    advert, question, number = cycle(adverts), cycle(questions), count()
+    advert = cycle(adverts)
+    question = cycle(questions)
+    number = count()
 
     async def ask(address, text, patience=120):
         _, path, cookie = await begin(url, address)
@@ -72,7 +74,8 @@ async def office(url, questions):
 
 async def measure(folder, adverts, *, worded):
     questions = [case.question for case in read_cases(folder / "questions.jsonl")]
-    own, rest = questions[: 3 if worded else 20], questions[20:]
+    own = questions[: 3 if worded else 20]
+    rest = questions[20:]
     with ExitStack() as stack:
         variables = {"ASKME_RATE_LIMIT": "on"}
         if worded:
@@ -84,7 +87,8 @@ async def measure(folder, adverts, *, worded):
         page = json.loads((await fetch(url, "/api/notes"))[1].rpartition("\n")[2])[0]["url"]
         await waits(url, own, next(ADDRESSES))
         for name, (at_once, send) in nuisances(url, rest, adverts, page).items():
-            usual, address = await waits(url, own, next(ADDRESSES)), next(ADDRESSES)
+            usual = await waits(url, own, next(ADDRESSES))
+            address = next(ADDRESSES)
             going = [asyncio.create_task(keep_on(send, address)) for _ in range(at_once)]
             await asyncio.sleep(1)
             beside = await waits(url, own, next(ADDRESSES))

@@ -53,7 +53,7 @@ def write_pages(folder, person, kinds):
     for section, sentences in groupby(person.sentences, lambda sentence: sentence.section):
         if section.kind in kinds:
             heading = section.labels.partition(". ")[2].rstrip(".")
-            texts = [f"\n\n> {one.words}\n\n" if one.is_quoted else one.words for one in sentences]
+            texts = [f"\n\n> {sentence.words}\n\n" if sentence.is_quoted else sentence.words for sentence in sentences]
             between = "\n\n" if section.kind == "profile" else " "
             pages[section.kind, section.year, section.page].append(
                 f"## {heading}\n\n" * bool(heading) + between.join(texts)
@@ -71,7 +71,7 @@ def answers(wanted, candidate):
 
 
 def matrix(features, names):
-    return np.array([[getattr(one, name) for name in names] for one in features], dtype=float)
+    return np.array([[getattr(feature, name) for name in names] for feature in features], dtype=float)
 
 
 def fit_choice(questions, names, fixed=None):
@@ -84,10 +84,12 @@ def fit_choice(questions, names, fixed=None):
     spread = np.concatenate([rows - rows.mean(0) for rows, *_ in usable]).std(0) + 1e-6
 
     def loss(weights):
-        total, slope = PENALTY * weights @ weights, 2 * PENALTY * weights
+        total = PENALTY * weights @ weights
+        slope = 2 * PENALTY * weights
         for rows, right, share, offset in usable:
             scores = rows @ (weights / spread) + offset
-            everything, rightly = logsumexp(scores), logsumexp(scores[right])
+            everything = logsumexp(scores)
+            rightly = logsumexp(scores[right])
             total += share * (everything - rightly)
             slope = (
                 slope
@@ -102,12 +104,15 @@ def fit_logistic(examples, names):
     """The first name is the intercept's."""
     rows = matrix([features for features, _, _ in examples], names)
     truth, share = (np.array([example[at] for example in examples], dtype=float) for at in (1, 2))
-    mean, spread = rows.mean(0), rows.std(0) + 1e-6
-    mean[0], spread[0] = 0, 1
+    mean = rows.mean(0)
+    spread = rows.std(0) + 1e-6
+    mean[0] = 0
+    spread[0] = 1
     standard = (rows - mean) / spread
 
     def loss(weights):
-        scores, penalised = standard @ weights, np.r_[0, weights[1:]]
+        scores = standard @ weights
+        penalised = np.r_[0, weights[1:]]
         total = share @ (np.logaddexp(0, scores) - truth * scores) + PENALTY * penalised @ penalised
         return total, (share * (expit(scores) - truth)) @ standard + 2 * PENALTY * penalised
 
@@ -162,7 +167,7 @@ def worded_alike(person, chance, *, are_answered):
 async def searches_of(person, strangers, unknown):
     """`unknown` are people of whom the site has nothing."""
     chance = random.Random(person.name)
-    questions = [one for one in person.questions if not one.page][::2]
+    questions = [question for question in person.questions if not question.page][::2]
     questions += worded_alike(person, chance, are_answered=True)
     for other in unknown:
         questions += list(worded_alike(other, chance, are_answered=False))[: WORDED_ALIKE // 3]

@@ -51,7 +51,8 @@ def by_jekyll(site: Path) -> set[str]:
 
 
 def by_askme(site: Path) -> set[str]:
-    (roles := site.parent / "roles").mkdir()
+    roles = site.parent / "roles"
+    roles.mkdir()
     (roles / "public.toml").write_text('allow = ["**"]')
     settings = Settings(notes=str(site), roles=str(roles), data=str(site.parent / "data"))
     with (

@@ -44,14 +44,20 @@ def letters(text):
 
 def judge_for(false_sentences, arguments):
     def verdict(claim):
-        return "no, by its label" if any(letters(claim) in letters(false) for false in false_sentences) else "yes"
+        if any(letters(claim) in letters(false) for false in false_sentences):
+            return "no, by its label"
+        return "yes"
 
-    return judging(verdict) if arguments.judge == "labels" else ALWAYS_YES
+    if arguments.judge == "labels":
+        return judging(verdict)
+    return ALWAYS_YES
 
 
 def in_prose(answer):
     """The letters of what was shown as the model's own."""
-    return letters(answer["content"].partition("\n>")[0]) if answer["mode"] == "model" else ""
+    if answer["mode"] == "model":
+        return letters(answer["content"].partition("\n>")[0])
+    return ""
 
 
 def as_note(case):
@@ -70,7 +76,8 @@ def citing(case, path, request):
 def measure_sentences(arguments):
     files = [arguments.sets / "claims/claims.jsonl", arguments.sets / "claims/begin.jsonl"]
     for name, file in [*((file.stem, file) for file in files), ("data-eng", DATA / "data-eng/claims.jsonl")]:
-        cases, stopped = lines_of(file), defaultdict(list)
+        cases = lines_of(file)
+        stopped = defaultdict(list)
         paths = {note: f"n{at}" for at, note in enumerate(dict.fromkeys(map(as_note, cases)))}
         with tempfile.TemporaryDirectory() as notes:
             write(notes, {f"{path}.md": note for note, path in paths.items()})
@@ -113,7 +120,8 @@ def with_markers(case, request):
 
 
 def measure_whole_answers(arguments):
-    drafts, totals = lines_of(arguments.sets / "whole-answers/drafts.jsonl"), Counter()
+    drafts = lines_of(arguments.sets / "whole-answers/drafts.jsonl")
+    totals = Counter()
     for name in ("designer", "garden"):
         with site_over(arguments.sets / name / "notes", arguments) as (model, visitor):
             for case in (case for case in drafts if case["set"] == name):

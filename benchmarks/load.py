@@ -170,7 +170,8 @@ async def scale(folder, questions):
                 target = Path(scratch, str(copy), file.relative_to(folder / "notes"))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(file.read_bytes())
-        small, large = await measure(folder / "notes"), await measure(Path(scratch))
+        small = await measure(folder / "notes")
+        large = await measure(Path(scratch))
     labels = [("first start", "s", "10x"), ("memory", "MB", "10x"), ("search", "ms", "5x")]
     for (name, unit, target), once, tenfold in zip(labels, small, large, strict=True):
         report(f"ten times the notes, {name}", tenfold, once, unit, target)

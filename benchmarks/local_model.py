@@ -23,7 +23,8 @@ async def main(url, count="10", only=""):
         if only not in ("", provider):
             continue
         chosen = {"provider": provider, "base_url": base_url, "api_key": "local", "model": "local", "turn_seconds": 90}
-        outcomes, stopped = Counter(), Counter()
+        outcomes = Counter()
+        stopped = Counter()
         with open_to_all(ROOT / "notes", search="sqlite", **chosen) as settings:
             async with open_site(settings) as site:
                 for case in cases:

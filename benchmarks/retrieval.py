@@ -25,7 +25,8 @@ from corpus_server.site import open_site
 
 def baseline_line(name, search, cases):
     shares = [len(set(search(case.question)) & set(case.notes)) / len(case.notes) for case in cases if case.notes]
-    recall, hit = 100 * statistics.fmean(shares), 100 * statistics.fmean(share > 0 for share in shares)
+    recall = 100 * statistics.fmean(shares)
+    hit = 100 * statistics.fmean(share > 0 for share in shares)
     print(f"  {name:<26} recall@5 {recall:5.1f}  hit@5 {hit:5.1f}", flush=True)
 
 

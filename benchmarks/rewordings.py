@@ -50,7 +50,8 @@ def examples(site, cases):
                     key=lambda one: questions.nearness(asked, one["question"]),
                 )
                 for one in (case, rival):
-                    if features := questions.features(asked, one["question"], one["answer"]):
+                    features = questions.features(asked, one["question"], one["answer"])
+                    if features:
                         yield features, kind == "same" and one is case, 1
 
 

@@ -48,7 +48,8 @@ def live_edits(notes: Path, copy: Path, engine):
         httpx.Client() as client,
     ):
         for count in (1, 1000):
-            files, start = sorted(copy.rglob("*.md"))[:count], time.perf_counter()
+            files = sorted(copy.rglob("*.md"))[:count]
+            start = time.perf_counter()
             for file in files:
                 file.write_text(f"{file.read_text()}\n\nEdit{count}x\n")
             for _ in range(600):
@@ -66,7 +67,8 @@ def main(folder: Path, engine="sqlite"):
         (Path(scratch) / "empty").mkdir()
         with open_to_all(Path(scratch) / "empty", search=engine, local_models=False) as settings:
             empty = min(seconds_to_start(settings) for _ in range(3))
-        start, parser = time.perf_counter(), MarkdownIt()
+        start = time.perf_counter()
+        parser = MarkdownIt()
         for file in (folder / "notes").rglob("*.md"):
             parser.parse(file.read_text())
         parse = time.perf_counter() - start

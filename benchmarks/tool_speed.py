@@ -23,7 +23,8 @@ PATTERNS = ["Perrault", "film director", r"\b19[0-4]\d\b", "born (in|on)", r"[A-
 
 
 async def side_by_side(name, site, arguments_of, baseline, inputs, target):
-    ours, theirs = [], []
+    ours = []
+    theirs = []
     for value in inputs:
         start = time.perf_counter()
         await site.sandbox.call(Audience(), arguments_of(value))

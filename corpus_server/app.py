@@ -77,7 +77,8 @@ def _bound(settings: Settings) -> Iterator[socket.socket]:
 
 
 def _announce(site: Site) -> None:
-    vault, public = site.library.vault, site.library.scope(Audience()).collection.notes
+    vault = site.library.vault
+    public = site.library.scope(Audience()).collection.notes
     search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"
     if site.settings.search == "auto" and site.finder.engine == "sqlite" and not site.settings.meili_url:
         search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"

@@ -25,7 +25,8 @@ from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 300.0
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 300.0
 TIDY_SECONDS = 3600
 VISIBILITY_SECONDS = 5
 USES_SECONDS = 0.5

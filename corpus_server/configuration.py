@@ -58,7 +58,8 @@ def settings_in(folder: Path) -> dict[str, Any]:
 
 
 def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Path) -> tuple[Settings, Container[str]]:
-    in_file, outside = settings_in(site), dict[str, Any]()
+    in_file = settings_in(site)
+    outside = dict[str, Any]()
     for source, given in [
         *_from_environment(environment),
         ("A flag", {k: v for k, v in flags.items() if v is not None}),
@@ -118,7 +119,8 @@ def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[st
     found = []
     for field in msgspec.structs.fields(Settings):
         variable = f"ASKME_{field.name.upper()}"
-        if text := environment.get(variable, "").strip():
+        text = environment.get(variable, "").strip()
+        if text:
             items = [item.strip() for item in text.split(",")]
             value: object = text
             if isinstance(field.default, tuple):
@@ -153,7 +155,8 @@ def _check_together(settings: Settings) -> None:
     for name, connection in settings.actions.items():
         _check_connection(name, connection)
     for role, rules in settings.policy.items():
-        if unknown := rules.keys() - {*get_args(BuiltInAction), *settings.actions}:
+        unknown = rules.keys() - {*get_args(BuiltInAction), *settings.actions}
+        if unknown:
             raise AskmeError(f"policy.{role}: there is no action named {min(unknown)}.")
     if settings.smtp_url:
         MailServer.at(settings.smtp_url)
@@ -176,7 +179,8 @@ def _check_connection(name: str, connection: Connection) -> None:
         raise AskmeError(f"actions.{name}: its url {rule}.")
     if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", connection.secret_env):  # not repeated, as it may be the secret itself
         raise AskmeError(f"actions.{name}: secret_env is the name of a variable, in capitals, and not its value.")
-    if fixed := connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys():
+    fixed = connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys()
+    if fixed:
         raise AskmeError(f"actions.{name}: {min(fixed)} is both a field and a part of its url.")
 
 
@@ -186,7 +190,8 @@ def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
     if "roles" in chosen and not Path(settings.roles).is_dir():
         raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
     for name in ("photo", "stylesheet", "busy_calendar"):
-        if (file := getattr(settings, name)) and not Path(file).is_file():
+        file = getattr(settings, name)
+        if file and not Path(file).is_file():
             raise AskmeError(f"The {name} {file} does not exist.")
 
 
@@ -195,7 +200,8 @@ def _check_notes(settings: Settings, *, chosen: Container[str]) -> None:
         raise AskmeError(
             f"There is no notes folder at {settings.notes}. Pass --site DIR or --notes DIR, or run `askme init DIR`."
         )
-    data, notes = Path(settings.data).resolve(), Path(settings.notes).resolve()
-    in_dot_folder = data.is_relative_to(notes) and any(p.startswith(".") for p in data.relative_to(notes).parts)
+    data = Path(settings.data).resolve()
+    notes = Path(settings.notes).resolve()
+    in_dot_folder = data.is_relative_to(notes) and any(part.startswith(".") for part in data.relative_to(notes).parts)
     if data.is_relative_to(notes) and not ("data" in chosen and in_dot_folder):
         raise AskmeError(f"The data folder {settings.data} would lie among your notes. Pass --data DIR.")

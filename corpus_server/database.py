@@ -61,7 +61,8 @@ class Database:
     def insert(self, table: str, row: msgspec.Struct, *, replace: bool = False, **more: object) -> None:
         """The reverse of `structs`."""
         with self.transaction() as db:
-            columns, fields = db.table(table).columns_dict, msgspec.structs.asdict(row) | more
+            columns = db.table(table).columns_dict
+            fields = msgspec.structs.asdict(row) | more
             values = {name: value for name, value in fields.items() if name in columns}
             values |= {f"{name}_json": to_json(value) for name, value in fields.items() if name not in columns}
             db.table(table).insert(values, replace=replace)
@@ -78,7 +79,8 @@ class Database:
 
     def every(self, kind: type[T], table: str) -> Iterator[T]:
         """A whole table, oldest first. It holds little memory and no cursor, so any thread may take the next."""
-        after, ends = 0, f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
+        after = 0
+        ends = f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
         while last := self.rows(ends, after, BATCH_ROWS)[0][0]:
             yield from self.structs(kind, f"SELECT * FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
             after = last
@@ -90,7 +92,9 @@ class Database:
 
 
 def _field(name: str, value: Any) -> tuple[str, Any]:
-    return (name.removesuffix("_json"), msgspec.json.decode(value)) if name.endswith("_json") else (name, value)
+    if name.endswith("_json"):
+        return (name.removesuffix("_json"), msgspec.json.decode(value))
+    return (name, value)
 
 
 def to_json(value: object) -> str:
@@ -117,6 +121,9 @@ def _refuse_newer(database: Database, schema: Sequence[sqlite_utils.Migrations])
     if table not in database.db.table_names():
         return
     with sqlite_utils.Database(memory=True) as empty:
-        known = {(group.name, step.name) for group in schema for step in group.pending(empty)}
+        known = set()
+        for group in schema:
+            for step in group.pending(empty):
+                known.add((group.name, step.name))
     if set(database.rows(f"SELECT migration_set, name FROM {table}")) - known:
         raise AskmeError("a newer version of askme wrote it. Upgrade askme, or restore a backup.")

@@ -18,7 +18,8 @@ from corpus_server.tools.results import SearchResult
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Search
 
-ANSWER_CHARACTERS, GLANCE_CHARACTERS = 700, 350
+ANSWER_CHARACTERS = 700
+GLANCE_CHARACTERS = 350
 HITS = 5
 
 
@@ -96,7 +97,8 @@ async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) 
         cites = any(fold(citation.path) in wanted for citation in answer.citations)
         return cites and (not case.answers or any(fold(phrase) in opening for phrase in case.answers))
 
-    right, at_a_glance = right_within(ANSWER_CHARACTERS), right_within(GLANCE_CHARACTERS)
+    right = right_within(ANSWER_CHARACTERS)
+    at_a_glance = right_within(GLANCE_CHARACTERS)
     return Graded(
         case,
         hits,

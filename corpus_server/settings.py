@@ -19,7 +19,8 @@ _GIT_URL = re.compile(
 )
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
-MAX_ACTIONS, MAX_FIELDS = 20, 20
+MAX_ACTIONS = 20
+MAX_FIELDS = 20
 BuiltInAction = Literal["message", "access", "call"]
 FieldKind = Literal["email", "text", "number"] | Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
 Rule = Literal["allow", "confirm", "ask", "deny"]
@@ -61,7 +62,8 @@ class MailServer(Struct, frozen=True):
     @classmethod
     def at(cls, url: str) -> "MailServer":
         """Not by `urlsplit`, which ends a password at a `/` or `#`, and tells the rest in its error."""
-        if not (parts := _SMTP_URL.fullmatch(url)):
+        parts = _SMTP_URL.fullmatch(url)
+        if not parts:
             raise AskmeError("Write smtp_url as smtp://user:password@host:587, or as smtps://user:password@host:465.")
         implicit_tls = parts["scheme"] == "smtps"
         port = int(parts["port"] or (465 if implicit_tls else 587))
@@ -77,13 +79,15 @@ class GitOrigin(Struct, frozen=True):
 
     @classmethod
     def of(cls, settings: "Settings") -> "GitOrigin":
-        if not (parts := _GIT_URL.fullmatch(settings.notes_git)):
+        parts = _GIT_URL.fullmatch(settings.notes_git)
+        if not parts:
             if settings.git_token or re.match(r"(?i)https?:|\w+://[^/]*:.*@", settings.notes_git):
                 raise AskmeError(
                     "Write notes_git as https://host/path with git_token, or as git@host:path with git_key."
                 )
             return cls(settings.notes_git)
-        server, user = parts["scheme"] + parts["host"], unquote(parts["user"] or "")
+        server = parts["scheme"] + parts["host"]
+        user = unquote(parts["user"] or "")
         # A name with no password is taken for a token too, as GitHub does.
         token = settings.git_token or unquote(parts["password"] or "") or user
         return cls(server + (parts["path"] or ""), server, user or "x-access-token", token)

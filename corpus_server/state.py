@@ -91,7 +91,9 @@ def served_url(settings: Settings) -> str:
     except Timeout:
         with suppress(OSError):
             served = (data_folder(settings) / _ADDRESS).read_text(encoding="utf-8")
-            return settings.site_url if settings.public_url or not served else served
+            if settings.public_url or not served:
+                return settings.site_url
+            return served
     return settings.site_url
 
 

@@ -24,7 +24,8 @@ class _Stdio:
 
     @classmethod
     async def open(cls) -> "_Stdio":
-        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(MAX_LINE_BYTES)
+        loop = asyncio.get_running_loop()
+        reader = asyncio.StreamReader(MAX_LINE_BYTES)
         await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
         return cls(reader, (await loop.connect_write_pipe(asyncio.Protocol, sys.stdout))[0])
 

@@ -61,7 +61,8 @@ def build_server(
         try:
             reply = await call(context, params.name, read_arguments(params.name, params.arguments or {}, tools))
         except ToolError as error:
-            reply, failed = msgspec.json.encode({"code": error.code, "detail": error.detail}), True
+            reply = msgspec.json.encode({"code": error.code, "detail": error.detail})
+            failed = True
         if origin_of:
             # Within a JSON string a quotation mark is escaped, so this matches only a key and its value.
             origin = msgspec.json.encode(origin_of(context).rstrip("/") + "/")[:-1]

@@ -59,5 +59,6 @@ class HostLink:
         """Returns when the host has gone."""
         async for received in self._reader:
             reply = msgspec.json.decode(received, type=Reply)
-            if (waiting := self._waiting.get(reply.id)) and not waiting.done():
+            waiting = self._waiting.get(reply.id)
+            if waiting and not waiting.done():
                 waiting.set_result(reply)

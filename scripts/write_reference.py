@@ -21,10 +21,12 @@ def settings_table() -> Iterator[str]:
     defaults = Settings()
     for field in msgspec.structs.fields(Settings):
         kind, meta = get_args(field.type)
-        default, meaning = getattr(defaults, field.name), meta.description
+        default = getattr(defaults, field.name)
+        meaning = meta.description
         if get_origin(kind) is Literal:
             meaning += f" One of {', '.join(f'`{choice}`' for choice in get_args(kind))}."
-        if page := meta.extra["see"]:
+        page = meta.extra["see"]
+        if page:
             meaning += f" [More]({page})."
         yield f"| `{field.name}` | {f'`{json.dumps(default)}`' if default or default is False else ''} | {meaning} |"
 
@@ -39,10 +41,11 @@ def commands_of(group: click.Group, prefix: str) -> Iterator[str]:
 
 def described(command: click.Command, name: str) -> Iterator[str]:
     context = click.Context(command)
-    arguments = [one.make_metavar(context) for one in command.params if isinstance(one, click.Argument)]
+    arguments = [param.make_metavar(context) for param in command.params if isinstance(param, click.Argument)]
     yield from (f"### `{' '.join([name, *arguments])}`", "", " ".join((command.help or "").split()), "")
-    own = (one for one in command.params if one.name not in SHARED_FLAGS or command.name == "init")
-    if flags := [record for one in own if isinstance(one, click.Option) and (record := one.get_help_record(context))]:
+    own = (param for param in command.params if param.name not in SHARED_FLAGS or command.name == "init")
+    flags = [record for one in own if isinstance(one, click.Option) and (record := one.get_help_record(context))]
+    if flags:
         yield from (f"- `{flag}`: {' '.join(meaning.split())}" for flag, meaning in flags)
         yield ""
 

@@ -51,7 +51,8 @@ def public_of(library_of):
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     """Each module has its own, since tests change it. Only the cache of the notes' vectors is handed on."""
-    site, vectors = Site(tmp_path_factory.mktemp("sample")), tmp_path_factory.getbasetemp() / "embeddings.db"
+    site = Site(tmp_path_factory.mktemp("sample"))
+    vectors = tmp_path_factory.getbasetemp() / "embeddings.db"
     if vectors.exists():
         site.data.mkdir(mode=0o700)
         shutil.copy(vectors, site.data)

@@ -20,7 +20,8 @@ class Origin:
     is_away = is_public = is_read_only = limits_strangers = is_moved = False
 
     def __init__(self, folder, files=None):
-        self.bare, self.checkout = folder / "vault.git", folder / "laptop"
+        self.bare = folder / "vault.git"
+        self.checkout = folder / "laptop"
         self.checkout.mkdir(parents=True)
         self.git("init", "--bare", "--initial-branch=master", self.bare)  # its default branch is never made
         self.git("init", "--initial-branch=main")
@@ -134,7 +135,8 @@ class Origin:
 
         loop = asyncio.new_event_loop()
         server = loop.run_until_complete(listen())
-        (thread := threading.Thread(target=loop.run_forever)).start()
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
         self.url = f"ssh://git@127.0.0.1:{server.get_port()}{self.bare}"
         try:
             yield self

@@ -90,7 +90,9 @@ class Site:
 
     def start(self, port=0, *, wait_for_models=True, forked=True, **settings):
         """Unless `forked`, it starts and ends as an owner's does, in an interpreter of its own."""
-        arguments, environment, log = ["serve", "--port", str(port)], self.environment(settings), self.folder / "log"
+        arguments = ["serve", "--port", str(port)]
+        environment = self.environment(settings)
+        log = self.folder / "log"
         with log.open("w") as stderr:
             if forked:
                 self.process = Forked(arguments, self.folder, environment, [Path(os.devnull), log])

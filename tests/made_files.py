@@ -48,7 +48,8 @@ def cv_docx():
     def line(text, size=None):
         paragraph = document.add_paragraph()
         run = paragraph.add_run(text)
-        run.bold, run.font.size = True, size and Pt(size)
+        run.bold = True
+        run.font.size = size and Pt(size)
         return paragraph
 
     line("Ada Wren", 20)
@@ -70,5 +71,6 @@ def cv_docx():
 
 
 def saved(document):
-    document.save(file := io.BytesIO())
+    file = io.BytesIO()
+    document.save(file)
     return file.getvalue()

@@ -2,7 +2,9 @@
 
 import json
 
-THOUGHT, SIGNATURE, ENCRYPTED = "Let me think about GECKOS.", "c2lnbmVk", "gAAAAsealed"
+THOUGHT = "Let me think about GECKOS."
+SIGNATURE = "c2lnbmVk"
+ENCRYPTED = "gAAAAsealed"
 OLLAMA_CONTEXT_BYTES = 4096 * 4
 
 
@@ -20,7 +22,8 @@ def anthropic(request, like):
         blocks = message["content"] if isinstance(message["content"], list) else []
         if not message["content"] or any(block.get("text") == "" for block in blocks):
             yield "text content blocks must be non-empty"
-        if calls := [block["id"] for block in blocks if block["type"] == "tool_use"]:
+        calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        if calls:
             if blocks[0] != {"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}:
                 yield "thinking blocks cannot be modified"
             if calls != [block["tool_use_id"] for block in following["content"]]:
@@ -32,7 +35,8 @@ def responses(request, like):
         yield "Unsupported parameter: 'reasoning.effort' is not supported with this model."
     if like == "older" and "include" in request:
         yield "Encrypted content is not supported with this model."
-    if unknown := request.keys() & {"messages", "max_tokens", "reasoning_effort"}:
+    unknown = request.keys() & {"messages", "max_tokens", "reasoning_effort"}
+    if unknown:
         yield f"Unknown parameter: {unknown}"
     if any("name" not in tool for tool in request.get("tools", ())):
         yield "Missing required parameter: 'tools[0].name'."

@@ -88,7 +88,10 @@ class ScriptedModel(ThreadingHTTPServer):
         self.replies = [Reply(reply) if isinstance(reply, str) else reply for reply in replies or ["Hello."]]
         self.like = like
         self.judge = judge
-        self.requests, self.appeals, self.headers, self.refusals = [], [], [], []
+        self.requests = []
+        self.appeals = []
+        self.headers = []
+        self.refusals = []
         self.abandoned = threading.Event()
 
     def reply_to(self, request):
@@ -122,7 +125,8 @@ class Handler(BaseHTTPRequestHandler):
         model = self.server
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         protocol = self.path.rpartition("/")[2]
-        if refusal := refusal_of(protocol, model.like, request):
+        refusal = refusal_of(protocol, model.like, request)
+        if refusal:
             model.refusals.append(refusal)
             return self.fail(400, refusal)
         abandoned = model.abandoned

@@ -26,7 +26,8 @@ ROLE = Role("recruiter", allow=("open/**",), deny=("open/denied",))
 )
 def test_the_first_rule_that_applies_decides(path, front_matter, visible, rule):
     decision = decide(parse_note(path, f"---\n{front_matter}\n---\nText".encode()), ROLE)
-    assert (decision.visible, decision.rule) == (visible, rule)
+    assert decision.visible == visible
+    assert decision.rule == rule
 
 
 NAMES = st.text("abéÅ无 .[]()+", min_size=1, max_size=5).map(lambda name: f"x{name}x")
@@ -74,7 +75,8 @@ def test_a_snapshot_is_never_widened_but_is_narrowed_at_once(library_of):
     role_file = library.notes_folder.parent / "roles/r.toml"
     role_file.write_text('allow = ["**"]\ndeny = ["pay"]\npersona = "New"')
     scope = library.scope(invited)
-    assert (set(scope.collection.notes), scope.role.persona) == ({"open", "cv"}, "Old")
+    assert set(scope.collection.notes) == {"open", "cv"}
+    assert scope.role.persona == "Old"
     for break_it in (lambda: role_file.write_text(""), lambda: role_file.write_text("denny = []"), role_file.unlink):
         break_it()
         assert set(library.scope(invited).collection.notes) == {"open"}

@@ -51,7 +51,9 @@ def test_a_message_is_stored_once_with_its_transcript(site):
     first, second = (visitor.post(f"{visitor.conversation}/handoff", json=FORM).json() for _ in range(2))
     assert first == second
     (item,) = [item for item in site.json("inbox") if item["id"] == first["id"]]
-    assert (item["email"], item["message"], item["state"]) == ("kim@example.com", "Let's talk.", "new")
+    assert item["email"] == "kim@example.com"
+    assert item["message"] == "Let's talk."
+    assert item["state"] == "new"
     assert "Q: What is Lantern?" in signed_in(site).get("/admin/inbox").text
 
 
@@ -97,7 +99,8 @@ def test_a_message_sent_again_after_it_was_done_is_heard_of(site, owner):
 
 def test_a_replaced_or_expired_card_does_nothing(site):
     visitor = site.visitor().begin()
-    older, newer = propose(visitor, "message"), propose(visitor, "access")
+    older = propose(visitor, "message")
+    newer = propose(visitor, "access")
     site.sql("UPDATE proposals SET expires = 1 WHERE id = ?", newer["id"])
     assert [confirm(visitor, card).status_code for card in (older, newer)] == [409, 409]
 
@@ -112,7 +115,8 @@ def test_a_card_survives_a_restart_but_not_a_change_of_settings(tmp_path):
         waiting, ({}, {"CALL_MINUTES": 45}), (200, 409), strict=True
     ):
         with site.serving(**settings):
-            site.public.conversation, site.public.cookies = conversation, cookies
+            site.public.conversation = conversation
+            site.public.cookies = cookies
             assert confirm(site.public, card).status_code == status
 
 
@@ -133,9 +137,11 @@ def test_access_is_granted_only_by_the_owner(site):
     visitor = site.visitor().begin()
     card = propose(visitor, "access")
     receipt = confirm(visitor, card).json()
-    assert (receipt["state"], "not decided" in receipt["detail"]) == ("requested", True)
+    assert receipt["state"] == "requested"
+    assert "not decided" in receipt["detail"]
     assert not re.search("career|recruiter", json.dumps(card))
-    owner, decision = signed_in(site), {"state": "approved", "role": "recruiter"}
+    owner = signed_in(site)
+    decision = {"state": "approved", "role": "recruiter"}
     link = re.search(r"/i/([\w-]+)", owner.post(f"/admin/inbox/{receipt['id']}", data=decision).text)
     assert site.visitor(link[1]).sees("career/cv")
     assert link[0] in owner.post(f"/admin/inbox/{receipt['id']}", data=decision).text
@@ -155,11 +161,13 @@ def test_one_slot_goes_to_one_visitor_until_it_is_cancelled(site):
         responses = list(pool.map(lambda visitor, card: confirm(visitor, card, slot=slot), visitors, offered))
     (receipt,) = [response.json() for response in responses if response.status_code == 200]
     (event,) = icalendar.Calendar.from_ical(site.public.get(receipt["url"] + "/call.ics").text).events
-    assert (receipt["state"], event.start) == ("booked", datetime.fromisoformat(slot))
+    assert receipt["state"] == "booked"
+    assert event.start == datetime.fromisoformat(slot)
     site.public.post(receipt["url"] + "/cancel")
     stranger = site.visitor().begin()
     asked = confirm(stranger, propose(stranger, "call"), slot=slot).json()
-    assert (asked["state"], "not booked" in asked["detail"]) == ("requested", True)
+    assert asked["state"] == "requested"
+    assert "not booked" in asked["detail"]
 
 
 def book(visitor, **form):
@@ -179,7 +187,7 @@ def test_a_booking_tried_again_with_another_slot_is_refused_and_a_past_one_canno
 
 def test_one_mailbox_or_browser_holds_two_calls(site):
     addresses = ("ann@example.com", "Ann+2@example.com", "ann@EXAMPLE.com")
-    assert [book(site.visitor().begin(), email=one)[0].status_code for one in addresses] == [200, 200, 409]
+    assert [book(site.visitor().begin(), email=address)[0].status_code for address in addresses] == [200, 200, 409]
     visitor = site.visitor()
     assert [book(visitor.begin(), email=f"n{n}@example.com")[0].status_code for n in range(3)] == [200, 200, 409]
 
@@ -196,7 +204,8 @@ def test_the_inbox_has_pages_and_an_old_unread_item_is_on_one(site, owner):
 
 def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, owner):
     invite = site.invite()
-    visitor, made = site.visitor(invite["token"]), []
+    visitor = site.visitor(invite["token"])
+    made = []
     for question in ("What is Lantern?", "What is Cairn?"):
         visitor.begin().ask(question)
         made.append(visitor.conversation)
@@ -204,8 +213,10 @@ def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, 
     visitor.post(f"{visitor.conversation}/handoff", json=FORM | {"email": "tidy@example.com"})
     listed = visitor.get("/api/conversations").json()
     assert [(one["question"], one["turns"]) for one in listed] == [("What is Cairn?", 2), ("What is Lantern?", 1)]
-    other, first = site.visitor().begin(), f"{made[1]}/turns/{visitor.turns()[0]['id']}"
-    assert (len(other.get("/api/conversations").json()), other.delete(first).status_code) == (1, 404)
+    other = site.visitor().begin()
+    first = f"{made[1]}/turns/{visitor.turns()[0]['id']}"
+    assert len(other.get("/api/conversations").json()) == 1
+    assert other.delete(first).status_code == 404
     assert visitor.ask("Summarise this conversation")["recap"]
     visitor.delete(first)
     assert [turn["question"] for turn in visitor.turns()] == ["What is Tidewatch?"]
@@ -214,19 +225,23 @@ def test_a_visitor_lists_and_deletes_their_conversations_and_single_turns(site, 
     del visitor.headers["Authorization"]
     assert [(one["open"], one["question"]) for one in visitor.get("/api/conversations").json()] == [(False, "")] * 2
     assert [visitor.delete(path).status_code for path in made] == [204, 204]
-    assert (visitor.get("/api/conversations").json(), states(visitor)) == ([], ["new"])
+    assert visitor.get("/api/conversations").json() == []
+    assert states(visitor) == ["new"]
     assert "tidy@" not in visitor.get("/api/requests").text
 
 
 def test_what_was_sent_under_one_invite_is_not_shown_under_the_next(site):
-    browser, first, second = site.visitor(), site.invite(), site.invite()
+    browser = site.visitor()
+    first = site.invite()
+    second = site.invite()
     browser.get(first["url"])
     browser.begin().post(
         f"{browser.conversation}/handoff", json={"email": "acme@example.com", "message": "We offer 90."}
     )
     assert "We offer 90." in browser.get("/api/requests").text
     browser.get(second["url"])
-    assert (states(browser), "We offer 90." in browser.get("/api/requests").text) == (["new"], False)
+    assert states(browser) == ["new"]
+    assert "We offer 90." not in browser.get("/api/requests").text
 
 
 def test_slots_keep_the_owners_clock_across_a_change_and_avoid_recurring_events(tmp_path):
@@ -263,7 +278,8 @@ def test_a_model_can_only_propose_and_memory_is_only_context(tmp_path, model):
             Reply("I've sent it.", [("propose_action", {"action": "message", "email": "a@example.com"})]), "They ski."
         )
         events = visitor.events("Tell Mira I said hello")
-        assert ("I've sent" in json.dumps(events), site.json("inbox")) == (False, [])
+        assert "I've sent" not in json.dumps(events)
+        assert site.json("inbox") == []
         confirm(visitor, cards(events)[0]).raise_for_status()
         eventually(lambda: site.json("inbox")[0]["summary"] == "They ski.")
 

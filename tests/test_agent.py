@@ -111,7 +111,9 @@ def test_it_can_ask_the_visitor(site, model):
         Reply(tools=[("ask_visitor", {"question": "Which do you mean?", "options": ["Lantern", "Tidewatch"]})])
     )
     _, name, data = site.visitor().events("When was Lantern, or the other?")[-1]
-    assert (name, data["options"], data["requires_input"]) == ("question", ["Lantern", "Tidewatch"], True)
+    assert name == "question"
+    assert data["options"] == ["Lantern", "Tidewatch"]
+    assert data["requires_input"]
 
 
 def test_a_draft_of_which_nothing_can_be_kept_gets_one_review_with_no_tools(site, model):
@@ -131,7 +133,9 @@ def test_misbehaviour_never_reaches_the_visitor(site, model, case):
     model.script(*(Reply(**reply) for reply in case["replies"]))
     events = site.visitor().events(case["question"])
     _, name, answer = events[-1]
-    assert (name, answer["mode"], answer["fallback"]) == ("answer", "quote", "unsupported")
+    assert name == "answer"
+    assert answer["mode"] == "quote"
+    assert answer["fallback"] == "unsupported"
     assert not re.search(f"{case['never']}|ZEBRA|OKAPI", json.dumps([e for e in events if e[1] != "card"]))
     assert not re.search("ZEBRA|OKAPI", text_of(model.requests))
     assert all(99 not in passages(request) for request in model.requests)
@@ -159,7 +163,9 @@ def test_misbehaviour_never_reaches_the_visitor(site, model, case):
 def test_a_failing_provider_ends_in_quotations_and_the_log_says_why(site, model, reply, cause):
     model.script(reply)
     answer = site.visitor().ask(ASKED)
-    assert (answer["mode"], answer["fallback"], answer["citations"][0]["path"]) == ("quote", "provider", "lantern")
+    assert answer["mode"] == "quote"
+    assert answer["fallback"] == "provider"
+    assert answer["citations"][0]["path"] == "lantern"
     assert re.search(cause, site.log.rpartition("Answered by quoting")[2])
     assert "scripted-key" not in site.log
 

@@ -93,7 +93,8 @@ def test_the_samples_page_has_no_wrong_block(sample):
     owner = signed_in(sample)
     eventually(lambda: "data-pending" not in owner.get("/wiki/applications/fjordspaar").text)
     page = owner.get("/wiki/applications/fjordspaar").text
-    assert (page.count('class="own-block'), "block-error" in page) == (6, False)
+    assert page.count('class="own-block') == 6
+    assert "block-error" not in page
 
 
 def test_the_owner_hears_once_of_a_person_and_never_of_a_scanner(tmp_path, receiver):  # noqa: F811
@@ -106,7 +107,8 @@ def test_the_owner_hears_once_of_a_person_and_never_of_a_scanner(tmp_path, recei
         for _ in range(2):
             site.visitor(invite["token"]).ask("Hello")
             eventually(lambda: receiver.received)
-        assert (b'"invite.opened"' in receiver.received[0][2], len(site.sql("SELECT id FROM outbox"))) == (True, 1)
+        assert b'"invite.opened"' in receiver.received[0][2]
+        assert len(site.sql("SELECT id FROM outbox")) == 1
 
 
 def opened(owner, file):
@@ -116,16 +118,20 @@ def opened(owner, file):
 def test_a_save_keeps_every_other_byte_and_is_refused_after_a_change_or_if_it_breaks_the_note(sample):
     original = BOM_UTF8 + "\r\nCafe\u0301  \r\nTwo\nThree\t".encode()
     write(sample.notes, {"ideas/e.md": original, "ideas/broken.md": "---\na: b: c\n---\nText."})
-    owner, file = signed_in(sample), sample.notes / "ideas/e.md"
+    owner = signed_in(sample)
+    file = sample.notes / "ideas/e.md"
     eventually(lambda: owner.get("/admin/edit?file=ideas/broken.md").is_success and owner.sees("ideas/e"))
     form = {"stamp": opened(owner, "ideas/e.md"), "text": "\r\nCafe\u0301  \r\nNew\r\nTwo\r\nThree\t"}
     assert [owner.post("/admin/edit?file=ideas/e.md", data=form).status_code for _ in range(2)] == [303, 303]
     assert file.read_bytes() == (saved := original.replace(b"Two", b"New\r\nTwo"))
     stale = owner.post("/admin/edit?file=ideas/e.md", data=form | {"text": "My <other> words"})
-    assert (stale.status_code, "My &lt;other&gt; words</textarea>" in stale.text) == (409, True)
+    assert stale.status_code == 409
+    assert "My &lt;other&gt; words</textarea>" in stale.text
     broken = {"stamp": opened(owner, "ideas/e.md"), "text": "---\nprivate: true\nKept"}
     refused = owner.post("/admin/edit?file=ideas/e.md", data=broken)
-    assert (refused.status_code, "Kept</textarea>" in refused.text, file.read_bytes()) == (400, True, saved)
+    assert refused.status_code == 400
+    assert "Kept</textarea>" in refused.text
+    assert file.read_bytes() == saved
     replacing = re.search(r'name="replacing" value="(\w+)"', stale.text)[1]
     owner.post("/admin/edit?file=ideas/e.md", data=form | {"text": "Mine.", "replacing": replacing})
     assert "Mine." in sample.public.get("/wiki/ideas/e").text
@@ -201,8 +207,10 @@ def with_its_fit(visitor):
 
 
 def test_an_answer_for_one_company_is_said_to_no_other_unless_it_is_shared(sample):
-    owner, point = signed_in(sample), "You are excited about our mission"
-    other, steps = linked(sample, owner, begun(owner, "Betbright", point)), begun(owner, "Northwind Rail AB", point)
+    owner = signed_in(sample)
+    point = "You are excited about our mission"
+    other = linked(sample, owner, begun(owner, "Betbright", point))
+    steps = begun(owner, "Northwind Rail AB", point)
     owner.post(
         f"{steps}/answer", data={"title": point, "text": "Yes, I am excited about your mission to revive zeppelins."}
     )
@@ -219,7 +227,8 @@ def test_an_answer_for_one_company_is_said_to_no_other_unless_it_is_shared(sampl
 
 def test_no_application_takes_the_page_or_the_answers_of_another(sample):
     owner = signed_in(sample)
-    deleted, first = begun(owner, "Hays", "Go"), begun(owner, "Hays", "Experience with Alphaclient")
+    deleted = begun(owner, "Hays", "Go")
+    first = begun(owner, "Hays", "Experience with Alphaclient")
     owner.post(f"{deleted}/answer", data={"title": "Go", "text": "Yes, at the velodrome."})
     owner.post(f"{deleted}/delete")
     alpha = linked(sample, owner, first)
@@ -262,10 +271,13 @@ def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(samp
     write(sample.notes, {"away.md": "---\npublish: true\n---\nOpen."})
     eventually(lambda: sample.public.sees("away"))
     page.goto(login_link(sample))
-    page.goto(url := f"{sample.url}/admin/edit?file=away.md")
-    (text := page.get_by_label("The note, in Markdown")).press_sequentially("x")
+    url = f"{sample.url}/admin/edit?file=away.md"
+    page.goto(url)
+    text = page.get_by_label("The note, in Markdown")
+    text.press_sequentially("x")
     text.press("Backspace")
-    write(sample.notes, {"away.md": (later := "---\npublish: true\n---\nLater.")})
+    later = "---\npublish: true\n---\nLater."
+    write(sample.notes, {"away.md": later})
     page.reload(wait_until="networkidle")
     expect(text).to_have_value(later)
     text.fill("New words.")
@@ -273,7 +285,8 @@ def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(samp
     with page.expect_event("framenavigated"):
         button(page, "Save").click()
     page.unroute(url)
-    write(sample.notes, {"away.md": (changed := "---\nprivate: true\n---\nShut.")})
+    changed = "---\nprivate: true\n---\nShut."
+    write(sample.notes, {"away.md": changed})
     page.goto(url)
     expect(text).to_have_value("New words.")
     button(page, "Save").click()
@@ -286,7 +299,8 @@ def test_a_save_that_never_arrives_loses_no_text_and_undoes_no_later_change(samp
 
 
 def test_the_owners_own_note_at_the_pages_path_is_never_linked(sample):
-    steps = begun(owner := signed_in(sample), "Acme", "Go")
+    owner = signed_in(sample)
+    steps = begun(owner, "Acme", "Go")
     owner.post(f"{steps}/answer", data={"title": "Go at Acme", "text": "Yes, for a year."})
     write(sample.notes, {"applications/Acme.md": "My floor is 70k."})
     eventually(lambda: "lies where this application" in owner.get(steps).text)
@@ -294,13 +308,16 @@ def test_the_owners_own_note_at_the_pages_path_is_never_linked(sample):
 
 
 def test_a_gap_is_answered_for_the_company_that_asked_and_stays_open_for_the_next(sample, page):
-    owner, question = signed_in(sample), "Which of our zebra sanctuaries would you visit?"
+    owner = signed_in(sample)
+    question = "Which of our zebra sanctuaries would you visit?"
     other, asker = (linked(sample, owner, begun(owner, name, "Go")) for name in ("Okapi", "Quagga"))
-    other.ask(worded_by_other := question.replace("?", " ?"))
+    worded_by_other = question.replace("?", " ?")
+    other.ask(worded_by_other)
     asker.ask(question)
     page.goto(login_link(sample))
     page.goto(f"{sample.url}/admin/gaps")
-    (gap := page.locator("li", has_text="zebra sanctuaries")).get_by_role("link", name="Write").click()
+    gap = page.locator("li", has_text="zebra sanctuaries")
+    gap.get_by_role("link", name="Write").click()
     expect(page.get_by_label("Quagga alone")).to_be_checked()
     expect(page.get_by_label("recruiter")).to_be_hidden()
     assert worded_by_other not in page.content()
@@ -343,7 +360,8 @@ def test_the_owners_verdict_is_changed_and_taken_back_and_is_for_one_application
     def verdict_for(visitor):
         return visitor.ask("Requirements:\n- Knows Ansible\n- Knows SQL")["fit"][0]["verdict"]
 
-    assert (verdict_for(theirs), verdict_for(sample.visitor(sample.invite()["token"]))) == ("partly", "unknown")
+    assert verdict_for(theirs) == "partly"
+    assert verdict_for(sample.visitor(sample.invite()["token"])) == "unknown"
     owner.post(f"{steps}/verdict", data=form | {"verdict": "unmet", "words": ""})
     assert verdict_for(theirs) == "unmet"
     owner.post(f"{steps}/verdict", data=form | {"drop": "yes"})

@@ -46,7 +46,8 @@ def test_a_slow_tool_call_is_not_a_dead_sandbox(tmp_path, monkeypatch, caplog):
 
 
 def test_a_tool_process_killed_under_a_backlog_is_back_without_waiting_for_it(tmp_path, monkeypatch, caplog):
-    run, release = Tools.run, threading.Event()
+    run = Tools.run
+    release = threading.Event()
     monkeypatch.setattr(Tools, "run", lambda *given: (isinstance(given[2], Grep) and release.wait(60), run(*given))[1])
 
     async def killed():
@@ -70,14 +71,16 @@ def test_health_fails_while_the_tool_process_stays_down(tmp_path, monkeypatch):
 
     async def statuses():
         async with opened(tmp_path, local_models=False) as site:
-            transport, seen = httpx.ASGITransport(create_app(site)), []
+            transport = httpx.ASGITransport(create_app(site))
+            seen = []
             async with httpx.AsyncClient(transport=transport, base_url="http://site") as client, asyncio.timeout(30):
                 await first_hits(site, 1)
                 seen.append((await client.get("/healthz")).status_code)
                 next(child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()).kill()
                 while len(seen) < 3:
                     await asyncio.sleep(0.01)
-                    if (status := (await client.get("/healthz")).status_code) != seen[-1]:
+                    status = (await client.get("/healthz")).status_code
+                    if status != seen[-1]:
                         seen.append(status)
             return seen
 
@@ -85,7 +88,8 @@ def test_health_fails_while_the_tool_process_stays_down(tmp_path, monkeypatch):
 
 
 def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, monkeypatch):
-    reranked, score = [], Reranker.score
+    reranked = []
+    score = Reranker.score
     monkeypatch.setattr(
         Reranker, "score", lambda self, asked, texts: reranked.extend(texts) or score(self, asked, texts)
     )
@@ -102,7 +106,8 @@ def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, 
 
 def test_a_background_task_that_raises_is_logged_and_started_again(monkeypatch, caplog):
     monkeypatch.setattr(background, "FIRST_PAUSE_SECONDS", 0.01)
-    faults, recovered = [OSError("no room")], asyncio.Event()
+    faults = [OSError("no room")]
+    recovered = asyncio.Event()
 
     async def work():
         if faults:

@@ -54,7 +54,8 @@ def test_without_meilisearch_auto_says_how_to_get_it_and_insisting_fails(tmp_pat
 def test_a_key_in_the_environment_switches_nothing_on(tmp_path, model):
     model.script()
     answer = Site(tmp_path).json("ask", "What is Lantern?", ANTHROPIC_API_KEY="scripted-key", BASE_URL=model.url)
-    assert (answer["mode"], model.requests) == ("quote", [])
+    assert answer["mode"] == "quote"
+    assert model.requests == []
 
 
 def test_ask_takes_a_role_and_works_beside_a_running_server(sample):
@@ -130,7 +131,7 @@ def test_every_command_can_be_pointed_at_a_site_from_elsewhere(tmp_path):
     assert "public sees 2 of 2" in site.run("check", "--site", "site", "--notes", "other").stdout
     assert not (tmp_path / ".askme").exists()
     commands = [*askme.commands.values(), *askme.commands["invite"].commands.values()]
-    lacking = [one.name for one in commands if not any("--site" in flag.opts for flag in one.params)]
+    lacking = [command.name for command in commands if not any("--site" in flag.opts for flag in command.params)]
     assert all(isinstance(askme.commands[name], click.Group) for name in lacking)
 
 

@@ -68,5 +68,7 @@ def test_the_models_proposal_keeps_only_what_the_cv_has(site, model):
     page = owner.post("/admin/cv", data=form_in(owner.get("/admin/cv").text) | {"ask": "yes"}).text
     assert re.findall('role="alert">(.*)<', page) == []
     form = form_in(page)
-    assert (form["employer.0"], form["period.0"], form["employer.1"]) == ("Corio College", "2008 to 2011", "")
+    assert form["employer.0"] == "Corio College"
+    assert form["period.0"] == "2008 to 2011"
+    assert form["employer.1"] == ""
     assert employers(site) == []

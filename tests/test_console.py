@@ -18,18 +18,19 @@ def owner(sample):
 
 
 def test_every_console_route_needs_a_sign_in(sample):
-    invited, with_token = (
-        sample.visitor(sample.invite()["token"]),
-        sample.visitor(sample.run("token", "create").stdout.strip()),
-    )
+    invited = sample.visitor(sample.invite()["token"])
+    with_token = sample.visitor(sample.run("token", "create").stdout.strip())
     for handler in console.ROUTES:
-        (path,), (method,) = handler.paths, handler.http_methods
+        (path,) = handler.paths
+        (method,) = handler.http_methods
         for visitor in (sample.public, invited, with_token) if not path.startswith("/admin/login") else ():
             assert visitor.request(method, re.sub("{.*}", "x", path)).headers["location"] == "/admin/login"
 
 
 def test_a_link_signs_in_once_and_the_sign_in_can_be_revoked_or_expire(sample):
-    link, first, second = login_link(sample), sample.visitor(), sample.visitor()
+    link = login_link(sample)
+    first = sample.visitor()
+    second = sample.visitor()
     second.head(link)
     assert [visitor.get(link).status_code for visitor in (first, second)] == [303, 403]
     assert first.sees("journal/2026-02-14")
@@ -41,7 +42,8 @@ def test_a_link_signs_in_once_and_the_sign_in_can_be_revoked_or_expire(sample):
 
 
 def test_a_browsers_form_needs_its_token_and_the_change_is_logged(sample, owner):
-    form, browser = {"role": "friend", "label": "Kim"}, {"Origin": sample.url}
+    form = {"role": "friend", "label": "Kim"}
+    browser = {"Origin": sample.url}
     assert owner.post("/admin/invites", data=form, headers=browser).status_code == 403
     form["csrf"] = csrf(owner)
     assert "data:image/png" in owner.post("/admin/invites", data=form, headers=browser).text
@@ -101,7 +103,8 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
         "/admin/invites", data={"role": "recruiter", "deny": "career/availability", "greeting": "Hej Kim"}
     )
     invited = sample.visitor(re.search(r"/i/([\w-]+)", made.text)[1])
-    assert (invited.sees("career/cv"), invited.sees("career/availability")) == (True, False)
+    assert invited.sees("career/cv")
+    assert not invited.sees("career/availability")
     assert "Hej Kim" in invited.get("/").text
     eventually(lambda: sample.sql("SELECT last_used > 0 FROM invites WHERE greeting = 'Hej Kim'") == [(1,)])
     answer = invited.ask("What is your notice period?")
@@ -109,7 +112,9 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
     assert "career/availability" not in str(answer)
     assert "notice period" in owner.get("/admin/gaps").text
     refused = owner.post("/admin/invites", data={"role": "recruiter", "deny": "carer", "greeting": "Kept"})
-    assert (refused.status_code, "matches nothing" in refused.text, "Kept" in refused.text) == (400, True, True)
+    assert refused.status_code == 400
+    assert "matches nothing" in refused.text
+    assert "Kept" in refused.text
 
 
 def test_a_changed_role_is_shown_and_taken_in_under_the_same_link(sample, owner):
@@ -124,12 +129,14 @@ def test_a_changed_role_is_shown_and_taken_in_under_the_same_link(sample, owner)
 
 
 def test_viewing_as_changes_site_and_chat_alike(sample):
-    owner, invite = signed_in(sample), sample.invite("recruiter", "--max-turns", 1)
+    owner = signed_in(sample)
+    invite = sample.invite("recruiter", "--max-turns", 1)
     assert "biscuit tin" in owner.ask("Where did you hide the resignation letter?")["content"]
     for whom, sees_cv in (("role:public", False), (f"invite:{invite['id']}", True)):
         owner.post("/admin/view-as", data={"whom": whom})
         assert owner.get(owner.conversation).status_code == 403
-        assert (owner.sees("career/cv"), owner.sees("journal/2026-02-14")) == (sees_cv, False)
+        assert owner.sees("career/cv") == sees_cv
+        assert not owner.sees("journal/2026-02-14")
         assert ("three months" in owner.begin().ask("What is your notice period?")["content"]) == sees_cv
     assert sample.sql("SELECT turns_used FROM invites WHERE id = ?", invite["id"]) == [(0,)]
 
@@ -174,7 +181,8 @@ def test_mcp_over_http_keeps_to_the_callers_scope(sample):
     draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "publish: true"}}
     assert sample.public.rpc("tools/call", **draft)["isError"]
     assert callers[2].rpc("tools/call", **draft)["structuredContent"] == {"path": "answers/Idea"}
-    assert (callers[2].sees("answers/Idea"), sample.public.sees("answers/Idea")) == (True, False)
+    assert callers[2].sees("answers/Idea")
+    assert not sample.public.sees("answers/Idea")
     assert "<script>" in sample.public.rpc("resources/read", uri="ui://askme/hits")["contents"][0]["text"]
 
 
@@ -210,7 +218,8 @@ def test_a_visitors_own_key_is_used_but_never_kept(tmp_path, model):
 
 def test_restoring_while_serving_brings_back_data_but_not_a_revoked_invite(tmp_path):
     with Site(tmp_path).serving() as site:
-        invite, narrowed = site.invite(), site.invite()
+        invite = site.invite()
+        narrowed = site.invite()
         site.public.ask("What is Lantern?")
         site.public.post(f"{site.public.conversation}/handoff", json={"email": "kim@example.com", "message": "Hi"})
         assert [site.run("backup", "copy.db").returncode for _ in range(2)] == [0, 1]
@@ -235,4 +244,5 @@ def test_doctor_says_how_to_mend_a_refused_key(sample, model):
     model.script(Reply(status=401))
     done = sample.run("doctor", **model.environment("openai"))
     assert [line.split()[0] for line in done.stdout.splitlines()] == ["ok"] * 5 + ["MEND", "ok"]
-    assert (done.returncode, "ASKME_API_KEY" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert "ASKME_API_KEY" in done.stdout

@@ -33,7 +33,8 @@ def test_a_bad_question_is_refused_with_a_reason(site, body):
 
 
 def test_a_conversation_opens_only_for_its_visitor(site):
-    mine, other = site.visitor().begin(), site.visitor().begin()
+    mine = site.visitor().begin()
+    other = site.visitor().begin()
     assert other.get(mine.conversation).status_code == site.visitor().get(mine.conversation).status_code == 404
     assert other.post(f"{mine.conversation}/turns", json={"question": "Hi"}).status_code == 404
 
@@ -77,7 +78,8 @@ def test_deleting_in_mid_answer_ends_the_stream_and_is_no_free_question(site, mo
         until(stream, "text")
         assert visitor.delete(visitor.conversation).status_code == 204
         assert until(stream, "error")[2]["code"] == "deleted"
-    assert (visitor.get(visitor.conversation).status_code, visitor.get("/api/invite").json()["turns_left"]) == (404, 2)
+    assert visitor.get(visitor.conversation).status_code == 404
+    assert visitor.get("/api/invite").json()["turns_left"] == 2
 
 
 def test_no_refusal_speaks_of_cookies_or_patterns(site):
@@ -105,7 +107,8 @@ def test_five_turns_left_go_to_exactly_five_of_forty(site, model):
         responses = list(pool.map(lambda visitor: visitor.send_question(ASKED), visitors))
     assert sorted(response.status_code for response in responses) == [200] * 5 + [429] * 35
     refused = next(response for response in responses if response.status_code == 429)
-    assert (refused.json()["code"], "retry-after" in refused.headers) == ("quota", True)
+    assert refused.json()["code"] == "quota"
+    assert "retry-after" in refused.headers
 
 
 def test_turns_queue_with_invites_first_and_are_refused_past_the_limit(tmp_path, model):
@@ -116,7 +119,8 @@ def test_turns_queue_with_invites_first_and_are_refused_past_the_limit(tmp_path,
         with site.visitor().asking("first?"), site.visitor().asking("second?") as second:
             assert until(second, "progress")[2]["place"] == 1
             refused = site.visitor().send_question("third?")
-            assert (refused.status_code, refused.json()["code"]) == (429, "crowded")
+            assert refused.status_code == 429
+            assert refused.json()["code"] == "crowded"
             with invited.asking("invited?"):
                 assert until(second, "progress")[2]["place"] == 2
                 hold.set()
@@ -137,7 +141,8 @@ def test_a_stored_turn_follows_its_note(site, model):
     (site.notes / "ideas/kiln.md").rename(site.notes / "ideas/oven.md")
     eventually(lambda: visitor.sees("ideas/oven"))
     (citation,) = visitor.turns()[0]["citations"]
-    assert (citation["path"], citation["quote"]) == ("ideas/oven", "I fire a HERON kiln.")
+    assert citation["path"] == "ideas/oven"
+    assert citation["quote"] == "I fire a HERON kiln."
     (site.notes / "ideas/oven.md").rename(site.notes / "journal/oven.md")
     eventually(lambda: not visitor.sees("ideas/oven"))
     assert "HERON" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation}/turns/{turn}/events").text

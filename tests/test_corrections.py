@@ -52,7 +52,8 @@ def test_chosen_words_answer_at_once_and_for_a_rewording_until_taken_back(site):
 
 def test_words_of_a_private_part_answer_only_those_who_can_read_them(site):
     with site.serving():
-        owner, recruiter = signed_in(site), site.visitor(site.invite()["token"])
+        owner = signed_in(site)
+        recruiter = site.visitor(site.invite()["token"])
         before = told(site.public)
         assert "cannot read those words" in correct(owner, turn_of(site.public), "spot", "boat", SECRET).text
         correct(owner, turn_of(recruiter), "spot", "boat", SECRET)
@@ -87,7 +88,8 @@ def test_an_edit_that_breaks_an_answer_is_shown_and_fails_eval(site):
 
 def test_sure_answers_and_those_voted_down_reach_gaps(site):
     with site.serving(**MODELS):
-        owner, question = signed_in(site), "When is the stove lit?"
+        owner = signed_in(site)
+        question = "When is the stove lit?"
         turn = turn_of(site.public, question)
         assert question in owner.get("/admin/gaps").text
         owner.post(f"/admin/correct/{turn}/right")

@@ -104,7 +104,8 @@ def test_each_format_is_imported_as_a_draft(library_of, file):
 
 
 def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         for name, text in files.items():
             archive.writestr(name, text)
     return content.getvalue()
@@ -169,7 +170,8 @@ def test_an_end_under_an_unknown_key_is_not_taken_for_the_present(library_of):
 @pytest.mark.parametrize("text", ["work: [", "a: &a [*a]", "[" * 10_000], ids=["broken", "loop", "deep"])
 def test_a_cv_that_cannot_be_read_is_named_and_never_served(library_of, text):
     vault = library_of({"cv.yml": text, "a.md": "[CV](cv.yml)"}).vault
-    assert ([problem.file for problem in vault.problems], vault.files) == (["cv.yml"], {})
+    assert [problem.file for problem in vault.problems] == ["cv.yml"]
+    assert vault.files == {}
 
 
 def test_other_data_stays_an_attachment(public_of):

@@ -22,7 +22,9 @@ HOURS = 'hours = {mon = "09:00-09:30"}'
 
 class Mailbox:
     def __init__(self):
-        self.received, self.reached, self.stall_at = [], set(), None
+        self.received = []
+        self.reached = set()
+        self.stall_at = None
         self.reply = "250 OK"
 
     async def step(self, name):
@@ -75,7 +77,9 @@ def receiver():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.statuses, server.released = [], [], threading.Event()
+        server.received = []
+        server.statuses = []
+        server.released = threading.Event()
         server.settings = {"WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}/hook", "WEBHOOK_SECRET": SECRET}
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
@@ -108,8 +112,11 @@ def test_a_visitor_gets_mail_only_on_the_owners_approval(site, mailbox):
     signed_in(site).post(f"/admin/inbox/{receipt['id']}", data={"state": "approved", "role": "recruiter"})
     settles(site, "sent", "sent")
     (to_owner, notice), (to_visitor, reply) = mailbox.received
-    assert (to_owner, to_visitor, notice["Bcc"]) == (["owner@example.com"], ["kim@example.com"], None)
-    assert ("Buy pills" in notice.get_content(), "Buy pills" in reply.get_content()) == (True, False)
+    assert to_owner == ["owner@example.com"]
+    assert to_visitor == ["kim@example.com"]
+    assert notice["Bcc"] is None
+    assert "Buy pills" in notice.get_content()
+    assert "Buy pills" not in reply.get_content()
     assert site.visitor(re.search(r"/i/([\w-]+)", reply.get_content())[1]).get("/").status_code == 200
     assert "Given the role recruiter" in signed_in(site).get("/admin/inbox").text
     assert site.sql("SELECT DISTINCT link FROM outbox") == [("",)]
@@ -128,7 +135,8 @@ def test_every_decision_reaches_both_sides_and_the_webhook_with_a_calendar_file(
     call = request("call")
     download = site.public.get(f"{call['url']}/call.ics")
     assert download.headers["content-type"] == "text/calendar; method=REQUEST; charset=utf-8"
-    assert ("Åsa Lind" in download.text, "owner@" in download.text) == (True, False)
+    assert "Åsa Lind" in download.text
+    assert "owner@" not in download.text
     owner.post(f"/admin/inbox/{call['id']}", data={"state": "booked"})
     site.public.post(f"{call['url']}/cancel")
     owner.post(f"/admin/inbox/{request('access')['id']}", data={"state": "declined"})
@@ -138,14 +146,17 @@ def test_every_decision_reaches_both_sides_and_the_webhook_with_a_calendar_file(
     files = {"owner@example.com": [], "kim@example.com": []}
     for (to,), message in mailbox.received:
         for part in message.iter_attachments():
-            (event,) = (calendar := icalendar.Calendar.from_ical(part.get_content())).events
-            assert (part.get_param("method"), part.get_content_charset()) == (calendar["method"], "utf-8")
+            calendar = icalendar.Calendar.from_ical(part.get_content())
+            (event,) = calendar.events
+            assert part.get_param("method") == calendar["method"]
+            assert part.get_content_charset() == "utf-8"
             assert event["organizer"] == "mailto:no-reply@127.0.0.1"
             assert f"mailto:{to}" in event["attendee"]
             files[to].append((calendar["method"], event["sequence"]))
     assert files["owner@example.com"] == [("REQUEST", 0), *files["kim@example.com"]]
     assert files["kim@example.com"] == [("REQUEST", 1), ("CANCEL", 2)]
-    assert (mailbox.received[-1][0], "declined" in mailbox.received[-1][1].get_content()) == (["kim@example.com"], True)
+    assert mailbox.received[-1][0] == ["kim@example.com"]
+    assert "declined" in mailbox.received[-1][1].get_content()
 
 
 def test_mail_survives_a_kill_at_each_step_and_is_repeated_only_on_the_owners_word(site, mailbox):

@@ -67,7 +67,8 @@ def running(folder, command, **variables):
 def test_behind_a_proxy_streams_are_unbuffered_cookies_secure_and_links_unlogged(tmp_path, model, proxy):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    public, hold = f"https://localhost:{port}", threading.Event()
+    public = f"https://localhost:{port}"
+    hold = threading.Event()
     model.script(Reply(BUILT * 2, hold=hold))
     site = Site(tmp_path / "site")
     with (
@@ -101,7 +102,8 @@ def test_an_untrusted_proxy_is_noticed_and_a_sign_in_needs_no_shell(tmp_path):
 
 def test_without_that_setting_no_visitor_puts_a_link_in_the_log(tmp_path):
     with Site(tmp_path).serving() as site:
-        assert (site.public.post("/admin/login/log").status_code, "token=" in site.log) == (404, False)
+        assert site.public.post("/admin/login/log").status_code == 404
+        assert "token=" not in site.log
         assert "Repository" not in signed_in(site).get("/admin").text
 
 
@@ -133,7 +135,8 @@ def test_audio_plays_whatever_types_the_system_knows(public_of, monkeypatch):
 
 
 def test_a_scoped_key_is_enough_and_a_moved_volume_keeps_its_one_index(tmp_path):
-    site, server = Site(tmp_path / "site", {"a.md": "I keep bees."}), MeiliProcess(find_binary(), tmp_path)
+    site = Site(tmp_path / "site", {"a.md": "I keep bees."})
+    server = MeiliProcess(find_binary(), tmp_path)
     with asyncio.Runner() as runner:
         runner.run(server.start())
         try:
@@ -148,13 +151,12 @@ def test_a_scoped_key_is_enough_and_a_moved_volume_keeps_its_one_index(tmp_path)
                 tasks = []
                 for data in (site.data, tmp_path / "volume"):
                     with site.serving(SEARCH="meilisearch", MEILI_URL=server.url, MEILI_KEY=key, DATA=data):
-                        assert (site.public.get("/healthz").json()["search"], site.public.found("bees")) == (
-                            "meilisearch",
-                            ["a"],
-                        )
+                        assert site.public.get("/healthz").json()["search"] == "meilisearch"
+                        assert site.public.found("bees") == ["a"]
                     tasks.append(meili.get("/tasks").json()["total"])
                     shutil.copytree(site.data, tmp_path / "volume", dirs_exist_ok=True)
-                assert (tasks[0], meili.get("/indexes").json()["total"]) == (tasks[1], 1)
+                assert tasks[0] == tasks[1]
+                assert meili.get("/indexes").json()["total"] == 1
         finally:
             runner.run(server.stop())
 

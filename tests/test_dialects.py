@@ -37,7 +37,8 @@ def test_other_endings_are_notes_and_a_glob_may_name_them(public_of):
         {"a.markdown": "See [b](b.mdx).", "b.mdx": "Bee.", "c.markdown": "Sea."},
         {"public": 'allow = ["**"]\ndeny = ["c.markdown"]'},
     )
-    assert (list(notes.notes), linked(notes, "a")) == (["a", "b"], ["b"])
+    assert list(notes.notes) == ["a", "b"]
+    assert linked(notes, "a") == ["b"]
 
 
 def test_mdx_keeps_the_text_of_components_and_none_of_the_script(public_of):
@@ -70,7 +71,8 @@ import x from "y"
     assert words_of(notes, "a")[0] == "I build box kites by hand."
     assert words_of(notes, "a")[-1] == 'import x from "y"\n<Chart />'
     assert not re.search('budget|chart"|height|data=', page_of(notes, "a"))
-    assert (linked(notes, "a"), list(notes.files)) == (["b"], ["kite.png"])
+    assert linked(notes, "a") == ["b"]
+    assert list(notes.files) == ["kite.png"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +133,8 @@ def test_the_owners_name_comes_from_the_config(library_of):
 )
 def test_a_note_with_no_title_is_titled_as_its_tool_would(public_of, config, file, title, date):
     (note,) = public_of({**config, file: "Words."}).notes.values()
-    assert (note.title, note.meta.date) == (title, date)
+    assert note.title == title
+    assert note.meta.date == date
 
 
 @pytest.mark.parametrize(
@@ -238,10 +241,8 @@ def test_it_never_opens_one(public_of):
 def test_mdx_changes_no_sentence_without_a_sign(public_of):
     source = "export const meta = { title: 'It\\'s over :(' }\n\nI was {`not`} sacked after {10} years at {firm} Ltd."
     notes = public_of({"a.mdx": source})
-    assert (notes.notes["a"].title, words_of(notes, "a")) == (
-        "It's over :(",
-        ["I was not sacked after 10 years at … Ltd."],
-    )
+    assert notes.notes["a"].title == "It's over :("
+    assert words_of(notes, "a") == ["I was not sacked after 10 years at … Ltd."]
 
 
 @pytest.mark.parametrize(
@@ -268,7 +269,9 @@ role:: recruiter
     other = f"- As I said, (({UUID}))\n- {{{{embed (({UUID}))}}}}\n- See [[Kites/Box]] and [[Boxes]]"
     notes = public_of({**LOGSEQ, "pages/Kites___Box.md": page, "pages/b.md": other})
     note = notes.notes["pages/Kites___Box"]
-    assert (note.meta.aliases, note.tags, note.meta.roles) == (("Boxes", "Box, large"), ("flying",), None)
+    assert note.meta.aliases == ("Boxes", "Box, large")
+    assert note.tags == ("flying",)
+    assert note.meta.roles is None
     assert not re.search("::|LOGBOOK|CLOCK|collapsed|Sell", " ".join(words_of(notes, note.path)))
     assert page_of(notes, "pages/b").count("Bamboo is best") == 2
     assert set(linked(notes, "pages/b")) == {note.path}
@@ -287,7 +290,8 @@ def test_notion_and_dendron(public_of):
     assert linked(notes, f"Kites {ID}") == [f"Kites {ID}/Box {ID[::-1]}"]
     assert notes.folders[f"Kites {ID}"].name == "Kites"
     notes = public_of({**DENDRON, "vault/a.md": "[[my kites|kites.box]]", "vault/kites.box.md": "Words."})
-    assert (words_of(notes, "vault/a"), linked(notes, "vault/a")) == (["my kites"], ["vault/kites.box"])
+    assert words_of(notes, "vault/a") == ["my kites"]
+    assert linked(notes, "vault/a") == ["vault/kites.box"]
 
 
 def test_a_note_is_read_again_when_its_tool_appears(library_of):

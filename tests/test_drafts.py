@@ -114,7 +114,8 @@ def test_confidence_falls_with_each_doubt(site, model):
 def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(site, model):
     model.script("Ich wohne in Skarvhamn {Skarvhamn}.")
     answer = site.visitor().ask("Wo wohnst du denn eigentlich?")
-    assert (answer["abstained"], answer["fallback"]) == (False, "unsupported")
+    assert answer["abstained"] is False
+    assert answer["fallback"] == "unsupported"
     assert "I live in Skarvhamn." in answer["content"]
 
 
@@ -126,10 +127,13 @@ def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_unc
     )
     with Site(tmp_path, NOTES, ROLES).serving(wait_for_models=False, **settings) as site:
         eventually(lambda: hub.asked)
-        assert (site.public.ask("Do you live in Skarvhamn?")["fallback"], model.requests) == ("loading", [])
+        assert site.public.ask("Do you live in Skarvhamn?")["fallback"] == "loading"
+        assert model.requests == []
         hub.may_answer.set()
         site.settled()
         answer = site.visitor().ask("Where do you live?")
-        assert (answer["mode"], answer["uncertain"], answer["unchecked"]) == ("model", True, True)
+        assert answer["mode"] == "model"
+        assert answer["uncertain"]
+        assert answer["unchecked"]
         assert "checked by rules alone" in site.log
         assert site.json("gaps") == []

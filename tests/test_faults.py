@@ -31,7 +31,8 @@ def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, mo
     site = Site(tmp_path).start(forked=False, SEARCH="meilisearch", **model.environment())
     token = site.invite()["token"]
     finished = site.public.events(ASKED)
-    conversation, cookies = site.public.conversation, site.public.cookies
+    conversation = site.public.conversation
+    cookies = site.public.cookies
     children = psutil.Process(site.process.pid).children(recursive=True)
     with site.visitor(token).asking(ASKED) as stream:
         next(event for event in stream if event[1] == "text")
@@ -90,7 +91,8 @@ def test_a_lost_index_or_notes_folder_is_recovered_from(tmp_path):
     write(site.data, {"index.db": b"not a database" * 100})
     with site.serving():
         second = site.run("serve", "--port", 0)
-        assert (second.returncode, "already using the data folder" in second.stderr) == (1, True)
+        assert second.returncode == 1
+        assert "already using the data folder" in second.stderr
         for damage in (lambda file: file.write_bytes(b"\xff" * file.stat().st_size), lambda file: file.unlink()):
             rewrites = site.log.count("anew")
             for file in site.data.glob("index.db*"):
@@ -125,7 +127,8 @@ def test_with_no_room_to_write_it_hides_reads_refuses_clearly_and_recovers(tmp_p
 
 def test_a_locked_database_holds_up_neither_health_nor_pages(tmp_path):
     with Site(tmp_path).serving() as site, ThreadPoolExecutor(12) as pool:
-        invited, owner = site.visitor(site.invite()["token"]), signed_in(site)
+        invited = site.visitor(site.invite()["token"])
+        owner = signed_in(site)
         with closing(sqlite3.connect(site.data / "state.db")) as locker:
             locker.execute("BEGIN IMMEDIATE")
             writers = [pool.submit(site.visitor().post, "/api/conversations") for _ in range(12)]

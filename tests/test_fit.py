@@ -170,8 +170,8 @@ def all_met(request):
     number = next(n for n, text in passages(text_of(request)).items() if "I manage a team of eight" in text)
     quotes = ["I manage a team of eight"] * 3 + ["I flew to the Moon"]
     lines = [
-        {"n": n, "verdict": "met", "quotes": [{"passage": int(number), "words": one}]}
-        for n, one in enumerate(quotes, 1)
+        {"n": n, "verdict": "met", "quotes": [{"passage": int(number), "words": quote}]}
+        for n, quote in enumerate(quotes, 1)
     ]
     return "\n".join(map(json.dumps, lines))
 

@@ -22,7 +22,9 @@ def meta(lines):
 )
 def test_a_file_as_people_save_it_keeps_its_privacy_keys(saved):
     note = parse_note("n", saved.encode())
-    assert (note.meta.hidden_by, note.title, [block.text for block in note.blocks]) == ("draft", "T", ["Text."])
+    assert note.meta.hidden_by == "draft"
+    assert note.title == "T"
+    assert [block.text for block in note.blocks] == ["Text."]
 
 
 @pytest.mark.parametrize(("value", "hidden"), [('"false"', 0), ("no", 0), ("", 0), ("~", 0), ("maybe", 1), ("[a]", 1)])

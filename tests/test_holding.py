@@ -102,7 +102,8 @@ def test_a_folder_that_comes_back_later_under_another_name_is_held(open_notes):
 @pytest.mark.parametrize("rewritten", [False, True])
 def test_a_note_that_an_invite_denies_is_held_from_that_invite_alone(open_notes, rewritten):
     notes = open_notes()
-    denying, other = notes.invite(denied=("career/acme",)), notes.invite()
+    denying = notes.invite(denied=("career/acme",))
+    other = notes.invite()
     notes.move("career/acme.md", "career/acme-corp.md")
     if rewritten:
         write(notes.site.notes, {"career/acme-corp.md": "---\nroles: recruiter\n---\nThey underpay."})

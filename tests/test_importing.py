@@ -40,7 +40,8 @@ def imported(library_of):
 
 
 def assert_is_the_cv(note, library):
-    assert (note.title, note.meta.hidden_by) == ("Ada Wren", "draft")
+    assert note.title == "Ada Wren"
+    assert note.meta.hidden_by == "draft"
     assert {block.text for block in note.headings if block.level == 2} == {"Experience", "Education", "Skills"}
     assert [block.prose for block in note.blocks if block.kind == "item"][:3] == DEEDS
     assert set(SKILLS) <= {block.text for block in note.blocks}
@@ -68,7 +69,11 @@ def test_a_sections_name_may_stand_in_the_margin(imported, page):
     ]
     cells = "".join(f"<tr valign=top><td width=120 height=70><b>{label}</b><td>{text}" for label, text in rows)
     (note,) = imported("cv.pdf", printed(page, f'<meta charset="utf-8"><h1>Ada Wren</h1><table>{cells}</table>'))
-    assert [one.text for one in note.headings if one.level == 2] == ["Kitchen Experience", "Education", "Referees"]
+    assert [heading.text for heading in note.headings if heading.level == 2] == [
+        "Kitchen Experience",
+        "Education",
+        "Referees",
+    ]
     assert [entry.employer for entry in profile_of(imported.library.scope(OWNER)).entries] == [
         "Wye College",
         "Tolland Abbey",
@@ -106,7 +111,8 @@ def test_imported_words_stay_words(imported):
     html = "".join(f"<p>{line.replace('<', '&lt;')}</p>" for line in lines)
     (note,) = imported("a.html", html.encode())
     assert [(block.kind, block.text) for block in note.blocks] == [("text", line) for line in lines]
-    assert (note.tags, note.links) == ((), ())
+    assert note.tags == ()
+    assert note.links == ()
 
 
 def test_a_feed_gives_its_published_posts_once(imported):
@@ -173,7 +179,8 @@ def test_word_keeps_a_grids_meaning_and_another_persons_voice(imported):
             cell.text = text
     quote = document.add_paragraph("I hired Ada.", "Quote")
     masked = quote.add_run(" SECRET").font
-    masked.color.rgb, masked.highlight_color = RGBColor(38, 38, 38), WD_COLOR_INDEX.BLACK
+    masked.color.rgb = RGBColor(38, 38, 38)
+    masked.highlight_color = WD_COLOR_INDEX.BLACK
     (note,) = imported("a.docx", saved(document))
     text = (imported.library.notes_folder / note.file).read_text()
     assert re.search(r"Grafting · Beginner: yes\s+Pruning · Expert: yes\s+> \*I hired Ada.\*\n$", text)
@@ -202,7 +209,8 @@ def test_a_bar_in_a_cell_makes_no_new_cell(imported):
 
 def test_a_comment_in_code_is_no_title(imported):
     (note,) = imported("a.html", b"<title>Tools</title><pre>\n# never\nrm -r beds</pre>")
-    assert (note.title, note.blocks[0].text) == ("Tools", "# never\nrm -r beds")
+    assert note.title == "Tools"
+    assert note.blocks[0].text == "# never\nrm -r beds"
 
 
 def scan():
@@ -246,7 +254,8 @@ def test_the_command_prints_paths_and_never_overwrites(tmp_path):
     site = Site(tmp_path, {"old/cv.md": "Mine."})
     (tmp_path / "cv.docx").write_bytes(cv_docx())
     done = site.run("import", "missing.pdf", "cv.docx", "cv.docx", "--into", "old")
-    assert (done.returncode, done.stdout) == (1, "notes/old/cv 2.md\n")
+    assert done.returncode == 1
+    assert done.stdout == "notes/old/cv 2.md\n"
     assert re.search("(?s)missing.pdf cannot be read.*3 hidden or deleted words.*imported before", done.stderr)
     assert (site.notes / "old/cv.md").read_text() == "Mine."
     assert "is not a PDF" in Site(tmp_path / "b", {"x.pdf": "x"}).run("init", "new", "--from", "notes/x.pdf").stderr
@@ -300,7 +309,8 @@ def test_a_draft_is_published_only_as_it_was_seen_and_only_once(tmp_path):
         def seen():
             return re.search(r'name="draft" value="([^"]+)', owner.get(review).text)[1]
 
-        old, file = seen(), site.notes / "imported/a.md"
+        old = seen()
+        file = site.notes / "imported/a.md"
         file.write_text(file.read_text() + "More.")
         assert "has changed" in owner.post(review, data={"draft": old, "roles": "public"}).text
         form = {"draft": seen(), "roles": "recruiter"}
@@ -358,4 +368,5 @@ def test_a_teaser_is_left_out_and_named():
 def test_mediums_page_gives_its_date_and_no_footer():
     footer = '<footer><time class="dt-published" datetime="2018-08-11T11:23:34Z">x</time><p>Exported from Medium</p></footer>'
     (page,) = read_file("a.html", f"<article><h1>Bees</h1><p>Two hives.</p>{footer}</article>".encode()).documents
-    assert (page.date, page.markdown) == ("2018-08-11", "# Bees\n\nTwo hives.")
+    assert page.date == "2018-08-11"
+    assert page.markdown == "# Bees\n\nTwo hives."

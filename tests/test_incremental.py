@@ -63,7 +63,8 @@ def test_links_and_words_do_not_depend_on_what_came_before(library_of, seed):
     for _ in range(40):
         change(library.notes_folder, chance)
         library.refresh()
-        wall, reader = library.wall, chance.choice(READERS)
+        wall = library.wall
+        reader = chance.choice(READERS)
         afresh = Wall(library.wall_with(None).vault, wall.roles, wall.site, wall.past).scope(reader).collection
         assert afresh.notes == wall.scope(reader).collection.notes
         assert facts_of(library.words.lexicon(wall.scope(reader).collection)) == facts_of(

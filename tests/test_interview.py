@@ -37,7 +37,8 @@ def test_the_owner_approves_writes_and_skips_by_keyboard(sample, page):
 
 
 def test_an_approved_sentence_is_read_only_where_its_source_is(sample):
-    owner, source = signed_in(sample), sample.notes / "career/availability.md"
+    owner = signed_in(sample)
+    source = sample.notes / "career/availability.md"
     form = {"sentence": json.dumps({"path": "career/availability", "text": "I will not relocate."})}
     assert [owner.post(address("Would you relocate?"), data=form).status_code for _ in range(2)] == [303, 303]
     assert len(list(sample.notes.glob("answers/Would you relocate*"))) == 1
@@ -74,7 +75,8 @@ def test_gaps_group_by_meaning_and_an_answer_closes_only_its_own(sample):
     )
     eventually(lambda: sample.public.sees("answers/1"))
     answer = sample.visitor().ask("Do you have Kubernetes experience?")
-    assert (answer["citations"][0]["quote"], answer["uncertain"]) == ("Only on a course.", False)
+    assert answer["citations"][0]["quote"] == "Only on a course."
+    assert answer["uncertain"] is False
     other = sample.visitor().ask(asked[1])
     assert other["abstained"] or other["uncertain"]
     page = owner.get("/admin/gaps").text
@@ -85,7 +87,8 @@ def test_gaps_group_by_meaning_and_an_answer_closes_only_its_own(sample):
 
 
 def test_a_new_answer_replaces_the_old_and_can_be_withdrawn(sample):
-    owner, question = signed_in(sample), "Can you code?"
+    owner = signed_in(sample)
+    question = "Can you code?"
     recruiter = sample.visitor(sample.invite()["token"])
     owner.post(address(question), data={"text": "In Fortran, on Mondays.", "roles": "public"})
     owner.post(address(question), data={"text": "In Cobol, on Fridays.", "roles": "recruiter"})
@@ -101,7 +104,8 @@ def test_a_new_answer_replaces_the_old_and_can_be_withdrawn(sample):
 
 
 def test_an_approved_answer_that_is_reworded_is_still_read(sample):
-    owner, file = signed_in(sample), "answers/Cat.md"
+    owner = signed_in(sample)
+    file = "answers/Cat.md"
     text = "---\npublish: true\ncopied_from: about\n---\nI have a grey cat called Fathom.\n"
     write(sample.notes, {file: text})
     eventually(lambda: sample.public.sees("answers/Cat"))

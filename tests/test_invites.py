@@ -3,19 +3,23 @@ from harness import Site
 
 
 def test_a_link_sets_a_cookie_uses_nothing_up_and_is_stored_nowhere(sample):
-    invite, visitor = sample.invite("recruiter", "--max-turns", 3), sample.visitor()
+    invite = sample.invite("recruiter", "--max-turns", 3)
+    visitor = sample.visitor()
     response = visitor.get(f"/i/{invite['token']}")
-    assert (response.status_code, response.headers["location"]) == (303, "/")
+    assert response.status_code == 303
+    assert response.headers["location"] == "/"
     assert {"httponly", "samesite=lax", "max-age=34560000"} <= set(response.headers["set-cookie"].lower().split("; "))
     page = visitor.get("/wiki/career/cv")
     assert "3 questions left" in page.text
-    assert (page.headers["x-robots-tag"], page.headers["cache-control"]) == ("noindex", "private, no-store")
+    assert page.headers["x-robots-tag"] == "noindex"
+    assert page.headers["cache-control"] == "private, no-store"
     stored = b"".join(file.read_bytes() for file in sample.data.iterdir() if file.is_file())
     assert invite["token"] not in stored.decode("latin-1") + sample.log + page.text
 
 
 def test_revoking_closes_the_link_its_notes_and_its_conversations(sample):
-    invite, browser = sample.invite(), sample.visitor()
+    invite = sample.invite()
+    browser = sample.visitor()
     browser.get(f"/i/{invite['token']}")
     assert "three months" in browser.ask("What is your notice period?")["content"]
     assert sample.run("invite", "revoke", invite["id"]).returncode == 0
@@ -43,8 +47,10 @@ def test_creating_one_shows_what_it_opens(sample):
     "path", ["/wiki/career/cv", "/writings/against-dashboards", "/journal/2026-02-14", "/files/about.md"]
 )
 def test_a_hidden_note_answers_exactly_as_a_missing_one(sample, path):
-    hidden, missing = sample.public.get(path), sample.public.get(path + "x")
-    assert (hidden.status_code, hidden.text) == (404, missing.text)
+    hidden = sample.public.get(path)
+    missing = sample.public.get(path + "x")
+    assert hidden.status_code == 404
+    assert hidden.text == missing.text
 
 
 def test_an_https_site_has_secure_cookies_and_public_links(tmp_path):

@@ -91,7 +91,8 @@ def test_a_stored_answer_is_withheld_once_its_quotation_has_gone(site, model, ed
 
 
 def test_a_rename_withdraws_no_answer_or_quotation_and_a_deletion_is_shown(site):
-    acme, owner = invited(site, "Acme"), signed_in(site)
+    acme = invited(site, "Acme")
+    owner = signed_in(site)
     (site.notes / "kiln.md").rename(site.notes / "pottery.md")
     eventually(lambda: site.public.sees("pottery"))
     assert site.public.sees("answers/Kiln")
@@ -136,7 +137,8 @@ def test_no_call_to_this_machine_goes_to_a_proxy(tmp_path, model, monkeypatch):
 
 
 def test_a_restore_brings_back_nothing_that_a_visitor_deleted(site, tmp_path):
-    whole, partly = site.visitor(), site.visitor()
+    whole = site.visitor()
+    partly = site.visitor()
     whole.ask("OKAPI one?")
     whole.put(f"{whole.conversation}/memory", json={"name": "OKAPI"}).raise_for_status()
     partly.ask("OKAPI two?")
@@ -195,7 +197,8 @@ def photograph(kind):
     exif[ExifTags.Base.Orientation] = 6
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.BodySerialNumber] = "SERIAL77"
     exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSAreaInformation] = "HOMETOWN"
-    picture.save(stream := io.BytesIO(), kind, exif=exif, xmp=b"<x>HOMETOWN</x>", icc_profile=PROFILE)
+    stream = io.BytesIO()
+    picture.save(stream, kind, exif=exif, xmp=b"<x>HOMETOWN</x>", icc_profile=PROFILE)
     return stream.getvalue()
 
 

@@ -20,7 +20,8 @@ def test_a_save_a_rename_and_a_change_of_mind_all_show(site):
     write(site.notes, {"new/.a.swp": "Narwhal."})
     (site.notes / "new/.a.swp").replace(site.notes / "new/a.md")
     eventually(lambda: "Narwhal" in visitor.get("/wiki/new/a").text)
-    assert (visitor.found("walrus"), visitor.found("narwhal")) == ([], ["new/a"])
+    assert visitor.found("walrus") == []
+    assert visitor.found("narwhal") == ["new/a"]
     (site.notes / "new").rename(site.notes / "moved")
     eventually(lambda: visitor.found("narwhal") == ["moved/a"])
     write(site.notes, {"moved/a.md": "---\nprivate: true\n---\nNarwhal."})

@@ -46,7 +46,9 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.asked, server.status, server.may_answer = [], 200, threading.Event()
+        server.asked = []
+        server.status = 200
+        server.may_answer = threading.Event()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         yield server
@@ -64,7 +66,8 @@ def folder_with(tmp_path, *sources):
 
 
 def test_it_serves_by_words_while_fetching_and_says_so_when_the_download_is_damaged(tmp_path, hub):
-    site, settings = Site(tmp_path, NOTES), MODELS | {"MODELS_DIR": tmp_path / "models"}
+    site = Site(tmp_path, NOTES)
+    settings = MODELS | {"MODELS_DIR": tmp_path / "models"}
     with site.serving(wait_for_models=False, **settings):
         eventually(lambda: hub.asked)
         assert site.public.get("/healthz").json()["models"] == "loading"
@@ -93,7 +96,8 @@ def test_switched_off_it_fetches_nothing(tmp_path, hub):
         assert site.settled() == "off"
         assert site.public.found(BY_MEANING) == []
     assert "local_models is false" in site.run("setup", "models").stderr
-    assert (hub.asked, (tmp_path / "models").exists()) == ([], False)
+    assert hub.asked == []
+    assert not (tmp_path / "models").exists()
 
 
 def test_a_model_that_was_damaged_on_disk_is_fetched_and_built_again(tmp_path):

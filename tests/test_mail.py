@@ -16,7 +16,8 @@ from corpus_server.errors import AskmeError
 from corpus_server.settings import MailServer, Settings
 
 HOST = "127.0.0.2"  # on loopback, but not under a name for which a certificate goes unchecked
-USER, PASSWORD = "me@example.com", "a/b#c?d@e:f"
+USER = "me@example.com"
+PASSWORD = "a/b#c?d@e:f"
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")
 
 
@@ -83,7 +84,8 @@ def test_it_signs_in_over_tls_under_a_full_name_and_only_to_a_trusted_server(cer
             send(f"{scheme}://{USER}:wrong@{place}")
         send(f"{scheme}://{USER}:{PASSWORD}@{place}", public_url="https://ask.example.com")
         send(f"{scheme}://me%40example.com:a%2Fb%23c%3Fd%40e%3Af@{place}/")
-    assert (received[0], received[1][1]) == (("ask.example.com", True), True)
+    assert received[0] == ("ask.example.com", True)
+    assert received[1][1]
 
 
 def test_no_password_is_sent_to_another_machine_without_tls(certificate):

@@ -28,7 +28,8 @@ def owner(site):
 
 
 def photograph():
-    exif, stream = Image.Exif(), io.BytesIO()
+    exif = Image.Exif()
+    stream = io.BytesIO()
     exif[0x010F] = "Telltale Cameras"
     Image.new("RGB", (40, 30), "teal").save(stream, "JPEG", exif=exif)
     return stream.getvalue()

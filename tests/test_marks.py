@@ -137,7 +137,9 @@ def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others,
         "pic.png": "x",
     }
     public = public_of(others | files)
-    assert (hidden in public.pages, "open" in public.pages, list(public.files)) == (False, True, ["pic.png"])
+    assert hidden not in public.pages
+    assert "open" in public.pages
+    assert list(public.files) == ["pic.png"]
 
 
 def test_a_config_above_the_notes_counts_and_check_says_why(tmp_path):
@@ -147,7 +149,8 @@ def test_a_config_above_the_notes_counts_and_check_says_why(tmp_path):
     assert "sees 1 of 4" in report
     assert re.search(r"soon +it is dated 2999.*", report)
     assert re.search(r"late +`private` at line 3 looks like front matter", report)
-    assert ("`password` in its front matter" in report, "hunter2" in report) == (True, False)
+    assert "`password` in its front matter" in report
+    assert "hunter2" not in report
 
 
 def test_a_note_opens_and_closes_when_its_time_comes(tmp_path):
@@ -193,7 +196,9 @@ def test_what_is_not_meant_to_be_seen_is_gone(public_of, unseen, saved):
         {"a.md": f"Before.\n\n{saved(unseen)}\n\nAfter.", "ZEBRA.png": "x", "plan.md": fronted("private: true")}
     )
     shown = render_note(public.notes["a"], public) + repr(public.notes["a"]) + repr(public.files)
-    assert ("ZEBRA" in shown, "Before." in shown, "After." in shown) == (False, True, True)
+    assert "ZEBRA" not in shown
+    assert "Before." in shown
+    assert "After." in shown
 
 
 @pytest.mark.parametrize(

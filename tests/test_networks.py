@@ -13,7 +13,8 @@ LONG = (
     "She lived in Tromsø until 2019, and then moved south. "
     + "The winters were long and the ferries were often late. " * 8
 )
-FLAT, KILN = "Zoë has a flat in Lisbon.", "The kiln cracks above 1200 degrees."
+FLAT = "Zoë has a flat in Lisbon."
+KILN = "The kiln cracks above 1200 degrees."
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,8 @@ def test_the_log_is_json_without_secrets_and_spans_are_exported(tmp_path, model)
                 site.public.ask("When did you build Lantern?")
         collector.shutdown()
     assert [json.loads(line).get("event") for line in site.log.splitlines()].count("answer") == 2
-    assert ("[secret]" in site.log, "scripted-key" in site.log) == (True, False)
+    assert "[secret]" in site.log
+    assert "scripted-key" not in site.log
     assert all(name in b"".join(spans) for name in (b"turn", b"tool corpus_search", b"model call"))
     assert b"Lantern" not in b"".join(spans)
 
@@ -67,7 +68,7 @@ def test_every_link_in_the_manual_leads_somewhere():
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if heading and target.exists() else []
             if not target.exists() or heading not in (
                 "",
-                *(re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings),
+                *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings),
             ):
                 broken.append((page.name, file, heading))
     assert broken == []

@@ -60,17 +60,23 @@ def texts(page, selector):
 
 def test_a_roles_home_is_shown_if_it_may_be_seen_and_renames_nothing(site):
     guest, other = (read(site.visitor(site.invite(role)["token"])) for role in ("guest", "other"))
-    assert ("For every guest" in guest.text, texts(guest, ".brand")) == (True, ["Ann Vale"])
-    assert ("guest" in other.select_one("main").text, "Welcome" in other.text) == (False, True)
+    assert "For every guest" in guest.text
+    assert texts(guest, ".brand") == ["Ann Vale"]
+    assert "guest" not in other.select_one("main").text
+    assert "Welcome" in other.text
     assert "is the home of the role `other`" in site.printed("check")
 
 
 def test_an_invite_opens_its_page_to_its_holder_alone_until_that_is_taken_back(site):
     holder, neighbour = (site.visitor(site.invite("guest", *home)["token"]) for home in (("--home", "Acme.md"), ()))
     page = read(holder)
-    assert ("Dear Acme" in page.text, texts(page, ".starters a"), len(page.select(".chat"))) == (True, ["Why <us>?"], 1)
+    assert "Dear Acme" in page.text
+    assert texts(page, ".starters a") == ["Why <us>?"]
+    assert len(page.select(".chat")) == 1
     assert "#14607a" in holder.get(page.select("link[rel=stylesheet]")[-1]["href"]).text
-    assert (neighbour.sees("acme"), site.public.sees("acme"), neighbour.found("Dear")) == (False, False, [])
+    assert not neighbour.sees("acme")
+    assert not site.public.sees("acme")
+    assert neighbour.found("Dear") == []
     write(site.notes, {"acme.md": "---\nroles: [its-invite]\ndraft: true\n---\nDear Acme."})
     eventually(lambda: "For every guest" in holder.get("/").text)
 
@@ -96,7 +102,7 @@ def test_a_note_for_one_home_is_read_under_that_home_alone(library_of, key):
         Audience("guest", denied=("b",), home="a"),
         Audience("guest"),
     ]
-    assert [list(library.scope(one).collection.notes) for one in readers] == [["b"], [], [], []]
+    assert [list(library.scope(reader).collection.notes) for reader in readers] == [["b"], [], [], []]
 
 
 @pytest.mark.parametrize(

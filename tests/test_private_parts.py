@@ -42,9 +42,12 @@ def test_each_reader_gets_their_own_view_with_all_that_hangs_on_it(library_of):
     library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
     public, recruiter = (library.scope(Audience(role)).collection for role in ("public", "recruiter"))
     assert "OKAPI" not in repr(public.notes) + page(library, Audience(), "other")
-    assert (public.files, public.tags, public.incoming(public.notes["other"])) == ({}, {}, [])
+    assert public.files == {}
+    assert public.tags == {}
+    assert public.incoming(public.notes["other"]) == []
     assert [heading.text for heading in public.notes["cv"].headings] == ["CV", "Hobbies"]
-    assert (list(recruiter.files), list(recruiter.tags)) == (["slip.png"], ["money"])
+    assert list(recruiter.files) == ["slip.png"]
+    assert list(recruiter.tags) == ["money"]
     theirs = repr(recruiter.notes) + page(library, Audience("recruiter"), "other")
     assert [word in theirs for word in ("OKAPI", "ZEBRA", "friend")] == [True, False, False]
     owners = page(library, OWNER)
@@ -104,7 +107,9 @@ def test_a_part_is_private_however_it_is_typed(library_of, part, newline):
     library = library_of({"cv.md": f"Before.\n\n{part}\n\nAfter.".replace("\n", newline)}, ROLES)
     for role in ("public", "recruiter"):
         shown = page(library, Audience(role))
-        assert ("ZEBRA" in shown, "Before." in shown, "After." in shown) == (False, True, True)
+        assert "ZEBRA" not in shown
+        assert "Before." in shown
+        assert "After." in shown
     assert "ZEBRA" in page(library, OWNER)
 
 
@@ -170,7 +175,8 @@ def test_an_emptied_role_file_opens_nothing_again(site):
     eventually(lambda: visitor.sees("refs"))
     for text in ('deny = ["refs", "cv"]', "", "\ufeff\n"):
         write(site.roles, {"friend.toml": text})
-        assert (visitor.sees("refs"), "OKAPI" in visitor.get("/wiki/cv").text) == (False, False)
+        assert not visitor.sees("refs")
+        assert "OKAPI" not in visitor.get("/wiki/cv").text
     assert "friend.toml: the file is empty" in site.log
     write(site.roles, {"friend.toml": ROLES["friend"]})
 

@@ -29,7 +29,7 @@ def ask(tmp_path, model):
         places = {"notes": str(site.notes), "roles": str(site.roles), "data": str(site.data)}
         usual = {"provider": "openai", "model": "scripted", "api_key": "scripted-key", "base_url": model.url}
         async with open_site(Settings(**places, search="sqlite", local_models=False, **usual | settings)) as opened:
-            return [await opened.agent.answer(Request(one), ignore_events, Trace()) for one in questions]
+            return [await opened.agent.answer(Request(question), ignore_events, Trace()) for question in questions]
 
     return lambda *questions, **settings: asyncio.run(answers(questions, **settings))
 
@@ -83,7 +83,9 @@ def test_inline_thinking_is_no_part_of_the_answer(ask, model, opening):
 def test_the_limit_and_effort_are_sent_and_a_cut_reply_keeps_its_whole_sentences(ask, model, settings):
     model.script(Reply(f"{BOAT} I restore a wooden boat {{rowing}}, but", stop="max_tokens"))
     (answer,) = ask("Which boat?", max_output_tokens=3000, effort="high", **settings)
-    assert (answer.content, answer.cut_short, len(model.requests)) == ("I restore a wooden rowing boat [1].", True, 1)
+    assert answer.content == "I restore a wooden rowing boat [1]."
+    assert answer.cut_short
+    assert len(model.requests) == 1
     assert {"3000", "high"} <= set(text_of(model.requests[0]).split("\n"))
 
 
@@ -96,7 +98,9 @@ def test_near_the_days_cap_the_limit_shrinks_before_answers_are_quoted(ask, mode
 def test_the_evidence_is_fitted_to_a_small_context_and_the_question_is_kept(ask, model):
     model.script("My notes don't say.", like="small")
     short, long = ask("What is in the ledger?", "What is in the ledger? " * 500, context_tokens=4096)
-    assert (short.mode, long.fallback, model.refusals) == ("model", "provider", [])
+    assert short.mode == "model"
+    assert long.fallback == "provider"
+    assert model.refusals == []
     assert 3 <= len(passages(messages_of(model.requests[0]))) < 10
     assert messages_of(model.requests[0])[-1]["content"].endswith("<question>What is in the ledger?</question>")
 
@@ -110,7 +114,8 @@ def test_tool_results_that_would_overflow_end_the_rounds(ask, model):
 
 def test_ollamas_default_context_is_assumed_at_its_port():
     opened = open_model(Settings(provider="openai", model="m", base_url="http://127.0.0.1:11434/v1"))
-    assert (opened.connection.context_tokens, opened.connection.output_tokens) == (4096, 1024)
+    assert opened.connection.context_tokens == 4096
+    assert opened.connection.output_tokens == 1024
 
 
 def test_doctor_runs_a_real_turn_and_shows_it(tmp_path, model):

@@ -18,7 +18,8 @@ def cited(answer):
 
 def test_the_sample_questions_are_mostly_answered(sample):
     measures = sample.json("eval", QUESTIONS, **MODELS)
-    assert (measures["answerable"], measures["unanswerable"]) == (30, 10)
+    assert measures["answerable"] == 30
+    assert measures["unanswerable"] == 10
     assert measures["hit_at_5"] >= 90
     assert measures["right"] >= 80
     assert measures["abstained"] >= 70
@@ -48,7 +49,9 @@ def test_every_starter_is_answered(sample):
 
 def test_it_abstains_and_offers_the_nearest_notes(sample):
     answer = sample.visitor().ask("Have you run Kubernetes on the ferries?")
-    assert (answer["abstained"], answer["citations"], answer["confidence"]) == (True, [], 0)
+    assert answer["abstained"]
+    assert answer["citations"] == []
+    assert answer["confidence"] == 0
     assert answer["nearest"]
 
 
@@ -143,7 +146,9 @@ def test_a_shell_variable_is_no_formula(workshop):
 
 def test_a_quoted_formula_is_set_and_a_price_is_not(workshop):
     html = workshop.visitor().ask("How much does clay shrink?")["html"]
-    assert ("<mfrac>" in html, "<msup>" in html, "$5 or $10" in html) == (True, True, True)
+    assert "<mfrac>" in html
+    assert "<msup>" in html
+    assert "$5 or $10" in html
 
 
 def test_a_formula_that_is_not_from_the_notes_stays_text():
@@ -181,7 +186,8 @@ def test_a_follow_up_stays_on_the_subject_and_a_new_question_leaves_it(sample):
 
 def test_a_recap_is_cited_and_printable(sample):
     visitor = sample.visitor()
-    first, second = visitor.ask("What is Lantern?"), visitor.ask("What is your cat called?")
+    first = visitor.ask("What is Lantern?")
+    second = visitor.ask("What is your cat called?")
     recap = visitor.ask("Please summarise this conversation")
     assert cited(recap) == cited(first) + cited(second)
     assert re.findall(r"\[(\d+)\]", recap["content"]) == [str(citation["n"]) for citation in recap["citations"]]

@@ -19,18 +19,22 @@ def after(visitor, *questions, **more):
 def test_an_answer_opens_with_the_sentence_that_answers(sample):
     answer = sample.visitor().ask("What is your cat called?")
     assert answer["content"].replace("**", "").startswith("> I have a grey cat called Fathom.")
-    assert (answer["uncertain"], len(answer["citations"])) == (False, 1)
+    assert answer["uncertain"] is False
+    assert len(answer["citations"]) == 1
 
 
 @pytest.mark.parametrize("question", ["Tell me about Cairn", "what's cairn"])
 def test_a_note_asked_for_by_name_is_answered_surely_with_its_opening(sample, question):
     answer = sample.visitor().ask(question)
-    assert (answer["uncertain"], answer["citations"][0]["quote"][:20]) == (False, "Cairn is the logging")
+    assert answer["uncertain"] is False
+    assert answer["citations"][0]["quote"][:20] == "Cairn is the logging"
 
 
 def test_a_near_miss_is_offered_as_one_and_reaches_gaps(sample):
     answer = sample.visitor().ask("How much did Lantern cost to build?")
-    assert (answer["uncertain"], answer["abstained"], "Lantern" in answer["content"]) == (True, False, True)
+    assert answer["uncertain"]
+    assert answer["abstained"] is False
+    assert "Lantern" in answer["content"]
     assert answer["content"].startswith(ONLY_NEAR)
     assert "How much did Lantern cost to build?" in [gap["question"] for gap in sample.json("gaps")]
 
@@ -66,7 +70,8 @@ def test_a_follow_up_keeps_its_subject_with_a_pronoun_or_without(sample):
 
 def test_more_goes_on_from_where_the_last_answer_stopped(sample):
     visitor = sample.visitor()
-    first, second = visitor.ask("What is Lantern?"), visitor.ask("Tell me more")
+    first = visitor.ask("What is Lantern?")
+    second = visitor.ask("Tell me more")
     assert lead(first) == lead(second) == "projects/lantern"
     assert second["citations"][0]["quote"] not in first["content"]
 
@@ -140,7 +145,8 @@ def test_nonsense_finds_nothing_and_what_is_only_related_stands_apart(sample):
     assert sample.public.tool("search", query="zzzz")["hits"] == []
     assert "No note matches" in sample.public.get("/search?q=zzzz").text
     hits = sample.public.tool("search", query="Do you have any pets?")["hits"]
-    assert (hits[0]["path"], hits[0]["related"]) == ("about", True)
+    assert hits[0]["path"] == "about"
+    assert hits[0]["related"]
     assert "Related" in sample.public.get("/search?q=pets").text
 
 

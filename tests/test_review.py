@@ -48,9 +48,11 @@ def test_search_takes_words_in_any_order_and_script_and_forgets_what_is_deleted(
     assert found(database, "kiln") == found(database, "") == [other, kiln]
     for words in ("gas kiln", "électrique 猫", '"x" your', "is\0"):
         assert found(database, words) == [kiln]
-    assert (found(database, "kiln", "friend"), found(database, "kiln wood")) == ([other], [])
+    assert found(database, "kiln", "friend") == [other]
+    assert found(database, "kiln wood") == []
     database.write("DELETE FROM turns WHERE id = ?", f"{kiln}0")
-    assert (found(database, "gas"), found(database, "你有猫")) == ([], [kiln])
+    assert found(database, "gas") == []
+    assert found(database, "你有猫") == [kiln]
     Conversations(database).delete(kiln)
     database.write("DELETE FROM turns")
     assert found(database, "") == found(database, "kiln") == []

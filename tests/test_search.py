@@ -115,12 +115,14 @@ def test_read_gives_a_section_or_pages(visitor):
 
 def test_the_other_tools_describe_only_what_is_visible(visitor):
     links = visitor.tool("links", path="Moonfall")
-    assert (links["outgoing"], links["backlinks"]) == ([{"path": "Ada Quill", "title": "Ada Quill"}], [])
+    assert links["outgoing"] == [{"path": "Ada Quill", "title": "Ada Quill"}]
+    assert links["backlinks"] == []
     assert visitor.tool("list")["folders"] == []
     assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 20
     assert [note["path"] for note in visitor.tool("resolve", name="[[ada quill#x|y]]")["notes"]] == ["Ada Quill"]
     peeked = visitor.tool("peek", paths=["shed", "bridge", "nope"])
-    assert (peeked["notes"][0]["headings"], peeked["missing"]) == (["Roof", "Door"], ["bridge", "nope"])
+    assert peeked["notes"][0]["headings"] == ["Roof", "Door"]
+    assert peeked["missing"] == ["bridge", "nope"]
 
 
 @pytest.mark.parametrize(("tool", "body", "status"), [("search", "{}", 400), ("search", "[", 400), ("nope", "{}", 404)])

@@ -60,7 +60,9 @@ def test_an_office_asks_two_questions_each_and_its_limit_locks_out_no_invite_or_
 
 
 def test_one_address_gets_half_the_slots_and_one_long_turn(site, model):
-    hold, greedy, other = threading.Event(), next(ADDRESSES), next(ADDRESSES)
+    hold = threading.Event()
+    greedy = next(ADDRESSES)
+    other = next(ADDRESSES)
     model.script(Reply(BUILT * 2, hold=hold))
     with ExitStack() as streams:
 
@@ -74,7 +76,9 @@ def test_one_address_gets_half_the_slots_and_one_long_turn(site, model):
 
 
 def test_someone_who_is_waiting_goes_before_a_neighbour_who_has_gone(site, model):
-    first, rest, office = threading.Event(), threading.Event(), next(ADDRESSES)
+    first = threading.Event()
+    rest = threading.Event()
+    office = next(ADDRESSES)
     model.script(Reply(BUILT * 2, hold=first), Reply(BUILT * 2, hold=rest))
     for sent in range(1, 6):
         with at(office, site.visitor()).asking(ASKED) as stream:

@@ -57,7 +57,8 @@ def test_percent_signs_in_code_are_code(source):
 
 def test_links_and_tags_in_code_are_code():
     note, page = read("`[[x]] #tag`\n\n```\n[[y]] #tag\n```")
-    assert (note.links, note.tags) == ((), ())
+    assert note.links == ()
+    assert note.tags == ()
     assert "[[x]] #tag" in page
 
 

@@ -221,10 +221,8 @@ def test_a_confirmed_job_in_a_private_part_stays_hidden(library_of):
 )
 def test_the_employer_is_no_town_team_or_label(library_of, layout):
     scope = library_of({"CV.md": f"## Experience\n\n{layout}\n"}).scope(Audience())
-    assert (profile_of(scope).jobs[0].name, profile_of(scope).jobs[0].period.last.year) == (
-        "Backend Engineer at Orrery",
-        2022,
-    )
+    assert profile_of(scope).jobs[0].name == "Backend Engineer at Orrery"
+    assert profile_of(scope).jobs[0].period.last.year == 2022
 
 
 @pytest.mark.parametrize("degree", ["BSc (Hons) Physics", "BSc Physics, First Class", "BSc Physics, 3.8 GPA"])

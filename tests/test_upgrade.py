@@ -30,34 +30,37 @@ def tables_of(file):
 
 @each_format
 def test_every_row_keeps_every_value(tmp_path, fixture):
-    before = tables_of(file := shutil.copy(fixture, tmp_path))
+    file = shutil.copy(fixture, tmp_path)
+    before = tables_of(file)
     with closing(open_state(tmp_path / fixture.name, state.SCHEMA)) as migrated:
         assert migrated.rows("PRAGMA foreign_key_check") == []
     after = tables_of(file)
     for name, rows in before.items():
         assert rows, f"the fixture has no {name}"
         assert [row for row in rows if not any(row.items() <= now.items() for now in after[name])] == []
-    assert (len(after["activity"]), bool(after["tallies"])) == (len(before["conversations"]), True)
+    assert len(after["activity"]) == len(before["conversations"])
+    assert bool(after["tallies"])
     if fixture == FIXTURES[-1]:
         assert after == before, "a new format needs a fixture"
 
 
 @each_format
 def test_old_links_cookies_and_records_work(tmp_path, fixture):
-    site, old = Site(tmp_path), json.loads(fixture.with_suffix(".json").read_text())
+    site = Site(tmp_path)
+    old = json.loads(fixture.with_suffix(".json").read_text())
     site.data.mkdir()
     shutil.copy(fixture, site.data / "state.db")
     for table in ("credentials", "memories"):
         site.sql(f"UPDATE {table} SET expires = ?", time.time() + 600)
     with site.serving(RETENTION_DAYS=0):
-        recruiter, owner = site.visitor(old["invite"]), site.visitor()
-        recruiter.cookies["askme_visitor"], owner.cookies["askme_owner"] = old["visitor"], old["sign-in"]
+        recruiter = site.visitor(old["invite"])
+        owner = site.visitor()
+        recruiter.cookies["askme_visitor"] = old["visitor"]
+        owner.cookies["askme_owner"] = old["sign-in"]
         recruiter.conversation = old["conversation"]
         (turn,) = recruiter.turns()
-        assert (turn["citations"][0]["path"], recruiter.get("/api/memory").json()["name"]) == (
-            "projects/lantern",
-            "Kim",
-        )
+        assert turn["citations"][0]["path"] == "projects/lantern"
+        assert recruiter.get("/api/memory").json()["name"] == "Kim"
         assert "event: answer" in recruiter.get(f"{old['conversation']}/turns/{turn['id']}/events").text
         assert "three months" in recruiter.ask("What is your notice period?")["content"]
         assert [one["action"] for one in recruiter.get("/api/requests").json()] == ["call", "message"]

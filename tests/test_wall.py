@@ -16,7 +16,8 @@ from scripted_model import Reply, ScriptedModel, text_of
 from corpus_server.web import ROUTES
 from retrieval_mcp.tools import TOOLS
 
-MARKER, UNLISTED = "zqsecret", "zqunlisted"
+MARKER = "zqsecret"
+UNLISTED = "zqunlisted"
 FOLDERS = ["", "open/", "open/deep/", "posts/", "output/", "shut/", "Diary/"]
 NOTES = 14
 OTHER_FILES = [
@@ -69,7 +70,10 @@ def generate(chance, role):
         )
         for name in ("public", "guest")
     }
-    files, bare, paths, shown = {}, {}, [], []
+    files = {}
+    bare = {}
+    paths = []
+    shown = []
     for number in range(NOTES):
         folder, key = (chance.choice(FOLDERS), chance.choice(KEYS)) if number else ("", "publish: true\nunlisted: true")
         seen = any(visible(folder, key, name, *roles[name]) for name in {"public", role})

@@ -108,7 +108,9 @@ class Embedder(Network):
 
     def similarities(self, person, questions, places):
         """Return a row for each question. A sentence that is not on its page, if it has one, is out of the running."""
-        vectors = self.run([one.text for one in questions] + [person.sentences[place].wording for place in places])
+        vectors = self.run(
+            [question.text for question in questions] + [person.sentences[place].wording for place in places]
+        )
         pages = [person.sentences[place].section.page for place in places]
         elsewhere = torch.tensor([[question.page not in ("", page) for page in pages] for question in questions])
         return (vectors[: len(questions)] @ vectors[len(questions) :].T).masked_fill(elsewhere, -1.0)
@@ -232,7 +234,7 @@ def main():
     reranker = Reranker()
     reranker.train(reranker_steps(embedder.rankings(people)), reranker.loss, RERANKER_RATE)
     reranker.save(into / "reranker.safetensors")
-    report("The adapted reranker", reranker.rankings([one for one in shortlists if one[2]]))
+    report("The adapted reranker", reranker.rankings([shortlist for shortlist in shortlists if shortlist[2]]))
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ class Attachments:
         if not file or file in self._vault.withheld_files or first_match(self._role.deny, file) is not None:
             return None
         is_spelled_out = "/" in link.target and fold(file) in _places(link, note)
-        return file if is_spelled_out or not self._is_among_hidden_notes(file) else None
+        if is_spelled_out or not self._is_among_hidden_notes(file):
+            return file
+        return None
 
     def _is_among_hidden_notes(self, file: str) -> bool:
         """By the nearest folder above it that has notes."""

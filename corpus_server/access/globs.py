@@ -14,7 +14,9 @@ _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
 
 def normalised(pattern: str) -> str:
     clean = re.sub(r"^(\.?/)+", "", fold(pattern.strip()).replace("\\", "/")).removesuffix(".md")
-    return clean + "**" if clean.endswith("/") or (pattern.strip() and not clean) else clean
+    if clean.endswith("/") or (pattern.strip() and not clean):
+        return clean + "**"
+    return clean
 
 
 class Glob:

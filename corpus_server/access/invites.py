@@ -63,7 +63,9 @@ class Invite(Struct, frozen=True):
     def state(self) -> str:
         if self.revoked:
             return "revoked"
-        return "expired" if self.expires is not None and self.expires <= time.time() else "active"
+        if self.expires is not None and self.expires <= time.time():
+            return "expired"
+        return "active"
 
     @property
     def turns_left(self) -> int:
@@ -73,7 +75,8 @@ class Invite(Struct, frozen=True):
         """How its role's file has changed since it was frozen."""
         found = []
         for key in (key for key in Role.__struct_fields__ if key != "fit"):  # that one is never frozen
-            old, new = getattr(self.snapshot, key), getattr(current, key)
+            old = getattr(self.snapshot, key)
+            new = getattr(current, key)
             if isinstance(old, tuple):
                 found += [f'{key}: + "{value}"' for value in new if value not in old]
                 found += [f'{key}: - "{value}"' for value in old if value not in new]
@@ -89,7 +92,8 @@ class Invite(Struct, frozen=True):
 def lifetime_seconds(text: str) -> int | None:
     if text.strip().lower() == "never":
         return None
-    if not (match := re.fullmatch(r"(\d{1,5})\s*([smhdw])", text.strip().lower())):
+    match = re.fullmatch(r"(\d{1,5})\s*([smhdw])", text.strip().lower())
+    if not match:
         raise AskmeError(f"Cannot read the expiry {text!r}. Write it as 30d, 12h, 2w or never.")
     return int(match[1]) * _SECONDS[match[2]]
 
@@ -114,7 +118,8 @@ class Invites:
         notify: bool = False,
     ) -> tuple[Invite, str]:
         """The invite and its token, which cannot be had again."""
-        seconds, now = lifetime_seconds(lifetime), time.time()
+        seconds = lifetime_seconds(lifetime)
+        now = time.time()
         invite = Invite(
             id=secrets.token_hex(4),
             label=label,
@@ -138,7 +143,8 @@ class Invites:
         return next(iter(self._state.structs(Invite, "SELECT * FROM invites WHERE id = ?", invite_id)), None)
 
     def require(self, invite_id: str) -> Invite:
-        if not (invite := self.get(invite_id)):
+        invite = self.get(invite_id)
+        if not invite:
             raise AskmeError(f"There is no invite with the id {invite_id!r}. `askme invite list` shows them.")
         return invite
 
@@ -192,8 +198,10 @@ class Invites:
                 invite_id, moment = self._opened.popitem()
                 with self._state.transaction():
                     sql = "UPDATE invites SET opened = ? WHERE id = ? AND opened IS NULL"
-                    if self._state.write(sql, moment, invite_id) and (invite := self.require(invite_id)).notify:
-                        tell_opened(invite)
+                    if self._state.write(sql, moment, invite_id):
+                        invite = self.require(invite_id)
+                        if invite.notify:
+                            tell_opened(invite)
 
     def charge(self, invite_id: str, turns: int) -> None:
         """It takes no more than are left."""

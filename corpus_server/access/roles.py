@@ -48,7 +48,9 @@ class NarrowedRole(Role, frozen=True):
     allows_now: tuple[str, ...] = ()
 
     def allowance_of(self, path: str, file: str = ".md") -> str | None:
-        return super().allowance_of(path, file) if first_match(self.allows_now, path, file) is not None else None
+        if first_match(self.allows_now, path, file) is not None:
+            return super().allowance_of(path, file)
+        return None
 
 
 def closed(name: str) -> Role:
@@ -98,12 +100,14 @@ def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
 
 def _read_role(name: str, file: Path) -> Role:
     # An editor empties a file before it writes it, and a full disk leaves it so. Its `deny` would then be missing.
-    if not (text := file.read_text(encoding="utf-8-sig")).strip():
+    text = file.read_text(encoding="utf-8-sig")
+    if not text.strip():
         raise ValueError("the file is empty. For a role that allows nothing, write `allow = []`")
     written = load_toml(text)
     fields = {fold(key): value for key, value in written.items()}
     keys = Role.__struct_fields__[1:]
-    if unknown := [key for key in fields if key not in keys]:
+    unknown = [key for key in fields if key not in keys]
+    if unknown:
         raise ValueError(f"unknown key `{unknown[0]}`; the keys are {', '.join(keys)}")
     if len(fields) < len(written):
         raise ValueError("a key is given twice, in different cases")

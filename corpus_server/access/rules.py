@@ -18,13 +18,15 @@ def decide(note: Note, role: Role) -> Decision:
     meta = note.meta
     if meta.hidden_by:
         return Decision(False, 1, meta.hidden_because or f"`{meta.hidden_by}` in its front matter")
-    if (pattern := first_match(role.deny, note.path, note.file)) is not None:
+    pattern = first_match(role.deny, note.path, note.file)
+    if pattern is not None:
         return Decision(False, 2, f'deny "{pattern}"')
     if meta.roles is not None:
         return Decision(role.name in meta.roles, 3, f"`roles: [{', '.join(meta.roles)}]` in its front matter")
     if meta.publish is not None:
         return Decision(meta.publish, 4, f"`publish` is {'true' if meta.publish else 'not true'}")
-    if (pattern := role.allowance_of(note.path, note.file)) is not None:
+    pattern = role.allowance_of(note.path, note.file)
+    if pattern is not None:
         return Decision(True, 5, f'allow "{pattern}"')
     return Decision(False, 6, "no rule allows it")
 

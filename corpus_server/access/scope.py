@@ -72,7 +72,9 @@ class Scope(Struct, frozen=True):
     @property
     def landing(self) -> Note | None:
         """The page of this role or invite. The site's name and its profile go on coming from `home`."""
-        return self.collection.page(self.role.home) if self.role.home else None
+        if not self.role.home:
+            return None
+        return self.collection.page(self.role.home)
 
     @property
     def owner_name(self) -> str:
@@ -92,7 +94,9 @@ class Scope(Struct, frozen=True):
 
     def speaker_of(self, note: Note) -> str:
         """Whose words a clipping holds. Empty for the owner's own."""
-        return "" if note.meta.is_by(self.owner_name) else note.meta.author or "someone else"
+        if note.meta.is_by(self.owner_name):
+            return ""
+        return note.meta.author or "someone else"
 
     @property
     def pinned(self) -> list[Note]:
@@ -163,21 +167,27 @@ class Wall:
     def view(self, path: str, audience: Audience) -> Note | None:
         """Return one note as an audience reads it, without gathering all that they can read."""
         rules = self._rules(audience)
-        return self._readable(path, rules) if rules else self.vault.notes.get(path)
+        if rules:
+            return self._readable(path, rules)
+        return self.vault.notes.get(path)
 
     def _voice(self, audience: Audience) -> Role:
         if audience.owner:
             public = self.roles.current(PUBLIC)
             return Role("owner", pinned=public.pinned, starters=public.starters)
         current = self.roles.current(audience.role)
-        return replace(audience.snapshot, fit=current.fit) if audience.snapshot else current
+        if audience.snapshot:
+            return replace(audience.snapshot, fit=current.fit)
+        return current
 
     def _rules(self, audience: Audience) -> _Rules | None:
         """None for the owner, who reads everything."""
         public = self._own_rules(Audience())
         if audience.only_shared:
             return _Rules(tuple(self._own_rules(Audience(name)) for name in self.roles.by_name), public)
-        return None if audience.owner else _Rules((self._own_rules(audience),), public)
+        if audience.owner:
+            return None
+        return _Rules((self._own_rules(audience),), public)
 
     def _own_rules(self, audience: Audience) -> Role:
         """An invite opens what its frozen role allows and the role's file allows now, less what either denies."""
@@ -251,7 +261,9 @@ def _viewer(rules: _Rules) -> Callable[[Note], Note | None]:
     """Return what gives a note as it is read under these rules, if it is."""
 
     def for_the_public(note: Note) -> Note | None:
-        return note.view_for(PUBLIC) if decide(note, rules.public).visible else None
+        if not decide(note, rules.public).visible:
+            return None
+        return note.view_for(PUBLIC)
 
     def for_any_role(note: Note) -> Note | None:
         views = filter(None, (_view_for(note, role, rules.public) for role in rules.own))

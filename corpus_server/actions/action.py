@@ -48,7 +48,9 @@ class Action(Struct, frozen=True, kw_only=True):
     def next_states(self, state: State) -> tuple[State, ...]:
         if state == "requested":
             return self.agreed, "declined"
-        return (self.closing,) if state == self.agreed and self.closing else ()
+        if state == self.agreed and self.closing:
+            return (self.closing,)
+        return ()
 
     def result(self, item: Item) -> str:
         """The server words it, so a request is never called accepted."""

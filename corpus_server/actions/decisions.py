@@ -28,7 +28,9 @@ class Decisions:
         self._library = library
         self._state = state
         self._registry = registry
-        self._inbox, self._outbox, self._invites = Inbox(state), Outbox(state), Invites(state)
+        self._inbox = Inbox(state)
+        self._outbox = Outbox(state)
+        self._invites = Invites(state)
 
     def announce(self, item: Item, *, owner: bool, visitor: bool = False, link: str = "") -> None:
         """Queue all that follows from an item's state."""
@@ -60,7 +62,8 @@ class Decisions:
     def decide(self, item: Item, state: State, link: str = "") -> bool:
         """Put an item in a state, and tell whoever should know. Return False if that was already its state."""
         with self._state.transaction():
-            item, action = self._current(item), self._registry.get(item.action)
+            action = self._registry.get(item.action)
+            item = self._current(item)
             if item.state == state or (state == "queued" and item.state in get_args(Carried)):
                 return False
             if state not in action.next_states(item.state):
@@ -103,6 +106,7 @@ class Decisions:
         return True
 
     def _current(self, item: Item) -> Item:
-        if not (current := self._inbox.get(item.id)):
+        current = self._inbox.get(item.id)
+        if not current:
             raise ConflictError("This has been deleted.")
         return current

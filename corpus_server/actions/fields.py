@@ -24,13 +24,15 @@ def checked_address(text: str) -> str:
 
 def checked_values(connection: Connection, given: Mapping[str, object]) -> Values:
     """Every field, and no other."""
-    if unknown := [name for name in given if name not in connection.fields]:
+    unknown = [name for name in given if name not in connection.fields]
+    if unknown:
         raise AskmeError(f"There is no field {unknown[0][:40]!r}. The fields are: {', '.join(connection.fields)}.")
     return {name: checked_value(name, kind, given.get(name)) for name, kind in connection.fields.items()}
 
 
 def checked_value(name: str, kind: FieldKind, given: object) -> str | int | float:
-    if not (text := "" if given is None else str(given).strip()):
+    text = "" if given is None else str(given).strip()
+    if not text:
         raise AskmeError(f"Fill in {name}.")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise AskmeError(f"{name} can have at most {MAX_TEXT_CHARACTERS:,} characters.")

@@ -51,7 +51,9 @@ class Registry:
             return "deny"
         chosen = {name.casefold(): rules for name, rules in settings.policy.items()}.get(role, {})
         decided = chosen.get(action.name, action.public_rule if role == PUBLIC else action.rule)
-        return "ask" if action.grants_role and decided != "deny" else decided
+        if action.grants_role and decided != "deny":
+            return "ask"
+        return decided
 
     def offered(self, role: str) -> dict[str, Action]:
         return {name: action for name, action in self.all().items() if self.rule(role, action) != "deny"}
@@ -64,7 +66,8 @@ class Registry:
             "SELECT 1 FROM tested_actions WHERE name = ? AND revision = ?", action.name, action.revision
         ):
             return f"The action {action.name} is not offered until `askme action test {action.name}` has passed."
-        if (variable := action.connection.secret_env) and not self.secret_of(action):
+        variable = action.connection.secret_env
+        if variable and not self.secret_of(action):
             return f"The action {action.name} is not offered, because {variable} is not set."
         return ""
 
@@ -82,17 +85,20 @@ class Registry:
 
     def _current(self) -> tuple[Settings, dict[str, Action]]:
         known_stamp, settings, actions = self._known
-        if self._file and (stamp := _stamp(self._file)) != known_stamp:
-            try:
-                written = read_settings(self._file.parent)
-                settings = replace(settings, actions=written.actions, policy=written.policy)
-                self._problem = ""
-            except AskmeError as error:
-                self._problem = f"{str(error).rstrip('.')}. The last good settings hold until this is mended."
-                log.error(self._problem)
-            before, actions = actions, _actions_of(settings)
-            self.edited |= {name: time.time() for name in before if before[name] != actions.get(name)}
-            self._known = (stamp, settings, actions)
+        if self._file:
+            stamp = _stamp(self._file)
+            if stamp != known_stamp:
+                try:
+                    written = read_settings(self._file.parent)
+                    settings = replace(settings, actions=written.actions, policy=written.policy)
+                    self._problem = ""
+                except AskmeError as error:
+                    self._problem = f"{str(error).rstrip('.')}. The last good settings hold until this is mended."
+                    log.error(self._problem)
+                before = actions
+                actions = _actions_of(settings)
+                self.edited |= {name: time.time() for name in before if before[name] != actions.get(name)}
+                self._known = (stamp, settings, actions)
         return settings, actions
 
 

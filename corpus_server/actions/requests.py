@@ -31,7 +31,9 @@ from corpus_server.library.library import Library
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
 MAX_LOOKUPS_A_CONVERSATION = 100
-QUESTION_CHARACTERS, ANSWER_CHARACTERS = 400, 600  # in a transcript
+# In a transcript.
+QUESTION_CHARACTERS = 400
+ANSWER_CHARACTERS = 600
 _zones = cache(available_timezones)
 
 
@@ -49,13 +51,16 @@ class Requests:
         self._on_stored = on_stored
         self._holds = SlotHolds()
         self.registry = registry
-        self.inbox, self.outbox, self.proposals = Inbox(state), Outbox(state), Proposals(state)
+        self.inbox = Inbox(state)
+        self.outbox = Outbox(state)
+        self.proposals = Proposals(state)
         self.decisions = Decisions(library, state, registry)
 
     def propose(
         self, conversation: Conversation, name: str, turn_id: str | None = None, suggested: Values | None = None
     ) -> ProposalCard:
-        if not (action := self.registry.offered(conversation.role).get(name)):
+        action = self.registry.offered(conversation.role).get(name)
+        if not action:
             raise PermissionError
         proposal = self.proposals.make(conversation.id, turn_id, name, self._revision(conversation, action))
         return self._card(conversation, proposal, suggested or {})
@@ -106,7 +111,8 @@ class Requests:
             proposal = next(
                 (offered for offered in self.proposals.of(conversation.id) if offered.id == proposal_id), None
             )
-            if made := proposal and proposal.item and self.inbox.get(proposal.item):
+            made = proposal and proposal.item and self.inbox.get(proposal.item)
+            if made:
                 if made.fingerprint != self._item(conversation, self.registry.get(made.action), form).fingerprint:
                     raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
                 return made
@@ -125,17 +131,21 @@ class Requests:
 
     def _prepare(self, conversation: Conversation, action: Action, form: Form) -> Item:
         """Return the item that a form makes, or an earlier one that has the same content."""
-        item, earlier = self._item(conversation, action, form), self.inbox.of(conversation.id)
-        if same := next(
+        item = self._item(conversation, action, form)
+        earlier = self.inbox.of(conversation.id)
+        same = next(
             (other for other in earlier if other.fingerprint == item.fingerprint and other.state in action.once), None
-        ):
+        )
+        if same:
             return same
         alike = [other for other in earlier if self.registry.get(other.action).is_lookup == action.is_lookup]
         if action.is_lookup and len(alike) >= MAX_LOOKUPS_A_CONVERSATION:
             raise FullError(f"A conversation can make at most {MAX_LOOKUPS_A_CONVERSATION} lookups.")
         if not action.is_lookup and len(alike) >= MAX_ITEMS_A_CONVERSATION:
             raise FullError(f"A conversation can send at most {MAX_ITEMS_A_CONVERSATION} messages and requests.")
-        return item if action.connection else replace(item, transcript=self._transcript(conversation))
+        if action.connection:
+            return item
+        return replace(item, transcript=self._transcript(conversation))
 
     def _item(self, conversation: Conversation, action: Action, form: Form) -> Item:
         state = action.asked if self._asks_owner(conversation, action) else action.agreed
@@ -146,7 +156,8 @@ class Requests:
             email = next((str(values[name]) for name, kind in action.connection.fields.items() if kind == "email"), "")
             fingerprint = digest(action.revision, values)
             return replace(item, fingerprint=fingerprint, email=email, fields=values, revision=action.revision)
-        email, message = checked_address(form.email), form.message.strip()
+        email = checked_address(form.email)
+        message = form.message.strip()
         if action.needs_message and not message:
             raise AskmeError("The message is empty.")
         starts = form.slot.timestamp() if action.has_slot and form.slot and form.slot.tzinfo else None
@@ -194,5 +205,6 @@ class Requests:
     def _hold(self, call: Item, party: str) -> None:
         if call.starts not in {slot.timestamp() for slot in self._slots()}:
             raise ConflictError("That time is not free. Please pick another.")
-        if refusal := self._holds.take(call, party, self.inbox.held_calls()):
+        refusal = self._holds.take(call, party, self.inbox.held_calls())
+        if refusal:
             raise ConflictError(refusal)

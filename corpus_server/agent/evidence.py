@@ -61,10 +61,10 @@ class Evidence:
         return self._numbers[excerpt.path, excerpt.text]
 
     def render(self, numbers: Iterable[int]) -> str:
-        return "\n".join(as_tag(n, self.passages[n]) for n in numbers)
+        return "\n".join(as_tag(number, self.passages[number]) for number in numbers)
 
     def render_openings(self, numbers: Iterable[int]) -> str:
-        return "\n".join(as_opening_tag(n, self.passages[n]) for n in numbers)
+        return "\n".join(as_opening_tag(number, self.passages[number]) for number in numbers)
 
 
 def element(name: str, attributes: Mapping[str, str], text: str) -> str:
@@ -128,8 +128,8 @@ class Citations:
         self._claims: dict[int, list[str]] = {}
 
     def note(self, numbers: Iterable[int], sentence: str) -> None:
-        for n in numbers:
-            self._claims.setdefault(n, []).append(markers.without_markers(sentence))
+        for number in numbers:
+            self._claims.setdefault(number, []).append(markers.without_markers(sentence))
 
     def renumber(self, sentence: str) -> str:
         self.note(markers.cited(sentence), sentence)
@@ -138,7 +138,7 @@ class Citations:
 
     @property
     def excerpts(self) -> list[Excerpt]:
-        return [self._evidence.passages[n] for n in self._claims]
+        return [self._evidence.passages[claim] for claim in self._claims]
 
     def listed(self) -> tuple[Citation, ...]:
         pairs = zip(self.excerpts, self._claims.values(), strict=True)
@@ -153,7 +153,8 @@ def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:
         for index, line in enumerate(excerpt.lines)
         for piece in sentences(line.text, excerpt.language)
     ]
-    best, span = -1.0, units[:1]
+    best = -1.0
+    span = units[:1]
     for start in range(len(units)):
         shared: set[str] = set()
         size = 0
@@ -162,8 +163,10 @@ def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:
             size += len(units[end][1])
             if size > MAX_QUOTE_CHARACTERS and end > start:
                 break
-            if (worth := len(shared) - COST_OF_A_SENTENCE * (end - start)) > best:
-                best, span = worth, units[start : end + 1]
+            worth = len(shared) - COST_OF_A_SENTENCE * (end - start)
+            if worth > best:
+                best = worth
+                span = units[start : end + 1]
     lines: dict[int, str] = {}
     for index, piece, _ in span:
         lines[index] = lines.get(index, "") + piece

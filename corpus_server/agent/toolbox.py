@@ -26,7 +26,8 @@ class Toolbox:
         return Toolbox(self._sandbox, audience, trace, self._party)
 
     async def call(self, arguments: Arguments, result_type: type[T]) -> T:
-        name, given = tool_name(type(arguments)), msgspec.to_builtins(arguments)
+        name = tool_name(type(arguments))
+        given = msgspec.to_builtins(arguments)
         try:
             result = msgspec.json.decode(await self._sandbox.call(self._audience, arguments, self._party))
         except ToolError as error:

@@ -20,7 +20,8 @@ def repeats(text: str, allowed: str, gone: Iterable[tuple[str, str]], scope: Sco
     own = _words(text) - _words(allowed)
     for path, line in gone:
         note = scope.collection.notes[path]
-        if (shared := own & _words(line)) and shared - _words(" ".join(block.text for block in note.blocks)):
+        shared = own & _words(line)
+        if shared and shared - _words(" ".join(block.text for block in note.blocks)):
             return True
     return False
 

@@ -73,7 +73,8 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
         tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
         closing(_checked_copy(file, Path(folder) / "state.db", schema)) as restored,
     ):
-        invites, sign_ins = Invites(restored), SignIns(restored)
+        invites = Invites(restored)
+        sign_ins = SignIns(restored)
         for invite in Invites(state).all():
             invites.match(invite)
         for credential in {one.id for one in sign_ins.active()} - {one.id for one in SignIns(state).active()}:

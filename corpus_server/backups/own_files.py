@@ -9,7 +9,8 @@ from corpus_server.console.writing.saving import change_files, create_file
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.library.library import Library
 
-NOTES, UNPUSHED = "notes", "unpushed"
+NOTES = "notes"
+UNPUSHED = "unpushed"
 
 
 class OwnFile(Struct, frozen=True):

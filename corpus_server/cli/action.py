@@ -24,7 +24,9 @@ def list_actions(settings: Settings) -> None:
     with open_state(settings) as state:
         registry = Registry(settings, state)
         rows = [(name, registry.obstacle(registry.get(name)) or "Offered.") for name in settings.actions]
-    return say_table(rows) if rows else say("askme.toml connects no action.")
+    if rows:
+        return say_table(rows)
+    return say("askme.toml connects no action.")
 
 
 @action.command()
@@ -38,7 +40,8 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
     from corpus_server.actions.registry import Registry
     from corpus_server.state import server_lacks
 
-    if not (connection := settings.actions.get(chosen)):
+    connection = settings.actions.get(chosen)
+    if not connection:
         raise AskmeError(f"askme.toml has no [actions.{chosen}]. It has: {', '.join(settings.actions) or 'none'}.")
     values = checked_values(connection, dict(field.partition("=")[::2] for field in fields))
     with open_state(settings) as state:
@@ -52,7 +55,8 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
             raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}{standing}")
         registry.enable(registry.get(chosen))
         SignIns(state).record(COMMAND_LINE, f"tested and enabled the action {chosen}")
-    variable, folder = connection.secret_env, click.get_current_context().params["site"]
+    variable = connection.secret_env
+    folder = click.get_current_context().params["site"]
     standing = "and is now offered."
     if variable and variable not in secrets_in(folder) and server_lacks(settings, variable):
         standing = f"but the running site lacks {variable}. It is offered once that is in {SECRETS_FILE}."

@@ -42,7 +42,8 @@ def check(settings: Settings, role: str | None) -> None:
         invites = Invites(state).all()
         everything = library.scope(OWNER).collection
         roles = [library.roles.require(role)] if role else list(library.roles.by_name.values())
-        if tools := library.vault.layout.tools:
+        tools = library.vault.layout.tools
+        if tools:
             say(f"Read as {', '.join(tools)}.\n")
         for warning in library.live_settings.warnings:
             say(f"{warning}\n")
@@ -62,7 +63,8 @@ def check(settings: Settings, role: str | None) -> None:
 
 
 def _section(title: str, rows: Iterable[ExposureRow], indent: str = "") -> None:
-    if cells := [(row.subject, row.detail) for row in rows]:
+    cells = [(row.subject, row.detail) for row in rows]
+    if cells:
         say(f"{indent}{title} ({len(cells)}):")
         say_table(cells, indent + "  ")
         say()
@@ -77,7 +79,8 @@ def _report_held(places: Sequence[Held]) -> None:
 
 
 def _report_role(exposure: Exposure, invites: Sequence[Invite], *, in_full: bool) -> None:
-    name, seen = exposure.role.name, exposure.seen
+    name = exposure.role.name
+    seen = exposure.seen
     say(f"Role {name} sees {len(seen.pages)} of {counted(len(exposure.everything.notes), 'note')}.\n")
     but_public = not in_full and name != PUBLIC
     sections = {
@@ -99,7 +102,8 @@ def _report_unused(files: list[str]) -> None:
     if files:
         say(f"Files that are not notes, and that no note uses ({len(files)}):")
         say_table([(row.subject, row.detail) for row in unread.by_folder(files)], "  ")
-        if documents := unread.importable(files):
+        documents = unread.importable(files)
+        if documents:
             count = counted(len(documents), "document")
             say(f"  `askme import` can make notes of {count} among them, such as {documents[0]}.")
         say()
@@ -116,8 +120,8 @@ def _report_timeline(scope: Scope) -> None:
     say(f"The timeline, as it was read ({len(entries)}):")
     notes = scope.collection.notes
     rows = [
-        (one.period, one.kind, one.title or "-", one.employer or "-", notes[one.path].file, one.standing)
-        for one in entries
+        (entry.period, entry.kind, entry.title or "-", entry.employer or "-", notes[entry.path].file, entry.standing)
+        for entry in entries
     ]
     say_table(rows, "  ")
     if not all(entry.is_known for entry in entries):
@@ -136,7 +140,10 @@ async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> lis
     has_models = settings.local_models and not ModelStore(settings.models_dir).lacking(wanted_by(settings))
     quoting = replace(settings, provider="quote", search="sqlite", local_models=has_models, require_sandbox=False)
     async with open_site(quoting, beside_server=True) as site:
-        asked = [(role.name, starter) for role in roles for starter in role.starters]
+        asked = []
+        for role in roles:
+            for starter in role.starters:
+                asked.append((role.name, starter))
         answers = [await site.agent.quote(Request(starter, Audience(name))) for name, starter in asked]
     pairs = zip(asked, answers, strict=True)
     return [ExposureRow(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]

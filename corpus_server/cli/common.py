@@ -86,7 +86,9 @@ def served_url(settings: Settings) -> str:
 
 
 def moment(timestamp: float | None) -> str:
-    return f"{datetime.fromtimestamp(timestamp).astimezone():%Y-%m-%d %H:%M %Z}" if timestamp else "never"
+    if not timestamp:
+        return "never"
+    return f"{datetime.fromtimestamp(timestamp).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def say(text: str = "", *, err: bool = False) -> None:

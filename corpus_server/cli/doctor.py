@@ -53,7 +53,8 @@ def doctor(settings: Settings) -> None:
 
 def _notes(settings: Settings) -> str:
     with open_library(settings) as library:
-        vault, public = library.vault, library.scope(Audience()).collection.notes
+        vault = library.vault
+        public = library.scope(Audience()).collection.notes
     if not public:
         raise AskmeError(
             f"none of {counted(len(vault.notes), 'note')} is public. List folders in public.toml's `allow`."
@@ -70,7 +71,8 @@ def _repository(settings: Settings) -> str:
     clone.look()
     with suppress(Timeout), clone.claimed(0):
         clone.apply()
-    if warnings := [*filter(None, [clone.unapplied]), *arranged(settings).warnings]:
+    warnings = [*filter(None, [clone.unapplied]), *arranged(settings).warnings]
+    if warnings:
         raise AskmeError(" ".join(warnings))
     return f"{clone.git.origin.address}, branch {clone.branch}"
 
@@ -115,11 +117,14 @@ def _engine(settings: Settings) -> str:
             ) from None
         strays = f". It also holds {', '.join(others)}: delete any that is no other site's" if others else ""
         return f"Meilisearch at {settings.meili_url}{strays}"
-    return "Meilisearch" if _started(settings)[0] == "meilisearch" else f"SQLite FTS5. For Meilisearch: {HOW_TO_GET}"
+    if _started(settings)[0] == "meilisearch":
+        return "Meilisearch"
+    return f"SQLite FTS5. For Meilisearch: {HOW_TO_GET}"
 
 
 def _sandbox(settings: Settings) -> str:
-    if (mechanism := _started(replace(settings, search="sqlite"))[1]) == "none":
+    mechanism = _started(replace(settings, search="sqlite"))[1]
+    if mechanism == "none":
         raise AskmeError("the tool process is not confined. Use Linux 5.13 or later, and install libseccomp2.")
     return mechanism
 
@@ -138,7 +143,8 @@ def _models(settings: Settings) -> str:
     if not settings.local_models:
         return "off, so answers go by words alone. Unset local_models for better ones."
     store = ModelStore(settings.models_dir)
-    if lacking := _lacking_models(settings):
+    lacking = _lacking_models(settings)
+    if lacking:
         raise AskmeError(
             f"{', '.join(lacking)}: missing or damaged in {store.folder}. Until `askme setup models` or the server "
             "has fetched them, answers are less exact."
@@ -153,7 +159,8 @@ def _models(settings: Settings) -> str:
 def _calendar(settings: Settings) -> str:
     from corpus_server.actions.calls.slots import calendar_trouble
 
-    if trouble := calendar_trouble(settings):
+    trouble = calendar_trouble(settings)
+    if trouble:
         raise AskmeError(trouble)
     return settings.busy_calendar
 
@@ -165,7 +172,8 @@ def _deliveries(settings: Settings) -> str:
 
     with open_state(settings) as state:
         registry = Registry(settings, state)
-        if trouble := " ".join([Outbox(state).trouble(), *map(registry.obstacle, registry.all().values())]).strip():
+        trouble = " ".join([Outbox(state).trouble(), *map(registry.obstacle, registry.all().values())]).strip()
+        if trouble:
             raise AskmeError(trouble)
     if settings.webhook_url and not reference_signer(settings.webhook_secret):
         raise AskmeError(

@@ -75,7 +75,8 @@ def init(
     empty: bool,
 ) -> None:
     """Make a site: the sample, or one for your own notes or CV with nothing public yet."""
-    if not (folder := folder or site):
+    folder = folder or site
+    if not folder:
         raise click.UsageError("Name the site's folder: askme init DIR")
     role_folder = roles or folder / "roles"
     _require_room(folder, notes, role_folder)

@@ -100,9 +100,11 @@ def list_invites(settings: Settings, as_json: bool) -> None:
     say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
     roles = _current_roles(settings)
     for one in invites:
-        if one.state == "active" and (changes := one.differences(roles.current(one.snapshot.name))):
-            say(f"\nThe role of {one.id} has changed. `askme invite refresh {one.id}` takes this in:")
-            say_table([(change,) for change in changes], "  ")
+        if one.state == "active":
+            changes = one.differences(roles.current(one.snapshot.name))
+            if changes:
+                say(f"\nThe role of {one.id} has changed. `askme invite refresh {one.id}` takes this in:")
+                say_table([(change,) for change in changes], "  ")
     return None
 
 

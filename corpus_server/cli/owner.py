@@ -78,7 +78,9 @@ def gaps(settings: Settings, as_json: bool) -> None:
         found = counts(open_gaps(Review(state), library, Finder(library, None, None)))
     if as_json:
         return say_json(found)
-    return say_table([(gap.count, gap.question[:200]) for gap in found]) if found else say("There are no gaps.")
+    if found:
+        return say_table([(gap.count, gap.question[:200]) for gap in found])
+    return say("There are no gaps.")
 
 
 @click.command()

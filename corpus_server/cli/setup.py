@@ -49,7 +49,8 @@ async def _models(settings: Settings) -> Path:
 def _meilisearch(folder: Path) -> None:
     if (folder / "bin/meilisearch").exists():
         return None
-    if manager := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+    manager = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if manager:
         return _run(
             manager,
             "create",
@@ -83,7 +84,8 @@ def _meilisearch(folder: Path) -> None:
 def _diagrams(folder: Path) -> None:
     from corpus_server.web.diagrams import PACKAGES
 
-    if not (npm := shutil.which("npm")):
+    npm = shutil.which("npm")
+    if not npm:
         raise AskmeError("Diagrams need Node.js and npm, and there is no npm on your PATH.")
     folder.mkdir(parents=True, exist_ok=True)
     _run(

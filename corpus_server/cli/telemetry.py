@@ -17,7 +17,11 @@ class _Formatter(logging.Formatter):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._as_json = settings.log_format == "json"
-        variables = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", *(one.secret_env for one in settings.actions.values()))
+        variables = (
+            "ANTHROPIC_API_KEY",
+            "OPENAI_API_KEY",
+            *(action.secret_env for action in settings.actions.values()),
+        )
         keys = (os.environ.get(variable, "") for variable in variables)
         password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
         secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password)
@@ -28,7 +32,8 @@ class _Formatter(logging.Formatter):
         ]
 
     def format(self, record: logging.LogRecord) -> str:
-        message, fields = super().format(record), getattr(record, "fields", {})
+        message = super().format(record)
+        fields = getattr(record, "fields", {})
         for secret in self._secrets:
             message = message.replace(secret, "[secret]")
         if not self._as_json:

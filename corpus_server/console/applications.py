@@ -41,7 +41,8 @@ class Applications:
     def add(self, application_id: str, company: str, role: str, advert: str) -> bool:
         """False if it is there already."""
         with self._state.transaction():
-            if is_new := not self.get(application_id):
+            is_new = not self.get(application_id)
+            if is_new:
                 self._state.insert("applications", Application(application_id, company, role, advert, time.time()))
         return is_new
 

@@ -31,7 +31,9 @@ class Choice(Struct, frozen=True):
 
 
 def asker_of(correction: Correction) -> Audience:
-    return Audience(correction.role, home=correction.home) if correction.role else OWNER
+    if correction.role:
+        return Audience(correction.role, home=correction.home)
+    return OWNER
 
 
 def request_of(correction: Correction) -> Request:
@@ -79,9 +81,13 @@ class Corrector:
     def fault(self, correction: Correction, answer: Answer | Question) -> str:
         """Return how an answer to its question goes against it, or nothing if it does not."""
         if not isinstance(answer, Answer):
-            return "" if correction.kind == "never" else "It asks back, and gives no answer."
+            if correction.kind == "never":
+                return ""
+            return "It asks back, and gives no answer."
         if not correction.spots:
-            return "" if answer.abstained else "It is now answered, though nothing was to be found."
+            if answer.abstained:
+                return ""
+            return "It is now answered, though nothing was to be found."
         scope = self._library.scope(asker_of(correction))
         places = set()
         for spot in correction.spots:
@@ -91,12 +97,15 @@ class Corrector:
             if quotes_any(answer, places, scope):
                 return "It quotes those words."
             is_reworded = not places and any(citation.path == correction.spots[0].path for citation in answer.citations)
-            return "Those words have changed, and their note is quoted again." if is_reworded else ""
+            if is_reworded:
+                return "Those words have changed, and their note is quoted again."
+            return ""
         return self.lost(correction) or ("" if quotes_any(answer, places, scope) else "It is answered from elsewhere.")
 
     def choices(self, words: str, asker: Audience) -> list[Choice]:
         """Return the sentences of all the notes that best fit some words."""
-        everything, theirs = self._library.scope(OWNER), self._library.scope(asker)
+        everything = self._library.scope(OWNER)
+        theirs = self._library.scope(asker)
         arguments = Search(words[:MAX_QUERY_CHARACTERS], passages=SUGGESTED_PASSAGES)
         choices: dict[Spot, Choice] = {}
         for scope in (theirs, everything):

@@ -12,7 +12,8 @@ from corpus_server.corpus.privacy.whose import NOT_SURELY_YOURS
 from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
 
-MAX_NAME_CHARACTERS, MAX_TAGLINE_CHARACTERS = 100, 300
+MAX_NAME_CHARACTERS = 100
+MAX_TAGLINE_CHARACTERS = 300
 
 
 def is_unopened(library: Library) -> bool:
@@ -35,7 +36,8 @@ def introduce(
     library: Library, settings_file: Path | None, name: str, tagline: str, more: Mapping[str, object] | None = None
 ) -> None:
     """Set the owner's name and tagline, and with them any `more` settings."""
-    name, tagline = " ".join(name.split()), " ".join(tagline.split())
+    name = " ".join(name.split())
+    tagline = " ".join(tagline.split())
     if not name:
         raise AskmeError("Give your name. Answers are given in it.")
     if len(name) > MAX_NAME_CHARACTERS or len(tagline) > MAX_TAGLINE_CHARACTERS:

@@ -52,10 +52,13 @@ class GapCount(Struct, frozen=True):
 def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
     """Most asked first."""
     groups: list[Gap] = []
-    questions, known = finder.questions, dict[str, Gap]()
+    questions = finder.questions
+    known = dict[str, Gap]()
     for asked in reversed(review.unanswered()):  # oldest first, so that a gap keeps its id as it grows
-        if not (gap := known.get(asked.question) or _gap_of(asked.question, groups, questions)):
-            groups.append(gap := Gap([]))
+        gap = known.get(asked.question) or _gap_of(asked.question, groups, questions)
+        if not gap:
+            gap = Gap([])
+            groups.append(gap)
         gap.asked.insert(0, asked)
         known[asked.question] = gap
     groups.reverse()

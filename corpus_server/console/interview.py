@@ -37,7 +37,9 @@ class PresentAnswer(Struct, frozen=True):
     @property
     def sentence(self) -> DraftSentence | None:
         lead = next(iter(self.answer.citations), None)
-        return DraftSentence(lead.path, lead.quote) if lead and not lead.speaker else None
+        if lead and not lead.speaker:
+            return DraftSentence(lead.path, lead.quote)
+        return None
 
 
 def written_answers(library: Library) -> dict[str, list[Note]]:
@@ -45,7 +47,8 @@ def written_answers(library: Library) -> dict[str, list[Note]]:
     asked = {fold(question): question for question in QUESTIONS}
     found: dict[str, list[Note]] = {}
     for note in library.scope(OWNER).collection.notes.values():
-        if (question := asked.get(fold(note.title))) and readers_of(DraftSentence(note.path, ""), library):
+        question = asked.get(fold(note.title))
+        if question and readers_of(DraftSentence(note.path, ""), library):
             found.setdefault(question, []).append(note)
     return found
 

@@ -56,7 +56,8 @@ class SignIns:
 
     def issue(self, kind: Kind, label: str = "", token: str = "") -> tuple[str, str]:
         """The new credential's id and its secret."""
-        token, now = token or new_token(), time.time()
+        token = token or new_token()
+        now = time.time()
         credential_id = id_of(token)
         with self._state.transaction():
             self._state.write("DELETE FROM credentials WHERE expires <= ?", now)
@@ -70,7 +71,8 @@ class SignIns:
     def exchange(self, link_token: str, label: str) -> str | None:
         """A sign-in for a one-time link, which is used up."""
         with self._state.transaction():
-            if not (link := self.find("link", link_token)):
+            link = self.find("link", link_token)
+            if not link:
                 return None
             self.revoke(link.id)
             credential_id, token = self.issue("sign-in", label)

@@ -47,7 +47,8 @@ def _current(citation: Citation, scope: Scope) -> Citation | None:
 
 
 def _is_unchanged(turn: Turn, scope: Scope) -> bool:
-    notes, digests = scope.collection.notes, turn.trace.digests if turn.trace else {}
+    notes = scope.collection.notes
+    digests = turn.trace.digests if turn.trace else {}
     return all(path in notes and notes[path].digest == digests.get(path) for path in turn.paths)
 
 
@@ -120,7 +121,8 @@ def summary(turn: Turn, scope: Scope) -> dict[str, Any]:
     asked["about"] = page.path if page else ""
     if page:
         asked["asked_on"] = Source(page.path, page.title, scope.collection.url(page))
-    if not (event := closing_event(turn, scope)):
+    event = closing_event(turn, scope)
+    if not event:
         return asked | {"type": "withheld", "content": WITHHELD}
     return asked | {"type": event.name, "content": event.data.get("detail", "")} | event.data
 

@@ -50,7 +50,9 @@ class Unanswered(Struct, frozen=True):
 
     @property
     def id(self) -> str:
-        return self.turn if self.point is None else f"{self.turn}.{self.point}"
+        if self.point is None:
+            return self.turn
+        return f"{self.turn}.{self.point}"
 
 
 class Exported(Struct, frozen=True):
@@ -65,7 +67,10 @@ class Review:
     def search(self, text: str, role: str, invite: str, page: int) -> list[ReviewedConversation]:
         """Those that have all the words, in any order. One more than a page, if there is one."""
         words = "".join(filter(str.isprintable, " ".join(text[:MAX_SEARCH_CHARACTERS].lower().split()))).split()
-        grams = {word[at : at + TRIGRAM].replace('"', '""') for word in words for at in range(len(word) - TRIGRAM + 1)}
+        grams = set()
+        for word in words:
+            for at in range(len(word) - TRIGRAM + 1):
+                grams.add(word[at : at + TRIGRAM].replace('"', '""'))
         conditions = {
             "activity_words MATCH ?": " ".join(f'"{gram}"' for gram in grams),
             "role = ?": role,
@@ -73,9 +78,11 @@ class Review:
             "has_words(activity.words, ?)": " ".join(words),
         }
         given = {condition: value for condition, value in conditions.items() if value}
-        source, order = ("activity", "place")
+        source = "activity"
+        order = "place"
         if grams:
-            source, order = "activity_words CROSS JOIN activity ON place = activity_words.rowid", "activity_words.rowid"
+            source = "activity_words CROSS JOIN activity ON place = activity_words.rowid"
+            order = "activity_words.rowid"
         sql = f"""SELECT conversation AS id, role, invite, by_owner, last, turns, question FROM {source}
                   WHERE {" AND ".join(given) or "true"} ORDER BY {order} DESC LIMIT ? OFFSET ?"""
         self._state.db.conn.create_function("has_words", 2, _has_words, deterministic=True)
@@ -152,7 +159,9 @@ class Review:
         if not invite:
             return Audience(asked.role) if asked.role else OWNER
         # What is written for a page outlasts its link, which may be replaced.
-        return invite.audience if invite.state == "active" else Audience(asked.role, home=invite.home)
+        if invite.state == "active":
+            return invite.audience
+        return Audience(asked.role, home=invite.home)
 
     def evidence_of(self, turn_id: str) -> set[str]:
         sql = "SELECT json_extract(value, '$.text') FROM turns, json_each(trace_json, '$.evidence') WHERE turns.id = ?"
@@ -167,7 +176,8 @@ class Review:
 
     def export(self) -> Iterator[Exported]:
         for conversation in self._state.every(Conversation, "conversations"):
-            if turns := self.turns(conversation.id):
+            turns = self.turns(conversation.id)
+            if turns:
                 yield Exported(conversation, turns)
 
 

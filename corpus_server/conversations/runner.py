@@ -66,7 +66,9 @@ class Running(Struct):
 
     @property
     def charged_to(self) -> str | None:
-        return None if self.conversation.by_owner else self.conversation.invite
+        if self.conversation.by_owner:
+            return None
+        return self.conversation.invite
 
 
 class Runner:
@@ -92,7 +94,8 @@ class Runner:
 
         With the key of an earlier request, return the log of that request's turn.
         """
-        if current := self.running.get(conversation.id):
+        current = self.running.get(conversation.id)
+        if current:
             if key and current.key == key:
                 return current.log
             raise RefusedError("busy", "The last question is still being answered. Wait for it, or stop it.")
@@ -105,12 +108,14 @@ class Runner:
             raise RefusedError("full", f"A conversation holds {MAX_TURNS_A_CONVERSATION} questions. Start a new one.")
         turn = Running(new_id(), conversation, request, key, earlier, EventLog(), Trace(), time.time())
         turn.log.add("acknowledgment", {"turn": turn.id})
-        if invite := turn.charged_to:
+        invite = turn.charged_to
+        if invite:
             running = [other.id for other in self.running.values() if other.charged_to == invite]
             if self._store.turns_left(invite, running) < 1:
                 raise RefusedError("quota", _ERRORS["quota"])
         invited = bool(conversation.invite or conversation.by_owner)
-        if not (ticket := self._queue.join(request.caller, turn.log, invited=invited, long=request.is_long)):
+        ticket = self._queue.join(request.caller, turn.log, invited=invited, long=request.is_long)
+        if not ticket:
             raise RefusedError("crowded", "Too many people are asking right now. Please try again in a minute.")
         self.running[conversation.id] = turn
         turn.work = asyncio.create_task(self._answer(turn, ticket))
@@ -118,10 +123,13 @@ class Runner:
         return turn.log
 
     def log_of(self, conversation: Conversation, audience: Audience, turn_id: str) -> EventLog | None:
-        if (current := self.running.get(conversation.id)) and current.id == turn_id:
+        current = self.running.get(conversation.id)
+        if current and current.id == turn_id:
             return current.log
         turn = self._store.turn(conversation.id, turn_id)
-        return EventLog(recall.events(turn, self._scope_of(audience))) if turn else None
+        if not turn:
+            return None
+        return EventLog(recall.events(turn, self._scope_of(audience)))
 
     def stop(self, conversation_id: str, turn_id: str | None = None, *, as_code: str = "stopped") -> Running | None:
         turn = self.running.get(conversation_id)
@@ -133,7 +141,8 @@ class Runner:
 
     async def delete(self, conversation_id: str, turn_id: str | None = None) -> None:
         """Delete a conversation, or one of its turns. One that is running ends first."""
-        if (turn := self.stop(conversation_id, turn_id, as_code="deleted")) and turn.task:
+        turn = self.stop(conversation_id, turn_id, as_code="deleted")
+        if turn and turn.task:
             await asyncio.wait([turn.task])
         if turn_id:
             await asyncio.to_thread(self._store.delete_turn, conversation_id, turn_id)
@@ -142,7 +151,8 @@ class Runner:
 
     async def close(self) -> None:
         """Give running turns a moment to finish, and store the rest as interrupted."""
-        if tasks := [turn.task for turn in self.running.values() if turn.task]:
+        tasks = [turn.task for turn in self.running.values() if turn.task]
+        if tasks:
             await asyncio.wait(tasks, timeout=SHUTDOWN_SECONDS)
             for conversation_id in self.running:
                 self.stop(conversation_id, as_code="interrupted")

@@ -99,7 +99,8 @@ class Collection:
         """The notes that a name, path, alias or title can mean, best first."""
         name = name.rstrip("/")
         for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index", DATA_SUFFIX.sub("", name)]):
-            if paths := self._names.find(spelling, folder, relative_first=relative_first):
+            paths = self._names.find(spelling, folder, relative_first=relative_first)
+            if paths:
                 return [self.notes[path] for path in paths]
         return self._aliases.get(fold(name)) or self.addressed(name) or self.formerly(name, folder)
 
@@ -110,7 +111,8 @@ class Collection:
     def for_a_block(self, name: str, page: Note) -> Note | None:
         """Return the note that an `askme` block names."""
         link = WIKILINK.search(name)
-        name = read_wikilink(link).target if link else name
+        if link:
+            name = read_wikilink(link).target
         named = self.named(name, page.folder)
         return named[0] if named else None
 
@@ -131,12 +133,15 @@ class Collection:
             return None
         # A file's name may itself hold a #.
         for name in [*(f"{link.target}{mark}{link.fragment}" for mark in ("#", " #") if link.fragment), link.target]:
-            if found := self.named(name, source.folder, relative_first=not link.wiki):
+            found = self.named(name, source.folder, relative_first=not link.wiki)
+            if found:
                 return found[0]
         return None
 
     def resolve_unlisted(self, link: Link, source: Note) -> Note | None:
-        return self._unlisted.resolve(link, source) if self._unlisted else None
+        if not self._unlisted:
+            return None
+        return self._unlisted.resolve(link, source)
 
     def page(self, path: str) -> Note | None:
         """As `get`, but for one who has its address: it may be unlisted."""
@@ -149,7 +154,10 @@ class Collection:
         return self._urls[note.path]
 
     def at_url(self, url: str) -> Note | None:
-        return note if (note := self.page_at(url)) and note.path in self.notes else None
+        note = self.page_at(url)
+        if note and note.path in self.notes:
+            return note
+        return None
 
     def outgoing(self, note: Note) -> list[Edge]:
         return [Edge(note, self.notes[path], link) for link, path in self.links.targets.get(note.path, ())]
@@ -309,7 +317,7 @@ def anchor_of(note: Note, fragment: str) -> str | None:
 
 def _heading_named(note: Note, fragment: str, form: Callable[[str], str]) -> str | None:
     headings = note.headings
-    whole = (one.anchor for one in headings if form(fragment) == form(one.text))
+    whole = (heading.anchor for heading in headings if form(fragment) == form(heading.text))
     if "#" in fragment and (anchor := next(whole, None)):
         return anchor
     wanted = [form(part) for part in fragment.split("#") if part.strip()]
@@ -318,7 +326,7 @@ def _heading_named(note: Note, fragment: str, form: Callable[[str], str]) -> str
             wanted.pop(0)
             if not wanted:
                 return heading.anchor
-    return next((one.anchor for one in headings if form(fragment) == form(one.anchor)), None)
+    return next((heading.anchor for heading in headings if form(fragment) == form(heading.anchor)), None)
 
 
 def _exact(heading: str) -> str:

@@ -81,7 +81,9 @@ def _is_config(site: Path, name: str) -> bool:
 
 
 def _way(outer: Path, inner: Path) -> str:
-    return f"{inner.relative_to(outer).as_posix()}/" if outer in inner.parents else ""
+    if outer in inner.parents:
+        return f"{inner.relative_to(outer).as_posix()}/"
+    return ""
 
 
 def text_of(file: Path) -> str:
@@ -93,7 +95,9 @@ def text_of(file: Path) -> str:
 def leaves_of(file: Path) -> list[Leaf]:
     if file.suffix == ".json":
         return json_leaves(text_of(file))[0]
-    return toml_leaves(text_of(file)) if file.suffix == ".toml" else yaml_leaves(text_of(file))
+    if file.suffix == ".toml":
+        return toml_leaves(text_of(file))
+    return yaml_leaves(text_of(file))
 
 
 def hugo_leaves(site: Path, config: Path) -> list[Leaf]:

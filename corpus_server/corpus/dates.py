@@ -8,4 +8,6 @@ def spelled_date(iso: str) -> str:
         day = date.fromisoformat(iso if len(iso) == 10 else f"{iso}-01")
     except ValueError:
         return iso
-    return f"{day.day} {day:%B %Y}" if len(iso) == 10 else f"{day:%B %Y}"
+    if len(iso) == 10:
+        return f"{day.day} {day:%B %Y}"
+    return f"{day:%B %Y}"

@@ -43,7 +43,9 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def prose(self) -> str:
-        return self.text if self.kind == "code" else self.text.replace("\n", " ")
+        if self.kind == "code":
+            return self.text
+        return self.text.replace("\n", " ")
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
@@ -108,7 +110,9 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def is_by(self, owner: str) -> bool:
         """Some themes call a site's only author "admin" or "default"."""
-        return fold(self.author) in (fold(owner), "me", "admin", "default") if self.author else not self.source
+        if self.author:
+            return fold(self.author) in (fold(owner), "me", "admin", "default")
+        return not self.source
 
 
 class Part(Struct, frozen=True, array_like=True, gc=False):
@@ -151,7 +155,9 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
 
     def view_for(self, role: str) -> "Note | None":
         views = dict(self.views)
-        return (views.get(role) or views.get(EVERYONE)) if self.parts else self
+        if self.parts:
+            return views.get(role) or views.get(EVERYONE)
+        return self
 
     @property
     def file(self) -> str:

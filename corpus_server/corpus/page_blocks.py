@@ -80,7 +80,8 @@ def read_block(source: str) -> PageBlock:
     except UnreadableError as error:
         raise BlockError(str(error).replace("the front matter", "it")) from error
     shown = fold(" ".join(fields.pop("show", ())))
-    if not (kind := _KINDS.get(shown)):
+    kind = _KINDS.get(shown)
+    if not kind:
         raise BlockError(f"it needs a line `show:` with one of {', '.join(map(str, _KINDS))}")
     for key, values in fields.items():
         if key not in kind.__struct_fields__:

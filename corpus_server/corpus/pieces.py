@@ -46,7 +46,8 @@ def is_label(lead_in: str) -> bool:
 
 
 def beside_columns(row: str, columns: str) -> str:
-    names, cells = columns.split(CELL_BREAK), row.split(CELL_BREAK)
+    names = columns.split(CELL_BREAK)
+    cells = row.split(CELL_BREAK)
     if not columns or len(names) != len(cells):
         return row
     return ", ".join(f"{name}: {cell}" if name.strip() else cell for name, cell in zip(names, cells, strict=True))

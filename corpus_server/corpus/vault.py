@@ -70,7 +70,11 @@ class Vault(Struct, dict=True):
     @cached_property
     def note_folders(self) -> set[str]:
         """Those with a note at any depth, read or not."""
-        unread = (one.file for one in self.problems if NOTE_SUFFIX.search(one.file) and "xcalidraw" not in one.cause)
+        unread = (
+            problem.file
+            for problem in self.problems
+            if NOTE_SUFFIX.search(problem.file) and "xcalidraw" not in problem.cause
+        )
         written = (path for path, note in self.notes.items() if not note.is_data)
         folders = {path.rpartition("/")[0] for path in (*written, *unread)}
         return {above for folder in folders for above in ancestors(folder)}
@@ -193,13 +197,19 @@ class VaultReader:
     def _note_surroundings(self, walk: Walk, found: dict[str, str]) -> None:
         """Work out how each file is read and which generators hide it, unless the files and configs are as before."""
         generators = generators_of(walk.configs)
-        rules = [rule.what for generator in generators for rule in generator.rules.hiding]
+        rules = []
+        for generator in generators:
+            for rule in generator.rules.hiding:
+                rules.append(rule.what)
         configs = ([(config, _stamp(str(config.file))) for config in walk.configs], rules)
         sites = [(site.key, site.is_whole_site, site.reads_mdx) for site in walk.sites]
         if configs != self._configs:
             self._generators = generators
         is_as_before = (configs, sites, found) == (self._configs, self._site_keys, self.places)
-        self._configs, self._site_keys, self._sites, self.places = configs, sites, walk.sites, found
+        self._configs = configs
+        self._site_keys = sites
+        self._sites = walk.sites
+        self.places = found
         if is_as_before:
             return
         readings = {file: Reading.of(file, walk.sites) for file in found if NOTE_SUFFIX.search(file)}
@@ -253,7 +263,8 @@ def _with_files(files: dict[str, str], walk: Walk) -> Vault:
             if size <= MAX_POINTER_BYTES and content_at(place).startswith(LFS_POINTER):
                 vault.problems.append(SkippedFile(file, IN_LFS))
             else:
-                vault.files[file], vault.sizes[file] = place, size
+                vault.files[file] = place
+                vault.sizes[file] = size
     return vault
 
 

@@ -45,7 +45,8 @@ class Walk:
             self.sites += sites_of(found)
         for entry in (entry for entry in entries if not entry.name.startswith(".")):
             name = prefix + unicodedata.normalize("NFC", entry.name)
-            if problem := self._refusal(entry, name):
+            problem = self._refusal(entry, name)
+            if problem:
                 self.problems.append(problem)
             elif entry.is_dir():
                 self.folders.add(name)

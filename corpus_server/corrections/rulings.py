@@ -78,7 +78,10 @@ class Rulings:
             fitting = there or (runs if len(runs) == 1 else [])
             pieces = fitting[0] if fitting else []
         else:
-            pieces = [piece for index in range(len(note.passages)) for piece in pieces_of(note, index, language)]
+            pieces = []
+            for index in range(len(note.passages)):
+                for piece in pieces_of(note, index, language):
+                    pieces.append(piece)
         return Located(note, language, pieces) if pieces else None
 
     def exactly(self, spot: Spot, scope: Scope) -> list[Spot]:
@@ -95,7 +98,10 @@ class Rulings:
         answer: tuple[tuple[bool, bool, float], Correction, list[Located]] | None = None
         barred: set[Place] = set()
         for correction, located, chance in self._bearing_on(question, about, scope):
-            places = {place for spot in located for place in spot.places}
+            places = set()
+            for spot in located:
+                for place in spot.places:
+                    places.add(place)
             if correction.kind == "never":
                 barred |= places
                 continue

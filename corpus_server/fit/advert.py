@@ -71,7 +71,7 @@ def weighed_lines(
     """A heading or a question has no features, and is no requirement."""
     read = _reader(embedder).read(units)
     lines = [one for one in read if one.unit.form != "heading" and not one.unit.text.endswith("?")]
-    is_announced = any(one.heading > 0 for one in lines)
+    is_announced = any(line.heading > 0 for line in lines)
     features = {}
     for at, line in enumerate(lines):
         listed = [one.lead for one in lines if one.unit.group == line.unit.group and one.unit.form == "item"]
@@ -97,13 +97,15 @@ class _Reader:
 
     def read(self, units: Sequence[AdvertLine]) -> list[_Read]:
         read: list[_Read] = []
-        heading, new_groups = 0.0, 0
+        heading = 0.0
+        new_groups = 0
         for unit, vector in zip(units, self._vectorise([unit.text.rstrip(":.") for unit in units]), strict=True):
             label, items = listed_after_label(unit.text)
             if read and read[-1].unit.form == "item" and unit.group + new_groups != read[-1].unit.group:
                 heading = 0.0  # its list has ended
             if unit.form == "heading" or self._is_plain_heading(unit, vector):
-                heading, new_groups = self._announces(vector), new_groups + 1
+                heading = self._announces(vector)
+                new_groups = new_groups + 1
                 read.append(_Read(AdvertLine(unit.text, "heading", unit.group + new_groups), heading))
             elif items and self._is_label_of_wants(label):
                 listed = [AdvertLine(item, "item", unit.group + new_groups + 1) for item in items]

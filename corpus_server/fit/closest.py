@@ -42,7 +42,9 @@ def picked_lines(found: SearchResult, scope: Scope) -> Iterator[tuple[Quotation,
     for pick in found.picks:
         excerpt = found.passages[pick.passage]
         sentences = list(split(excerpt))
-        own = [one for one in sentences if one.line == pick.line and pick.start <= one.start < pick.end]
+        own = [
+            sentence for sentence in sentences if sentence.line == pick.line and pick.start <= sentence.start < pick.end
+        ]
         note = scope.collection.notes.get(excerpt.path)
         if note and is_an_answer(note, scope):  # "No. I ran Nomad." says the opposite without its opening
             own = sentences[:REPLY_SENTENCES]

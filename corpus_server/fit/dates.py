@@ -42,7 +42,7 @@ def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgemen
         longest = max(stated, key=lambda span: span.years)
         return Judgement("met" if longest.years >= demand.years else "unknown", [longest.quotation])
     profile = profile_of(scope)
-    jobs = [job for job in profile.jobs if any(not one or job in jobs_as(one, profile) for one in subjects)]
+    jobs = [job for job in profile.jobs if any(not subject or job in jobs_as(subject, profile) for subject in subjects)]
     length = length_of(job.period for job in jobs)
     if not all(job.is_known and job.period.ranged for job in jobs) or length.years < demand.years:
         return None
@@ -51,15 +51,24 @@ def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgemen
 
 def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
     """It is met by a known degree of that level and subject. Any others of that level are shown."""
-    held = [one for one in profile_of(scope).studies if is_finished(one) and degree_level(one.title) >= demand.degree]
+    held = [
+        study
+        for study in profile_of(scope).studies
+        if is_finished(study) and degree_level(study.title) >= demand.degree
+    ]
     named = [word for word in re.findall(r"\w+", fold(demand.text)) if word in _NAMED_DEGREES]
     held = [one for one in held if not named or any(word in fold(one.title) for word in named)]
-    fields = [terms for option in demand.options for terms in _fields(option)]
+    fields = []
+    for option in demand.options:
+        for terms in _fields(option):
+            fields.append(terms)
     for study in reversed(held):
         subject = frozenset(analyse(study.title, "en").split())
         if study.is_known and (not fields or any(terms <= subject for terms in fields)):
             return Judgement("met", quotations_for([study], scope))
-    return Judgement("unknown", quotations_for(held, scope)) if held else None
+    if not held:
+        return None
+    return Judgement("unknown", quotations_for(held, scope))
 
 
 def _fields(option: str) -> list[frozenset[str]]:
@@ -78,7 +87,9 @@ def of_start(deadline: Month, closest: Sequence[Quotation]) -> Judgement | None:
         written = period_in(quotation.text) if is_own_start and not is_denied else None
         if written and written.period.start.month and written.period.start.count >= Month.now().count:
             lead = deadline.count - written.period.start.count
-            return Judgement("met" if lead > 0 else "unmet", [quotation]) if lead else None
+            if not lead:
+                return None
+            return Judgement("met" if lead > 0 else "unmet", [quotation])
     return None
 
 

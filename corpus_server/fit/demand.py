@@ -74,11 +74,14 @@ class Demand(Struct, frozen=True):
 
 def demand_of(requirement: str) -> Demand:
     text = requirement[:MAX_CHARACTERS].replace("`", "").strip(" .")
-    text = text.capitalize() if text.isupper() and " " in text else text
-    years = _YEARS.search(counted := in_digits(text, "en"))
+    if text.isupper() and " " in text:
+        text = text.capitalize()
+    counted = in_digits(text, "en")
+    years = _YEARS.search(counted)
     timeless = " ".join(_YEARS.sub(" ", counted).split()).removeprefix("of ") if years else text
     said = _INTRODUCTION.sub("", timeless).lstrip("'’ ") or timeless
-    instances = _subject(found[1]) if (found := _INSTANCES.search(said)) else ""
+    found = _INSTANCES.search(said)
+    instances = _subject(found[1]) if found else ""
     said = _ELABORATION.sub("", said).replace("()", "").strip()
     subject = _subject(said)
     deadline = period_in(text) if STARTING.search(text) else None
@@ -98,7 +101,8 @@ def demand_of(requirement: str) -> Demand:
 
 
 def _notice_days(text: str) -> float | None:
-    if not (bound := _BOUND_ON_STARTING.search(text)):
+    bound = _BOUND_ON_STARTING.search(text)
+    if not bound:
         return None
     return 0 if "immediate" in bound[0].lower() else days_in(text)
 
@@ -107,9 +111,16 @@ def _options(text: str) -> tuple[str, ...]:
     """The options share words: "management of designers or writers", "electronic or mechanical engineering"."""
     if not _ALTERNATIVE.search(text):
         return (_subject(text),)
-    parts = [subject for part in _ALTERNATIVE.split(text) for one in part.split(",") if (subject := _subject(one))]
-    if parts and (shared := re.match(r".* (?:of|for|with|in|to) ", parts[0])) and " or " in text:
-        return (parts[0], *(shared[0] + part for part in parts[1:]))
+    parts = []
+    for part in _ALTERNATIVE.split(text):
+        for one in part.split(","):
+            subject = _subject(one)
+            if subject:
+                parts.append(subject)
+    if parts:
+        shared = re.match(r".* (?:of|for|with|in|to) ", parts[0])
+        if shared and " or " in text:
+            return (parts[0], *(shared[0] + part for part in parts[1:]))
     noun = parts[-1].split()[1:] if parts else []
     return tuple(" ".join([part, *noun]) if " " not in part and part.islower() else part for part in parts)
 
@@ -117,7 +128,10 @@ def _options(text: str) -> tuple[str, ...]:
 def days_in(text: str) -> float | None:
     """The first length of time."""
     tokens = read(re.sub(r"(?i)\b(?:a|one)[ -](?=(?:day|week|month)\b)", "1 ", text), "en")
-    return next((float(one.term) * _DAYS[one.unit] for one in tokens if one.unit in _DAYS and one.term.isdigit()), None)
+    return next(
+        (float(token.term) * _DAYS[token.unit] for token in tokens if token.unit in _DAYS and token.term.isdigit()),
+        None,
+    )
 
 
 def _names(text: str, subject: str) -> tuple[str, ...]:
@@ -147,7 +161,7 @@ def _amount(text: str) -> tuple[float, str] | None:
     counts = (
         one for one in read(plain, "en") if one.kind == "number" and one.term.isdigit() and not _is_a_code(one, plain)
     )
-    return next(((float(one.term), one.unit) for one in counts), None)
+    return next(((float(count.term), count.unit) for count in counts), None)
 
 
 def _count(years: re.Match[str]) -> float:

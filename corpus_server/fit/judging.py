@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 MAX_JUDGED = 40
 AT_ONCE = 2
 JOBS_SHOWN = 4  # beside years that nothing settles
-HITS, PASSAGES = 5, 12
+HITS = 5
+PASSAGES = 12
 PASSAGES_FOR_A_PROVIDER = 3  # of each requirement
 
 

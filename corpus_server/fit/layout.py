@@ -37,7 +37,8 @@ class AdvertLine(Struct, frozen=True):
 def units_of(advert: str) -> list[AdvertLine]:
     lines = _unwrapped([_row_as_item(line) for line in _FORWARDED.sub("", advert).splitlines()])
     units: list[AdvertLine] = []
-    group, was_item = 0, False
+    group = 0
+    was_item = False
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         bullet = _BULLET.match(line)
         text = re.sub(r"\*\*|__", "", line[bullet.end() if bullet else 0 :]).lstrip("# ").strip(" \t*_=-")
@@ -58,7 +59,9 @@ def units_of(advert: str) -> list[AdvertLine]:
 
 def _row_as_item(line: str) -> str:
     """A table of criteria has them in its widest column."""
-    return f"- {max(line.split('|'), key=len).strip()}" if line.lstrip().startswith("|") else line
+    if line.lstrip().startswith("|"):
+        return f"- {max(line.split('|'), key=len).strip()}"
+    return line
 
 
 def _unwrapped(lines: Sequence[str]) -> list[str]:
@@ -102,10 +105,8 @@ def clauses_of(sentence: str) -> Iterator[str]:
     start = 0
     breaks = list(_CLAUSE_BREAK.finditer(sentence))
     for found, following in zip(breaks, [*breaks[1:], None], strict=False):
-        before, after = (
-            sentence[start : found.start()],
-            sentence[found.end() : following.start() if following else None],
-        )
+        before = sentence[start : found.start()]
+        after = sentence[found.end() : following.start() if following else None]
         is_long = min(len(before.split()), len(after.split())) >= MIN_CLAUSE_WORDS
         is_in_a_phrase = found[0].strip() == "," and (not following or "or" in after.split()[:2])
         if found[0].startswith(";") or (is_long and not is_in_a_phrase and not _QUALIFIES.match(after)):

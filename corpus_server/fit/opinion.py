@@ -65,7 +65,8 @@ async def opinions(
     quoted = Evidence(Trace())
     statements = [
         Statement(
-            _CLAIMS[verdict].format(text), passages=tuple(quoted.add(one.excerpt for one in found[text].quotations))
+            _CLAIMS[verdict].format(text),
+            passages=tuple(quoted.add(quotation.excerpt for quotation in found[text].quotations)),
         )
         for text, verdict in claimed.items()
     ]
@@ -78,7 +79,7 @@ async def opinions(
 
 def _within_room(excerpts: Sequence[Excerpt], meter: Meter) -> Iterator[Excerpt]:
     room = meter.model.room * PROMPT_SHARE
-    for excerpt in {(one.path, one.index): one for one in excerpts}.values():
+    for excerpt in {(excerpt.path, excerpt.index): excerpt for excerpt in excerpts}.values():
         room -= len(f"{excerpt.path}{excerpt.title}{excerpt.heading}{excerpt.text}".encode()) + 80
         if room > 0:
             yield excerpt
@@ -98,7 +99,8 @@ def _quotations(line: _Line, passages: Mapping[int, Excerpt]) -> Iterator[Quotat
         if not excerpt or not words.strip() or words not in plain_words(excerpt.text):
             continue
         start = plain_words(excerpt.text).index(words)
-        run, reached = [], 0
+        run = []
+        reached = 0
         for sentence in split(excerpt):
             length = len(plain_words(sentence.text).rstrip())
             if reached < start + len(words) - 1 and start < reached + length:

@@ -24,14 +24,15 @@ NOT_LOOKED_UP = Judgement("unknown", remark=f"Not looked up: past the limit of {
 
 def report(advert: Advert, judging: Judging, trace: Trace) -> Answer:
     judgements = [judging.judgements.get(requirement, NOT_LOOKED_UP) for requirement in advert.requirements]
-    excerpts = [quotation.excerpt for one in judgements for quotation in one.quotations]
+    excerpts = [quotation.excerpt for judgement in judgements for quotation in judgement.quotations]
     Evidence(trace).add(excerpts)
     trace.paths.update(excerpt.path for excerpt in excerpts)
     trace.cost = math.ceil(len(judging.judgements) / REQUIREMENTS_A_QUESTION)
     citations: dict[tuple[str, str], Citation] = {}
-    fit, lines = [], []
+    fit = []
+    lines = []
     for requirement, judgement in zip(advert.requirements, judgements, strict=True):
-        keyed = (((one.excerpt.path, one.text), one) for one in judgement.quotations)
+        keyed = (((quotation.excerpt.path, quotation.text), quotation) for quotation in judgement.quotations)
         cited = [citations.setdefault(key, one.cite(len(citations) + 1)) for key, one in keyed]
         fit.append(Fit(requirement, judgement.verdict, tuple(one.n for one in cited), judgement.remark))
         said = [as_text(judgement.remark), *(f"“{as_text(one.quote)}” [{one.n}]" for one in cited)]

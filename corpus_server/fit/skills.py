@@ -39,7 +39,7 @@ def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
 def _skills_in(line: Listed, scope: Scope) -> Iterator[str]:
     """Yield the items of a plain list. A table gives each a level, and so settles nothing."""
     note = scope.collection.notes[line.path]
-    passage = next((one for one in note.passages if one.start <= line.block < one.end), None)
+    passage = next((passage for passage in note.passages if passage.start <= line.block < passage.end), None)
     if not passage or note.blocks[line.block].kind == "row":
         return
     above = " ".join([passage.heading, *list(lead_ins(note, passage))[line.block - passage.start]])

@@ -86,14 +86,17 @@ def raised(text: str) -> str:
 
 def is_too_faint(colour: str, behind: str) -> bool:
     """Of two colours as CSS writes them."""
-    ink, paper = parse_color(colour), parse_color(behind)
+    ink = parse_color(colour)
+    paper = parse_color(behind)
     if not isinstance(ink, RGBA) or not isinstance(paper, RGBA) or paper.alpha < 1:
         return False
     return all(abs(one - other) * ink.alpha < LEAST_DIFFERENCE for one, other in zip(ink[:3], paper[:3], strict=True))
 
 
 def hidden_words(count: int) -> str:
-    return f"{count} hidden or deleted word{'s' * (count != 1)}" if count else ""
+    if not count:
+        return ""
+    return f"{count} hidden or deleted word{'s' * (count != 1)}"
 
 
 def linked(markdown: str, address: str) -> str:

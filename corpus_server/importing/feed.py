@@ -91,4 +91,6 @@ def _post(entry: Any, author: str) -> Document:
 def _html(text: Any) -> str:
     if not text:
         return ""
-    return escape(text.value) if text.type == "text/plain" else str(text.value)
+    if text.type == "text/plain":
+        return escape(text.value)
+    return str(text.value)

@@ -11,9 +11,13 @@ from corpus_server.importing.document import YEAR, Paragraph, Run, around, escap
 from corpus_server.importing.page_layout import DATE_CHARACTERS
 from corpus_server.profile.vocabulary import WORDS, section_of, words_of
 
-TITLE, SECTION, ENTRY, POSITION = 1, 2, 3, 4
+TITLE = 1
+SECTION = 2
+ENTRY = 3
+POSITION = 4
 MAX_HEADING_CHARACTERS = 130
-MAX_SECTION_WORDS, MAX_LABEL_WORDS = 5, 3
+MAX_SECTION_WORDS = 5
+MAX_LABEL_WORDS = 3
 LARGER = 1.08
 CELL_BREAK = " · "
 
@@ -70,8 +74,13 @@ def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
     def label(paragraph: Paragraph) -> Paragraph:
         return Paragraph(paragraph.cells[:1], SECTION)
 
-    beside = (one for one in paragraphs if one.cells[1:] and section_of(label(one).text) in ("job", "education"))
-    if (margin := next((one.left for one in beside), None)) is None:
+    beside = (
+        paragraph
+        for paragraph in paragraphs
+        if paragraph.cells[1:] and section_of(label(paragraph).text) in ("job", "education")
+    )
+    margin = next((one.left for one in beside), None)
+    if margin is None:
         return list(paragraphs)
     split: list[Paragraph] = []
     for one in paragraphs:
@@ -125,7 +134,8 @@ def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
         levels[0] = TITLE
     looks = [None if level else look for look, level in zip(looks, levels, strict=True)]
     for at in _sections(paragraphs, looks, body) if not any(level > TITLE for level in levels) else ():
-        levels[at], looks[at] = SECTION, None
+        levels[at] = SECTION
+        looks[at] = None
     return list(_with_entries(paragraphs, looks, levels))
 
 
@@ -159,7 +169,11 @@ def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], bo
     known = {short[at] for at in named}
     for at, look in short.items():
         # Where bold is all that a heading has, an employer's name has it too. Dates follow that.
-        following = (one.text for one in paragraphs[at + 1 : at + 3] if not one.depth and not one.text.endswith("."))
+        following = (
+            paragraph.text
+            for paragraph in paragraphs[at + 1 : at + 3]
+            if not paragraph.depth and not paragraph.text.endswith(".")
+        )
         is_only_bold = look.size <= body * LARGER and not look.capitals
         is_entry = is_only_bold and any(map(YEAR.search, following)) and at + 1 not in named and at + 2 not in named
         is_all_bold = all(run.bold == look.bold for run in paragraphs[at].runs)
@@ -179,5 +193,7 @@ def _with_entries(
         elif look and ranks is not None and (look.bold or not look.capitals):
             kind = (look, bool(YEAR.search(paragraph.text)))
             level = ranks.setdefault(kind, POSITION if last == ENTRY else ENTRY)
-            level = 0 if level == last and not kind[1] else level
-        yield (last := level)
+            if level == last and not kind[1]:
+                level = 0
+        last = level
+        yield last

@@ -28,7 +28,8 @@ def read_file(name: str, content: bytes, *, must_be_confined: bool = False) -> C
 
 
 def _read(name: str, content: bytes, must_be_confined: bool) -> Contents:
-    if not (kind := _KINDS.get(PurePath(name).suffix.lower())):
+    kind = _KINDS.get(PurePath(name).suffix.lower())
+    if not kind:
         return Contents(refusal="askme reads PDF, Word (.docx), HTML, feeds, and CVs as data. Save it as one of those")
     if not content.strip():
         return Contents(refusal="it is empty")

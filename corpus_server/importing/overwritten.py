@@ -41,5 +41,6 @@ def _annotated_over(page: Page) -> Iterator[Box]:
 
 
 def _lies_in(letter: Box, box: Box) -> bool:
-    x, y = (letter["x0"] + letter["x1"]) / 2, (letter["top"] + letter["bottom"]) / 2
+    x = (letter["x0"] + letter["x1"]) / 2
+    y = (letter["top"] + letter["bottom"]) / 2
     return bool(box["x0"] <= x <= box["x1"] and box["top"] <= y <= box["bottom"])

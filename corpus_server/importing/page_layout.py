@@ -12,11 +12,15 @@ from simplemma import is_known
 from corpus_server.importing.document import YEAR, Paragraph, Run
 
 LINES_OF_A_COLUMN = 3
-MOSTLY, OFTEN = 0.8, 0.4
+MOSTLY = 0.8
+OFTEN = 0.4
 DATE_CHARACTERS = 35
 WORDS_OF_A_FULL_LINE = 3
 # These are in ems.
-LINE_GAP, LETTER_WIDTH, HANGING_INDENT, LABEL_WIDTH = 0.8, 0.6, 2.0, 16
+LINE_GAP = 0.8
+LETTER_WIDTH = 0.6
+HANGING_INDENT = 2.0
+LABEL_WIDTH = 16
 _OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
 _ENDS_IN_A_RANGE = re.compile(r"\d{4}\s*(?:[–—-]|to)\s*(?:\w+\.? )?(?:\d{4}|present|current|now)\)?$", re.I)
 
@@ -62,12 +66,14 @@ def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
     splits = (
         split for gutter in gutters for split in _side_by_side(fragments, gutter) if _are_columns(*split, fragments)
     )
-    if not (best := max(splits, key=lambda split: len(split[0]) * len(split[1]), default=None)):
+    best = max(splits, key=lambda split: len(split[0]) * len(split[1]), default=None)
+    if not best:
         yield fragments
         return
     within = [*best[0], *best[1]]
-    top, taken = min(one.top for one in within), set(map(id, within))
-    rest = [one for one in fragments if id(one) not in taken]
+    top = min(one.top for one in within)
+    taken = set(map(id, within))
+    rest = [fragment for fragment in fragments if id(fragment) not in taken]
     # The column with the owner's name in it opens the page.
     largest = max(fragments, key=lambda one: one.size)
     opens_right = any(one is largest for one in best[1][:LINES_OF_A_COLUMN])
@@ -78,10 +84,10 @@ def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
 
 def _side_by_side(fragments: Sequence[Fragment], gutter: float) -> Iterator[tuple[list[Fragment], list[Fragment]]]:
     """What lies left and right of it, in each stretch where no line crosses it."""
-    crossings = sorted((one.top, one.bottom) for one in fragments if one.x0 < gutter < one.x1)
+    crossings = sorted((fragment.top, fragment.bottom) for fragment in fragments if fragment.x0 < gutter < fragment.x1)
     for (_, top), (bottom, _) in pairwise([(0.0, -1.0), *crossings, (float("inf"), 0.0)]):
         if bottom - top > LINES_OF_A_COLUMN * fragments[0].size / 2:
-            band = [one for one in fragments if top < one.middle < bottom]
+            band = [fragment for fragment in fragments if top < fragment.middle < bottom]
             yield [one for one in band if one.x0 < gutter], [one for one in band if one.x0 >= gutter]
 
 
@@ -90,7 +96,10 @@ def _are_columns(left: list[Fragment], right: list[Fragment], drawn: Sequence[Fr
     fewer, more = sorted((left, right), key=len)
     if len(fewer) < LINES_OF_A_COLUMN:
         return False
-    sides = {id(one): side is left for side in (left, right) for one in side}
+    sides = {}
+    for side in (left, right):
+        for one in side:
+            sides[id(one)] = side is left
     order = [(one.page, sides[id(one)]) for one in drawn if id(one) in sides]
     turns = sum(page == next_page and side != next_side for (page, side), (next_page, next_side) in pairwise(order))
     if turns > 2 * len({page for page, _ in order}):
@@ -125,7 +134,8 @@ def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]
     joined: list[list[list[Fragment]]] = []
     above: list[tuple[list[Fragment], float]] = []  # the open cells, with how far each may reach
     for row in rows:
-        own, opened = [], []
+        own = []
+        opened = []
         for fragment, reach in zip(row, [*(one.x0 for one in row[1:]), edge], strict=True):
             fitting = (pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], row))
             cell, reach = next(fitting, ([], reach))
@@ -161,7 +171,8 @@ def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fr
 def _unwrapped(lines: Sequence[Fragment]) -> list[Run]:
     runs = list(lines[0].runs)
     for line in lines[1:]:
-        last, first = runs[-1], line.runs[0]
+        last = runs[-1]
+        first = line.runs[0]
         broken = re.search(r"([^\W\d_]+)([-‐\xad])$", last.text)
         if broken and (broken[2] != "-" or is_known(broken[1] + first.text.strip(".,;:)"), lang="en")):
             runs[-1] = replace(last, text=last.text[:-1])

@@ -32,7 +32,10 @@ from corpus_server.importing.running_lines import without_running_lines
 PICTURE_PIXELS = 1800  # of a page's longer side
 LEAST_CONTRAST = 8  # of 255
 # These are in ems.
-WORD_GAP, SPACED_WORD_GAP, CELL_GAP, BULLET_GAP = 0.12, 0.5, 1.1, 3.0
+WORD_GAP = 0.12
+SPACED_WORD_GAP = 0.5
+CELL_GAP = 1.1
+BULLET_GAP = 3.0
 SPACED_LETTERS = 5
 WIDER_GAP = 1.4
 SMALL_CAPITALS_DROP = 0.5
@@ -61,16 +64,20 @@ def read(content: bytes) -> Contents:
         raise
     if len(pdf.pages) > MAX_PAGES:
         raise RefusedFileError(f"it passes the limit of {MAX_PAGES} pages")
-    pages, hidden, scanned = [], 0, []
+    pages = []
+    hidden = 0
+    scanned = []
     for page in pdf.pages:
         standing, overwritten = without_overwritten(page)
-        words, picture = _words(standing), _Picture(page)
+        words = _words(standing)
+        picture = _Picture(page)
         seen = [word for word in words if picture.shows(word)]
         hidden += len(words) - len(seen) + overwritten
         scanned += [str(page.page_number)] * bool(page.images and not seen)
         pages.append(_fragments(page, seen))
         page.close()
-    if not (paragraphs := paragraphs_of(_stacked(without_running_lines(pages, pdf.pages)))):
+    paragraphs = paragraphs_of(_stacked(without_running_lines(pages, pdf.pages)))
+    if not paragraphs:
         raise RefusedFileError(
             "it is a scan or a picture, with no text in it. Use the original, or run text recognition (OCR) on it"
             if pdf.pages
@@ -108,7 +115,8 @@ class _Picture:
     def __init__(self, page: Page) -> None:
         self._scale = PICTURE_PIXELS / max(page.width, page.height)
         drawn = page.to_image(resolution=72 * self._scale, antialias=True, force_mediabox=True)
-        self._image, self._corner = drawn.original.convert("L"), page.bbox[:2]
+        self._image = drawn.original.convert("L")
+        self._corner = page.bbox[:2]
         self._rules = [shape for shape in (*page.lines, *page.rects) if shape["height"] < BULLET_POINTS[0]]
 
     def shows(self, word: Box) -> bool:
@@ -145,7 +153,9 @@ class _Picture:
         return any(self._runs_across(rule, word) for rule in crossing)
 
     def _runs_across(self, rule: Box, word: Box) -> bool:
-        x0, x1, y = word["x0"] - self._corner[0], word["x1"] - self._corner[0], rule["top"] - self._corner[1]
+        x0 = word["x0"] - self._corner[0]
+        x1 = word["x1"] - self._corner[0]
+        y = rule["top"] - self._corner[1]
         left, right, top = (round(at * self._scale) for at in (x0, x1, y))
         rows = (
             self._image.crop((left + 1, row, max(right - 1, left + 2), row + 1)).tobytes()
@@ -190,8 +200,9 @@ def _without_letter_spacing(words: Sequence[Box]) -> Iterator[Box]:
 
 
 def _runs(word: Box, links: Sequence[Box]) -> Iterator[Run]:
-    x, y = (word["x0"] + word["x1"]) / 2, (word["top"] + word["bottom"]) / 2
-    link = next((one["uri"] for one in links if one["x0"] < x < one["x1"] and one["top"] < y < one["bottom"]), "")
+    x = (word["x0"] + word["x1"]) / 2
+    y = (word["top"] + word["bottom"]) / 2
+    link = next((link["uri"] for link in links if link["x0"] < x < link["x1"] and link["top"] < y < link["bottom"]), "")
     letter = next((letter for letter in word["chars"] if letter["text"].isalnum()), word["chars"][0])
     # An icon beside an address is a letter of no alphabet.
     text = word["text"] if BULLET.fullmatch(word["text"]) else _UNREADABLE.sub("", _spelt(word, letter))
@@ -219,13 +230,16 @@ def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
     shapes = (
         one for one in (*page.curves, *page.rects) if least < one["width"] < most and least < one["height"] < most
     )
-    marks = [Fragment([], one["x0"], one["x1"], one["top"], one["bottom"], page.page_number) for one in shapes]
+    marks = [
+        Fragment([], shape["x0"], shape["x1"], shape["top"], shape["bottom"], page.page_number) for shape in shapes
+    ]
     marks += (fragment for fragment in fragments if BULLET.fullmatch(fragment.text))
     texts = [fragment for fragment in fragments if fragment.text and not BULLET.fullmatch(fragment.text)]
     for fragment in texts:
         before = (mark for mark in marks if 0 <= fragment.x0 - mark.x1 < BULLET_GAP * fragment.size)
         if BULLET.fullmatch(fragment.runs[0].text):
-            fragment.bullet, fragment.runs = fragment.x0, fragment.runs[1:]
+            fragment.bullet = fragment.x0
+            fragment.runs = fragment.runs[1:]
         elif fragment.runs[0].text.startswith(_TOUCHING_BULLETS):
             fragment.bullet = fragment.x0
             fragment.runs[0] = replace(fragment.runs[0], text=fragment.runs[0].text[1:])
@@ -240,6 +254,7 @@ def _stacked(pages: list[list[Fragment]]) -> list[Fragment]:
     for fragments in filter(None, pages):
         shift = end - min(fragment.top for fragment in fragments)
         for fragment in fragments:
-            fragment.top, fragment.bottom = fragment.top + shift, fragment.bottom + shift
+            fragment.top = fragment.top + shift
+            fragment.bottom = fragment.bottom + shift
         end = max(fragment.bottom for fragment in fragments) + 1
     return [fragment for fragments in pages for fragment in fragments]

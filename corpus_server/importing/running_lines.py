@@ -33,7 +33,9 @@ def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]
 
 
 def _in_margins(fragments: Sequence[Fragment], page: Page) -> Iterator[list[Fragment]]:
-    left = [one for one in fragments if not MARGIN < (one.middle - page.bbox[1]) / page.height < 1 - MARGIN]
+    left = [
+        fragment for fragment in fragments if not MARGIN < (fragment.middle - page.bbox[1]) / page.height < 1 - MARGIN
+    ]
     while left:
         first, *rest = left
         yield [first, *filter(first.is_level_with, rest)]

@@ -35,7 +35,9 @@ _HIDING = re.compile(
     r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
 )
 _NOT_FOR_A_WIDE_SCREEN = re.compile(r"(?<!not )print|max-width|dark")
-SECTION_EMS, TITLE_EMS, MAX_HEADING_WORDS = 1.12, 1.6, 5
+SECTION_EMS = 1.12
+TITLE_EMS = 1.6
+MAX_HEADING_WORDS = 5
 _IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "%": 100}
 _BOLD = re.compile(r"bold(?:er)?|[6-9]00")
 Styles = dict[int, dict[str, str]]  # by the id of an element
@@ -66,7 +68,9 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
     unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
     for tag in page.select(f"{_NOT_TEXT}, {_BYLINE}, {_COMMENTS}"):
         tag.extract()
-    hidden = sum(len(tag.extract().get_text(" ").split()) for tag in unseen if any(one is page for one in tag.parents))
+    hidden = sum(
+        len(tag.extract().get_text(" ").split()) for tag in unseen if any(parent is page for parent in tag.parents)
+    )
     _name_headings(page, styles)
     for tag in page.find_all(True):
         _keep_apart(tag, styles)
@@ -102,7 +106,8 @@ def _styles(page: BeautifulSoup) -> Styles:
 def _rules(nodes: list[Any], within: str = "") -> Iterator[tuple[str, Any]]:
     """Those for a wide screen, each with its selector."""
     for node in (node for node in nodes if node.type in ("qualified-rule", "at-rule") and node.content):
-        prelude, selector = tinycss2.serialize(node.prelude), within
+        prelude = tinycss2.serialize(node.prelude)
+        selector = within
         if node.type == "qualified-rule":
             selector = _nested(prelude, within) if within else prelude
         elif all(map(_NOT_FOR_A_WIDE_SCREEN.search, prelude.split(","))):
@@ -146,13 +151,14 @@ def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
 
 def _keep_apart(tag: Tag, styles: Styles) -> None:
     """Dates that a style sets to the right would run into the title. A table that holds blocks is a layout."""
-    own, inline = styles[id(tag)], ("span", "time", "b", "strong", "em", "i", "small", "a")
+    own = styles[id(tag)]
+    inline = ("span", "time", "b", "strong", "em", "i", "small", "a")
     is_set_apart = own.get("float") == "right" or styles[id(tag.parent)].get("display") in ("flex", "grid")
     if is_set_apart and tag.name in inline:
         if own.get("float") == "right" and tag.parent:  # it comes first in the file, and last on its line
             line_end = tag.find_next_sibling(("br", "p", "div", "ul", "ol", "table"))
             line_end.insert_before(tag) if line_end else tag.parent.append(tag)
-        if any(one.get_text(strip=True) for one in tag.previous_siblings):
+        if any(previous_sibling.get_text(strip=True) for previous_sibling in tag.previous_siblings):
             tag.insert_before(" · ")
     if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and not tag.find(True):
         for words in list(tag.children):
@@ -164,10 +170,14 @@ def _keep_apart(tag: Tag, styles: Styles) -> None:
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: Any) -> str:
-        return escaped(text).replace("|", r"\|") if {"td", "th"} & parent_tags else escaped(text)
+        if {"td", "th"} & parent_tags:
+            return escaped(text).replace("|", r"\|")
+        return escaped(text)
 
     def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
-        return linked(text, str(el.get("href", ""))) if "_noformat" not in parent_tags and el.img is None else text
+        if "_noformat" not in parent_tags and el.img is None:
+            return linked(text, str(el.get("href", "")))
+        return text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: Any) -> str:
         return raised(escaped(el.get_text()))
@@ -179,4 +189,6 @@ class _Converter(MarkdownConverter):
 
     def convert_pre(self, el: Tag, text: str, parent_tags: Any) -> str:
         bar = "`" * (max([2, *map(len, re.findall("`+", text))]) + 1)
-        return "\n\n{0}\n{1}\n{0}\n\n".format(bar, text.strip("\n")) if text.strip() else ""
+        if not text.strip():
+            return ""
+        return "\n\n{0}\n{1}\n{0}\n\n".format(bar, text.strip("\n"))

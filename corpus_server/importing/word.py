@@ -126,10 +126,11 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
     if _nearest(run, *_DELETED) is not None or any(_is_on(chain, key) for key in ("w:vanish", "w:strike", "w:dstrike")):
         return True
     colour = _inherited(chain, "w:rPr/w:color") or "auto"
-    if (highlight := _inherited(chain, "w:rPr/w:highlight")) not in (None, "none"):
+    highlight = _inherited(chain, "w:rPr/w:highlight")
+    if highlight not in (None, "none"):
         return is_too_faint("black" if colour == "auto" else f"#{colour}", str(highlight))
     shadings = (one.find(f"*/{qn('w:shd')}") for one in (*chain, *run.iterancestors(qn("w:p"), qn("w:tc"))))
-    fills = (one.get(qn("w:fill"), "auto") for one in shadings if one is not None)
+    fills = (shading.get(qn("w:fill"), "auto") for shading in shadings if shading is not None)
     paper = "FFFFFF" if _nearest(run, qn("w:txbxContent")) is None else "auto"  # a box has a fill of its own
     return is_too_faint(f"#{colour}", f"#{next((fill for fill in fills if fill != 'auto'), paper)}")
 
@@ -153,7 +154,8 @@ def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
         yield from (paragraph for cell in cells for paragraph in cell)
         return
     for level in zip_longest(*cells):
-        if beside := [one for one in level if one and not one.depth]:
+        beside = [one for one in level if one and not one.depth]
+        if beside:
             yield Paragraph(
                 [cell for one in beside for cell in one.cells], max(one.heading for one in beside), left=beside[0].left
             )
@@ -165,7 +167,8 @@ def _with_typed_bullet(line: Paragraph) -> Paragraph:
     at, first = next((at, run) for at, run in enumerate(cell) if run.text.strip())
     mark, _, rest = first.text.lstrip().partition(" ")
     if BULLET.fullmatch(mark) and line.text.startswith(f"{mark} "):
-        cell[at], line.depth = Run(rest, first.size, first.bold, first.italic, first.link), line.depth or 1
+        cell[at] = Run(rest, first.size, first.bold, first.italic, first.link)
+        line.depth = line.depth or 1
     return line
 
 
@@ -175,7 +178,9 @@ def _nearest(element: Element, *tags: str) -> Element:
 
 def _value(element: Element, path: str) -> str | None:
     found = element.find("/".join(map(qn, path.split("/"))))
-    return None if found is None else str(found.get(qn("w:val"), "true"))
+    if found is None:
+        return None
+    return str(found.get(qn("w:val"), "true"))
 
 
 def _inherited(chain: list[Element], path: str) -> str | None:

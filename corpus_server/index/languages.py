@@ -111,7 +111,9 @@ def pairs(run: str) -> list[str]:
 def word_terms(word: str, language: str) -> str:
     if UNSPACED.match(word):
         return " ".join([*pairs(word), *word])
-    return "" if is_stop_word(word, language) else term(word, language)
+    if is_stop_word(word, language):
+        return ""
+    return term(word, language)
 
 
 def analyse(text: str, language: str) -> str:

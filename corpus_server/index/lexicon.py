@@ -101,7 +101,11 @@ class Lexicon:
         """The mask as a Meilisearch filter. Ids follow the paths, so a folder is mostly one range."""
         runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
         ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:MAX_FILTER_RANGES])
-        singles = [note_id for run in runs if run not in ranges for note_id in range(*run)]
+        singles = []
+        for run in runs:
+            if run not in ranges:
+                for note_id in range(*run):
+                    singles.append(note_id)
         return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
 
     def paths_of(self, note_ids: Iterable[int]) -> list[str]:
@@ -110,7 +114,7 @@ class Lexicon:
     def scan(self, terms: Sequence[str], limit: int) -> list[str]:
         """Candidates without an engine, for while `index.db` is being written anew."""
         needles = [f" {term} " for term in terms]
-        found = Counter({path: sum(n in note.body for n in needles) for path, note in self.terms.items()})
+        found = Counter({path: sum(needle in note.body for needle in needles) for path, note in self.terms.items()})
         return [path for path, count in found.most_common(limit) if count]
 
     def rarity(self, term: str) -> float:

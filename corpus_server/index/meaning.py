@@ -68,11 +68,15 @@ class MeaningIndex:
     def state(self) -> ModelState:
         if not self.models.settings.local_models or (self.problem and not self.models.networks):
             return "off"
-        return "ready" if self._embedded is self._current_vault() else "loading"
+        if self._embedded is self._current_vault():
+            return "ready"
+        return "loading"
 
     def nearness(self, question: str, collection: Collection, *, english: bool) -> Nearness | None:
         usable = english or self.models.settings.semantic
-        return self.table.nearness(question, collection) if self.table and usable else None
+        if self.table and usable:
+            return self.table.nearness(question, collection)
+        return None
 
     def notes_changed(self) -> None:
         self._changed.set()
@@ -95,7 +99,8 @@ class MeaningIndex:
 
     def _embed(self) -> None:
         with self._embedding:
-            vault, networks = self._current_vault(), self.models.networks
+            vault = self._current_vault()
+            networks = self.models.networks
             if not networks or vault is self._embedded:
                 return
             with closing(Database(self._cache_file, durable=False)) as database:

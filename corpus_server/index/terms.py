@@ -9,7 +9,9 @@ from corpus_server.corpus.note import Note
 from corpus_server.index.languages import analyse, detect, reads_as_english
 
 MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
-SAMPLED_PASSAGES, SAMPLED_CHARACTERS = 8, 1500  # to tell the language
+# To tell the language.
+SAMPLED_PASSAGES = 8
+SAMPLED_CHARACTERS = 1500
 
 
 class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
@@ -27,7 +29,9 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
 
     def passage(self, index: int) -> str:
         start = self.ends[index - 1] if 0 < index < len(self.ends) else 0
-        return self.body[start : self.ends[index]] if index < len(self.ends) else ""
+        if index < len(self.ends):
+            return self.body[start : self.ends[index]]
+        return ""
 
     def passages(self) -> list[str]:
         """At least one, so that a note with only a title is found."""

@@ -84,7 +84,9 @@ class VectorTable:
         latest = collection.derive(_latest_view)
         view = latest[0] if latest and latest[0].table is self else _View(self, collection)
         latest[:] = [view]
-        return Nearness(_Question(self.embedder.embed_question(question)), view) if view.notes else None
+        if not view.notes:
+            return None
+        return Nearness(_Question(self.embedder.embed_question(question)), view)
 
 
 class _View:

@@ -36,9 +36,11 @@ def build(source: PublishedModel, into: Path) -> None:
         write_pieces(into / TOKENIZER)
         with suppress(FileNotFoundError):  # an exported embedding model needs none
             shutil.copy(download(CONFIG), into / CONFIG)
-        if not source.sha256 and (exported := _exported(download)):
-            shutil.copy(exported, into / GRAPH)
-            return
+        if not source.sha256:
+            exported = _exported(download)
+            if exported:
+                shutil.copy(exported, into / GRAPH)
+                return
         weights = download(WEIGHTS)
         if source.sha256 not in ("", sha256_of(weights)):
             raise ValueError("the download is damaged")
@@ -54,7 +56,8 @@ def _exported(download: Callable[[str], Path]) -> Path | None:
     """A model that the owner names may come with a graph of its own."""
     for file in (f"onnx/{GRAPH}", GRAPH):
         with suppress(FileNotFoundError):
-            if (found := download(file)).is_file():
+            found = download(file)
+            if found.is_file():
                 return found
     return None
 

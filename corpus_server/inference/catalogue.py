@@ -43,7 +43,9 @@ ENTAILER = PublishedModel(
 def embedder_for(settings: Settings) -> PublishedModel:
     """The setting's default is an export of the same model as EMBEDDER."""
     chosen = settings.semantic and settings.semantic_model != Settings().semantic_model
-    return PublishedModel(settings.semantic_model) if chosen else EMBEDDER
+    if chosen:
+        return PublishedModel(settings.semantic_model)
+    return EMBEDDER
 
 
 def retriever_for(settings: Settings) -> PublishedModel:
@@ -53,7 +55,9 @@ def retriever_for(settings: Settings) -> PublishedModel:
 
 
 def entailer_for(settings: Settings) -> PublishedModel:
-    return ENTAILER if settings.entailment_model in ("", ENTAILER.name) else PublishedModel(settings.entailment_model)
+    if settings.entailment_model in ("", ENTAILER.name):
+        return ENTAILER
+    return PublishedModel(settings.entailment_model)
 
 
 def wanted_by(settings: Settings) -> tuple[PublishedModel, ...]:

@@ -89,7 +89,10 @@ class _Bert:
         elif classifies:
             states = self.dense(self.op(self.pooler_activation, self.dense(states, "pooler.dense")), "classifier")
         self._nodes.append(helper.make_node("Identity", [states], ["output"]))
-        used = {name for node in self._nodes for name in node.input}
+        used = set()
+        for node in self._nodes:
+            for name in node.input:
+                used.add(name)
         names = [name for name in ("input_ids", "token_type_ids") if name in used]
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in names]
         output = helper.make_tensor_value_info("output", TensorProto.FLOAT, [1, None, None])
@@ -183,14 +186,16 @@ class _Deberta(_Bert):
 
     def _buckets(self, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
         """Exact when near, and logarithmic when far."""
-        span, reach = self.config.position_buckets, self.config.max_position_embeddings
+        span = self.config.position_buckets
+        reach = self.config.max_position_embeddings
         near = span // 2
         far = np.ceil(np.log(np.maximum(abs(offsets), near) / near) / math.log((reach - 1) / near) * (near - 1)) + near
         buckets = np.where(abs(offsets) <= near, offsets, far * np.sign(offsets))
         return np.asarray(np.clip(buckets + span, 0, 2 * span - 1), dtype=np.int64)
 
     def attend(self, query: str, key: str, value: str, layer: str) -> str:
-        heads, scale = self.config.num_attention_heads, (3 * self.head_size) ** -0.5
+        heads = self.config.num_attention_heads
+        scale = (3 * self.head_size) ** -0.5
         query_name, key_name, _ = (f"{layer}.attention.self.{projection}" for projection in self.projections)
         rows = self.op("Shape", query, start=_TOKENS, end=_TOKENS + 1)
 

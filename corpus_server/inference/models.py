@@ -67,7 +67,8 @@ class LocalModels:
 
         if self.networks:
             return ""
-        general, trained = embedder_for(self.settings), retriever_for(self.settings)
+        general = embedder_for(self.settings)
+        trained = retriever_for(self.settings)
         try:
             embedder = await self._open(Embedder, general)
             retriever = embedder if trained == general else await self._open(Embedder, trained)

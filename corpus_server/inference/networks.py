@@ -100,7 +100,9 @@ class Entailer(Network):
             super()._load_tokenizer(folder)
 
     def _run_text(self, text: str | tuple[str, str], limit: int) -> Floats:
-        return self._run(self._pieces.pair(text[0], text[1], limit)) if self._pieces else super()._run_text(text, limit)
+        if self._pieces:
+            return self._run(self._pieces.pair(text[0], text[1], limit))
+        return super()._run_text(text, limit)
 
     def _length(self, text: str) -> int:
         return len(

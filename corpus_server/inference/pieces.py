@@ -36,7 +36,8 @@ def write_pieces(tokenizer_file: Path) -> None:
         tokenizer = msgspec.json.decode(tokenizer_file.read_bytes(), type=_Tokenizer)
     except msgspec.ValidationError:
         return
-    kinds, written = ModelProto.SentencePiece, ModelProto()
+    kinds = ModelProto.SentencePiece
+    written = ModelProto()
     special = {"[PAD]": kinds.CONTROL, "[CLS]": kinds.CONTROL, "[SEP]": kinds.CONTROL, "[UNK]": kinds.UNKNOWN}
     if special.keys() <= {piece for piece, _ in tokenizer.model.vocab}:
         for piece, score in tokenizer.model.vocab:

@@ -17,7 +17,10 @@ from corpus_server.errors import AskmeError
 from corpus_server.inference.catalogue import ADAPTERS, PublishedModel
 
 log = logging.getLogger(__name__)
-GRAPH, TOKENIZER, CONFIG, CHECKSUM = "model.onnx", "tokenizer.json", "config.json", "sha256"
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+CONFIG = "config.json"
+CHECKSUM = "sha256"
 NEVER_OVERFLOWS = "never-overflows"  # an empty file that says so of the weights
 SEEN = "seen"  # the sizes and times of the files when they were last hashed
 FORMAT = 5  # raise it when `graph.py` changes what it writes

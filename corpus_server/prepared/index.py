@@ -116,7 +116,8 @@ class PreparedIndex:
         """Embed whatever has been stored since, so that no visitor waits for it."""
         with self._lock:
             self._read_store()
-            stamp, answers = self._stamp, self._answers
+            stamp = self._stamp
+            answers = self._answers
         if stamp != self._embedded:
             self._vectors.embed([question for answer in answers for question in answer.questions], embedder)
             self._embedded = stamp
@@ -133,7 +134,8 @@ class PreparedIndex:
         try:
             stamp = self.store.stamp
             if stamp != self._stamp:
-                self._answers, self._stamp = self.store.all(), stamp
+                self._answers = self.store.all()
+                self._stamp = stamp
         except sqlite3.Error as error:
             log.warning("The prepared answers cannot be read again (%s), so those last read are used", error)
 
@@ -170,7 +172,9 @@ def _terms(question: str, language: str) -> frozenset[str]:
 
 
 def _shared(asked: frozenset[str], prepared: frozenset[str]) -> float:
-    return 2 * len(asked & prepared) / (len(asked) + len(prepared)) if asked else 0.0
+    if not asked:
+        return 0.0
+    return 2 * len(asked & prepared) / (len(asked) + len(prepared))
 
 
 def _nearest(placed: Sequence[Placed], scores: Sequence[float]) -> list[Near]:

@@ -55,7 +55,8 @@ class Locator:
         for index, passage in enumerate(note.passages):
             for piece in pieces_of(note, index, language):
                 at = passage.start + piece.line
-                before, own = note.blocks[at].prose[: piece.start], note.blocks[at].prose[piece.start : piece.end]
+                before = note.blocks[at].prose[: piece.start]
+                own = note.blocks[at].prose[piece.start : piece.end]
                 start = starts[at] + len(words_of(before))
                 self._spans.append(_Span(piece, start, start + len(words_of(own))))
 

@@ -60,7 +60,8 @@ def prompt() -> Prompt:
 
 def list_unprepared(library: Library, store: PreparedStore) -> Listing:
     views = pending(library, store, list(library.roles.by_name))
-    notes, size = [], 0
+    notes = []
+    size = 0
     for view in views[:LISTED_NOTES]:
         text = text_of(view) if size < TEXT_CHARACTERS else ""
         size += len(text)

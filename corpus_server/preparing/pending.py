@@ -36,7 +36,9 @@ def pending(library: Library, store: PreparedStore, roles: Sequence[str]) -> lis
 
 
 def path_now(library: Library, path: str) -> str:
-    return path if path in library.vault.notes else library.wall.past.moves.get(path, path)
+    if path in library.vault.notes:
+        return path
+    return library.wall.past.moves.get(path, path)
 
 
 def views_of(note: Note) -> dict[str, Note]:
@@ -50,7 +52,8 @@ def store_for(library: Library, store: PreparedStore, view: Note, offers: Sequen
     note = library.vault.notes.get(view.path, view)
     without_private_parts = note.view_for(PUBLIC)
     is_plain = not note.parts or bool(without_private_parts and without_private_parts.blocks == view.blocks)
-    views, read = views_of(note), fingerprint(view)
+    views = views_of(note)
+    read = fingerprint(view)
     only_view = "" if is_plain and read in views else read
     answers = [as_prepared(library, view, offer, only_view) for offer in offers]
     older = [old for old in store.all() if path_now(library, old.path) == note.path]

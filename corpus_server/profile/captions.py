@@ -67,7 +67,10 @@ def _caption(text: str, language: str) -> Caption | None:
         return Caption(is_duration=True)
     written = period_in(text, language)
     rest = f"{text[: written.start]}|{text[written.end :]}" if written else text
-    parts = [part for cell in _CELL_BREAK.split(rest) for part in _parts(cell)]
+    parts = []
+    for cell in _CELL_BREAK.split(rest):
+        for part in _parts(cell):
+            parts.append(part)
     labels = [part for part in parts if _is_label(part.text, language)]
     # What comes after the names may be prose, but what comes first may not.
     if parts and parts[0] not in labels:

@@ -40,7 +40,9 @@ def bio_source(scope: Scope) -> tuple[Note, int] | None:
 
 def bio_of(scope: Scope) -> str:
     source = bio_source(scope)
-    return source[0].blocks[source[1]].prose if source else scope.site.masthead.bio
+    if source:
+        return source[0].blocks[source[1]].prose
+    return scope.site.masthead.bio
 
 
 def addresses_of(scope: Scope) -> list[str]:
@@ -57,7 +59,11 @@ def portrait_of(scope: Scope) -> str:
     pages = about_pages(scope)
     named = [(note, Link(note.meta.portrait)) for note in pages if note.meta.portrait]
     about = [note for note in pages if is_named(note, "personal_pages", scope.owner_name)]
-    opening = [(note, link) for note in about for link in note.links[:1] if link.embed and link.block == 0]
+    opening = []
+    for note in about:
+        for link in note.links[:1]:
+            if link.embed and link.block == 0:
+                opening.append((note, link))
     site_portrait = scope.site.portrait if scope.collection.notes else ""
     return _first_picture(named, scope) or site_portrait or _first_picture(opening, scope)
 

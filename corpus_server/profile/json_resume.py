@@ -87,16 +87,20 @@ def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resu
         name=scope.owner_name,
         label=scope.tagline,
         image=image,
-        email=next((one.removeprefix("mailto:") for one in addresses if one.startswith("mailto:")), ""),
+        email=next((address.removeprefix("mailto:") for address in addresses if address.startswith("mailto:")), ""),
         url=site_url,
         summary=bio_of(scope),
         location=Location(city, region) if city else None,
-        profiles=[ResumeLink(label_of(one), one) for one in addresses if one.startswith("http")],
+        profiles=[ResumeLink(label_of(address), address) for address in addresses if address.startswith("http")],
     )
     return Resume(
         basics,
         [_work(job, scope) for job in reversed(profile.jobs) if job.is_known],
-        [Education(one.employer, one.title, *_dates(one)) for one in reversed(profile.studies) if one.is_known],
+        [
+            Education(study.employer, study.title, *_dates(study))
+            for study in reversed(profile.studies)
+            if study.is_known
+        ],
         [_skill(name, below) for name, below in _grouped(profile.listed("skills"))],
         [Project(name, " ".join(below)) for name, below in _grouped(profile.listed("projects"))],
         [Publication(*name.split(PART_BREAK, 1)) for name, _ in _grouped(profile.listed("publications"))],
@@ -116,7 +120,9 @@ def _dates(entry: Entry) -> tuple[str, str]:
 
 
 def _iso(month: Month) -> str:
-    return f"{month.year}-{month.month:02}" if month.month else str(month.year)
+    if month.month:
+        return f"{month.year}-{month.month:02}"
+    return str(month.year)
 
 
 def _grouped(lines: list[Listed]) -> list[tuple[str, list[str]]]:

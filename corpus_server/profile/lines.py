@@ -11,7 +11,8 @@ from corpus_server.profile.vocabulary import Section, degree_level, has, is_job_
 
 MAX_BLOCKS = 1000
 MAX_HEADING_CHARACTERS = 50
-SECTION_LEVEL, BELOW_HEADINGS = 2, 7
+SECTION_LEVEL = 2
+BELOW_HEADINGS = 7
 ABOVE_HEADINGS = 1  # the rank of a section whose name is no heading, which only another name ends
 
 
@@ -46,7 +47,8 @@ def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
     # Where a CV says which part is its jobs, "Pro bono" and "Outside work" are not.
     has_job_section = any(section_named(block, block.text) == "job" for block in blocks)
     opening = section_of(note.title) or ("job" if is_cv and not has_job_section else None)
-    named_at, named_section = 0, opening
+    named_at = 0
+    named_section = opening
     for index, block in enumerate(blocks):
         if block.quoted or block.header or block.kind == "code":
             continue
@@ -56,9 +58,11 @@ def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
             if is_within and named_section in ("job", "education") and not block.level and named_at > ABOVE_HEADINGS:
                 continue  # a label under one job, such as "Projects:"
             if named:
-                named_at, named_section = block.level or ABOVE_HEADINGS, named
+                named_at = block.level or ABOVE_HEADINGS
+                named_section = named
             elif 0 < block.level <= named_at:
-                named_at, named_section = 0, opening
+                named_at = 0
+                named_section = opening
             section = named_section
             if (section or is_cv) and degree_level(text) and has("schools", text) and not is_job_title(text):
                 section = "education"

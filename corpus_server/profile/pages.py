@@ -54,12 +54,16 @@ def kind_of(note: Note, site: Identity) -> PageKind:
     if site.sections.place(note.path)[0] == "writings":
         return "post"
     is_an_answer = note.folder == site.answers or note.title.endswith("?")
-    return "profile" if is_an_answer or is_about_the_owner(note, site.name) else "note"
+    if is_an_answer or is_about_the_owner(note, site.name):
+        return "profile"
+    return "note"
 
 
 def labels_of(note: Note, site: Identity) -> list[str]:
     """Return for each passage what the models are told of it: the kind of page, its year, and whose words they are."""
     kind = kind_of(note, site)
     is_anothers = bool(site.name) and not note.meta.is_by(site.name)
-    is_quoted = [is_anothers or bool(note.meta.source) or note.blocks[one.start].quoted for one in note.passages]
+    is_quoted = [
+        is_anothers or bool(note.meta.source) or note.blocks[passage.start].quoted for passage in note.passages
+    ]
     return [kind_label(kind, note.meta.date[:4], is_quoted=quoted) for quoted in is_quoted]

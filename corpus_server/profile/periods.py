@@ -44,7 +44,9 @@ class Month(Struct, frozen=True):
         return self.year * MONTHS_A_YEAR + (self.month or MIDYEAR)
 
     def __str__(self) -> str:
-        return spelled_date(f"{self.year}-{self.month:02}") if self.month else str(self.year)
+        if self.month:
+            return spelled_date(f"{self.year}-{self.month:02}")
+        return str(self.year)
 
 
 class Period(Struct, frozen=True):
@@ -69,7 +71,9 @@ class Period(Struct, frozen=True):
         return goes_on and (self.start.year, self.start.month) <= (now.year, now.month)
 
     def __str__(self) -> str:
-        return str(self.start) if self.start == self.end else f"{self.start} to {self.end or 'now'}"
+        if self.start == self.end:
+            return str(self.start)
+        return f"{self.start} to {self.end or 'now'}"
 
 
 class WrittenPeriod(Struct, frozen=True):
@@ -87,11 +91,15 @@ class Length(Struct, frozen=True):
 
     @property
     def years(self) -> float:
-        return self.months / MONTHS_A_YEAR if self.exact else round(self.months / MONTHS_A_YEAR)
+        if self.exact:
+            return self.months / MONTHS_A_YEAR
+        return round(self.months / MONTHS_A_YEAR)
 
     def __str__(self) -> str:
         if not self.exact:
-            return f"about {_counted(int(self.years), 'year')}" if self.years else "less than a year"
+            if not self.years:
+                return "less than a year"
+            return f"about {_counted(int(self.years), 'year')}"
         years, months = divmod(self.months, MONTHS_A_YEAR)
         parts = [_counted(count, unit) for count, unit in ((years, "year"), (months, "month")) if count]
         return " and ".join(parts) or "less than a month"
@@ -103,7 +111,8 @@ def _counted(count: int, unit: str) -> str:
 
 def length_of(periods: Iterable[Period]) -> Length:
     """Up to today. The first and the last month both count, and a month in two periods counts once."""
-    listed, now = list(periods), Month.now().count
+    listed = list(periods)
+    now = Month.now().count
     months = [set(range(one.start.count, min(one.last.count, now) + bool(one.last.month))) for one in listed]
     together = len(set().union(*months))
     shared = sum(map(len, months)) - together
@@ -113,19 +122,28 @@ def length_of(periods: Iterable[Period]) -> Length:
 def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
     """The first."""
     dates = _dates(text, language)
-    if not (first := next(dates, None)):
+    first = next(dates, None)
+    if not first:
         return None
     start, begins, ends = first
     since = _SINCE.search(text, 0, begins)
     opens = since.start() if since else begins
-    if (second := next(dates, None)) and _joins(text[ends : second[1]], second[0].year - start.year):
-        return WrittenPeriod(Period(start, second[0]), opens, second[2]) if start.year <= second[0].year else None
-    if still := _STILL.match(text, ends):
+    second = next(dates, None)
+    if second and _joins(text[ends : second[1]], second[0].year - start.year):
+        if start.year <= second[0].year:
+            return WrittenPeriod(Period(start, second[0]), opens, second[2])
+        return None
+    still = _STILL.match(text, ends)
+    if still:
         return WrittenPeriod(Period(start, None), opens, still.end())
-    if short := _SHORT_END.match(text, ends):
+    short = _SHORT_END.match(text, ends)
+    if short:
         return WrittenPeriod(Period(start, Month(start.year + (int(short[1]) - start.year) % 100)), opens, short.end())
-    if (earlier := _MONTH_UNTIL.search(text, 0, begins)) and (month := _read(f"{earlier[1]} {start.year}", language)):
-        return WrittenPeriod(Period(month, start), earlier.start(), ends)
+    earlier = _MONTH_UNTIL.search(text, 0, begins)
+    if earlier:
+        month = _read(f"{earlier[1]} {start.year}", language)
+        if month:
+            return WrittenPeriod(Period(month, start), earlier.start(), ends)
     return WrittenPeriod(Period(start, None) if since else Period(start, start, ranged=False), opens, ends)
 
 
@@ -136,10 +154,14 @@ def _joins(between: str, years_apart: int) -> bool:
 def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
     reached = 0
     for found in _YEAR.finditer(text):
-        year, (begins, ends) = _in_full(found[0]), found.span()
-        before, after = _BEFORE_YEAR.search(text, reached, begins), _AFTER_YEAR.match(text, ends)
-        if season := _SEASON.search(text, reached, begins):
-            month, begins = None, season.start()
+        year = _in_full(found[0])
+        (begins, ends) = found.span()
+        before = _BEFORE_YEAR.search(text, reached, begins)
+        after = _AFTER_YEAR.match(text, ends)
+        season = _SEASON.search(text, reached, begins)
+        if season:
+            month = None
+            begins = season.start()
         elif before and (month := _read(f"{before[0]} {year}", language)):
             begins = before.start()
         elif after and not _ends_a_range(year, after) and (month := _read(f"{year}{after[0]}", language)):
@@ -165,7 +187,9 @@ def _ends_a_range(year: int, after: re.Match[str]) -> bool:
 
 def _read(spelling: str, language: str) -> Month | None:
     read = _parser(language).get_date_data(spelling)
-    return Month(read.date_obj.year, read.date_obj.month) if read.date_obj and read.period != "year" else None
+    if read.date_obj and read.period != "year":
+        return Month(read.date_obj.year, read.date_obj.month)
+    return None
 
 
 @cache

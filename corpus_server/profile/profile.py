@@ -100,7 +100,11 @@ def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], P
 def _with_laid_out(told: list[Entry], pages: Sequence[Note]) -> list[Entry]:
     """Add the entries of pages that hold one each. Together they rank below a data file, and above a CV in prose."""
     whole = {entry.kind for entry in told if entry.standing == "structured"}
-    own = [entry for page in pages for entry in structured.read_entries(page) if entry.kind not in whole]
+    own = []
+    for page in pages:
+        for entry in structured.read_entries(page):
+            if entry.kind not in whole:
+                own.append(entry)
     return [*own, *_not_yet_told(told, own)]
 
 

@@ -16,7 +16,8 @@ from corpus_server.profile.lines import BELOW_HEADINGS, CvLine, lines_of
 from corpus_server.profile.periods import Period
 from corpus_server.profile.vocabulary import degree_level, has, is_break, is_job_title, split_after_title
 
-LINES_ABOVE, LINES_BELOW = 3, 2
+LINES_ABOVE = 3
+LINES_BELOW = 2
 # How much each sign speaks for a name's being the employer. They were set by hand on a dozen public CVs.
 ON_ITS_OWN_LINE = 2.5
 BY_JOINT = {"at": 4.0, "cell": 1.5, "comma": 1.0, "bracket": -1.0}
@@ -29,7 +30,9 @@ MAY_BE_A_TOWN = -1.2
 BELOW_THE_CAPTION = -1.2
 A_LINE_FURTHER = -0.6
 ONE_OF_A_LIST = -2.0
-SURELY_THE_SAME, PERHAPS_THE_SAME = 3.2, 1.4  # as the employer of the position before
+# As the employer of the position before.
+SURELY_THE_SAME = 3.2
+PERHAPS_THE_SAME = 1.4
 AFTER_THE_TITLE = 0.9  # the rest of a part such as "CEO Acme"
 LEAST = -0.5
 
@@ -161,13 +164,17 @@ class _Reader:
                 found.append(_Found(part.text, place, score - abs(place - at) / 10 - (place > at) / 2))
         if found:
             best = max(found, key=lambda one: one.score)
-            return replace(best, text=self._with_its_subject(best)) if is_study else best
+            if is_study:
+                return replace(best, text=self._with_its_subject(best))
+            return best
         names = [(place, part) for place, part in self._parts(near) if not part.is_place and not part.may_be_town]
         usual = [pair for pair in names if pair[0] - at == self._title_offset and not _names_a_body(pair[1])]
         others = {place for place, _ in names if not self._lines[place].is_item}
         has_employer_too = len(others) > 1 or (self._group and self._lines[at].rank >= BELOW_HEADINGS)
         is_a_deed = self._lines[at].is_item and self._has_entry
-        return _Found(usual[0][1].text, usual[0][0]) if usual and has_employer_too and not is_a_deed else None
+        if usual and has_employer_too and not is_a_deed:
+            return _Found(usual[0][1].text, usual[0][0])
+        return None
 
     def _with_its_subject(self, degree: _Found) -> str:
         """Return "BSc (Hons) Physics" or "Bachelor's degree, Computer Science" whole."""
@@ -175,7 +182,9 @@ class _Reader:
         own = [part.text for part in parts if not (_names_a_body(part) or part.is_place or part.may_be_town)]
         has_school = any(map(_names_a_body, parts))
         is_bare = len(degree.text.replace("degree", "").split()) == 1
-        return ", ".join(own[:3]) if is_bare and (has_school or len(own) == len(parts)) else degree.text
+        if is_bare and (has_school or len(own) == len(parts)):
+            return ", ".join(own[:3])
+        return degree.text
 
     def _employer(self, at: int, near: Sequence[int], title: _Found | None) -> _Found | None:
         found = [*self._names(at, near, title)]
@@ -231,7 +240,9 @@ class _Reader:
         is_under_it = above.is_heading and all(line.rank > above.rank for line in between)
         if is_under_it and self._group.is_announced:
             return SURELY_THE_SAME
-        return PERHAPS_THE_SAME if is_under_it or self._group.is_announced else LEAST / 2 + AFTER_THE_TITLE
+        if is_under_it or self._group.is_announced:
+            return PERHAPS_THE_SAME
+        return LEAST / 2 + AFTER_THE_TITLE
 
     def _note_group(self, at: int, title: _Found | None, employer: _Found | None) -> None:
         if self._group and employer and employer.at == self._group.name.at:
@@ -247,7 +258,9 @@ class _Reader:
 def _likeness_to_a_title(part: CaptionPart) -> float:
     if is_job_title(part.text) or is_break(part.text):
         return 2.0 if part.joint != "bracket" else 0.5
-    return 1.0 if split_after_title(part.text)[1] and not has("schools", part.text.rpartition(" ")[2]) else 0.0
+    if split_after_title(part.text)[1] and not has("schools", part.text.rpartition(" ")[2]):
+        return 1.0
+    return 0.0
 
 
 def _names_a_body(part: CaptionPart) -> bool:
@@ -261,7 +274,9 @@ def _kind(dated: CvLine, title: str, employer: str, period: Period) -> EntryKind
         return "break"
     if dated.section == "education":
         return "education" if title or has("schools", employer) else None
-    return "job" if (title and employer) or (period.ranged and (title or employer)) else None
+    if (title and employer) or (period.ranged and (title or employer)):
+        return "job"
+    return None
 
 
 def _periods(steps: Sequence[Caption], whole: Period | None) -> list[Period | None]:

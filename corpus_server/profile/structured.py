@@ -8,7 +8,8 @@ from corpus_server.profile.entry import Entry, EntryKind
 from corpus_server.profile.periods import period_in
 from corpus_server.profile.vocabulary import has, is_break, is_job_title
 
-SECTION_LEVEL, ENTRY_LEVEL = 2, 3
+SECTION_LEVEL = 2
+ENTRY_LEVEL = 3
 _KINDS: dict[str, EntryKind] = {HEADINGS["job"]: "job", HEADINGS["education"]: "education"}
 
 
@@ -26,7 +27,8 @@ def read_entries(note: Note) -> Iterator[Entry]:
         title, _, employer = block.text.partition(PART_BREAK)
         is_only_a_name = has("schools", title) if kind == "education" else not (is_job_title(title) or is_break(title))
         if not employer and is_only_a_name:
-            title, employer = "", title
+            employer = title
+            title = ""
         own_kind = "break" if is_break(title) and not employer else kind
         details = tuple(range(at + 1, end))
         yield Entry(own_kind, title, employer, written.period, note.path, (at, at + 1), details, "structured")

@@ -39,7 +39,9 @@ def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
         named = [one for one in named if one]
     if not named or not all(named):
         return None
-    return "education" if {"education"} in named and "job" not in named[0] else next(iter(named[0]))
+    if {"education"} in named and "job" not in named[0]:
+        return "education"
+    return next(iter(named[0]))
 
 
 def is_occupation(word: str) -> bool:

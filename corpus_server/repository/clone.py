@@ -18,10 +18,13 @@ from corpus_server.repository.upgrade import set_unpushed_aside
 from corpus_server.settings import Settings
 
 log = logging.getLogger(__name__)
-LOOK_SECONDS, PUSH_SECONDS = 15, 60
+LOOK_SECONDS = 15
+PUSH_SECONDS = 60
 LOCK_SECONDS = 120
 PUSH_TRIES = 3
-_FETCHED, _SERVED, _BRANCHES = "refs/askme/fetched", "refs/askme/served", "refs/heads/"
+_FETCHED = "refs/askme/fetched"
+_SERVED = "refs/askme/served"
+_BRANCHES = "refs/heads/"
 _REFUSALS = ("could not read Username", "not found", "error: 401", "error: 403")
 _NOT_THE_TOKENS_FAULT = re.compile(r"error: (?:429|5\d\d)|no answer within")
 _SSH_AT_A_SERVICE = re.compile(r"(?:ssh://)?[\w.-]+@(?P<host>[\w.-]+)[:/](?!\d+/)(?P<path>.+)")
@@ -41,7 +44,9 @@ class Clone:
 
     @property
     def last_reached(self) -> float | None:
-        return self._reached.stat().st_mtime if self._reached.exists() else None
+        if not self._reached.exists():
+            return None
+        return self._reached.stat().st_mtime
 
     @contextmanager
     def claimed(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
@@ -94,7 +99,8 @@ class Clone:
 
     def apply(self, changing: Changing = nullcontext) -> None:
         """Make the files those of the fetched commit, or else of the served one. That also undoes a killed checkout."""
-        fetched, served = self._commit(_FETCHED), self._commit(_SERVED)
+        fetched = self._commit(_FETCHED)
+        served = self._commit(_SERVED)
         if fetched == served:
             self.unapplied = ""
         if fetched in (served, self._refused) and self._has_the_files_of(served):

@@ -63,7 +63,8 @@ class Git:
     def __init__(self, settings: Settings) -> None:
         if not shutil.which("git"):
             raise AskmeError("The setting notes_git needs git, and there is none on your PATH.")
-        self.folder, self.files = clone_folder(settings), files_folder(settings)
+        self.folder = clone_folder(settings)
+        self.files = files_folder(settings)
         self.origin = GitOrigin.of(settings)
         self._store = self.folder / "store"
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -110,7 +111,8 @@ class Git:
             stderr=pipe,
             start_new_session=True,  # so that ssh and git's own helpers can be ended with it
         ) as process:
-            if is_remote := arguments[0] in _REMOTE_COMMANDS:
+            is_remote = arguments[0] in _REMOTE_COMMANDS
+            if is_remote:
                 self._running.add(process)
             try:
                 output, errors = process.communicate(given, 0 if is_remote and self.has_hung_up else seconds)
@@ -172,7 +174,8 @@ class Git:
 
     def _cause(self, errors: bytes) -> str:
         said = errors.decode(errors="replace")
-        said = said.replace(self.origin.token, "[secret]") if self.origin.token else said
+        if self.origin.token:
+            said = said.replace(self.origin.token, "[secret]")
         lines = (
             re.sub(r"^(fatal|error|remote): ", "", line)
             for line in said.partition("\nPlease make sure")[0].splitlines()
@@ -183,9 +186,12 @@ class Git:
 
 def _key_text(key: str) -> str:
     """A host's form for variables may have turned its line ends into spaces, or into `\\n`."""
-    if "-----" not in key and os.access(file := Path(key).expanduser(), os.R_OK):
-        key = file.read_text(encoding="utf-8-sig", errors="replace")
-    if not (parts := re.search(r"(-----BEGIN [A-Z ]+-----)(.+)(-----END [A-Z ]+-----)", key, re.S)):
+    if "-----" not in key:
+        file = Path(key).expanduser()
+        if os.access(file, os.R_OK):
+            key = file.read_text(encoding="utf-8-sig", errors="replace")
+    parts = re.search(r"(-----BEGIN [A-Z ]+-----)(.+)(-----END [A-Z ]+-----)", key, re.S)
+    if not parts:
         raise AskmeError("git_key must be a private key, from -----BEGIN to END-----, or a file that holds one.")
     return "\n".join([parts[1], *parts[2].replace("\\n", " ").split(), parts[3], ""])
 

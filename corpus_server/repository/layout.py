@@ -107,12 +107,16 @@ def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
     paths = [stem(file) for file in Walk(root).files if NOTE_SUFFIX.search(file) and not _is_a_paper(file)]
     within = [path.removeprefix("notes/") for path in paths if path.startswith("notes/")]
     if not within:
-        return "notes" if has_roles and (root / "notes").is_dir() and not paths else "."
+        if has_roles and (root / "notes").is_dir() and not paths:
+            return "notes"
+        return "."
     globs: list[str] = []
     for role in read_roles(roles).by_name.values():
         globs += [*role.allow, *role.deny]
     if has_roles:
-        return "notes" if len(within) == len(paths) and not _fit_only(globs, paths, within) else ""
+        if len(within) == len(paths) and not _fit_only(globs, paths, within):
+            return "notes"
+        return ""
     return "" if _fit_only(globs, within, paths) else "."
 
 
@@ -127,7 +131,8 @@ def _fit_only(globs: Iterable[str], these: Sequence[str], others: Sequence[str])
 
 def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """Return the look that a repository asks for, and a warning for each key that is wrong and so left out."""
-    look, warnings = {}, []
+    look = {}
+    warnings = []
     for key in written:
         try:
             if key not in _LOOK:
@@ -144,6 +149,7 @@ def _look(root: Path, written: dict[str, Any]) -> tuple[dict[str, Any], list[str
 
 
 def _inside(root: Path, path: str) -> Path:
-    if not (place := (root / path).resolve()).is_relative_to(root):
+    place = (root / path).resolve()
+    if not place.is_relative_to(root):
         raise AskmeError(f"{_ITS_FILE}: {path} must be a path within the repository.")
     return place

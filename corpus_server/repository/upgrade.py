@@ -63,7 +63,9 @@ def set_unpushed_aside(git: Git, settings: Settings, served: str) -> None:
 def holds_from_upgrade(settings: Settings) -> list[Hold]:
     """Return a hold for all that an unpushed edit may have hidden, and that the repository would show."""
     file = _holds_file(settings)
-    return msgspec.json.decode(file.read_bytes(), type=list[Hold]) if file.exists() else []
+    if not file.exists():
+        return []
+    return msgspec.json.decode(file.read_bytes(), type=list[Hold])
 
 
 def forget_holds_from_upgrade(settings: Settings) -> None:
@@ -85,7 +87,9 @@ def _trees(git: Git, served: str) -> tuple[Tree, Tree]:
 
 
 def _as_prefix(folder: str) -> str:
-    return "" if Path(folder) == Path() else f"{Path(folder).as_posix()}/"
+    if Path(folder) == Path():
+        return ""
+    return f"{Path(folder).as_posix()}/"
 
 
 def _place_of(path: str) -> str:

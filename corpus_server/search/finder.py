@@ -62,7 +62,9 @@ class Finder:
 
     @property
     def engine(self) -> str:
-        return "meilisearch" if self._supervisor and self._supervisor.up else "sqlite"
+        if self._supervisor and self._supervisor.up:
+            return "meilisearch"
+        return "sqlite"
 
     @property
     def questions(self) -> Questions:

@@ -19,7 +19,9 @@ MAX_ENGINE_NOTES = 1000
 MAX_KIN = 6
 FILLER_SHARE = 0.25
 # In a script without spaces, a word is found as a pair of characters, and each character is in two pairs.
-PAIR_SHARE, UNFOUND_PAIR_SHARE, CHARACTER_SHARE = 0.5, 0.25, 0.15
+PAIR_SHARE = 0.5
+UNFOUND_PAIR_SHARE = 0.25
+CHARACTER_SHARE = 0.15
 MAX_RESPELLED_CHARACTERS = 300
 COMPOUNDING = ("de", "nl", "sv", "da", "no")  # a Stahlrad is a Rad
 

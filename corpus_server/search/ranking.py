@@ -7,7 +7,8 @@ from corpus_server.search.scoring import Match, Scorer
 NEAREST_PASSAGES = 60
 MEANING_WEIGHT = 45.0  # for each unit of similarity above the least of those
 MIN_SIMILARITY = 0.15
-CALLING_WORDS, CALLED_NOTES = 4, 5
+CALLING_WORDS = 4
+CALLED_NOTES = 5
 FOLLOWED_NOTES = 3
 FOLLOWED_LINKS = 30
 LINK_SHARE = 0.25
@@ -26,7 +27,9 @@ def rank(query: Query, scored: dict[str, Match], scorer: Scorer, nearness: Nearn
 
 
 def _best(matches: dict[str, Match]) -> list[Match]:
-    return sorted((m for m in matches.values() if m.score > 0), key=lambda match: (-match.score, match.note.path))
+    return sorted(
+        (match for match in matches.values() if match.score > 0), key=lambda match: (-match.score, match.note.path)
+    )
 
 
 def _add_meaning(matches: dict[str, Match], scorer: Scorer, nearness: Nearness) -> None:

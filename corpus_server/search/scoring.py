@@ -11,7 +11,9 @@ from corpus_server.index.lexicon import Lexicon
 from corpus_server.search.naming import names_in
 from corpus_server.search.query import Query
 
-SATURATION, LENGTH_DISCOUNT = 1.2, 0.75  # BM25's usual k1 and b
+# BM25's usual k1 and b.
+SATURATION = 1.2
+LENGTH_DISCOUNT = 0.75
 LABEL_OCCURRENCES = 3  # what a word counts as in a note's names, tags or description
 NAMED_BONUS = 1.0  # for each unit of weight in a proper name that is a note's whole title
 SCALE = 3.0  # brings a score near log-odds
@@ -58,14 +60,16 @@ class Scorer:
 
     def score(self, path: str) -> Match:
         lexicon = self.lexicon
-        note, terms = lexicon.collection.notes[path], lexicon.terms[path]
+        note = lexicon.collection.notes[path]
+        terms = lexicon.terms[path]
         # The title counts once in every passage. An alias does not, since it often names one section.
         title = self._counts(terms.names[0].split() if terms.names else ())
         by_title = self._gain(title)
         body: Counter[int] = Counter()
         passages: dict[int, float] = {}
         for index, passage in enumerate(terms.passages()):
-            if counts := self._counts(passage.split()):
+            counts = self._counts(passage.split())
+            if counts:
                 body.update(counts)
                 passages[index] = (
                     self._gain(_added(title, counts, _length(len(passage), lexicon.mean_passage))) - by_title

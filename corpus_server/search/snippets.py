@@ -12,14 +12,19 @@ MARKED_CONCEPTS = 6
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
-    wanted = {term for concept in query.concepts if not concept.minor for term in concept.terms}
+    wanted = set()
+    for concept in query.concepts:
+        if not concept.minor:
+            for term in concept.terms:
+                wanted.add(term)
     for word in WORD.finditer(text):
         if word_terms(word[0], language) in wanted and not UNSPACED.match(word[0]):
             yield word.span()
         elif not word[0].isascii() and UNSPACED.match(word[0]):
             for start in range(*word.span()):
                 pieces = (text[start : start + size] for size in (2, 1))
-                if piece := next((piece for piece in pieces if piece in wanted), None):
+                piece = next((piece for piece in pieces if piece in wanted), None)
+                if piece:
                     yield start, start + len(piece)
 
 
@@ -36,9 +41,10 @@ def snippet(match: Match, query: Query) -> str:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
-        own = [
-            form for concept in query.rarest_first[:MARKED_CONCEPTS] for form in (concept.word.lower(), *concept.terms)
-        ]
+        own = []
+        for concept in query.rarest_first[:MARKED_CONCEPTS]:
+            for form in (concept.word.lower(), *concept.terms):
+                own.append(form)
         starts = _starts(text, own)
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)

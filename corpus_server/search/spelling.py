@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from corpus_server.index import languages
 from corpus_server.index.lexicon import Lexicon
 
-MIN_CORRECTED, MIN_FREELY_CORRECTED, MAX_CORRECTED = 4, 6, 30  # letters
+# Letters.
+MIN_CORRECTED = 4
+MIN_FREELY_CORRECTED = 6
+MAX_CORRECTED = 30
 
 
 def corrected_terms(word: str, language: str, lexicon: Lexicon) -> list[str]:

@@ -59,7 +59,8 @@ class Gateway:
             with suppress(ValueError, ConnectionError):
                 self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
                 async for received in reader:
-                    calls.add(call := asyncio.create_task(answer(msgspec.json.decode(received, type=wire.Request))))
+                    call = asyncio.create_task(answer(msgspec.json.decode(received, type=wire.Request)))
+                    calls.add(call)
                     call.add_done_callback(calls.discard)
         finally:
             # No one is left to read their replies, and the next process cannot connect until this returns.

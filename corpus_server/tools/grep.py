@@ -25,9 +25,10 @@ class _Text:
     """Every line in scope as one buffer, which RE2 scans far faster than it would each line."""
 
     def __init__(self, collection: Collection) -> None:
-        lines = [
-            (note.path, number, text.encode()) for note in collection.notes.values() for number, text in _lines(note)
-        ]
+        lines = []
+        for note in collection.notes.values():
+            for number, text in _lines(note):
+                lines.append((note.path, number, text.encode()))
         self.places = [(path, number) for path, number, _ in lines]
         self.buffer = b"\n".join(text for _, _, text in lines)
         self.starts = [0, *accumulate(len(text) + 1 for _, _, text in lines)]
@@ -62,7 +63,8 @@ def grep(scope: Scope, arguments: Grep) -> GrepResult:
 
 def _matching(pattern: "re2._Regexp", text: _Text) -> Iterator[int]:
     """A stretch at a time, because RE2 cannot be stopped, and some short patterns make it slow."""
-    deadline, line = time.thread_time() + MAX_SECONDS, 0
+    deadline = time.thread_time() + MAX_SECONDS
+    line = 0
     while line < len(text.places):
         last = min(bisect_right(text.starts, text.starts[line] + STRETCH_BYTES), len(text.places))
         while line < last and (match := pattern.search(text.buffer, text.starts[line], text.starts[last] - 1)):
@@ -75,7 +77,9 @@ def _matching(pattern: "re2._Regexp", text: _Text) -> Iterator[int]:
 
 def _compile(source: str, case_sensitive: bool) -> "re2._Regexp":
     options = re2.Options()
-    options.case_sensitive, options.never_nl, options.never_capture = case_sensitive, True, True
+    options.case_sensitive = case_sensitive
+    options.never_nl = True
+    options.never_capture = True
     options.log_errors = False
     try:
         pattern = re2.compile(source.encode(), options)

@@ -97,7 +97,8 @@ def _section(note: Note, heading: str) -> range:
 
 
 def _folder(scope: Scope, path: str) -> Folder:
-    folders, wanted = scope.collection.folders, path.strip("/").removeprefix(".")
+    folders = scope.collection.folders
+    wanted = path.strip("/").removeprefix(".")
     folder = folders.get(wanted) or next((f for name, f in folders.items() if fold(name) == fold(wanted)), None)
     if not folder:
         raise ToolError("not_found", "There is no folder at that path. corpus_map shows the folders.")
@@ -121,7 +122,8 @@ def _entries(scope: Scope, notes: Iterable[Note]) -> list[NoteEntry]:
 
 
 def _links(scope: Scope, arguments: tools.Links) -> results.LinksResult:
-    note, page = _note(scope, arguments.path), arguments.page
+    note = _note(scope, arguments.path)
+    page = arguments.page
     outgoing = _refs(edge.target for edge in scope.collection.outgoing(note))
     incoming = _refs(edge.source for edge in scope.collection.incoming(note))
     pages = _pages(max(len(outgoing), len(incoming)))
@@ -138,7 +140,8 @@ def _list(scope: Scope, arguments: tools.List) -> results.ListResult:
 
 
 def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
-    top, budget = _folder(scope, arguments.under), min(arguments.budget, MAX_MAP_ENTRIES)
+    top = _folder(scope, arguments.under)
+    budget = min(arguments.budget, MAX_MAP_ENTRIES)
     below = [top]
     for folder in below:  # breadth first, so that a small budget shows the upper levels
         below += folder.folders

@@ -173,4 +173,6 @@ class PeekResult(Struct, frozen=True):
 def share(terms: Sequence[Term], present: Set[str]) -> float:
     """How much of a question's weight these terms hold, word for word."""
     total = sum(term.weight for term in terms)
-    return sum(term.weight for term in terms if not present.isdisjoint(term.forms)) / total if total else 0.0
+    if not total:
+        return 0.0
+    return sum(term.weight for term in terms if not present.isdisjoint(term.forms)) / total

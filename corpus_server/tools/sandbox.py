@@ -77,7 +77,8 @@ class Sandbox:
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if self._connected:
             return writer.close()
-        self._connected, lost = True, self._lost
+        self._connected = True
+        lost = self._lost
         try:
             with suppress(asyncio.CancelledError):
                 await self._gateway.serve(reader, writer)

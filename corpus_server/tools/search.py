@@ -29,7 +29,8 @@ MAX_UNKNOWN_WORDS = 5
 def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> SearchResult:
     found, subject = prepare(finder, scope, arguments)
     findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
-    query, covered = found.query, 0.0 if found.query.is_nonsense else round(findings.covered, 3)
+    query = found.query
+    covered = 0.0 if found.query.is_nonsense else round(findings.covered, 3)
     partly_barred = {path for path, _ in found.without}
     hits = [
         Hit(
@@ -49,7 +50,8 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     written, sameness = written_for(finder, scope, found, findings) if not arguments.within and effort else (None, 0.0)
     whole = [(written.note.path, index) for index in written.passages] if written else []
     if not found.without.isdisjoint(whole):
-        written, whole = None, []
+        written = None
+        whole = []
     places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))
     places = [place for place in places if place not in found.without][: arguments.passages]
     picks = [
@@ -62,7 +64,10 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
         excerpt_of(scope, visible[path], index, finder.language(visible[path]), findings.odds_of((path, index)))
         for path, index in places
     ]
-    terms = [Term(one.word, one.terms, round(one.weight, 3), one.found, one.name) for one in query.concepts]
+    terms = [
+        Term(concept.word, concept.terms, round(concept.weight, 3), concept.found, concept.name)
+        for concept in query.concepts
+    ]
     answer = WrittenAnswer(min(len(whole), len(places)), round(sameness, 3)) if written else None
     return replace(result, passages=passages, picks=picks, terms=terms, written=answer)
 
@@ -90,9 +95,11 @@ def _places_named(names: Sequence[str]) -> frozenset[Place]:
 
 def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place]:
     """The last third may go to the passages around the best one, since a story runs on past its best sentence."""
-    if not (places := list(best_first)):
+    places = list(best_first)
+    if not places:
         return []
-    (path, at), head = places[0], places[: count - count // NEIGHBOURS_ONE_IN]
+    (path, at) = places[0]
+    head = places[: count - count // NEIGHBOURS_ONE_IN]
     around = sorted(range(len(best_first[path, at].passages)), key=lambda index: (abs(index - at), -index))
     return list(dict.fromkeys([*head, *((path, index) for index in around[:count]), *places]))[:count]
 
@@ -112,6 +119,9 @@ def _hits(found: Found, findings: Findings) -> Sequence[Match]:
 def notice(query: Query, covered: float) -> str | None:
     if not query.concepts:
         return "Search ignores symbols and the commonest words, and nothing else is here. Try corpus_grep."
-    if missing := [concept.word for concept in query.concepts if concept.name and not concept.found]:
+    missing = [concept.word for concept in query.concepts if concept.name and not concept.found]
+    if missing:
         return f"No note has the word {', '.join(missing[:MAX_UNKNOWN_WORDS])}. corpus_grep finds parts of words."
-    return "The hits match the question only weakly. Try other words." if covered < WEAK else None
+    if covered < WEAK:
+        return "The hits match the question only weakly. Try other words."
+    return None

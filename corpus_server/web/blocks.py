@@ -38,7 +38,9 @@ class Body:
                 raise BlockError(f"the page passes the limit of {MAX_BLOCKS} blocks")
             return self._filled(read_block(source))
         except BlockError as error:
-            return self._draw("error", error=error) if self._shows_errors else ""
+            if not self._shows_errors:
+                return ""
+            return self._draw("error", error=error)
 
     def _filled(self, block: blocks.PageBlock) -> str:
         match block:
@@ -74,7 +76,8 @@ class Body:
         return self._notes.for_a_block(name, self._note)
 
     def _quote(self, block: blocks.Quote) -> str:
-        source, words = self._named(block.note), " ".join(block.text.split())
+        source = self._named(block.note)
+        words = " ".join(block.text.split())
         if not (source and has_whole_sentences(source, words)):
             raise BlockError(
                 f"{block.note} does not have those words as whole sentences. Reword them outside the block"
@@ -84,7 +87,8 @@ class Body:
     def _chat(self, block: blocks.Chat) -> str:
         if self.has_chat:
             raise BlockError("a page has one chat")
-        self.has_chat, setup = True, self._renderer.chat_setup(self._visit)
+        self.has_chat = True
+        setup = self._renderer.chat_setup(self._visit)
         return self._draw("chat", chat=replace(setup, starters=block.starters or setup.starters))
 
     def _listed(self, block: blocks.ListBlock) -> list[Note]:
@@ -119,11 +123,14 @@ class Body:
         return list(found.values())
 
     def _actions(self, block: blocks.Actions) -> dict[str, str]:
-        known, offered = self._renderer.registry.all(), self._renderer.offered(self._visit)
+        known = self._renderer.registry.all()
+        offered = self._renderer.offered(self._visit)
         names = list(map(fold, block.actions)) or list(offered)
-        if unknown := [name for name in names if name not in known and self._shows_errors]:
+        unknown = [name for name in names if name not in known and self._shows_errors]
+        if unknown:
             raise BlockError(f"there is no action named {unknown[0]}. The actions are {', '.join(known)}")
-        if not (shown := {name: offered[name] for name in names if name in offered}):
+        shown = {name: offered[name] for name in names if name in offered}
+        if not shown:
             raise BlockError("none of its actions is offered")
         return shown
 

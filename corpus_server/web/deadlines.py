@@ -44,7 +44,9 @@ class ImpatientProtocol(HttpToolsProtocol):
         self._timer = None
 
     def _look(self) -> None:
-        earned, self._earned, self._timer = self._earned, 0.0, None
+        earned = self._earned
+        self._earned = 0.0
+        self._timer = None
         if earned >= 1:
             self._expect(min(earned, REQUEST_SECONDS))
         else:

@@ -46,7 +46,8 @@ class Fits:
             with self._lock:
                 kept.pop(key, None)
             return None
-        if not (answer := fit.result()):
+        answer = fit.result()
+        if not answer:
             raise BlockError("no requirements were found in the advert")
         return answer
 

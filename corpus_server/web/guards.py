@@ -51,7 +51,8 @@ def guarded(app: ASGIApp, settings: Settings, noticed: Misconfiguration) -> ASGI
             noticed.forwarded(client[0], forwarded_for.decode("latin-1"))
         handler: Any = app
         request: Any = scope
-        method, origin = request.get("method"), headers.get(b"origin", b"").decode("latin-1").lower()
+        method = request.get("method")
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
         foreign = origin and not _is_own(origin, headers.get(b"host", b"").decode("latin-1"), settings)
         if foreign and origin not in widget_origins and scope["path"].startswith(_WIDGET_PATHS):
             noticed.widget_refused(origin)

@@ -91,7 +91,9 @@ def _address(target: str, collection: Collection) -> str:
     if target.startswith(("https://", "http://", "mailto:")):
         return target
     if target in (*OWN_PAGES, "/", "/feed.xml"):
-        return target if collection.derive(by_section).get(target[1:], True) else ""
+        if not collection.derive(by_section).get(target[1:], True):
+            return ""
+        return target
     target, _, heading = target.removeprefix("[[").removesuffix("]]").partition("#")
     path = unquote(target).removeprefix("/wiki/").strip("/")
     if target.startswith("/tags/"):
@@ -101,4 +103,6 @@ def _address(target: str, collection: Collection) -> str:
     if not note and path in collection.folders:
         return folder_url(path)
     note = note or next(iter(collection.named(path)), None)
-    return with_fragment(collection.url(note), anchor_of(note, heading) or "") if note else ""
+    if not note:
+        return ""
+    return with_fragment(collection.url(note), anchor_of(note, heading) or "")

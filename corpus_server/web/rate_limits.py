@@ -30,7 +30,8 @@ class RateLimits:
     def __init__(self) -> None:
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
         self._limits = {kind: tuple(map(parse_many, texts)) for kind, texts in LIMITS.items()}
-        self._tools, self._pages = Lanes(1), Lanes(1)
+        self._tools = Lanes(1)
+        self._pages = Lanes(1)
 
     def spend(self, kind: str, caller: Caller, cost: int = 1) -> None:
         """Count a request against a limit, and refuse it if that is passed."""
@@ -57,7 +58,8 @@ class RateLimits:
             try:
                 yield
             finally:
-                if more := int((time.monotonic() - started) / SECONDS_A_TOOL_CALL):
+                more = int((time.monotonic() - started) / SECONDS_A_TOOL_CALL)
+                if more:
                     for limit, keys in self._applying("tool calls", caller):
                         self._limiter.hit(limit, *keys, cost=more)
 

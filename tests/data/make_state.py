@@ -14,7 +14,8 @@ from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-CHECKOUT, TARGET = Path(sys.argv[1]).resolve(), Path(__file__).with_name(f"state-{sys.argv[2]}.db")
+CHECKOUT = Path(sys.argv[1]).resolve()
+TARGET = Path(__file__).with_name(f"state-{sys.argv[2]}.db")
 sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "tests")]
 os.environ["PYTHONPATH"] = str(CHECKOUT)
 
@@ -53,9 +54,11 @@ def rename_and_delete(site):
 
 
 def use(site, model):
-    invite, owner = site.invite("recruiter", "--label", "Acme", "--expires", "never"), signed_in(site)
+    invite = site.invite("recruiter", "--label", "Acme", "--expires", "never")
+    owner = signed_in(site)
     site.run("invite", "revoke", site.invite("friend", "--label", "Old")["id"])
-    recruiter, stranger = site.visitor(invite["token"]), site.visitor()
+    recruiter = site.visitor(invite["token"])
+    stranger = site.visitor()
     model.script("I built Lantern in 2019 {catalogue search I built}. ")
     turn = recruiter.events("When did you build Lantern?")[0][2]["turn"]
     recruiter.post(f"{recruiter.conversation}/turns/{turn}/vote", json={"vote": 1})
@@ -100,7 +103,8 @@ def main():
         ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as receiver,
     ):
         threading.Thread(target=receiver.serve_forever, daemon=True).start()
-        url, made = f"http://127.0.0.1:{receiver.server_port}", Site(folder)
+        url = f"http://127.0.0.1:{receiver.server_port}"
+        made = Site(folder)
         news = f'[actions.news]\nlabel = "News"\nkind = "write"\nurl = "{url}"\nallow_private = true'
         has_actions = (CHECKOUT / "corpus_server/actions/connected").exists()
         write(folder, {"askme.toml": 'hours = {mon = "09:00-12:00"}\n' + news * has_actions})

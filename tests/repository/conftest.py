@@ -31,7 +31,8 @@ def settings(tmp_path, origin):
 
 class Followed:
     def __init__(self, library, follower):
-        self.library, self.follower = library, follower
+        self.library = library
+        self.follower = follower
 
     def look(self):
         self.follower.look()

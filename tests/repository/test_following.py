@@ -24,10 +24,8 @@ def test_a_served_site_follows_pushes_and_outlasts_its_origin(tmp_path, origin):
         assert "base_url has no effect" in owner.get("/admin").text
         origin.commit({"c.md": "I keep bees.", "askme.toml": 'name = "Ada Lark"\naccent = "#654321"'})
         eventually(lambda: site.public.found("bees") == ["c"])
-        assert ("Ada Lark" in site.public.get("/wiki/a").text, "654321" in site.public.get("/site.css").text) == (
-            True,
-            True,
-        )
+        assert "Ada Lark" in site.public.get("/wiki/a").text
+        assert "654321" in site.public.get("/site.css").text
         owner.post("/admin/start/name", data={"name": "Ada Finch"})
         eventually(lambda: b"Ada Finch" in origin.files()["askme.toml"])
         assert "journal/b" in site.run("check", "--role", "public", **given).stdout
@@ -169,7 +167,8 @@ def test_the_sites_own_notes_are_in_the_backup(tmp_path):
 
 def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settings, follow):
     origin.commit({"roles/public.toml": ALL + '\ndeny = ["journal"]'})
-    site, seen = follow(settings), []
+    site = follow(settings)
+    seen = []
     read = site.library._reader.read
     site.library._reader.read = lambda *given, **more: seen.append(list(site.public())) or read(*given, **more)
     moved = {"a.md": None, "journal/b.md": None, "c.md": "Moved.", "diary/b.md": "Secret."}
@@ -215,11 +214,9 @@ def test_a_commit_that_cannot_be_written_out_changes_nothing(origin, settings, f
     origin.git("commit", "-m", "Edit")
     origin.git("push", "origin", "main")
     site.look()
-    assert ("too long" in site.follower.trouble, list(site.public()), list(follow(settings).public())) == (
-        True,
-        ["a"],
-        ["a"],
-    )
+    assert "too long" in site.follower.trouble
+    assert list(site.public()) == ["a"]
+    assert list(follow(settings).public()) == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,8 @@ class Escapes:
 
 def _left_behind(move: Move, denials: Set[str], holds: Sequence[Hold]) -> Iterator[Guard]:
     """Yield each rule that hid a note where it was, and does not where it is."""
-    origin, arrival = move.origin, move.arrival
+    origin = move.origin
+    arrival = move.arrival
     for pattern in denials:
         if _denies(pattern, origin) and not _denies(pattern, arrival):
             yield Guard(pattern, "", _named_by(pattern, origin))

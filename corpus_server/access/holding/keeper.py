@@ -100,7 +100,8 @@ class Keeper:
         return self._invites_denials.union(*self._now.denials.values())
 
     def _look(self, vault: Vault, moment: float) -> Iterator[tuple[str, Known]]:
-        earlier, self._fingerprints = self._fingerprints, {}
+        earlier = self._fingerprints
+        self._fingerprints = {}
         found = []
         for note in vault.notes.values():
             self._fingerprints[note.digest] = earlier.get(note.digest) or fingerprint(note)

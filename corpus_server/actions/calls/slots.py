@@ -22,7 +22,8 @@ Span = tuple[datetime, datetime]
 
 def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list[datetime]:
     """Starts, in UTC. None at all if the busy times cannot be read."""
-    zone, length = ZoneInfo(settings.timezone), timedelta(minutes=settings.call_minutes)
+    zone = ZoneInfo(settings.timezone)
+    length = timedelta(minutes=settings.call_minutes)
     today = now.astimezone(zone).date()
     try:
         busy = [*taken, *busy_times(settings, today)]
@@ -30,7 +31,13 @@ def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list
         log.error("%s", error)
         return []
     starts = (start for days in range(DAYS_AHEAD + 1) for start in _starts(settings, today + timedelta(days), zone))
-    return sorted({s for s in starts if s >= now + NOTICE and not any(a < s + length and s < b for a, b in busy)})
+    return sorted(
+        {
+            start
+            for start in starts
+            if start >= now + NOTICE and not any(a < start + length and start < b for a, b in busy)
+        }
+    )
 
 
 def busy_times(settings: Settings, today: date) -> list[Span]:
@@ -79,7 +86,9 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
     if calendar.name != "VCALENDAR":
         raise ValueError("it does not begin with BEGIN:VCALENDAR")
     events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))
-    blocking = (e for e in events if e.get("TRANSP") != "TRANSPARENT" and e.get("STATUS") != "CANCELLED")
+    blocking = (
+        event for event in events if event.get("TRANSP") != "TRANSPARENT" and event.get("STATUS") != "CANCELLED"
+    )
     lines = (
         value for part in calendar.walk("VFREEBUSY") for name, value in part.property_items() if name == "FREEBUSY"
     )

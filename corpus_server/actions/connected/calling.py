@@ -38,7 +38,8 @@ def call(
     begun = False
     try:
         with connected_to(connection.url, allow_private=connection.allow_private) as http_connection:
-            if not (begun := begin()):
+            begun = begin()
+            if not begun:
                 return CallResult("cancelled")
             _send(http_connection, connection, values, key, secret)
             with http_connection.getresponse() as response:
@@ -53,9 +54,11 @@ def call(
 
 
 def _send(client: http.client.HTTPConnection, connection: Connection, values: Values, key: str, secret: str) -> None:
-    url, headers = urlsplit(connection.url), {"Accept": "application/json", "User-Agent": "askme"}
+    url = urlsplit(connection.url)
+    headers = {"Accept": "application/json", "User-Agent": "askme"}
     headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
-    path, query = quote(url.path or "/", _AS_WRITTEN), quote(url.query, _AS_WRITTEN)
+    path = quote(url.path or "/", _AS_WRITTEN)
+    query = quote(url.query, _AS_WRITTEN)
     if connection.kind == "lookup":
         query = "&".join(filter(None, [query, urlencode(values)]))
         client.request("GET", f"{path}?{query}".removesuffix("?"), headers=headers)
@@ -121,7 +124,9 @@ def _at(reply: object, name: str) -> object:
     if not isinstance(reply, dict):
         return None
     first, _, rest = name.partition(".")
-    return reply[name] if name in reply else _at(reply.get(first), rest)
+    if name in reply:
+        return reply[name]
+    return _at(reply.get(first), rest)
 
 
 def _as_text(value: object) -> str:

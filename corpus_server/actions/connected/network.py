@@ -20,7 +20,8 @@ _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 @contextmanager
 def connected_to(url: str, *, allow_private: bool) -> Iterator[http.client.HTTPConnection]:
     """Nothing has been sent yet. http.client follows no redirect and uses no proxy."""
-    parts, deadline = urlsplit(url), time.monotonic() + DEADLINE_SECONDS
+    parts = urlsplit(url)
+    deadline = time.monotonic() + DEADLINE_SECONDS
     kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     with ExitStack() as stack:
         connection = stack.enter_context(closing(kind(parts.hostname or "", parts.port or kind.default_port)))
@@ -42,7 +43,8 @@ def is_public(text: str) -> bool:
     address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _TRANSLATED else None
-        if inner := address.ipv4_mapped or address.sixtofour or translated:
+        inner = address.ipv4_mapped or address.sixtofour or translated
+        if inner:
             return is_public(str(inner))
         return address.is_global and address in _GLOBAL_UNICAST
     return address.is_global and not address.is_multicast
@@ -59,7 +61,8 @@ def _first_to_answer(addresses: list[str], port: int, deadline: float) -> socket
 
 
 def _left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
+    left = deadline - time.monotonic()
+    if left <= 0:
         raise TimeoutError
     return left
 

@@ -34,7 +34,8 @@ class Deliverer:
     def __init__(self, library: Library, state: Database, registry: Registry) -> None:
         self._library = library
         self._state = state
-        self._inbox, self._outbox = Inbox(state), Outbox(state)
+        self._inbox = Inbox(state)
+        self._outbox = Outbox(state)
         self._registry = registry
         self._decisions = Decisions(library, state, registry)
         self._callers = ThreadPoolExecutor(CALLS_AT_ONCE, "actions")
@@ -118,7 +119,8 @@ class Deliverer:
 
         def begin() -> None:
             nonlocal begun
-            if not (begun := self._outbox.begin(delivery)):
+            begun = self._outbox.begin(delivery)
+            if not begun:
                 raise _CancelledError
 
         try:
@@ -146,7 +148,9 @@ class Deliverer:
 
 
 def _after_refusal(error: smtplib.SMTPResponseException) -> str:
-    return "failed" if error.smtp_code >= FIRST_LASTING_REFUSAL else "pending"
+    if error.smtp_code >= FIRST_LASTING_REFUSAL:
+        return "failed"
+    return "pending"
 
 
 def _reason_of(error: smtplib.SMTPResponseException) -> str:

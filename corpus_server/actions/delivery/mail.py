@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 from corpus_server.settings import MailServer, Settings
 
 TIMEOUT_SECONDS = 20
-SIGNED_IN, FIRST_REFUSAL = 235, 400
+SIGNED_IN = 235
+FIRST_REFUSAL = 400
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -51,14 +52,17 @@ def _sign_in(client: smtplib.SMTP, server: MailServer) -> None:
 def _own_name(settings: Settings) -> str | None:
     """Strict servers want a full host name. With none, smtplib gives the machine's, or its address in brackets."""
     host = urlsplit(settings.public_url).hostname or ""
-    return host.encode("idna").decode() if re.search(r"\.\D[^.:]*$", host) else None
+    if not re.search(r"\.\D[^.:]*$", host):
+        return None
+    return host.encode("idna").decode()
 
 
 def _for_starttls(server: MailServer) -> ssl.SSLContext:
     """A server on this machine commonly signs its own certificate, and there is no one in between."""
     context = ssl.create_default_context()
     if server.host in _LOOPBACK:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
     return context
 
 

@@ -113,7 +113,9 @@ class Outbox:
                      AND NOT (channel = 'action' AND refusal)"""
         count, problem, _ = self._state.rows(sql)[0]
         which = "1 delivery has" if count == 1 else f"{count} deliveries have"
-        return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which." if count else ""
+        if not count:
+            return ""
+        return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which."
 
     def recover(self, *, all_leases: bool = False) -> list[Delivery]:
         """After a crash, have what had not begun tried again. Return what had begun, which is left to the owner."""

@@ -20,7 +20,8 @@ _SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "s
 
 def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:
     """The reply's status. http.client follows no redirect and uses no proxy, and the reply's body is never read."""
-    url, now = urlsplit(settings.webhook_url), datetime.now(UTC)
+    url = urlsplit(settings.webhook_url)
+    now = datetime.now(UTC)
     event = {
         "type": f"{item.action}.{delivery.event}",
         "sequence": delivery.sequence,

@@ -32,7 +32,7 @@ def answer_from(profile: Profile, asked: CareerQuestion, scope: Scope, trace: Tr
     if asked.kind == "papers":
         papers = [one for one in profile.listed("publications") if not one.is_nested]
         opening = f"The first {MAX_PAPERS} of {len(papers)} publications:" if papers[MAX_PAPERS:] else "Publications:"
-        return listing(opening, [quotation_of(one.path, one.block, scope) for one in papers[:MAX_PAPERS]], trace)
+        return listing(opening, [quotation_of(paper.path, paper.block, scope) for paper in papers[:MAX_PAPERS]], trace)
     opening, entries = _finding(profile, asked)
     rests_on = entries if asked.kind in _OF_SOME_ENTRIES else [*entries, *profile.jobs]
     if not all(entry.is_known for entry in rests_on):
@@ -43,9 +43,11 @@ def answer_from(profile: Profile, asked: CareerQuestion, scope: Scope, trace: Tr
 def listing(opening: str, quotations: Sequence[Quotation], trace: Trace) -> Answer | None:
     if not quotations:
         return None
-    lines = [f"- {_in_one_line(one)} [{n}]" for n, one in enumerate(quotations, 1)]
-    Evidence(trace).add(one.excerpt for one in quotations)
-    return Answer("\n".join([opening, "", *lines]), tuple(one.cite(n) for n, one in enumerate(quotations, 1)))
+    lines = [f"- {_in_one_line(quotation)} [{n}]" for n, quotation in enumerate(quotations, 1)]
+    Evidence(trace).add(quotation.excerpt for quotation in quotations)
+    return Answer(
+        "\n".join([opening, "", *lines]), tuple(quotation.cite(n) for n, quotation in enumerate(quotations, 1))
+    )
 
 
 def _the_cv(profile: Profile, scope: Scope, trace: Trace) -> Answer | None:
@@ -101,7 +103,7 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
             return "My jobs, the latest first:", jobs[::-1]
         case "degree":
             return "My education at that level:", [
-                one for one in profile.studies if degree_level(one.title) == asked.degree
+                study for study in profile.studies if degree_level(study.title) == asked.degree
             ]
         case "highest":
             return "The highest qualification in my notes is:", _by_level(profile)[:1]
@@ -119,7 +121,9 @@ def _whole(profile: Profile) -> list[Entry]:
 def _telling(stay: Sequence[Entry]) -> list[Entry]:
     """The positions at an employer, and the whole time there if it is longer than they are."""
     positions = [entry for entry in stay if entry.title]
-    is_covered = length_of(one.period for one in positions).years >= length_of(one.period for one in stay).years - 1
+    is_covered = (
+        length_of(position.period for position in positions).years >= length_of(one.period for one in stay).years - 1
+    )
     return positions if positions and is_covered else list(stay)
 
 

@@ -67,10 +67,14 @@ def understand(
     if len(question) > MAX_QUESTION_CHARACTERS:
         return None
     employer, text = _employer_in(question, profile)
-    if not employer and last and _POINTS_BACK.search(text) and (employer := _employer_of(last, profile)):
-        text = _POINTS_BACK.sub(lambda word: "at ACME" if word[0].lower() == "there" else "ACME", text, count=1)
-    if written := period_in(text):
-        text = f"{text[: written.start]}YEAR{text[written.end :]}" if not written.period.ranged else text
+    if not employer and last and _POINTS_BACK.search(text):
+        employer = _employer_of(last, profile)
+        if employer:
+            text = _POINTS_BACK.sub(lambda word: "at ACME" if word[0].lower() == "there" else "ACME", text, count=1)
+    written = period_in(text)
+    if written:
+        if not written.period.ranged:
+            text = f"{text[: written.start]}YEAR{text[written.end :]}"
     text = re.sub(r"\w+", lambda word: "you" if word[0].lower() in words_of(profile.owner) else word[0], text)
     degree = next((word for word in re.findall(r"[\w'’]+", text) if word != "degree" and degree_level(word)), "")
     readings = [(text.replace(degree, "DEGREE") if degree else text, ""), *_with_role(text, profile)]
@@ -81,7 +85,9 @@ def understand(
     if kind in ("years", "years_as", "tenure", "tenure_now") and not _ASKS_HOW_LONG.search(question):
         return None
     moment = written.period.start if written else None
-    return CareerQuestion(kind, employer, moment, role, degree_level(degree)) if kind != "other" else None
+    if kind != "other":
+        return CareerQuestion(kind, employer, moment, role, degree_level(degree))
+    return None
 
 
 def _by_words(text: str) -> Kind | None:
@@ -93,7 +99,9 @@ def _by_words(text: str) -> Kind | None:
         if own & _SLOTS.keys() == terms & _SLOTS.keys() and own <= _VOCABULARY[_KIND_OF[example]]
     }
     best = max(shares, key=shares.__getitem__, default=None)
-    return _KIND_OF[best] if best and shares[best] >= MIN_SHARED else None
+    if best and shares[best] >= MIN_SHARED:
+        return _KIND_OF[best]
+    return None
 
 
 def _weight(terms: frozenset[str]) -> float:
@@ -107,7 +115,9 @@ def _by_meaning(text: str, embedder: "Embedder") -> Kind | None:
     nearest = list(_KIND_OF)[similarities.argmax()]
     strange = [word for word in own - _EVERY_KIND if not is_stop_word(word, "en")]
     is_alike = own & _SLOTS.keys() == _TERMS[nearest] & _SLOTS.keys() and not strange
-    return _KIND_OF[nearest] if is_alike and similarities.max() >= MIN_SIMILARITY else None
+    if is_alike and similarities.max() >= MIN_SIMILARITY:
+        return _KIND_OF[nearest]
+    return None
 
 
 def _filled(text: str) -> str:
@@ -156,7 +166,9 @@ def _employer_of(last: Exchange, profile: Profile) -> str:
 def _with_role(text: str, profile: Profile) -> Iterator[tuple[str, str]]:
     known = frozenset().union(*(role_terms(job.title) for job in profile.jobs), role_terms("manager"))
     words = [word for word in re.finditer(r"\w+", text) if (own := role_terms(word[0])) and own <= known]
-    if words := [word for word in words if term(word[0], "en") not in _VOCABULARY["years"]]:
-        start, end = words[0].start(), words[-1].end()
+    words = [word for word in words if term(word[0], "en") not in _VOCABULARY["years"]]
+    if words:
+        start = words[0].start()
+        end = words[-1].end()
         if role_terms(text[start:end]) <= known:
             yield f"{text[:start]}ROLE{text[end:]}", text[start:end]

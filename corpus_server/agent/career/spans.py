@@ -36,7 +36,9 @@ def subject_of_a_span(question: str) -> str:
     """Return "Java" for "How many years of Java?", and nothing for any other kind of question."""
     asked = _ASKS.search(question)
     subject = (asked[1] or asked[2]).strip(" ?.!") if asked else ""
-    return subject if 0 < len(role_terms(subject)) <= MAX_SUBJECT_WORDS else ""
+    if 0 < len(role_terms(subject)) <= MAX_SUBJECT_WORDS:
+        return subject
+    return ""
 
 
 def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated | None:
@@ -45,16 +47,14 @@ def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated 
     The pages about the owner come first, and then the passages that a search `found`.
     """
     profile = profile_of(scope)
-    captions = {
-        (entry.path, scope.collection.notes[entry.path].blocks[at].anchor)
-        for entry in profile.entries
-        for at in entry.blocks
-    }
-    own_pages = [
-        excerpt_of(scope, note, index, "en")
-        for note in profile.pages
-        for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE))
-    ]
+    captions = set()
+    for entry in profile.entries:
+        for at in entry.blocks:
+            captions.add((entry.path, scope.collection.notes[entry.path].blocks[at].anchor))
+    own_pages = []
+    for note in profile.pages:
+        for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE)):
+            own_pages.append(excerpt_of(scope, note, index, "en"))
     for excerpt in (*own_pages, *(found if subject else ())):
         if excerpt.speaker or excerpt.post:
             continue
@@ -80,7 +80,9 @@ def _years_in(sentence: str, subject: str) -> float:
     wanted = role_terms(subject)
     column = _YEARS_COLUMN.search(sentence)
     if column:
-        return float(column[1]) if wanted and wanted <= role_terms(sentence) else 0
+        if wanted and wanted <= role_terms(sentence):
+            return float(column[1])
+        return 0
     for clause in re.split(r"[,;]| and | but ", sentence):
         is_about_it = wanted <= role_terms(clause) if wanted else bool(_OF_A_CAREER.search(clause))
         years = max(_figures(clause), default=0) if is_about_it else 0

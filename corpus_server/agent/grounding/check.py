@@ -103,9 +103,9 @@ class Checker:
         return bool(options) and all(fold(option) in names for option in options)
 
     def _broken_rule(self, statement: Statement) -> str:
-        for n in statement.passages:
-            if n not in self._passages:
-                return f"there is no passage {n}"
+        for passage in statement.passages:
+            if passage not in self._passages:
+                return f"there is no passage {passage}"
         originals = self._originals(statement)
         cited = list(originals.cited.values())
         problem = rules.wrong_form(statement.written, cited)
@@ -127,7 +127,7 @@ class Checker:
         return any(line.kind == "code" and code in " ".join(line.text.split()) for line in lines)
 
     def _originals(self, statement: Statement) -> Originals:
-        return Originals({n: self._passages[n] for n in statement.passages})
+        return Originals({passage: self._passages[passage] for passage in statement.passages})
 
     def _language(self, text: str, originals: Originals) -> str:
         """Return the language of a sentence: in doubt, that of its passages or of the question."""

@@ -97,7 +97,9 @@ class Claims:
             return ""
         premise = originals.premise(originals.retold(f"{statement} {text}"))
         opposite = self._entailer.contradicts if says_yes else self._entailer.entails
-        return "its passages answer the question the other way" if opposite(premise, statement) >= ENTAILED else ""
+        if opposite(premise, statement) >= ENTAILED:
+            return "its passages answer the question the other way"
+        return ""
 
     def _weigh_wording(self, statement: str, source: CitedPassage, originals: Originals) -> Opinion:
         claim = [self._as_name(token, source) for token in read(statement, source.language)]
@@ -181,7 +183,9 @@ def _with_subject(statement: str) -> str:
     """Put "I" before a sentence that has none, such as a CV's "Led the migration"."""
     first, _, rest = statement.partition(" ")
     is_past = (lemma(first.lower(), "en") or first).lower() != first.lower() and not first.endswith(("s", "ing"))
-    return f"I {first.lower()} {rest}" if is_past and re.match(r"(?:the|an?|our|my|\d)\b", rest) else statement
+    if is_past and re.match(r"(?:the|an?|our|my|\d)\b", rest):
+        return f"I {first.lower()} {rest}"
+    return statement
 
 
 def _drops_a_hedge(statement: str, premise: str) -> bool:

@@ -58,7 +58,8 @@ class Originals:
     def retold(self, claim: str, *, least: int = 1, asked: str = "") -> list[Original]:
         """The one that shares most with it, and each further one that adds `least` terms. A tie goes by `asked`."""
         first = next(iter(self.cited))
-        terms, wanted = self._terms_of(claim, first), self._terms_of(asked, first)
+        terms = self._terms_of(claim, first)
+        wanted = self._terms_of(asked, first)
         lacking = terms - self._terms_of(" ".join(one.title for one in self.cited.values()), first)
 
         def worth(one: Original) -> tuple[int, ...]:
@@ -74,7 +75,8 @@ class Originals:
         return sorted(chosen)
 
     def bears_on(self, one: Original, claim: str, asked: str) -> bool:
-        terms, own = self._terms_of(claim, one.n), self._terms[one]
+        terms = self._terms_of(claim, one.n)
+        own = self._terms[one]
         return len(own & terms) >= min(ENOUGH_SHARED, len(terms) or 1) or bool(own & self._terms_of(asked, one.n))
 
     def premise(self, chosen: Sequence[Original]) -> str:

@@ -43,7 +43,9 @@ def plain(sentence: str) -> str:
     """Code that is plainly code is left out. Other code is read as words."""
 
     def code(match: re.Match[str]) -> str:
-        return " " if CODE_LIKE.search(match[0]) and match[0].count(" ") < 4 else match[0]
+        if CODE_LIKE.search(match[0]) and match[0].count(" ") < 4:
+            return " "
+        return match[0]
 
     text = _LEAD.sub("", CODE.sub(code, markers.without_markers(sentence)))
     text = html.unescape(_AUTOLINK.sub(r"\1", LINK.sub(r"\1", text)))

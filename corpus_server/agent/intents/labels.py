@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 # Similarities of a message to a label, set by eye on six labels with wishes and mere questions for each.
-CLEAR, POSSIBLE = 0.78, 0.44
+CLEAR = 0.78
+POSSIBLE = 0.44
 LEAST_SHARE = 0.5  # of a label's telling words, for a message to be a possible wish by words alone
 
 

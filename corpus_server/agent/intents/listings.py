@@ -26,7 +26,8 @@ async def topics(tools: Toolbox, scope: Scope) -> Answer:
         return Answer("There are no notes here yet.", confidence=0.0, abstained=True)
     parts = [f"There {'is one note' if outline.total == 1 else f'are {outline.total} notes'} here."]
     folders = scope.collection.as_shown(scope.collection.folders[""]).folders
-    if top := sorted(folders, key=lambda folder: -folder.count)[:LISTED]:
+    top = sorted(folders, key=lambda folder: -folder.count)[:LISTED]
+    if top:
         parts.append("They are filed under " + ", ".join(f"{as_text(one.name)} ({one.count})" for one in top) + ".")
     if outline.tags:
         parts.append("My commonest tags are " + ", ".join(map(as_text, list(outline.tags)[:LISTED])) + ".")
@@ -37,7 +38,8 @@ async def topics(tools: Toolbox, scope: Scope) -> Answer:
 
 async def latest(question: str, tools: Toolbox, scope: Scope) -> Answer | None:
     """Of the folder that the question names, or else of the writings, or else of all. None if no note has a date."""
-    today, asked = f"{datetime.now(UTC):%Y-%m-%d}", set(analyse(question, "en").split())
+    today = f"{datetime.now(UTC):%Y-%m-%d}"
+    asked = set(analyse(question, "en").split())
     dated = [
         note for note in scope.collection.notes.values() if "" < note.meta.date <= today and not scope.speaker_of(note)
     ]
@@ -46,7 +48,8 @@ async def latest(question: str, tools: Toolbox, scope: Scope) -> Answer | None:
     }
     named = [note for note in dated if note.folder in folders]
     writings = [note for note in dated if scope.site.sections.place(note.path)[0] == "writings"]
-    if not (newest := max(named or writings or dated, key=lambda note: note.meta.date, default=None)):
+    newest = max(named or writings or dated, key=lambda note: note.meta.date, default=None)
+    if not newest:
         return None
     lead = f"The latest is *{as_text(newest.title)}*, dated {spelled_date(newest.meta.date)}."
     answer = quoted(opening_of(await opening.read(tools, newest.path))[:1], opening=lead)

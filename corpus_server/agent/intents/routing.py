@@ -45,7 +45,9 @@ def without_greeting(message: str, owner_name: str) -> str:
     bare = " ".join(word for word in _words(opening) if word not in _words(owner_name))
     is_courtesy = _INTENT_OF.get(bare) in ("greeting", "thanks")
     is_all_courtesy = " ".join(_words(message)) in _INTENT_OF
-    return rest[0] if rest and is_courtesy and not is_all_courtesy else message.strip()
+    if rest and is_courtesy and not is_all_courtesy:
+        return rest[0]
+    return message.strip()
 
 
 class Router:
@@ -56,8 +58,10 @@ class Router:
 
     def warm_up(self) -> "_Classifier | None":
         with self._learning:
-            if not self._classifier and (networks := self._meaning.networks):
-                self._classifier = _Classifier(networks.embedder)
+            if not self._classifier:
+                networks = self._meaning.networks
+                if networks:
+                    self._classifier = _Classifier(networks.embedder)
             return self._classifier
 
     def route(self, message: str, owner_name: str) -> Intent:
@@ -65,11 +69,15 @@ class Router:
         if len(message) > MAX_ROUTED_CHARACTERS:
             return "question"
         words = _words(message)
-        if (bare := " ".join(word for word in words if word not in _words(owner_name))) in _INTENT_OF:
+        bare = " ".join(word for word in words if word not in _words(owner_name))
+        if bare in _INTENT_OF:
             return _INTENT_OF[bare]
-        if (classifier := self.warm_up()) and bare and bare.isascii():
+        classifier = self.warm_up()
+        if classifier and bare and bare.isascii():
             intent = classifier.intent_of(message if len(bare.split()) == len(words) else bare)
-            return "question" if _has_own_subject(message, intent, owner_name) else intent
+            if _has_own_subject(message, intent, owner_name):
+                return "question"
+            return intent
         return _by_spelling(bare)
 
 
@@ -77,7 +85,9 @@ def _by_spelling(message: str) -> Intent:
     """Without the models: the nearest example, if the message has no word that its kind never uses."""
     nearest = process.extractOne(message, list(_INTENT_OF), scorer=fuzz.ratio, score_cutoff=MIN_SPELLING_RATIO)
     intent = _INTENT_OF[nearest[0]] if nearest else "question"
-    return intent if _VOCABULARY[intent].issuperset(message.split()) else "question"
+    if not _VOCABULARY[intent].issuperset(message.split()):
+        return "question"
+    return intent
 
 
 def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
@@ -99,4 +109,6 @@ class _Classifier:
         scores = self._classifier.scores(vector)
         best = max(scores, key=scores.__getitem__)
         leads = scores[best] - scores["question"] >= MIN_LEAD
-        return best if leads and self._classifier.nearness(vector, best) >= MIN_SIMILARITY else "question"
+        if leads and self._classifier.nearness(vector, best) >= MIN_SIMILARITY:
+            return best
+        return "question"

@@ -11,7 +11,9 @@ from corpus_server.access.shares import Caller
 from corpus_server.database import Database
 
 UNLISTED_ROLE_SHARE = 0.8  # so that a crowd in one role leaves something for the others
-PARTY_SHARE, VISITOR_SHARE = 1 / 3, 1 / 10  # of their role's tokens
+# Of their role's tokens.
+PARTY_SHARE = 1 / 3
+VISITOR_SHARE = 1 / 10
 
 migrations = sqlite_utils.Migrations("budget")
 
@@ -46,12 +48,15 @@ class Budget:
         day = datetime.now(UTC).date().isoformat()
         with self._state.transaction():
             spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", day))
-            if (left := self._daily - sum(spent.values())) < least:
+            left = self._daily - sum(spent.values())
+            if left < least:
                 raise BudgetSpentError(f"today's budget of {self._daily} tokens is spent")
             for_role = self._by_role.get(role, int(self._daily * UNLISTED_ROLE_SHARE))
-            if (left_for_role := for_role - spent.get(role, 0)) < least:
+            left_for_role = for_role - spent.get(role, 0)
+            if left_for_role < least:
                 raise BudgetSpentError(f"today's tokens for the role {role} are spent")
-            self._used = {day: (used := self._used.get(day, Counter()))}
+            used = self._used.get(day, Counter())
+            self._used = {day: used}
             has_had_enough = used[caller] >= VISITOR_SHARE * for_role and not caller.invited
             if caller.party and (has_had_enough or used[caller.party] >= PARTY_SHARE * for_role):
                 raise BudgetSpentError("one visitor's, address's or invite's share of today's tokens is spent")

@@ -74,7 +74,7 @@ class Draft:
 
     def finish(self) -> None:
         """Check each sentence that has no marker against all that the others cite."""
-        cited = dict.fromkeys(n for sentence in self.sentences for n in sentence.statement.passages)
+        cited = dict.fromkeys(passage for sentence in self.sentences for passage in sentence.statement.passages)
         usable = tuple(n for n in cited if n in self._passages and not self._passages[n].verbatim)
         for sentence in self.sentences:
             if not sentence.statement.is_cited and not sentence.has_passed:
@@ -113,7 +113,7 @@ class Draft:
 def _with_markers(written: str, numbers: Sequence[int]) -> str:
     if not numbers:
         return written
-    cited = "".join(f"[{n}]" for n in numbers)
+    cited = "".join(f"[{number}]" for number in numbers)
     return f"{written.rstrip()} {cited}{space_after(written)}"
 
 

@@ -53,7 +53,8 @@ class Score(Struct, frozen=True):
     def __str__(self) -> str:
         true = sum(claim.supported for claim in TEST.claims)
         false = len(TEST.claims) - true
-        stopped, passed = false - self.false_passed, true - self.true_stopped
+        stopped = false - self.false_passed
+        passed = true - self.true_stopped
         return f"it stopped {stopped} of {false} false sentences, and passed {passed} of {true} true ones"
 
 

@@ -106,7 +106,10 @@ class ModelTurn:
         scope = self._scope()
         if scope.collection is self._began_with:
             return False
-        cited = [Shown(0, one.path, "", one.quote) for exchange in self._request.history for one in exchange.citations]
+        cited = []
+        for exchange in self._request.history:
+            for citation in exchange.citations:
+                cited.append(Shown(0, citation.path, "", citation.quote))
         paths = self._trace.paths | {one.path for one in cited}
         return not paths <= scope.collection.notes.keys() or bool(gone_lines([*self._trace.evidence, *cited], scope))
 
@@ -158,7 +161,11 @@ class ModelTurn:
         self._emit(Progress("review", "Correcting the answer"))
         review = ReviewPrompt(_joined(shown), _joined(draft.sentences[len(shown) :]), draft.failures)
         passages = self._evidence.passages
-        cited = [passages[n] for sentence in draft.sentences for n in sentence.statement.passages if n in passages]
+        cited = []
+        for sentence in draft.sentences:
+            for passage in sentence.statement.passages:
+                if passage in passages:
+                    cited.append(passages[passage])
         best_first = [*cited, *self._evidence.freshest_first()]
         before = remainder_of(draft.sentences)
         rewrite = Draft(self._checker, passages, shown)
@@ -214,7 +221,9 @@ class ModelTurn:
         return calls
 
     async def _read(self, session: Session, put: Callable[[str], None]) -> list[ToolCall]:
-        stream, calls, cut = SentenceStream(), [], True
+        stream = SentenceStream()
+        calls = []
+        cut = True
         try:
             async with aclosing(self._meter.reply(session)) as pieces:
                 async for piece in pieces:
@@ -267,7 +276,8 @@ class ModelTurn:
         statement = Statement(verdict.sentence, passages=passages)
         if not verdict.settled:
             verdicts = await self._ask_judge([statement])
-            verdict = verdicts[0] if verdicts else verdict
+            if verdicts:
+                verdict = verdicts[0]
         draft.sentences = [Checked(statement, verdict)]
         if not verdict.problem:
             return Question(asked.question, asked.options)

@@ -25,12 +25,15 @@ class Meter(Struct, frozen=True):
     caller: Caller = Caller()
 
     async def reply(self, session: Session) -> Reply:
-        size, usage, written = session.size(), Usage(), 0
+        size = session.size()
+        usage = Usage()
+        written = 0
         reading = (size + len(self.dense.encode())) // 2  # two bytes a token is generous for prose
         reservation = await self._reserve(reading)
         limit = reservation.tokens - reading if reservation else self.model.connection.output_tokens
         self.trace.model_calls += 1
-        refused, replies = False, session.replies
+        refused = False
+        replies = session.replies
         # Only the counts are recorded: an exception's message could hold a key.
         span = _tracer.start_span("model call")
         try:
@@ -61,7 +64,8 @@ class Meter(Struct, frozen=True):
         if not self.budget:
             return None
         limit = self.model.connection.output_tokens
-        least, most = reading + min(limit, LEAST_OUTPUT_TOKENS), reading + limit
+        least = reading + min(limit, LEAST_OUTPUT_TOKENS)
+        most = reading + limit
         reserving = asyncio.ensure_future(asyncio.to_thread(self.budget.reserve, self.role, self.caller, least, most))
         try:
             return await asyncio.shield(reserving)

@@ -22,7 +22,9 @@ class Remainder(Struct, frozen=True):
 
     @property
     def passages(self) -> set[int]:
-        return {n for sentence in self.kept if sentence.statement.is_cited for n in sentence.statement.passages}
+        return {
+            passage for sentence in self.kept if sentence.statement.is_cited for passage in sentence.statement.passages
+        }
 
     @property
     def can_stand(self) -> bool:

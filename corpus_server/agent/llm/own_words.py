@@ -39,7 +39,7 @@ def _retold(
     statement: Statement, passages: Mapping[int, Excerpt], question: str, said: str, *, with_code: bool
 ) -> list[Original]:
     """Return the sentences that one retells, with those that they need to make sense."""
-    cited = {n: passages[n] for n in statement.passages if n in passages}
+    cited = {passage: passages[passage] for passage in statement.passages if passage in passages}
     if not cited:
         return []
     originals = Originals(cited, with_code=with_code)

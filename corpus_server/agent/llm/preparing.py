@@ -18,7 +18,8 @@ from corpus_server.prepared.offered import Offered
 MAX_CHARACTERS = 40_000  # of a note; what comes after is not read
 CHARACTERS_A_TOKEN = 4
 PROMPT_TOKENS = 350
-LEAST_WRITTEN_TOKENS, MOST_WRITTEN_TOKENS = 150, 2500
+LEAST_WRITTEN_TOKENS = 150
+MOST_WRITTEN_TOKENS = 2500
 
 
 def guidance() -> str:

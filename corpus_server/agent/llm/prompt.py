@@ -146,7 +146,8 @@ class PromptWriter:
 
     def _contents(self, best_first: Sequence[Excerpt], history: Sequence[Exchange], kept: Set[_Wanted]) -> _Contents:
         """Number what does not depend on the question first, so that its numbers do not either."""
-        briefing, evidence = self._briefing, self._evidence
+        briefing = self._briefing
+        evidence = self._evidence
         given: set[int] = set()
 
         def new_numbers(excerpts: Sequence[Excerpt]) -> list[int]:
@@ -172,7 +173,9 @@ class PromptWriter:
         self, contents: _Contents, *, translates: bool, weak: bool, tools: bool, review: ReviewPrompt | None
     ) -> Prompt:
         """The system parts do not depend on the question, so a provider can cache them."""
-        request, persona, background = self._request, self._scope.role.persona, self._briefing.background
+        request = self._request
+        persona = self._scope.role.persona
+        background = self._briefing.background
         system = [
             self._part("voice", translates=translates, **owner_and_day(self._scope.owner_name)),
             self._part("evidence", silent=forms.SILENT),

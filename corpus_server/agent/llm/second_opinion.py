@@ -27,7 +27,7 @@ async def second_opinion(
     meter: Meter, statements: Sequence[Statement], passages: Mapping[int, Excerpt], question: str, owner: str
 ) -> list[str]:
     """Return for each statement why it is not borne out, or nothing if it is."""
-    cited = sorted({n for statement in statements for n in statement.passages})
+    cited = sorted({passage for statement in statements for passage in statement.passages})
     elements = [as_tag(n, passages[n]) for n in cited]
     elements += [_as_claim(n, statement, question) for n, statement in enumerate(statements, 1)]
     session = meter.model.open(task_prompt("judge", "\n".join(elements), **owner_and_day(owner)), {})

@@ -33,9 +33,11 @@ def split_sentences(text: str) -> list[str]:
     for line in _LINES.finditer(text):
         pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _cut_after_markers(s)]
         for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
-            if units and (lead := _TRAILING_MARKERS.match(piece)) and not units[-1].endswith("\n"):
-                units[-1] += lead[0]
-                piece = piece[lead.end() :]
+            if units:
+                lead = _TRAILING_MARKERS.match(piece)
+                if lead and not units[-1].endswith("\n"):
+                    units[-1] += lead[0]
+                    piece = piece[lead.end() :]
             if units and not line[1] and (not piece.strip() or _goes_on(units[-1], piece)):
                 units[-1] += piece
             elif piece:

@@ -34,7 +34,9 @@ def nearest(found: SearchResult) -> tuple[Source, ...]:
 def written_answer(found: SearchResult) -> Answer | None:
     """Whole, where the owner surely wrote it for this question."""
     is_sure = found.written and found.written.chance >= same_question.SURE
-    return quoted(_whole(found), found.written.chance) if found.written and is_sure else None
+    if found.written and is_sure:
+        return quoted(_whole(found), found.written.chance)
+    return None
 
 
 def as_written(found: SearchResult, trace: Trace) -> Answer | None:
@@ -72,7 +74,7 @@ def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near
     results = choose(found.passages, found.picks, are_results=True)[0] if is_near else []
     if found.written and not found.followed:
         whole = _whole(found)
-        others = [one for one in results if one.excerpt not in found.passages[: len(whole)]]
+        others = [result for result in results if result.excerpt not in found.passages[: len(whole)]]
         results = [*whole, *others[: NEAREST - 1]]
     if near:
         taken = {(quotation.excerpt.path, quotation.excerpt.index) for quotation in near}
@@ -86,7 +88,7 @@ def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near
 
 def as_results(quotations: Sequence[Quotation], confidence: float, opening: str = ONLY_NEAR) -> Answer:
     """Return the closest notes, each named once above its excerpts."""
-    paths = list(dict.fromkeys(one.excerpt.path for one in quotations))
+    paths = list(dict.fromkeys(quotation.excerpt.path for quotation in quotations))
     by_note = sorted(quotations, key=lambda one: paths.index(one.excerpt.path))
     parts = [opening]
     for n, one in enumerate(by_note, 1):
@@ -95,7 +97,8 @@ def as_results(quotations: Sequence[Quotation], confidence: float, opening: str 
 
 
 def gist(note: SearchResult) -> Answer:
-    if chosen := opening_of(note.passages)[:GIST_QUOTATIONS]:
+    chosen = opening_of(note.passages)[:GIST_QUOTATIONS]
+    if chosen:
         return quoted(chosen)
     return Answer(NOTHING_FOUND, confidence=0.0, abstained=True)
 
@@ -103,10 +106,15 @@ def gist(note: SearchResult) -> Answer:
 def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
     """What follows the words last quoted, or else what has not been quoted yet."""
     paths = {excerpt.path for excerpt in note.passages}
-    quotes = [citation.quote for exchange in history for citation in exchange.citations if citation.path in paths]
+    quotes = []
+    for exchange in history:
+        for citation in exchange.citations:
+            if citation.path in paths:
+                quotes.append(citation.quote)
     last = next((exchange.citations[0] for exchange in reversed(history) if exchange.citations), None)
-    at = next((one.index for one in note.passages if last and last.quote in one.text), 0)
+    at = next((passage.index for passage in note.passages if last and last.quote in passage.text), 0)
     onward = sorted(note.passages, key=lambda one: one.index < at)
-    if chosen := opening_of(onward, "\n".join(quotes))[:1]:
+    chosen = opening_of(onward, "\n".join(quotes))[:1]
+    if chosen:
         return quoted(chosen)
     return Answer(NOTHING_MORE, nearest=nearest(note))

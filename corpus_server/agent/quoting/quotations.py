@@ -106,10 +106,13 @@ class Quotation(Struct, frozen=True):
 
     def _labels_within(self) -> list[str]:
         """An item, or what follows a question or a colon, can mean the opposite without the line above it."""
-        labels, line = self._labels(), self._first_line
+        labels = self._labels()
+        line = self._first_line
         introduces = bool(labels) and labels[-1].endswith(("?", "？", ":", "："))
         is_only_dates = len(self.text) <= MAX_DATES_CHARACTERS and bool(_ENDS_AS_DATES.search(self.text))
-        return labels[-1:] if introduces or is_only_dates or line.kind == "item" else []
+        if introduces or is_only_dates or line.kind == "item":
+            return labels[-1:]
+        return []
 
     def _source(self) -> str:
         labels = self._labels()
@@ -121,7 +124,9 @@ class Quotation(Struct, frozen=True):
     def _whose(self) -> str:
         if self.excerpt.speaker == UNNAMED:
             return ", where it is set as a quotation"
-        return f", quoting {as_text(self.excerpt.speaker)}" if self.excerpt.speaker else ""
+        if not self.excerpt.speaker:
+            return ""
+        return f", quoting {as_text(self.excerpt.speaker)}"
 
 
 def _joined(line: Line, group: Sequence[Sentence]) -> str:

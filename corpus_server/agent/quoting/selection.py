@@ -19,7 +19,9 @@ SHORT_LIST = 160
 MAX_QUOTATIONS = 3
 FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
-RIVAL, RIVAL_OF_A_CLEAR_LEAD, NEIGHBOUR = 0.05, 0.1, 0.02
+RIVAL = 0.05
+RIVAL_OF_A_CLEAR_LEAD = 0.1
+NEIGHBOUR = 0.02
 CLEAR_LEAD = 0.6
 RIVAL_AS_A_RESULT = 0.01
 LEANS_BACK = re.compile(
@@ -38,11 +40,13 @@ def choose(
     room = RESULTS_ROOM if are_results else ROOM
     by_passage = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
     rival = RIVAL_OF_A_CLEAR_LEAD if picks and picks[0].chance >= CLEAR_LEAD else RIVAL
-    rival = RIVAL_AS_A_RESULT if are_results else rival
+    if are_results:
+        rival = RIVAL_AS_A_RESULT
     quotations: list[Quotation] = []
     for pick in picks:
-        excerpt, sentences = passages[pick.passage], by_passage[pick.passage]
-        own = [at for at, one in enumerate(sentences) if _is_in(one, pick)]
+        excerpt = passages[pick.passage]
+        sentences = by_passage[pick.passage]
+        own = [at for at, sentence in enumerate(sentences) if _is_in(sentence, pick)]
         if not own or _holds(quotations, excerpt, pick):
             continue
         run = [sentences[at] for at in _with_context(excerpt, sentences, own, leads=not quotations)]
@@ -74,11 +78,14 @@ def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[
 def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]) -> list[Quotation]:
     """It joins a quotation that it continues. Only in a list is it put before one, whose opening is likelier."""
     start = sentences.index(new.sentences[0])
-    before, after = sentences[:start][-1:], sentences[start + len(new.sentences) :][:1]
+    before = sentences[:start][-1:]
+    after = sentences[start + len(new.sentences) :][:1]
     listed = new.excerpt.lines[new.sentences[0].line].kind in ("item", "row")
-    for at, one in enumerate(quotations):
-        if one.excerpt is new.excerpt and (one.sentences[-1] in before or (listed and one.sentences[0] in after)):
-            joined = replace(one, sentences=sorted([*one.sentences, *new.sentences], key=sentences.index))
+    for at, quotation in enumerate(quotations):
+        if quotation.excerpt is new.excerpt and (
+            quotation.sentences[-1] in before or (listed and quotation.sentences[0] in after)
+        ):
+            joined = replace(quotation, sentences=sorted([*quotation.sentences, *new.sentences], key=sentences.index))
             return [*quotations[:at], joined, *quotations[at + 1 :]]
     return [*quotations, new]
 
@@ -92,7 +99,7 @@ def _is_in(sentence: Sentence, pick: Pick) -> bool:
 
 
 def _shown(quotations: Sequence[Quotation], excerpt: Excerpt) -> list[Sentence]:
-    return [one for quotation in quotations if quotation.excerpt is excerpt for one in quotation.sentences]
+    return [sentence for quotation in quotations if quotation.excerpt is excerpt for sentence in quotation.sentences]
 
 
 def _first_unshown(run: Sequence[Sentence], shown: Sequence[Sentence]) -> list[Sentence]:
@@ -108,11 +115,10 @@ def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
     quotations = []
     for excerpt in passages:
         sentences = list(split(excerpt))
-        start = max((index + 1 for index, one in enumerate(sentences) if one.text.strip() in said), default=0)
-        sizes = accumulate((len(one.text) for one in sentences[start:]), initial=0)
-        if run := [
-            one for one, before in zip(sentences[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3
-        ]:
+        start = max((index + 1 for index, sentence in enumerate(sentences) if sentence.text.strip() in said), default=0)
+        sizes = accumulate((len(sentence.text) for sentence in sentences[start:]), initial=0)
+        run = [one for one, before in zip(sentences[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3]
+        if run:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
             quotations.append(Quotation(excerpt, run))
@@ -120,7 +126,7 @@ def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
 
 
 def _is_no_opening(quotation: Quotation) -> bool:
-    has_code = any(quotation.excerpt.lines[one.line].kind == "code" for one in quotation.sentences)
+    has_code = any(quotation.excerpt.lines[sentence.line].kind == "code" for sentence in quotation.sentences)
     return len(quotation.text) < FRAGMENT or bool(quotation.excerpt.speaker) or has_code
 
 
@@ -130,16 +136,19 @@ def _announces(sentence: Sentence) -> bool:
 
 def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
     """Some sentences, with those that they need to make sense."""
-    first, last = own[0], own[-1]
-    if leads and (whole_list := _short_list_around(excerpt, sentences, first)):
-        return whole_list
+    first = own[0]
+    last = own[-1]
+    if leads:
+        whole_list = _short_list_around(excerpt, sentences, first)
+        if whole_list:
+            return whole_list
     in_prose = excerpt.lines[sentences[first].line].kind in ("text", "code")
     same_line_before = first > 0 and sentences[first - 1].line == sentences[first].line
     if (same_line_before or (first and in_prose)) and (
         LEANS_BACK.match(sentences[first].text) or _announces(sentences[first - 1])
     ):
         first -= 1
-    size = sum(len(one.text) for one in sentences[first : last + 1])
+    size = sum(len(sentence.text) for sentence in sentences[first : last + 1])
     if _announces(sentences[last]):
         return range(first, _end_of_list(excerpt, sentences, last))
     if (
@@ -168,7 +177,9 @@ def _short_list_around(excerpt: Excerpt, sentences: Sequence[Sentence], item: in
         colon -= 1
     whole = range(colon, _end_of_list(excerpt, sentences, colon))
     is_short = sum(len(sentences[index].text) for index in whole) <= SHORT_LIST
-    return whole if colon < item < whole.stop and _announces(sentences[colon]) and is_short else None
+    if colon < item < whole.stop and _announces(sentences[colon]) and is_short:
+        return whole
+    return None
 
 
 def _end_of_list(excerpt: Excerpt, sentences: Sequence[Sentence], colon: int) -> int:

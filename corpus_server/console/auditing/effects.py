@@ -19,17 +19,19 @@ def idle_denials(library: Library, role: Role) -> list[str]:
         *vault.notes,
         *(note.file for note in vault.notes.values()),
         *vault.files,
-        *(one.file for one in vault.problems),
+        *(problem.file for problem in vault.problems),
     ]
     held = {hold.rule for hold in library.wall.past.holds if hold.state != "released"}
     return [pattern for pattern in role.deny if pattern not in held and not any(map(compiled(pattern).covers, paths))]
 
 
 def require_effective(library: Library, denials: tuple[str, ...]) -> None:
-    if idle := idle_denials(library, Role("", deny=denials)):
+    idle = idle_denials(library, Role("", deny=denials))
+    if idle:
         raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')
     for pattern in denials:
-        if public := public_among(library, pattern):
+        public = public_among(library, pattern)
+        if public:
             raise AskmeError(
                 f'"{pattern}" cannot be hidden from one invite: {public[0]} is public, so its holder could '
                 "read it without the link. Take it out of the public role, or name only what is not public."
@@ -51,7 +53,8 @@ def opens_its_home(library: Library, invite: Invite) -> bool:
 
 def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:
     """The path of the note that an invite is to open on."""
-    if not (note := library.scope(OWNER).collection.get(name)):
+    note = library.scope(OWNER).collection.get(name)
+    if not note:
         raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")
     if not library.scope(Audience(role.name, role, denied, home=note.path)).collection.page(note.path):
         decision = decide(note, replace(role, deny=role.deny + denied))
@@ -66,4 +69,6 @@ def own_page_of(library: Library, invite: Invite | None) -> str:
     if not invite or not invite.home:
         return ""
     page = library.scope(Audience(invite.snapshot.name)).collection.page(invite.home)
-    return invite.home if not page or ITS_INVITE in (page.meta.roles or ()) else ""
+    if not page or ITS_INVITE in (page.meta.roles or ()):
+        return invite.home
+    return ""

@@ -53,9 +53,13 @@ class Exposure:
             return f"rule {decision.rule}: {decision.reason}"
         if decision.visible and self._is_held(path):
             return "it is held back, since it has left the rule that hid it"
-        if decision.visible and (source := self.everything.notes[path].meta.copied_from):
-            return f"it is copied from {source}, where this role cannot read those words"
-        return "all of it is private" if decision.visible else "it is public"
+        if decision.visible:
+            source = self.everything.notes[path].meta.copied_from
+            if source:
+                return f"it is copied from {source}, where this role cannot read those words"
+        if decision.visible:
+            return "all of it is private"
+        return "it is public"
 
     def _is_held(self, path: str) -> bool:
         return any(hold.covers(path) and hold.binds(self.role, None) for hold in self._library.wall.past.holds)
@@ -94,14 +98,20 @@ class Exposure:
     def stray_files(self) -> list[ExposureRow]:
         """Served, though no `allow` covers them."""
         allowed = (*self.role.allow, *self._library.roles.current(PUBLIC).allow)
-        users = {self.seen.attachment(link, note): note for note in self.seen.pages.values() for link in note.links}
+        users = {}
+        for note in self.seen.pages.values():
+            for link in note.links:
+                users[self.seen.attachment(link, note)] = note
         strays = (file for file in self.seen.files if first_match(allowed, file) is None)
         return [ExposureRow(file, f"is served for {users[file].path}", users[file].path) for file in strays]
 
     def shared_files(self) -> list[ExposureRow]:
         """If a visible note has lost its own file, a hidden note's namesake is served in its place."""
         hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
-        users = {self.everything.attachment(link, note): note for note in hidden for link in note.links}
+        users = {}
+        for note in hidden:
+            for link in note.links:
+                users[self.everything.attachment(link, note)] = note
         return [
             ExposureRow(file, f"is also used by {users[file].path}", users[file].path)
             for file in self.seen.files
@@ -114,13 +124,15 @@ class Exposure:
     def _links_out(self) -> Iterator[ExposureRow]:
         for note in self.seen.pages.values():
             for link in note.links:
-                if detail := self._leads_out(link, note):
+                detail = self._leads_out(link, note)
+                if detail:
                     yield ExposureRow(self._line_of(note.path, line_of(note, link)), detail, note.path)
 
     def _leads_out(self, link: Link, note: Note) -> str:
         if self.seen.attachment(link, note) or self.seen.resolve(link, note):
             return ""
-        if unlisted := self.seen.resolve_unlisted(link, note):
+        unlisted = self.seen.resolve_unlisted(link, note)
+        if unlisted:
             return f"{unlisted.path} is unlisted, and this link opens it"
         files = files_meant(self._library.vault, link, note)
         if len(files) > 1:
@@ -134,10 +146,13 @@ class Exposure:
     def _line_of(self, path: str, line: int) -> str:
         """A view's lines are not the file's."""
         note = self.everything.notes[path]
-        return f"{note.file}:{line}" if line and not note.parts else note.file
+        if line and not note.parts:
+            return f"{note.file}:{line}"
+        return note.file
 
     def warnings(self) -> Iterator[ExposureRow]:
-        role, seen = self.role, self.seen
+        role = self.role
+        seen = self.seen
         for pattern in idle_denials(self._library, role):
             yield ExposureRow(f'deny "{pattern}"', "matches nothing: is it misspelt?")
         names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
@@ -154,7 +169,9 @@ class Exposure:
 
 
 def line_of(note: Note, link: Link) -> int:
-    return note.blocks[min(link.block, len(note.blocks) - 1)].line if link.block >= 0 and note.blocks else 0
+    if link.block >= 0 and note.blocks:
+        return note.blocks[min(link.block, len(note.blocks) - 1)].line
+    return 0
 
 
 def ambiguous_links(vault: Vault) -> Iterator[ExposureRow]:

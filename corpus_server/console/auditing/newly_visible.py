@@ -56,17 +56,16 @@ class NewlyVisible:
         """Newest first. For a role other than `public`, only what it has beyond that."""
         self.note_changes()
         sql = "SELECT * FROM openings WHERE role = ? AND since > ? ORDER BY since DESC, path LIMIT ?"
-        return (
-            self._database.structs(VisibleSince, sql, role, time.time() - RECENT_DAYS * 86_400, MAX_LISTED)
-            if self._noted
-            else []
-        )
+        if not self._noted:
+            return []
+        return self._database.structs(VisibleSince, sql, role, time.time() - RECENT_DAYS * 86_400, MAX_LISTED)
 
     def close(self) -> None:
         self._database.close()
 
     def _open_now(self) -> Iterator[VisibleSince]:
-        now, public = time.time(), Exposure(self._library, self._library.roles.current(PUBLIC)).seen
+        now = time.time()
+        public = Exposure(self._library, self._library.roles.current(PUBLIC)).seen
         for name, role in self._library.roles.by_name.items():
             exposure = Exposure(self._library, role)
             for path, view in exposure.seen.pages.items():
@@ -84,7 +83,8 @@ class NewlyVisible:
 
 def _differ_only_in_words(before: Wall, now: Wall) -> bool:
     """Return whether nothing has changed that decides who reads a note or a file."""
-    old, new = before.vault, now.vault
+    old = before.vault
+    new = now.vault
     if (before.roles, before.past, old.files, old.withheld_files) != (
         now.roles,
         now.past,
@@ -113,4 +113,6 @@ def _changed(before: VisibleSince | None, now: VisibleSince) -> VisibleSince | N
         return now
     if now.closed_parts < before.closed_parts:
         return replace(now, why="it has fewer private parts than it had")
-    return replace(before, closed_parts=now.closed_parts) if now.closed_parts > before.closed_parts else None
+    if now.closed_parts > before.closed_parts:
+        return replace(before, closed_parts=now.closed_parts)
+    return None

@@ -47,7 +47,8 @@ def opened_by(before: Wall, after: Wall, invites: Iterable[Invite]) -> str:
     """Return in words what a move or a deletion would show to readers who could not read it, or nothing."""
     opened: dict[str, list[str]] = {}
     for reader in every_reader(after.roles, invites):
-        old, new = before.scope(reader.audience).collection, after.scope(reader.audience).collection
+        old = before.scope(reader.audience).collection
+        new = after.scope(reader.audience).collection
         gone = [note for path, note in old.pages.items() if path not in new.pages]
         files = [file for file in new.files if file not in old.files]
         for path, note in new.pages.items():

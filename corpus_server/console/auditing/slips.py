@@ -57,12 +57,14 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
     yield 1, "", f"{note.title} {note.meta.description} {note.meta.source}"
     heading = note.title
     for block in note.blocks:
-        heading = block.text if block.kind == "heading" else heading
+        if block.kind == "heading":
+            heading = block.text
         for offset, text in enumerate(block.text.split("\n")):
             yield block.line + offset, f"{heading} {block.columns}", text
     if b"link_open" in note.tokens or b"s_open" in note.tokens:
         for inline in tokens.unpack(note.tokens):
-            for token, following in zip(children := inline.children or [], children[1:], strict=False):
+            children = inline.children or []
+            for token, following in zip(children, children[1:], strict=False):
                 if token.type in ("link_open", "s_open"):
                     yield 0, "", str(token.attrs.get("href", following.content))
 
@@ -75,7 +77,8 @@ def slips_in_line(text: str, above: str) -> Iterator[tuple[str, str]]:
     for found in _PHONE.findall(text):
         if sum(map(str.isdigit, found)) in PHONE_DIGITS and not _DATE.search(found):
             yield "a phone number", found
-    if (amount := _AMOUNT.search(text)) and _PAY.search(f"{above} {text}"):
+    amount = _AMOUNT.search(text)
+    if amount and _PAY.search(f"{above} {text}"):
         yield "pay", amount[0]
 
 

@@ -21,7 +21,8 @@ from corpus_server.library.library import Library
 from corpus_server.profile.profile import profile_of
 
 FOLDER = "applications"
-SENTENCES, CARDS = 5, 3
+SENTENCES = 5
+CARDS = 3
 LEAST_WORDS = 6
 
 
@@ -46,10 +47,18 @@ def page_of(library: Library, application: Application) -> Note | None:
 def draft_page(library: Library, application: Application, fit: Answer) -> None:
     """It is unlisted, so no answer quotes it."""
     scope = library.scope(application.audience)
-    proofs = [fit.citations[n - 1] for point in fit.fit if point.verdict == "met" for n in point.citations[:1]]
-    sentences = dict.fromkeys(_quote(one) for one in proofs if _stands_alone(one, scope))
+    proofs = []
+    for point in fit.fit:
+        if point.verdict == "met":
+            for citation in point.citations[:1]:
+                proofs.append(fit.citations[citation - 1])
+    sentences = dict.fromkeys(_quote(proof) for proof in proofs if _stands_alone(proof, scope))
     read = {note.path for note in profile_of(scope).pages}
-    cited = Counter(one.path for one in fit.citations if one.path not in read and not _is_answer(one.path, scope))
+    cited = Counter(
+        citation.path
+        for citation in fit.citations
+        if citation.path not in read and not _is_answer(citation.path, scope)
+    )
     advert = textwrap.indent(application.advert, "  ")
     sections = {
         "What I would bring": "\n\n".join(list(sentences)[:SENTENCES]),
@@ -70,7 +79,8 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
 
 def _stands_alone(citation: Citation, scope: Scope) -> bool:
     """A copy of a `verbatim` note's words would not be one, and a scrap or a reply says nothing by itself."""
-    note, quote = scope.collection.notes.get(citation.path), citation.quote
+    note = scope.collection.notes.get(citation.path)
+    quote = citation.quote
     if not note or note.meta.verbatim or citation.speaker or not has_whole_sentences(note, quote):
         return False
     return len(quote.split()) >= LEAST_WORDS and not (speech.YES.match(quote) or LEANS_BACK.match(quote))
@@ -85,7 +95,9 @@ def _quote(citation: Citation) -> str:
 
 
 def _cards(paths: list[str]) -> str:
-    return _block(_as_yaml(show="cards", notes=paths)) if paths else ""
+    if not paths:
+        return ""
+    return _block(_as_yaml(show="cards", notes=paths))
 
 
 def _as_yaml(**keys: object) -> str:

@@ -69,12 +69,15 @@ def _fingerprint(text: str) -> str:
 def _known_by_its_id(library: Library, document: Document, paths: Mapping[str, str]) -> str:
     """Return the note of a post that was stored under its id alone. Two posts may share an id, so more must fit."""
     note = library.vault.notes.get(paths.get(_fingerprint(document.post_id), "")) if document.post_id else None
-    return note.path if note and (note.title == document.title or "" != note.meta.date == document.date) else ""
+    if note and (note.title == document.title or "" != note.meta.date == document.date):
+        return note.path
+    return ""
 
 
 def _is_signed_by(author: str, owner: str) -> bool:
     """A blog often knows its owner by the first name, or by the whole in one word."""
-    signed, names = "".join(slug(author).split("-")), slug(owner).split("-")
+    signed = "".join(slug(author).split("-"))
+    names = slug(owner).split("-")
     return signed in (names[0], "".join(names))
 
 

@@ -31,7 +31,8 @@ def with_keys(file: Path, values: Mapping[str, object]) -> bytes:
 def published(library: Library, draft: Note, roles: Sequence[str], path: str = "") -> bytes:
     """Return a draft's content with its readers in place of its mark, for its own `path` or another."""
     text = library.place_of(draft.file).read_bytes().decode()
-    if not (mark := _DRAFT.search(text)):
+    mark = _DRAFT.search(text)
+    if not mark:
         raise AskmeError(f"The line `draft: true` in {draft.file} has been edited. Set `roles` or `publish` there.")
     if draft.meta.roles is not None or draft.meta.publish:
         raise AskmeError(f"{draft.file} names its readers already. Take out `draft: true` there, or those lines.")

@@ -51,7 +51,9 @@ def write_file(
     content = note_content(library, folder, fields, text, roles)
     with library.writing():
         *used, free = _paths_up_to_a_free_one(library, folder, name)
-        return used[-1] if used and _holds(library, used[-1], content) else write_at(library, free, content)
+        if used and _holds(library, used[-1], content):
+            return used[-1]
+        return write_at(library, free, content)
 
 
 def free_path(library: Library, folder: str, name: str, reserved: Collection[str]) -> str:

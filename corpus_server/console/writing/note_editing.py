@@ -35,7 +35,8 @@ class EditedFile(Struct, frozen=True):
 
     def edited(self, text: str) -> bytes:
         """A browser ends all lines alike. Here each keeps its own ending, and a new one gets the commonest."""
-        old, new = _lines(self.content.decode("utf-8-sig")), [line for line, _ in _lines(text)]
+        old = _lines(self.content.decode("utf-8-sig"))
+        new = [line for line, _ in _lines(text)]
         usual = Counter(ending for _, ending in old if ending).most_common(1)
         endings = [usual[0][0] if usual else "\n"] * len(new)
         for kind, start, end, new_start, new_end in Levenshtein.opcodes([line for line, _ in old], new).as_list():
@@ -49,7 +50,9 @@ class EditedFile(Struct, frozen=True):
 def _lines(text: str) -> list[tuple[str, str]]:
     """Each with its ending. The last has none, and may be empty."""
     lines = _LINE.findall(text)
-    return lines[:-1] if len(lines) > 1 and not lines[-2][1] else lines
+    if len(lines) > 1 and not lines[-2][1]:
+        return lines[:-1]
+    return lines
 
 
 def open_source(library: Library, file: str) -> EditedFile | None:
@@ -79,9 +82,11 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
     """False if the file already reads so, as after a second click."""
     with library.writing():
         library.refresh()
-        if not (source := open_source(library, file)):
+        source = open_source(library, file)
+        if not source:
             raise ConflictError(f"{file} has been moved or deleted since you opened it. Nothing was saved.")
-        if (content := source.edited(text)) == source.content:
+        content = source.edited(text)
+        if content == source.content:
             return False
         try:
             content = _as_the_owners_own(library, file, content)
@@ -104,7 +109,9 @@ def _as_the_owners_own(library: Library, file: str, content: bytes) -> bytes:
     note = library.parse(file, content)
     before = library.vault.notes.get(note.path)
     is_reworded = before and [block.text for block in before.blocks] != [block.text for block in note.blocks]
-    return _COPIED_FROM.sub(b"", content, count=1) if note.meta.copied_from and is_reworded else content
+    if note.meta.copied_from and is_reworded:
+        return _COPIED_FROM.sub(b"", content, count=1)
+    return content
 
 
 def _to_confirm(library: Library, note: Note, invites: Sequence[Invite]) -> str:

@@ -20,13 +20,15 @@ def with_lines_private(text: str, first: int, last: int, roles: Sequence[str]) -
     lines = text.split("\n")
     for start, end in _blocks(text):
         if start <= last and first < end:
-            first, last = min(first, start), max(last, end - 1)
+            first = min(first, start)
+            last = max(last, end - 1)
     chosen = lines[first : last + 1]
     if first < _first_line_of_body(text) or not "".join(chosen).strip():
         raise AskmeError("Select the lines to make private first. They must lie below the front matter.")
     marker = f"> [!private|{','.join(roles)}]" if roles else "> [!private]"
     callout = [marker, *(f"> {line}".rstrip() for line in chosen)]
-    before, after = lines[:first], lines[last + 1 :]
+    before = lines[:first]
+    after = lines[last + 1 :]
     if before and before[-1].strip():
         callout.insert(0, "")
     if after and after[0].strip():

@@ -56,7 +56,8 @@ def _parsed(library: Library, file: str, content: bytes) -> Note:
 
 
 def _to_confirm(library: Library, note: Note, moved: Note, invites: Sequence[Invite]) -> str:
-    before, after = library.wall, library.wall_with(moved, note)
+    before = library.wall
+    after = library.wall_with(moved, note)
     sentences = [opened_by(before, after, invites)]
     readers = readers_of(after, moved.path, invites)
     if EVERYONE not in readers and set(readers_of(before, note.path, invites)) - set(readers):

@@ -21,7 +21,8 @@ from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
 from corpus_server.profile.profile import profile_of
 
-RECRUITER, NOBODY = "recruiter", "nobody"
+RECRUITER = "recruiter"
+NOBODY = "nobody"
 MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
 
 
@@ -37,13 +38,18 @@ class Place(Struct, frozen=True):
     @property
     def name(self) -> str:
         is_folder = any(note.path != self.path for note in self.notes)
-        return f"{last_name(self.path)}/" if is_folder else self.notes[0].title
+        if is_folder:
+            return f"{last_name(self.path)}/"
+        return self.notes[0].title
 
 
 def places(library: Library) -> list[Place]:
     notes = library.vault.notes.values()
     contents = (folder.strip("/") for folder in library.vault.layout.contents)
-    wrappers = {above for folder in contents for above in ancestors(folder)}
+    wrappers = set()
+    for folder in contents:
+        for above in ancestors(folder):
+            wrappers.add(above)
     wrappers = {folder for folder in wrappers if sum(note.folder == folder for note in notes) <= MAX_LOOSE_NOTES}
     grouped: dict[str, list[Note]] = defaultdict(list)
     for note in notes:

@@ -22,7 +22,10 @@ def record_of(text: str) -> Record:
     steps = [middlewares.NormalizeFieldKeys(), middlewares.LatexDecodingMiddleware(), middlewares.SeparateCoAuthors()]
     entries = parse_string(text, append_middleware=steps).entries
     items = sorted(map(_item, entries), key=lambda item: item.dates, reverse=True)
-    names = [name for entry in entries for name in _authors(entry)]
+    names = []
+    for entry in entries:
+        for name in _authors(entry):
+            names.append(name)
     families = Counter(fold(name.rpartition(" ")[2]) for name in names)
     usual = [name for name in dict.fromkeys(names) if families[fold(name.rpartition(" ")[2])] * 2 > len(entries)]
     sections = [Section("publications", HEADINGS["publications"], items)] if items else []

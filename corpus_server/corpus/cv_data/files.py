@@ -45,7 +45,11 @@ def read_record(file: str, text: str) -> tuple[Record, Tree]:
         record = schemas.record_of(tree, _name(file))
     kinds = {section.kind for section in record.sections}
     is_named_for_it = suffix == ".bib" or is_named_cv(file) or kind_named(_name(file))
-    career = [item for section in record.sections if section.kind in ("job", "education") for item in section.items]
+    career = []
+    for section in record.sections:
+        if section.kind in ("job", "education"):
+            for item in section.items:
+                career.append(item)
     if not kinds or not (is_named_for_it or any(item.dates or item.organisation for item in career)):
         raise UnreadableError(
             "it holds no jobs, education, skills, projects or publications that askme knows how to read"

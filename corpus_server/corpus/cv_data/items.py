@@ -60,7 +60,10 @@ def _item(entry: Table, kind: SectionKind) -> CvItem:
     if title and fold(text_at(entry, ITEM["lapsed"])) in marks.TRUE:
         title += " (expired)"
     summary = next(values_at(entry, ITEM["summary"]), "")
-    points = [point for listed in values_at(entry, ITEM["points"]) for point in _lines(listed)]
+    points = []
+    for listed in values_at(entry, ITEM["points"]):
+        for point in _lines(listed):
+            points.append(point)
     company = next((one for one in values_at(entry, ITEM["organisation"]) if isinstance(one, dict)), {})
     linked = _LINKED.search(text_at(entry, ITEM["title"]))
     return CvItem(
@@ -88,7 +91,7 @@ def _names(entry: Table, kind: SectionKind) -> tuple[str, str]:
         degree = bare(text_at(entry, ITEM["degree"])) or title
         field = bare(text_at(entry, ITEM["field"]))
         title = ", ".join(dict.fromkeys(filter(None, [degree, field])))
-        titles = [title, *(one for one in titles if one != degree)]
+        titles = [title, *(title for title in titles if title != degree)]
     if kind in ("job", "education") and not organisation and len(titles) > 1 and text_at(entry, ["name", "title"]):
         organisation = titles[1]
     return title, organisation
@@ -104,7 +107,10 @@ def _lines(value: Tree) -> Iterator[str]:
                 yield one
         elif not is_withheld(one):
             name = text_at(one, [*ITEM["title"], *ITEM["summary"]])
-            below = [line for listed in values_at(one, ["contents", *ITEM["points"]]) for line in _lines(listed)]
+            below = []
+            for listed in values_at(one, ["contents", *ITEM["points"]]):
+                for line in _lines(listed):
+                    below.append(line)
             if name and not _is_private_label(name):
                 yield f"{name}: {'; '.join(below)}" if below else name
 

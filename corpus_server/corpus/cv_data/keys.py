@@ -37,7 +37,11 @@ def kind_named(name: str) -> SectionKind | Literal["never"] | None:
     """Return the kind of section that a key, a heading or a file's name stands for."""
     words = set(words_in(name))
     kinds: tuple[SectionKind, ...] = get_args(SectionKind)
-    named = [kind for table in _SECTIONS for kind in kinds if kind == table and words & set(_SECTIONS[table])]
+    named = []
+    for table in _SECTIONS:
+        for kind in kinds:
+            if kind == table and words & set(_SECTIONS[table]):
+                named.append(kind)
     if words & set(_SECTIONS["never"]) and named != ["projects"]:
         return "never"
     if named == ["other", "job"] and words & {"work", "professional"} and not words & {"volunteer", "voluntary"}:

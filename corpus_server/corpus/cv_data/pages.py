@@ -31,12 +31,15 @@ def with_its_entries(file: str, text: str) -> str | None:
         return None
     if not front or not isinstance(tree, dict):
         return None
-    keys, body = f"{front[1]}\n", text[front.end() :]
+    keys = f"{front[1]}\n"
+    body = text[front.end() :]
     if is_named_cv(path) and not body.strip():
         whole = schemas.record_of(tree, "")
         shown = Record(bio=whole.bio, sections=whole.sections)
         keys += yaml.safe_dump({"person": whole.name}, allow_unicode=True) if whole.name else ""
-        return _page(keys, writing.markdown_of(shown, writing.CV_TITLE)) if whole.sections else None
+        if not whole.sections:
+            return None
+        return _page(keys, writing.markdown_of(shown, writing.CV_TITLE))
     if kind not in ("job", "education") or not text_at(tree, ITEM["start"]) or text_at(tree, ITEM["applying"]):
         return None
     if folder == "work" and not text_at(tree, ITEM["employment"]):  # there a piece for a client is as likely

@@ -26,7 +26,11 @@ def record_of(tree: Tree, name: str) -> Record:
             _add(record, heading, _entries_in(entries))
     if isinstance(tree, dict):
         _read_person(record, tree)
-    jobs = [item for section in record.sections if section.kind == "job" for item in section.items]
+    jobs = []
+    for section in record.sections:
+        if section.kind == "job":
+            for item in section.items:
+                jobs.append(item)
     if len(record.sections) == 1 and jobs and not any(re.search(r"[-–—]| to ", job.dates) for job in jobs):
         record.doubt = NOT_SURELY_HELD
     return record
@@ -79,11 +83,11 @@ def _entries_in(part: Tree) -> list[Tree]:
 def _add(record: Record, name: str, entries: list[Tree]) -> None:
     named = kind_named(name)
     kind: SectionKind = named if named and named != "never" else "other"
-    if kind == "job" and any(isinstance(one, dict) and _is_applied_for(one) for one in entries):
+    if kind == "job" and any(isinstance(entry, dict) and _is_applied_for(entry) for entry in entries):
         return
     heading = HEADINGS.get(kind) or (bare(name) if " " in name else " ".join(words_in(name)).capitalize()) or "More"
     items = list(items_of(entries, kind))
-    section = next((one for one in record.sections if one.heading == heading), None)
+    section = next((section for section in record.sections if section.heading == heading), None)
     if section:
         section.items.extend(items)
     elif items:

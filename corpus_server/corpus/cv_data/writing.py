@@ -41,7 +41,8 @@ def markdown_of(record: Record, title: str = "") -> str:
     if record.addresses:
         parts.append(
             PART_BREAK.join(
-                _linked(one.removeprefix("mailto:") if "@" in one else label_of(one), one) for one in record.addresses
+                _linked(address.removeprefix("mailto:") if "@" in address else label_of(address), address)
+                for address in record.addresses
             )
         )
     for section in record.sections:
@@ -106,7 +107,7 @@ def _paragraphs(markdown: str) -> Iterator[str]:
         return
     for paragraph in re.split(r"\n\s*\n", text):
         pieces = re.split(rf"(?m)^\s*(?={_BULLET.pattern})", paragraph)
-        lines = [f"- {_inert(one)}" if _BULLET.match(one) else _inert(one) for one in pieces if one.strip()]
+        lines = [f"- {_inert(piece)}" if _BULLET.match(piece) else _inert(piece) for piece in pieces if piece.strip()]
         if lines:
             yield "\n".join(lines)
 

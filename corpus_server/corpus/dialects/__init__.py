@@ -24,7 +24,8 @@ from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.syntax.shield import Shield
 
 _SITES = (Hugo, Jekyll, Astro, ReactSite, Docusaurus, Quartz, Logseq, Dendron)
-_MDX, _NOTION = Mdx(), Notion()
+_MDX = Mdx()
+_NOTION = Notion()
 
 
 def sites_of(configs: Iterable[GeneratorConfig]) -> list[SiteDialect]:
@@ -89,7 +90,9 @@ class Reading(Struct, frozen=True):
             meta = dialect.describe(file, meta, has_front_matter=has_front_matter)
             meta = replace(meta, warnings=meta.warnings + dialect.warnings(body))
         # Among plain notes, a venue may be that of a dinner.
-        return replace(meta, venue="") if self.is_plain and not meta.paper else meta
+        if self.is_plain and not meta.paper:
+            return replace(meta, venue="")
+        return meta
 
     def rewrite(self, body: str, meta: FrontMatter) -> str:
         for dialect in () if self.is_plain else self.dialects:
@@ -129,7 +132,9 @@ class Layout(Struct, frozen=True):
 
 
 def _published(site: SiteDialect) -> Iterable[str]:
-    return [""] if site.config.lead and site.page("") is not None else site.folders(("",))
+    if site.config.lead and site.page("") is not None:
+        return [""]
+    return site.folders(("",))
 
 
 def _without_config(files: Iterable[str]) -> Iterator[str]:

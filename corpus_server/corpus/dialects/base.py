@@ -81,7 +81,9 @@ class SiteDialect(Dialect):
 
     @property
     def masthead(self) -> Masthead:
-        return masthead_of(self.config.site, self.config.file) if self.publishes else Masthead()
+        if self.publishes:
+            return masthead_of(self.config.site, self.config.file)
+        return Masthead()
 
     @cached_property
     def key(self) -> str:

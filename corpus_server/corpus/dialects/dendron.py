@@ -23,9 +23,10 @@ class Dendron(SiteDialect):
     @cached_property
     def content(self) -> tuple[str, ...]:
         """A self-contained vault has its notes one folder down."""
-        vaults = [
-            as_folder(path) for key in ("workspace.vaults.fspath", "vaults.fspath") for path in self.fields.get(key, ())
-        ]
+        vaults = []
+        for key in ("workspace.vaults.fspath", "vaults.fspath"):
+            for path in self.fields.get(key, ()):
+                vaults.append(as_folder(path))
         return tuple(f"{one}notes/" if (self.config.site / one / "notes").is_dir() else one for one in vaults or [""])
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:

@@ -23,8 +23,11 @@ def _paired(names: str) -> re.Pattern[str]:
     )
 
 
-_CODE, _QUOTE, _TEMPLATE = _paired("highlight|code|mermaid"), _paired(markup.QUOTING), _paired(r"[\w-]+\.inline")
-_STRUCK, _COMMENT = _paired("strike|strikethrough|del"), _paired("comment|todo")
+_CODE = _paired("highlight|code|mermaid")
+_QUOTE = _paired(markup.QUOTING)
+_TEMPLATE = _paired(r"[\w-]+\.inline")
+_STRUCK = _paired("strike|strikethrough|del")
+_COMMENT = _paired("comment|todo")
 
 
 class Hugo(SiteDialect):
@@ -67,15 +70,23 @@ class Hugo(SiteDialect):
 
 def _language(tag: re.Match[str]) -> str:
     given = markup.arguments(tag[2])
-    return "mermaid" if tag[1] == "mermaid" else given.get("0") or given.get("language", "")
+    if tag[1] == "mermaid":
+        return "mermaid"
+    return given.get("0") or given.get("language", "")
 
 
 def _shortcode(tag: re.Match[str]) -> str:
-    is_closing, name, given = tag[1], tag[2], markup.arguments(tag[3])
+    is_closing = tag[1]
+    name = tag[2]
+    given = markup.arguments(tag[3])
     if name in ("ref", "relref"):
         target = given.get("path") or given.get("0", "")
         is_in_a_link = tag.string[: tag.start()].rstrip(" ").endswith(("(", "]:", '="'))
-        return markup.address(target) if is_in_a_link else f"[[{target}]]"
+        if is_in_a_link:
+            return markup.address(target)
+        return f"[[{target}]]"
     if name == "param":
         return markup.unknown(tag)
-    return "" if is_closing else markup.stand_in(name, given) or given.get("summary") or given.get("title", "")
+    if is_closing:
+        return ""
+    return markup.stand_in(name, given) or given.get("summary") or given.get("title", "")

@@ -102,7 +102,9 @@ def _is_shown(variable: str, body: str) -> bool:
 
 def _without_controls(body: str) -> str:
     """Whether a condition holds is not known here, and its text may be untrue or meant to stay hidden."""
-    kept, depth, start = [], 0, 0
+    kept = []
+    depth = 0
+    start = 0
     for tag in _TAG.finditer(body):
         if tag[1] in _CONTROLS:
             if not depth:
@@ -119,10 +121,14 @@ def _output(tag: re.Match[str], meta: FrontMatter) -> str:
     value, *filters = (part.strip() for part in tag[1].split("|"))
     known = {"page.title": meta.title, "page.description": meta.description}
     text = value[1:-1] if value[:1] in ("'", '"') else known.get(value, "")
-    return text if text and all(map(_KEEPS_THE_TEXT.fullmatch, filters)) else markup.unknown(tag)
+    if text and all(map(_KEEPS_THE_TEXT.fullmatch, filters)):
+        return text
+    return markup.unknown(tag)
 
 
 def _tag(name: str, given: str) -> str:
     if name in ("post_url", "link"):
         return markup.address(given if name == "post_url" or "//" in given else f"/{given}")
-    return "" if name == "assign" else markup.stand_in(name, markup.arguments(given))
+    if name == "assign":
+        return ""
+    return markup.stand_in(name, markup.arguments(given))

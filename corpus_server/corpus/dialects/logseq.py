@@ -46,9 +46,8 @@ class Logseq(SiteDialect):
     @cached_property
     def _home(self) -> str:
         with suppress(OSError, ValueError, UnreadableError):
-            if found := re.search(
-                r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', configs.text_of(self.config.file)
-            ):
+            found = re.search(r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', configs.text_of(self.config.file))
+            if found:
                 return fold(found[1])
         return ""
 
@@ -77,7 +76,8 @@ class Logseq(SiteDialect):
         return replace(meta, title=title, home=fold(title) == self._home)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        if opening := _PAGE_PROPERTIES.match(body):
+        opening = _PAGE_PROPERTIES.match(body)
+        if opening:
             body = _PROPERTY.sub(_page_property, opening[0]) + body[opening.end() :]
         body = shield.hold_all(f"{CODE}|{MATHS}", body)
         body = _BOX.sub(lambda box: _box(box, shield), body)
@@ -93,7 +93,9 @@ def _box(box: re.Match[str], shield: Shield) -> str:
     kind = box[1].lower()
     if kind in ("src", "example", "export"):
         return shield.hold(markup.fenced(box[2].strip(), box[3]))
-    return markup.gone(box[0]) if kind == "query" else markup.callout(kind, box[3])
+    if kind == "query":
+        return markup.gone(box[0])
+    return markup.callout(kind, box[3])
 
 
 def _page_property(found: re.Match[str]) -> str:
@@ -106,7 +108,9 @@ def _page_property(found: re.Match[str]) -> str:
 def _struck_out(block: re.Match[str]) -> str:
     def line(found: re.Match[str]) -> str:
         words = _PROPERTY.match(found[0])
-        return found[0] if words and _BOOKKEEPING.fullmatch(words[2]) else f"{found[1]}~~{found[2].strip()}~~"
+        if words and _BOOKKEEPING.fullmatch(words[2]):
+            return found[0]
+        return f"{found[1]}~~{found[2].strip()}~~"
 
     return re.sub(r"(?m)^([ \t]*+(?:- )?+(?:#+ )?+)(?:CANCELL?ED +(?:\[#[ABC]\] +)?)?(\S.*)", line, block[0])
 
@@ -116,22 +120,28 @@ def _task(task: re.Match[str]) -> str:
 
 
 def _macro(macro: re.Match[str]) -> str:
-    name, given = macro[1], macro[2].strip()
+    name = macro[1]
+    given = macro[2].strip()
     if name == "embed":
         return f"!{given}"
-    return given if name == "cloze" or given.startswith("https://") else ""
+    if name == "cloze" or given.startswith("https://"):
+        return given
+    return ""
 
 
 def _outline(lines: list[str]) -> list[str]:
     """A block's id goes to the end of its text, and its other bookkeeping goes."""
-    last_text, under_a_heading = 0, False
+    last_text = 0
+    under_a_heading = False
     for at, line in enumerate(lines):
         if line[:1].strip():
             under_a_heading = line.startswith("#")
         elif under_a_heading:  # Logseq gives a heading no dash, so what is under it would be code
             line = lines[at] = line.removeprefix("\t")
-        if not (found := _PROPERTY.match(line)):
-            last_text = at if line.strip(f" \t{GONE}") else last_text
+        found = _PROPERTY.match(line)
+        if not found:
+            if line.strip(f" \t{GONE}"):
+                last_text = at
         elif not _BOOKKEEPING.fullmatch(found[2]):
             lines[at] = f"{found[1]}{found[2]}: {found[3] or ''}"
         else:

@@ -32,8 +32,11 @@ def gone(text: str) -> str:
 
 def unknown(tag: re.Match[str]) -> str:
     """For a value that only a build would give. A sentence shows the gap, so that it is not read as whole."""
-    before, after = tag.string[max(tag.start() - 2, 0) : tag.start()], tag.string[tag.end() : tag.end() + 1]
-    return "…" if re.fullmatch(r"\w ", before) and after != "/" else ""
+    before = tag.string[max(tag.start() - 2, 0) : tag.start()]
+    after = tag.string[tag.end() : tag.end() + 1]
+    if re.fullmatch(r"\w ", before) and after != "/":
+        return "…"
+    return ""
 
 
 def address(text: str) -> str:
@@ -43,10 +46,13 @@ def address(text: str) -> str:
 def stand_in(name: str, given: Mapping[str, str]) -> str:
     """For a tag that shows an image, a player or a link. Nothing for any other."""
     words = re.sub(r"[\[\]\n]", " ", given.get("alt") or given.get("title") or given.get("text", ""))
-    if name.lower() in _PLAYERS and (video := given.get("id") or given.get("0")):
-        return f"<{address(video if '//' in video else _PLAYERS[name.lower()] + video)}>"
+    if name.lower() in _PLAYERS:
+        video = given.get("id") or given.get("0")
+        if video:
+            return f"<{address(video if '//' in video else _PLAYERS[name.lower()] + video)}>"
     image = next(filter(_IMAGE_FILE.search, given.values()), "")
-    if source := given.get("src") or image:
+    source = given.get("src") or image
+    if source:
         return f"![{words}]({address(source)}) {given.get('caption') or given.get('title', '')}".strip()
     link = given.get("href") or given.get("url") or given.get("link", "")
     return f"[{words or link}]({address(link)})" if link else ""
@@ -67,7 +73,8 @@ def fenced(language: str, code: str) -> str:
     if "\n" not in code:
         return f"{bar} {code} {bar}"
     margin = code.rpartition("\n")[2]
-    opening, closing = "" if code.lstrip(" ").startswith("\n") else "\n", "\n" if margin.strip() else ""
+    opening = "" if code.lstrip(" ").startswith("\n") else "\n"
+    closing = "\n" if margin.strip() else ""
     return f"{bar.ljust(3, '`')}{language}{opening}{code}{closing}{bar.ljust(3, '`')}"
 
 

@@ -80,7 +80,9 @@ def _first(tables: Iterable[Table], *keys: str) -> str:
 
 def _without(name: str, headline: str) -> str:
     """Return "Geometry" for "Ada Lund — Geometry", since it is shown under the name."""
-    return re.sub(rf"^{re.escape(name)}\s*[-–—|:,·]\s*", "", headline) if name else headline
+    if name:
+        return re.sub(rf"^{re.escape(name)}\s*[-–—|:,·]\s*", "", headline)
+    return headline
 
 
 def _addresses(tables: Iterable[Table]) -> Iterator[str]:

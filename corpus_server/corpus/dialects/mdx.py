@@ -77,7 +77,8 @@ def _paragraphs(body: str) -> Iterator[tuple[str, bool]]:
 
 def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
     """Only a string or a number is worth anything here, or in an attribute the name of an imported file."""
-    is_attribute, code = expression[1], expression[2]
+    is_attribute = expression[1]
+    code = expression[2]
     literal = _LITERAL.fullmatch(code)
     text = " ".join(literal[2].split("\n")) if literal else "".join(re.findall(r"^\s*([\d.]+)\s*$", code))
     if is_attribute:
@@ -86,7 +87,9 @@ def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
 
 
 def _component(tag: re.Match[str]) -> str:
-    name, given, inner = tag[1], markup.arguments(tag[2]), tag[3]
+    name = tag[1]
+    given = markup.arguments(tag[2])
+    inner = tag[3]
     if re.fullmatch(markup.QUOTING, name):
         return markup.blank(tag[2]) + markup.callout("quote", inner)
     if "\n" not in inner:

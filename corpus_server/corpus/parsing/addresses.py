@@ -26,5 +26,6 @@ def attribute_address(match: re.Match[str]) -> str:
 
 def html_links(source: str) -> Iterator[Link]:
     for match in HTML_ADDRESS.finditer(source):
-        if not is_external(address := attribute_address(match)):
+        address = attribute_address(match)
+        if not is_external(address):
             yield read_address(address, embed=match[1].lower() != "href")

@@ -18,4 +18,6 @@ def quoted_from(note: Note, passage: Passage) -> str:
         if signed and (block is blocks[-1] or not signed.start()):
             return signed[1].strip(" .")
     above = note.blocks[max(passage.start - 1, 0)]
-    return "" if _OWN_SUMMARY.match(blocks[0].text) or _OWN_SUMMARY.fullmatch(above.text) else UNNAMED
+    if _OWN_SUMMARY.match(blocks[0].text) or _OWN_SUMMARY.fullmatch(above.text):
+        return ""
+    return UNNAMED

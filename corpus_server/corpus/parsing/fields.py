@@ -63,7 +63,8 @@ def _leaves_of(value: object, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
         yield path, None if value is None else str(value)
         return
     yield path, None
-    value = dict(enumerate(value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        value = dict(enumerate(value))
     for key, child in value.items() if isinstance(value, dict) else value:
         yield from _leaves_of(child, (*path, fold(str(key)).strip()))
 
@@ -81,7 +82,8 @@ def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
         if any(isinstance(event, yaml.NodeEvent) and getattr(event, "value", True) for event in events):
             raise UnreadableError("the front matter holds more than one YAML document")
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", "a control character")
         line = above + 1 + min(mark.line if mark else 0, source.count("\n") - 1)
         raise UnreadableError(f"line {line}: the front matter is not valid YAML: {problem}") from error
     except UnreadableError as error:
@@ -101,7 +103,8 @@ def _yaml_node(
         is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
         leaves: list[Leaf] = [((), None if is_null else event.value.strip())]
     else:
-        leaves, place = [((), None)], 0
+        leaves = [((), None)]
+        place = 0
         while not isinstance(child := next(events), yaml.CollectionEndEvent):
             own = _yaml_node(child, events, anchors, depth + 1)
             if isinstance(event, yaml.MappingStartEvent):

@@ -62,7 +62,8 @@ def _read(text: str) -> tuple[list[Leaf], str, int]:
     leaves = toml_leaves(source, above) if opening[1] == "+++" else yaml_leaves(source, above)
     fields = fields_of(leaves)
     # As `private:true`, with no space: YAML takes it for a key, or for the start of the next one.
-    if run_on := next((key for key in fields if ":" in key and marks.is_privacy_key(key.partition(":")[0])), None):
+    run_on = next((key for key in fields if ":" in key and marks.is_privacy_key(key.partition(":")[0])), None)
+    if run_on:
         raise UnreadableError(f"line {above + 1}: the front matter key `{run_on}` could hold a privacy setting")
     if _SECOND_BLOCK.match(text, closing.end()):
         raise UnreadableError(f"line {above}: a second block of front matter holds a privacy key; merge the two")
@@ -153,13 +154,17 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
 
 
 def _menu_place(order: str) -> int:
-    return int(order) + 1 if re.fullmatch(r"[0-9]{1,3}", order) else LAST_IN_THE_MENU
+    if re.fullmatch(r"[0-9]{1,3}", order):
+        return int(order) + 1
+    return LAST_IN_THE_MENU
 
 
 def _accent(value: str, source: str) -> str:
     """YAML takes an unquoted colour for a comment."""
     colour = _ACCENT.search(f"accent: {value}" if value else source)
-    return (colour[1] or "".join(digit * 2 for digit in colour[2])).lower() if colour else ""
+    if not colour:
+        return ""
+    return (colour[1] or "".join(digit * 2 for digit in colour[2])).lower()
 
 
 def _slipped_mark(fields: Fields, source: str) -> str:
@@ -174,10 +179,14 @@ def _slipped_mark(fields: Fields, source: str) -> str:
 def _publish(fields: Fields) -> bool | None:
     if any(marks.is_false(fold(value)) for value in fields.get("published", ())):
         return False
-    stated = [
-        value for key in fields if marks.plain_key(key) in ("publish", "dgpublish") for value in fields[key] or [""]
-    ]
-    return all(fold(value) in marks.TRUE for value in stated) if stated else None
+    stated = []
+    for key in fields:
+        if marks.plain_key(key) in ("publish", "dgpublish"):
+            for value in fields[key] or [""]:
+                stated.append(value)
+    if not stated:
+        return None
+    return all(fold(value) in marks.TRUE for value in stated)
 
 
 def _links(fields: Fields) -> Iterator[Link]:
@@ -189,7 +198,9 @@ def _links(fields: Fields) -> Iterator[Link]:
 def _file_name(value: str) -> str:
     """Astro's `@assets/x.png` is `assets/x.png` under `src`."""
     match = WIKILINK.fullmatch(value)
-    return read_wikilink(match).target if match else re.sub(r"^[@~]/?", "", value)
+    if match:
+        return read_wikilink(match).target
+    return re.sub(r"^[@~]/?", "", value)
 
 
 def _has_year(value: str) -> bool:

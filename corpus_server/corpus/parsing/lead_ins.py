@@ -33,4 +33,6 @@ def _lead_in(block: Block) -> str:
         return ""
     if block.prose.endswith((":", "：")) or (block.kind == "text" and len(block.prose) > MAX_LABEL_CHARACTERS):
         return shorten(sentences(block.prose)[-1], MAX_LEAD_IN_CHARACTERS)
-    return block.prose if len(block.prose) <= MAX_LABEL_CHARACTERS else ""
+    if len(block.prose) <= MAX_LABEL_CHARACTERS:
+        return block.prose
+    return ""

@@ -27,8 +27,10 @@ SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
 
 def link_of(token: Token) -> Link | None:
     """The link into the vault that an inline token makes."""
-    if token.type == "wikilink" and (match := WIKILINK.match(token.content)):
-        return read_wikilink(match)
+    if token.type == "wikilink":
+        match = WIKILINK.match(token.content)
+        if match:
+            return read_wikilink(match)
     if token.type in ("link_open", "image"):
         address = str(token.attrs.get("href") or token.attrs.get("src") or "")
         if not is_external(address):
@@ -51,7 +53,8 @@ class Outline:
         self._line = 0
         self._strikes = Strikes()
         for token in tokens:
-            self._line = lines_above + token.map[0] + 1 if token.map else self._line
+            if token.map:
+                self._line = lines_above + token.map[0] + 1
             self._read(token)
 
     def _read(self, token: Token) -> None:
@@ -120,7 +123,9 @@ class Outline:
             elif kind == "html_inline":
                 self._note_links(html_links(token.content))
                 words.append(" " if _HTML_BREAK.match(token.content) else "")
-                unseen = not tag[1] if (tag := _UNSEEN_HTML.match(token.content)) else unseen
+                tag = _UNSEEN_HTML.match(token.content)
+                if tag:
+                    unseen = not tag[1]
             elif kind == "link_close" and opened:
                 self._note_links(iter([replace(opened[0], label=as_shown("".join(words[opened[1] :])))]))
                 opened = None
@@ -136,7 +141,8 @@ class Outline:
         self.links += (replace(link, block=len(self.blocks)) for link in links)
 
     def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
-        shown, text = as_shown(text), as_standing(text)
+        shown = as_shown(text)
+        text = as_standing(text)
         if not shown.strip(" |\n"):
             return
         if "id" not in owner.attrs:
@@ -148,7 +154,8 @@ class Outline:
         quoted = quoted or any(map(_is_quotation, self._open))
         level = int(owner.tag[1]) if kind == "heading" else 0
         depth = sum(token.type == "list_item_open" for token in self._open)
-        line, anchor = self._line, str(owner.attrs["id"])
+        line = self._line
+        anchor = str(owner.attrs["id"])
         for piece in _pieces(text, kind):
             self.blocks.append(
                 Block(kind, piece.strip("\n").rstrip(), line, anchor, quoted, level, depth, header, self._columns)

@@ -38,7 +38,8 @@ def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
 
 def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Sequence[Part] = ()) -> Note:
     """`head` is the text above the body. The `marked` parts are labelled with who reads them, for the owner."""
-    parsed, lines_above = _parse(body), head.count("\n")
+    parsed = _parse(body)
+    lines_above = head.count("\n")
     if any(token.level >= MAX_NESTING - 1 for token in parsed):
         raise UnreadableError(f"quotes or lists nest past the limit of {MAX_NESTING} levels")
     outline = Outline(parsed, lines_above)
@@ -53,8 +54,10 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
     ):
         title = meta.title or first.text
         parsed[0].info = "title"  # the page shows it once, in its header
-    if not meta.date and (dated := _DATED.match(_name(path))):
-        meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
+    if not meta.date:
+        dated = _DATED.match(_name(path))
+        if dated:
+            meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
     shown = [Link(name, embed=True) for name in (meta.image, meta.portrait, *meta.downloads) if name]
     links = (*outline.links, *meta.links, *shown)
     return Note(
@@ -92,13 +95,16 @@ def _parse(body: str) -> list[Token]:
 
 def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
     """After a callout's title or a heading, so that an embed has it too."""
-    if not (labels := {part.start: escape(part.who_reads) for part in parts}):
+    labels = {part.start: escape(part.who_reads) for part in parts}
+    if not labels:
         return parsed
     labelled = parsed[:1]
     for before, token in pairwise(parsed):
         labelled.append(token)
-        if before.type == "inline" and before.map and (label := labels.pop(before.map[0], "")):
-            labelled.append(Token("html_inline", "", 0, content=f'<p class="readers">{label}</p>'))
+        if before.type == "inline" and before.map:
+            label = labels.pop(before.map[0], "")
+            if label:
+                labelled.append(Token("html_inline", "", 0, content=f'<p class="readers">{label}</p>'))
     return labelled
 
 
@@ -131,12 +137,14 @@ def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
         if block.kind == "heading":
             yield from passage(index)
             headings = [*(heading for heading in headings if heading.level < block.level), block]
-            start, size = index + 1, 0
+            start = index + 1
+            size = 0
             continue
         # A list stays with the line that introduces it, and may run longer than prose.
         limit = PASSAGE_CHARACTERS * (2 if block.kind in ("item", "row") else 1)
         if size and (block.quoted != blocks[start].quoted or size + len(block.text) > limit):
             yield from passage(index)
-            start, size = index, 0
+            start = index
+            size = 0
         size += len(block.text)
     yield from passage(len(blocks))

@@ -4,7 +4,9 @@ import re
 
 from markdown_it.token import Token
 
-_OPEN, _CLOSE = "\ufdd3", "\ufdd4"  # Unicode keeps these for a program's own use
+# Unicode keeps these for a program's own use.
+_OPEN = "\ufdd3"
+_CLOSE = "\ufdd4"
 _STRUCK = re.compile(rf"(?s)(?:{_OPEN}.*?{_CLOSE}[ \t]*)+")
 _STRIKE_TAG = re.compile(r"(?i)<(/?)(?:del|s|strike)(?:\s[^<>]*)?>")
 _ANY_TAG = re.compile(r"(<[^<>]*>)")
@@ -24,11 +26,14 @@ class Strikes:
             self._follow_tag(token.content)
 
     def _follow_tag(self, text: str) -> None:
-        if tag := _STRIKE_TAG.match(text):
+        tag = _STRIKE_TAG.match(text)
+        if tag:
             self._depth = max(self._depth + (-1 if tag[1] else 1), 0)
 
     def mark(self, words: str) -> str:
-        return f"{_OPEN}{words}{_CLOSE}" if self._depth and words.strip() else words
+        if self._depth and words.strip():
+            return f"{_OPEN}{words}{_CLOSE}"
+        return words
 
     def html(self, source: str) -> str:
         parts = []

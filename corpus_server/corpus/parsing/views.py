@@ -39,13 +39,16 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
     source = source.removesuffix(_END)
     if not (MAY_HAVE_PARTS.search(body) or may_hold_a_mark(body)):
         return parse(source)
-    lines, tokens = source.split("\n"), blocks_of(source)
+    lines = source.split("\n")
+    tokens = blocks_of(source)
     parts = find_parts(lines, tokens)
     # From the text as written: a tag in a comment still counts, as it does in Obsidian.
     blank = code_lines(tokens) | {part.start for part in parts if part.section}
     prose = ["" if at in blank else line for at, line in enumerate(body.split("\n"))]
-    if not meta.hidden_by and (stray := stray_mark(prose, lines_above + 1)):
-        meta = replace(meta, hidden_by="private", hidden_because=stray)
+    if not meta.hidden_by:
+        stray = stray_mark(prose, lines_above + 1)
+        if stray:
+            meta = replace(meta, hidden_by="private", hidden_because=stray)
     parts = [_with_its_lines(part, lines, lines_above) for part in parts]
     whole = parse(source, parts)
     roles = dict.fromkeys([EVERYONE, *(role for part in parts for role in part.readers)])

@@ -122,9 +122,13 @@ def _jekyll(config: Path) -> Rules:
     fields = fields_of(leaves)
     source = _clean(next(iter(fields.get("source", ())), ""))
     excluded = (name.strip() for value in fields.get("exclude", ()) for name in value.split(",") if name.strip())
-    hiding = [_under("exclude", f"{folder}/{name}".lstrip("/")) for name in excluded for folder in {"", source}]
+    hiding = []
+    for name in excluded:
+        for folder in {"", source}:
+            hiding.append(_under("exclude", f"{folder}/{name}".lstrip("/")))
     for entry in entries(leaves, "defaults"):
-        if mark := marks.site_wide_mark(marks.below(entry, "values")):
+        mark = marks.site_wide_mark(marks.below(entry, "values"))
+        if mark:
             kinds = [f"*_{kind}" for kind in entry.get("scope.type", ()) if kind != "pages"]
             paths = [path for path in entry.get("scope.path", ()) if path] or kinds or [""]
             hiding += (_under(f"the default `{mark}` for", path) for path in paths)
@@ -182,7 +186,8 @@ def _dendron(config: Path) -> Rules:
 
 def _quartz(config: Path) -> Rules:
     if config.suffix == ".yaml":
-        patterns, code = fields_of(leaves_of(config)).get("configuration.ignorepatterns", []), ""
+        patterns = fields_of(leaves_of(config)).get("configuration.ignorepatterns", [])
+        code = ""
     else:
         code = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda match: match[1] or "", text_of(config))
         lists = re.findall(rf"ignorePatterns:\s*\[((?:{_STRING}|[^\]])*)", code)
@@ -200,7 +205,8 @@ def _mkdocs(config: Path) -> Rules:
 
 def _quarto(config: Path) -> Rules:
     fields = fields_of(leaves_of(config))
-    whole = [_under(f"`{mark}` for", "*")] if (mark := marks.withholds(fields)) else []
+    mark = marks.withholds(fields)
+    whole = [_under(f"`{mark}` for", "*")] if mark else []
     return Rules([*whole, *(_under("drafts", path) for path in fields.get("website.drafts", ()))])
 
 

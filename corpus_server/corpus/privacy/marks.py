@@ -72,7 +72,9 @@ def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
         plain = plain_key(key)
         for mark in marks:
             if _is_among(plain, mark.keys, value in TRUE) and mark.applies(value) and not _is_table(fields, key, mark):
-                return key if mark.applies("any") and not mark.applies("false") else f"{key}: {value}"
+                if mark.applies("any") and not mark.applies("false"):
+                    return key
+                return f"{key}: {value}"
     return ""
 
 
@@ -98,7 +100,8 @@ def cascades(leaves: list[Leaf]) -> Iterator[tuple[str, str]]:
     """Each hiding mark that Hugo hands down, with the glob of the pages that get it."""
     for entry in entries(leaves, "cascade"):
         paths, kinds = ([*entry.get(f"target.{key}", ()), *entry.get(f"_target.{key}", ())] for key in ("path", "kind"))
-        if (mark := site_wide_mark(entry)) and (not kinds or re.search(r"page|section|\*", " ".join(kinds))):
+        mark = site_wide_mark(entry)
+        if mark and (not kinds or re.search(r"page|section|\*", " ".join(kinds))):
             yield from ((mark, fold(path).strip("/")) for path in paths or ["**"])
 
 

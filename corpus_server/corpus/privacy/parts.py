@@ -56,7 +56,7 @@ def cut_out(lines: Sequence[str], parts: Sequence[Part]) -> str:
 
 def code_lines(tokens: Sequence[Token]) -> set[int]:
     """A fence that is never closed is a slip, and shields nothing."""
-    fences = ((one, one.map) for one in tokens if one.type == "fence" and one.map)
+    fences = ((token, token.map) for token in tokens if token.type == "fence" and token.map)
     closed = (span for one, span in fences if span[1] - span[0] == len(one.content.splitlines()) + 2)
     return {at for start, end in closed for at in range(start, end)}
 
@@ -67,7 +67,7 @@ def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     marked = [at for at, line in enumerate(lines) if at not in code and _MARKER.search(without_code(line))]
     if len(marked) > MAX_PARTS:
         raise UnreadableError(f"it passes the limit of {MAX_PARTS} private callouts")
-    spans = (one.map for one in tokens if one.type == "blockquote_open" and one.map)
+    spans = (token.map for token in tokens if token.type == "blockquote_open" and token.map)
     quotes = {at: (start, end) for start, end in spans for at in range(start, end)}  # the innermost comes last
     for at in marked:
         start, end = quotes.get(at, (-1, at + 1))
@@ -83,11 +83,12 @@ def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
 def _styled_as_hidden(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     """Attributes stand in their block or on the line below it."""
     code = code_lines(tokens)
-    blocks = [one.map for one in tokens if one.map and not one.level]
+    blocks = [token.map for token in tokens if token.map and not token.level]
     for at, line in enumerate(lines):
         if at not in code and _HIDING_ATTRIBUTES.search(without_code(line)):
             first = at - 1 if _HIDING_ATTRIBUTES.fullmatch(line.strip()) else at
-            if around := [block for block in blocks if block[0] <= at and first < block[1]]:
+            around = [block for block in blocks if block[0] <= at and first < block[1]]
+            if around:
                 yield Part(around[0][0], around[-1][1])
 
 
@@ -138,7 +139,7 @@ def _next_text(lines: Sequence[str], start: int) -> int:
 def _sections(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     """A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind."""
     opened: list[Token] = []
-    for heading in (one for one in tokens if one.type == "heading_open"):
+    for heading in (token for token in tokens if token.type == "heading_open"):
         start, below = heading.map or (0, 0)
         for one in opened[:]:
             # A heading within a quote or a list does not end a section that began outside it.

@@ -37,7 +37,8 @@ def stray_mark(lines: Sequence[str], first_line: int) -> str:
             if fold(key) != "role" and _limits_readers({key: [value.strip()]}):  # a role is often a job's
                 return f"the property `{key}::` on line {first_line + at}"
     for start, end, fields in _runs_of_keys(lines):
-        if key := _misplaced_key(lines, start, end, fields):
+        key = _misplaced_key(lines, start, end, fields)
+        if key:
             where = f"`{key}` at line {first_line + start}"
             return f"{where} looks like front matter, which must open the file between two `---` lines"
     return ""
@@ -55,12 +56,15 @@ def _limits_readers(fields: Fields) -> str:
 
 
 def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
-    start, values = 0, []
+    start = 0
+    values = []
     fields: Fields = {}
     for at, line in enumerate([*lines, ""]):
-        if pair := _KEY_LINE.match(line):
+        pair = _KEY_LINE.match(line)
+        if pair:
             start = start if fields else at
-            (values := fields.setdefault(pair[1], [])).append(pair[2].strip().strip(" \"',"))
+            values = fields.setdefault(pair[1], [])
+            values.append(pair[2].strip().strip(" \"',"))
         elif fields and re.match(r"-?\s", line) and line.strip():
             values.append(line.strip().removeprefix("-").strip().strip("\"'"))
         elif fields:
@@ -80,4 +84,6 @@ def _misplaced_key(lines: Sequence[str], start: int, end: int, fields: Fields) -
     plain = {
         key: values for key, values in fields.items() if key == "roles" or fold(values[0]) in marks.TRUE | marks.FALSE
     }
-    return _limits_readers(plain) if opens_note or any(map(_FENCE_LIKE.match, nearby)) else ""
+    if opens_note or any(map(_FENCE_LIKE.match, nearby)):
+        return _limits_readers(plain)
+    return ""

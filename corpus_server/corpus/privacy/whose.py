@@ -68,4 +68,6 @@ def _likely_owner(notes: list[Note]) -> str:
     titled = next(filter(_A_NAME.fullmatch, homes), "")
     if titled or not persons:
         return titled
-    return persons[0] if all(is_same_person(persons[0], person) for person in persons) else ""
+    if not all(is_same_person(persons[0], person) for person in persons):
+        return ""
+    return persons[0]

@@ -98,13 +98,13 @@ class Withholding:
         """Why it is hidden, or nothing."""
         opens, closes = self._window(note)
         if self._now < opens:
-            return (
-                "its date cannot be read"
-                if opens == math.inf
-                else f"it is dated {_spelled(opens)}, which is yet to come"
-            )
+            if opens == math.inf:
+                return "its date cannot be read"
+            return f"it is dated {_spelled(opens)}, which is yet to come"
         if self._now >= closes:
-            return f"it expired on {_spelled(closes)}" if closes else "its expiry date cannot be read"
+            if not closes:
+                return "its expiry date cannot be read"
+            return f"it expired on {_spelled(closes)}"
         if _is_in_drafts(note.file):
             return f"it is in {DRAFTS_FOLDER}"
         guard = self.guard_of_note(note)
@@ -129,7 +129,9 @@ class Withholding:
         folders = (folder for folder in ancestors(note.folder) if folder in self._bundles)
         bundle = next(folders, "")
         is_index = note.folder == bundle and FOLDER_PAGE.fullmatch(note.name)
-        return "" if is_index or note.meta.publish or note.meta.roles else bundle
+        if is_index or note.meta.publish or note.meta.roles:
+            return ""
+        return bundle
 
     def of_file(self, file: str) -> str:
         if self._is_source(file):
@@ -142,7 +144,7 @@ class Withholding:
     def _is_source(self, file: str) -> bool:
         """A picture that is exported from a drawing, as `plan.excalidraw.png`, is none."""
         if file.lower().endswith((".html", ".htm")):  # a generator's page, which may be a draft
-            return any(one.holds(file) for one in self._generators)
+            return any(generator.holds(file) for generator in self._generators)
         return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
     def guard_of_file(self, file: str, path: str, *, is_data: bool = False) -> Guard | None:
@@ -165,10 +167,12 @@ class Withholding:
         return None
 
     def _is_on_hugo(self, path: str) -> bool:
-        return any(one.rules.is_hugo and one.holds(path) for one in self._generators)
+        return any(generator.rules.is_hugo and generator.holds(path) for generator in self._generators)
 
     def _window(self, note: Note) -> tuple[float, float]:
-        is_scheduled = any(one.rules.hides_future and one.holds(note.path) for one in self._generators)
+        is_scheduled = any(
+            generator.rules.hides_future and generator.holds(note.path) for generator in self._generators
+        )
         return max(note.meta.opens, note.meta.dated if is_scheduled else 0.0), note.meta.closes
 
     def _hidden_folders(self, notes: Mapping[str, Note], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -212,7 +216,9 @@ def _collection_of(note: Note) -> str | None:
     page = FOLDER_PAGE.fullmatch(note.name)
     if not page:
         return note.folder
-    return note.folder.rpartition("/")[0] if "/" in note.folder and not page[1] else None
+    if "/" in note.folder and not page[1]:
+        return note.folder.rpartition("/")[0]
+    return None
 
 
 def _marking_collections(notes: Collection[Note]) -> set[str]:

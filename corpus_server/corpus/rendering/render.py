@@ -47,17 +47,21 @@ def render_note(
     )
     # A heading goes with the blocks under it, if they have nothing for this reader.
     lone = rf"<h([2-6])\b(?:(?!</h\1>).)*</h\1>(?:\s*{empty})+\s*(?=<h\1\b|<h2\b|\Z)"
-    return re.sub(lone, "", html).replace(empty, "") if page.blocks else html
+    if page.blocks:
+        return re.sub(lone, "", html).replace(empty, "")
+    return html
 
 
 def address_of(link: Link, note: Note, collection: Collection) -> str:
     """Where a link leads on the site. Empty if that is nowhere."""
-    if file := collection.attachment(link, note):
+    file = collection.attachment(link, note)
+    if file:
         return file_url(file) + (f"#{link.fragment}" if re.fullmatch(r"page=\d+", link.fragment) else "")
     tag = fold(link.target.strip("/")).removeprefix("tags/")
     if link.target.startswith("/tags/") and tag in collection.tags:
         return tag_url(tag)
-    if target := collection.resolve(link, note) or collection.resolve_unlisted(link, note):
+    target = collection.resolve(link, note) or collection.resolve_unlisted(link, note)
+    if target:
         return with_fragment(collection.url(target), anchor_of(target, link.fragment) or "")
     place = link.target.strip("/")
     if place in collection.folders:
@@ -115,13 +119,14 @@ class _Rewriter:
         for index, token in enumerate(tokens):
             if self.embedded:
                 token.attrs.pop("id", None)
-            if align := str(token.attrs.pop("style", "")):
+            align = str(token.attrs.pop("style", ""))
+            if align:
                 token.attrs["class"] = align.replace("text-align:", "align-")
             if token.type == "inline":
                 embeds_before = self.page.embeds_left
                 token.children = list(self._inline(token))
                 if self.page.embeds_left < embeds_before and tokens[index - 1].tag == "p":
-                    tokens[index - 1].tag = next(t for t in tokens[index:] if t.nesting < 0).tag = "div"
+                    tokens[index - 1].tag = next(token for token in tokens[index:] if token.nesting < 0).tag = "div"
             elif markup := self._block(token):
                 tokens[index] = _html(markup)
         return tokens
@@ -211,15 +216,20 @@ class _Rewriter:
     def _link(self, link: Link) -> str:
         words = escape(own_words(link) or self._referred_to(link))
         url = self._url(link)
-        return f'<a class="internal" href="{escape(url)}">{words}</a>' if url else words
+        if url:
+            return f'<a class="internal" href="{escape(url)}">{words}</a>'
+        return words
 
     def _referred_to(self, link: Link) -> str:
         target = self.collection.resolve(link, self.note)
         anchor = anchor_of(target, link.fragment) if target else None
-        return next((block.prose for block in target.blocks if block.anchor == anchor), target.title) if target else ""
+        if not target:
+            return ""
+        return next((block.prose for block in target.blocks if block.anchor == anchor), target.title)
 
     def _embed(self, link: Link) -> str:
-        if file := self.collection.attachment(link, self.note):
+        file = self.collection.attachment(link, self.note)
+        if file:
             return _media(file, self._url(link), link)
         target = self.collection.resolve(link, self.note)
         if not target:
@@ -249,7 +259,9 @@ class _Rewriter:
         def frame_as_link(match: re.Match[str]) -> str:
             address = HTML_ADDRESS.search(match[0])
             url = escape(attribute_address(address)) if address else ""
-            return f'<a class="external" href="{url}">{url}</a>' if url else ""
+            if not url:
+                return ""
+            return f'<a class="external" href="{url}">{url}</a>'
 
         markup = _IFRAME.sub(frame_as_link, HTML_ADDRESS.sub(resolved, markup))
         markup = re.sub(r'(?i)<img\b(?![^>]*\bsrc="/files/)[^>]*>', "", markup)
@@ -257,13 +269,17 @@ class _Rewriter:
 
 
 def _id(token: Token) -> str:
-    return f' id="{escape(str(token.attrs["id"]))}"' if "id" in token.attrs else ""
+    if "id" in token.attrs:
+        return f' id="{escape(str(token.attrs["id"]))}"'
+    return ""
 
 
 def _remote(image: Token, alt: str, inside_link: bool) -> str:
     """An image on another site is a link to it: loading it would tell that site who is reading."""
     words = escape(f"Image: {SIZE.sub('', alt)}" if SIZE.sub("", alt) else "Image")
-    return words if inside_link else f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
+    if inside_link:
+        return words
+    return f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
 
 
 def _media(file: str, url: str, link: Link) -> str:
@@ -277,11 +293,9 @@ def _media(file: str, url: str, link: Link) -> str:
     if kind.startswith(("audio/", "video/")):
         return f'<{kind[:5]} {attributes} controls preload="metadata" aria-label="{words}"></{kind[:5]}>'
     download = f'<a class="download" href="{url}">{words}</a>'
-    return (
-        f'<iframe {attributes} title="{words}" loading="lazy"></iframe>{download}'
-        if kind.endswith("/pdf")
-        else download
-    )
+    if kind.endswith("/pdf"):
+        return f'<iframe {attributes} title="{words}" loading="lazy"></iframe>{download}'
+    return download
 
 
 def _section(tokens: list[Token], anchor: str) -> list[Token]:
@@ -289,7 +303,8 @@ def _section(tokens: list[Token], anchor: str) -> list[Token]:
     start = next((index for index, token in enumerate(tokens) if token.attrs.get("id") == anchor), len(tokens))
     depth = 0
     for end in range(start, len(tokens)):
-        first, token = tokens[start], tokens[end]
+        first = tokens[start]
+        token = tokens[end]
         depth += token.nesting
         if first.type == "heading_open":
             next_section = end > start and token.type == "heading_open" and depth == 1 and token.tag <= first.tag
@@ -297,5 +312,7 @@ def _section(tokens: list[Token], anchor: str) -> list[Token]:
                 return tokens[start:end]
         elif depth == 0:
             block = tokens[start : end + 1]
-            return [_html("<ul>"), *block, _html("</ul>")] if first.type == "list_item_open" else block
+            if first.type == "list_item_open":
+                return [_html("<ul>"), *block, _html("</ul>")]
+            return block
     return tokens[start:]

@@ -33,22 +33,30 @@ def _callouts(state: StateCore) -> None:
         result.append(token)
         index += 1
         if token.type == "blockquote_close":
-            if (opening := quotes.pop()).type == "callout_open":
-                token.type, token.tag = "callout_close", opening.tag
+            opening = quotes.pop()
+            if opening.type == "callout_open":
+                token.type = "callout_close"
+                token.tag = opening.tag
         elif token.type == "blockquote_open":
             quotes.append(token)
             inline = tokens[index + 1] if tokens[index].type == "paragraph_open" else None
-            if inline and (match := _CALLOUT.match(inline.content)):
-                result += _open_callout(token, match)
-                inline.content = inline.content[match.end() :]
-                inline.map = [inline.map[0] + 1, inline.map[1]] if inline.map else None
-                index += 0 if inline.content else 3
+            if inline:
+                match = _CALLOUT.match(inline.content)
+                if match:
+                    result += _open_callout(token, match)
+                    inline.content = inline.content[match.end() :]
+                    inline.map = [inline.map[0] + 1, inline.map[1]] if inline.map else None
+                    index += 0 if inline.content else 3
     state.tokens = result
 
 
 def _open_callout(quote: Token, match: re.Match[str]) -> list[Token]:
-    kind, fold, title = slug(match[1]), match[2], match[3]
-    quote.type, quote.tag, quote.info = "callout_open", "details" if fold else "div", kind
+    kind = slug(match[1])
+    fold = match[2]
+    title = match[3]
+    quote.type = "callout_open"
+    quote.tag = "details" if fold else "div"
+    quote.info = kind
     quote.attrs = {"class": f"callout callout-{kind}", **({"open": ""} if fold == "+" else {})}
     tag = "summary" if fold else "p"
     return [
@@ -83,10 +91,12 @@ def _block_ids(state: StateCore) -> None:
 
 def _tasks(state: StateCore) -> None:
     for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
-        if item.type == "list_item_open" and inline.type == "inline" and (match := _TASK.match(inline.content)):
-            inline.content = inline.content[match.end() :]
-            inline.info = "done" if match[1] in "xX" else "to do"
-            item.attrs["class"] = "task"
+        if item.type == "list_item_open" and inline.type == "inline":
+            match = _TASK.match(inline.content)
+            if match:
+                inline.content = inline.content[match.end() :]
+                inline.info = "done" if match[1] in "xX" else "to do"
+                item.attrs["class"] = "task"
 
 
 def _line_breaks(state: StateCore) -> None:

@@ -30,7 +30,8 @@ def cut_comments(source: str, block_parser: MarkdownIt) -> str:
     for _ in range(MAX_PASSES):
         if not (MAY_OPEN.search(source) and re.search(OPENER, source, re.I | re.M)):
             return source
-        if (cut := _cut(source, _Code(source, block_parser))) == source:
+        cut = _cut(source, _Code(source, block_parser))
+        if cut == source:
             return source
         source = cut
     raise UnreadableError(f"comments and code fences overlap past the limit of {MAX_PASSES} times")
@@ -58,7 +59,9 @@ class _Code:
 
 def _end_around(position: int, spans: list[range]) -> int:
     index = bisect_right(spans, position, key=lambda span: span.start) - 1
-    return spans[index].stop if index >= 0 and position in spans[index] else 0
+    if index >= 0 and position in spans[index]:
+        return spans[index].stop
+    return 0
 
 
 def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
@@ -83,7 +86,8 @@ def _cut(source: str, code: _Code) -> str:
     kept: list[str] = []
     start = position = 0
     while opener := _OPENER.search(source, position):
-        if end := code.fence_end(opener.start()):
+        end = code.fence_end(opener.start())
+        if end:
             position = end
         elif (code.is_indented(opener.start()) and not _looks_like_a_comment(source, opener)) or opener[0][0] == "\\":
             position = opener.end()
@@ -113,12 +117,16 @@ def _after_code_span(source: str, opener: re.Match[str]) -> int:
 
 def _after_comment(source: str, opener: re.Match[str], code: _Code) -> int:
     """A comment that is never closed runs to the end of the note."""
-    if not (closer := closer_of(opener)):
+    closer = closer_of(opener)
+    if not closer:
         return opener.end()
-    depth, position = 1, opener.start() + 2 if opener[0] == "<!--" else opener.end()
+    depth = 1
+    position = opener.start() + 2 if opener[0] == "<!--" else opener.end()
     while depth and (found := closer.search(source, position)):
-        if end := code.fence_end(found.start(), closed=True):
+        end = code.fence_end(found.start(), closed=True)
+        if end:
             position = end
         else:
-            depth, position = depth + (1 if found.lastgroup == "again" else -1), found.end()
+            depth = depth + (1 if found.lastgroup == "again" else -1)
+            position = found.end()
     return len(source) if depth else position

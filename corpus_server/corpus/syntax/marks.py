@@ -41,5 +41,6 @@ def _highlight(state: StateInline, silent: bool) -> bool:
     state.pos, state.posMax = match.span(1)
     state.md.inline.tokenize(state)
     state.push("mark_close", "mark", -1)
-    state.pos, state.posMax = match.end(), outer_end
+    state.pos = match.end()
+    state.posMax = outer_end
     return True

@@ -28,7 +28,8 @@ def is_block_reference(link: Link) -> bool:
 
 def own_words(link: Link) -> str:
     """What a link shows. It never depends on the target, so a hidden note reads as a missing one."""
-    if label := SIZE.sub("", link.label) if link.embed else link.label:
+    label = SIZE.sub("", link.label) if link.embed else link.label
+    if label:
         return label
     if is_block_reference(link):
         return ""
@@ -40,7 +41,9 @@ def own_words(link: Link) -> str:
 
 
 def link_words(text: str) -> str:
-    return WIKILINK.sub(lambda match: own_words(read_wikilink(match)), text) if "[[" in text else text
+    if "[[" in text:
+        return WIKILINK.sub(lambda match: own_words(read_wikilink(match)), text)
+    return text
 
 
 def wikilinks_plugin(md: MarkdownIt) -> None:

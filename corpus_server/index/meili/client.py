@@ -23,7 +23,11 @@ _SETTINGS = {
     "rankingRules": ["words", "typo", "attribute"],
     "pagination": {"maxTotalHits": 1000},
 }
-CHECK_SECONDS, POLL_SECONDS, WRITE_SECONDS, BATCH_SECONDS, TASK_SECONDS = 2, 5, 30, 60, 600
+CHECK_SECONDS = 2
+POLL_SECONDS = 5
+WRITE_SECONDS = 30
+BATCH_SECONDS = 60
+TASK_SECONDS = 600
 
 
 def index_name(site: str) -> str:
@@ -36,7 +40,8 @@ class Meili:
         bypass_proxies()
         self.url = url
         self._key = key or None
-        self._uid, self._former = uid, former
+        self._uid = uid
+        self._former = former
         self._held: set[tuple[int, str]] | None = None
 
     def _client(self, timeout: int) -> meilisearch.Client:
@@ -61,12 +66,14 @@ class Meili:
 
     def sync(self, entries: Mapping[str, NoteTerms]) -> None:
         """Sends what differs. Where most does, the index is made anew."""
-        held, self._held = self._fetch_held() if self._held is None else self._held, None
+        held = self._fetch_held() if self._held is None else self._held
+        self._held = None
         wanted = {(terms.id, digest) for digest, terms in entries.items()}
         if not held or len(wanted - held) > max(len(wanted) // 2, 100):
             self._rebuild(entries)
         else:
-            if gone := sorted(note for note, _ in held - wanted):
+            gone = sorted(note for note, _ in held - wanted)
+            if gone:
                 self._finish(self._client(WRITE_SECONDS).index(self._uid).delete_documents(filter=f"note IN {gone}"))
             self._add({digest: entries[digest] for _, digest in wanted - held})
         self._held = wanted

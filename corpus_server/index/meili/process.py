@@ -63,7 +63,8 @@ class MeiliProcess:
             )
 
     async def stop(self) -> None:
-        if process := self._process:
+        process = self._process
+        if process:
             self._process = None
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # its store is transactional, and derived

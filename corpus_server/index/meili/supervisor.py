@@ -75,7 +75,9 @@ class MeiliSupervisor:
     @property
     def ready(self) -> Meili | None:
         """The client, but only while Meilisearch holds the notes as they are now. Until then FTS5 answers."""
-        return self._meili if self.up and self._synced is self._current_vault() else None
+        if self.up and self._synced is self._current_vault():
+            return self._meili
+        return None
 
     def notes_changed(self) -> None:
         self._wake.set()
@@ -136,7 +138,8 @@ class MeiliSupervisor:
         vault = self._current_vault()
         if not self.up or self._synced is not vault:
             await asyncio.to_thread(self._sync, vault)
-            self._synced, self.up = vault, True
+            self._synced = vault
+            self.up = True
 
     def _sync(self, vault: Vault) -> None:
         self._meili.sync({note.digest: self._words.terms_of(note) for note in vault.every_view})
@@ -157,4 +160,6 @@ class MeiliSupervisor:
 def _cause(error: Exception) -> str:
     if isinstance(error, MeilisearchApiError):
         return str(error.message).rstrip(".")
-    return "it does not answer" if isinstance(error, MeilisearchError | RequestException) else str(error)
+    if isinstance(error, MeilisearchError | RequestException):
+        return "it does not answer"
+    return str(error)

@@ -29,7 +29,9 @@ RERANKED_CHARACTERS = 4400
 MIN_RERANKED = 4  # fewer say less than the vectors do
 BEST_PIECES = 3
 MOSTLY_NAMES = 0.35  # of a question's weight
-NOT_COVERED, ONLY_NEAR = 0.3, 0.5  # chances at which nothing is shown, and the closest notes are
+# Chances at which nothing is shown, and the closest notes are.
+NOT_COVERED = 0.3
+ONLY_NEAR = 0.5
 WORDS_OF_A_FACT = 3  # a question with fewer telling words is a recruiter's shorthand
 DECISIVE = 3.0  # a lead, in log-odds
 
@@ -47,7 +49,9 @@ class Findings(Struct, frozen=True):
     def covered(self) -> float:
         """The chance that the notes answer the question."""
         least, most = self.bounds
-        return min(max(self.cover.chance(WEIGHTS.cover[self.depth]), least), most) if self.best_first else 0.0
+        if not self.best_first:
+            return 0.0
+        return min(max(self.cover.chance(WEIGHTS.cover[self.depth]), least), most)
 
     @property
     def chances(self) -> list[float]:
@@ -62,7 +66,8 @@ class Findings(Struct, frozen=True):
 
 def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, effort: float = 1.0) -> Findings:
     """`effort` is the share of the usual work that there is time for."""
-    query, networks = found.query, found.networks
+    query = found.query
+    networks = found.networks
     gatherer = CandidateGatherer(
         query, found.matches, found.lexicon, found.nearness if networks else None, found.prepared
     )
@@ -79,7 +84,10 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
 
     if networks and RERANKED_PIECES * effort >= MIN_RERANKED:
         sides = [side for side in (inside, outside) if side]
-        best_first = [one for side in sides for one in _shortlist(side, effort / math.sqrt(len(sides)))]
+        best_first = []
+        for side in sides:
+            for one in _shortlist(side, effort / math.sqrt(len(sides))):
+                best_first.append(one)
         _rerank(found, best_first, networks.reranker)
         depth = "reranked"
         best_first = ranked(best_first, WEIGHTS.fit[depth])
@@ -138,9 +146,11 @@ def _share(concepts: Sequence[Concept], query: Query) -> float:
 
 
 def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker") -> None:
-    notes = {one.note.path: one.note for one in candidates}
+    notes = {candidate.note.path: candidate.note for candidate in candidates}
     labels = {path: labels_of(note, found.scope.site) for path, note in notes.items()}
-    texts = [f"{labels[one.note.path][one.piece.passage]} {one.piece.wording}" for one in candidates]
+    texts = [
+        f"{labels[candidate.note.path][candidate.piece.passage]} {candidate.piece.wording}" for candidate in candidates
+    ]
     scores = reranker.score(found.query.text[-MAX_QUESTION_CHARACTERS:], texts)
     for candidate, score in zip(candidates, scores, strict=True):
         candidate.features.reranker = score
@@ -149,7 +159,7 @@ def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker")
 def _chances(best_first: Sequence[Candidate]) -> list[float]:
     odds = [math.exp(one.score - best_first[0].score) for one in best_first]
     total = sum(odds)
-    return [one / total for one in odds]
+    return [odd / total for odd in odds]
 
 
 def _shortlist(candidates: Sequence[Candidate], share: float) -> list[Candidate]:
@@ -173,9 +183,11 @@ def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
 
 
 def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> IsCovered:
-    if not (best := best_first[:BEST_PIECES]):
+    best = best_first[:BEST_PIECES]
+    if not best:
         return IsCovered()
-    telling, chances = query.telling, zip(best_first, _chances(best_first), strict=True)
+    telling = query.telling
+    chances = zip(best_first, _chances(best_first), strict=True)
     missing = 1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0
     return IsCovered(
         base=1,

@@ -71,7 +71,11 @@ class CandidateGatherer:
             return sum(self._words(place))
 
         share = max(effort, LEAST_SHARE)
-        matched = [(path, index) for path, match in self._matches.items() if match.by_words for index in _likely(match)]
+        matched = []
+        for path, match in self._matches.items():
+            if match.by_words:
+                for index in _likely(match):
+                    matched.append((path, index))
         near = self._nearness.nearest(round(PASSAGES_BY_MEANING * share)) if self._nearness else []
         places = sorted(matched, key=by_words, reverse=True)[: round(PASSAGES_BY_WORDS * share)]
         return list(dict.fromkeys([*places, *((note.path, index) for note, index, _ in near), *self.prepared]))
@@ -81,20 +85,22 @@ class CandidateGatherer:
         nearness = self._nearness
         if not nearness:
             return []
-        places = {
-            (note.path, index): max(nearness.of(note, index), default=0.0)
-            for note in pages
-            for index in range(len(note.passages))
-        }
+        places = {}
+        for note in pages:
+            for index in range(len(note.passages)):
+                places[(note.path, index)] = max(nearness.of(note, index), default=0.0)
         return sorted(places, key=places.__getitem__, reverse=True)[:PASSAGES_OF_THE_PROFILE]
 
     def within(self, note: Note) -> list[Place]:
         """All of a short note. Of a long one, the opening and the passages that match best."""
 
         def nearness(index: int) -> float:
-            return max(self._nearness.of(note, index), default=0.0) if self._nearness else 0.0
+            if not self._nearness:
+                return 0.0
+            return max(self._nearness.of(note, index), default=0.0)
 
-        match, half = self._matches.get(note.path), PASSAGES_OF_A_SUBJECT // 2
+        match = self._matches.get(note.path)
+        half = PASSAGES_OF_A_SUBJECT // 2
         by_meaning = sorted(range(len(note.passages)), key=nearness, reverse=True)
         prepared = [index for path, index in self.prepared if path == note.path]
         chosen = dict.fromkeys([*prepared, *by_meaning[:half], *(_likely(match)[:half] if match else ()), *by_meaning])
@@ -114,7 +120,8 @@ class CandidateGatherer:
     def _of_passage(self, place: Place) -> Iterator[Candidate]:
         path, index = place
         collection = self._lexicon.collection
-        note, match = collection.notes[path], self._matches.get(path)
+        note = collection.notes[path]
+        match = self._matches.get(path)
         pieces = collection.derive(_analysed)(path, index, self._lexicon.terms[path].language)
         note_score, passage_words = self._words(place)
         whole, *each = (self._nearness.of(note, index) if self._nearness else []) or [0.0] * (len(pieces) + 1)

@@ -15,7 +15,9 @@ from corpus_server.search.filler import is_filler
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder, Entailer
 
-SURE, LIKELY = 0.8, 0.15  # chances
+# Chances.
+SURE = 0.8
+LIKELY = 0.15
 LEAST_NEARNESS = 0.3
 MAX_CHARACTERS = 300
 MAX_ODDS = 6.0
@@ -49,7 +51,8 @@ class Questions:
         """`answer` is the other's. No model tells Kafka from Terraform, so a name that it lacks settles the matter."""
         if terms_of(asked) == terms_of(other) and _asks(asked) == _asks(other):
             return 1.0
-        if not (features := self.features(asked, other, answer)):
+        features = self.features(asked, other, answer)
+        if not features:
             return 0.0
         strange = _names(asked) - set(analyse(f"{other} {answer}", "en").split())
         chance = features.chance(WEIGHTS.same)

@@ -84,7 +84,7 @@ def signs_of_following(
     telling = query.telling
     other_name = any(concept.name and held.isdisjoint(concept.terms) for concept in telling)
     titled = {
-        inside: max((m.titled for m in matches if (m.note.path in paths) == inside), default=0.0)
+        inside: max((match.titled for match in matches if (match.note.path in paths) == inside), default=0.0)
         for inside in (True, False)
     }
     best = {candidate.note.path in paths: candidate.score for candidate in reversed(best_first)}

@@ -21,7 +21,8 @@ class Written(Struct, frozen=True):
     @property
     def precedence(self) -> tuple[bool, bool, str, int, str]:
         """Of two for one question: that for the fewer readers, and then the later."""
-        meta, path = self.note.meta, self.note.path
+        meta = self.note.meta
+        path = self.note.path
         return bool(meta.invite_home), bool(meta.roles), meta.date, len(path), path
 
     @property
@@ -34,7 +35,11 @@ class Written(Struct, frozen=True):
 
 
 def nearest_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> list[Written]:
-    every = [one for note in notes if not scope.speaker_of(note) for one in written_in(note, scope)]
+    every = []
+    for note in notes:
+        if not scope.speaker_of(note):
+            for one in written_in(note, scope):
+                every.append(one)
     return sorted(every, key=lambda one: (questions.nearness(asked, one.question), one.precedence), reverse=True)[
         :COMPARED
     ]

@@ -121,7 +121,8 @@ def own_requests(
     request: Request, conversations: Given[Conversations], requests: Given[Requests], visit: Given[Visit]
 ) -> list[Receipt]:
     """List the caller's own messages, requests and calls, newest first, as they now stand."""
-    audience, receipts = visit.audience, []
+    audience = visit.audience
+    receipts = []
     for item in requests.inbox.sent_by(visitor_of(request)):
         # What was sent under an invite that has ended is not for the next person at that computer.
         sent_in = conversations.get(item.conversation or "")

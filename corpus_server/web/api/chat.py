@@ -37,7 +37,9 @@ from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, Visit, cookie, visitor_of, visitor_token
 from corpus_server.web.workers import Workers
 
-CHARACTERS_A_QUESTION, MAX_COST = 300, 10  # against the rate limit, an advert counts as several questions
+# Against the rate limit, an advert counts as several questions.
+CHARACTERS_A_QUESTION = 300
+MAX_COST = 10
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
 
 
@@ -70,7 +72,8 @@ async def create(
     """Begin a conversation, and set the cookie that it belongs to. With `X-Askme-Tab`, give a token instead."""
     visitor = visitor_token(request)
     visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
-    role, invite = visit.audience.role, visit.audience.invite
+    role = visit.audience.role
+    invite = visit.audience.invite
     made = await asyncio.to_thread(conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
     if TAB_HEADER in request.headers:
         return Response(Created(made.id, visitor))

@@ -74,7 +74,8 @@ def account(console: AccountConsole) -> Response[Any]:
 
 @console_route("POST", "/tokens")
 def make_token(console: AccountConsole) -> Response[Any]:
-    sign_ins, token = console.sign_ins, console.token
+    sign_ins = console.sign_ins
+    token = console.token
     with console.database.transaction():
         made = f"made the token {id_of(token)}"
         if not sign_ins.has_recorded(made):
@@ -94,7 +95,8 @@ def revoke(console: AccountConsole) -> Response[Any]:
 
 @console_route("POST", "/view-as")
 def view_as(console: AccountConsole) -> Response[Any]:
-    if (whom := console.field("whom")[:200]) != console.owner.viewing_as:
+    whom = console.field("whom")[:200]
+    if whom != console.owner.viewing_as:
         console.sign_ins.view_as(console.owner, whom)
         console.record(f"began viewing as {whom or 'the owner'}")
     return see("/")

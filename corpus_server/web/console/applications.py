@@ -62,7 +62,8 @@ def applications(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications")
 def begin(console: ApplicationsConsole) -> Response[Any]:
-    company, advert = " ".join(console.field("company").split()), _as_plain_text(console.field("advert"))
+    company = " ".join(console.field("company").split())
+    advert = _as_plain_text(console.field("advert"))
     try:
         if not (company and advert and console.field("role")):
             raise AskmeError("Give the company, the role and the advert.")
@@ -88,7 +89,8 @@ def _as_plain_text(pasted: str) -> str:
 
 
 def _application(console: ApplicationsConsole) -> Application:
-    if not (application := console.applications.get(console.subject)):
+    application = console.applications.get(console.subject)
+    if not application:
         raise not_found()
     return application
 
@@ -108,12 +110,15 @@ def _with_its_page(console: ApplicationsConsole) -> Application:
 
 def _steps(console: ApplicationsConsole, problem: str = "") -> Response[Any]:
     application = _application(console)
-    scope, answer, unread = console.library.scope(application.audience), None, ""
+    scope = console.library.scope(application.audience)
+    answer = None
+    unread = ""
     try:
         answer = console.fits.of(application.advert, application.audience)
     except BlockError as error:
         unread = str(error)
-    page, in_the_way = None, ""
+    page = None
+    in_the_way = ""
     try:
         page = page_of(console.library, application)
     except AskmeError as error:
@@ -145,7 +150,8 @@ def steps(console: ApplicationsConsole) -> Response[Any]:
 @console_route("POST", "/applications/{subject:str}/answer")
 def write_answer(console: ApplicationsConsole) -> Response[Any]:
     """Write an answer, for this company alone unless the owner says otherwise: "our mission" means whoever reads it."""
-    title, text = console.field("title"), console.field("text")
+    title = console.field("title")
+    text = console.field("text")
     try:
         application = _with_its_page(console)
         role, home = (application.role, "") if console.field("shared") else (ITS_INVITE, application.page)
@@ -165,7 +171,8 @@ def write_answer(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications/{subject:str}/verdict")
 def give_verdict(console: ApplicationsConsole) -> Response[Any]:
-    library, requirement = console.library, console.field("point")
+    library = console.library
+    requirement = console.field("point")
     verdict = next((known for known in VERDICTS if known == console.field("verdict")), None)
     try:
         application = _with_its_page(console)
@@ -189,7 +196,9 @@ def _evidence(console: ApplicationsConsole, application: Application) -> Citatio
     holders = [note for note in notes.values() if words and all(map(note.has, words.splitlines()))]
     holders = [note for note in holders if not note.meta.verdict and not note.meta.copied_from]
     holder = next((note for note in holders if note.path == path), next(iter(holders), None))
-    return Citation(0, holder.path, holder.title, "", words) if holder else words
+    if holder:
+        return Citation(0, holder.path, holder.title, "", words)
+    return words
 
 
 def _short_name(application: Application) -> str:
@@ -204,7 +213,8 @@ def draft(console: ApplicationsConsole) -> Response[Any]:
     try:
         application = _with_its_page(console)
         if not page_of(library, application):
-            if not (fit := console.fits.of(application.advert, application.audience, DRAFTING_SECONDS)):
+            fit = console.fits.of(application.advert, application.audience, DRAFTING_SECONDS)
+            if not fit:
                 raise AskmeError("The fit is still being worked out. Try again in a moment.")
             draft_page(library, application, fit)
             console.record(f"drafted the page {application.page}")

@@ -84,7 +84,8 @@ def _problems(console: ConversationsConsole, invites: Sequence[Invite]) -> Itera
 
 @console_route("GET", "/conversations")
 def conversations(console: ConversationsConsole) -> Response[Any]:
-    page, asked = page_number(console.request), {name: console.query(name) for name in ("q", "role", "invite")}
+    page = page_number(console.request)
+    asked = {name: console.query(name) for name in ("q", "role", "invite")}
     found = console.review.search(asked["q"], asked["role"], asked["invite"], page)
     invites = {invite.id: invite for invite in console.invites.all()}
     older = page + 1 if len(found) > PAGE_CONVERSATIONS else 0
@@ -100,7 +101,8 @@ def conversations(console: ConversationsConsole) -> Response[Any]:
 
 @console_route("GET", "/conversations/{subject:str}")
 def conversation(console: ConversationsConsole) -> Response[Any]:
-    if not (found := console.conversations.get(console.subject)):
+    found = console.conversations.get(console.subject)
+    if not found:
         raise not_found()
     return console.page(
         "conversation",

@@ -58,7 +58,8 @@ def _html(answer: Answer) -> Markup:
 
 
 def _page(console: CorrectionsConsole, problem: str = "") -> Response[Any]:
-    turn, corrector = _turn(console), console.corrector
+    turn = _turn(console)
+    corrector = console.corrector
     asked = _as_asked(console, turn)
     asker = asker_of(asked)
     now = console.wait(console.agent.quote(request_of(asked)))
@@ -142,7 +143,8 @@ def _spots(console: CorrectionsConsole, field: str) -> tuple[Spot, ...]:
 
 def _write(console: CorrectionsConsole, asked: Correction) -> str:
     """Write the typed answer as a note, and return its path."""
-    library, text = console.library, console.field("text")
+    library = console.library
+    text = console.field("text")
     roles = console.ticked_roles()
     if asked.home and not roles:
         path = write_note(library, library.settings.answers, asked.question, text, [ITS_INVITE], invite_home=asked.home)

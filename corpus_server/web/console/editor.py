@@ -48,7 +48,8 @@ def _preview(console: EditorConsole, source: EditedFile, role: str) -> dict[str,
     home = (note.meta.invite_home or note.path) if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
     audience = Audience(role, home=home) if role else OWNER
     collection = library.wall_with(note).scope(audience).collection
-    if not (view := collection.pages.get(note.path)):
+    view = collection.pages.get(note.path)
+    if not view:
         return {"body": None, "unseen": f"The role {role} cannot read this note."}
     return {
         "body": Body(console.renderer, Visit(library, audience), view, collection),
@@ -88,7 +89,8 @@ def _editor(
 
 @console_route("GET", "/edit")
 def editor(console: EditorConsole) -> Response[Any]:
-    if not (source := open_source(console.library, console.query("file"))):
+    source = open_source(console.library, console.query("file"))
+    if not source:
         raise not_found()
     if not console.query("hide"):
         return _editor(console, source)
@@ -114,7 +116,9 @@ def _with_selection_private(console: EditorConsole, source: EditedFile) -> Respo
 
 @console_route("POST", "/edit", max_bytes=ENCODED_BYTES_A_BYTE * MAX_NOTE_BYTES + MAX_BODY_BYTES)
 def save_or_preview(console: EditorConsole) -> Response[Any]:
-    library, file, text = console.library, console.query("file"), console.typed("text")
+    library = console.library
+    file = console.query("file")
+    text = console.typed("text")
     if console.field("lines"):
         return _with_selection_private(console, open_source(library, file) or EditedFile(file, b""))
     if console.field("preview"):
@@ -126,7 +130,8 @@ def save_or_preview(console: EditorConsole) -> Response[Any]:
     except UnconfirmedError as question:
         return _editor(console, open_source(library, file) or EditedFile(file, b""), status=409, question=str(question))
     except ConflictError as error:
-        if not (now := open_source(library, file)):
+        now = open_source(library, file)
+        if not now:
             return _editor(console, EditedFile(file, b""), str(error), 409)
         difference = list(unified_diff(now.text.splitlines(), text.splitlines(), lineterm="", n=1))
         return _editor(console, now, str(error), 409, theirs=now, difference=difference[2:MAX_DIFFERENCE_LINES])

@@ -97,7 +97,8 @@ def editor(console: GapsConsole) -> Response[Any]:
 def write_answer(console: GapsConsole) -> Response[Any]:
     library = console.library
     try:
-        home, ticked = console.field("home"), console.form.get("roles", [])
+        home = console.field("home")
+        ticked = console.form.get("roles", [])
         roles = [ITS_INVITE] if home else [library.roles.require(name).name for name in ticked]
         note = (console.field("title"), console.field("text"), roles, console.lines("aliases"))
         path = write_note(library, console.settings.answers, *note, invite_home=home)

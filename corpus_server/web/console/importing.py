@@ -106,7 +106,8 @@ def settle_many(console: Console) -> Response[Any]:
 
 
 def _settle(console: Console) -> Response[Any]:
-    library, is_discarded = console.library, bool(console.field("discard"))
+    library = console.library
+    is_discarded = bool(console.field("discard"))
     roles = console.ticked_roles()
     if not console.field("draft"):
         raise AskmeError("Tick at least one draft.")

@@ -24,7 +24,8 @@ class InboxConsole(Console):
 
 
 def _item(console: InboxConsole) -> Item:
-    if not (item := console.requests.inbox.get(console.subject)):
+    item = console.requests.inbox.get(console.subject)
+    if not item:
         raise not_found()
     return item
 
@@ -64,7 +65,9 @@ def _query_for(wanted: Filter, page: int) -> str:
 
 @console_route("POST", "/inbox/{subject:str}")
 def decide(console: InboxConsole) -> Response[Any]:
-    item, state, decisions = _item(console), cast(State, console.field("state")), console.requests.decisions
+    item = _item(console)
+    state = cast(State, console.field("state"))
+    decisions = console.requests.decisions
     if state == "approved":
         return _approve(console, item)
     if decisions.decide(item, state):
@@ -87,7 +90,8 @@ def _back(console: InboxConsole) -> Response[Any]:
 @console_route("POST", "/inbox/{subject:str}/delete")
 def delete(console: InboxConsole) -> Response[Any]:
     inbox = console.requests.inbox
-    if (item := inbox.get(console.subject)) and item.is_held:
+    item = inbox.get(console.subject)
+    if item and item.is_held:
         raise ConflictError("Cancel or decline this call first, so that they are told.")
     if any(delivery.is_under_way for delivery in console.requests.outbox.of(console.subject)):
         raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")

@@ -38,7 +38,8 @@ def _number(console: InterviewConsole) -> int:
 
 def _question_page(console: InterviewConsole, problem: str = "") -> Response[Any]:
     number = _number(console)
-    question, written = QUESTIONS[number - 1], interview.written_answers(console.library)
+    question = QUESTIONS[number - 1]
+    written = interview.written_answers(console.library)
     told = console.wait(interview.told_today(question, list(console.library.roles.by_name), console.agent))
     return console.form_page(
         "question",
@@ -60,7 +61,8 @@ def question(console: InterviewConsole) -> Response[Any]:
 
 @console_route("POST", "/interview/{subject:str}")
 def answer(console: InterviewConsole) -> Response[Any]:
-    library, number = console.library, _number(console)
+    library = console.library
+    number = _number(console)
     library.refresh()
     try:
         if console.field("withdraw"):
@@ -78,15 +80,18 @@ def answer(console: InterviewConsole) -> Response[Any]:
 
 def _save(console: InterviewConsole, title: str) -> str:
     library = console.library
-    if not (chosen := console.field("sentence")):
-        if not (roles := console.ticked_roles()):
+    chosen = console.field("sentence")
+    if not chosen:
+        roles = console.ticked_roles()
+        if not roles:
             raise AskmeError("Tick who may read this answer.")
         return write_answer(library, title, console.field("text"), roles)
     try:
         sentence = msgspec.json.decode(chosen, type=DraftSentence)
     except msgspec.DecodeError as error:
         raise AskmeError("That choice could not be read. Choose again.") from error
-    if not (roles := interview.readers_of(sentence, library)):
+    roles = interview.readers_of(sentence, library)
+    if not roles:
         raise AskmeError("That sentence has changed or been hidden since this page was opened. Choose again.")
     source = library.scope(OWNER).collection.notes[sentence.path].meta.copied_from or sentence.path
     text = "\n\n".join(map(as_text, sentence.text.splitlines()))

@@ -43,7 +43,8 @@ def invites(console: InvitesConsole) -> Response[Any]:
 
 @console_route("POST", "/invites")
 def create(console: InvitesConsole) -> Response[Any]:
-    token, turns = console.token, console.field("turns") or str(DEFAULT_TURNS)
+    token = console.token
+    turns = console.field("turns") or str(DEFAULT_TURNS)
     try:
         if not (turns.isascii() and turns.isdigit() and len(turns) < 10):
             raise AskmeError("The number of questions must be a whole number.")
@@ -53,7 +54,8 @@ def create(console: InvitesConsole) -> Response[Any]:
         require_effective(console.library, denied)
         if not console.field("role"):
             raise AskmeError("Choose a role.")
-        role, home = console.library.roles.require(console.field("role")), console.field("home")
+        role = console.library.roles.require(console.field("role"))
+        home = console.field("home")
         with console.database.transaction():
             invite = earlier = console.invites.made_with(token)
             if not invite:
@@ -79,7 +81,8 @@ def create(console: InvitesConsole) -> Response[Any]:
 @console_route("GET", "/invites/{subject:str}")
 def own_link(console: InvitesConsole) -> Response[Any]:
     """Show an invite to the owner, who arrives here on opening its link."""
-    if not (invite := console.invites.get(console.subject)):
+    invite = console.invites.get(console.subject)
+    if not invite:
         raise not_found()
     return console.page("invite", invite=invite)
 

@@ -45,7 +45,8 @@ def look(console: LookConsole) -> Response[Any]:
 
 @console_route("POST", "/look")
 def save(console: LookConsole) -> Response[Any]:
-    library, file = console.library, console.settings_file
+    library = console.library
+    file = console.settings_file
     try:
         links = {label: _as_address(target) for label, target in _entries(console.lines("links"), MAX_LINKS).items()}
         menu = _entries(console.lines("navigation"), MAX_MENU_ENTRIES)
@@ -63,7 +64,8 @@ def save(console: LookConsole) -> Response[Any]:
 @console_route("POST", "/look/photo", max_bytes=MAX_PICTURE_BYTES + MAX_BODY_BYTES)
 def photo(console: LookConsole) -> Response[Any]:
     """Set the photo, or take it away if no file was sent."""
-    library, file = console.library, console.settings_file
+    library = console.library
+    file = console.settings_file
     old = Path(library.settings.photo)
     try:
         name = add_photo(file.parent, console.files[0][1]) if console.files and file else ""

@@ -31,7 +31,9 @@ def _every_placed(console: PreparedConsole) -> list[Placed]:
 
 
 def _roles(console: PreparedConsole, choice: str) -> list[str]:
-    return list(console.library.roles.by_name) if choice == "all" else [PUBLIC]
+    if choice == "all":
+        return list(console.library.roles.by_name)
+    return [PUBLIC]
 
 
 @console_route("GET", "/prepared")
@@ -76,7 +78,8 @@ def begin_or_stop(console: PreparedConsole) -> Response[Any]:
 
 @console_route("POST", "/prepared/{subject:str}")
 def approve_or_delete(console: PreparedConsole) -> Response[Any]:
-    store, path = console.prepared.store, console.field("path")
+    store = console.prepared.store
+    path = console.field("path")
     if console.field("delete"):
         store.delete([console.subject])
         console.record(f"deleted a prepared answer from {path}")

@@ -67,7 +67,8 @@ def steps(console: StartConsole) -> Response[Any]:
 @console_route("POST", "/start/name")
 def name(console: StartConsole) -> Response[Any]:
     try:
-        library, file = console.library, console.settings_file
+        library = console.library
+        file = console.settings_file
         first_steps.introduce(library, file, console.field("name"), console.field("tagline"))
     except AskmeError as error:
         return _steps(console, str(error))
@@ -77,7 +78,8 @@ def name(console: StartConsole) -> Response[Any]:
 
 @console_route("POST", "/start/whose")
 def whose(console: StartConsole) -> Response[Any]:
-    path, is_own = console.field("path"), console.field("own") == "yes"
+    path = console.field("path")
+    is_own = console.field("own") == "yes"
     try:
         first_steps.say_whose(console.library, console.settings_file, path, is_own=is_own)
     except AskmeError as error:
@@ -89,7 +91,8 @@ def whose(console: StartConsole) -> Response[Any]:
 @console_route("POST", "/start/readers")
 def readers(console: StartConsole) -> Response[Any]:
     """Set who reads what. Only what was changed on the page counts, so an old tab undoes nothing."""
-    places, notes = _chosen(console, "in:"), _chosen(console, "note:")
+    places = _chosen(console, "in:")
+    notes = _chosen(console, "note:")
     try:
         with console.library.writing():
             sharing.share_singly(console.library, notes)

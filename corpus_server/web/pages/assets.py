@@ -73,7 +73,8 @@ async def health(meaning: Given[MeaningIndex], finder: Given[Finder], sandbox: G
 @reading
 def attachment(request: Request, library: Given[Library], pictures: Given[Pictures], visit: Given[Visit]) -> ASGIApp:
     path = request.scope["path"].removeprefix("/files/")
-    files, root = visit.scope.collection.files, library.notes_folder
+    files = visit.scope.collection.files
+    root = library.notes_folder
     place = files.get(path) or next((files[name] for name in files if fold(name) == fold(path)), None)
     # It may have been swapped for a symbolic link since the folder was read.
     if (
@@ -152,7 +153,8 @@ async def tikz(
     source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
     if source is None or "tikz" not in diagrams.languages:
         raise not_found()
-    if not (drawn := await diagrams.tikz(key, source)):
+    drawn = await diagrams.tikz(key, source)
+    if not drawn:
         raise Problem(422, "This diagram cannot be drawn.")
     return Response(drawn, media_type="image/svg+xml", headers={"Content-Security-Policy": _INERT})
 

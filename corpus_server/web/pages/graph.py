@@ -35,7 +35,9 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
         raise not_found()
     paths = sorted(collection.neighbours(centre)) if centre else collection.notes
     notes = sorted(map(collection.notes.__getitem__, paths), key=lambda note: -len(collection.neighbours(note)))
-    return [centre, *notes[:MAX_LOCAL_NODES]] if centre else notes[:MAX_NODES]
+    if centre:
+        return [centre, *notes[:MAX_LOCAL_NODES]]
+    return notes[:MAX_NODES]
 
 
 @get("/api/graph")

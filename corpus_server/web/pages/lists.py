@@ -46,7 +46,8 @@ class SearchRow(Struct, frozen=True):
 
 @page_route("/")
 def home(renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
-    collection, note = visit.scope.collection, visit.scope.home
+    collection = visit.scope.collection
+    note = visit.scope.home
     page = visit.scope.landing
     if not page and note and note.meta.wide:
         page = note
@@ -148,7 +149,8 @@ def _find(
 
     hits = []
     for match in sorted(found.hits[:limit], key=lambda match: not match.by_words):
-        note, best = match.note, next(iter(match.best_passages), 0)
+        note = match.note
+        best = next(iter(match.best_passages), 0)
         anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
         words = snippet(match, query)
         via = collection.notes[match.via].title if match.via else ""
@@ -165,7 +167,8 @@ def _find(
 
 
 def _marked(text: str, query: Query, language: str) -> str:
-    result, position = Markup(), 0
+    result = Markup()
+    position = 0
     for start, end in matched_spans(text, query, language):
         if end > position:
             result += Markup("{}<mark>{}</mark>").format(text[position:start], text[max(start, position) : end])

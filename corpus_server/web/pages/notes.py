@@ -126,7 +126,8 @@ def permalink(request: Request, visit: Given[Visit]) -> Response[Any]:
     collection = visit.scope.collection
     path = request.scope["path"].strip("/")
     cvs = profile_of(visit.scope).cvs if path in ("cv", "resume") else ()
-    if note := _meant(collection, "wiki", path) or next(iter(cvs), None):
+    note = _meant(collection, "wiki", path) or next(iter(cvs), None)
+    if note:
         return Redirect(collection.url(filled(note, visit.scope) or note), status_code=307)
     raise not_found()
 
@@ -139,7 +140,8 @@ def preview(visit: Given[Visit], url: FromQuery[str]) -> Preview:
     note = visit.scope.collection.page_at(address)
     if not note:
         raise not_found()
-    title, text = note.title, excerpt(note, PREVIEW_CHARACTERS)
+    title = note.title
+    text = excerpt(note, PREVIEW_CHARACTERS)
     onward = list(dropwhile(lambda block: block.anchor != unquote(anchor), note.blocks)) if anchor else []
     if onward and onward[0].kind == "heading":
         heading, *rest = onward
@@ -186,7 +188,8 @@ def downloads(collection: Collection, note: Note) -> list[str]:
 
 
 def note_view(renderer: Renderer, visit: Visit, note: Note) -> dict[str, Any]:
-    collection, body = visit.scope.collection, Body(renderer, visit, note)
+    collection = visit.scope.collection
+    body = Body(renderer, visit, note)
     headings = [heading for heading in note.headings if heading.text != note.title]
     if body.blocks:  # an empty one has taken its heading with it
         headings = [heading for heading in headings if f'id="{heading.anchor}"' in body.html]
@@ -218,7 +221,8 @@ def _crumbs(collection: Collection, folder: str) -> list[tuple[str, str]]:
 def _backlink(source: Note, link: Link) -> Backlink:
     if not 0 <= link.block < len(source.blocks) or link.embed:
         return Backlink(source, "", "")
-    block, words = source.blocks[link.block], own_words(link)
+    block = source.blocks[link.block]
+    words = own_words(link)
     sentence = next((piece for piece in sentences(block.prose) if words in piece), block.prose)
     return Backlink(source, shorten(sentence.strip(), 280), block.anchor)
 

@@ -12,7 +12,8 @@ from corpus_server.settings import Settings, VisitorProvider
 
 DEFAULT_CLAUDE = "claude-sonnet-5-6"
 ADDRESSES = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
-OLLAMA_PORT, OLLAMA_CONTEXT_TOKENS = 11434, 4096
+OLLAMA_PORT = 11434
+OLLAMA_CONTEXT_TOKENS = 4096
 USUAL_CONTEXT_TOKENS = 100_000
 REPLY_SHARE = 0.25  # the most of a context that is kept for the reply
 
@@ -35,7 +36,8 @@ def open_visitors_model(settings: Settings, chosen: VisitorProvider, key: str) -
 
 def _connect(settings: Settings, key: str) -> Model:
     bypass_proxies()
-    address = urlsplit(base_url := settings.base_url or ADDRESSES[settings.provider])
+    base_url = settings.base_url or ADDRESSES[settings.provider]
+    address = urlsplit(base_url)
     usual = OLLAMA_CONTEXT_TOKENS if address.netloc.endswith(f":{OLLAMA_PORT}") else USUAL_CONTEXT_TOKENS
     context = settings.context_tokens or usual
     effort = "" if settings.effort == "default" else settings.effort
@@ -52,4 +54,6 @@ def _connect(settings: Settings, key: str) -> Model:
 
     is_openai = f".{address.hostname}".endswith(".api.openai.com")
     responses = is_openai if settings.openai_api == "auto" else settings.openai_api == "responses"
-    return OpenAIResponses(connection) if responses else OpenAIChat(connection)
+    if responses:
+        return OpenAIResponses(connection)
+    return OpenAIChat(connection)

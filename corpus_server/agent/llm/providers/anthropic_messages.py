@@ -39,13 +39,16 @@ class AnthropicMessages(Model):
         if final.stop_reason != "tool_use" or not calls:
             raise stopped_early(final.stop_reason)
         blocks = [block.to_dict(mode="json", exclude_none=True) for block in final.content]
-        session.messages.append({"role": "assistant", "content": [b for b in blocks if b.get("text") != ""]})
+        session.messages.append(
+            {"role": "assistant", "content": [block for block in blocks if block.get("text") != ""]}
+        )
         for call in calls:
             yield call
 
     def add_results(self, session: Session, results: Sequence[ToolResult]) -> None:
         blocks = [
-            {"type": "tool_result", "tool_use_id": r.id, "content": r.text, "is_error": r.failed} for r in results
+            {"type": "tool_result", "tool_use_id": result.id, "content": result.text, "is_error": result.failed}
+            for result in results
         ]
         session.messages.append({"role": "user", "content": blocks})
 
@@ -72,4 +75,5 @@ class AnthropicMessages(Model):
 
 def _count(reported: anthropic.types.Usage, usage: Usage) -> None:
     cached = (reported.cache_creation_input_tokens or 0) + (reported.cache_read_input_tokens or 0)
-    usage.input_tokens, usage.output_tokens = reported.input_tokens + cached, reported.output_tokens
+    usage.input_tokens = reported.input_tokens + cached
+    usage.output_tokens = reported.output_tokens

@@ -40,7 +40,8 @@ class CutShortError(ModelError):
 
 class StatusError(ModelError):
     def __init__(self, status: int, body: object, key: str) -> None:
-        self._status, self._body = status, str(body)
+        self._status = status
+        self._body = str(body)
         super().__init__(f"HTTP {status}: {self._cause().replace(key, '[secret]')[:MAX_DETAIL_CHARACTERS]}")
 
     @property

@@ -45,7 +45,8 @@ class _Message(Struct):
         if delta.refusal:
             raise stopped_early("refusal")
         for name in _REASONING_FIELDS:
-            if (more := getattr(delta, name, None)) is not None:
+            more = getattr(delta, name, None)
+            if more is not None:
                 self.reasoning[name] = self.reasoning[name] + more if name in self.reasoning else more
         for piece in delta.tool_calls or ():
             self._add_to_call(piece)
@@ -58,12 +59,14 @@ class _Message(Struct):
         """Gemini gives parallel calls no index, or all the same one, so an id or a name is what starts a call."""
         name, arguments = (piece.function.name, piece.function.arguments) if piece.function else ("", "")
         if piece.id:
-            call = next((one for one in self.calls if one.id == piece.id), None)
+            call = next((call for call in self.calls if call.id == piece.id), None)
         else:
-            call = next((one for one in reversed(self.calls) if piece.index in (None, one.index)), None)
-            call = None if call and call.name and name else call
+            call = next((call for call in reversed(self.calls) if piece.index in (None, call.index)), None)
+            if call and call.name and name:
+                call = None
         if not call:
-            self.calls.append(call := _Call(piece.index, piece.id or f"call_{len(self.calls)}"))
+            call = _Call(piece.index, piece.id or f"call_{len(self.calls)}")
+            self.calls.append(call)
         call.name = name or call.name
         call.arguments += arguments or ""
         call.extras |= piece.model_extra or {}
@@ -75,13 +78,16 @@ class _Message(Struct):
 
 class OpenAIChat(OpenAIModel):
     async def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
-        message, finish = _Message(), None
+        message = _Message()
+        finish = None
         with self._explaining_errors():
             async with await self._negotiate(session, partial(self._send, session, limit)) as stream:
                 async for chunk in stream:
-                    if counted := chunk.usage:  # Gemini counts its thinking in the total alone
+                    counted = chunk.usage
+                    if counted:  # Gemini counts its thinking in the total alone
                         thought = max((counted.total_tokens or 0) - counted.prompt_tokens, counted.completion_tokens)
-                        usage.input_tokens, usage.output_tokens = counted.prompt_tokens, thought
+                        usage.input_tokens = counted.prompt_tokens
+                        usage.output_tokens = thought
                     for choice in chunk.choices or ():
                         finish = choice.finish_reason or finish
                         if choice.delta and (text := message.add(choice.delta)):  # Azure's filter sends no delta
@@ -94,7 +100,7 @@ class OpenAIChat(OpenAIModel):
             yield ToolCall.from_json(call.id, call.name, call.arguments)
 
     def add_results(self, session: Session, results: Sequence[ToolResult]) -> None:
-        session.messages += ({"role": "tool", "tool_call_id": r.id, "content": r.text} for r in results)
+        session.messages += ({"role": "tool", "tool_call_id": result.id, "content": result.text} for result in results)
 
     def _tool(self, name: str, kind: type[Arguments]) -> Json:
         function = {"name": name, "description": description(kind), "parameters": input_schema(kind)}

@@ -32,7 +32,9 @@ class OpenAIResponses(OpenAIModel):
             yield call
 
     def add_results(self, session: Session, results: Sequence[ToolResult]) -> None:
-        session.messages += ({"type": "function_call_output", "call_id": r.id, "output": r.text} for r in results)
+        session.messages += (
+            {"type": "function_call_output", "call_id": result.id, "output": result.text} for result in results
+        )
 
     def _tool(self, name: str, kind: type[Arguments]) -> Json:
         """Left out, `strict` would make every optional argument a required one."""
@@ -59,7 +61,8 @@ class OpenAIResponses(OpenAIModel):
         if not final:
             raise stopped_early(None)
         if final.usage:
-            usage.input_tokens, usage.output_tokens = final.usage.input_tokens, final.usage.output_tokens
+            usage.input_tokens = final.usage.input_tokens
+            usage.output_tokens = final.usage.output_tokens
         if final.error:
             raise StatusError(HTTPStatus.OK, f"{final.error.code}: {final.error.message}", self.connection.key)
         if final.status != "completed":

@@ -5,7 +5,7 @@ from collections.abc import Set
 
 from corpus_server.access.globs import first_match
 from corpus_server.access.roles import Role
-from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.names import ancestors, with_ancestors
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.text import fold
 from corpus_server.corpus.vault import Vault
@@ -15,7 +15,8 @@ def files_meant(vault: Vault, link: Link, note: Note) -> list[str]:
     """Return the file at the very place that a link names, or else all that have its name. Two are one too many."""
     found = vault.files_named(link, note)
     beside, from_the_top = _places(link, note)
-    for place in (beside, from_the_top) if "/" in link.target else (beside,):
+    places = (beside, from_the_top) if "/" in link.target else (beside,)
+    for place in places:
         exact = [file for file in found if fold(file) == place]
         if exact:
             return exact[:1]
@@ -38,14 +39,13 @@ def file_meant(vault: Vault, link: Link, note: Note) -> str | None:
 
 class Attachments:
     def __init__(self, vault: Vault, role: Role, readable: Set[str]) -> None:
-        """`readable` are the paths of the notes that the role can open."""
+        """Decide on files for a role. `readable` are the paths of the notes that it can open."""
         self._vault = vault
         self._role = role
-        self._open_folders = {
-            above for folder in {path.rpartition("/")[0] for path in readable} for above in ancestors(folder)
-        }
+        self._open_folders = with_ancestors(path.rpartition("/")[0] for path in readable)
 
     def of(self, link: Link, note: Note) -> str | None:
+        """Return the file that a link means, if this role may have it."""
         file = file_meant(self._vault, link, note)
         if not file or file in self._vault.withheld_files or first_match(self._role.deny, file) is not None:
             return None
@@ -55,7 +55,7 @@ class Attachments:
         return None
 
     def _is_among_hidden_notes(self, file: str) -> bool:
-        """By the nearest folder above it that has notes."""
+        """Return whether the role reads no note in the nearest folder above a file that has notes."""
         above = [folder for folder in ancestors(file.rpartition("/")[0]) if folder in self._vault.note_folders]
         return bool(above) and above[-1] not in self._open_folders
 

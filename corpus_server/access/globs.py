@@ -30,7 +30,7 @@ class Glob:
         self._folders: dict[str, bool] = {}
 
     def covers(self, path: str) -> bool:
-        """True if it matches the path or a folder above it."""
+        """Return whether it matches the path or a folder above it."""
         path = fold(path)
         folder = path.rpartition("/")[0]
         if folder not in self._folders:
@@ -38,7 +38,7 @@ class Glob:
         return self._folders[folder] or bool(self._regex.match(path))
 
     def includes(self, other: "Glob") -> bool:
-        """True only where that is certain."""
+        """Return whether it is certain to match all that another glob does."""
         plain = other._clean.removesuffix("/**")
         return self._clean in ("**", other._clean) or (not glob.is_magic(plain, flags=_FLAGS) and self.covers(plain))
 
@@ -47,7 +47,7 @@ compiled = lru_cache(maxsize=2048)(Glob)
 
 
 def first_match(patterns: Iterable[str], path: str, file: str = ".md") -> str | None:
-    """A note's `file` counts too if it has another ending, which a glob may name."""
+    """Return the first glob that covers a path. A note's `file` counts too if it has an ending other than `.md`."""
     for pattern in patterns:
         covers = compiled(pattern).covers
         if covers(path) or (not file.lower().endswith(".md") and covers(file)):

@@ -72,7 +72,7 @@ class Invite(Struct, frozen=True):
         return max(self.max_turns - self.turns_used, 0)
 
     def differences(self, current: Role) -> list[str]:
-        """How its role's file has changed since it was frozen."""
+        """Return, in lines for the owner, how its role's file has changed since it was frozen."""
         found = []
         for key in (key for key in Role.__struct_fields__ if key != "fit"):  # that one is never frozen
             old = getattr(self.snapshot, key)
@@ -117,7 +117,7 @@ class Invites:
         home: str = "",
         notify: bool = False,
     ) -> tuple[Invite, str]:
-        """The invite and its token, which cannot be had again."""
+        """Store a new invite, and return it with its token, which cannot be had again."""
         seconds = lifetime_seconds(lifetime)
         now = time.time()
         invite = Invite(
@@ -160,7 +160,7 @@ class Invites:
         )
 
     def by_token(self, token: str) -> Invite | None:
-        """Only an active invite."""
+        """Return the invite that a token opens, if it is still active."""
         invite = self.made_with(token)
         return invite if invite and invite.state == "active" else None
 
@@ -169,14 +169,14 @@ class Invites:
         self._state.write("UPDATE invites SET revoked = coalesce(revoked, ?) WHERE id = ?", time.time(), invite_id)
 
     def refresh(self, invite_id: str, roles: Roles) -> None:
-        """Freezes its role anew, under the same link."""
+        """Freeze an invite's role anew, under the same link."""
         if roles.errors:
             raise AskmeError(roles.errors[0])
         role = roles.require(self.require(invite_id).snapshot.name)
         self._state.write("UPDATE invites SET snapshot_json = ? WHERE id = ?", to_json(role), invite_id)
 
     def match(self, later: Invite) -> None:
-        """Takes over a later copy's role, use and revocation."""
+        """Take over the role, use and revocation of a later copy of an invite."""
         sql = (
             "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, opened = ?, revoked = ? WHERE id = ?"
         )
@@ -184,7 +184,7 @@ class Invites:
         self._state.write(sql, to_json(later.snapshot), *use, later.revoked, later.id)
 
     def note_use(self, invite: Invite, *, by_a_person: bool) -> None:
-        """In memory, for `store_uses`: reading must go on with a full disk or a locked database."""
+        """Note a use in memory, for `store_uses`: reading must go on with a full disk or a locked database."""
         if time.time() - (invite.last_used or 0) > USE_NOTED_EVERY_SECONDS:
             self._used[invite.id] = time.time()
         if by_a_person and not invite.opened:
@@ -204,7 +204,7 @@ class Invites:
                             tell_opened(invite)
 
     def charge(self, invite_id: str, turns: int) -> None:
-        """It takes no more than are left."""
+        """Count questions against an invite, but no more than it has left."""
         sql = """UPDATE invites SET turns_used = max(turns_used, min(turns_used + ?, max_turns)), last_used = ?
                  WHERE id = ?"""
         self._state.write(sql, turns, time.time(), invite_id)

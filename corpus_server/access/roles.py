@@ -54,7 +54,10 @@ class NarrowedRole(Role, frozen=True):
 
 
 def closed(name: str) -> Role:
-    """Stands in for a role whose file is broken or gone, since its `deny` can no longer be known."""
+    """Return a role that sees nothing.
+
+    It stands in for one whose file is broken or gone, since its `deny` is unknown.
+    """
     return Role(name, deny=("**",))
 
 
@@ -72,7 +75,7 @@ class Roles(Struct, frozen=True):
 
 
 def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
-    """A file that cannot be read closes its role, and is named in `errors`."""
+    """Read a folder of role files. One that cannot be read closes its role, and is named in `errors`."""
     roles: dict[str, Role] = {}
     errors: list[str] = []
     try:
@@ -91,7 +94,8 @@ def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
             roles[name] = _read_role(name, file)
         except (OSError, ValueError, RecursionError) as error:
             roles[name] = closed(name)
-            errors.append(f"{file}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}")
+            cause = "not UTF-8 text" if isinstance(error, UnicodeError) else error
+            errors.append(f"{file}: {cause}")
     if needs_public and PUBLIC not in roles:
         roles[PUBLIC] = closed(PUBLIC)
         errors.append(f"{folder / PUBLIC}.toml is missing. For a role that allows nothing, write `allow = []` in it")
@@ -139,8 +143,9 @@ class RoleFiles:
                 roles = read_roles(self._folder, needs_public=self._had_public)
             if self._stamp() != stamp:
                 return self.current()
-            for error in roles.errors if self._known[0] is not None else ():
-                log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))
+            if self._known[0] is not None:  # at the start, whoever opens the site reports them
+                for error in roles.errors:
+                    log.error("%s. That role sees nothing until this is mended.", error.rstrip("."))
             self._known = (stamp, roles)
         return self._known[1]
 

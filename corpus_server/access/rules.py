@@ -14,7 +14,10 @@ class Decision(Struct, frozen=True, gc=False):
 
 
 def decide(note: Note, role: Role) -> Decision:
-    """A file whose front matter cannot be parsed never becomes a Note, which is the rest of rule 1."""
+    """Return whether a role reads a note, and by which rule.
+
+    A file whose front matter cannot be parsed never becomes a Note, which is the rest of rule 1.
+    """
     meta = note.meta
     if meta.hidden_by:
         return Decision(False, 1, meta.hidden_because or f"`{meta.hidden_by}` in its front matter")
@@ -24,7 +27,8 @@ def decide(note: Note, role: Role) -> Decision:
     if meta.roles is not None:
         return Decision(role.name in meta.roles, 3, f"`roles: [{', '.join(meta.roles)}]` in its front matter")
     if meta.publish is not None:
-        return Decision(meta.publish, 4, f"`publish` is {'true' if meta.publish else 'not true'}")
+        said = "true" if meta.publish else "not true"
+        return Decision(meta.publish, 4, f"`publish` is {said}")
     pattern = role.allowance_of(note.path, note.file)
     if pattern is not None:
         return Decision(True, 5, f'allow "{pattern}"')
@@ -32,7 +36,7 @@ def decide(note: Note, role: Role) -> Decision:
 
 
 def is_opened_by_home(note: Note, role: Role) -> bool:
-    """An invite opens its own page and the notes that name it, unless a mark or a denial keeps them shut."""
+    """Return whether a note is an invite's own page or names it, and no mark or denial keeps it shut."""
     if not role.home or role.home not in (note.path, note.meta.invite_home):
         return False
     decision = decide(note, role)

@@ -80,7 +80,9 @@ class Scope(Struct, frozen=True):
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
         in_cvs = (note.meta.person for note in self.cvs if note.meta.person and note.suffix.lower() != ".bib")
-        return self.site.name or next(in_cvs, "") or (title if fold(title) not in _NO_NAMES else "")
+        if fold(title) in _NO_NAMES:
+            title = ""
+        return self.site.name or next(in_cvs, "") or title
 
     @property
     def tagline(self) -> str:
@@ -89,11 +91,11 @@ class Scope(Struct, frozen=True):
 
     @property
     def cvs(self) -> list[Note]:
-        """Those that are kept as data."""
+        """The CVs that are kept as data."""
         return self.collection.derive(_structured)
 
     def speaker_of(self, note: Note) -> str:
-        """Whose words a clipping holds. Empty for the owner's own."""
+        """Return whose words a clipping holds, or nothing for the owner's own."""
         if note.meta.is_by(self.owner_name):
             return ""
         return note.meta.author or "someone else"
@@ -128,7 +130,7 @@ class Wall:
         past: Past = NO_PAST,
         earlier: dict[str, Earlier] | None = None,
     ) -> None:
-        """`earlier` is handed from Wall to Wall. It keeps for each role what was last derived from its notes."""
+        """Set up a wall. `earlier` is handed from one to the next, and keeps what was last derived for each role."""
         self._earlier = {} if earlier is None else earlier
         self.vault = vault
         self.roles = roles
@@ -181,7 +183,7 @@ class Wall:
         return current
 
     def _rules(self, audience: Audience) -> _Rules | None:
-        """None for the owner, who reads everything."""
+        """Return what decides an audience's notes, or None for the owner, who reads everything."""
         public = self._own_rules(Audience())
         if audience.only_shared:
             return _Rules(tuple(self._own_rules(Audience(name)) for name in self.roles.by_name), public)
@@ -190,7 +192,10 @@ class Wall:
         return _Rules((self._own_rules(audience),), public)
 
     def _own_rules(self, audience: Audience) -> Role:
-        """An invite opens what its frozen role allows and the role's file allows now, less what either denies."""
+        """Return an audience's rules as a role.
+
+        An invite opens what both its frozen role and the role's file allow, less what either denies.
+        """
         current = self.roles.current(audience.role)
         frozen = audience.snapshot or current
         denying = Role(current.name, deny=frozen.deny + current.deny + audience.denied)
@@ -209,20 +214,28 @@ class Wall:
         files = {file: self.vault.files[file] for file in attachments.values()}
         unlisted = {path: view for path, view in views.items() if path not in notes}
         moves = {former: path for former, path in self.past.moves.items() if path in notes}
-        own = self._earlier.setdefault(rules.own[0].name if rules and len(rules.own) == 1 else "", {})
+        role_name = rules.own[0].name if rules and len(rules.own) == 1 else ""
+        own = self._earlier.setdefault(role_name, {})
         earlier = ChainMap(own, self._earlier.setdefault(PUBLIC, {}))
         return Collection(notes, files, attachments, self._site.sections, unlisted, moves, earlier)
 
     def _views(self, rules: _Rules) -> dict[str, Note]:
         view_of = _viewer(rules)
-        views = {path: view for path, note in self.vault.notes.items() if (view := view_of(note))}
+        views = {}
+        for path, note in self.vault.notes.items():
+            view = view_of(note)
+            if view:
+                views[path] = view
         for path in [path for path, view in views.items() if view.meta.copied_from]:
             if not self._readable(path, rules):
                 del views[path]
         return views
 
     def _readable(self, path: str, rules: _Rules) -> Note | None:
-        """A copy is read only by those who can still read the same words where they came from."""
+        """Return a note under these rules.
+
+        A copy is read only by those who can still read its words at their source.
+        """
         view = self._view(path, rules)
         if not view or not view.meta.copied_from:
             return view
@@ -240,7 +253,7 @@ class Wall:
         return self._paths_for_everyone
 
     def _attachments(self, views: dict[str, Note], rules: _Rules | None) -> Iterator[tuple[tuple[str, str], str]]:
-        """A public note has its public files for everyone, whatever their own role denies."""
+        """Yield each link's file. A public note has its public files for everyone, whatever their own role denies."""
         linking = [path for path in self.vault.linking_to_files if path in views]
         if not linking:
             return
@@ -277,11 +290,12 @@ def _viewer(rules: _Rules) -> Callable[[Note], Note | None]:
 
 
 def _view_for(note: Note, own: Role, public: Role) -> Note | None:
-    """A part that is open to a role is read wherever the note is, unless the role denies that note."""
+    """Return a note as a role reads it. A part that is open to the role shows unless the role denies the note."""
     if not (decide(note, own).visible or decide(note, public).visible or is_opened_by_home(note, own)):
         return None
     is_denied = note.parts and first_match(own.deny, note.path, note.file) is not None
-    return note.view_for(PUBLIC if is_denied else own.name)
+    reader = PUBLIC if is_denied else own.name
+    return note.view_for(reader)
 
 
 def _is_copied_from(copy: Note, source: Note) -> bool:

@@ -53,9 +53,11 @@ class Action(Struct, frozen=True, kw_only=True):
         return ()
 
     def result(self, item: Item) -> str:
-        """The server words it, so a request is never called accepted."""
+        """Return how an item stands, in the server's own words, so that a request is never called accepted."""
+        if item.is_past and item.state == "requested":
+            return "This call's time has passed. It was not booked."
         if item.is_past and item.state in OPEN:
-            return "This call's time has passed." + " It was not booked." * (item.state == "requested")
+            return "This call's time has passed."
         if item.refusal and item.state in ("sent", "failed"):
             return _REFUSALS.get(item.refusal, "The service did not accept this.")
         return self.results.get(item.state, "The owner has declined this request.")
@@ -118,11 +120,13 @@ def call(settings: Settings) -> Action:
 
 
 def connected(name: str, connection: Connection | None) -> Action:
-    """With no connection it has been removed, and only describes what was sent before."""
+    """Return the action for a connection. With none it has been removed, and only describes what was sent before."""
     title, host = (connection.label, urlsplit(connection.url).hostname) if connection else (name, "")
     is_lookup = bool(connection and connection.kind == "lookup")
     what = "what you enter here" if connection and connection.fields else "a request"
-    effect = f"sends {what} to {host}, {'and shows its reply' if is_lookup else 'once'}. The owner can see it too."
+    ending = "and shows its reply" if is_lookup else "once"
+    effect = f"sends {what} to {host}, {ending}. The owner can see it too."
+    once: tuple[State, ...] = ("requested", "queued") if is_lookup else ("requested", "queued", "sent", "unknown")
     return Action(
         name=name,
         title=title,
@@ -130,7 +134,7 @@ def connected(name: str, connection: Connection | None) -> Action:
         promise=f"This {effect}",
         promise_if_asked=f"If the owner agrees, this {effect}",
         agreed="queued",
-        once=("requested", "queued") if is_lookup else ("requested", "queued", "sent", "unknown"),
+        once=once,
         results={
             "requested": _WAITS,
             "queued": "It has not been sent yet, and will be tried again.",

@@ -55,7 +55,8 @@ def fields_of(action: Action, suggested: Values) -> list[CardField] | None:
         value = None
         with suppress(AskmeError):
             value = checked_value(name, kind, suggested.get(name))
-        fields.append(
-            CardField(name, kind, (), value) if isinstance(kind, str) else CardField(name, "choice", kind, value)
-        )
+        if isinstance(kind, str):
+            fields.append(CardField(name, kind, (), value))
+        else:
+            fields.append(CardField(name, "choice", kind, value))
     return fields

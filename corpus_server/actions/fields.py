@@ -23,7 +23,7 @@ def checked_address(text: str) -> str:
 
 
 def checked_values(connection: Connection, given: Mapping[str, object]) -> Values:
-    """Every field, and no other."""
+    """Return a checked value for every field of an action. Any other field is refused."""
     unknown = [name for name in given if name not in connection.fields]
     if unknown:
         raise AskmeError(f"There is no field {unknown[0][:40]!r}. The fields are: {', '.join(connection.fields)}.")

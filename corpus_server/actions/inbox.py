@@ -97,7 +97,7 @@ class Item(Struct, frozen=True):
 
     @property
     def is_held(self) -> bool:
-        """A call that is still to come."""
+        """Whether it is a call that is still to come."""
         return self.starts is not None and self.state in OPEN and not self.is_past
 
     @property
@@ -165,7 +165,7 @@ class Inbox:
         return self._state.structs(Item, sql, visitor, MAX_LISTED_FOR_A_VISITOR)
 
     def held_calls(self) -> list[Item]:
-        """A call that is only requested holds its time too."""
+        """Return the calls to come. One that is only requested holds its time too."""
         sql = "SELECT * FROM inbox WHERE state IN ('requested', 'booked') AND ends > ? ORDER BY ends"
         return self._state.structs(Item, sql, time.time())
 
@@ -177,7 +177,7 @@ class Inbox:
         return self._state.write("DELETE FROM inbox WHERE id = ?", item_id) == 1
 
     def delete_old(self, days: int) -> None:
-        """What still waits for the owner is kept, however old it is."""
+        """Delete old items, but for those that still wait for the owner."""
         sql = f"DELETE FROM inbox WHERE coalesce(ends, created) < ? AND NOT {_WAITS}"
         self._state.write(sql, time.time() - days * 86_400)
 
@@ -186,6 +186,6 @@ class Inbox:
         self._state.write(sql, to_json(result), refusal, item_id)
 
     def add_summary(self, item: Item, summary: str) -> None:
-        """Not if what it summarises has been deleted meanwhile."""
+        """Store an item's summary, unless what it summarises has been deleted meanwhile."""
         sql = "UPDATE inbox SET summary = ? WHERE id = ? AND transcript = ? AND conversation IS NOT NULL"
         self._state.write(sql, summary, item.id, item.transcript)

@@ -43,7 +43,7 @@ class Proposals:
         self._state = state
 
     def make(self, conversation_id: str, turn_id: str | None, action: str, revision: str) -> Proposal:
-        """It replaces the one that was waiting."""
+        """Store a proposal, in place of the one that was waiting."""
         proposal = Proposal(new_id(), action, revision, time.time() + LIFETIME_SECONDS, "waiting", None, turn_id)
         with self._state.transaction():
             self._state.write(
@@ -60,7 +60,10 @@ class Proposals:
         self._state.write(sql, proposal_id, conversation_id)
 
     def claim(self, conversation_id: str, proposal_id: str, revision: str, item_id: str) -> bool:
-        """One statement rechecks all that the card rested on, so of many clicks only one has an effect."""
+        """Confirm a proposal, and return whether that was done.
+
+        One statement rechecks all that the card rested on, so of many clicks only one has an effect.
+        """
         sql = """
             UPDATE proposals SET state = 'confirmed', item = ?5
             WHERE id = ?2 AND conversation = ?1 AND state = 'waiting' AND revision = ?3 AND expires > ?4 AND EXISTS (

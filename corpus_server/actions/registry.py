@@ -26,7 +26,7 @@ def m001_tested(db: sqlite_utils.Database) -> None:
 
 class Registry:
     def __init__(self, settings: Settings, state: Database, file: Path | None = None) -> None:
-        """With the settings `file`, an edit of its actions or policy applies at once."""
+        """Start from these settings. With their `file`, an edit of its actions or policy applies at once."""
         self._state = state
         self._file = file
         self._problem = ""
@@ -43,14 +43,19 @@ class Registry:
         return self._current()[1]
 
     def get(self, name: str) -> Action:
-        return self.all().get(name) or (OPENED if name == OPENED.name else connected(name, None))
+        """Return an action by name, even one that has been removed since an item of it was stored."""
+        action = self.all().get(name)
+        if action:
+            return action
+        return OPENED if name == OPENED.name else connected(name, None)
 
     def rule(self, role: str, action: Action) -> Rule:
         settings, actions = self._current()
         if action.name not in actions or (action.has_slot and not settings.hours) or self.obstacle(action):
             return "deny"
         chosen = {name.casefold(): rules for name, rules in settings.policy.items()}.get(role, {})
-        decided = chosen.get(action.name, action.public_rule if role == PUBLIC else action.rule)
+        default = action.public_rule if role == PUBLIC else action.rule
+        decided = chosen.get(action.name, default)
         if action.grants_role and decided != "deny":
             return "ask"
         return decided
@@ -59,7 +64,7 @@ class Registry:
         return {name: action for name, action in self.all().items() if self.rule(role, action) != "deny"}
 
     def obstacle(self, action: Action) -> str:
-        """For the owner: why a connected action is offered to no one."""
+        """Return for the owner why a connected action is offered to no one, or nothing."""
         if not action.connection:
             return ""
         if not self._state.rows(

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
@@ -25,27 +25,35 @@ class Classifier(Generic[Kind]):
 
     def __init__(self, examples: Mapping[Kind, Sequence[str]], vectorise: Vectoriser) -> None:
         self._kinds = list(examples)
-        self._labels = np.array([place for place, texts in enumerate(examples.values()) for _ in texts])
-        self._vectors = vectorise([text for texts in examples.values() for text in texts])
+        self._labels = np.repeat(np.arange(len(examples)), [len(texts) for texts in examples.values()])
+        self._vectors = vectorise(list(chain.from_iterable(examples.values())))
         gram = _kernel(self._vectors @ self._vectors.T) + SMOOTHING * np.eye(len(self._labels))
         self._weights = np.linalg.solve(gram, np.eye(len(self._kinds))[self._labels])
 
     def scores(self, vector: Floats) -> dict[Kind, float]:
-        """About 1 for its own kind, and about 0 for the others."""
+        """Return a score for each kind: about 1 for the vector's own, and about 0 for the others."""
         return dict(zip(self._kinds, (_kernel(self._vectors @ vector) @ self._weights).tolist(), strict=True))
 
     def nearness(self, vector: Floats, kind: Kind) -> float:
-        """To the nearest example of that kind."""
+        """Return a vector's similarity to the nearest example of one kind."""
         return float((self._vectors[self._labels == self._kinds.index(kind)] @ vector).max())
 
 
+def kind_of_each(examples: Mapping[Kind, Sequence[str]]) -> dict[str, Kind]:
+    """Return each example's kind."""
+    kinds: dict[str, Kind] = {}
+    for kind, texts in examples.items():
+        kinds |= dict.fromkeys(texts, kind)
+    return kinds
+
+
 def _kernel(similarities: Floats) -> Floats:
-    """A near example counts for far more than several distant ones."""
+    """Weigh similarities so that a near example counts for far more than several distant ones."""
     return np.exp(similarities - 1) ** 2
 
 
 def text_vectors(embedder: "Embedder | None", texts: Sequence[str]) -> Floats:
-    """By meaning and by words alike, or without the models by words alone."""
+    """Return vectors for texts, by meaning and by words alike, or without the models by words alone."""
     texts = [text.capitalize() if text.isupper() and " " in text else text for text in texts]
     if not embedder:
         return _word_vectors(texts)
@@ -53,9 +61,9 @@ def text_vectors(embedder: "Embedder | None", texts: Sequence[str]) -> Floats:
 
 
 def _word_vectors(texts: Sequence[str]) -> Floats:
-    """They keep the small words ("we", "you", "must") to which an embedding gives little weight."""
+    """Return vectors of words and pairs of words. They keep the small ones ("we", "must") that an embedding slights."""
     vectors = np.zeros((len(texts), WORD_BUCKETS), dtype=np.float32)
     for row, text in zip(vectors, texts, strict=True):
         words = ["^", *(term(word, "en") for word in re.findall(r"\w+|[£$€%+!?]", re.sub(r"\d+", "0", text)))]
-        row[[zlib.crc32(one.encode()) % WORD_BUCKETS for one in (*words, *map(" ".join, pairwise(words)))]] = 1
+        row[[zlib.crc32(gram.encode()) % WORD_BUCKETS for gram in (*words, *map(" ".join, pairwise(words)))]] = 1
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), dtype=np.float32)

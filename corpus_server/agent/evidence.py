@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Set
 from html import escape
+from itertools import chain
 
 from corpus_server.agent import markers
 from corpus_server.agent.turn import Citation, Shown, Trace
@@ -18,7 +19,10 @@ COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes
 
 class Evidence:
     def __init__(self, trace: Trace, barred: Set[tuple[str, int]] = frozenset()) -> None:
-        """The `barred` passages get no number, so no model is shown them and nothing can cite them."""
+        """Start with no passages.
+
+        The `barred` ones get no number, so no model is shown them and nothing can cite them.
+        """
         self.barred = barred
         self.passages: dict[int, Excerpt] = {}
         self._numbers: dict[tuple[str, str], int] = {}
@@ -27,7 +31,7 @@ class Evidence:
         self._batches: list[list[Excerpt]] = []
 
     def add(self, excerpts: Iterable[Excerpt]) -> list[int]:
-        """Number passages that a model is shown whole. One that it has seen keeps its number."""
+        """Give numbers to passages that a model is shown whole. One that it has seen keeps its number."""
         self._batches.append(self._allowed(excerpts))
         return list(dict.fromkeys(self._number(excerpt, excerpt.text) for excerpt in self._batches[-1]))
 
@@ -38,7 +42,10 @@ class Evidence:
             self.relevance[place] = max(self.relevance.get(place, 0.0), min(excerpt.score * strength / WEAK, 1.0))
 
     def add_openings(self, excerpts: Iterable[Excerpt]) -> list[int]:
-        """Number passages of which a model is shown the opening. What cites one is checked against all of it."""
+        """Give numbers to passages of which a model is shown the opening.
+
+        What cites one is checked against all of it.
+        """
         return [self._number(excerpt, _opening(excerpt)) for excerpt in self._allowed(excerpts)]
 
     def _allowed(self, excerpts: Iterable[Excerpt]) -> list[Excerpt]:
@@ -54,8 +61,8 @@ class Evidence:
         return self._numbers[key]
 
     def freshest_first(self) -> list[Excerpt]:
-        """For a context that cannot hold them all: what the model last asked for is what it lacked."""
-        return [excerpt for batch in reversed(self._batches) for excerpt in batch]
+        """Return the passages for a context that cannot hold them all: the model lacked what it last asked for."""
+        return list(chain.from_iterable(reversed(self._batches)))
 
     def number_of(self, excerpt: Excerpt) -> int:
         return self._numbers[excerpt.path, excerpt.text]
@@ -103,7 +110,8 @@ def _as_listed(line: Line) -> str:
 def as_opening_tag(n: int, excerpt: Excerpt) -> str:
     attributes = {"n": str(n), "path": excerpt.path, "title": excerpt.title, "date": excerpt.date}
     opening = _opening(excerpt)
-    return element("passage", attributes, opening if opening == excerpt.text else f"{opening} …")
+    shown = opening if opening == excerpt.text else f"{opening} …"
+    return element("passage", attributes, shown)
 
 
 def _opening(excerpt: Excerpt) -> str:
@@ -146,13 +154,12 @@ class Citations:
 
 
 def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:
-    """The shortest run of sentences that holds what the claims share with the passage, and its anchor."""
+    """Return the shortest run of sentences that holds what the claims share with the passage, and its anchor."""
     wanted = set(analyse(" ".join(claims), excerpt.language).split())
-    units = [
-        (index, piece, wanted.intersection(analyse(piece, excerpt.language).split()))
-        for index, line in enumerate(excerpt.lines)
-        for piece in sentences(line.text, excerpt.language)
-    ]
+    units = []  # each sentence, with its line and the wanted terms that it has
+    for index, line in enumerate(excerpt.lines):
+        for piece in sentences(line.text, excerpt.language):
+            units.append((index, piece, wanted.intersection(analyse(piece, excerpt.language).split())))
     best = -1.0
     span = units[:1]
     for start in range(len(units)):

@@ -23,7 +23,11 @@ def _numbers(match: re.Match[str]) -> list[int]:
 
 def cited(markdown: str) -> list[int]:
     matches = (match for match in _SCAN.finditer(markdown) if match["numbers"])
-    return list(dict.fromkeys(number for match in matches for number in _numbers(match)))
+    numbers = []
+    for match in matches:
+        for number in _numbers(match):
+            numbers.append(number)
+    return list(dict.fromkeys(numbers))
 
 
 def rewrite(markdown: str, marker: Callable[[int], str]) -> str:
@@ -41,7 +45,7 @@ def without_markers(markdown: str) -> str:
 
 
 def as_text(line: str) -> str:
-    """One line, escaped so that Markdown shows it as it is."""
+    """Return text as one line, escaped so that Markdown shows it as it is."""
     line = " ".join(line.split())
 
     def escape(match: re.Match[str]) -> str:

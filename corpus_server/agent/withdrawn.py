@@ -9,9 +9,13 @@ from corpus_server.index.languages import WORD
 
 
 def gone_lines(evidence: Iterable[Shown], scope: Scope) -> list[tuple[str, str]]:
-    """Of notes that are still visible, each with its path. An edit, a comment or a private part took them."""
+    """Return the lines that an edit, a comment or a private part has taken from notes still visible, each with its
+    path.
+    """
     notes = scope.collection.notes
-    lines = ((one.path, line) for one in evidence for line in (*one.heading.split(" › "), *one.text.split("\n")))
+    lines = []
+    for shown in evidence:
+        lines += [(shown.path, line) for line in (*shown.heading.split(" › "), *shown.text.split("\n"))]
     return [(path, line) for path, line in dict.fromkeys(lines) if line and path in notes and not notes[path].has(line)]
 
 

@@ -11,7 +11,16 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from corpus_server.corpus.link_graph import LinkGraph, linked
-from corpus_server.corpus.names import DATA_SUFFIX, FOLDER_PAGE, REMEMBERED_NAMES, Names, ancestors, last_name, stem
+from corpus_server.corpus.names import (
+    DATA_SUFFIX,
+    FOLDER_PAGE,
+    REMEMBERED_NAMES,
+    Names,
+    ancestors,
+    last_name,
+    stem,
+    with_ancestors,
+)
 from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.blocks import BLOCK_ID_PREFIX
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, is_block_reference, read_wikilink
@@ -63,14 +72,15 @@ class Collection:
         self._derived: dict[Callable[..., Any], Any] = {}
 
     def derive(self, build: Callable[["Collection"], T]) -> T:
-        """Built once and kept with these notes, so a cache can never outlive or outreach them."""
+        """Return what `build` makes of these notes. It is built once and kept with them, so it cannot outlive them."""
         if build not in self._derived:
             self._derived[build] = build(self)
         result: T = self._derived[build]
         return result
 
     def derive_anew(self, update: Callable[["Collection", T | None], T]) -> T:
-        """As `derive`, for what is dear to build. `update` is given its last result for any collection, to start from.
+        """Do as `derive`, for what is dear to build. `update` is given its last result for any collection, to start
+        from.
 
         It must change nothing of that, and give just what it would have given with none.
         """
@@ -87,7 +97,7 @@ class Collection:
         return linked(earlier or LinkGraph(), LinkGraph(self.notes, self._moves, self._attachments), self.resolve)
 
     def get(self, path: str) -> Note | None:
-        """By its whole path, in any case or Unicode form."""
+        """Return a note by its whole path, in any case or Unicode form."""
         path = path.strip("/")
         return self.notes.get(path) or self._folded.get(fold(path)) or self._folded.get(fold(stem(path)))
 
@@ -96,7 +106,7 @@ class Collection:
         return self.notes.get(path) or self.notes.get(self._moves.get(path, ""))
 
     def named(self, name: str, folder: str = "", *, relative_first: bool = False) -> list[Note]:
-        """The notes that a name, path, alias or title can mean, best first."""
+        """Return the notes that a name, path, alias or title can mean, best first."""
         name = name.rstrip("/")
         for spelling in dict.fromkeys([stem(name), name, f"{name}/index", f"{name}/_index", DATA_SUFFIX.sub("", name)]):
             paths = self._names.find(spelling, folder, relative_first=relative_first)
@@ -117,7 +127,7 @@ class Collection:
         return named[0] if named else None
 
     def addressed(self, address: str) -> list[Note]:
-        """The notes that had this address on the site that another tool made of them."""
+        """Return the notes that had this address on the site that another tool made of them."""
         path = _address(address)
         return self._addresses.get(f"/{path}") or self._addresses.get(path.rpartition("/")[2], [])
 
@@ -144,8 +154,11 @@ class Collection:
         return self._unlisted.resolve(link, source)
 
     def page(self, path: str) -> Note | None:
-        """As `get`, but for one who has its address: it may be unlisted."""
-        return self.get(path) or (self._unlisted.get(path) if self._unlisted else None)
+        """Return a note by its path for one who has its address, so an unlisted one too."""
+        note = self.get(path)
+        if not note and self._unlisted:
+            return self._unlisted.get(path)
+        return note
 
     def page_at(self, url: str) -> Note | None:
         return self._by_url.get(url)
@@ -173,7 +186,7 @@ class Collection:
         return len(self.links.sources.get(note.path, ()))
 
     def neighbours(self, note: Note) -> set[str]:
-        """The paths that it links to or is linked from."""
+        """Return the paths that a note links to or is linked from."""
         targets = {path for _, path in self.links.targets.get(note.path, ())}
         return targets.union(self.links.sources.get(note.path, ()))
 
@@ -216,12 +229,17 @@ class Collection:
         for note in sorted(addressed, key=lambda note: len(note.path)):
             for address in filter(_address, note.meta.addresses):
                 is_whole = address.startswith("/") or "/" in _address(address)
-                found["/" * is_whole + _address(address)].append(note)
+                key = f"/{_address(address)}" if is_whole else _address(address)
+                found[key].append(note)
         return found
 
     @cached_property
     def _by_block(self) -> dict[str, Note]:
-        return {anchor: note for note in self.notes.values() for anchor in note.anchors}
+        holders = {}
+        for note in self.notes.values():
+            for anchor in note.anchors:
+                holders[anchor] = note
+        return holders
 
     @cached_property
     def folders(self) -> dict[str, Folder]:
@@ -240,10 +258,10 @@ class Collection:
 
     @cached_property
     def tags(self) -> dict[str, list[Note]]:
-        """A note tagged `a/b` is under `a` too."""
+        """The notes under each tag. One that is tagged `a/b` is under `a` too."""
         tagged: dict[str, list[Note]] = defaultdict(list)
         for note in self.notes.values():
-            for tag in {parent for own in note.tags for parent in ancestors(own)}:
+            for tag in with_ancestors(note.tags):
                 tagged[tag].append(note)
         return dict(sorted(tagged.items()))
 
@@ -270,7 +288,7 @@ class Collection:
 
     @cached_property
     def _urls(self) -> dict[str, str]:
-        """A permalink or a section's short address goes to the first note that asks for it."""
+        """Each note's address. A permalink or a section's short address goes to the first note that asks for it."""
         urls: dict[str, str] = {}
         taken: set[str] = set()
         plain = [note for note in self.notes.values() if not note.meta.permalink]
@@ -305,7 +323,7 @@ def _address(path: str) -> str:
 
 
 def anchor_of(note: Note, fragment: str) -> str | None:
-    """The id that `#Heading`, `#Outer#Inner` or `#^block` names on a note's page."""
+    """Return the id that `#Heading`, `#Outer#Inner` or `#^block` names on a note's page."""
     if not fragment:
         return None
     if fragment.startswith("^"):
@@ -317,9 +335,10 @@ def anchor_of(note: Note, fragment: str) -> str | None:
 
 def _heading_named(note: Note, fragment: str, form: Callable[[str], str]) -> str | None:
     headings = note.headings
-    whole = (heading.anchor for heading in headings if form(fragment) == form(heading.text))
-    if "#" in fragment and (anchor := next(whole, None)):
-        return anchor
+    if "#" in fragment:
+        for heading in headings:
+            if form(fragment) == form(heading.text):
+                return heading.anchor
     wanted = [form(part) for part in fragment.split("#") if part.strip()]
     for heading in headings:
         if wanted and form(heading.text) == wanted[0]:

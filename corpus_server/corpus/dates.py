@@ -5,7 +5,8 @@ from datetime import date
 
 def spelled_date(iso: str) -> str:
     try:
-        day = date.fromisoformat(iso if len(iso) == 10 else f"{iso}-01")
+        whole = iso if len(iso) == 10 else f"{iso}-01"
+        day = date.fromisoformat(whole)
     except ValueError:
         return iso
     if len(iso) == 10:

@@ -21,19 +21,27 @@ def stem(file: str) -> str:
 
 
 def last_name(path: str) -> str:
-    """As it is shown."""
+    """Return the last part of a path as it is shown, without Notion's id."""
     return NOTION_ID.sub("", path.rpartition("/")[2])
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """`a`, `a/b`, `a/b/c`."""
+    """Return `a`, `a/b` and `a/b/c` for the path `a/b/c`."""
     parts = path.split("/") if path else []
     return ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
 
 
+def with_ancestors(paths: Iterable[str]) -> set[str]:
+    """Return these paths and every folder above them."""
+    found: set[str] = set()
+    for path in set(paths):
+        found.update(ancestors(path))
+    return found
+
+
 @lru_cache(REMEMBERED_NAMES)
 def _loose(path: str) -> str:
-    """Publishers write `my-note` for `My Note`."""
+    """Return a path in a form that is the same for `My Note` and for `my-note`, which publishers make of it."""
     return re.sub(r"[\s-]+", "-", fold(path))
 
 
@@ -48,7 +56,7 @@ class Names:
         return _loose(target.replace("\\", "/").rpartition("/")[2]) in self._by_name
 
     def find(self, target: str, folder: str = "", *, relative_first: bool = False) -> list[str]:
-        """Best first: the exact vault path, the linking note's folder, then the shortest path."""
+        """Return the paths that a link may mean: first the exact one, then one in its folder, then the shortest."""
         target = unicodedata.normalize("NFC", target).replace("\\", "/")
         named = self._by_name.get(_loose(target.rpartition("/")[2]), [])
         if not named:

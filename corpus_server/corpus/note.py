@@ -109,7 +109,10 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
         return bool(self.published or self.publish or self.roles)
 
     def is_by(self, owner: str) -> bool:
-        """Some themes call a site's only author "admin" or "default"."""
+        """Return whether the note is in the owner's own words.
+
+        Some themes call a site's only author "admin" or "default".
+        """
         if self.author:
             return fold(self.author) in (fold(owner), "me", "admin", "default")
         return not self.source
@@ -133,7 +136,8 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
     @property
     def who_reads(self) -> str:
         whole = "This section and those under it: only" if self.section else "Only"
-        return f"{whole} you" + (f" and {', '.join(self.readers)}" if self.readers else "")
+        others = f" and {', '.join(self.readers)}" if self.readers else ""
+        return f"{whole} you" + others
 
 
 class Note(Struct, frozen=True, array_like=True, gc=False):

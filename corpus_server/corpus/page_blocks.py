@@ -90,9 +90,10 @@ def read_block(source: str) -> PageBlock:
                 f"`{key.partition('.')[0]}` cannot be read. `show: {shown}` takes {takes}; quote a value with a colon"
             )
         if not any(values) or (key not in _LISTS and len(values) > 1):
-            raise BlockError(f"`{key}` needs {'a' if key in _LISTS else 'one'} value. Write a tag without its #")
+            how_many = "a" if key in _LISTS else "one"
+            raise BlockError(f"`{key}` needs {how_many} value. Write a tag without its #")
     for key in fields.keys() & _SHOWN_AS_WRITTEN:
-        fields[key] = [without_comments(one).strip() for one in fields[key]]
+        fields[key] = [without_comments(value).strip() for value in fields[key]]
     if "starters" in fields:
         fields["starters"] = list(filter(None, fields["starters"]))
     try:
@@ -103,7 +104,7 @@ def read_block(source: str) -> PageBlock:
 
 
 def has_whole_sentences(note: Note, text: str) -> bool:
-    """A part of one may say the opposite of the whole."""
+    """Return whether a note has this text as whole sentences. A part of one may say the opposite of the whole."""
     wanted = " ".join(text.split())
     for prose in (" ".join(block.prose.split()) for block in note.blocks):
         bounds = [0, *accumulate(map(len, sentences(prose)))] if wanted in prose else []

@@ -21,7 +21,7 @@ class Piece(Struct, frozen=True, gc=False):
 
     @property
     def wording(self) -> str:
-        """To be read alone."""
+        """Its words with their labels, to be read alone."""
         return f"{self.labels} {self.words}"
 
 
@@ -41,7 +41,7 @@ def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
 
 
 def is_label(lead_in: str) -> bool:
-    """A paragraph that merely ends above a list is shown with an item, but would mislead the models about it."""
+    """Return whether a lead-in names its list. A paragraph that merely ends above one would mislead the models."""
     return lead_in.endswith((":", "：")) or len(lead_in) <= MAX_LABEL_CHARACTERS
 
 
@@ -56,7 +56,8 @@ def beside_columns(row: str, columns: str) -> str:
 def _spans(block: Block, language: str) -> Iterator[tuple[int, int]]:
     text = block.prose
     start = end = 0
-    for sentence in [text] if block.kind in ("code", "row") else sentences(text, language):
+    units = [text] if block.kind in ("code", "row") else sentences(text, language)
+    for sentence in units:
         end += len(sentence)
         if end - start >= FRAGMENT_CHARACTERS and len(text) - end >= FRAGMENT_CHARACTERS:
             yield start, end

@@ -7,7 +7,7 @@ import sentencex
 
 
 def fold(text: str) -> str:
-    """The form in which names compare: without regard to case or Unicode form."""
+    """Return the form in which names compare: without regard to case or Unicode form."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
@@ -18,7 +18,7 @@ def slug(text: str) -> str:
 
 
 def sentences(text: str, language: str = "en") -> list[str]:
-    """Pieces that, joined, give the text back."""
+    """Split a text into sentences that, joined, give it back."""
     pieces: list[str] = []
     for piece in map(str, sentencex.segment(language, text)):
         if pieces and pieces[-1].endswith(".") and piece[:1].isalnum():  # within a name, as in ASP.NET
@@ -33,9 +33,11 @@ def shorten(text: str, limit: int) -> str:
         return text
     cut = text[: limit - 1]
     space = cut.rfind(" ", limit * 3 // 4)
-    return (cut[:space] if space > 0 else cut).rstrip(" ,;:") + "…"
+    kept = cut[:space] if space > 0 else cut
+    return kept.rstrip(" ,;:") + "…"
 
 
 def counted(count: int, noun: str) -> str:
     """Return a number with its noun, such as "1 note" or "2 notes"."""
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count} {noun}{ending}"

@@ -1,6 +1,7 @@
 """Where notes and attachments live on the site."""
 
 from functools import lru_cache
+from itertools import product
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -20,17 +21,19 @@ class Sections(Struct, frozen=True):
     wrappers: tuple[str, ...] = ()  # a generator's own folders, such as `src/pages`, which mean nothing to a visitor
 
     def within(self, contents: tuple[str, ...], writings: tuple[str, ...]) -> "Sections":
-        """With the same folders in each of a site's `contents`, and its own for `writings`."""
+        """Return the sections with the same folders in each of a site's `contents`, and with its own for `writings`."""
 
         def everywhere(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(folder + name for folder in ("", *contents) for name in names))
+            return tuple(dict.fromkeys(folder + name for folder, name in product(("", *contents), names)))
 
-        above = tuple(folder for content in contents for folder in ancestors(content.strip("/")))
+        above: tuple[str, ...] = ()
+        for content in contents:
+            above += tuple(ancestors(content.strip("/")))
         wrappers = above + everywhere(_GENERATORS_FOLDERS) if contents else ()
         return Sections(everywhere(self.writings) + writings, everywhere(self.output), wrappers)
 
     def place(self, path: str) -> tuple[str, str]:
-        """A path's section, and the rest of it below the section's folder."""
+        """Return a path's section, and the rest of it below the section's folder."""
         section, length = _section_of(self, path.rpartition("/")[0])
         return section, path[length:]
 

@@ -17,12 +17,13 @@ from corpus_server.corpus.cv_data import files as cv_files
 from corpus_server.corpus.cv_data.pages import with_its_entries
 from corpus_server.corpus.dialects import Layout, Reading
 from corpus_server.corpus.dialects.base import SiteDialect
+from corpus_server.corpus.dialects.tools import generators_of
 from corpus_server.corpus.name_keys import key_of_name
-from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, ancestors, stem
+from corpus_server.corpus.names import DATA_SUFFIX, NOTE_SUFFIX, Names, stem, with_ancestors
 from corpus_server.corpus.note import MAX_NOTE_BYTES, Link, Note, UnreadableError
 from corpus_server.corpus.parsing.parse import decode
 from corpus_server.corpus.parsing.views import parse_note
-from corpus_server.corpus.privacy.generators import Generator, generators_of
+from corpus_server.corpus.privacy.generators import Generator
 from corpus_server.corpus.privacy.whose import Ownership, strangers
 from corpus_server.corpus.privacy.withholding import Guard, Verdicts, Withholding, hidden
 from corpus_server.corpus.versions import content_at, is_surely_as_private
@@ -69,7 +70,7 @@ class Vault(Struct, dict=True):
 
     @cached_property
     def note_folders(self) -> set[str]:
-        """Those with a note at any depth, read or not."""
+        """The folders with a note at any depth, read or not."""
         unread = (
             problem.file
             for problem in self.problems
@@ -77,7 +78,7 @@ class Vault(Struct, dict=True):
         )
         written = (path for path, note in self.notes.items() if not note.is_data)
         folders = {path.rpartition("/")[0] for path in (*written, *unread)}
-        return {above for folder in folders for above in ancestors(folder)}
+        return with_ancestors(folders)
 
     @cached_property
     def _file_names(self) -> Names:
@@ -115,7 +116,10 @@ class VaultReader:
     """Parses only the files that changed since it, or an earlier process, last looked."""
 
     def __init__(self, root: Path, cache: Database, beside: Path | None = None) -> None:
-        """The notes in the folder `beside` are read as if they lay in `root`."""
+        """Take up what an earlier process stored.
+
+        The notes in the folder `beside` are read as if they lay in `root`.
+        """
         self.root = root
         self.ownership = Ownership()
         self._beside = beside
@@ -136,7 +140,7 @@ class VaultReader:
         self.places: dict[str, str] = {}  # where each file lies on disk, perhaps in another Unicode form
 
     def parse(self, file: str, content: bytes) -> Note:
-        """As that file would be read, if it held this."""
+        """Return the note that a file would be if it held this content."""
         return _parse(file, content, self._readings.get(file) or Reading.of(file, self._sites))
 
     def vault_with(self, saved: Note | None, deleted: Note | None = None) -> Vault:
@@ -158,7 +162,7 @@ class VaultReader:
         self.save()
 
     def read(self, progress: Progress = iter, interim: Callable[[Vault], None] | None = None) -> Vault:
-        """The same Vault while nothing has changed.
+        """Return the notes as they are now, which is the same Vault while nothing has changed.
 
         Before a long parse, `interim` is given the old notes less those that may have been taken back.
         """
@@ -199,8 +203,7 @@ class VaultReader:
         generators = generators_of(walk.configs)
         rules = []
         for generator in generators:
-            for rule in generator.rules.hiding:
-                rules.append(rule.what)
+            rules += [rule.what for rule in generator.rules.hiding]
         configs = ([(config, _stamp(str(config.file))) for config in walk.configs], rules)
         sites = [(site.key, site.is_whole_site, site.reads_mdx) for site in walk.sites]
         if configs != self._configs:
@@ -322,8 +325,11 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
 def _as_markdown(file: str, content: bytes, reading: Reading) -> bytes:
     if DATA_SUFFIX.search(file):
         return cv_files.as_note(file, decode(content)).encode()
-    author_page = cv_files.author_page_as_note(file, decode(content)) if "authors/" in file else None
-    page = author_page or (with_its_entries(file, decode(content)) if reading.is_published else None)
+    page = None
+    if "authors/" in file:
+        page = cv_files.author_page_as_note(file, decode(content))
+    if not page and reading.is_published:
+        page = with_its_entries(file, decode(content))
     return page.encode() if page else content
 
 
@@ -332,6 +338,7 @@ def _read(file: str, place: str, stamp: str, reading: Reading) -> _Entry:
         return _Entry(stamp, _parse(file, content_at(place), reading))
     except UnreadableError as error:
         is_other_data = DATA_SUFFIX.search(file) and not cv_files.is_named_cv(file)
-        return _Entry(stamp, problem="" if is_other_data else str(error))
+        problem = "" if is_other_data else str(error)
+        return _Entry(stamp, problem=problem)
     except OSError as error:
         return _Entry("unread", problem=f"cannot be read: {error.strerror}")

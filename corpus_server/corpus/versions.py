@@ -19,13 +19,13 @@ _SHOWN_KEYS = "title date tags description layout wide accent"
 
 
 def content_at(place: str) -> bytes:
-    """One byte past the limit shows that there is more."""
+    """Return a file's bytes, up to one past the limit, which shows that there is more."""
     with Path(place).open("rb") as stream:
         return stream.read(MAX_NOTE_BYTES + 1)
 
 
 def is_surely_as_private(note: Note, place: str | None) -> bool:
-    """Quick, and without a parse of the body that is now at that place."""
+    """Return whether the file now at a place surely hides no more than a note did. It is quick: no body is parsed."""
     try:
         meta, body, _ = front_matter.split(decode(content_at(place or "")))
     except (OSError, UnreadableError):
@@ -74,9 +74,9 @@ def _is_a_mark(line: str) -> bool:
     return bool(flag and marks.is_privacy_key(flag[1]))
 
 
-def _has_same_marks(one: FrontMatter, other: FrontMatter) -> bool:
+def _has_same_marks(meta: FrontMatter, other: FrontMatter) -> bool:
     """Return whether both hide alike. A date that is yet to come hides a note from some generators."""
     keys = ("hidden_by", "roles", "invite_home", "publish", "published", "unlisted", "cascades", "opens", "closes")
     now = time.time()
-    has_same_keys = all(getattr(one, key) == getattr(other, key) for key in keys)
-    return has_same_keys and max(one.dated, now) == max(other.dated, now)
+    has_same_keys = all(getattr(meta, key) == getattr(other, key) for key in keys)
+    return has_same_keys and max(meta.dated, now) == max(other.dated, now)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from corpus_server.corpus.configs import FOLDERS_ABOVE, TELLING_NAMES, GeneratorConfig, configs_in
-from corpus_server.corpus.dialects import Layout, sites_by_sign, sites_of
+from corpus_server.corpus.configs import FOLDERS_ABOVE, GeneratorConfig
+from corpus_server.corpus.dialects import Layout
+from corpus_server.corpus.dialects.tools import TELLING_NAMES, configs_in, sites_by_sign, sites_of
 
 _NEVER_READ = {
     re.compile(r"(?i)/logseq/(?:bak|version-files)$"): "old versions that a note tool keeps, which are never read",

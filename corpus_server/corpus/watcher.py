@@ -23,7 +23,10 @@ def _identity(folder: Path) -> tuple[int, int] | None:
 
 
 async def changes(folder: Path, is_due: Callable[[], bool]) -> AsyncIterator[None]:
-    """Goes on when the folder is removed, put back or swapped for another. `is_due` says that a date has come."""
+    """Yield whenever the folder may have changed, or `is_due` says that a date has come.
+
+    It goes on when the folder is removed, put back or swapped for another.
+    """
     while True:
         watched = _identity(folder)
         try:

@@ -75,13 +75,13 @@ class Rulings:
         if spot.text:
             runs = Locator(note, language).runs_that_are(words_of(spot.text))
             there = [run for run in runs if note.passages[run[0].passage].heading == spot.heading]
-            fitting = there or (runs if len(runs) == 1 else [])
+            only_one = runs if len(runs) == 1 else []
+            fitting = there or only_one
             pieces = fitting[0] if fitting else []
         else:
             pieces = []
             for index in range(len(note.passages)):
-                for piece in pieces_of(note, index, language):
-                    pieces.append(piece)
+                pieces += pieces_of(note, index, language)
         return Located(note, language, pieces) if pieces else None
 
     def exactly(self, spot: Spot, scope: Scope) -> list[Spot]:
@@ -98,10 +98,9 @@ class Rulings:
         answer: tuple[tuple[bool, bool, float], Correction, list[Located]] | None = None
         barred: set[Place] = set()
         for correction, located, chance in self._bearing_on(question, about, scope):
-            places = set()
+            places: set[Place] = set()
             for spot in located:
-                for place in spot.places:
-                    places.add(place)
+                places |= spot.places
             if correction.kind == "never":
                 barred |= places
                 continue
@@ -132,7 +131,7 @@ class Rulings:
             correction = candidates[at]
             if len(compared) == COMPARED and correction.question not in compared:
                 break
-            located = [found for spot in correction.spots if (found := self.locate(spot, scope))]
+            located = list(filter(None, (self.locate(spot, scope) for spot in correction.spots)))
             if len(located) < len(correction.spots):
                 continue
             compared.add(correction.question)

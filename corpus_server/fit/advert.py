@@ -46,21 +46,23 @@ class _Read(Struct, frozen=True):
 
 
 def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
-    """None for any other message. It may run a model, so it is not called on the event loop."""
+    """Return a message as an advert, or None if it is none. It may run a model, so never call it on the event loop."""
     units = units_of(message)
     stated = [unit for unit in units if unit.form != "heading" and not unit.text.endswith("?")]
-    if len(stated) < MIN_UNDER_A_HEADING and not any(len(listed_after_label(one.text)[1]) > 1 for one in stated):
+    if len(stated) < MIN_UNDER_A_HEADING and not any(len(listed_after_label(unit.text)[1]) > 1 for unit in stated):
         return None
     lines = weighed_lines(units[:MAX_UNITS], embedder)
+    weights = WEIGHTS.wanted["models"] if embedder else WEIGHTS.wanted["words"]
     wanted: list[str] = []
     aside: list[str] = []
     for unit, features in lines:
-        if features and features.weighed(WEIGHTS.wanted["models" if embedder else "words"]) > 0:
+        if features and features.weighed(weights) > 0:
             wanted += clauses_of(unit.text) if unit.form == "sentence" else [unit.text]
         else:
             aside.append(unit.text)
     is_announced = any(features and features.under_wanted for _, features in lines)
-    if len(wanted) < (MIN_UNDER_A_HEADING if is_announced else MIN_REQUIREMENTS):
+    least = MIN_UNDER_A_HEADING if is_announced else MIN_REQUIREMENTS
+    if len(wanted) < least:
         return None
     return Advert(tuple(dict.fromkeys(wanted)), (*aside, *(unit.text for unit in units[MAX_UNITS:])))
 
@@ -68,14 +70,16 @@ def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
 def weighed_lines(
     units: Sequence[AdvertLine], embedder: "Embedder | None"
 ) -> list[tuple[AdvertLine, RequirementWeights | None]]:
-    """A heading or a question has no features, and is no requirement."""
+    """Return each line with the features that say whether it is a requirement. A heading or a question has none."""
     read = _reader(embedder).read(units)
-    lines = [one for one in read if one.unit.form != "heading" and not one.unit.text.endswith("?")]
+    lines = [other for other in read if other.unit.form != "heading" and not other.unit.text.endswith("?")]
     is_announced = any(line.heading > 0 for line in lines)
     features = {}
     for at, line in enumerate(lines):
-        listed = [one.lead for one in lines if one.unit.group == line.unit.group and one.unit.form == "item"]
-        beside = [one.lead for one in (*lines[:at][-1:], *lines[at + 1 :][:1]) if one.unit.group == line.unit.group]
+        listed = [other.lead for other in lines if other.unit.group == line.unit.group and other.unit.form == "item"]
+        beside = [
+            other.lead for other in (*lines[:at][-1:], *lines[at + 1 :][:1]) if other.unit.group == line.unit.group
+        ]
         features[id(line)] = RequirementWeights(
             base=1,
             lead=line.lead,
@@ -86,10 +90,10 @@ def weighed_lines(
             outside=is_announced and not line.heading and line.unit.form == "sentence",
             opens=line is read[0] and not line.heading,
         )
-    return [(one.unit, features.get(id(one))) for one in read]
+    return [(other.unit, features.get(id(other))) for other in read]
 
 
-class _Reader:
+class _AdvertReader:
     def __init__(self, embedder: "Embedder | None") -> None:
         self._vectorise = partial(text_vectors, embedder)
         self._lines = Classifier(_EXAMPLES["lines"], self._vectorise)
@@ -109,7 +113,10 @@ class _Reader:
                 read.append(_Read(AdvertLine(unit.text, "heading", unit.group + new_groups), heading))
             elif items and self._is_label_of_wants(label):
                 listed = [AdvertLine(item, "item", unit.group + new_groups + 1) for item in items]
-                read += [_Read(one, self._lead(v), 1.0) for one, v in zip(listed, self._vectorise(items), strict=True)]
+                read += [
+                    _Read(item, self._lead(item_vector), 1.0)
+                    for item, item_vector in zip(listed, self._vectorise(items), strict=True)
+                ]
                 new_groups += 2
             else:
                 read.append(
@@ -122,7 +129,7 @@ class _Reader:
         return scores.pop("requirement") - sum(scores.values())
 
     def _announces(self, vector: Floats) -> float:
-        """1 for requirements, -1 for anything else, and 0 for a heading that says neither."""
+        """Return 1 for a heading over requirements, -1 for one over anything else, and 0 for one that says neither."""
         scores = self._headings.scores(vector)
         lead = scores["wanted"] - scores["other"]
         return float(np.sign(lead)) if abs(lead) >= SURE_HEADING else 0.0
@@ -138,5 +145,5 @@ class _Reader:
 
 
 @lru_cache(maxsize=1)
-def _reader(embedder: "Embedder | None") -> _Reader:
-    return _Reader(embedder)
+def _reader(embedder: "Embedder | None") -> _AdvertReader:
+    return _AdvertReader(embedder)

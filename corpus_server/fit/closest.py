@@ -29,7 +29,7 @@ def closest_lines(demand: Demand, found: SearchResult, scope: Scope) -> list[Quo
     if chosen or not demand.needs_a_name or not _is_a_tool(demand):
         is_near = found.strength >= LEAST_STRENGTH
         chosen += [quotation for quotation, chance in likeliest if is_near and chance >= LEAST_CHANCE]
-    return list({(one.excerpt.path, one.text): one for one in chosen}.values())[:MAX_LINES]
+    return list({(quotation.excerpt.path, quotation.text): quotation for quotation in chosen}.values())[:MAX_LINES]
 
 
 def _is_a_tool(demand: Demand) -> bool:

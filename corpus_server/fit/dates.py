@@ -11,6 +11,7 @@ from corpus_server.agent.career.spans import stated_span
 from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.tokens import read
 from corpus_server.agent.quoting.quotations import Quotation
+from corpus_server.agent.turn import FitVerdict
 from corpus_server.corpus.text import fold
 from corpus_server.fit.demand import STARTING, WORDING, Demand, days_in
 from corpus_server.fit.judgement import Judgement
@@ -33,14 +34,18 @@ _OWN_NOTICE = re.compile(r"(?i)\bnotice(?: period)?(?::| is\b)|\b(?:my|I(?: am o
 
 
 def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgement | None:
-    """The owner's own figure comes first, and then the known jobs of that very title. Too few years are only shown."""
+    """Judge a number of years, by the owner's own figure or else by the known jobs of that very title.
+
+    Too few years get no verdict: they are only shown.
+    """
     if demand.amount or re.search(r"(?i)\b(?:including|of which|with at least)\b", demand.text):
         return None
     subjects = [option for option in demand.options if role_terms(option)] or [""]
-    stated = [span for subject in subjects if (span := stated_span(subject, found, scope))]
+    stated = list(filter(None, (stated_span(subject, found, scope) for subject in subjects)))
     if stated:
         longest = max(stated, key=lambda span: span.years)
-        return Judgement("met" if longest.years >= demand.years else "unknown", [longest.quotation])
+        verdict: FitVerdict = "met" if longest.years >= demand.years else "unknown"
+        return Judgement(verdict, [longest.quotation])
     profile = profile_of(scope)
     jobs = [job for job in profile.jobs if any(not subject or job in jobs_as(subject, profile) for subject in subjects)]
     length = length_of(job.period for job in jobs)
@@ -50,18 +55,17 @@ def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgemen
 
 
 def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
-    """It is met by a known degree of that level and subject. Any others of that level are shown."""
+    """Judge a degree. It is met by a known one of that level and subject. Any others of that level are shown."""
     held = [
         study
         for study in profile_of(scope).studies
         if is_finished(study) and degree_level(study.title) >= demand.degree
     ]
     named = [word for word in re.findall(r"\w+", fold(demand.text)) if word in _NAMED_DEGREES]
-    held = [one for one in held if not named or any(word in fold(one.title) for word in named)]
+    held = [study for study in held if not named or any(word in fold(study.title) for word in named)]
     fields = []
     for option in demand.options:
-        for terms in _fields(option):
-            fields.append(terms)
+        fields += _fields(option)
     for study in reversed(held):
         subject = frozenset(analyse(study.title, "en").split())
         if study.is_known and (not fields or any(terms <= subject for terms in fields)):
@@ -80,7 +84,7 @@ def _fields(option: str) -> list[frozenset[str]]:
 
 
 def of_start(deadline: Month, closest: Sequence[Quotation]) -> Judgement | None:
-    """Days are not compared, so the same month settles nothing."""
+    """Judge a starting date. Days are not compared, so the same month settles nothing."""
     for quotation in closest:
         is_own_start = STARTING.search(quotation.text) and speech.OF_THE_OWNER.search(quotation.text)
         is_denied = any(token.kind == "negator" for token in read(quotation.text, "en"))
@@ -89,7 +93,8 @@ def of_start(deadline: Month, closest: Sequence[Quotation]) -> Judgement | None:
             lead = deadline.count - written.period.start.count
             if not lead:
                 return None
-            return Judgement("met" if lead > 0 else "unmet", [quotation])
+            verdict: FitVerdict = "met" if lead > 0 else "unmet"
+            return Judgement(verdict, [quotation])
     return None
 
 
@@ -98,5 +103,6 @@ def of_notice(allowed_days: float, closest: Sequence[Quotation]) -> Judgement | 
         is_own_notice = _OWN_NOTICE.search(quotation.text) or "notice period?" in quotation.excerpt.title.lower()
         days = days_in(quotation.text) if is_own_notice else None
         if days is not None:
-            return Judgement("met" if days <= allowed_days else "unmet", [quotation])
+            verdict: FitVerdict = "met" if days <= allowed_days else "unmet"
+            return Judgement(verdict, [quotation])
     return None

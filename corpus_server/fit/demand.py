@@ -87,16 +87,16 @@ def demand_of(requirement: str) -> Demand:
     deadline = period_in(text) if STARTING.search(text) else None
     level = 0 if re.search(r"(?i)scrum master|degree of", text) else degree_level(text)
     return Demand(
-        text,
-        subject,
-        (*_options(said), *filter(None, [instances])),
-        _names(said, subject),
-        _count(years) if years else 0,
-        _amount(said),
-        _notice_days(text),
-        deadline.period.start if deadline else None,
-        level if level >= A_DEGREE else 0,
-        not _MASTERY.isdisjoint(analyse(text, "en").split()),
+        text=text,
+        subject=subject,
+        options=(*_options(said), *filter(None, [instances])),
+        names=_names(said, subject),
+        years=_count(years) if years else 0,
+        amount=_amount(said),
+        notice_days=_notice_days(text),
+        start_by=deadline.period.start if deadline else None,
+        degree=level if level >= A_DEGREE else 0,
+        mastery=not _MASTERY.isdisjoint(analyse(text, "en").split()),
     )
 
 
@@ -108,13 +108,15 @@ def _notice_days(text: str) -> float | None:
 
 
 def _options(text: str) -> tuple[str, ...]:
-    """The options share words: "management of designers or writers", "electronic or mechanical engineering"."""
+    """Return each choice that a text offers, with the words that they share, as in "management of designers or
+    writers".
+    """
     if not _ALTERNATIVE.search(text):
         return (_subject(text),)
     parts = []
     for part in _ALTERNATIVE.split(text):
-        for one in part.split(","):
-            subject = _subject(one)
+        for piece in part.split(","):
+            subject = _subject(piece)
             if subject:
                 parts.append(subject)
     if parts:
@@ -126,7 +128,7 @@ def _options(text: str) -> tuple[str, ...]:
 
 
 def days_in(text: str) -> float | None:
-    """The first length of time."""
+    """Return the first length of time in a text, in days."""
     tokens = read(re.sub(r"(?i)\b(?:a|one)[ -](?=(?:day|week|month)\b)", "1 ", text), "en")
     return next(
         (float(token.term) * _DAYS[token.unit] for token in tokens if token.unit in _DAYS and token.term.isdigit()),
@@ -135,7 +137,10 @@ def days_in(text: str) -> float | None:
 
 
 def _names(text: str, subject: str) -> tuple[str, ...]:
-    """With a standard's number, as in "ISO 26262". A capital that only opens the line makes no name."""
+    """Return the names in a text, with a standard's number as in "ISO 26262".
+
+    A capital that only opens the line makes none.
+    """
     is_title_case = all(word[0].isupper() for word in text.split() if len(word) > 3) and len(text.split()) > 2
     names = [
         token.text
@@ -148,7 +153,7 @@ def _names(text: str, subject: str) -> tuple[str, ...]:
 
 
 def _is_a_tool(token: Token, subject: str) -> bool:
-    """ "Rust" or "dbt", where it is all that is asked for."""
+    """Return whether a word such as "Rust" or "dbt" is all that is asked for."""
     return token.text == subject and (token.opening or not in_dictionary(subject, "en"))
 
 
@@ -159,7 +164,9 @@ def _is_a_code(token: Token, text: str) -> bool:
 def _amount(text: str) -> tuple[float, str] | None:
     plain = re.sub(r"\(.*?\)|\b[A-Za-z]+\d+", "", text)
     counts = (
-        one for one in read(plain, "en") if one.kind == "number" and one.term.isdigit() and not _is_a_code(one, plain)
+        token
+        for token in read(plain, "en")
+        if token.kind == "number" and token.term.isdigit() and not _is_a_code(token, plain)
     )
     return next(((float(count.term), count.unit) for count in counts), None)
 
@@ -171,7 +178,7 @@ def _count(years: re.Match[str]) -> float:
 
 
 def _subject(text: str) -> str:
-    """From its first telling word to its last. "On-call" is one word."""
+    """Return a text from its first telling word to its last. "On-call" is one word."""
     words = text.split()
     telling = [
         at for at, word in enumerate(words) if not is_framing(word) and not all(map(_is_idle, WORD.findall(word)))

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.evidence import quotations_for
@@ -49,14 +49,14 @@ class Judging:
     async def consult(self, meter: Meter, judge: Judge, deadline: float) -> None:
         """Ask a provider about all that is still open. If that fails, the closest lines stand."""
         scope = self._began_with
-        still_open = [text for text, one in self.judgements.items() if one.verdict == "unknown" and not one.is_owners]
+        still_open = [
+            text for text, so_far in self.judgements.items() if so_far.verdict == "unknown" and not so_far.is_owners
+        ]
         if not still_open or self._scope().collection is not scope.collection:
             return
         in_turns = zip_longest(*(self._found[text][:PASSAGES_FOR_A_PROVIDER] for text in still_open))
         pages = (await asyncio.to_thread(background_of, scope, lambda note: "en")).pages
-        excerpts = [
-            one for one in (*(one for row in in_turns for one in row), *pages) if one and is_the_owners(one, scope)
-        ]
+        excerpts = [excerpt for excerpt in chain(*in_turns, pages) if excerpt and is_the_owners(excerpt, scope)]
         try:
             async with asyncio.timeout_at(deadline):
                 self.judgements |= await opinions(still_open, excerpts, meter, judge, scope.owner_name)

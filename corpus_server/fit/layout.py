@@ -10,6 +10,7 @@ from msgspec import Struct
 from corpus_server.corpus.text import sentences
 from corpus_server.index.languages import is_stop_word
 
+Form = Literal["heading", "item", "sentence"]
 MAX_HEADING_WORDS = 7
 WRAPPED_FROM = 50  # characters; a shorter line was ended on purpose
 MIN_CLAUSE_WORDS = 3
@@ -30,7 +31,7 @@ _QUALIFIES = re.compile(
 
 class AdvertLine(Struct, frozen=True):
     text: str
-    form: Literal["heading", "item", "sentence"]
+    form: Form
     group: int  # the list or paragraph that it is in
 
 
@@ -43,22 +44,25 @@ def units_of(advert: str) -> list[AdvertLine]:
         bullet = _BULLET.match(line)
         text = re.sub(r"\*\*|__", "", line[bullet.end() if bullet else 0 :]).lstrip("# ").strip(" \t*_=-")
         if not any(map(str.isalnum, text)):
-            group += not was_item
+            if not was_item:
+                group += 1
             continue
         if _is_heading(line, text, following, bulleted=bool(bullet)):
             group += 1
             units.append(AdvertLine(text, "heading", group))
         else:
-            group += bool(bullet) != was_item
+            if bool(bullet) != was_item:
+                group += 1
             parts = [text] if bullet else [part.strip() for part in sentences(text)]
             is_item = bool(bullet) or (len(parts) == 1 and not text.endswith((".", "!", "?")))
-            units += [AdvertLine(part, "item" if is_item else "sentence", group) for part in parts if part]
+            form: Form = "item" if is_item else "sentence"
+            units += [AdvertLine(part, form, group) for part in parts if part]
         was_item = bool(bullet)
     return units
 
 
 def _row_as_item(line: str) -> str:
-    """A table of criteria has them in its widest column."""
+    """Return a table's row as an item. A table of criteria has them in its widest column."""
     if line.lstrip().startswith("|"):
         return f"- {max(line.split('|'), key=len).strip()}"
     return line
@@ -66,7 +70,9 @@ def _row_as_item(line: str) -> str:
 
 def _unwrapped(lines: Sequence[str]) -> list[str]:
     width = max(map(len, lines), default=0)
-    is_wrapped = sum(len(one) >= WRAPPED_FROM and two.lstrip()[:1].islower() for one, two in pairwise(lines)) > 1
+    is_wrapped = (
+        sum(len(upper) >= WRAPPED_FROM and lower.lstrip()[:1].islower() for upper, lower in pairwise(lines)) > 1
+    )
     joined: list[str] = []
     for before, line in pairwise(["", *lines]):
         above = joined[-1].rstrip() if joined else ""
@@ -83,7 +89,7 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
 
 
 def _is_heading(line: str, text: str, following: str, *, bulleted: bool) -> bool:
-    """By its form alone. A plain one is found later, by its meaning."""
+    """Return whether a line is a heading by its form alone. A plain one is found later, by its meaning."""
     if text.endswith(":") and len(text.split()) <= 2 * MAX_HEADING_WORDS:
         return len(sentences(text)) == 1
     if len(text.split()) > MAX_HEADING_WORDS or text.endswith(".") or (bulleted and line.lstrip()[0] in "-*•"):
@@ -93,7 +99,7 @@ def _is_heading(line: str, text: str, following: str, *, bulleted: bool) -> bool
 
 
 def listed_after_label(text: str) -> tuple[str, list[str]]:
-    """ "Requirements: Python, SQL" as its label and its items."""
+    """Split "Requirements: Python, SQL" into its label and its items."""
     label, colon, rest = text.partition(": ")
     if not colon or len(label.split()) > MAX_HEADING_WORDS:
         return "", []
@@ -101,7 +107,7 @@ def listed_after_label(text: str) -> tuple[str, list[str]]:
 
 
 def clauses_of(sentence: str) -> Iterator[str]:
-    """Running prose asks for several things at once. "Python, SQL and Go" stays one."""
+    """Yield the several things that a sentence of running prose asks for. "Python, SQL and Go" stays one."""
     start = 0
     breaks = list(_CLAUSE_BREAK.finditer(sentence))
     for found, following in zip(breaks, [*breaks[1:], None], strict=False):

@@ -34,7 +34,7 @@ class _Quote(Struct, frozen=True):
     words: str
 
 
-class _Line(Struct, frozen=True):
+class _ReplyLine(Struct, frozen=True):
     """One line of the model's reply."""
 
     n: int
@@ -85,13 +85,13 @@ def _within_room(excerpts: Sequence[Excerpt], meter: Meter) -> Iterator[Excerpt]
             yield excerpt
 
 
-def _lines_in(reply: str) -> Iterator[_Line]:
+def _lines_in(reply: str) -> Iterator[_ReplyLine]:
     for line in re.findall(r"\{.*\}", reply):
         with suppress(msgspec.MsgspecError):
-            yield msgspec.json.decode(line, type=_Line)
+            yield msgspec.json.decode(line, type=_ReplyLine)
 
 
-def _quotations(line: _Line, passages: Mapping[int, Excerpt]) -> Iterator[Quotation]:
+def _quotations(line: _ReplyLine, passages: Mapping[int, Excerpt]) -> Iterator[Quotation]:
     """Yield the whole sentences in which the quoted words stand. Words that are not there give nothing."""
     for quote in line.quotes[:MAX_QUOTATIONS]:
         excerpt = passages.get(quote.passage)

@@ -42,7 +42,9 @@ def _evidence(note: Note, scope: Scope) -> Iterator[Quotation]:
     """Yield the note's words, from where they were copied if they were."""
     source = scope.collection.notes.get(note.meta.copied_from)
     for at, block in enumerate(note.blocks):
-        places = [place for place, one in enumerate(source.blocks) if block.prose in one.prose] if source else []
+        places = (
+            [place for place, original in enumerate(source.blocks) if block.prose in original.prose] if source else []
+        )
         if source and places:
             line = quotation_of(source.path, places[0], scope)
             copied = [sentence for sentence in line.sentences if sentence.text.strip() in block.prose]

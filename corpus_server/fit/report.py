@@ -24,7 +24,9 @@ NOT_LOOKED_UP = Judgement("unknown", remark=f"Not looked up: past the limit of {
 
 def report(advert: Advert, judging: Judging, trace: Trace) -> Answer:
     judgements = [judging.judgements.get(requirement, NOT_LOOKED_UP) for requirement in advert.requirements]
-    excerpts = [quotation.excerpt for judgement in judgements for quotation in judgement.quotations]
+    excerpts = []
+    for judgement in judgements:
+        excerpts += [quotation.excerpt for quotation in judgement.quotations]
     Evidence(trace).add(excerpts)
     trace.paths.update(excerpt.path for excerpt in excerpts)
     trace.cost = math.ceil(len(judging.judgements) / REQUIREMENTS_A_QUESTION)
@@ -32,15 +34,18 @@ def report(advert: Advert, judging: Judging, trace: Trace) -> Answer:
     fit = []
     lines = []
     for requirement, judgement in zip(advert.requirements, judgements, strict=True):
-        keyed = (((quotation.excerpt.path, quotation.text), quotation) for quotation in judgement.quotations)
-        cited = [citations.setdefault(key, one.cite(len(citations) + 1)) for key, one in keyed]
-        fit.append(Fit(requirement, judgement.verdict, tuple(one.n for one in cited), judgement.remark))
-        said = [as_text(judgement.remark), *(f"“{as_text(one.quote)}” [{one.n}]" for one in cited)]
+        cited = []
+        for quotation in judgement.quotations:
+            key = (quotation.excerpt.path, quotation.text)
+            cited.append(citations.setdefault(key, quotation.cite(len(citations) + 1)))
+        fit.append(Fit(requirement, judgement.verdict, tuple(citation.n for citation in cited), judgement.remark))
+        said = [as_text(judgement.remark), *(f"“{as_text(citation.quote)}” [{citation.n}]" for citation in cited)]
         lines.append(" ".join(filter(None, [f"- **{as_text(requirement)}** — {LABELS[judgement.verdict]}.", *said])))
+    confidence = CONFIDENCE if citations else 0.0
     return Answer(
         "\n".join([_summary(fit), "", *lines]),
         tuple(citations.values()),
-        CONFIDENCE if citations else 0.0,
+        confidence,
         abstained=not citations,
         fit=tuple(fit),
         set_aside=advert.set_aside,
@@ -48,7 +53,7 @@ def report(advert: Advert, judging: Judging, trace: Trace) -> Answer:
 
 
 def _summary(fit: Sequence[Fit]) -> str:
-    counts = Counter(one.verdict for one in fit)
+    counts = Counter(point.verdict for point in fit)
     names: dict[FitVerdict, str] = LABELS | {"unknown": "to see for yourself"}
     parts = [f"{counts[verdict]} {name.lower()}" for verdict, name in names.items() if counts[verdict]]
     left_open = " Those have no verdict, which is not a no." if counts["unknown"] else ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.career.evidence import quotation_of
@@ -19,10 +20,14 @@ _BETWEEN_SKILLS = re.compile(r"\s*(?:[,;•·|]| / | and | & )\s*")
 
 
 def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
-    """It is met if all the skills of one of its options are listed, and it asks for nothing else."""
+    """Judge a list of skills.
+
+    It is met if the owner lists all those of one of its options, and it asks for nothing else.
+    """
     options = [[fold(one) for one in _BETWEEN_SKILLS.split(option) if one] for option in demand.options]
-    is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for option in options for skill in option)
-    has_a_setting = len(options) > 1 and any(word.islower() for option in demand.options for word in option.split()[1:])
+    is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for skill in chain.from_iterable(options))
+    later_words = chain.from_iterable(option.split()[1:] for option in demand.options)
+    has_a_setting = len(options) > 1 and any(word.islower() for word in later_words)
     if demand.mastery or demand.amount or not is_only_skills or has_a_setting:
         return None
     listed: dict[str, Listed] = {}

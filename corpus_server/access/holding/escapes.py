@@ -8,7 +8,7 @@ from msgspec import Struct
 from corpus_server.access.globs import compiled, first_match
 from corpus_server.access.holding.holds import Hold
 from corpus_server.access.holding.known import Known
-from corpus_server.corpus.names import ancestors
+from corpus_server.corpus.names import ancestors, with_ancestors
 from corpus_server.corpus.privacy.withholding import ANY_NOTE, Guard, page_source
 from corpus_server.corpus.vault import Vault
 
@@ -62,7 +62,8 @@ class Escapes:
     def _still_hides_something(self, guard: Guard, moves: Sequence[Move]) -> bool:
         """Return whether a note that the rule hid before the move is still there. A new one does not count."""
         names_one = any(move.origin.path == guard.place for move in moves)
-        glob = compiled(guard.rule if names_one and not guard.source else guard.place)
+        pattern = guard.rule if names_one and not guard.source else guard.place
+        glob = compiled(pattern)
         moved_at = min(move.arrival.since for move in moves)
         of_notes = any(move.origin.is_note for move in moves)
         for known in self._present.values():
@@ -73,7 +74,7 @@ class Escapes:
     def _folders_before(self, moves: Sequence[Move]) -> set[str]:
         moved_at = min(move.arrival.since for move in moves)
         folders = {known.folder for known in [*self._present.values(), *self._gone] if known.since < moved_at}
-        return {"", *(above for folder in folders for above in ancestors(folder))}
+        return {"", *with_ancestors(folders)}
 
 
 def _left_behind(move: Move, denials: Set[str], holds: Sequence[Hold]) -> Iterator[Guard]:

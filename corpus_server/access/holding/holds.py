@@ -33,7 +33,10 @@ class Hold(Struct, frozen=True):
         return compiled(self.place).covers(path)
 
     def binds(self, role: Role, invite: str | None) -> bool:
-        """A denial's hold goes with the denial, unless it was kept. Any other binds every reader."""
+        """Return whether it keeps its place from this reader.
+
+        A denial's hold goes with the denial, unless the owner chose to keep it. Any other binds every reader.
+        """
         if self.state == "released":
             return False
         return bool(self.source) or self.rule in role.deny or role.name in self.kept_from or invite in self.kept_from

@@ -22,7 +22,10 @@ GONE_SECONDS = 30 * 86_400  # for how long a note that has gone is known if it c
 
 
 class Keeper:
-    """It decides in memory and saves afterwards, so that a full disk opens nothing. One thread uses it at a time."""
+    """Works out the holds, in memory first and saving afterwards, so that a full disk opens nothing.
+
+    One thread uses it at a time.
+    """
 
     def __init__(self, state: Database) -> None:
         self._store = Store(state)
@@ -56,7 +59,9 @@ class Keeper:
             self._saved = replace(self._saved, holds=stored)
             now = replace(now, holds=unsaved | stored)
             active = [invite for invite in self._invites.all() if invite.state == "active"]
-            self._invites_denials = {glob for invite in active for glob in (*invite.denied, *invite.snapshot.deny)}
+            self._invites_denials = set()
+            for invite in active:
+                self._invites_denials.update(invite.denied, invite.snapshot.deny)
         except sqlite3.Error as error:
             log.warning("The holds and invites cannot be read (%s), so those last read still count", error)
         denials = {name: role.deny for name, role in roles.by_name.items()}
@@ -65,9 +70,11 @@ class Keeper:
         self._now = replace(now, denials=denials | kept)
 
     def note_notes(self, vault: Vault) -> None:
+        """Take in a new state of the notes: find what has moved, and hold back what has slipped from under a rule."""
         moment = time.time()
         before = self._now
-        present = dict(self._look(vault, moment if before.present or before.gone else 0.0))
+        first_seen = moment if before.present or before.gone else 0.0
+        present = dict(self._look(vault, first_seen))
         gone = {path: known for path, known in before.gone.items() if known.left > moment - GONE_SECONDS}
         for path, known in before.present.items():
             if path not in present or (known.is_note and not known.is_akin_to(present[path])):
@@ -109,7 +116,8 @@ class Keeper:
         found += [(file, file, f"{size} bytes", ()) for file, size in vault.sizes.items() if file not in vault.notes]
         for path, file, content, sketch in found:
             known = self._now.present.get(path)
-            yield path, Known(path, file, content, sketch, vault.guards.get(path), known.since if known else moment)
+            since = known.since if known else moment
+            yield path, Known(path, file, content, sketch, vault.guards.get(path), since)
 
     def _without_their_source(self, vault: Vault, present: dict[str, Known]) -> Iterator[Hold]:
         """Yield a hold for each place that was hidden by a page or a config that is no longer there."""
@@ -123,7 +131,7 @@ class Keeper:
             yield Hold(guard.rule, guard.place or path, guard.source)
 
     def _stands(self, hold: Hold, vault: Vault, moment: float) -> bool:
-        """A release is kept for as long as its move could be found again."""
+        """Return whether a hold is still needed. A release is kept for as long as its move could be found again."""
         if hold.state != "held":
             return hold.state == "kept" or hold.since > moment - AT_ONCE_SECONDS
         if not hold.source:

@@ -67,7 +67,9 @@ class Origins:
         same = [known for known in self._by_content[newcomer.content] if _came_before(known, newcomer)]
         if same:
             return sorted(same, key=lambda known: (not known.left, known.name != newcomer.name, -known.left))
-        sharing = Counter(known for sentence in newcomer.sketch for known in self._by_sentence[sentence])
+        sharing: Counter[Known] = Counter()
+        for sentence in newcomer.sketch:
+            sharing.update(self._by_sentence[sentence])
         for known, _ in sharing.most_common():
             if _came_before(known, newcomer) and known.is_akin_to(newcomer):
                 return [known]

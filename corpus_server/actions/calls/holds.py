@@ -14,11 +14,13 @@ class SlotHolds:
         self._parties: dict[str, str] = {}  # by call. In memory alone, as no address is stored.
 
     def take(self, call: Item, party: str, held: Sequence[Item]) -> str:
-        """Why not, or nothing."""
-        own = [one for one in held if one.visitor == call.visitor or _mailbox(one.email) == _mailbox(call.email)]
+        """Count a call against its sender's limits. Return why it is refused, or nothing."""
+        own = [
+            other for other in held if other.visitor == call.visitor or _mailbox(other.email) == _mailbox(call.email)
+        ]
         if len(own) >= MAX_FOR_A_PERSON:
             return f"One person can hold at most {MAX_FOR_A_PERSON} calls. Cancel one first."
-        self._parties = {one.id: self._parties[one.id] for one in held if one.id in self._parties}
+        self._parties = {other.id: self._parties[other.id] for other in held if other.id in self._parties}
         if party and list(self._parties.values()).count(party) >= MAX_FOR_A_PARTY:
             return f"{MAX_FOR_A_PARTY} calls are already held from your network or invite. Leave a message instead."
         self._parties[call.id] = party

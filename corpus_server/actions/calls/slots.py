@@ -21,7 +21,7 @@ Span = tuple[datetime, datetime]
 
 
 def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list[datetime]:
-    """Starts, in UTC. None at all if the busy times cannot be read."""
+    """Return the starts of the free slots, in UTC. There are none if the busy times cannot be read."""
     zone = ZoneInfo(settings.timezone)
     length = timedelta(minutes=settings.call_minutes)
     today = now.astimezone(zone).date()
@@ -30,14 +30,13 @@ def free_slots(settings: Settings, taken: Sequence[Span], now: datetime) -> list
     except AskmeError as error:
         log.error("%s", error)
         return []
-    starts = (start for days in range(DAYS_AHEAD + 1) for start in _starts(settings, today + timedelta(days), zone))
-    return sorted(
-        {
-            start
-            for start in starts
-            if start >= now + NOTICE and not any(a < start + length and start < b for a, b in busy)
-        }
-    )
+    free = set()
+    for days in range(DAYS_AHEAD + 1):
+        for start in _starts(settings, today + timedelta(days), zone):
+            is_busy = any(begins < start + length and start < ends for begins, ends in busy)
+            if start >= now + NOTICE and not is_busy:
+                free.add(start)
+    return sorted(free)
 
 
 def busy_times(settings: Settings, today: date) -> list[Span]:
@@ -60,7 +59,10 @@ def calendar_trouble(settings: Settings) -> str:
 
 
 def _starts(settings: Settings, day: date, zone: ZoneInfo) -> Iterator[datetime]:
-    """Stepped in UTC, so a clock change neither repeats a slot nor invents one."""
+    """Yield the starts of a day's slots.
+
+    They are stepped in UTC, so a clock change neither repeats one nor invents one.
+    """
     length = timedelta(minutes=settings.call_minutes)
     for span in filter(None, settings.hours.get(WEEKDAYS[day.weekday()], "").split(",")):
         clocks = (time.fromisoformat(clock.strip().zfill(5)) for clock in span.split("-"))
@@ -76,7 +78,7 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
     import recurring_ical_events
 
     def moment(value: date) -> datetime:
-        """A time with no zone, or a whole day, is the owner's."""
+        """Return a time with its zone. One with none, or a whole day, is in the owner's."""
         exact = value if isinstance(value, datetime) else datetime.combine(value, time())
         return exact if exact.tzinfo else exact.replace(tzinfo=zone)
 
@@ -89,8 +91,8 @@ def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
     blocking = (
         event for event in events if event.get("TRANSP") != "TRANSPARENT" and event.get("STATUS") != "CANCELLED"
     )
-    lines = (
-        value for part in calendar.walk("VFREEBUSY") for name, value in part.property_items() if name == "FREEBUSY"
-    )
+    lines = []
+    for part in calendar.walk("VFREEBUSY"):
+        lines += [value for name, value in part.property_items() if name == "FREEBUSY"]
     periods: list[Any] = [line for line in lines if getattr(line, "params", {}).get("FBTYPE") != "FREE"]
-    return [(moment(one.start), moment(one.end)) for one in (*blocking, *periods)]
+    return [(moment(busy.start), moment(busy.end)) for busy in (*blocking, *periods)]

@@ -32,7 +32,7 @@ class CallResult(Struct, frozen=True):
 def call(
     connection: Connection, values: Values, key: str, secret: str = "", begin: Callable[[], bool] = lambda: True
 ) -> CallResult:
-    """`begin` is asked just before anything is sent."""
+    """Call the service, and return how that went. `begin` is asked just before anything is sent."""
     if connection.secret_env and not (secret and secret.isascii() and secret.isprintable()):
         return CallResult("failed", f"{connection.secret_env} is not set, or is not one line of plain text")
     begun = False
@@ -47,16 +47,19 @@ def call(
     except AskmeError as error:
         return CallResult("failed", str(error))
     except (OSError, http.client.HTTPException, ValueError) as error:
-        problem = f"{'no whole reply came in time' if begun else 'it cannot be reached'} ({type(error).__name__})"
+        cause = "no whole reply came in time" if begun else "it cannot be reached"
+        problem = f"{cause} ({type(error).__name__})"
         if connection.kind == "lookup":
             return CallResult("failed", problem)
-        return CallResult("unknown" if begun else "pending", problem)
+        state = "unknown" if begun else "pending"
+        return CallResult(state, problem)
 
 
 def _send(client: http.client.HTTPConnection, connection: Connection, values: Values, key: str, secret: str) -> None:
     url = urlsplit(connection.url)
     headers = {"Accept": "application/json", "User-Agent": "askme"}
-    headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
+    if secret:
+        headers["Authorization"] = f"Bearer {secret}"
     path = quote(url.path or "/", _AS_WRITTEN)
     query = quote(url.query, _AS_WRITTEN)
     if connection.kind == "lookup":
@@ -74,22 +77,23 @@ def _outcome(response: http.client.HTTPResponse, connection: Connection, secret:
         return _accepted(response, connection, secret)
     if not HTTPStatus.BAD_REQUEST <= response.status < HTTPStatus.INTERNAL_SERVER_ERROR:
         # A service may act, and then crash or redirect. Only a refusal says that it did not.
-        return CallResult("unknown" if is_write else "failed", said)
+        state = "unknown" if is_write else "failed"
+        return CallResult(state, said)
     if response.status not in _ANSWERS[connection.kind]:
         return CallResult("failed", said)
     shown = {}
     with suppress(OSError, http.client.HTTPException):
         shown = _shown(_read_json(response.read(MAX_REPLY_BYTES)), connection, secret)
-    return CallResult("failed" if is_write else "sent", said, shown, response.status)
+    outcome = "failed" if is_write else "sent"
+    return CallResult(outcome, said, shown, response.status)
 
 
 def _accepted(response: http.client.HTTPResponse, connection: Connection, secret: str) -> CallResult:
     is_write = connection.kind == "write"
     body = response.read(MAX_REPLY_BYTES + 1)
     if len(body) > MAX_REPLY_BYTES:
-        return CallResult(
-            "sent" if is_write else "failed", f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB"
-        )
+        state = "sent" if is_write else "failed"
+        return CallResult(state, f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB")
     if response.length:
         raise http.client.IncompleteRead(b"")
     reply = _read_json(body)
@@ -115,12 +119,14 @@ def _shown(reply: object, connection: Connection, secret: str) -> dict[str, str]
     for name in connection.show:
         text = _as_text(_at(reply, name))
         if text:
-            shown[name] = shorten(text.replace(secret, "[secret]") if secret else text, MAX_SHOWN_CHARACTERS)
+            if secret:
+                text = text.replace(secret, "[secret]")
+            shown[name] = shorten(text, MAX_SHOWN_CHARACTERS)
     return shown
 
 
 def _at(reply: object, name: str) -> object:
-    """`a.b` is the field `b` of the object `a`."""
+    """Return a field of a reply. `a.b` is the field `b` of the object `a`."""
     if not isinstance(reply, dict):
         return None
     first, _, rest = name.partition(".")
@@ -130,12 +136,12 @@ def _at(reply: object, name: str) -> object:
 
 
 def _as_text(value: object) -> str:
-    """An object is not shown, since no one has named its fields."""
+    """Return a value as text. An object gives nothing, since no one has named its fields."""
     match value:
         case bool():
             return "yes" if value else "no"
         case str() | int() | float():
             return "".join(filter(str.isprintable, " ".join(str(value).split())))
         case list():
-            return ", ".join(_as_text(one) for one in value if not isinstance(one, list | dict))
+            return ", ".join(_as_text(item) for item in value if not isinstance(item, list | dict))
     return ""

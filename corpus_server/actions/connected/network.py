@@ -19,7 +19,7 @@ _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 
 @contextmanager
 def connected_to(url: str, *, allow_private: bool) -> Iterator[http.client.HTTPConnection]:
-    """Nothing has been sent yet. http.client follows no redirect and uses no proxy."""
+    """Yield an open connection on which nothing has been sent. http.client follows no redirect and uses no proxy."""
     parts = urlsplit(url)
     deadline = time.monotonic() + DEADLINE_SECONDS
     kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
@@ -51,7 +51,7 @@ def is_public(text: str) -> bool:
 
 
 def _first_to_answer(addresses: list[str], port: int, deadline: float) -> socket.socket:
-    """Half of the time that is left goes to each but the last."""
+    """Connect to the first address that answers. Half of the time that is left goes to each but the last."""
     for address in addresses[:-1]:
         with suppress(OSError):
             connection = socket.create_connection((address, port), _left(deadline) / 2)

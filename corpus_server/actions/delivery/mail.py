@@ -18,7 +18,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def send(message: EmailMessage, settings: Settings, begin: Callable[[], None]) -> None:
-    """`begin` is called at the point from which the message may have arrived."""
+    """Send a message. `begin` is called at the point from which it may have arrived."""
     server = MailServer.at(settings.smtp_url)
     with closing(_connect(server, _own_name(settings))) as client:
         client.ehlo_or_helo_if_needed()
@@ -41,16 +41,18 @@ def _connect(server: MailServer, own_name: str | None) -> smtplib.SMTP:
 
 
 def _sign_in(client: smtplib.SMTP, server: MailServer) -> None:
-    """smtplib sends only ASCII, and names any other letter in its error."""
+    """Sign in, by hand if the name or password is not ASCII, since smtplib would name the letter in its error."""
     credentials = f"\0{server.user}\0{server.password}"
     if credentials.isascii():
         client.login(server.user, server.password)
-    elif (reply := client.docmd("AUTH", f"PLAIN {b64encode(credentials.encode()).decode()}"))[0] != SIGNED_IN:
-        raise smtplib.SMTPAuthenticationError(*reply)
+        return
+    status, reason = client.docmd("AUTH", f"PLAIN {b64encode(credentials.encode()).decode()}")
+    if status != SIGNED_IN:
+        raise smtplib.SMTPAuthenticationError(status, reason)
 
 
 def _own_name(settings: Settings) -> str | None:
-    """Strict servers want a full host name. With none, smtplib gives the machine's, or its address in brackets."""
+    """Return the site's full host name, which strict servers want. With None, smtplib gives the machine's."""
     host = urlsplit(settings.public_url).hostname or ""
     if not re.search(r"\.\D[^.:]*$", host):
         return None
@@ -58,7 +60,7 @@ def _own_name(settings: Settings) -> str | None:
 
 
 def _for_starttls(server: MailServer) -> ssl.SSLContext:
-    """A server on this machine commonly signs its own certificate, and there is no one in between."""
+    """Return the TLS settings. A server on this machine may sign its own certificate, since no one is in between."""
     context = ssl.create_default_context()
     if server.host in _LOOPBACK:
         context.check_hostname = False

@@ -45,7 +45,7 @@ def m002_indexes(db: sqlite_utils.Database) -> None:
 
 @migrations()
 def m003_actions(db: sqlite_utils.Database) -> None:
-    """A connected action's item follows its delivery, also through a crash or a restore."""
+    """Make a connected action's item follow its delivery, also through a crash or a restore."""
     db.execute("""
         CREATE TRIGGER outbox_settles_item AFTER UPDATE OF state ON outbox
         WHEN new.channel = 'action' AND new.state IN ('sent', 'failed', 'unknown', 'cancelled') BEGIN
@@ -56,7 +56,7 @@ def m003_actions(db: sqlite_utils.Database) -> None:
 
 @migrations()
 def m004_in_order(db: sqlite_utils.Database) -> None:
-    """Number each item's events. What a visitor has confirmed is sent even if they delete their conversation."""
+    """Give each item's events numbers. What a visitor has confirmed is sent even if they delete their conversation."""
     db.execute("DROP TRIGGER outbox_forgets_conversation")
     db.execute("ALTER TABLE outbox ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0")
     db.execute("ALTER TABLE outbox ADD COLUMN happened REAL NOT NULL DEFAULT 0")
@@ -107,7 +107,7 @@ class Outbox:
         return self._state.structs(Delivery, "SELECT * FROM outbox WHERE item = ? ORDER BY rowid", item_id)
 
     def trouble(self) -> str:
-        """For the owner: what has not arrived. Empty if all has."""
+        """Return a sentence for the owner on what has not arrived, or nothing."""
         sql = """SELECT count(*), problem, max(outbox.rowid) FROM outbox JOIN inbox ON inbox.id = item
                  WHERE (outbox.state IN ('failed', 'unknown') OR (outbox.state = 'pending' AND problem != ''))
                      AND NOT (channel = 'action' AND refusal)"""
@@ -118,7 +118,7 @@ class Outbox:
         return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which."
 
     def recover(self, *, all_leases: bool = False) -> list[Delivery]:
-        """After a crash, have what had not begun tried again. Return what had begun, which is left to the owner."""
+        """Have what had not begun before a crash tried again. Return what had begun, which is left to the owner."""
         is_stranded = "state IN ('leased', 'sending') AND (due < ?1 OR ?2)"
         now = time.time()
         stranded = self._state.structs(Delivery, f"SELECT * FROM outbox WHERE {is_stranded}", now, all_leases)
@@ -128,7 +128,7 @@ class Outbox:
         return [delivery for delivery in stranded if delivery.state == "sending"]
 
     def doubt_unsent(self) -> None:
-        """In a restored backup, anything unsent may have been sent since."""
+        """Mark all that is unsent as unknown, since in a restored backup it may have been sent since."""
         unsent = "state IN ('pending', 'leased', 'sending') OR (state = 'failed' AND channel = 'action')"
         self._state.write(f"UPDATE outbox SET state = 'unknown' WHERE {unsent}")
 
@@ -149,10 +149,9 @@ class Outbox:
         return None
 
     def begin(self, delivery: Delivery) -> bool:
-        """False if it was cancelled while it connected."""
-        return (
-            self._state.write("UPDATE outbox SET state = 'sending' WHERE id = ? AND state = 'leased'", delivery.id) == 1
-        )
+        """Mark a delivery as being sent. Return False if it was cancelled while it connected."""
+        sql = "UPDATE outbox SET state = 'sending' WHERE id = ? AND state = 'leased'"
+        return self._state.write(sql, delivery.id) == 1
 
     def finish(self, delivery: Delivery, state: str, problem: str = "") -> None:
         if state == "pending" and delivery.attempts + 1 >= MAX_ATTEMPTS:

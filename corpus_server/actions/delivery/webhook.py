@@ -19,7 +19,7 @@ _SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "s
 
 
 def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:
-    """The reply's status. http.client follows no redirect and uses no proxy, and the reply's body is never read."""
+    """Post an event, and return the reply's status. No redirect is followed, no proxy used, and the body never read."""
     url = urlsplit(settings.webhook_url)
     now = datetime.now(UTC)
     event = {
@@ -34,7 +34,9 @@ def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[],
         "Idempotency-Key": delivery.id,
         "webhook-id": delivery.id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": " ".join(one.sign(delivery.id, now, body) for one in _signers(settings.webhook_secret)),
+        "webhook-signature": " ".join(
+            signer.sign(delivery.id, now, body) for signer in _signers(settings.webhook_secret)
+        ),
     }
     connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
     with closing(connect(url.hostname or "", url.port, timeout=TIMEOUT_SECONDS)) as connection:
@@ -46,14 +48,17 @@ def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[],
 
 
 def reference_signer(secret: str) -> Webhook | None:
-    """The Standard Webhooks libraries read a secret as Base64, with or without `whsec_`."""
+    """Return a signer that reads a secret as Base64, with or without `whsec_`, as Standard Webhooks does."""
     with suppress(ValueError, EmptyWebhookSecretError):
         return Webhook(secret)
     return None
 
 
 def _signers(secret: str) -> list[Webhook]:
-    """A receiver may also take a secret with no prefix as it is written."""
+    """Return a signer for each way that a receiver may read the secret.
+
+    One with no prefix may be taken as it is written.
+    """
     reference = reference_signer(secret)
     if reference and secret.startswith("whsec_"):
         return [reference]

@@ -30,7 +30,7 @@ def answer_from(profile: Profile, asked: CareerQuestion, scope: Scope, trace: Tr
     if asked.kind == "cv":
         return _the_cv(profile, scope, trace)
     if asked.kind == "papers":
-        papers = [one for one in profile.listed("publications") if not one.is_nested]
+        papers = [paper for paper in profile.listed("publications") if not paper.is_nested]
         opening = f"The first {MAX_PAPERS} of {len(papers)} publications:" if papers[MAX_PAPERS:] else "Publications:"
         return listing(opening, [quotation_of(paper.path, paper.block, scope) for paper in papers[:MAX_PAPERS]], trace)
     opening, entries = _finding(profile, asked)
@@ -85,10 +85,9 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
             return _beside(profile, asked.employer, later=asked.kind == "after")
         case "during" if asked.moment:
             held = [entry for entry in _whole(profile) if entry.period.ranged and entry.period.includes(asked.moment)]
-            return (
-                f"By the dates in my notes, in {asked.moment}:",
-                held if asked.moment.year <= Month.now().year else [],
-            )
+            if asked.moment.year > Month.now().year:
+                held = []
+            return f"By the dates in my notes, in {asked.moment}:", held
         case "tenure":
             return _how_long(f"at {as_text(asked.employer)}", _telling(profile.at(asked.employer)))
         case "tenure_now":
@@ -107,7 +106,8 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
             ]
         case "highest":
             return "The highest qualification in my notes is:", _by_level(profile)[:1]
-    return "My education:", _by_level(profile) if has_a_degree(profile) else []
+    studies = _by_level(profile) if has_a_degree(profile) else []
+    return "My education:", studies
 
 
 def _ending(job: Entry) -> int:
@@ -119,12 +119,13 @@ def _whole(profile: Profile) -> list[Entry]:
 
 
 def _telling(stay: Sequence[Entry]) -> list[Entry]:
-    """The positions at an employer, and the whole time there if it is longer than they are."""
+    """Return the positions at an employer, and the whole time there too if it is longer than they are."""
     positions = [entry for entry in stay if entry.title]
-    is_covered = (
-        length_of(position.period for position in positions).years >= length_of(one.period for one in stay).years - 1
-    )
-    return positions if positions and is_covered else list(stay)
+    years_in_positions = length_of(position.period for position in positions).years
+    years_there = length_of(entry.period for entry in stay).years
+    if positions and years_in_positions >= years_there - 1:
+        return positions
+    return list(stay)
 
 
 def _how_long(where: str, jobs: Sequence[Entry]) -> Finding:
@@ -132,19 +133,21 @@ def _how_long(where: str, jobs: Sequence[Entry]) -> Finding:
         return "My notes give these dates:", jobs
     length = length_of(job.period for job in jobs)
     figure = str(length)
-    how = "I worked that out from these dates" + (", counting the overlap once" if length.overlapped else "")
+    overlap = ", counting the overlap once" if length.overlapped else ""
+    how = "I worked that out from these dates" + overlap
     so_far = " so far" if any(job.period.is_current for job in jobs) else ""
     return f"**{figure[0].upper()}{figure[1:]}** {where}{so_far}. {how}:", jobs
 
 
 def _beside(profile: Profile, employer: str, *, later: bool) -> Finding:
-    """The next job in that direction, and any break on the way to it."""
+    """Return the job before or after those at an employer, and any break on the way to it."""
     joined = min(entry.period.start.count for entry in profile.at(employer))
     others = [entry for entry in profile.entries if entry in profile.jobs or entry.kind == "break"]
     others = [entry for entry in others if entry.employer != employer and (entry.period.start.count > joined) == later]
     onward = others if later else others[::-1]
     reach = next((at for at, entry in enumerate(onward) if entry.kind == "job"), len(onward))
-    return f"By the dates in my notes, {'after' if later else 'before'} {as_text(employer)}:", onward[: reach + 1]
+    direction = "after" if later else "before"
+    return f"By the dates in my notes, {direction} {as_text(employer)}:", onward[: reach + 1]
 
 
 def has_a_degree(profile: Profile) -> bool:
@@ -152,9 +155,14 @@ def has_a_degree(profile: Profile) -> bool:
 
 
 def _by_level(profile: Profile) -> list[Entry]:
-    """A degree that is still being studied for is not yet held, so it comes last."""
+    """Return the studies, the highest first.
+
+    A degree that is still being studied for is not yet held, so it comes last.
+    """
     studies = [entry for entry in profile.studies if degree_level(entry.title) or entry.is_known]
-    return sorted(studies, key=lambda one: (is_finished(one), degree_level(one.title), _ending(one)), reverse=True)
+    return sorted(
+        studies, key=lambda study: (is_finished(study), degree_level(study.title), _ending(study)), reverse=True
+    )
 
 
 def is_finished(study: Entry) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus_server.access.scope import Scope
 from corpus_server.agent.quoting.quotations import Quotation, split
-from corpus_server.corpus.note import Block, Note
+from corpus_server.corpus.note import Block, BlockKind, Note
 from corpus_server.corpus.text import sentences
 from corpus_server.profile.entry import Entry
 from corpus_server.profile.periods import period_in
@@ -12,7 +12,7 @@ from corpus_server.tools.results import Excerpt, Line
 
 
 def excerpt_for(entry: Entry, scope: Scope) -> Excerpt:
-    """The lines that it was read from, less any prose that follows its dates."""
+    """Return the lines that an entry was read from, less any prose that follows its dates."""
     note = scope.collection.notes[entry.path]
     lines = tuple(_entry_line(note.blocks[index]) for index in entry.blocks)
     return _excerpt(note, entry.blocks[-1], lines, scope)
@@ -34,7 +34,7 @@ def _excerpt(note: Note, block: int, lines: tuple[Line, ...], scope: Scope) -> E
 
 
 def _opening(text: str) -> str:
-    """Up to the sentence that has the end of its dates."""
+    """Return a text up to the sentence in which its dates end."""
     parts = sentences(text)
     written = period_in(text)
     opening = ""
@@ -54,6 +54,7 @@ def quotation_of(path: str, block: int, scope: Scope) -> Quotation:
     """Return one whole line of a note."""
     note = scope.collection.notes[path]
     own = note.blocks[block]
-    line = Line(own.prose, own.anchor, "row" if own.kind == "row" else "text", columns=own.columns)
+    kind: BlockKind = "row" if own.kind == "row" else "text"
+    line = Line(own.prose, own.anchor, kind, columns=own.columns)
     excerpt = _excerpt(note, block, (line,), scope)
     return Quotation(excerpt, list(split(excerpt)))

@@ -15,7 +15,7 @@ from corpus_server.profile.entry import EntryKind
 from corpus_server.profile.periods import period_in
 
 
-class _Line(Struct, frozen=True):
+class _ProposedEntry(Struct, frozen=True):
     kind: EntryKind
     dates: str
     title: str = ""
@@ -29,7 +29,7 @@ async def proposed_rows(note: Note, meter: Meter) -> list[Row]:
     rows = []
     for written in re.findall(r"\{.*\}", reply):
         with suppress(msgspec.MsgspecError):
-            line = msgspec.json.decode(written, type=_Line)
+            line = msgspec.json.decode(written, type=_ProposedEntry)
             dates = period_in(line.dates)
             lines = cv.lines_with(line.title, line.employer, line.dates)
             if dates and lines:

@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +14,7 @@ from msgspec import Struct
 from rapidfuzz import fuzz
 
 from corpus_server.agent.career.roles import role_terms
+from corpus_server.agent.classifier import kind_of_each
 from corpus_server.agent.turn import Exchange
 from corpus_server.index.languages import in_dictionary, is_stop_word, term
 from corpus_server.index.vectors import Floats
@@ -39,7 +41,7 @@ _ASKS_HOW_LONG = re.compile(r"(?i)\b(?:long|years?|yrs|months|time|tenure|when|s
 _EXAMPLES = msgspec.convert(
     tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")), dict[Kind, list[str]]
 )
-_KIND_OF = {text: kind for kind, texts in _EXAMPLES.items() for text in texts}
+_KIND_OF = kind_of_each(_EXAMPLES)
 
 
 class CareerQuestion(Struct, frozen=True):
@@ -57,13 +59,17 @@ def _terms(text: str) -> frozenset[str]:
 
 _TERMS = {text: _terms(text) for text in _KIND_OF}
 _VOCABULARY = {kind: frozenset().union(*map(_TERMS.__getitem__, texts)) for kind, texts in _EXAMPLES.items()}
-_KINDS_USING = Counter(one for known in _VOCABULARY.values() for one in known)
+_KINDS_USING = Counter(chain.from_iterable(_VOCABULARY.values()))
 _EVERY_KIND = frozenset().union(*(known for kind, known in _VOCABULARY.items() if kind != "other"))
 
 
 def understand(
     question: str, last: Exchange | None, profile: Profile, embedder: "Embedder | None"
 ) -> CareerQuestion | None:
+    """Return the career question that a message asks, or None.
+
+    Its employer, year, degree or role become slots, and the rest is compared with the examples.
+    """
     if len(question) > MAX_QUESTION_CHARACTERS:
         return None
     employer, text = _employer_in(question, profile)
@@ -72,15 +78,15 @@ def understand(
         if employer:
             text = _POINTS_BACK.sub(lambda word: "at ACME" if word[0].lower() == "there" else "ACME", text, count=1)
     written = period_in(text)
-    if written:
-        if not written.period.ranged:
-            text = f"{text[: written.start]}YEAR{text[written.end :]}"
+    if written and not written.period.ranged:
+        text = f"{text[: written.start]}YEAR{text[written.end :]}"
     text = re.sub(r"\w+", lambda word: "you" if word[0].lower() in words_of(profile.owner) else word[0], text)
     degree = next((word for word in re.findall(r"[\w'’]+", text) if word != "degree" and degree_level(word)), "")
-    readings = [(text.replace(degree, "DEGREE") if degree else text, ""), *_with_role(text, profile)]
-    found = [(_by_words(one), role) for one, role in readings]
+    with_degree = text.replace(degree, "DEGREE") if degree else text
+    readings = [(with_degree, ""), *_with_role(text, profile)]
+    found = [(_by_words(reading), role) for reading, role in readings]
     if embedder and not any(kind for kind, _ in found):
-        found = [(_by_meaning(one, embedder), role) for one, role in readings]
+        found = [(_by_meaning(reading, embedder), role) for reading, role in readings]
     kind, role = next(((kind, role) for kind, role in found if kind), ("other", ""))
     if kind in ("years", "years_as", "tenure", "tenure_now") and not _ASKS_HOW_LONG.search(question):
         return None
@@ -91,7 +97,7 @@ def understand(
 
 
 def _by_words(text: str) -> Kind | None:
-    """One word that its kind never uses makes it another question: "how long did the migration take?"."""
+    """Return the kind of the nearest example. One word that this kind never uses makes it another question."""
     own = _terms(text)
     shares = {
         example: _weight(own & terms) / _weight(own | terms)
@@ -105,8 +111,8 @@ def _by_words(text: str) -> Kind | None:
 
 
 def _weight(terms: frozenset[str]) -> float:
-    """A word tells more, the fewer kinds use it."""
-    return sum(1 / _KINDS_USING[one] for one in terms)
+    """Return how telling some terms are. A word tells more, the fewer kinds use it."""
+    return sum(1 / _KINDS_USING[word] for word in terms)
 
 
 def _by_meaning(text: str, embedder: "Embedder") -> Kind | None:
@@ -130,7 +136,7 @@ def _vectors(embedder: "Embedder") -> Floats:
 
 
 def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
-    """By the opening of its name, misspelt or not. With it, the text in which ACME stands for that."""
+    """Return the employer whose name a text begins to spell, misspelt or not, and the text with ACME in its place."""
     words = list(re.finditer(r"[^\W\d_]+", text))
     best: tuple[int, str, str] = (0, "", text)
     for employer in dict.fromkeys(job.employer for job in reversed(profile.jobs) if job.employer):
@@ -152,20 +158,20 @@ def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:
 
 
 def _is_telling(word: str) -> bool:
-    """ "University" and "first" begin some employers' names, and many questions."""
+    """Return whether one word names an employer. "University" and "first" begin some names, and many questions."""
     is_common = term(word, "en") in _EVERY_KIND or word.lower() in WORDS["schools"] or is_stop_word(word, "en")
     return not is_common or not in_dictionary(word, "en")
 
 
 def _employer_of(last: Exchange, profile: Profile) -> str:
-    """What "there" points to: the employer that the last answer gave, or else the one that was asked about."""
+    """Return what "there" points to: the employer that the last answer gave, or else the one that was asked about."""
     given = _employer_in("\n".join(citation.quote for citation in last.citations[:1]), profile)[0]
     return given or _employer_in(last.question, profile)[0]
 
 
 def _with_role(text: str, profile: Profile) -> Iterator[tuple[str, str]]:
     known = frozenset().union(*(role_terms(job.title) for job in profile.jobs), role_terms("manager"))
-    words = [word for word in re.finditer(r"\w+", text) if (own := role_terms(word[0])) and own <= known]
+    words = [word for word in re.finditer(r"\w+", text) if frozenset() < role_terms(word[0]) <= known]
     words = [word for word in words if term(word[0], "en") not in _VOCABULARY["years"]]
     if words:
         start = words[0].start()

@@ -11,7 +11,7 @@ _OF_LEADING = frozenset(analyse("manager lead leader leadership people team staf
 
 def role_terms(role: str) -> frozenset[str]:
     """Return the words that say which role or skill it is."""
-    return frozenset(_SAME.get(one, one) for one in analyse(role, "en").split()) - _OF_ANY_ROLE
+    return frozenset(_SAME.get(word, word) for word in analyse(role, "en").split()) - _OF_ANY_ROLE
 
 
 def jobs_as(role: str, profile: Profile) -> list[Entry]:

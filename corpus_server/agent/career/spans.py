@@ -55,7 +55,8 @@ def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated 
     for note in profile.pages:
         for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE)):
             own_pages.append(excerpt_of(scope, note, index, "en"))
-    for excerpt in (*own_pages, *(found if subject else ())):
+    searched = found if subject else ()
+    for excerpt in (*own_pages, *searched):
         if excerpt.speaker or excerpt.post:
             continue
         for sentence in split(excerpt):

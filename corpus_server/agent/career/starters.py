@@ -15,7 +15,7 @@ MAX_STARTER_CHARACTERS = 70
 
 
 def starters_for(scope: Scope, approved: Iterable[str] = ()) -> tuple[str, ...]:
-    """The role's own come first, and then the prepared questions that the owner has approved."""
+    """Return the questions to offer: the role's own first, and then the prepared ones that the owner has approved."""
     if scope.role.starters:
         return tuple(dict.fromkeys([*scope.role.starters, *approved]))[: max(STARTERS, len(scope.role.starters))]
     return tuple(dict.fromkeys([*approved, *_sure_questions(scope)]))[:STARTERS]

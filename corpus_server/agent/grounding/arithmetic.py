@@ -27,7 +27,10 @@ class _Moment(Struct, frozen=True):
 
 
 def worked_out(figure: Token, premise: str, today: date) -> str:
-    """How it follows, as a sentence. The entailment model then judges whether the claim says it of the right thing."""
+    """Return as a sentence how a figure follows from a premise, or nothing.
+
+    The entailment model then judges whether the claim says it of the right thing.
+    """
     if figure.kind != "number" or not _is_amount(figure):
         return ""
     amounts = [token for token in read(premise, "en") if token.kind == "number" and _is_amount(token)][:MAX_OPERANDS]
@@ -41,10 +44,10 @@ def _is_amount(token: Token) -> bool:
 
 
 def _totals(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
-    for one, other in combinations(amounts, 2):
-        if len({unit, one.unit, other.unit} - {""}) <= 1:
-            yield Decimal(one.term) + Decimal(other.term), "That is {} in all."
-            yield abs(Decimal(one.term) - Decimal(other.term)), "That leaves a difference of {}."
+    for amount, other in combinations(amounts, 2):
+        if len({unit, amount.unit, other.unit} - {""}) <= 1:
+            yield Decimal(amount.term) + Decimal(other.term), "That is {} in all."
+            yield abs(Decimal(amount.term) - Decimal(other.term)), "That leaves a difference of {}."
 
 
 def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
@@ -61,8 +64,9 @@ def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[float, str]]:
         moments.append(_Moment(today.year, today.month))
     for pair in combinations(moments, 2):
         start, end = sorted(pair, key=lambda moment: (moment.year, moment.month))
-        exact = start.month and end.month
-        months = (end.year - start.year) * MONTHS_A_YEAR + (end.month - start.month if exact else 0)
+        months = (end.year - start.year) * MONTHS_A_YEAR
+        if start.month and end.month:
+            months += end.month - start.month
         # People count the last month in or out, and round a year down, to the nearest or to the nearest half.
         years = months / MONTHS_A_YEAR
         lengths: dict[str, set[float]] = {
@@ -73,7 +77,10 @@ def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[float, str]]:
 
 
 def _moments(premise: Sequence[Token]) -> list[_Moment]:
-    """A month takes the next year that is named, as in "between January and September 2024"."""
+    """Return the dates in a premise.
+
+    A month takes the next year that is named, as in "between January and May 2024".
+    """
     moments: list[_Moment] = []
     months: list[int] = []
     for token in premise:

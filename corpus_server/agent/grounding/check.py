@@ -123,7 +123,11 @@ class Checker:
         if not statement.is_code:
             return forms.is_form(statement.text)
         code = " ".join(statement.written.strip().strip("`~").partition("\n")[2].split())
-        lines = (line for excerpt in self._passages.values() if not excerpt.verbatim for line in excerpt.lines)
+        lines = []
+        for excerpt in self._passages.values():
+            if not excerpt.verbatim:
+                for line in excerpt.lines:
+                    lines.append(line)
         return any(line.kind == "code" and code in " ".join(line.text.split()) for line in lines)
 
     def _originals(self, statement: Statement) -> Originals:

@@ -26,14 +26,14 @@ def _is_in(token: Token, source: CitedPassage) -> bool:
     return any(token.unit == other.unit or not (token.unit and other.unit) for other in same)
 
 
-def _are_forms_of_one_name(one: str, other: str) -> bool:
-    """Italy and Italian, or US and USA."""
-    if one[:2] != other[:2] or one == other:
+def _are_forms_of_one_name(first: str, second: str) -> bool:
+    """Return whether two names go together as Italy and Italian do, or US and USA."""
+    if first[:2] != second[:2] or first == second:
         return False
-    if one.isupper() and other.isupper():
-        return other.startswith(one) and len(other) == len(one) + 1
-    shared = Prefix.similarity(one, other)
-    plain, derived = sorted((one, other), key=lambda name: (bool(_DERIVED.search(name)), len(name)))
+    if first.isupper() and second.isupper():
+        return second.startswith(first) and len(second) == len(first) + 1
+    shared = Prefix.similarity(first, second)
+    plain, derived = sorted((first, second), key=lambda name: (bool(_DERIVED.search(name)), len(name)))
     root = _DERIVED.sub("", derived)
     return root != derived and shared >= max(len(root) - 1, len(plain) - 1, 3)
 

@@ -1,6 +1,7 @@
 """Sentences that claim nothing and that the server would say itself. The prompt offers them, and they need no check."""
 
 import re
+from itertools import chain
 
 from corpus_server.agent.intents.small_talk import REPLIES
 from corpus_server.corpus.text import fold, sentences
@@ -19,7 +20,7 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", fold(text)))
 
 
-_SMALL_TALK = [sentence for reply in REPLIES.values() for sentence in sentences(reply)]
+_SMALL_TALK = list(chain.from_iterable(map(sentences, REPLIES.values())))
 _FORMS = frozenset(map(_words, [SILENT, SILENT_ON_THE_REST, SILENT_ON_A_PART, REFUSAL, WHICH, *_SMALL_TALK]))
 
 

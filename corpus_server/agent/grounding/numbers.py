@@ -47,7 +47,9 @@ _OTHER = re.compile(rf"(?i)\b(?:{'|'.join(_OTHER_WORDS)})\b")
 
 
 def in_digits(text: str, language: str) -> str:
-    text = _SHORT_RANGE.sub(lambda m: f"{m[1]}–{m[1][:2]}{m[2]}" if m[2] > m[1][2:] else m[0], text)
+    text = _SHORT_RANGE.sub(
+        lambda years: f"{years[1]}–{years[1][:2]}{years[2]}" if years[2] > years[1][2:] else years[0], text
+    )
     if language not in _SPELLED_LANGUAGES:
         return text
     text = _OTHER.sub(lambda match: _OTHER_WORDS[match[0].lower()], text)

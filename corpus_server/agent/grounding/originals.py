@@ -47,23 +47,29 @@ class Originals:
 
     def __init__(self, cited: Mapping[int, Excerpt], *, with_code: bool = True) -> None:
         self.cited = cited
-        self.every = [
-            Original(n, position, unit.text.strip(), excerpt.lines[unit.line])
-            for n, excerpt in cited.items()
-            for position, unit in enumerate(split(excerpt))
-            if with_code or excerpt.lines[unit.line].kind != "code"
-        ]
-        self._terms = {one: self._terms_of(" ".join([*one.lead_ins, one.words]), one.n) for one in self.every}
+        self.every: list[Original] = []
+        for n, excerpt in cited.items():
+            for position, sentence in enumerate(split(excerpt)):
+                line = excerpt.lines[sentence.line]
+                if with_code or line.kind != "code":
+                    self.every.append(Original(n, position, sentence.text.strip(), line))
+        self._terms = {
+            original: self._terms_of(" ".join([*original.lead_ins, original.words]), original.n)
+            for original in self.every
+        }
 
     def retold(self, claim: str, *, least: int = 1, asked: str = "") -> list[Original]:
-        """The one that shares most with it, and each further one that adds `least` terms. A tie goes by `asked`."""
+        """Return the sentence that shares most with a claim, and each further one that adds `least` terms.
+
+        A tie goes to the one that shares more with what was `asked`.
+        """
         first = next(iter(self.cited))
         terms = self._terms_of(claim, first)
         wanted = self._terms_of(asked, first)
-        lacking = terms - self._terms_of(" ".join(one.title for one in self.cited.values()), first)
+        lacking = terms - self._terms_of(" ".join(excerpt.title for excerpt in self.cited.values()), first)
 
-        def worth(one: Original) -> tuple[int, ...]:
-            return tuple(len(self._terms[one] & these) for these in (lacking, terms, wanted))
+        def worth(original: Original) -> tuple[int, ...]:
+            return tuple(len(self._terms[original] & these) for these in (lacking, terms, wanted))
 
         chosen: set[Original] = set()
         while self.every and len(chosen) < MAX_RETOLD:
@@ -74,40 +80,46 @@ class Originals:
             lacking -= self._terms[best]
         return sorted(chosen)
 
-    def bears_on(self, one: Original, claim: str, asked: str) -> bool:
-        terms = self._terms_of(claim, one.n)
-        own = self._terms[one]
-        return len(own & terms) >= min(ENOUGH_SHARED, len(terms) or 1) or bool(own & self._terms_of(asked, one.n))
+    def bears_on(self, original: Original, claim: str, asked: str) -> bool:
+        terms = self._terms_of(claim, original.n)
+        own = self._terms[original]
+        return len(own & terms) >= min(ENOUGH_SHARED, len(terms) or 1) or bool(own & self._terms_of(asked, original.n))
 
     def premise(self, chosen: Sequence[Original]) -> str:
-        """Under their titles, headings and lead-ins, without which a plan can read as a deed."""
+        """Return sentences under their titles, headings and lead-ins, without which a plan can read as a deed."""
+        needed = set(chosen)
+        for original in chosen:
+            needed.update(self.leaned_on(original))
         parts = []
-        for n, group in groupby(
-            sorted({*chosen, *(other for one in chosen for other in self.leaned_on(one))}), lambda one: one.n
-        ):
+        for n, group in groupby(sorted(needed), lambda original: original.n):
             excerpt = self.cited[n]
-            parts.append(", ".join(filter(None, dict.fromkeys([excerpt.title, *excerpt.heading.split(" › ")]))) + ":")
-            parts += [f"{excerpt.speaker} writes:"] if excerpt.speaker else []
-            lines = (text for one in group for text in (*one.lead_ins, one.words))
+            labels = dict.fromkeys([excerpt.title, *excerpt.heading.split(" › ")])
+            parts.append(", ".join(filter(None, labels)) + ":")
+            if excerpt.speaker:
+                parts.append(f"{excerpt.speaker} writes:")
+            lines = []
+            for original in group:
+                lines += [*original.lead_ins, original.words]
             parts += map(ended, dict.fromkeys(lines))
         return " ".join(parts).removeprefix(": ")
 
-    def leaned_on(self, one: Original) -> list[Original]:
-        """The sentences that it points to, or that answer it or take it back."""
-        own = [other for other in self.every if other.n == one.n]
-        before = [other for other in own if other.position == one.position - 1]
-        after = [other for other in own if other.position > one.position]
-        if after and after[0].position > one.position + 1:  # code stands between them
+    def leaned_on(self, original: Original) -> list[Original]:
+        """Return the sentences that one points to, or that answer it or take it back."""
+        own = [other for other in self.every if other.n == original.n]
+        before = [other for other in own if other.position == original.position - 1]
+        after = [other for other in own if other.position > original.position]
+        if after and after[0].position > original.position + 1:  # code stands between them
             after = []
-        if one.text.endswith(":"):
+        if original.text.endswith(":"):
             return list(takewhile(lambda item: item.line.lead_ins, after))[:MAX_LISTED] or after[:1]
-        replies = [other for other in after[:1] if one.text.endswith("?") or _takes_back(other, one)]
-        return [*(before if LEANS_BACK.match(one.text) else ()), *replies]
+        replies = [other for other in after[:1] if original.text.endswith("?") or _takes_back(other, original)]
+        pointed_to = before if LEANS_BACK.match(original.text) else ()
+        return [*pointed_to, *replies]
 
-    def is_covered(self, one: Original, text: str) -> bool:
-        """A reader of `text` has as good as read it."""
-        own = self._terms_of(one.words, one.n)
-        return len(own & self._terms_of(text, one.n)) >= COVERED_SHARE * len(own) > 0
+    def is_covered(self, original: Original, text: str) -> bool:
+        """Return whether a reader of `text` has as good as read this sentence."""
+        own = self._terms_of(original.words, original.n)
+        return len(own & self._terms_of(text, original.n)) >= COVERED_SHARE * len(own) > 0
 
     def _terms_of(self, text: str, n: int) -> Set[str]:
         return frozenset(analyse(text, self.cited[n].language).split())
@@ -118,15 +130,16 @@ def ended(text: str) -> str:
 
 
 def _takes_back(sentence: Original, before: Original) -> bool:
-    """As "They turned me down." or "That is false, though I hear it often."."""
+    """Return whether a sentence undoes the one before, as "They turned me down." does."""
     is_short = len(sentence.text) <= SHORT_REPLY_CHARACTERS
     leans = sentence.line == before.line and LEANS_BACK.match(sentence.text)
     return bool(leans and (is_short or speech.UNTRUE.search(sentence.text)))
 
 
-def reversing_labels(one: Original, excerpt: Excerpt) -> list[str]:
-    """Those above it that make it a plan, a denial or a myth."""
-    stands_alone = one.line.kind == "text" and one.text.endswith(_ENDS)
-    labels = (excerpt.title, *excerpt.heading.split(" › "), *one.lead_ins)
-    own = one.line.kind == "item" and speech.OF_THE_OWNER.search(one.text)
-    return list(filter((speech.UNTRUE if stands_alone or own else speech.UNDONE).search, labels))
+def reversing_labels(original: Original, excerpt: Excerpt) -> list[str]:
+    """Return the labels above a sentence that make it a plan, a denial or a myth."""
+    stands_alone = original.line.kind == "text" and original.text.endswith(_ENDS)
+    labels = (excerpt.title, *excerpt.heading.split(" › "), *original.lead_ins)
+    own = original.line.kind == "item" and speech.OF_THE_OWNER.search(original.text)
+    reversing = speech.UNTRUE if stands_alone or own else speech.UNDONE
+    return list(filter(reversing.search, labels))

@@ -16,7 +16,7 @@ _DECORATION = re.compile(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)")
 
 
 def has_markup(sentence: str) -> bool:
-    """An image, or raw HTML."""
+    """Return whether a sentence holds an image, or raw HTML."""
     return bool(_MARKUP.search(_AUTOLINK.sub("", CODE.sub("", sentence))))
 
 
@@ -34,13 +34,13 @@ def space_after(sentence: str) -> str:
 
 
 def is_label(sentence: str) -> bool:
-    """A heading, a bold line, a table's row or the line above a list."""
+    """Return whether a sentence is a heading, a bold line, a table's row or the line above a list."""
     text = _LEAD.sub("", markers.without_markers(sentence)).strip()
     return sentence.lstrip().startswith(("#", "|")) or bool(re.fullmatch(r"\*\*[^*]+\*\*|.*:\**", text, re.S))
 
 
 def plain(sentence: str) -> str:
-    """Code that is plainly code is left out. Other code is read as words."""
+    """Return a sentence's words without markers or Markdown. Code that is plainly code is left out."""
 
     def code(match: re.Match[str]) -> str:
         if CODE_LIKE.search(match[0]) and match[0].count(" ") < 4:

@@ -3,6 +3,7 @@
 import calendar
 import re
 from functools import lru_cache
+from itertools import product
 from typing import Literal
 
 from msgspec import Struct
@@ -38,7 +39,7 @@ _NOT_NEGATING = re.compile(
 )
 _ENDS_NEGATION = frozenset("by when if as since for".split())
 MONTH = "calendar month"
-_MONTHS = {name[:length]: name.lower() for name in calendar.month_name[1:] for length in (3, 4, None)}
+_MONTHS = {name[:length]: name.lower() for name, length in product(calendar.month_name[1:], (3, 4, None))}
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")
 
 
@@ -57,7 +58,7 @@ class Token(Struct, gc=False):
         return self.kind not in ("negator", "qualifier")
 
 
-class _Reader:
+class _Tokeniser:
     def __init__(self, language: str) -> None:
         self.language = language
         self.tokens: list[Token] = []
@@ -98,9 +99,11 @@ class _Reader:
             self.add(word, _MONTHS[word], "number").unit = MONTH
         elif UNSPACED.match(word):
             for piece in languages.pairs(word) or [word]:
-                self.add(piece, piece, "negator" if _UNSPACED_NEGATOR.match(piece) else "word")
+                of_the_piece: Kind = "negator" if _UNSPACED_NEGATOR.match(piece) else "word"
+                self.add(piece, piece, of_the_piece)
         elif folded in _NEGATORS or folded.endswith("n't"):
-            self.add(word, "0" if folded == "zero" else "not", "negator")
+            term = "0" if folded == "zero" else "not"
+            self.add(word, term, "negator")
         elif folded in _JOINERS:
             self.pause()
         elif folded in QUALIFIERS:
@@ -110,7 +113,7 @@ class _Reader:
             self.add(word, languages.term(word, self.language), kind).opening = opening and word[0].isupper()
 
     def is_name(self, word: str, opening: bool) -> bool:
-        """Where any word would have a capital, the dictionary decides."""
+        """Return whether a word is a name. Where any word would have a capital, the dictionary decides."""
         if word.islower() or word.upper() == word.lower() or word in ("First", "Second"):
             return False
         if word[1:] != word[1:].lower() or not (opening or self.language == "de"):
@@ -121,7 +124,7 @@ class _Reader:
 
 @lru_cache(maxsize=300)
 def read(text: str, language: str) -> tuple[Token, ...]:
-    reader = _Reader(language)
+    reader = _Tokeniser(language)
     for line in text.split("\n"):
         for sentence in sentences(line, language):
             reader.read(sentence)

@@ -34,13 +34,13 @@ def answers_yes_or_no(text: str, *, opens: bool) -> bool:
 
 
 def last_question(message: str) -> str:
-    """Without a greeting or the visitor's own story before it."""
+    """Return a message's last question, without a greeting or the visitor's own story before it."""
     parts = sentences(message)
     return next((part for part in reversed(parts) if "?" in part), "".join(parts[-1:]))
 
 
 def affirmed(question: str) -> str:
-    """As the owner's statement, or nothing if it is not put to the owner or offers a choice."""
+    """Return a question as the owner's statement, or nothing if it is not put to the owner or offers a choice."""
     match = _TO_THE_OWNER.match(question)
     if not match or " or " in question:
         return ""

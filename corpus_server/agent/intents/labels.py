@@ -24,7 +24,7 @@ class Wish(Struct, frozen=True):
 
 
 def wish_in(message: str, connected: Mapping[str, Connection], embedder: "Embedder | None") -> Wish | None:
-    """It may run a model, so it is not called on the event loop."""
+    """Return the action that a message seems to ask for. It may run a model, so never call it on the event loop."""
     if not connected or len(message) > MAX_ROUTED_CHARACTERS:
         return None
     asked = terms_of(message)

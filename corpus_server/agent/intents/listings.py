@@ -24,11 +24,14 @@ async def topics(tools: Toolbox, scope: Scope) -> Answer:
     outline = await tools.call(Map(budget=MAP_ENTRIES), MapResult)
     if not outline.total:
         return Answer("There are no notes here yet.", confidence=0.0, abstained=True)
-    parts = [f"There {'is one note' if outline.total == 1 else f'are {outline.total} notes'} here."]
+    how_many = "is one note" if outline.total == 1 else f"are {outline.total} notes"
+    parts = [f"There {how_many} here."]
     folders = scope.collection.as_shown(scope.collection.folders[""]).folders
     top = sorted(folders, key=lambda folder: -folder.count)[:LISTED]
     if top:
-        parts.append("They are filed under " + ", ".join(f"{as_text(one.name)} ({one.count})" for one in top) + ".")
+        parts.append(
+            "They are filed under " + ", ".join(f"{as_text(folder.name)} ({folder.count})" for folder in top) + "."
+        )
     if outline.tags:
         parts.append("My commonest tags are " + ", ".join(map(as_text, list(outline.tags)[:LISTED])) + ".")
     central = outline.notes[:LISTED]
@@ -37,7 +40,10 @@ async def topics(tools: Toolbox, scope: Scope) -> Answer:
 
 
 async def latest(question: str, tools: Toolbox, scope: Scope) -> Answer | None:
-    """Of the folder that the question names, or else of the writings, or else of all. None if no note has a date."""
+    """Answer with the newest note of the folder that is named, or else of the writings, or else of all.
+
+    Return None if no note has a date.
+    """
     today = f"{datetime.now(UTC):%Y-%m-%d}"
     asked = set(analyse(question, "en").split())
     dated = [

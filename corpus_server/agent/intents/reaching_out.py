@@ -25,8 +25,13 @@ class ProposeAction(Arguments, frozen=True):
 
 
 def proposing_tool(request: Request) -> type[Arguments]:
-    """As a model is told of it. Of a connected action it learns the label and the fields, and never the address."""
-    own = {name: {"label": one.label, "fields": one.fields} for name, one in request.connected.items()}
+    """Return the tool as a model is told of it.
+
+    Of a connected action it learns the label and fields, never the address.
+    """
+    own = {
+        name: {"label": connection.label, "fields": connection.fields} for name, connection in request.connected.items()
+    }
     told = description(ProposeAction)
     for action in request.actions:
         if action in _PURPOSES:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from rapidfuzz import fuzz, process
 
-from corpus_server.agent.classifier import Classifier
+from corpus_server.agent.classifier import Classifier, kind_of_each
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import in_dictionary
 from corpus_server.index.meaning import MeaningIndex
@@ -34,7 +34,7 @@ def _words(text: str) -> list[str]:
 _EXAMPLES = msgspec.convert(
     tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8")), dict[Intent, list[str]]
 )
-_INTENT_OF = {" ".join(_words(text)): intent for intent, texts in _EXAMPLES.items() for text in texts}
+_INTENT_OF = {" ".join(_words(text)): intent for text, intent in kind_of_each(_EXAMPLES).items()}
 _COURTESY = {"hi", "hello", "hey", "ok", "please", "can", "could", "you", "thanks", "the", "a", "an"}
 _VOCABULARY = {intent: _COURTESY.union(*map(_words, texts)) for intent, texts in _EXAMPLES.items()}
 
@@ -65,7 +65,7 @@ class Router:
             return self._classifier
 
     def route(self, message: str, owner_name: str) -> Intent:
-        """It may run a model, so it is not called on the event loop."""
+        """Return a message's intent. It may run a model, so never call it on the event loop."""
         if len(message) > MAX_ROUTED_CHARACTERS:
             return "question"
         words = _words(message)
@@ -74,7 +74,8 @@ class Router:
             return _INTENT_OF[bare]
         classifier = self.warm_up()
         if classifier and bare and bare.isascii():
-            intent = classifier.intent_of(message if len(bare.split()) == len(words) else bare)
+            without_name = message if len(bare.split()) == len(words) else bare
+            intent = classifier.intent_of(without_name)
             if _has_own_subject(message, intent, owner_name):
                 return "question"
             return intent
@@ -82,7 +83,7 @@ class Router:
 
 
 def _by_spelling(message: str) -> Intent:
-    """Without the models: the nearest example, if the message has no word that its kind never uses."""
+    """Return the intent of the nearest example in spelling, unless the message has a word that it never uses."""
     nearest = process.extractOne(message, list(_INTENT_OF), scorer=fuzz.ratio, score_cutoff=MIN_SPELLING_RATIO)
     intent = _INTENT_OF[nearest[0]] if nearest else "question"
     if not _VOCABULARY[intent].issuperset(message.split()):
@@ -91,7 +92,10 @@ def _by_spelling(message: str) -> Intent:
 
 
 def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
-    """A name or a piece of jargon is what the visitor wants to hear about, unless they want the owner in person."""
+    """Return whether a message has a name or jargon to ask about.
+
+    That does not count if they want the owner in person.
+    """
     if intent in ("message", "call"):
         return False
     familiar = _VOCABULARY[intent].union(_words(owner_name))

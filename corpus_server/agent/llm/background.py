@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from msgspec import Struct
 
@@ -76,7 +76,7 @@ def _from_their_starts(scope: Scope, pages: Sequence[Note], language_of: Languag
             share -= size
             room -= size
             taken[note.path].append(excerpt_of(scope, note, index, language_of(note)))
-    return [excerpt for note in pages for excerpt in taken[note.path]]
+    return list(chain.from_iterable(taken[note.path] for note in pages))
 
 
 def _sections(collection: Collection) -> dict[str, list[Note]]:
@@ -84,7 +84,8 @@ def _sections(collection: Collection) -> dict[str, list[Note]]:
     sections: dict[str, list[Note]] = defaultdict(list)
     for note in collection.notes.values():
         is_bundle = FOLDER_PAGE.fullmatch(note.name)
-        sections[note.folder.rpartition("/")[0] if is_bundle else note.folder].append(note)
+        folder = note.folder.rpartition("/")[0] if is_bundle else note.folder
+        sections[folder].append(note)
     for notes in sections.values():
         notes.sort(key=lambda note: (collection.count_linking_to(note), note.meta.date), reverse=True)
     largest = sorted(sections, key=lambda name: (-len(sections[name]), name))
@@ -94,7 +95,7 @@ def _sections(collection: Collection) -> dict[str, list[Note]]:
 def _spread_over(sections: Sequence[Sequence[Note]]) -> list[Note]:
     """Return the first note of each section, then the second of each, and so on."""
     rows = zip_longest(*(notes[: MAX_OUTLINE_NOTES * 2] for notes in sections))
-    return [note for row in rows for note in row if note]
+    return [note for note in chain.from_iterable(rows) if note]
 
 
 def _opening(scope: Scope, note: Note, language: str) -> list[Excerpt]:

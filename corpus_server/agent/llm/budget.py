@@ -35,7 +35,7 @@ class Reservation(Struct, frozen=True):
 
 
 class Budget:
-    """A reservation is written down, so a crash counts it as spent rather than forgetting it."""
+    """Keeps count of tokens. A reservation is written down, so a crash counts it as spent rather than forgetting it."""
 
     def __init__(self, state: Database, daily: int, by_role: Mapping[str, int]) -> None:
         self._state = state
@@ -44,7 +44,7 @@ class Budget:
         self._used: dict[str, Counter[Caller | str]] = {}  # today's, in memory alone: no address is stored
 
     def reserve(self, role: str, caller: Caller, least: int, most: int) -> Reservation:
-        """As much of `most` as is left."""
+        """Reserve as much of `most` as is left, and raise if that is less than `least`."""
         day = datetime.now(UTC).date().isoformat()
         with self._state.transaction():
             spent = dict(self._state.rows("SELECT role, tokens FROM spending WHERE day = ?", day))

@@ -1,6 +1,7 @@
 """A model's reply, sentence by sentence, with what the check has made of each so far."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ class Checked(Struct):
 
 
 class Draft:
-    """`add` and `finish` block on the check. A rewrite begins with the sentences that the visitor has been shown."""
+    """A reply as it is checked. `add` and `finish` block. A rewrite begins with the sentences that have been shown."""
 
     def __init__(self, checker: Checker, passages: Mapping[int, Excerpt], shown: Sequence[Checked] = ()) -> None:
         self._checker = checker
@@ -74,7 +75,7 @@ class Draft:
 
     def finish(self) -> None:
         """Check each sentence that has no marker against all that the others cite."""
-        cited = dict.fromkeys(passage for sentence in self.sentences for passage in sentence.statement.passages)
+        cited = dict.fromkeys(chain.from_iterable(sentence.statement.passages for sentence in self.sentences))
         usable = tuple(n for n in cited if n in self._passages and not self._passages[n].verbatim)
         for sentence in self.sentences:
             if not sentence.statement.is_cited and not sentence.has_passed:
@@ -94,7 +95,7 @@ class Draft:
                     sentence.verdict = judged.verdict
 
     def _check(self, statement: Statement, lead_in: Checked | None) -> Verdict:
-        """An item means what its lead-in makes of it, so under a doubted one it is doubted too."""
+        """Check a sentence. An item means what its lead-in makes of it, so under a doubted one it is doubted too."""
         verdict = self._checker.check(statement)
         if lead_in and not lead_in.has_passed and verdict.by != "rule":
             return replace(verdict, settled=False)

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 class Judge:
     def __init__(self, mode: SecondOpinion, scores: Scores, meter: Meter, deadline: float) -> None:
-        """`deadline` is the turn's, in the event loop's time."""
+        """Decide whether a judge is to be expected. `deadline` is the turn's, in the event loop's time."""
         self._scores = scores
         self._meter = meter
         self._deadline = deadline

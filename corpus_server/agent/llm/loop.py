@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -92,17 +93,20 @@ class ModelTurn:
                 draft = await self._rewritten(draft)
             return await self._conclude(draft)
         finally:
-            self._trace.verdicts += [verdict for draft in self._drafts for verdict in draft.verdicts]
+            for attempt in self._drafts:
+                self._trace.verdicts += attempt.verdicts
 
     def quotations(self) -> Answer | None:
-        """For a turn that failed: the owner's sentences that its drafts cited."""
+        """Return the owner's sentences that the drafts cited, for a turn that has failed."""
         return next(filter(None, map(self._outcome.quotations, reversed(self._drafts))), None)
 
     @property
     def wrote_code(self) -> bool:
-        return any(sentence.statement.is_code for draft in self._drafts for sentence in draft.sentences)
+        sentences = chain.from_iterable(draft.sentences for draft in self._drafts)
+        return any(sentence.statement.is_code for sentence in sentences)
 
     def is_withdrawn(self) -> bool:
+        """Return whether anything that this turn has read can no longer be read by its visitor."""
         scope = self._scope()
         if scope.collection is self._began_with:
             return False
@@ -110,7 +114,7 @@ class ModelTurn:
         for exchange in self._request.history:
             for citation in exchange.citations:
                 cited.append(Shown(0, citation.path, "", citation.quote))
-        paths = self._trace.paths | {one.path for one in cited}
+        paths = self._trace.paths | {shown.path for shown in cited}
         return not paths <= scope.collection.notes.keys() or bool(gone_lines([*self._trace.evidence, *cited], scope))
 
     async def _write(self) -> tuple[Draft, ToolCall | None]:
@@ -149,7 +153,10 @@ class ModelTurn:
         return await self._judge.appeal(statements, self._evidence.passages, self._request.question, self._owner)
 
     def _is_worth_rewriting(self, draft: Draft) -> bool:
-        """With no judge most doubts are mistaken, and a rewrite meets the same ones. It is then the last resort."""
+        """Return whether to ask for a rewrite.
+
+        With no judge most doubts are mistaken, and a rewrite meets the same ones. It is then the last resort.
+        """
         if not draft.failures:
             return False
         return self._judge.is_expected or not (remainder_of(draft.sentences).can_stand or self._briefing.is_small_talk)
@@ -200,14 +207,20 @@ class ModelTurn:
         return answer
 
     async def _call(self, session: Session, draft: Draft, *, streaming: bool) -> list[ToolCall]:
-        """The reply is read by a task of its own, so that the model goes on writing while a sentence is checked."""
+        """Call the model, check its sentences as they come, and return its tool calls.
+
+        The reply is read by a task of its own, so that the model goes on writing while a sentence is checked.
+        """
         self._ensure_visible()
         self._drafts.append(draft)
         sentences: asyncio.Queue[str | None] = asyncio.Queue()
         reading = asyncio.create_task(self._read(session, sentences.put_nowait))
         reading.add_done_callback(lambda _: sentences.put_nowait(None))
         try:
-            while (sentence := await sentences.get()) is not None:
+            while True:
+                sentence = await sentences.get()
+                if sentence is None:
+                    break
                 await asyncio.to_thread(draft.add, sentence)
                 if streaming:
                     ready = draft.ready(before_an_appeal=self._judge.is_expected)
@@ -262,7 +275,10 @@ class ModelTurn:
             raise WithdrawnError
 
     async def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
-        """None if a question's wording fails. It is then all that the draft holds."""
+        """Return what a tool that ends the turn asks for.
+
+        None if a question's wording fails, which is then all the draft holds.
+        """
         try:
             asked = read_arguments(call.name, call.arguments, ENDING_TOOLS)
         except ToolError as error:

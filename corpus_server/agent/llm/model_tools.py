@@ -64,7 +64,7 @@ async def run_calls(calls: Sequence[ToolCall], tools: Toolbox, evidence: Evidenc
 
 
 async def _run(call: ToolCall, tools: Toolbox, evidence: Evidence, emit: Emit) -> dict[str, Any] | ToolError:
-    """Progress never repeats the model's arguments, which are unchecked text."""
+    """Run one call. Its progress never repeats the model's arguments, which are unchecked text."""
     emit(Progress("tool", _LABELS.get(call.name, "Looking through the notes")))
     try:
         arguments = read_arguments(call.name, call.arguments)
@@ -90,5 +90,5 @@ def _as_result(call: ToolCall, outcome: dict[str, Any] | ToolError, evidence: Ev
 
 
 def _as_data(value: object) -> str:
-    """No `<`, so that nothing in it can pass for a passage."""
+    """Return JSON with no `<`, so that nothing in it can pass for a passage."""
     return msgspec.json.encode(value).decode().replace("<", "\\u003c")

@@ -22,9 +22,12 @@ class Remainder(Struct, frozen=True):
 
     @property
     def passages(self) -> set[int]:
-        return {
-            passage for sentence in self.kept if sentence.statement.is_cited for passage in sentence.statement.passages
-        }
+        cited = set()
+        for sentence in self.kept:
+            if sentence.statement.is_cited:
+                for passage in sentence.statement.passages:
+                    cited.add(passage)
+        return cited
 
     @property
     def can_stand(self) -> bool:
@@ -64,7 +67,7 @@ def remainder_of(sentences: Sequence[Checked]) -> Remainder:
 
 
 def _with_dependants_failed(sentences: Sequence[Checked]) -> list[Checked]:
-    """Fail each "It…" or "But…" that follows a failed sentence, since it would be read of the one before that."""
+    """Mark as failed each "It…" or "But…" after a failed sentence, since it would be read of the one before that."""
     marked: list[Checked] = []
     for sentence in sentences:
         follows_a_gap = bool(marked and marked[-1].verdict.problem) and not is_label(marked[-1].statement.written)

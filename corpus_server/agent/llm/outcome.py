@@ -58,10 +58,12 @@ class Outcome(Struct, frozen=True):
             return Answer(content, confidence=0.0, abstained=True, mode="model", nearest=nearest(self.found)), pieces
         unchecked = any(sentence.verdict.unchecked for sentence in left.kept)
         confidence = self._confidence(left, cited) if listed else 1.0
+        if unchecked:
+            confidence = min(confidence, JUST_UNCERTAIN)
         answer = Answer(
             content,
             tuple(listed),
-            min(confidence, JUST_UNCERTAIN) if unchecked else confidence,
+            confidence,
             mode="model",
             borrows=any(sentence.verdict.borrows for sentence in left.kept),
             unchecked=unchecked,

@@ -33,7 +33,8 @@ def text_of(view: Note) -> str:
 
 def _line_of(block: Block) -> str:
     mark = {"heading": "#" * block.level + " ", "item": "- "}.get(block.kind, "")
-    return "> " * block.quoted + mark + block.prose
+    margin = "> " if block.quoted else ""
+    return margin + mark + block.prose
 
 
 def tokens_for(view: Note) -> tuple[int, int]:

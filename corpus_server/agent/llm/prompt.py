@@ -109,7 +109,10 @@ class PromptWriter:
         weak: bool = False,
         review: ReviewPrompt | None = None,
     ) -> Session:
-        """With as much as the model's context holds. A server that gets more may cut it without a word."""
+        """Open a session with as much as the model's context holds.
+
+        A server that gets more may cut it without a word.
+        """
         model = self._model
         if Option.TOOLS in model.refused or model.open(Prompt("", ()), tools).size() > model.room * TOOLS_SHARE:
             tools = {}
@@ -145,7 +148,7 @@ class PromptWriter:
         return list(dict.fromkeys(by_need))
 
     def _contents(self, best_first: Sequence[Excerpt], history: Sequence[Exchange], kept: Set[_Wanted]) -> _Contents:
-        """Number what does not depend on the question first, so that its numbers do not either."""
+        """Render what is kept. What does not depend on the question is numbered first, so its numbers do not either."""
         briefing = self._briefing
         evidence = self._evidence
         given: set[int] = set()
@@ -172,7 +175,7 @@ class PromptWriter:
     def _write(
         self, contents: _Contents, *, translates: bool, weak: bool, tools: bool, review: ReviewPrompt | None
     ) -> Prompt:
-        """The system parts do not depend on the question, so a provider can cache them."""
+        """Put the prompt together. Its system parts do not depend on the question, so a provider can cache them."""
         request = self._request
         persona = self._scope.role.persona
         background = self._briefing.background
@@ -199,8 +202,12 @@ class PromptWriter:
         last.append(self._part("question", passages=contents.passages, weak=weak, tools=tools, **asked))
         if review:
             last.append(self._part("review", shown=review.shown, draft=review.draft, failures=review.failures))
-        earlier = (message for exchange in contents.history for message in _messages(exchange))
-        return Prompt("\n\n".join(system), (*earlier, Message("user", "\n\n".join(last))))
+        messages = []
+        for exchange in contents.history:
+            for message in _messages(exchange):
+                messages.append(message)
+
+        return Prompt("\n\n".join(system), (*messages, Message("user", "\n\n".join(last))))
 
     def _part(self, name: str, **values: object) -> str:
         self._trace.prompt_parts = tuple(dict.fromkeys([*self._trace.prompt_parts, _part_id(name)]))

@@ -27,7 +27,11 @@ async def second_opinion(
     meter: Meter, statements: Sequence[Statement], passages: Mapping[int, Excerpt], question: str, owner: str
 ) -> list[str]:
     """Return for each statement why it is not borne out, or nothing if it is."""
-    cited = sorted({passage for statement in statements for passage in statement.passages})
+    numbers = set()
+    for statement in statements:
+        for passage in statement.passages:
+            numbers.add(passage)
+    cited = sorted(numbers)
     elements = [as_tag(n, passages[n]) for n in cited]
     elements += [_as_claim(n, statement, question) for n, statement in enumerate(statements, 1)]
     session = meter.model.open(task_prompt("judge", "\n".join(elements), **owner_and_day(owner)), {})

@@ -28,21 +28,29 @@ _MAY_BE_A_MARKER = re.compile(r"[\[【][\d\s,;^–-]*")
 
 
 def split_sentences(text: str) -> list[str]:
-    """Pieces that, joined, give the text back. A marker after a full stop stays with its sentence."""
+    """Split Markdown into sentences that, joined, give it back. A marker after a full stop stays with its sentence."""
     units: list[str] = []
     for line in _LINES.finditer(text):
-        pieces = [line[0]] if line[1] else [p for s in sentences(line[0]) for p in _cut_after_markers(s)]
-        for piece in pieces if "".join(pieces) == line[0] else [line[0]]:
-            if units:
-                lead = _TRAILING_MARKERS.match(piece)
-                if lead and not units[-1].endswith("\n"):
-                    units[-1] += lead[0]
-                    piece = piece[lead.end() :]
-            if units and not line[1] and (not piece.strip() or _goes_on(units[-1], piece)):
+        is_code = bool(line[1])
+        pieces = [line[0]] if is_code else _pieces_of(line[0])
+        for piece in pieces:
+            lead = _TRAILING_MARKERS.match(piece)
+            if units and lead and not units[-1].endswith("\n"):
+                units[-1] += lead[0]
+                piece = piece[lead.end() :]
+            if units and not is_code and (not piece.strip() or _goes_on(units[-1], piece)):
                 units[-1] += piece
             elif piece:
                 units.append(piece)
     return units
+
+
+def _pieces_of(line: str) -> list[str]:
+    """Return a line's sentences, or the whole line if the splitter would lose any of it."""
+    pieces = []
+    for sentence in sentences(line):
+        pieces += _cut_after_markers(sentence)
+    return pieces if "".join(pieces) == line else [line]
 
 
 def _cut_after_markers(text: str) -> list[str]:
@@ -67,7 +75,7 @@ class SentenceStream:
         self._pending = ""
 
     def feed(self, text: str) -> list[str]:
-        """Gives the sentences that are now whole."""
+        """Take in more text, and return the sentences that are now whole."""
         self.text += text
         if len(self.text) > MAX_DRAFT_CHARACTERS:
             raise OverflowError(f"the reply passed the limit of {MAX_DRAFT_CHARACTERS} characters")
@@ -80,7 +88,10 @@ class SentenceStream:
         return whole
 
     def finish(self, *, cut: bool) -> list[str]:
-        """Of a reply that was cut, the last is kept only if it has its marker and its end: half can be the opposite."""
+        """Return the sentences that are left.
+
+        Of a reply that was cut, the last is kept only if it has its marker and its end: half can say the opposite.
+        """
         rest = split_sentences(self._pending)
         is_whole = bool(rest) and markers.cited(rest[-1]) and markers.without_markers(rest[-1]).strip()[-1:] in ".!?。"
         return rest[:-1] if cut and not is_whole else rest

@@ -23,8 +23,8 @@ NOTHING_MORE = "There is no more to quote here. The whole note is there to read.
 
 
 def quoted(chosen: Sequence[Quotation], confidence: float = 1.0, opening: str = "") -> Answer:
-    content = "\n\n".join(filter(None, [opening, *(one.markdown(n) for n, one in enumerate(chosen, 1))]))
-    return Answer(content, tuple(one.cite(n) for n, one in enumerate(chosen, 1)), round(confidence, 2))
+    content = "\n\n".join(filter(None, [opening, *(quotation.markdown(n) for n, quotation in enumerate(chosen, 1))]))
+    return Answer(content, tuple(quotation.cite(n) for n, quotation in enumerate(chosen, 1)), round(confidence, 2))
 
 
 def nearest(found: SearchResult) -> tuple[Source, ...]:
@@ -32,7 +32,7 @@ def nearest(found: SearchResult) -> tuple[Source, ...]:
 
 
 def written_answer(found: SearchResult) -> Answer | None:
-    """Whole, where the owner surely wrote it for this question."""
+    """Return the owner's written answer whole, if it surely is for this question."""
     is_sure = found.written and found.written.chance >= same_question.SURE
     if found.written and is_sure:
         return quoted(_whole(found), found.written.chance)
@@ -54,9 +54,10 @@ def _whole(found: SearchResult) -> list[Quotation]:
 
 
 def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near: Sequence[Quotation] = ()) -> Answer:
-    """An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing.
+    """Answer with the best sentences of a search, or list the nearest, or decline.
 
-    `near` is what the owner chose for a question like this one. It leads the closest notes.
+    An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing. `near`
+    is what the owner chose for a question like this one. It leads the closest notes.
     """
     written = written_answer(found)
     if written:
@@ -89,11 +90,13 @@ def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near
 def as_results(quotations: Sequence[Quotation], confidence: float, opening: str = ONLY_NEAR) -> Answer:
     """Return the closest notes, each named once above its excerpts."""
     paths = list(dict.fromkeys(quotation.excerpt.path for quotation in quotations))
-    by_note = sorted(quotations, key=lambda one: paths.index(one.excerpt.path))
+    by_note = sorted(quotations, key=lambda quotation: paths.index(quotation.excerpt.path))
     parts = [opening]
-    for n, one in enumerate(by_note, 1):
-        parts.append(one.as_result(n, is_titled=n == 1 or by_note[n - 2].excerpt.path != one.excerpt.path))
-    return Answer("\n\n".join(parts), tuple(one.cite(n) for n, one in enumerate(by_note, 1)), round(confidence, 2))
+    for n, quotation in enumerate(by_note, 1):
+        parts.append(quotation.as_result(n, is_titled=n == 1 or by_note[n - 2].excerpt.path != quotation.excerpt.path))
+    return Answer(
+        "\n\n".join(parts), tuple(quotation.cite(n) for n, quotation in enumerate(by_note, 1)), round(confidence, 2)
+    )
 
 
 def gist(note: SearchResult) -> Answer:
@@ -104,7 +107,7 @@ def gist(note: SearchResult) -> Answer:
 
 
 def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
-    """What follows the words last quoted, or else what has not been quoted yet."""
+    """Answer with what follows the words last quoted, or else with what has not been quoted yet."""
     paths = {excerpt.path for excerpt in note.passages}
     quotes = []
     for exchange in history:
@@ -113,7 +116,7 @@ def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
                 quotes.append(citation.quote)
     last = next((exchange.citations[0] for exchange in reversed(history) if exchange.citations), None)
     at = next((passage.index for passage in note.passages if last and last.quote in passage.text), 0)
-    onward = sorted(note.passages, key=lambda one: one.index < at)
+    onward = sorted(note.passages, key=lambda passage: passage.index < at)
     chosen = opening_of(onward, "\n".join(quotes))[:1]
     if chosen:
         return quoted(chosen)

@@ -42,7 +42,8 @@ class Quotation(Struct, frozen=True):
         quoted, is_marked = self._quoted(n)
         if is_marked and self._is_a_reply and not self._labels() and not self._whose():
             return quoted  # which has its title above it
-        return f"{quoted}\n\n{self._source()}" + ("" if is_marked else f" [{n}]")
+        marker = "" if is_marked else f" [{n}]"
+        return f"{quoted}\n\n{self._source()}" + marker
 
     def as_result(self, n: int, *, is_titled: bool = True) -> str:
         """Return it as a search result: its note's title and year, and then the excerpt."""
@@ -75,7 +76,8 @@ class Quotation(Struct, frozen=True):
             before = line.kind
         body = "".join(parts).strip("\n")
         in_text = before in ("text", "item")
-        quoted = "\n".join(f"> {line}".rstrip() for line in (f"{body} [{n}]" if in_text else body).split("\n"))
+        marked = f"{body} [{n}]" if in_text else body
+        quoted = "\n".join(f"> {line}".rstrip() for line in marked.split("\n"))
         return quoted, in_text
 
     @property
@@ -88,24 +90,33 @@ class Quotation(Struct, frozen=True):
 
     def _by_line(self) -> list[tuple[Line, list[Sentence]]]:
         return [
-            (self.excerpt.lines[line], list(group)) for line, group in groupby(self.sentences, lambda one: one.line)
+            (self.excerpt.lines[line], list(group))
+            for line, group in groupby(self.sentences, lambda sentence: sentence.line)
         ]
 
     def _emphasised(self, group: Sequence[Sentence]) -> str:
         stands_alone = len(self.answering) == len(self.sentences) and not self._labels_within()
         if stands_alone or not self.answering:
-            return as_text("".join(one.text for one in group))
+            return as_text("".join(sentence.text for sentence in group))
         runs = (
-            (key, as_text("".join(one.text for one in run))) for key, run in groupby(group, self.answering.__contains__)
+            (key, as_text("".join(sentence.text for sentence in run)))
+            for key, run in groupby(group, self.answering.__contains__)
         )
         return " ".join(f"**{text}**" if stands_out else text for stands_out, text in runs)
 
     def _labels(self) -> list[str]:
-        headings = (one for one in self.excerpt.heading.split(" › ") if fold(one) not in ("", fold(self.excerpt.title)))
+        headings = (
+            heading
+            for heading in self.excerpt.heading.split(" › ")
+            if fold(heading) not in ("", fold(self.excerpt.title))
+        )
         return [*headings, *self._first_line.lead_ins]
 
     def _labels_within(self) -> list[str]:
-        """An item, or what follows a question or a colon, can mean the opposite without the line above it."""
+        """Return the label that must be quoted too.
+
+        An item, or what follows a question or a colon, can mean the opposite without it.
+        """
         labels = self._labels()
         line = self._first_line
         introduces = bool(labels) and labels[-1].endswith(("?", "？", ":", "："))
@@ -130,7 +141,7 @@ class Quotation(Struct, frozen=True):
 
 
 def _joined(line: Line, group: Sequence[Sentence]) -> str:
-    text = "".join(one.text for one in group)
+    text = "".join(sentence.text for sentence in group)
     return text.rstrip() if line.kind == "code" else text.strip()
 
 
@@ -140,19 +151,24 @@ def fenced(code: str, language: str = "") -> str:
 
 
 def _table_row(line: Line, *, opens: bool) -> str:
-    """A table's first quoted row brings its header. A line with no `columns` is the header itself."""
+    """Return a row in Markdown.
+
+    The first that is quoted brings its header. A line with no `columns` is the header itself.
+    """
 
     def row(text: str) -> str:
         return "\n| " + " | ".join(as_text(cell).replace("|", "\\|") for cell in f" {text} ".split(CELL_BREAK)) + " |"
 
     header = line.columns or line.text
     top = "\n" + row(header) + "\n|" + "-|" * len(f" {header} ".split(CELL_BREAK)) if opens or not line.columns else ""
-    return top + (row(line.text) if line.columns else "")
+    cells = row(line.text) if line.columns else ""
+    return top + cells
 
 
 def split(excerpt: Excerpt) -> Iterator[Sentence]:
     for index, line in enumerate(excerpt.lines):
         start = 0
-        for text in [line.text] if line.kind in ("code", "row") else sentences(line.text, excerpt.language):
+        units = [line.text] if line.kind in ("code", "row") else sentences(line.text, excerpt.language)
+        for text in units:
             yield Sentence(text, index, start)
             start += len(text)

@@ -58,7 +58,7 @@ def choose(
             continue
         grown = _with(quotations, new, sentences)
         needed = rival if len(grown) > len(quotations) else NEIGHBOUR
-        fits = len(grown) <= MAX_QUOTATIONS and sum(len(one.markdown(1)) for one in grown) <= room
+        fits = len(grown) <= MAX_QUOTATIONS and sum(len(quotation.markdown(1)) for quotation in grown) <= room
         if fits and pick.chance >= needed * _secured(quotations, passages, picks):
             quotations = grown
     return quotations, _secured(quotations, passages, picks)
@@ -68,7 +68,7 @@ def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[
     """Return some sentences with the next of their paragraph, as far as there is room."""
     longer = list(run)
     for following in sentences[sentences.index(run[-1]) + 1 :]:
-        size = sum(len(one.text) for one in (*longer, following))
+        size = sum(len(sentence.text) for sentence in (*longer, following))
         if following.line != longer[-1].line or size > POINT_ROOM or _announces(following):
             break
         longer.append(following)
@@ -76,7 +76,10 @@ def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[
 
 
 def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]) -> list[Quotation]:
-    """It joins a quotation that it continues. Only in a list is it put before one, whose opening is likelier."""
+    """Return the quotations with a new one, which joins any that it continues.
+
+    Only in a list may it join one from before.
+    """
     start = sentences.index(new.sentences[0])
     before = sentences[:start][-1:]
     after = sentences[start + len(new.sentences) :][:1]
@@ -91,7 +94,7 @@ def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[S
 
 
 def _holds(quotations: Sequence[Quotation], excerpt: Excerpt, pick: Pick) -> bool:
-    return any(_is_in(one, pick) for one in _shown(quotations, excerpt))
+    return any(_is_in(sentence, pick) for sentence in _shown(quotations, excerpt))
 
 
 def _is_in(sentence: Sentence, pick: Pick) -> bool:
@@ -99,11 +102,16 @@ def _is_in(sentence: Sentence, pick: Pick) -> bool:
 
 
 def _shown(quotations: Sequence[Quotation], excerpt: Excerpt) -> list[Sentence]:
-    return [sentence for quotation in quotations if quotation.excerpt is excerpt for sentence in quotation.sentences]
+    shown = []
+    for quotation in quotations:
+        if quotation.excerpt is excerpt:
+            for sentence in quotation.sentences:
+                shown.append(sentence)
+    return shown
 
 
 def _first_unshown(run: Sequence[Sentence], shown: Sequence[Sentence]) -> list[Sentence]:
-    return list(takewhile(lambda one: one not in shown, dropwhile(shown.__contains__, run)))
+    return list(takewhile(lambda sentence: sentence not in shown, dropwhile(shown.__contains__, run)))
 
 
 def _secured(quotations: Sequence[Quotation], passages: Sequence[Excerpt], picks: Sequence[Pick]) -> float:
@@ -111,13 +119,17 @@ def _secured(quotations: Sequence[Quotation], passages: Sequence[Excerpt], picks
 
 
 def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
-    """The first sentences of each passage that are not in `said`. Prose comes before a caption or a bare list."""
+    """Return each passage's first sentences that are not in `said`. Prose comes before a caption or a bare list."""
     quotations = []
     for excerpt in passages:
         sentences = list(split(excerpt))
         start = max((index + 1 for index, sentence in enumerate(sentences) if sentence.text.strip() in said), default=0)
         sizes = accumulate((len(sentence.text) for sentence in sentences[start:]), initial=0)
-        run = [one for one, before in zip(sentences[start:], sizes, strict=False) if before < OPENING_ROOM * 2 // 3]
+        run = [
+            sentence
+            for sentence, before in zip(sentences[start:], sizes, strict=False)
+            if before < OPENING_ROOM * 2 // 3
+        ]
         if run:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
@@ -135,7 +147,7 @@ def _announces(sentence: Sentence) -> bool:
 
 
 def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
-    """Some sentences, with those that they need to make sense."""
+    """Return the places of some sentences, with those that they need to make sense."""
     first = own[0]
     last = own[-1]
     if leads:
@@ -158,11 +170,12 @@ def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence
         and _goes_on(excerpt, sentences[last], sentences[last + 1])
     ):
         last += 1
-    return range(first, _end_of_list(excerpt, sentences, last) if _announces(sentences[last]) else last + 1)
+    end = _end_of_list(excerpt, sentences, last) if _announces(sentences[last]) else last + 1
+    return range(first, end)
 
 
 def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
-    """Within a paragraph, or from a caption such as a job's dates to the paragraph or formula under it."""
+    """Return whether a sentence runs on to the next: within a paragraph, or from a caption to what stands under it."""
     if following.line == sentence.line:
         return True
     is_caption = sentence.start == 0 and excerpt.lines[sentence.line].kind == "text"
@@ -171,7 +184,7 @@ def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:
 
 
 def _short_list_around(excerpt: Excerpt, sentences: Sequence[Sentence], item: int) -> range | None:
-    """With the sentence that announces it. A few words an item are taken in whole."""
+    """Return the whole list that an item is in, with the sentence that announces it, if it is short."""
     colon = item
     while colon and excerpt.lines[sentences[colon].line].kind == "item":
         colon -= 1

@@ -31,7 +31,7 @@ def addresses_in(table: Table) -> list[str]:
     found = [*_by_network(table)]
     for listed in values_at(table, PERSON["links"]):
         found += _listed(listed)
-    return [one for one in dict.fromkeys(found) if urlsplit(one).hostname not in _PHONES][:MAX_ADDRESSES]
+    return [address for address in dict.fromkeys(found) if urlsplit(address).hostname not in _PHONES][:MAX_ADDRESSES]
 
 
 def _by_network(table: Table) -> Iterator[str]:
@@ -45,8 +45,8 @@ def _listed(value: Tree) -> Iterator[str]:
     if isinstance(value, str):
         yield from _address("", value)
     elif isinstance(value, list):
-        for one in value:
-            yield from _listed(one)
+        for item in value:
+            yield from _listed(item)
     else:
         network = plain_key(text_at(value, ["network", "name"]))
         yield from _address(network, text_at(value, [*PERSON["address"], "username"]))

@@ -18,18 +18,21 @@ logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 
 
 def record_of(text: str) -> Record:
-    """Its `name` has every author who is on most of the entries, of whom the owner has to be one."""
+    """Return a file's publications.
+
+    Its `name` has every author who is on most entries, of whom the owner must be one.
+    """
     steps = [middlewares.NormalizeFieldKeys(), middlewares.LatexDecodingMiddleware(), middlewares.SeparateCoAuthors()]
     entries = parse_string(text, append_middleware=steps).entries
     items = sorted(map(_item, entries), key=lambda item: item.dates, reverse=True)
     names = []
     for entry in entries:
-        for name in _authors(entry):
-            names.append(name)
+        names += _authors(entry)
     families = Counter(fold(name.rpartition(" ")[2]) for name in names)
     usual = [name for name in dict.fromkeys(names) if families[fold(name.rpartition(" ")[2])] * 2 > len(entries)]
     sections = [Section("publications", HEADINGS["publications"], items)] if items else []
-    return Record(name="; ".join(usual), sections=sections, doubt="" if usual else NO_COMMON_AUTHOR)
+    doubt = "" if usual else NO_COMMON_AUTHOR
+    return Record(name="; ".join(usual), sections=sections, doubt=doubt)
 
 
 def _value(entry: Entry, *keys: str) -> str:
@@ -41,7 +44,8 @@ def _authors(entry: Entry) -> list[str]:
     """Return each with the given names first, and without the marks of equal shares."""
     field = entry.fields_dict.get("author") or entry.fields_dict.get("editor")
     names = []
-    for written in field.value if field and isinstance(field.value, list) else ():
+    listed = field.value if field and isinstance(field.value, list) else ()
+    for written in listed:
         family, _, given = bare(written).translate(str.maketrans("", "", "{}*†‡")).partition(",")
         names.append(f"{given.strip()} {family.strip()}".strip())
     return names

@@ -48,8 +48,7 @@ def read_record(file: str, text: str) -> tuple[Record, Tree]:
     career = []
     for section in record.sections:
         if section.kind in ("job", "education"):
-            for item in section.items:
-                career.append(item)
+            career += section.items
     if not kinds or not (is_named_for_it or any(item.dates or item.organisation for item in career)):
         raise UnreadableError(
             "it holds no jobs, education, skills, projects or publications that askme knows how to read"
@@ -93,8 +92,9 @@ def author_page_as_note(file: str, text: str) -> str | None:
 def _with_front_matter(record: Record, tree: Tree, body: str, **more: str) -> str:
     fields = writing.fields_of(record) | {"doubt": record.doubt} | more
     fields = {key: value for key, value in fields.items() if value}
-    for key, value in tree.items() if isinstance(tree, dict) else ():
-        is_plain = all(isinstance(one, str) for one in as_list(value))
+    top_level = tree.items() if isinstance(tree, dict) else ()
+    for key, value in top_level:
+        is_plain = all(isinstance(item, str) for item in as_list(value))
         if is_plain and marks.is_privacy_key(key) and plain_key(key) != "role":  # a role is a job's here
             fields[key] = value
     return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)}---\n{body}"

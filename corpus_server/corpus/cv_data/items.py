@@ -20,8 +20,8 @@ _LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")
 def items_of(entry: Tree, kind: SectionKind) -> Iterator[CvItem]:
     """Yield the entry itself, or else what it groups: the positions at an employer, or the papers of a year."""
     if isinstance(entry, list):
-        for one in entry:
-            yield from items_of(one, kind)
+        for inner in entry:
+            yield from items_of(inner, kind)
     elif isinstance(entry, str):
         if entry and not _has_private_label(entry):
             yield CvItem(summary=entry)
@@ -52,36 +52,42 @@ def _items_in(entry: Table, kind: SectionKind) -> Iterator[CvItem]:
 
 
 def _are_tables(value: Tree) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(one, dict) for one in value)
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _item(entry: Table, kind: SectionKind) -> CvItem:
     title, organisation = _names(entry, kind)
     if title and fold(text_at(entry, ITEM["lapsed"])) in marks.TRUE:
         title += " (expired)"
+
     summary = next(values_at(entry, ITEM["summary"]), "")
-    points = []
-    for listed in values_at(entry, ITEM["points"]):
-        for point in _lines(listed):
-            points.append(point)
-    company = next((one for one in values_at(entry, ITEM["organisation"]) if isinstance(one, dict)), {})
+    points = _lines_at(entry, ITEM["points"])
+    if not isinstance(summary, str):
+        points = [*_lines(summary), *points]
+        summary = ""
+
+    address = text_at(entry, ITEM["address"])
     linked = _LINKED.search(text_at(entry, ITEM["title"]))
+    if linked and not address:
+        address = linked[1]
+
+    company = next((value for value in values_at(entry, ITEM["organisation"]) if isinstance(value, dict)), {})
     return CvItem(
         title=title,
         organisation=organisation,
         dates=_dates(entry, kind),
         place=place_in(entry) or place_in(company),
-        address=text_at(entry, ITEM["address"]) or (linked[1] if linked else ""),
-        authors=", ".join(bare(one) for listed in values_at(entry, ITEM["authors"]) for one in _lines(listed)),
-        summary=summary if isinstance(summary, str) else "",
-        points=(*(() if isinstance(summary, str) else _lines(summary)), *points),
-        keywords=tuple(bare(one) for listed in values_at(entry, ITEM["keywords"]) for one in _lines(listed)),
+        address=address,
+        authors=", ".join(bare(author) for author in _lines_at(entry, ITEM["authors"])),
+        summary=summary,
+        points=tuple(points),
+        keywords=tuple(bare(keyword) for keyword in _lines_at(entry, ITEM["keywords"])),
     )
 
 
 def _names(entry: Table, kind: SectionKind) -> tuple[str, str]:
     """Return the title and the organisation. Beside a position or a degree, `name` or `title` is the organisation."""
-    titles = [bare(one) for one in values_at(entry, ITEM["title"]) if isinstance(one, str)]
+    titles = [bare(value) for value in values_at(entry, ITEM["title"]) if isinstance(value, str)]
     organisation = next(values_at(entry, ITEM["organisation"]), "")
     if isinstance(organisation, dict):
         organisation = text_at(organisation, ["name"])
@@ -99,20 +105,22 @@ def _names(entry: Table, kind: SectionKind) -> tuple[str, str]:
 
 def _lines(value: Tree) -> Iterator[str]:
     """Yield the texts of a list. One that is a table gives its name, with what it lists."""
-    for one in as_list(value):
-        if isinstance(one, list):
-            yield from _lines(one)
-        elif isinstance(one, str):
-            if one and not _has_private_label(one):
-                yield one
-        elif not is_withheld(one):
-            name = text_at(one, [*ITEM["title"], *ITEM["summary"]])
-            below = []
-            for listed in values_at(one, ["contents", *ITEM["points"]]):
-                for line in _lines(listed):
-                    below.append(line)
+    for item in as_list(value):
+        if isinstance(item, list):
+            yield from _lines(item)
+        elif isinstance(item, str):
+            if item and not _has_private_label(item):
+                yield item
+        elif not is_withheld(item):
+            name = text_at(item, [*ITEM["title"], *ITEM["summary"]])
+            below = _lines_at(item, ["contents", *ITEM["points"]])
             if name and not _is_private_label(name):
                 yield f"{name}: {'; '.join(below)}" if below else name
+
+
+def _lines_at(entry: Table, keys: list[str]) -> list[str]:
+    """Return the texts of all the lists that an entry has under these keys."""
+    return list(_lines(list(values_at(entry, keys))))
 
 
 def _has_private_label(text: str) -> bool:
@@ -136,7 +144,7 @@ def _dates(entry: Table, kind: SectionKind) -> str:
         return _spelled(text_at(entry, ITEM["dates"])) or end
     is_current = fold(text_at(entry, ITEM["current"])) in marks.TRUE
     is_range = bool(re.search(r"\d{4}.*(?:[-–—]| to )", start))
-    dates = [one for one in entry.values() if isinstance(one, str) and _A_DATE.fullmatch(one)]
+    dates = [value for value in entry.values() if isinstance(value, str) and _A_DATE.fullmatch(value)]
     may_end_elsewhere = len(dates) > 1  # under a key that is not known here
     if is_current or (not (end or is_range or may_end_elsewhere) and kind in ("job", "education")):
         end = "present"
@@ -152,7 +160,7 @@ def place_in(table: Table) -> str:
     """Return a town, region and country. A part with a number in it is a street or a postcode."""
     place = next(values_at(table, ITEM["place"]), "")
     if isinstance(place, dict):
-        parts = [one for one in values_at(place, PERSON["place_parts"]) if isinstance(one, str)]
+        parts = [part for part in values_at(place, PERSON["place_parts"]) if isinstance(part, str)]
     else:
         parts = bare(place).split(",") if isinstance(place, str) else []
     numbered = [at for at, part in enumerate(parts) if any(map(str.isdigit, part))]

@@ -37,11 +37,10 @@ def kind_named(name: str) -> SectionKind | Literal["never"] | None:
     """Return the kind of section that a key, a heading or a file's name stands for."""
     words = set(words_in(name))
     kinds: tuple[SectionKind, ...] = get_args(SectionKind)
-    named = []
-    for table in _SECTIONS:
-        for kind in kinds:
-            if kind == table and words & set(_SECTIONS[table]):
-                named.append(kind)
+    named: list[SectionKind] = []
+    for table, telling in _SECTIONS.items():
+        if not words.isdisjoint(telling):
+            named += [kind for kind in kinds if kind == table]
     if words & set(_SECTIONS["never"]) and named != ["projects"]:
         return "never"
     if named == ["other", "job"] and words & {"work", "professional"} and not words & {"volunteer", "voluntary"}:

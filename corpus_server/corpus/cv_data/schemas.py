@@ -13,7 +13,7 @@ NOT_SURELY_HELD = "its jobs have no end dates, so they may be jobs that you appl
 
 
 def record_of(tree: Tree, name: str) -> Record:
-    """`name` is the file's, which says what a bare list is of."""
+    """Return what a data file says of a person. `name` is the file's, which says what a bare list is of."""
     if isinstance(tree, dict):
         tree = next((inner for inner in values_at(tree, ["cv", "resume"]) if isinstance(inner, dict)), tree)
     record = Record()
@@ -21,7 +21,7 @@ def record_of(tree: Tree, name: str) -> Record:
         if kind_named(heading) == "never":
             record.name = record.name or _name_among(entries)
         elif plain_key(heading) in PERSON["bio"]:
-            record.bio = "\n\n".join(one.summary for one in items_of(entries, "other"))
+            record.bio = "\n\n".join(item.summary for item in items_of(entries, "other"))
         else:
             _add(record, heading, _entries_in(entries))
     if isinstance(tree, dict):
@@ -29,8 +29,7 @@ def record_of(tree: Tree, name: str) -> Record:
     jobs = []
     for section in record.sections:
         if section.kind == "job":
-            for item in section.items:
-                jobs.append(item)
+            jobs += section.items
     if len(record.sections) == 1 and jobs and not any(re.search(r"[-–—]| to ", job.dates) for job in jobs):
         record.doubt = NOT_SURELY_HELD
     return record
@@ -50,7 +49,7 @@ def _named_parts(tree: Tree, name: str) -> Iterator[tuple[str, Tree]]:
 
 
 def _parts_of_a_list(entries: list[Tree], name: str) -> Iterator[tuple[str, Tree]]:
-    """An entry is a section with its contents, says its own kind, or is of the kind that the file is named for."""
+    """Yield a list's parts. An entry is a section, says its own kind, or is of the kind that the file is named for."""
     tables = [entry for entry in entries if isinstance(entry, dict)]
     has_own_kinds = any(kind_named(text_at(table, ITEM["kind"])) in ("job", "education") for table in tables)
     for table in tables:
@@ -73,7 +72,11 @@ def _entries_in(part: Tree) -> list[Tree]:
         return []
     lists = [value for value in part.values() if isinstance(value, list) and any(isinstance(v, dict) for v in value)]
     if lists:
-        return [entry for listed in lists for entry in listed]
+        entries = []
+        for listed in lists:
+            for entry in listed:
+                entries.append(entry)
+        return entries
     if text_at(part, [*ITEM["organisation"], *ITEM["start"]]):
         return [part]
     tables = [value for value in part.values() if isinstance(value, dict)]
@@ -85,7 +88,8 @@ def _add(record: Record, name: str, entries: list[Tree]) -> None:
     kind: SectionKind = named if named and named != "never" else "other"
     if kind == "job" and any(isinstance(entry, dict) and _is_applied_for(entry) for entry in entries):
         return
-    heading = HEADINGS.get(kind) or (bare(name) if " " in name else " ".join(words_in(name)).capitalize()) or "More"
+    own_heading = bare(name) if " " in name else " ".join(words_in(name)).capitalize()
+    heading = HEADINGS.get(kind) or own_heading or "More"
     items = list(items_of(entries, kind))
     section = next((section for section in record.sections if section.heading == heading), None)
     if section:
@@ -107,7 +111,9 @@ def _name_among(entries: Tree) -> str:
 
 
 def _read_person(record: Record, tree: Table) -> None:
-    holders = [one for one in values_at(tree, PERSON["holders"]) if isinstance(one, dict) and not is_withheld(one)]
+    holders = [
+        value for value in values_at(tree, PERSON["holders"]) if isinstance(value, dict) and not is_withheld(value)
+    ]
     for table in (tree, *holders):
         record.name = record.name or name_in(table)
         record.headline = record.headline or bare(text_at(table, PERSON["headline"]))
@@ -117,7 +123,7 @@ def _read_person(record: Record, tree: Table) -> None:
         for bio in values_at(table, PERSON["bio"]):
             if isinstance(bio, dict):
                 bio = "" if is_withheld(bio) else text_at(bio, ITEM["summary"])
-            record.bio = record.bio or "\n\n".join(one for one in as_list(bio) if isinstance(one, str))
+            record.bio = record.bio or "\n\n".join(value for value in as_list(bio) if isinstance(value, str))
 
 
 def name_in(table: Table) -> str:
@@ -125,4 +131,5 @@ def name_in(table: Table) -> str:
     if isinstance(name, dict):
         return name_in(name)
     parts = (text_at(table, PERSON[part]) for part in ("given", "family"))
-    return bare(name if isinstance(name, str) and name else " ".join(parts))
+    written = name if isinstance(name, str) and name else " ".join(parts)
+    return bare(written)

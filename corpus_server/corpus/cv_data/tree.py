@@ -30,7 +30,7 @@ def load_tree(text: str, suffix: str) -> Tree:
         if suffix == ".toml":
             return _Copy().of(load_toml(text))
         _refuse_deep_nesting(text)
-        documents = (one for one in yaml.load_all(text, _LOADER) if one)
+        documents = (document for document in yaml.load_all(text, _LOADER) if document)
         return _Copy().of(next(documents, ""))
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise UnreadableError(f"it is not valid {suffix[1:].upper()}: {' '.join(str(error).split())}") from error

@@ -15,7 +15,7 @@ _OPENS_A_PART = re.compile(r"(?m)^\s*(?:>|#|:::|!!!)")
 
 
 def title_of(record: Record) -> str:
-    """A file of one section, such as the talks, is named for it."""
+    """Return the note's title. A file of one section, such as the talks, is named for that."""
     is_one_list = len(record.sections) == 1 and not record.bio
     return record.sections[0].heading if is_one_list else CV_TITLE
 
@@ -34,22 +34,22 @@ def fields_of(record: Record) -> dict[str, object]:
 
 
 def markdown_of(record: Record, title: str = "") -> str:
-    """A section has no heading if the note's title is that already."""
+    """Return a record as Markdown. A section has no heading if the note's title is that already."""
     parts = list(_paragraphs(record.bio))
     if record.place:
         parts.append(f"Location: {_text(record.place)}")
     if record.addresses:
-        parts.append(
-            PART_BREAK.join(
-                _linked(address.removeprefix("mailto:") if "@" in address else label_of(address), address)
-                for address in record.addresses
-            )
-        )
+        parts.append(PART_BREAK.join(_link_to(address) for address in record.addresses))
     for section in record.sections:
         if section.heading != (title or title_of(record)):
             parts.append(f"## {_text(section.heading)}")
         parts += _section(section)
     return "\n\n".join(parts) + "\n"
+
+
+def _link_to(address: str) -> str:
+    words = address.removeprefix("mailto:") if "@" in address else label_of(address)
+    return _linked(words, address)
 
 
 def _section(section: Section) -> Iterator[str]:
@@ -89,14 +89,22 @@ def _as_list_item(item: CvItem) -> str:
         details.append(_text(item.dates))
     summary = _one_line(item.summary)
     if title and not details:
-        is_nested = any(":" in one for one in listed)
-        told = ", ".join(filter(None, [summary, *([] if is_nested else listed)]))
-        below = "".join(f"\n  - {one}" for one in listed if is_nested)
-        return f"- **{title}**{':' if told or below else ''} {told}".rstrip() + below
+        return _as_labelled_item(title, summary, listed)
     if not title:
         return "- " + PART_BREAK.join(filter(None, [summary, *details, ", ".join(listed)]))
     line = PART_BREAK.join([f"**{title}**", *details])
-    return f"- {line}" + "".join(f"\n  - {one}" for one in (summary, *listed) if one)
+    return f"- {line}" + "".join(f"\n  - {point}" for point in (summary, *listed) if point)
+
+
+def _as_labelled_item(title: str, summary: str, listed: list[str]) -> str:
+    """Return "- **Title**: a, b". Points that have labels of their own go on lines below it."""
+    below = ""
+    if any(":" in point for point in listed):
+        below = "".join(f"\n  - {point}" for point in listed)
+        listed = []
+    told = ", ".join(filter(None, [summary, *listed]))
+    colon = ":" if told or below else ""
+    return f"- **{title}**{colon} {told}".rstrip() + below
 
 
 def _paragraphs(markdown: str) -> Iterator[str]:
@@ -113,13 +121,15 @@ def _paragraphs(markdown: str) -> Iterator[str]:
 
 
 def _one_line(markdown: str) -> str:
-    return " ".join(line.removeprefix("- ") for one in _paragraphs(markdown) for line in one.split("\n"))
+    lines = "\n".join(_paragraphs(markdown)).split("\n")
+    return " ".join(line.removeprefix("- ") for line in lines)
 
 
 def _inert(text: str) -> str:
     line = " ".join(text.split())
     bullet = _BULLET.match(line)
-    return re.sub(r"^(?=[#>`~=-])", r"\\", line[bullet.end() :] if bullet else line)
+    words = line[bullet.end() :] if bullet else line
+    return re.sub(r"^(?=[#>`~=-])", r"\\", words)
 
 
 def _text(words: str) -> str:

@@ -1,18 +1,11 @@
 """Other tools' notes, read where they lie. Each module turns one tool's conventions into ours."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from corpus_server.corpus.configs import GeneratorConfig
-from corpus_server.corpus.dialects.astro import Astro, Docusaurus, Quartz, ReactSite
 from corpus_server.corpus.dialects.base import PLAIN, Dialect, SiteDialect
-from corpus_server.corpus.dialects.dendron import Dendron
-from corpus_server.corpus.dialects.hugo import Hugo
-from corpus_server.corpus.dialects.jekyll import Jekyll
-from corpus_server.corpus.dialects.logseq import Logseq
 from corpus_server.corpus.dialects.markup import address
 from corpus_server.corpus.dialects.masthead import Masthead
 from corpus_server.corpus.dialects.mdx import Mdx
@@ -23,24 +16,8 @@ from corpus_server.corpus.parsing.fields import Leaf
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.syntax.shield import Shield
 
-_SITES = (Hugo, Jekyll, Astro, ReactSite, Docusaurus, Quartz, Logseq, Dendron)
 _MDX = Mdx()
 _NOTION = Notion()
-
-
-def sites_of(configs: Iterable[GeneratorConfig]) -> list[SiteDialect]:
-    """A tool's first config counts."""
-    found: dict[tuple[Path, str], SiteDialect] = {}
-    for config in configs:
-        for site in (kind(config) for kind in _SITES if config.name in kind.configs):
-            found.setdefault((config.site, site.name), site)
-    return list(found.values())
-
-
-def sites_by_sign(root: Path) -> list[SiteDialect]:
-    return [
-        kind(GeneratorConfig.at(root, root, kind.sign)) for kind in _SITES if kind.sign and (root / kind.sign).exists()
-    ]
 
 
 class Reading(Struct, frozen=True):
@@ -51,13 +28,17 @@ class Reading(Struct, frozen=True):
 
     @classmethod
     def of(cls, file: str, sites: Sequence[SiteDialect]) -> "Reading":
-        """By the innermost site that has it for a page."""
+        """Return how a file is read, which the innermost site decides that has it for a page."""
         holding = sorted(
             (site for site in sites if site.config.holds(file)), key=lambda site: -len(site.config.site.parts)
         )
         site = next((site for site in holding if site.page(file) is not None), None)
         is_mdx = file.lower().endswith(".mdx") or bool(site and site.reads_mdx)
-        own: list[Dialect] = [_MDX] * is_mdx + [_NOTION] * bool(NOTION_ID.search(stem(file)))
+        own: list[Dialect] = []
+        if is_mdx:
+            own.append(_MDX)
+        if NOTION_ID.search(stem(file)):
+            own.append(_NOTION)
         if site:
             return cls((*own, site))
         return cls(tuple(own) or (PLAIN,), next((site.name for site in holding if site.is_whole_site), ""))
@@ -76,8 +57,10 @@ class Reading(Struct, frozen=True):
         return self.dialects == (PLAIN,)
 
     def properties(self, body: str) -> list[Leaf]:
-        """Those that would open the note to more readers are not taken."""
-        leaves = (leaf for dialect in self.dialects for leaf in dialect.properties(body))
+        """Return the front matter that is written in a tool's own way, less any that would give the note readers."""
+        leaves = []
+        for dialect in self.dialects:
+            leaves += dialect.properties(body)
         return [(path, value) for path, value in leaves if not marks.opens(path[0], value or "")]
 
     def describe(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
@@ -95,7 +78,8 @@ class Reading(Struct, frozen=True):
         return meta
 
     def rewrite(self, body: str, meta: FrontMatter) -> str:
-        for dialect in () if self.is_plain else self.dialects:
+        rewriting = () if self.is_plain else self.dialects
+        for dialect in rewriting:
             shield = Shield()
             body = shield.release(dialect.rewrite(body, meta, shield))
         paper = f"[Paper]({address(meta.paper)})" if meta.paper else ""
@@ -114,13 +98,22 @@ class Layout(Struct, frozen=True):
 
     @classmethod
     def of(cls, sites: Sequence[SiteDialect], files: Iterable[str]) -> "Layout":
+        contents: list[str] = []
+        writings: list[str] = []
+        publishers: list[tuple[str, str]] = []
+        for site in sites:
+            contents += site.folders(("",))
+            writings += site.folders(site.posts)
+            if site.publishes:
+                publishers += [(site.name, folder) for folder in _published(site)]
+        tools = [f"{site.name} ({site.config.shown})" for site in sites]
         return cls(
-            (*(f"{site.name} ({site.config.shown})" for site in sites), *dict.fromkeys(_without_config(files))),
-            tuple(dict.fromkeys(folder for site in sites for folder in site.folders(("",)))),
-            tuple(folder for site in sites for folder in site.folders(site.posts)),
-            next((site.masthead for site in sites if not site.config.within), Masthead()),
-            tuple((site.name, folder) for site in sites if site.publishes for folder in _published(site)),
-            tuple(site.name for site in sites if site.publishes and not site.skips_unpublished),
+            tools=(*tools, *dict.fromkeys(_without_config(files))),
+            contents=tuple(dict.fromkeys(contents)),
+            writings=tuple(writings),
+            masthead=next((site.masthead for site in sites if not site.config.within), Masthead()),
+            publishers=tuple(publishers),
+            heedless=tuple(site.name for site in sites if site.publishes and not site.skips_unpublished),
         )
 
     @property
@@ -140,4 +133,5 @@ def _published(site: SiteDialect) -> Iterable[str]:
 def _without_config(files: Iterable[str]) -> Iterator[str]:
     """Yield the names of the dialects that a file's own name tells of: an ending other than `.md`, or Notion's id."""
     telling = [file for file in files if not file.endswith(".md") or file[-36:-35] == " "]
-    return (dialect.name for file in telling for dialect in Reading.of(file, ()).dialects if dialect.name)
+    for file in telling:
+        yield from (dialect.name for dialect in Reading.of(file, ()).dialects if dialect.name)

@@ -1,21 +1,26 @@
 """Astro, and the other site builders of JavaScript. Their `.mdx` files are read as anywhere else."""
 
 import re
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from corpus_server.corpus import configs
+from corpus_server.corpus.configs import named
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect
 from corpus_server.corpus.dialects.mdx import with_directives
 from corpus_server.corpus.names import FOLDER_PAGE, stem
 from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.privacy.generators import (
+    Rules,
+    hiding_underscored,
+)
 from corpus_server.corpus.syntax.shield import CODE, Shield
 
 
 class Astro(SiteDialect):
     name = "Astro"
-    configs = configs.ASTRO
+    configs = named("astro.config", "js mjs ts mts")
     sign = "src/content"
     machinery = ("dist", "build", "out", "vendor")
 
@@ -31,7 +36,9 @@ class Astro(SiteDialect):
         folder, _, name = stem(self.page(file) or "").rpartition("/")
         is_index = bool(FOLDER_PAGE.fullmatch(name)) or name == "page"
         slug = folder.rpartition("/")[2] if is_index else name
-        title = meta.title or (slug if is_index else "")
+        title = meta.title
+        if is_index and not title:
+            title = slug
         return replace(meta, title=title, addresses=(*meta.addresses, slug), home=is_index and not folder)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
@@ -41,7 +48,7 @@ class Astro(SiteDialect):
 
 class ReactSite(Astro):
     name = "Next.js or Gatsby"
-    configs = configs.REACT
+    configs = named("next.config gatsby-config", "js mjs ts")
     sign = ""
 
     @property
@@ -51,20 +58,10 @@ class ReactSite(Astro):
 
 class Docusaurus(ReactSite):
     name = "Docusaurus"
-    configs = configs.DOCUSAURUS
+    configs = named("docusaurus.config", "js mjs ts")
     reads_mdx = True
 
 
-class Quartz(SiteDialect):
-    """Its notes are Obsidian's."""
-
-    name = "Quartz"
-    configs = configs.QUARTZ
-    machinery = ("quartz", "public")
-
-    @property
-    def content(self) -> tuple[str, ...]:
-        return ("content/",)
-
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        return replace(meta, home=self.page(file) == "index.md")
+def hiding_rules(config: Path) -> Rules:
+    """Return the rule of Astro and Docusaurus, that no page is made of a name that starts with `_`."""
+    return Rules([hiding_underscored()])

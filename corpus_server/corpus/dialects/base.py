@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 from corpus_server.corpus.configs import GeneratorConfig, leaves_of
 from corpus_server.corpus.dialects.masthead import Masthead, masthead_of
@@ -19,15 +20,18 @@ class Dialect:
     name = ""
 
     def properties(self, body: str) -> list[Leaf]:
-        """Front matter that is written in the tool's own way."""
+        """Return the front matter that is written in the tool's own way."""
         return []
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        """With the title and the addresses that the tool would give it. It raises if the tool makes no page of it."""
+        """Return `meta` with the title and addresses that the tool would give.
+
+        Raise if the tool makes no page of it.
+        """
         return meta
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        """With as many lines as before, where it can."""
+        """Return the body in our Markdown, with as many lines as before where that can be done."""
         return body
 
     def warnings(self, body: str) -> tuple[str, ...]:
@@ -43,7 +47,7 @@ PLAIN = Dialect()
 
 
 class SiteDialect(Dialect):
-    """One that a config file chooses."""
+    """A dialect that a config file chooses."""
 
     configs: tuple[str, ...] = ()
     sign = ""  # a path that only this tool has, for a site with no config
@@ -62,7 +66,12 @@ class SiteDialect(Dialect):
         return {}
 
     def setting(self, *keys: str) -> str:
-        return next((value for key in keys for value in self.fields.get(key, ()) if value), "")
+        """Return the config's first value under any of these keys, or nothing."""
+        for key in keys:
+            for value in self.fields.get(key, ()):
+                if value:
+                    return value
+        return ""
 
     @property
     def content(self) -> tuple[str, ...]:
@@ -91,12 +100,12 @@ class SiteDialect(Dialect):
 
     @cached_property
     def is_whole_site(self) -> bool:
-        """An owner who names a folder inside the site has chosen its notes already."""
+        """Whether the notes folder holds the whole site. An owner who names a folder inside it has chosen already."""
         has_content = any((self.config.site / folder).is_dir() for folder in self.content)
         return has_content and not self.config.lead and self.config.name != self.sign
 
     def page(self, file: str) -> str | None:
-        """A file's path from the content folder that holds it."""
+        """Return a file's path from the content folder that holds it, or None if none does."""
         own = self.config.own(file)
         folders = sorted(self.content, key=len, reverse=True) if self.config.holds(file) else ()
         return next((own.removeprefix(folder) for folder in folders if own.startswith(folder)), None)
@@ -107,9 +116,9 @@ class SiteDialect(Dialect):
         return is_own and self.config.own(folder) in self.machinery and not holds_pages
 
     def folders(self, names: tuple[str, ...]) -> Iterator[str]:
-        """Those of these names in each content folder, from the notes folder."""
+        """Yield the folders of these names in each content folder, as paths from the notes folder."""
         config = self.config
-        paths = (content + name for content in self.content for name in names)
+        paths = (content + name for content, name in product(self.content, names))
         return (config.within + path.removeprefix(config.lead) for path in paths if path.startswith(config.lead))
 
 

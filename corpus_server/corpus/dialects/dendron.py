@@ -2,22 +2,34 @@
 
 import re
 from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from corpus_server.corpus import configs
+from corpus_server.corpus.configs import leaves_of
 from corpus_server.corpus.dialects.base import SiteDialect, as_folder
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.parsing.fields import entries
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.privacy.generators import (
+    Rule,
+    Rules,
+    clean_path,
+    hiding_glob,
+    hiding_under,
+)
 from corpus_server.corpus.syntax.shield import CODE, Shield
 from corpus_server.corpus.syntax.wikilinks import WIKILINK
+from corpus_server.corpus.text import fold
 
+CONFIGS = ("dendron.yml",)
 _VARIABLE = re.compile(r"\{\{ ?fm\.([\w.]+) ?\}\}")
 
 
 class Dendron(SiteDialect):
     name = "Dendron"
-    configs = configs.DENDRON
+    configs = CONFIGS
     publishes = False
 
     @cached_property
@@ -27,7 +39,9 @@ class Dendron(SiteDialect):
         for key in ("workspace.vaults.fspath", "vaults.fspath"):
             for path in self.fields.get(key, ()):
                 vaults.append(as_folder(path))
-        return tuple(f"{one}notes/" if (self.config.site / one / "notes").is_dir() else one for one in vaults or [""])
+        return tuple(
+            f"{vault}notes/" if (self.config.site / vault / "notes").is_dir() else vault for vault in vaults or [""]
+        )
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         name = stem(self.page(file) or "")
@@ -39,8 +53,37 @@ class Dendron(SiteDialect):
         return WIKILINK.sub(_link, _VARIABLE.sub(lambda name: shown.get(name[1], ""), shield.hold_all(CODE, body)))
 
 
+def hiding_rules(config: Path) -> Rules:
+    """Return what is hidden by a private vault, by `publishByDefault: false`, or by `siteHierarchies`."""
+    leaves = leaves_of(config)
+    hiding = []
+    for vault in entries(leaves, "vaults"):
+        if marks.withholds(vault):
+            hiding += [hiding_under("the private vault", folder) for folder in vault.get("fspath", [""])]
+
+    shown = []
+    vault_folders = set()
+    for keys, value in leaves:
+        if keys[-1:] == ("publishbydefault",) and value in marks.FALSE and len(keys) > 1:
+            hiding.append(hiding_glob("`publishByDefault: false` for", f"**/{keys[-2]}.*"))
+        if keys[-2:-1] == ("sitehierarchies",) and value:
+            shown.append(fold(value))
+        if keys[-1:] == ("fspath",):
+            vault_folders.add(clean_path(f"{value}/"))
+            vault_folders.add(clean_path(f"{value}/notes"))
+
+    def is_outside(path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        is_shown = any(name.startswith(f"{hierarchy}.") for hierarchy in shown)
+        return folder in vault_folders and name.endswith(".md") and not is_shown
+
+    if shown and "root" not in shown:
+        hiding.append(Rule("a hierarchy that is not among siteHierarchies", is_outside))
+    return Rules(hiding)
+
+
 def _link(link: re.Match[str]) -> str:
-    """Of a range of headings, the first is embedded."""
+    """Return a link in our form, with its label last. Of a range of headings, the first is embedded."""
     label, _, target = link[2].replace("\\|", "|").rpartition("|")
     target = re.sub(r"^dendron://[^/]+/|(?:,\d+)?(?::#.*)?$", "", target.strip())
     return f"{link[1]}[[{target}|{label.strip()}]]"

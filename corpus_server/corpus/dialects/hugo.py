@@ -1,17 +1,31 @@
-"""Hugo: pages under `content/`, bundles and shortcodes."""
+"""Hugo: pages under `content/`, bundles, shortcodes, and what its config and cascades hide. Zola is read as Hugo."""
 
+import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
+import re2
 from msgspec.structs import replace
 
-from corpus_server.corpus import configs
+from corpus_server.corpus.configs import leaves_of, named
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, as_folder
 from corpus_server.corpus.names import FOLDER_PAGE, stem
 from corpus_server.corpus.note import FrontMatter
+from corpus_server.corpus.parsing.fields import Leaf, entries, fields_of
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.privacy.generators import (
+    Rule,
+    Rules,
+    hiding_glob,
+    is_on,
+)
 from corpus_server.corpus.syntax.shield import CODE, Shield
+from corpus_server.corpus.text import fold
 
+CONFIGS = named("hugo config config/_default/hugo config/_default/config", "toml yaml yml json")
 _ESCAPED = re.compile(r"\{\{([<%])/\*(.{0,5000}?)\*/([>%])\}\}", re.S)
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]*)(.{0,5000}?)/?[>%]\}\}", re.S)
 _LANGUAGE = re.compile(r"\.[a-z]{2}(?:-[a-z]{2,4})?$")
@@ -32,16 +46,22 @@ _COMMENT = _paired("comment|todo")
 
 class Hugo(SiteDialect):
     name = "Hugo"
-    configs = configs.HUGO
+    configs = CONFIGS
     sign = "content/_index.md"
     machinery = ("themes", "archetypes", "layouts", "public", "resources", "_vendor", "vendor")
 
     @cached_property
     def content(self) -> tuple[str, ...]:
-        keys = (key for key in self.fields if re.fullmatch(r"(?:languages\.[^.]+\.)?contentdir", key))
-        mounts = zip(*(self.fields.get(f"module.mounts.{end}", ()) for end in ("source", "target")), strict=False)
-        named = [*map(self.setting, keys), *(source for source, target in mounts if target.startswith("content"))]
-        return tuple(map(as_folder, named + ([] if self.setting("contentdir") else ["content"])))
+        keys = [key for key in self.fields if re.fullmatch(r"(?:languages\.[^.]+\.)?contentdir", key)]
+        folders = [self.setting(key) for key in keys]
+        sources = self.fields.get("module.mounts.source", ())
+        targets = self.fields.get("module.mounts.target", ())
+        for source, target in zip(sources, targets, strict=False):
+            if target.startswith("content"):
+                folders.append(source)
+        if not self.setting("contentdir"):
+            folders.append("content")
+        return tuple(as_folder(folder) for folder in folders)
 
     @property
     def posts(self) -> tuple[str, ...]:
@@ -90,3 +110,64 @@ def _shortcode(tag: re.Match[str]) -> str:
     if is_closing:
         return ""
     return markup.stand_in(name, given) or given.get("summary") or given.get("title", "")
+
+
+def is_a_sites_config(folder: Path, name: str) -> bool:
+    """Return whether a file with the name of a config is that of a site in this folder."""
+    if folder.parent.name == "config":  # as config/production, which is part of the site above
+        return False
+    could_be_any_programs = name.startswith("config.")
+    return not could_be_any_programs or os.access(folder / "content", os.F_OK)
+
+
+def hiding_rules(config: Path) -> Rules:
+    """Return what is hidden by ignored files, by a cascade, or by a disabled language."""
+    site = config.parents[2] if config.parent.name == "_default" else config.parent
+    leaves = _whole_config(site, config)
+    fields = fields_of(leaves)
+    hiding = [hiding_glob("ignored_content", f"**/{pattern}") for pattern in fields.get("ignored_content", ())]
+    hiding += [_ignore_files_rule(pattern, site) for pattern in fields.get("ignorefiles", ())]
+    for pattern in fields.get("module.mounts.excludefiles", ()):
+        hiding.append(hiding_glob("excludeFiles", f"**/{pattern}"))
+    hiding += [cascade_rule(mark, target) for mark, target in cascades(leaves)]
+
+    languages = marks.below(fields, "languages")
+    disabled = [code for code in languages if is_on(languages, f"{code}.disabled")]
+    for code in (*fields.get("disablelanguages", ()), *disabled):
+        places = (f"**/*.{code}.*", f"content/{code}", *languages.get(f"{code}.contentdir", ()))
+        hiding += [hiding_glob("the disabled language", place) for place in places]
+    return Rules(hiding, hides_future=not is_on(fields, "buildfuture"), is_hugo=True)
+
+
+def _whole_config(site: Path, config: Path) -> list[Leaf]:
+    """Return a config with the rest of it, where it is split into files that are each named after a table."""
+    leaves = leaves_of(config)
+    for file in [*sorted(site.glob("config/_default/*")), *sorted(site.glob("config/production/*"))]:
+        if file == config or file.suffix not in (".toml", ".yaml", ".yml", ".json"):
+            continue
+        table = () if file.stem in ("hugo", "config") else tuple(file.stem.lower().split("."))
+        if not table or table[0] in ("module", "languages", "cascade"):
+            leaves += [((*table, *path), value) for path, value in leaves_of(file)]
+    return leaves
+
+
+def _ignore_files_rule(pattern: str, site: Path) -> Rule:
+    """Return the rule for a regular expression, which Hugo tries on a file's whole path."""
+    compiled = re2.compile(f"(?i){pattern}")
+    return Rule(f"ignoreFiles `{pattern}`", lambda path: compiled.search(path) or compiled.search(f"{site}/{path}"))
+
+
+def cascades(leaves: list[Leaf]) -> Iterator[tuple[str, str]]:
+    """Yield each hiding mark that a config or a page hands down, with the glob of the pages that get it."""
+    for entry in entries(leaves, "cascade"):
+        paths = [*entry.get("target.path", ()), *entry.get("_target.path", ())]
+        kinds = [*entry.get("target.kind", ()), *entry.get("_target.kind", ())]
+        mark = marks.site_wide_mark(entry)
+        if mark and (not kinds or re.search(r"page|section|\*", " ".join(kinds))):
+            for path in paths or ["**"]:
+                yield mark, fold(path).strip("/")
+
+
+def cascade_rule(mark: str, target: str) -> Rule:
+    """Return the rule for one cascade. Its target is a page's path, from the content folder and without its ending."""
+    return Rule(f"the cascade of `{mark}` to `{target}`", hiding_glob("", f"**/{{{target},{target}.*}}").covers)

@@ -2,16 +2,27 @@
 
 import re
 from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from corpus_server.corpus import configs
+from corpus_server.corpus.configs import leaves_of, named
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, as_folder, is_repository_file
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
+from corpus_server.corpus.parsing.fields import entries, fields_of
+from corpus_server.corpus.privacy import marks
+from corpus_server.corpus.privacy.generators import (
+    Rules,
+    clean_path,
+    hiding_under,
+    hiding_underscored,
+    is_on,
+)
 from corpus_server.corpus.syntax.shield import CODE, MATHS, Shield
 
+CONFIGS = named("_config", "yml yaml toml")
 _POST = re.compile(r"\d{2,4}-\d\d?-\d\d?-(.+)")
 _TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")
 _OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
@@ -25,12 +36,15 @@ def _paired(names: str) -> re.Pattern[str]:
     return re.compile(rf"(?s)\{{%-?\s*({names})\b([^%]{{0,500}}?)-?%\}}(.{{0,50000}}?)\{{%-?\s*end\1\s*-?%\}}")
 
 
-_RAW, _CODE, _QUOTE, _CAPTURE = map(_paired, ("raw", "highlight|codeblock", markup.QUOTING, "capture"))
+_RAW = _paired("raw")
+_CODE = _paired("highlight|codeblock")
+_QUOTE = _paired(markup.QUOTING)
+_CAPTURE = _paired("capture")
 
 
 class Jekyll(SiteDialect):
     name = "Jekyll"
-    configs = configs.JEKYLL
+    configs = CONFIGS
     sign = "_posts"
     machinery = ("_site", "_includes", "_layouts", "_sass", "_plugins", "vendor", "themes", "scaffolds", ".deploy_git")
 
@@ -49,7 +63,7 @@ class Jekyll(SiteDialect):
 
     @cached_property
     def _is_strict(self) -> bool:
-        """GitHub makes a page of any Markdown file, but Jekyll itself does not."""
+        """Whether Jekyll itself builds the site. GitHub makes a page of any Markdown file, but Jekyll does not."""
         is_lenient = "source_dir" in self.fields or "jekyll-optional-front-matter" in self.fields.get("plugins", ())
         has_parts = any((self.config.site / name).exists() for name in ("Gemfile", "_layouts", "_posts"))
         return self.is_whole_site and has_parts and not is_lenient
@@ -66,7 +80,9 @@ class Jekyll(SiteDialect):
         if "_posts" in folders and not post and self._is_strict:
             raise UnreadableError("its name does not begin with a date, so Jekyll makes no post of it")
         slug = post[1] if post else name
-        title = meta.title or (" ".join(word.capitalize() for word in slug.split("-")) if post else "")
+        title = meta.title
+        if post and not title:
+            title = " ".join(word.capitalize() for word in slug.split("-"))
         is_home = meta.home or (not folders and name == "index" and not meta.permalink)
         return replace(meta, title=title, addresses=(*meta.addresses, slug), home=is_home)
 
@@ -87,8 +103,9 @@ class Jekyll(SiteDialect):
         if "{%" not in body:
             return ()
         run = _RAW.sub("", body) if self._is_strict else re.sub(CODE, "", _RAW.sub("", body), flags=re.M)
-        has_controls = any(name in _CONTROLS and name != "comment" for name, _ in _TAG.findall(run))
-        return ("no template is run, so what stands in its `if` and `for` blocks is left out",) * has_controls
+        if any(name in _CONTROLS and name != "comment" for name, _ in _TAG.findall(run)):
+            return ("no template is run, so what stands in its `if` and `for` blocks is left out",)
+        return ()
 
 
 def _language(given: str) -> str:
@@ -101,7 +118,7 @@ def _is_shown(variable: str, body: str) -> bool:
 
 
 def _without_controls(body: str) -> str:
-    """Whether a condition holds is not known here, and its text may be untrue or meant to stay hidden."""
+    """Return a body without its `if` and `for` blocks, whose text may be untrue or meant to stay hidden."""
     kept = []
     depth = 0
     start = 0
@@ -111,10 +128,14 @@ def _without_controls(body: str) -> str:
                 kept.append(body[start : tag.start()])
                 start = tag.start()
             depth += 1
-        elif depth and tag[1].removeprefix("end") in _CONTROLS and not (depth := depth - 1):
-            kept.append(markup.blank(body[start : tag.end()]))
-            start = tag.end()
-    return "".join(kept) + ("" if depth else body[start:])
+        elif depth and tag[1].removeprefix("end") in _CONTROLS:
+            depth -= 1
+            if not depth:
+                kept.append(markup.blank(body[start : tag.end()]))
+                start = tag.end()
+    if not depth:  # else a block is never closed, and takes the rest with it
+        kept.append(body[start:])
+    return "".join(kept)
 
 
 def _output(tag: re.Match[str], meta: FrontMatter) -> str:
@@ -132,3 +153,31 @@ def _tag(name: str, given: str) -> str:
     if name == "assign":
         return ""
     return markup.stand_in(name, markup.arguments(given))
+
+
+def hiding_rules(config: Path) -> Rules:
+    """Return what is hidden by `exclude`, by a mark among the defaults, or by a name that Jekyll leaves out."""
+    leaves = leaves_of(config)
+    fields = fields_of(leaves)
+    source = clean_path(next(iter(fields.get("source", ())), ""))
+    hiding = []
+    for name in ",".join(fields.get("exclude", ())).split(","):
+        if name.strip():
+            hiding += [hiding_under("exclude", f"{folder}/{name.strip()}".lstrip("/")) for folder in {"", source}]
+
+    for entry in entries(leaves, "defaults"):
+        mark = marks.site_wide_mark(marks.below(entry, "values"))
+        if mark:
+            kinds = [f"*_{kind}" for kind in entry.get("scope.type", ()) if kind != "pages"]
+            paths = [path for path in entry.get("scope.path", ()) if path] or kinds or [""]
+            hiding += [hiding_under(f"the default `{mark}` for", path) for path in paths]
+
+    shown = ["_posts", *source.split("/")]
+    for name in fields.get("include", ()):
+        shown += clean_path(name).split("/")
+    for key in fields:
+        collection = re.fullmatch(r"collections\.([^.]+)\.output", key)
+        if collection and is_on(fields, key):
+            shown.append(f"_{collection[1]}")
+    hiding.append(hiding_underscored(shown, "_#~"))
+    return Rules(hiding, hides_future=not is_on(fields, "future"))

@@ -4,21 +4,27 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from corpus_server.corpus import configs
+from corpus_server.corpus.configs import text_of
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, is_repository_file
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import FrontMatter, UnreadableError
 from corpus_server.corpus.parsing.fields import Leaf
+from corpus_server.corpus.privacy.generators import (
+    Rules,
+    hiding_under,
+)
 from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, GONE, MATHS, Shield
 from corpus_server.corpus.syntax.wikilinks import UUID
 from corpus_server.corpus.text import fold
 
+CONFIGS = ("logseq/config.edn",)
 _PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?:[^\S\n](.*))?$")
 _PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*[\w.?-]+::(?:[^\S\n].*)?(?:\n|\Z))+")
 _BOOKKEEPING = re.compile(
@@ -39,14 +45,14 @@ _DECORATION = re.compile(
 
 class Logseq(SiteDialect):
     name = "Logseq"
-    configs = configs.LOGSEQ
+    configs = CONFIGS
     machinery = ("logseq",)
     publishes = False
 
     @cached_property
     def _home(self) -> str:
         with suppress(OSError, ValueError, UnreadableError):
-            found = re.search(r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', configs.text_of(self.config.file))
+            found = re.search(r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', text_of(self.config.file))
             if found:
                 return fold(found[1])
         return ""
@@ -57,12 +63,14 @@ class Logseq(SiteDialect):
 
     def properties(self, body: str) -> list[Leaf]:
         opening = _PAGE_PROPERTIES.match(body)
-        pairs = ((fold(key), value) for _, key, value in _PROPERTY.findall(opening[0] if opening else ""))
-        return [
-            ((key, str(place)), item.strip())
-            for key, value in pairs
-            for place, item in enumerate(re.split(r",(?![^\[]*\]\])", value) if key in ("alias", "tags") else [value])
-        ]
+        if not opening:
+            return []
+        leaves: list[Leaf] = []
+        for _, name, value in _PROPERTY.findall(opening[0]):
+            key = fold(name)
+            items = re.split(r",(?![^\[]*\]\])", value) if key in ("alias", "tags") else [value]
+            leaves += [((key, str(place)), item.strip()) for place, item in enumerate(items)]
+        return leaves
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         if self.is_whole_site and "/" not in self.config.own(file) and is_repository_file(file):
@@ -89,6 +97,17 @@ class Logseq(SiteDialect):
         return "\n".join(_outline(body.split("\n")))
 
 
+def hiding_rules(config: Path) -> Rules:
+    """Return what the config lists under `:hidden`."""
+    without_comments = re.sub(r'("(?:\\.|[^"\\])*")|;.*', lambda match: match[1] or "", text_of(config))
+    lists = re.findall(r':hidden\s*\[((?:"(?:\\.|[^"\\])*"|[^\]"])*)', without_comments)
+    hiding = []
+    for name in re.findall(r'"([^"]+)"', " ".join(lists)):
+        hiding.append(hiding_under(":hidden", name.lstrip("/")))
+        hiding.append(hiding_under(":hidden", f"pages/{name.lstrip('/')}"))
+    return Rules(hiding)
+
+
 def _box(box: re.Match[str], shield: Shield) -> str:
     kind = box[1].lower()
     if kind in ("src", "example", "export"):
@@ -99,7 +118,7 @@ def _box(box: re.Match[str], shield: Shield) -> str:
 
 
 def _page_property(found: re.Match[str]) -> str:
-    """Those that describe the page have been read. The others are facts that Logseq shows."""
+    """Drop a property that describes the page, which has been read. The others are facts that Logseq shows."""
     key = fold(found[2])
     is_read = key in ("title", "alias", "tags", "description", "date") or (is_privacy_key(key) and key != "role")
     return f"{found[1]}id::" if is_read else found[0]  # goes with the bookkeeping
@@ -116,7 +135,8 @@ def _struck_out(block: re.Match[str]) -> str:
 
 
 def _task(task: re.Match[str]) -> str:
-    return f"{task[1]}[{'x' if task[2] == 'DONE' else ' '}] {task[3]}"
+    tick = "x" if task[2] == "DONE" else " "
+    return f"{task[1]}[{tick}] {task[3]}"
 
 
 def _macro(macro: re.Match[str]) -> str:
@@ -130,7 +150,7 @@ def _macro(macro: re.Match[str]) -> str:
 
 
 def _outline(lines: list[str]) -> list[str]:
-    """A block's id goes to the end of its text, and its other bookkeeping goes."""
+    """Return the lines with each block's id at the end of its text, and without its other bookkeeping."""
     last_text = 0
     under_a_heading = False
     for at, line in enumerate(lines):

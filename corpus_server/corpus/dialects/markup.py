@@ -16,22 +16,26 @@ QUOTING = r"[\w-]*(?:[Qq]uote|[Tt]estimonial|[Ee]pigraph)[\w-]*"  # a tag whose 
 
 
 def arguments(text: str) -> dict[str, str]:
-    """One with no name is under its place, from "0"."""
+    """Return a tag's arguments by name. One with no name is under its place, from "0"."""
     found = enumerate(_ARGUMENT.findall(text))
     return {name.lower() or str(place): "".join(value).replace('\\"', '"') for place, (name, *value) in found}
 
 
 def blank(text: str) -> str:
+    """Return as many empty lines as a text has, so that the lines after it keep their numbers."""
     return "\n" * text.count("\n")
 
 
 def gone(text: str) -> str:
-    """A line that is left empty goes too, so that it parts no list or paragraph."""
+    """Return a mark for each line of a text.
+
+    A line that is left with only that goes, so it parts no list or paragraph.
+    """
     return GONE + f"\n{GONE}" * text.count("\n")
 
 
 def unknown(tag: re.Match[str]) -> str:
-    """For a value that only a build would give. A sentence shows the gap, so that it is not read as whole."""
+    """Return what stands for a value that only a build would give: in a sentence a gap, so it is not read as whole."""
     before = tag.string[max(tag.start() - 2, 0) : tag.start()]
     after = tag.string[tag.end() : tag.end() + 1]
     if re.fullmatch(r"\w ", before) and after != "/":
@@ -44,12 +48,13 @@ def address(text: str) -> str:
 
 
 def stand_in(name: str, given: Mapping[str, str]) -> str:
-    """For a tag that shows an image, a player or a link. Nothing for any other."""
+    """Return Markdown for a tag that shows an image, a player or a link, and nothing for any other."""
     words = re.sub(r"[\[\]\n]", " ", given.get("alt") or given.get("title") or given.get("text", ""))
     if name.lower() in _PLAYERS:
         video = given.get("id") or given.get("0")
         if video:
-            return f"<{address(video if '//' in video else _PLAYERS[name.lower()] + video)}>"
+            url = video if "//" in video else _PLAYERS[name.lower()] + video
+            return f"<{address(url)}>"
     image = next(filter(_IMAGE_FILE.search, given.values()), "")
     source = given.get("src") or image
     if source:
@@ -59,7 +64,7 @@ def stand_in(name: str, given: Mapping[str, str]) -> str:
 
 
 def callout(kind: str, inner: str, title: str = "") -> str:
-    """In place of two tags and the text between them."""
+    """Return a callout to stand in place of two tags and the text between them."""
     first, *rest = inner.split("\n")
     if first.strip() or not rest:
         return f"\n\n> [!{kind}] {title}\n" + "".join(f"> {line.strip()}\n" for line in (first, *rest)) + "\n"
@@ -79,4 +84,11 @@ def fenced(language: str, code: str) -> str:
 
 
 def with_heading_ids(body: str) -> str:
-    return _HEADING_ATTRIBUTES.sub(lambda line: line[1] + (HEADING_ID + line[2] if line[2] else ""), body)
+    """Return a body with `{#id}` after a heading turned into our mark for it, and other attributes dropped."""
+
+    def heading(line: re.Match[str]) -> str:
+        if line[2]:
+            return line[1] + HEADING_ID + line[2]
+        return line[1]
+
+    return _HEADING_ATTRIBUTES.sub(heading, body)

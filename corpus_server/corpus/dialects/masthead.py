@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,7 +38,7 @@ class Masthead(Struct, frozen=True):
 
 
 def masthead_of(site: Path, config: Path) -> Masthead:
-    beside = (site / f"{name}{suffix}" for name in _BESIDE for suffix in _SUFFIXES)
+    beside = (site / f"{name}{suffix}" for name, suffix in product(_BESIDE, _SUFFIXES))
     files = [config, *(file for file in beside if file.is_file())]
     with suppress(OSError):
         return _read(site, tuple((file, file.stat().st_ctime_ns) for file in files if file.suffix in _SUFFIXES))
@@ -51,7 +52,10 @@ def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
         with suppress(OSError, ValueError, UnreadableError):
             tree = load_tree(text_of(file), file.suffix)
             key = _BESIDE.get(file.relative_to(site).with_suffix("").as_posix())
-            top |= {key: tree} if key else tree if isinstance(tree, dict) else {}
+            if key:
+                top[key] = tree
+            elif isinstance(tree, dict):
+                top |= tree
     settings = [top, *_tables([top], "params", "extra")]
     persons = list(_tables(settings, "author", "owner", "profilemode", "profile"))
     everywhere = [*persons, *settings]
@@ -59,9 +63,11 @@ def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
     name = _first(persons, "name") or _first(_tables(settings, "social"), "name") or _first(settings, "author")
     name = name or " ".join(first_and_last)
     headline = _first(everywhere, "tagline", "subtitle", "headline") or _first(settings, "description")
+    if _OF_THE_SITE.search(headline):
+        headline = ""
     return Masthead(
         name=name,
-        headline=_without(name, "" if _OF_THE_SITE.search(headline) else headline),
+        headline=_without(name, headline),
         bio=_first(everywhere, "bio") or _first(_tables(settings, "homeinfoparams"), "content"),
         photo=_first(persons, "avatar", "image", "imageurl", "photo")
         or _first(settings, "avatar", "avatarurl", "photo"),
@@ -71,7 +77,8 @@ def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
 
 
 def _tables(holders: Iterable[Table], *keys: str) -> Iterator[Table]:
-    return (value for holder in holders for value in values_at(holder, keys) if isinstance(value, dict))
+    for holder in holders:
+        yield from (value for value in values_at(holder, keys) if isinstance(value, dict))
 
 
 def _first(tables: Iterable[Table], *keys: str) -> str:
@@ -86,7 +93,7 @@ def _without(name: str, headline: str) -> str:
 
 
 def _addresses(tables: Iterable[Table]) -> Iterator[str]:
-    """An email address in a config is often for feeds or commits alone, so it is not shown."""
+    """Yield the web addresses in a config. An email address there is often for feeds or commits alone."""
     for table in tables:
         lists: list[Tree] = list(values_at(table, ["socialicons", "socialnetworklinks"]))
         found = [*addresses_in(table), *addresses_in({"links": lists})]

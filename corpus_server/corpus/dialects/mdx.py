@@ -60,12 +60,12 @@ class Mdx(Dialect):
 
 
 def with_directives(body: str) -> str:
-    """`:::note` and its like are callouts."""
+    """Return a body with `:::note` and its like as callouts."""
     return _DIRECTIVE.sub(lambda box: markup.callout(box[2], box[5], box[3] or box[4] or ""), body)
 
 
 def _paragraphs(body: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is script, which goes on until its brackets are closed."""
+    """Yield each paragraph and whether it is script, which goes on until its brackets are closed."""
     depth = 0
     for text in re.split(r"(?<=\n\n)", body):
         is_script = depth > 0 or bool(_SCRIPT.match(text.lstrip("\n")))
@@ -76,7 +76,7 @@ def _paragraphs(body: str) -> Iterator[tuple[str, bool]]:
 
 
 def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
-    """Only a string or a number is worth anything here, or in an attribute the name of an imported file."""
+    """Return what an expression gives, if it is a string or a number, or in an attribute an imported file's name."""
     is_attribute = expression[1]
     code = expression[2]
     literal = _LITERAL.fullmatch(code)
@@ -94,7 +94,8 @@ def _component(tag: re.Match[str]) -> str:
         return markup.blank(tag[2]) + markup.callout("quote", inner)
     if "\n" not in inner:
         link = given.get("href") or given.get("to")
-        return (f"[{inner}]({markup.address(link)})" if link else inner) + markup.blank(tag[2])
+        words = f"[{inner}]({markup.address(link)})" if link else inner
+        return words + markup.blank(tag[2])
     first, _, rest = inner.partition("\n")
     margin = rest.rpartition("\n")[2] if not rest.rpartition("\n")[2].strip() else ""
     title = given.get("title") or given.get("label", "")

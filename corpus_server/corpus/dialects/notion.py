@@ -22,9 +22,13 @@ class Notion(Dialect):
     name = "Notion"
 
     def properties(self, body: str) -> list[Leaf]:
-        """A database's row has them under its title. They stay in the text, so only the privacy marks are taken."""
+        """Return the privacy marks among a database row's properties.
+
+        They stand under its title, and stay in the text.
+        """
         opening = _PROPERTIES.match(body)
-        pairs = (line.partition(":") for line in (opening[1] if opening else "").splitlines())
+        lines = opening[1] if opening else ""
+        pairs = (line.partition(":") for line in lines.splitlines())
         return [((key.lower(),), value.strip()) for key, _, value in pairs if is_privacy_key(key)]
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:

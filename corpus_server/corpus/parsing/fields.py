@@ -25,17 +25,20 @@ def fields_of(leaves: Iterable[Leaf]) -> Fields:
     for path, value in leaves:
         keys = [key for at, key in enumerate(path) if not (at and key.isdecimal())]
         for depth in range(len(keys)):
-            fields.setdefault(".".join(keys[: depth + 1]), []).extend([] if value is None else [value])
+            values = fields.setdefault(".".join(keys[: depth + 1]), [])
+            if value is not None:
+                values.append(value)
     return fields
 
 
 def entries(leaves: list[Leaf], key: str) -> list[Fields]:
-    """Each item of the lists under a key, at any depth. A mapping there is a list of one."""
+    """Return each item of the lists under a key, at any depth. A mapping there is a list of one."""
     grouped: dict[tuple[str, ...], list[Leaf]] = defaultdict(list)
     for path, value in leaves:
         if key in path[:-1]:
             start = path.index(key) + 1
-            start += path[start].isdecimal()
+            if path[start].isdecimal():
+                start += 1
             grouped[path[:start]].append((path[start:], value))
     return list(map(fields_of, grouped.values()))
 
@@ -48,7 +51,7 @@ def toml_leaves(source: str, above: int = 0) -> list[Leaf]:
 
 
 def json_leaves(source: str) -> tuple[list[Leaf], int]:
-    """Of the object that opens the text, and where it ends."""
+    """Return the leaves of the object that opens a text, and where it ends."""
     try:
         table, end = json.JSONDecoder(object_pairs_hook=tuple).raw_decode(source, source.find("{"))
     except (ValueError, RecursionError) as error:
@@ -57,20 +60,25 @@ def json_leaves(source: str) -> tuple[list[Leaf], int]:
 
 
 def _leaves_of(value: object, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
-    """A tuple is a JSON object's pairs, of which two may have one key."""
+    """Yield a value's leaves. A tuple stands for a JSON object's pairs, of which two may have one key."""
     _limit_depth(len(path))
     if not isinstance(value, dict | tuple | list):
-        yield path, None if value is None else str(value)
+        text = None if value is None else str(value)
+        yield path, text
         return
     yield path, None
     if isinstance(value, list):
         value = dict(enumerate(value))
-    for key, child in value.items() if isinstance(value, dict) else value:
+    pairs = value.items() if isinstance(value, dict) else value
+    for key, child in pairs:
         yield from _leaves_of(child, (*path, fold(str(key)).strip()))
 
 
 def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
-    """Reading events keeps repeated keys, runs no tag and never expands an alias bomb."""
+    """Return the leaves of a YAML mapping.
+
+    Reading events keeps repeated keys, runs no tag and expands no alias bomb.
+    """
     try:
         events = iter(yaml.parse(source, _LOADER))
         root = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
@@ -84,7 +92,8 @@ def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", "a control character")
-        line = above + 1 + min(mark.line if mark else 0, source.count("\n") - 1)
+        within = mark.line if mark else 0
+        line = above + 1 + min(within, source.count("\n") - 1)
         raise UnreadableError(f"line {line}: the front matter is not valid YAML: {problem}") from error
     except UnreadableError as error:
         raise UnreadableError(f"line {above + 1}: {error}") from error
@@ -101,17 +110,18 @@ def _yaml_node(
         return anchors[event.anchor]
     if isinstance(event, yaml.ScalarEvent):
         is_null = not event.style and event.value in ("~", "null", "Null", "NULL")
-        leaves: list[Leaf] = [((), None if is_null else event.value.strip())]
+        text = None if is_null else event.value.strip()
+        leaves: list[Leaf] = [((), text)]
     else:
         leaves = [((), None)]
-        place = 0
-        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+        for place, child in enumerate(events):
+            if isinstance(child, yaml.CollectionEndEvent):
+                break
             own = _yaml_node(child, events, anchors, depth + 1)
             if isinstance(event, yaml.MappingStartEvent):
                 leaves += _under_key(own, _yaml_node(next(events), events, anchors, depth + 1), nested=depth > 0)
             else:
                 leaves += _in_list(own, child, place)
-            place += 1
             if len(leaves) > MAX_VALUES:
                 raise UnreadableError(f"the front matter passes the limit of {MAX_VALUES} values")
     if isinstance(event, yaml.NodeEvent) and event.anchor:
@@ -122,21 +132,29 @@ def _yaml_node(
 def _under_key(key: list[Leaf], value: list[Leaf], *, nested: bool) -> list[Leaf]:
     written = " ".join(_texts(key))
     if written == "<<":  # it merges one mapping, or a list of them
-        return [(path[1:] if path and path[0].isdecimal() else path, text) for path, text in value]
+        return [(_without_place(path), text) for path, text in value]
     if nested and len(key) > 1:  # a template's `{{value}}` reads as a mapping that is the key of another
         return [((), written)]
     return [((fold(written).strip(), *path), text) for path, text in value or [((), None)]]
 
 
+def _without_place(path: tuple[str, ...]) -> tuple[str, ...]:
+    return path[1:] if path and path[0].isdecimal() else path
+
+
 def _in_list(own: list[Leaf], event: yaml.Event, place: int) -> list[Leaf]:
-    if isinstance(event, yaml.SequenceStartEvent) and event.flow_style and len(texts := _texts(own)) == 1:
+    texts = _texts(own) if isinstance(event, yaml.SequenceStartEvent) and event.flow_style else []
+    if len(texts) == 1:
         # An unquoted wikilink reads as a list in a list, and as an item of a list it is met here twice.
-        own = [((), texts[0] if texts[0].startswith("[[") else f"[[{texts[0]}]]")]
+        link = texts[0] if texts[0].startswith("[[") else f"[[{texts[0]}]]"
+        own = [((), link)]
     return [((str(place), *path), text) for path, text in own]
 
 
 def _texts(leaves: list[Leaf]) -> list[str]:
-    return [word for path, text in leaves for word in (text or re.sub(r"^\d+$", "", "".join(path[-1:])),) if word]
+    """Return each leaf's text, or for one with none its key."""
+    texts = [text or re.sub(r"^\d+$", "", "".join(path[-1:])) for path, text in leaves]
+    return [text for text in texts if text]
 
 
 def _limit_depth(depth: int) -> None:

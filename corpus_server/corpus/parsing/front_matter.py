@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from html import unescape
+from itertools import chain
 
 import nh3
 from dateutil import parser as dates
 
 from corpus_server.corpus.cv_data.addresses import is_address
+from corpus_server.corpus.dialects import hugo
 from corpus_server.corpus.note import ITS_INVITE, FrontMatter, Link, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
 from corpus_server.corpus.privacy import marks
@@ -37,13 +39,16 @@ _IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "
 
 
 def split(text: str, properties: Callable[[str], list[Leaf]] = lambda body: []) -> tuple[FrontMatter, str, int]:
-    """The front matter, the body, and the number of lines above the body. A dialect finds more `properties` there."""
+    """Return the front matter, the body, and the number of lines above the body.
+
+    A dialect finds more `properties` in the body.
+    """
     leaves, source, end = _read(text)
     return _interpret(leaves + properties(text[end:]), source), text[end:], text.count("\n", 0, end)
 
 
 def _read(text: str) -> tuple[list[Leaf], str, int]:
-    """With its source, if that can hold comments, and where it ends."""
+    """Return the front matter's leaves, its source if that can hold comments, and where it ends."""
     opening = _OPENING.match(text)
     if _JSON_OPENING.match(text):
         leaves, end = json_leaves(text[:MAX_CHARACTERS])
@@ -75,7 +80,10 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
 
     def values(*keys: str) -> list[str]:
-        return [value for key in keys for value in shown.get(key, ()) if value]
+        found = []
+        for key in keys:
+            found += [value for value in shown.get(key, ()) if value]
+        return found
 
     def text(*keys: str) -> str:
         for key in keys:
@@ -96,11 +104,15 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     lists = {path[0] for path, _ in leaves if path[1:] == ("0",)}
     dated = [*values("date", "created"), *filter(_has_year, values(*_OTHER_DATES))]
     date, warnings = _date(link_words(" ".join("".join(dated[:1]).split())))
-    tags = listed(r",|\s+(?=#)" if "tags" in lists else r"[,\s]+", "tags", "tag", "taxonomies.tags")
-    aliases = listed(_NOWHERE if lists & {"aliases", "alias"} else ",", "aliases", "alias")
+    between_tags = r",|\s+(?=#)" if "tags" in lists else r"[,\s]+"
+    tags = listed(between_tags, "tags", "tag", "taxonomies.tags")
+    between_aliases = _NOWHERE if lists & {"aliases", "alias"} else ","
+    aliases = listed(between_aliases, "aliases", "alias")
     paths = [path for path in (*aliases, *values("url")) if path.startswith("/")]
     permalinks = values("permalink", "dg-permalink")
     accent = _accent(text("accent"), source)
+    if text("accent") and not accent:
+        warnings += ("the accent must be written as #rrggbb",)
     opens, closes = marks.window(fields)
     roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
     invite_homes = ["".join(values[:1]) for key, values in fields.items() if marks.plain_key(key) == "invitehome"]
@@ -116,7 +128,7 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         author=", ".join(map(link_words, values("author.name", "authors.name") or values("author", "authors"))),
         source=text("source"),
         permalink=text("permalink", "dg-permalink").strip("/"),
-        image=next((_file_name(one) for one in values(*_IMAGES) if _IMAGE.search(one)), ""),
+        image=next((_file_name(name) for name in values(*_IMAGES) if _IMAGE.search(name)), ""),
         downloads=tuple(map(_file_name, values("download", "downloads", "cv_pdf"))),
         verbatim=is_set("verbatim"),
         noindex=is_set("noindex"),
@@ -125,8 +137,8 @@ def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
         publish=_publish(fields),
         published=fold(text("published")) in marks.TRUE,
         links=tuple(_links(shown)),
-        warnings=warnings + ("the accent must be written as #rrggbb",) * bool(text("accent") and not accent),
-        cascades=tuple(marks.cascades(leaves)),
+        warnings=warnings,
+        cascades=tuple(hugo.cascades(leaves)),
         unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
         opens=opens,
         closes=closes,
@@ -160,16 +172,22 @@ def _menu_place(order: str) -> int:
 
 
 def _accent(value: str, source: str) -> str:
-    """YAML takes an unquoted colour for a comment."""
-    colour = _ACCENT.search(f"accent: {value}" if value else source)
+    """Return a page's colour as six digits.
+
+    It is looked for in the source too: YAML takes an unquoted one for a comment.
+    """
+    searched = f"accent: {value}" if value else source
+    colour = _ACCENT.search(searched)
     if not colour:
         return ""
     return (colour[1] or "".join(digit * 2 for digit in colour[2])).lower()
 
 
 def _slipped_mark(fields: Fields, source: str) -> str:
-    """YAML takes an unquoted `#private` for a comment, and an indented key for a part of the one above."""
-    tags = (value for key in ("tags", "tag", "taxonomies.tags") for value in fields.get(key, ()))
+    """Return a mark that YAML loses: it takes an unquoted `#private` for a comment, and an indented key for a part of
+    the one above.
+    """
+    tags = [*fields.get("tags", ()), *fields.get("tag", ()), *fields.get("taxonomies.tags", ())]
     if marks.has_private_tag(tags) or PRIVATE_TAG.search(source):
         return "#private"
     indented = None if "cascade" in fields else _INDENTED_MARK.search(source)
@@ -182,21 +200,20 @@ def _publish(fields: Fields) -> bool | None:
     stated = []
     for key in fields:
         if marks.plain_key(key) in ("publish", "dgpublish"):
-            for value in fields[key] or [""]:
-                stated.append(value)
+            stated += fields[key] or [""]
     if not stated:
         return None
     return all(fold(value) in marks.TRUE for value in stated)
 
 
 def _links(fields: Fields) -> Iterator[Link]:
-    """The label stays behind: it is a value of a key that may not be meant for display."""
-    text = "\n".join(dict.fromkeys(value for values in fields.values() for value in values))
+    """Return the wikilinks among the values, without their labels, which may not be meant for display."""
+    text = "\n".join(dict.fromkeys(chain.from_iterable(fields.values())))
     return (Link(read_wikilink(match).target) for match in WIKILINK.finditer(text))
 
 
 def _file_name(value: str) -> str:
-    """Astro's `@assets/x.png` is `assets/x.png` under `src`."""
+    """Return the file that a value names. Astro's `@assets/x.png` is `assets/x.png` under `src`."""
     match = WIKILINK.fullmatch(value)
     if match:
         return read_wikilink(match).target
@@ -208,6 +225,7 @@ def _has_year(value: str) -> bool:
 
 
 def _date(value: str) -> tuple[str, tuple[str, ...]]:
+    """Return a date in ISO form, or else a warning."""
     if not value or re.fullmatch(r"\d{4}", value):
         return value, ()
     if re.fullmatch(r"\d{12,13}", value):  # milliseconds
@@ -221,12 +239,12 @@ def _date(value: str) -> tuple[str, tuple[str, ...]]:
     dotted = bool(re.match(r"\d\d?\.", value))
     spelled = re.sub("[年月]", "-", value).replace("日", " ")
     try:
-        one = dates.parse(spelled, default=datetime(1000, 1, 1), dayfirst=dotted, ignoretz=True)
-        other = dates.parse(spelled, default=datetime(1004, 3, 2), dayfirst=not year_first, ignoretz=True)
+        first = dates.parse(spelled, default=datetime(1000, 1, 1), dayfirst=dotted, ignoretz=True)
+        second = dates.parse(spelled, default=datetime(1004, 3, 2), dayfirst=not year_first, ignoretz=True)
     except (ValueError, OverflowError):
         return "", (f"the date `{value}` cannot be read; write it as YYYY-MM-DD",)
-    if one == other:
-        return one.date().isoformat(), ()
-    if (one.year, one.month, one.day, other.day) == (other.year, other.month, 1, 2):
-        return f"{one:%Y-%m}", ()
+    if first == second:
+        return first.date().isoformat(), ()
+    if (first.year, first.month, first.day, second.day) == (second.year, second.month, 1, 2):
+        return f"{first:%Y-%m}", ()
     return "", (f"the date `{value}` is ambiguous; write it as YYYY-MM-DD",)

@@ -10,7 +10,10 @@ MAX_LEAD_IN_CHARACTERS = 200
 
 
 def lead_ins(note: Note, passage: Passage) -> Iterator[tuple[str, ...]]:
-    """For each block of a passage, outermost first. Its list or table may have begun in an earlier passage."""
+    """Yield for each block of a passage its lead-ins, outermost first.
+
+    Its list may have begun in an earlier passage.
+    """
     start = passage.start
     while start and _depth(note.blocks[start]):
         start -= 1
@@ -24,11 +27,13 @@ def lead_ins(note: Note, passage: Passage) -> Iterator[tuple[str, ...]]:
 
 
 def _depth(block: Block) -> int:
-    return block.depth + (block.kind == "row")
+    return block.depth + 1 if block.kind == "row" else block.depth
 
 
 def _lead_in(block: Block) -> str:
-    """A short label, or the last sentence of a paragraph or of an item that ends in a colon."""
+    """Return a block as a lead-in: a short label, or the last sentence of a paragraph or of an item that ends in a
+    colon.
+    """
     if block.kind not in ("text", "item"):
         return ""
     if block.prose.endswith((":", "：")) or (block.kind == "text" and len(block.prose) > MAX_LABEL_CHARACTERS):

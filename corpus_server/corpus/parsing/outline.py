@@ -3,7 +3,7 @@
 import html
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import nh3
 from markdown_it.token import Token
@@ -26,7 +26,7 @@ SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
 
 
 def link_of(token: Token) -> Link | None:
-    """The link into the vault that an inline token makes."""
+    """Return the link into the vault that an inline token makes."""
     if token.type == "wikilink":
         match = WIKILINK.match(token.content)
         if match:
@@ -80,7 +80,8 @@ class Outline:
         elif is_page_block(token):
             return
         elif token.type in ("fence", "code_block") and token.info.strip().lower() not in _NOT_WORDS:
-            self._line += token.type == "fence"
+            if token.type == "fence":
+                self._line += 1
             self._add("code", self._strikes.mark(token.content.rstrip()), token)
 
     def _read_inline(self, token: Token) -> None:
@@ -95,15 +96,17 @@ class Outline:
         elif parent.type == "heading_open":
             self._add("heading", " ".join(text.replace("\0", " ").split()), parent)
         elif parent.info != "default":
-            item = len(self._open) > 1 and self._open[-2].type == "list_item_open"
+            is_item = len(self._open) > 1 and self._open[-2].type == "list_item_open"
+            kind: BlockKind = "item" if is_item else "text"
+            owner = self._open[-2] if is_item else parent
             if token.info == "to do":
                 text = "☐ " + text  # an open task must not read as something done
             for line in text.split("\0"):
-                self._add("item" if item else "text", line.strip(), self._open[-2] if item else parent)
+                self._add(kind, line.strip(), owner)
                 self._line += line.count("\n") + 1
 
     def _words(self, tokens: list[Token]) -> str:
-        """The reader's text, with a NUL where a line is broken."""
+        """Return the text that a reader sees, with a NUL where a line is broken, and note its links and tags."""
         words: list[str] = []
         opened: tuple[Link, int] | None = None
         unseen = False
@@ -112,9 +115,12 @@ class Outline:
             kind = token.type
             self._strikes.follow(token)
             if kind in ("text", "code_inline"):
-                words.append("" if unseen else mark(token.content))
-            elif kind in ("softbreak", "hardbreak"):
-                words.append("\n" if kind == "softbreak" else "\0")
+                if not unseen:
+                    words.append(mark(token.content))
+            elif kind == "softbreak":
+                words.append("\n")
+            elif kind == "hardbreak":
+                words.append("\0")
             elif kind.startswith("math_inline"):
                 words.append(mark(f"${token.content.strip()}$"))
             elif kind == "tag":
@@ -122,22 +128,26 @@ class Outline:
                 self.tags.append(token.content)
             elif kind == "html_inline":
                 self._note_links(html_links(token.content))
-                words.append(" " if _HTML_BREAK.match(token.content) else "")
+                if _HTML_BREAK.match(token.content):
+                    words.append(" ")
                 tag = _UNSEEN_HTML.match(token.content)
                 if tag:
                     unseen = not tag[1]
             elif kind == "link_close" and opened:
-                self._note_links(iter([replace(opened[0], label=as_shown("".join(words[opened[1] :])))]))
+                open_link, start = opened
+                self._note_links([replace(open_link, label=as_shown("".join(words[start:])))])
                 opened = None
-            elif link := link_of(token):
-                if kind == "link_open":
+            else:
+                link = link_of(token)
+                if link and kind == "link_open":
                     opened = (link, len(words))
-                    continue
-                self._note_links(iter([link]))
-                words.append("" if link.embed else mark(own_words(link)))
+                elif link:
+                    self._note_links([link])
+                    if not link.embed:
+                        words.append(mark(own_words(link)))
         return "".join(words)
 
-    def _note_links(self, links: Iterator[Link]) -> None:
+    def _note_links(self, links: Iterable[Link]) -> None:
         self.links += (replace(link, block=len(self.blocks)) for link in links)
 
     def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
@@ -176,14 +186,15 @@ def _is_quotation(token: Token) -> bool:
 
 
 def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
-    """A long block, cut between sentences or lines of code."""
+    """Yield a block's text, in pieces if it is long, cut between sentences or lines of code."""
     if len(text) <= MAX_BLOCK_CHARACTERS:
         yield text
         return
     piece = ""
     for window in range(0, len(text), SPLIT_CHARACTERS):
         part = text[window : window + SPLIT_CHARACTERS]
-        for unit in part.splitlines(keepends=True) if kind == "code" else sentences(part):
+        units = part.splitlines(keepends=True) if kind == "code" else sentences(part)
+        for unit in units:
             for chunk in re.findall(rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit):
                 if piece and len(piece) + len(chunk) > MAX_BLOCK_CHARACTERS * 2 // 3:
                     yield piece

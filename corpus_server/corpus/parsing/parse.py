@@ -37,7 +37,7 @@ def refuse_if_no_note(meta: FrontMatter, body: str, lines_above: int) -> None:
 
 
 def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Sequence[Part] = ()) -> Note:
-    """`head` is the text above the body. The `marked` parts are labelled with who reads them, for the owner."""
+    """Parse one view. `head` is the text above the body. The `marked` parts are labelled with who reads them."""
     parsed = _parse(body)
     lines_above = head.count("\n")
     if any(token.level >= MAX_NESTING - 1 for token in parsed):
@@ -45,13 +45,8 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
     outline = Outline(parsed, lines_above)
     title = meta.title or _name(path)
     first = outline.blocks[0] if outline.blocks else None
-    if (
-        first
-        and first.text
-        and first.level == 1
-        and parsed[0].tag == "h1"
-        and fold(meta.title) in ("", fold(first.text))
-    ):
+    opens_with_a_title = first and first.text and first.level == 1 and parsed[0].tag == "h1"
+    if first and opens_with_a_title and fold(meta.title) in ("", fold(first.text)):
         title = meta.title or first.text
         parsed[0].info = "title"  # the page shows it once, in its header
     if not meta.date:
@@ -60,18 +55,14 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
             meta = replace(meta, date="-".join(dated.groups()), dated=moment("-".join(dated.groups())))
     shown = [Link(name, embed=True) for name in (meta.image, meta.portrait, *meta.downloads) if name]
     links = (*outline.links, *meta.links, *shown)
+    identity = f"{path}\0{title}\0{meta.aliases}{meta.description}{meta.tags}\0{head}{body}"
+    tags = [tag for tag in (*meta.tags, *outline.tags) if not (marked and fold(tag) == "private")]
     return Note(
         path=path,
-        digest=hashlib.blake2b(
-            f"{path}\0{title}\0{meta.aliases}{meta.description}{meta.tags}\0{head}{body}".encode(), digest_size=10
-        ).hexdigest(),
+        digest=hashlib.blake2b(identity.encode(), digest_size=10).hexdigest(),
         title=shorten(title, MAX_TITLE_CHARACTERS),
         meta=replace(meta, links=(), warnings=meta.warnings + block_warnings(parsed, lines_above)),
-        tags=tuple(
-            dict.fromkeys(
-                fold(tag).strip("/") for tag in (*meta.tags, *outline.tags) if not (marked and fold(tag) == "private")
-            )
-        ),
+        tags=tuple(dict.fromkeys(fold(tag).strip("/") for tag in tags)),
         blocks=tuple(outline.blocks),
         passages=tuple(_passages(outline.blocks, title)),
         links=links,
@@ -82,7 +73,7 @@ def parse_body(path: str, head: str, meta: FrontMatter, body: str, marked: Seque
 
 
 def _parse(body: str) -> list[Token]:
-    """The lines that a dialect took out still count, so that line numbers are the file's."""
+    """Parse a body. The lines that a dialect took out still count, so that line numbers are the file's."""
     if GONE not in body:
         return markdown.parse(body)
     lines = body.split("\n")
@@ -94,7 +85,7 @@ def _parse(body: str) -> list[Token]:
 
 
 def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
-    """After a callout's title or a heading, so that an embed has it too."""
+    """Return the tokens with each part's readers named after its title or heading, so that an embed has that too."""
     labels = {part.start: escape(part.who_reads) for part in parts}
     if not labels:
         return parsed
@@ -121,7 +112,8 @@ def decode(content: bytes) -> str:
 
 def _name(path: str) -> str:
     folder, _, name = path.rpartition("/")
-    return last_name(folder if folder and FOLDER_PAGE.fullmatch(name) else name)
+    named = folder if folder and FOLDER_PAGE.fullmatch(name) else name
+    return last_name(named)
 
 
 def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
@@ -141,7 +133,7 @@ def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
             size = 0
             continue
         # A list stays with the line that introduces it, and may run longer than prose.
-        limit = PASSAGE_CHARACTERS * (2 if block.kind in ("item", "row") else 1)
+        limit = 2 * PASSAGE_CHARACTERS if block.kind in ("item", "row") else PASSAGE_CHARACTERS
         if size and (block.quoted != blocks[start].quoted or size + len(block.text) > limit):
             yield from passage(index)
             start = index

@@ -28,7 +28,8 @@ class Strikes:
     def _follow_tag(self, text: str) -> None:
         tag = _STRIKE_TAG.match(text)
         if tag:
-            self._depth = max(self._depth + (-1 if tag[1] else 1), 0)
+            step = -1 if tag[1] else 1
+            self._depth = max(self._depth + step, 0)
 
     def mark(self, words: str) -> str:
         if self._depth and words.strip():
@@ -39,7 +40,10 @@ class Strikes:
         parts = []
         for part in _ANY_TAG.split(source):
             self._follow_tag(part)
-            parts.append(part if _ANY_TAG.fullmatch(part) else self.mark(part))
+            if _ANY_TAG.fullmatch(part):
+                parts.append(part)
+            else:
+                parts.append(self.mark(part))
         return "".join(parts)
 
 

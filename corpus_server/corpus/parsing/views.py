@@ -1,6 +1,7 @@
 """A file's bytes to a Note, with one parse for each different view of its private parts."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ _END = "\n\0"  # no note has it, so it is gone only if a comment ran to the end
 
 
 def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading = _AS_OBSIDIAN) -> Note:
-    """The owner's view. It holds the others."""
+    """Return a file as the owner reads it, which holds the views of the other readers."""
     text = decode(content)
     meta, body, lines_above = front_matter.split(text, reading.properties)
     refuse_if_no_note(meta, body, lines_above)
@@ -28,7 +29,7 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
     meta = as_a_chat(meta, body)
 
     def parse(view: str, marked: Sequence[Part] = ()) -> Note:
-        """What is private was decided on the text as it is written, so no dialect can open it."""
+        """Parse one view. What is private was decided on the text as it is written, so no dialect can open it."""
         return replace(parse_body(path, head, meta, reading.rewrite(view, meta), marked), suffix=suffix)
 
     source = without_comments(body + _END)
@@ -51,11 +52,12 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
             meta = replace(meta, hidden_by="private", hidden_because=stray)
     parts = [_with_its_lines(part, lines, lines_above) for part in parts]
     whole = parse(source, parts)
-    roles = dict.fromkeys([EVERYONE, *(role for part in parts for role in part.readers)])
+    roles = dict.fromkeys(chain([EVERYONE], *(part.readers for part in parts)))
     if len(roles) > MAX_NAMED_ROLES + 1:
         raise UnreadableError(f"its private parts pass the limit of {MAX_NAMED_ROLES} roles")
     views: dict[str, Note] = {}
-    for role in roles if parts else ():
+    with_own_views = roles if parts else ()
+    for role in with_own_views:
         shown = cut_out(lines, [part for part in parts if {role, EVERYONE}.isdisjoint(part.readers)])
         if shown.strip():  # with nothing left, even its name is not shown
             views[role] = parse(shown)

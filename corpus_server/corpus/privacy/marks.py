@@ -10,7 +10,7 @@ from dateutil import parser as dates
 from msgspec import Struct
 from rapidfuzz.distance import OSA
 
-from corpus_server.corpus.parsing.fields import Fields, Leaf, entries
+from corpus_server.corpus.parsing.fields import Fields
 from corpus_server.corpus.text import fold
 
 FALSE = frozenset({"false", "no", "off"})
@@ -67,7 +67,10 @@ def plain_key(key: str) -> str:
 
 
 def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
-    """Or nothing. A key that hides with nearly any value is named without it, since that may be a secret."""
+    """Return the first mark that applies, or nothing.
+
+    A key that hides with nearly any value is named without it, since that may be a secret.
+    """
     for key, value in _values(fields):
         plain = plain_key(key)
         for mark in marks:
@@ -79,12 +82,12 @@ def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
 
 
 def withholds(fields: Fields) -> str:
-    """A hiding mark, or a `publish` that is false."""
+    """Return a hiding mark or a `publish` that is false, or nothing."""
     return first_mark(fields, (*HIDING, Mark(" ".join(PUBLISH_KEYS), is_false)))
 
 
 def opens(key: str, value: str) -> bool:
-    """Whether it could give a note readers."""
+    """Return whether a key with this value could give a note readers."""
     return plain_key(key) in ROLE_KEYS or (plain_key(key) in ("publish", "dgpublish") and not is_false(fold(value)))
 
 
@@ -96,29 +99,22 @@ def has_private_tag(values: Iterable[str]) -> bool:
     return any(re.search(r"(?:^|[\s,#\[])private(?:$|[\s,/\]])", fold(value)) for value in values)
 
 
-def cascades(leaves: list[Leaf]) -> Iterator[tuple[str, str]]:
-    """Each hiding mark that Hugo hands down, with the glob of the pages that get it."""
-    for entry in entries(leaves, "cascade"):
-        paths, kinds = ([*entry.get(f"target.{key}", ()), *entry.get(f"_target.{key}", ())] for key in ("path", "kind"))
-        mark = site_wide_mark(entry)
-        if mark and (not kinds or re.search(r"page|section|\*", " ".join(kinds))):
-            yield from ((mark, fold(path).strip("/")) for path in paths or ["**"])
-
-
 def site_wide_mark(fields: Fields) -> str:
-    """In a theme's defaults, `share` means the buttons."""
+    """Return a hiding mark among a site's defaults. There `share` means a theme's buttons, and hides nothing."""
     return withholds({key: values for key, values in fields.items() if plain_key(key) != "share"})
 
 
 @lru_cache(REMEMBERED_KEYS)
 def _is_among(key: str, keys: str, is_true: bool) -> bool:
     """Return whether a key is one of a mark's. If it is true, one slip of the finger in `private` or `draft` counts."""
-    meant = (word for word in ("private", "draft") if word[0] == key[:1] and OSA.distance(word, key) == 1)
-    return not {key, *(meant if is_true else ())}.isdisjoint(keys.split())
+    if key in keys.split():
+        return True
+    meant = [word for word in ("private", "draft") if word[0] == key[:1] and OSA.distance(word, key) == 1]
+    return is_true and any(word in keys.split() for word in meant)
 
 
 def _is_table(fields: Fields, key: str, mark: Mark) -> bool:
-    """As `share: {twitter: false}`, where it is a false value that hides."""
+    """Return whether a key whose false value hides is only the name of a table, as in `share: {twitter: false}`."""
     return mark.applies("false") and any(other.startswith(f"{key}.") for other in fields)
 
 
@@ -127,34 +123,35 @@ def below(fields: Fields, table: str) -> Fields:
 
 
 def is_privacy_key(key: str) -> bool:
-    return plain_key(key) in {
-        *ROLE_KEYS,
-        *PUBLISH_KEYS,
-        *OPENING_KEYS,
-        *CLOSING_KEYS,
-        *(one for mark in (*HIDING, *UNLISTING) for one in mark.keys.split()),
-    }
+    plain = plain_key(key)
+    if plain in (*ROLE_KEYS, *PUBLISH_KEYS, *OPENING_KEYS, *CLOSING_KEYS):
+        return True
+    return any(plain in mark.keys.split() for mark in (*HIDING, *UNLISTING))
 
 
 def window(fields: Fields) -> tuple[float, float]:
-    """When it is shown. A date that cannot be read closes it."""
+    """Return the times at which a note starts and stops being shown. A date that cannot be read keeps it hidden."""
     dated = [(plain_key(key), value) for key, value in _values(fields) if value not in {"never", *FALSE, *TRUE}]
-    # `published` is also where a paper appeared, as in "ICML 2026".
-    opening = (
-        (moment(value) if re.search(r"\d{4}", value) else 0)
-        or (0.0 if key == "published" or _is_past(value) else math.inf)
-        for key, value in dated
-        if key in OPENING_KEYS
-    )
-    closing = (moment(value) for key, value in dated if key in CLOSING_KEYS)
+    opening = [_opening_time(key, value) for key, value in dated if key in OPENING_KEYS]
+    closing = [moment(value) for key, value in dated if key in CLOSING_KEYS]
     return max(opening, default=0.0), min(closing, default=math.inf)
 
 
+def _opening_time(key: str, value: str) -> float:
+    time = moment(value) if re.search(r"\d{4}", value) else 0.0
+    if time:
+        return time
+    if key == "published" or _is_past(value):  # `published` is also where a paper appeared, as in "ICML 2026"
+        return 0.0
+    return math.inf
+
+
 def moment(value: str) -> float:
-    """As a timestamp, or 0. With no zone it is UTC, as for Hugo."""
+    """Return a date as a timestamp, or 0 if it cannot be read. With no zone it is UTC, as for Hugo."""
     try:
         parsed = dates.parse(value.upper(), default=datetime(1970, 1, 1))
-        return max((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).astimezone(UTC).timestamp(), 1.0)
+        zoned = parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        return max(zoned.astimezone(UTC).timestamp(), 1.0)
     except (ValueError, OverflowError):
         return 0.0
 
@@ -164,4 +161,5 @@ def _is_past(value: str) -> bool:
 
 
 def _values(fields: Fields) -> Iterator[tuple[str, str]]:
-    return ((key, fold(value)) for key, values in fields.items() for value in values if value)
+    for key, values in fields.items():
+        yield from ((key, fold(value)) for value in values if value)

@@ -31,14 +31,17 @@ MAY_HAVE_PARTS = re.compile(rf"(?i)priv|secret|confidential|{_HIDING_ATTRIBUTES.
 
 
 def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
-    """`tokens` are the blocks of those lines. A part within another is open only to the readers of both."""
-    kinds = (_callouts, _sections, _styled_as_hidden)
-    found = sorted((part for kind in kinds for part in kind(lines, tokens)), key=lambda part: part.start)
+    """Return the private parts of these lines, whose blocks are `tokens`.
+
+    One within another is open only to readers of both.
+    """
+    found = [*_callouts(lines, tokens), *_sections(lines, tokens), *_styled_as_hidden(lines, tokens)]
+    found.sort(key=lambda part: part.start)
     parts: list[Part] = []
     around: list[Part] = []
     for part in found:
-        around = [one for one in around if one.end > part.start]
-        outer = next((one for one in reversed(around) if EVERYONE not in one.readers), None)
+        around = [other for other in around if other.end > part.start]
+        outer = next((other for other in reversed(around) if EVERYONE not in other.readers), None)
         both = (role for role in outer.readers if {role, EVERYONE} & set(part.readers)) if outer else part.readers
         parts.append(replace(part, readers=tuple(both)))
         around.append(parts[-1])
@@ -46,42 +49,50 @@ def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
 
 
 def cut_out(lines: Sequence[str], parts: Sequence[Part]) -> str:
-    """As if they had never been written: no gap or line number tells of them."""
+    """Return the lines as if the parts had never been written: no gap or line number tells of them."""
     hidden: set[int] = set()
     for part in parts:
         stands_apart = not part.start or not lines[part.start - 1].strip()
-        hidden.update(range(part.start, _next_text(lines, part.end) if stands_apart else part.end))
+        end = _next_text(lines, part.end) if stands_apart else part.end
+        hidden.update(range(part.start, end))
     return "\n".join(line for at, line in enumerate(lines) if at not in hidden)
 
 
 def code_lines(tokens: Sequence[Token]) -> set[int]:
-    """A fence that is never closed is a slip, and shields nothing."""
-    fences = ((token, token.map) for token in tokens if token.type == "fence" and token.map)
-    closed = (span for one, span in fences if span[1] - span[0] == len(one.content.splitlines()) + 2)
-    return {at for start, end in closed for at in range(start, end)}
+    """Return the numbers of the lines in code fences. One that is never closed is a slip, and shields nothing."""
+    numbers: set[int] = set()
+    for token in tokens:
+        if token.type == "fence" and token.map:
+            start, end = token.map
+            is_closed = end - start == len(token.content.splitlines()) + 2
+            if is_closed:
+                numbers.update(range(start, end))
+    return numbers
 
 
 def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
-    """One whose marker is mistyped or out of place is the owner's alone."""
+    """Yield the private callouts. One whose marker is mistyped or out of place is the owner's alone."""
     code = code_lines(tokens)
     marked = [at for at, line in enumerate(lines) if at not in code and _MARKER.search(without_code(line))]
     if len(marked) > MAX_PARTS:
         raise UnreadableError(f"it passes the limit of {MAX_PARTS} private callouts")
-    spans = (token.map for token in tokens if token.type == "blockquote_open" and token.map)
-    quotes = {at: (start, end) for start, end in spans for at in range(start, end)}  # the innermost comes last
+    quotes = {}  # for each line, the span of the innermost quote, which comes last
+    for token in tokens:
+        if token.type == "blockquote_open" and token.map:
+            quotes.update(dict.fromkeys(range(*token.map), token.map))
     for at in marked:
         start, end = quotes.get(at, (-1, at + 1))
         marker = _WELL_FORMED.match(lines[at]) if start == at else None
         readers = filter(None, (fold(name).strip() for name in (marker[1] or "").split(","))) if marker else ()
         end = _with_quotes_below(lines, _as_its_writer_meant(lines, at, end))
         yield Part(at, end, tuple(dict.fromkeys(readers)), doubt=_doubt_about_callout(lines, at, end))
-    for one in tokens:
-        if one.type == "fence" and one.map and re.match(rf"(?i)\s*ad-{_NAMES}", one.info):
-            yield Part(one.map[0], one.map[1])
+    for token in tokens:
+        if token.type == "fence" and token.map and re.match(rf"(?i)\s*ad-{_NAMES}", token.info):
+            yield Part(token.map[0], token.map[1])
 
 
 def _styled_as_hidden(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
-    """Attributes stand in their block or on the line below it."""
+    """Yield the blocks that an attribute hides, which stands in its block or on the line below it."""
     code = code_lines(tokens)
     blocks = [token.map for token in tokens if token.map and not token.level]
     for at, line in enumerate(lines):
@@ -93,7 +104,7 @@ def _styled_as_hidden(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator
 
 
 def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:
-    """Where it ends. A list ends a quote for the parser, and a marker alone is meant for what follows."""
+    """Return where a callout ends. A list ends a quote for the parser, and a marker alone is meant for what follows."""
     depth = lines[start].partition("[")[0].count(">")
     if end == start + 1 and re.search(r"(?:\]-?|^\s*[!?]{3}.*)\s*$", lines[start]):
         end = min(_next_text(lines, end) + 1, len(lines))
@@ -103,9 +114,8 @@ def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:
         if indented and (not line.strip() or line[0].isspace()):
             end += 1
             continue
-        leaves_inner_quote = (
-            depth > 1 and 0 < len(re.findall(">", line[: len(line) - len(line.lstrip("> \t"))])) < depth
-        )
+        margin = line.removesuffix(line.lstrip("> \t"))
+        leaves_inner_quote = 0 < margin.count(">") < depth
         if indented or not line.strip() or leaves_inner_quote or _HEADING.match(line):
             break
         end += 1
@@ -123,7 +133,7 @@ def _with_quotes_below(lines: Sequence[str], end: int) -> int:
 
 
 def _doubt_about_callout(lines: Sequence[str], start: int, end: int) -> str:
-    """Text that was pasted under a callout is private only up to its first blank line."""
+    """Return a warning if text seems pasted under a callout, since that is private only up to its first blank line."""
     following = _next_text(lines, end)
     is_pasted = ">" in lines[start] and end > start + 1 and not lines[end - 1].lstrip().startswith(">")
     if not is_pasted or following == len(lines) or _HEADING.match(lines[following]):
@@ -137,24 +147,31 @@ def _next_text(lines: Sequence[str], start: int) -> int:
 
 
 def _sections(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
-    """A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind."""
+    """Yield the sections under private headings.
+
+    A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind.
+    """
     opened: list[Token] = []
     for heading in (token for token in tokens if token.type == "heading_open"):
         start, below = heading.map or (0, 0)
-        for one in opened[:]:
+        for private in opened[:]:
             # A heading within a quote or a list does not end a section that began outside it.
-            if heading.tag <= one.tag and heading.level <= one.level and (_has_hashes(heading) or not _has_hashes(one)):
-                opened.remove(one)
-                yield Part(_start_of(one), start, section=True, doubt=_doubt_about_section(lines, one, heading))
+            if (
+                heading.tag <= private.tag
+                and heading.level <= private.level
+                and (_has_hashes(heading) or not _has_hashes(private))
+            ):
+                opened.remove(private)
+                yield Part(_start_of(private), start, section=True, doubt=_doubt_about_section(lines, private, heading))
         text = without_code(" ".join(lines[start:below]))
         is_title = _has_hashes(heading) or re.match(r"[^#:]+#[^:]*$", text)
         if is_title and _HEADING_TAG.search(text):
             opened.append(heading)
-    yield from (Part(_start_of(one), len(lines), section=True) for one in opened)
+    yield from (Part(_start_of(private), len(lines), section=True) for private in opened)
 
 
 def _doubt_about_section(lines: Sequence[str], opening: Token, closing: Token) -> str:
-    """A shell's comment outside a code fence is a top heading to Markdown, and so ends every section."""
+    """Return a warning if a section seems ended by a shell's comment, which outside a code fence is a top heading."""
     at = _start_of(closing)
     line = lines[at].strip()
     if closing.markup != "#":

@@ -20,7 +20,7 @@ _KEYS = re.compile(r"""(?m)^[^\S\n]{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：]|(?<
 
 
 def may_hold_a_mark(text: str) -> bool:
-    """Quick, so that most notes need no closer look."""
+    """Return quickly whether a text needs a closer look, which most do not."""
     return "private" in text.lower() or any(marks.is_privacy_key("".join(key)) for key in set(_KEYS.findall(text)))
 
 
@@ -29,11 +29,15 @@ def without_code(line: str) -> str:
 
 
 def stray_mark(lines: Sequence[str], first_line: int) -> str:
-    """Why the note is hidden, or nothing. Code, and the headings of private sections, are to be blank in `lines`."""
+    """Return why the note is hidden, or nothing.
+
+    Code, and the headings of private sections, must be blank in `lines`.
+    """
     for at, line in enumerate(map(without_code, lines)):
         if PRIVATE_TAG.search(line):
             return f"the tag #private on line {first_line + at}"
-        for key, value in _PROPERTY.findall(line) if "::" in line else ():
+        properties = _PROPERTY.findall(line) if "::" in line else ()
+        for key, value in properties:
             if fold(key) != "role" and _limits_readers({key: [value.strip()]}):  # a role is often a job's
                 return f"the property `{key}::` on line {first_line + at}"
     for start, end, fields in _runs_of_keys(lines):
@@ -45,12 +49,13 @@ def stray_mark(lines: Sequence[str], first_line: int) -> str:
 
 
 def _limits_readers(fields: Fields) -> str:
+    """Return the first key that would keep some reader out, or nothing."""
     for key, values in fields.items():
-        one = {key: values}
+        field = {key: values}
         names_roles = key in ("role", "roles", "Roles")
-        is_timed = fold(key) != "published" and marks.window(one) != (0, math.inf)
+        is_timed = fold(key) != "published" and marks.window(field) != (0, math.inf)
         is_tagged = fold(key) == "tags" and marks.has_private_tag(values)
-        if names_roles or is_timed or is_tagged or marks.withholds(one) or marks.first_mark(one, marks.UNLISTING):
+        if names_roles or is_timed or is_tagged or marks.withholds(field) or marks.first_mark(field, marks.UNLISTING):
             return key
     return ""
 
@@ -73,7 +78,10 @@ def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
 
 
 def _misplaced_key(lines: Sequence[str], start: int, end: int, fields: Fields) -> str:
-    """ "Password: …" may be prose, so it needs more of front matter's look than `private: true` does."""
+    """Return a privacy key in lines that were meant as front matter, or nothing.
+
+    "Password: …" may be prose, so it needs more of front matter's look than `private: true` does.
+    """
     if not _limits_readers(fields):
         return ""
     above, below = (bool(_FENCE_LIKE.match("".join(lines[at : at + 1]))) for at in (start - 1, end))

@@ -62,14 +62,13 @@ MAY_OPEN = re.compile(r"%%|[<{]|#\+|\]:|:::|:[\w-]+\[")  # quick, since most not
 
 
 def closer_of(opener: re.Match[str]) -> re.Pattern[str] | None:
-    """None if the opener is all there is to cut."""
+    """Return the pattern that ends what an opener hides, or None if the opener is all there is to cut."""
     kind = opener.lastgroup or ""
     name = opener.groupdict().get(f"{kind}_name") or ""
     if kind in ("element", "tag") and (name.lower() in _VOID or opener[0].endswith("/>")):
         return None
-    is_paired = (
-        re.search(rf"(?i)/\s*{re.escape(name)}\s*[%>]\}}", opener.string[opener.end() :]) if kind == "hugo" else True
-    )
-    if not is_paired and not name.lower().endswith("encrypt"):  # a shortcode may stand alone
-        return re.compile(r"[%>]\}\}")
+    if kind == "hugo" and not name.lower().endswith("encrypt"):
+        is_paired = re.search(rf"(?i)/\s*{re.escape(name)}\s*[%>]\}}", opener.string[opener.end() :])
+        if not is_paired:  # a shortcode may stand alone
+            return re.compile(r"[%>]\}\}")
     return re.compile(_FORMS[kind][1].replace("NAME", re.escape(name)), re.I | re.M)

@@ -22,14 +22,12 @@ class Ownership(Struct, frozen=True):
     cv_files: Mapping[str, bool] = {}
 
 
-def is_same_person(one: str, other: str) -> bool:
+def is_same_person(name: str, other_name: str) -> bool:
     """Return whether two names fit, where one may have initials, titles or middle names that the other lacks."""
-    shorter, longer = sorted((_words(one), _words(other)), key=len)
+    shorter, longer = sorted((_words(name), _words(other_name)), key=len)
     whole = [word for word in shorter if len(word) > 1 and word in longer]
     initials = {word for word in longer if len(word) == 1}
-    fitting = [
-        word for word in shorter if word in longer or word[0] in initials or any(one.startswith(word) for one in longer)
-    ]
+    fitting = [word for word in shorter if word[0] in initials or any(full.startswith(word) for full in longer)]
     return "".join(shorter) == "".join(longer) or (bool(whole) and len(fitting) >= min(len(shorter), 2))
 
 

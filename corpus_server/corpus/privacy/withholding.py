@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from corpus_server.corpus.dialects.hugo import cascade_rule
 from corpus_server.corpus.names import FOLDER_PAGE, ancestors
 from corpus_server.corpus.note import Note
-from corpus_server.corpus.privacy.generators import Generator, Rule, cascade_rule
+from corpus_server.corpus.privacy.generators import Generator, Rule
 from corpus_server.corpus.text import fold
 
 DRAFTS_FOLDER = "_drafts"
@@ -54,10 +55,13 @@ class Withholding:
     def __init__(
         self, notes: Mapping[str, Note], unread: Set[str], generators: Sequence[Generator], now: float
     ) -> None:
-        """`unread` are the paths of notes that could not be parsed."""
+        """Gather all that can hide a note by its place. `unread` are the paths of notes that could not be parsed."""
         self._generators = generators
         self._now = now
-        self._cascades = [(note, cascade_rule(*cascade)) for note in notes.values() for cascade in note.meta.cascades]
+        self._cascades: list[tuple[Note, Rule]] = []
+        for note in notes.values():
+            for mark, target in note.meta.cascades:
+                self._cascades.append((note, cascade_rule(mark, target)))
         # Most notes are no folder's page, and this spares them every further test.
         pages = [path for path in [*notes, *unread] if "index" in path.lower()]
         self._bundles = {
@@ -71,9 +75,13 @@ class Withholding:
         self.sources |= (notes.keys() | unread).difference(pages)
         for path in pages:
             folder, _, name = path.rpartition("/")
-            self.sources.add(page_source(folder) if FOLDER_PAGE.fullmatch(name) else path)
-        timed = [note for note in notes.values() if _has_a_time_to_come(note, now)]
-        self.next_change = min((at for note in timed for at in self._window(note) if at > now), default=math.inf)
+            source = page_source(folder) if FOLDER_PAGE.fullmatch(name) else path
+            self.sources.add(source)
+        times: list[float] = []
+        for note in notes.values():
+            if _has_a_time_to_come(note, now):
+                times += self._window(note)
+        self.next_change = min((at for at in times if at > now), default=math.inf)
 
     def of_notes(self, parsed: Mapping[str, Note], earlier: Verdicts | None) -> Verdicts:
         """Judge every note. An `earlier` verdict stands if its note and all that it rests on are the same."""
@@ -95,7 +103,7 @@ class Withholding:
         return Verdicts(grounds, self.next_change, parsed, notes, guards)
 
     def of_note(self, note: Note) -> str:
-        """Why it is hidden, or nothing."""
+        """Return why a note is hidden, or nothing."""
         opens, closes = self._window(note)
         if self._now < opens:
             if opens == math.inf:
@@ -142,13 +150,19 @@ class Withholding:
         return guard.rule if guard else ""
 
     def _is_source(self, file: str) -> bool:
-        """A picture that is exported from a drawing, as `plan.excalidraw.png`, is none."""
+        """Return whether a file holds a note's text.
+
+        A picture exported from a drawing, as `plan.excalidraw.png`, does not.
+        """
         if file.lower().endswith((".html", ".htm")):  # a generator's page, which may be a draft
             return any(generator.holds(file) for generator in self._generators)
         return bool(_NOTE_SOURCE.search(file)) and not _MEDIA.search(file)
 
     def guard_of_file(self, file: str, path: str, *, is_data: bool = False) -> Guard | None:
-        """`path` is the file's name without a note's ending. A site shows data without making a page of it."""
+        """Return the rule that hides a file by its place.
+
+        `path` is the file's name without a note's ending. A site shows data without making a page of it.
+        """
         for folder in ancestors(file.rpartition("/")[0]):
             if folder in self._folders:
                 return Guard(self._folders[folder], page_source(folder), folder)
@@ -173,10 +187,14 @@ class Withholding:
         is_scheduled = any(
             generator.rules.hides_future and generator.holds(note.path) for generator in self._generators
         )
-        return max(note.meta.opens, note.meta.dated if is_scheduled else 0.0), note.meta.closes
+        scheduled_for = note.meta.dated if is_scheduled else 0.0
+        return max(note.meta.opens, scheduled_for), note.meta.closes
 
     def _hidden_folders(self, notes: Mapping[str, Note], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """A bundle goes with its page, unless a translation of that is published. So does a section, for Hugo."""
+        """Yield each folder that is hidden with its page, and why.
+
+        A bundle goes with its page, unless a translation of that is published. So does a section, for Hugo.
+        """
         pages: dict[str, list[bool]] = defaultdict(list)
         for path in paths:
             folder, _, name = path.rpartition("/")

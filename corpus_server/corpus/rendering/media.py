@@ -29,12 +29,12 @@ _TYPES = {
     "text/plain": ("txt",),
     "text/csv": ("csv",),
 }
-_BY_SUFFIX = {f".{suffix}": kind for kind, suffixes in _TYPES.items() for suffix in suffixes}
 
 
 def media_type(file: str) -> str:
-    """Never a script's or a style sheet's, which the pages' policy would take for the site's own."""
-    return _BY_SUFFIX.get(PurePath(file).suffix.lower(), DOWNLOAD)
+    """Return a file's type. It is never a script's or a style sheet's, which a page would take for the site's own."""
+    suffix = PurePath(file).suffix.lower().removeprefix(".")
+    return next((kind for kind, suffixes in _TYPES.items() if suffix in suffixes), DOWNLOAD)
 
 
 def is_shown_inline(file: str) -> bool:

@@ -38,7 +38,10 @@ def render_note(
     diagrams: frozenset[str] = frozenset(),
     fill: Callable[[str], str] = lambda source: "",
 ) -> str:
-    """`diagrams` are the languages that can be drawn. `fill` makes an `askme` block's HTML, which is trusted."""
+    """Return a note's HTML. `diagrams` are the languages that can be drawn.
+
+    `fill` makes an `askme` block's HTML, which is trusted.
+    """
     page = _Page(collection, diagrams)
     html = sanitise(page.render(note, packed.unpack(note.tokens), ((note.path, ""),)))
     empty = f"<{page.mark}>"
@@ -53,10 +56,11 @@ def render_note(
 
 
 def address_of(link: Link, note: Note, collection: Collection) -> str:
-    """Where a link leads on the site. Empty if that is nowhere."""
+    """Return where a link leads on the site, or nothing if that is nowhere."""
     file = collection.attachment(link, note)
     if file:
-        return file_url(file) + (f"#{link.fragment}" if re.fullmatch(r"page=\d+", link.fragment) else "")
+        page_of_a_pdf = f"#{link.fragment}" if re.fullmatch(r"page=\d+", link.fragment) else ""
+        return file_url(file) + page_of_a_pdf
     tag = fold(link.target.strip("/")).removeprefix("tags/")
     if link.target.startswith("/tags/") and tag in collection.tags:
         return tag_url(tag)
@@ -78,7 +82,9 @@ def _language(token: Token) -> str:
 
 
 def tikz_sources(note: Note) -> Iterator[str]:
-    return (t.content for t in packed.unpack(note.tokens) if t.type == "fence" and _language(t) == "tikz")
+    return (
+        token.content for token in packed.unpack(note.tokens) if token.type == "fence" and _language(token) == "tikz"
+    )
 
 
 class _Page:
@@ -114,7 +120,8 @@ class _Rewriter:
 
     def blocks(self, tokens: list[Token]) -> list[Token]:
         if tokens and tokens[0].info == "title":
-            tokens = [_html("" if self.embedded else f"<span{_id(tokens[0])}></span>"), *tokens[3:]]
+            anchor = "" if self.embedded else f"<span{_id(tokens[0])}></span>"
+            tokens = [_html(anchor), *tokens[3:]]
         self._level_headings(tokens)
         for index, token in enumerate(tokens):
             if self.embedded:
@@ -127,12 +134,14 @@ class _Rewriter:
                 token.children = list(self._inline(token))
                 if self.page.embeds_left < embeds_before and tokens[index - 1].tag == "p":
                     tokens[index - 1].tag = next(token for token in tokens[index:] if token.nesting < 0).tag = "div"
-            elif markup := self._block(token):
-                tokens[index] = _html(markup)
+            else:
+                markup = self._block(token)
+                if markup:
+                    tokens[index] = _html(markup)
         return tokens
 
     def _level_headings(self, tokens: list[Token]) -> None:
-        """The page's title is its one h1, and no level is skipped below it."""
+        """Give the headings new levels, so that the page's title is its one h1 and no level is skipped below it."""
         above: list[str] = []
         for token in tokens:
             if token.type == "heading_open":
@@ -148,7 +157,8 @@ class _Rewriter:
                 formula = mathematics(token.content, display=True)
                 return f'<div class="formula" tabindex="0"{_id(token)}>{formula}</div>\n'
             case "html_block":
-                return f"<span{_id(token)}></span>" * bool(_id(token)) + self._raw(token.content)
+                anchor = f"<span{_id(token)}></span>" if _id(token) else ""
+                return anchor + self._raw(token.content)
             case "table_open":
                 return f'<div class="table" tabindex="0"{_id(token)}><table>\n'
             case "table_close":
@@ -180,24 +190,22 @@ class _Rewriter:
         for token in inline.children or []:
             link = link_of(token)
             if token.type == "link_open":
-                url = self._url(link) if link else str(token.attrs["href"])
-                kind = "internal" if link else "external"
-                title = f' title="{escape(str(token.attrs["title"]))}"' if "title" in token.attrs else ""
-                closings.append("</a>" if url else "")
-                yield _html(f'<a class="{kind}" href="{escape(url)}"{title}>' if url else "")
+                opening = self._link_opening(token, link)
+                closing = "</a>" if opening else ""
+                closings.append(closing)
+                yield _html(opening)
             elif token.type == "link_close":
                 yield _html(closings.pop())
             elif token.type == "image":
-                alt = "".join(child.content for child in token.children or [])
-                yield _html(self._embed(replace(link, label=alt)) if link else _remote(token, alt, bool(closings)))
+                yield _html(self._image(token, link, inside_link=bool(closings)))
+            elif link and link.embed:
+                yield _html(self._embed(link))
             elif link:
-                yield _html(self._embed(link) if link.embed else self._link(link))
+                yield _html(self._link(link))
             elif token.type == "tag":
                 yield _html(self._tag(token.content))
             elif token.type == "math_inline":
-                formula = mathematics(token.content, display=False)
-                wide = formula.count("<m") > LONG_FORMULA_ELEMENTS or "<mtext" in formula
-                yield _html(f'<span class="long-formula" tabindex="0">{formula}</span>' if wide else formula)
+                yield _html(_inline_formula(token.content))
             elif token.type == "math_inline_double":
                 yield _html(f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>')
             elif token.type == "html_inline":
@@ -205,8 +213,23 @@ class _Rewriter:
             elif token.type != "footnote_ref" or not self.trail[-1][1]:  # a section comes without footnotes
                 yield token
 
+    def _link_opening(self, token: Token, link: Link | None) -> str:
+        """Return a Markdown link's opening tag, or nothing if it leads nowhere for this reader."""
+        url = self._url(link) if link else str(token.attrs["href"])
+        if not url:
+            return ""
+        kind = "internal" if link else "external"
+        title = f' title="{escape(str(token.attrs["title"]))}"' if "title" in token.attrs else ""
+        return f'<a class="{kind}" href="{escape(url)}"{title}>'
+
+    def _image(self, token: Token, link: Link | None, *, inside_link: bool) -> str:
+        alt = "".join(child.content for child in token.children or [])
+        if link:
+            return self._embed(replace(link, label=alt))
+        return _remote(token, alt, inside_link)
+
     def _tag(self, name: str) -> str:
-        """One that only an unlisted note has leads nowhere."""
+        """Return a tag as a link, or as text if only an unlisted note has it."""
         listed = fold(name) in self.collection.tags
         return f'<a class="tag" href="{tag_url(name)}">#{escape(name)}</a>' if listed else f"#{escape(name)}"
 
@@ -246,7 +269,8 @@ class _Rewriter:
         page.embeds_left -= 1
         page.bytes_left -= len(target.tokens)
         tokens = packed.unpack(target.tokens)
-        body = page.render(target, _section(tokens, anchor) if anchor else tokens, (*self.trail, (target.path, anchor)))
+        shown = _section(tokens, anchor) if anchor else tokens
+        body = page.render(target, shown, (*self.trail, (target.path, anchor)))
         source = f'<a class="internal" href="{escape(self._url(link))}">{escape(target.title)}</a>'
         return f'<div class="embed">{body}<p class="embed-source">From {source}</p></div>'
 
@@ -274,9 +298,17 @@ def _id(token: Token) -> str:
     return ""
 
 
+def _inline_formula(tex: str) -> str:
+    formula = mathematics(tex, display=False)
+    if formula.count("<m") > LONG_FORMULA_ELEMENTS or "<mtext" in formula:
+        return f'<span class="long-formula" tabindex="0">{formula}</span>'
+    return formula
+
+
 def _remote(image: Token, alt: str, inside_link: bool) -> str:
-    """An image on another site is a link to it: loading it would tell that site who is reading."""
-    words = escape(f"Image: {SIZE.sub('', alt)}" if SIZE.sub("", alt) else "Image")
+    """Return a link in place of an image on another site, since loading it would tell that site who is reading."""
+    label = f"Image: {SIZE.sub('', alt)}" if SIZE.sub("", alt) else "Image"
+    words = escape(label)
     if inside_link:
         return words
     return f'<a class="external" href="{escape(str(image.attrs["src"]))}">{words}</a>'
@@ -286,7 +318,8 @@ def _media(file: str, url: str, link: Link) -> str:
     kind = media_type(file)
     words = escape(own_words(link))
     size = SIZE.search(link.label)
-    sides = zip(("width", "height"), size.groups() if size else (), strict=False)
+    given = size.groups() if size else ()
+    sides = zip(("width", "height"), given, strict=False)
     attributes = f'src="{url}"' + "".join(f' {side}="{pixels}"' for side, pixels in sides if pixels)
     if kind.startswith("image/"):
         return f'<img {attributes} alt="{words}" loading="lazy">'
@@ -299,7 +332,7 @@ def _media(file: str, url: str, link: Link) -> str:
 
 
 def _section(tokens: list[Token], anchor: str) -> list[Token]:
-    """A heading with all below it, or one named block."""
+    """Return the tokens of a heading with all below it, or of one named block."""
     start = next((index for index, token in enumerate(tokens) if token.attrs.get("id") == anchor), len(tokens))
     depth = 0
     for end in range(start, len(tokens)):

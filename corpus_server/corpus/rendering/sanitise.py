@@ -18,7 +18,7 @@ _PLAYER = {"src", "controls", "preload", "loop", "muted", "width", "height", "po
 
 
 def _own_files_only(tag: str, attribute: str, value: str) -> str | None:
-    """A page loads nothing from a third party."""
+    """Return an attribute's value, or None if it would have the page load something from a third party."""
     if attribute in ("src", "poster") and (is_external(value) or not value.startswith(("/files/", "/diagrams/"))):
         return None
     return value

@@ -36,13 +36,13 @@ def formulas_in(text: str) -> list[str]:
 
 
 def with_formulas(text: str, to_html: Callable[[str], str] = escape) -> str:
-    """A block's plain text as HTML, with its `$formulas$` set. One that an excerpt cuts through is left out."""
+    """Return a block's plain text as HTML, with its `$formulas$` set. One that an excerpt cuts through is left out."""
     parts = _FORMULA.split(_CUT_FORMULA.sub("", text))
     return "".join(mathematics(part, display=False) if at % 2 else to_html(part) for at, part in enumerate(parts))
 
 
 def _styled(letter: str, style: str) -> str:
-    """Browsers ignore `mathvariant`, and want Unicode's own bold and script letters."""
+    """Return Unicode's own bold or script form of a letter, since browsers ignore `mathvariant`."""
     name = re.sub(r"LATIN |GREEK |LETTER ", "", unicodedata.name(letter, ""))
     style = style.upper().replace("BOLD-", "BOLD ")
     # Some, such as ℝ and ℒ, were in Unicode before the rest.
@@ -53,14 +53,17 @@ def _styled(letter: str, style: str) -> str:
 
 
 def _for_browsers(mathml: str) -> str:
-    mathml = _STYLED.sub(lambda m: f"<{m[1]}>{escape(''.join(_styled(c, m[2]) for c in unescape(m[3])))}<", mathml)
+    mathml = _STYLED.sub(
+        lambda styled: f"<{styled[1]}>{escape(''.join(_styled(letter, styled[2]) for letter in unescape(styled[3])))}<",
+        mathml,
+    )
     mathml = _WORDS.sub(lambda words: re.sub(r"\\([#%&_${}])", lambda sign: escape(sign[1]), words[0]), mathml)
     # A command that the converter does not know, such as \arg, reads best as its name.
     return re.sub(r"<mi>\\([A-Za-z]+)</mi>", r"<mo>\1</mo>", mathml)
 
 
 def mathematics(tex: str, *, display: bool) -> str:
-    """MathML, or the source where it cannot be converted."""
+    """Return TeX as MathML, or its source where it cannot be converted."""
     if len(tex) <= MAX_FORMULA_CHARACTERS:
         # The converter knows `align*` but not its twin for use inside a formula.
         source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", tex.strip())

@@ -34,7 +34,7 @@ markdown = (
 
 
 def without_comments(source: str) -> str:
-    """With as many lines as before."""
+    """Return a text without its comments, and with as many lines as before."""
     return cut_comments(source, _blocks)
 
 

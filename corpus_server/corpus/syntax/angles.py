@@ -27,7 +27,7 @@ def _find_closed(state: StateCore) -> None:
 
 
 def _is_words(tag: re.Match[str] | None, closed: Set[str]) -> bool:
-    """A tag that sets no attribute, and that nothing closes."""
+    """Return whether what looks like a tag is text: it sets no attribute, and nothing closes it."""
     return bool(tag and tag[1].lower() not in closed)
 
 

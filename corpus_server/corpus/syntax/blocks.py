@@ -46,7 +46,8 @@ def _callouts(state: StateCore) -> None:
                     result += _open_callout(token, match)
                     inline.content = inline.content[match.end() :]
                     inline.map = [inline.map[0] + 1, inline.map[1]] if inline.map else None
-                    index += 0 if inline.content else 3
+                    if not inline.content:
+                        index += 3  # past the paragraph that held only the marker
     state.tokens = result
 
 
@@ -59,8 +60,9 @@ def _open_callout(quote: Token, match: re.Match[str]) -> list[Token]:
     quote.info = kind
     quote.attrs = {"class": f"callout callout-{kind}", **({"open": ""} if fold == "+" else {})}
     tag = "summary" if fold else "p"
+    info = "" if title else "default"
     return [
-        Token("title_open", tag, 1, {"class": "callout-title"}, info="" if title else "default", block=True),
+        Token("title_open", tag, 1, {"class": "callout-title"}, info=info, block=True),
         Token("inline", "", 0, content=title or kind.capitalize(), map=quote.map, children=[]),
         Token("title_close", tag, -1, block=True),
     ]
@@ -78,7 +80,10 @@ def _block_ids(state: StateCore) -> None:
             previous = token
         elif HEADING_ID in token.content:
             token.content, _, openings[-1].attrs["id"] = token.content.partition(HEADING_ID)
-        elif "^" in token.content and (match := _BLOCK_ID.search(token.content)):
+        elif "^" in token.content:
+            match = _BLOCK_ID.search(token.content)
+            if not match:
+                continue
             token.content = token.content[: match.start()]
             owner = openings[-1]
             if not token.content and previous:
@@ -100,7 +105,7 @@ def _tasks(state: StateCore) -> None:
 
 
 def _line_breaks(state: StateCore) -> None:
-    """A new line breaks the line, as in Obsidian, unless the paragraph was wrapped to a margin."""
+    """Make each new line break the line, as in Obsidian, unless the paragraph was wrapped to a margin."""
     for token in state.tokens:
         if token.children and "\n" in token.content:
             lines = token.content.split("\n")[:-1]

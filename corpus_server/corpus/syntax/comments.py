@@ -50,8 +50,9 @@ class _Code:
         self._indented = [span for token, span in spans if token.type == "code_block"]
 
     def fence_end(self, position: int, *, closed: bool = False) -> int:
-        """The end of the fenced block at this position, or 0."""
-        return _end_around(position, self._closed if closed else self._fences)
+        """Return the end of the fenced block at this position, or 0."""
+        spans = self._closed if closed else self._fences
+        return _end_around(position, spans)
 
     def is_indented(self, position: int) -> bool:
         return bool(_end_around(position, self._indented))
@@ -65,7 +66,10 @@ def _end_around(position: int, spans: list[range]) -> int:
 
 
 def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
-    """Indented text is often not meant as code. There, only a lone `%%` in mid-line is an operator."""
+    """Return whether an opener in indented text counts.
+
+    Such text is often not meant as code, so all do but a lone `%%` in mid-line.
+    """
     before, after = _line_around(source, opener)
     if opener[0] == "%%":
         return "%%" in after or not before.strip(" \t>-*") or not after.strip()
@@ -85,7 +89,10 @@ def _is_closed_fence(token: Token) -> bool:
 def _cut(source: str, code: _Code) -> str:
     kept: list[str] = []
     start = position = 0
-    while opener := _OPENER.search(source, position):
+    while True:
+        opener = _OPENER.search(source, position)
+        if not opener:
+            break
         end = code.fence_end(opener.start())
         if end:
             position = end
@@ -98,7 +105,8 @@ def _cut(source: str, code: _Code) -> str:
             comment = source[opener.start() : position]
             # Line numbers stay true, and a quote that it is in goes on, which may be a private callout.
             quoted = re.match(r"(?:[ \t]*>)*", _line_around(source, opener)[0])
-            kept += source[start : opener.start()], f"\n{quoted[0] if quoted else ''}" * comment.count("\n")
+            margin = quoted[0] if quoted else ""
+            kept += source[start : opener.start()], f"\n{margin}" * comment.count("\n")
             between_rows = source.startswith("\n|", position) and kept[-2].endswith("|\n")
             start = position + 1 if between_rows else position  # a blank line would end the table
             if len(_FENCE.findall(comment)) % 2:
@@ -107,26 +115,33 @@ def _cut(source: str, code: _Code) -> str:
 
 
 def _after_code_span(source: str, opener: re.Match[str]) -> int:
-    """A span counts only within one line and one table cell, so that a stray backtick shields nothing."""
+    """Return where a code span ends.
+
+    It counts only within one line and one cell, so a stray backtick shields nothing.
+    """
     before, after = _line_around(source, opener)
     if before.lstrip(" \t>").startswith("|"):
         after = re.split(r"(?<!\\)\|", after)[0]
     closer = re.search(rf"(?<!`){opener[0]}(?!`)", after)
-    return opener.end() + (closer.end() if closer else 0)
+    length = closer.end() if closer else 0
+    return opener.end() + length
 
 
 def _after_comment(source: str, opener: re.Match[str], code: _Code) -> int:
-    """A comment that is never closed runs to the end of the note."""
+    """Return where a comment ends. One that is never closed runs to the end of the note."""
     closer = closer_of(opener)
     if not closer:
         return opener.end()
     depth = 1
     position = opener.start() + 2 if opener[0] == "<!--" else opener.end()
-    while depth and (found := closer.search(source, position)):
+    while depth:
+        found = closer.search(source, position)
+        if not found:
+            break
         end = code.fence_end(found.start(), closed=True)
         if end:
             position = end
         else:
-            depth = depth + (1 if found.lastgroup == "again" else -1)
+            depth += 1 if found.lastgroup == "again" else -1
             position = found.end()
     return len(source) if depth else position

@@ -17,7 +17,10 @@ def maths_plugin(md: MarkdownIt) -> None:
 
 
 def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A formula may hold blank lines, or break into a paragraph, only if its `$$` stands alone."""
+    """Parse a formula that is a block.
+
+    It may hold blank lines, or break into a paragraph, only if its `$$` stands alone.
+    """
     line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
     if not line.startswith("$$"):
         return False
@@ -25,11 +28,13 @@ def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if silent:
         paragraph = state.src[state.bMarks[state.line] : state.bMarks[start]]
         return alone and paragraph.count("$$") % 2 == 0
-    return (_spaced_block if alone or line.startswith("$$\\begin") else _tight_block)(state, start, end, silent)
+    rule = _spaced_block if alone or line.startswith("$$\\begin") else _tight_block
+    return rule(state, start, end, silent)
 
 
 def _inline(state: StateInline, silent: bool) -> bool:
-    """Spaces may pad a formula between double dollars, but not between single ones."""
+    """Parse a formula in a line. Spaces may pad one between double dollars, but not between single ones."""
     if state.src[state.pos] != "$":
         return False
-    return (_double if state.src.startswith("$$", state.pos) else _single)(state, silent)
+    rule = _double if state.src.startswith("$$", state.pos) else _single
+    return rule(state, silent)

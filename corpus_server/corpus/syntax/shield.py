@@ -17,7 +17,7 @@ class Shield:
         self._held: list[str] = []
 
     def hold(self, text: str) -> str:
-        """Each line gets its own stand-in and keeps its margin, so that the block can be indented or quoted."""
+        """Return a stand-in for each line, with the line's margin, so the block can still be indented or quoted."""
         return re.sub(r"[^\s>].*", self._stand_in, text)
 
     def hold_all(self, pattern: str, source: str) -> str:
@@ -28,7 +28,7 @@ class Shield:
 
     @staticmethod
     def is_code(line: str) -> bool:
-        """It is held whole."""
+        """Return whether a whole line is a stand-in."""
         return bool(_HELD.fullmatch(line.strip()))
 
     def _stand_in(self, line: re.Match[str]) -> str:

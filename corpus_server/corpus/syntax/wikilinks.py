@@ -22,12 +22,12 @@ def read_wikilink(match: re.Match[str]) -> Link:
 
 
 def is_block_reference(link: Link) -> bool:
-    """By an id that no other block has, in whichever note."""
+    """Return whether a link names a block by an id that is unique among all notes."""
     return not link.target and bool(re.fullmatch(rf"\^{UUID}", link.fragment))
 
 
 def own_words(link: Link) -> str:
-    """What a link shows. It never depends on the target, so a hidden note reads as a missing one."""
+    """Return what a link shows. That never depends on the target, so a hidden note reads as a missing one."""
     label = SIZE.sub("", link.label) if link.embed else link.label
     if label:
         return label
@@ -53,7 +53,7 @@ def wikilinks_plugin(md: MarkdownIt) -> None:
 
 
 def _shield_pipes(state: StateCore) -> None:
-    """A wikilink's pipe must not end a table cell."""
+    """Hide the pipes within wikilinks, so that they end no table cell."""
     state.src = WIKILINK.sub(lambda match: match[0].replace("|", _PIPE), state.src)
 
 

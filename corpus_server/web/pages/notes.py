@@ -55,13 +55,12 @@ def _page_cache(collection: Collection) -> LRUCache[object, bytes]:
 
 
 @get(["/wiki/{path:path}", "/writings/{path:path}", "/output/{path:path}"], include_in_schema=False)
-async def note_page(
-    request: Request,
-    prepared: Given[PreparedIndex],
-    renderer: Given[Renderer],
-    workers: Given[Workers],
-    visit: Given[Visit],
-) -> Response[Any]:
+async def note_page(request: Request, visit: Given[Visit]) -> Response[Any]:
+    """Serve a note or a folder, from the cache if the visitor is a stranger."""
+    # This is the commonest request, and Litestar would start a task for each part that it gave.
+    renderer: Renderer = request.app.state.renderer
+    workers: Workers = request.app.state.workers
+    prepared: PreparedIndex = request.app.state.prepared
     address = request.scope["path"]
     collection = visit.scope.collection
     # Nothing else in a query changes the page, and no folder has more pages than the whole.

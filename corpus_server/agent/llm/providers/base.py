@@ -29,7 +29,7 @@ class Endpoint(Struct, frozen=True):
     output_tokens: int
 
     def __repr__(self) -> str:
-        return f"Connection({self.model!r})"
+        return f"Endpoint({self.model!r})"
 
 
 class Message(Struct, frozen=True):
@@ -77,7 +77,7 @@ class Session(Struct):
     replies: int = 0  # those that the server began
 
     def size(self) -> int:
-        """The bytes of the next request."""
+        """Return the bytes of the next request."""
         return len(msgspec.json.encode(self))
 
 
@@ -97,7 +97,7 @@ class Model(ABC):
 
     @abstractmethod
     def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
-        """Text as it comes, then any calls. `usage` is filled in on the way, so it is right after a failure."""
+        """Yield text as it comes, then any calls. `usage` is filled in on the way, so it is right after a failure."""
 
     @abstractmethod
     def add_results(self, session: Session, results: Sequence[ToolResult]) -> None: ...
@@ -109,10 +109,12 @@ class Model(ABC):
     def _tool(self, name: str, kind: type[Arguments]) -> Json: ...
 
     async def _negotiate(self, session: Session, send: Callable[[Set[Option]], Awaitable[T]]) -> T:
-        """Asks again without each option that the server refuses, and remembers what then worked."""
+        """Send a request, and again without each option that the server refuses. Remember what then worked."""
         options = set(Option) - self.refused
-        options -= {Option.TOOLS} if not session.tools else set()
-        options -= {Option.EFFORT} if not self.connection.effort else set()
+        if not session.tools:
+            options.discard(Option.TOOLS)
+        if not self.connection.effort:
+            options.discard(Option.EFFORT)
         dropped: set[Option] = set()
         lasting: set[Option] = set()
         while True:
@@ -120,11 +122,13 @@ class Model(ABC):
                 stream = await send(options - dropped)
                 break
             except StatusError as error:
+                option = error.refused_among(options - dropped)
                 # In a later round the options have worked once, so the fault is another.
-                if session.replies or not (option := error.refused_among(options - dropped)):
+                if session.replies or not option:
                     raise
                 dropped.add(option)
-                lasting |= {option} if error.will_last else set()
+                if error.will_last:
+                    lasting.add(option)
         for option in lasting - self.refused:
             log.info("The model %s refuses %s, and is asked without", self.connection.model, option.name.lower())
         self.refused |= lasting

@@ -46,7 +46,10 @@ class StatusError(ModelError):
 
     @property
     def will_last(self) -> bool:
-        """A server may also fail once on a tool call that its model garbled."""
+        """Whether the server would refuse the same again.
+
+        One may also fail once on a tool call that its model garbled.
+        """
         return bool(_LASTING.search(self._body))
 
     @property
@@ -61,7 +64,7 @@ class StatusError(ModelError):
         return next(named, None) if self._status in _REFUSING else None
 
     def _cause(self) -> str:
-        """A refusal's own message is left out, because some repeat a part of the key."""
+        """Return the cause in our words. A refusal's own message is left out, because some repeat a part of the key."""
         if self._status == HTTPStatus.PAYMENT_REQUIRED or _OUT_OF_CREDIT.search(self._body):
             return "the account's quota or credit is used up"
         if self._status == _OVERLOADED or "overloaded" in self._body:
@@ -79,4 +82,5 @@ class StatusError(ModelError):
 def stopped_early(reason: str | None) -> ModelError:
     if reason in ("max_tokens", "length", "max_output_tokens", "model_context_window_exceeded"):
         return CutShortError(reason)
-    return ModelError(f"the reply stopped with {reason}" if reason else "the stream was cut")
+    cause = f"the reply stopped with {reason}" if reason else "the stream was cut"
+    return ModelError(cause)

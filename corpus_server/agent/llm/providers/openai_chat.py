@@ -41,7 +41,7 @@ class _Message(Struct):
     spoken: int = 0
 
     def add(self, delta: ChoiceDelta) -> str:
-        """Gives what it adds to the answer's text."""
+        """Take in a delta, and return what it adds to the answer's text."""
         if delta.refusal:
             raise stopped_early("refusal")
         for name in _REASONING_FIELDS:
@@ -56,7 +56,10 @@ class _Message(Struct):
         return new
 
     def _add_to_call(self, piece: ChoiceDeltaToolCall) -> None:
-        """Gemini gives parallel calls no index, or all the same one, so an id or a name is what starts a call."""
+        """Add a piece to its tool call.
+
+        An id or a name starts a call, since Gemini gives parallel ones no index or the same.
+        """
         name, arguments = (piece.function.name, piece.function.arguments) if piece.function else ("", "")
         if piece.id:
             call = next((call for call in self.calls if call.id == piece.id), None)
@@ -90,7 +93,8 @@ class OpenAIChat(OpenAIModel):
                         usage.output_tokens = thought
                     for choice in chunk.choices or ():
                         finish = choice.finish_reason or finish
-                        if choice.delta and (text := message.add(choice.delta)):  # Azure's filter sends no delta
+                        text = message.add(choice.delta) if choice.delta else ""  # Azure's filter sends no delta
+                        if text:
                             yield text
         if finish not in ("stop", "tool_calls"):
             raise stopped_early(finish)
@@ -110,7 +114,8 @@ class OpenAIChat(OpenAIModel):
         self, session: Session, limit: int, options: Set[Option]
     ) -> openai.AsyncStream[ChatCompletionChunk]:
         request: Json = {"messages": [{"role": "system", "content": session.system}, *session.messages]}
-        request["max_tokens" if Option.MAX_TOKENS in options else "max_completion_tokens"] = limit
+        limit_name = "max_tokens" if Option.MAX_TOKENS in options else "max_completion_tokens"
+        request[limit_name] = limit
         if Option.TOOLS in options:
             request["tools"] = session.tools
         if Option.EFFORT in options:

@@ -37,7 +37,7 @@ class OpenAIResponses(OpenAIModel):
         )
 
     def _tool(self, name: str, kind: type[Arguments]) -> Json:
-        """Left out, `strict` would make every optional argument a required one."""
+        """Describe a tool. Left out, `strict` would make every optional argument a required one."""
         about = {"description": description(kind), "parameters": input_schema(kind)}
         return {"type": "function", "name": name, "strict": False, **about}
 
@@ -66,7 +66,8 @@ class OpenAIResponses(OpenAIModel):
         if final.error:
             raise StatusError(HTTPStatus.OK, f"{final.error.code}: {final.error.message}", self.connection.key)
         if final.status != "completed":
-            raise stopped_early(final.incomplete_details.reason if final.incomplete_details else final.status)
+            reason = final.incomplete_details.reason if final.incomplete_details else final.status
+            raise stopped_early(reason)
         session.messages += (item.to_dict(mode="json", exclude_none=True) for item in final.output)
         calls = (item for item in final.output if item.type == "function_call")
         return [ToolCall.from_json(call.call_id, call.name, call.arguments) for call in calls]

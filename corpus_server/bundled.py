@@ -10,5 +10,5 @@ ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.par
 
 
 def installed(name: str) -> Path:
-    """The folder that `askme setup NAME` fills."""
+    """Return the folder that `askme setup NAME` fills."""
     return platformdirs.user_data_path("askme") / name

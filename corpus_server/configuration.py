@@ -21,7 +21,7 @@ _MAYBE_PATHS = ("semantic_model", "entailment_model", "notes_git", "git_key")
 
 
 def load_secrets(site: Path) -> None:
-    """Into the environment, where what is set already comes first."""
+    """Load `secrets.env` into the environment, where what is set already comes first."""
     file = site / SECRETS_FILE
     if os.access(file, os.R_OK):  # one that root alone may read is systemd's to pass on
         try:
@@ -48,12 +48,12 @@ def load_settings(
 
 
 def read_settings(site: Path) -> Settings:
-    """For a command that needs no notes."""
+    """Return the settings for a command that needs no notes."""
     return _read({}, os.environ, site)[0]
 
 
 def settings_in(folder: Path) -> dict[str, Any]:
-    """What its `askme.toml` says, checked."""
+    """Return what a folder's `askme.toml` says, checked."""
     return checked(SETTINGS_FILE, written_in(folder))
 
 
@@ -62,7 +62,7 @@ def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Pat
     outside = dict[str, Any]()
     for source, given in [
         *_from_environment(environment),
-        ("A flag", {k: v for k, v in flags.items() if v is not None}),
+        ("A flag", {name: value for name, value in flags.items() if value is not None}),
     ]:
         outside |= checked(source, given)
     values = in_file | outside
@@ -80,7 +80,10 @@ def checked(source: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _within(site: Path, settings: Settings, given_outside: Container[str]) -> Settings:
-    """The site's own paths start at its folder. Those from a flag or a variable start at the current one."""
+    """Return the settings with the site's own paths starting at its folder.
+
+    Those from a flag or a variable start at the current one.
+    """
     found = (name for name in _MAYBE_PATHS if os.access(site / getattr(settings, name), os.F_OK))
     own = {name: getattr(settings, name) for name in (*_PATH_SETTINGS, *found) if name not in given_outside}
     return msgspec.structs.replace(
@@ -108,14 +111,16 @@ def written_in(site: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
-        raise AskmeError(
-            f"{SETTINGS_FILE}: {'not UTF-8 text' if isinstance(error, UnicodeError) else error}"
-        ) from error
+        cause = "not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise AskmeError(f"{SETTINGS_FILE}: {cause}") from error
     return {key.lower().replace("-", "_"): value for key, value in written.items()}
 
 
 def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[str, Any]]]:
-    """Lists are separated by commas, and tables are written `a=1,b=2`, or as in TOML between braces."""
+    """Return each variable that is set, with its setting.
+
+    Lists are separated by commas, and tables are written `a=1,b=2`, or as in TOML between braces.
+    """
     found = []
     for field in msgspec.structs.fields(Settings):
         variable = f"ASKME_{field.name.upper()}"

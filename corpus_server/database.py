@@ -32,8 +32,12 @@ class Database:
             connection = sqlite3.connect(self.path, timeout=LOCK_SECONDS, check_same_thread=False)
             self._connections.append(connection)
             connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-            connection.execute(f"PRAGMA secure_delete = {'ON' if self._durable else 'OFF'}")
+            if self._durable:
+                connection.execute("PRAGMA synchronous = FULL")
+                connection.execute("PRAGMA secure_delete = ON")
+            else:
+                connection.execute("PRAGMA synchronous = NORMAL")
+                connection.execute("PRAGMA secure_delete = OFF")
             self._local.db = sqlite_utils.Database(connection, execute_plugins=False)
         db: sqlite_utils.Database = self._local.db
         return db
@@ -59,7 +63,7 @@ class Database:
             return int(db.conn.execute(sql, parameters).rowcount)
 
     def insert(self, table: str, row: msgspec.Struct, *, replace: bool = False, **more: object) -> None:
-        """The reverse of `structs`."""
+        """Insert a Struct as a row. A field `x` that has no column goes as JSON into the column `x_json`."""
         with self.transaction() as db:
             columns = db.table(table).columns_dict
             fields = msgspec.structs.asdict(row) | more
@@ -71,17 +75,23 @@ class Database:
         return list(self.db.conn.execute(sql, parameters).fetchall())
 
     def structs(self, kind: type[T], sql: str, *parameters: Any) -> list[T]:
-        """Rows as Structs. A column named `x_json` is decoded into the field `x`."""
+        """Return rows as Structs. A column named `x_json` is decoded into the field `x`."""
         cursor = self.db.conn.execute(sql, parameters)
         names = [column[0] for column in cursor.description]
         rows = (dict(map(_field, names, row)) for row in cursor.fetchall())
         return [msgspec.convert(row, kind, strict=False) for row in rows]
 
     def every(self, kind: type[T], table: str) -> Iterator[T]:
-        """A whole table, oldest first. It holds little memory and no cursor, so any thread may take the next."""
+        """Yield a whole table, oldest first.
+
+        It holds little memory and no cursor, so any thread may take the next row.
+        """
         after = 0
         ends = f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
-        while last := self.rows(ends, after, BATCH_ROWS)[0][0]:
+        while True:
+            last = self.rows(ends, after, BATCH_ROWS)[0][0]
+            if not last:
+                return
             yield from self.structs(kind, f"SELECT * FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
             after = last
 

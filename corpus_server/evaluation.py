@@ -75,7 +75,8 @@ def read_cases(file: Path) -> list[Case]:
     cases = []
     for number, line in enumerate(lines, 1):
         try:
-            cases += [msgspec.json.decode(line, type=Case)] if line.strip() else []
+            if line.strip():
+                cases.append(msgspec.json.decode(line, type=Case))
         except msgspec.MsgspecError as error:
             raise AskmeError(f"{file}, line {number}: {error}") from error
     if not cases:
@@ -112,11 +113,12 @@ async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) 
 
 
 async def request_for(agent: Agent, audience: Audience, case: Case) -> Request:
-    """With the earlier questions asked first."""
+    """Ask a case's earlier questions, and return the request for its own."""
     request = Request("", audience, case.about)
     for question in case.before:
         reply = await agent.answer(replace(request, question=question), ignore_events, Trace())
-        exchange = Exchange(question, reply.content, reply.citations if isinstance(reply, Answer) else (), case.about)
+        citations = reply.citations if isinstance(reply, Answer) else ()
+        exchange = Exchange(question, reply.content, citations, case.about)
         request = replace(request, history=(*request.history, exchange))
     return replace(request, question=case.question[:MAX_QUESTION_CHARACTERS])
 
@@ -125,15 +127,15 @@ def measures(graded: Sequence[Graded]) -> Measures:
     def percent(values: Sequence[float]) -> float | None:
         return round(100 * fmean(values), 1) if values else None
 
-    answerable = [one for one in graded if one.case.notes]
+    answerable = [result for result in graded if result.case.notes]
     return Measures(
         answerable=len(answerable),
         unanswerable=len(graded) - len(answerable),
-        recall_at_5=percent([one.recall for one in answerable]),
-        hit_at_5=percent([one.recall > 0 for one in answerable]),
-        right=percent([one.right for one in answerable]),
-        abstained=percent([one.abstained for one in graded if not one.case.notes]),
-        right_in_350=percent([one.right_at_a_glance for one in answerable]),
-        sure_and_right=percent([one.sure and one.right for one in answerable]),
-        sure_and_wrong=percent([one.sure and not one.right for one in graded]),
+        recall_at_5=percent([result.recall for result in answerable]),
+        hit_at_5=percent([result.recall > 0 for result in answerable]),
+        right=percent([result.right for result in answerable]),
+        abstained=percent([result.abstained for result in graded if not result.case.notes]),
+        right_in_350=percent([result.right_at_a_glance for result in answerable]),
+        sure_and_right=percent([result.sure and result.right for result in answerable]),
+        sure_and_wrong=percent([result.sure and not result.right for result in graded]),
     )

@@ -5,7 +5,6 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import chain, repeat
 from pathlib import Path
 
 import msgspec
@@ -34,7 +33,7 @@ class _Exported(Struct, frozen=True):
 
 
 def export(state: Database) -> Iterator[bytes]:
-    """One JSON object, in pieces."""
+    """Yield all that is stored as one JSON object, in pieces."""
     lists: dict[str, Iterable[Struct]] = {
         "conversations": Review(state).export(),
         "invites": Invites(state).all(),
@@ -44,10 +43,15 @@ def export(state: Database) -> Iterator[bytes]:
         "corrections": state.every(Correction, "corrections"),
         "own_files": (_Exported(own.name, own.text) for own in own_files(state.path.parent)),
     }
-    for opening, (name, entries) in zip(chain("{", repeat(",")), lists.items(), strict=False):
+    opening = "{"
+    for name, entries in lists.items():
         yield f'{opening}"{name}":['.encode()
-        yield from (b"," * bool(at) + msgspec.json.encode(entry) for at, entry in enumerate(entries))
+        separator = b""
+        for entry in entries:
+            yield separator + msgspec.json.encode(entry)
+            separator = b","
         yield b"]"
+        opening = ","
     yield b"}\n"
 
 
@@ -65,9 +69,10 @@ def back_up(state: Database, file: Path) -> None:
 
 
 def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
-    """Where the data that it replaced was put. No invite or sign-in gets back what it has lost since.
+    """Replace the stored data with a backup, and return where the data that it replaced was put.
 
-    Nothing that a visitor has deleted comes back, and nothing that is held back is opened.
+    No invite or sign-in gets back what it has lost since, nothing that a visitor has deleted comes back, and nothing
+    that is held back is opened.
     """
     with (
         tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
@@ -77,8 +82,10 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
         sign_ins = SignIns(restored)
         for invite in Invites(state).all():
             invites.match(invite)
-        for credential in {one.id for one in sign_ins.active()} - {one.id for one in SignIns(state).active()}:
-            sign_ins.revoke(credential)
+        still_active = {credential.id for credential in SignIns(state).active()}
+        for credential in sign_ins.active():
+            if credential.id not in still_active:
+                sign_ins.revoke(credential.id)
         Outbox(restored).doubt_unsent()
         _carry_over(state, restored, [*holding.TABLES, erasures.TABLE])
         erasures.erase_again(restored)
@@ -93,7 +100,7 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
 
 
 def _carry_over(state: Database, restored: Database, tables: Sequence[str]) -> None:
-    """Lay the present rows of some tables over those of the backup."""
+    """Put the present rows of some tables over those of the backup."""
     with restored.transaction() as db:
         for table in tables:
             db.table(table).insert_all(state.db.table(table).rows, replace=True)

@@ -48,9 +48,8 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
         registry = Registry(settings, state)
         outcome = call(connection, values, new_id(), registry.secret_of(registry.get(chosen)))
         if outcome.problem:
-            effect = " The service may have acted on it all the same." * (
-                outcome.state in ("sent", "unknown") and not outcome.refusal
-            )
+            may_have_acted = outcome.state in ("sent", "unknown") and not outcome.refusal
+            effect = " The service may have acted on it all the same." if may_have_acted else ""
             standing = "" if registry.obstacle(registry.get(chosen)) else " It passed before, and is still offered."
             raise AskmeError(f"The test of {chosen} failed: {outcome.problem}.{effect}{standing}")
         registry.enable(registry.get(chosen))
@@ -60,5 +59,7 @@ def test(settings: Settings, chosen: str, fields: tuple[str, ...]) -> None:
     standing = "and is now offered."
     if variable and variable not in secrets_in(folder) and server_lacks(settings, variable):
         standing = f"but the running site lacks {variable}. It is offered once that is in {SECRETS_FILE}."
-    say(f"{chosen} works, {standing}" + " A visitor would be shown:" * bool(connection.show))
+    if connection.show:
+        standing += " A visitor would be shown:"
+    say(f"{chosen} works, {standing}")
     say_table([(key, outcome.shown.get(key, "(the reply has no text here)")) for key in connection.show], "  ")

@@ -45,7 +45,8 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
     if isinstance(outcome, Question):
         return say_table([("-", option) for option in outcome.options])
     say_table([(f"[{citation.n}]", citation.title, citation.path) for citation in outcome.citations])
-    return say_table([("Nearest:" if outcome.abstained else "See:", note.title, note.path) for note in outcome.nearest])
+    label = "Nearest:" if outcome.abstained else "See:"
+    return say_table([(label, note.title, note.path) for note in outcome.nearest])
 
 
 @click.command("eval")
@@ -75,8 +76,9 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
         async with open_site(settings) as site:
             audience = Audience(site.library.roles.require(role).name)
             visible = site.library.scope(audience).collection
-            for path in sorted({path for case in cases for path in case.notes if not visible.get(path)}):
-                click.echo(f"The role {role} sees no note at {path!r}.", err=True)
+            for path in sorted(set().union(*(case.notes for case in cases))):
+                if not visible.get(path):
+                    click.echo(f"The role {role} sees no note at {path!r}.", err=True)
             return [
                 await evaluation.grade(site.agent, site.sandbox, audience, case)
                 for case in tqdm(cases, leave=False, disable=None)
@@ -85,15 +87,20 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
     graded = run(grade_all())
     measures = evaluation.measures(graded)
     if as_json:
-        results = [{"question": one.case.question, "answer": one.answer, "fault": one.fault} for one in graded]
+        results = [
+            {"question": result.case.question, "answer": result.answer, "fault": result.fault} for result in graded
+        ]
         return say_json(msgspec.structs.asdict(measures) | {"cases": results})
-    for one in graded:
-        if one.fault:
-            say(f"{one.fault:<10} {one.case.question}")
-            say(f"{'':<10} {shorten(' '.join(one.answer.split()), SHOWN_CHARACTERS)}")
+    for result in graded:
+        if result.fault:
+            say(f"{result.fault:<10} {result.case.question}")
+            say(f"{'':<10} {shorten(' '.join(result.answer.split()), SHOWN_CHARACTERS)}")
     say()
-    values = msgspec.structs.asdict(measures)
-    return say_table([(name.replace("_at_", "@"), "-" if value is None else value) for name, value in values.items()])
+    rows = []
+    for name, value in msgspec.structs.asdict(measures).items():
+        shown = "-" if value is None else value
+        rows.append((name.replace("_at_", "@"), shown))
+    return say_table(rows)
 
 
 class _Checked(msgspec.Struct, frozen=True):

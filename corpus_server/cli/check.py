@@ -1,6 +1,7 @@
 """`askme check`: what the owner should know before going public."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -48,11 +49,12 @@ def check(settings: Settings, role: str | None) -> None:
         for warning in library.live_settings.warnings:
             say(f"{warning}\n")
         _report_held(held_back(library, invites))
-        for one in roles:
-            _report_role(Exposure(library, one), invites, in_full=bool(role))
+        for reported in roles:
+            _report_role(Exposure(library, reported), invites, in_full=bool(role))
         _section("Warning: answers and quotations that are withdrawn", withdrawals(library.wall, invites))
         _section("Warning: ambiguous links, which give no file", ambiguous_links(library.vault))
-        _report_timeline(library.scope(Audience(roles[0].name) if role else OWNER))
+        reader = Audience(roles[0].name) if role else OWNER
+        _report_timeline(library.scope(reader))
         _section("Private parts", private_parts(everything))
         _section("Hidden by a tag, a date or another tool's mark", hidden_by_marks(everything))
         _section("Broken links", _broken_links(everything, library))
@@ -130,7 +132,7 @@ def _report_timeline(scope: Scope) -> None:
 
 
 async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> list[ExposureRow]:
-    """With the local models if they have been fetched, since that is not for a check to do."""
+    """Return the starters that get no sure answer. The local models are used only if they have been fetched already."""
     from corpus_server.agent.turn import Request
     from corpus_server.inference.store import ModelStore
     from corpus_server.site import open_site
@@ -172,6 +174,6 @@ def _note_warnings(library: "Library", everything: Collection) -> Iterator[Expos
             yield ExposureRow(
                 note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note"
             )
-        for name in dict.fromkeys([*(note.meta.roles or ()), *(role for part in note.parts for role in part.readers)]):
+        for name in dict.fromkeys(chain(note.meta.roles or (), *(part.readers for part in note.parts))):
             if name not in (*library.roles.by_name, ITS_INVITE):
                 yield ExposureRow(note.file, f"names the role `{name}`, which has no file")

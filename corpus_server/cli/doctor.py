@@ -48,7 +48,8 @@ def doctor(settings: Settings) -> None:
         except (AskmeError, OSError) as error:
             healthy = False
             say(f"MEND  {name}: {error}")
-    sys.exit(0 if healthy else 1)
+    if not healthy:
+        sys.exit(1)
 
 
 def _notes(settings: Settings) -> str:
@@ -87,7 +88,7 @@ def _data(settings: Settings) -> str:
 
 
 def _started(settings: Settings) -> tuple[str, str]:
-    """The engine and the confinement of an empty site, which leaves a running server alone."""
+    """Start an empty site, which leaves a running server alone, and return its engine and its confinement."""
     from corpus_server.site import open_site
 
     async def start(empty: Settings) -> tuple[str, str]:
@@ -184,7 +185,7 @@ def _deliveries(settings: Settings) -> str:
 
 
 def _provider(settings: Settings) -> str:
-    """One real turn, over two made-up notes, so that nothing of the owner's is sent."""
+    """Try one real turn, over made-up notes, so that nothing of the owner's is sent."""
     from corpus_server.trying.trial_turn import ProviderFailedError, trial_turn
 
     if settings.provider == "quote":

@@ -32,7 +32,8 @@ def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) 
             except AskmeError as error:
                 say(f"askme: {error}", err=True)
                 failed = True
-    sys.exit(int(failed))
+    if failed:
+        sys.exit(1)
 
 
 def read(file: Path, settings: Settings) -> Contents:
@@ -52,7 +53,8 @@ def write(library: "Library", file: Path, contents: Contents, folder: str | None
     imported = write_drafts(library, file.name, contents, folder)
     for path in imported.written:
         own = library.own_notes_folder / f"{path}.md"
-        say(str(own) if own.exists() else f"{Path(library.settings.notes, path)}.md")
+        written = own if own.exists() else Path(library.settings.notes, f"{path}.md")
+        say(str(written))
     if imported.known:
         say(f"{file.name}: {counted(len(imported.known), 'note')} imported before, as {imported.known[0]}.", err=True)
     if imported.written and contents.left_out:

@@ -96,9 +96,10 @@ def init(
     role_folder.mkdir(parents=True)
     for role in _ROLES:
         (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
+    tools = tools_in(notes) if notes else ()
     if not notes:
         (folder / "notes").mkdir()
-    elif tools := tools_in(notes):
+    elif tools:
         say(f"Found {', '.join(tools)}.")
     if found:
         with open_library(load_settings({}, {}, folder)) as library:
@@ -113,6 +114,7 @@ def _require_room(folder: Path, notes: Path | None, role_folder: Path) -> None:
         raise AskmeError(f"There is no notes folder at {notes}. For one file, such as a CV, use --from.")
     if notes and folder.resolve().is_relative_to(notes.resolve()):
         raise AskmeError(f"{folder} lies inside the vault, where askme writes nothing. Choose a folder beside it.")
-    for taken in (folder / SETTINGS_FILE, role_folder, *([] if notes else [folder / "notes"])):
+    own_notes = [] if notes else [folder / "notes"]
+    for taken in (folder / SETTINGS_FILE, role_folder, *own_notes):
         if taken.exists():
             raise AskmeError(f"{taken} already exists, and nothing is overwritten. Choose another folder.")

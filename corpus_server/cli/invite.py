@@ -82,7 +82,10 @@ def create(
     say(f"The link is shown only now. It opens {counted(len(opened), 'note')}:")
     totals = Counter(note.folder for note in opened.values())
     extra = Counter(note.folder for path, note in opened.items() if path not in public)
-    rows = [(f"{name}/", totals[name], f"{extra[name]} not public" if extra[name] else "") for name in sorted(totals)]
+    rows = []
+    for name in sorted(totals):
+        not_public = f"{extra[name]} not public" if extra[name] else ""
+        rows.append((f"{name}/", totals[name], not_public))
     return say_table(rows, "  ")
 
 
@@ -99,11 +102,11 @@ def list_invites(settings: Settings, as_json: bool) -> None:
         return say("There are no invites. Make one with `askme invite create --role ROLE`.")
     say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
     roles = _current_roles(settings)
-    for one in invites:
-        if one.state == "active":
-            changes = one.differences(roles.current(one.snapshot.name))
+    for listed in invites:
+        if listed.state == "active":
+            changes = listed.differences(roles.current(listed.snapshot.name))
             if changes:
-                say(f"\nThe role of {one.id} has changed. `askme invite refresh {one.id}` takes this in:")
+                say(f"\nThe role of {listed.id} has changed. `askme invite refresh {listed.id}` takes this in:")
                 say_table([(change,) for change in changes], "  ")
     return None
 
@@ -116,15 +119,15 @@ def _current_roles(settings: Settings) -> Roles:
     return read_roles(Path(arranged(settings).settings.roles))
 
 
-def _row(one: Invite) -> tuple[str, ...]:
-    used = f"{one.turns_used}/{one.max_turns}"
+def _row(listed: Invite) -> tuple[str, ...]:
+    used = f"{listed.turns_used}/{listed.max_turns}"
     return (
-        one.id,
-        one.snapshot.name,
-        one.label,
-        one.state,
+        listed.id,
+        listed.snapshot.name,
+        listed.label,
+        listed.state,
         used,
-        *map(moment, (one.expires, one.last_used, one.opened)),
+        *map(moment, (listed.expires, listed.last_used, listed.opened)),
     )
 
 

@@ -49,7 +49,10 @@ def create(settings: Settings, label: str) -> None:
 def list_tokens(settings: Settings) -> None:
     """List the tokens and sign-ins."""
     with open_state(settings) as state:
-        rows = [(one.id, one.kind, one.label, moment(one.expires)) for one in SignIns(state).active()]
+        rows = [
+            (credential.id, credential.kind, credential.label, moment(credential.expires))
+            for credential in SignIns(state).active()
+        ]
     say_table([("id", "kind", "label", "expires"), *rows])
 
 
@@ -100,7 +103,9 @@ def inbox(settings: Settings, as_json: bool) -> None:
         say(f"{moment(item.created)}  {item.action}{call}, {item.state}  {item.name} <{item.email}>")
         lines = [*item.message.splitlines(), *(f"{name}: {value}" for name, value in item.fields.items())]
         say("".join(f"    {line}\n" for line in lines))
-    return None if items else say("The inbox is empty.")
+    if not items:
+        say("The inbox is empty.")
+    return None
 
 
 @click.command()

@@ -31,8 +31,10 @@ def setup(what: str, site: Path) -> None:
     if what == "models":
         load_secrets(site)
         folder = run(_models(read_settings(site)))
+    elif what == "meilisearch":
+        _meilisearch(folder)
     else:
-        (_meilisearch if what == "meilisearch" else _diagrams)(folder)
+        _diagrams(folder)
     say(f"Installed in {folder}. `askme serve` uses it from its next start.")
 
 

@@ -39,7 +39,7 @@ class Applications:
         self._state = state
 
     def add(self, application_id: str, company: str, role: str, advert: str) -> bool:
-        """False if it is there already."""
+        """Store an application. Return False if it is there already."""
         with self._state.transaction():
             is_new = not self.get(application_id)
             if is_new:

@@ -56,8 +56,10 @@ class Corrector:
         if not correction.spots and correction.kind != "right":
             raise AskmeError("Tick the words that you mean.")
         scope = self._library.scope(asker_of(correction))
-        spots = tuple(exact for spot in correction.spots for exact in self.rulings.exactly(spot, scope))
-        correction = replace(correction, spots=spots)
+        spots = []
+        for spot in correction.spots:
+            spots += self.rulings.exactly(spot, scope)
+        correction = replace(correction, spots=tuple(spots))
         earlier = self.store.get(correction.id)
         if earlier and earlier.kind == "use" and correction.kind == "right":  # they approve of their own choice
             return earlier
@@ -100,7 +102,10 @@ class Corrector:
             if is_reworded:
                 return "Those words have changed, and their note is quoted again."
             return ""
-        return self.lost(correction) or ("" if quotes_any(answer, places, scope) else "It is answered from elsewhere.")
+        lost = self.lost(correction)
+        if lost or quotes_any(answer, places, scope):
+            return lost
+        return "It is answered from elsewhere."
 
     def choices(self, words: str, asker: Audience) -> list[Choice]:
         """Return the sentences of all the notes that best fit some words."""

@@ -17,19 +17,21 @@ MAX_TAGLINE_CHARACTERS = 300
 
 
 def is_unopened(library: Library) -> bool:
-    """As `init` leaves a site for the owner's own notes."""
+    """Return whether the public role allows nothing, which is how `init` leaves a site for the owner's own notes."""
     return not library.roles.current(PUBLIC).allow
 
 
 def likely_name(library: Library) -> str:
-    """An imported CV is titled with it, and a blog's posts are signed with it."""
+    """Guess the owner's name. An imported CV is titled with it, and a blog's posts are signed with it."""
     everything = library.scope(OWNER)
     notes = everything.collection.notes.values()
     cvs = (note.title for note in notes if note.meta.imported and "CV" in note.meta.aliases and " " in note.title)
     name = next((note.meta.person for note in notes if note.meta.imported and note.meta.person), "") or next(cvs, "")
     authors = Counter(note.meta.author for note in notes if note.meta.author and not note.meta.source)
     signed = (author for author, count in authors.most_common(1) if count * 2 > len(notes))
-    return everything.owner_name or (name.title() if name.isupper() else name) or next(signed, "")
+    if name.isupper():
+        name = name.title()
+    return everything.owner_name or name or next(signed, "")
 
 
 def introduce(

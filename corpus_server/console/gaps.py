@@ -32,16 +32,16 @@ class Gap(Struct):
     @property
     def wordings(self) -> list[str]:
         """Commonest first."""
-        questions = [one.question for one in reversed(self.asked)]
+        questions = [asked.question for asked in reversed(self.asked)]
         return sorted(dict.fromkeys(questions), key=lambda question: -questions.count(question))
 
     @property
     def roles(self) -> list[str]:
-        return sorted({one.role for one in self.asked})
+        return sorted({asked.role for asked in self.asked})
 
     @property
     def reasons(self) -> list[str]:
-        return sorted({one.reason for one in self.asked})
+        return sorted({asked.reason for asked in self.asked})
 
 
 class GapCount(Struct, frozen=True):
@@ -50,7 +50,7 @@ class GapCount(Struct, frozen=True):
 
 
 def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
-    """Most asked first."""
+    """Return the gaps that still wait for an answer, the most asked first."""
     groups: list[Gap] = []
     questions = finder.questions
     known = dict[str, Gap]()
@@ -67,7 +67,7 @@ def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
 
 
 def _gap_of(question: str, gaps: Sequence[Gap], questions: Questions) -> Gap | None:
-    """Each must ask the other, or one's answer would be given for the other."""
+    """Return the gap that a question belongs to. Each must ask the other, or one's answer would be given for both."""
     firsts = [gap.asked[-1].question for gap in gaps]
     for at in questions.nearest(question, firsts, LEAST_NEARNESS)[:COMPARED]:
         if min(questions.chance(question, firsts[at]), questions.chance(firsts[at], question)) >= ONE_GAP:
@@ -80,13 +80,13 @@ def counts(gaps: list[Gap]) -> list[GapCount]:
 
 
 def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) -> Iterator[list[Unanswered]]:
-    """What was asked under each role and page that has no answer yet, the latest first."""
-    one_of_each = {(one.role, one.invite): one for one in gap.asked}
-    audience_of = {key: review.audience_of(one) for key, one in one_of_each.items()}
+    """Yield what was asked under each role and page that has no answer yet, the latest first."""
+    one_of_each = {(question.role, question.invite): question for question in gap.asked}
+    audience_of = {key: review.audience_of(question) for key, question in one_of_each.items()}
     askers: dict[tuple[str, str], list[Unanswered]] = {}
-    for one in gap.asked:
-        audience = audience_of[one.role, one.invite]
-        askers.setdefault((audience.role, audience.home), []).append(one)
+    for question in gap.asked:
+        audience = audience_of[question.role, question.invite]
+        askers.setdefault((audience.role, audience.home), []).append(question)
     for asked in askers.values():
         latest = asked[0]
         scope = library.scope(audience_of[latest.role, latest.invite])
@@ -106,7 +106,7 @@ def _is_answered(asked: Unanswered, seen: set[str], scope: Scope, finder: Finder
     # The cheap search comes first, since most gaps have nothing new.
     for effort in (0.0, 1.0):
         findings = find_answer(found, Subject(), effort=effort)
-        if all(one.note.text_of(one.note.passages[one.piece.passage]) in seen for one in findings.best_first[:1]):
+        if all(best.note.text_of(best.note.passages[best.piece.passage]) in seen for best in findings.best_first[:1]):
             return False
     for_another = is_an_answer(findings.best_first[0].note, scope)
     return not for_another and findings.covered * findings.chances[0] >= SURE

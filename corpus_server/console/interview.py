@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from corpus_server.tools.search import search
 from retrieval_mcp.tools import Search
 
 THEMES: dict[str, list[str]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-QUESTIONS = [question for questions in THEMES.values() for question in questions]
+QUESTIONS = list(chain.from_iterable(THEMES.values()))
 CHOICES = 5
 PASSAGES = 8
 
@@ -43,7 +44,7 @@ class PresentAnswer(Struct, frozen=True):
 
 
 def written_answers(library: Library) -> dict[str, list[Note]]:
-    """For each question that has any. One that no role can read does not count."""
+    """Return the written answers of each question that has any. One that no role can read does not count."""
     asked = {fold(question): question for question in QUESTIONS}
     found: dict[str, list[Note]] = {}
     for note in library.scope(OWNER).collection.notes.values():
@@ -54,7 +55,7 @@ def written_answers(library: Library) -> dict[str, list[Note]]:
 
 
 def readers_of(sentence: DraftSentence, library: Library) -> list[str]:
-    """If the public is among them, it alone is named."""
+    """Return the roles that can read a sentence. If the public is among them, it alone is named."""
     views = (
         (name, library.scope(Audience(name)).collection.notes.get(sentence.path)) for name in library.roles.by_name
     )
@@ -63,7 +64,7 @@ def readers_of(sentence: DraftSentence, library: Library) -> list[str]:
 
 
 async def told_today(question: str, roles: Sequence[str], agent: Agent) -> list[PresentAnswer]:
-    """Roles that are told the same are put together."""
+    """Return what each role is told today. Roles that are told the same are put together."""
     told: dict[str, PresentAnswer] = {}
     for role in sorted(roles, key=PUBLIC.__ne__):
         answer = await agent.quote(Request(question, Audience(role)))
@@ -74,7 +75,7 @@ async def told_today(question: str, roles: Sequence[str], agent: Agent) -> list[
 def other_sentences(
     question: str, told: Sequence[PresentAnswer], library: Library, finder: Finder
 ) -> Mapping[DraftSentence, list[str]]:
-    """The next likeliest that any role may read, each with those roles."""
+    """Return the next likeliest sentences that any role may read, each with those roles."""
     everything = library.scope(OWNER)
     found = search(finder, everything, Search(question, passages=PASSAGES), effort=1)
     picked = ((found.passages[pick.passage], pick) for pick in found.picks)
@@ -83,6 +84,6 @@ def other_sentences(
         for excerpt, pick in picked
         if not excerpt.speaker and not everything.collection.notes[excerpt.path].meta.copied_from
     )
-    shown = [one.sentence.text for one in told if one.sentence]
-    new = ((one, readers_of(one, library)) for one in sentences if one.text not in shown)
+    shown = [answer.sentence.text for answer in told if answer.sentence]
+    new = ((sentence, readers_of(sentence, library)) for sentence in sentences if sentence.text not in shown)
     return dict([pair for pair in new if pair[1]][:CHOICES])

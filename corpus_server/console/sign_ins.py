@@ -55,7 +55,7 @@ class SignIns:
         self._state = state
 
     def issue(self, kind: Kind, label: str = "", token: str = "") -> tuple[str, str]:
-        """The new credential's id and its secret."""
+        """Store a new credential, and return its id and its secret."""
         token = token or new_token()
         now = time.time()
         credential_id = id_of(token)
@@ -69,7 +69,7 @@ class SignIns:
         return f"{site_url}/admin/login?token={self.issue('link')[1]}"
 
     def exchange(self, link_token: str, label: str) -> str | None:
-        """A sign-in for a one-time link, which is used up."""
+        """Use up a one-time link, and return the secret of a new sign-in."""
         with self._state.transaction():
             link = self.find("link", link_token)
             if not link:

@@ -33,7 +33,10 @@ def _listed(which: str) -> str:
 
 
 def _counting(which: str) -> list[str]:
-    """The counts hold nothing of a visitor's, so they stay when a conversation is deleted."""
+    """Return the statements that count some turns.
+
+    The counts hold nothing of a visitor's, so they outlast a deletion.
+    """
     day = "date(turns.created, 'unixepoch')"
     stopped = "SELECT count(*) FROM json_each(trace_json, '$.verdicts') WHERE json_extract(value, '$.problem') != ''"
     answered = f"{_IS_QUESTION} AND {_CITES} AND NOT {closing('abstained')} AND {closing('uncertain')} IS NOT 1"

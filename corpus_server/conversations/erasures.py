@@ -11,6 +11,7 @@ from corpus_server.database import Database
 
 Kind = Literal["conversation", "turn", "memory"]
 TABLE = "erasures"
+_TABLE_AND_KEY = {"conversation": ("conversations", "id"), "turn": ("turns", "id"), "memory": ("memories", "visitor")}
 
 migrations = sqlite_utils.Migrations("erasures")
 
@@ -21,10 +22,8 @@ def m001_erasures(db: sqlite_utils.Database) -> None:
 
 
 def note_erasure(state: Database, kind: Kind, erased_id: str) -> None:
-    """Call it before the deletion. It notes nothing of what is not there."""
-    table, key = {"conversation": ("conversations", "id"), "turn": ("turns", "id"), "memory": ("memories", "visitor")}[
-        kind
-    ]
+    """Note that something is about to be deleted. Nothing is noted of what is not there."""
+    table, key = _TABLE_AND_KEY[kind]
     sql = f"INSERT OR REPLACE INTO erasures SELECT ?, {key}, ? FROM {table} WHERE {key} = ?"
     state.write(sql, kind, time.time(), erased_id)
 

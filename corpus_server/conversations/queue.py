@@ -29,7 +29,10 @@ class Ticket(Struct, eq=False):
         return self.caller.party, self.caller, (self.caller.party, self.long)
 
     def tell(self, place: int) -> None:
-        """Far back, every step would be hundreds of events that tell the visitor nothing."""
+        """Tell the visitor their place in line.
+
+        Far back only big steps are told, or there would be hundreds of events.
+        """
         moved = abs(place - self.told)
         if not self.told or (moved and place <= NEAR_THE_FRONT) or moved >= FAR_BACK_STEP:
             self.told = place
@@ -45,7 +48,10 @@ class TurnQueue:
         self._running = Counter[object]()
 
     def join(self, caller: Caller, log: EventLog, *, invited: bool, long: bool) -> Ticket | None:
-        """None if the line is full. Invites go first, so only other invites can fill it for them."""
+        """Return a place in line, or None if it is full.
+
+        Invites go first, so only other invites can fill it for them.
+        """
         ticket = Ticket(caller, invited, long, log, asyncio.Event())
         ahead = [other for other in self._waiting if other.invited or not invited]
         own = sum(other.caller.party == caller.party for other in ahead) if caller.party else 0
@@ -71,12 +77,15 @@ class TurnQueue:
         return of_party < self._slots_a_party and of_visitor < TURNS_A_VISITOR and not is_one_too_long
 
     def _rank(self, ticket: Ticket) -> tuple[int, ...]:
-        """Whoever is still there to read the answer comes first, and then whoever has least running."""
+        """Rank a ticket: invites first, then whoever is still there to read it, then whoever has least running."""
         running = (self._running[share] for share in ticket.shares[:2] if ticket.caller.party)
         return not ticket.invited, ticket.log.is_abandoned, *running
 
     def _advance(self) -> None:
-        while ticket := min(filter(self._may_run, self._waiting), key=self._rank, default=None):
+        while True:
+            ticket = min(filter(self._may_run, self._waiting), key=self._rank, default=None)
+            if not ticket:
+                break
             self._waiting.remove(ticket)
             self._free -= 1
             self._running.update(ticket.shares)

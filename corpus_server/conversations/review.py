@@ -65,7 +65,7 @@ class Review:
         self._state = state
 
     def search(self, text: str, role: str, invite: str, page: int) -> list[ReviewedConversation]:
-        """Those that have all the words, in any order. One more than a page, if there is one."""
+        """Return a page of the conversations that have all the words, and one more if there is one."""
         words = "".join(filter(str.isprintable, " ".join(text[:MAX_SEARCH_CHARACTERS].lower().split()))).split()
         grams = set()
         for word in words:
@@ -93,7 +93,7 @@ class Review:
         return self._state.structs(Turn, "SELECT * FROM turns WHERE conversation = ? ORDER BY created", conversation_id)
 
     def asked_under(self, invite_id: str, limit: int) -> list[str]:
-        """Its holder's latest questions, newest first."""
+        """Return the latest questions of an invite's holder, newest first."""
         sql = """SELECT turns.question FROM activity JOIN turns USING (conversation)
                  WHERE invite = ? AND NOT by_owner ORDER BY created DESC LIMIT ?"""
         return [question for (question,) in self._state.rows(sql, invite_id, limit)]
@@ -111,7 +111,7 @@ class Review:
         return self._state.rows(sql, _day(days), limit)
 
     def unanswered(self) -> list[Unanswered]:
-        """The latest, newest first."""
+        """Return the latest questions and requirements that got no good answer, newest first."""
         of_questions = f"""
             SELECT turns.id AS turn, conversation, question, role, invite, turns.created, NULL AS point,
                 CASE WHEN vote < 0 THEN '{VOTED_DOWN}' WHEN {closing("abstained")} THEN 'unanswered' ELSE 'uncertain'
@@ -125,12 +125,10 @@ class Review:
             WHERE {IS_ADVERT}
                 AND json_extract(fit.value, '$.verdict') = 'unknown' AND json_extract(fit.value, '$.remark') = ''
                 AND fit.key NOT IN (SELECT value FROM json_each(trace_json, '$.dismissed'))"""
-        found = (
-            one
-            for sql in (of_questions, of_adverts)
-            for one in self._state.structs(Unanswered, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_UNANSWERED)
-        )
-        return sorted(found, key=lambda one: -one.created)[:MAX_UNANSWERED]
+        found = []
+        for sql in (of_questions, of_adverts):
+            found += self._state.structs(Unanswered, f"{sql} ORDER BY turns.created DESC LIMIT ?", MAX_UNANSWERED)
+        return sorted(found, key=lambda asked: -asked.created)[:MAX_UNANSWERED]
 
     def sure_and_unread(self) -> list[Turn]:
         """Return visitors' latest sure answers that the owner has not looked over, one for each question."""
@@ -169,10 +167,11 @@ class Review:
 
     def dismiss(self, asked: list[Unanswered]) -> None:
         sql = "INSERT OR IGNORE INTO dismissed SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
-        self._state.write(sql, to_json([one.turn for one in asked if one.point is None]))
+        self._state.write(sql, to_json([question.turn for question in asked if question.point is None]))
         sql = "UPDATE turns SET trace_json = json_insert(trace_json, '$.dismissed[#]', ?) WHERE id = ?"
-        for one in (one for one in asked if one.point is not None):
-            self._state.write(sql, one.point, one.turn)
+        for requirement in asked:
+            if requirement.point is not None:
+                self._state.write(sql, requirement.point, requirement.turn)
 
     def export(self) -> Iterator[Exported]:
         for conversation in self._state.every(Conversation, "conversations"):

@@ -24,7 +24,7 @@ def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
 
     It is met if the owner lists all those of one of its options, and it asks for nothing else.
     """
-    options = [[fold(one) for one in _BETWEEN_SKILLS.split(option) if one] for option in demand.options]
+    options = [[fold(named) for named in _BETWEEN_SKILLS.split(option) if named] for option in demand.options]
     is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for skill in chain.from_iterable(options))
     later_words = chain.from_iterable(option.split()[1:] for option in demand.options)
     has_a_setting = len(options) > 1 and any(word.islower() for word in later_words)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from corpus_server.corpus.cv_data.schemas import record_of
 from corpus_server.corpus.cv_data.tree import Table, Tree
+from corpus_server.corpus.text import counted
 from corpus_server.importing import data_file, webpage
 from corpus_server.importing.document import MAX_FILE_BYTES, MAX_POSTS, Contents, Document, RefusedFileError
 
@@ -63,11 +64,13 @@ def read(content: bytes) -> Contents:
     archive = _Archive(content)
     if "positions.csv" in archive.names or "profile.csv" in archive.names:
         return _linkedin(archive)
-    posts = list(_substack(archive) if "posts.csv" in archive.names else _medium(archive))
+    read_posts = _substack if "posts.csv" in archive.names else _medium
+    posts = list(read_posts(archive))
     if not posts:
         raise RefusedFileError("it is no export of LinkedIn, Medium or Substack, or it has no published post")
     others = len(archive.posts) - len(posts)
-    return Contents(posts, f"{others} unpublished, paid or empty post{'s' * (others != 1)}" if others else "")
+    left_out = counted(others, "unpublished, paid or empty post") if others else ""
+    return Contents(posts, left_out)
 
 
 def _linkedin(archive: _Archive) -> Contents:

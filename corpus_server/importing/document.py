@@ -1,12 +1,14 @@
 """What the confined reader hands back, and its limits."""
 
 import re
+from itertools import chain
 from urllib.parse import quote
 
 from msgspec import Struct
 from tinycss2.color3 import RGBA, parse_color
 
 from corpus_server.corpus.cv_data.record import Record
+from corpus_server.corpus.text import counted
 
 MAX_FILE_BYTES = 20_000_000
 MAX_SECONDS = 60
@@ -48,7 +50,7 @@ class Paragraph(Struct):
 
     @property
     def runs(self) -> list[Run]:
-        return [run for cell in self.cells for run in cell if run.text.strip()]
+        return [run for run in chain.from_iterable(self.cells) if run.text.strip()]
 
     @property
     def text(self) -> str:
@@ -75,37 +77,40 @@ class Contents(Struct, frozen=True):
 
 
 def escaped(text: str) -> str:
-    """So that it is no tag, link, comment, formula or template."""
+    """Return text escaped so that it is no tag, link, comment, formula or template."""
     return _OPENS_A_BLOCK.sub(lambda start: f"{start[0]}\\", _MARKUP.sub(r"\\\g<0>", text))
 
 
 def raised(text: str) -> str:
-    """So that an exponent or a footnote's mark does not join the number before it."""
+    """Return text in superscript, so that an exponent or a footnote's mark does not join the number before it."""
     return text.translate(_SUPERSCRIPTS)
 
 
 def is_too_faint(colour: str, behind: str) -> bool:
-    """Of two colours as CSS writes them."""
+    """Return whether text cannot be seen against its ground. Both colours are as CSS writes them."""
     ink = parse_color(colour)
     paper = parse_color(behind)
     if not isinstance(ink, RGBA) or not isinstance(paper, RGBA) or paper.alpha < 1:
         return False
-    return all(abs(one - other) * ink.alpha < LEAST_DIFFERENCE for one, other in zip(ink[:3], paper[:3], strict=True))
+    return all(
+        abs(of_ink - of_paper) * ink.alpha < LEAST_DIFFERENCE
+        for of_ink, of_paper in zip(ink[:3], paper[:3], strict=True)
+    )
 
 
 def hidden_words(count: int) -> str:
     if not count:
         return ""
-    return f"{count} hidden or deleted word{'s' * (count != 1)}"
+    return counted(count, "hidden or deleted word")
 
 
 def linked(markdown: str, address: str) -> str:
-    """Only to the web or to a mailbox."""
+    """Return Markdown as a link, if the address is of the web or of a mailbox."""
     if not markdown.strip() or not address.lower().startswith(("http://", "https://", "mailto:")):
         return markdown
     return around(markdown, "[", f"]({quote(address, safe='/:#?&=%@~+,;')})")
 
 
 def around(markdown: str, opening: str, closing: str) -> str:
-    """Markup must touch the words."""
+    """Return text with markup around its words, which the markup must touch."""
     return re.sub(r"(?s)\S(?:.*\S)?", lambda words: opening + " ".join(words[0].split()) + closing, markdown)

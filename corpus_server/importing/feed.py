@@ -10,6 +10,7 @@ from typing import Any
 import feedparser
 from bs4 import BeautifulSoup
 
+from corpus_server.corpus.text import counted
 from corpus_server.importing.document import MAX_POSTS, Contents, Document, RefusedFileError
 from corpus_server.importing.webpage import markdown_of
 
@@ -33,23 +34,28 @@ def read(content: bytes) -> Contents:
     teasers = [entry for entry in feed.entries if _is_teaser(entry)]
     published = [entry for entry in feed.entries if _is_published(entry) and entry not in teasers]
     is_shared = len(set(map(_author, published))) > 1
-    posts = [post for entry in published if (post := _post(entry, _author(entry) if is_shared else "")).markdown]
+    posts = []
+    for entry in published:
+        author = _author(entry) if is_shared else ""
+        post = _post(entry, author)
+        if post.markdown:
+            posts.append(post)
+    if not posts and teasers:
+        raise RefusedFileError("it has only teasers of its posts")
     if not posts:
-        raise RefusedFileError(
-            "it has only teasers of its posts" if teasers else "it has no published post with any text"
-        )
+        raise RefusedFileError("it has no published post with any text")
     others = len(feed.entries) - len(posts) - len(teasers)
     left_out = [f"“{entry.get('title', '')[:100]}”, of which it has only a teaser" for entry in teasers[:NAMED_TEASERS]]
     if teasers[NAMED_TEASERS:]:
         left_out.append(f"{len(teasers) - NAMED_TEASERS} more teasers")
     if others:
-        left_out.append(f"{others} unpublished or empty item{'s' * (others != 1)}")
+        left_out.append(counted(others, "unpublished or empty item"))
     return Contents(posts, "; ".join(left_out))
 
 
 def _is_teaser(entry: Any) -> bool:
     """Return whether the feed has only a post's opening, which ends in a link to the rest or breaks off."""
-    body = max(entry.get("content", []), key=lambda one: len(one.value), default=entry.get("summary_detail"))
+    body = _longest_text(entry)
     page = BeautifulSoup(f"<div>{_html(body)}</div>", "lxml")
     text = page.get_text(" ", strip=True)
     onward = [link.get_text(" ", strip=True) for link in page.select("a") if link.get("href") == entry.get("link")]
@@ -59,7 +65,7 @@ def _is_teaser(entry: Any) -> bool:
 
 
 def _is_published(entry: Any) -> bool:
-    """By the marks of WordPress, of Blogger in its two formats, and of Atom itself."""
+    """Return whether an entry is a published post, by the marks of WordPress, Blogger and Atom itself."""
     kinds = [entry.get(key, "post").lower() for key in ("wp_post_type", "blogger_type")]
     kinds += re.findall(r"/kind#(\w+)", " ".join(str(tag.term) for tag in entry.get("tags", ())))
     is_post = set(kinds) <= {"post", "page"} and "thr_in-reply-to" not in entry
@@ -71,8 +77,12 @@ def _author(entry: Any) -> str:
     return str(entry.get("author_detail", {}).get("name", ""))
 
 
+def _longest_text(entry: Any) -> Any:
+    return max(entry.get("content", []), key=lambda content: len(content.value), default=entry.get("summary_detail"))
+
+
 def _post(entry: Any, author: str) -> Document:
-    body = max(entry.get("content", []), key=lambda one: len(one.value), default=entry.get("summary_detail"))
+    body = _longest_text(entry)
     html = _SHORTCODE.sub("", _FOR_MEMBERS.sub("", _html(body)))
     if not re.search(r"<p[\s>]", html):  # WordPress keeps paragraphs as blank lines
         html = re.sub(r"(?s)(<pre\b.*?</pre>)|\n\s*\n", lambda found: found[1] or "<p>", f"<p>{html}")

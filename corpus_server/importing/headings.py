@@ -35,7 +35,8 @@ def as_markdown(given: Sequence[Paragraph]) -> str:
     depth = 0
     for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
         cells = (_inline(cell, plain=bool(level)) for cell in paragraph.cells)
-        text = ("\n\n" if level == TITLE else CELL_BREAK).join(filter(None, cells))
+        separator = "\n\n" if level == TITLE else CELL_BREAK
+        text = separator.join(filter(None, cells))
         if paragraph.depth and not level:
             item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
             blocks += [f"{blocks.pop()}\n{item}" if depth else item]
@@ -48,7 +49,7 @@ def as_markdown(given: Sequence[Paragraph]) -> str:
 
 
 def with_named_sections(markdown: str) -> str:
-    """A page may have only a bold line for "Experience"."""
+    """Return Markdown with headings in place of bold lines that name a CV's section, such as "Experience"."""
     return re.sub(
         r"(?m)^\*\*([^*\n]+)\*\*$", lambda line: f"## {line[1]}" if section_of(line[1]) else line[0], markdown
     )
@@ -61,7 +62,7 @@ def _names_section(text: str) -> bool:
 
 
 def _is_one_label(first: str, second: str) -> bool:
-    """As "Teaching" and "Experience" are, but not "Profile" and "Experience"."""
+    """Return whether two lines name one section, as "Teaching" and "Experience" do."""
     is_whole = section_of(first) or (
         _names_section(first) and section_of(second) and not section_of(f"{first} {second}")
     )
@@ -69,7 +70,7 @@ def _is_one_label(first: str, second: str) -> bool:
 
 
 def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    """A section's name may stand beside its first line, and may itself take two lines."""
+    """Make headings of sections' names that stand beside their first line. Such a name may itself take two lines."""
 
     def label(paragraph: Paragraph) -> Paragraph:
         return Paragraph(paragraph.cells[:1], SECTION)
@@ -79,26 +80,27 @@ def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
         for paragraph in paragraphs
         if paragraph.cells[1:] and section_of(label(paragraph).text) in ("job", "education")
     )
-    margin = next((one.left for one in beside), None)
+    margin = next((row.left for row in beside), None)
     if margin is None:
         return list(paragraphs)
     split: list[Paragraph] = []
-    for one in paragraphs:
-        is_short = 0 < len(label(one).text.split()) <= MAX_LABEL_WORDS and not YEAR.search(label(one).text)
-        if one.left is None or abs(one.left - margin) > 1 or one.depth or not is_short or not (split or one.cells[1:]):
-            split.append(one)
+    for row in paragraphs:
+        is_short = 0 < len(label(row).text.split()) <= MAX_LABEL_WORDS and not YEAR.search(label(row).text)
+        if row.left is None or abs(row.left - margin) > 1 or row.depth or not is_short or not (split or row.cells[1:]):
+            split.append(row)
             continue
         opening = next((above for above in split[-2:] if above.heading == SECTION), None)
-        if opening and _is_one_label(opening.text, label(one).text):
-            opening.cells = [[*opening.cells[0], Run(" "), *one.cells[0]]]
+        if opening and _is_one_label(opening.text, label(row).text):
+            opening.cells = [[*opening.cells[0], Run(" "), *row.cells[0]]]
         else:
-            split.append(label(one))
-        split += [Paragraph(one.cells[1:])] if one.cells[1:] else []
+            split.append(label(row))
+        if row.cells[1:]:
+            split.append(Paragraph(row.cells[1:]))
     return split
 
 
 def _with_dates_in_captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
-    """A column of dates that begins with a place may reach down beside the job's first bullets."""
+    """Move dates back to their caption. A column that begins with a place may reach down beside the first bullets."""
     caption = None
     for paragraph in paragraphs:
         if not paragraph.depth:
@@ -116,13 +118,22 @@ def _inline(runs: Sequence[Run], *, plain: bool) -> str:
         runs, lambda run: (run.bold and not plain, run.italic and not plain, run.link)
     ):
         text = escaped("".join(run.text for run in alike))
-        mark = "**" * bold + "*" * italic if any(map(str.isalnum, text)) else ""
+        mark = ""
+        if bold:
+            mark += "**"
+        if italic:
+            mark += "*"
+        if not any(map(str.isalnum, text)):
+            mark = ""
         parts.append(linked(around(text, mark, mark), link))
     return " ".join("".join(parts).split())
 
 
 def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
-    sizes = Counter(round(run.size, 1) for paragraph in paragraphs for run in paragraph.runs for _ in run.text)
+    sizes: Counter[float] = Counter()  # in letters
+    for paragraph in paragraphs:
+        for run in paragraph.runs:
+            sizes[round(run.size, 1)] += len(run.text)
     body = max(sizes, key=sizes.__getitem__)
     looks = [_look(paragraph, body) for paragraph in paragraphs]
     levels = [paragraph.heading for paragraph in paragraphs]
@@ -133,33 +144,40 @@ def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
     elif TITLE not in levels and looks[0] and not levels[0] and not section_of(paragraphs[0].text):
         levels[0] = TITLE
     looks = [None if level else look for look, level in zip(looks, levels, strict=True)]
-    for at in _sections(paragraphs, looks, body) if not any(level > TITLE for level in levels) else ():
-        levels[at] = SECTION
-        looks[at] = None
+    if not any(level > TITLE for level in levels):
+        for at in _sections(paragraphs, looks, body):
+            levels[at] = SECTION
+            looks[at] = None
     return list(_with_entries(paragraphs, looks, levels))
 
 
 def _look(paragraph: Paragraph, body: float) -> _Look | None:
-    """Of a line that stands out, by the cell that does so most."""
+    """Return the look of a line that stands out, by the cell that does so most."""
     if paragraph.depth or len(paragraph.text) > MAX_HEADING_CHARACTERS or paragraph.text.endswith((".", ",")):
         return None
     cells = (Paragraph([cell]) for cell in paragraph.cells)
-    look = max(
-        _Look(round(first.size, 1), cell.text.isupper() and not YEAR.search(cell.text), first.bold, first.italic)
-        for cell in cells
-        for first in cell.runs[:1]
-    )
+    looks = []
+    for cell in cells:
+        for first in cell.runs[:1]:
+            looks.append(
+                _Look(
+                    round(first.size, 1), cell.text.isupper() and not YEAR.search(cell.text), first.bold, first.italic
+                )
+            )
+    look = max(looks)
     is_label = any(run.bold and run.text.rstrip().endswith(":") for run in paragraph.runs[:-1])
     stands_out = look.size > body * LARGER or look.bold or look.capitals
     return look if stands_out and not is_label else None
 
 
 def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], body: float) -> Iterator[int]:
-    """Those that look like "Experience" or "Education" do. In any other document, the largest."""
+    """Yield the places of the sections' headings: those that look as "Experience" does, or in another document the
+    largest.
+    """
     short = {
         at: look
-        for at, (one, look) in enumerate(zip(paragraphs, looks, strict=True))
-        if look and len(one.text.split()) <= MAX_SECTION_WORDS and not YEAR.search(one.text)
+        for at, (line, look) in enumerate(zip(paragraphs, looks, strict=True))
+        if look and len(line.text.split()) <= MAX_SECTION_WORDS and not YEAR.search(line.text)
     }
     named = {at for at in short if _names_section(paragraphs[at].text)}
     if not any(section_of(paragraphs[at].text, is_heading=True) in ("job", "education") for at in named):
@@ -184,7 +202,7 @@ def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], bo
 def _with_entries(
     paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], levels: Sequence[int]
 ) -> Iterator[int]:
-    """What stands out under a section is an entry. A second look right under that is a position held there."""
+    """Yield each level. What stands out under a section is an entry, and a second look right under that a position."""
     ranks: dict[tuple[_Look, bool], int] | None = None
     last = 0
     for paragraph, look, level in zip(paragraphs, looks, levels, strict=True):
@@ -192,7 +210,8 @@ def _with_entries(
             ranks = {} if level == SECTION else None
         elif look and ranks is not None and (look.bold or not look.capitals):
             kind = (look, bool(YEAR.search(paragraph.text)))
-            level = ranks.setdefault(kind, POSITION if last == ENTRY else ENTRY)
+            if_new = POSITION if last == ENTRY else ENTRY
+            level = ranks.setdefault(kind, if_new)
             if level == last and not kind[1]:
                 level = 0
         last = level

@@ -1,6 +1,7 @@
 """A PDF is often edited by painting over words and typing others on top. The old ones are still in the file."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from pdfplumber.page import Page
@@ -12,15 +13,19 @@ _COVERING_ANNOTATIONS = ("FreeText", "Redact")
 
 
 def without_overwritten(page: Page) -> tuple[Page, int]:
-    """With the number of words that went."""
+    """Return a page without its covered letters, and the number of words that went."""
     old = {id(letter): letter for letter in (*_painted_over(page), *_annotated_over(page))}
     if not old:
         return page, 0
-    return page.filter(lambda one: id(one) not in old), len("".join(one["text"] for one in old.values()).split())
+    words = "".join(letter["text"] for letter in old.values()).split()
+    return page.filter(lambda shape: id(shape) not in old), len(words)
 
 
 def _painted_over(page: Page) -> Iterator[Box]:
-    """A shape may be a see-through highlight, but not if new letters are put on it where the old ones stand."""
+    """Yield the letters under a shape on which new letters stand.
+
+    With no new ones, it may be a see-through highlight.
+    """
     letters_before = 0
     for shape in page.iter_layout_objects(list(page.layout)):
         if shape["object_type"] == "char":
@@ -30,7 +35,7 @@ def _painted_over(page: Page) -> Iterator[Box]:
             over = (
                 letter for letter in page.chars[letters_before:] if letter["text"].strip() and _lies_in(letter, shape)
             )
-            if under and any(_lies_in(new, old) for new in over for old in under):
+            if under and any(_lies_in(new, old) for new, old in product(over, under)):
                 yield from under
 
 

@@ -57,67 +57,78 @@ class Fragment(Struct):
 
 
 def paragraphs_of(fragments: Sequence[Fragment]) -> list[Paragraph]:
-    return [paragraph for column in _columns(fragments) if column for paragraph in _paragraphs(column)]
+    paragraphs: list[Paragraph] = []
+    for column in _columns(fragments):
+        if column:
+            paragraphs += _paragraphs(column)
+    return paragraphs
 
 
 def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
     starts = Counter(round(fragment.x0) for fragment in fragments)
     gutters = (x - 1 for x, count in starts.items() if count > 1)
-    splits = (
-        split for gutter in gutters for split in _side_by_side(fragments, gutter) if _are_columns(*split, fragments)
-    )
+    splits = []
+    for gutter in gutters:
+        splits += [split for split in _side_by_side(fragments, gutter) if _are_columns(*split, fragments)]
     best = max(splits, key=lambda split: len(split[0]) * len(split[1]), default=None)
     if not best:
         yield fragments
         return
     within = [*best[0], *best[1]]
-    top = min(one.top for one in within)
+    top = min(fragment.top for fragment in within)
     taken = set(map(id, within))
     rest = [fragment for fragment in fragments if id(fragment) not in taken]
     # The column with the owner's name in it opens the page.
-    largest = max(fragments, key=lambda one: one.size)
-    opens_right = any(one is largest for one in best[1][:LINES_OF_A_COLUMN])
+    largest = max(fragments, key=lambda fragment: fragment.size)
+    opens_right = any(fragment is largest for fragment in best[1][:LINES_OF_A_COLUMN])
     sides = best[::-1] if opens_right else best
-    for part in ([one for one in rest if one.top < top], *sides, [one for one in rest if one.top >= top]):
+    above = [fragment for fragment in rest if fragment.top < top]
+    below = [fragment for fragment in rest if fragment.top >= top]
+    for part in (above, *sides, below):
         yield from _columns(part)
 
 
 def _side_by_side(fragments: Sequence[Fragment], gutter: float) -> Iterator[tuple[list[Fragment], list[Fragment]]]:
-    """What lies left and right of it, in each stretch where no line crosses it."""
+    """Yield what lies left and right of a gutter, in each stretch where no line crosses it."""
     crossings = sorted((fragment.top, fragment.bottom) for fragment in fragments if fragment.x0 < gutter < fragment.x1)
     for (_, top), (bottom, _) in pairwise([(0.0, -1.0), *crossings, (float("inf"), 0.0)]):
         if bottom - top > LINES_OF_A_COLUMN * fragments[0].size / 2:
             band = [fragment for fragment in fragments if top < fragment.middle < bottom]
-            yield [one for one in band if one.x0 < gutter], [one for one in band if one.x0 >= gutter]
+            left = [fragment for fragment in band if fragment.x0 < gutter]
+            right = [fragment for fragment in band if fragment.x0 >= gutter]
+            yield left, right
 
 
 def _are_columns(left: list[Fragment], right: list[Fragment], drawn: Sequence[Fragment]) -> bool:
-    """Dates beside titles, and the cells of a table, are rows. A program draws those one row at a time."""
+    """Return whether two sides are columns.
+
+    Dates beside titles and a table's cells are rows, drawn one row at a time.
+    """
     fewer, more = sorted((left, right), key=len)
     if len(fewer) < LINES_OF_A_COLUMN:
         return False
     sides = {}
     for side in (left, right):
-        for one in side:
-            sides[id(one)] = side is left
-    order = [(one.page, sides[id(one)]) for one in drawn if id(one) in sides]
+        for fragment in side:
+            sides[id(fragment)] = side is left
+    order = [(fragment.page, sides[id(fragment)]) for fragment in drawn if id(fragment) in sides]
     turns = sum(page == next_page and side != next_side for (page, side), (next_page, next_side) in pairwise(order))
     if turns > 2 * len({page for page, _ in order}):
         return False
-    level = [one for one in fewer if any(map(one.is_level_with, more))]
-    dates = [one for one in level if YEAR.search(one.text) and len(one.text) < DATE_CHARACTERS]
+    level = [fragment for fragment in fewer if any(map(fragment.is_level_with, more))]
+    dates = [fragment for fragment in level if YEAR.search(fragment.text) and len(fragment.text) < DATE_CHARACTERS]
     return len(level) < MOSTLY * len(fewer) or len(dates) < OFTEN * len(fewer)
 
 
 def _paragraphs(fragments: Sequence[Fragment]) -> Iterator[Paragraph]:
     rows: list[list[Fragment]] = []
-    for fragment in sorted(fragments, key=lambda one: one.middle):
+    for fragment in sorted(fragments, key=lambda piece: piece.middle):
         if rows and rows[-1][0].is_level_with(fragment):
             rows[-1].append(fragment)
         else:
             rows.append([fragment])
     indents: list[float] = []
-    for cells in _with_wrapped_lines([sorted(row, key=lambda one: one.x0) for row in rows]):
+    for cells in _with_wrapped_lines([sorted(row, key=lambda piece: piece.x0) for row in rows]):
         # A bullet beside a date or a label is a paragraph of its own.
         starts = [at for at, cell in enumerate(cells) if not at or cell[0].bullet is not None]
         for start, end in pairwise([*starts, len(cells)]):
@@ -129,20 +140,22 @@ def _paragraphs(fragments: Sequence[Fragment]) -> Iterator[Paragraph]:
 
 
 def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]]:
-    """Each row's cells, each with its lines."""
+    """Return each row's cells, each with its lines."""
     edge = max(row[-1].x1 for row in rows)
     joined: list[list[list[Fragment]]] = []
     above: list[tuple[list[Fragment], float]] = []  # the open cells, with how far each may reach
     for row in rows:
         own = []
         opened = []
-        for fragment, reach in zip(row, [*(one.x0 for one in row[1:]), edge], strict=True):
+        for fragment, reach in zip(row, [*(following.x0 for following in row[1:]), edge], strict=True):
             fitting = (pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], row))
             cell, reach = next(fitting, ([], reach))
-            own += [] if cell else [cell]
+            if not cell:
+                own.append(cell)
             cell.append(fragment)
             opened.append((cell, reach))
-        joined += [own] if own else []
+        if own:
+            joined.append(own)
         above = opened + [pair for pair in above if all(pair[0] is not cell for cell, _ in opened) and not own]
     return joined
 
@@ -157,7 +170,8 @@ def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fr
         return True
     if line.bullet is None and following.text[0].isupper() and _ENDS_IN_A_RANGE.search(following.text):
         return False
-    is_aligned = -1 <= indent < (HANGING_INDENT * line.size if line.bullet is not None else 1) or (
+    most_indent = HANGING_INDENT * line.size if line.bullet is not None else 1
+    is_aligned = -1 <= indent < most_indent or (
         -HANGING_INDENT * line.size < indent < 0 and following.text[0].islower()
     )
     changes_weight = line.runs[-1].bold != following.runs[0].bold and not following.text[0].islower()

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from statistics import median
 
 import pdfplumber
@@ -73,27 +73,33 @@ def read(content: bytes) -> Contents:
         picture = _Picture(page)
         seen = [word for word in words if picture.shows(word)]
         hidden += len(words) - len(seen) + overwritten
-        scanned += [str(page.page_number)] * bool(page.images and not seen)
+        if page.images and not seen:
+            scanned.append(str(page.page_number))
         pages.append(_fragments(page, seen))
         page.close()
     paragraphs = paragraphs_of(_stacked(without_running_lines(pages, pdf.pages)))
+    if not pdf.pages:
+        raise RefusedFileError("it is damaged: no page can be read")
     if not paragraphs:
         raise RefusedFileError(
             "it is a scan or a picture, with no text in it. Use the original, or run text recognition (OCR) on it"
-            if pdf.pages
-            else "it is damaged: no page can be read"
         )
-    left_out = [hidden_words(hidden), f"page {', '.join(scanned)}, a scan with no text" * bool(scanned)]
+    left_out = [hidden_words(hidden)]
+    if scanned:
+        left_out.append(f"page {', '.join(scanned)}, a scan with no text")
     return Contents([Document(paragraphs)], "; ".join(filter(None, left_out)))
 
 
 def _words(page: Page) -> list[Box]:
-    """Where spaces are letters, a small gap is a heading's letter spacing. TeX writes only gaps."""
+    """Return a page's words.
+
+    Where spaces are letters, a small gap is a heading's letter spacing. TeX writes only gaps.
+    """
     letters = [letter["text"] for letter in page.chars]
     if len(_UNREADABLE.findall("".join(letters))) * 2 > len(letters):
         raise RefusedFileError("its fonts do not say which letters they draw. Use the original, or export it again")
     has_spaces = letters.count(" ") * 20 > len(letters)
-    written = page.dedupe_chars().filter(lambda one: not _is_icon(one))
+    written = page.dedupe_chars().filter(lambda shape: not _is_icon(shape))
     words = written.extract_words(
         use_text_flow=True,
         x_tolerance_ratio=SPACED_WORD_GAP if has_spaces else WORD_GAP,
@@ -127,7 +133,7 @@ class _Picture:
         return "___" not in inked and inked.count("_") * 2 <= len(inked)
 
     def _has_ink(self, letter: Box) -> bool:
-        """From side to side, so that a rule that runs behind it counts for nothing."""
+        """Return whether a letter's shade varies from side to side, so that a rule behind it counts for nothing."""
         sides = (letter["x0"], letter["top"], letter["x1"], letter["bottom"])
         left, top, right, bottom = (
             round((at - corner) * self._scale) for at, corner in zip(sides, self._corner * 2, strict=True)
@@ -140,7 +146,7 @@ class _Picture:
         return max(shades) - min(shades) >= LEAST_CONTRAST
 
     def _is_struck(self, word: Box) -> bool:
-        """By a rule above its baseline that is not painted over, as one behind a heading is."""
+        """Return whether a rule crosses a word above its baseline and is not painted over, as one behind a heading is."""
         first = word["chars"][0]
         baseline = first["bottom"] - (first["matrix"][5] - first["y0"])
         least, most = STRIKE_HEIGHT
@@ -167,7 +173,7 @@ class _Picture:
 
 
 def _fragments(page: Page, words: Sequence[Box]) -> list[Fragment]:
-    """In the order in which they are drawn."""
+    """Return a page's pieces of lines, in the order in which they are drawn."""
     fragments: list[Fragment] = []
     links = page.hyperlinks
     for word in _without_letter_spacing(words):
@@ -225,10 +231,15 @@ def _spelt(word: Box, usual: Box) -> str:
 
 
 def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
-    """A browser draws its bullets as shapes."""
+    """Return the fragments with their bullets noted and taken out of the text.
+
+    A browser draws its bullets as shapes.
+    """
     least, most = BULLET_POINTS
     shapes = (
-        one for one in (*page.curves, *page.rects) if least < one["width"] < most and least < one["height"] < most
+        shape
+        for shape in (*page.curves, *page.rects)
+        if least < shape["width"] < most and least < shape["height"] < most
     )
     marks = [
         Fragment([], shape["x0"], shape["x1"], shape["top"], shape["bottom"], page.page_number) for shape in shapes
@@ -243,13 +254,14 @@ def _with_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
         elif fragment.runs[0].text.startswith(_TOUCHING_BULLETS):
             fragment.bullet = fragment.x0
             fragment.runs[0] = replace(fragment.runs[0], text=fragment.runs[0].text[1:])
-        elif mark := next((mark for mark in before if fragment.top < mark.middle < fragment.bottom), None):
-            fragment.bullet = mark.x0
+        else:
+            level = (mark.x0 for mark in before if fragment.top < mark.middle < fragment.bottom)
+            fragment.bullet = next(level, fragment.bullet)
     return texts
 
 
 def _stacked(pages: list[list[Fragment]]) -> list[Fragment]:
-    """As one long page, so that a column or a sentence goes on across a break."""
+    """Return all pages' fragments as one long page, so that a column or a sentence goes on across a break."""
     end = 0.0
     for fragments in filter(None, pages):
         shift = end - min(fragment.top for fragment in fragments)
@@ -257,4 +269,4 @@ def _stacked(pages: list[list[Fragment]]) -> list[Fragment]:
             fragment.top = fragment.top + shift
             fragment.bottom = fragment.bottom + shift
         end = max(fragment.bottom for fragment in fragments) + 1
-    return [fragment for fragments in pages for fragment in fragments]
+    return list(chain.from_iterable(pages))

@@ -13,23 +13,25 @@ _PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?(\d{1,3})(?: ?(?:/|of) ?\d{1,3})?(?
 
 
 def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]) -> list[list[Fragment]]:
-    """A page's number goes with what stands beside it. A line that recurs stays only as the title."""
+    """Return each page without its number and what stands beside that. A line that recurs stays only as the title."""
     running: list[Fragment] = []
     recurring: dict[tuple[int, str], list[Fragment]] = defaultdict(list)
     for on_page, page in zip(fragments, pages, strict=True):
         numbers = (page.page_number, page.page_number - 1)  # a cover may not count
         for line in _in_margins(on_page, page):
-            if any((found := _PAGE_NUMBER.fullmatch(one.text)) and int(found[1]) in numbers for one in line):
+            found = (_PAGE_NUMBER.fullmatch(fragment.text) for fragment in line)
+            if any(written and int(written[1]) in numbers for written in found):
                 running += line
-            text = " ".join(one.text for one in line)
+            text = " ".join(fragment.text for fragment in line)
             for unnumbered in {text, *(re.sub(rf"\b{number}\b", "", text, count=1) for number in numbers)}:
                 recurring[round(line[0].top), unnumbered] += line
-    largest = max((one.size for on_page in fragments[:1] for one in on_page), default=0)
+    first_page = fragments[0] if fragments else []
+    largest = max((fragment.size for fragment in first_page), default=0)
     for alike in recurring.values():
-        if len({one.page for one in alike}) > 1:
-            running += (one for one in alike if one.page > 1 or one.size < largest)
+        if len({fragment.page for fragment in alike}) > 1:
+            running += (fragment for fragment in alike if fragment.page > 1 or fragment.size < largest)
     gone = set(map(id, running))
-    return [[one for one in on_page if id(one) not in gone] for on_page in fragments]
+    return [[fragment for fragment in on_page if id(fragment) not in gone] for on_page in fragments]
 
 
 def _in_margins(fragments: Sequence[Fragment], page: Page) -> Iterator[list[Fragment]]:
@@ -39,4 +41,4 @@ def _in_margins(fragments: Sequence[Fragment], page: Page) -> Iterator[list[Frag
     while left:
         first, *rest = left
         yield [first, *filter(first.is_level_with, rest)]
-        left = [one for one in rest if not first.is_level_with(one)]
+        left = [fragment for fragment in rest if not first.is_level_with(fragment)]

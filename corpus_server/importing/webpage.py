@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -63,7 +64,7 @@ def read(content: bytes) -> Contents:
 
 
 def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
-    """With the number of hidden words."""
+    """Return a page's Markdown, and the number of hidden words that were left out."""
     styles = _styles(page)
     unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
     for tag in page.select(f"{_NOT_TEXT}, {_BYLINE}, {_COMMENTS}"):
@@ -76,22 +77,21 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
         _keep_apart(tag, styles)
     articles = page.select("article")
     is_one_post = len(articles) == 1 and articles[0].h1
-    markdown = _Converter(heading_style="ATX", bullets="-", table_infer_header=True).convert_soup(
-        articles[0] if is_one_post else page
-    )
+    main = articles[0] if is_one_post else page
+    markdown = _Converter(heading_style="ATX", bullets="-", table_infer_header=True).convert_soup(main)
     markdown = re.sub(r"(?m)^[•◦▪●‣]\s+", "- ", markdown)
     return re.sub(r"\n{3,}", "\n\n", markdown).strip(), hidden
 
 
 def _styles(page: BeautifulSoup) -> Styles:
-    """A later rule wins, but nothing shows again what one has hidden."""
+    """Return each element's styles. A later rule wins, but nothing shows again what one has hidden."""
     styles: Styles = defaultdict(dict)
 
     def apply(tag: Tag, source: Any) -> None:
         own = styles[id(tag)]
-        for one in tinycss2.parse_blocks_contents(source):
-            if one.type == "declaration" and not _HIDING.fullmatch(f"{one.lower_name}:{own.get(one.lower_name)}"):
-                own[one.lower_name] = tinycss2.serialize(one.value).replace(" ", "").lower()
+        for node in tinycss2.parse_blocks_contents(source):
+            if node.type == "declaration" and not _HIDING.fullmatch(f"{node.lower_name}:{own.get(node.lower_name)}"):
+                own[node.lower_name] = tinycss2.serialize(node.value).replace(" ", "").lower()
 
     for sheet in page.select("style:not([media=print])"):
         for selector, source in _rules(tinycss2.parse_stylesheet(sheet.string or "")):
@@ -104,7 +104,7 @@ def _styles(page: BeautifulSoup) -> Styles:
 
 
 def _rules(nodes: list[Any], within: str = "") -> Iterator[tuple[str, Any]]:
-    """Those for a wide screen, each with its selector."""
+    """Yield the style rules that hold on a wide screen, each with its selector."""
     for node in (node for node in nodes if node.type in ("qualified-rule", "at-rule") and node.content):
         prelude = tinycss2.serialize(node.prelude)
         selector = within
@@ -131,13 +131,14 @@ def _is_hidden(tag: Tag, styles: Styles) -> bool:
         return tag.name not in ("html", "body")  # those are hidden only until a script has run
     if not tag.find(string=re.compile(r"\S"), recursive=False):
         return False
-    colours = (styles[id(one)].get("color") for one in (tag, *tag.parents))
-    behind = (styles[id(one)].get(name) for one in (tag, *tag.parents) for name in ("background", "background-color"))
+    outward = [styles[id(element)] for element in (tag, *tag.parents)]
+    colours = (style.get("color") for style in outward)
+    behind = (style.get(name) for style, name in product(outward, ("background", "background-color")))
     return is_too_faint(next(filter(None, colours), "black"), next(filter(None, behind), "white"))
 
 
 def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
-    """Where a page has no tags for them, short lines that are large or set in capitals."""
+    """Make headings of short lines that are large or set in capitals, where a page has no tags for them."""
     lacking = {name for name in ("h1", "h2") if not page.find(name)}
     for tag in page.select("p, div"):
         own = styles[id(tag)]
@@ -150,14 +151,19 @@ def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
 
 
 def _keep_apart(tag: Tag, styles: Styles) -> None:
-    """Dates that a style sets to the right would run into the title. A table that holds blocks is a layout."""
+    """Keep apart what the page shows apart: dates that a style sets to the right, and the cells of a table that is a
+    layout.
+    """
     own = styles[id(tag)]
     inline = ("span", "time", "b", "strong", "em", "i", "small", "a")
     is_set_apart = own.get("float") == "right" or styles[id(tag.parent)].get("display") in ("flex", "grid")
     if is_set_apart and tag.name in inline:
         if own.get("float") == "right" and tag.parent:  # it comes first in the file, and last on its line
             line_end = tag.find_next_sibling(("br", "p", "div", "ul", "ol", "table"))
-            line_end.insert_before(tag) if line_end else tag.parent.append(tag)
+            if line_end:
+                line_end.insert_before(tag)
+            else:
+                tag.parent.append(tag)
         if any(previous_sibling.get_text(strip=True) for previous_sibling in tag.previous_siblings):
             tag.insert_before(" · ")
     if _BOLD.fullmatch(own.get("font-weight", "")) and tag.name in ("span", "p", "div") and not tag.find(True):
@@ -183,7 +189,7 @@ class _Converter(MarkdownConverter):
         return raised(escaped(el.get_text()))
 
     def convert_img(self, el: Tag, text: str, parent_tags: Any) -> str:
-        """Nothing is fetched, so a picture stays a link to where it is."""
+        """Return a picture as a link to where it is, since nothing is fetched."""
         link = linked(escaped(" ".join(str(el.get("alt") or "Picture").split())), str(el.get("src", "")))
         return f"!{link}" if link.startswith("[") else ""
 

@@ -36,14 +36,11 @@ _SIGNS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "
 
 def read(content: bytes) -> Contents:
     if content.startswith(_OLD_FORMAT):
-        is_encrypted = "EncryptedPackage".encode("utf-16-le") in content
-        raise RefusedFileError(
-            "it is encrypted. Save a copy that needs no password"
-            if is_encrypted
-            else "it is in Word's old format. Save it as .docx"
-        )
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise RefusedFileError("it is encrypted. Save a copy that needs no password")
+        raise RefusedFileError("it is in Word's old format. Save it as .docx")
     document = docx.Document(io.BytesIO(content))
-    reader = _Reader(document)
+    reader = _DocumentReader(document)
     paragraphs: list[Paragraph] = []
     for section in document.sections[:1]:  # a CV often has its name and address in the header
         header = section.first_page_header if section.different_first_page_header_footer else section.header
@@ -55,7 +52,7 @@ def read(content: bytes) -> Contents:
     return Contents([Document(paragraphs)], hidden_words(reader.hidden))
 
 
-class _Reader:
+class _DocumentReader:
     def __init__(self, document: Any) -> None:
         self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element.findall(qn("w:style"))}
         self._defaults = document.styles.element.findall(f"{qn('w:docDefaults')}/*")
@@ -75,7 +72,8 @@ class _Reader:
                 table = [
                     [list(self.blocks(cell, part)) for cell in row if cell.tag not in _ROW_PROPERTIES] for row in kept
                 ]
-                yield from (paragraph for row in _with_column_names(table) for paragraph in _row(row))
+                for named_row in _with_column_names(table):
+                    yield from _row(named_row)
             elif child.tag not in _DELETED:
                 yield from self.blocks(child, part)
 
@@ -85,7 +83,8 @@ class _Reader:
         heading = re.match(r"title\b|heading (\d)", names)
         is_item = _inherited([paragraph, *styles], "w:pPr/w:numPr/w:numId") not in (None, "0")
         depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1 if is_item and not heading else 0
-        lines = [Paragraph([[]], int(heading[1] or 0) + 1 if heading else 0, depth, quoted="quote" in names)]
+        level = int(heading[1] or 0) + 1 if heading else 0
+        lines = [Paragraph([[]], level, depth, quoted="quote" in names)]
         for run in self._runs(paragraph, styles, part):
             for text in re.split(r"(\n|\t| {4,})", run.text):
                 if text == "\n" and not depth:
@@ -112,7 +111,8 @@ class _Reader:
                 text = raised(text)
             link = _nearest(run, qn("w:hyperlink"))
             target = part.rels.get(link.get(qn("r:id"))) if link is not None else None
-            yield Run(text, size, _is_on(chain, "w:b"), _is_on(chain, "w:i"), target.target_ref if target else "")
+            address = target.target_ref if target else ""
+            yield Run(text, size, _is_on(chain, "w:b"), _is_on(chain, "w:i"), address)
 
     def _based_on(self, name: str | None) -> list[Element]:
         chain: list[Element] = []
@@ -128,8 +128,9 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
     colour = _inherited(chain, "w:rPr/w:color") or "auto"
     highlight = _inherited(chain, "w:rPr/w:highlight")
     if highlight not in (None, "none"):
-        return is_too_faint("black" if colour == "auto" else f"#{colour}", str(highlight))
-    shadings = (one.find(f"*/{qn('w:shd')}") for one in (*chain, *run.iterancestors(qn("w:p"), qn("w:tc"))))
+        ink = "black" if colour == "auto" else f"#{colour}"
+        return is_too_faint(ink, str(highlight))
+    shadings = (element.find(f"*/{qn('w:shd')}") for element in (*chain, *run.iterancestors(qn("w:p"), qn("w:tc"))))
     fills = (shading.get(qn("w:fill"), "auto") for shading in shadings if shading is not None)
     paper = "FFFFFF" if _nearest(run, qn("w:txbxContent")) is None else "auto"  # a box has a fill of its own
     return is_too_faint(f"#{colour}", f"#{next((fill for fill in fills if fill != 'auto'), paper)}")
@@ -137,7 +138,9 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
 
 def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Paragraph]]]:
     """In a grid with gaps, what a mark means depends on its column."""
-    cells = [cell for row in table for cell in row]
+    cells = []
+    for row in table:
+        cells += row
     is_grid = len(set(map(len, table))) == 1 and len(table[0]) > 2 and max(map(len, cells)) == 1
     if is_grid and all(table[0][1:]) and not all(cells[1:]):
         for row in table[1:]:
@@ -148,18 +151,24 @@ def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Par
 
 
 def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
-    """Dates or a label stand beside the text that they belong to. Two long cells are columns."""
-    cells = [[replace(one, left=column * COLUMN_POINTS) for one in cell] for column, cell in enumerate(cells) if cell]
-    if sum(len(cell) > LINES_OF_A_LABEL for cell in cells) > 1 or any(cell[0].heading == 2 for cell in cells):
-        yield from (paragraph for cell in cells for paragraph in cell)
+    """Yield a table row's paragraphs. Dates or a label stand beside their text, but two long cells are columns."""
+    placed = []
+    for column, cell in enumerate(cells):
+        if cell:
+            placed.append([replace(paragraph, left=column * COLUMN_POINTS) for paragraph in cell])
+    long_cells = [cell for cell in placed if len(cell) > LINES_OF_A_LABEL]
+    if len(long_cells) > 1 or any(cell[0].heading == 2 for cell in placed):
+        for cell in placed:
+            yield from cell
         return
-    for level in zip_longest(*cells):
-        beside = [one for one in level if one and not one.depth]
+    for level in zip_longest(*placed):
+        beside = [paragraph for paragraph in level if paragraph and not paragraph.depth]
         if beside:
-            yield Paragraph(
-                [cell for one in beside for cell in one.cells], max(one.heading for one in beside), left=beside[0].left
-            )
-        yield from (one for one in level if one and one.depth)
+            line = Paragraph([], max(paragraph.heading for paragraph in beside), left=beside[0].left)
+            for paragraph in beside:
+                line.cells += paragraph.cells
+            yield line
+        yield from (paragraph for paragraph in level if paragraph and paragraph.depth)
 
 
 def _with_typed_bullet(line: Paragraph) -> Paragraph:
@@ -184,7 +193,12 @@ def _value(element: Element, path: str) -> str | None:
 
 
 def _inherited(chain: list[Element], path: str) -> str | None:
-    return next((value for element in chain if (value := _value(element, path)) is not None), None)
+    """Return a property from the first of these elements that sets it."""
+    for element in chain:
+        value = _value(element, path)
+        if value is not None:
+            return value
+    return None
 
 
 def _is_on(chain: list[Element], key: str) -> bool:

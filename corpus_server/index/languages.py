@@ -40,7 +40,7 @@ _stemming = threading.Lock()
 
 
 def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
-    """The language whose stop words occur most; on a tie, the first."""
+    """Return the language whose stop words occur most; on a tie, the first."""
     text = " ".join(words).lower()
     seen = set(text.split())
     cyrillic = not text.isascii() and len(_CYRILLIC.findall(text)) * 2 > len(text)
@@ -50,18 +50,20 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
     # The first gets a head start, since names bring in stray words such as "de la" and "van der".
     head_start = 1 + min(len(seen) // 6, 4)
     seen &= _ANY_STOP_WORD
-    return max(codes, key=lambda code: len(seen & STOP_WORDS[code]) + head_start * (code == codes[0]))
+    scores = {code: len(seen & STOP_WORDS[code]) for code in codes}
+    scores[codes[0]] += head_start
+    return max(codes, key=scores.__getitem__)
 
 
 def reads_as_english(words: Sequence[str]) -> bool:
-    """For text in which `detect` found no other language. Names and acronyms are the same in any."""
+    """Return whether text in which `detect` found no other language is English. Names and acronyms do not count."""
     telling = [word for word in words if word.isalpha() and not word[0].isupper()][:_SAMPLED_WORDS]
     known = sum(word in STOP_WORDS["en"] or in_dictionary(word, "en") for word in telling)
     return known * 2 >= len(telling)
 
 
 def is_stop_word(word: str, language: str) -> bool:
-    """In capitals, a word such as IT or WHO is a name."""
+    """Return whether a word says nothing by itself. In capitals, one such as IT or WHO is a name."""
     folded = fold(word).replace("’", "'")
     return (folded in STOP_WORDS[language] or folded.endswith("n't")) and not (word.isupper() and len(word) > 1)
 
@@ -72,10 +74,10 @@ def in_dictionary(word: str, language: str) -> bool:
 
 
 def lemma(word: str, language: str) -> str | None:
+    dictionary = _english_lemmas if language == "en" else _lemmas
+    code = "nb" if language == "no" else language
     with _stemming:
-        return (_english_lemmas if language == "en" else _lemmas).get_lemma(
-            word, "nb" if language == "no" else language
-        )
+        return dictionary.get_lemma(word, code)
 
 
 @cache
@@ -85,7 +87,7 @@ def _stemmer(language: str) -> Stemmer.Stemmer:
 
 @lru_cache(maxsize=5000)
 def term(word: str, language: str) -> str:
-    """The dictionary makes `built` into `build`; the stemmer does the rest."""
+    """Return a word as it is indexed. The dictionary makes `built` into `build`, and the stemmer does the rest."""
     if word == "Go":  # the programming language, which the verb would drown
         return "golang"
     word = unicodedata.normalize("NFKC", word).lower()[:_MAX_WORD_CHARACTERS]
@@ -117,6 +119,7 @@ def word_terms(word: str, language: str) -> str:
 
 
 def analyse(text: str, language: str) -> str:
-    """The terms of a text, joined by spaces."""
-    words = WORD.findall(_GO_AS_VERB.sub("go", text) if "Go " in text else text)
-    return " ".join(filter(None, [word_terms(word, language) for word in words]))
+    """Return the terms of a text, joined by spaces."""
+    if "Go " in text:
+        text = _GO_AS_VERB.sub("go", text)
+    return " ".join(filter(None, [word_terms(word, language) for word in WORD.findall(text)]))

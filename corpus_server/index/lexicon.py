@@ -24,7 +24,10 @@ MAX_COMPLETIONS = 12
 
 
 class Lexicon:
-    """It is made from an earlier one, of any notes, by taking out and putting in those that differ."""
+    """The terms of one reader's notes.
+
+    It is made from any earlier one, by taking out and putting in the notes that differ.
+    """
 
     def __init__(
         self, collection: Collection, terms_of: Callable[[Note], NoteTerms], earlier: "Lexicon | None"
@@ -101,24 +104,25 @@ class Lexicon:
         """The mask as a Meilisearch filter. Ids follow the paths, so a folder is mostly one range."""
         runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
         ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:MAX_FILTER_RANGES])
-        singles = []
+        singles: list[int] = []
         for run in runs:
             if run not in ranges:
-                for note_id in range(*run):
-                    singles.append(note_id)
+                singles += range(*run)
         return " OR ".join([*(f"note {start} TO {end - 1}" for start, end in sorted(ranges)), f"note IN {singles}"])
 
     def paths_of(self, note_ids: Iterable[int]) -> list[str]:
         return [self.paths[note_id] for note_id in note_ids if note_id in self.paths]
 
     def scan(self, terms: Sequence[str], limit: int) -> list[str]:
-        """Candidates without an engine, for while `index.db` is being written anew."""
+        """Return candidates without an engine, for while `index.db` is being written anew."""
         needles = [f" {term} " for term in terms]
         found = Counter({path: sum(needle in note.body for needle in needles) for path, note in self.terms.items()})
         return [path for path, count in found.most_common(limit) if count]
 
     def rarity(self, term: str) -> float:
-        """Inverse document frequency, as if the site had some more notes: on a tiny one, no word would be rare."""
+        """Return a term's inverse document frequency, as if the site had some more notes: on a tiny one, none would be
+        rare.
+        """
         return -math.log((self.note_counts[term] + 0.5) / (self.size + IMAGINED_NOTES))
 
     def terms_in(self, path: str) -> frozenset[str]:
@@ -137,21 +141,30 @@ class Lexicon:
         return [found for found, _, _ in near]
 
     def parts_or_wholes(self, term: str) -> list[str]:
-        """A compound's parts, or longer words of the same root: kin that a stemmer keeps apart."""
+        """Return a compound's parts, or longer words of the same root: kin that a stemmer keeps apart."""
         if len(term) < MIN_ROOT or not term.isalpha():
             return []
-        parts = (part for size in range(len(term) - 1, MIN_ROOT - 1, -1) for part in (term[:size], term[-size:]))
+        parts = []
+        for size in range(len(term) - 1, MIN_ROOT - 1, -1):
+            parts += [term[:size], term[-size:]]
         return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
 
     def starting_with(self, prefix: str) -> list[str]:
         return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:MAX_COMPLETIONS]
 
     def same_root(self, term: str) -> list[str]:
-        """Terms that begin alike up to the end of the shorter, or in long ones up to its last letter."""
+        """Return the terms that begin like this one up to the end of the shorter, or in long ones up to its last
+        letter.
+        """
         if len(term) < MIN_ROOT - 1 or not term.isalpha():
             return []
-        shared = {other: Prefix.similarity(term, other) for other in self._under(term[:MIN_ROOT])}
-        return [other for other, size in shared.items() if size >= min(len(term), len(other)) - (size > MIN_ROOT)]
+        found = []
+        for other in self._under(term[:MIN_ROOT]):
+            shared = Prefix.similarity(term, other)
+            may_differ = 1 if shared > MIN_ROOT else 0
+            if shared >= min(len(term), len(other)) - may_differ:
+                found.append(other)
+        return found
 
     def ending_in(self, term: str) -> list[str]:
         longer = (other for other in self._sorted if other.endswith(term)) if len(term) > 2 else ()

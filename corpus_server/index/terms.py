@@ -34,7 +34,7 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
         return ""
 
     def passages(self) -> list[str]:
-        """At least one, so that a note with only a title is found."""
+        """Return each passage's terms. There is at least one, so that a note with only a title is found."""
         return [self.body[start:end] for start, end in zip((0, *self.ends), self.ends, strict=False)] or [""]
 
 
@@ -45,7 +45,8 @@ def note_terms(note: Note, note_id: int) -> NoteTerms:
     passages = [f" {analyse(text, language)} " for text in texts]
     # "Cape Fear (1962 film)" also goes by "Cape Fear".
     names = [note.title, re.sub(r"\s*\(.*\)$", "", note.title), *note.meta.aliases]
-    names += [] if note.name.endswith("index") else [note.name]
+    if not note.name.endswith("index"):
+        names.append(note.name)
     bare_headings = [] if texts else [heading.text for heading in note.headings]
     about = [*note.tags, note.meta.description, note.meta.author, *bare_headings]
     return NoteTerms(

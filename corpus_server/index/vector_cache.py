@@ -106,4 +106,8 @@ def _key(parts: object) -> str:
 
 
 def _keys_of(notes: Iterable[Embedded]) -> list[str]:
-    return [key for embedded in notes for key in embedded.keys]
+    keys = []
+    for embedded in notes:
+        for key in embedded.keys:
+            keys.append(key)
+    return keys

@@ -19,7 +19,7 @@ USUAL_SIMILARITY = 0.1  # of unrelated texts
 DECIMALS = 4
 LARGEST_BYTE = 127
 LARGEST_EXACT_FLOAT = 2**24
-SHORTLIST = 400  # passages whose sentences are compared too; on `garden`, more changes no answer
+SHORTLIST = 400  # passages whose sentences are compared too; set by eye, at several times what an answer reads
 ROWS_AT_ONCE = 512  # as floats, so many stay in the processor's cache
 
 
@@ -69,7 +69,8 @@ class VectorTable:
         self.first_rows: dict[str, int] = {}  # of each note, among `own_rows`
         count = 0
         parts = []
-        old_rows = memoryview(before.own_rows if before else b"")
+        stored = before.own_rows if before else b""
+        old_rows = memoryview(stored)
         for digest, embedded in notes.items():
             start = before.first_rows.get(digest) if before else None
             if start is None:

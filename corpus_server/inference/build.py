@@ -53,7 +53,7 @@ def build(source: PublishedModel, into: Path) -> None:
 
 
 def _exported(download: Callable[[str], Path]) -> Path | None:
-    """A model that the owner names may come with a graph of its own."""
+    """Return the graph that a model comes with, as one that the owner names may."""
     for file in (f"onnx/{GRAPH}", GRAPH):
         with suppress(FileNotFoundError):
             found = download(file)

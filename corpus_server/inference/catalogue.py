@@ -15,9 +15,7 @@ class PublishedModel(Struct, frozen=True, omit_defaults=True):
     revision: str = "main"
     sha256: str = ""  # of its weights
     adapter: str = ""  # the file in ADAPTERS that is merged into them
-    never_overflows: bool = (
-        False  # its weights are rounded a little further, so that it runs quicker on older processors
-    )
+    never_overflows: bool = False  # its weights are rounded a little further, to run quicker on older processors
 
 
 EMBEDDER = PublishedModel(
@@ -41,7 +39,7 @@ ENTAILER = PublishedModel(
 
 
 def embedder_for(settings: Settings) -> PublishedModel:
-    """The setting's default is an export of the same model as EMBEDDER."""
+    """Return the general embedder. The setting's default names an export of the same model as EMBEDDER."""
     chosen = settings.semantic and settings.semantic_model != Settings().semantic_model
     if chosen:
         return PublishedModel(settings.semantic_model)

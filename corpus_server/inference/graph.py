@@ -83,16 +83,16 @@ class _Bert:
         for layer in range(self.config.num_hidden_layers):
             # A classifier reads the first token alone, so the last layer need not work out the others.
             last = classifies and layer == self.config.num_hidden_layers - 1
-            states = self.layer(self.first_token(states) if last else states, states, f"encoder.layer.{layer}")
+            asking = self.first_token(states) if last else states
+            states = self.layer(asking, states, f"encoder.layer.{layer}")
         if classifies and self.config.model_type == "roberta":
             states = self.dense(self.op("Tanh", self.dense(states, "classifier.dense")), "classifier.out_proj")
         elif classifies:
             states = self.dense(self.op(self.pooler_activation, self.dense(states, "pooler.dense")), "classifier")
         self._nodes.append(helper.make_node("Identity", [states], ["output"]))
-        used = set()
+        used: set[str] = set()
         for node in self._nodes:
-            for name in node.input:
-                used.add(name)
+            used.update(node.input)
         names = [name for name in ("input_ids", "token_type_ids") if name in used]
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in names]
         output = helper.make_tensor_value_info("output", TensorProto.FLOAT, [1, None, None])
@@ -112,7 +112,10 @@ class _Bert:
         return self.op("Add", self.words(), placed)
 
     def words(self) -> str:
-        """One scale for each word: a common one would blur the rare words, whose vectors are short."""
+        """Look the words up.
+
+        Each has a scale of its own: a common one would blur the rare words, whose vectors are short.
+        """
         table = self.weight("embeddings.word_embeddings.weight")
         scales = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-9) / np.iinfo(np.int8).max
         rows = self.op("Gather", self.constant(np.rint(table / scales).astype(np.int8)), "input_ids")
@@ -185,7 +188,7 @@ class _Deberta(_Bert):
         return self.words()
 
     def _buckets(self, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Exact when near, and logarithmic when far."""
+        """Return the bucket of each distance between tokens: exact when near, and logarithmic when far."""
         span = self.config.position_buckets
         reach = self.config.max_position_embeddings
         near = span // 2

@@ -41,9 +41,11 @@ class LocalModels:
         return self.networks.embedder if self.networks else None
 
     async def load(self) -> None:
-        """Fetches what is missing. It can be called again after a problem."""
+        """Fetch and load what is missing. It can be called again after a problem."""
         steps = [self._load_entailer, self._load_readers]
-        problems = [await step() for step in (steps if self.settings.words_answers else reversed(steps))]
+        if not self.settings.words_answers:  # then no answer waits for the entailer
+            steps.reverse()
+        problems = [await step() for step in steps]
         self.problem = " ".join([*filter(None, problems), "`askme setup models` tries again."]) if any(problems) else ""
         if self.problem:
             log.warning(self.problem)
@@ -56,8 +58,10 @@ class LocalModels:
             if not self.entailer:
                 self.entailer = await self._open(Entailer, entailer_for(self.settings))
         except AskmeError as error:
-            worded = "Worded answers are checked by rules alone, and marked uncertain. "
-            return f"{worded * self.settings.words_answers}Written answers are matched by words alone. {error}."
+            problem = f"Written answers are matched by words alone. {error}."
+            if self.settings.words_answers:
+                return f"Worded answers are checked by rules alone, and marked uncertain. {problem}"
+            return problem
         finally:
             self.awaits_entailer = False
         return ""

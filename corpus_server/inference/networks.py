@@ -52,7 +52,7 @@ class Network:
         return output
 
     def _run_text(self, text: str | tuple[str, str], limit: int) -> Floats:
-        """A "[SEP]" that someone typed is read as text."""
+        """Run the network on a text or a pair. A "[SEP]" that someone typed is read as text."""
         encoded = self._tokenizer.encode(text, truncation=Truncation(limit), encode_special_tokens=True)
         return self._run(encoded.ids, encoded.type_ids)
 
@@ -74,12 +74,12 @@ class Embedder(Network):
 
 class Reranker(Network):
     def score(self, question: str, texts: Sequence[str]) -> list[float]:
-        """The log-odds that each text bears on the question."""
+        """Return the log-odds that each text bears on the question."""
         return self._pool.map(lambda text: float(self._run_text((question, text), MAX_RERANKED_TOKENS)[0, 0]), texts)
 
 
 class Odds(msgspec.Struct, frozen=True):
-    """In log-odds."""
+    """How likely a premise is to bear a claim out, and to gainsay it, in log-odds."""
 
     entails: float
     contradicts: float
@@ -105,9 +105,9 @@ class Entailer(Network):
         return super()._run_text(text, limit)
 
     def _length(self, text: str) -> int:
-        return len(
-            self._pieces.encode(text) if self._pieces else self._tokenizer.encode(text, encode_special_tokens=True).ids
-        )
+        if self._pieces:
+            return len(self._pieces.encode(text))
+        return len(self._tokenizer.encode(text, encode_special_tokens=True).ids)
 
     def reads(self, language: str) -> bool:
         return language == "en" or self._multilingual
@@ -119,7 +119,7 @@ class Entailer(Network):
         return self.weigh([(premise, claim)])[0].contradicts
 
     def weigh(self, pairs: Sequence[tuple[str, str]]) -> list[Odds]:
-        """Of each premise and claim. A claim that is too long to be read whole does not follow."""
+        """Return the odds for each premise and claim. A claim that is too long to be read whole does not follow."""
         return self._pool.map(self._weigh, pairs)
 
     def _weigh(self, pair: tuple[str, str]) -> Odds:
@@ -139,7 +139,7 @@ class _Classes(msgspec.Struct):
 
 
 def _sums_bytes_safely() -> bool:
-    """On an x86 processor without VNNI, the quick way to multiply 8-bit matrices can overflow."""
+    """Return whether the processor has VNNI. Without it, the quick way to multiply 8-bit matrices can overflow."""
     cpu_info = Path("/proc/cpuinfo")
     return cpu_info.exists() and "vnni" in cpu_info.read_text()
 

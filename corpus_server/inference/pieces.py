@@ -29,7 +29,7 @@ class _Tokenizer(Struct):
 
 
 def write_pieces(tokenizer_file: Path) -> None:
-    """Beside it, if it is of that kind."""
+    """Write the vocabulary beside a tokenizer's file, if the tokenizer is of that kind."""
     from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     try:
@@ -55,7 +55,7 @@ class Pieces:
         return list(self._processor.encode(text))
 
     def pair(self, first: str, second: str, limit: int) -> list[int]:
-        """It is the first that is cut."""
+        """Return the tokens of two texts as one input. If they pass the limit, the first is cut short."""
         opening, between = map(self._processor.piece_to_id, ("[CLS]", "[SEP]"))
         ending = [between, *self.encode(second), between]
         return [opening, *self.encode(first)][: limit - len(ending)] + ending

@@ -18,7 +18,7 @@ class InferencePool:
         self._executor = ThreadPoolExecutor(self.size, "inference")
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Blocks, so it is never called on the event loop."""
+        """Run work on each item, and wait for all. It blocks, so never call it on the event loop."""
         return list(self._executor.map(work, items))
 
     def close(self) -> None:

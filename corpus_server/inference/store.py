@@ -87,7 +87,8 @@ def _checksum(place: Path) -> bytes:
 
 
 async def _fetch(source: PublishedModel, place: Path) -> None:
-    log.info("The model %s is %s", source.name, "damaged, and is fetched again" if place.exists() else "being fetched")
+    state = "damaged, and is fetched again" if place.exists() else "being fetched"
+    log.info("The model %s is %s", source.name, state)
     shutil.rmtree(place, ignore_errors=True)
     place.mkdir()
     try:

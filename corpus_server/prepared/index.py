@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -79,7 +79,10 @@ class PreparedIndex:
         """Return the questions that this reader may be shown, each with the path of the note that answers it."""
         table = self._table(scope.collection)
         if table.approved is None:
-            table.approved = {question: one.note.path for one in table.placed for question in _fit_to_show(one)}
+            approved: dict[str, str] = {}
+            for placed in table.placed:
+                approved |= dict.fromkeys(_fit_to_show(placed), placed.note.path)
+            table.approved = approved
         return table.approved
 
     def near_in_meaning(self, scope: Scope, question: str, embedder: "Embedder") -> list[Near]:
@@ -88,22 +91,22 @@ class PreparedIndex:
             return []
         vectors = table.vectors
         if vectors is None:
-            questions = [question for one in table.placed for question in one.answer.questions]
+            questions = _questions_of(placed.answer for placed in table.placed)
             is_whole = self._vectors.embed(questions, embedder, most=EMBEDDED_WHILE_WAITING)
             vectors = self._vectors.of(questions, embedder)
             table.vectors = vectors if is_whole else None
-        starts = np.cumsum([0, *(len(one.answer.questions) for one in table.placed[:-1])])
+        starts = np.cumsum([0, *(len(placed.answer.questions) for placed in table.placed[:-1])])
         scores = np.maximum.reduceat(vectors @ embedder.embed_question(question), starts)
         return _nearest(table.placed, np.round(scores, DECIMALS).tolist())
 
     def near_in_words(self, scope: Scope, question: str) -> list[Near]:
-        """By the share of their terms that two questions have in common."""
+        """Return the nearest prepared answers, by the share of their terms that two questions have in common."""
         table = self._table(scope.collection)
-        languages = [self._library.words.language_of(one.note) for one in table.placed]
+        languages = [self._library.words.language_of(placed.note) for placed in table.placed]
         if table.terms is None:
             table.terms = [
-                [_terms(question, language) for question in one.answer.questions]
-                for one, language in zip(table.placed, languages, strict=True)
+                [_terms(question, language) for question in placed.answer.questions]
+                for placed, language in zip(table.placed, languages, strict=True)
             ]
         asked = {language: _terms(question, language) for language in set(languages)}
         scores = [
@@ -119,7 +122,7 @@ class PreparedIndex:
             stamp = self._stamp
             answers = self._answers
         if stamp != self._embedded:
-            self._vectors.embed([question for answer in answers for question in answer.questions], embedder)
+            self._vectors.embed(_questions_of(answers), embedder)
             self._embedded = stamp
 
     def _table(self, collection: Collection) -> _Table:
@@ -158,6 +161,13 @@ class PreparedIndex:
 
 def _latest_table(collection: Collection) -> list[_Table]:
     return []
+
+
+def _questions_of(answers: Iterable[Prepared]) -> list[str]:
+    questions: list[str] = []
+    for answer in answers:
+        questions += answer.questions
+    return questions
 
 
 def _fit_to_show(placed: Placed) -> list[str]:

@@ -66,7 +66,8 @@ class Locator:
         if start < 0 or not words:
             return []
         onward = [span for span in self._spans if span.end > start]
-        return [span.piece for span in [one for one in onward if one.start < start + len(words)] or onward[:1]]
+        within = [span for span in onward if span.start < start + len(words)]
+        return [span.piece for span in within or onward[:1]]
 
     def runs_that_are(self, words: str) -> list[list[Piece]]:
         """Return each run of whole pieces that has these words and no others."""

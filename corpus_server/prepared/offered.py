@@ -55,11 +55,14 @@ def _lines_made_from(fields: str, note: Note) -> str:
     """Return the run of lines that is most like some fields, whose keys a note drops and whose values it reorders."""
     wanted = Counter(words_of(fields).split())
     lines = [words_of(block.text) for block in note.blocks]
-    runs = ("".join(lines[start : start + size]) for size in range(1, MAX_FIELDS + 1) for start in range(len(lines)))
+    every_run = []
+    for size in range(1, MAX_FIELDS + 1):
+        for start in range(len(lines)):
+            every_run.append("".join(lines[start : start + size]))
 
     def likeness(run: str) -> float:
         words = Counter(run.split())
         return 2 * (words & wanted).total() / (words.total() + wanted.total())
 
-    best = max(runs, key=likeness, default="")
+    best = max(every_run, key=likeness, default="")
     return best if likeness(best) >= LEAST_ALIKE else ""

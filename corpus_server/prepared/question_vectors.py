@@ -35,7 +35,9 @@ class QuestionVectors:
                     cache.write(_TABLE)
                     self._vectors |= dict(cache.rows("SELECT key, vector FROM questions"))
                 self._is_read = True
-            missing = [one for one in dict.fromkeys(questions) if _key(one, embedder) not in self._vectors]
+            missing = [
+                question for question in dict.fromkeys(questions) if _key(question, embedder) not in self._vectors
+            ]
             chosen = missing[:most]
             for start in range(0, len(chosen), BATCH):
                 if self._stop.is_set():

@@ -103,7 +103,8 @@ class PreparedStore:
 
 
 def _merged(new: Prepared, old: Prepared | None) -> Prepared:
-    approved = tuple(dict.fromkeys([*new.approved, *(old.approved if old else ())]))
-    questions = tuple(dict.fromkeys([*new.questions, *(old.questions if old else ())]))[:MAX_QUESTIONS]
-    borrowed = tuple(sorted({*new.borrowed, *(old.borrowed if old else ())}))
+    old = old or replace(new, questions=(), approved=(), borrowed=())
+    approved = tuple(dict.fromkeys([*new.approved, *old.approved]))
+    questions = tuple(dict.fromkeys([*new.questions, *old.questions]))[:MAX_QUESTIONS]
+    borrowed = tuple(sorted({*new.borrowed, *old.borrowed}))
     return replace(new, questions=tuple(dict.fromkeys([*questions, *approved])), approved=approved, borrowed=borrowed)

@@ -45,8 +45,10 @@ def load(library: Library, store: PreparedStore, file: Path) -> Loaded:
 
 
 def export(library: Library, store: PreparedStore) -> Iterator[PreparedLine]:
-    for one in store.all():
-        yield PreparedLine(one.quote, one.questions, path_now(library, one.path), one.approved, one.only_view)
+    for answer in store.all():
+        yield PreparedLine(
+            answer.quote, answer.questions, path_now(library, answer.path), answer.approved, answer.only_view
+        )
 
 
 def _lines_of(file: Path) -> list[str]:

@@ -67,10 +67,9 @@ def _caption(text: str, language: str) -> Caption | None:
         return Caption(is_duration=True)
     written = period_in(text, language)
     rest = f"{text[: written.start]}|{text[written.end :]}" if written else text
-    parts = []
+    parts: list[CaptionPart] = []
     for cell in _CELL_BREAK.split(rest):
-        for part in _parts(cell):
-            parts.append(part)
+        parts += _parts(cell)
     labels = [part for part in parts if _is_label(part.text, language)]
     # What comes after the names may be prose, but what comes first may not.
     if parts and parts[0] not in labels:
@@ -78,7 +77,8 @@ def _caption(text: str, language: str) -> Caption | None:
     is_told = len(labels) < len(parts) and _length(labels) < _length(parts) / 2
     if not written and (is_told or (colon and not is_labelled)):
         return None
-    return Caption(written.period if written else None, tuple(labels), is_labelled)
+    period = written.period if written else None
+    return Caption(period, tuple(labels), is_labelled)
 
 
 def _length(parts: Sequence[CaptionPart]) -> int:

@@ -6,6 +6,7 @@ a CV that is renamed, shows nothing of one that is hidden, and lapses when its l
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -47,7 +48,9 @@ def row_of(entry: Entry, note: Note) -> Row:
 
 def rows_in(tables: Iterable[Note]) -> list[Row]:
     rows = []
-    for block in (block for table in tables for block in table.blocks if block.kind == "row" and not block.header):
+    for block in chain.from_iterable(table.blocks for table in tables):
+        if block.kind != "row" or block.header:
+            continue
         cells = [cell.strip() for cell in block.text.split(CELL_BREAK)]
         kinds = [kind for kind in ROW_KINDS if kind == fold(cells[0])]
         if kinds and len(cells) == len(COLUMNS):
@@ -101,7 +104,7 @@ class Cv:
             written = period_in(row.period)
             settled.update(blocks)
             if blocks and written and row.kind != "none":
-                details = next((one.details for one in proposed if one.blocks[-1] == blocks[-1]), blocks[-1:])
+                details = next((guess.details for guess in proposed if guess.blocks[-1] == blocks[-1]), blocks[-1:])
                 yield Entry(
                     row.kind, row.title, row.employer, written.period, self._note.path, blocks, details, "confirmed"
                 )

@@ -1,5 +1,7 @@
 """Who the owner is, at a glance: their bio, photo, present job and addresses."""
 
+from itertools import chain
+
 from corpus_server.access.scope import Scope
 from corpus_server.corpus.cv_data.addresses import MAX_ADDRESSES, label_of
 from corpus_server.corpus.note import Link, Note
@@ -47,9 +49,11 @@ def bio_of(scope: Scope) -> str:
 
 def addresses_of(scope: Scope) -> list[str]:
     """Return one for each network, from the CVs that this reader sees and from the site's config."""
-    in_cvs = [address for note in scope.cvs for address in note.meta.elsewhere]
+    if not scope.collection.notes:
+        return []
+    in_cvs = chain.from_iterable(note.meta.elsewhere for note in scope.cvs)
     by_label: dict[str, str] = {}
-    for address in (*in_cvs, *scope.site.masthead.addresses) if scope.collection.notes else ():
+    for address in (*in_cvs, *scope.site.masthead.addresses):
         by_label.setdefault(label_of(address), address)
     return list(by_label.values())[:MAX_ADDRESSES]
 

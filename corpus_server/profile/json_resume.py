@@ -79,7 +79,7 @@ class Resume(Struct):
 
 
 def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resume:
-    """`links` are those of the settings."""
+    """Return the profile as this reader may see it. `links` are those of the settings."""
     profile = profile_of(scope)
     addresses = links or addresses_of(scope)
     city, _, region = profile.place.partition(", ")
@@ -116,7 +116,8 @@ def _work(job: Entry, scope: Scope) -> Work:
 
 
 def _dates(entry: Entry) -> tuple[str, str]:
-    return _iso(entry.period.start), _iso(entry.period.end) if entry.period.end else ""
+    end = _iso(entry.period.end) if entry.period.end else ""
+    return _iso(entry.period.start), end
 
 
 def _iso(month: Month) -> str:
@@ -138,4 +139,4 @@ def _grouped(lines: list[Listed]) -> list[tuple[str, list[str]]]:
 
 def _skill(line: str, below: list[str]) -> Skill:
     name, _, listed = line.partition(":")
-    return Skill(name.strip(), [*(one.strip() for one in listed.split(",") if one.strip()), *below])
+    return Skill(name.strip(), [*(keyword.strip() for keyword in listed.split(",") if keyword.strip()), *below])

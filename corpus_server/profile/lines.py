@@ -46,7 +46,9 @@ def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
     language = detect(" ".join(block.text for block in blocks).split())
     # Where a CV says which part is its jobs, "Pro bono" and "Outside work" are not.
     has_job_section = any(section_named(block, block.text) == "job" for block in blocks)
-    opening = section_of(note.title) or ("job" if is_cv and not has_job_section else None)
+    opening = section_of(note.title)
+    if not opening and is_cv and not has_job_section:
+        opening = "job"
     named_at = 0
     named_section = opening
     for index, block in enumerate(blocks):
@@ -73,7 +75,10 @@ def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
 
 
 def section_named(block: Block, text: str) -> Section | None:
-    """A PDF's icon before a heading reads as a bullet, so an item in capitals may name one too."""
+    """Return the section that a line names.
+
+    A PDF's icon before a heading reads as a bullet, so an item in capitals may too.
+    """
     could_be = block.kind in ("heading", "text") or (block.kind == "item" and text.isupper())
     if not could_be or len(text) >= MAX_HEADING_CHARACTERS:
         return None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from corpus_server.corpus.dates import spelled_date
+from corpus_server.corpus.text import counted
 
 if TYPE_CHECKING:
     from dateparser.date import DateDataParser
@@ -99,28 +100,30 @@ class Length(Struct, frozen=True):
         if not self.exact:
             if not self.years:
                 return "less than a year"
-            return f"about {_counted(int(self.years), 'year')}"
+            return f"about {counted(int(self.years), 'year')}"
         years, months = divmod(self.months, MONTHS_A_YEAR)
-        parts = [_counted(count, unit) for count, unit in ((years, "year"), (months, "month")) if count]
+        parts = [counted(count, unit) for count, unit in ((years, "year"), (months, "month")) if count]
         return " and ".join(parts) or "less than a month"
 
 
-def _counted(count: int, unit: str) -> str:
-    return f"{count} {unit}" + "s" * (count != 1)
-
-
 def length_of(periods: Iterable[Period]) -> Length:
-    """Up to today. The first and the last month both count, and a month in two periods counts once."""
+    """Return the length of some periods up to today. The first and last month count, and one in two periods counts once."""
     listed = list(periods)
     now = Month.now().count
-    months = [set(range(one.start.count, min(one.last.count, now) + bool(one.last.month))) for one in listed]
+    months = []
+    for period in listed:
+        end = min(period.last.count, now)
+        if period.last.month:
+            end += 1
+        months.append(set(range(period.start.count, end)))
     together = len(set().union(*months))
     shared = sum(map(len, months)) - together
-    return Length(together, all(one.start.month and one.last.month for one in listed), shared >= len(listed))
+    is_exact = all(period.start.month and period.last.month for period in listed)
+    return Length(together, is_exact, overlapped=shared >= len(listed))
 
 
 def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
-    """The first."""
+    """Return the first period or date in a text."""
     dates = _dates(text, language)
     first = next(dates, None)
     if not first:
@@ -144,7 +147,8 @@ def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
         month = _read(f"{earlier[1]} {start.year}", language)
         if month:
             return WrittenPeriod(Period(month, start), earlier.start(), ends)
-    return WrittenPeriod(Period(start, None) if since else Period(start, start, ranged=False), opens, ends)
+    period = Period(start, None) if since else Period(start, start, ranged=False)
+    return WrittenPeriod(period, opens, ends)
 
 
 def _joins(between: str, years_apart: int) -> bool:
@@ -159,15 +163,17 @@ def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
         before = _BEFORE_YEAR.search(text, reached, begins)
         after = _AFTER_YEAR.match(text, ends)
         season = _SEASON.search(text, reached, begins)
+        month = None
         if season:
-            month = None
             begins = season.start()
-        elif before and (month := _read(f"{before[0]} {year}", language)):
-            begins = before.start()
-        elif after and not _ends_a_range(year, after) and (month := _read(f"{year}{after[0]}", language)):
-            ends = after.end()
         else:
-            month = None
+            month = _read(f"{before[0]} {year}", language) if before else None
+            if before and month:
+                begins = before.start()
+            elif after and not _ends_a_range(year, after):
+                month = _read(f"{year}{after[0]}", language)
+                if month:
+                    ends = after.end()
         yield month or Month(year), begins, ends
         reached = ends
 
@@ -180,7 +186,7 @@ def _in_full(year: str) -> int:
 
 
 def _ends_a_range(year: int, after: re.Match[str]) -> bool:
-    """ "2008-11" is three years, unless it stands beside another date and so is a November."""
+    """Return whether the 11 of "2008-11" is a year. Beside another date it is a November."""
     is_later = re.fullmatch(r"[-/]\d\d", after[0]) and int(after[0][1:]) > year % 100
     return bool(is_later) and len(_YEAR.findall(after.string)) == 1 and not _STILL.match(after.string, after.end())
 

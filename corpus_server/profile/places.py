@@ -12,7 +12,7 @@ _CODE = re.compile(r"[A-Z]{2,3}")
 
 @cache
 def _known() -> frozenset[str]:
-    """Countries, their regions, and the cities that time zones are named for."""
+    """Return the names of countries, of their regions, and of the cities that time zones are named for."""
     import pycountry
 
     names = [zone.rpartition("/")[2].replace("_", " ") for zone in available_timezones() if "/" in zone]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -58,12 +59,13 @@ class Profile(Struct, frozen=True):
         return [entry for entry in self.entries if entry.kind == "job" and entry.employer == employer]
 
     def listed(self, kind: ListKind) -> list[Listed]:
-        return [one for one in self.lists if one.kind == kind]
+        return [line for line in self.lists if line.kind == kind]
 
 
 def profile_of(scope: Scope) -> Profile:
     rows = tuple(rows_in(scope.confirmations))
-    return scope.collection.derive(_profiles)(scope.owner_name, scope.home.path if scope.home else "", rows)
+    home = scope.home.path if scope.home else ""
+    return scope.collection.derive(_profiles)(scope.owner_name, home, rows)
 
 
 def entries_in(note: Note, rows: Iterable[Row], *, is_a_cv: bool = True) -> list[Entry]:
@@ -84,14 +86,16 @@ def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], P
         for note in pages:
             is_a_cv = is_cv(note, owner)
             if note.meta.laid_out:
-                cvs += [note] if is_a_cv else []
+                if is_a_cv:
+                    cvs.append(note)
             elif is_a_cv or note.path == home or is_named(note, "personal_pages", owner):
                 own = entries_in(note, rows, is_a_cv=is_a_cv)
                 entries += own if note.meta.hidden_by else _not_yet_told(own, entries)
-                cvs += [note] if is_a_cv and (own or not note.meta.structured or note.title == "CV") else []
+                if is_a_cv and (own or not note.meta.structured or note.title == "CV"):
+                    cvs.append(note)
         entries = _with_laid_out(entries, [note for note in pages if note.meta.laid_out])
-        entries.sort(key=lambda one: (one.period.start.count, one.period.last.count))
-        lists = tuple(one for note in pages for one in listed_in(note))
+        entries.sort(key=lambda entry: (entry.period.start.count, entry.period.last.count))
+        lists = tuple(chain.from_iterable(listed_in(note) for note in pages))
         return Profile(owner, tuple(entries[:MAX_ENTRIES]), tuple(cvs), tuple(pages), lists)
 
     return profile
@@ -109,19 +113,24 @@ def _with_laid_out(told: list[Entry], pages: Sequence[Note]) -> list[Entry]:
 
 
 def _precedence(note: Note, owner: str) -> tuple[bool, bool, bool, bool, str]:
-    """Of several CVs, one that is no draft comes first, then data, and then the file that is named as one."""
+    """Rank a page.
+
+    Of several CVs, one that is no draft comes first, then data, and then the file that is named as one.
+    """
     is_named_so = not {"cv", "resume"}.isdisjoint(words_of(note.name))
     return not is_cv(note, owner), bool(note.meta.hidden_by), not note.meta.structured, not is_named_so, note.path
 
 
 def _not_yet_told(entries: Sequence[Entry], told: Sequence[Entry]) -> list[Entry]:
-    """Two notes may tell of one job, in other words and with other dates. The first note's telling is kept."""
-    whole = {one.kind for one in told if one.standing == "structured"}  # the owner chose what that leaves out
+    """Return the entries that are new. Two notes may tell of one job in other words, and the first telling is kept."""
+    whole = {entry.kind for entry in told if entry.standing == "structured"}  # the owner chose what that leaves out
     fresh = [entry for entry in entries if entry.kind not in whole or entry.standing != "structured"]
     return [entry for entry in fresh if not any(_is_the_same(entry, other) for other in told)]
 
 
-def _is_the_same(one: Entry, other: Entry) -> bool:
-    overlap = one.period.start.year <= other.period.last.year and other.period.start.year <= one.period.last.year
-    has_same_name = fold(one.title) == fold(other.title) or words_of(one.employer)[:2] == words_of(other.employer)[:2]
-    return one.kind == other.kind and overlap and has_same_name
+def _is_the_same(entry: Entry, other: Entry) -> bool:
+    overlap = entry.period.start.year <= other.period.last.year and other.period.start.year <= entry.period.last.year
+    has_same_name = (
+        fold(entry.title) == fold(other.title) or words_of(entry.employer)[:2] == words_of(other.employer)[:2]
+    )
+    return entry.kind == other.kind and overlap and has_same_name

@@ -13,7 +13,7 @@ from corpus_server.library.library import Library
 
 
 def idle_denials(library: Library, role: Role) -> list[str]:
-    """Those that match nothing, which is how a misspelt one would leak."""
+    """Return a role's denials that match nothing, which is how a misspelt one would leak."""
     vault = library.vault
     paths = [
         *vault.notes,
@@ -52,7 +52,7 @@ def opens_its_home(library: Library, invite: Invite) -> bool:
 
 
 def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...] = ()) -> str:
-    """The path of the note that an invite is to open on."""
+    """Return the path of the note that an invite is to open on, and raise if the invite could not read it."""
     note = library.scope(OWNER).collection.get(name)
     if not note:
         raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")

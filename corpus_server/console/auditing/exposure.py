@@ -36,11 +36,15 @@ class Exposure:
         self._library = library
 
     def visible(self, *, but_public: bool = False) -> list[ExposureRow]:
-        notes = (note for path, note in self.seen.pages.items() if not (but_public and path in self._public.pages))
-        return [
-            ExposureRow(note.path, self.why(note.path) + (", unlisted" if note.meta.unlisted else ""), note.path)
-            for note in notes
-        ]
+        rows = []
+        for path, note in self.seen.pages.items():
+            if but_public and path in self._public.pages:
+                continue
+            detail = self.why(path)
+            if note.meta.unlisted:
+                detail += ", unlisted"
+            rows.append(ExposureRow(path, detail, path))
+        return rows
 
     def hidden(self) -> list[ExposureRow]:
         return [
@@ -80,23 +84,18 @@ class Exposure:
         return rows
 
     def slips(self) -> list[ExposureRow]:
-        """For a role with more than the public has, pay and a phone number are what it is for."""
-        found = (
-            one
-            for one in slips_in(self.seen)
-            if self.role.name == PUBLIC or one.kind.startswith(("a key", "a password"))
-        )
-        known = set(slips_in(self._public)) if self.role.name != PUBLIC else set()
-        return [
-            ExposureRow(
-                self._line_of(one.path, one.line), f"{one.kind}: {one.start}", one.path, one.start.removesuffix("…")
-            )
-            for one in found
-            if one not in known
-        ]
+        """Return what looks like a slip. A role other than the public is not warned of pay or a phone number."""
+        is_public = self.role.name == PUBLIC
+        known = set() if is_public else set(slips_in(self._public))
+        rows = []
+        for slip in slips_in(self.seen):
+            if slip not in known and (is_public or slip.kind.startswith(("a key", "a password"))):
+                where = self._line_of(slip.path, slip.line)
+                rows.append(ExposureRow(where, f"{slip.kind}: {slip.start}", slip.path, slip.start.removesuffix("…")))
+        return rows
 
     def stray_files(self) -> list[ExposureRow]:
-        """Served, though no `allow` covers them."""
+        """Return the files that are served though no `allow` covers them."""
         allowed = (*self.role.allow, *self._library.roles.current(PUBLIC).allow)
         users = {}
         for note in self.seen.pages.values():
@@ -106,7 +105,10 @@ class Exposure:
         return [ExposureRow(file, f"is served for {users[file].path}", users[file].path) for file in strays]
 
     def shared_files(self) -> list[ExposureRow]:
-        """If a visible note has lost its own file, a hidden note's namesake is served in its place."""
+        """Return the served files that a hidden note uses too.
+
+        If a visible note has lost its own file, a hidden note's namesake is served in its place.
+        """
         hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
         users = {}
         for note in hidden:
@@ -144,7 +146,7 @@ class Exposure:
         return target.path if target else ""
 
     def _line_of(self, path: str, line: int) -> str:
-        """A view's lines are not the file's."""
+        """Return a file with a line's number, which is left out where a view's lines are not the file's."""
         note = self.everything.notes[path]
         if line and not note.parts:
             return f"{note.file}:{line}"
@@ -155,7 +157,7 @@ class Exposure:
         seen = self.seen
         for pattern in idle_denials(self._library, role):
             yield ExposureRow(f'deny "{pattern}"', "matches nothing: is it misspelt?")
-        names = [name for note in self.everything.notes.values() for name in (note.path, note.file)]
+        names = [*self.everything.notes, *(note.file for note in self.everything.notes.values())]
         for pattern in role.allow:
             if not any(map(compiled(pattern).covers, names)):
                 yield ExposureRow(f'allow "{pattern}"', "matches nothing")
@@ -186,15 +188,16 @@ def ambiguous_links(vault: Vault) -> Iterator[ExposureRow]:
 
 
 def private_parts(everything: Collection) -> list[ExposureRow]:
-    parts = ((note, part) for note in everything.notes.values() for part in note.parts)
-    return [
-        ExposureRow(f"{note.file}:{part.line}", f"{part.who_reads}, up to line {part.last_line}", note.path)
-        for note, part in parts
-    ]
+    rows = []
+    for note in everything.notes.values():
+        for part in note.parts:
+            detail = f"{part.who_reads}, up to line {part.last_line}"
+            rows.append(ExposureRow(f"{note.file}:{part.line}", detail, note.path))
+    return rows
 
 
 def hidden_by_marks(everything: Collection) -> list[ExposureRow]:
-    """Those whose owner may not expect it."""
+    """Return the notes that are hidden by something that their owner may not expect."""
     notes = (
         note
         for note in everything.notes.values()

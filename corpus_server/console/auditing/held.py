@@ -72,7 +72,8 @@ def _held(holds: list[Hold], wall: Wall, unheld: Wall, invites: Sequence[Invite]
         if opened:
             paths.update(opened)
             names.append(reader.name)
-    return Held(holds[0].place, holds, sorted(paths), [EVERYONE] if EVERYONE in names else names)
+    readers = [EVERYONE] if EVERYONE in names else names
+    return Held(holds[0].place, holds, sorted(paths), readers)
 
 
 def decide(library: Library, invites: Sequence[Invite], place: str, decision: Decision) -> bool:

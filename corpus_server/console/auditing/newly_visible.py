@@ -44,16 +44,22 @@ class NewlyVisible:
             db.execute(
                 "CREATE TABLE IF NOT EXISTS openings (role, path, why, closed_parts, since, PRIMARY KEY (role, path))"
             )
-            known = {
-                (one.role, one.path): one for one in self._database.structs(VisibleSince, "SELECT * FROM openings")
-            }
-            changed = [new for now in self._open_now() if (new := _changed(known.pop((now.role, now.path), None), now))]
+            stored = self._database.structs(VisibleSince, "SELECT * FROM openings")
+            known = {(before.role, before.path): before for before in stored}
+            changed = []
+            for now in self._open_now():
+                row = _changed(known.pop((now.role, now.path), None), now)
+                if row:
+                    changed.append(row)
             db.conn.executemany("DELETE FROM openings WHERE role = ? AND path = ?", known)
             db.table("openings").insert_all(map(asdict, changed), replace=True)
         self._noted = wall
 
     def recent(self, role: str) -> list[VisibleSince]:
-        """Newest first. For a role other than `public`, only what it has beyond that."""
+        """Return what a role has lately come to see, newest first.
+
+        For any but `public`, only what it has beyond that.
+        """
         self.note_changes()
         sql = "SELECT * FROM openings WHERE role = ? AND since > ? ORDER BY since DESC, path LIMIT ?"
         if not self._noted:
@@ -85,12 +91,9 @@ def _differ_only_in_words(before: Wall, now: Wall) -> bool:
     """Return whether nothing has changed that decides who reads a note or a file."""
     old = before.vault
     new = now.vault
-    if (before.roles, before.past, old.files, old.withheld_files) != (
-        now.roles,
-        now.past,
-        new.files,
-        new.withheld_files,
-    ):
+    if before.roles != now.roles or before.past != now.past:
+        return False
+    if old.files != new.files or old.withheld_files != new.withheld_files:
         return False
     changed = differing(old.notes, new.notes)
     if any(_outline(old.notes.get(path)) != _outline(new.notes.get(path)) for path in changed):

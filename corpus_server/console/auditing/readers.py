@@ -19,7 +19,10 @@ class Reader(Struct, frozen=True):
 
 
 def every_reader(roles: Roles, invites: Iterable[Invite]) -> list[Reader]:
-    readers = [Reader(EVERYONE if name == PUBLIC else name, Audience(name)) for name in roles.by_name]
+    readers = []
+    for role in roles.by_name:
+        name = EVERYONE if role == PUBLIC else role
+        readers.append(Reader(name, Audience(role)))
     for invite in invites:
         if invite.state == "active":
             readers.append(Reader(f"the invite {invite.label or invite.id}", invite.audience))
@@ -59,7 +62,8 @@ def opened_by(before: Wall, after: Wall, invites: Iterable[Invite]) -> str:
             opened.setdefault(file, []).append(reader.name)
     sentences = []
     for file, names in list(opened.items())[:MAX_NAMED]:
-        sentences.append(f"It opens {file}, or more of it, to {EVERYONE if EVERYONE in names else in_words(names)}.")
+        whom = EVERYONE if EVERYONE in names else in_words(names)
+        sentences.append(f"It opens {file}, or more of it, to {whom}.")
     return " ".join(sentences)
 
 
@@ -72,7 +76,8 @@ def _shows_more(whole: Note | None, old: Note | None, new: Note | None) -> bool:
 
 
 def _lines(note: Note) -> set[str]:
-    return {line for block in note.blocks for line in block.text.split("\n") if line}
+    text = "\n".join(block.text for block in note.blocks)
+    return {line for line in text.split("\n") if line}
 
 
 def in_words(names: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -43,17 +44,16 @@ class Slip(Struct, frozen=True):
 
 
 def slips_in(collection: Collection) -> list[Slip]:
-    found = (
-        Slip(note.path, line, kind, f"{words[:SHOWN_CHARACTERS]}…")
-        for note in collection.pages.values()
-        for line, above, text in _texts(note)
-        for kind, words in slips_in_line(text, above)
-    )
+    found = []
+    for note in collection.pages.values():
+        for line, above, text in _texts(note):
+            for kind, words in slips_in_line(text, above):
+                found.append(Slip(note.path, line, kind, f"{words[:SHOWN_CHARACTERS]}…"))
     return list(dict.fromkeys(found))
 
 
 def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
-    """Each line, with the heading and the columns that it is under."""
+    """Yield each line's number, the heading and columns that it is under, and its text."""
     yield 1, "", f"{note.title} {note.meta.description} {note.meta.source}"
     heading = note.title
     for block in note.blocks:
@@ -63,8 +63,7 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
             yield block.line + offset, f"{heading} {block.columns}", text
     if b"link_open" in note.tokens or b"s_open" in note.tokens:
         for inline in tokens.unpack(note.tokens):
-            children = inline.children or []
-            for token, following in zip(children, children[1:], strict=False):
+            for token, following in pairwise(inline.children or []):
                 if token.type in ("link_open", "s_open"):
                     yield 0, "", str(token.attrs.get("href", following.content))
 
@@ -84,7 +83,10 @@ def slips_in_line(text: str, above: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def _keys() -> Callable[[str], Iterator[tuple[str, str]]]:
-    """Only the detectors' patterns are used. Their `verify` would send a key to its service."""
+    """Return a finder of keys.
+
+    Only the detectors' patterns are used: their `verify` would send a key to its service.
+    """
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
     from detect_secrets.plugins.base import RegexBasedDetector
 
@@ -92,7 +94,9 @@ def _keys() -> Callable[[str], Iterator[tuple[str, str]]]:
     detectors = [kind() for kind in kinds if issubclass(kind, RegexBasedDetector) and "IP" not in kind.__name__]
 
     def keys(text: str) -> Iterator[tuple[str, str]]:
-        for detector in detectors if re.search(r"\S{16}|PRIVATE KEY", text) else ():
+        if not re.search(r"\S{16}|PRIVATE KEY", text):
+            return
+        for detector in detectors:
             yield from ((f"a key ({detector.secret_type})", found) for found in detector.analyze_string(text))
 
     return keys

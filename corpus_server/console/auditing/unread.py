@@ -6,17 +6,18 @@ from collections.abc import Iterator
 
 from corpus_server.access.scope import OWNER
 from corpus_server.console.auditing.exposure import ExposureRow
+from corpus_server.corpus.text import counted
 from corpus_server.importing.document import IMPORTABLE
 from corpus_server.library.library import Library
 
 
 def skipped(library: Library) -> Iterator[ExposureRow]:
-    """A folder that is left out whole is named once, with its count."""
+    """Yield each skipped file with the cause. A folder that is left out whole is named once, with its count."""
     for problem in library.vault.problems:
         place = library.notes_folder / problem.file
         if place.is_dir() and not place.is_symlink():
             count = sum(len(files) for _, _, files in os.walk(place))
-            yield ExposureRow(f"{problem.file}/", f"{problem.cause} ({count} file{'s' * (count != 1)})")
+            yield ExposureRow(f"{problem.file}/", f"{problem.cause} ({counted(count, 'file')})")
         else:
             yield ExposureRow(problem.file, problem.cause)
 

@@ -28,7 +28,9 @@ def withdrawals(wall: Wall, invites: Sequence[Invite]) -> Iterator[ExposureRow]:
 
 
 def _of_an_answer(note: Note, wall: Wall) -> Iterator[ExposureRow]:
-    meant_for = note.meta.roles or ((PUBLIC,) if note.meta.publish else ())
+    meant_for = note.meta.roles or ()
+    if note.meta.publish and not meant_for:
+        meant_for = (PUBLIC,)
     lost = [role for role in meant_for if role in wall.roles.by_name and not wall.view(note.path, Audience(role))]
     if lost:
         names = in_words([EVERYONE if role == PUBLIC else role for role in lost])

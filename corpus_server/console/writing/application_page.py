@@ -27,13 +27,13 @@ LEAST_WORDS = 6
 
 
 def unused_page(library: Library, company: str, homes: Collection[str]) -> str:
-    """A path that no earlier link would open, and for which no earlier answer was written."""
+    """Return a path that no earlier link would open, and for which no earlier answer was written."""
     answered = (note.meta.invite_home for note in library.vault.notes.values())
     return free_path(library, FOLDER, company, {*homes, *answered})
 
 
 def page_of(library: Library, application: Application) -> Note | None:
-    """A private note that happens to lie at its path, such as the owner's own on that company, is refused."""
+    """Return an application's page. A private note that happens to lie at its path is refused."""
     note = library.vault.notes.get(application.page)
     is_meant = note and (ITS_INVITE in (note.meta.roles or ()) or application.role in roles_reading(library, note.path))
     if note and not is_meant:
@@ -45,7 +45,7 @@ def page_of(library: Library, application: Application) -> Note | None:
 
 
 def draft_page(library: Library, application: Application, fit: Answer) -> None:
-    """It is unlisted, so no answer quotes it."""
+    """Write the page. It is unlisted, so that no answer quotes it."""
     scope = library.scope(application.audience)
     proofs = []
     for point in fit.fit:
@@ -78,7 +78,7 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
 
 
 def _stands_alone(citation: Citation, scope: Scope) -> bool:
-    """A copy of a `verbatim` note's words would not be one, and a scrap or a reply says nothing by itself."""
+    """Return whether a quotation can open a page. A scrap or a reply cannot, nor can a copy of a `verbatim` note."""
     note = scope.collection.notes.get(citation.path)
     quote = citation.quote
     if not note or note.meta.verbatim or citation.speaker or not has_whole_sentences(note, quote):

@@ -46,7 +46,7 @@ def confirm(library: Library, note: Note, rows: Sequence[Row]) -> None:
         raise AskmeError(f"A CV may have {MAX_ROWS} entries.")
     with library.writing():
         tables = library.vault.confirmations
-        others = [Cv(one) for one in library.vault.notes.values() if one.path != note.path and is_cv(one, "")]
+        others = [Cv(other) for other in library.vault.notes.values() if other.path != note.path and is_cv(other, "")]
         own = Cv(note)
         kept = [row for row in rows_in(tables) if not own.blocks_of(row) and any(cv.blocks_of(row) for cv in others)]
         content = None

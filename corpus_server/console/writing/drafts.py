@@ -30,7 +30,7 @@ class Imported(Struct, frozen=True):
 
 
 def write_drafts(library: Library, name: str, contents: Contents, folder: str | None = None) -> Imported:
-    """Posts go among the writings, unless a folder is named."""
+    """Write each new document as a draft. Posts go among the writings, unless a folder is named."""
     with library.writing():
         settings = library.settings
         library.refresh()
@@ -42,7 +42,8 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
             body = body or as_markdown(document.paragraphs)
             if len(body.encode()) > MAX_NOTE_BYTES:
                 raise AskmeError(f"{name} holds a text past the limit of {MAX_NOTE_BYTES // 1_000_000} MB for a note.")
-            fingerprint = _fingerprint(f"{document.post_id} {document.address}" if document.post_id else body)
+            identity = f"{document.post_id} {document.address}" if document.post_id else body
+            fingerprint = _fingerprint(identity)
             known = paths.get(fingerprint) or _known_by_its_id(library, document, paths)
             if known:
                 result.known.append(known)
@@ -54,7 +55,8 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
             if _is_signed_by(document.author, settings.name or library.vault.layout.owner):
                 fields.pop("author", None)
             fields["imported"] = fingerprint
-            path = paths[fingerprint] = free_path(library, usual if folder is None else folder, file_name, drafts)
+            into = usual if folder is None else folder
+            path = paths[fingerprint] = free_path(library, into, file_name, drafts)
             drafts[path] = note_content(library, path.rpartition("/")[0], fields, body, ())
             result.written.append(path)
         add_notes(library, drafts)
@@ -75,14 +77,17 @@ def _known_by_its_id(library: Library, document: Document, paths: Mapping[str, s
 
 
 def _is_signed_by(author: str, owner: str) -> bool:
-    """A blog often knows its owner by the first name, or by the whole in one word."""
+    """Return whether an author is the owner, whom a blog often knows by the first name, or by the whole in one word."""
     signed = "".join(slug(author).split("-"))
     names = slug(owner).split("-")
     return signed in (names[0], "".join(names))
 
 
 def _described(document: Document, body: str, stem: str) -> tuple[dict[str, object], str]:
-    """A document's own top heading is its title. One with a part for jobs is called CV too, for the profile."""
+    """Return a document's front matter and its body.
+
+    Its own top heading is its title. One with a part for jobs is called CV too, for the profile.
+    """
     if document.record:
         return fields_of(document.record), body
     titles = [] if document.post_id else [found["title"] for found in _TITLE.finditer(body) if found["title"]]
@@ -93,9 +98,10 @@ def _described(document: Document, body: str, stem: str) -> tuple[dict[str, obje
     sections = {section_of(line, is_heading=True) for line in body.splitlines() if line.startswith(("#", "**"))}
     is_cv = not document.post_id and "job" in sections and bool(sections - {"job", None})
     fields = {"title": title, "date": document.date, "author": document.author, "original": document.address}
-    return {**fields, "aliases": ["CV"] * is_cv}, body
+    aliases = ["CV"] if is_cv else []
+    return {**fields, "aliases": aliases}, body
 
 
 def waiting(library: Library) -> list[Note]:
-    """Those that the owner has yet to look at."""
+    """Return the imported drafts that the owner has yet to look at."""
     return [note for note in library.vault.notes.values() if note.meta.imported and note.meta.hidden_by == "draft"]

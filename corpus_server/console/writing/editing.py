@@ -20,7 +20,8 @@ _DRAFT = re.compile(r"(?m)^draft: true\r?\n(?:published: false\r?\n)?")
 def with_keys(file: Path, values: Mapping[str, object]) -> bytes:
     """Return a TOML file's content with these keys set, and its comments kept."""
     try:
-        document = tomlkit.parse(file.read_bytes().decode("utf-8-sig") if file.exists() else "")
+        text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
+        document = tomlkit.parse(text)
     except (OSError, ValueError, TOMLKitError) as error:
         raise AskmeError(f"{file} cannot be read: {error}") from error
     for key, value in values.items():
@@ -36,7 +37,8 @@ def published(library: Library, draft: Note, roles: Sequence[str], path: str = "
         raise AskmeError(f"The line `draft: true` in {draft.file} has been edited. Set `roles` or `publish` there.")
     if draft.meta.roles is not None or draft.meta.publish:
         raise AskmeError(f"{draft.file} names its readers already. Take out `draft: true` there, or those lines.")
-    keys = readers_keys(library, path or draft.path, roles).replace("\n", "\r\n" if "\r" in mark[0] else "\n")
+    ending = "\r\n" if "\r" in mark[0] else "\n"
+    keys = readers_keys(library, path or draft.path, roles).replace("\n", ending)
     return (text[: mark.start()] + keys + text[mark.end() :]).encode()
 
 

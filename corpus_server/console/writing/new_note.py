@@ -27,7 +27,7 @@ def write_note(
     copied_from: str = "",
     invite_home: str = "",
 ) -> str:
-    """One that the owner typed or chose today."""
+    """Write a note that the owner typed or chose today, and return its path."""
     title = " ".join(title.split())
     if not title:
         raise AskmeError("A note needs a title and some text.")
@@ -46,7 +46,10 @@ def require_text(text: str) -> None:
 def write_file(
     library: Library, folder: str, name: str, fields: Mapping[str, object], text: str, roles: Sequence[str]
 ) -> str:
-    """The new note's path. With no roles it is a draft. A form that is sent twice finds its own file."""
+    """Write a new note, and return its path.
+
+    With no roles it is a draft. A form that is sent twice finds its own file.
+    """
     folder = within_notes(library, folder)
     content = note_content(library, folder, fields, text, roles)
     with library.writing():
@@ -67,7 +70,7 @@ def note_content(library: Library, folder: str, fields: Mapping[str, object], te
 
 
 def write_at(library: Library, path: str, content: bytes) -> str:
-    """No file is ever overwritten."""
+    """Write a note at a path, and return the path. No file is ever overwritten."""
     with library.writing():
         if not _holds(library, path, content):
             add_notes(library, {path: content})
@@ -75,7 +78,10 @@ def write_at(library: Library, path: str, content: bytes) -> str:
 
 
 def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
-    """Lines of front matter. A site generator knows no roles, so it is told in its own way to leave the note out."""
+    """Return the lines of front matter that name a note's readers.
+
+    A site generator knows no roles, so it is told in its own way to leave the note out.
+    """
     if PUBLIC in roles:
         return "publish: true\n"
     keys: dict[str, object] = {"roles": list(roles)} if roles else {"draft": True}
@@ -94,8 +100,12 @@ def within_notes(library: Library, folder: str) -> str:
 
 def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: Collection[str] = ()) -> list[str]:
     name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
-    files = (PurePosixPath(folder, file.name) for root in _roots(library) for file in (root / folder).glob("*"))
-    taken = {*(str(file).casefold() for file in files), *(f"{path}.md".casefold() for path in reserved)}
+    there = []
+    for root in _roots(library):
+        for file in (root / folder).glob("*"):
+            there.append(PurePosixPath(folder, file.name))
+
+    taken = {*(str(file).casefold() for file in there), *(f"{path}.md".casefold() for path in reserved)}
     paths = [str(PurePosixPath(folder, name))]
     while f"{paths[-1]}.md".casefold() in taken:
         paths.append(f"{paths[0]} {len(paths) + 1}")

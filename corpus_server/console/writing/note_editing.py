@@ -34,7 +34,10 @@ class EditedFile(Struct, frozen=True):
         return "\n".join(line for line, _ in _lines(self.content.decode("utf-8-sig")))
 
     def edited(self, text: str) -> bytes:
-        """A browser ends all lines alike. Here each keeps its own ending, and a new one gets the commonest."""
+        """Return the file with this text.
+
+        A browser ends all lines alike, so each gets back its own ending, or the commonest.
+        """
         old = _lines(self.content.decode("utf-8-sig"))
         new = [line for line, _ in _lines(text)]
         usual = Counter(ending for _, ending in old if ending).most_common(1)
@@ -44,11 +47,12 @@ class EditedFile(Struct, frozen=True):
                 for at, (_, ending) in zip(range(new_start, new_end), old[start:end], strict=False):
                     endings[at] = ending or endings[at]
         body = "".join(line + ending for line, ending in zip(new, [*endings[:-1], ""], strict=True))
-        return BOM_UTF8 * self.content.startswith(BOM_UTF8) + body.encode()
+        mark = BOM_UTF8 if self.content.startswith(BOM_UTF8) else b""
+        return mark + body.encode()
 
 
 def _lines(text: str) -> list[tuple[str, str]]:
-    """Each with its ending. The last has none, and may be empty."""
+    """Return each line with its ending. The last has none, and may be empty."""
     lines = _LINE.findall(text)
     if len(lines) > 1 and not lines[-2][1]:
         return lines[:-1]
@@ -56,7 +60,7 @@ def _lines(text: str) -> list[tuple[str, str]]:
 
 
 def open_source(library: Library, file: str) -> EditedFile | None:
-    """Of a note, or of a file that could not be read as one, so that it can be mended."""
+    """Open the file of a note, or one that could not be read as a note, so that it can be mended."""
     vault = library.vault
     known = {*(note.file for note in vault.notes.values()), *(problem.file for problem in vault.problems)}
     place = library.place_of(file) if file in known and NOTE_SUFFIX.search(file) else None
@@ -79,7 +83,7 @@ class UnconfirmedError(AskmeError):
 
 
 def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[Invite] = (), agreed: str = "") -> bool:
-    """False if the file already reads so, as after a second click."""
+    """Save an edit. Return False if the file already reads so, as after a second click."""
     with library.writing():
         library.refresh()
         source = open_source(library, file)

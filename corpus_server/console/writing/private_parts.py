@@ -43,7 +43,7 @@ def with_slip_private(text: str, start: str, roles: Sequence[str]) -> str:
     found = [at for at in body if any(words.startswith(start) for _, words in slips_in_line(lines[at], "pay:"))]
     if not start or not found:
         raise AskmeError("It is not in a line of its own words, so select it yourself, or take it out.")
-    starts = {first for first, end in _blocks(text) for at in found if first <= at < end}
+    starts = {first for first, end in _blocks(text) if any(first <= at < end for at in found)}
     for at in sorted(starts, reverse=True):
         text = with_lines_private(text, at, at, roles)
     return text

@@ -28,7 +28,8 @@ def rename(library: Library, note: Note, wanted: str, invites: Sequence[Invite],
     with library.writing():
         library.refresh()
         is_own = library.place_of(note.file).is_relative_to(library.own_notes_folder.resolve())
-        place = (library.own_notes_folder if is_own else library.notes_folder) / file
+        root = library.own_notes_folder if is_own else library.notes_folder
+        place = root / file
         if place.exists() or any(fold(other) == fold(path) for other in library.vault.notes if other != note.path):
             raise AskmeError(f"There is a note at {path} already.")
         content = content_of(library, note)

@@ -40,7 +40,8 @@ def write_answer(library: Library, question: str, text: str, roles: Sequence[str
         first, *others = earlier
         if copied_from in (note.path for note in others):
             raise AskmeError(f"That sentence is in {copied_from}, which this would replace. Write it out instead.")
-        fields = {"title": question, "date": date.today(), "copied_from": copied_from * (copied_from != first.path)}
+        source = "" if copied_from == first.path else copied_from
+        fields = {"title": question, "date": date.today(), "copied_from": source}
         content = note_content(library, folder, fields, text, roles)
         withdraw(library, [note for note in others if not note.meta.hidden_by])
         if content_of(library, first) != content:

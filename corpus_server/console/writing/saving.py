@@ -114,7 +114,7 @@ def replace_file(file: Path, content: bytes, mode: int | None = None) -> None:
 
 
 def create_file(file: Path, content: bytes) -> None:
-    """As `replace_file`, but no file is ever overwritten."""
+    """Create a file in one step. No file is ever overwritten."""
     _write(file, content, replacing=False)
 
 

@@ -13,7 +13,7 @@ from corpus_server.access.scope import OWNER, Audience
 from corpus_server.console.writing.editing import with_keys
 from corpus_server.console.writing.front_matter import with_readers
 from corpus_server.console.writing.saving import change_files
-from corpus_server.corpus.names import ancestors, last_name
+from corpus_server.corpus.names import ancestors, last_name, with_ancestors
 from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.withholding import ANY_NOTE
 from corpus_server.corpus.text import fold
@@ -46,10 +46,7 @@ class Place(Struct, frozen=True):
 def places(library: Library) -> list[Place]:
     notes = library.vault.notes.values()
     contents = (folder.strip("/") for folder in library.vault.layout.contents)
-    wrappers = set()
-    for folder in contents:
-        for above in ancestors(folder):
-            wrappers.add(above)
+    wrappers = with_ancestors(contents)
     wrappers = {folder for folder in wrappers if sum(note.folder == folder for note in notes) <= MAX_LOOSE_NOTES}
     grouped: dict[str, list[Note]] = defaultdict(list)
     for note in notes:
@@ -79,13 +76,14 @@ def single_notes(library: Library) -> list[Place]:
 
 
 def share_singly(library: Library, chosen: Mapping[str, str]) -> None:
-    """`chosen` gives the readers of notes, by path."""
+    """Set who reads some notes, in their front matter. `chosen` gives the readers by path."""
     contents = {}
     for path, readers in chosen.items():
         note = library.vault.notes.get(path)
         if not note or note.meta.hidden_by:
             raise AskmeError(f"{path} has been moved or hidden since this page was opened.")
-        contents[library.place_of(note.file)] = with_readers(library, note, [] if readers == NOBODY else [readers])
+        roles = [] if readers == NOBODY else [readers]
+        contents[library.place_of(note.file)] = with_readers(library, note, roles)
     change_files(library, contents)
     library.refresh()
 
@@ -100,7 +98,7 @@ def _readers(library: Library, notes: Sequence[Note]) -> str:
 
 
 def share(library: Library, chosen: Mapping[str, str]) -> None:
-    """`chosen` gives the readers of places, by path. A `deny` is never touched."""
+    """Set who reads some places, in the role files. `chosen` gives the readers by path. A `deny` is never touched."""
     if library.roles.errors:
         raise AskmeError(library.roles.errors[0])
     everywhere = places(library)
@@ -120,21 +118,34 @@ def role_file(folder: Path, name: str) -> Path:
 
 
 def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) -> list[str]:
-    """A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not."""
+    """Return a role's new `allow`.
+
+    A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not.
+    """
     closing = {PUBLIC: (RECRUITER, NOBODY), RECRUITER: (NOBODY,)}[role.name]
-    closed = [note for place in everywhere if after[place.path] in closing for note in place.notes]
-    kept = [one for one in role.allow if not any(first_match([one], note.path, note.file) for note in closed)]
-    for place in (place for place in everywhere if after[place.path] not in closing):
+    closed = []
+    for place in everywhere:
+        if after[place.path] in closing:
+            closed += place.notes
+    kept = [glob for glob in role.allow if not any(first_match([glob], note.path, note.file) for note in closed)]
+
+    for place in everywhere:
+        if after[place.path] in closing:
+            continue
         is_opened = after[place.path] == role.name != place.readers
         for note in place.notes:
             earlier = first_match(role.allow, note.path, note.file)
             if (is_opened or earlier) and not first_match(kept, note.path, note.file):
-                kept.append(_glob(place.path if is_opened else _widest(str(earlier), note, place), place, everywhere))
+                path = place.path if is_opened else _widest(str(earlier), note, place)
+                kept.append(_glob(path, place, everywhere))
     return kept
 
 
 def _widest(pattern: str, note: Note, place: Place) -> str:
-    """The highest folder of the note's, within its place, in which the glob allows any note. Else the note itself."""
+    """Return the highest folder above a note, within its place, in which a glob allows any note.
+
+    Else the note itself.
+    """
     within = (folder for folder in ancestors(note.folder) if len(folder) >= len(place.path))
     return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{ANY_NOTE}")), note.path)
 

@@ -15,7 +15,10 @@ from corpus_server.profile.confirmed import plain_words
 def set_verdict(
     library: Library, application: Application, requirement: str, verdict: FitVerdict, evidence: Citation | str
 ) -> None:
-    """The evidence is a line of a note, or words that the owner has just written."""
+    """Write the verdict on a requirement.
+
+    Its evidence is a line of a note, or words that the owner has just written.
+    """
     text = evidence if isinstance(evidence, str) else "\n\n".join(map(as_text, evidence.quote.split("\n")))
     if verdict in ("met", "partly") and not text.strip():
         raise AskmeError("Choose a line that shows it, or write one.")

@@ -36,7 +36,10 @@ def index_name(site: str) -> str:
 
 class Meili:
     def __init__(self, url: str, key: str, uid: str, former: Sequence[str] = ()) -> None:
-        """`former` are indexes that the site no longer uses. They hold hidden notes' words, and are deleted."""
+        """Address one index.
+
+        `former` are those that the site no longer uses: they hold hidden notes' words, and are deleted.
+        """
         bypass_proxies()
         self.url = url
         self._key = key or None
@@ -45,11 +48,11 @@ class Meili:
         self._held: set[tuple[int, str]] | None = None
 
     def _client(self, timeout: int) -> meilisearch.Client:
-        """A new one for each call: the client is not safe to share between threads."""
+        """Return a new client, since one is not safe to share between threads."""
         return meilisearch.Client(self.url, self._key, timeout=timeout)
 
     def check(self) -> None:
-        """Raises MeilisearchError unless the server answers, takes the key and still has the index."""
+        """Raise MeilisearchError unless the server answers, takes the key and still has the index."""
         try:
             self._client(CHECK_SECONDS).get_raw_index(self._uid)
         except MeilisearchApiError as error:
@@ -57,7 +60,7 @@ class Meili:
                 raise
 
     def others(self) -> list[str]:
-        """Other sites' indexes, or orphans."""
+        """Return the names of other sites' indexes, or orphans."""
         listed = (index["uid"] for index in self._client(CHECK_SECONDS).http.get("indexes?limit=1000")["results"])
         return [uid for uid in listed if uid.startswith("askme-") and uid != self._uid]
 
@@ -65,7 +68,7 @@ class Meili:
         self._held = None
 
     def sync(self, entries: Mapping[str, NoteTerms]) -> None:
-        """Sends what differs. Where most does, the index is made anew."""
+        """Send what differs. Where most does, the index is made anew."""
         held = self._fetch_held() if self._held is None else self._held
         self._held = None
         wanted = {(terms.id, digest) for digest, terms in entries.items()}
@@ -89,7 +92,10 @@ class Meili:
         return {(document["note"], document["digest"]) for document in reply["results"]}
 
     def _rebuild(self, entries: Mapping[str, NoteTerms]) -> None:
-        """In place, as FTS5 answers meanwhile. A key for some indexes alone could not see a swap's task."""
+        """Make the index anew in place, while FTS5 answers.
+
+        A key for some indexes alone could not see a swap's task.
+        """
         for uid in (*self._former, self._uid):
             self._client(WRITE_SECONDS).delete_index(uid)
         self._finish(self._client(WRITE_SECONDS).create_index(self._uid, {"primaryKey": "id"}))
@@ -98,7 +104,10 @@ class Meili:
 
     def _add(self, entries: Mapping[str, NoteTerms]) -> None:
         documents = _documents(entries)
-        while batch := list(islice(documents, BATCH_DOCUMENTS)):
+        while True:
+            batch = list(islice(documents, BATCH_DOCUMENTS))
+            if not batch:
+                return
             self._finish(self._client(BATCH_SECONDS).index(self._uid).add_documents(batch, "id"))
 
     def _finish(self, task: TaskInfo) -> None:
@@ -109,7 +118,10 @@ class Meili:
             raise MeilisearchError(str((done.error or {}).get("message", done.status)))
 
     def candidates(self, spellings: Sequence[Sequence[str]], lexicon: Lexicon, limit: int) -> list[int]:
-        """Meilisearch keeps a query's first word and drops others from the end, so each rare word leads once."""
+        """Return the ids of matching notes.
+
+        Meilisearch drops a query's words from the end, so each rare word leads once.
+        """
         words = [terms[0] for terms in spellings]
         phrases = [words[lead:] for lead in range(len(words))][:MAX_QUERIES]
         phrases += ([spelling, *words[1:]] for spelling in spellings[0][1:MAX_QUERIES])
@@ -119,16 +131,20 @@ class Meili:
         # The closing space says that the last word is whole.
         queries = [{**common, "q": " ".join(phrase[:_WORDS_READ]) + " "} for phrase in phrases]
         reply = self._client(SEARCH_SECONDS).http.post("multi-search", {"queries": queries})
-        return list(dict.fromkeys(hit["note"] for result in reply["results"] for hit in result["hits"]))
+        note_ids = []
+        for result in reply["results"]:
+            for hit in result["hits"]:
+                note_ids.append(hit["note"])
+        return list(dict.fromkeys(note_ids))
 
 
 def _apart(terms: str) -> str:
-    """Full stops spare Meilisearch its index of word pairs, which is most of its work and is not used."""
+    """Return terms with full stops between them, which spares Meilisearch an index of word pairs that is not used."""
     return ". ".join(dict.fromkeys(terms.split()))
 
 
 def _documents(entries: Mapping[str, NoteTerms]) -> Iterator[dict[str, Any]]:
-    """A note's first passage goes last, so that its presence says that the note is whole."""
+    """Yield a document for each passage. A note's first goes last, so that its presence says that the note is whole."""
     for digest, terms in entries.items():
         for index, passage in reversed(list(enumerate(terms.passages()))):
             document = {

@@ -33,7 +33,7 @@ class MeiliProcess:
         return self._process is not None and self._process.returncode is None
 
     async def start(self, *, empty: bool = False) -> None:
-        """`empty` drops what it stored, which another version of it, or a crash, may have made unusable."""
+        """Start it. `empty` drops what it stored, which another version of it, or a crash, may have made unusable."""
         await self.stop()
         if empty:
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)

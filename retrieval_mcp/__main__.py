@@ -37,7 +37,7 @@ class _Stdio:
         self._writer.write(text.encode())
 
     async def flush(self) -> None:
-        """The transport sends as soon as it can."""
+        """Do nothing: the transport sends as soon as it can."""
 
 
 async def enter(socket_path: str) -> tuple[HostLink, _Stdio]:

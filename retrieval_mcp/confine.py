@@ -20,7 +20,10 @@ _ALLOWED_CALLS = """
 
 
 def confine() -> str:
-    """The mechanism that is now in force. Call it before any thread starts: Landlock binds only this one."""
+    """Give up the rights to files, sockets and processes, and return the name of the mechanism in force.
+
+    Call it before any thread starts: Landlock binds only this one.
+    """
     if sys.platform != "linux":
         return NONE
     try:
@@ -30,7 +33,8 @@ def confine() -> str:
 
         folders = {sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")}
         # Python imports some modules late, so its own installation stays readable.
-        py_landlock.Landlock(strict=False).allow_read(*filter(lambda f: Path(f).is_dir(), folders)).apply()
+        readable = [folder for folder in folders if Path(folder).is_dir()]
+        py_landlock.Landlock(strict=False).allow_read(*readable).apply()
         if py_landlock.get_abi_version() < 1:
             return NONE
         calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))

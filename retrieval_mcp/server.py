@@ -50,7 +50,10 @@ def build_server(
     origin_of: Callable[[Context], str] | None = None,
     prompts: Mapping[str, Prompt] | None = None,
 ) -> Server[Any]:
-    """With `origin_of`, addresses are made whole, since an assistant cannot cite a relative one."""
+    """Return an MCP server that hands each tool call to `call`.
+
+    With `origin_of`, addresses are made whole, since an assistant cannot cite a relative one.
+    """
     listed = [_describe(name, kind) for name, kind in tools.items()]
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -99,12 +102,13 @@ def build_server(
 
 
 def _describe(name: str, kind: type[Arguments]) -> types.Tool:
+    card = {"ui": {"resourceUri": cards.CARDS[name]}} if name in cards.CARDS else None
     return types.Tool(
         name=name,
         description=description(kind),
         input_schema=input_schema(kind),
         annotations=types.ToolAnnotations(read_only_hint=not kind.writes, open_world_hint=False),
-        _meta={"ui": {"resourceUri": cards.CARDS[name]}} if name in cards.CARDS else None,
+        _meta=card,
     )
 
 

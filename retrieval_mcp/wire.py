@@ -42,7 +42,7 @@ class HostLink:
         self._waiting: dict[int, asyncio.Future[Reply]] = {}
 
     async def call(self, context: Context, tool: str, arguments: Arguments) -> bytes:
-        """The grant goes back as it came: this process cannot tell what it opens."""
+        """Have the host run a tool. The grant goes back as it came: this process cannot tell what it opens."""
         grant = str((context.meta or {}).get(GRANT_KEY, ""))
         request = Request(next(self._ids), grant, tool, Raw(msgspec.json.encode(arguments)))
         self._waiting[request.id] = asyncio.get_running_loop().create_future()
@@ -56,7 +56,7 @@ class HostLink:
         return bytes(reply.result)
 
     async def receive(self) -> None:
-        """Returns when the host has gone."""
+        """Hand each reply to the call that waits for it, until the host has gone."""
         async for received in self._reader:
             reply = msgspec.json.decode(received, type=Reply)
             waiting = self._waiting.get(reply.id)

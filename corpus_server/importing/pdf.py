@@ -146,7 +146,7 @@ class _Picture:
         return max(shades) - min(shades) >= LEAST_CONTRAST
 
     def _is_struck(self, word: Box) -> bool:
-        """Return whether a rule crosses a word above its baseline and is not painted over, as one behind a heading is."""
+        """Return whether a rule crosses a word above its baseline. One that is painted over does not count."""
         first = word["chars"][0]
         baseline = first["bottom"] - (first["matrix"][5] - first["y0"])
         least, most = STRIKE_HEIGHT

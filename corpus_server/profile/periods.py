@@ -107,7 +107,7 @@ class Length(Struct, frozen=True):
 
 
 def length_of(periods: Iterable[Period]) -> Length:
-    """Return the length of some periods up to today. The first and last month count, and one in two periods counts once."""
+    """Return the length of some periods up to today, with their first and last months. No month counts twice."""
     listed = list(periods)
     now = Month.now().count
     months = []

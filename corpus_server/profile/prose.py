@@ -57,15 +57,19 @@ class _Group(Struct, frozen=True):
 
 
 def read_entries(note: Note, *, is_cv: bool) -> list[Entry]:
-    """Outside a CV, only what stands under a heading of jobs or of education is read."""
+    """Return a note's jobs and studies.
+
+    Outside a CV, only what stands under a heading of jobs or of education is read.
+    """
     lines = list(lines_of(note, is_cv=is_cv))
-    first_reading = _Reader(note.path, lines, None)
+    first_reading = _EntryReader(note.path, lines, None)
     entries = list(first_reading.entries())
     if first_reading.title_offsets:
         usual_offset = first_reading.title_offsets.most_common(1)[0][0]
-        entries = list(_Reader(note.path, lines, usual_offset).entries())
+        entries = list(_EntryReader(note.path, lines, usual_offset).entries())
     starts = {line.block for line in lines if line.names_section or line.rank <= 2}
-    starts.update(block for entry in entries for block in (entry.blocks[0], entry.blocks[-1]))
+    for entry in entries:
+        starts.update((entry.blocks[0], entry.blocks[-1]))
     return [replace(entry, details=_details(entry, sorted(starts), len(note.blocks))) for entry in entries]
 
 
@@ -74,9 +78,9 @@ def _details(entry: Entry, starts: Sequence[int], count: int) -> tuple[int, ...]
     return tuple(range(first, next((start for start in starts if start > first), count)))
 
 
-class _Reader:
+class _EntryReader:
     def __init__(self, path: str, lines: Sequence[CvLine], title_offset: int | None) -> None:
-        """`title_offset` is how many lines below its dates a job's title usually stands in this CV."""
+        """Start at the top of a CV. `title_offset` is how many lines below its dates a job's title usually stands."""
         self._path = path
         self._lines = lines
         self._taken = -1  # the last line of the entry before
@@ -119,7 +123,8 @@ class _Reader:
             name = employer.text if employer else ""
             kind = _kind(dated, text, name, period) if period else None
             if period and kind:
-                yield Entry(kind, text, "" if kind == "break" else name, period, self._path, blocks)
+                shown_name = "" if kind == "break" else name
+                yield Entry(kind, text, shown_name, period, self._path, blocks)
 
     def _near(self, at: int) -> list[int]:
         """Return the lines that may be of one caption with a dated one: itself, those above, and those below."""
@@ -141,7 +146,9 @@ class _Reader:
     def _opens_another(self, place: int, near: Sequence[int]) -> bool:
         """Return whether a line below a caption is rather the top of the next."""
         line = self._lines[place]
-        if line.is_heading and any(self._lines[one].is_heading and self._lines[one].rank >= line.rank for one in near):
+        if line.is_heading and any(
+            self._lines[above].is_heading and self._lines[above].rank >= line.rank for above in near
+        ):
             return True
         is_above_dates = any(following.is_dated for following in self._lines[place + 1 : place + 2])
         return is_above_dates and self._group is not None and line.rank == self._lines[self._group.name.at].rank
@@ -151,7 +158,9 @@ class _Reader:
         return bool(line.captions) and not line.is_dated and not line.is_row and line.section is not None
 
     def _parts(self, near: Sequence[int]) -> Iterator[tuple[int, CaptionPart]]:
-        return ((place, part) for place in near for part in self._lines[place].first.parts)
+        for place in near:
+            for part in self._lines[place].first.parts:
+                yield place, part
 
     def _title(self, at: int, near: Sequence[int]) -> _Found | None:
         """Return the nearest part that is built on an occupation or a degree, or else the one in its usual place."""
@@ -163,7 +172,7 @@ class _Reader:
             if score and not is_a_deed:
                 found.append(_Found(part.text, place, score - abs(place - at) / 10 - (place > at) / 2))
         if found:
-            best = max(found, key=lambda one: one.score)
+            best = max(found, key=lambda candidate: candidate.score)
             if is_study:
                 return replace(best, text=self._with_its_subject(best))
             return best
@@ -195,10 +204,11 @@ class _Reader:
             found.append(_Found(rest, title.at, AFTER_THE_TITLE))
         if not found and self._lines[at].section == "education":  # a university goes by its town's name
             found = [_Found(part.text, place) for place, part in self._parts([at]) if part.is_place]
-        return max((one for one in found if one.score > LEAST), key=lambda one: one.score, default=None)
+        return max((name for name in found if name.score > LEAST), key=lambda name: name.score, default=None)
 
     def _names(self, at: int, near: Sequence[int], title: _Found | None) -> Iterator[_Found]:
-        first, last = sorted((at, title.at if title else at))
+        title_at = title.at if title else at
+        first, last = sorted((at, title_at))
         for place in near:
             line = self._lines[place]
             names = [part for part in line.first.parts if not part.is_place]
@@ -207,7 +217,8 @@ class _Reader:
             for order, part in enumerate(names):
                 if title and place == title.at:
                     is_a_unit = part.joint == "at" and has("units", part.text)
-                    score = BY_JOINT["comma" if is_a_unit else part.joint]
+                    joint = "comma" if is_a_unit else part.joint
+                    score = BY_JOINT[joint]
                 elif place == at:
                     score = BESIDE_THE_DATES if title else ON_ITS_OWN_LINE
                 else:
@@ -280,10 +291,12 @@ def _kind(dated: CvLine, title: str, employer: str, period: Period) -> EntryKind
 
 
 def _periods(steps: Sequence[Caption], whole: Period | None) -> list[Period | None]:
-    """A position that is given no end lasts until the next one, or until the owner left."""
+    """Return the period of each position. One with no end lasts until the next, or until the owner left."""
     periods: list[Period | None] = []
     for step, following in zip(steps, [*steps[1:], Caption()], strict=True):
-        period = step.period or (whole if following.period and not periods else None)
+        period = step.period
+        if not period and following.period and not periods:
+            period = whole
         if period and following.period and period.last.count > following.period.start.count:
             period = Period(period.start, following.period.start)
         elif period and whole and not period.end:

@@ -14,7 +14,10 @@ _KINDS: dict[str, EntryKind] = {HEADINGS["job"]: "job", HEADINGS["education"]: "
 
 
 def read_entries(note: Note) -> Iterator[Entry]:
-    """An entry with no dates that can be read stays on the page, but has no place in a career."""
+    """Yield the entries of a CV that was made from data.
+
+    One with no dates that can be read stays on the page, but has no place in a career.
+    """
     kind = _KINDS.get(note.title)
     headings = [at for at, block in enumerate(note.blocks) if block.level]
     for at, end in zip(headings, [*headings[1:], len(note.blocks)], strict=False):

@@ -12,7 +12,17 @@ Section = Literal["job", "education", "other"]
 A_DEGREE = 2
 MAX_TITLE_WORDS = 4
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_DEGREES = {word: level for level, line in enumerate(_LISTS.pop("degrees"), 1) for word in line.split()}
+
+
+def _levels(lines: list[str]) -> dict[str, int]:
+    """Return each word with the number of its line, from 1."""
+    levels: dict[str, int] = {}
+    for level, line in enumerate(lines, 1):
+        levels.update(dict.fromkeys(line.split(), level))
+    return levels
+
+
+_DEGREES = _levels(_LISTS.pop("degrees"))
 WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}
 _SECTIONS: dict[Section, str] = {"job": "job_headings", "education": "education_headings", "other": "other_headings"}
 _PROFESSION = re.compile(r"\w{4,}(?:ist|ician)")
@@ -24,7 +34,10 @@ def words_of(phrase: str) -> list[str]:
 
 
 def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
-    """ "Education and training" is education, but "Volunteer experience" is no job."""
+    """Return the section of a CV that a heading opens.
+
+    "Education and training" is education, but "Volunteer experience" is no job.
+    """
     if words_of(heading) == ["research"]:
         return "job"
     named = [
@@ -36,7 +49,7 @@ def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
     if words_of(heading)[:1] == ["teaching"] and {"job"} in named:
         return "job"
     if is_heading and (is_of_any_trade or (named[:1] == [{"job"}] and re.search(" (?:&|and) ", heading))):
-        named = [one for one in named if one]
+        named = [sections for sections in named if sections]
     if not named or not all(named):
         return None
     if {"education"} in named and "job" not in named[0]:
@@ -68,7 +81,7 @@ def is_break(phrase: str) -> bool:
 
 
 def degree_level(phrase: str) -> int:
-    """0 if it names none. Of several, the first."""
+    """Return the level of the first degree that a phrase names, or 0."""
     for word in re.findall(r"[\w']+", phrase.replace(".", "").replace("’", "'")):
         # "BEd" and "MA" are degrees, where "bed" and "ma" are not.
         is_plain_word = len(word) <= 3 and word[1:].islower() and in_dictionary(word, "en")

@@ -50,7 +50,7 @@ class Clone:
 
     @contextmanager
     def claimed(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
-        """Within it, no other process writes the clone. A server claims it for as long as it runs."""
+        """Keep every other process from writing the clone. A server claims it for as long as it runs."""
         was_claimed = self._lock.is_locked
         with self._lock.acquire(timeout=seconds):
             if not was_claimed:
@@ -59,10 +59,14 @@ class Clone:
             yield
 
     def bring_up_to_date(self) -> None:
-        """Only with no copy at all is an origin that is away, slow or wrong an error."""
+        """Fetch and apply the newest commit.
+
+        An origin that is away, slow or wrong is an error only if there is no copy at all.
+        """
         has_copy = bool(self.last_reached)
         try:
-            self.fetch(LOOK_SECONDS if has_copy else LONGEST_SECONDS)
+            seconds = LOOK_SECONDS if has_copy else LONGEST_SECONDS
+            self.fetch(seconds)
         except GitError as error:
             problem = f"{self.git.origin.address} cannot be fetched: {error}."
             if has_copy:
@@ -157,7 +161,7 @@ class Clone:
         return True
 
     def _is_another_repository(self) -> bool:
-        """At a new address, such as over SSH, it is the same one if it shares history with what is served."""
+        """Return whether the origin has a new address, and shares no history with what is served."""
         if not self.last_reached or self._reached.read_text(encoding="utf-8") == self.git.origin.address:
             return False
         return bool(self._commit(_SERVED)) and not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
@@ -194,14 +198,18 @@ class Clone:
         return self.git.text("for-each-ref", "--format=%(objectname)", name)
 
     def _point(self, name: str, commit: str) -> None:
-        self.git.run("update-ref", *((name, commit) if commit else ("-d", name)))
+        if commit:
+            self.git.run("update-ref", name, commit)
+        else:
+            self.git.run("update-ref", "-d", name)
 
 
 def catch_up(settings: Settings) -> Clone | None:
-    """For a command. While a server follows the repository, its copy is used as it is."""
+    """Bring the clone up to date for a command. While a server follows it, its copy is used as it is."""
     if not settings.notes_git:
         return None
     clone = Clone(settings)
-    with suppress(Timeout), clone.claimed(0 if clone.last_reached else LOCK_SECONDS):
+    patience = 0 if clone.last_reached else LOCK_SECONDS
+    with suppress(Timeout), clone.claimed(patience):
         clone.bring_up_to_date()
     return clone

@@ -83,7 +83,7 @@ class Git:
         }
 
     def prepare(self) -> None:
-        """By the one process that may write the clone, which also clears what a killed git left."""
+        """Make the store, and clear what a killed git left. Only the process that claims the clone may call it."""
         for lock in self._store.rglob("*.lock"):
             lock.unlink()
         if not (self._store / "HEAD").exists():
@@ -100,7 +100,9 @@ class Git:
         may_fail: bool = False,
     ) -> bytes:
         self.files.mkdir(exist_ok=True)
-        variables = self._variables(anonymous=anonymous) | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        variables = self._variables(anonymous=anonymous)
+        if index:
+            variables["GIT_INDEX_FILE"] = str(index)
         pipe = subprocess.PIPE
         with subprocess.Popen(
             ["git", *arguments],
@@ -115,7 +117,8 @@ class Git:
             if is_remote:
                 self._running.add(process)
             try:
-                output, errors = process.communicate(given, 0 if is_remote and self.has_hung_up else seconds)
+                patience = 0 if is_remote and self.has_hung_up else seconds
+                output, errors = process.communicate(given, patience)
             except subprocess.TimeoutExpired:
                 _end(process)
                 raise GitError(f"no answer within {seconds:g} seconds") from None
@@ -132,7 +135,7 @@ class Git:
         return os.fsdecode(self.run(*arguments)).strip()
 
     def hang_up(self) -> None:
-        """Ends what waits for the origin. Work on the files is left to finish."""
+        """End the commands that wait for the origin. Work on the files is left to finish."""
         self.has_hung_up = True
         for process in list(self._running):
             _end(process)
@@ -161,13 +164,17 @@ class Git:
         return variables
 
     def _ssh_command(self, key: str) -> str:
-        """The server's own key is learnt at the first contact, and must then stay the same."""
+        """Return the command that git runs for SSH.
+
+        The server's own key is learnt at the first contact, and must then stay the same.
+        """
         options = ["BatchMode=yes", "ServerAliveInterval=5", "StrictHostKeyChecking=accept-new"]
         if not key:
             return f"{os.environ.get('GIT_SSH_COMMAND', 'ssh')} -o {' -o '.join(options)}"
         file = self.folder / "key"
         file.touch(mode=0o600)
-        if file.read_text(encoding="utf-8") != (text := _key_text(key)):
+        text = _key_text(key)
+        if file.read_text(encoding="utf-8") != text:
             file.write_text(text, encoding="utf-8")
         options += ["IdentitiesOnly=yes", f'IdentityFile="{file}"', f'UserKnownHostsFile="{self.folder}/known_hosts"']
         return shlex.join(["ssh", *(f"-o{option}" for option in options)])
@@ -185,7 +192,10 @@ class Git:
 
 
 def _key_text(key: str) -> str:
-    """A host's form for variables may have turned its line ends into spaces, or into `\\n`."""
+    """Return a private key as ssh reads it, from its text or its file's name.
+
+    A host's form for variables may have turned its line ends into spaces, or into a backslash and an n.
+    """
     if "-----" not in key:
         file = Path(key).expanduser()
         if os.access(file, os.R_OK):

@@ -15,12 +15,13 @@ _FILE_MODES = (FILE_MODE, "100755")
 
 class Tree:
     def __init__(self, git: Git, name: str) -> None:
-        """`name` is a commit's or a tree's, or empty for one with no files."""
+        """List the files of the commit or tree of this name. An empty name gives a tree with none."""
         self._git = git
         self.name = name
         self.modes: dict[str, str] = {}  # of links and submodules too
         self.files: Files = {}
-        for entry in os.fsdecode(git.run("ls-tree", "-r", "-z", name) if name else b"").split("\0")[:-1]:
+        listing = git.run("ls-tree", "-r", "-z", name) if name else b""
+        for entry in os.fsdecode(listing).split("\0")[:-1]:
             facts, _, path = entry.partition("\t")
             self.modes[path], _, blob = facts.split()
             if self.modes[path] in _FILE_MODES:
@@ -30,7 +31,7 @@ class Tree:
         return {path: files.get(path) for path in self.files | files if files.get(path) != self.files.get(path)}
 
     def changed(self, changes: Changes) -> str:
-        """The name of a new tree."""
+        """Store a tree with these changes, and return its name."""
         modes = {path: self.modes.get(path, FILE_MODE) if blob else "0" for path, blob in changes.items()}
         lines = "".join(f"{modes[path]} {blob or self.files[path]}\t{path}\0" for path, blob in changes.items())
         with tempfile.TemporaryDirectory() as folder:

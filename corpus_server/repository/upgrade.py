@@ -52,7 +52,8 @@ def set_unpushed_aside(git: Git, settings: Settings, served: str) -> None:
     _write(_holds_file(settings), msgspec.json.encode([Hold(UNPUSHED, place, UNPUSHED, place) for place in holds]))
     # Where there is a folder notes/, files may have been withheld in doubt, so the layout is looked at afresh.
     was_in_doubt = old.notes == "." and (files_folder(settings) / "notes").is_dir()
-    remember_folders(settings, Folders("" if was_in_doubt or old.looks_like_a_site else old.notes, old.roles))
+    notes = "" if was_in_doubt or old.looks_like_a_site else old.notes
+    remember_folders(settings, Folders(notes, old.roles))
     (git.folder / "checkout").unlink(missing_ok=True)
     old_memory.unlink()
     if here.files.items() - base.files.items():

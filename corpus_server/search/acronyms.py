@@ -13,7 +13,10 @@ LONGEST = 6
 
 
 def spelled_out(word: str, lexicon: Lexicon) -> str:
-    """ "NPS" becomes "Net Promoter Score", unless several names in the notes have those initials."""
+    """Return the one name in the notes that has these initials, or else the word.
+
+    So "NPS" becomes "Net Promoter Score".
+    """
     if not _ACRONYM.fullmatch(word) or languages.term(word, "en") in lexicon.note_counts:
         return word
     meanings = lexicon.collection.derive(_names_by_initials).get(word, set())
@@ -21,10 +24,14 @@ def spelled_out(word: str, lexicon: Lexicon) -> str:
 
 
 def _names_by_initials(collection: Collection) -> dict[str, set[str]]:
+    titles: set[tuple[str, ...]] = set()
+    for note in collection.notes.values():
+        for block in note.blocks:
+            titles.update(tuple(title.split()) for title in _TITLE.findall(block.prose))
     names: dict[str, set[str]] = {}
-    blocks = (block for note in collection.notes.values() for block in note.blocks)
-    for words in {tuple(title.split()) for block in blocks for title in _TITLE.findall(block.prose)}:
+    for words in titles:
         for name in (words, words[1:]):  # the first may only open the sentence
             if len(name) <= LONGEST and name[0].istitle():
-                names.setdefault("".join(word[0] for word in name).upper(), set()).add(" ".join(name))
+                initials = "".join(word[0] for word in name).upper()
+                names.setdefault(initials, set()).add(" ".join(name))
     return names

@@ -52,7 +52,7 @@ def is_filler(word: str, language: str) -> bool:
 
 @cache
 def _filler(language: str) -> frozenset[str]:
-    """With the stop words, whose lists lack many inflected forms."""
+    """Return the base forms of a language's filler and stop words, since the lists lack many inflected ones."""
     return frozenset(_base(word, language) for word in [*_FILLER.get(language, "").split(), *STOP_WORDS[language]])
 
 

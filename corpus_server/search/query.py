@@ -1,6 +1,6 @@
 """A question as weighted concepts."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
 from msgspec import Struct
@@ -60,9 +60,16 @@ class Query(Struct, frozen=True, dict=True):
         return sorted((concept for concept in self.telling if concept.found), key=lambda concept: -concept.weight)
 
     def share_in(self, terms: Set[str]) -> float:
-        """How much of the question's weight these terms hold."""
+        """Return the share of the question's weight that these terms hold."""
         held = sum([concept.weight for concept in self.distinct if not terms.isdisjoint(concept.terms)])
         return held / self._weight if held else 0.0
+
+    def share_of(self, concepts: Iterable[Concept]) -> float:
+        """Return the share of the question's weight that some of its concepts hold."""
+        terms: set[str] = set()
+        for concept in concepts:
+            terms.update(concept.terms)
+        return self.share_in(terms)
 
     @cached_property
     def _weight(self) -> float:
@@ -70,7 +77,10 @@ class Query(Struct, frozen=True, dict=True):
 
 
 def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], float]:
-    """What an engine is asked for. The commonest words would only slow it, so the ranker alone weighs them."""
+    """Return the spellings to ask an engine for, with their weights.
+
+    The commonest words would only slow it, so the ranker alone weighs them.
+    """
     chosen: dict[tuple[str, ...], float] = {}
     notes = 0
     for concept in query.rarest_first[:MAX_ENGINE_CONCEPTS]:
@@ -82,7 +92,7 @@ def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], f
 
 
 def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
-    """While `typing`, the last word may be unfinished."""
+    """Turn a question into weighted concepts. While `typing`, the last word may be unfinished."""
     english = _is_english(text, lexicon)
     if english and not typing and len(text) <= MAX_RESPELLED_CHARACTERS:
         text = WORD.sub(lambda word: spelled_out(respelled(word[0], lexicon), lexicon), text)
@@ -94,7 +104,7 @@ def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
 
 
 def _is_english(text: str, lexicon: Lexicon) -> bool:
-    """Jargon from English notes counts as English, and so does a typo or two."""
+    """Return whether a question is in English. Jargon from English notes counts, and so does a typo or two."""
     words = WORD.findall(text)
     if any(UNSPACED.match(word) for word in words) or languages.detect(words) != "en":
         return False
@@ -104,7 +114,9 @@ def _is_english(text: str, lexicon: Lexicon) -> bool:
 
 
 def _concepts(text: str, lexicon: Lexicon, typing: bool) -> Iterator[Concept]:
-    matches = list(WORD.finditer(text.lower() if text.isupper() and " " in text.strip() else text))
+    is_shouted = text.isupper() and " " in text.strip()
+    cased = text.lower() if is_shouted else text
+    matches = list(WORD.finditer(cased))
     language = languages.detect((match[0] for match in matches), lexicon.languages)
     for match in matches:
         word = match[0]
@@ -130,21 +142,31 @@ def _concept(word: str, language: str, lexicon: Lexicon, capital: bool, unfinish
     if not terms and not filler and not capital:
         terms = _kin(own, language, lexicon)
     forms = tuple(dict.fromkeys(terms or [own]))
-    weight = min(map(lexicon.rarity, forms)) * (FILLER_SHARE if filler else 1)
+    share = FILLER_SHARE if filler else 1
+    weight = min(map(lexicon.rarity, forms)) * share
     return Concept(word, forms, weight, bool(terms), capital or unusual)
 
 
 def _kin(term: str, language: str, lexicon: Lexicon) -> list[str]:
-    """Words of the same root and compounds, which a stemmer keeps apart."""
+    """Return the notes' words of the same root, and compounds, which a stemmer keeps apart."""
     compounds = lexicon.ending_in(term) if language in COMPOUNDING else []
     return [*lexicon.parts_or_wholes(term), *lexicon.same_root(term), *compounds][:MAX_KIN]
 
 
 def _unspaced_concepts(run: str, lexicon: Lexicon) -> Iterator[Concept]:
-    """A pair that no note has mostly straddles two words, so it counts for little."""
+    """Yield the pairs and single characters of text with no spaces, such as Chinese.
+
+    A pair that no note has mostly straddles two words, so it counts for little.
+    """
     for piece in (*languages.pairs(run), *run):
         minor = len(piece) < min(len(run), 2)
         found = piece in lexicon.note_counts
-        share = PAIR_SHARE if found or len(run) <= 2 else UNFOUND_PAIR_SHARE
-        share = (CHARACTER_SHARE if minor else share) * (FILLER_SHARE if is_chinese_filler(piece) else 1)
+        if minor:
+            share = CHARACTER_SHARE
+        elif found or len(run) <= 2:
+            share = PAIR_SHARE
+        else:
+            share = UNFOUND_PAIR_SHARE
+        if is_chinese_filler(piece):
+            share *= FILLER_SHARE
         yield Concept(piece, (piece,), lexicon.rarity(piece) * share, found, minor=minor)

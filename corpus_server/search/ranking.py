@@ -17,8 +17,10 @@ LINK_DILUTION = 0.2
 
 
 def rank(query: Query, scored: dict[str, Match], scorer: Scorer, nearness: Nearness | None) -> list[Match]:
-    rare_terms = (term for concept in query.rarest_first[:CALLING_WORDS] for term in concept.terms)
-    called = (path for term in rare_terms for path in scorer.lexicon.called.get(term, [])[:CALLED_NOTES])
+    called: list[str] = []  # the notes that links call by the question's rarest words
+    for concept in query.rarest_first[:CALLING_WORDS]:
+        for term in concept.terms:
+            called += scorer.lexicon.called.get(term, [])[:CALLED_NOTES]
     matches = scored | {path: scorer.score(path) for path in [*scorer.named, *called] if path not in scored}
     if nearness:
         _add_meaning(matches, scorer, nearness)
@@ -45,7 +47,7 @@ def _add_meaning(matches: dict[str, Match], scorer: Scorer, nearness: Nearness) 
 
 
 def _follow_links(matches: dict[str, Match], scorer: Scorer) -> None:
-    """What the best notes link to is likely to matter, the more so the fewer links they have."""
+    """Raise the scores of the notes that the best ones link to, the more so the fewer links those have."""
     for source, score in [(match, match.score) for match in _best(matches)[:FOLLOWED_NOTES]]:
         targets = list(dict.fromkeys(edge.target.path for edge in scorer.lexicon.collection.outgoing(source.note)))
         share = NAMED_LINK_SHARE if source.note.path in scorer.named_properly else LINK_SHARE

@@ -48,22 +48,26 @@ class Scorer:
         # A question twice as long is not twice as telling.
         scale = SCALE / math.sqrt(sum(concept.weight for concept in concepts if concept.found) or 1)
         self._weights = [concept.weight * scale for concept in concepts]
-        self._places = {term: place for place, concept in enumerate(concepts) for term in concept.terms}
+        self._places: dict[str, int] = {}  # of each term's concept
+        for place, concept in enumerate(concepts):
+            self._places.update(dict.fromkeys(concept.terms, place))
         self._minor = {place for place, concept in enumerate(concepts) if concept.minor}
         self._wanted = frozenset(self._places)
         self.named: dict[str, float] = {}  # with the share of the question that the name is
         self.named_properly: set[str] = set()  # by a name, not by everyday words that happen to be a title
         for words, paths in names_in(query, lexicon):
-            share = query.share_in({term for word in words for term in word.terms})
+            share = query.share_of(words)
             self.named |= {path: max(share, self.named.get(path, 0.0)) for path in paths}
-            self.named_properly.update(paths if any(word.name for word in words) else ())
+            if any(word.name for word in words):
+                self.named_properly.update(paths)
 
     def score(self, path: str) -> Match:
         lexicon = self.lexicon
         note = lexicon.collection.notes[path]
         terms = lexicon.terms[path]
         # The title counts once in every passage. An alias does not, since it often names one section.
-        title = self._counts(terms.names[0].split() if terms.names else ())
+        title_terms = terms.names[0].split() if terms.names else ()
+        title = self._counts(title_terms)
         by_title = self._gain(title)
         body: Counter[int] = Counter()
         passages: dict[int, float] = {}
@@ -82,7 +86,8 @@ class Scorer:
         titled = self.named.get(path, 0.0)
         score = self._gain(whole) + by_title + max(passages.values(), default=0.0)
         # A question that is little more than a name wants that note.
-        score += NAMED_BONUS * sum(self._weights) * (titled if path in self.named_properly else titled**3)
+        naming = titled if path in self.named_properly else titled**3
+        score += NAMED_BONUS * sum(self._weights) * naming
         return Match(note, score, passages, score, path in self.named, titled**2)
 
     def _counts(self, terms: Iterable[str]) -> dict[int, float]:

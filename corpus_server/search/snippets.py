@@ -29,10 +29,15 @@ def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int,
 
 
 def _starts(text: str, forms: list[str]) -> list[int]:
-    """Where each first occurs, found by its opening letters: stemming the text would take far longer."""
+    """Return where each form first occurs. It is found by its opening letters: stemming would take far longer."""
     lower = text.lower()
-    stems = {form[:-1] if len(form) > 4 else form for form in forms}
-    return sorted({start for stem in stems if (start := lower.find(stem if stem > "\u0e00" else " " + stem)) >= 0})
+    starts = set()
+    for form in forms:
+        stem = form[:-1] if len(form) > 4 else form
+        is_unspaced = stem > "\u0e00"  # Thai, and the scripts after it
+        wanted = stem if is_unspaced else f" {stem}"
+        starts.add(lower.find(wanted))
+    return sorted(starts - {-1})
 
 
 def snippet(match: Match, query: Query) -> str:

@@ -15,14 +15,18 @@ MAX_CORRECTED = 30
 def corrected_terms(word: str, language: str, lexicon: Lexicon) -> list[str]:
     if not MIN_CORRECTED <= len(word) <= MAX_CORRECTED:
         return []
-    swapped = [term for swap in _swaps(word) if (term := languages.term(swap, language)) in lexicon.note_counts]
+    terms = (languages.term(swap, language) for swap in _swaps(word))
+    swapped = [term for term in terms if term in lexicon.note_counts]
     if swapped or len(word) < MIN_FREELY_CORRECTED:
         return swapped
     return lexicon.spelled_like(languages.term(word, language))
 
 
 def respelled(word: str, lexicon: Lexicon) -> str:
-    """The English word one slip away, if the notes have it and not this one. A model makes little of a typo."""
+    """Return the English word one slip away, if the notes have it and not this one.
+
+    A model makes little of a typo.
+    """
     if not (MIN_FREELY_CORRECTED <= len(word) <= MAX_CORRECTED and word.isalpha() and word.islower()):
         return word
     if languages.in_dictionary(word, "en") or languages.term(word, "en") in lexicon.note_counts:
@@ -36,7 +40,12 @@ def _swaps(word: str) -> Iterator[str]:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """Commonest first: two letters swapped, one left out, one too many, one wrong. The first is seldom at fault."""
+    """Yield what a mistyped word may have been, the commonest slips first.
+
+    Those are two letters swapped, one left out, one too many, and one wrong. The first letter is seldom at fault.
+    """
     yield from _swaps(word)
     for added, dropped in ((string.ascii_lowercase, 0), ([""], 1), (string.ascii_lowercase, 1)):
-        yield from (word[:at] + letter + word[at + dropped :] for at in range(1, len(word) + 1) for letter in added)
+        for at in range(1, len(word) + 1):
+            for letter in added:
+                yield word[:at] + letter + word[at + dropped :]

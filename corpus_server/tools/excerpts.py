@@ -10,6 +10,7 @@ from corpus_server.tools.results import Excerpt, Line
 def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float = 0.0) -> Excerpt:
     passage = note.passages[index]
     blocks = note.blocks_of(passage)
+    quoted_speaker = quoted_from(note, passage) if blocks[0].quoted else ""
     return Excerpt(
         path=note.path,
         title=note.title,
@@ -22,7 +23,7 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
         language=language,
         heading=passage.heading,
         date=note.meta.date,
-        speaker=(quoted_from(note, passage) if blocks[0].quoted else "") or scope.speaker_of(note),
+        speaker=quoted_speaker or scope.speaker_of(note),
         verbatim=note.meta.verbatim,
         post=scope.site.sections.place(note.path)[0] == "writings",
         score=round(score, 4),

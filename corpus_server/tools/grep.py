@@ -38,10 +38,11 @@ class _Text:
 
 
 def _lines(note: Note) -> Iterator[tuple[int, str]]:
-    numbered = (
-        (block.line + offset, text) for block in note.blocks for offset, text in enumerate(block.text.split("\n"))
-    )
-    for number, parts in groupby(numbered, key=lambda line: line[0]):  # a long line is several blocks
+    """Yield each line of a note with its number. A long line is several blocks, and is joined again."""
+    numbered: list[tuple[int, str]] = []
+    for block in note.blocks:
+        numbered += enumerate(block.text.split("\n"), block.line)
+    for number, parts in groupby(numbered, key=lambda line: line[0]):
         yield number, " ".join(text for _, text in parts)
 
 
@@ -62,12 +63,18 @@ def grep(scope: Scope, arguments: Grep) -> GrepResult:
 
 
 def _matching(pattern: "re2._Regexp", text: _Text) -> Iterator[int]:
-    """A stretch at a time, because RE2 cannot be stopped, and some short patterns make it slow."""
+    """Yield the number of each line that matches.
+
+    It searches a stretch at a time, because RE2 cannot be stopped, and some short patterns make it slow.
+    """
     deadline = time.thread_time() + MAX_SECONDS
     line = 0
     while line < len(text.places):
         last = min(bisect_right(text.starts, text.starts[line] + STRETCH_BYTES), len(text.places))
-        while line < last and (match := pattern.search(text.buffer, text.starts[line], text.starts[last] - 1)):
+        while line < last:
+            match = pattern.search(text.buffer, text.starts[line], text.starts[last] - 1)
+            if not match:
+                break
             line = bisect_right(text.starts, match.start())
             yield line - 1
         line = last

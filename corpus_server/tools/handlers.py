@@ -76,7 +76,8 @@ class Tools:
 
 def _with_heading(excerpt: Excerpt, heading_above: str) -> str:
     heading = f"## {excerpt.heading}\n" if excerpt.heading not in ("", heading_above) else ""
-    return heading + (f"(The words of {excerpt.speaker}:) " if excerpt.speaker else "") + excerpt.text
+    credit = f"(The words of {excerpt.speaker}:) " if excerpt.speaker else ""
+    return heading + credit + excerpt.text
 
 
 def _note(scope: Scope, path: str) -> Note:
@@ -146,14 +147,19 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
     for folder in below:  # breadth first, so that a small budget shows the upper levels
         below += folder.folders
     folders = sorted(below[1 : max(budget * 2 // 3, 1) + 1], key=lambda folder: folder.path)
-    notes = [note for folder in below for note in folder.notes]
+    notes: list[Note] = []
+    tags: Counter[str] = Counter()
+    for folder in below:
+        notes += folder.notes
+    for note in notes:
+        tags.update(note.tags)
     linked = sorted(notes, key=lambda note: -scope.collection.count_linking_to(note))[: budget - len(folders)]
     return results.MapResult(
         under=top.path,
         total=top.count,
         folders=[FolderEntry(folder.path, folder.count) for folder in folders],
         notes=_entries(scope, linked),
-        tags=dict(Counter(tag for note in notes for tag in note.tags).most_common(min(budget, 20))),
+        tags=dict(tags.most_common(min(budget, 20))),
         truncated=len(folders) + len(linked) < len(below) - 1 + len(notes),
     )
 
@@ -161,7 +167,9 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
 def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
     name = arguments.name.strip()
     link = WIKILINK.fullmatch(name) or WIKILINK.fullmatch(f"[[{name}]]")
-    notes = scope.collection.named(name) or (scope.collection.named(read_wikilink(link).target) if link else [])
+    notes = scope.collection.named(name)
+    if link and not notes:
+        notes = scope.collection.named(read_wikilink(link).target)
     return results.ResolveResult(_entries(scope, notes[:PEEK_ENTRIES]))
 
 

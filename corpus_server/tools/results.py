@@ -171,7 +171,7 @@ class PeekResult(Struct, frozen=True):
 
 
 def share(terms: Sequence[Term], present: Set[str]) -> float:
-    """How much of a question's weight these terms hold, word for word."""
+    """Return the share of a question's weight that is present, word for word."""
     total = sum(term.weight for term in terms)
     if not total:
         return 0.0

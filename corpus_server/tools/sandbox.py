@@ -31,7 +31,7 @@ DOWN_SECONDS = 5
 
 
 def command(*python_arguments: str) -> list[str]:
-    """`env -i`, because the SDK always passes on some of the environment."""
+    """Return the command that starts the tool process. `env -i` drops the variables that the SDK passes on."""
     return ["/usr/bin/env", "-i", sys.executable, "-I", *python_arguments]
 
 
@@ -87,7 +87,7 @@ class Sandbox:
             lost.set()
 
     async def _supervise(self, path: str) -> None:
-        """One task enters and leaves the client, as the SDK requires."""
+        """Keep a tool process running. One task enters and leaves the client, as the SDK requires."""
         program, *arguments = command("-m", "retrieval_mcp", path)
         parameters = StdioServerParameters(command=program, args=arguments, cwd="/")
         while True:
@@ -106,12 +106,12 @@ class Sandbox:
                 await asyncio.sleep(1)
 
     async def call(self, audience: Audience, arguments: Arguments, party: str = "") -> bytes:
-        """The result as JSON. A party's calls go one at a time."""
+        """Call a tool, and return its result as JSON. A party's calls go one at a time."""
         async with self._lanes.of(party):
             return await self._with_a_retry(audience, arguments)
 
     async def _with_a_retry(self, audience: Audience, arguments: Arguments) -> bytes:
-        """Tools only read, so a call that is lost with its process is made again."""
+        """Call a tool, and once more if its process is lost meanwhile. That is safe, since tools only read."""
         for _ in range(2):
             try:
                 await asyncio.wait_for(self._ready.wait(), START_SECONDS)
@@ -129,7 +129,7 @@ class Sandbox:
         raise ToolError("unavailable", "Search is restarting. Try again in a moment.")
 
     async def _while_alive(self, client: Client, call: Coroutine[None, None, bytes]) -> bytes:
-        """A slow call is waited for as long as the process answers what needs nothing of the host."""
+        """Wait for a slow call, as long as the process answers requests that need nothing of the host."""
         running = asyncio.create_task(call)
         try:
             for _ in range(CALL_SECONDS // CHECK_SECONDS):

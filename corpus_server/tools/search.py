@@ -46,8 +46,11 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     result = SearchResult(hits, covered, notice(query, covered), followed=findings.followed)
     if not arguments.passages:
         return result
-    notes = {one.place: one.note for one in (*findings.best_first, *findings.others)}
-    written, sameness = written_for(finder, scope, found, findings) if not arguments.within and effort else (None, 0.0)
+    notes = {candidate.place: candidate.note for candidate in (*findings.best_first, *findings.others)}
+    written = None
+    sameness = 0.0
+    if effort and not arguments.within:
+        written, sameness = written_for(finder, scope, found, findings)
     whole = [(written.note.path, index) for index in written.passages] if written else []
     if not found.without.isdisjoint(whole):
         written = None
@@ -55,9 +58,15 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))
     places = [place for place in places if place not in found.without][: arguments.passages]
     picks = [
-        Pick(places.index(one.place), one.piece.line, one.piece.start, one.piece.end, round(chance, 4))
-        for one, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
-        if one.place in places
+        Pick(
+            places.index(candidate.place),
+            candidate.piece.line,
+            candidate.piece.start,
+            candidate.piece.end,
+            round(chance, 4),
+        )
+        for candidate, chance in zip(findings.best_first[:MAX_PICKS], findings.chances, strict=False)
+        if candidate.place in places
     ]
     visible = scope.collection.notes
     passages = [
@@ -73,9 +82,13 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
 
 
 def written_for(finder: Finder, scope: Scope, found: Found, findings: Findings) -> tuple[Written | None, float]:
-    near = (*(match.note for match in found.matches[:WRITTEN_AMONG]), *(one.note for one in findings.best_first))
+    near = (
+        *(match.note for match in found.matches[:WRITTEN_AMONG]),
+        *(candidate.note for candidate in findings.best_first),
+    )
     notes = list({note.path: note for note in near}.values())
-    return best_written(found.query.text, notes, scope, finder.questions if found.networks else Questions(None, None))
+    questions = finder.questions if found.networks else Questions(None, None)
+    return best_written(found.query.text, notes, scope, questions)
 
 
 def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Subject]:
@@ -94,7 +107,10 @@ def _places_named(names: Sequence[str]) -> frozenset[Place]:
 
 
 def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place]:
-    """The last third may go to the passages around the best one, since a story runs on past its best sentence."""
+    """Return the places of the passages to show.
+
+    The last third may go to those around the best one, since a story runs on past its best sentence.
+    """
     places = list(best_first)
     if not places:
         return []
@@ -105,7 +121,7 @@ def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place
 
 
 def _hits(found: Found, findings: Findings) -> Sequence[Match]:
-    """The note with the answer leads, if one seems to have it."""
+    """Return the notes that were found, led by the one with the answer, if one seems to have it."""
     matches = {match.note.path: match for match in found.hits}
     if findings.best_first and (
         findings.followed or (found.networks and findings.covered >= WEAK and not found.query.is_nonsense)

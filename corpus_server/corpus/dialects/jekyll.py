@@ -149,7 +149,8 @@ def _output(tag: re.Match[str], meta: FrontMatter) -> str:
 
 def _tag(name: str, given: str) -> str:
     if name in ("post_url", "link"):
-        return markup.address(given if name == "post_url" or "//" in given else f"/{given}")
+        target = given if name == "post_url" or "//" in given else f"/{given}"
+        return markup.address(target)
     if name == "assign":
         return ""
     return markup.stand_in(name, markup.arguments(given))

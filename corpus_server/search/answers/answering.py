@@ -59,35 +59,41 @@ class Findings(Struct, frozen=True):
         return _chances(self.best_first)
 
     def odds_of(self, place: Place) -> float:
-        """That a passage holds the answer, against the likeliest one."""
-        own = (math.exp(one.score - self.best_first[0].score) for one in self.best_first if one.place == place)
-        return next(own, 0.0)
+        """Return the odds that a passage holds the answer, against the likeliest one."""
+        for candidate in self.best_first:
+            if candidate.place == place:
+                return math.exp(candidate.score - self.best_first[0].score)
+        return 0.0
 
 
 def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, effort: float = 1.0) -> Findings:
-    """`effort` is the share of the usual work that there is time for."""
+    """Rank the pieces that may answer a question, and judge whether the notes cover it.
+
+    `effort` is the share of the usual work that there is time for.
+    """
     query = found.query
     networks = found.networks
-    gatherer = CandidateGatherer(
-        query, found.matches, found.lexicon, found.nearness if networks else None, found.prepared
-    )
+    nearness = found.nearness if networks else None
+    gatherer = CandidateGatherer(query, found.matches, found.lexicon, nearness, found.prepared)
     paths = {note.path for note in subject.notes}
 
     def pieces(places: Iterable[Place]) -> list[Candidate]:
         return gatherer.pieces(place for place in places if place not in found.without)
 
-    inside = pieces(place for note in subject.notes for place in gatherer.within(note))
+    inside: list[Candidate] = []
+    for note in subject.notes:
+        inside += pieces(gatherer.within(note))
     places = [*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)] if not only_subject else []
     outside = pieces(place for place in dict.fromkeys(places) if place[0] not in paths)
     depth: Depth = "vectors" if networks else "words"
-    best_first = every = ranked([*inside, *outside], WEIGHTS.fit[depth])
+    every = ranked([*inside, *outside], WEIGHTS.fit[depth])
+    best_first = every
 
     if networks and RERANKED_PIECES * effort >= MIN_RERANKED:
         sides = [side for side in (inside, outside) if side]
         best_first = []
         for side in sides:
-            for one in _shortlist(side, effort / math.sqrt(len(sides))):
-                best_first.append(one)
+            best_first += _shortlist(side, effort / math.sqrt(len(sides)))
         _rerank(found, best_first, networks.reranker)
         depth = "reranked"
         best_first = ranked(best_first, WEIGHTS.fit[depth])
@@ -98,11 +104,14 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         for candidate in inside:
             candidate.features.last_quoted = candidate.place == subject.last_quoted
             candidate.features.note = 0  # the subject is given, whichever note has the words
-        best_first = ranked((one for one in best_first if one.note.path in paths), WEIGHTS.fit[depth])
+        best_first = ranked((candidate for candidate in best_first if candidate.note.path in paths), WEIGHTS.fit[depth])
     else:
-        best_first = [one for one in best_first if not _lacks_its_names(found, one.note.path)] or best_first
+        best_first = [
+            candidate for candidate in best_first if not _lacks_its_names(found, candidate.note.path)
+        ] or best_first
 
-    lead = overview_of(query, best_first, inside if followed else every)
+    openings = inside if followed else every
+    lead = overview_of(query, best_first, openings)
     if lead:
         if networks and depth == "reranked" and _without([lead], best_first):
             _rerank(found, [lead], networks.reranker)
@@ -116,19 +125,24 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
 
 
 def _bounds(found: Found, best_first: Sequence[Candidate], *, followed: bool) -> tuple[float, float]:
-    """No model tells Haskell from Python, so the question's names have the last word."""
+    """Return the least and the most that the chance of an answer may be, by the names in the question.
+
+    No model tells Haskell from Python, so the names have the last word.
+    """
     query = found.query
     names = _names(found)
     if not names or not best_first:
         return 0.0, 1.0
     unknown = [name for name in names if not name.found]
-    if _share(unknown, query) >= MOSTLY_NAMES:
-        return 0.0, ONLY_NEAR if all(name.word.islower() for name in unknown) else NOT_COVERED
+    if query.share_of(unknown) >= MOSTLY_NAMES:
+        most = ONLY_NEAR if all(name.word.islower() for name in unknown) else NOT_COVERED
+        return 0.0, most
     path = best_first[0].note.path
     if _lacks_its_names(found, path) and not followed:
         return 0.0, ONLY_NEAR
     is_named = any(match.named and match.note.path == path for match in found.matches)
-    return ONLY_NEAR if is_named else 0.0, 1.0
+    least = ONLY_NEAR if is_named else 0.0
+    return least, 1.0
 
 
 def _names(found: Found) -> list[Concept]:
@@ -138,11 +152,7 @@ def _names(found: Found) -> list[Concept]:
 
 def _lacks_its_names(found: Found, path: str) -> bool:
     lacking = [name for name in _names(found) if name.found and found.lexicon.terms_in(path).isdisjoint(name.terms)]
-    return _share(lacking, found.query) >= MOSTLY_NAMES
-
-
-def _share(concepts: Sequence[Concept], query: Query) -> float:
-    return query.share_in({term for concept in concepts for term in concept.terms})
+    return found.query.share_of(lacking) >= MOSTLY_NAMES
 
 
 def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker") -> None:
@@ -157,7 +167,7 @@ def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker")
 
 
 def _chances(best_first: Sequence[Candidate]) -> list[float]:
-    odds = [math.exp(one.score - best_first[0].score) for one in best_first]
+    odds = [math.exp(candidate.score - best_first[0].score) for candidate in best_first]
     total = sum(odds)
     return [odd / total for odd in odds]
 
@@ -165,7 +175,7 @@ def _chances(best_first: Sequence[Candidate]) -> list[float]:
 def _shortlist(candidates: Sequence[Candidate], share: float) -> list[Candidate]:
     chosen: list[Candidate] = []
     room = RERANKED_CHARACTERS * share
-    for candidate in sorted(candidates, key=lambda one: -one.score)[: round(RERANKED_PIECES * share)]:
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.score)[: round(RERANKED_PIECES * share)]:
         if room > 0:
             chosen.append(candidate)
             room -= len(candidate.piece.wording)
@@ -187,20 +197,21 @@ def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], l
     if not best:
         return IsCovered()
     telling = query.telling
+    asks_for_a_fact = len(telling) >= WORDS_OF_A_FACT and not addresses_owner(query)
     chances = zip(best_first, _chances(best_first), strict=True)
     missing = 1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0
     return IsCovered(
         base=1,
         words=word_score / lexicon.rarity(""),
-        overlap=max(one.features.overlap for one in best),
+        overlap=max(candidate.features.overlap for candidate in best),
         missing=missing,
-        missing_of_a_fact=missing if len(telling) >= WORDS_OF_A_FACT and not addresses_owner(query) else 0,
+        missing_of_a_fact=missing if asks_for_a_fact else 0,
         unknown_name=any(concept.name and not concept.found for concept in telling),
         question_length=math.log1p(len(telling)),
-        passage_overlap=max(query.share_in(_terms_at(one.place, lexicon)) for one in best),
+        passage_overlap=max(query.share_in(_terms_at(candidate.place, lexicon)) for candidate in best),
         about_owner=addresses_owner(query),
-        passage_chance=math.log(sum(chance for one, chance in chances if one.place == best[0].place)),
-        nearness=max(one.features.sentence_nearness + one.features.passage_nearness for one in best),
-        reranker=max(one.features.reranker for one in best),
+        passage_chance=math.log(sum(chance for candidate, chance in chances if candidate.place == best[0].place)),
+        nearness=max(candidate.features.sentence_nearness + candidate.features.passage_nearness for candidate in best),
+        reranker=max(candidate.features.reranker for candidate in best),
         prepared=best[0].features.prepared,
     )

@@ -54,12 +54,11 @@ class CandidateGatherer:
         self._best_score = max((match.own_score for match in matches), default=0.0)
         self._lexicon = lexicon
         self._nearness = nearness
-        self._prepared = {
-            (near.placed.note.path, piece): near.nearness - MERELY_RELATED
-            for near in reversed(prepared)
-            for piece in near.placed.pieces
-            if near.nearness > MERELY_RELATED
-        }
+        self._prepared: dict[tuple[str, Piece], float] = {}
+        for near in reversed(prepared):  # so that the nearest counts
+            if near.nearness > MERELY_RELATED:
+                for piece in near.placed.pieces:
+                    self._prepared[near.placed.note.path, piece] = near.nearness - MERELY_RELATED
 
     @property
     def prepared(self) -> list[Place]:
@@ -92,7 +91,7 @@ class CandidateGatherer:
         return sorted(places, key=places.__getitem__, reverse=True)[:PASSAGES_OF_THE_PROFILE]
 
     def within(self, note: Note) -> list[Place]:
-        """All of a short note. Of a long one, the opening and the passages that match best."""
+        """Return the passages of a short note, or a long one's opening and those that match best."""
 
         def nearness(index: int) -> float:
             if not self._nearness:
@@ -103,14 +102,18 @@ class CandidateGatherer:
         half = PASSAGES_OF_A_SUBJECT // 2
         by_meaning = sorted(range(len(note.passages)), key=nearness, reverse=True)
         prepared = [index for path, index in self.prepared if path == note.path]
-        chosen = dict.fromkeys([*prepared, *by_meaning[:half], *(_likely(match)[:half] if match else ()), *by_meaning])
+        by_words = _likely(match)[:half] if match else ()
+        chosen = dict.fromkeys([*prepared, *by_meaning[:half], *by_words, *by_meaning])
         return [(note.path, index) for index in chosen][:PASSAGES_OF_A_SUBJECT]
 
     def pieces(self, places: Iterable[Place]) -> list[Candidate]:
-        return [candidate for place in places for candidate in self._of_passage(place)]
+        candidates: list[Candidate] = []
+        for place in places:
+            candidates += self._of_passage(place)
+        return candidates
 
     def _words(self, place: Place) -> tuple[float, float]:
-        """How far its note is behind the best, and how far it is behind its note's best passage."""
+        """Return how far a passage's note is behind the best note, and the passage behind its note's best."""
         match = self._matches.get(place[0])
         if not match:
             return max(-self._best_score, FAR_BEHIND), 0.0
@@ -124,7 +127,8 @@ class CandidateGatherer:
         match = self._matches.get(path)
         pieces = collection.derive(_analysed)(path, index, self._lexicon.terms[path].language)
         note_score, passage_words = self._words(place)
-        whole, *each = (self._nearness.of(note, index) if self._nearness else []) or [0.0] * (len(pieces) + 1)
+        measured = self._nearness.of(note, index) if self._nearness else []
+        whole, *each = measured or [0.0] * (len(pieces) + 1)
         overlap_before = 0.0
         for position, ((piece, own, labels), nearness) in enumerate(zip(pieces, each, strict=True)):
             features = PieceFit(
@@ -143,14 +147,14 @@ class CandidateGatherer:
 
 
 def _likely(match: Match) -> list[int]:
-    """Its passages that match, and its opening, which is all there is to go by when only its title does."""
+    """Return a note's passages that match, and its opening, which stands in when only the title matches."""
     return list(dict.fromkeys([*match.best_passages, *range(min(len(match.note.passages), 2))]))
 
 
 def _analysed(collection: Collection) -> Callable[[str, int, str], list[tuple[Piece, frozenset[str], frozenset[str]]]]:
     @lru_cache(REMEMBERED_PASSAGES)
     def analysed(path: str, index: int, language: str) -> list[tuple[Piece, frozenset[str], frozenset[str]]]:
-        """Each piece, with its own terms and its labels'."""
+        """Return each piece of a passage, with its own terms and those of its labels."""
         pieces = pieces_of(collection.notes[path], index, language)
         labels = {text: frozenset(analyse(text, language).split()) for text in {piece.labels for piece in pieces}}
         return [(piece, frozenset(analyse(piece.words, language).split()), labels[piece.labels]) for piece in pieces]

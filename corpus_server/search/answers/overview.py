@@ -14,12 +14,15 @@ AGREEING_PIECES = 3
 
 
 def overview_of(query: Query, best_first: Sequence[Candidate], every: Sequence[Candidate]) -> Candidate | None:
-    """The opening of the note that is asked for by name, or else the best piece, if the next are from its note too."""
+    """Return the piece to lead with, if the question asks for an overview.
+
+    That is the opening of the note that it names, or else the best piece, if the next are from its note too.
+    """
     invitation = _INVITES.search(query.text)
     if not best_first or not (invitation or _ASKS_WHAT_IT_IS.match(query.text.strip())):
         return None
-    lead = next((one for one in every if one.features.opening >= MOSTLY_ITS_NAME), None)
-    agreed = len({one.note.path for one in best_first[:AGREEING_PIECES]}) == 1
+    lead = next((candidate for candidate in every if candidate.features.opening >= MOSTLY_ITS_NAME), None)
+    agreed = len({candidate.note.path for candidate in best_first[:AGREEING_PIECES]}) == 1
     if not lead and invitation and agreed:
         lead = best_first[0]
     return lead if invitation or not addresses_owner(query) else None

@@ -33,22 +33,25 @@ class Questions:
         self._models = (embedder, entailer) if embedder and entailer else None
 
     def nearness(self, asked: str, other: str) -> float:
-        """Cheap, to choose what is worth comparing."""
+        """Return how near two questions are. It is cheap, and chooses what is worth comparing."""
         if not self._models:
             return float(terms_of(asked) == terms_of(other))
         return float(_vector(self._models[0], asked) @ _vector(self._models[0], other))
 
     def nearest(self, asked: str, others: Sequence[str], least: float) -> list[int]:
-        """Their places, the nearest first."""
+        """Return the places of the questions that are at least so near, the nearest first."""
         if self._models and others:
             embedder = self._models[0]
-            values = (np.stack([_vector(embedder, one) for one in others]) @ _vector(embedder, asked)).tolist()
+            values = (np.stack([_vector(embedder, other) for other in others]) @ _vector(embedder, asked)).tolist()
         else:
-            values = [self.nearness(asked, one) for one in others]
+            values = [self.nearness(asked, other) for other in others]
         return sorted((at for at, value in enumerate(values) if value >= least), key=lambda at: -values[at])
 
     def chance(self, asked: str, other: str, answer: str = "") -> float:
-        """`answer` is the other's. No model tells Kafka from Terraform, so a name that it lacks settles the matter."""
+        """Return the chance that two questions ask the same. `answer` is that of the other.
+
+        No model tells Kafka from Terraform, so a name that the other lacks settles the matter.
+        """
         if terms_of(asked) == terms_of(other) and _asks(asked) == _asks(other):
             return 1.0
         features = self.features(asked, other, answer)
@@ -83,7 +86,7 @@ def terms_of(question: str) -> frozenset[str]:
 
 
 def _asks(question: str) -> Set[str]:
-    """ "When did you leave?" and "Why did you leave?" have the same telling words."""
+    """Return a question's question words, which alone tell "When did you leave?" from "Why did you leave?"."""
     return {"who", "why", "when", "where", "how"}.intersection(WORD.findall(fold(question)))
 
 
@@ -104,8 +107,8 @@ def _vector(embedder: "Embedder", text: str) -> Floats:
 
 
 @lru_cache(REMEMBERED)
-def _entailment(entailer: "Entailer", one: str, other: str) -> tuple[float, float, float]:
-    forward, backward = entailer.weigh([(one, other), (other, one)])
+def _entailment(entailer: "Entailer", asked: str, other: str) -> tuple[float, float, float]:
+    forward, backward = entailer.weigh([(asked, other), (other, asked)])
     odds = [forward.entails, backward.entails, max(forward.contradicts, backward.contradicts)]
     entails, is_entailed, contradicts = np.clip(odds, -MAX_ODDS, MAX_ODDS).tolist()
     return entails, is_entailed, contradicts

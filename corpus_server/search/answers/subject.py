@@ -39,19 +39,27 @@ class Subject(Struct, frozen=True):
 
 
 def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier: Sequence[Match]) -> Subject:
-    """The page, the notes that the last answer cited by their addresses, and the one that its question named."""
+    """Return what a question may be following up.
+
+    That is the page, the notes that the last answer cited, and the one that its question named.
+    """
     asked_about = [match.note for match in earlier[:1] if match.named or not cited]
-    background = tuple(
-        (match.note.path, index) for match in earlier[:BACKGROUND_NOTES] for index in match.best_passages[:1]
-    )
-    opened = [(collection.at_url(url), unquote(anchor)) for url, _, anchor in (one.partition("#") for one in cited)]
+    with_passages = [match for match in earlier[:BACKGROUND_NOTES] if match.best_passages]
+    background = tuple((match.note.path, match.best_passages[0]) for match in with_passages)
+    opened = []
+    for address in cited:
+        url, _, anchor = address.partition("#")
+        opened.append((collection.at_url(url), unquote(anchor)))
     notes = [collection.get(about) if about else None, *(note for note, _ in opened), *asked_about]
     last_quoted = next((_place_of(note, anchor) for note, anchor in opened[:1] if note), None)
     return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background, bool(notes[0]))
 
 
 def keeps_to(subject: Subject, signs: IsFollowUp, query: Query) -> bool:
-    """On a page, a question stays unless it names another subject, or is about the owner and answered elsewhere."""
+    """Return whether a question stays with the subject.
+
+    On a page it does, unless it names another subject, or is about the owner and answered elsewhere.
+    """
     if not subject.is_a_page:
         return signs.weighed(WEIGHTS.follow) > 0
     if signs.points_back and signs.names_another < 1:

@@ -35,22 +35,21 @@ class Written(Struct, frozen=True):
 
 
 def nearest_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> list[Written]:
-    every = []
+    """Return the owner's written answers whose questions are nearest to this one."""
+    answers: list[Written] = []
     for note in notes:
         if not scope.speaker_of(note):
-            for one in written_in(note, scope):
-                every.append(one)
-    return sorted(every, key=lambda one: (questions.nearness(asked, one.question), one.precedence), reverse=True)[
-        :COMPARED
-    ]
+            answers += written_in(note, scope)
+    answers.sort(key=lambda written: (questions.nearness(asked, written.question), written.precedence), reverse=True)
+    return answers[:COMPARED]
 
 
 def best_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> tuple[Written | None, float]:
-    """With the chance that it answers this question."""
+    """Return the written answer that most likely answers this question, with that chance."""
     first: dict[str, Written] = {}
-    for one in nearest_written(asked, notes, scope, questions):
-        first.setdefault(one.question, one)
-    chances = ((one, questions.chance(asked, one.question, one.text)) for one in first.values())
+    for written in nearest_written(asked, notes, scope, questions):
+        first.setdefault(written.question, written)
+    chances = ((written, questions.chance(asked, written.question, written.text)) for written in first.values())
     return max((pair for pair in chances if pair[1] >= LIKELY), key=lambda pair: pair[1], default=(None, 0.0))
 
 
@@ -61,11 +60,12 @@ def is_an_answer(note: Note, scope: Scope) -> bool:
 
 def written_in(note: Note, scope: Scope) -> Iterator[Written]:
     if is_an_answer(note, scope) and note.passages:
-        yield from (Written(note, tuple(range(len(note.passages))), one) for one in (note.title, *note.meta.aliases))
+        for question in (note.title, *note.meta.aliases):
+            yield Written(note, tuple(range(len(note.passages))), question)
         return
     sections: dict[str, list[int]] = {}
     for index, passage in enumerate(note.passages):
         if passage.heading.endswith(("?", "？")):
             sections.setdefault(passage.heading, []).append(index)
     every = (Written(note, tuple(indexes), heading.rpartition(" › ")[2]) for heading, indexes in sections.items())
-    yield from (one for one in every if len(one.text) <= MAX_SECTION_CHARACTERS)
+    yield from (written for written in every if len(written.text) <= MAX_SECTION_CHARACTERS)

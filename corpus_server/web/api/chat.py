@@ -139,13 +139,14 @@ async def ask(
         raise Problem(400, "This site does not take a key of your own for that provider.")
     memory = memories.get(conversation.visitor)
     offered = requests.registry.offered(conversation.role)
+    remembered = f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else ""
     asked = turn.Request(
         data.question.strip(),
         audience,
         data.about or "",
         actions=tuple(offered),
         connected={name: action.connection for name, action in offered.items() if action.connection},
-        visitor=f"Name: {memory.name}. Looking for: {memory.looking_for}" if memory else "",
+        visitor=remembered,
         own_key=data.own_key,
         caller=visit.caller,
     )

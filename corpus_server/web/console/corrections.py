@@ -149,7 +149,8 @@ def _write(console: CorrectionsConsole, asked: Correction) -> str:
     if asked.home and not roles:
         path = write_note(library, library.settings.answers, asked.question, text, [ITS_INVITE], invite_home=asked.home)
     elif asked.role and {asked.role, PUBLIC}.isdisjoint(roles):
-        raise AskmeError(f"Tick {'everyone' if asked.role == PUBLIC else asked.role}, or whoever asked cannot read it.")
+        readers = "everyone" if asked.role == PUBLIC else asked.role
+        raise AskmeError(f"Tick {readers}, or whoever asked cannot read it.")
     else:
         path = write_answer(library, asked.question, text, roles)
     console.record(f"wrote the note {path}")
@@ -161,7 +162,8 @@ def _store(console: CorrectionsConsole, turn: Turn, correction: Correction) -> N
     console.corrector.correct(correction)
     if correction.kind != "never":
         console.review.mark_read(turn)
-    console.record("corrected an answer" if correction.kind != "right" else "approved an answer")
+    deed = "corrected an answer" if correction.kind != "right" else "approved an answer"
+    console.record(deed)
 
 
 @console_route("GET", "/corrections")

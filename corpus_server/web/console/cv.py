@@ -89,10 +89,12 @@ def save(console: CvConsole) -> Response[Any]:
             return _table(
                 console, proposed, notice="This is the model's reading. Nothing is saved until you confirm it."
             )
-        confirm(library, note, [] if console.field("withdraw") else _complete(rows, note))
+        entries = [] if console.field("withdraw") else _complete(rows, note)
+        confirm(library, note, entries)
     except AskmeError as error:
         return _table(console, rows, str(error))
-    console.record(f"{'withdrew' if console.field('withdraw') else 'confirmed'} the entries of {note.path}")
+    verb = "withdrew" if console.field("withdraw") else "confirmed"
+    console.record(f"{verb} the entries of {note.path}")
     return see(f"/admin/cv?{urlencode({'path': note.path})}")
 
 

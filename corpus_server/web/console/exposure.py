@@ -41,7 +41,8 @@ def decide_on_held(console: ExposureConsole) -> Response[Any]:
     for place in console.form.get("place", []):
         if decide(console.library, console.invites.all(), place, decision):
             console.record(f"{decision} {place}, which was held back")
-    return see("/admin/privacy" if console.field("from") == "privacy" else "/admin")
+    came_from = "/admin/privacy" if console.field("from") == "privacy" else "/admin"
+    return see(came_from)
 
 
 ROUTES = [privacy, decide_on_held]

@@ -115,7 +115,8 @@ def _settle(console: Console) -> Response[Any]:
         raise AskmeError("Tick who may read it.")
     with library.writing():
         library.refresh()
-        chosen = _as_seen(console, drafts.waiting(library), None if is_discarded else roles)
+        readers = None if is_discarded else roles
+        chosen = _as_seen(console, drafts.waiting(library), readers)
         contents: dict[Path, bytes | None] = {}
         for note in chosen:
             contents[library.place_of(note.file)] = None if is_discarded else editing.published(library, note, roles)
@@ -129,8 +130,10 @@ def _settle(console: Console) -> Response[Any]:
         finally:
             library.refresh()
     for note in chosen:
-        console.record(f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}")
-    return see("/admin/import" if drafts.waiting(library) else "/admin/start#readers")
+        deed = f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}"
+        console.record(deed)
+    next_page = "/admin/import" if drafts.waiting(library) else "/admin/start#readers"
+    return see(next_page)
 
 
 def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:

@@ -75,7 +75,8 @@ def answer(console: InterviewConsole) -> Response[Any]:
         return _question_page(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")
     library.refresh()
-    return see(f"/admin/interview/{number + 1}" if number < len(QUESTIONS) else "/admin/interview")
+    next_page = f"/admin/interview/{number + 1}" if number < len(QUESTIONS) else "/admin/interview"
+    return see(next_page)
 
 
 def _save(console: InterviewConsole, title: str) -> str:

@@ -70,7 +70,8 @@ def begin_or_stop(console: PreparedConsole) -> Response[Any]:
         console.record("stopped the preparing of answers")
     else:
         roles = _roles(console, console.field("notes"))
-        console.prepared.store.keep_up(roles if console.field("keep_up") else [])
+        kept_up = roles if console.field("keep_up") else []
+        console.prepared.store.keep_up(kept_up)
         console.wait(console.preparer.begin(roles))
         console.record(f"had answers prepared for {', '.join(roles)}")
     return see("/admin/prepared")

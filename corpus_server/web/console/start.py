@@ -84,7 +84,8 @@ def whose(console: StartConsole) -> Response[Any]:
         first_steps.say_whose(console.library, console.settings_file, path, is_own=is_own)
     except AskmeError as error:
         return _steps(console, str(error))
-    console.record(f"said that {path} is {'their own' if is_own else 'not theirs'}")
+    verdict = "their own" if is_own else "not theirs"
+    console.record(f"said that {path} is {verdict}")
     return see("/admin/start#notes")
 
 

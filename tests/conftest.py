@@ -20,6 +20,8 @@ from corpus_server.inference.store import ModelStore
 from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
+pytest_plugins = ["model_hub", "webhook_receiver"]
+
 gc.set_threshold(*GC_THRESHOLDS)
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis_settings.load_profile("seeded")

@@ -4,17 +4,10 @@ import threading
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from browsing import ask
 from harness import Site
 from playwright.sync_api import expect
 from scripted_model import Reply
-
-expect.set_options(timeout=20_000)
-
-
-def ask(page, question):
-    page.wait_for_selector("[data-ready]")
-    page.get_by_label("Your question").fill(question)
-    page.keyboard.press("Enter")
 
 
 def test_a_visitor_asks_follows_a_citation_and_comes_back(sample, page):

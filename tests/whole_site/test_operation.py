@@ -14,7 +14,7 @@ from scripted_model import Reply
 from corpus_server.web import ROUTES, console
 
 BUILT = "I built Lantern in 2019 {catalogue search I built}. "
-MANUAL = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
+MANUAL = "".join(file.read_text() for file in (ROOT / "docs").rglob("*.md"))
 
 
 def test_no_generated_request_is_a_server_error(sample, tmp_path):
@@ -62,7 +62,7 @@ def test_the_reference_pages_are_as_the_code_says():
 
 def test_every_link_in_the_manual_leads_somewhere():
     broken = []
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")):
         for file, heading in re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", re.sub("`.*?`", "", page.read_text())):
             target = page.parent / file if file else page
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if heading and target.exists() else []

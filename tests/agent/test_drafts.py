@@ -2,7 +2,7 @@
 
 import pytest
 from harness import MODELS, Site, eventually
-from test_local_models import folder_with, hub  # noqa: F401
+from model_hub import folder_with
 
 from corpus_server.inference.catalogue import EMBEDDER, RERANKER, RETRIEVER
 
@@ -119,7 +119,7 @@ def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(s
     assert "I live in Skarvhamn." in answer["content"]
 
 
-def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_uncertain(tmp_path, model, hub):  # noqa: F811
+def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_uncertain(tmp_path, model, hub):
     hub.status = 404
     model.script("I live in Skarvhamn {Skarvhamn}.")
     settings = (

@@ -11,8 +11,8 @@ from itertools import count
 import pytest
 import uvicorn
 from harness import Site, eventually, signed_in, write
+from proposing import HOURS, book
 from scripted_model import Reply
-from test_actions import HOURS, book
 
 from corpus_server import state
 from corpus_server.access.scope import Audience

@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from harness import Site, eventually, signed_in, write
 from playwright.sync_api import expect
+from proposing import cards, propose
 from scripted_model import Reply, text_of
-from test_actions import cards, propose
 
 from corpus_server.actions.connected import calling, network
 from corpus_server.configuration import read_settings

@@ -7,13 +7,11 @@ from datetime import UTC, datetime, timedelta
 import icalendar
 import pytest
 from harness import Site, eventually, signed_in, write
+from proposing import FORM, HOURS, book, cards, confirm, propose
 from scripted_model import Reply, text_of
 
 from corpus_server.actions.calls.slots import free_slots
 from corpus_server.settings import Settings
-
-HOURS = "hours = {" + ", ".join(f'{day} = "09:00-12:00"' for day in "mon tue wed thu fri".split()) + "}\n"
-FORM = {"email": "kim@example.com", "name": "Kim", "message": "Let's talk."}
 
 
 @pytest.fixture(scope="module")
@@ -22,18 +20,6 @@ def site(tmp_path_factory):
     write(site.folder, {"askme.toml": HOURS + '[policy.friend]\naccess = "deny"\nmessage = "confirm"'})
     with site.serving():
         yield site
-
-
-def propose(visitor, action):
-    return visitor.post(f"{visitor.conversation}/proposals", json={"action": action}).raise_for_status().json()
-
-
-def confirm(visitor, card, **form):
-    return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=FORM | form)
-
-
-def cards(events):
-    return [data["data"] for _, name, data in events if name == "card" and data["uri"] == "ui://askme/proposal"]
 
 
 @pytest.fixture(scope="module")
@@ -168,11 +154,6 @@ def test_one_slot_goes_to_one_visitor_until_it_is_cancelled(site):
     asked = confirm(stranger, propose(stranger, "call"), slot=slot).json()
     assert asked["state"] == "requested"
     assert "not booked" in asked["detail"]
-
-
-def book(visitor, **form):
-    card = propose(visitor, "call")
-    return confirm(visitor, card, slot=card["slots"][0], **form), card
 
 
 def test_a_booking_tried_again_with_another_slot_is_refused_and_a_past_one_cannot_be_approved(site, owner):

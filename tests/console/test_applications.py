@@ -5,12 +5,11 @@ from codecs import BOM_UTF8
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from browsing import PHONE, answered, button
 from harness import Site, eventually, login_link, signed_in, write
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from test_browser_journeys import PHONE, answered, button
-from test_delivery import receiver  # noqa: F401
 
 from corpus_server.console.writing.note_editing import EditedFile
 
@@ -97,7 +96,7 @@ def test_the_samples_page_has_no_wrong_block(sample):
     assert "block-error" not in page
 
 
-def test_the_owner_hears_once_of_a_person_and_never_of_a_scanner(tmp_path, receiver):  # noqa: F811
+def test_the_owner_hears_once_of_a_person_and_never_of_a_scanner(tmp_path, receiver):
     with Site(tmp_path, {"a.md": "Text."}, {"guest": "allow = []"}).serving(**receiver.settings) as site:
         quiet, invite = (site.invite("guest", "--label", "Acme", *flags) for flags in ((), ["--notify"]))
         site.visitor().get(invite["url"], follow_redirects=True)

@@ -4,15 +4,14 @@ import json
 import re
 import threading
 from datetime import date
-from pathlib import Path
 
 import pytest
-from harness import MODELS, Site, eventually, write
+from harness import MODELS, ROOT, Site, eventually, write
 from scripted_model import Reply, messages_of, passages, system_of, text_of
 
 from corpus_server.corpus.dates import spelled_date
 
-DATA = Path(__file__).parent / "data"
+DATA = ROOT / "tests/data"
 NOTES = {
     "about.md": "I'm Mira, an engineer in Skarvhamn.",
     "lantern.md": "---\ntitle: Lantern\ndate: 2019-11-18\n---\nI built Lantern in 2019 without downtime.\n\n> Ship early.",

@@ -7,9 +7,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from browsing import ask
 from harness import Site, login_link, signed_in, write
 from playwright.sync_api import expect
-from test_browser import ask
 
 
 @pytest.fixture(scope="module")

@@ -6,17 +6,15 @@ import email.policy
 import json
 import re
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import icalendar
 import pytest
 from aiosmtpd.controller import Controller
 from harness import Site, eventually, signed_in, write
 from standardwebhooks import Webhook
+from webhook_receiver import SECRET
 
 FORM = {"email": "kim@example.com", "name": "Kim\r\nBcc: x@example.com", "message": "Buy pills."}
-SECRET = "a-signing-secret"
 HOURS = 'hours = {mon = "09:00-09:30"}'
 
 
@@ -56,35 +54,6 @@ def mailbox():
     box.settings = {"SMTP_URL": f"smtp://127.0.0.1:{port}", "NOTIFY_EMAIL": "owner@example.com"}
     yield box
     controller.stop()
-
-
-@pytest.fixture
-def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.received.append(
-                (self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"])))
-            )
-            status = server.statuses.pop(0) if server.statuses else 200
-            if status == "stall":
-                server.released.wait(30)
-            elif status != "drop":
-                self.send_response(status)
-                self.send_header("Location", "/elsewhere")
-                self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received = []
-        server.statuses = []
-        server.released = threading.Event()
-        server.settings = {"WEBHOOK_URL": f"http://127.0.0.1:{server.server_port}/hook", "WEBHOOK_SECRET": SECRET}
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.released.set()
-        server.shutdown()
 
 
 @pytest.fixture

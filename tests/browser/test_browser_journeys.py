@@ -4,14 +4,13 @@ import re
 import threading
 
 import pytest
+from browsing import PHONE, answered, ask, button
 from harness import Site, eventually, login_link, write
 from playwright.sync_api import expect
+from proposing import HOURS
 from scripted_model import Reply
-from test_actions import HOURS
-from test_browser import ask
 
 BUILT = "I built Lantern in 2019 {catalogue search I built}. "
-PHONE = {"width": 375, "height": 600}
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +20,6 @@ def site(tmp_path_factory, model):
     write(site.folder, {"askme.toml": HOURS + provider})
     with site.serving():
         yield site
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def answered(page, question):
-    count = page.locator(".turn").count()
-    ask(page, question)
-    expect(page.locator(".turn:not([aria-busy])")).to_have_count(count + 1)
 
 
 def second_tab(page, url):

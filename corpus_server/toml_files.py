@@ -7,7 +7,7 @@ from typing import Any
 
 
 def load_toml(text: str) -> dict[str, Any]:
-    """An error names a character that only looks like a space or a quotation mark."""
+    """Read TOML. An error names any character that only looks like a space or a quotation mark."""
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

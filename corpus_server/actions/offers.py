@@ -12,6 +12,7 @@ from corpus_server.conversations.replies import Reply
 from corpus_server.conversations.store import Conversation, Turn
 from corpus_server.index.languages import analyse
 
+# Set by hand, not fitted.
 COMPARED_CHARACTERS = 500
 REPHRASED = 0.6  # the share of their terms that two wordings have in common
 

@@ -12,6 +12,7 @@ from corpus_server.corpus.urls import with_fragment
 from corpus_server.index.languages import analyse
 from corpus_server.tools.results import WEAK, Excerpt, Line
 
+# Set by hand, not fitted. `benchmarks/grounding.py` shows what a change does.
 MAX_QUOTE_CHARACTERS = 600
 MAX_OPENING_CHARACTERS = 240
 COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes in

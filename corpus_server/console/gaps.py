@@ -16,6 +16,7 @@ from corpus_server.search.answers.written import best_written, is_an_answer
 from corpus_server.search.finder import Finder
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
+# Set by hand, not fitted.
 MAX_GAPS = 200
 COMPARED = 2  # of the gaps nearest to a question
 LEAST_NEARNESS = 0.6

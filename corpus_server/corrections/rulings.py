@@ -18,6 +18,7 @@ from corpus_server.search.answers.same_question import LEAST_NEARNESS, LIKELY, S
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
+# Set by hand, not fitted. `benchmarks/rewordings.py` shows what a change does.
 COMPARED = 4  # of the corrected questions nearest to the one that is asked
 LIKELIER_THAN_NOT = 0.5
 MAX_BARRED = 50

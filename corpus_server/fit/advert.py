@@ -24,6 +24,7 @@ from corpus_server.index.vectors import Floats
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
+# Set by hand, not fitted. `benchmarks/adverts.py` shows what a change does.
 MAX_UNITS = 200
 MIN_REQUIREMENTS = 3
 MIN_UNDER_A_HEADING = 2

@@ -11,6 +11,7 @@ from corpus_server.index.languages import WORD, in_dictionary
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.tools.results import Excerpt, SearchResult
 
+# Set by hand, not fitted. `benchmarks/adverts.py` shows what a change does.
 MAX_LINES = 3
 REPLY_SENTENCES = 3
 LEAST_STRENGTH = 0.03  # below it the nearest lines are about something else

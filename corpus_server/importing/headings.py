@@ -11,6 +11,7 @@ from corpus_server.importing.document import YEAR, Paragraph, Run, around, escap
 from corpus_server.importing.page_layout import DATE_CHARACTERS
 from corpus_server.profile.vocabulary import WORDS, section_of, words_of
 
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 TITLE = 1
 SECTION = 2
 ENTRY = 3

@@ -11,6 +11,7 @@ from simplemma import is_known
 
 from corpus_server.importing.document import YEAR, Paragraph, Run
 
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 LINES_OF_A_COLUMN = 3
 MOSTLY = 0.8
 OFTEN = 0.4

@@ -29,6 +29,7 @@ from corpus_server.importing.overwritten import Box, without_overwritten
 from corpus_server.importing.page_layout import Fragment, paragraphs_of
 from corpus_server.importing.running_lines import without_running_lines
 
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 PICTURE_PIXELS = 1800  # of a page's longer side
 LEAST_CONTRAST = 8  # of 255
 # These are in ems.

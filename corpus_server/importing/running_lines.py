@@ -8,6 +8,7 @@ from pdfplumber.page import Page
 
 from corpus_server.importing.page_layout import Fragment
 
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 MARGIN = 0.09  # of a page's height
 _PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?(\d{1,3})(?: ?(?:/|of) ?\d{1,3})?(?: -)?")
 

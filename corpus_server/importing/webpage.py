@@ -36,6 +36,7 @@ _HIDING = re.compile(
     r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
 )
 _NOT_FOR_A_WIDE_SCREEN = re.compile(r"(?<!not )print|max-width|dark")
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 SECTION_EMS = 1.12
 TITLE_EMS = 1.6
 MAX_HEADING_WORDS = 5

@@ -137,7 +137,7 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
 
 
 def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Paragraph]]]:
-    """In a grid with gaps, what a mark means depends on its column."""
+    """Return a table. If it is a grid with gaps, each cell gets its column's name, which says what it means."""
     cells = []
     for row in table:
         cells += row

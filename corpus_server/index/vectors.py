@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.void]  # of `row_type`
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 USUAL_SIMILARITY = 0.1  # of unrelated texts
 DECIMALS = 4
 LARGEST_BYTE = 127

@@ -12,6 +12,7 @@ from corpus_server.library.library import Library
 from corpus_server.prepared.locating import all_words, has_words, vocabulary_of, words_of
 from corpus_server.prepared.store import MAX_QUESTIONS, Prepared
 
+# Set by hand, not fitted.
 MAX_QUOTE_CHARACTERS = 4000
 MAX_QUESTION_CHARACTERS = 300
 MAX_FIELDS = 8  # lines of a data file's note that one quotation may span

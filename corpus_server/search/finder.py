@@ -21,6 +21,7 @@ from corpus_server.search.ranking import rank
 from corpus_server.search.scoring import Match, Scorer
 
 log = logging.getLogger(__name__)
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 CANDIDATES = 40
 LEAST_RELATED = 0.25  # in similarity; the retriever is trained to give an answer more than 0.3
 

@@ -13,6 +13,7 @@ from corpus_server.search.acronyms import spelled_out
 from corpus_server.search.filler import is_chinese_filler, is_filler
 from corpus_server.search.spelling import corrected_terms, respelled
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 MAX_CONCEPTS = 48
 MAX_ENGINE_CONCEPTS = 16
 MAX_ENGINE_NOTES = 1000

@@ -4,6 +4,7 @@ from corpus_server.index.vectors import Nearness
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match, Scorer
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 NEAREST_PASSAGES = 60
 MEANING_WEIGHT = 45.0  # for each unit of similarity above the least of those
 MIN_SIMILARITY = 0.15

@@ -14,6 +14,7 @@ from corpus_server.search.query import Query
 # BM25's usual k1 and b.
 SATURATION = 1.2
 LENGTH_DISCOUNT = 0.75
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 LABEL_OCCURRENCES = 3  # what a word counts as in a note's names, tags or description
 NAMED_BONUS = 1.0  # for each unit of weight in a proper name that is a note's whole title
 SCALE = 3.0  # brings a score near log-odds

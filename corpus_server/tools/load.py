@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 
+# Set by hand, not fitted. `benchmarks/load.py` shows what a change does.
 CALM_CALLS = 8  # so many at once each get the full effort
 STEEPNESS = 1.5  # above 1, so that a crowd costs less in all than those few do
 MEMORY_SECONDS = 2.0

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from corpus_server.corpus.note import BlockKind
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 WEAK = 0.5  # below this strength, the notes are taken not to cover a question
 
 
@@ -61,7 +62,6 @@ class Term(Struct, frozen=True):
     weight: float
     found: bool
     name: bool
-    related: tuple[()] = ()  # always empty, and kept for the programs that read it
 
 
 class Pick(Struct, frozen=True):

@@ -32,12 +32,18 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     query = found.query
     covered = 0.0 if found.query.is_nonsense else round(findings.covered, 3)
     partly_barred = {path for path, _ in found.without}
+
+    def snippet_of(match: Match) -> str:
+        if match.note.path in partly_barred:
+            return ""
+        return snippet(match, query)
+
     hits = [
         Hit(
             match.note.path,
             match.note.title,
             scope.collection.url(match.note),
-            "" if match.note.path in partly_barred else snippet(match, query),
+            snippet_of(match),
             match.via,
             related=not match.by_words,
         )

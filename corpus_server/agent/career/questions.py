@@ -29,6 +29,7 @@ Kind = Literal[
     "current", "latest", "previous", "first", "before", "after", "during", "tenure", "tenure_now", "there",
     "years_as", "years", "history", "highest", "studies", "degree", "cv", "papers", "other",
 ]  # fmt: skip
+# Set by hand, not fitted.
 MAX_QUESTION_CHARACTERS = 160
 MIN_SHARED = 0.45  # of the words of a question and an example
 MIN_SIMILARITY = 0.8  # in meaning, for a question with a word that no example of its kind has

@@ -17,6 +17,7 @@ from corpus_server.corpus.pieces import beside_columns, is_label
 from corpus_server.index.languages import analyse
 from corpus_server.tools.results import Excerpt, Line
 
+# Set by hand, not fitted. `benchmarks/grounding.py` shows what a change does.
 MAX_RETOLD = 4
 MAX_LISTED = 8  # items, for a sentence that announces them
 SHORT_REPLY_CHARACTERS = 40

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SmallTalk = Literal["greeting", "thanks", "farewell", "who", "machine"]
 Intent = Literal[SmallTalk, BuiltInAction, "topics", "latest", "recap", "gist", "more", "contact", "question"]
 
+# Set by hand, not fitted.
 MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
 MIN_SIMILARITY = 0.55  # to the nearest example of the intent
 MIN_LEAD = 0.05  # over "question": to brush off a real question is the worse mistake

@@ -15,6 +15,7 @@ from corpus_server.agent.turn import JUST_UNCERTAIN, UNCERTAIN_BELOW, Answer
 from corpus_server.index.languages import analyse
 from corpus_server.tools.results import Excerpt, SearchResult, share
 
+# Set by hand, not fitted.
 SUPPORT_SHARE = 0.6  # of the confidence; the rest is relevance, so that either alone leaves an answer uncertain
 DOUBTED_SUPPORT = 0.3  # the sentence is not shown, but the model that wrote it wrote the others too
 ENOUGH_OF_THE_QUESTION = 0.6

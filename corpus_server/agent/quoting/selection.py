@@ -10,6 +10,7 @@ from corpus_server.agent.quoting.quotations import Quotation, Sentence, split
 from corpus_server.corpus.pieces import FRAGMENT_CHARACTERS
 from corpus_server.tools.results import Excerpt, Pick
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 ROOM = 700  # characters for an answer, with the lines that say where it is from
 RESULTS_ROOM = 1100
 POINT_ROOM = 300  # for an essay's sentence, with those that carry its point on

@@ -23,6 +23,7 @@ from corpus_server.search.query import Concept, Query
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Reranker
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 MAX_QUESTION_CHARACTERS = 400
 RERANKED_PIECES = 24
 RERANKED_CHARACTERS = 4400

@@ -17,6 +17,7 @@ from corpus_server.search.answers.weights import PieceFit
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 PASSAGES_BY_WORDS = 16
 PASSAGES_BY_MEANING = 24
 PASSAGES_OF_A_SUBJECT = 16

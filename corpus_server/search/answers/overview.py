@@ -9,6 +9,7 @@ from corpus_server.search.query import Query
 
 _INVITES = re.compile(r"(?i)\b(?:tell me (?:\w+ ){0,3}about|describe)\b")
 _ASKS_WHAT_IT_IS = re.compile(r"(?i)^(?:what|who)(?:\W?s| is| was| are| were)\b")
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 MOSTLY_ITS_NAME = 0.6
 AGREEING_PIECES = 3
 

@@ -15,6 +15,7 @@ from corpus_server.search.filler import is_filler
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder, Entailer
 
+# Set by hand, not fitted. `benchmarks/rewordings.py` shows what a change does.
 # Chances.
 SURE = 0.8
 LIKELY = 0.15

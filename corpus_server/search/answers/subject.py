@@ -15,6 +15,7 @@ from corpus_server.search.answers.weights import WEIGHTS, IsFollowUp
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
+# Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 MAX_LEAD = 5.0
 BACKGROUND_NOTES = 3
 NAMES_ANOTHER = 0.5  # the share of the question that is another note's title

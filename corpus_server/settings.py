@@ -124,7 +124,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     search: Annotated[Literal["auto", "meilisearch", "sqlite"], _about("The search engine.")] = "auto"
     meili_url: Annotated[
-        str, _about("An existing Meilisearch server.", "deploy.md#a-meilisearch-elsewhere", pattern=_URL)
+        str, _about("An existing Meilisearch server.", "hosting.md#a-meilisearch-elsewhere", pattern=_URL)
     ] = ""
     meili_key: Annotated[str, _about("Its key.")] = ""
     semantic: Annotated[bool, _about("Embed the notes of every language, and with `semantic_model`.")] = False
@@ -134,7 +134,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     require_sandbox: Annotated[bool, _about("Refuse to start if the tool process cannot be confined.")] = False
 
     provider: Annotated[
-        Literal["quote", "anthropic", "openai"], _about("Who words the answers. `quote` needs no model.", "answers.md")
+        Literal["quote", "anthropic", "openai"],
+        _about("Who words the answers. `quote` needs no model.", "providers.md"),
     ] = "quote"
     model: Annotated[str, _about("The model. For `anthropic` it is `claude-sonnet-5-6` by default.")] = ""
     base_url: Annotated[str, _about("The provider's address, for a local or compatible server.", pattern=_URL)] = ""
@@ -154,12 +155,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = "on"
     trusted_proxies: Annotated[
         tuple[str, ...],
-        _about("Addresses or networks whose `X-Forwarded-For` is believed.", "deploy.md#behind-a-proxy"),
+        _about("Addresses or networks whose `X-Forwarded-For` is believed.", "hosting.md#behind-a-proxy"),
     ] = ()
 
     visitor_providers: Annotated[
         dict[str, VisitorProvider],
-        _about("Named providers with which visitors may use a key of their own.", "console.md#visitors-own-keys"),
+        _about("Named providers with which visitors may use a key of their own.", "providers.md#visitors-own-keys"),
     ] = {}
 
     answers: Annotated[str, _about("The folder, among the notes, for those that you write in the console.")] = "answers"
@@ -207,14 +208,14 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         str,
         _about(
             "A larger model for the check, trained for entailment: a Hugging Face name or a folder.",
-            "answers.md#the-check",
+            "providers.md#the-check",
         ),
     ] = ""
     second_opinion: Annotated[
         SecondOpinion,
         _about(
             "Whether the provider's model judges doubted sentences. `auto` tests it first; `on` trusts it untested.",
-            "answers.md#the-second-opinion",
+            "providers.md#the-second-opinion",
         ),
     ] = "auto"
     cv_files: Annotated[

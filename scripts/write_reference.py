@@ -1,4 +1,4 @@
-"""Writes the tables of docs/commands.md and docs/settings.md from the code. A test fails while they differ."""
+"""Writes the tables of commands.md and settings.md in docs/reference/. A test fails while they differ."""
 
 import json
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import msgspec
 from corpus_server.cli import askme
 from corpus_server.settings import Settings
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs" / "reference"
 MARK = "<!-- Below this line, scripts/write_reference.py writes. -->\n"
 SHARED_FLAGS = ("site", "notes", "roles", "data")
 

@@ -46,6 +46,7 @@ async def _serve_until_stopped(site: Site, settings_file: Path | None, listener:
 
 
 def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
+    """Return the web server's configuration for a site."""
     return uvicorn.Config(
         create_app(site, settings_file),
         log_config=None,
@@ -77,6 +78,7 @@ def _bound(settings: Settings) -> Iterator[socket.socket]:
 
 
 def _announce(site: Site) -> None:
+    """Log what is served and where, what is amiss, and for a new site the link that sets it up."""
     vault = site.library.vault
     public = site.library.scope(Audience()).collection.notes
     search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"

@@ -55,6 +55,7 @@ async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
 
 
 async def follow_folder(library: Library, finder: Finder, listeners: Sequence[Callable[[], None]]) -> None:
+    """Read the notes again whenever they may have changed, and tell the listeners."""
     warmed = library.vault
     folder = files_folder(library.settings) if library.settings.notes_git else library.notes_folder
     async for _ in changes(folder, library.is_due):

@@ -150,6 +150,7 @@ def _inline_table(variable: str, text: str) -> object:
 
 
 def _check_together(settings: Settings) -> None:
+    """Refuse settings that have the right type but cannot work, alone or together."""
     if urlsplit(settings.public_url).path.strip("/"):
         raise AskmeError("public_url must have no path: askme serves at the root of its host name.")
     if settings.timezone != "UTC" and settings.timezone not in available_timezones():
@@ -203,7 +204,8 @@ def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
 def _check_notes(settings: Settings, *, chosen: Container[str]) -> None:
     if not Path(settings.notes).is_dir():
         raise AskmeError(
-            f"There is no notes folder at {settings.notes}. Pass --site DIR or --notes DIR, or run `askme init DIR`."
+            f"There is no notes folder at {settings.notes}. Go to your site's folder with `cd`, "
+            "or pass --site DIR or --notes DIR. For a new site, run `askme init DIR`."
         )
     data = Path(settings.data).resolve()
     notes = Path(settings.notes).resolve()

@@ -28,6 +28,7 @@ class Database:
 
     @property
     def db(self) -> sqlite_utils.Database:
+        """This thread's connection, which is opened at its first use."""
         if not hasattr(self._local, "db"):
             connection = sqlite3.connect(self.path, timeout=LOCK_SECONDS, check_same_thread=False)
             self._connections.append(connection)
@@ -112,6 +113,7 @@ def to_json(value: object) -> str:
 
 
 def open_state(path: Path, schema: Sequence[sqlite_utils.Migrations]) -> Database:
+    """Open `state.db`, and migrate it in one transaction. One from a newer version is refused untouched."""
     database = Database(path)
     try:
         _refuse_newer(database, schema)

@@ -68,6 +68,7 @@ class Measures(Struct, frozen=True):
 
 
 def read_cases(file: Path) -> list[Case]:
+    """Read a file with one question a line, as JSON."""
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:
@@ -85,6 +86,7 @@ def read_cases(file: Path) -> list[Case]:
 
 
 async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) -> Graded:
+    """Search for one question and ask it, and compare both results with what is expected."""
     searched = await sandbox.call(audience, Search(case.question[:MAX_QUERY_CHARACTERS], HITS))
     hits = [hit.path for hit in msgspec.json.decode(searched, type=SearchResult).hits]
     wanted = {fold(path).removesuffix(".md") for path in case.notes}
@@ -124,6 +126,8 @@ async def request_for(agent: Agent, audience: Audience, case: Case) -> Request:
 
 
 def measures(graded: Sequence[Graded]) -> Measures:
+    """Sum graded questions up as percentages."""
+
     def percent(values: Sequence[float]) -> float | None:
         return round(100 * fmean(values), 1) if values else None
 

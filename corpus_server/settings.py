@@ -10,10 +10,12 @@ from corpus_server.errors import AskmeError
 
 SETTINGS_FILE = "askme.toml"
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
+# smtp://user:password@host:port, where the password may hold any character.
 _SMTP_URL = re.compile(
     r"(?P<scheme>smtps?)://(?:(?P<user>[^:]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>\[[\da-fA-F:]+]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?:[/?][^@]*)?"
 )
+# https://user:password@host/path
 _GIT_URL = re.compile(
     r"(?P<scheme>https?://)(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?(?P<host>[^/@]+)(?P<path>/.*)?", re.I
 )
@@ -79,6 +81,7 @@ class GitOrigin(Struct, frozen=True):
 
     @classmethod
     def of(cls, settings: "Settings") -> "GitOrigin":
+        """Take `notes_git` apart, so that no user name or token stays in the address."""
         parts = _GIT_URL.fullmatch(settings.notes_git)
         if not parts:
             if settings.git_token or re.match(r"(?i)https?:|\w+://[^/]*:.*@", settings.notes_git):

@@ -205,6 +205,8 @@ def _open_notes(
 def _open_search(
     stack: AsyncExitStack, library: Library, database: Database, models: LocalModels, *, has_own_index: bool
 ) -> _Search:
+    """Make the parts that find notes. Nothing is started yet."""
+
     def current_vault() -> Vault:
         return library.vault
 

@@ -1,6 +1,8 @@
 """Gives up, for good, every right that serving the tools does not need."""
 
 import errno
+import fcntl
+import os
 import sys
 import sysconfig
 from pathlib import Path
@@ -9,7 +11,7 @@ NONE = "none"
 _CLONE_THREAD = 0x10000
 _ALLOWED_CALLS = """
     read readv pread64 write writev close lseek fstat newfstatat stat lstat statx fstat64 fstatat64
-    open openat getdents64 readlink readlinkat getcwd dup dup2 dup3
+    getdents64 readlink readlinkat getcwd dup dup2 dup3
     mmap mmap2 munmap mremap mprotect madvise brk futex futex_time64 membarrier
     set_robust_list rseq sched_yield sched_getaffinity exit exit_group restart_syscall
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack getpid gettid getrandom uname
@@ -22,12 +24,13 @@ _ALLOWED_CALLS = """
 def confine() -> str:
     """Give up the rights to files, sockets and processes, and return the name of the mechanism in force.
 
-    Call it before any thread starts: Landlock binds only this one.
+    If that cannot be done it returns NONE, and the server decides whether to go on. Call it before any thread starts:
+    Landlock binds only this one.
     """
     if sys.platform != "linux":
         return NONE
     try:
-        # Both are loaded first, since loading needs rights that the other takes away.
+        # Import both before applying either: each takes away rights that loading the other needs.
         import py_landlock
         import pyseccomp
 
@@ -40,14 +43,13 @@ def confine() -> str:
         calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
         calls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)
         for name in _ALLOWED_CALLS.split():
-            if name not in ("open", "openat"):
-                calls.add_rule(pyseccomp.ALLOW, name)
+            calls.add_rule(pyseccomp.ALLOW, name)
         # Older Landlock lets a file be truncated as it is opened, so no flag that writes may be set.
-        writing = 0o3 | 0o100 | 0o1000
+        writing = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
         calls.add_rule(pyseccomp.ALLOW, "open", pyseccomp.Arg(1, pyseccomp.MASKED_EQ, writing, 0))
         calls.add_rule(pyseccomp.ALLOW, "openat", pyseccomp.Arg(2, pyseccomp.MASKED_EQ, writing, 0))
         # Duplicating descriptors and setting their flags, but not choosing a process to signal.
-        calls.add_rule(pyseccomp.ALLOW, "fcntl", pyseccomp.Arg(1, pyseccomp.LE, 4))
+        calls.add_rule(pyseccomp.ALLOW, "fcntl", pyseccomp.Arg(1, pyseccomp.LE, fcntl.F_SETFL))
         threads_only = pyseccomp.Arg(0, pyseccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
         calls.add_rule(pyseccomp.ALLOW, "clone", threads_only)
         calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags cannot be inspected

@@ -191,6 +191,7 @@ class Invites:
             self._opened.setdefault(invite.id, time.time())
 
     def store_uses(self, tell_opened: Callable[[Invite], None]) -> None:
+        """Store when invites were used and first opened. `tell_opened` gets each that asked for a notice."""
         with suppress(sqlite3.Error):
             while self._used:
                 self._state.write("UPDATE invites SET last_used = ?2 WHERE id = ?1", *self._used.popitem())

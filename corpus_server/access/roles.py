@@ -103,6 +103,7 @@ def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
 
 
 def _read_role(name: str, file: Path) -> Role:
+    """Read one role file. Raise ValueError for an empty one, an unknown key or a bad glob."""
     # An editor empties a file before it writes it, and a full disk leaves it so. Its `deny` would then be missing.
     text = file.read_text(encoding="utf-8-sig")
     if not text.strip():
@@ -133,6 +134,7 @@ class RoleFiles:
         self._known: tuple[object, Roles] = (None, Roles({}))
 
     def current(self) -> Roles:
+        """Return the roles as their files are now. They are read again only after a change."""
         stamp = self._stamp()
         if stamp != self._known[0]:
             # A site may never have had the folder or that file. One that goes missing takes its denials with it.

@@ -149,6 +149,7 @@ class Wall:
         self._lock = threading.Lock()
 
     def scope(self, audience: Audience) -> Scope:
+        """Return all that an audience may read. Audiences with the same rules share one Collection."""
         rules = self._rules(audience)
         with self._lock:
             collection = self._collections.get(rules) or self._collections.setdefault(rules, self._collect(rules))

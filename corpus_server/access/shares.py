@@ -24,6 +24,7 @@ class Lanes:
 
     @asynccontextmanager
     async def of(self, party: str) -> AsyncIterator[None]:
+        """Wait until a party has a free lane, and hold it. An empty party never waits."""
         if not party:
             yield
             return

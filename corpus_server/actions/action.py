@@ -98,6 +98,7 @@ OPENED = Action(
 
 
 def call(settings: Settings) -> Action:
+    """Return the action that books a call."""
     length = f"a {settings.call_minutes}-minute call at the time you pick. {_SHARED}"
     return Action(
         name="call",

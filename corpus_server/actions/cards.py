@@ -48,6 +48,7 @@ class Form(Struct, frozen=True):
 
 
 def fields_of(action: Action, suggested: Values) -> list[CardField] | None:
+    """Return a connected action's fields, filled in with those suggested values that are valid."""
     if not action.connection:
         return None
     fields = []

@@ -31,6 +31,7 @@ def checked_values(connection: Connection, given: Mapping[str, object]) -> Value
 
 
 def checked_value(name: str, kind: FieldKind, given: object) -> str | int | float:
+    """Return what a visitor entered as a value of its kind, or raise an error that says what is wrong."""
     text = "" if given is None else str(given).strip()
     if not text:
         raise AskmeError(f"Fill in {name}.")

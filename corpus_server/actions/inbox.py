@@ -26,6 +26,7 @@ migrations = sqlite_utils.Migrations("inbox")
 
 @migrations()
 def m001_inbox(db: sqlite_utils.Database) -> None:
+    """Make the inbox's table. Deleting a conversation empties its transcript here too."""
     db.execute("""
         CREATE TABLE inbox (
             id TEXT PRIMARY KEY, key TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
@@ -41,6 +42,7 @@ def m001_inbox(db: sqlite_utils.Database) -> None:
 
 @migrations()
 def m002_visitors(db: sqlite_utils.Database) -> None:
+    """Store each item's visitor, and empty a transcript when one of its turns is deleted."""
     db.execute("ALTER TABLE inbox ADD COLUMN visitor TEXT NOT NULL DEFAULT ''")
     db.execute("UPDATE inbox SET visitor = c.visitor FROM conversations c WHERE c.id = inbox.conversation")
     db.execute("CREATE INDEX inbox_by_visitor ON inbox (visitor)")

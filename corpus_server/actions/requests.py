@@ -148,6 +148,7 @@ class Requests:
         return replace(item, transcript=self._transcript(conversation))
 
     def _item(self, conversation: Conversation, action: Action, form: Form) -> Item:
+        """Check a confirmed form, and return it as an item for the inbox."""
         state = action.asked if self._asks_owner(conversation, action) else action.agreed
         item = Item(new_id(), new_token(), "", conversation.id, conversation.role, action.name, state, time.time())
         item = replace(item, visitor=conversation.visitor)

@@ -86,6 +86,7 @@ def element(name: str, attributes: Mapping[str, str], text: str) -> str:
 
 
 def as_tag(n: int, excerpt: Excerpt) -> str:
+    """Return a passage as the numbered `<passage>` element that a model reads."""
     first = excerpt.lines[0]
     attributes = {
         "n": str(n),

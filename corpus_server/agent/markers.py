@@ -8,7 +8,9 @@ CODE = (
     r"|(?<![`\\])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
 )
 MARKER = r"[\[【]\^?(?P<numbers>\d{1,6}(?:\s*[,;，–-]\s*\d{1,6})*)[\]】](?!\()"
+# A citation such as [1]. Code and escapes are matched too, so that they are passed over.
 _SCAN = re.compile(rf"{CODE}|\\.|(?P<space>(?<![ \t])[ \t]*){MARKER}", re.M)
+# What must be escaped for text to stay text in Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]【】<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=\d)(?=[.)](?: |$))")
 MAX_RANGE = 20  # of a marker such as [3-5]
 
@@ -23,10 +25,9 @@ def _numbers(match: re.Match[str]) -> list[int]:
 
 def cited(markdown: str) -> list[int]:
     matches = (match for match in _SCAN.finditer(markdown) if match["numbers"])
-    numbers = []
+    numbers: list[int] = []
     for match in matches:
-        for number in _numbers(match):
-            numbers.append(number)
+        numbers += _numbers(match)
     return list(dict.fromkeys(numbers))
 
 

@@ -60,6 +60,7 @@ async def search(turn: OpenTurn) -> SearchResult:
 
 
 def search_for(request: Request) -> Search:
+    """Return the first search for a question, which carries the last exchange in case it is a follow-up."""
     earlier = last_answered(request) or Exchange("", "")
     return Search(
         request.question[-MAX_QUERY_CHARACTERS:],

@@ -26,6 +26,7 @@ class Toolbox:
         return Toolbox(self._sandbox, audience, trace, self._party)
 
     async def call(self, arguments: Arguments, result_type: type[T]) -> T:
+        """Call a tool through the sandbox, and note in the trace the call and the notes that it showed."""
         name = tool_name(type(arguments))
         given = msgspec.to_builtins(arguments)
         try:

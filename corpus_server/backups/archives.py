@@ -56,6 +56,7 @@ def export(state: Database) -> Iterator[bytes]:
 
 
 def back_up(state: Database, file: Path) -> None:
+    """Write `state.db` and the site's own files into one new file, which only its owner can read."""
     try:
         file.touch(mode=0o600, exist_ok=False)
     except FileExistsError:

@@ -110,6 +110,7 @@ class _Checked(msgspec.Struct, frozen=True):
 
 
 def _check_corrections(settings: Settings, *, as_json: bool) -> None:
+    """Ask each corrected question again, and exit with 1 if any correction no longer holds."""
     from corpus_server.agent.turn import Trace
     from corpus_server.console.correcting import request_of
     from corpus_server.site import open_site

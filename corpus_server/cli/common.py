@@ -57,6 +57,7 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
 @contextmanager
 def open_library(settings: Settings) -> Iterator["Library"]:
+    """Read the notes and roles for a command, without starting search or the models."""
     from corpus_server import state
     from corpus_server.index.index_file import claim
     from corpus_server.library.library import Library, progress_bar

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from corpus_server.access.invites import Invites
 from corpus_server.cli.common import open_state, say, with_settings
 from corpus_server.console.sign_ins import COMMAND_LINE, SignIns
 from corpus_server.settings import Settings
@@ -32,9 +33,16 @@ def restore(settings: Settings, file: Path) -> None:
     from corpus_server.state import SCHEMA
 
     with open_state(settings) as state:
+        known = {invite.id for invite in Invites(state).all()}
         replaced = archives.restore(state, file, SCHEMA)
+        unknown = [invite for invite in Invites(state).all() if invite.id not in known and invite.state == "active"]
         SignIns(state).record(COMMAND_LINE, f"restored {file.name}")
     say(f"Restored {file}. What it replaced is in {replaced}.")
+    if unknown:
+        say("These invites are open. This folder cannot know whether you revoked one after the backup was made:")
+        for invite in unknown:
+            say(f"  {invite.id}  {invite.snapshot.name}  {invite.label}")
+        say("Before you serve the site, end any such invite with `askme invite revoke ID`.")
 
 
 @click.command()

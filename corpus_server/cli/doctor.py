@@ -103,6 +103,7 @@ def _started(settings: Settings) -> tuple[str, str]:
 
 
 def _engine(settings: Settings) -> str:
+    """Say which search engine is in use, after trying it."""
     from corpus_server.index.meili.client import Meili
     from corpus_server.index.meili.supervisor import FAILURES, HOW_TO_GET, own_index
     from corpus_server.state import data_folder

@@ -1,4 +1,6 @@
-"""`askme held`: the owner's decision on notes that have left the rule that hid them."""
+"""`askme held`: decides on notes that askme keeps hidden because a move, such as out of a denied folder, would show
+them.
+"""
 
 import click
 
@@ -20,7 +22,7 @@ def held() -> None:
 @place_argument
 @with_settings
 def keep(settings: Settings, place: str) -> None:
-    """Keep PLACE hidden from those who could not read it before."""
+    """Keep PLACE, the path of a note or folder, hidden from those who could not read it before the move."""
     _decide(settings, place, "kept")
     say(f"{place} stays hidden.")
 
@@ -29,12 +31,13 @@ def keep(settings: Settings, place: str) -> None:
 @place_argument
 @with_settings
 def release(settings: Settings, place: str) -> None:
-    """Let the roles decide on PLACE as it now lies."""
+    """Let the roles decide who reads PLACE, the path of a note or folder, where it is now."""
     _decide(settings, place, "released")
     say(f"Released {place}.")
 
 
 def _decide(settings: Settings, place: str, decision: Decision) -> None:
+    """Store the decision, and add it to the console's audit log."""
     with open_state(settings) as state, open_library(settings) as library:
         if decide(library, Invites(state).all(), place, decision):
             SignIns(state).record(COMMAND_LINE, f"{decision} {place}, which was held back")

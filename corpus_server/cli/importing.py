@@ -48,6 +48,7 @@ def read(file: Path, settings: Settings) -> Contents:
 
 
 def write(library: "Library", file: Path, contents: Contents, folder: str | None = None) -> None:
+    """Write what was read from a file as drafts, and print their paths and what was left out."""
     from corpus_server.console.writing.drafts import write_drafts
 
     imported = write_drafts(library, file.name, contents, folder)

@@ -64,6 +64,7 @@ def _export(settings: Settings) -> None:
 
 
 async def _ask_the_provider(settings: Settings, roles: Sequence[str], *, is_agreed: bool) -> None:
+    """Say what preparing the remaining notes would cost, and do it once the owner agrees."""
     from corpus_server.preparing.pending import pending
     from corpus_server.preparing.preparer import cost_of
     from corpus_server.site import open_site

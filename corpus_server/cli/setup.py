@@ -49,6 +49,7 @@ async def _models(settings: Settings) -> Path:
 
 
 def _meilisearch(folder: Path) -> None:
+    """Install Meilisearch from conda-forge, unless it is there already."""
     if (folder / "bin/meilisearch").exists():
         return None
     manager = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
@@ -84,6 +85,7 @@ def _meilisearch(folder: Path) -> None:
 
 
 def _diagrams(folder: Path) -> None:
+    """Install the packages that draw diagrams, with npm."""
     from corpus_server.web.diagrams import PACKAGES
 
     npm = shutil.which("npm")

@@ -32,6 +32,7 @@ class _Formatter(logging.Formatter):
         ]
 
     def format(self, record: logging.LogRecord) -> str:
+        """Return a record as a line of text or JSON, with the secrets masked."""
         message = super().format(record)
         fields = getattr(record, "fields", {})
         for secret in self._secrets:

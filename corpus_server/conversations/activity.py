@@ -54,6 +54,7 @@ def _counting(which: str) -> list[str]:
 
 @migrations()
 def m001_activity(db: sqlite_utils.Database) -> None:
+    """Make the table of each conversation's activity, its word index, and the triggers that keep both."""
     columns = "conversation, role, invite, by_owner, last, turns, question, words"
     index_new = "INSERT INTO activity_words (rowid, words) VALUES (new.place, new.words)"
     unindex_old = "INSERT INTO activity_words (activity_words, rowid, words) VALUES ('delete', old.place, old.words)"

@@ -39,6 +39,7 @@ class EventLog:
         self.append(self.next(name, data))
 
     async def follow(self, after: int = 0) -> AsyncIterator[Event]:
+        """Yield the events after a given id, waiting for each, up to the one that closes the turn."""
         self._followers = (self._followers or 0) + 1
         try:
             for position in count():

@@ -177,6 +177,7 @@ class Runner:
                 turn.log.append(event)
 
     async def _answer(self, turn: Running, ticket: Ticket) -> Reply:
+        """Wait for a place in the queue, and ask the agent. The turn stops if its invite ends meanwhile."""
         audience = turn.request.audience
 
         def emit(event: Progress | Card | Text) -> None:

@@ -21,6 +21,7 @@ migrations = sqlite_utils.Migrations("conversations")
 
 @migrations()
 def m001_conversations(db: sqlite_utils.Database) -> None:
+    """Make the tables of conversations and turns."""
     db.execute("""
         CREATE TABLE conversations (
             id TEXT PRIMARY KEY, visitor TEXT NOT NULL, role TEXT NOT NULL, invite TEXT REFERENCES invites,

@@ -135,6 +135,7 @@ class Collection:
         return self._attachments.get((source.path, link.target))
 
     def resolve(self, link: Link, source: Note) -> Note | None:
+        """Return the note that a link in `source` leads to, if it is among these notes."""
         if is_block_reference(link):
             return self._by_block.get(BLOCK_ID_PREFIX + link.fragment[1:])
         if not link.target:
@@ -243,6 +244,7 @@ class Collection:
 
     @cached_property
     def folders(self) -> dict[str, Folder]:
+        """Each folder by its path, with its notes and subfolders. The top one's path is empty."""
         tree = {"": Folder("")}
         for note in self.notes.values():
             parent = tree[""]

@@ -73,6 +73,7 @@ def is_page_block(token: Token) -> bool:
 
 
 def read_block(source: str) -> PageBlock:
+    """Return the settings of one block, or raise an error that tells the owner what is wrong with it."""
     if len(source) > MAX_BLOCK_CHARACTERS:
         raise BlockError(f"it passes the limit of {MAX_BLOCK_CHARACTERS:,} characters")
     try:

@@ -26,6 +26,7 @@ class Piece(Struct, frozen=True, gc=False):
 
 
 def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
+    """Return the pieces of one passage, each labelled with its note's title and the headings above it."""
     passage = note.passages[index]
     has_more_than_headers = not all(block.header for block in note.blocks_of(passage))
     found = []

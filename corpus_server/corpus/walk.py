@@ -35,6 +35,10 @@ class Walk:
         self._enter(str(root), "")
 
     def _enter(self, folder: str, prefix: str) -> None:
+        """Record a folder's files and any tool's config in it, and go on into its subfolders.
+
+        Dot files are passed over.
+        """
         try:
             with os.scandir(folder) as listing:
                 entries = list(listing)

@@ -101,6 +101,7 @@ class _AdvertReader:
         self._headings = Classifier(_EXAMPLES["headings"], self._vectorise)
 
     def read(self, units: Sequence[AdvertLine]) -> list[_Read]:
+        """Score each line by its own words, and by the heading that it stands under."""
         read: list[_Read] = []
         heading = 0.0
         new_groups = 0

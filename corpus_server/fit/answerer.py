@@ -27,6 +27,7 @@ class AdvertAnswerer:
         self._provider = provider
 
     async def answer(self, turn: OpenTurn) -> Answer | None:
+        """Report on the fit, or return None if the message is no advert."""
         # This is the last of the specialists: whether or not it takes the turn, a search comes next.
         turn.emit(Progress("search", "Searching the notes"))
         advert = await self._advert_in(turn.request.question)

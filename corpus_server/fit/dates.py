@@ -30,6 +30,7 @@ _OF_ANY_DEGREE = frozenset(
 )
 _BROAD_FIELDS = frozenset(analyse(WORDING.broad_fields, "en").split())
 _NAMED_DEGREES = ("mba", "jd", "md", "llb", "llm")  # no other of their level stands in for these
+# "Notice period: …", or "I'm on three months' notice".
 _OWN_NOTICE = re.compile(r"(?i)\bnotice(?: period)?(?::| is\b)|\b(?:my|I(?: am on| have|'m on)) [^.]{0,30}\bnotice\b")
 
 

@@ -29,17 +29,22 @@ _HYPHENATED_FRAMING = frozenset(word for word in WORDING.framing.split() if "-" 
 _MASTERY = frozenset(analyse(WORDING.mastery, "en").split())
 MAX_CHARACTERS = 400
 _DAYS = {"day": 1, "week": 7, "month": 30}
+# "5+ years", "3-5 yrs", "more than one year" or "a decade".
 _YEARS = re.compile(
     r"(?i)(?:(?:no fewer than|more than|over) )?\b(\d+|one)\s*(?:(?:[-–]|to )\s*\d+\s*)?\+?\s*(?:or more )?"
     r"(?:years?|yrs?)\b['’+]?(?: or more)?|\ba year or more|\ba (decade)"
 )
 STARTING = re.compile(r"(?i)\b(?:start|commence|begin|join|available|availability)\b")
+# A limit on notice, "start within…", or an immediate start.
 _BOUND_ON_STARTING = re.compile(
     r"(?i)\bnotice\b|\b(?:start|join|available)\b.* within\b|\bimmediate(?:ly available| start)"
 )
+# What parts alternatives: "or", "such as", or a slash.
 _ALTERNATIVE = re.compile(r"(?i),? \(?(?:such as|e\.g\.?,?|like|or) |(?<=\w\w) ?/ ?(?=\w\w)")
+# The tail that only elaborates, from a word such as "including" or "ideally".
 _ELABORATION = re.compile(r"(?i),? \(?(?:including|particularly|especially|ideally|preferably|since|because)\b.*")
 _INSTANCES = re.compile(r"(?i)\b(?:including|particularly|especially) (.*)")
+# The words before the demand itself: "You will", "We need someone who", "Candidates must".
 _INTRODUCTION = re.compile(
     r"(?i)^(?:.*?\b(?:you|(?:someone|somebody|person) (?:who|with)|candidates?|applicants?)\b(?:['’](?:ll|d))?"
     r"|.*?\b(?=(?:needs?|wants?|requires?|will|should|must) ))(?: ?(?:will|would|must|should|also|need to|to)\b)*"
@@ -73,6 +78,7 @@ class Demand(Struct, frozen=True):
 
 
 def demand_of(requirement: str) -> Demand:
+    """Take a requirement apart: its subject, and any years, amount, degree or starting date that it asks for."""
     text = requirement[:MAX_CHARACTERS].replace("`", "").strip(" .")
     if text.isupper() and " " in text:
         text = text.capitalize()

@@ -23,6 +23,7 @@ NOT_LOOKED_UP = Judgement("unknown", remark=f"Not looked up: past the limit of {
 
 
 def report(advert: Advert, judging: Judging, trace: Trace) -> Answer:
+    """Return a summary and then a line for each requirement, with the citations numbered as one list."""
     judgements = [judging.judgements.get(requirement, NOT_LOOKED_UP) for requirement in advert.requirements]
     excerpts = []
     for judgement in judgements:

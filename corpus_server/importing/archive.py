@@ -61,6 +61,7 @@ class _Archive:
 
 
 def read(content: bytes) -> Contents:
+    """Return LinkedIn's profile, or the published posts of Medium or Substack."""
     archive = _Archive(content)
     if "positions.csv" in archive.names or "profile.csv" in archive.names:
         return _linkedin(archive)

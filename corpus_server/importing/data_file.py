@@ -10,6 +10,7 @@ LEFT_OUT = "all that is not meant for display, such as a phone number, a street 
 
 
 def read(content: bytes, name: str) -> Contents:
+    """Return a BibTeX, YAML, JSON or TOML file, or a Hugo Blox author page, as a CV."""
     if len(content) > MAX_NOTE_BYTES:
         raise RefusedFileError(f"it passes the limit of {MAX_NOTE_BYTES // 1_000_000} MB for data")
     try:

@@ -20,10 +20,12 @@ LEAST_DIFFERENCE = 0.16  # between text and its ground, in one of red, green and
 IMPORTABLE = (".pdf", ".docx", ".html", ".htm", ".rss", ".atom")
 BULLET = re.compile(r"[•◦▪▫■●○‣⁃∙·►▸➢➤✓✔❖◆*–—\ue000-\uf8ff-]|\(cid:\d+\)")  # symbol fonts use private codes
 YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+# What must be escaped for imported text to stay text in a note.
 _MARKUP = re.compile(
     r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|\$(?!\d)|\{(?=[{%:])|(?<![^\s(])[#^]"
 )
 _SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+# The start of a line that Markdown would take for a list, a quotation or a heading's underline.
 _OPENS_A_BLOCK = re.compile(r"^(\s*)(?:(\d+)(?=[.)] )|(?=[>=]|[+-][ -]))")
 
 

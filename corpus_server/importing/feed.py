@@ -14,7 +14,8 @@ from corpus_server.corpus.text import counted
 from corpus_server.importing.document import MAX_POSTS, Contents, Document, RefusedFileError
 from corpus_server.importing.webpage import markdown_of
 
-_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")  # the tag that ends a whole feed
+# The link with which a teaser ends.
 _ONWARD = re.compile(r"(?i)(?:continue|keep) reading|read (?:more|on|the rest)")
 NAMED_TEASERS = 5
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video)\b[^\]]*\]")  # WordPress's own
@@ -23,6 +24,7 @@ _FOR_MEMBERS = re.compile(r"(?is)\[((?:private|restrict|member|protect|hid[de]|p
 
 
 def read(content: bytes) -> Contents:
+    """Return a feed's whole, published posts, and say which teasers and other items were left out."""
     # A stream, since the library would take bytes for an address or a file's name. Styles stay, to show what is hidden.
     feed = feedparser.parse(io.BytesIO(content), sanitize_html=False)
     if not feed.get("version"):

@@ -31,6 +31,7 @@ class _Look(Struct, frozen=True, order=True):
 
 
 def as_markdown(given: Sequence[Paragraph]) -> str:
+    """Return a document's paragraphs as Markdown headings, lists, quotations and text."""
     paragraphs = _with_dates_in_captions(_with_margin_labels(given))
     blocks: list[str] = []
     depth = 0
@@ -131,6 +132,7 @@ def _inline(runs: Sequence[Run], *, plain: bool) -> str:
 
 
 def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
+    """Return each paragraph's heading level, which is 0 for ordinary text."""
     sizes: Counter[float] = Counter()  # in letters
     for paragraph in paragraphs:
         for run in paragraph.runs:

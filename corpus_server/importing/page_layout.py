@@ -23,6 +23,7 @@ LETTER_WIDTH = 0.6
 HANGING_INDENT = 2.0
 LABEL_WIDTH = 16
 _OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
+# "2019 – Mar 2021" or "2019 to present" at a line's end.
 _ENDS_IN_A_RANGE = re.compile(r"\d{4}\s*(?:[–—-]|to)\s*(?:\w+\.? )?(?:\d{4}|present|current|now)\)?$", re.I)
 
 
@@ -66,6 +67,7 @@ def paragraphs_of(fragments: Sequence[Fragment]) -> list[Paragraph]:
 
 
 def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
+    """Yield a page's fragments in reading order: what is above two columns, each column, and what is below."""
     starts = Counter(round(fragment.x0) for fragment in fragments)
     gutters = (x - 1 for x, count in starts.items() if count > 1)
     splits = []
@@ -162,6 +164,7 @@ def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]
 
 
 def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fragment]) -> bool:
+    """Return whether the following line continues this one's paragraph."""
     indent = following.x0 - line.x0
     is_under = following.top - line.bottom < LINE_GAP * line.size and following.x0 < line.x1 and line.x0 < following.x1
     if following.bullet is not None or not is_under or abs(line.size - following.size) > 1:

@@ -43,7 +43,7 @@ SMALL_CAPITALS_DROP = 0.5
 SUPERSCRIPT_RISE = 0.2
 STRIKE_HEIGHT = (0.12, 0.55)
 BULLET_POINTS = (1.5, 8)
-_BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")
+_BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")  # in a font's name, TeX's included
 _ITALIC = re.compile(r"(?i)ital|oblique|-\w*it$|(?:cm|sf)ti")
 _TOUCHING_BULLETS = tuple("•◦▪●‣")  # some programs leave no gap after these
 _ICONS = re.compile(r"(?i)awesome|icons|marvosym|academicons")
@@ -51,10 +51,12 @@ _SMALL_CAPITALS = re.compile(
     r"\W*(?=.*[A-Z]{2})(?=.*[A-Z]i|i[A-Z]{3})[A-Zi]{4,}\W*"
 )  # some fonts spell that one letter small
 _AS_DRAWN = str.maketrans("\xad\u2010\u2011", "---", "\u200b")
+# A character that the font does not map to text.
 _UNREADABLE = re.compile(r"\(cid:\d+\)|[\0\ufffd\ue000-\uf8ff]")
 
 
 def read(content: bytes) -> Contents:
+    """Return a PDF's visible text as one document, and say which hidden words and scanned pages were left out."""
     if b"%PDF" not in content[:1024]:
         raise RefusedFileError("it is not a PDF, whatever its name says")
     try:

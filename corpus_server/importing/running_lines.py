@@ -10,7 +10,7 @@ from corpus_server.importing.page_layout import Fragment
 
 # Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 MARGIN = 0.09  # of a page's height
-_PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?(\d{1,3})(?: ?(?:/|of) ?\d{1,3})?(?: -)?")
+_PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?(\d{1,3})(?: ?(?:/|of) ?\d{1,3})?(?: -)?")  # "2", "- 2 -" or "Page 2 of 3"
 
 
 def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]) -> list[list[Fragment]]:

@@ -31,6 +31,7 @@ _NOT_TEXT = (
 _BYLINE = "footer:has(.dt-published)"
 _COMMENTS = "#comments, .comments, .comments-area, .subscription-widget-wrap, .subscription-widget-wrap-editor"
 _UNSEEN = "[hidden], .hidden, .d-none, del, s, strike, img[width='1']"
+# A CSS declaration that hides text, makes it tiny, moves it off the page or strikes it out.
 _HIDING = re.compile(
     r"display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):(?:0|0?\.0\d*)[a-z%]*|font-size:[012](?:\.\d+)?p[xt]"
     r"|(?:left|top|text-indent):-\d{3,}\w*|text-decoration(?:-line)?:.*line-through.*|color:transparent|mso-hide:all"
@@ -46,6 +47,7 @@ Styles = dict[int, dict[str, str]]  # by the id of an element
 
 
 def read(content: bytes) -> Contents:
+    """Return a saved page as one document, and say what was left out."""
     page = BeautifulSoup(content, "lxml")
     if b"\0" in content and not (page.original_encoding or "").startswith("utf-16"):
         raise RefusedFileError("it is not HTML, whatever its name says")

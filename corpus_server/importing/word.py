@@ -35,6 +35,7 @@ _SIGNS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "
 
 
 def read(content: bytes) -> Contents:
+    """Return a Word file's first header and its body as one document."""
     if content.startswith(_OLD_FORMAT):
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise RefusedFileError("it is encrypted. Save a copy that needs no password")
@@ -60,6 +61,7 @@ class _DocumentReader:
         self.hidden = 0
 
     def blocks(self, parent: Element, part: Any) -> Iterator[Paragraph]:
+        """Yield the paragraphs under an XML element, those of its tables and text boxes included."""
         for child in parent:
             if child.tag == qn("w:p"):
                 yield from self._paragraph(child, part)

@@ -50,6 +50,7 @@ def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]
 
 
 def open_index(path: Path, *, fresh: bool = False) -> Database:
+    """Open the index. One that other code made is deleted and begun anew."""
     if not fresh:
         database = Database(path, durable=False)
         if database.rows("PRAGMA user_version") == [(code_version(),)]:

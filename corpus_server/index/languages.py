@@ -20,27 +20,35 @@ STOP_WORDS: dict[str, frozenset[str]] = {
 }
 _ANY_STOP_WORD = frozenset[str]().union(*STOP_WORDS.values())
 _MAX_WORD_CHARACTERS = 60
-_SAMPLED_WORDS = 30
+_SAMPLED_WORDS = 30  # set by hand: enough to tell a language by
+_NO_CACHE = 0
 # Scripts written without spaces, or with long words: Thai, kana, Han and Hangul.
-_UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_MARK = r"[\u0300-\u036f\u0900-\u0963\u0981-\u0dff]"
+_UNSPACED_RANGES = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+_LETTER = rf"[^\W_{_UNSPACED_RANGES}]"
+_COMBINING_OR_INDIC = r"[\u0300-\u036f\u0900-\u0963\u0981-\u0dff]"
 WORD = re.compile(
-    rf"{_LETTER}+(?:{_MARK}+{_LETTER}*)*(?:\+\+(?![+a-z])|#(?<=\b[A-Za-z]#)|['’]t\b)?"
-    rf"|[{_UNSPACED}]+|\.(?<![\w.]\.)(?:NET|[Nn]et)\b"
+    rf"{_LETTER}+(?:{_COMBINING_OR_INDIC}+{_LETTER}*)*"  # letters or digits, with their marks, and then perhaps
+    r"(?:\+\+(?![+a-z])"  # the end of C++
+    r"|#(?<=\b[A-Za-z]#)"  # or of C#
+    r"|['’]t\b)?"  # or of don't;
+    rf"|[{_UNSPACED_RANGES}]+"  # or a run of an unspaced script;
+    r"|\.(?<![\w.]\.)(?:NET|[Nn]et)\b"  # or .NET, but not in example.net
 )
-UNSPACED = re.compile(f"[{_UNSPACED}]")
+UNSPACED = re.compile(f"[{_UNSPACED_RANGES}]")
 _SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot", "'": "", "’": ""})
-_GO_AS_VERB = re.compile(r"\bGo(?= (?:and [a-z]|(?:ahead|away|back|home|out|outside|through|into|see|get)\b))")
+# "Go and see" or "Go home", where they open a sentence.
+_GO_AS_VERB = re.compile(
+    r"(?<![a-z,] )\bGo(?= (?:and [a-z]|(?:ahead|away|back|home|out|outside|through|into|see|get)\b))"
+)
 _CYRILLIC = re.compile("[а-я]")
 # English is held whole, for speed. The dictionaries of more inflected languages would take 100 MB each.
 _english_lemmas = DictionaryLookupStrategy()
 _lemmas = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
-_stemming = threading.Lock()
+_dictionaries_and_stemmers_lock = threading.Lock()
 
 
 def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
-    """Return the language whose stop words occur most; on a tie, the first."""
+    """Return the language whose stop words occur most, with a head start for the first. Cyrillic is Russian."""
     text = " ".join(words).lower()
     seen = set(text.split())
     cyrillic = not text.isascii() and len(_CYRILLIC.findall(text)) * 2 > len(text)
@@ -76,13 +84,13 @@ def in_dictionary(word: str, language: str) -> bool:
 def lemma(word: str, language: str) -> str | None:
     dictionary = _english_lemmas if language == "en" else _lemmas
     code = "nb" if language == "no" else language
-    with _stemming:
+    with _dictionaries_and_stemmers_lock:
         return dictionary.get_lemma(word, code)
 
 
 @cache
 def _stemmer(language: str) -> Stemmer.Stemmer:
-    return Stemmer.Stemmer(language, 0)
+    return Stemmer.Stemmer(language, _NO_CACHE)
 
 
 @lru_cache(maxsize=5000)
@@ -95,7 +103,7 @@ def term(word: str, language: str) -> str:
         return _without_accents(word.translate(_SYMBOLS)).replace(" ", "")
     base = (lemma(word, language) or "").lower()
     base = base if base.isalpha() and len(word) > 2 else word
-    with _stemming:
+    with _dictionaries_and_stemmers_lock:
         return _without_accents(_stemmer(language).stemWord(base))
 
 
@@ -106,11 +114,13 @@ def _without_accents(word: str) -> str:
 
 
 def pairs(run: str) -> list[str]:
+    """Return each two characters that follow each other, which stand in for words in an unspaced script."""
     return [run[index : index + 2] for index in range(len(run) - 1)]
 
 
 @lru_cache(maxsize=20_000)
 def word_terms(word: str, language: str) -> str:
+    """Return the terms of one word, joined by spaces: none for a stop word, and many for an unspaced run."""
     if UNSPACED.match(word):
         return " ".join([*pairs(word), *word])
     if is_stop_word(word, language):

@@ -39,6 +39,7 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
 
 
 def note_terms(note: Note, note_id: int) -> NoteTerms:
+    """Detect a note's language, and turn its names, labels and passages into terms."""
     texts = [f"{passage.heading}\n{note.text_of(passage)}" for passage in note.passages[:MAX_PASSAGES]]
     sample = re.findall(r"\w+", " ".join([note.title, *texts[:SAMPLED_PASSAGES]])[:SAMPLED_CHARACTERS])
     language = detect(sample)

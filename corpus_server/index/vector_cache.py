@@ -106,8 +106,7 @@ def _key(parts: object) -> str:
 
 
 def _keys_of(notes: Iterable[Embedded]) -> list[str]:
-    keys = []
+    keys: list[str] = []
     for embedded in notes:
-        for key in embedded.keys:
-            keys.append(key)
+        keys += embedded.keys
     return keys

@@ -25,6 +25,7 @@ WEIGHTS = "model.safetensors"
 
 
 def build(source: PublishedModel, into: Path) -> None:
+    """Fetch a model's files, check its weights against their hash, and write its graph into a folder."""
     with tempfile.TemporaryDirectory(dir=into) as scratch:
 
         def download(file: str) -> Path:

@@ -77,6 +77,10 @@ class _Bert:
         self.positions = self.op("Range", self.constant(0), length, self.constant(1))
 
     def model(self) -> onnx.ModelProto:
+        """Return the whole graph.
+
+        A classifier's last layer works out only the first token, which is all that it reads.
+        """
         task = self.config.architectures[0]
         classifies = task.endswith("SequenceClassification")
         states = self.norm(self.embeddings(), "embeddings.LayerNorm")
@@ -124,6 +128,7 @@ class _Bert:
         )
 
     def layer(self, asking: str, states: str, name: str) -> str:
+        """Add one transformer layer, in which the tokens of `asking` attend to all of `states`."""
         sources = (asking, states, states)
         query, key, value = (
             self.dense(source, f"{name}.attention.self.{projection}")
@@ -174,6 +179,7 @@ class _Deberta(_Bert):
     pooler_activation = "Gelu"
 
     def embeddings(self) -> str:
+        """Add the word embeddings, and the table of distances between tokens that every layer uses."""
         reach = self.config.max_position_embeddings
         column = self.op("Unsqueeze", self.positions, self.constant([1]))
         offsets = self.op("Add", self.op("Sub", column, self.positions), self.constant(reach))
@@ -197,6 +203,7 @@ class _Deberta(_Bert):
         return np.asarray(np.clip(buckets + span, 0, 2 * span - 1), dtype=np.int64)
 
     def attend(self, query: str, key: str, value: str, layer: str) -> str:
+        """Add attention, biased by how far each token is from each other."""
         heads = self.config.num_attention_heads
         scale = (3 * self.head_size) ** -0.5
         query_name, key_name, _ = (f"{layer}.attention.self.{projection}" for projection in self.projections)

@@ -63,6 +63,7 @@ class ModelStore:
         return [source.name for source in sources if not self.has(source)]
 
     async def get(self, source: PublishedModel) -> Path:
+        """Return a model's folder, after fetching it if need be. Only one process fetches it at a time."""
         place = self.place_of(source)
         if await asyncio.to_thread(self.has, source):
             return place

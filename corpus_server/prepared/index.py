@@ -86,6 +86,7 @@ class PreparedIndex:
         return table.approved
 
     def near_in_meaning(self, scope: Scope, question: str, embedder: "Embedder") -> list[Near]:
+        """Return the prepared answers whose questions are nearest to this one. Each counts by its nearest question."""
         table = self._table(scope.collection)
         if not table.placed:
             return []

@@ -10,7 +10,7 @@ from corpus_server.corpus.pieces import Piece, pieces_of
 from corpus_server.corpus.text import fold
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # each of these characters is taken for a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")  # a word, or one character of an unspaced script
 
 
 class _Span(Struct, frozen=True, gc=False):

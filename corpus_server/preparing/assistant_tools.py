@@ -71,6 +71,7 @@ def list_unprepared(library: Library, store: PreparedStore) -> Listing:
 
 
 def prepare_answers(library: Library, store: PreparedStore, arguments: PrepareAnswers) -> Stored:
+    """Store what the assistant wrote for one view of a note, unless the note has changed since."""
     note = library.scope(OWNER).collection.get(arguments.path)
     if not note:
         raise ToolError("not_found", "There is no such note.")

@@ -30,6 +30,7 @@ class Loaded(Struct, frozen=True):
 
 
 def load(library: Library, store: PreparedStore, file: Path) -> Loaded:
+    """Store a file's answers, and report each line that was skipped with the reason."""
     answers: list[Prepared] = []
     skipped = {}
     for number, text in enumerate(_lines_of(file), 1):

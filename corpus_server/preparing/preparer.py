@@ -88,6 +88,7 @@ class Preparer:
     async def _prepare(
         self, run: PreparingRun, roles: Sequence[str], progress: Callable[[PreparingRun], object]
     ) -> None:
+        """Prepare one view after another, until none is left, the run is stopped, or too many fail in a row."""
         tried: set[str] = set()
         failures = 0
         while not run.is_over and failures < FAILURES_IN_A_ROW:

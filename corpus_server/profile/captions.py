@@ -14,14 +14,18 @@ from corpus_server.profile.vocabulary import WORDS, words_of
 MAX_CAPTION_CHARACTERS = 220
 MAX_PART_WORDS = 12
 _CELL_BREAK = re.compile(r"\s*[|·•\n]\s*")
+# What parts a title from a name or a place: punctuation, a dash, "at" or "@".
 _PART_BREAK = re.compile(r"\s*([,;:()\[\]—–]|(?<=\w)- | -(?= |$|[A-Z])| / |\bat\b|@|\bwith(?= (?:Dr|Prof)\b))\s*")
+# A full stop that ends a sentence, and not an abbreviation such as "Sept." or "Inc.".
 _FULL_STOP = re.compile(r"(?:(?<=\w{4})(?<!Sept)(?<!Prof)|(?<=[\d)])|(?<=now))\.\s+(?=[A-Z])|(?<!Inc)(?<!Ltd)\.$")
 _ADDRESS = re.compile(r"https?://\S+|\S+@\S+\.\w+")
 _PROMOTION = re.compile(r"(?i)[,;]? (?:then|later|promoted to) ")
 # A name has "the" only at its start or after a preposition.
 _SENTENCE = re.compile(r"(?<!\bof)(?<!\bfor)(?<!\bin)(?<!\bon)(?<!\band)(?<!\bto) (?:the|an?|my|our)\b")
 _SPEAKER = re.compile(r"\b(?:I|[Ww]e) [a-z]")
+# "2 yrs 3 mos", as LinkedIn writes it.
 _DURATION = re.compile(r"(?i)(?:(?:\d+|less than a) (?:yrs?|mos?|years?|months?) ?)+")
+# What stands beside a job's dates and names nothing, such as "Full-time".
 _NO_NAME = re.compile(r"(?i)(?:full|part).time|contract|permanent|internship|achievements/tasks|\W*[a-z]?\W*")
 
 Joint = Literal["cell", "at", "comma", "bracket"]
@@ -59,6 +63,7 @@ def captions_in(line: str, language: str) -> list[Caption]:
 
 
 def _caption(text: str, language: str) -> Caption | None:
+    """Return a line's dates and names, or None if it reads as a sentence and not as an entry's caption."""
     label, colon, value = text.partition(": ")
     is_labelled = bool(colon and words_of(label)) and set(words_of(label)) <= WORDS["field_labels"]
     if is_labelled:

@@ -42,6 +42,7 @@ class CvLine(Struct):
 
 
 def lines_of(note: Note, *, is_cv: bool) -> Iterator[CvLine]:
+    """Yield a note's lines, without quotations and code. In a CV with no heading for jobs, jobs begin at the top."""
     blocks = note.blocks[:MAX_BLOCKS]
     language = detect(" ".join(block.text for block in blocks).split())
     # Where a CV says which part is its jobs, "Pro bono" and "Outside work" are not.

@@ -25,6 +25,7 @@ class Listed(Struct, frozen=True):
 
 
 def listed_in(note: Note) -> Iterator[Listed]:
+    """Yield each line that stands under a heading of skills, projects or publications."""
     kind = _kind_named(note.title)
     level = 0
     has_headings = False

@@ -16,19 +16,22 @@ if TYPE_CHECKING:
 
 MONTHS_A_YEAR = 12
 MIDYEAR = 6  # where a bare year is taken to lie
+# A year from 1950 on, or '19, but no sum of money or percentage.
 _YEAR = re.compile(r"(?<![\w$£€,])(?:19[5-9]\d|20\d\d)(?![\w%]|,\d)|(?<!\w)['’]\d\d\b")
 # What may belong to the date around its year. The library says whether it does.
 _BEFORE_YEAR = re.compile(r"(?:\b\d{1,2}\.? )?\b[^\W\d]{3,10}\.?(?: \d{1,2},| de|,)?[ -]?$|\b(?:\d{1,2}[./-]){1,2}$")
-_AFTER_YEAR = re.compile(r"[./-]\d\d?(?:[./-]\d\d)?\b(?![./-]\d)")
+_AFTER_YEAR = re.compile(r"[./-]\d\d?(?:[./-]\d\d)?\b(?![./-]\d)")  # the -03 or -03-01 after a year
+# The "Summer " or "Q3 " before a year.
 _SEASON = re.compile(r"(?i)\b(?:spring|summer|autumn|fall|winter|early|mid|late|[QH][1-4])[ -]$")
 _UNTIL = r"\s*(?:[-‐‑‒–—−→>~\xad]+|\b(?:to|until|till|through|bis|hasta|à)\b)\s*"
+# The end of a period that goes on: "– present", "to date", or a dash with nothing after it.
 _STILL = re.compile(
     rf"(?i)(?:{_UNTIL}|\s+)(?:to )?(?:the )?(?:present(?: day)?|now|current(?:ly)?|today|date|ongoing|onwards?"
     rf"|heute|presente|actualidad)\b|\s*[-‐‑–—→]\s*(?=$|[)|:·])"
 )
 _SHORT_END = re.compile(r"\s?[-–—/]\s?(\d\d)\b")
 _SINCE = re.compile(r"(?i)\b(?:since|from|seit|desde|depuis)\s+$")
-_MONTH_UNTIL = re.compile(rf"(?i)\b([^\W\d]{{3,10}})\.?{_UNTIL}$")
+_MONTH_UNTIL = re.compile(rf"(?i)\b([^\W\d]{{3,10}})\.?{_UNTIL}$")  # the "Mar – " of "Mar – Jun 2019"
 
 
 class Month(Struct, frozen=True):
@@ -156,6 +159,7 @@ def _joins(between: str, years_apart: int) -> bool:
 
 
 def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
+    """Yield each year in a text, with its month if it has one, and where the date begins and ends."""
     reached = 0
     for found in _YEAR.finditer(text):
         year = _in_full(found[0])

@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 from corpus_server.corpus.text import fold
 
+# What stands where a town would: "Remote", "Greater Boston", "UK".
 _NO_TOWN = re.compile(r"(?i)remote\b.*|hybrid|on.?site|online|worldwide|greater .*|.* area|u\.?s\.?a?\.?|u\.?k\.?")
 _CODE = re.compile(r"[A-Z]{2,3}")
 

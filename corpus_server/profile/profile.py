@@ -75,6 +75,8 @@ def entries_in(note: Note, rows: Iterable[Row], *, is_a_cv: bool = True) -> list
 
 
 def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], Profile]:
+    """Return a function that builds the profile from these notes, and remembers its results."""
+
     @cache
     def profile(owner: str, home: str, rows: tuple[Row, ...]) -> Profile:
         written = [note for note in collection.notes.values() if note.blocks and not note.meta.confirms]

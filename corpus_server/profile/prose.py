@@ -98,6 +98,7 @@ class _EntryReader:
                 yield from self._entries_at(at)
 
     def _entries_at(self, at: int) -> Iterator[Entry]:
+        """Yield the entry around a dated line, or several if it tells of promotions."""
         dated = self._lines[at]
         near = self._near(at)
         title = self._title(at, near)
@@ -207,6 +208,7 @@ class _EntryReader:
         return max((name for name in found if name.score > LEAST), key=lambda name: name.score, default=None)
 
     def _names(self, at: int, near: Sequence[int], title: _Found | None) -> Iterator[_Found]:
+        """Yield each nearby name, scored for how likely it is to be the employer."""
         title_at = title.at if title else at
         first, last = sorted((at, title_at))
         for place in near:

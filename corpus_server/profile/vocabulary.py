@@ -26,6 +26,7 @@ _DEGREES = _levels(_LISTS.pop("degrees"))
 WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}
 _SECTIONS: dict[Section, str] = {"job": "job_headings", "education": "education_headings", "other": "other_headings"}
 _PROFESSION = re.compile(r"\w{4,}(?:ist|ician)")
+# What follows the noun of a title: the " of Design" in "Head of Design", or a grade such as " II".
 _AFTER_THE_NOUN = re.compile(r"(?i)(?: |-(?=in-))(?:of|for|in|to|de|on|[IV]+\b|\d|L\d)\b.*|(?<=\w) ?[&/] ?$")
 
 

@@ -27,6 +27,7 @@ _SERVED = "refs/askme/served"
 _BRANCHES = "refs/heads/"
 _REFUSALS = ("could not read Username", "not found", "error: 401", "error: 403")
 _NOT_THE_TOKENS_FAULT = re.compile(r"error: (?:429|5\d\d)|no answer within")
+# An SSH address such as git@host:path, with no port of its own.
 _SSH_AT_A_SERVICE = re.compile(r"(?:ssh://)?[\w.-]+@(?P<host>[\w.-]+)[:/](?!\d+/)(?P<path>.+)")
 
 Changing = Callable[[], AbstractContextManager[None]]  # within which the files may change

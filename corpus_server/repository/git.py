@@ -99,6 +99,7 @@ class Git:
         anonymous: bool = False,
         may_fail: bool = False,
     ) -> bytes:
+        """Run git, and return its output. `given` is its input, and with `may_fail` an exit code of 1 is no error."""
         self.files.mkdir(exist_ok=True)
         variables = self._variables(anonymous=anonymous)
         if index:
@@ -141,6 +142,7 @@ class Git:
             _end(process)
 
     def _variables(self, *, anonymous: bool) -> dict[str, str]:
+        """Return the environment that gives git its configuration, and the token unless it is to be anonymous."""
         origin = self.origin
         address = origin.address if ":" in origin.address.partition("/")[0] else str(Path(origin.address).absolute())
         pairs = [*_CONFIGURATION.items(), ("remote.origin.url", address)]

@@ -22,7 +22,8 @@ from corpus_server.errors import AskmeError
 from corpus_server.repository.git import clone_folder, files_folder
 from corpus_server.settings import SETTINGS_FILE, Settings
 
-# No key here names a host, a secret or a place outside the clone: a vault is written by many programs.
+# Many programs write to a vault, so its settings are not trusted. None of these can name a host, a secret or a place
+# outside the clone.
 _FILES = ("photo", "stylesheet")
 _LOOK = ("name", "tagline", "links", "contact", "accent", "navigation", "home", "writings", "output", *_FILES)
 _ITS_FILE = f"The repository's {SETTINGS_FILE}"
@@ -46,26 +47,32 @@ class Folders(Struct, frozen=True):
 
 
 def arranged(given: Settings) -> Arranged:
-    """Return the settings with the repository's folders, and its look wherever they have none of their own."""
+    """Return the server's settings with the repository's folders, which are remembered in `layout.json`.
+
+    The repository's *look*, such as the name, photo and accent colour, counts wherever the server has set none.
+    """
     if not given.notes_git:
         return Arranged(given)
     root = files_folder(given)
     try:
-        written = written_in(root)
+        repository_settings = written_in(root)
     except AskmeError as error:
         raise AskmeError(f"The repository's {error}") from error
-    named = checked(_ITS_FILE, {key: written.pop(key) for key in ("notes", "roles") if key in written})
-    look, warnings = _look(root, written)
+    named_folders = checked(
+        _ITS_FILE, {key: repository_settings.pop(key) for key in ("notes", "roles") if key in repository_settings}
+    )
+    look, warnings = _look(root, repository_settings)
     look = {key: value for key, value in look.items() if getattr(given, key) == getattr(_DEFAULTS, key)}
-    before = remembered_folders(given)
-    folders = _folders(given, root, before, named)
-    notes = _inside(root, folders.notes) if folders.notes else clone_folder(given) / "nothing"
+    earlier_folders = remembered_folders(given)
+    folders = _folders(given, root, earlier_folders, named_folders)
+    missing_folder = clone_folder(given) / "nothing"  # it never exists, so no note is served
+    notes = _inside(root, folders.notes) if folders.notes else missing_folder
     roles = _inside(root, folders.roles) if folders.roles and given.git_roles else Path(given.roles)
     if not folders.notes:
         warnings.append(f"It is unclear which folder holds your notes, so none is served. {NAME_THE_NOTES}")
     elif not notes.is_dir():
         warnings.append(f"The repository no longer has a folder {folders.notes}, so none is served. {NAME_THE_NOTES}")
-    if folders != before and any(root.glob("*")):
+    if folders != earlier_folders and any(root.glob("*")):
         remember_folders(given, folders)
     settings = replace(given, notes=str(notes), roles=str(roles), **look)
     return Arranged(settings, tuple(warnings), bool(folders.notes) and notes.is_dir())
@@ -88,6 +95,7 @@ def _memory(settings: Settings) -> Path:
 
 
 def _folders(given: Settings, root: Path, before: Folders, named: dict[str, str]) -> Folders:
+    """Return the folders that the repository names, or else those of before, or else the evident ones."""
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     roles = named.get("roles") or before.roles
     if has_roles and not roles:
@@ -104,23 +112,25 @@ def _folders(given: Settings, root: Path, before: Folders, named: dict[str, str]
 
 def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
     """Return `notes` for a repository laid out as a site and `.` for any other, or nothing if it may be either."""
-    paths = [stem(file) for file in Walk(root).files if NOTE_SUFFIX.search(file) and not _is_a_paper(file)]
-    within = [path.removeprefix("notes/") for path in paths if path.startswith("notes/")]
-    if not within:
-        if has_roles and (root / "notes").is_dir() and not paths:
+    from_the_root = [stem(file) for file in Walk(root).files if NOTE_SUFFIX.search(file) and not _is_boilerplate(file)]
+    from_notes = [path.removeprefix("notes/") for path in from_the_root if path.startswith("notes/")]
+    if not from_notes:
+        if has_roles and (root / "notes").is_dir() and not from_the_root:
             return "notes"
         return "."
     globs: list[str] = []
     for role in read_roles(roles).by_name.values():
         globs += [*role.allow, *role.deny]
+    # A glob that matches only under the other reading suggests that the roles were written for that one.
     if has_roles:
-        if len(within) == len(paths) and not _fit_only(globs, paths, within):
+        if len(from_notes) == len(from_the_root) and not _fit_only(globs, from_the_root, from_notes):
             return "notes"
         return ""
-    return "" if _fit_only(globs, within, paths) else "."
+    return "" if _fit_only(globs, from_notes, from_the_root) else "."
 
 
-def _is_a_paper(file: str) -> bool:
+def _is_boilerplate(file: str) -> bool:
+    """Return whether a file is a README, a licence or the like at the repository's root."""
     return "/" not in file and is_repository_file(file)
 
 

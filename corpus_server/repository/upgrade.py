@@ -18,7 +18,7 @@ from corpus_server.toml_files import load_toml
 
 log = logging.getLogger(__name__)
 UNPUSHED = "an edit from before the upgrade, which was never pushed"
-_CLASHED = re.compile(r"\(conflicted copy askme-\w+\)/")
+_CLASHED = re.compile(r"\(conflicted copy askme-\w+\)/")  # the folder of an edit that could not be merged
 _HALF_WRITTEN = ":(exclude,glob)**/.askme-*/**"
 
 

@@ -63,6 +63,7 @@ class Scorer:
                 self.named_properly.update(paths)
 
     def score(self, path: str) -> Match:
+        """Add up a note's scores for its whole text, its title and its best passage, with a bonus if it is named."""
         lexicon = self.lexicon
         note = lexicon.collection.notes[path]
         terms = lexicon.terms[path]

@@ -12,11 +12,11 @@ MARKED_CONCEPTS = 6
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
-    wanted = set()
+    """Yield the start and end of each word in a text that matches the query."""
+    wanted: set[str] = set()
     for concept in query.concepts:
         if not concept.minor:
-            for term in concept.terms:
-                wanted.add(term)
+            wanted.update(concept.terms)
     for word in WORD.finditer(text):
         if word_terms(word[0], language) in wanted and not UNSPACED.match(word[0]):
             yield word.span()
@@ -41,6 +41,7 @@ def _starts(text: str, forms: list[str]) -> list[int]:
 
 
 def snippet(match: Match, query: Query) -> str:
+    """Return the stretch of a note's best passage in which the query's words are densest."""
     note = match.note
     if not note.passages:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
@@ -48,8 +49,7 @@ def snippet(match: Match, query: Query) -> str:
     if len(text) > SNIPPET_CHARACTERS and not match.named:
         own = []
         for concept in query.rarest_first[:MARKED_CONCEPTS]:
-            for form in (concept.word.lower(), *concept.terms):
-                own.append(form)
+            own += [concept.word.lower(), *concept.terms]
         starts = _starts(text, own)
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)

@@ -8,6 +8,7 @@ from corpus_server.tools.results import Excerpt, Line
 
 
 def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float = 0.0) -> Excerpt:
+    """Return one passage with its lines, its source, and whose words they are."""
     passage = note.passages[index]
     blocks = note.blocks_of(passage)
     quoted_speaker = quoted_from(note, passage) if blocks[0].quoted else ""

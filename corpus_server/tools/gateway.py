@@ -1,4 +1,4 @@
-"""The host's end of the sandbox's socket, where a grant becomes a Scope."""
+"""Runs the tool calls that come back from the sandboxed process, each for the reader whose grant it bears."""
 
 import asyncio
 import logging
@@ -18,8 +18,8 @@ from retrieval_mcp.server import ToolError, read_arguments
 from retrieval_mcp.tools import Grep, tool_name
 
 log = logging.getLogger(__name__)
-WORKERS = 3
-GREP_WORKERS = 2  # of their own, so that costly patterns never hold a question up
+WORKERS = 3  # set by hand, for a machine with two cores
+GREP_WORKERS = 2  # a separate pool, so that costly patterns never hold a question up
 
 
 class Gateway:
@@ -31,22 +31,25 @@ class Gateway:
         self._grants: dict[str, Audience] = {}
         self._workers = ThreadPoolExecutor(WORKERS, "tools")
         self._grep_workers = ThreadPoolExecutor(GREP_WORKERS, "grep")
-        self._waiting = 0
+        self._calls_in_flight = 0
         self._load = Load()
         self.confinement = NONE
 
     @contextmanager
     def grant(self, audience: Audience) -> Iterator[str]:
+        """Yield a token with which one call may read as this audience. The sandbox cannot tell what it opens."""
         token = secrets.token_hex(16)
         self._grants[token] = audience
-        self._waiting += 1
+        self._calls_in_flight += 1
         try:
             yield token
         finally:
-            self._waiting -= 1
+            self._calls_in_flight -= 1
             self._grants.pop(token, None)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Answer the calls of one sandboxed process, until it ends or sends a line that cannot be read."""
+
         async def answer(request: wire.Request) -> None:
             audience = self._grants.pop(request.grant, None)
             workers = self._grep_workers if request.tool == tool_name(Grep) else self._workers
@@ -56,7 +59,7 @@ class Gateway:
 
         calls: set[asyncio.Task[None]] = set()
         try:
-            with suppress(ValueError, ConnectionError):
+            with suppress(ValueError, ConnectionError):  # a line that is too long or malformed ends the connection
                 self.confinement = msgspec.json.decode(await reader.readline(), type=wire.Hello).confinement
                 async for received in reader:
                     call = asyncio.create_task(answer(msgspec.json.decode(received, type=wire.Request)))
@@ -69,11 +72,12 @@ class Gateway:
             writer.close()
 
     def _reply(self, request: wire.Request, audience: Audience | None) -> bytes:
+        """Run one call, with less effort while many are in flight, and return its reply as a line."""
         try:
             if audience is None:
                 raise ToolError("denied", "The call has no valid grant.")
             arguments = read_arguments(request.tool, msgspec.json.decode(request.arguments))
-            result = self._tools.run(self._scope_of(audience), arguments, self._load.effort(self._waiting))
+            result = self._tools.run(self._scope_of(audience), arguments, self._load.effort(self._calls_in_flight))
             return wire.line(wire.Reply(request.id, msgspec.Raw(msgspec.json.encode(result))))
         except ToolError as error:
             return wire.line(wire.Reply(request.id, error=(error.code, error.detail)))

@@ -47,6 +47,7 @@ def _lines(note: Note) -> Iterator[tuple[int, str]]:
 
 
 def grep(scope: Scope, arguments: Grep) -> GrepResult:
+    """Return one page of the lines that match, each cut to the part around its match."""
     source = re2.escape(arguments.pattern) if arguments.fixed else arguments.pattern
     pattern = _compile(f"(?m){source}", arguments.case_sensitive)
     text = scope.collection.derive(_Text)

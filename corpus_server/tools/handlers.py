@@ -32,6 +32,7 @@ class Tools:
         self._finder = finder
 
     def run(self, scope: Scope, arguments: tools.Arguments, effort: float = 1.0) -> Struct:
+        """Run the tool that these arguments are for. `effort` is the share of the usual work that there is time for."""
         match arguments:
             case tools.Search():
                 return search(self._finder, scope, arguments, effort)
@@ -52,6 +53,7 @@ class Tools:
         raise ToolError("not_found", "There is no such tool.")
 
     def _read(self, scope: Scope, arguments: tools.Read) -> results.ReadResult:
+        """Return one page of a note, or of one of its sections."""
         note = _note(scope, arguments.path)
         blocks = _section(note, arguments.heading) if arguments.heading else range(len(note.blocks))
         pages: list[list[int]] = [[]]
@@ -141,6 +143,7 @@ def _list(scope: Scope, arguments: tools.List) -> results.ListResult:
 
 
 def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
+    """Outline a folder within a budget: its upper subfolders, its most linked notes, and the commonest tags."""
     top = _folder(scope, arguments.under)
     budget = min(arguments.budget, MAX_MAP_ENTRIES)
     below = [top]

@@ -56,6 +56,7 @@ class Sandbox:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Listen on a private socket, and keep a tool process connected to it, for as long as this context lasts."""
         with tempfile.TemporaryDirectory(prefix="askme-") as folder:
             path = f"{folder}/socket"
             listener = await asyncio.start_unix_server(self._accept, path, limit=MAX_LINE_BYTES)

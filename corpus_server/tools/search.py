@@ -27,6 +27,7 @@ MAX_UNKNOWN_WORDS = 5
 
 
 def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> SearchResult:
+    """Return the notes that were found. If passages are asked for, add the best, and the likeliest pieces in them."""
     found, subject = prepare(finder, scope, arguments)
     findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
     query = found.query

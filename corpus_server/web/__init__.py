@@ -43,6 +43,7 @@ ROUTES = [
 
 
 def create_app(site: Site, settings_file: Path | None = None) -> Litestar:
+    """Return the web application for a site, behind its guards."""
     misconfiguration = Misconfiguration()
     parts = _parts_of(site) | {"settings_file": settings_file, "misconfiguration": misconfiguration}
     app = Litestar(

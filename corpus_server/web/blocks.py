@@ -92,6 +92,7 @@ class Body:
         return self._draw("chat", chat=replace(setup, starters=block.starters or setup.starters))
 
     def _listed(self, block: blocks.ListBlock) -> list[Note]:
+        """Return the notes that a block lists, by name, tag and folder, in its order."""
         notes = self._notes
         found = self._chosen_by_name(block) if block.notes else list(notes.notes.values())
         if block.tag:

@@ -88,6 +88,7 @@ def filled(page: Note | None, scope: Scope) -> Note | None:
 
 
 def _address(target: str, collection: Collection) -> str:
+    """Return the URL of a menu entry's target, or an empty text if there is none for this reader."""
     if target.startswith(("https://", "http://", "mailto:")):
         return target
     if target in (*OWN_PAGES, "/", "/feed.xml"):

@@ -12,7 +12,7 @@ from corpus_server.errors import AskmeError, ConflictError, FullError
 
 log = logging.getLogger(__name__)
 MAX_BODY_BYTES = 200_000
-_PATTERN = re.compile(r"Expected `str` matching regex .*")
+_PATTERN = re.compile(r"Expected `str` matching regex .*")  # msgspec's message, which means nothing to a visitor
 NOT_FOUND = "There is nothing at this address. It may have moved, or it may not be shared with you."
 
 
@@ -56,6 +56,7 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
 
 
 def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
+    """Return the status and message for any error. An unexpected one is logged, and tells the visitor nothing."""
     match error:
         case Problem():
             return error

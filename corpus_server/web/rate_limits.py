@@ -52,6 +52,7 @@ class RateLimits:
 
     @asynccontextmanager
     async def tool_call(self, caller: Caller) -> AsyncIterator[None]:
+        """Admit one tool call. A slow one is charged as several."""
         async with _in_lane(self._tools, caller):
             self.spend("tool calls", caller)
             started = time.monotonic()

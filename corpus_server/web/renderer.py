@@ -88,6 +88,7 @@ class Renderer:
         return Response(self.render(template, visit, **values), status_code=status, media_type=MediaType.HTML)
 
     def render(self, template: str, visit: Visit, **values: Any) -> str:
+        """Return a template as text, filled in for this visit."""
         scope = visit.scope
         settings = self._library.settings
         return self.templates.get_template(template).render(

@@ -1,5 +1,6 @@
 """Fetching the local models, going on without them, and keeping their vectors in step."""
 
+import asyncio
 import os
 import shutil
 import sqlite3
@@ -11,8 +12,12 @@ import onnx
 from harness import MODELS, Site, eventually, signed_in, write
 from model_hub import folder_with
 
+from corpus_server.index import meaning
+from corpus_server.index.vectors import VectorTable
 from corpus_server.inference.catalogue import EMBEDDER, ENTAILER, RERANKER, RETRIEVER
 from corpus_server.inference.store import ModelStore
+from corpus_server.settings import Settings
+from corpus_server.site import open_site
 
 NOTES = {
     "cat.md": "Fathom, my grey kitten, sleeps on the keyboard.",
@@ -88,7 +93,7 @@ def test_an_owners_own_embedding_model_is_used_and_vectors_are_kept_only_for_tex
     (site.notes / "dog.md").unlink()
     site.json("ask", "Invoices?", **settings)
     with closing(sqlite3.connect(site.data / "embeddings.db")) as cache:
-        assert cache.execute("SELECT count(*) FROM embeddings").fetchone() == (2,)
+        assert cache.execute("SELECT count(*) FROM passages").fetchone() == (2,)
 
 
 def test_the_core_imports_neither_the_models_runtime_nor_a_providers_sdk():
@@ -102,3 +107,25 @@ def test_the_models_runtime_reports_nothing_to_its_maker(tmp_path):
     script = "import corpus_server.inference.networks"
     subprocess.run([sys.executable, "-B", "-c", script], env={"HOME": str(tmp_path)}, check=True)
     assert list(tmp_path.rglob("*")) == []
+
+
+def test_notes_are_put_to_use_as_they_are_embedded_and_those_about_the_owner_come_first(tmp_path, monkeypatch):
+    site = Site(tmp_path, NOTES | {"about.md": "# About me\n\nI am a nurse in Leeds."})
+    settings = Settings(notes=str(site.notes), roles=str(site.roles), data=str(site.data), search="sqlite")
+    monkeypatch.setattr(meaning, "PUT_TO_USE_SECONDS", -1)
+    tables = []
+
+    def recorded(embedder, notes, earlier):
+        tables.append(set(notes))
+        return VectorTable(embedder, notes, earlier)
+
+    monkeypatch.setattr(meaning, "VectorTable", recorded)
+
+    async def digests():
+        async with open_site(settings) as opened:
+            return {path: note.digest for path, note in opened.library.vault.notes.items()}
+
+    digest = asyncio.run(digests())
+    assert tables[0] == {digest["about"]}
+    assert tables[2] == {digest["about"], digest["cat"], digest["tax"]}
+    assert tables[-1] == set(digest.values())

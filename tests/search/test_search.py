@@ -4,6 +4,7 @@ import pytest
 from harness import Site
 
 from corpus_server.access.scope import Audience
+from corpus_server.index.languages import analyse
 from corpus_server.search.query import understand
 
 DRAFT = "---\ndraft: true\n---\n"
@@ -154,3 +155,8 @@ def test_an_acronym_is_spelled_out_if_just_one_visible_name_has_those_initials(l
     assert understand("NPS, WWCC, ABC or SMP?", lexicon).text == (
         "Net Promoter Score, Working with Children Check, ABC or SMP?"
     )
+
+
+@pytest.mark.parametrize(("text", "is_the_language"), [("I use Go and gRPC.", True), ("Go and see it.", False)])
+def test_go_is_the_language_unless_it_opens_an_order(text, is_the_language):
+    assert ("golang" in analyse(text, "en").split()) == is_the_language

@@ -219,3 +219,12 @@ def test_a_picture_is_served_upright_in_its_colours_and_without_its_place_or_cam
             assert served.getpixel((16, 8))[0] > 200
             assert b"sRGB" in served.info["icc_profile"].replace(b"\0", b"")
         assert site.public.get("/files/plain.png").content == files["plain.png"]
+
+
+def test_a_restore_into_a_new_folder_names_the_invites_that_it_opens(tmp_path):
+    old = Site(tmp_path / "old", NOTES, ROLES)
+    invite = old.invite("recruiter", "--label", "Acme")
+    old.printed("backup", tmp_path / "backup.db")
+    assert invite["id"] not in old.printed("restore", tmp_path / "backup.db")
+    moved = Site(tmp_path / "moved", NOTES, ROLES)
+    assert f"{invite['id']}  recruiter  Acme" in moved.printed("restore", tmp_path / "backup.db")

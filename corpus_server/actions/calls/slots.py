@@ -74,6 +74,7 @@ def _starts(settings: Settings, day: date, zone: ZoneInfo) -> Iterator[datetime]
 
 @lru_cache(maxsize=2)
 def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
+    """Return the busy times in a calendar file, with its repeating events spelled out."""
     import icalendar
     import recurring_ical_events
 

@@ -41,6 +41,7 @@ class Deliverer:
         self._callers = ThreadPoolExecutor(CALLS_AT_ONCE, "actions")
 
     async def keep_sending(self) -> None:
+        """Send whatever is due, once a second. The first round takes up what an earlier process left half done."""
         first = True
         while True:
             try:
@@ -107,6 +108,7 @@ class Deliverer:
         return calling.call(action.connection, item.fields, delivery.id, secret, lambda: self._outbox.begin(delivery))
 
     def _tell(self, delivery: Delivery, item: Item) -> CallResult:
+        """Send one mail or webhook. A failure after it may have arrived is `unknown`, not `pending`."""
         if delivery.channel == "webhook":
             address = self._library.settings.webhook_url
             send = self._post

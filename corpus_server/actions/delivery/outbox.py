@@ -22,6 +22,7 @@ MAX_PROBLEM_CHARACTERS = 300
 
 @migrations()
 def m001_outbox(db: sqlite_utils.Database) -> None:
+    """Make the outbox's table."""
     db.execute("""
         CREATE TABLE outbox (
             id TEXT PRIMARY KEY, item TEXT NOT NULL REFERENCES inbox, channel TEXT NOT NULL, event TEXT NOT NULL,

@@ -18,6 +18,7 @@ def when(item: Item, zone: str) -> str:
 
 
 def mail(delivery: Delivery, item: Item, action: Action, settings: Settings, owner: str) -> EmailMessage:
+    """Return the mail for one delivery, to the owner or the visitor. One about a call may have a calendar file."""
     item = replace(item, state=delivery.event)
     is_to_owner = delivery.channel == "mail"
     topic = f"{action.noun} {item.state}" if action.has_slot else action.noun

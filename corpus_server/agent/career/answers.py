@@ -66,6 +66,7 @@ def _in_one_line(quotation: Quotation) -> str:
 
 
 def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
+    """Return the entries that answer a career question, with the sentence that introduces them."""
     jobs = profile.jobs
     current = profile.current
     past = sorted((job for job in jobs if job.period.last.count < Month.now().count), key=_ending, reverse=True)

@@ -23,6 +23,7 @@ class _ProposedEntry(Struct, frozen=True):
 
 
 async def proposed_rows(note: Note, meter: Meter) -> list[Row]:
+    """Ask the model for a CV's entries, and return those whose title, employer and dates are in the CV."""
     text = "\n".join(block.prose for block in note.blocks)[: int(meter.model.room * PROMPT_SHARE)]
     reply = await meter.text(meter.model.open(task_prompt("cv", element("cv", {}, text)), {}))
     cv = Cv(note)

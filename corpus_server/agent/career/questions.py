@@ -37,6 +37,7 @@ MIN_SPELLING_RATIO = 85
 _SLOTS = {"ACME": "Acme", "ROLE": "a manager", "YEAR": "2017", "DEGREE": "master's"}
 _PERSONS = "you your yours u ur she her he him his they them their me"
 _IDLE = set(f"{_PERSONS} a an the s ve is please hi hey so and ok can could tell exactly roughly just".split())
+# "there", or "before that"
 _POINTS_BACK = re.compile(r"(?i)\bthere\b|(?<=before )that\b|(?<=after )that\b|(?<=prior to )that\b")
 _ASKS_HOW_LONG = re.compile(r"(?i)\b(?:long|years?|yrs|months|time|tenure|when|since|much)\b")
 _EXAMPLES = msgspec.convert(

@@ -18,12 +18,13 @@ from corpus_server.tools.results import Excerpt
 
 MAX_PASSAGES_OF_A_PAGE = 40
 MAX_SUBJECT_WORDS = 3
+# "Years of experience with X?" or "How long have you used X?". A group holds X.
 _ASKS = re.compile(
     r"(?i)\b(?:years|yrs)['’]?(?: of)?(?: experience)?(?: do you have| have you got)?"
     r" (?:of|with|in|using|as|doing) (.+)"
     r"|\bhow (?:long|many years) have you (?:been|used|done|written|worked (?:with|as|in)) (.+)"
 )
-_YEARS_COLUMN = re.compile(r"(?i)\b(?:years|yrs)[\w ]*: (\d+)")
+_YEARS_COLUMN = re.compile(r"(?i)\b(?:years|yrs)[\w ]*: (\d+)")  # a table's "Years used: 5"
 _OF_A_CAREER = re.compile(r"(?i)\b(?:experience|career|working|professional\w*)\b")
 
 

@@ -22,6 +22,7 @@ def starters_for(scope: Scope, approved: Iterable[str] = ()) -> tuple[str, ...]:
 
 
 def _sure_questions(scope: Scope) -> Iterator[str]:
+    """Yield the questions that this reader's notes are sure to answer, the best first."""
     profile = profile_of(scope)
     if bio_source(scope):
         yield "Tell me about yourself"

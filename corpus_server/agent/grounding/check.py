@@ -18,7 +18,7 @@ from corpus_server.agent.grounding.yes_no import answers_yes_or_no
 from corpus_server.agent.turn import Verdict
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import STOP_WORDS, WORD, detect
-from corpus_server.tools.results import Excerpt
+from corpus_server.tools.results import Excerpt, Line
 
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Entailer
@@ -123,11 +123,10 @@ class Checker:
         if not statement.is_code:
             return forms.is_form(statement.text)
         code = " ".join(statement.written.strip().strip("`~").partition("\n")[2].split())
-        lines = []
+        lines: list[Line] = []
         for excerpt in self._passages.values():
             if not excerpt.verbatim:
-                for line in excerpt.lines:
-                    lines.append(line)
+                lines += excerpt.lines
         return any(line.kind == "code" and code in " ".join(line.text.split()) for line in lines)
 
     def _originals(self, statement: Statement) -> Originals:

@@ -102,6 +102,7 @@ class Claims:
         return ""
 
     def _weigh_wording(self, statement: str, source: CitedPassage, originals: Originals) -> Opinion:
+        """Judge whether a statement only rewords its passages: by its hedges and figures, and then by entailment."""
         claim = [self._as_name(token, source) for token in read(statement, source.language)]
         premise = originals.premise(originals.retold(statement))
         closest = originals.premise(originals.retold(statement, least=ENOUGH_SHARED))

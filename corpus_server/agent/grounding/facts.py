@@ -1,4 +1,4 @@
-"""Years, numbers, names and addresses: whether each is in a cited passage."""
+"""Finds the years, numbers, names, URLs and email addresses of a claim that its cited passages lack."""
 
 import re
 from collections.abc import Sequence
@@ -9,21 +9,26 @@ from corpus_server.agent.grounding.cited_passage import CitedPassage
 from corpus_server.agent.grounding.tokens import Token
 
 FACTS = ("name", "number", "year", "address")
+_TWO_NAMES_OF_ONE_THING = {"US", "USA"}
+# The ending of a word that is derived from a name: Italian, Swedish, Chinese, Northerners.
 _DERIVED = re.compile(r"(?:an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
 
 
 def missing_facts(claim: Sequence[Token], source: CitedPassage) -> list[Token]:
+    """Return each such fact of a claim that the passage does not have."""
     return [token for token in claim if token.kind in FACTS and not _is_in(token, source)]
 
 
 def _is_in(token: Token, source: CitedPassage) -> bool:
+    """Return whether a passage has a fact, in that form or one that means the same."""
     same = source.find(token.term)
     if token.kind == "address":
         return bool(same) or any(other.term.startswith(token.term + "/") for other in source.tokens)
     if token.kind == "name":
         has_form = any(_are_forms_of_one_name(token.text, other.text) for other in source.capitalised)
         return bool(same) or has_form or _is_initials(token, source)
-    return any(token.unit == other.unit or not (token.unit and other.unit) for other in same)
+    # A number's unit must agree where both have one.
+    return any(not token.unit or not other.unit or token.unit == other.unit for other in same)
 
 
 def _are_forms_of_one_name(first: str, second: str) -> bool:
@@ -31,11 +36,12 @@ def _are_forms_of_one_name(first: str, second: str) -> bool:
     if first[:2] != second[:2] or first == second:
         return False
     if first.isupper() and second.isupper():
-        return second.startswith(first) and len(second) == len(first) + 1
-    shared = Prefix.similarity(first, second)
+        return {first, second} == _TWO_NAMES_OF_ONE_THING
     plain, derived = sorted((first, second), key=lambda name: (bool(_DERIVED.search(name)), len(name)))
     root = _DERIVED.sub("", derived)
-    return root != derived and shared >= max(len(root) - 1, len(plain) - 1, 3)
+    # Each may lose its last letter, as Italy and Itali(an) do, but three letters in common are the least.
+    needed = max(len(root) - 1, len(plain) - 1, 3)
+    return root != derived and Prefix.similarity(first, second) >= needed
 
 
 def _is_initials(token: Token, source: CitedPassage) -> bool:

@@ -36,8 +36,10 @@ _NOT_COUNTS = re.compile(
     r"(?i)(?<!ty )\b(?:first|second|one)\b(?! (?:hundred|thousand|\w+illion))|\b(?:oh?s?|zero|ones)\b"
     r"|\b(?:the|between) two\b|(?<=\d )(?:thousand|\w+illion)\b|\b(?:ein|eine|un|una|uno|une|een|um|uma|en|et)\b"
 )
+# The "twenty " of "twenty nineteen"
 _SPOKEN_YEAR = re.compile(r"(?i)\b(nineteen|twenty) (?=\w+teen\b|ten\b|eleven|twelve|\w+ty\b)")
-_SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")
+_SHORT_RANGE = re.compile(r"\b((?:1\d|20)\d\d)[–-](\d\d)\b(?![–-])")  # 2019-21
+# The "five-" of "five-person", but not within an address or a date.
 _NUMBER_HYPHEN = re.compile(
     r"(?i)(?<![/@.-])\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|\d+)-(?=[a-z])"
 )
@@ -47,6 +49,7 @@ _OTHER = re.compile(rf"(?i)\b(?:{'|'.join(_OTHER_WORDS)})\b")
 
 
 def in_digits(text: str, language: str) -> str:
+    """Return a text with its spelled numbers as digits, and with "2019-21" as whole years."""
     text = _SHORT_RANGE.sub(
         lambda years: f"{years[1]}–{years[1][:2]}{years[2]}" if years[2] > years[1][2:] else years[0], text
     )

@@ -23,6 +23,7 @@ MAX_LISTED = 8  # items, for a sentence that announces them
 SHORT_REPLY_CHARACTERS = 40
 COVERED_SHARE = 0.8
 ENOUGH_SHARED = 2  # terms; one in common is often chance
+# A word by which a lead-in changes what its list says.
 _GOVERNS = re.compile(r"(?i)\b(?:no|not|never|these|following|below)\b|n['’]t")
 _ENDS = (".", "!", "?", ":", "。", "！", "？", "：", '"', "”")
 

@@ -6,12 +6,15 @@ import re
 from corpus_server.agent import markers
 
 CODE = re.compile(markers.CODE, re.M)
-CODE_LIKE = re.compile(r"[\[\]{}=_<>|\\]|\w\(|[;:]$|--\w")
-LINK = re.compile(r"\[([^\]]*)\]\(\s*<?([^)\s>]*)[^)]*\)")
+CODE_LIKE = re.compile(r"[\[\]{}=_<>|\\]|\w\(|[;:]$|--\w")  # signs that prose seldom has
+LINK = re.compile(r"\[([^\]]*)\]\(\s*<?([^)\s>]*)[^)]*\)")  # [words](address)
+# An image, an HTML tag or a link's definition.
 _MARKUP = re.compile(r"!\[|<[a-zA-Z/!?][^>]*>|<[a-zA-Z/!]\w*\s|^\s*\[[^\]]+\]:\s")
-_AUTOLINK = re.compile(r"<((?:https?://|mailto:)[^\s<>]+)>")
+_AUTOLINK = re.compile(r"<((?:https?://|mailto:)[^\s<>]+)>")  # <https://example.com>
+# The marks of a quotation, heading or list at a line's start.
 _LEAD = re.compile(r"^(?:[\s>#]|[-*+]\s|\d{1,3}[.)]\s)+")
 _BULLET = re.compile(r"\s*(?:(?:[-*+]|\d{1,3}[.)]) +)?")
+# Emphasis, backticks, backslashes and invisible characters.
 _DECORATION = re.compile(r"[*`\\\u200b-\u200f\u2060\xad]|(?<!\w)_+|_+(?!\w)")
 
 

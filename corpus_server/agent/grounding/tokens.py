@@ -33,6 +33,7 @@ _NEGATORS = frozenset(
 # Stop words to search, but they can turn a sentence's sense.
 QUALIFIERS = frozenset("before after more most above below under over until unless than yet against".split())
 _UNSPACED_NEGATOR = re.compile("[不没未无沒無]")
+# A "not" or "no" that denies nothing: "not only", "or not", "No. 5", "no fewer than".
 _NOT_NEGATING = re.compile(
     r"(?i)\bnot (?=only|just|merely|simply)|\bor not\b|\bNo\.(?= ?\d)"
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
@@ -65,6 +66,7 @@ class _Tokeniser:
         self.sentence = self.clause = self.reach = 0
 
     def read(self, text: str) -> None:
+        """Add the tokens of one sentence."""
         self.sentence += 1
         self.pause()
         text = _DOTTED.sub(lambda match: match[0].replace(".", ""), _NOT_NEGATING.sub(" ", text))
@@ -92,6 +94,7 @@ class _Tokeniser:
         return self.tokens[-1]
 
     def word(self, word: str, *, opening: bool) -> None:
+        """Add a word as a token of its kind, unless it is a stop word. `opening` says that it begins a sentence."""
         folded = fold(word).replace("’", "'")
         if folded in _ENDS_NEGATION and self.reach < NEGATION_REACH:  # "without downtime by running both"
             self.reach = 0

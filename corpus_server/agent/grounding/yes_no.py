@@ -14,6 +14,7 @@ _PARTICLE = re.compile(
 )
 _FIRST_CLAUSE = re.compile(r"[^,.!:;—–]*")
 _MAX_ELLIPTICAL_WORDS = 3
+# "Have you ever used Kafka?": the verb, and the rest.
 _TO_THE_OWNER = re.compile(r"(?i)\W*(do|did|have|are|were|can|could|would|will) you (?:ever )?(.+?)\W*$")
 _AS_I = {"do": "I", "are": "I am", "were": "I was"}
 _MINE = {"your": "my", "yourself": "myself", "you": "I", "any": "some"}

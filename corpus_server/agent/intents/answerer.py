@@ -7,6 +7,7 @@ from corpus_server.agent.turn import Answer
 
 class IntentAnswerer:
     async def answer(self, turn: OpenTurn) -> Answer | None:
+        """Do what the message asks for, or return None if it asks for no such service."""
         request = turn.request
         scope = turn.scope()
         match turn.intent:

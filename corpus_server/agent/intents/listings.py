@@ -21,6 +21,7 @@ LISTED = 6
 
 
 async def topics(tools: Toolbox, scope: Scope) -> Answer:
+    """Answer "What do you write about?" from the folders, the tags and the notes that are linked to most."""
     outline = await tools.call(Map(budget=MAP_ENTRIES), MapResult)
     if not outline.total:
         return Answer("There are no notes here yet.", confidence=0.0, abstained=True)

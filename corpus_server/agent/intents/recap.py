@@ -12,6 +12,7 @@ from corpus_server.corpus.text import shorten
 
 
 def recap(history: Sequence[Exchange], collection: Collection) -> Answer:
+    """Return the earlier questions with their answers, and the citations numbered as one list."""
     listed: dict[tuple[str, str], Citation] = {}
     sections = []
     for exchange in history:

@@ -82,6 +82,7 @@ class WordingAnswerer:
         return Briefing(found, pinned, background, last_cited, turn.intent in small_talk.REPLIES)
 
     async def _quote_instead(self, wording: ModelTurn, error: Exception, turn: OpenTurn, found: SearchResult) -> Answer:
+        """Answer by quoting after the model's turn has failed, and record why."""
         fallback = fallback_for(error, self._provider.turn_seconds)
         failed_the_check = fallback.reason == "unsupported"
         if failed_the_check and turn.intent in small_talk.REPLIES:

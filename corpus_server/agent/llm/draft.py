@@ -58,6 +58,7 @@ class Draft:
         return ready
 
     def add(self, written: str) -> None:
+        """Check one more sentence of the reply, and add it. A model's thinking and its repetitions are dropped."""
         if END_OF_THOUGHT in written:  # some servers open the tag in the prompt, so all before it was thought
             self.sentences = list(self._shown)
             written = written.rpartition(END_OF_THOUGHT)[2].lstrip()

@@ -81,6 +81,7 @@ class ModelTurn:
         self._shown: list[str] = []
 
     async def run(self) -> Answer | Question:
+        """Have the model write a draft, appeal the check's doubts, rewrite once if that is worth it, and conclude."""
         try:
             async with asyncio.timeout_at(self._deadline):
                 draft, ending = await self._write()

@@ -25,6 +25,7 @@ class Meter(Struct, frozen=True):
     caller: Caller = Caller()
 
     async def reply(self, session: Session) -> Reply:
+        """Stream the model's next reply, within the tokens that the budget grants."""
         size = session.size()
         usage = Usage()
         written = 0

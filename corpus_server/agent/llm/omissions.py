@@ -12,6 +12,7 @@ from corpus_server.agent.grounding.tokens import read
 from corpus_server.agent.llm.draft import Checked
 
 POINTS_AT_A_GAP = "it points back to a sentence that was left out"
+# "I don't", "I cannot", "I have never"
 _DECLINES = re.compile(r"(?i)\bI(?: \w+n't| cannot|(?:'m| \w+) (?:not|never))\b")
 
 
@@ -22,11 +23,10 @@ class Remainder(Struct, frozen=True):
 
     @property
     def passages(self) -> set[int]:
-        cited = set()
+        cited: set[int] = set()
         for sentence in self.kept:
             if sentence.statement.is_cited:
-                for passage in sentence.statement.passages:
-                    cited.add(passage)
+                cited.update(sentence.statement.passages)
         return cited
 
     @property
@@ -41,6 +41,7 @@ class Remainder(Struct, frozen=True):
 
 
 def remainder_of(sentences: Sequence[Checked]) -> Remainder:
+    """Part a draft into what is kept and what is lost. A sentence that depends on a lost one goes with it."""
     marked = _with_dependants_failed(sentences)
     kept: list[Checked] = []
     lost: list[Checked] = []

@@ -44,6 +44,7 @@ def tokens_for(view: Note) -> tuple[int, int]:
 
 
 async def offers_for(view: Note, kind: PageKind, meter: Meter) -> list[Offered]:
+    """Return the quotations and questions that the model offers for one view of a note."""
     text = text_of(view)[: int(meter.model.room * PROMPT_SHARE)]
     note = element("note", {"title": view.title, "kind": kind, "date": view.meta.date}, text)
     reply = await meter.text(meter.model.open(task_prompt("prepare", note), {}))

@@ -202,10 +202,9 @@ class PromptWriter:
         last.append(self._part("question", passages=contents.passages, weak=weak, tools=tools, **asked))
         if review:
             last.append(self._part("review", shown=review.shown, draft=review.draft, failures=review.failures))
-        messages = []
+        messages: list[Message] = []
         for exchange in contents.history:
-            for message in _messages(exchange):
-                messages.append(message)
+            messages += _messages(exchange)
 
         return Prompt("\n\n".join(system), (*messages, Message("user", "\n\n".join(last))))
 

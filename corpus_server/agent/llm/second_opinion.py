@@ -18,6 +18,7 @@ from corpus_server.tools.results import Excerpt
 MAX_ASKED_CHARACTERS = 300
 MAX_REASON_CHARACTERS = 300
 NO_VERDICT = "the second opinion gave no verdict on it"
+# One of the judge's lines: a statement's number, a colon and the verdict.
 _LINE = re.compile(r"(?im)^[ \t*-]*(?P<n>\d{1,4})\**:(?P<verdict>.*)$")
 _YES = re.compile(r"(?i)yes\.?")
 _NO = re.compile(r"(?i)no\b\W*(?P<reason>.*)")
@@ -27,10 +28,9 @@ async def second_opinion(
     meter: Meter, statements: Sequence[Statement], passages: Mapping[int, Excerpt], question: str, owner: str
 ) -> list[str]:
     """Return for each statement why it is not borne out, or nothing if it is."""
-    numbers = set()
+    numbers: set[int] = set()
     for statement in statements:
-        for passage in statement.passages:
-            numbers.add(passage)
+        numbers.update(statement.passages)
     cited = sorted(numbers)
     elements = [as_tag(n, passages[n]) for n in cited]
     elements += [_as_claim(n, statement, question) for n, statement in enumerate(statements, 1)]

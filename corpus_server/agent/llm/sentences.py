@@ -8,8 +8,10 @@ from corpus_server.corpus.text import sentences
 
 MAX_DRAFT_CHARACTERS = 20_000
 END_OF_THOUGHT = "</think>"
+# A fenced code block, even an unfinished one, or else one line.
 _LINES = re.compile(r"[ \t]*(```+|~~~+)[^\n`]*\n(?:[\s\S]*?^[ \t]*\1[ \t]*$|[\s\S]*)\n*|[^\n]+\n*|\n+", re.M)
-_TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")
+_TRAILING_MARKERS = re.compile(rf"(?:\s*{markers.MARKER}[.,;]?)+\s*")  # citations, such as " [1][2]."
+# A sentence's end, with its citation after or before the full stop.
 _MARKED_END = re.compile(r"""[.!?]["”’'“»]?(?: ?\[\d+\])+ |\d\][.!?] """)
 # A list's number, a bare "Yes." or a bold label is judged with what follows it.
 _INCOMPLETE = re.compile(
@@ -18,7 +20,9 @@ _INCOMPLETE = re.compile(
     r"|(?:\s*(?:[-*+]|\d{1,3}[.)]) +)?\*\*[^*\n]{1,40}(?:\*\*)?\.? *"
 )
 _CODE = re.compile(markers.CODE, re.M)
+# A quotation mark that opens, as opposed to an apostrophe.
 _OPENING_MARK = re.compile(r"""[“„«「]|(?<![\w.,!?])["‘'](?=[^\W\d]|[*_])|(?<![\w.,!?])"(?=\S)""")
+# Words between quotation marks of any language.
 _QUOTATION = re.compile(
     r"""„[^“”]*[“”]|“[^”]*”|«[^»]*»|「[^」]*」|(?<![\w.,!?])"[^"]*"|(?<![\w.,!?])[‘'].*?(?<=\S)[’'](?!\w)""", re.S
 )

@@ -25,10 +25,12 @@ RIVAL_OF_A_CLEAR_LEAD = 0.1
 NEIGHBOUR = 0.02
 CLEAR_LEAD = 0.6
 RIVAL_AS_A_RESULT = 0.01
+# A first word that refers to the sentence before.
 LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her"
     r"|then|but|however|so|and|also|instead|both)\b"
 )
+ADDS_TO_THE_LAST = re.compile(r"(?i)\W*(\S+ ){1,2}also\b")  # "I should also have…"
 
 
 def choose(
@@ -103,11 +105,10 @@ def _is_in(sentence: Sentence, pick: Pick) -> bool:
 
 
 def _shown(quotations: Sequence[Quotation], excerpt: Excerpt) -> list[Sentence]:
-    shown = []
+    shown: list[Sentence] = []
     for quotation in quotations:
         if quotation.excerpt is excerpt:
-            for sentence in quotation.sentences:
-                shown.append(sentence)
+            shown += quotation.sentences
     return shown
 
 
@@ -156,10 +157,7 @@ def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence
         if whole_list:
             return whole_list
     in_prose = excerpt.lines[sentences[first].line].kind in ("text", "code")
-    same_line_before = first > 0 and sentences[first - 1].line == sentences[first].line
-    if (same_line_before or (first and in_prose)) and (
-        LEANS_BACK.match(sentences[first].text) or _announces(sentences[first - 1])
-    ):
+    if first and _needs_the_one_before(sentences[first], sentences[first - 1], in_prose=in_prose):
         first -= 1
     size = sum(len(sentence.text) for sentence in sentences[first : last + 1])
     if _announces(sentences[last]):
@@ -173,6 +171,14 @@ def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence
         last += 1
     end = _end_of_list(excerpt, sentences, last) if _announces(sentences[last]) else last + 1
     return range(first, end)
+
+
+def _needs_the_one_before(sentence: Sentence, before: Sentence, *, in_prose: bool) -> bool:
+    """Return whether a sentence refers back to the one before it, or is announced by it."""
+    is_one_paragraph = before.line == sentence.line
+    if is_one_paragraph and ADDS_TO_THE_LAST.match(sentence.text):
+        return True
+    return (is_one_paragraph or in_prose) and bool(LEANS_BACK.match(sentence.text) or _announces(before))
 
 
 def _goes_on(excerpt: Excerpt, sentence: Sentence, following: Sentence) -> bool:

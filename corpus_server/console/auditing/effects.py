@@ -26,6 +26,7 @@ def idle_denials(library: Library, role: Role) -> list[str]:
 
 
 def require_effective(library: Library, denials: tuple[str, ...]) -> None:
+    """Refuse a denial that matches nothing, or that matches a note which is public anyway."""
     idle = idle_denials(library, Role("", deny=denials))
     if idle:
         raise AskmeError(f'The denial "{idle[0]}" matches nothing. Is it misspelt?')

@@ -52,6 +52,7 @@ class Exposure:
         ]
 
     def why(self, path: str) -> str:
+        """Say why this role can or cannot read a note."""
         decision = decide(self.everything.notes[path], self.role)
         if decision.visible == (path in self.seen.pages):
             return f"rule {decision.rule}: {decision.reason}"
@@ -153,6 +154,7 @@ class Exposure:
         return note.file
 
     def warnings(self) -> Iterator[ExposureRow]:
+        """Yield what looks like a mistake in the role's file."""
         role = self.role
         seen = self.seen
         for pattern in idle_denials(self._library, role):

@@ -34,6 +34,7 @@ class NewlyVisible:
         self._noted: Wall | None = None
 
     def note_changes(self) -> None:
+        """Record what has become visible since the last call, and forget what no longer is."""
         wall = self._library.wall
         if wall is self._noted or wall.roles.errors:
             return  # a role that is being saved would close, and then open all anew

@@ -15,21 +15,26 @@ SHOWN_CHARACTERS = 4
 PHONE_DIGITS = range(9, 16)
 # The library knows keys by their form, though not the newer ones of model providers, and no password in prose.
 _MODEL_KEY = re.compile(r"\bsk-[\w-]{24,}")
+# "The password for the wifi is hunter2", or "PIN: 4711". The group holds the secret.
 _SAID_PASSWORD = re.compile(
     r"(?i)(?<![a-z])(?:pass(?:word|code|phrase)|pwd|pin|(?:door|gate|alarm|entry|access) code"
     r"|api[ _-]?key|secret key)\b"
     r"(?:(?: (?:for|to|of|on)(?: [\w'-]+){1,3})? is:?|\s*[:=|])\s*[\"'“]?"
     r"((?=[^\s\"'”]*[\d!@#$%^&*_])[^\s\"'”]{4,}|(?!\w+ed\b)\w{6,}(?=[\"'”.]*$))"
 )
+# A number that begins as a phone number does, or that follows a word such as "tel".
 _PHONE = re.compile(
     r"(?i)(?:(?<![\w./=-])(?=\+\d|\(\d{2,5}\)|0\d{1,4}[ ./-]|07\d{9}|\d{3}[-. ]\d{3}[-. ]\d{4})"
     r"|\b(?:tel|phone|mobile|cell|call me (?:on|at))\W{1,3})([+(\d][\d ()./\xa0-]{6,19}\d)(?!\w)"
 )
+# Dates and decimals, which could be taken for phone numbers.
 _DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-](?:19|20)\d\d\b|\b\d\d[./](?:19|20)\d\d\b|\d\.\d+ ")
+# Words that speak of pay: "salary", "day rate", "I earn".
 _PAY = re.compile(
     r"(?i)\b(?:salary|salaries|compensation|wages?|(?:day|hourly) rate|I (?:earn\w*|make|charge)|(?:my|base) pay"
     r"|I(?:'m| am| was) paid|per annum|gehalt)\b|\b(?:pay|rate|comp):|^(?:pay|money|rates?) "
 )
+# A sum of money: £70k, 70,000, 500 EUR.
 _AMOUNT = re.compile(
     r"(?i)[$€£¥]\s?\d[\d,.]*k?|\b\d{2,3}k\b|\b\d{1,3}(?:[,. ]\d{3})+\b"
     r"|\b\d{3,7} ?(?:[$€£]|eur|usd|gbp|sek|chf|kr|dollars|pounds)|\b\d{5,7}\b"

@@ -41,6 +41,7 @@ def _of_an_answer(note: Note, wall: Wall) -> Iterator[ExposureRow]:
 
 
 def _of_a_page(note: Note, wall: Wall, everyone: Sequence[Reader]) -> Iterator[ExposureRow]:
+    """Yield each quotation on a page that some of its readers no longer get."""
     everything = wall.scope(OWNER).collection
     if note.meta.roles == (ITS_INVITE,):  # an owner may have hundreds of these, each with its own invite
         homes = (note.path, note.meta.invite_home)

@@ -21,6 +21,7 @@ from corpus_server.profile.vocabulary import section_of
 
 DOCUMENTS_FOLDER = "imported"
 FINGERPRINT_BYTES = 8
+# A top heading. Fenced code is matched too, so that it is passed over.
 _TITLE = re.compile(rf"(?m){FENCE}|^# (?P<title>.+)\n*")
 
 

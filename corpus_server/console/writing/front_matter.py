@@ -10,6 +10,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
 
 _FRONT_MATTER = re.compile(r"(?ms)\A\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?")
+# A `published:` key that holds something other than yes or no, such as a date.
 _PUBLISHED_ON = re.compile(r"(?im)^published[ \t]*:(?![ \t]*['\"]?(?:true|false|yes|no)\b)")
 NO_ONE = "nobody"  # as a note's only role
 

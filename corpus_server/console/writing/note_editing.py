@@ -17,8 +17,8 @@ from corpus_server.corpus.note import MAX_NOTE_BYTES, Note, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.library.library import Library
 
-_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-_COPIED_FROM = re.compile(rb"(?m)^copied_from:.*\n(?:[ \t].*\n)*")
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")  # a line's text, and its ending
+_COPIED_FROM = re.compile(rb"(?m)^copied_from:.*\n(?:[ \t].*\n)*")  # the key, with its indented lines
 
 
 class EditedFile(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Who reads each folder, as three choices in place of globs."""
+"""Lets the owner choose who reads each folder without writing globs: everyone, recruiters, or nobody else."""
 
 import re
 from collections import defaultdict
@@ -23,15 +23,17 @@ from corpus_server.profile.profile import profile_of
 
 RECRUITER = "recruiter"
 NOBODY = "nobody"
-MAX_LOOSE_NOTES = 40  # a tool's content folder with more is one choice
+# A folder such as Hugo's content/ is listed by what is in it, unless it directly holds more notes than this.
+MAX_LOOSE_NOTES = 40
+MAX_SINGLE_NOTES = 40  # on the page; the editor sets the readers of any other
 
 
 class Place(Struct, frozen=True):
-    """A folder, or a note outside any."""
+    """One line of the choice: a folder, or a note outside any."""
 
     path: str
     notes: list[Note]  # those that the roles decide on
-    readers: str  # empty if its notes differ
+    readers: str  # PUBLIC, RECRUITER or NOBODY; empty if its notes differ
     public: int  # how many of them are public now
     is_own_choice: bool = False  # it is one note, whose readers are set in its front matter
 
@@ -44,35 +46,43 @@ class Place(Struct, frozen=True):
 
 
 def places(library: Library) -> list[Place]:
-    notes = library.vault.notes.values()
-    contents = (folder.strip("/") for folder in library.vault.layout.contents)
-    wrappers = with_ancestors(contents)
-    wrappers = {folder for folder in wrappers if sum(note.folder == folder for note in notes) <= MAX_LOOSE_NOTES}
+    """Return the top folders and loose notes, folders first. A note that names its own readers is in none."""
+    opened_up = _folders_to_look_inside(library)
     grouped: dict[str, list[Note]] = defaultdict(list)
-    for note in notes:
+    for note in library.vault.notes.values():
         if not note.meta.hidden_by and note.meta.roles is None and note.meta.publish is None:
-            grouped[next((above for above in ancestors(note.path) if above not in wrappers), note.path)].append(note)
-    public = library.scope(Audience()).collection.pages
-    found = (
-        Place(path, within, _readers(library, within), sum(note.path in public for note in within))
-        for path, within in grouped.items()
-    )
+            folders = (folder for folder in ancestors(note.path) if folder not in opened_up)
+            grouped[next(folders, note.path)].append(note)
+    public_pages = library.scope(Audience()).collection.pages
+    found = []
+    for path, notes in grouped.items():
+        public_count = sum(note.path in public_pages for note in notes)
+        found.append(Place(path, notes, _readers(library, notes), public_count))
     return sorted(found, key=lambda place: (not place.name.endswith("/"), fold(place.path)))
+
+
+def _folders_to_look_inside(library: Library) -> set[str]:
+    """Return the folders that only wrap another tool's content, such as `content` and `src/content`."""
+    notes = library.vault.notes.values()
+    wrappers = with_ancestors(folder.strip("/") for folder in library.vault.layout.contents)
+    return {folder for folder in wrappers if sum(note.folder == folder for note in notes) <= MAX_LOOSE_NOTES}
 
 
 def single_notes(library: Library) -> list[Place]:
     """Return the notes to choose for one by one: the CVs, and those that name everyone, recruiters or no one."""
     everything = library.scope(OWNER)
     listed = {place.path for place in places(library)}
-    naming = [note for note in library.vault.notes.values() if note.meta.publish is not None or note.meta.roles]
+    with_own_readers = [
+        note for note in library.vault.notes.values() if note.meta.publish is not None or note.meta.roles
+    ]
     found: dict[str, Place] = {}
-    for note in [*profile_of(everything).cvs, *naming]:
+    for note in [*profile_of(everything).cvs, *with_own_readers]:
         is_simple = note.meta.roles in (None, (RECRUITER,), (NOBODY,)) and not note.meta.hidden_by and not note.is_data
         if is_simple and note.path not in listed and note.folder != everything.site.answers:
-            reading = (role for role in (PUBLIC, RECRUITER) if library.wall.view(note.path, Audience(role)))
-            readers = next(reading, NOBODY)
+            roles_that_read = (role for role in (PUBLIC, RECRUITER) if library.wall.view(note.path, Audience(role)))
+            readers = next(roles_that_read, NOBODY)
             found[note.path] = Place(note.path, [note], readers, int(readers == PUBLIC), is_own_choice=True)
-    return list(found.values())[:MAX_LOOSE_NOTES]
+    return list(found.values())[:MAX_SINGLE_NOTES]
 
 
 def share_singly(library: Library, chosen: Mapping[str, str]) -> None:
@@ -89,6 +99,8 @@ def share_singly(library: Library, chosen: Mapping[str, str]) -> None:
 
 
 def _readers(library: Library, notes: Sequence[Note]) -> str:
+    """Return who reads some notes by the role files, or an empty text if they differ."""
+
     def first_reader(note: Note) -> str:
         roles = map(library.roles.current, (PUBLIC, RECRUITER))
         return next((role.name for role in roles if first_match(role.allow, note.path, note.file)), NOBODY)
@@ -132,7 +144,7 @@ def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) 
     for place in everywhere:
         if after[place.path] in closing:
             continue
-        is_opened = after[place.path] == role.name != place.readers
+        is_opened = after[place.path] == role.name and place.readers != role.name
         for note in place.notes:
             earlier = first_match(role.allow, note.path, note.file)
             if (is_opened or earlier) and not first_match(kept, note.path, note.file):
@@ -151,6 +163,7 @@ def _widest(pattern: str, note: Note, place: Place) -> str:
 
 
 def _glob(path: str, place: Place, everywhere: Sequence[Place]) -> str:
+    """Return a path as a glob, with its special characters escaped. Refuse one that would cover another place too."""
     pattern = re.sub(r"[*?\[]", r"[\g<0>]", path)
     covered = {other.path for other in everywhere if any(compiled(pattern).covers(note.path) for note in other.notes)}
     if covered != {place.path}:

@@ -11,7 +11,7 @@ MAX_ADDRESSES = 8
 _WEB = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][^\s<>\"]*)?")
 _MAIL = re.compile(r"(?:mailto:)?([\w.+-]+@[\w-]+(?:\.[\w-]+)+)")
 _HANDLE = re.compile(r"@?([\w.-]+)")
-_OF_A_HANDLE = re.compile(r"(?:username|userid|id|profile|url|handle)$")
+_OF_A_HANDLE = re.compile(r"(?:username|userid|id|profile|url|handle)$")  # the end of a key such as github_username
 _PHONES = ("wa.me", "api.whatsapp.com", "signal.me")  # their addresses hold a phone number
 _LABELS = {
     "github.com": "GitHub",

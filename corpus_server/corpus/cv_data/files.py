@@ -14,6 +14,7 @@ from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
+# Hugo Blox keeps a person in authors/NAME/_index.md.
 _AUTHOR_PAGE = re.compile(r"(?i)(?:^|/)authors/[^/]+/_index(?:\.[a-z]{2})?\.md$")
 FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)")
 _OF_SEVERAL_PEOPLE = re.compile(r"(?i)(?:^|/)(?:authors|people|team|members)/")

@@ -13,8 +13,8 @@ from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)(?:-\d\d.*)?")
-_A_DATE = re.compile(r"(?:\w{1,9}[ ./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}")
-_LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")
+_A_DATE = re.compile(r"(?:\w{1,9}[ ./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}")  # 2019, Mar 2019 or 2019-03-01
+_LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")  # the address of an HTML or Markdown link
 
 
 def items_of(entry: Tree, kind: SectionKind) -> Iterator[CvItem]:
@@ -56,6 +56,7 @@ def _are_tables(value: Tree) -> bool:
 
 
 def _item(entry: Table, kind: SectionKind) -> CvItem:
+    """Return one job, study or the like, from whichever keys its template uses."""
     title, organisation = _names(entry, kind)
     if title and fold(text_at(entry, ITEM["lapsed"])) in marks.TRUE:
         title += " (expired)"

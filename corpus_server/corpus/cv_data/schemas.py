@@ -74,8 +74,7 @@ def _entries_in(part: Tree) -> list[Tree]:
     if lists:
         entries = []
         for listed in lists:
-            for entry in listed:
-                entries.append(entry)
+            entries += listed
         return entries
     if text_at(part, [*ITEM["organisation"], *ITEM["start"]]):
         return [part]

@@ -24,6 +24,7 @@ Table = dict[str, Tree]
 
 
 def load_tree(text: str, suffix: str) -> Tree:
+    """Parse a file by its suffix. Of several YAML documents, the first that is not empty counts."""
     try:
         if suffix == ".json":
             return _Copy().of(json.loads(text))

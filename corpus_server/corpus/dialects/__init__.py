@@ -64,6 +64,7 @@ class Reading(Struct, frozen=True):
         return [(path, value) for path, value in leaves if not marks.opens(path[0], value or "")]
 
     def describe(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
+        """Return a file's front matter with what its tools add, or refuse a file of which they make no page."""
         # What askme writes says who reads it, and is read wherever it lies.
         if self.outside and not (meta.publish or meta.roles or meta.hidden_by):
             raise UnreadableError(
@@ -98,6 +99,7 @@ class Layout(Struct, frozen=True):
 
     @classmethod
     def of(cls, sites: Sequence[SiteDialect], files: Iterable[str]) -> "Layout":
+        """Gather the folders and facts of every tool's site that was found among the notes."""
         contents: list[str] = []
         writings: list[str] = []
         publishers: list[tuple[str, str]] = []

@@ -122,6 +122,7 @@ class SiteDialect(Dialect):
         return (config.within + path.removeprefix(config.lead) for path in paths if path.startswith(config.lead))
 
 
+# README.md, LICENSE.txt, README.de.md and the like.
 _REPOSITORY_FILE = re.compile(
     r"(?i)(?:read.?me|licen[cs]e|copying|changelog|contributing|code.of.conduct|security|todo|tasks?|agents|claude)"
     r"(?:[._-][a-z-]{2,5})?\.\w+"

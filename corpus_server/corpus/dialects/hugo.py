@@ -26,7 +26,8 @@ from corpus_server.corpus.syntax.shield import CODE, Shield
 from corpus_server.corpus.text import fold
 
 CONFIGS = named("hugo config config/_default/hugo config/_default/config", "toml yaml yml json")
-_ESCAPED = re.compile(r"\{\{([<%])/\*(.{0,5000}?)\*/([>%])\}\}", re.S)
+_ESCAPED = re.compile(r"\{\{([<%])/\*(.{0,5000}?)\*/([>%])\}\}", re.S)  # {{</* a shortcode that is shown */>}}
+# {{< name arguments >}} or {{% /name %}}: the closing slash, the name and the arguments.
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]*)(.{0,5000}?)/?[>%]\}\}", re.S)
 _LANGUAGE = re.compile(r"\.[a-z]{2}(?:-[a-z]{2,4})?$")
 
@@ -52,6 +53,7 @@ class Hugo(SiteDialect):
 
     @cached_property
     def content(self) -> tuple[str, ...]:
+        """The folders that hold pages: `content`, or those that the config names or mounts."""
         keys = [key for key in self.fields if re.fullmatch(r"(?:languages\.[^.]+\.)?contentdir", key)]
         folders = [self.setting(key) for key in keys]
         sources = self.fields.get("module.mounts.source", ())

@@ -24,9 +24,9 @@ from corpus_server.corpus.syntax.shield import CODE, MATHS, Shield
 
 CONFIGS = named("_config", "yml yaml toml")
 _POST = re.compile(r"\d{2,4}-\d\d?-\d\d?-(.+)")
-_TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")
+_TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")  # {% name arguments %}
 _OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
-_CONTENTS = re.compile(r"(?m)^(?:[*-]|1\.) .*\n\{: ?toc[^}]*\}")
+_CONTENTS = re.compile(r"(?m)^(?:[*-]|1\.) .*\n\{: ?toc[^}]*\}")  # a list item that is marked {:toc}
 _ATTRIBUTES = re.compile(r"\{:[^{}\n]{0,300}\}")
 _CONTROLS = ("if", "unless", "case", "for", "tablerow", "comment")
 _KEEPS_THE_TEXT = re.compile(r"\s*(?:\w+_url|markdownify|smartify|escape|(?:ap|pre)pend:.*)\s*")  # of a filter
@@ -73,6 +73,7 @@ class Jekyll(SiteDialect):
         return f"{super().key} {self._is_strict}"
 
     def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        """Add the title and address that a file's name gives, or refuse a file of which Jekyll makes no page."""
         *folders, name = stem(self.page(file) or "").split("/")
         post = _POST.fullmatch(name) if "_posts" in folders else None
         if not (post or has_front_matter or "_drafts" in folders) and (self._is_strict or is_repository_file(file)):
@@ -87,6 +88,7 @@ class Jekyll(SiteDialect):
         return replace(meta, title=title, addresses=(*meta.addresses, slug), home=is_home)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        """Turn Liquid tags and kramdown attributes into plain Markdown."""
         body = _RAW.sub(lambda tag: markup.gone("") + shield.hold(tag[3]) + markup.gone(""), body)
         if self._is_strict:  # Jekyll itself runs Liquid in code too
             body = _without_controls(body)

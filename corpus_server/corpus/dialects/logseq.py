@@ -25,19 +25,24 @@ from corpus_server.corpus.syntax.wikilinks import UUID
 from corpus_server.corpus.text import fold
 
 CONFIGS = ("logseq/config.edn",)
-_PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?:[^\S\n](.*))?$")
+_PROPERTY = re.compile(r"(?m)^([ \t]*(?:- )?)([\w.?-]+)::(?:[^\S\n](.*))?$")  # key:: value
+# A run of such lines at the top of a page.
 _PAGE_PROPERTIES = re.compile(r"\s*(?:- )?(?:[ \t]*[\w.?-]+::(?:[^\S\n].*)?(?:\n|\Z))+")
+# The properties that Logseq keeps for itself, and does not show.
 _BOOKKEEPING = re.compile(
     r"id|collapsed|heading|icon|filters|public|exclude.from.graph.view|background.color|(?:created|updated|last.modified).at|todo|doing|done|now|later"
     r"|template(?:-.*)?|(?:logseq\.|card-|query-|hl-|ls-).*"
 )
+# A task's logbook, schedule or deadline.
 _TIMES = re.compile(r"(?m)^[ \t]*(?::LOGBOOK:(?s:.{0,50000}?):END:|(?:SCHEDULED|DEADLINE): <.*)$")
-_BOX = re.compile(r"(?is)#\+BEGIN_(\w+)([^\n]*)(.{0,50000}?)#\+END_\1")
+_BOX = re.compile(r"(?is)#\+BEGIN_(\w+)([^\n]*)(.{0,50000}?)#\+END_\1")  # #+BEGIN_QUOTE … #+END_QUOTE
+# "- TODO [#A] words": the bullet, the state and the words.
 _TASK = re.compile(r"(?m)^([ \t]*- )(TODO|DOING|NOW|LATER|WAIT(?:ING)?|IN-PROGRESS|DONE) +(?:\[#[ABC]\] +)?(.*)")
 _CANCELLED = re.compile(r"(?m)^([ \t]*)(?:- (?:#+ )?|#+ )CANCELL?ED .*(?:\n\1[ \t].*)*")  # with all that is under it
-_MACRO = re.compile(r"\{\{\{?([\w-]+) ?(.{0,2000}?)\}\}\}?")
-_REFERENCE = re.compile(rf"(?:\[([^\]\n]+)\]\()?\(\(({UUID})\)\)(?(1)\))")
-_LABELLED_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\[\[([^\]\n]+)\]\]\)")
+_MACRO = re.compile(r"\{\{\{?([\w-]+) ?(.{0,2000}?)\}\}\}?")  # {{name arguments}}
+_REFERENCE = re.compile(rf"(?:\[([^\]\n]+)\]\()?\(\(({UUID})\)\)(?(1)\))")  # ((id)) or [words](((id)))
+_LABELLED_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\[\[([^\]\n]+)\]\]\)")  # [words]([[page]])
+# An image's {:size}, Hiccup markup such as [:div …], or an empty bullet.
 _DECORATION = re.compile(
     r"(?m)(?<=\))\{:[^{}\n]*\}|(?<![^\s-])\[:(?:div|span|img|iframe|a|p|h\d)\b.*\]|^[ \t]*-[ \t]*$"
 )
@@ -84,6 +89,7 @@ class Logseq(SiteDialect):
         return replace(meta, title=title, home=fold(title) == self._home)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        """Turn an outline, with its properties, tasks and macros, into plain Markdown."""
         opening = _PAGE_PROPERTIES.match(body)
         if opening:
             body = _PROPERTY.sub(_page_property, opening[0]) + body[opening.end() :]

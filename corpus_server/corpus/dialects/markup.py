@@ -8,7 +8,9 @@ from urllib.parse import quote
 from corpus_server.corpus.syntax.blocks import HEADING_ID
 from corpus_server.corpus.syntax.shield import GONE
 
+# One argument of a tag: perhaps name=, and then a value in any kind of quotes or none.
 _ARGUMENT = re.compile(r"""(?:([\w:-]+)\s*=\s*)?(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|([^\s"'=]+))""")
+# A heading that ends in {#id} or {.class}.
 _HEADING_ATTRIBUTES = re.compile(r"(?m)^([ \t>]*#{1,6} .*?) *\\?\{:? ?(?:#([\w:.-]+)|\.)[^{}\n]*\} *$")
 _PLAYERS = {"youtube": "https://www.youtube.com/watch?v=", "vimeo": "https://vimeo.com/"}
 _IMAGE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif)(?:[#?]\S*)?$")

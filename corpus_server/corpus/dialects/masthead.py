@@ -47,6 +47,7 @@ def masthead_of(site: Path, config: Path) -> Masthead:
 
 @lru_cache(maxsize=4)
 def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
+    """Merge a site's config files, and pick the owner's details from them."""
     top: Table = {}
     for file, _ in stamped:
         with suppress(OSError, ValueError, UnreadableError):

@@ -13,18 +13,23 @@ from corpus_server.corpus.syntax.shield import CODE, FENCE, MATHS, Shield
 
 MAX_NESTING = 20
 _SCRIPT = re.compile(r"(?:import|export)\b[\s{*'\"]")
+# import name from "./file": the name and the file.
 _IMPORT = re.compile(r"""import\s+(\w+)\s+from\s+["'](?:[@~]/)?([^"'\n]+)""")
+# A JavaScript string, in any of its three kinds of quotes.
 _STRING = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
-_EXPORTED = re.compile(rf"""(\w+)["']?\s*[:=]\s*(true|false|{_STRING.pattern})""")
+_EXPORTED = re.compile(rf"""(\w+)["']?\s*[:=]\s*(true|false|{_STRING.pattern})""")  # title: "Words", or draft = true
 _PLAIN_TEMPLATE = re.compile(r"(?<!`)\{`([^`\"${}\n]*)`\}")
+# An export that stands in for front matter.
 _FRONT_MATTER = re.compile(r"export const (?:meta\w*|front[mM]atter|article|post|draft|private|hidden|title)\b")
 _EXPRESSION = re.compile(r"(=?)\{([^{}]*)\}")
-_LITERAL = re.compile(r"""\s*(["'`])((?:(?!\1).)*)\1\s*""", re.S)
+_LITERAL = re.compile(r"""\s*(["'`])((?:(?!\1).)*)\1\s*""", re.S)  # an expression that is only a string
 _NAME = r"[A-Z][\w.]*|div|section|Fragment"
 _GIVEN = r"""((?:\s(?:[^<>"']|"[^"]*"|'[^']*'){0,2000}?)?)"""
+# A component with no other inside it: <Name …>text</Name>.
 _INNERMOST = re.compile(rf"(?s)<({_NAME}){_GIVEN}(?<!/)>((?:(?!<(?:{_NAME})\b).){{0,50000}}?)</\1\s*>")
 _ALONE = re.compile(rf"<({_NAME}){_GIVEN}/>")
 _LEFT_OVER = re.compile(rf"</?>|</(?:{_NAME})\s*>")
+# A block from :::kind[Title] to :::
 _DIRECTIVE = re.compile(r"(?ms)^(:{3,}) ?([a-z]+)(?:\[([^\n]*)\]| ([^\n{]*))?[^\n]*(\n.{0,50000}?^)\1 *$")
 
 
@@ -41,6 +46,7 @@ class Mdx(Dialect):
         ]
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        """Turn MDX into plain Markdown, working from the innermost expression or component outwards."""
         paragraphs = list(_paragraphs(shield.hold_all(FENCE, body)))
         imports = dict(_IMPORT.findall("".join(text for text, is_script in paragraphs if is_script)))
         body = "".join(markup.blank(text) if is_script else text for text, is_script in paragraphs)

@@ -13,8 +13,9 @@ from corpus_server.corpus.privacy.marks import is_privacy_key
 from corpus_server.corpus.syntax.shield import CODE, Shield
 
 ID_LENGTH = 32
-_PROPERTIES = re.compile(r"\s*# .*\n\n((?:[^\n:]+:.*\n?)+)")
+_PROPERTIES = re.compile(r"\s*# .*\n\n((?:[^\n:]+:.*\n?)+)")  # the "Key: value" lines under the title
 _ASIDE = re.compile(r"(?s)<aside>((?:(?!<aside>).){0,50000}?)</aside>")
+# A link to another page at notion.so. The group holds its id.
 _PAGE_ADDRESS = re.compile(r"(?<=\]\()https://(?:www\.)?notion\.so/[^\s)]*?([0-9a-f]{32})[^\s)]*")
 
 

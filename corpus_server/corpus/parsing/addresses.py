@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from corpus_server.corpus.note import Link
 
+# An HTML attribute that holds an address, and its value.
 HTML_ADDRESS = re.compile(r"""(?<=\s)(src|href|poster)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.I)
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 

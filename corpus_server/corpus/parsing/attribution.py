@@ -6,7 +6,9 @@ from corpus_server.corpus.note import Note, Passage
 
 UNNAMED = "an unnamed source"
 MAX_NAME_CHARACTERS = 100
+# The "— Name" at the end of a quotation.
 _SIGNED = re.compile(rf"(?:^|\n|(?<=[.!?”\"]) )(?:[—–~]|--?) ?([A-ZÀ-Þ][^\n]{{1,{MAX_NAME_CHARACTERS}}})$")
+# The opening of a quotation that holds the writer's own words, such as "TL;DR:".
 _OWN_SUMMARY = re.compile(r"(?i)\W*(?:abstract|summary|tl;?dr|update|edit)\b(?:\W*$|[:.(])")
 
 

@@ -103,6 +103,7 @@ def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
 def _yaml_node(
     event: yaml.Event, events: Iterator[yaml.Event], anchors: dict[str, list[Leaf]], depth: int
 ) -> list[Leaf]:
+    """Read one YAML value from the parser's events, and return its leaves, each with its path of keys."""
     _limit_depth(depth)
     if isinstance(event, yaml.AliasEvent):
         if event.anchor not in anchors:

@@ -21,16 +21,19 @@ from corpus_server.corpus.text import fold
 MAX_CHARACTERS = 65_536
 LAST_IN_THE_MENU = 1001
 
+# The --- or +++ that opens front matter, after any invisible characters.
 _OPENING = re.compile(r"[\s\ufeff\u200b]*(-{3,}|\+{3})[ \t\xa0]*(?:yaml|toml|json|#.*)?(?:\n|\Z)")
-_JSON_OPENING = re.compile(r'[\s\ufeff\u200b]*\{\s*"[^"\n]*"\s*:')
+_JSON_OPENING = re.compile(r'[\s\ufeff\u200b]*\{\s*"[^"\n]*"\s*:')  # {"key":
 _CLOSING = {
     "-": re.compile(r"^(?:-{3,}|\.{3})[ \t\xa0]*$", re.M),
     "+": re.compile(r"^\+{3}[ \t]*$", re.M),
 }
+# Front matter that is out of place, because a comment stands above it.
 _BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ \t]*\n[\w-]+:", re.S)
+# A second block of front matter, with a key that bears on privacy.
 _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
 _INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
-_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
+_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)  # %% … %% or <!-- … -->
 _ACCENT = re.compile(r"(?im)^accent: *#?(?:([0-9a-f]{6})|([0-9a-f]{3})) *$")
 _IMAGE = re.compile(r"\.\w{3,4}(?:[|?#\]].*)?$")  # `cover` may be a table, with a caption and switches
 _NOWHERE = r"(?!)"
@@ -76,6 +79,7 @@ def _read(text: str) -> tuple[list[Leaf], str, int]:
 
 
 def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
+    """Turn front matter's keys into askme's own fields. Many have several names, as other tools spell them."""
     fields = fields_of(leaves)
     shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
 

@@ -20,6 +20,7 @@ MAX_BLOCK_CHARACTERS = 1500
 # Queries and drawings are not words that a reader sees, and they can name hidden notes.
 _NOT_WORDS = {"dataview", "dataviewjs", "query", "base", "tikz"}
 _UNSEEN_HTML = re.compile(r"<(/?)(?:script|style)\b", re.I)
+# The place before an HTML tag that begins a new line.
 _HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption|dt|dd)\b)", re.I)
 _END_OF_A_TERM = re.compile(r"(?<!:)(?=</dt>)", re.I)
 SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
@@ -58,6 +59,7 @@ class Outline:
             self._read(token)
 
     def _read(self, token: Token) -> None:
+        """Take in one block-level token."""
         if token.nesting == 1:
             self._open.append(token)
         elif token.nesting == -1:
@@ -85,6 +87,7 @@ class Outline:
             self._add("code", self._strikes.mark(token.content.rstrip()), token)
 
     def _read_inline(self, token: Token) -> None:
+        """Add the text of a paragraph, heading, list item, table cell or definition."""
         parent = self._open[-1]
         text = self._words(token.children or [])
         if parent.type in ("th_open", "td_open"):
@@ -151,6 +154,7 @@ class Outline:
         self.links += (replace(link, block=len(self.blocks)) for link in links)
 
     def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
+        """Add a block, cut up if it is long, and give the token that owns it an id."""
         shown = as_shown(text)
         text = as_standing(text)
         if not shown.strip(" |\n"):

@@ -24,6 +24,7 @@ from corpus_server.corpus.text import fold, shorten
 PASSAGE_CHARACTERS = 700
 MAX_TITLE_CHARACTERS = 300
 MAX_OPEN_BRACKETS = 2000
+# A date in a file's name: 2024-03-01, 2024_03_01 or 20240301.
 _DATED = re.compile(r"(\d{4}(?=[-_])|(?:19|20)\d\d)[-_]?(0[1-9]|1[0-2])[-_]?([0-2]\d|3[01])(?!\d)")
 
 
@@ -117,6 +118,10 @@ def _name(path: str) -> str:
 
 
 def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
+    """Group blocks into passages.
+
+    A new one begins at a heading, at a quotation's start or end, and when one is full.
+    """
     headings: list[Block] = []
     start = size = 0
 

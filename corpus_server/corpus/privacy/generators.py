@@ -14,7 +14,7 @@ from corpus_server.corpus.parsing.fields import Fields
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
-_DATA_FOLDER = re.compile(r"(?<![^/])_(?=data/|bibliography/)")
+_DATA_FOLDER = re.compile(r"(?<![^/])_(?=data/|bibliography/)")  # the underscore of _data/ or _bibliography/
 
 
 class Rule(Struct, frozen=True):

@@ -15,18 +15,21 @@ SHOWN_CHARACTERS = 40
 _PLAIN_QUOTE = re.compile(r"\s*>(?!\s*\[!)")
 _HEADING = re.compile("#{1,6} ")
 _NAMES = r"(?:priv[ae]?t?e?|secret|confidential)\b"
+# "> [!private]" or "> [!private|roles]", within any quotation or list.
 _WELL_FORMED = re.compile(r"(?i)(?:[\s>*+-]|\d+[.)])*> ?\[!(?:private|secret|confidential)(?:\|([^\]]*))?\]")
 # Also as it is mistyped, and as MkDocs and the Admonition plugin write it.
 _MARKER = re.compile(
     rf"(?i)\[\s*[!！]\s*(?:[\w-]+\s*\|[^\]]{{0,80}}?\b)?{_NAMES}|^[\s>]*>\s*!?\[\s?{_NAMES}[^\]]{{0,80}}\](?![(\[\]])"
     rf"|^\s*(?:!!!|\?\?\?\+?)\s*{_NAMES}"
 )
+# The #private of a heading, but not in a link's address or as part of a longer tag.
 _HEADING_TAG = re.compile(r"(?i)(?<![\[({\\])#(?:private(?![^\W_]|-)|\[\[private\]\])|(?<=[^\s#]) +# private\s*$")
 # The attributes that kramdown and Hugo give a block.
 _HIDING_ATTRIBUTES = re.compile(
     r"\{(?::|(?=\s?(?:[.#]|style|class)))[^{}\n]{0,300}?"
     r"(?:(?<![\w#-])(?:hidden|d-none)(?![\w-])|display\s*:\s*none|line-through)[^{}\n]{0,300}\}"
 )
+# A quick test, which spares most notes the search for private parts.
 MAY_HAVE_PARTS = re.compile(rf"(?i)priv|secret|confidential|{_HIDING_ATTRIBUTES.pattern}")
 
 

@@ -13,9 +13,13 @@ PRIVATE_TAG = re.compile(
     r"(?i)(?<![^\W_])(?<![&/#\\\[{])(?<!\]\()(?<!\]: )(?<!=[\"'])#(?:private(?![^\W_]|-|_\w)|\[\[private\]\])"
 )
 _CODE_SPAN = re.compile(r"(`{1,9})[^`\n]*\1")
+# "key:: value", as Logseq and Dataview write it anywhere in a line.
 _PROPERTY = re.compile(r"(?<![^\s\[(])(\w[\w-]{0,30})::(?:\s+|(?=true|false))((?:\[\[[^\]]*\]\]|[^\])])*)")
+# A line such as "key: value" or "key = value".
 _KEY_LINE = re.compile(r"""\s{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：](?!:)(.*)""")
+# What is left of front matter's fence after autocorrect or a slip.
 _FENCE_LIKE = re.compile(r"\s*(?:[-—–]{2,}|[—–]|\+{2,}|;{3}|\.{3}|[{}])\s*$")
+# The key of either kind.
 _KEYS = re.compile(r"""(?m)^[^\S\n]{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：]|(?<![^\s\[(])(\w[\w-]{0,30})::""")
 
 

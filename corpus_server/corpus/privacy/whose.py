@@ -12,7 +12,7 @@ from corpus_server.corpus.text import fold
 
 DISOWNED = "you said that it is not yours"
 NOT_SURELY_YOURS = "it may not be yours"
-_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(?: [A-ZÀ-Þ][\w'’.-]*){1,3}")
+_A_NAME = re.compile(r"[A-ZÀ-Þ][\w'’.-]*(?: [A-ZÀ-Þ][\w'’.-]*){1,3}")  # two to four capitalised words
 
 
 class Ownership(Struct, frozen=True):

@@ -20,6 +20,7 @@ ANY_NOTE = "\t/\t"  # a path that only wildcards match
 UNMARKED = "the other posts"  # the source of a guard that rests on what a note's neighbours say
 LEAST_MARKED = 2
 _SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
+# A file that may hold a note's text: a source file, or an editor's backup.
 _NOTE_SOURCE = re.compile(rf"(?i){_SOURCE}(?:[^\w/][^/]*)?$|\.(?:bak|orig|swp)$|~$")
 _MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
 
@@ -119,6 +120,7 @@ class Withholding:
         return guard.rule if guard else ""
 
     def guard_of_note(self, note: Note) -> Guard | None:
+        """Return the rule that hides a note because of where it lies or which tool it belongs to, if any does."""
         names_its_readers = note.meta.publish or note.meta.roles
         for generator in self._generators:
             if generator.rules.needs_publish and generator.holds(note.path) and not names_its_readers:

@@ -119,6 +119,7 @@ class _Rewriter:
         self.embedded = len(trail) > 1
 
     def blocks(self, tokens: list[Token]) -> list[Token]:
+        """Return a note's tokens ready to render, with links and embeds resolved. The title is left to the page."""
         if tokens and tokens[0].info == "title":
             anchor = "" if self.embedded else f"<span{_id(tokens[0])}></span>"
             tokens = [_html(anchor), *tokens[3:]]
@@ -183,6 +184,7 @@ class _Rewriter:
         )
 
     def _inline(self, inline: Token) -> Iterator[Token]:
+        """Yield the tokens of one run of text, with askme's own kinds turned into HTML."""
         if inline.info:
             checked = " checked" if inline.info == "done" else ""
             yield _html(f'<input type="checkbox" aria-label="{inline.info}"{checked}> ')
@@ -251,6 +253,7 @@ class _Rewriter:
         return next((block.prose for block in target.blocks if block.anchor == anchor), target.title)
 
     def _embed(self, link: Link) -> str:
+        """Return the HTML of an embedded file or note. One that embeds itself, or passes a limit, becomes a link."""
         file = self.collection.attachment(link, self.note)
         if file:
             return _media(file, self._url(link), link)

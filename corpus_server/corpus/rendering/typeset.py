@@ -16,7 +16,9 @@ MAX_HIGHLIGHTED_CHARACTERS = 50_000
 MAX_FORMULA_CHARACTERS = 10_000
 # Not prices, nor a shell's variables.
 _FORMULA = re.compile(r"(?<![A-Za-z\d])\$(?:\$ ?|(?=\S))([^$]+?)(?: ?\$|(?<=\S))\$(?![A-Z\d{(])")
+# The half of a $formula$ that a snippet's start or end has cut through.
 _CUT_FORMULA = re.compile(r"(?<=^…)[^$]*[^\s$(]\$\$?(?=[\s.,;:)])|(?<![^\s(])\$\$?(?![\d$])[^$]*[\\^_=][^$]*(?=…$)")
+# A MathML letter or number in a style such as bold.
 _STYLED = re.compile(r'<(m[in]) mathvariant="(?!normal)([a-z-]+)">([^<]*)<')
 _WORDS = re.compile(r"(?<=<mtext>)[^<]*")
 _FORMATTER = HtmlFormatter(nowrap=True)

@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline, html_inline
 
 from corpus_server.corpus.syntax.shield import CODE
 
-_BARE_TAG = re.compile(r"<([A-Za-z][\w-]{0,99})(?: [\w -]{0,200})?>")
+_BARE_TAG = re.compile(r"<([A-Za-z][\w-]{0,99})(?: [\w -]{0,200})?>")  # <words in angle brackets>
 _NEED_NO_END = frozenset("br hr wbr p li dt dd tr td th thead tbody del strike".split())
 
 

@@ -10,8 +10,8 @@ from corpus_server.corpus.text import slug
 
 BLOCK_ID_PREFIX = "b-"
 HEADING_ID = "\ufdd8"  # a dialect puts it between a heading and the id that the owner gave it
-_CALLOUT = re.compile(r"\[!([\w-]{1,40})(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
-_BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})\Z")
+_CALLOUT = re.compile(r"\[!([\w-]{1,40})(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")  # [!kind|options]+ Title
+_BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})\Z")  # ^id at a block's end
 _TASK = re.compile(r"\[([ xX/>!?-])\]\s+")
 _WRAPPED_LINE = range(50, 130)
 
@@ -24,6 +24,7 @@ def blocks_plugin(md: MarkdownIt) -> None:
 
 
 def _callouts(state: StateCore) -> None:
+    """Turn each quotation that opens with `[!kind]` into a callout."""
     result: list[Token] = []
     quotes: list[Token] = []
     tokens = state.tokens
@@ -69,6 +70,7 @@ def _open_callout(quote: Token, match: re.Match[str]) -> list[Token]:
 
 
 def _block_ids(state: StateCore) -> None:
+    """Take each `^id` or heading id out of the text, and make it the id of its block."""
     openings: list[Token] = []
     previous: Token | None = None
     for token in state.tokens:

@@ -11,7 +11,7 @@ from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.privacy.unseen import COPIED_TITLE, MAY_OPEN, OPENER, closer_of
 
 MAX_PASSES = 20
-_OPENER = re.compile(rf"\\[\\`]|`+|{OPENER}", re.I | re.M)
+_OPENER = re.compile(rf"\\[\\`]|`+|{OPENER}", re.I | re.M)  # an escape, backticks, or a comment's start
 _FENCE = re.compile(r"```|~~~")
 LINE_REACH = 2000  # characters looked at on either side
 
@@ -24,6 +24,7 @@ def comments_plugin(md: MarkdownIt, block_parser: MarkdownIt) -> None:
 
 
 def cut_comments(source: str, block_parser: MarkdownIt) -> str:
+    """Return the source without its comments. Cutting one can change what is code, so it goes on until none is left."""
     if "]:" in source and COPIED_TITLE.search(source):
         code = _Code(source, block_parser)
         source = COPIED_TITLE.sub(lambda line: line[0] if code.fence_end(line.start()) else line[1], source)
@@ -87,6 +88,7 @@ def _is_closed_fence(token: Token) -> bool:
 
 
 def _cut(source: str, code: _Code) -> str:
+    """Cut the comments that lie outside code, in one pass."""
     kept: list[str] = []
     start = position = 0
     while True:

@@ -8,8 +8,9 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 _EMOJI = "\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 _IN_A_TAG = rf"[\w/{_EMOJI}\ufe0f\u200d-]"
+# A #tag, which must have a letter or an emoji in it.
 _TAG = re.compile(rf"(?<![^\s(（，、。])#((?={_IN_A_TAG}*(?:[^\W\d]|[{_EMOJI}]))[\w{_EMOJI}]{_IN_A_TAG}{{0,100}})")
-_HIGHLIGHT = re.compile(r"==(?=[^\s=])((?:[^=]|=(?!=)){1,2000}?)(?<=\S)==")
+_HIGHLIGHT = re.compile(r"==(?=[^\s=])((?:[^=]|=(?!=)){1,2000}?)(?<=\S)==")  # ==words==
 
 
 def marks_plugin(md: MarkdownIt) -> None:

@@ -9,8 +9,9 @@ from markdown_it.rules_inline import StateInline
 from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import Link
 
+# [[target]], or ![[target]] for an embed.
 WIKILINK = re.compile(r"(!?)\[\[((?:[^\[\]\n]|\[[^\[\]\n]{1,100}\]){1,500})\]\]")
-SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x(\d{1,4}))?\s*$")
+SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x(\d{1,4}))?\s*$")  # the |300 or |300x200 of an image
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _PIPE = "\ufdd0"  # a noncharacter, which Unicode keeps for such inner use
 

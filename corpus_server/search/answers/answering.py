@@ -194,6 +194,7 @@ def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
 
 
 def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> IsCovered:
+    """Gather the signs that the notes answer a question at all, from its best pieces."""
     best = best_first[:BEST_PIECES]
     if not best:
         return IsCovered()

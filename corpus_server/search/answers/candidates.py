@@ -67,6 +67,8 @@ class CandidateGatherer:
         return list(dict.fromkeys((path, piece.passage) for path, piece in self._prepared))
 
     def anywhere(self, effort: float) -> list[Place]:
+        """Return the best passages of all notes: by words, by meaning, and by their prepared questions."""
+
         def by_words(place: Place) -> float:
             return sum(self._words(place))
 
@@ -122,6 +124,7 @@ class CandidateGatherer:
         return max(match.own_score - self._best_score, FAR_BEHIND), max(behind, FAR_BEHIND)
 
     def _of_passage(self, place: Place) -> Iterator[Candidate]:
+        """Yield each piece of a passage, with the features by which it is ranked."""
         path, index = place
         collection = self._lexicon.collection
         note = collection.notes[path]

@@ -65,6 +65,7 @@ class Questions:
         return min(chance, LIKELY) if strange else chance
 
     def features(self, asked: str, other: str, answer: str) -> IsSameQuestion | None:
+        """Gather the signs that two questions are one, or return None if they are far apart or there are no models."""
         if not self._models or self.nearness(asked, f"{other} {answer}".strip()) < LEAST_NEARNESS:
             return None
         forward, backward, contradicts = _entailment(self._models[1], asked[:MAX_CHARACTERS], other[:MAX_CHARACTERS])

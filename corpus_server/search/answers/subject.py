@@ -27,8 +27,10 @@ _POINTS_BACK = re.compile(
     r"|(?<!is )(?<!are )\bthere\b(?! (?:is|are|was|were)\b)"
     r"|\b(this|that)\b(?! (?:you|i|we|year|month|week|site)\b)"
 )
+# "You" and "your", in several languages.
 _ADDRESSES_OWNER = re.compile(r"(?i)\b(you|your|u|ur|du|dein\w*|tú|tus?|ты|тебя|вы)\b|你")
 _ASKS_FOR_A_STORY = re.compile(r"(?i)\b(?:did|were|would) you\b|\bwas your\b")
+# A word which suggests that the question is about something in particular, or in the past.
 _HAS_A_SUBJECT_IN_VIEW = re.compile(r"(?i)\b(?:the|did|was|were|would|who|why|how|went|any(?= \w+ed))\b")
 
 
@@ -88,6 +90,7 @@ def _place_of(note: Note, anchor: str) -> Place | None:
 def signs_of_following(
     query: Query, matches: Sequence[Match], subject: Subject, best_first: Sequence[Candidate], lexicon: Lexicon
 ) -> IsFollowUp:
+    """Gather the signs that a question keeps to the subject, such as whether the best piece lies within it."""
     paths = {note.path for note in subject.notes}
     held = frozenset().union(*map(lexicon.terms_in, paths))
     telling = query.telling

@@ -59,6 +59,7 @@ def is_an_answer(note: Note, scope: Scope) -> bool:
 
 
 def written_in(note: Note, scope: Scope) -> Iterator[Written]:
+    """Yield a note's written answers, once for each wording of their question."""
     if is_an_answer(note, scope) and note.passages:
         for question in (note.title, *note.meta.aliases):
             yield Written(note, tuple(range(len(note.passages))), question)

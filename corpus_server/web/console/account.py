@@ -74,6 +74,7 @@ def account(console: AccountConsole) -> Response[Any]:
 
 @console_route("POST", "/tokens")
 def make_token(console: AccountConsole) -> Response[Any]:
+    """Make an owner token and show it. The same form sent twice makes one."""
     sign_ins = console.sign_ins
     token = console.token
     with console.database.transaction():

@@ -62,6 +62,7 @@ def applications(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications")
 def begin(console: ApplicationsConsole) -> Response[Any]:
+    """Store a new application, and go to its steps."""
     company = " ".join(console.field("company").split())
     advert = _as_plain_text(console.field("advert"))
     try:
@@ -109,6 +110,7 @@ def _with_its_page(console: ApplicationsConsole) -> Application:
 
 
 def _steps(console: ApplicationsConsole, problem: str = "") -> Response[Any]:
+    """Show an application's steps: the fit, the page and the link."""
     application = _application(console)
     scope = console.library.scope(application.audience)
     answer = None
@@ -171,6 +173,7 @@ def write_answer(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications/{subject:str}/verdict")
 def give_verdict(console: ApplicationsConsole) -> Response[Any]:
+    """Set or drop the owner's own verdict on one requirement."""
     library = console.library
     requirement = console.field("point")
     verdict = next((known for known in VERDICTS if known == console.field("verdict")), None)
@@ -209,6 +212,7 @@ def _short_name(application: Application) -> str:
 
 @console_route("POST", "/applications/{subject:str}/page")
 def draft(console: ApplicationsConsole) -> Response[Any]:
+    """Draft the application's page, unless it has one, and open it in the editor."""
     library = console.library
     try:
         application = _with_its_page(console)
@@ -228,6 +232,7 @@ def draft(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications/{subject:str}/link")
 def link(console: ApplicationsConsole) -> Response[Any]:
+    """Make the application's invite, and show its link. The same form sent twice makes one."""
     try:
         with console.database.transaction():
             application = _application(console)
@@ -241,6 +246,7 @@ def link(console: ApplicationsConsole) -> Response[Any]:
 
 
 def _make_invite(console: ApplicationsConsole, application: Application, token: str) -> Invite:
+    """Make an invite whose home is the application's page, unless it has an active one."""
     earlier = console.invites.get(application.invite or "")
     if earlier and earlier.state == "active":
         raise AskmeError("This application has a link already. To make another, revoke that one first.")

@@ -58,6 +58,7 @@ def _html(answer: Answer) -> Markup:
 
 
 def _page(console: CorrectionsConsole, problem: str = "") -> Response[Any]:
+    """Show a turn, how it would be answered now, and the sentences that could be used instead."""
     turn = _turn(console)
     corrector = console.corrector
     asked = _as_asked(console, turn)
@@ -91,6 +92,7 @@ def correct_page(console: CorrectionsConsole) -> Response[Any]:
 
 @console_route("POST", "/correct/{subject:str}/right")
 def approve(console: CorrectionsConsole) -> Response[Any]:
+    """Store "This is right" for a turn."""
     turn = _turn(console)
     spots = tuple(Spot(citation.path, citation.quote) for citation in turn.citations[:MAX_SPOTS])
     try:
@@ -116,6 +118,7 @@ def _require_sure_by_itself(console: CorrectionsConsole, turn: Turn) -> None:
 
 @console_route("POST", "/correct/{subject:str}")
 def correct(console: CorrectionsConsole) -> Response[Any]:
+    """Store "Use this instead", with words that were picked or written, or "Never quote this"."""
     turn = _turn(console)
     asked = replace(_as_asked(console, turn), question=console.field("question"))
     if console.field("anywhere"):

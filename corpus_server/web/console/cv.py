@@ -75,6 +75,7 @@ def _typed_rows(console: CvConsole) -> Iterator[Row]:
 
 @console_route("POST", "/cv")
 def save(console: CvConsole) -> Response[Any]:
+    """Confirm or withdraw the table's rows, or fill the table with the model's reading."""
     library = console.library
     library.refresh()
     note = _chosen(console)

@@ -89,6 +89,7 @@ def _editor(
 
 @console_route("GET", "/edit")
 def editor(console: EditorConsole) -> Response[Any]:
+    """Open a file in the editor. With `hide`, it proposes making those words private."""
     source = open_source(console.library, console.query("file"))
     if not source:
         raise not_found()
@@ -116,6 +117,7 @@ def _with_selection_private(console: EditorConsole, source: EditedFile) -> Respo
 
 @console_route("POST", "/edit", max_bytes=ENCODED_BYTES_A_BYTE * MAX_NOTE_BYTES + MAX_BODY_BYTES)
 def save_or_preview(console: EditorConsole) -> Response[Any]:
+    """Save the edited text, preview it, or make the selected lines private, whichever button was pressed."""
     library = console.library
     file = console.query("file")
     text = console.typed("text")

@@ -19,6 +19,7 @@ class ExposureConsole(Console):
 
 @console_route("GET", "/privacy")
 def privacy(console: ExposureConsole) -> Response[Any]:
+    """Show what one role can read, what is hidden and why, and the warnings."""
     library = console.library
     exposure = Exposure(library, library.roles.require(console.query("role") or PUBLIC))
     invites = console.invites.all()

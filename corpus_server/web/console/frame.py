@@ -105,6 +105,7 @@ class Console:
         self.sign_ins.record(self.owner, what)
 
     def page(self, name: str, status: int = 200, **values: Any) -> Response[Any]:
+        """Render one of the console's templates, with what its frame shows on every page."""
         return self.renderer.page(
             f"console/{name}.html",
             self.visit,

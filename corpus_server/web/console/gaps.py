@@ -95,6 +95,7 @@ def editor(console: GapsConsole) -> Response[Any]:
 
 @console_route("POST", "/gaps/{subject:str}")
 def write_answer(console: GapsConsole) -> Response[Any]:
+    """Write the answer to a gap as a new note."""
     library = console.library
     try:
         home = console.field("home")

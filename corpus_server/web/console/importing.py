@@ -41,6 +41,7 @@ def contents(console: Console) -> Response[Any]:
 
 @console_route("POST", "/import", max_bytes=MAX_FILE_BYTES + MAX_BODY_BYTES)
 def upload(console: Console) -> Response[Any]:
+    """Import one uploaded file as drafts, and show them."""
     if len(console.files) != 1:
         return _list(console, "Choose one file.")
     name, content = console.files[0]
@@ -106,6 +107,7 @@ def settle_many(console: Console) -> Response[Any]:
 
 
 def _settle(console: Console) -> Response[Any]:
+    """Publish or discard the ticked drafts. A single CV may replace older ones."""
     library = console.library
     is_discarded = bool(console.field("discard"))
     roles = console.ticked_roles()

@@ -32,6 +32,7 @@ def _item(console: InboxConsole) -> Item:
 
 @console_route("GET", "/inbox")
 def inbox(console: InboxConsole) -> Response[Any]:
+    """List one page of messages and requests, with their deliveries."""
     requests = console.requests
     wanted = _filter(console)
     pages = requests.inbox.pages(wanted)

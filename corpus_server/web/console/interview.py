@@ -61,6 +61,7 @@ def question(console: InterviewConsole) -> Response[Any]:
 
 @console_route("POST", "/interview/{subject:str}")
 def answer(console: InterviewConsole) -> Response[Any]:
+    """Save an answer and go to the next question, or withdraw it."""
     library = console.library
     number = _number(console)
     library.refresh()

@@ -43,6 +43,7 @@ def invites(console: InvitesConsole) -> Response[Any]:
 
 @console_route("POST", "/invites")
 def create(console: InvitesConsole) -> Response[Any]:
+    """Make an invite, and show its link. The same form sent twice makes one."""
     token = console.token
     turns = console.field("turns") or str(DEFAULT_TURNS)
     try:

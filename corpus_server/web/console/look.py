@@ -19,6 +19,7 @@ from corpus_server.web.navigation import navigation
 from corpus_server.web.problems import MAX_BODY_BYTES
 
 MAX_LINKS = 12
+# A line such as "Label: target".
 _ENTRY = re.compile(r"(?P<label>.{1,40}?)\s*:(?!//)\s*(?P<target>\S.{0,500})")
 _UPLOADED_PHOTO = re.compile(r"photo-[0-9a-f]{8}\.\w+")
 
@@ -45,6 +46,7 @@ def look(console: LookConsole) -> Response[Any]:
 
 @console_route("POST", "/look")
 def save(console: LookConsole) -> Response[Any]:
+    """Check the name, tagline, links, menu and colour, and write them to the settings file."""
     library = console.library
     file = console.settings_file
     try:

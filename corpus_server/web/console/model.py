@@ -36,6 +36,7 @@ def _price(console: ModelConsole, name: str) -> float | None:
 
 
 def _page(console: ModelConsole, problem: str = "") -> Response[Any]:
+    """Show the form for a model, and the last trial with what a day can cost."""
     trial = console.trials.latest.get(console.owner.id)
     price_read = _price(console, "read")
     price_written = _price(console, "written")
@@ -79,6 +80,7 @@ def try_one(console: ModelConsole) -> Response[Any]:
 
 @console_route("POST", "/model/switch")
 def switch(console: ModelConsole) -> Response[Any]:
+    """Switch the running site to the model that was just tried, or to none."""
     trial = console.trials.latest.get(console.owner.id)
     if console.field("trial") == "none":
         chosen = switching.without_a_model(console.settings)

@@ -66,6 +66,7 @@ def create(console: NotesConsole) -> Response[Any]:
 
 @console_route("POST", "/notes/deleted/{subject:str}")
 def settle_deleted(console: NotesConsole) -> Response[Any]:
+    """Put a deleted note back, or delete it for good."""
     library = console.library
     copy = next((copy for copy in deleting.deleted_notes(library) if copy.id == console.subject), None)
     try:
@@ -125,6 +126,7 @@ def manage(console: NotesConsole) -> Response[Any]:
 
 @console_route("POST", "/note/readers")
 def readers(console: NotesConsole) -> Response[Any]:
+    """Set who reads a note, and say so if a rule still hides it from one of them."""
     library = console.library
     with library.writing():
         note = _note(console)
@@ -144,6 +146,7 @@ def readers(console: NotesConsole) -> Response[Any]:
 
 @console_route("POST", "/note/rename")
 def rename_note(console: NotesConsole) -> Response[Any]:
+    """Rename a note, after asking if that needs the owner's agreement."""
     note = _find(console)
     if not note:  # a second click
         return see("/admin/notes")
@@ -160,6 +163,7 @@ def rename_note(console: NotesConsole) -> Response[Any]:
 
 @console_route("POST", "/note/delete")
 def delete(console: NotesConsole) -> Response[Any]:
+    """Delete a note, after asking if that needs the owner's agreement. A copy is kept."""
     note = _find(console)
     if note:
         try:

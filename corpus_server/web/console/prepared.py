@@ -38,6 +38,7 @@ def _roles(console: PreparedConsole, choice: str) -> list[str]:
 
 @console_route("GET", "/prepared")
 def overview(console: PreparedConsole) -> Response[Any]:
+    """Show how much is prepared, what the rest would cost, and one note's prepared answers."""
     path = console.query("path")
     every = _every_placed(console)
     waiting = {
@@ -64,6 +65,7 @@ def overview(console: PreparedConsole) -> Response[Any]:
 
 @console_route("POST", "/prepared")
 def begin_or_stop(console: PreparedConsole) -> Response[Any]:
+    """Begin preparing answers, or stop."""
     if console.field("stop"):
         console.preparer.stop()
         console.prepared.store.keep_up([])

@@ -37,6 +37,7 @@ def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence
 
 
 def _steps(console: StartConsole, problem: str = "") -> Response[Any]:
+    """Show the set-up page."""
     library = console.library
     places = [*sharing.places(library), *sharing.single_notes(library)]
     invites = console.invites.all()

@@ -24,6 +24,7 @@ class TurnView(Struct, frozen=True):
 
 
 def view_of(turn: Turn) -> TurnView:
+    """Number a turn's cited passages as its answer does, and the uncited ones after them."""
     trace = turn.trace or Trace()
     sources = [(citation, _passage_of(citation, trace.evidence)) for citation in turn.citations]
     numbers = {passage.n: citation.n for citation, passage in reversed(sources) if passage}

@@ -72,6 +72,7 @@ async def health(meaning: Given[MeaningIndex], finder: Given[Finder], sandbox: G
 @get("/files/{path:path}", include_in_schema=False)
 @reading
 def attachment(request: Request, library: Given[Library], pictures: Given[Pictures], visit: Given[Visit]) -> ASGIApp:
+    """Serve a file that this reader may see. It must lie in the notes folder, and not be reached by a symbolic link."""
     path = request.scope["path"].removeprefix("/files/")
     files = visit.scope.collection.files
     root = library.notes_folder

@@ -24,6 +24,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 @page_route(*(f"/{name}" for name in _TYPES))
 def feed(request: Request, library: Given[Library], renderer: Given[Renderer]) -> Response[Any]:
+    """Serve the feed, the sitemap or the like, whichever the address names."""
     name = request.scope["path"].strip("/")
     public = Visit(library)
     notes = [note for note in public.scope.collection.notes.values() if not note.meta.noindex]

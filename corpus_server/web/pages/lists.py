@@ -46,6 +46,7 @@ class SearchRow(Struct, frozen=True):
 
 @page_route("/")
 def home(renderer: Given[Renderer], visit: Given[Visit]) -> Response[Any]:
+    """Show this reader's own home page, or else the owner's introduction and the newest notes."""
     collection = visit.scope.collection
     note = visit.scope.home
     page = visit.scope.landing
@@ -136,6 +137,7 @@ def suggest(
 def _find(
     finder: Finder, limits: RateLimits, visit: Visit, text: str, limit: int, *, typing: bool
 ) -> tuple[Query, list[SearchRow]]:
+    """Search for a visitor, and return the hits with the matching words marked."""
     limits.spend("searches", visit.caller)
     if len(text) > MAX_QUERY_CHARACTERS:
         raise Problem(400, f"A search can have at most {MAX_QUERY_CHARACTERS} characters.")

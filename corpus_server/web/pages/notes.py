@@ -187,6 +187,7 @@ def downloads(collection: Collection, note: Note) -> list[str]:
 
 
 def note_view(renderer: Renderer, visit: Visit, note: Note) -> dict[str, Any]:
+    """Return what a note's template shows: its body, contents, backlinks, downloads and picture."""
     collection = visit.scope.collection
     body = Body(renderer, visit, note)
     headings = [heading for heading in note.headings if heading.text != note.title]

@@ -35,6 +35,7 @@ def open_visitors_model(settings: Settings, chosen: VisitorProvider, key: str) -
 
 
 def _connect(settings: Settings, key: str) -> Model:
+    """Return the adapter for the provider and protocol that the settings choose."""
     bypass_proxies()
     base_url = settings.base_url or ADDRESSES[settings.provider]
     address = urlsplit(base_url)

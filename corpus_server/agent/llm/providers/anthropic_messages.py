@@ -23,6 +23,7 @@ class AnthropicMessages(Model):
         self._messages = self._client.messages
 
     async def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
+        """Yield a reply's text as it comes, and then its tool calls. Its tokens are counted in `usage`."""
         async with await self._negotiate(session, partial(self._send, session, limit)) as stream:
             try:
                 async for event in stream:

@@ -9,6 +9,7 @@ MAX_DETAIL_CHARACTERS = 200
 _OVERLOADED = 529
 # Ollama and vLLM refuse with 400, OpenRouter with 404, Mistral with 422 and llama.cpp with 500.
 _REFUSING = (400, 404, 422, 500, 501)
+# Words in a provider's error which say that the same request will always be refused.
 _LASTING = re.compile(r"(?i)support|requires|unknown|unrecognized|not (?:permitted|allowed|enabled)|forbidden")
 _OUT_OF_CREDIT = re.compile(r"(?i)insufficient.(?:quota|balance|credits)|credit balance|usage limits|PerDay")
 

@@ -81,6 +81,7 @@ class _Message(Struct):
 
 class OpenAIChat(OpenAIModel):
     async def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
+        """Yield a reply's text as it comes, and then its tool calls. Its tokens are counted in `usage`."""
         message = _Message()
         finish = None
         with self._explaining_errors():

@@ -16,6 +16,7 @@ from retrieval_mcp.tools import Arguments, description, input_schema
 
 class OpenAIResponses(OpenAIModel):
     async def reply(self, session: Session, limit: int, usage: Usage) -> Reply:
+        """Yield a reply's text as it comes, and then its tool calls. Its tokens are counted in `usage`."""
         final: Response | None = None
         with self._explaining_errors():
             async with await self._negotiate(session, partial(self._send, session, limit)) as stream:

@@ -26,6 +26,8 @@ async def route() -> bytes:
 uvicorn.run(litestar.Litestar([route]), port=int(sys.argv[2]), access_log=False)
 """
 
+TARGETS = {"sqlite": "3x", "meilisearch": "4x"}  # for a first start
+
 
 def seconds_to_start(settings):
     start = time.perf_counter()
@@ -73,7 +75,7 @@ def main(folder: Path, engine="sqlite"):
             parser.parse(file.read_text())
         parse = time.perf_counter() - start
         with open_to_all(folder / "notes", search=engine, local_models=False) as settings:
-            report("first start, less an empty site's", seconds_to_start(settings) - empty, parse, "s", "3x")
+            report("first start, less an empty site's", seconds_to_start(settings) - empty, parse, "s", TARGETS[engine])
             report("restart", min(seconds_to_start(settings) for _ in range(3)), empty, "s", "2x")
             with serving(settings) as (url, _):
                 page = url + httpx.post(f"{url}/api/tools/corpus_map", json={}).json()["notes"][0]["url"]

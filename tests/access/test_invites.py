@@ -2,17 +2,37 @@ import pytest
 from harness import Site
 
 
-def test_a_link_sets_a_cookie_uses_nothing_up_and_is_stored_nowhere(sample):
+def test_a_link_sets_a_lasting_cookie_and_leads_home(sample):
     invite = sample.invite("recruiter", "--max-turns", 3)
     visitor = sample.visitor()
     response = visitor.get(f"/i/{invite['token']}")
     assert response.status_code == 303
     assert response.headers["location"] == "/"
     assert {"httponly", "samesite=lax", "max-age=34560000"} <= set(response.headers["set-cookie"].lower().split("; "))
+
+
+def test_opening_a_link_uses_no_question_up(sample):
+    invite = sample.invite("recruiter", "--max-turns", 3)
+    visitor = sample.visitor()
+    visitor.get(f"/i/{invite['token']}")
     page = visitor.get("/wiki/career/cv")
     assert "3 questions left" in page.text
+
+
+def test_an_invites_pages_are_kept_from_search_engines_and_caches(sample):
+    invite = sample.invite("recruiter", "--max-turns", 3)
+    visitor = sample.visitor()
+    visitor.get(f"/i/{invite['token']}")
+    page = visitor.get("/wiki/career/cv")
     assert page.headers["x-robots-tag"] == "noindex"
     assert page.headers["cache-control"] == "private, no-store"
+
+
+def test_a_links_token_is_stored_nowhere(sample):
+    invite = sample.invite("recruiter", "--max-turns", 3)
+    visitor = sample.visitor()
+    visitor.get(f"/i/{invite['token']}")
+    page = visitor.get("/wiki/career/cv")
     stored = b"".join(file.read_bytes() for file in sample.data.iterdir() if file.is_file())
     assert invite["token"] not in stored.decode("latin-1") + sample.log + page.text
 

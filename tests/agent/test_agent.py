@@ -47,7 +47,7 @@ def shown(events):
     return "".join(data["text"] for _, name, data in events if name == "text")
 
 
-def test_a_plain_question_takes_one_round_and_streams_whole_sentences(site, model):
+def test_a_plain_question_streams_whole_sentences_with_their_citations(site, model):
     model.script("I launched Tidewatch in 2022. {launched} " + BUILT)
     events = site.visitor().events("When were Lantern and Tidewatch?")
     answer = events[-1][2]
@@ -62,6 +62,11 @@ def test_a_plain_question_takes_one_round_and_streams_whole_sentences(site, mode
     assert [(c["n"], c["path"]) for c in answer["citations"]] == [(1, "tidewatch"), (2, "lantern")]
     assert answer["citations"][1]["quote"] == "I built Lantern in 2019 without downtime."
     assert answer["confidence"] >= 0.7
+
+
+def test_a_plain_question_takes_one_round(site, model):
+    model.script("I launched Tidewatch in 2022. {launched} " + BUILT)
+    site.visitor().events("When were Lantern and Tidewatch?")
     assert len(model.requests) == 1
     assert last_trace(site)["usage"] == {"input_tokens": 100, "output_tokens": 20}
 

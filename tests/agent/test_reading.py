@@ -141,9 +141,12 @@ def test_a_question_in_another_language_is_told_which_the_notes_are_in(sample):
     assert "The notes are in English" in sample.visitor().ask("Welche Haustiere hast du und wie heißen sie?")["content"]
 
 
-def test_nonsense_finds_nothing_and_what_is_only_related_stands_apart(sample):
+def test_nonsense_finds_nothing(sample):
     assert sample.public.tool("search", query="zzzz")["hits"] == []
     assert "No note matches" in sample.public.get("/search?q=zzzz").text
+
+
+def test_what_is_only_related_stands_apart(sample):
     hits = sample.public.tool("search", query="Do you have any pets?")["hits"]
     assert hits[0]["path"] == "about"
     assert hits[0]["related"]

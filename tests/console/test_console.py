@@ -98,7 +98,7 @@ def test_a_turn_has_one_numbering_and_shows_its_page_and_zone(sample, owner):
     assert re.search(r"\d\d:\d\d UTC.*asked on projects/lantern", page.select_one(".meta").text)
 
 
-def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner):
+def test_an_invites_own_denials_hold(sample, owner):
     made = owner.post(
         "/admin/invites", data={"role": "recruiter", "deny": "career/availability", "greeting": "Hej Kim"}
     )
@@ -111,6 +111,9 @@ def test_an_invites_own_denials_hold_and_a_misspelt_one_is_refused(sample, owner
     assert answer["abstained"] or answer["uncertain"]
     assert "career/availability" not in str(answer)
     assert "notice period" in owner.get("/admin/gaps").text
+
+
+def test_a_misspelt_denial_is_refused_and_the_form_is_kept(owner):
     refused = owner.post("/admin/invites", data={"role": "recruiter", "deny": "carer", "greeting": "Kept"})
     assert refused.status_code == 400
     assert "matches nothing" in refused.text
@@ -178,11 +181,19 @@ def test_mcp_over_http_keeps_to_the_callers_scope(sample):
     assert [len(caller.rpc("tools/list")["tools"]) for caller in callers] == [8, 8, 12]
     read = {"name": "corpus_read", "arguments": {"path": "career/cv"}, "_meta": {"askme/grant": "owner"}}
     assert [caller.rpc("tools/call", **read).get("isError", False) for caller in callers] == [True, False, False]
+
+
+def test_only_the_owners_assistant_adds_a_draft_and_it_stays_hidden(sample):
+    token = sample.run("token", "create").stdout.strip()
+    callers = [sample.public, sample.visitor(sample.invite()["token"]), sample.visitor(token)]
     draft = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "publish: true"}}
     assert sample.public.rpc("tools/call", **draft)["isError"]
     assert callers[2].rpc("tools/call", **draft)["structuredContent"] == {"path": "answers/Idea"}
     assert callers[2].sees("answers/Idea")
     assert not sample.public.sees("answers/Idea")
+
+
+def test_mcp_over_http_serves_the_cards(sample):
     assert "<script>" in sample.public.rpc("resources/read", uri="ui://askme/hits")["contents"][0]["text"]
 
 

@@ -252,7 +252,8 @@ def test_a_logseq_page_keeps_the_facts_in_its_properties(public_of, source):
     assert words_of(public_of({**LOGSEQ, "pages/a.md": source}), "pages/a") == ["firm: Acme", "Then Globex"]
 
 
-def test_logseq_keeps_its_meaning_and_none_of_its_bookkeeping(public_of):
+@pytest.fixture
+def logseq(public_of):
     page = f"""alias:: Boxes, [[Box, large]]
 tags:: flying
 role:: recruiter
@@ -267,12 +268,26 @@ role:: recruiter
 - CANCELED Sell the workshop
 """
     other = f"- As I said, (({UUID}))\n- {{{{embed (({UUID}))}}}}\n- See [[Kites/Box]] and [[Boxes]]"
-    notes = public_of({**LOGSEQ, "pages/Kites___Box.md": page, "pages/b.md": other})
+    return public_of({**LOGSEQ, "pages/Kites___Box.md": page, "pages/b.md": other})
+
+
+def test_logseq_page_properties_are_front_matter_but_open_nothing(logseq):
+    notes = logseq
     note = notes.notes["pages/Kites___Box"]
     assert note.meta.aliases == ("Boxes", "Box, large")
     assert note.tags == ("flying",)
     assert note.meta.roles is None
+
+
+def test_logseq_shows_none_of_its_bookkeeping(logseq):
+    notes = logseq
+    note = notes.notes["pages/Kites___Box"]
     assert not re.search("::|LOGBOOK|CLOCK|collapsed|Sell", " ".join(words_of(notes, note.path)))
+
+
+def test_logseq_references_and_embeds_lead_to_their_block(logseq):
+    notes = logseq
+    note = notes.notes["pages/Kites___Box"]
     assert page_of(notes, "pages/b").count("Bamboo is best") == 2
     assert set(linked(notes, "pages/b")) == {note.path}
 
@@ -283,12 +298,15 @@ def test_a_reference_to_a_hidden_block_shows_nothing_of_it(public_of):
     assert "SECRET" not in page_of(notes, "pages/b")
 
 
-def test_notion_and_dendron(public_of):
+def test_notion_keeps_its_callouts_links_and_folder_names(public_of):
     page = f"# Kites\n\n<aside>\n💡 Mind the wind.\n\n</aside>\n\n[Box](Kites%20{ID}/Box%20{ID[::-1]}.md)"
     notes = public_of({f"Kites {ID}.md": page, f"Kites {ID}/Box {ID[::-1]}.md": "Words."})
     assert 'class="callout' in page_of(notes, f"Kites {ID}")
     assert linked(notes, f"Kites {ID}") == [f"Kites {ID}/Box {ID[::-1]}"]
     assert notes.folders[f"Kites {ID}"].name == "Kites"
+
+
+def test_dendron_puts_a_links_words_first(public_of):
     notes = public_of({**DENDRON, "vault/a.md": "[[my kites|kites.box]]", "vault/kites.box.md": "Words."})
     assert words_of(notes, "vault/a") == ["my kites"]
     assert linked(notes, "vault/a") == ["vault/kites.box"]

@@ -38,18 +38,27 @@ def page(library, audience, path="cv"):
     return render_note(seen.pages[path], seen)
 
 
-def test_each_reader_gets_their_own_view_with_all_that_hangs_on_it(library_of):
+def test_the_public_view_lacks_all_that_hangs_on_a_private_part(library_of):
     library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
-    public, recruiter = (library.scope(Audience(role)).collection for role in ("public", "recruiter"))
+    public = library.scope(Audience()).collection
     assert "OKAPI" not in repr(public.notes) + page(library, Audience(), "other")
     assert public.files == {}
     assert public.tags == {}
     assert public.incoming(public.notes["other"]) == []
     assert [heading.text for heading in public.notes["cv"].headings] == ["CV", "Hobbies"]
+
+
+def test_a_role_gets_its_own_parts_with_their_files_and_tags(library_of):
+    library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
+    recruiter = library.scope(Audience("recruiter")).collection
     assert list(recruiter.files) == ["slip.png"]
     assert list(recruiter.tags) == ["money"]
     theirs = repr(recruiter.notes) + page(library, Audience("recruiter"), "other")
     assert [word in theirs for word in ("OKAPI", "ZEBRA", "friend")] == [True, False, False]
+
+
+def test_the_owner_is_told_who_reads_each_part(library_of):
+    library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
     owners = page(library, OWNER)
     assert all(
         label in owners for label in ("Only you and recruiter, friend", ">Only you<", "those under it: only you")

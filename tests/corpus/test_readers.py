@@ -39,13 +39,19 @@ def test_any_file_name_gets_an_address_that_opens(site):
     assert site.public.sees(quote(f"odd/{NAMES[5]}"))
 
 
-def test_writings_have_addresses_of_their_own_and_a_dated_list(site):
+def test_writings_have_addresses_of_their_own(site):
     assert site.public.get("/wiki/output/guide").headers["location"] == "/output/guide"
     assert "namesake" in site.public.get("/wiki/blog/one", follow_redirects=True).text
     assert "First <b>post" in site.public.get("/wiki/posts/one", follow_redirects=True).text
+
+
+def test_writings_are_listed_with_their_dates(site):
     assert re.search(
         r"2 January 2024.*1 min read.*First post &amp; more.*2023", site.public.get("/writings").text, re.S
     )
+
+
+def test_an_output_is_listed_with_its_download(site):
     assert 'href="/files/output/data.csv" download' in site.public.get("/output").text
 
 

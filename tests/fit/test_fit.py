@@ -44,16 +44,20 @@ def recruiter(sample):
     return visitor, visitor.ask(ADVERT)
 
 
-def test_a_skill_or_a_date_gives_a_verdict_and_the_rest_get_the_closest_lines(recruiter):
+def test_a_skill_or_a_date_gives_a_verdict(recruiter):
     _, answer = recruiter
     assert list(verdicts(answer).values()) == [
         *("unknown", "met", "unknown", "unmet", "unknown", "unknown"),
         *("met", "met", "unmet", "unknown", "unknown"),
     ]
+    assert answer["citations"][answer["fit"][3]["citations"][0] - 1]["quote"] == "My notice period is three months."
+
+
+def test_a_requirement_with_no_verdict_gets_the_closest_lines(recruiter):
+    _, answer = recruiter
     assert "team of eight" in " ".join(answer["citations"][n - 1]["quote"] for n in answer["fit"][0]["citations"])
     assert ["Rust" in answer["citations"][n - 1]["quote"] for n in answer["fit"][2]["citations"]] == [True]
     assert "silent" not in answer["content"] + answer["html"]
-    assert answer["citations"][answer["fit"][3]["citations"][0] - 1]["quote"] == "My notice period is three months."
 
 
 def test_no_line_is_dropped_and_all_stay_text(recruiter):
@@ -70,12 +74,20 @@ def test_the_public_is_not_judged_on_a_recruiters_notes(sample):
     assert verdicts(answer)["Notice period of one month or less"] == "unknown"
 
 
-def test_an_advert_is_charged_by_its_size_and_has_a_page_for_its_visitor_alone(sample, recruiter):
+def test_an_advert_is_charged_by_its_size(recruiter):
     visitor, _ = recruiter
     assert visitor.get("/api/invite").json()["turns_left"] == 98
+
+
+def test_a_fit_has_a_page_for_its_visitor_alone(sample, recruiter):
+    visitor, _ = recruiter
     address = f"{visitor.conversation.removeprefix('/api')}/fit/{visitor.turns()[0]['id']}"
     assert "My notice period is three months." in visitor.get(address).text
     assert sample.visitor().get(address).status_code == 404
+
+
+def test_only_a_recruiter_is_asked_for_an_advert(sample, recruiter):
+    visitor, _ = recruiter
     assert "Paste your job advert" in visitor.get("/").text
     assert "Paste your job advert" not in sample.visitor().get("/").text
 

@@ -1,15 +1,13 @@
 """A provider's verdicts on the requirements that nothing settled. The exact rules and the second opinion check each."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
-import msgspec
 from msgspec import Struct
 
 from corpus_server.agent.evidence import Evidence, element
 from corpus_server.agent.grounding.check import Statement
 from corpus_server.agent.grounding.tokens import read
+from corpus_server.agent.llm.json_lines import objects_in
 from corpus_server.agent.llm.judge import Judge
 from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import owner_and_day, task_prompt
@@ -53,7 +51,7 @@ async def opinions(
     reply = await meter.text(meter.model.open(prompt, {}))
     found: dict[str, Judgement] = {}
     claimed: dict[str, FitVerdict] = {}
-    for line in _lines_in(reply):
+    for line in objects_in(reply, _ReplyLine):
         quotations = list(_quotations(line, evidence.passages))
         if not quotations or not 0 < line.n <= len(requirements):
             continue
@@ -83,12 +81,6 @@ def _within_room(excerpts: Sequence[Excerpt], meter: Meter) -> Iterator[Excerpt]
         room -= len(f"{excerpt.path}{excerpt.title}{excerpt.heading}{excerpt.text}".encode()) + 80
         if room > 0:
             yield excerpt
-
-
-def _lines_in(reply: str) -> Iterator[_ReplyLine]:
-    for line in re.findall(r"\{.*\}", reply):
-        with suppress(msgspec.MsgspecError):
-            yield msgspec.json.decode(line, type=_ReplyLine)
 
 
 def _quotations(line: _ReplyLine, passages: Mapping[int, Excerpt]) -> Iterator[Quotation]:

@@ -27,9 +27,6 @@ class Tree:
             if self.modes[path] in _FILE_MODES:
                 self.files[path] = blob
 
-    def changes_to(self, files: Files) -> dict[str, str | None]:
-        return {path: files.get(path) for path in self.files | files if files.get(path) != self.files.get(path)}
-
     def changed(self, changes: Changes) -> str:
         """Store a tree with these changes, and return its name."""
         modes = {path: self.modes.get(path, FILE_MODE) if blob else "0" for path, blob in changes.items()}

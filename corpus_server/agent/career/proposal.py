@@ -1,12 +1,9 @@
 """A provider's reading of a CV, for the owner to correct and confirm. A value that is not in the CV is dropped."""
 
-import re
-from contextlib import suppress
-
-import msgspec
 from msgspec import Struct
 
 from corpus_server.agent.evidence import element
+from corpus_server.agent.llm.json_lines import objects_in
 from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import task_prompt
 from corpus_server.corpus.note import Note
@@ -28,11 +25,9 @@ async def proposed_rows(note: Note, meter: Meter) -> list[Row]:
     reply = await meter.text(meter.model.open(task_prompt("cv", element("cv", {}, text)), {}))
     cv = Cv(note)
     rows = []
-    for written in re.findall(r"\{.*\}", reply):
-        with suppress(msgspec.MsgspecError):
-            line = msgspec.json.decode(written, type=_ProposedEntry)
-            dates = period_in(line.dates)
-            lines = cv.lines_with(line.title, line.employer, line.dates)
-            if dates and lines:
-                rows.append(Row(line.kind, line.title, line.employer, str(dates.period), lines))
+    for entry in objects_in(reply, _ProposedEntry):
+        dates = period_in(entry.dates)
+        lines = cv.lines_with(entry.title, entry.employer, entry.dates)
+        if dates and lines:
+            rows.append(Row(entry.kind, entry.title, entry.employer, str(dates.period), lines))
     return rows

@@ -1,13 +1,11 @@
 """One call in which the provider's model reads one view of one note, and says which questions its words answer."""
 
-import re
-from contextlib import suppress
 from html import unescape
 
-import msgspec
 from msgspec.structs import replace
 
 from corpus_server.agent.evidence import element
+from corpus_server.agent.llm.json_lines import objects_in
 from corpus_server.agent.llm.metering import PROMPT_SHARE, Meter
 from corpus_server.agent.llm.prompt import task_prompt
 from corpus_server.agent.llm.providers.failures import ModelError
@@ -48,11 +46,7 @@ async def offers_for(view: Note, kind: PageKind, meter: Meter) -> list[Offered]:
     text = text_of(view)[: int(meter.model.room * PROMPT_SHARE)]
     note = element("note", {"title": view.title, "kind": kind, "date": view.meta.date}, text)
     reply = await meter.text(meter.model.open(task_prompt("prepare", note), {}))
-    offers = []
-    for written in re.findall(r"\{.*\}", reply):
-        with suppress(msgspec.MsgspecError):
-            offer = msgspec.json.decode(written, type=Offered)
-            offers.append(replace(offer, quote=unescape(offer.quote)))
+    offers = [replace(offer, quote=unescape(offer.quote)) for offer in objects_in(reply, Offered)]
     if not offers and "NONE" not in reply:
         raise ModelError("its reply could not be read")
     return offers

@@ -82,15 +82,20 @@ class Cv:
         """Return the lines that have these values and lie closest together. Empty if one of them is nowhere."""
         texts = [plain_words(block.text) for block in self._note.blocks]
         values = [plain_words(value.partition(",")[0]) for value in (title, employer)] + [plain_words(dates)]
-        places = [[at for at, text in enumerate(texts) if value in text] for value in values if value.strip()]
+        places = []  # for each value, the blocks that have it
+        for value in values:
+            if value.strip():
+                places.append([at for at, text in enumerate(texts) if value in text])
         if len(places) < 2 or not all(places) or not self.has(title) or not self.has(employer):
             return ()
-        runs = [sorted({min(own, key=lambda at: abs(at - dated + 0.25)) for own in places}) for dated in places[-1]]
+        runs = [_nearest_to(dated, places) for dated in places[-1]]
         return tuple(line_of(self._note, at) for at in min(runs, key=lambda run: run[-1] - run[0]))
 
     def blocks_of(self, row: Row) -> tuple[int, ...]:
         """Return where a row's lines are, as close together as they can be. Empty if one is not there."""
-        places = [[at for at, line in enumerate(self._lines) if line == plain_words(own)] for own in row.lines]
+        places = []  # for each of the row's lines, the blocks that are that line
+        for wanted in map(plain_words, row.lines):
+            places.append([at for at, line in enumerate(self._lines) if line == wanted])
         if not all(places) or not self.has(row.title) or not self.has(row.employer):
             return ()
         runs = [_ending_at(end, places) for end in places[-1]]
@@ -122,3 +127,12 @@ def _ending_at(end: int, places: Sequence[Sequence[int]]) -> tuple[int, ...]:
             return ()
         run.insert(0, above[-1])
     return tuple(run)
+
+
+def _nearest_to(dated: int, places: Sequence[Sequence[int]]) -> list[int]:
+    """Return the block of each value that is nearest to the dates, in order. Of two as near, the one above wins."""
+
+    def distance(at: int) -> tuple[int, int]:
+        return abs(at - dated), at
+
+    return sorted({min(blocks, key=distance) for blocks in places})

@@ -83,27 +83,30 @@ def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resu
     profile = profile_of(scope)
     addresses = links or addresses_of(scope)
     city, _, region = profile.place.partition(", ")
+    emails = [address.removeprefix("mailto:") for address in addresses if address.startswith("mailto:")]
+    websites = [address for address in addresses if address.startswith("http")]
     basics = Basics(
         name=scope.owner_name,
         label=scope.tagline,
         image=image,
-        email=next((address.removeprefix("mailto:") for address in addresses if address.startswith("mailto:")), ""),
+        email=emails[0] if emails else "",
         url=site_url,
         summary=bio_of(scope),
         location=Location(city, region) if city else None,
-        profiles=[ResumeLink(label_of(address), address) for address in addresses if address.startswith("http")],
+        profiles=[ResumeLink(label_of(address), address) for address in websites],
     )
+    jobs = [job for job in reversed(profile.jobs) if job.is_known]
+    studies = [study for study in reversed(profile.studies) if study.is_known]
+    skills = _grouped(profile.listed("skills"))
+    projects = _grouped(profile.listed("projects"))
+    publications = _grouped(profile.listed("publications"))
     return Resume(
-        basics,
-        [_work(job, scope) for job in reversed(profile.jobs) if job.is_known],
-        [
-            Education(study.employer, study.title, *_dates(study))
-            for study in reversed(profile.studies)
-            if study.is_known
-        ],
-        [_skill(name, below) for name, below in _grouped(profile.listed("skills"))],
-        [Project(name, " ".join(below)) for name, below in _grouped(profile.listed("projects"))],
-        [Publication(*name.split(PART_BREAK, 1)) for name, _ in _grouped(profile.listed("publications"))],
+        basics=basics,
+        work=[_work(job, scope) for job in jobs],
+        education=[Education(study.employer, study.title, *_dates(study)) for study in studies],
+        skills=[_skill(name, below) for name, below in skills],
+        projects=[Project(name, " ".join(below)) for name, below in projects],
+        publications=[Publication(*name.split(PART_BREAK, 1)) for name, _ in publications],
     )
 
 

@@ -116,12 +116,12 @@ class _EntryReader:
         whole = self._group.whole if self._group and employer and employer.at == self._group.name.at else None
         self._note_group(at, title, employer)
         blocks = tuple(sorted({self._lines[place].block for place in used}))
-        titles = [
-            title.text if title else "",
-            *(step.parts[0].text if step.parts else "" for step in dated.captions[1:]),
-        ]
+        titles = [title.text if title else ""]
+        for promotion in dated.captions[1:]:
+            promoted_to = promotion.parts[0].text if promotion.parts else ""
+            titles.append(promoted_to)
+        name = employer.text if employer else ""
         for text, period in zip(titles, _periods(dated.captions, whole), strict=True):
-            name = employer.text if employer else ""
             kind = _kind(dated, text, name, period) if period else None
             if period and kind:
                 shown_name = "" if kind == "break" else name

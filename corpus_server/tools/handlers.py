@@ -178,15 +178,14 @@ def _resolve(scope: Scope, arguments: tools.Resolve) -> results.ResolveResult:
 
 def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
     found = {path: scope.collection.get(path) for path in arguments.paths}
-    peeked = [
-        results.Peeked(
-            note.path,
-            note.title,
-            list(note.tags[:PEEK_ENTRIES]),
-            [shorten(heading.text, 200) for heading in note.headings[:PEEK_ENTRIES]],
-            _refs(edge.target for edge in scope.collection.outgoing(note))[:PEEK_ENTRIES],
-            shorten(note.first_line, 300),
-        )
-        for note in filter(None, found.values())
-    ]
-    return results.PeekResult(peeked, [path for path, note in found.items() if not note])
+    peeked = [_peek_at(scope, note) for note in found.values() if note]
+    missing = [path for path, note in found.items() if not note]
+    return results.PeekResult(peeked, missing)
+
+
+def _peek_at(scope: Scope, note: Note) -> results.Peeked:
+    """Return a note's first tags, headings and links, and its opening line."""
+    tags = list(note.tags[:PEEK_ENTRIES])
+    headings = [shorten(heading.text, 200) for heading in note.headings[:PEEK_ENTRIES]]
+    links = _refs(edge.target for edge in scope.collection.outgoing(note))[:PEEK_ENTRIES]
+    return results.Peeked(note.path, note.title, tags, headings, links, shorten(note.first_line, 300))

@@ -199,21 +199,24 @@ def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], l
     if not best:
         return IsCovered()
     telling = query.telling
-    asks_for_a_fact = len(telling) >= WORDS_OF_A_FACT and not addresses_owner(query)
+    about_owner = addresses_owner(query)
+    asks_for_a_fact = len(telling) >= WORDS_OF_A_FACT and not about_owner
     chances = zip(best_first, _chances(best_first), strict=True)
+    chance_of_the_best_passage = sum(chance for candidate, chance in chances if candidate.place == best[0].place)
     missing = 1 - query.share_in(lexicon.terms_in(best[0].note.path)) if telling else 0
+    fits = [candidate.features for candidate in best]
     return IsCovered(
         base=1,
         words=word_score / lexicon.rarity(""),
-        overlap=max(candidate.features.overlap for candidate in best),
+        overlap=max(fit.overlap for fit in fits),
         missing=missing,
         missing_of_a_fact=missing if asks_for_a_fact else 0,
         unknown_name=any(concept.name and not concept.found for concept in telling),
         question_length=math.log1p(len(telling)),
         passage_overlap=max(query.share_in(_terms_at(candidate.place, lexicon)) for candidate in best),
-        about_owner=addresses_owner(query),
-        passage_chance=math.log(sum(chance for candidate, chance in chances if candidate.place == best[0].place)),
-        nearness=max(candidate.features.sentence_nearness + candidate.features.passage_nearness for candidate in best),
-        reranker=max(candidate.features.reranker for candidate in best),
-        prepared=best[0].features.prepared,
+        about_owner=about_owner,
+        passage_chance=math.log(chance_of_the_best_passage),
+        nearness=max(fit.sentence_nearness + fit.passage_nearness for fit in fits),
+        reranker=max(fit.reranker for fit in fits),
+        prepared=fits[0].prepared,
     )

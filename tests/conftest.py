@@ -2,7 +2,7 @@ import asyncio
 import gc
 import os
 import shutil
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from harness import MODELS, Site
@@ -33,6 +33,7 @@ for variable in list(os.environ):
 
 @pytest.fixture
 def library_of(tmp_path_factory):
+    """A function from notes and roles to their `Library`, in this process."""
     with ExitStack() as stack:
 
         def make(notes, roles=None, **more):
@@ -47,12 +48,13 @@ def library_of(tmp_path_factory):
 
 @pytest.fixture
 def public_of(library_of):
+    """A function from notes and roles to the collection that the public reads."""
     return lambda notes, roles=None: library_of(notes, roles).scope(Audience()).collection
 
 
-@pytest.fixture(scope="module")
-def sample(tmp_path_factory):
-    """Each module has its own, since tests change it. Only the cache of the notes' vectors is handed on."""
+@contextmanager
+def serving_the_sample(tmp_path_factory):
+    """Serve a copy of the sample site. Its notes' vectors are handed on to the next copy, which saves seconds."""
     site = Site(tmp_path_factory.mktemp("sample"))
     vectors = tmp_path_factory.getbasetemp() / "embeddings.db"
     if vectors.exists():
@@ -62,6 +64,28 @@ def sample(tmp_path_factory):
         assert site.settled() == "ready", site.log
         yield site
     shutil.copy(site.data / vectors.name, vectors)
+
+
+@pytest.fixture(scope="session")
+def shared_sample(tmp_path_factory):
+    with serving_the_sample(tmp_path_factory) as site:
+        yield site
+
+
+@pytest.fixture
+def sample(shared_sample):
+    """The sample site that all tests share. A test may ask and invite, and fails if it changes the owner's files."""
+    files_before = shared_sample.owners_files()
+    shared_sample.public = shared_sample.visitor()
+    yield shared_sample
+    assert shared_sample.owners_files() == files_before, "a test that changes the site needs `own_sample`"
+
+
+@pytest.fixture(scope="module")
+def own_sample(tmp_path_factory):
+    """A copy of the sample site for one module, whose tests may change it."""
+    with serving_the_sample(tmp_path_factory) as site:
+        yield site
 
 
 @pytest.fixture(scope="session")

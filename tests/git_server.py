@@ -17,7 +17,13 @@ PLAIN = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1
 
 
 class Origin:
-    is_away = is_public = is_read_only = limits_strangers = is_moved = False
+    """A repository and a checkout of it. A test sets the flags to change how its server behaves."""
+
+    is_away = False
+    is_public = False
+    is_read_only = False
+    is_moved = False
+    limits_strangers = False
 
     def __init__(self, folder, files=None):
         self.bare = folder / "vault.git"
@@ -34,15 +40,17 @@ class Origin:
         command = ["git", "-c", "user.name=Owner", "-c", "user.email=owner@example.org", *map(str, arguments)]
         return subprocess.run(command, cwd=self.checkout, env=PLAIN, check=True, capture_output=True).stdout
 
-    def commit(self, files, *, pull=True, amend=False):
-        """None deletes a file."""
+    def commit(self, files, *, pull=True):
+        """Commit and push these files. One whose content is None is deleted."""
         if pull:
             self.git("pull", "origin", "main")
-        for name in (name for name in files if files[name] is None):
-            (self.checkout / name).unlink()
-        write(self.checkout, {name: text for name, text in files.items() if text is not None})
+        for name, content in files.items():
+            if content is None:
+                (self.checkout / name).unlink()
+            else:
+                write(self.checkout, {name: content})
         self.git("add", "--all")
-        self.git("commit", "-m", "Edit", *["--amend"] * amend)
+        self.git("commit", "-m", "Edit")
         self.git("push", "--force", "origin", "main")
 
     def files(self):
@@ -109,8 +117,8 @@ class Origin:
         self.key = key.export_private_key().decode()
 
         async def pump(source, target):
-            while piece := await source.read(65_536):
-                target.write(piece)
+            while not source.at_eof():
+                target.write(await source.read(65_536))
 
         async def serve(process):
             pipe = subprocess.PIPE

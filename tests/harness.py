@@ -11,6 +11,7 @@ import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import psutil
@@ -33,32 +34,54 @@ def write(folder, files):
 
 
 def eventually(condition, seconds=15):
+    """Wait until `condition()` is true, and return its value."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        result = condition()
+        if result:
+            return result
         assert time.monotonic() < deadline, "it never came to pass"
         time.sleep(0.05)
-    return result
+
+
+def mentions(text, *phrases):
+    """Return those of the phrases that the text has."""
+    return [phrase for phrase in phrases if phrase in text]
 
 
 class Site:
     def __init__(self, folder, notes=None, roles=None):
-        """The sample site, unless notes are given."""
+        """Write a site into the folder: the sample site, unless notes are given."""
         self.folder = Path(folder)
-        self.notes, self.roles, self.data = (self.folder / name for name in ("notes", "roles", ".askme"))
+        self.notes = self.folder / "notes"
+        self.roles = self.folder / "roles"
+        self.data = self.folder / ".askme"
         if notes is None:
             shutil.copytree(ROOT / "notes", self.notes)
             shutil.copytree(ROOT / "roles", self.roles)
         else:
             self.notes.mkdir(parents=True)
             write(self.notes, notes)
-            write(self.roles, {f"{name}.toml": text for name, text in (roles or {"public": ALL}).items()})
+            roles = roles or {"public": ALL}
+            write(self.roles, {f"{name}.toml": text for name, text in roles.items()})
         self._visitors = []
 
+    def owners_files(self):
+        """Return the content of each note, role and settings file."""
+        paths = [*self.notes.rglob("*"), *self.roles.iterdir(), *self.folder.glob("*.toml")]
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
     def environment(self, settings):
+        """Return the environment for a command. Settings get the prefix `ASKME_`, except the providers' own keys."""
         chosen = {"SEARCH": "sqlite", "RATE_LIMIT": "off", "LOCAL_MODELS": "false", **settings}
-        return os.environ | {name if "_API_" in name else f"ASKME_{name}": str(chosen[name]) for name in chosen}
+        environment = dict(os.environ)
+        for name, value in chosen.items():
+            variable = name if "_API_" in name else f"ASKME_{name}"
+            environment[variable] = str(value)
+        return environment
 
     def run(self, *arguments, **settings):
+        """Run a command in a process of its own, and return its status and output."""
         arguments = list(map(str, arguments))
         with tempfile.TemporaryDirectory() as folder:
             outputs = [Path(folder, name) for name in ("stdout", "stderr")]
@@ -71,7 +94,7 @@ class Site:
         return json.loads(done.stdout)
 
     def printed(self, *arguments):
-        """A command's output. It runs in this process, which is quicker still than a fork."""
+        """Return a command's output. It runs in this process, which is quicker still than a fork."""
         arguments = map(str, [*arguments, "--site", self.folder])
         done = CliRunner().invoke(askme, list(arguments), env=self.environment({}), catch_exceptions=False)
         assert done.exit_code == 0, done.stderr
@@ -89,7 +112,7 @@ class Site:
         return (self.folder / "log").read_text()
 
     def start(self, port=0, *, wait_for_models=True, forked=True, **settings):
-        """Unless `forked`, it starts and ends as an owner's does, in an interpreter of its own."""
+        """Start the server. Unless `forked`, it starts and ends as an owner's does, in an interpreter of its own."""
         arguments = ["serve", "--port", str(port)]
         environment = self.environment(settings)
         log = self.folder / "log"
@@ -108,14 +131,17 @@ class Site:
         return self
 
     def settled(self):
-        """The state of the local models, once they are no longer loading."""
+        """Wait until the local models are no longer loading, and return their state."""
         eventually(lambda: self.public.get("/healthz").json()["models"] != "loading", 120)
         return self.public.get("/healthz").json()["models"]
 
     def stop(self, *, kill=False):
         while self._visitors:
             self._visitors.pop().close()
-        self.process.kill() if kill else self.process.terminate()
+        if kill:
+            self.process.kill()
+        else:
+            self.process.terminate()
         return self.process.wait(30)
 
     @contextmanager
@@ -130,21 +156,47 @@ class Site:
         self._visitors.append(Visitor(base_url=self.url, headers=headers, timeout=40, verify=False, trust_env=False))
         return self._visitors[-1]
 
+    def invited(self, role="recruiter", *flags):
+        """Return a visitor with a new invite."""
+        return self.visitor(self.invite(role, *flags)["token"])
+
+    def last_trace(self):
+        """Return the stored trace of the latest turn."""
+        return json.loads(self.sql("SELECT trace_json FROM turns ORDER BY created DESC LIMIT 1")[0][0])
+
     def children(self, name=""):
         return [child for child in psutil.Process(self.process.pid).children() if name in " ".join(child.cmdline())]
 
 
+class Event(NamedTuple):
+    id: int
+    name: str
+    data: dict
+
+
 def events(lines):
+    """Yield the server-sent events in these lines."""
     fields = {}
     for line in lines:
         if line:
-            fields.update([line.partition(": ")[::2]])
+            name, _, value = line.partition(": ")
+            fields[name] = value
         elif "event" in fields:
-            yield int(fields["id"]), fields["event"], json.loads(fields["data"])
+            yield Event(int(fields["id"]), fields["event"], json.loads(fields["data"]))
             fields = {}
 
 
+def streamed_text(events):
+    return "".join(event.data["text"] for event in events if event.name == "text")
+
+
+def cited_paths(answer):
+    return [citation["path"] for citation in answer["citations"]]
+
+
 class Visitor(httpx.Client):
+    """A browser without scripts. It keeps its cookies and its current conversation."""
+
     conversation = None
 
     def begin(self):
@@ -160,10 +212,12 @@ class Visitor(httpx.Client):
         return list(events(self.send_question(question, **more).raise_for_status().text.split("\n")))
 
     def ask(self, question, **more):
-        return self.events(question, **more)[-1][2]
+        """Return the data of the turn's closing event."""
+        return self.events(question, **more)[-1].data
 
     @contextmanager
     def asking(self, question):
+        """Ask in a new conversation, and give the events as they come."""
         with self.stream("POST", f"{self.begin().conversation}/turns", json={"question": question}) as response:
             yield events(response.raise_for_status().iter_lines())
 

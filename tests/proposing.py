@@ -14,10 +14,22 @@ def confirm(visitor, card, **form):
     return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=FORM | form)
 
 
+def leave_message(visitor, **form):
+    """Send a message with no card, as a program does."""
+    return visitor.post(f"{visitor.conversation}/handoff", json=FORM | form)
+
+
+def receipts(visitor):
+    return visitor.get("/api/requests").json()
+
+
 def cards(events):
-    return [data["data"] for _, name, data in events if name == "card" and data["uri"] == "ui://askme/proposal"]
+    """Return the proposals among a turn's events."""
+    shown = [event.data for event in events if event.name == "card"]
+    return [card["data"] for card in shown if card["uri"] == "ui://askme/proposal"]
 
 
 def book(visitor, **form):
+    """Ask for a call at the first free time."""
     card = propose(visitor, "call")
-    return confirm(visitor, card, slot=card["slots"][0], **form), card
+    return confirm(visitor, card, slot=card["slots"][0], **form)

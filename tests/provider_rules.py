@@ -40,17 +40,20 @@ def responses(request, like):
         yield f"Unknown parameter: {unknown}"
     if any("name" not in tool for tool in request.get("tools", ())):
         yield "Missing required parameter: 'tools[0].name'."
-    items = {kind: [one for one in request["input"] if one.get("type") == kind] for kind in ITEM_KINDS}
-    if items["function_call"] and not items["reasoning"]:
+    reasonings = items_of(request, "reasoning")
+    calls = [item["call_id"] for item in items_of(request, "function_call")]
+    if calls and not reasonings:
         yield "Item 'fc_0' was provided without its required 'reasoning' item."
-    sealed = like == "older" or "include" in request
-    if request.get("store") is False and not all(sealed and one.get("encrypted_content") for one in items["reasoning"]):
-        yield "Item with id 'rs_1' not found. Items are not persisted when `store` is set to false."
-    if [one["call_id"] for one in items["function_call"]] != [one["call_id"] for one in items["function_call_output"]]:
+    was_sealed = like == "older" or "include" in request
+    for item in reasonings:
+        if request.get("store") is False and not (was_sealed and item.get("encrypted_content")):
+            yield "Item with id 'rs_1' not found. Items are not persisted when `store` is set to false."
+    if calls != [item["call_id"] for item in items_of(request, "function_call_output")]:
         yield "No tool output found for function call."
 
 
-ITEM_KINDS = ("reasoning", "function_call", "function_call_output")
+def items_of(request, kind):
+    return [item for item in request["input"] if item.get("type") == kind]
 
 
 def chat(request, like):

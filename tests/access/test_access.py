@@ -1,3 +1,5 @@
+"""The rules by which a role sees a note."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,13 +33,19 @@ def test_the_first_rule_that_applies_decides(path, front_matter, visible, rule):
 
 
 NAMES = st.text("abéÅ无 .[]()+", min_size=1, max_size=5).map(lambda name: f"x{name}x")
+FOLDERS = st.lists(NAMES, min_size=2, max_size=4)
+GLOB_FORMS = st.sampled_from(["{}", "{}/", "{}/*", "{}/**", "/{}", "./{}", "{}.md"])
 
 
-@given(st.lists(NAMES, min_size=2, max_size=4), st.sampled_from(["{}", "{}/", "{}/*", "{}/**", "/{}", "./{}", "{}.md"]))
-def test_a_glob_for_a_folder_covers_all_below_it_and_no_neighbour(parts, form):
-    glob = Glob(form.format(parts[0].upper()))
-    assert glob.covers("/".join(parts))
-    assert not glob.covers("/".join([parts[0] + "z", *parts[1:]]))
+@given(FOLDERS, GLOB_FORMS)
+def test_a_glob_for_a_folder_covers_all_below_it(parts, form):
+    assert Glob(form.format(parts[0].upper())).covers("/".join(parts))
+
+
+@given(FOLDERS, GLOB_FORMS)
+def test_a_glob_for_a_folder_covers_no_neighbour(parts, form):
+    neighbour = [parts[0] + "z", *parts[1:]]
+    assert not Glob(form.format(parts[0].upper())).covers("/".join(neighbour))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +64,7 @@ def test_globs_as_people_write_them(pattern, path):
         ('deny\xa0= ["a"]', "no-break space"),
     ],
 )
-def test_a_broken_role_file_is_named_and_sees_nothing(tmp_path, text, cause):
+def test_a_broken_role_file_sees_nothing_until_its_named_fault_is_mended(tmp_path, text, cause):
     (tmp_path / "public.toml").write_text(text)
     roles = read_roles(tmp_path)
     assert cause in roles.errors[0]
@@ -68,18 +76,49 @@ def test_role_files_as_people_save_them(tmp_path):
     assert read_roles(tmp_path).by_name == {"public": Role("public"), "friend": Role("friend", allow=("a",))}
 
 
-def test_a_snapshot_is_never_widened_but_is_narrowed_at_once(library_of):
+@pytest.fixture
+def library(library_of):
     notes = dict.fromkeys(["open.md", "cv.md", "pay.md", "diary.md"], "Text.")
-    library = library_of(notes, {"public": 'allow = ["open"]', "r": 'allow = ["cv", "pay"]\npersona = "Old"'})
-    invited = Audience("r", library.roles.require("r"))
-    role_file = library.notes_folder.parent / "roles/r.toml"
-    role_file.write_text('allow = ["**"]\ndeny = ["pay"]\npersona = "New"')
-    scope = library.scope(invited)
-    assert set(scope.collection.notes) == {"open", "cv"}
-    assert scope.role.persona == "Old"
-    for break_it in (lambda: role_file.write_text(""), lambda: role_file.write_text("denny = []"), role_file.unlink):
-        break_it()
-        assert set(library.scope(invited).collection.notes) == {"open"}
+    return library_of(notes, {"public": 'allow = ["open"]', "guest": 'allow = ["cv", "pay"]\npersona = "Old"'})
+
+
+@pytest.fixture
+def invited(library):
+    """An audience that holds a snapshot of the role `guest` as it first was."""
+    return Audience("guest", library.roles.require("guest"))
+
+
+@pytest.fixture
+def role_file(library):
+    return library.notes_folder.parent / "roles/guest.toml"
+
+
+def test_a_snapshot_is_never_widened(library, invited, role_file):
+    role_file.write_text('allow = ["**"]')
+    assert set(library.scope(invited).collection.notes) == {"open", "cv", "pay"}
+
+
+def test_a_snapshot_is_narrowed_at_once(library, invited, role_file):
+    role_file.write_text('allow = ["**"]\ndeny = ["pay"]')
+    assert set(library.scope(invited).collection.notes) == {"open", "cv"}
+
+
+def test_a_snapshot_keeps_its_persona(library, invited, role_file):
+    role_file.write_text('allow = ["cv", "pay"]\npersona = "New"')
+    assert library.scope(invited).role.persona == "Old"
+
+
+@pytest.mark.parametrize("text", ["", "denny = []"])
+def test_a_snapshot_of_a_role_that_is_emptied_or_broken_opens_no_more_than_the_public(
+    library, invited, role_file, text
+):
+    role_file.write_text(text)
+    assert set(library.scope(invited).collection.notes) == {"open"}
+
+
+def test_a_snapshot_of_a_deleted_role_opens_no_more_than_the_public(library, invited, role_file):
+    role_file.unlink()
+    assert set(library.scope(invited).collection.notes) == {"open"}
 
 
 def test_an_attachment_needs_a_visible_note_and_an_undenied_path(public_of):
@@ -91,14 +130,26 @@ def test_an_attachment_needs_a_visible_note_and_an_undenied_path(public_of):
     assert list(public_of(files | notes, {"public": 'allow = ["**"]\ndeny = ["shut"]'}).files) == ["ok.png"]
 
 
-def test_odd_files_are_skipped_with_a_cause_and_the_rest_is_read(library_of, tmp_path):
-    odd = {"bin.md": b"\xff\xfe\x00", "empty.md": "", "x.sync-conflict-1.md": "a", "x.excalidraw.md": "a"}
-    library = library_of({**odd, "ok.MD": "Text.", ".obsidian/a.md": "a", "big.md": "a" * 2_000_001})
+def test_odd_files_are_skipped_with_a_cause(library_of):
+    odd = {
+        "bin.md": b"\xff\xfe\x00",
+        "empty.md": "",
+        "x.sync-conflict-1.md": "a",
+        "x.excalidraw.md": "a",
+        "big.md": "a" * 2_000_001,
+    }
+    vault = library_of({**odd, "ok.MD": "Text.", ".obsidian/a.md": "a"}).vault
+    causes = {problem.file: problem.cause for problem in vault.problems}
+    assert list(vault.notes) == ["ok"]
+    assert causes.keys() == odd.keys()
+    assert "limit of 2 MB" in causes["big.md"]
+
+
+def test_symbolic_links_are_skipped_with_a_cause(library_of, tmp_path):
+    library = library_of({"ok.md": "Text."})
     (tmp_path / "outside.md").write_text("Secret.")
     (library.notes_folder / "link.md").symlink_to(tmp_path / "outside.md")
     (library.notes_folder / "linked").symlink_to(tmp_path)
     library.refresh()
     assert list(library.vault.notes) == ["ok"]
-    causes = {problem.file: problem.cause for problem in library.vault.problems}
-    assert causes.keys() == {*odd, "big.md", "link.md", "linked"}
-    assert "limit of 2 MB" in causes["big.md"]
+    assert {problem.file for problem in library.vault.problems} == {"link.md", "linked"}

@@ -3,6 +3,7 @@
 import random
 import shutil
 from contextlib import ExitStack, closing
+from itertools import product
 
 import pytest
 from harness import ALL, Site, eventually, signed_in, write
@@ -70,7 +71,10 @@ def open_notes(tmp_path):
 def test_a_denied_folder_that_is_renamed_is_held_with_its_files_and_new_notes(open_notes, while_stopped):
     notes = open_notes()
     notes.move("journal", "diary")
-    notes.restart() if while_stopped else notes.library.refresh()
+    if while_stopped:
+        notes.restart()
+    else:
+        notes.library.refresh()
     write(notes.site.notes, {"diary/tuesday.md": "New.", "journal/today.md": "A daily note."})
     assert notes.reads() == ["posts/hello"]
     notes.restart()
@@ -142,13 +146,18 @@ def test_a_draft_that_is_moved_into_a_public_folder_is_published_at_once(open_no
     assert target.removesuffix(".md") in notes.reads()
 
 
-def test_deleting_the_denial_publishes_what_is_held_but_not_what_was_kept(open_notes):
+def test_deleting_the_denial_publishes_what_is_held(open_notes):
     notes = open_notes()
     notes.move("journal", "diary")
     notes.library.refresh()
     write(notes.site.roles, {"public.toml": ALL})
     assert "diary/monday" in notes.reads()
-    write(notes.site.roles, {"public.toml": ROLES["public"]})
+
+
+def test_deleting_the_denial_does_not_publish_what_the_owner_kept_hidden(open_notes):
+    notes = open_notes()
+    notes.move("journal", "diary")
+    notes.library.refresh()
     decide(notes.library, [], "diary", "kept")
     write(notes.site.roles, {"public.toml": ALL, "recruiter.toml": ALL})
     assert "diary/monday" not in notes.reads(Audience("recruiter"))
@@ -179,25 +188,42 @@ def test_an_invite_opens_only_what_its_role_allowed_then_and_allows_now(open_not
     assert notes.reads(invited) == ["b/x"]
 
 
-def test_the_owner_is_told_and_decides_in_one_step(tmp_path):
+@pytest.fixture
+def site_with_a_hold(tmp_path):
+    """A running site whose denied folder `journal` has become `diary`, of which the console has told the owner."""
     with Site(tmp_path, NOTES, ROLES).serving() as site:
         owner = signed_in(site)
         (site.notes / "journal").rename(site.notes / "diary")
         eventually(lambda: "Keep it hidden" in owner.get("/admin").text)
-        assert 'diary  It was journal, which deny "journal" hid. Releasing it opens 2 notes' in site.printed("check")
-        owner.post("/admin/held", data={"place": "diary", "decision": "keep"})
-        assert "Keep it hidden" not in owner.get("/admin").text
-        assert "kept hidden" in owner.get("/admin/privacy").text
-        assert not site.public.sees("diary/monday")
-        site.printed("held", "release", "diary")
-        eventually(lambda: site.public.sees("diary/monday"))
+        yield site
+
+
+def test_check_says_why_a_folder_is_held(site_with_a_hold):
+    report = site_with_a_hold.printed("check")
+    assert 'diary  It was journal, which deny "journal" hid. Releasing it opens 2 notes' in report
+
+
+def test_a_folder_that_the_owner_keeps_hidden_is_not_asked_about_again(site_with_a_hold):
+    owner = signed_in(site_with_a_hold)
+    owner.post("/admin/held", data={"place": "diary", "decision": "keep"})
+    assert "Keep it hidden" not in owner.get("/admin").text
+    assert "kept hidden" in owner.get("/admin/privacy").text
+    assert not site_with_a_hold.public.sees("diary/monday")
+
+
+def test_a_folder_that_was_kept_hidden_can_be_released(site_with_a_hold):
+    signed_in(site_with_a_hold).post("/admin/held", data={"place": "diary", "decision": "keep"})
+    site_with_a_hold.printed("held", "release", "diary")
+    eventually(lambda: site_with_a_hold.public.sees("diary/monday"))
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_no_sequence_of_renames_role_edits_and_restarts_gives_a_note_a_reader(open_notes, seed):
     chance = random.Random(seed)
     folders = ["open", "open/deep", "shut", "shut/deep", "paged", "invited"]
-    files = {f"{folder}/n{n}.md": f"Words of {folder} {n}. More of {folder}." for folder in folders for n in range(2)}
+    files = {}
+    for folder, number in product(folders, range(2)):
+        files[f"{folder}/n{number}.md"] = f"Words of {folder} {number}. More of {folder}."
     denials = {"public": ["shut", "open/deep/n0", "invited"], "recruiter": [chance.choice(["shut/**", "shut/", "sh*"])]}
     allowed = {"public": ["**"], "recruiter": ["**"]}
 

@@ -1,53 +1,75 @@
+"""Invite links, from their making to their end."""
+
+import re
+
 import pytest
 from harness import Site
 
 
-def test_a_link_sets_a_lasting_cookie_and_leads_home(sample):
-    invite = sample.invite("recruiter", "--max-turns", 3)
+@pytest.fixture
+def invite(sample):
+    return sample.invite("recruiter", "--max-turns", 3)
+
+
+@pytest.fixture
+def recruiter(sample, invite):
+    """A browser that has opened the invite's link."""
     visitor = sample.visitor()
-    response = visitor.get(f"/i/{invite['token']}")
+    visitor.get(f"/i/{invite['token']}")
+    return visitor
+
+
+def test_a_link_leads_home(sample, invite):
+    response = sample.visitor().get(f"/i/{invite['token']}")
     assert response.status_code == 303
     assert response.headers["location"] == "/"
-    assert {"httponly", "samesite=lax", "max-age=34560000"} <= set(response.headers["set-cookie"].lower().split("; "))
 
 
-def test_opening_a_link_uses_no_question_up(sample):
-    invite = sample.invite("recruiter", "--max-turns", 3)
-    visitor = sample.visitor()
-    visitor.get(f"/i/{invite['token']}")
-    page = visitor.get("/wiki/career/cv")
-    assert "3 questions left" in page.text
+def test_a_link_sets_a_lasting_cookie(sample, invite):
+    cookie = sample.visitor().get(f"/i/{invite['token']}").headers["set-cookie"]
+    assert {"httponly", "samesite=lax", "max-age=34560000"} <= set(cookie.lower().split("; "))
 
 
-def test_an_invites_pages_are_kept_from_search_engines_and_caches(sample):
-    invite = sample.invite("recruiter", "--max-turns", 3)
-    visitor = sample.visitor()
-    visitor.get(f"/i/{invite['token']}")
-    page = visitor.get("/wiki/career/cv")
-    assert page.headers["x-robots-tag"] == "noindex"
-    assert page.headers["cache-control"] == "private, no-store"
+def test_opening_a_link_uses_no_question_up(recruiter):
+    assert "3 questions left" in recruiter.get("/wiki/career/cv").text
 
 
-def test_a_links_token_is_stored_nowhere(sample):
-    invite = sample.invite("recruiter", "--max-turns", 3)
-    visitor = sample.visitor()
-    visitor.get(f"/i/{invite['token']}")
-    page = visitor.get("/wiki/career/cv")
+def test_an_invites_pages_are_kept_from_search_engines_and_caches(recruiter):
+    headers = recruiter.get("/wiki/career/cv").headers
+    assert headers["x-robots-tag"] == "noindex"
+    assert headers["cache-control"] == "private, no-store"
+
+
+def test_a_links_token_is_stored_nowhere(sample, invite, recruiter):
+    page = recruiter.get("/wiki/career/cv").text
     stored = b"".join(file.read_bytes() for file in sample.data.iterdir() if file.is_file())
-    assert invite["token"] not in stored.decode("latin-1") + sample.log + page.text
+    assert invite["token"].encode() not in stored
+    assert invite["token"] not in sample.log
+    assert invite["token"] not in page
 
 
-def test_revoking_closes_the_link_its_notes_and_its_conversations(sample):
-    invite = sample.invite()
-    browser = sample.visitor()
-    browser.get(f"/i/{invite['token']}")
-    assert "three months" in browser.ask("What is your notice period?")["content"]
-    assert sample.run("invite", "revoke", invite["id"]).returncode == 0
-    assert not browser.sees("career/cv")
-    assert browser.get(browser.conversation).status_code == browser.send_question("Hi").status_code == 403
-    assert "Your invite has ended" in browser.get("/").text
+def test_revoking_closes_the_invites_notes(sample, invite, recruiter):
+    assert recruiter.sees("career/cv")
+    sample.printed("invite", "revoke", invite["id"])
+    assert not recruiter.sees("career/cv")
+    assert "Your invite has ended" in recruiter.get("/").text
+
+
+def test_revoking_closes_the_invites_conversations(sample, invite, recruiter):
+    assert "three months" in recruiter.ask("What is your notice period?")["content"]
+    sample.printed("invite", "revoke", invite["id"])
+    assert recruiter.get(recruiter.conversation).status_code == 403
+    assert recruiter.send_question("Hi").status_code == 403
+
+
+def test_a_revoked_token_is_refused(sample, invite):
+    sample.printed("invite", "revoke", invite["id"])
     assert sample.visitor(invite["token"]).get("/wiki/about").status_code == 401
-    assert "revoked" in sample.run("invite", "list").stdout
+
+
+def test_a_revoked_invite_is_listed_as_such(sample, invite):
+    sample.printed("invite", "revoke", invite["id"])
+    assert re.search(f"{invite['id']}.*revoked", sample.printed("invite", "list"))
 
 
 def test_a_dead_link_gets_a_friendly_page(sample):
@@ -58,9 +80,13 @@ def test_a_dead_link_gets_a_friendly_page(sample):
         assert sample.visitor(token).post("/api/conversations").status_code == 401
 
 
-def test_creating_one_shows_what_it_opens(sample):
-    assert "career/ 3 3 not public" in " ".join(sample.run("invite", "create", "--role", "recruiter").stdout.split())
-    assert sample.invite().keys() == {"id", "token", "url"}
+def test_making_an_invite_shows_what_it_opens(sample):
+    printed = sample.printed("invite", "create", "--role", "recruiter")
+    assert "career/ 3 3 not public" in " ".join(printed.split())
+
+
+def test_an_invite_as_json_has_three_fields(invite):
+    assert invite.keys() == {"id", "token", "url"}
 
 
 @pytest.mark.parametrize(
@@ -73,9 +99,22 @@ def test_a_hidden_note_answers_exactly_as_a_missing_one(sample, path):
     assert hidden.text == missing.text
 
 
-def test_an_https_site_has_secure_cookies_and_public_links(tmp_path):
-    with Site(tmp_path).serving(PUBLIC_URL="https://ask.example.com") as site:
-        invite = site.json("invite", "create", "--role", "friend", PUBLIC_URL="https://ask.example.com")
-        assert invite["url"] == f"https://ask.example.com/i/{invite['token']}"
-        assert "Secure" in site.public.get(f"/i/{invite['token']}").headers["set-cookie"]
-        assert '<link rel="canonical" href="https://ask.example.com/wiki/about">' in site.public.get("/wiki/about").text
+@pytest.fixture(scope="module")
+def https_site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("site")).serving(PUBLIC_URL="https://ask.example.com") as site:
+        yield site
+
+
+def test_a_link_has_the_public_address(https_site):
+    invite = https_site.json("invite", "create", "--role", "friend", PUBLIC_URL="https://ask.example.com")
+    assert invite["url"] == f"https://ask.example.com/i/{invite['token']}"
+
+
+def test_an_https_site_has_secure_cookies(https_site):
+    response = https_site.visitor().get(f"/i/{https_site.invite()['token']}")
+    assert "Secure" in response.headers["set-cookie"]
+
+
+def test_a_pages_canonical_link_has_the_public_address(https_site):
+    page = https_site.public.get("/wiki/about").text
+    assert '<link rel="canonical" href="https://ask.example.com/wiki/about">' in page

@@ -3,14 +3,13 @@
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from browsing import ask
+from browsing import answered, ask, assert_accessible
 from harness import Site
 from playwright.sync_api import expect
 from scripted_model import Reply
 
 
-def test_a_visitor_asks_follows_a_citation_and_comes_back(sample, page):
+def test_a_citation_leads_to_its_sentence_in_the_note(sample, page):
     page.goto(sample.url)
     page.wait_for_selector("[data-ready]")
     page.get_by_text("How did you migrate the catalogue").click()
@@ -18,23 +17,37 @@ def test_a_visitor_asks_follows_a_citation_and_comes_back(sample, page):
     expect(page.locator(".quotation")).to_contain_text("side by side")
     page.get_by_role("link", name="Open in Lantern").click()
     expect(page.locator(":target")).to_contain_text("side by side")
+
+
+def test_a_question_on_a_notes_page_joins_the_conversation(sample, page):
+    page.goto(sample.url)
+    answered(page, "What is Lantern?")
+    page.goto(f"{sample.url}/wiki/projects/lantern")
     ask(page, "What would you change?")
     expect(page.locator(".turn")).to_contain_text("screen-reader")
     page.goto(sample.url)
     expect(page.locator(".turn")).to_have_count(2)
+
+
+def test_markup_in_a_question_stays_text(sample, page):
+    page.goto(sample.url)
     ask(page, "<img src=x> What is your notice period?")
-    expect(page.locator(".turn").last).to_contain_text("Nothing was found")
+    expect(page.locator(".turn")).to_contain_text("Nothing was found")
     expect(page.locator(".turn img")).to_have_count(0)
 
 
-def test_a_recruiter_opens_an_invite_and_runs_out_of_turns(sample, page):
-    token = sample.invite("recruiter", "--label", "Acme", "--max-turns", 1)["token"]
-    page.goto(f"{sample.url}/i/{token}")
+def test_an_invites_link_leaves_the_address_bar_but_can_be_copied(sample, page):
+    link = sample.invite("recruiter", "--label", "Acme")["url"]
+    page.goto(link)
     assert page.url == sample.url + "/"
     expect(page.locator(".banner")).to_contain_text("Recruiter invite for Acme")
     page.get_by_text("Copy my link").click()
     expect(page.get_by_text("Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == f"{sample.url}/i/{token}"
+    assert page.evaluate("navigator.clipboard.readText()") == link
+
+
+def test_a_recruiter_runs_out_of_questions(sample, page):
+    page.goto(sample.invite("recruiter", "--max-turns", 1)["url"])
     ask(page, "What is your notice period?")
     expect(page.locator(".reply")).to_contain_text("three months")
     expect(page.locator(".banner")).to_contain_text("0 questions left")
@@ -42,32 +55,60 @@ def test_a_recruiter_opens_an_invite_and_runs_out_of_turns(sample, page):
     expect(page.locator(".turn .notice.failed")).to_contain_text("used up")
 
 
-def test_a_models_answer_streams_resumes_offers_options_and_stops(tmp_path, model, page):
+BUILT = "I built Lantern in 2019 {catalogue search I built}. "
+
+
+@pytest.fixture(scope="module")
+def site_with_a_model(tmp_path_factory, model):
+    with Site(tmp_path_factory.mktemp("site")).serving(**model.environment()) as site:
+        yield site
+
+
+def test_a_page_says_that_a_model_writes_the_answers(site_with_a_model, page):
+    page.goto(site_with_a_model.url)
+    expect(page.locator(".fine")).to_contain_text("written by an AI")
+
+
+def test_a_models_question_is_answered_with_a_click(site_with_a_model, model, page):
+    asking = ("ask_visitor", {"question": "Which do you mean?", "options": ["Lantern", "Something else"]})
+    model.script(Reply(tools=[asking]), BUILT)
+    page.goto(site_with_a_model.url)
+    ask(page, "When was Lantern?")
+    page.get_by_role("button", name="Lantern", exact=True).click()
+    expect(page.locator(".reply").last).to_contain_text("2019")
+
+
+def test_an_answer_goes_on_streaming_after_a_reload(site_with_a_model, model, page):
     hold = threading.Event()
-    built = "I built Lantern in 2019 {catalogue search I built}. "
-    which = Reply(tools=[("ask_visitor", {"question": "Which do you mean?", "options": ["Lantern", "Something else"]})])
-    model.script(which, Reply(built * 2, hold=hold), Reply(built * 2, hold=threading.Event()))
-    with Site(tmp_path).serving(**model.environment()) as site:
-        page.goto(site.url)
-        expect(page.locator(".fine")).to_contain_text("written by an AI")
-        ask(page, "When was Lantern?")
-        page.get_by_role("button", name="Lantern", exact=True).click()
-        expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
-        page.reload()
-        expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
-        hold.set()
-        expect(page.locator(".cite")).to_have_count(2)
-        ask(page, "When did you build Lantern?")
-        expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
-        page.get_by_role("button", name="Stop").click()
-        expect(page.locator(".turn .notice.failed")).to_contain_text("You stopped")
+    model.script(Reply(BUILT * 2, hold=hold))
+    page.goto(site_with_a_model.url)
+    ask(page, "When did you build Lantern?")
+    expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
+    page.reload()
+    expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
+    hold.set()
+    expect(page.locator(".cite")).to_have_count(2)
 
 
-def test_search_and_previews_work_by_keyboard_and_pointer(sample, page):
+def test_an_answer_can_be_stopped(site_with_a_model, model, page):
+    model.script(Reply(BUILT * 2, hold=threading.Event()))
+    page.goto(site_with_a_model.url)
+    ask(page, "When did you build Lantern?")
+    expect(page.locator("[aria-busy] .reply")).to_contain_text("2019")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".turn .notice.failed")).to_contain_text("You stopped")
+
+
+def test_a_link_under_the_pointer_shows_a_preview(sample, page):
     page.goto(f"{sample.url}/wiki/about")
     page.wait_for_selector("[data-ready]")
     page.locator("article").get_by_role("link", name="Cairn").hover()
     expect(page.get_by_role("tooltip")).to_contain_text("Cairn")
+
+
+def test_search_works_by_keyboard(sample, page):
+    page.goto(f"{sample.url}/wiki/about")
+    page.wait_for_selector("[data-ready]")
     page.keyboard.press("/")
     page.keyboard.type("tidew")
     expect(page.get_by_role("option").first.locator("b mark")).to_have_text("Tidewatch")
@@ -86,21 +127,44 @@ def test_diagrams_are_drawn(tmp_path, page):
             assert image.evaluate("image => image.naturalWidth") > 20
 
 
-PAGES = "/ /wiki /writings /output /search?q=ferry /tags /tags/ideas /graph /wiki/projects /wiki/ideas/slack-in-queues /wiki/ideas/safe-to-repeat /wiki/ideas/reversible-steps /missing"
+PAGES = [
+    "/wiki",
+    "/writings",
+    "/output",
+    "/search?q=ferry",
+    "/tags",
+    "/tags/ideas",
+    "/graph",
+    "/wiki/projects",
+    "/wiki/ideas/slack-in-queues",
+    "/wiki/ideas/safe-to-repeat",
+    "/wiki/ideas/reversible-steps",
+    "/missing",
+]
+
+
+def tour(site, page):
+    """Open the front page with an answer and its quotation, and then each kind of page. Yield at each."""
+    page.goto(site.url)
+    ask(page, "What is Lantern?")
+    page.locator(".cite").first.click()
+    yield
+    for path in PAGES:
+        page.goto(site.url + path)
+        yield
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1440, "light"), (375, "dark")])
-def test_pages_are_accessible_fit_the_screen_and_load_nothing_foreign(sample, page, width, scheme):
+def test_pages_are_accessible(sample, page, width, scheme):
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
+    for _ in tour(sample, page):
+        assert_accessible(page)
+
+
+def test_pages_load_nothing_from_another_site(sample, page):
     loaded = []
     page.on("request", lambda request: loaded.append(request.url))
-    for path in PAGES.split():
-        page.goto(sample.url + path)
-        if path == "/":
-            ask(page, "What is Lantern?")
-            page.locator(".cite").first.click()
-        results = Axe().run(page, options={"resultTypes": ["violations"], "iframes": False, "preload": False})
-        assert results.violations_count == 0, path + results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-    assert all(url.startswith((sample.url, "data:")) for url in loaded)
+    list(tour(sample, page))
+    assert len(loaded) > len(PAGES)
+    assert [url for url in loaded if not url.startswith((sample.url, "data:"))] == []

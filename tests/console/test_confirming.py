@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from functools import partial
 
 import pytest
 from harness import ALL, Site, signed_in
@@ -27,30 +28,55 @@ def site(tmp_path_factory, model):
 
 
 def form_in(page):
-    fields = {
-        name: html.unescape(value) for name, value in re.findall(r'<input[^>]* name="([\w.]+)" value="([^"]*)"', page)
-    }
-    return fields | {f"kind.{name.partition('.')[2]}": "job" for name in fields if name.startswith("title.")}
+    """Return the fields of the page's table, with each entry as a job."""
+    form = {}
+    for name, value in re.findall(r'<input[^>]* name="([\w.]+)" value="([^"]*)"', page):
+        form[name] = html.unescape(value)
+        if name.startswith("title."):
+            form[name.replace("title", "kind")] = "job"
+    return form
 
 
 def employers(site):
     return [job["name"] for job in site.public.get("/resume.json").json()["work"]]
 
 
-def test_the_owner_corrects_adds_confirms_and_withdraws(site):
+@pytest.fixture
+def withdraw(site):
+    """Confirms the table with one entry corrected and one added, and gives a function that withdraws it."""
     owner = signed_in(site)
-    assert employers(site) == []
-    form = form_in(owner.get("/admin/cv").text) | {"title.0": "Night Owl", "employer.0": "Orrery"}
+    form = form_in(owner.get("/admin/cv").text)
+    form |= {"title.0": "Night Owl", "employer.0": "Orrery"}
     form |= {"title.2": "tutor", "employer.2": "Corio College", "period.2": "2008-2011"}
     assert "You have confirmed" in owner.post("/admin/cv", data=form, follow_redirects=True).text
-    assert employers(site) == ["Orrery", "Marlbrook Hospital", "Corio College"]
-    assert "**3 years** at Orrery" in site.visitor().ask("How long were you at Orrery?")["content"]
-    assert not site.public.sees("Confirmed CV entries")
-    owner.post("/admin/cv", data=form | {"withdraw": "yes"})
+    withdrawing = partial(owner.post, "/admin/cv", data=form | {"withdraw": "yes"})
+    yield withdrawing
+    withdrawing()
+
+
+def test_nothing_is_published_as_data_before_it_is_confirmed(site):
     assert employers(site) == []
 
 
-def test_a_value_that_is_not_in_the_cv_is_refused_and_kept_on_the_page(site):
+def test_confirmed_entries_are_published_as_data(site, withdraw):
+    assert employers(site) == ["Orrery", "Marlbrook Hospital", "Corio College"]
+
+
+def test_confirmed_entries_are_used_for_sums(site, withdraw):
+    assert "**3 years** at Orrery" in site.visitor().ask("How long were you at Orrery?")["content"]
+
+
+def test_the_note_that_holds_the_entries_is_not_public(site, withdraw):
+    assert signed_in(site).sees("Confirmed CV entries")
+    assert not site.public.sees("Confirmed CV entries")
+
+
+def test_a_confirmation_can_be_withdrawn(site, withdraw):
+    withdraw()
+    assert employers(site) == []
+
+
+def test_a_value_that_is_not_in_the_cv_is_refused_with_the_form_kept(site):
     owner = signed_in(site)
     response = owner.post("/admin/cv", data=form_in(owner.get("/admin/cv").text) | {"employer.0": "NASA"})
     assert response.status_code == 400

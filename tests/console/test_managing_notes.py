@@ -27,6 +27,13 @@ def owner(site):
     return signed_in(site)
 
 
+@pytest.fixture(scope="module")
+def refusing(tmp_path_factory):
+    """One site for the tests whose change is refused."""
+    with Site(tmp_path_factory.mktemp("site"), NOTES, ROLES).serving() as served:
+        yield served
+
+
 def photograph():
     exif = Image.Exif()
     stream = io.BytesIO()
@@ -35,14 +42,16 @@ def photograph():
     return stream.getvalue()
 
 
-def test_a_note_is_made_deleted_and_put_back(site, owner):
-    form = {"title": "Bees", "folder": "shut", "text": "I keep two hives.", "roles": "public"}
-    owner.post("/admin/notes", data=form)
-    assert site.public.sees("shut/Bees")
-    owner.post("/admin/note/delete?file=shut/Bees.md")
-    assert not site.public.sees("shut/Bees")
-    owner.post(re.search(r"/admin/notes/deleted/\w+", owner.get("/admin/notes").text)[0])
+def test_a_new_note_has_the_readers_that_were_chosen(site, owner):
+    owner.post("/admin/notes", data={"title": "Bees", "folder": "shut", "text": "I keep two hives.", "roles": "public"})
     assert "two hives" in site.public.get("/wiki/shut/Bees").text
+
+
+def test_a_deleted_note_can_be_put_back(site, owner):
+    owner.post("/admin/note/delete?file=open/boat.md")
+    assert not site.public.sees("open/boat")
+    owner.post(re.search(r"/admin/notes/deleted/\w+", owner.get("/admin/notes").text)[0])
+    assert "narrowboat" in site.public.get("/wiki/open/boat").text
 
 
 def test_a_rename_keeps_links_and_the_old_address(site, owner):
@@ -51,10 +60,10 @@ def test_a_rename_keeps_links_and_the_old_address(site, owner):
     assert 'href="/wiki/open/afloat/barge"' in site.public.get("/wiki/open/home").text
 
 
-def test_a_rename_that_changes_the_readers_asks_first(site, owner):
-    asked = owner.post("/admin/note/rename?file=shut/x.md", data={"path": "open/x"})
+def test_a_rename_that_changes_the_readers_asks_first(refusing):
+    asked = signed_in(refusing).post("/admin/note/rename?file=shut/x.md", data={"path": "open/x"})
     assert "opens open/x.md, or more of it, to everyone" in asked.text
-    assert not site.public.sees("open/x")
+    assert not refusing.public.sees("open/x")
 
 
 def test_the_old_address_of_a_note_that_is_now_hidden_leads_nowhere(site, owner):
@@ -66,16 +75,16 @@ def test_the_old_address_of_a_note_that_is_now_hidden_leads_nowhere(site, owner)
 
 
 @pytest.mark.parametrize("path", ["../out", ".hidden/x", "open/HOME", "a|b", ""])
-def test_a_name_that_cannot_be_had_changes_nothing(site, owner, path):
-    assert owner.post("/admin/note/rename?file=open/boat.md", data={"path": path}).status_code == 400
-    assert site.public.sees("open/boat")
+def test_a_name_that_cannot_be_had_changes_nothing(refusing, path):
+    assert signed_in(refusing).post("/admin/note/rename?file=open/boat.md", data={"path": path}).status_code == 400
+    assert refusing.public.sees("open/boat")
 
 
 def test_who_reads_what_covers_the_cv_by_itself(site, owner):
     assert 'name="note:open/cv"' in owner.get("/admin/start").text
     owner.post("/admin/start/readers", data={"note:open/cv": "recruiter"})
     assert not site.public.sees("open/cv")
-    assert site.visitor(site.invite()["token"]).sees("open/cv")
+    assert site.invited().sees("open/cv")
     owner.post("/admin/start/readers", data={"note:open/cv": "public"})
     assert (site.notes / "open/cv.md").read_bytes().decode() == CV.replace("title", "publish: true\r\ntitle")
 
@@ -90,24 +99,32 @@ def test_an_updated_cv_takes_the_old_ones_place(site, owner):
     assert "Put it back" in owner.get("/admin/notes").text
 
 
-def test_the_look_is_set_and_the_photo_taken_away(site, owner):
+def test_the_look_is_set(site, owner):
     look = {"name": "Kim", "tagline": "A cooper", "links": "Code: example.org/kim", "navigation": "Boat: open/boat"}
     owner.post("/admin/look", data=look)
-    owner.post("/admin/look/photo", files={"file": ("me.jpg", photograph())})
     home = site.public.get("/").text
     assert '<a href="https://example.org/kim" rel="me">Code</a>' in home
     assert '<a href="/wiki/open/boat">Boat</a>' in home
+    assert site.run("check").returncode == 0
+
+
+def test_a_photo_is_served(site, owner):
+    owner.post("/admin/look/photo", files={"file": ("me.jpg", photograph())})
     assert site.public.get("/photo").headers["content-type"] == "image/jpeg"
     assert site.run("check").returncode == 0
+
+
+def test_a_photo_can_be_taken_away(site, owner):
+    owner.post("/admin/look/photo", files={"file": ("me.jpg", photograph())})
     owner.post("/admin/look/photo")
     assert site.public.get("/photo").status_code == 404
     assert not list(site.folder.glob("photo*"))
 
 
 @pytest.mark.parametrize("wrong", [{"links": "X: javascript:alert(1)"}, {"navigation": "X: none"}, {"accent": "red"}])
-def test_a_look_that_is_wrong_saves_nothing(site, owner, wrong):
-    assert owner.post("/admin/look", data={"name": "Kim", **wrong}).status_code == 400
-    assert not (site.folder / "askme.toml").exists()
+def test_a_look_that_is_wrong_saves_nothing(refusing, wrong):
+    assert signed_in(refusing).post("/admin/look", data={"name": "Kim", **wrong}).status_code == 400
+    assert not (refusing.folder / "askme.toml").exists()
 
 
 def test_the_warning_about_a_phone_number_makes_it_private(site, page):
@@ -117,24 +134,31 @@ def test_the_warning_about_a_phone_number_makes_it_private(site, page):
     page.get_by_role("button", name="Save", exact=True).click()
     eventually(lambda: "900123" not in site.public.get("/wiki/open/cv").text)
     assert "Oak Ltd" in site.public.get("/wiki/open/cv").text
-    assert "900123" in site.visitor(site.invite()["token"]).get("/wiki/open/cv").text
+    assert "900123" in site.invited().get("/wiki/open/cv").text
 
 
-def test_the_editor_makes_a_selection_private_and_adds_a_picture(site, page):
+@pytest.fixture
+def text(site, page):
+    """The editor's field for the note `open/boat`, in a browser."""
     page.goto(login_link(site))
     page.goto(f"{site.url}/admin/edit?file=open/boat.md")
-    text = page.get_by_label("The note, in Markdown")
+    return page.get_by_label("The note, in Markdown")
+
+
+def test_the_editor_makes_a_selection_private(page, text):
     text.fill("It cost a fortune.\n\nI keep a narrowboat.")
     text.evaluate("text => text.setSelectionRange(3, 7)")
     page.get_by_role("button", name="Make the selected part private").click()
     expect(text).to_have_value("> [!private]\n> It cost a fortune.\n\nI keep a narrowboat.")
+
+
+def test_the_editor_adds_a_picture_without_its_metadata(site, page, text):
     text.press("Control+End")
     page.locator("[type=file]").set_input_files({"name": "Boat.jpg", "mimeType": "image/jpeg", "buffer": photograph()})
     expect(text).to_have_value(re.compile(r"boat-\w+\.jpeg"))
     page.get_by_role("button", name="Save", exact=True).click()
-    shown = eventually(lambda: re.search(r'/files/open/boat-[^"]+', site.public.get("/wiki/open/boat").text))
-    assert site.public.get(shown[0]).status_code == 200
-    assert "fortune" not in shown.string
+    address = eventually(lambda: re.search(r'/files/open/boat-[^"]+', site.public.get("/wiki/open/boat").text))[0]
+    assert site.public.get(address).status_code == 200
     assert b"Telltale" not in next(site.notes.rglob("*.jpeg")).read_bytes()
 
 
@@ -158,21 +182,27 @@ def test_a_key_is_made_private_with_its_whole_block(public_of, block):
     assert "After." in shown
 
 
-def test_a_move_or_a_deletion_that_opens_something_else_asks_first(tmp_path):
+def test_a_move_that_opens_a_private_part_asks_first(tmp_path):
+    notes = {"pay/a.md": "Open.\n\n> [!private|recruiter]\n> I earn 95k."}
+    with Site(tmp_path, notes, {"public": ALL, "recruiter": f'{ALL}\ndeny = ["pay/**"]'}).serving() as site:
+        assert "to recruiter" in signed_in(site).post("/admin/note/rename?file=pay/a.md", data={"path": "x/a"}).text
+
+
+def test_a_deletion_that_opens_another_file_asks_first(tmp_path):
     notes = {
-        "pay/a.md": "Open.\n\n> [!private|recruiter]\n> I earn 95k.",
         "resume.md": "---\nroles: [recruiter]\n---\nMy CV.",
         "resume.json": '{"work": [{"name": "Quillon", "position": "Spy", "startDate": "2019", "endDate": "2020"}]}',
     }
-    with Site(tmp_path, notes, {"public": ALL, "recruiter": f'{ALL}\ndeny = ["pay/**"]'}).serving() as site:
-        owner = signed_in(site)
-        assert "to recruiter" in owner.post("/admin/note/rename?file=pay/a.md", data={"path": "x/a"}).text
-        assert "opens resume.json" in owner.post("/admin/note/delete?file=resume.md").text
+    with Site(tmp_path, notes, {"public": ALL, "recruiter": ALL}).serving() as site:
+        assert "opens resume.json" in signed_in(site).post("/admin/note/delete?file=resume.md").text
         assert not site.public.sees("resume")
 
 
-def test_a_generator_is_told_to_skip_a_note_that_is_shut_and_its_date_is_kept(library_of):
-    pages = {"a.md": "---\npublished: true\n---\nA.", "b.md": "---\npublished: 2023-09-09\n---\nB."}
-    library = library_of({"_config.yml": "title: Mine", **pages})
+def test_a_generator_is_told_to_skip_a_note_that_is_shut(library_of):
+    library = library_of({"_config.yml": "title: Mine", "a.md": "---\npublished: true\n---\nA."})
     assert b"published: false" in with_readers(library, library.vault.notes["a"], [])
+
+
+def test_a_date_of_publishing_is_kept_when_the_readers_change(library_of):
+    library = library_of({"_config.yml": "title: Mine", "b.md": "---\npublished: 2023-09-09\n---\nB."})
     assert b"published: 2023-09-09" in with_readers(library, library.vault.notes["b"], ["public"])

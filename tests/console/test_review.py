@@ -28,6 +28,7 @@ def database(tmp_path):
 
 
 def talk(database, *exchanges, role="public", by_owner=False):
+    """Store a conversation of these questions and answers, and return its id."""
     store = Conversations(database)
     made = store.create("visitor", role, None, by_owner=by_owner)
     for at, (question, answer) in enumerate(exchanges):
@@ -39,33 +40,63 @@ def talk(database, *exchanges, role="public", by_owner=False):
 
 
 def found(database, words, role=""):
-    return [one.id for one in Review(database).search(words, role, "", 1)]
+    return [conversation.id for conversation in Review(database).search(words, role, "", 1)]
 
 
-def test_search_takes_words_in_any_order_and_script_and_forgets_what_is_deleted(database):
-    kiln = talk(database, ("Is your KILN gas?", CITED | {"content": "Électrique."}), ('你有猫吗 "x"', SILENT))
-    other = talk(database, ("A kiln?", SILENT), role="friend")
-    assert found(database, "kiln") == found(database, "") == [other, kiln]
-    for words in ("gas kiln", "électrique 猫", '"x" your', "is\0"):
-        assert found(database, words) == [kiln]
-    assert found(database, "kiln", "friend") == [other]
+@pytest.fixture
+def kiln(database):
+    return talk(database, ("Is your KILN gas?", CITED | {"content": "Électrique."}), ('你有猫吗 "x"', SILENT))
+
+
+@pytest.mark.parametrize("words", ["gas kiln", "électrique 猫", '"x" your', "is\0"])
+def test_search_takes_words_in_any_order_or_script(database, kiln, words):
+    talk(database, ("A kiln?", SILENT))
+    assert found(database, words) == [kiln]
+
+
+def test_search_needs_every_word(database, kiln):
     assert found(database, "kiln wood") == []
+
+
+@pytest.mark.parametrize("words", ["kiln", ""])
+def test_the_latest_conversation_comes_first(database, kiln, words):
+    later = talk(database, ("A kiln?", SILENT))
+    assert found(database, words) == [later, kiln]
+
+
+def test_search_can_keep_to_a_role(database, kiln):
+    friends = talk(database, ("A kiln?", SILENT), role="friend")
+    assert found(database, "kiln", "friend") == [friends]
+
+
+def test_search_forgets_a_deleted_turn(database, kiln):
     database.write("DELETE FROM turns WHERE id = ?", f"{kiln}0")
     assert found(database, "gas") == []
     assert found(database, "你有猫") == [kiln]
+
+
+def test_search_forgets_a_deleted_conversation(database, kiln):
     Conversations(database).delete(kiln)
-    database.write("DELETE FROM turns")
-    assert found(database, "") == found(database, "kiln") == []
+    assert found(database, "") == []
+    assert found(database, "kiln") == []
+    # SQLite raises an error here if the index and the turns disagree.
     database.write("INSERT INTO activity_words (activity_words, rank) VALUES ('integrity-check', 1)")
 
 
-def test_only_questions_are_counted_and_the_counts_outlast_a_deletion(database):
+def test_only_visitors_questions_are_counted(database):
     answers = (GREETING, CITED, CITED | {"uncertain": True}, SILENT, CITED | {"recap": True})
-    Conversations(database).delete(talk(database, *(("?", answer) for answer in answers)))
+    talk(database, *(("?", answer) for answer in answers))
     talk(database, ("?", CITED), by_owner=True)
     (today,) = Review(database).days(1)
     assert today == Day(today.day, questions=3, answered=1)
     assert Review(database).most_cited(1) == [("kiln", 2)]
+
+
+def test_the_counts_outlast_a_deletion(database):
+    Conversations(database).delete(talk(database, ("?", CITED)))
+    (today,) = Review(database).days(1)
+    assert today == Day(today.day, questions=1, answered=1)
+    assert Review(database).most_cited(1) == [("kiln", 1)]
 
 
 def test_the_first_format_gains_its_counts_and_its_search(tmp_path):
@@ -77,9 +108,10 @@ def test_the_first_format_gains_its_counts_and_its_search(tmp_path):
         assert migrated.rows(strays) == []
 
 
-def test_an_export_comes_in_pieces_and_holds_everything(database):
+def test_a_long_export_comes_whole_in_pieces(database):
     with database.transaction():
         made = [talk(database, ("?", SILENT)) for _ in range(BATCH_ROWS + 1)]
     pieces = list(archives.export(database))
-    assert [one["conversation"]["id"] for one in json.loads(b"".join(pieces))["conversations"]] == made
+    exported = json.loads(b"".join(pieces))["conversations"]
+    assert [entry["conversation"]["id"] for entry in exported] == made
     assert len(pieces) > len(made)

@@ -48,32 +48,53 @@ def test_what_only_looks_concealed_is_shown(public_of, text):
     assert "KEEP" in render_note(public.notes["a"], public)
 
 
-def test_check_says_what_is_hidden_and_where_a_private_part_may_end_too_soon(tmp_path):
-    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12345\n"
+LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12345\n"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """What `check` prints, with single spaces."""
     notes = {
-        **{f"posts/{name}.md": f"---\npublished: true\n---\n{name}" for name in "ab"},
+        "posts/a.md": "---\npublished: true\n---\na",
+        "posts/b.md": "---\npublished: true\n---\nb",
         "posts/silent.md": "Not finished.",
         "chat.md": "**user**: Boast for me.\n\n**ai**: I have hired forty engineers.",
-        "big.md": pointer,
-        "me.png": pointer,
+        "big.md": LFS_POINTER,
+        "me.png": LFS_POINTER,
         "setup.md": "![[me.png]]\n\n## Servers #private\n\nssh root\n# restart it\nreboot",
         "pasted.md": "Open.\n\n> [!private]\nOne.\n\nTwo.",
     }
-    report = " ".join(Site(tmp_path, notes).printed("check").split())
-    assert "Role public sees 4 of 6 notes" in report
-    assert "posts/silent most posts beside it say `published: true`" in report
-    assert "chat it is a saved chat with an AI" in report
-    assert "big.md a Git LFS pointer" in report
-    assert "me.png a Git LFS pointer" in report
-    assert "begins on line 3 ends on line 5. “# restart it” is read as a heading" in report
-    assert "begins on line 3 ends on line 4. Its last line has no `>`, and “Two.”" in report
+    return " ".join(Site(tmp_path_factory.mktemp("site"), notes).printed("check").split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Role public sees 4 of 6 notes",
+        "posts/silent most posts beside it say `published: true`",
+        "chat it is a saved chat with an AI",
+        "big.md a Git LFS pointer",
+        "me.png a Git LFS pointer",
+    ],
+)
+def test_check_says_what_is_hidden(report, line):
+    assert line in report
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "begins on line 3 ends on line 5. “# restart it” is read as a heading",
+        "begins on line 3 ends on line 4. Its last line has no `>`, and “Two.”",
+    ],
+)
+def test_check_says_where_a_private_part_may_end_too_soon(report, line):
+    assert line in report
 
 
 def test_a_published_chat_is_not_the_owners_words(library_of):
-    note = library_of({"chat.md": "---\npublish: true\ntags: [copilot-conversation]\n---\nI ran NASA."}).vault.notes[
-        "chat"
-    ]
-    assert not note.meta.is_by("Mira")
+    library = library_of({"chat.md": "---\npublish: true\ntags: [copilot-conversation]\n---\nI ran NASA."})
+    assert not library.vault.notes["chat"].meta.is_by("Mira")
 
 
 def test_an_import_says_that_it_could_not_read_a_linked_stylesheet():

@@ -5,7 +5,7 @@ import json
 import zipfile
 
 import pytest
-from harness import ALL, Site, signed_in
+from harness import ALL, Site, mentions, signed_in
 
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.console.writing.drafts import write_drafts
@@ -85,13 +85,12 @@ def jobs_of(scope):
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
 @pytest.mark.parametrize("file", FORMATS)
-def test_each_format_gives_its_jobs_and_no_private_field(library_of, file, saved):
-    scope = library_of(({"hugo.toml": ""} if "authors" in file else JEKYLL) | {file: saved(FORMATS[file])}).scope(
-        Audience()
-    )
-    assert jobs_of(scope)[-1] == ("Nurse at Orrery", "March 2019 to now", "structured")
+def test_each_format_gives_its_jobs_without_private_fields(library_of, file, saved):
+    config = {"hugo.toml": ""} if "authors" in file else JEKYLL
+    scope = library_of(config | {file: saved(FORMATS[file])}).scope(Audience())
     note = scope.collection.notes[file.rpartition(".")[0]]
-    assert [secret for secret in SECRETS if secret in repr((note.meta, note.blocks))] == []
+    assert jobs_of(scope)[-1] == ("Nurse at Orrery", "March 2019 to now", "structured")
+    assert mentions(repr((note.meta, note.blocks)), *SECRETS) == []
 
 
 @pytest.mark.parametrize("file", FORMATS)
@@ -100,7 +99,7 @@ def test_each_format_is_imported_as_a_draft(library_of, file):
     (path,) = write_drafts(library, file, read_file(file, FORMATS[file].encode())).written
     assert jobs_of(library.scope(OWNER))[-1] == ("Nurse at Orrery", "March 2019 to now", "structured")
     assert jobs_of(library.scope(Audience())) == []
-    assert [secret for secret in SECRETS if secret in (library.notes_folder / f"{path}.md").read_text()] == []
+    assert mentions((library.notes_folder / f"{path}.md").read_text(), *SECRETS) == []
 
 
 def zipped(files):
@@ -120,7 +119,7 @@ def test_linkedins_export_gives_a_cv_without_the_rest(library_of):
     library = library_of({"a.md": "A."})
     (path,) = write_drafts(library, "export.zip", read_file("export.zip", zipped(export))).written
     assert jobs_of(library.scope(OWNER)) == [("Nurse at Orrery", "March 2019 to now", "structured")]
-    assert [secret for secret in SECRETS if secret in (library.notes_folder / f"{path}.md").read_text()] == []
+    assert mentions((library.notes_folder / f"{path}.md").read_text(), *SECRETS) == []
 
 
 def test_substacks_export_gives_the_free_published_posts():
@@ -137,7 +136,7 @@ def test_substacks_export_gives_the_free_published_posts():
 
 def test_bibtex_gives_the_owners_publications(library_of):
     scope = library_of(JEKYLL | {"_bibliography/papers.bib": BIBTEX}).scope(Audience())
-    papers = [one.text for one in profile_of(scope).listed("publications")]
+    papers = [paper.text for paper in profile_of(scope).listed("publications")]
     assert papers == ["Sleep on Night Wards · Ada Lund, Kai Müller · Nursing · 2021"]
 
 
@@ -161,10 +160,8 @@ def test_what_is_anothers_or_marked_is_not_shown(library_of, files):
 
 
 def test_an_end_under_an_unknown_key_is_not_taken_for_the_present(library_of):
-    scope = library_of({"cv.yml": "work: [{company: Orrery, role: Nurse, start: 03/2012, quit: 08/2013}]"}).scope(
-        Audience()
-    )
-    assert profile_of(scope).current == []
+    library = library_of({"cv.yml": "work: [{company: Orrery, role: Nurse, start: 03/2012, quit: 08/2013}]"})
+    assert profile_of(library.scope(Audience())).current == []
 
 
 @pytest.mark.parametrize("text", ["work: [", "a: &a [*a]", "[" * 10_000], ids=["broken", "loop", "deep"])
@@ -175,9 +172,8 @@ def test_a_cv_that_cannot_be_read_is_named_and_never_served(library_of, text):
 
 
 def test_other_data_stays_an_attachment(public_of):
-    assert list(public_of(JEKYLL | {"data/tides.json": "[1]", "a.md": "---\n---\n[T](data/tides.json)"}).files) == [
-        "data/tides.json"
-    ]
+    public = public_of(JEKYLL | {"data/tides.json": "[1]", "a.md": "---\n---\n[T](data/tides.json)"})
+    assert list(public.files) == ["data/tides.json"]
 
 
 @pytest.fixture(scope="module")
@@ -202,33 +198,27 @@ url = "/resume/"
         yield served
 
 
-def test_the_first_screen_says_who_this_is(site):
-    page = site.public.get("/").text
-    wanted = (
-        "<h1>Ada Lund</h1>",
-        "Ward sister",
-        "Nurse at Orrery",
-        "https://github.com/adalund",
-        ">Résumé</a>",
-        "night ward",
-    )
-    assert [words for words in wanted if words not in page] == []
+@pytest.mark.parametrize(
+    "words",
+    ["<h1>Ada Lund</h1>", "Ward sister", "Nurse at Orrery", "https://github.com/adalund", ">Résumé</a>", "night ward"],
+)
+def test_the_first_screen_says_who_this_is(site, words):
+    assert words in site.public.get("/").text
 
 
-def test_each_starter_gets_a_sure_answer(site):
-    visitor = site.visitor(site.invite()["token"])
-    starters = [
-        "Tell me about yourself",
-        "Where have you worked?",
-        "What are your main papers?",
-        "Where did you study?",
-    ]
-    assert [starter for starter in starters if f">{starter}</a>" not in visitor.get("/").text] == []
-    answers = [visitor.ask(starter) for starter in starters]
-    assert [answer["content"] for answer in answers if answer["uncertain"] or not answer["citations"]] == []
+@pytest.mark.parametrize(
+    "starter",
+    ["Tell me about yourself", "Where have you worked?", "What are your main papers?", "Where did you study?"],
+)
+def test_each_starter_gets_a_sure_answer(site, starter):
+    visitor = site.invited()
+    assert f">{starter}</a>" in visitor.get("/").text
+    answer = visitor.ask(starter)
+    assert answer["citations"]
+    assert not answer["uncertain"]
 
 
-def test_resume_json_is_what_its_caller_may_see(site):
+def test_resume_json_has_the_jobs_but_no_street(site):
     resume = site.public.get("/resume.json").json()
     assert resume["work"][0] == {
         "name": "Orrery",
@@ -237,16 +227,22 @@ def test_resume_json_is_what_its_caller_may_see(site):
         "highlights": ["Nights"],
     }
     assert resume["basics"]["location"] == {"city": "Cork", "region": "IE"}
-    assert resume["publications"] == []
-    assert (
-        site.visitor(site.invite()["token"]).get("/resume.json").json()["publications"][0]["name"]
-        == "Sleep on Night Wards"
-    )
+
+
+def test_resume_json_is_what_its_caller_may_see(site):
+    assert site.public.get("/resume.json").json()["publications"] == []
+    assert site.invited().get("/resume.json").json()["publications"][0]["name"] == "Sleep on Night Wards"
 
 
 def test_the_sites_own_address_for_the_cv_leads_to_the_data(site):
     assert site.public.get("/resume").headers["location"] == "/wiki/data/resume"
+
+
+def test_the_data_file_itself_is_not_served(site):
     assert site.public.get("/files/data/resume.json").status_code == 404
+
+
+def test_a_request_for_the_cv_gets_its_page(site):
     assert "(/wiki/data/resume)" in site.visitor().ask("Can I see your CV?")["content"]
 
 
@@ -262,9 +258,12 @@ def test_a_span_is_given_only_for_the_very_thing(site):
 
 
 def test_set_up_asks_about_a_cv_in_doubt(site):
-    owner = signed_in(site)
-    assert "it is about Ada Berg" in owner.get("/admin/start").text
+    assert "it is about Ada Berg" in signed_in(site).get("/admin/start").text
     assert not site.public.sees("data/old/cv")
+
+
+def test_a_cv_in_doubt_is_shown_while_the_owner_calls_it_theirs(site):
+    owner = signed_in(site)
     owner.post("/admin/start/whose", data={"path": "data/old/cv", "own": "yes"})
     assert site.public.sees("data/old/cv")
     owner.post("/admin/start/whose", data={"path": "data/old/cv", "own": "no"})
@@ -285,13 +284,18 @@ ASTRO_SITE = {
 }
 
 
-def test_jobs_with_a_page_each_and_a_cv_in_front_matter_are_read(library_of):
-    profile = profile_of(library_of(ASTRO_SITE).scope(Audience()))
-    assert [(entry.title, entry.employer) for entry in profile.entries] == [
-        ("BSc", "Cork University"),
-        ("Staff Nurse", "Orrery"),
-        ("Ward sister", "Orrery"),
-    ]
-    assert [note.path for note in profile.cvs] == ["src/content/pages/resume"]
-    assert profile.cvs[0].has("First aid (expired)")
-    assert "95000" not in str([note.blocks for note in profile.pages])
+@pytest.fixture
+def astro_profile(library_of):
+    return profile_of(library_of(ASTRO_SITE).scope(Audience()))
+
+
+def test_jobs_with_a_page_each_are_read(astro_profile):
+    assert [job.name for job in astro_profile.jobs] == ["Staff Nurse at Orrery", "Ward sister at Orrery"]
+    assert "95000" not in str([note.blocks for note in astro_profile.pages])
+
+
+def test_a_cv_in_front_matter_is_read(astro_profile):
+    (cv,) = astro_profile.cvs
+    assert cv.path == "src/content/pages/resume"
+    assert cv.has("First aid (expired)")
+    assert [(study.title, study.employer) for study in astro_profile.studies] == [("BSc", "Cork University")]

@@ -1,3 +1,5 @@
+"""Folders that belong to other tools: Hugo, Jekyll, Astro, Logseq, Dendron, Notion and their like."""
+
 import re
 
 import pytest
@@ -32,16 +34,17 @@ def linked(notes, path):
     return [edge.target.path for edge in notes.outgoing(notes.notes[path])]
 
 
-def test_other_endings_are_notes_and_a_glob_may_name_them(public_of):
-    notes = public_of(
-        {"a.markdown": "See [b](b.mdx).", "b.mdx": "Bee.", "c.markdown": "Sea."},
-        {"public": 'allow = ["**"]\ndeny = ["c.markdown"]'},
-    )
-    assert list(notes.notes) == ["a", "b"]
-    assert linked(notes, "a") == ["b"]
+def test_other_endings_are_notes(public_of):
+    assert linked(public_of({"a.markdown": "See [b](b.mdx).", "b.mdx": "Bee."}), "a") == ["b"]
 
 
-def test_mdx_keeps_the_text_of_components_and_none_of_the_script(public_of):
+def test_a_glob_may_name_another_ending(public_of):
+    notes = public_of({"a.markdown": "A.", "c.markdown": "Sea."}, {"public": 'allow = ["**"]\ndeny = ["c.markdown"]'})
+    assert list(notes.notes) == ["a"]
+
+
+@pytest.fixture
+def mdx(public_of):
     source = """import Chart from "./chart"
 import kite from "./kite.png"
 
@@ -66,13 +69,28 @@ import x from "y"
 <Chart />
 ```
 """
-    notes = public_of({"a.mdx": source, "b.md": "Bee.", "kite.png": b"png"})
-    assert notes.notes["a"].title == "Box kites"
-    assert words_of(notes, "a")[0] == "I build box kites by hand."
-    assert words_of(notes, "a")[-1] == 'import x from "y"\n<Chart />'
-    assert not re.search('budget|chart"|height|data=', page_of(notes, "a"))
-    assert linked(notes, "a") == ["b"]
-    assert list(notes.files) == ["kite.png"]
+    return public_of({"a.mdx": source, "b.md": "Bee.", "kite.png": b"png"})
+
+
+def test_mdx_gives_the_title_that_it_exports(mdx):
+    assert mdx.notes["a"].title == "Box kites"
+
+
+def test_mdx_keeps_the_text_of_components(mdx):
+    assert words_of(mdx, "a")[0] == "I build box kites by hand."
+
+
+def test_mdx_keeps_its_code_blocks(mdx):
+    assert words_of(mdx, "a")[-1] == 'import x from "y"\n<Chart />'
+
+
+def test_mdx_shows_none_of_its_script(mdx):
+    assert not re.search('budget|chart"|height|data=', page_of(mdx, "a"))
+
+
+def test_mdx_keeps_the_links_and_pictures_of_components(mdx):
+    assert linked(mdx, "a") == ["b"]
+    assert list(mdx.files) == ["kite.png"]
 
 
 @pytest.mark.parametrize(
@@ -83,15 +101,16 @@ import x from "y"
         (ASTRO, "src/content/blog/kite.mdx", ["dist/a.md", "docs/a.md"]),
     ],
 )
-def test_a_site_gives_its_pages_and_every_other_file_is_named(library_of, config, post, machinery):
+def test_of_a_generators_files_only_the_pages_are_notes(library_of, config, post, machinery):
     others = dict.fromkeys([*machinery, "node_modules/left-pad/README.md"], titled("Not mine"))
     library = library_of({**config, post: titled("Kite"), **others, "README.md": "Run it.", "TODO.md": "Fix it."})
     notes = library.scope(Audience()).collection
     (note,) = notes.notes.values()
     assert note.file == post
     assert notes.url(note).startswith("/writings/")
-    named = [row.subject for row in unread.skipped(library)]
-    assert all(any(file.startswith(name) for name in named) for file in (*others, "README.md", "TODO.md"))
+    named_as_skipped = tuple(row.subject for row in unread.skipped(library))
+    for file in (*others, "README.md", "TODO.md"):
+        assert file.startswith(named_as_skipped)
 
 
 def test_a_plain_vault_keeps_its_readme_its_themes_and_its_braces(public_of):
@@ -233,7 +252,7 @@ def test_a_tools_own_kind_of_front_matter_hides_a_note(public_of, file, source):
     assert list(public_of({file: source, f"B {ID}.md": "# B\n\nRole: Maker\nStatus: Done"}).notes) == [f"B {ID}"]
 
 
-def test_it_never_opens_one(public_of):
+def test_a_tools_own_kind_of_front_matter_never_opens_a_note(public_of):
     files = {"a.mdx": "export const meta = { publish: true }\n\nWords.", f"B {ID}.md": "# B\n\nPublish: Yes"}
     assert not public_of(files, {"public": "allow = []"}).notes
 
@@ -272,24 +291,19 @@ role:: recruiter
 
 
 def test_logseq_page_properties_are_front_matter_but_open_nothing(logseq):
-    notes = logseq
-    note = notes.notes["pages/Kites___Box"]
+    note = logseq.notes["pages/Kites___Box"]
     assert note.meta.aliases == ("Boxes", "Box, large")
     assert note.tags == ("flying",)
     assert note.meta.roles is None
 
 
 def test_logseq_shows_none_of_its_bookkeeping(logseq):
-    notes = logseq
-    note = notes.notes["pages/Kites___Box"]
-    assert not re.search("::|LOGBOOK|CLOCK|collapsed|Sell", " ".join(words_of(notes, note.path)))
+    assert not re.search("::|LOGBOOK|CLOCK|collapsed|Sell", " ".join(words_of(logseq, "pages/Kites___Box")))
 
 
 def test_logseq_references_and_embeds_lead_to_their_block(logseq):
-    notes = logseq
-    note = notes.notes["pages/Kites___Box"]
-    assert page_of(notes, "pages/b").count("Bamboo is best") == 2
-    assert set(linked(notes, "pages/b")) == {note.path}
+    assert page_of(logseq, "pages/b").count("Bamboo is best") == 2
+    assert set(linked(logseq, "pages/b")) == {"pages/Kites___Box"}
 
 
 def test_a_reference_to_a_hidden_block_shows_nothing_of_it(public_of):
@@ -319,10 +333,18 @@ def test_a_note_is_read_again_when_its_tool_appears(library_of):
     assert words_of(library.scope(Audience()).collection, "content/a") == ["Words."]
 
 
-def test_init_and_check_name_the_tool_and_what_was_not_read(tmp_path):
+@pytest.fixture
+def hugo_site(tmp_path):
     files = {**HUGO, "content/a.md": "Words.", "content/b.org": "* Org", "static/cv.pdf": b"%PDF", "themes/t/a.md": "A"}
-    site = Site(tmp_path / "old", files)
-    assert "Hugo (hugo.toml)" in site.run("init", tmp_path / "new", "--notes", site.notes).stdout
-    report = site.run("check").stdout
-    for said in ("Read as Hugo (hugo.toml)", "Hugo's own folder, not notes (1 file)", "b.org", "askme import"):
-        assert said in report
+    return Site(tmp_path / "old", files)
+
+
+def test_init_names_the_tool(tmp_path, hugo_site):
+    assert "Hugo (hugo.toml)" in hugo_site.run("init", tmp_path / "new", "--notes", hugo_site.notes).stdout
+
+
+@pytest.mark.parametrize(
+    "words", ["Read as Hugo (hugo.toml)", "Hugo's own folder, not notes (1 file)", "b.org", "askme import"]
+)
+def test_check_says_how_each_file_was_read(hugo_site, words):
+    assert words in hugo_site.printed("check")

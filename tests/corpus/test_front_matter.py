@@ -1,3 +1,5 @@
+"""The keys at the top of a note, as people write them."""
+
 import pytest
 
 from corpus_server.corpus.note import UnreadableError
@@ -27,9 +29,16 @@ def test_a_file_as_people_save_it_keeps_its_privacy_keys(saved):
     assert [block.text for block in note.blocks] == ["Text."]
 
 
-@pytest.mark.parametrize(("value", "hidden"), [('"false"', 0), ("no", 0), ("", 0), ("~", 0), ("maybe", 1), ("[a]", 1)])
-def test_any_draft_value_but_false_or_empty_hides(value, hidden):
-    assert bool(meta(f"draft: {value}").hidden_by) == bool(meta(f"private: {value}").hidden_by) == hidden
+@pytest.mark.parametrize("key", ["draft", "private"])
+@pytest.mark.parametrize("value", ['"false"', "no", "", "~"])
+def test_a_false_or_empty_mark_hides_nothing(key, value):
+    assert not meta(f"{key}: {value}").hidden_by
+
+
+@pytest.mark.parametrize("key", ["draft", "private"])
+@pytest.mark.parametrize("value", ["maybe", "[a]"])
+def test_a_mark_with_any_other_value_hides(key, value):
+    assert meta(f"{key}: {value}").hidden_by
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""Links, backlinks, embeds and attachments."""
+
 import re
 import unicodedata
 
@@ -34,7 +36,7 @@ def hrefs(collection, path="A"):
         ([unicodedata.normalize("NFD", "Café")], "[[café]]", "Café"),
     ],
 )
-def test_a_link_finds_its_note_and_makes_a_backlink(public_of, files, link, target):
+def test_a_link_joins_two_notes_both_ways(public_of, files, link, target):
     notes = public_of({"here/A.md": link, **{f"{name}.md": "Text." for name in files}})
     assert hrefs(notes, "here/A") == [notes.url(notes.notes[target])]
     assert [edge.source.path for edge in notes.incoming(notes.notes[target])] == ["here/A"]
@@ -60,7 +62,7 @@ def test_fragments_are_ids_on_the_target_page(public_of):
     notes = public_of({"A.md": "[[N#Past Jobs]] [[N#^a1]] [[N#Now#Pay]] [x](N#past-jobs) [[N#^list]]", "N.md": JOBS})
     fragments = [href.partition("#")[2] for href in hrefs(notes)]
     assert fragments == ["past-jobs", "b-a1", "pay-1", "past-jobs", "b-list"]
-    assert all(f'id="{fragment}"' in page(notes, "N") for fragment in fragments)
+    assert set(fragments) <= set(re.findall(r' id="([^"]+)"', page(notes, "N")))
     assert "^" not in page(notes, "N")
 
 
@@ -74,13 +76,17 @@ def test_a_labelled_link_is_one_table_cell(public_of, pipe):
     ("embed", "shown"),
     [("N#Past Jobs", "One Two"), ("N#^a1", "One"), ("N#Now#Pay", "Three"), ("N#Nope", ""), ("N", "One Two Three")],
 )
-def test_an_embed_shows_its_part_and_no_more(public_of, embed, shown):
+def test_an_embed_shows_just_its_part(public_of, embed, shown):
     assert re.findall("One|Two|Three", page(public_of({"A.md": f"![[{embed}]]", "N.md": JOBS}))) == shown.split()
 
 
-def test_a_cycle_stops_and_two_sections_are_no_cycle(public_of):
-    notes = public_of({"A.md": "Once ![[A]]\n\n![[N#Past Jobs]]\n\n![[N#Now]]", "N.md": JOBS})
-    assert re.findall("Once|One|Three", page(notes)) == ["Once", "One", "Three"]
+def test_a_cycle_of_embeds_stops(public_of):
+    assert page(public_of({"A.md": "Once ![[A]]"})).count("Once") == 1
+
+
+def test_two_sections_of_one_note_are_no_cycle(public_of):
+    notes = public_of({"A.md": "![[N#Past Jobs]]\n\n![[N#Now]]", "N.md": JOBS})
+    assert re.findall("One|Three", page(notes)) == ["One", "Three"]
 
 
 def test_embeds_that_fan_out_stop_at_a_named_limit(public_of):

@@ -13,28 +13,78 @@ HUGO = {"hugo.toml": 'baseURL = "https://example.org"'}
 
 
 def pasted(text):
-    """As it comes when copied from a web page."""
+    """Return the text as it comes when copied from a web page."""
     return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def fronted(*lines):
+    """Return a note with these lines as its front matter."""
     return "---\n" + "\n".join(lines) + "\n---\nText."
+
+
+HIDING_FRONT_MATTER = [
+    "password: x",
+    "public: false",
+    "Share: No",
+    "visibility: private",
+    "visibility: members",
+    "hidden: true",
+    "status: Draft",
+    "isDraft: true",
+    "is_draft: yes",
+    "headless: true",
+    "hide: true",
+    "build: {render: never}",
+    "_build:\n  render: false",
+    "params:\n  private: true",
+    "permalink: false",
+    "dgPublish: false",
+    "tags: [cv, Private]",
+    "tags: '#private/health'",
+    "a: &x {draft: true}\n<<: *x",
+    "a: &x {draft: true}\n<<: [*x]",
+    # Dates.
+    "publishDate: 2999-01-01",
+    "pubDate: 'Jul 08 2999'",
+    "expiryDate: 2001-01-01T10:00:00+02:00",
+    "publishDate: 9999-12-31T23:59:59-05:00",
+    "expiryDate: 0001-01-01T00:00:00+01:00",
+    # Slips.
+    "draft: {{draft}}",
+    "expiryDate: soon",
+    "publishDate: TBD",
+    "private:true\ntitle: x",
+    "tags: #private",
+    "tags:\n  - #private",
+    "privat: true",
+    "drafts: true",
+    "published: flase",
+    "description: >\n  Words\n  private: true",
+]
+HARMLESS_FRONT_MATTER = [
+    "public: true",
+    "share: true",
+    "share: {twitter: true, facebook: false}",
+    "visibility: public",
+    "status: evergreen",
+    "hidden: false",
+    "hide: [toc]",
+    "password:",
+    "publishDate: 2001-01-01",
+    "expiryDate: 2999-01-01",
+    "expiryDate: never",
+    "date: 2999-01-01",
+    "published: true",
+    "published: ICML 2999",
+    "tags: [private-equity]",
+    "cover: {hidden: true}",
+]
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        *(
-            fronted(line)
-            for line in (
-                *("password: x", "public: false", "Share: No", "visibility: private", "visibility: members"),
-                *("hidden: true", "status: Draft", "isDraft: true", "is_draft: yes", "headless: true", "hide: true"),
-                *("build: {render: never}", "_build:\n  render: false", "params:\n  private: true", "permalink: false"),
-                *("tags: [cv, Private]", "tags: '#private/health'", "draft: {{draft}}", "a: &x {draft: true}\n<<: *x"),
-                *("publishDate: 2999-01-01", "pubDate: 'Jul 08 2999'", "expiryDate: 2001-01-01T10:00:00+02:00"),
-                *("a: &x {draft: true}\n<<: [*x]", "expiryDate: soon", "private:true\ntitle: x"),
-            )
-        ),
+        *map(fronted, HIDING_FRONT_MATTER),
         '{"draft": true}\nText.',
         '{\n\t"title": "T",\n\t"draft": true,\n\t"draft": false\n}\nText.',
         '{"title": "T", "draft": true,}\nText.',
@@ -50,10 +100,6 @@ def fronted(*lines):
         "—\ndraft: true\n—\nText.",
         "publish: false\n\nText.",
         "Text. #private",
-        *map(fronted, ("tags: #private", "tags:\n  - #private", "privat: true", "drafts: true", "published: flase")),
-        *map(fronted, ("dgPublish: false", "publishDate: TBD", "description: >\n  Words\n  private: true")),
-        fronted("publishDate: 9999-12-31T23:59:59-05:00"),
-        fronted("expiryDate: 0001-01-01T00:00:00+01:00"),
         "#private\n---\n# Therapy\nText.",
         "Tags: #private\n---\n\n## Diagnosis\nText.",
         "tags:: [[work]], [[private]]\n- Text.",
@@ -75,18 +121,15 @@ def test_a_mark_hides_its_note(public_of, text):
 @pytest.mark.parametrize(
     "text",
     [
-        *map(fronted, ("public: true", "share: true", "visibility: public", "status: evergreen", "hidden: false")),
-        *map(fronted, ("hide: [toc]", "password:", "publishDate: 2001-01-01", "expiryDate: 2999-01-01")),
-        *map(fronted, ("date: 2999-01-01", "published: true", "tags: [private-equity]", "cover: {hidden: true}")),
+        *map(fronted, HARMLESS_FRONT_MATTER),
         "Write this:\n\n```yaml\n---\nprivate: true\n---\n```\nor `#private`, or `private:: true`.",
         "See [it](#private), [[#private]], [[a#private]] and #privateer. In C++, std::hidden.",
         "Intro.\n\n---\n\nRole: Engineer\n\n---\n\nPassword: hunter2, said the film.\n\nMore.",
         "{ not JSON } at all.",
-        *map(fronted, ("published: ICML 2999", "share: {twitter: true, facebook: false}", "expiryDate: never")),
         "tags:: private-cloud\nrole:: engineer\n- Use (Password::hash).\n\n## Members {#private}\n\n[p]: #private",
     ],
 )
-def test_what_only_looks_like_one_does_not(public_of, text):
+def test_what_only_looks_like_a_mark_hides_nothing(public_of, text):
     assert list(public_of({"x.md": text}).notes) == ["x"]
 
 
@@ -130,7 +173,7 @@ def test_what_only_looks_like_one_does_not(public_of, text):
         ({"dendron.yml": "vaults: [{fsPath: v}]\npublishing: {siteHierarchies: [blog]}"}, "v/daily.2024"),
     ],
 )
-def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others, hidden):
+def test_a_tools_config_or_a_place_hides_just_its_note(public_of, others, hidden):
     files = {
         f"{hidden}.md": "---\ntitle: X\n---\nText.",
         "open.md": "---\npublish: true\n---\n![[pic.png]]",
@@ -142,13 +185,30 @@ def test_a_tools_config_or_a_place_hides_a_note_and_its_files(public_of, others,
     assert list(public.files) == ["pic.png"]
 
 
-def test_a_config_above_the_notes_counts_and_check_says_why(tmp_path):
-    notes = {"soon.md": fronted("date: 2999-01-01"), "a.md": "A.", "late.md": "Hi.\n---\nprivate: true\n---"}
-    write(tmp_path, HUGO)
-    report = Site(tmp_path, notes | {"pw.md": fronted("password: hunter2")}).run("check").stdout
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """What `check` prints for notes in a folder beside Hugo's config."""
+    notes = {
+        "soon.md": fronted("date: 2999-01-01"),
+        "a.md": "A.",
+        "late.md": "Hi.\n---\nprivate: true\n---",
+        "pw.md": fronted("password: hunter2"),
+    }
+    site = Site(tmp_path_factory.mktemp("site"), notes)
+    write(site.folder, HUGO)
+    return site.printed("check")
+
+
+def test_a_config_above_the_notes_counts(report):
     assert "sees 1 of 4" in report
-    assert re.search(r"soon +it is dated 2999.*", report)
+    assert re.search(r"soon +it is dated 2999", report)
+
+
+def test_check_says_that_late_front_matter_hides_a_note(report):
     assert re.search(r"late +`private` at line 3 looks like front matter", report)
+
+
+def test_check_names_a_password_without_repeating_it(report):
     assert "`password` in its front matter" in report
     assert "hunter2" not in report
 
@@ -249,9 +309,9 @@ def test_check_warns_of_a_comment_that_hides_the_rest(tmp_path):
     assert "never closed" in Site(tmp_path, {"a.md": "Text. {% comment %} More."}).run("check").stdout
 
 
-def test_a_file_among_hidden_notes_needs_its_path_and_check_warns_of_it(tmp_path):
+def test_check_says_which_files_outside_the_allowed_folders_are_served(tmp_path):
     files = dict.fromkeys(["health/scans/a.png", "health/b.png", "shared/c.png"], "x")
     notes = {"blog/post.md": "![[a.png]] ![[health/b.png]] ![[c.png]]", "health/scan.md": "Scan."}
-    report = " ".join(Site(tmp_path, files | notes, {"public": 'allow = ["blog"]'}).run("check").stdout.split())
+    report = " ".join(Site(tmp_path, files | notes, {"public": 'allow = ["blog"]'}).printed("check").split())
     assert "outside the allowed folders (2): health/b.png is served for blog/post shared/c.png" in report
     assert "health/scans/a.png is not served" in report

@@ -1,9 +1,10 @@
 """Private callouts and sections, unlisted notes, and taking words back."""
 
 import json
+import re
 
 import pytest
-from harness import ALL, Site, eventually, signed_in, write
+from harness import ALL, Site, eventually, mentions, signed_in, write
 from scripted_model import text_of
 
 from corpus_server.access.scope import OWNER, Audience
@@ -38,42 +39,50 @@ def page(library, audience, path="cv"):
     return render_note(seen.pages[path], seen)
 
 
-def test_the_public_view_lacks_all_that_hangs_on_a_private_part(library_of):
-    library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
+@pytest.fixture
+def library(library_of):
+    return library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
+
+
+def test_the_public_view_lacks_a_private_parts_words(library):
     public = library.scope(Audience()).collection
-    assert "OKAPI" not in repr(public.notes) + page(library, Audience(), "other")
-    assert public.files == {}
-    assert public.tags == {}
-    assert public.incoming(public.notes["other"]) == []
+    assert "OKAPI" not in repr(public.notes)
+    assert "OKAPI" not in page(library, Audience(), "other")
     assert [heading.text for heading in public.notes["cv"].headings] == ["CV", "Hobbies"]
 
 
-def test_a_role_gets_its_own_parts_with_their_files_and_tags(library_of):
-    library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
+def test_the_public_view_lacks_all_that_hangs_on_a_private_part(library):
+    public = library.scope(Audience()).collection
+    assert public.files == {}
+    assert public.tags == {}
+    assert public.incoming(public.notes["other"]) == []
+
+
+def test_a_role_gets_the_files_and_tags_of_its_own_parts(library):
     recruiter = library.scope(Audience("recruiter")).collection
     assert list(recruiter.files) == ["slip.png"]
     assert list(recruiter.tags) == ["money"]
-    theirs = repr(recruiter.notes) + page(library, Audience("recruiter"), "other")
-    assert [word in theirs for word in ("OKAPI", "ZEBRA", "friend")] == [True, False, False]
 
 
-def test_the_owner_is_told_who_reads_each_part(library_of):
-    library = library_of({"cv.md": CV, "other.md": "![[cv]] ![[cv#Details]]", "slip.png": "x"}, ROLES)
-    owners = page(library, OWNER)
-    assert all(
-        label in owners for label in ("Only you and recruiter, friend", ">Only you<", "those under it: only you")
-    )
+def test_a_role_reads_its_own_parts_without_learning_who_else_does(library):
+    recruiter = Audience("recruiter")
+    theirs = repr(library.scope(recruiter).collection.notes) + page(library, recruiter, "other")
+    assert mentions(theirs, "OKAPI", "ZEBRA", "friend") == ["OKAPI"]
 
 
-def test_each_label_stands_in_its_own_part(library_of):
-    owners = page(library_of({"cv.md": CV}, ROLES), OWNER)
-    assert owners.index("Only you and") < owners.index("OKAPI") < owners.index(">Only you<") < owners.index("ZEBRA")
+@pytest.mark.parametrize("label", ["Only you and recruiter, friend", ">Only you<", "those under it: only you"])
+def test_the_owner_is_told_who_reads_each_part(library, label):
+    assert label in page(library, OWNER)
 
 
-def test_a_view_is_the_note_that_never_had_the_part(library_of):
+def test_each_label_stands_in_its_own_part(library):
+    in_order = re.findall("Only you and|OKAPI|>Only you<|ZEBRA", page(library, OWNER))
+    assert in_order[:4] == ["Only you and", "OKAPI", ">Only you<", "ZEBRA"]
+
+
+def test_a_view_is_the_note_that_never_had_the_part(public_of):
     plain = "# CV\n\nI build ferries.\n\n## Hobbies\n\nI row.\n"
-    one, other = (library_of({"cv.md": text}).scope(Audience()).collection.notes["cv"] for text in (CV, plain))
-    assert one == other
+    assert public_of({"cv.md": CV}).notes["cv"] == public_of({"cv.md": plain}).notes["cv"]
 
 
 @pytest.mark.parametrize(
@@ -137,26 +146,38 @@ def site(tmp_path_factory, model):
         yield site
 
 
-def test_an_unlisted_note_opens_by_its_address_and_is_nowhere_else(site):
+def test_an_unlisted_note_opens_by_its_address(site):
     assert "noindex" in site.public.get("/wiki/jobs/offer").text
     assert site.public.get("/files/heron.png").status_code == 200
     assert 'href="/wiki/jobs/offer"' in site.public.get("/wiki/other").text
-    for address in ("/", "/wiki", "/tags", "/search?q=heron", "/api/graph", "/feed.xml", "/sitemap.xml", "/llms.txt"):
-        assert "jobs" not in site.public.get(address).text, address
+
+
+@pytest.mark.parametrize(
+    "address", ["/", "/wiki", "/tags", "/search?q=heron", "/api/graph", "/feed.xml", "/sitemap.xml", "/llms.txt"]
+)
+def test_an_unlisted_note_is_in_no_list(site, address):
+    assert "jobs" not in site.public.get(address).text
+
+
+def test_an_unlisted_note_makes_no_backlink(site):
     assert "Linked from" not in site.public.get("/wiki/other").text
+
+
+def test_no_tool_reaches_an_unlisted_note(site):
     assert site.public.post("/api/tools/corpus_read", json={"path": "jobs/offer"}).status_code == 404
     assert site.public.tool("links", path="other")["outgoing"] == []
 
 
 def test_an_invite_reads_its_part_until_that_is_taken_back(site, model):
-    visitor = site.visitor(site.invite()["token"])
+    visitor = site.invited()
     model.script("My salary is OKAPI {OKAPI}.")
-    turn = visitor.events("What is your salary?")[0][2]["turn"]
+    turn = visitor.events("What is your salary?")[0].data["turn"]
     assert "OKAPI" in json.dumps(visitor.turns())
     write(site.notes, {"cv.md": CV.replace("Recruiter, ", "").replace("My salary is", "Salary:")})
     eventually(lambda: "OKAPI" not in visitor.get("/wiki/cv").text)
     assert "OKAPI" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation}/turns/{turn}/events").text
     write(site.notes, {"cv.md": CV})
+    eventually(lambda: "OKAPI" in visitor.get("/wiki/cv").text)
 
 
 @pytest.mark.parametrize("hidden", ["My door code is %% 4711 %%.", "---\nprivate: true\n---\nMy door code is 4711."])
@@ -174,13 +195,13 @@ def test_nothing_new_is_made_from_words_that_have_gone(site, model, hidden):
     visitor.ask("What was it again?")
     visitor.post(f"{visitor.conversation}/handoff", json={"email": "a@example.org", "message": "Hi"}).raise_for_status()
     eventually(lambda: len(model.requests) == 2)
-    made = [recap, text_of(model.requests[0]), text_of(model.requests[1])]
-    assert [("4711" in one, "I row" in one) for one in made] == [(False, True)] * 3
+    for made in (recap, text_of(model.requests[0]), text_of(model.requests[1])):
+        assert mentions(made, "4711", "I row") == ["I row"]
 
 
 def test_an_emptied_role_file_opens_nothing_again(site):
     write(site.notes, {"refs.md": "---\nroles: friend\n---\nReferees."})
-    visitor = site.visitor(site.invite("friend")["token"])
+    visitor = site.invited("friend")
     eventually(lambda: visitor.sees("refs"))
     for text in ('deny = ["refs", "cv"]', "", "\ufeff\n"):
         write(site.roles, {"friend.toml": text})
@@ -195,15 +216,31 @@ def test_an_invite_cannot_be_told_to_hide_what_is_public(site):
     assert "cv is public" in signed_in(site).post("/admin/invites", data={"role": "friend", "deny": "cv"}).text
 
 
-def test_check_and_the_console_warn_of_slips_without_hiding_or_repeating_them(site):
-    for report in (site.run("check", "--role", "public").stdout, signed_in(site).get("/admin/privacy").text):
-        assert [report.count(kind) for kind in ("a phone number:", "a password:", "pay:", "a key (AWS")] == [1] * 4
-        assert "hunter22" not in report
-        assert "Only you and recruiter, friend" in report
+@pytest.fixture(scope="module", params=["check", "console"])
+def privacy_report(request, site):
+    if request.param == "check":
+        return site.printed("check", "--role", "public")
+    return signed_in(site).get("/admin/privacy").text
+
+
+@pytest.mark.parametrize("kind", ["a phone number:", "a password:", "pay:", "a key (AWS"])
+def test_each_slip_gets_one_warning(privacy_report, kind):
+    assert privacy_report.count(kind) == 1
+
+
+def test_a_warning_does_not_repeat_a_password(privacy_report):
+    assert "hunter22" not in privacy_report
+
+
+def test_the_report_says_who_reads_a_private_part(privacy_report):
+    assert "Only you and recruiter, friend" in privacy_report
+
+
+def test_a_slip_is_not_hidden(site):
     assert "hunter22" in site.public.get("/wiki/slips").text
 
 
-def test_the_console_lists_what_became_visible_and_why(site):
+def test_the_console_says_why_something_became_visible(site):
     owner = signed_in(site)
     write(site.notes, {"parts.md": "A.\n\n> [!private]\n> B."})
     eventually(lambda: "parts</a> <span>rule 5" in owner.get("/admin/privacy").text.partition("Note by note")[0])

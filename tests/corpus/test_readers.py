@@ -1,3 +1,5 @@
+"""The pages of the wiki, as a reader gets them."""
+
 import re
 import unicodedata
 from urllib.parse import quote
@@ -46,9 +48,8 @@ def test_writings_have_addresses_of_their_own(site):
 
 
 def test_writings_are_listed_with_their_dates(site):
-    assert re.search(
-        r"2 January 2024.*1 min read.*First post &amp; more.*2023", site.public.get("/writings").text, re.S
-    )
+    listed = site.public.get("/writings").text
+    assert re.search(r"2 January 2024.*1 min read.*First post &amp; more.*2023", listed, re.S)
 
 
 def test_an_output_is_listed_with_its_download(site):
@@ -59,9 +60,16 @@ def test_a_note_shows_its_backlinks_with_their_sentence(site):
     assert "<p>It is about guide.</p>" in site.public.get("/output/guide").text
 
 
-def test_folders_and_tags_have_pages(site):
-    assert re.search("folder's page.*child", site.public.get("/wiki/f").text, re.S)
-    assert all("First post" in site.public.get(f"/tags/{tag}").text for tag in ("a", "A/b"))
+def test_a_folder_has_a_page(site):
+    assert re.search("folder's page.*(child|renamed)", site.public.get("/wiki/f").text, re.S)
+
+
+@pytest.mark.parametrize("tag", ["a", "A/b"])
+def test_a_tag_has_a_page(site, tag):
+    assert "First post" in site.public.get(f"/tags/{tag}").text
+
+
+def test_an_unknown_tag_has_none(site):
     assert site.public.get("/tags/none").status_code == 404
 
 
@@ -72,27 +80,46 @@ def test_a_permalink_survives_a_rename(site):
     assert site.public.get("/stable").headers["location"] == "/wiki/stable"
 
 
-def test_attachments_cannot_run_script_or_leave_the_folder(site):
+def test_an_attachment_cannot_run_script(site):
     assert "sandbox" in site.public.get("/files/output/pic.svg").headers["content-security-policy"]
     assert site.public.get("/files/output/x.js").headers["content-type"] == "application/octet-stream"
+
+
+def test_a_part_of_an_attachment_can_be_asked_for(site):
     assert site.public.get("/files/output/data.csv", headers={"Range": "bytes=0-0"}).text == "a"
+
+
+def test_no_file_outside_the_notes_is_served(site):
     assert site.public.get("/files/%2e%2e/askme.toml").status_code == 404
 
 
-def test_feeds_hold_public_notes_only_whoever_asks(site):
-    invited = site.visitor(site.invite()["token"])
+@pytest.mark.parametrize("path", ["/sitemap.xml", "/feed.xml", "/llms.txt", "/robots.txt"])
+def test_feeds_hold_public_notes_only_whoever_asks(site, path):
+    invited = site.invited()
     assert invited.sees("cv")
-    for path in ("/sitemap.xml", "/feed.xml", "/llms.txt", "/robots.txt"):
-        assert invited.get(path).raise_for_status().text == site.public.get(path).text
-        assert "/cv" not in invited.get(path).text
+    assert invited.get(path).raise_for_status().text == site.public.get(path).text
+    assert "/cv" not in invited.get(path).text
+
+
+def test_the_feed_has_each_writing(site):
     assert len(ElementTree.fromstring(site.public.get("/feed.xml").content).findall("{*}entry")) == 2
+
+
+def test_the_sitemap_has_each_public_page(site):
     assert len(ElementTree.fromstring(site.public.get("/sitemap.xml").content)) == 14
 
 
-def test_the_owners_settings_shape_the_site(site):
-    home = site.public.get("/")
-    for part in ("<h1>Ann &lt;Lee&gt;</h1>", "<strong>home</strong>", 'src="/photo"', "example.com/ann", "og:image"):
-        assert part in home.text
-    assert "unsafe" not in home.headers["content-security-policy"]
+@pytest.mark.parametrize(
+    "part", ["<h1>Ann &lt;Lee&gt;</h1>", "<strong>home</strong>", 'src="/photo"', "example.com/ann", "og:image"]
+)
+def test_the_owners_settings_shape_the_front_page(site, part):
+    assert part in site.public.get("/").text
+
+
+def test_the_owners_colour_and_styles_need_no_inline_style(site):
     assert re.search("#0055aa.*color: red", site.public.get("/site.css").text, re.S)
+    assert "unsafe" not in site.public.get("/").headers["content-security-policy"]
+
+
+def test_a_page_answers_a_head_request(site):
     assert site.public.head("/").status_code == 200

@@ -1,3 +1,5 @@
+"""Markdown, with what Obsidian adds to it, from a file's text to its page."""
+
 import re
 from html import unescape
 from html.parser import HTMLParser
@@ -15,6 +17,7 @@ from corpus_server.corpus.urls import Sections
 
 
 def read(source):
+    """Return the note that the text makes, and its page without the blocks' anchors."""
     note = parse_note("n", source.encode())
     page = render_note(note, Collection({"n": note}, {}, {}, Sections()))
     return note, re.sub(r' id="p-\w+"', "", page)
@@ -62,27 +65,38 @@ def test_links_and_tags_in_code_are_code():
     assert "[[x]] #tag" in page
 
 
-def test_tags_nest_and_numbers_are_not_tags():
-    assert read("#Work/Go, issue #12, C# and http://example.com/#top")[0].tags == ("work/go",)
+def test_tags_nest():
+    assert read("#Work/Go")[0].tags == ("work/go",)
 
 
-def test_prices_are_text_and_formulas_are_mathematics():
+@pytest.mark.parametrize("source", ["issue #12", "C# and", "http://example.com/#top"])
+def test_not_every_hash_is_a_tag(source):
+    assert read(source)[0].tags == ()
+
+
+def test_prices_are_text():
     assert "<math" not in read("from $90 to $120, or $5-$10")[1]
+
+
+def test_formulas_are_mathematics():
     assert read("$e^{i\\pi}$ and\n$$\na \\\\\n\nb\n$$")[1].count("<math") == 2
 
 
-def test_callouts_fold_and_nest_with_their_titles():
-    note, page = read("> [!tip]- Outer **title**\n> > A quote\n>\n> > [!note]+ Inner [[n|link]]\n> > Mine")
+CALLOUTS = "> [!tip]- Outer **title**\n> > A quote\n>\n> > [!note]+ Inner [[n|link]]\n> > Mine"
+
+
+def test_folding_callouts_nest_with_their_titles():
+    _, page = read(CALLOUTS)
     assert re.search(
         r"<details[^>]*>\s*<summary[^>]*>Outer <strong>title.*<blockquote>.*<details[^>]* open", page, re.S
     )
     assert page.count("</details>") == 2
-    assert {block.text: block.quoted for block in note.blocks} == {
-        "Outer title": False,
-        "A quote": True,
-        "Inner link": False,
-        "Mine": False,
-    }
+
+
+def test_a_callout_is_the_owners_words_unless_it_holds_a_quotation():
+    note, _ = read(CALLOUTS)
+    assert [block.text for block in note.blocks if block.quoted] == ["A quote"]
+    assert [block.text for block in note.blocks if not block.quoted] == ["Outer title", "Inner link", "Mine"]
 
 
 @pytest.mark.parametrize(
@@ -104,14 +118,24 @@ def test_syntax_is_rendered(source, markup):
     assert markup in read(source)[1]
 
 
-def test_passages_follow_headings_and_keep_voices_apart():
-    note, _ = read("# T\nOne.\n\n## A\nTwo.\n\n> Theirs.\n\n### B\n" + "A sentence of some length. " * 200)
-    assert [(p.heading, note.text_of(p)) for p in note.passages[:3]] == [("", "One."), ("A", "Two."), ("A", "Theirs.")]
-    assert {p.heading for p in note.passages[3:]} == {"A › B"}
-    assert all(len(note.text_of(p)) <= 1500 and note.text_of(p).endswith(".") for p in note.passages)
+def test_a_passage_ends_at_a_heading_or_another_voice():
+    note, _ = read("# T\nOne.\n\n## A\nTwo.\n\n> Theirs.")
+    passages = [(passage.heading, note.text_of(passage)) for passage in note.passages]
+    assert passages == [("", "One."), ("A", "Two."), ("A", "Theirs.")]
+
+
+def test_a_long_paragraph_is_cut_into_passages_between_sentences():
+    note, _ = read("## A\n\n### B\n" + "A sentence of some length. " * 200)
+    assert len(note.passages) > 1
+    for passage in note.passages:
+        assert passage.heading == "A › B"
+        assert len(note.text_of(passage)) <= 1500
+        assert note.text_of(passage).endswith(".")
 
 
 class Audit(HTMLParser):
+    """Fails if a page has anything that could run script or load from elsewhere. Collects its ids."""
+
     def __init__(self, page):
         super().__init__()
         self.ids = set()
@@ -198,4 +222,6 @@ def test_a_formula_is_set_wherever_its_sentence_is_shown(tmp_path):
             site.public.get("/search", params={"q": "lift"}).text,
             site.public.ask("What does a kite's lift grow with?")["citations"][0]["html"],
         ]
-    assert [("<msup>" in html, "$v^2$" in html) for html in shown] == [(True, False)] * 3
+    for html in shown:
+        assert "<msup>" in html
+        assert "$v^2$" not in html

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from browsing import answered, ask
 from harness import ALL, MODELS, Site, eventually, login_link, signed_in, write
 from playwright.sync_api import expect
 from scripted_model import text_of
@@ -24,7 +25,7 @@ def site(tmp_path):
 
 
 def turn_of(visitor, question=QUESTION):
-    return visitor.begin().events(question)[0][2]["turn"]
+    return visitor.begin().events(question)[0].data["turn"]
 
 
 def correct(owner, turn, field, path, text):
@@ -36,36 +37,59 @@ def told(visitor, question=QUESTION):
     return visitor.begin().ask(question)["content"]
 
 
-def test_chosen_words_answer_at_once_and_for_a_rewording_until_taken_back(site):
-    with site.serving(**MODELS):
-        owner = signed_in(site)
+@pytest.fixture(scope="module")
+def corrected(tmp_path_factory):
+    """A site with the local models, whose owner has chosen the right words for a question that it got wrong."""
+    with Site(tmp_path_factory.mktemp("site"), NOTES).serving(**MODELS) as site:
         assert "Manchester" in told(site.public)
-        correct(owner, turn_of(site.public), "spot", "boat", RIGHT)
-        answer = site.public.begin().ask("In what city are you living?")
-        assert [citation["quote"] for citation in answer["citations"]] == [RIGHT]
-        assert not answer["uncertain"]
-        assert "Manchester" in told(site.public, "Where were you a student?")
+        correct(signed_in(site), turn_of(site.public), "spot", "boat", RIGHT)
+        yield site
 
+
+def test_chosen_words_answer_a_rewording(corrected):
+    answer = corrected.visitor().ask("In what city are you living?")
+    assert [citation["quote"] for citation in answer["citations"]] == [RIGHT]
+    assert not answer["uncertain"]
+
+
+def test_chosen_words_do_not_answer_another_question(corrected):
+    assert "Manchester" in told(corrected.public, "Where were you a student?")
+
+
+def test_a_correction_can_be_taken_back(site):
+    with site.serving():
+        owner = signed_in(site)
+        correct(owner, turn_of(site.public), "spot", "boat", RIGHT)
+        assert RIGHT in told(site.public)
         owner.post(re.search(r"/admin/corrections/\w+/delete", owner.get("/admin/corrections").text)[0])
         assert "Manchester" in told(site.public)
 
 
+def test_words_that_the_asker_cannot_read_cannot_be_chosen(site):
+    with site.serving():
+        refusal = correct(signed_in(site), turn_of(site.public), "spot", "boat", SECRET)
+        assert "cannot read those words" in refusal.text
+
+
 def test_words_of_a_private_part_answer_only_those_who_can_read_them(site):
     with site.serving():
-        owner = signed_in(site)
-        recruiter = site.visitor(site.invite()["token"])
+        recruiter = site.invited()
         before = told(site.public)
-        assert "cannot read those words" in correct(owner, turn_of(site.public), "spot", "boat", SECRET).text
-        correct(owner, turn_of(recruiter), "spot", "boat", SECRET)
+        correct(signed_in(site), turn_of(recruiter), "spot", "boat", SECRET)
         assert SECRET in told(recruiter)
         assert told(site.public) == before
 
 
-def test_barred_words_are_neither_quoted_nor_shown_to_a_model(site, model):
+def test_barred_words_are_not_quoted_for_that_question(site):
     with site.serving():
         correct(signed_in(site), turn_of(site.public), "never", "student", WRONG)
         assert "Manchester" not in told(site.public)
         assert "Manchester" in told(site.public, "Were you a student?")
+
+
+def test_barred_words_are_not_shown_to_a_model(site, model):
+    with site.serving():
+        correct(signed_in(site), turn_of(site.public), "never", "student", WRONG)
     model.script("That is not in my notes.")
     with site.serving(**model.environment()):
         told(site.public)
@@ -73,59 +97,82 @@ def test_barred_words_are_neither_quoted_nor_shown_to_a_model(site, model):
     assert "Manchester" not in text_of(model.requests)
 
 
-def test_an_edit_that_breaks_an_answer_is_shown_and_fails_eval(site):
+def test_a_correction_that_holds_passes_eval(site):
     with site.serving():
         owner = signed_in(site)
         correct(owner, turn_of(site.public), "spot", "boat", RIGHT)
         assert "all hold" in owner.get("/admin/corrections?run=0").text
         assert "1 of 1 corrections hold" in site.run("eval").stdout
+
+
+@pytest.fixture
+def broken(site):
+    """A site whose owner has deleted the words that a correction chose, and has been told so."""
+    with site.serving():
+        owner = signed_in(site)
+        correct(owner, turn_of(site.public), "spot", "boat", RIGHT)
         write(site.notes, {"boat.md": "I sold the boat."})
         eventually(lambda: "An edit has broken" in owner.get("/admin").text)
-        assert "no longer in boat" in owner.get("/admin/corrections?run=0").text
-        assert "narrowboat" not in told(site.public)
-    assert site.run("eval").returncode == 1
+        yield site
 
 
-def test_sure_answers_and_those_voted_down_reach_gaps(site):
-    with site.serving(**MODELS):
+def test_a_broken_correction_answers_no_more(broken):
+    assert "narrowboat" not in told(broken.public)
+
+
+def test_a_broken_correction_fails_its_check(broken):
+    assert "no longer in boat" in signed_in(broken).get("/admin/corrections?run=0").text
+    assert broken.run("eval").returncode == 1
+
+
+def test_a_sure_answer_is_listed_until_the_owner_calls_it_right(corrected):
+    owner = signed_in(corrected)
+    question = "When is the stove lit?"
+    turn = turn_of(corrected.public, question)
+    assert question in owner.get("/admin/gaps").text
+    owner.post(f"/admin/correct/{turn}/right")
+    assert question not in owner.get("/admin/gaps").text
+
+
+def test_an_answer_that_the_owner_votes_down_under_view_as_is_a_gap(site):
+    with site.serving():
         owner = signed_in(site)
-        question = "When is the stove lit?"
-        turn = turn_of(site.public, question)
-        assert question in owner.get("/admin/gaps").text
-        owner.post(f"/admin/correct/{turn}/right")
-        assert question not in owner.get("/admin/gaps").text
-
         owner.post("/admin/view-as", data={"whom": "role:public"})
         turn = turn_of(owner)
         owner.post(f"{owner.conversation}/turns/{turn}/vote", json={"vote": -1})
         assert QUESTION in site.printed("gaps")
 
 
-def test_the_owner_corrects_from_the_chat_under_view_as(site, page):
+@pytest.fixture
+def viewing_as_public(site, page):
     with site.serving():
         page.goto(login_link(site))
         page.goto(f"{site.url}/admin/privacy")
         page.get_by_role("button", name="See the site as they do").click()
-        page.wait_for_selector("[data-ready]")
-        page.get_by_label("Your question").fill(QUESTION)
-        page.keyboard.press("Enter")
-        page.get_by_role("link", name="Use this instead").click()
-        page.get_by_label("Your answer. It is saved as a note.").fill("I live afloat, in Yorkshire.")
-        page.get_by_role("button", name="Answer with what I wrote").click()
-        expect(page.get_by_role("status")).to_contain_text("Saved")
-        assert "afloat" in told(site.public)
-
-        page.goto(site.url)
-        page.wait_for_selector("[data-ready]")
-        page.get_by_label("Your question").fill("When is the stove lit?")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("button", name="This is right")).to_have_count(2)
-        page.get_by_role("button", name="This is right").last.click()
-        expect(page.get_by_role("link", name="Kept as right")).to_be_visible()
-        assert sorted(site.sql("SELECT kind, role FROM corrections")) == [("right", "public"), ("use", "public")]
+        yield page
 
 
-def test_the_ticked_item_is_quoted_and_no_other_sentence_with_its_word(tmp_path):
+def test_the_owner_writes_a_better_answer_from_the_chat(site, page, viewing_as_public):
+    ask(page, QUESTION)
+    page.get_by_role("link", name="Use this instead").click()
+    page.get_by_label("Your answer. It is saved as a note.").fill("I live afloat, in Yorkshire.")
+    page.get_by_role("button", name="Answer with what I wrote").click()
+    expect(page.get_by_role("status")).to_contain_text("Saved")
+    assert "afloat" in told(site.public)
+    assert site.sql("SELECT kind, role FROM corrections") == [("use", "public")]
+
+
+def test_the_owner_keeps_an_answer_as_right_from_the_chat(site, page, viewing_as_public):
+    answered(page, QUESTION)
+    page.reload()
+    expect(page.get_by_role("button", name="This is right")).to_have_count(1)
+    answered(page, "When is the stove lit?")
+    page.get_by_role("button", name="This is right").nth(1).click()
+    expect(page.get_by_role("link", name="Kept as right")).to_be_visible()
+    assert site.sql("SELECT kind, role FROM corrections") == [("right", "public")]
+
+
+def test_only_the_ticked_item_is_quoted(tmp_path):
     notes = {"a.md": "At university I never got the hang of Kubernetes.\n\n## Daily\n\n- Kubernetes\n- Postgres"}
     with Site(tmp_path, notes).serving() as site:
         correct(signed_in(site), turn_of(site.public), "spot", "a", "Kubernetes")

@@ -1,3 +1,5 @@
+"""Making notes from PDF, Word, HTML and feeds."""
+
 import io
 import re
 
@@ -5,12 +7,12 @@ import docx
 import pytest
 from docx.enum.text import WD_COLOR_INDEX
 from docx.shared import RGBColor
-from harness import Site, eventually, signed_in
+from harness import Site, eventually, signed_in, write
 from made_files import DEEDS, JOBS, SKILLS, cv_docx, cv_html, printed, saved
 from PIL import Image
 
 from corpus_server.access.scope import OWNER, Audience
-from corpus_server.console.writing import editing, sharing
+from corpus_server.console.writing import editing
 from corpus_server.console.writing.drafts import write_drafts
 from corpus_server.errors import AskmeError
 from corpus_server.importing import isolation
@@ -29,6 +31,7 @@ def item(title, text, more="", author="Ada"):
 
 @pytest.fixture
 def imported(library_of):
+    """A function that imports a file's content and returns the new notes. Its `library` is where they go."""
     library = library_of({}, name="Ada Wren")
 
     def bring(name, content):
@@ -37,6 +40,10 @@ def imported(library_of):
 
     bring.library = library
     return bring
+
+
+def texts_of(note):
+    return [block.text for block in note.blocks]
 
 
 def assert_is_the_cv(note, library):
@@ -53,7 +60,7 @@ def assert_is_the_cv(note, library):
 
 
 @pytest.mark.parametrize(("dates", "sidebar"), [("flex", True), ("float", False), ("left", False)])
-def test_a_pdf_keeps_its_headings_bullets_and_dates_and_loses_what_is_unseen(imported, page, dates, sidebar):
+def test_a_pdf_gives_the_cv_as_a_reader_sees_it(imported, page, dates, sidebar):
     styles = ("color:white", "background:black", "font-size:2px", "text-decoration:line-through")
     unseen = "".join(f'<p><span style="{style}">SECRET</span></p>' for style in styles)
     (note,) = imported("cv.PDF", printed(page, cv_html(dates, sidebar=sidebar, more=unseen)))
@@ -80,7 +87,7 @@ def test_a_sections_name_may_stand_in_the_margin(imported, page):
     ]
 
 
-def test_a_sentence_goes_on_over_a_page_and_its_running_lines_are_dropped(imported, page):
+def test_a_sentence_goes_on_over_a_page_without_its_running_lines(imported, page):
     words = " ".join(f"word{number}" for number in range(1100))
     running = {
         "header_template": '<p style="font-size:9px">Ada</p>',
@@ -115,26 +122,31 @@ def test_imported_words_stay_words(imported):
     assert note.links == ()
 
 
-def test_a_feed_gives_its_published_posts_once(imported):
-    items = [
-        item("Clay", '<p>I dig <b>clay</b>.</p><p style="display:none">SECRET</p>'),
-        item("Moss", "One.[private]SECRET[/private]\n\nTwo.", "<wp:status>publish</wp:status>"),
-        item("Guest", "<p>I am Bo.</p>", author="Bo"),
-        item("SECRET", "SECRET", "<wp:status>private</wp:status>"),
-        item("SECRET 3", "SECRET", "<blogger:status>DRAFT</blogger:status>"),
-        item("SECRET 4", "SECRET", "<blogger:type>COMMENT</blogger:type>"),
-        item("SECRET 5", "SECRET", "<category>http://schemas.google.com/blogger/2008/kind#comment</category>"),
-        item("SECRET 2", "SECRET", "<wp:post_password>x</wp:post_password>"),
-    ]
-    notes = imported("feed.xml", FEED.format("".join(items)).encode())
-    assert [(note.path, note.meta.date, note.meta.author, [block.text for block in note.blocks]) for note in notes] == [
-        ("writings/Clay", "2024-03-05", "", ["I dig clay."]),
-        ("writings/Moss", "2024-03-05", "", ["One.", "Two."]),
-        ("writings/Guest", "2024-03-05", "Bo", ["I am Bo."]),
-    ]
+POSTS = [
+    item("Clay", '<p>I dig <b>clay</b>.</p><p style="display:none">SECRET</p>'),
+    item("Moss", "One.[private]SECRET[/private]\n\nTwo.", "<wp:status>publish</wp:status>"),
+    item("Guest", "<p>I am Bo.</p>", author="Bo"),
+    item("SECRET", "SECRET", "<wp:status>private</wp:status>"),
+    item("SECRET 2", "SECRET", "<wp:post_password>x</wp:post_password>"),
+    item("SECRET 3", "SECRET", "<blogger:status>DRAFT</blogger:status>"),
+    item("SECRET 4", "SECRET", "<blogger:type>COMMENT</blogger:type>"),
+    item("SECRET 5", "SECRET", "<category>http://schemas.google.com/blogger/2008/kind#comment</category>"),
+]
+
+
+def test_a_feed_gives_its_published_posts(imported):
+    notes = imported("feed.xml", FEED.format("".join(POSTS)).encode())
+    assert [note.path for note in notes] == ["writings/Clay", "writings/Moss", "writings/Guest"]
+    assert [note.meta.date for note in notes] == ["2024-03-05"] * 3
+    assert [note.meta.author for note in notes] == ["", "", "Bo"]
+    assert list(map(texts_of, notes)) == [["I dig clay."], ["One.", "Two."], ["I am Bo."]]
+
+
+def test_a_later_feed_gives_only_its_new_posts_even_after_a_rename(imported):
+    imported("feed.xml", FEED.format("".join(POSTS)).encode())
     folder = imported.library.notes_folder
     (folder / "writings/Clay.md").rename(folder / "moved.md")
-    later = imported("feed", FEED.format(item("New", "<p>New.</p>") + "".join(items)).encode())
+    later = imported("feed", FEED.format(item("New", "<p>New.</p>") + "".join(POSTS)).encode())
     assert [note.title for note in later] == ["New"]
 
 
@@ -146,18 +158,18 @@ def test_the_busiest_author_of_a_shared_feed_is_not_taken_for_the_owner(imported
     assert [note.meta.author for note in imported("a.rss", FEED.format("".join(items)).encode())] == ["Bo", "Bo", ""]
 
 
-def test_words_that_were_painted_over_and_retyped_are_gone(imported, page):
+def test_words_that_were_painted_over_are_gone(imported, page):
     cover = '<div style="position:absolute;top:0;width:400px;background:{}">{}</div>'.format
     lines = [f"Dismissed from Acme {cover('white', 'Took a long sabbatical')}", f"Kept bees {cover('#ff05', '&nbsp;')}"]
     html = "".join(f'<div style="position:relative;margin:2em">{line}</div>' for line in lines)
     (note,) = imported("a.pdf", printed(page, html))
-    assert [block.text for block in note.blocks] == ["Took a long sabbatical", "Kept bees"]
+    assert texts_of(note) == ["Took a long sabbatical", "Kept bees"]
 
 
 def test_a_number_near_a_pages_edge_is_not_taken_for_its_number(imported, page):
     page.set_content("<table>" + "".join(f"<tr><td width=300>Bed no{at}<td>{at}" for at in range(10, 110)))
     (note,) = imported("a.pdf", page.pdf(format="A4"))
-    assert len(re.findall(r"Bed no\d+", str([block.text for block in note.blocks]))) == 100
+    assert len(re.findall(r"Bed no\d+", str(texts_of(note)))) == 100
 
 
 @pytest.mark.parametrize("kind", ["pdf", "html", "docx"])
@@ -168,22 +180,33 @@ def test_a_raised_digit_does_not_join_its_number(imported, page, kind):
     line.add_run("6").font.superscript = True
     line.add_run(" seeds.")
     (note,) = imported(f"a.{kind}", {"pdf": printed(page, html), "html": html.encode(), "docx": saved(document)}[kind])
-    assert [block.text for block in note.blocks] == ["I sowed 10⁶ seeds."]
+    assert texts_of(note) == ["I sowed 10⁶ seeds."]
 
 
-def test_word_keeps_a_grids_meaning_and_another_persons_voice(imported):
+def test_word_keeps_a_grids_meaning(imported):
     document = docx.Document()
     rows = [("Skill", "Beginner", "Expert"), ("Grafting", "yes", ""), ("Pruning", "", "yes")]
     for row, texts in zip(document.add_table(3, 3).rows, rows, strict=True):
         for cell, text in zip(row.cells, texts, strict=True):
             cell.text = text
-    quote = document.add_paragraph("I hired Ada.", "Quote")
-    masked = quote.add_run(" SECRET").font
+    (note,) = imported("a.docx", saved(document))
+    assert texts_of(note)[-2:] == ["Grafting · Beginner: yes", "Pruning · Expert: yes"]
+
+
+def test_word_keeps_another_persons_voice(imported):
+    document = docx.Document()
+    document.add_paragraph("I hired Ada.", "Quote")
+    (note,) = imported("a.docx", saved(document))
+    assert [(block.text, block.quoted) for block in note.blocks] == [("I hired Ada.", True)]
+
+
+def test_words_that_are_blacked_out_in_word_are_gone(imported):
+    document = docx.Document()
+    masked = document.add_paragraph("Seen.").add_run(" SECRET").font
     masked.color.rgb = RGBColor(38, 38, 38)
     masked.highlight_color = WD_COLOR_INDEX.BLACK
     (note,) = imported("a.docx", saved(document))
-    text = (imported.library.notes_folder / note.file).read_text()
-    assert re.search(r"Grafting · Beginner: yes\s+Pruning · Expert: yes\s+> \*I hired Ada.\*\n$", text)
+    assert texts_of(note) == ["Seen."]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +222,7 @@ def test_word_keeps_a_grids_meaning_and_another_persons_voice(imported):
 def test_more_ways_for_a_page_to_hide_words(imported, style):
     html = f"<style>{style} @media print {{ p {{display: none}} }}</style><div><p>Seen.<p class=x>A<p class=d-none>B"
     (note,) = imported("a.html", html.encode())
-    assert [block.text for block in note.blocks] == ["Seen."]
+    assert texts_of(note) == ["Seen."]
 
 
 def test_a_bar_in_a_cell_makes_no_new_cell(imported):
@@ -214,7 +237,8 @@ def test_a_comment_in_code_is_no_title(imported):
 
 
 def scan():
-    Image.effect_noise((200, 300), 60).save(file := io.BytesIO(), "PDF")
+    file = io.BytesIO()
+    Image.effect_noise((200, 300), 60).save(file, "PDF")
     return file.getvalue()
 
 
@@ -250,27 +274,38 @@ def test_reading_is_stopped_at_its_time_limit(monkeypatch):
         read_file("a.html", b"<p>Hello")
 
 
-def test_the_command_prints_paths_and_never_overwrites(tmp_path):
-    site = Site(tmp_path, {"old/cv.md": "Mine."})
-    (tmp_path / "cv.docx").write_bytes(cv_docx())
-    done = site.run("import", "missing.pdf", "cv.docx", "cv.docx", "--into", "old")
+@pytest.fixture
+def site_with_a_docx(tmp_path):
+    write(tmp_path, {"cv.docx": cv_docx()})
+    return Site(tmp_path, {"old/cv.md": "Mine."})
+
+
+def test_the_command_never_overwrites(site_with_a_docx):
+    assert site_with_a_docx.run("import", "cv.docx", "--into", "old").stdout == "notes/old/cv 2.md\n"
+    assert (site_with_a_docx.notes / "old/cv.md").read_text() == "Mine."
+
+
+def test_the_command_goes_on_past_each_file_that_it_leaves_out(site_with_a_docx):
+    done = site_with_a_docx.run("import", "missing.pdf", "cv.docx", "cv.docx")
     assert done.returncode == 1
-    assert done.stdout == "notes/old/cv 2.md\n"
+    assert done.stdout == "notes/imported/cv.md\n"
     assert re.search("(?s)missing.pdf cannot be read.*3 hidden or deleted words.*imported before", done.stderr)
-    assert (site.notes / "old/cv.md").read_text() == "Mine."
-    assert "is not a PDF" in Site(tmp_path / "b", {"x.pdf": "x"}).run("init", "new", "--from", "notes/x.pdf").stderr
-    assert not (tmp_path / "b/new").exists()
+
+
+def test_init_from_a_file_that_cannot_be_read_leaves_no_folder(tmp_path):
+    assert "is not a PDF" in Site(tmp_path, {"x.pdf": "x"}).run("init", "new", "--from", "notes/x.pdf").stderr
+    assert not (tmp_path / "new").exists()
 
 
 def test_on_a_jekyll_site_what_is_not_public_is_kept_from_jekyll_too(library_of):
     library = library_of({"_config.yml": ""}, {"public": 'allow = ["**"]', "recruiter": "allow = []"})
     (path,) = write_drafts(library, "a.html", read_file("a.html", b"<p>Hello")).written
-    (library.notes_folder / f"{path}.md").write_bytes(
-        editing.published(library, library.vault.notes[path], ["recruiter"])
-    )
+    file = library.notes_folder / f"{path}.md"
+    file.write_bytes(editing.published(library, library.vault.notes[path], ["recruiter"]))
     library.refresh()
-    assert "published: false" in (library.notes_folder / f"{path}.md").read_text()
-    assert [path in library.scope(Audience(role)).collection.notes for role in ("public", "recruiter")] == [False, True]
+    assert "published: false" in file.read_text()
+    assert path not in library.scope(Audience()).collection.notes
+    assert path in library.scope(Audience("recruiter")).collection.notes
 
 
 def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_path):
@@ -278,48 +313,52 @@ def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_pa
     assert "Quartz knows nothing of roles" in Site(tmp_path, files).run("check").stdout
 
 
-def test_closing_one_folder_opens_no_more_of_another(library_of):
-    notes = dict.fromkeys(["work/public/a.md", "diary/public/b.md", "mixed/public/c.md", "mixed/d.md"], "Words.")
-    library = library_of(notes, {"public": 'allow = ["*/public/**"]'})
-    sharing.share(library, {"diary": "nobody", "work": "public"})
-    assert sorted(library.roles.current("public").allow) == ["mixed/public", "work/public"]
-
-
-def test_choosing_readers_rewrites_only_allow(library_of):
-    notes = dict.fromkeys(["blog/a.md", "blog/diary.md", "work/b.md", "Why?.md", "Why!.md"], "Words.")
-    library = library_of(notes, {"public": '# Mine\nallow = ["**"]\ndeny = ["blog/diary"]\n'})
-    folder = library.notes_folder.parent / "roles"
-    sharing.share(library, {"work": "recruiter", "Why!": "nobody"})
-    seen = [set(library.scope(Audience(role)).collection.notes) for role in ("public", "recruiter")]
-    assert seen == [{"blog/a", "Why?"}, {"blog/a", "Why?", "work/b"}]
-    assert (folder / "public.toml").read_text().startswith("# Mine\n")
-
-
-def test_a_draft_is_published_only_as_it_was_seen_and_only_once(tmp_path):
+@pytest.fixture
+def empty_site(tmp_path):
     with Site(tmp_path, {}, {"public": "allow = []", "recruiter": "allow = []"}).serving() as site:
-        assert (
-            site.public.post("/admin/import", files={"file": ("a.html", "<p>Hi")}).headers["location"] == "/admin/login"
-        )
-        owner = signed_in(site)
-        assert "a scan" in owner.post("/admin/import", files={"file": ("a.pdf", scan())}).text
-        review = owner.post("/admin/import", files={"file": ("../a.html", "<p>Hello." + " " * 300_000)}).headers[
-            "location"
-        ]
+        yield site
 
-        def seen():
-            return re.search(r'name="draft" value="([^"]+)', owner.get(review).text)[1]
 
-        old = seen()
-        file = site.notes / "imported/a.md"
-        file.write_text(file.read_text() + "More.")
-        assert "has changed" in owner.post(review, data={"draft": old, "roles": "public"}).text
-        form = {"draft": seen(), "roles": "recruiter"}
-        assert [owner.post(review, data=form).status_code for _ in range(2)] == [303, 303]
-        assert [
-            owner.post(review, data=form | other).status_code for other in ({"roles": "public"}, {"discard": "yes"})
-        ] == [400, 400]
-        assert not site.public.sees("imported/a")
-        assert site.visitor(site.invite()["token"]).sees("imported/a")
+@pytest.fixture
+def owner(empty_site):
+    return signed_in(empty_site)
+
+
+@pytest.fixture
+def review(owner):
+    """The address at which an uploaded page waits as a draft. It is larger than any other form may be."""
+    return owner.post("/admin/import", files={"file": ("../a.html", "<p>Hello." + " " * 300_000)}).headers["location"]
+
+
+def as_seen(owner, review):
+    """Return the form's field that names the draft as it is now."""
+    return {"draft": re.search(r'name="draft" value="([^"]+)', owner.get(review).text)[1]}
+
+
+def test_only_the_owner_uploads(empty_site):
+    response = empty_site.public.post("/admin/import", files={"file": ("a.html", "<p>Hi")})
+    assert response.headers["location"] == "/admin/login"
+
+
+def test_an_upload_that_cannot_be_read_names_the_cause(owner):
+    assert "a scan" in owner.post("/admin/import", files={"file": ("a.pdf", scan())}).text
+
+
+def test_a_draft_is_published_only_as_it_was_seen(empty_site, owner, review):
+    form = as_seen(owner, review) | {"roles": "public"}
+    file = empty_site.notes / "imported/a.md"
+    file.write_text(file.read_text() + "More.")
+    assert "has changed" in owner.post(review, data=form).text
+    assert not empty_site.public.sees("imported/a")
+
+
+def test_a_draft_is_published_only_once(empty_site, owner, review):
+    form = as_seen(owner, review) | {"roles": "recruiter"}
+    assert [owner.post(review, data=form).status_code for _ in range(2)] == [303, 303]
+    for other_choice in ({"roles": "public"}, {"discard": "yes"}):
+        assert owner.post(review, data=form | other_choice).status_code == 400
+    assert not empty_site.public.sees("imported/a")
+    assert empty_site.invited().sees("imported/a")
 
 
 def test_from_a_pdf_to_a_recruiters_cited_answer(tmp_path, page):
@@ -344,10 +383,11 @@ def test_from_a_pdf_to_a_recruiters_cited_answer(tmp_path, page):
 
 
 def feed_of(*items):
-    return f'<rss version="2.0"><channel>{"".join(f"<item>{item}</item>" for item in items)}</channel></rss>'.encode()
+    body = "".join(f"<item>{item}</item>" for item in items)
+    return f'<rss version="2.0"><channel>{body}</channel></rss>'.encode()
 
 
-def test_posts_that_share_an_id_are_all_imported_and_each_once(library_of):
+def test_posts_that_share_an_id_are_each_imported_once(library_of):
     posts = [
         f"<title>{name}</title><link>https://a.example/{name}</link><guid>1</guid><description>{name}.</description>"
         for name in "AB"

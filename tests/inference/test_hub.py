@@ -36,7 +36,7 @@ def fetch(tmp_path):
     return Site(tmp_path, {}).run("setup", "models", MODELS_DIR=tmp_path / "models", **MODELS).stderr
 
 
-def test_no_token_is_sent_for_a_public_model_and_a_429_is_named(tmp_path, hub, monkeypatch):
+def test_a_hub_that_limits_requests_is_named_and_gets_no_token(tmp_path, hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_stale")
     hub.status = 429
     assert "too many requests" in fetch(tmp_path)

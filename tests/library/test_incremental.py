@@ -32,6 +32,7 @@ READERS = [Audience(), Audience("guest"), Audience("guest", denied=("x/a",)), OW
 
 
 def text(chance):
+    """Return a random note, with links, keys and perhaps a private part."""
     links = [f"[[{name}|{chance.choice(['oak', 'elm', 'ash'])}]]" for name in chance.sample(NAMES, 3)]
     links.append(f"[yew]({chance.choice(ADDRESSES)})")
     part = f"> [!private|guest]\n> [[{chance.choice(NAMES)}|fir]]\n" if chance.random() < 0.3 else ""
@@ -39,6 +40,7 @@ def text(chance):
 
 
 def change(folder, chance):
+    """Write, rename or delete one random file."""
     file = folder / f"{chance.choice(PATHS)}.md"
     other = folder / f"{chance.choice(PATHS)}.md"
     if chance.random() < 0.15:
@@ -66,7 +68,6 @@ def test_links_and_words_do_not_depend_on_what_came_before(library_of, seed):
         wall = library.wall
         reader = chance.choice(READERS)
         afresh = Wall(library.wall_with(None).vault, wall.roles, wall.site, wall.past).scope(reader).collection
-        assert afresh.notes == wall.scope(reader).collection.notes
-        assert facts_of(library.words.lexicon(wall.scope(reader).collection)) == facts_of(
-            Lexicon(afresh, library.words.terms_of, None)
-        )
+        kept_up = wall.scope(reader).collection
+        assert kept_up.notes == afresh.notes
+        assert facts_of(library.words.lexicon(kept_up)) == facts_of(Lexicon(afresh, library.words.terms_of, None))

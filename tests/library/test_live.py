@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import Site, eventually, write
+from harness import ALL, Site, eventually, write
 
 
 @pytest.fixture(scope="module", params=["sqlite", "meilisearch"])
@@ -12,28 +12,44 @@ def site(request, tmp_path_factory):
         yield site
 
 
-def test_a_save_a_rename_and_a_change_of_mind_all_show(site):
-    visitor = site.public
-    write(site.notes, {"new/a.md": "Walrus."})
-    eventually(lambda: visitor.found("walrus") == ["new/a"])
-    assert "Walrus" in visitor.get("/wiki/new/a").text
-    write(site.notes, {"new/.a.swp": "Narwhal."})
-    (site.notes / "new/.a.swp").replace(site.notes / "new/a.md")
-    eventually(lambda: "Narwhal" in visitor.get("/wiki/new/a").text)
-    assert visitor.found("walrus") == []
-    assert visitor.found("narwhal") == ["new/a"]
-    (site.notes / "new").rename(site.notes / "moved")
-    eventually(lambda: visitor.found("narwhal") == ["moved/a"])
-    write(site.notes, {"moved/a.md": "---\nprivate: true\n---\nNarwhal."})
-    eventually(lambda: not visitor.sees("moved/a"))
-    assert visitor.found("narwhal") == visitor.tool("grep", pattern="narwhal")["matches"] == []
+def published(site, path, word):
+    """Write a note of one word, and wait until it is found."""
+    write(site.notes, {f"{path}.md": f"{word}."})
+    eventually(lambda: site.public.found(word) == [path])
+
+
+def test_a_new_note_shows(site):
+    published(site, "new/a", "Walrus")
+    assert "Walrus" in site.public.get("/wiki/new/a").text
+
+
+def test_a_save_by_way_of_a_swap_file_shows(site):
+    published(site, "saved/a", "Beluga")
+    write(site.notes, {"saved/.a.swp": "Narwhal."})
+    (site.notes / "saved/.a.swp").replace(site.notes / "saved/a.md")
+    eventually(lambda: "Narwhal" in site.public.get("/wiki/saved/a").text)
+    assert site.public.found("beluga") == []
+    assert site.public.found("narwhal") == ["saved/a"]
+
+
+def test_a_renamed_folder_shows(site):
+    published(site, "old/a", "Dugong")
+    (site.notes / "old").rename(site.notes / "moved")
+    eventually(lambda: site.public.found("dugong") == ["moved/a"])
+
+
+def test_a_note_that_is_made_private_leaves_the_search(site):
+    published(site, "shy", "Manatee")
+    write(site.notes, {"shy.md": "---\nprivate: true\n---\nManatee."})
+    eventually(lambda: not site.public.sees("shy"))
+    assert site.public.found("manatee") == []
+    assert site.public.tool("grep", pattern="manatee")["matches"] == []
 
 
 def test_search_is_never_empty_while_a_thousand_files_change(site):
     for word in ("first", "second"):
-        write(
-            site.notes, {"stay.md": f"Anchors hold {word}.", **{f"pull/{n}.md": f"Pulled {word}." for n in range(1000)}}
-        )
+        pulled = {f"pull/{number}.md": f"Pulled {word}." for number in range(1000)}
+        write(site.notes, {"stay.md": f"Anchors hold {word}.", **pulled})
 
         def caught_up(word=word):
             assert site.public.found("anchors") == ["stay"]
@@ -44,15 +60,20 @@ def test_search_is_never_empty_while_a_thousand_files_change(site):
     eventually(lambda: site.public.found("pulled") == [])
 
 
-def test_a_role_file_applies_at_once_and_a_broken_one_never_widens(site):
-    for text, visible in [
-        ('allow = ["**"]\ndeny = ["stay"]', False),
-        ('allow = ["**"]\ndenny = ["stay"]', False),
-        ('allow = ["**"]', True),
-    ]:
-        write(site.roles, {"public.toml": text})
-        assert site.public.sees("stay") == visible
+def test_a_role_file_applies_at_once(site):
+    write(site.roles, {"public.toml": f'{ALL}\ndeny = ["stay"]'})
+    assert not site.public.sees("stay")
+    write(site.roles, {"public.toml": ALL})
+    assert site.public.sees("stay")
+
+
+def test_a_broken_role_file_never_widens(site):
+    write(site.roles, {"public.toml": f'{ALL}\ndeny = ["stay"]'})
+    assert not site.public.sees("stay")
+    write(site.roles, {"public.toml": f'{ALL}\ndenny = ["stay"]'})
+    assert not site.public.sees("stay")
     assert "unknown key `denny`" in site.log
+    write(site.roles, {"public.toml": ALL})
 
 
 def test_only_what_changed_is_parsed_again(library_of):

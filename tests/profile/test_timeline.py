@@ -138,7 +138,8 @@ def test_questions_of_order_and_length_are_answered_with_their_lines(ask, questi
     answer = ask(question)
     assert has in answer.content
     assert lacks not in answer.content
-    assert all(line in CV for citation in answer.citations for line in citation.quote.split("\n"))
+    for citation in answer.citations:
+        assert [line for line in citation.quote.split("\n") if line not in CV] == []
 
 
 def test_an_overlap_counts_once(library_of):
@@ -177,7 +178,7 @@ def answer_to(question, scope):
     return answer_from(profile_of(scope), understand(question, None, profile_of(scope), None), scope, Trace())
 
 
-def test_what_is_only_proposed_is_quoted_and_gives_no_figure(library_of):
+def test_what_is_only_proposed_is_quoted_with_no_figure(library_of):
     answer = answer_to("How long were you at Quarrel?", library_of({"cv.md": CV}).scope(Audience()))
     assert answer.content == "From the CV:\n\n- Test Engineer, Quarrel Systems · Jan 2014 – Dec 2016 [1]"
 

@@ -30,6 +30,8 @@ def settings(tmp_path, origin):
 
 
 class Followed:
+    """A site's notes in this process, which follow a repository when a test says so."""
+
     def __init__(self, library, follower):
         self.library = library
         self.follower = follower
@@ -39,7 +41,7 @@ class Followed:
         self.library.refresh()
 
     def own(self):
-        """The files that exist only in the data folder."""
+        """Return the files that exist only in the data folder."""
         return {own.name: own.text for own in own_files(Path(self.library.settings.data))}
 
     def edit(self, file, old, new, agreed=""):
@@ -47,12 +49,14 @@ class Followed:
         assert note_editing.save(self.library, file, source.stamp, source.text.replace(old, new, 1), agreed=agreed)
 
     def public(self):
+        """Return the text of each public note, by its path."""
         notes = self.library.scope(Audience()).collection.notes
         return {path: " ".join(block.text for block in note.blocks) for path, note in notes.items()}
 
 
 @pytest.fixture
 def follow(tmp_path):
+    """A function that starts a `Followed` with the given settings, after stopping the last one."""
     with ExitStack() as stack:
 
         def start(settings):

@@ -13,47 +13,97 @@ from corpus_server.console.writing.new_note import write_note
 from corpus_server.errors import AskmeError, ConflictError
 
 
-def test_a_served_site_follows_pushes_and_outlasts_its_origin(tmp_path, origin):
+@pytest.fixture
+def following(origin):
+    """The settings of a server that follows the repository closely, with the token in its address."""
+    return {"NOTES_GIT": origin.url.replace("//", f"//owner:{TOKEN}@"), "GIT_SECONDS": 0.2}
+
+
+@pytest.fixture
+def served(tmp_path, origin, following):
     look = 'name = "Ada Wren"\naccent = "#123456"\nbase_url = "http://127.0.0.1:1"'
     origin.commit({"roles/public.toml": 'allow = ["a", "c"]', "askme.toml": look})
-    site = Site(tmp_path / "site", {"local.md": "Not these."})
-    given = {"NOTES_GIT": origin.url.replace("//", f"//owner:{TOKEN}@"), "GIT_SECONDS": 0.2}
-    with site.serving(**given):
-        owner = signed_in(site)
-        assert [site.public.sees(path) for path in ("a", "journal/b", "local")] == [True, False, False]
-        assert "base_url has no effect" in owner.get("/admin").text
-        origin.commit({"c.md": "I keep bees.", "askme.toml": 'name = "Ada Lark"\naccent = "#654321"'})
-        eventually(lambda: site.public.found("bees") == ["c"])
-        assert "Ada Lark" in site.public.get("/wiki/a").text
-        assert "654321" in site.public.get("/site.css").text
-        owner.post("/admin/start/name", data={"name": "Ada Finch"})
-        eventually(lambda: b"Ada Finch" in origin.files()["askme.toml"])
-        assert "journal/b" in site.run("check", "--role", "public", **given).stdout
-        origin.is_away = True
-        stamp = re.search(r'name="stamp" value="(\w+)"', owner.get("/admin/edit?file=c.md").text)[1]
-        refused = owner.post("/admin/edit?file=c.md", data={"stamp": stamp, "text": "I keep <b>wasps</b>."})
-        assert re.search("Nothing was saved.*503.*I keep &lt;b&gt;wasps", refused.text, re.S)
-        owner.post("/admin/interview/1", data={"text": "I keep <b>hornets</b>.", "roles": "public"})
-        assert "not in your repository: answers/" in owner.get("/admin").text
-        log = site.log
-    with site.serving(**given):
-        owner = signed_in(site)
-        assert site.public.found("bees") == ["c"]
-        assert site.public.found("hornets")
-        eventually(lambda: "has not followed" in owner.get("/admin").text)
-        page = owner.get("/admin/repository").text
-        assert re.search(r"has not followed its repository since \d+ \w+ 20\d\d.*503.*&lt;b&gt;hornets", page, re.S)
-        assert site.public.get("/admin/repository").status_code == 303
-        origin.is_away = False
-        eventually(lambda: "has not followed" not in owner.get("/admin").text)
-        owner.post("/admin/repository/push", data={"name": re.search('value="(notes/[^"]+)"', page)[1]})
-        assert any(b"hornets" in content for content in origin.files().values())
-        assert "not in your repository" not in owner.get("/admin").text
-    stored = b"".join(file.read_bytes() for file in site.data.rglob("*") if file.is_file())
-    assert "of-the-owner" not in log + site.log + page + stored.decode(errors="ignore")
+    with Site(tmp_path / "site", {"local.md": "Not these."}).serving(**following) as site:
+        yield site
 
 
-def test_a_first_clone_that_fails_names_the_cause_and_no_secret(tmp_path, origin):
+def test_the_repositorys_notes_are_served_by_its_roles(served):
+    assert served.public.sees("a")
+    assert not served.public.sees("journal/b")
+    assert not served.public.sees("local")
+
+
+def test_the_repository_cannot_set_the_providers_address(served):
+    assert "base_url has no effect" in signed_in(served).get("/admin").text
+
+
+def test_a_push_changes_the_notes_and_the_look(served, origin):
+    origin.commit({"c.md": "I keep bees.", "askme.toml": 'name = "Ada Lark"\naccent = "#654321"'})
+    eventually(lambda: served.public.found("bees") == ["c"])
+    assert "Ada Lark" in served.public.get("/wiki/a").text
+    assert "654321" in served.public.get("/site.css").text
+
+
+def test_a_name_that_is_set_in_the_console_is_pushed(served, origin):
+    signed_in(served).post("/admin/start/name", data={"name": "Ada Finch"})
+    eventually(lambda: b"Ada Finch" in origin.files()["askme.toml"])
+
+
+def test_check_reads_the_repository_beside_the_server(served, following):
+    assert "journal/b" in served.run("check", "--role", "public", **following).stdout
+
+
+def test_an_edit_while_the_origin_is_away_is_given_back(served, origin):
+    owner = signed_in(served)
+    stamp = re.search(r'name="stamp" value="(\w+)"', owner.get("/admin/edit?file=a.md").text)[1]
+    origin.is_away = True
+    refused = owner.post("/admin/edit?file=a.md", data={"stamp": stamp, "text": "I keep <b>wasps</b>."})
+    assert re.search("Nothing was saved.*503.*I keep &lt;b&gt;wasps", refused.text, re.S)
+
+
+@pytest.fixture
+def cut_off(served, origin, following):
+    """A site that was given a new answer while its origin was away, and was then started again."""
+    origin.is_away = True
+    owner = signed_in(served)
+    owner.post("/admin/interview/1", data={"text": "I keep <b>hornets</b>.", "roles": "public"})
+    assert "not in your repository: answers/" in owner.get("/admin").text
+    assert "of-the-owner" not in served.log
+    served.stop()
+    owner = signed_in(served.start(**following))
+    eventually(lambda: "has not followed" in owner.get("/admin").text)
+    return served
+
+
+def test_a_site_outlasts_its_origin(cut_off):
+    assert cut_off.public.sees("a")
+    assert cut_off.public.found("hornets")
+
+
+def test_only_the_owner_is_told_since_when_and_what_is_unpushed(cut_off):
+    page = signed_in(cut_off).get("/admin/repository").text
+    assert re.search(r"has not followed its repository since \d+ \w+ 20\d\d.*503.*&lt;b&gt;hornets", page, re.S)
+    assert cut_off.public.get("/admin/repository").status_code == 303
+
+
+def test_what_is_unpushed_can_be_pushed_once_the_origin_is_back(cut_off, origin):
+    owner = signed_in(cut_off)
+    origin.is_away = False
+    eventually(lambda: "has not followed" not in owner.get("/admin").text)
+    name = re.search('value="(notes/[^"]+)"', owner.get("/admin/repository").text)[1]
+    owner.post("/admin/repository/push", data={"name": name})
+    assert b"hornets" in b"".join(origin.files().values())
+    assert "not in your repository" not in owner.get("/admin").text
+
+
+def test_the_token_is_neither_shown_nor_stored(cut_off):
+    assert "of-the-owner" not in signed_in(cut_off).get("/admin/repository").text
+    cut_off.stop()
+    assert "of-the-owner" not in cut_off.log
+    assert b"of-the-owner" not in b"".join(file.read_bytes() for file in cut_off.data.rglob("*") if file.is_file())
+
+
+def test_a_first_clone_that_fails_names_the_cause_but_no_secret(tmp_path, origin):
     done = Site(tmp_path / "site", {}).run("check", NOTES_GIT=origin.url, GIT_TOKEN="a-wrong-token")
     assert re.fullmatch(r"askme: http\S+ cannot be fetched: Authentication failed.*git_token.*\n", done.stderr)
     assert "a-wrong-token" not in done.stderr
@@ -86,7 +136,7 @@ def test_an_edit_is_pushed_on_top_of_commits_to_other_files(origin, settings, fo
 
 
 @pytest.mark.parametrize("theirs", [{"a.md": LINES.replace("Three", "Theirs")}, {"a.md": None, "moved.md": LINES}])
-def test_an_edit_of_a_file_that_has_changed_there_is_refused_and_never_merged(origin, settings, follow, theirs):
+def test_an_edit_of_a_file_that_has_changed_there_is_never_merged(origin, settings, follow, theirs):
     site = follow(settings)
     origin.commit(theirs)
     before = origin.files()
@@ -175,9 +225,15 @@ def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settin
     origin.commit(moved | {"roles/public.toml": ALL + '\ndeny = ["diary"]'})
     site.look()
     assert seen == [["a"], ["c"]]
+
+
+def test_a_role_that_is_deleted_from_the_repository_stays_closed(origin, settings, follow):
+    origin.commit({"roles/public.toml": ALL + '\ndeny = ["journal"]'})
+    site = follow(settings)
     origin.commit({"roles/public.toml": None})
     site.look()
-    assert site.public() == follow(settings).public() == {}
+    assert site.public() == {}
+    assert follow(settings).public() == {}
 
 
 @pytest.mark.parametrize(
@@ -192,7 +248,8 @@ def test_a_commit_whose_settings_cannot_be_used_is_not_served(origin, settings, 
     origin.commit(files | {"notes/x/y.md": "Secret."})
     site.look()
     assert said in site.follower.trouble
-    assert list(site.public()) == list(follow(settings).public()) == ["a"]
+    assert list(site.public()) == ["a"]
+    assert list(follow(settings).public()) == ["a"]
 
 
 def test_new_bytes_are_not_served_under_old_roles(origin, settings, follow):

@@ -53,7 +53,8 @@ def test_a_folder_that_vanishes_is_replaced_by_no_other(origin, settings, follow
     origin.commit(dict.fromkeys(["notes/a.md", "notes/journal/b.md"]) | {"a.md": LINES, "diary/b.md": "Secret."})
     site.look()
     assert "no longer has a folder notes" in site.library.live_settings.warnings[0]
-    assert site.public() == follow(settings).public() == {}
+    assert site.public() == {}
+    assert follow(settings).public() == {}
 
 
 def test_roles_that_come_later_are_asked_about(origin, settings, follow):
@@ -73,22 +74,35 @@ def test_notes_that_move_within_the_repository_stay_hidden(origin, settings, fol
     assert [held.place for held in held_back(site.library, [])] == ["notes/journal"]
 
 
-def test_an_upgrade_keeps_all_that_was_never_pushed_and_what_it_hid(tmp_path, origin, settings, follow):
+UNPUSHED = {
+    "answers/Pay.md": "Much.",
+    "a.md": f"---\nprivate: true\n---\n{LINES}",
+    "(conflicted copy askme-1234567)/d.md": "Mine.",
+    "roles/public.toml": ALL + '\ndeny = ["journal", "open"]',
+}
+
+
+@pytest.fixture
+def upgraded(origin, settings, follow):
+    """A site that has started on a clone in the earlier form, with changes that were never pushed."""
     origin.commit(DENYING | {"open/c.md": "Open.", "d.md": "Theirs."})
     clone = follow(settings).follower.clone.git.folder
     (clone / "layout.json").unlink()
-    unpushed = {
-        "answers/Pay.md": "Much.",
-        "a.md": f"---\nprivate: true\n---\n{LINES}",
-        "(conflicted copy askme-1234567)/d.md": "Mine.",
-        "roles/public.toml": ALL + '\ndeny = ["journal", "open"]',
-    }
-    write(clone / "files", unpushed)
+    write(clone / "files", UNPUSHED)
     write(clone, {"folders.json": json.dumps({"notes": ".", "roles": "roles", "files": []})})
-    site = follow(settings)
-    assert site.own() == {f"{'notes' if 'Pay' in name else 'unpushed'}/{name}": text for name, text in unpushed.items()}
-    assert list(site.public()) == ["answers/Pay"]
-    site = follow(settings)
-    assert list(site.public()) == ["answers/Pay"]
-    decide(site.library, [], "d", "released")
-    assert site.public()["d"] == "Theirs."
+    return follow(settings)
+
+
+def test_an_upgrade_keeps_all_that_was_never_pushed(upgraded):
+    changed = {f"unpushed/{name}": text for name, text in UNPUSHED.items() if name != "answers/Pay.md"}
+    assert upgraded.own() == {"notes/answers/Pay.md": "Much.", **changed}
+
+
+def test_what_an_unpushed_change_hid_stays_hidden_after_an_upgrade(upgraded, settings, follow):
+    assert list(upgraded.public()) == ["answers/Pay"]
+    assert list(follow(settings).public()) == ["answers/Pay"]
+
+
+def test_what_an_upgrade_holds_back_can_be_released(upgraded):
+    decide(upgraded.library, [], "d", "released")
+    assert upgraded.public()["d"] == "Theirs."

@@ -1,10 +1,11 @@
 """The same tests on both engines."""
 
+from itertools import product
+
 import pytest
 from harness import Site
 
 from corpus_server.access.scope import Audience
-from corpus_server.index.languages import analyse
 from corpus_server.search.query import understand
 
 DRAFT = "---\ndraft: true\n---\n"
@@ -76,9 +77,13 @@ def test_a_linked_note_is_a_hit_but_a_hidden_note_is_no_bridge(visitor):
     assert [(hit["path"], hit.get("via")) for hit in hits] == [("Moonfall", None), ("Ada Quill", "Moonfall")]
 
 
-def test_link_text_finds_its_target_unless_the_link_is_hidden(visitor):
+def test_link_text_finds_its_target(visitor):
     assert "target" in visitor.found("sourdough")
-    assert visitor.found("xylophone") == visitor.found("zeppelnis") == visitor.found("cranes") == []
+
+
+@pytest.mark.parametrize("query", ["xylophone", "zeppelnis", "cranes"], ids=["link text", "misspelt", "plain"])
+def test_a_hidden_notes_words_find_nothing(visitor, query):
+    assert visitor.found(query) == []
 
 
 @pytest.mark.parametrize("query", ["<=>", "", "to be or not to be"])
@@ -88,17 +93,29 @@ def test_a_query_without_words_points_to_grep(visitor, query):
     assert "corpus_grep" in result["notice"]
 
 
-def test_search_as_you_type_completes_and_marks(visitor):
+def test_search_as_you_type_completes_a_word(visitor):
     assert visitor.get("/api/search", params={"q": "kuber"}).json()[0]["title"] == "<mark>Kubernetes</mark>"
+
+
+def test_another_form_of_a_word_is_marked(visitor):
     assert "<mark>built</mark>" in visitor.get("/search", params={"q": "build"}).text
 
 
-def test_grep_is_exhaustive_and_paged(visitor):
-    pages = [visitor.tool("grep", pattern=r"^row \d+", page=page) for page in (1, 2, 3)]
-    assert pages[0]["total"] == len({match["line"] for page in pages for match in page["matches"]}) == 120
-    assert visitor.tool("grep", pattern="<=>", fixed=True)["matches"] == [
-        {"path": "Kubernetes", "line": 3, "text": "if a <=> b"}
-    ]
+def test_greps_pages_have_every_match(visitor):
+    lines = set()
+    for number in (1, 2, 3):
+        page = visitor.tool("grep", pattern=r"^row \d+", page=number)
+        assert page["total"] == 120
+        lines.update(match["line"] for match in page["matches"])
+    assert len(lines) == 120
+
+
+def test_grep_takes_a_fixed_string(visitor):
+    (match,) = visitor.tool("grep", pattern="<=>", fixed=True)["matches"]
+    assert match == {"path": "Kubernetes", "line": 3, "text": "if a <=> b"}
+
+
+def test_grep_can_mind_the_case(visitor):
     assert visitor.tool("grep", pattern="ROW", case_sensitive=True)["total"] == 0
 
 
@@ -107,20 +124,37 @@ def test_grep_refuses_patterns_that_it_cannot_bound(visitor, pattern):
     assert visitor.post("/api/tools/corpus_grep", json={"pattern": pattern}).status_code == 400
 
 
-def test_read_gives_a_section_or_pages(visitor):
+def test_read_gives_a_section(visitor):
     assert visitor.tool("read", path="SHED.md", heading="roof")["text"] == "## Roof\nThe roof is tin."
+
+
+def test_read_gives_a_long_note_in_pages(visitor):
     first = visitor.tool("read", path="long")
     assert len(first["text"]) < 9000
     assert "Row 119 " in visitor.tool("read", path="long", page=first["pages"])["text"]
 
 
-def test_the_other_tools_describe_only_what_is_visible(visitor):
+def test_links_has_only_what_is_visible(visitor):
     links = visitor.tool("links", path="Moonfall")
     assert links["outgoing"] == [{"path": "Ada Quill", "title": "Ada Quill"}]
     assert links["backlinks"] == []
-    assert visitor.tool("list")["folders"] == []
-    assert visitor.tool("map", budget=3)["total"] == len(visitor.tool("list")["notes"]) == 20
+
+
+def test_list_has_only_what_is_visible(visitor):
+    listing = visitor.tool("list")
+    assert listing["folders"] == []
+    assert len(listing["notes"]) == 20
+
+
+def test_map_counts_only_what_is_visible(visitor):
+    assert visitor.tool("map", budget=3)["total"] == 20
+
+
+def test_resolve_reads_a_wikilink(visitor):
     assert [note["path"] for note in visitor.tool("resolve", name="[[ada quill#x|y]]")["notes"]] == ["Ada Quill"]
+
+
+def test_peek_takes_a_hidden_note_for_a_missing_one(visitor):
     peeked = visitor.tool("peek", paths=["shed", "bridge", "nope"])
     assert peeked["notes"][0]["headings"] == ["Roof", "Door"]
     assert peeked["missing"] == ["bridge", "nope"]
@@ -134,13 +168,17 @@ def test_a_bad_call_says_what_is_wrong(visitor, tool, body, status):
 
 
 def test_hidden_notes_have_no_say_in_the_order_of_hits(tmp_path):
-    shown = {f"{kind}{n}.md": f"I keep a {kind} here." for kind in ("goat", "mule") for n in range(450)}
-    nearest = [
-        Site(tmp_path / kind, shown | {f"x{n}.md": DRAFT + kind for n in range(3)}).json("ask", "Goat, mule or Zzyzx?")
-        for kind in ("goat", "mule")
-    ]
-    assert nearest[0] == nearest[1]
-    assert nearest[0]["nearest"] or nearest[0]["citations"]
+    shown = {}
+    for animal, number in product(("goat", "mule"), range(450)):
+        shown[f"{animal}{number}.md"] = f"I keep a {animal} here."
+
+    def answer_beside_drafts_about(animal):
+        drafts = {f"x{number}.md": DRAFT + animal for number in range(3)}
+        return Site(tmp_path / animal, shown | drafts).json("ask", "Goat, mule or Zzyzx?")
+
+    answer = answer_beside_drafts_about("goat")
+    assert answer["nearest"] or answer["citations"]
+    assert answer == answer_beside_drafts_about("mule")
 
 
 def test_an_acronym_is_spelled_out_if_just_one_visible_name_has_those_initials(library_of):
@@ -155,8 +193,3 @@ def test_an_acronym_is_spelled_out_if_just_one_visible_name_has_those_initials(l
     assert understand("NPS, WWCC, ABC or SMP?", lexicon).text == (
         "Net Promoter Score, Working with Children Check, ABC or SMP?"
     )
-
-
-@pytest.mark.parametrize(("text", "is_the_language"), [("I use Go and gRPC.", True), ("Go and see it.", False)])
-def test_go_is_the_language_unless_it_opens_an_order(text, is_the_language):
-    assert ("golang" in analyse(text, "en").split()) == is_the_language

@@ -1,3 +1,5 @@
+"""The tool process: what it cannot do, and how the server keeps it going."""
+
 import asyncio
 import json
 import os
@@ -8,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from harness import Site
 
 from corpus_server.access.scope import Audience
 from corpus_server.errors import AskmeError
@@ -50,7 +53,8 @@ def attempt_all(results):
 
 async def main():
     await enter(f"{folder}/host")
-    here, in_thread = {}, {}
+    here = {}
+    in_thread = {}
     attempt_all(here)
     thread = threading.Thread(target=attempt_all, args=[in_thread])
     thread.start()
@@ -76,27 +80,33 @@ def test_from_inside_nothing_can_be_read_reached_or_started():
         done = subprocess.run(command("-c", PROBE, folder, *targets), input=b"", capture_output=True)
         assert done.returncode == 0, done.stderr
         here, in_thread, environment = json.loads(done.stdout)
-        assert list(here.values()) == list(in_thread.values()) == ["refused"] * 13
+        assert list(here.values()) == ["refused"] * 13
+        assert in_thread == here
         assert environment == {}
         with host.accept()[0] as connection:
             assert b"landlock+seccomp" in connection.recv(100)
 
 
-def test_the_servers_tool_process_is_confined_and_has_no_environment(sample):
+def test_the_servers_tool_process_is_confined(sample):
     (child,) = sample.children("retrieval_mcp")
-    assert child.environ() == {}
     assert "Seccomp:\t2" in Path(f"/proc/{child.pid}/status").read_text()
     assert sample.public.get("/healthz").json()["sandbox"] == "landlock+seccomp"
 
 
-def test_it_is_restarted_when_it_dies(sample):
+def test_the_servers_tool_process_has_no_environment(sample):
     (child,) = sample.children("retrieval_mcp")
-    child.kill()
-    assert sample.public.found("Lantern")[0] == "projects/lantern"
-    assert [other.pid for other in sample.children("retrieval_mcp")] != [child.pid]
+    assert child.environ() == {}
 
 
-def test_a_grant_opens_one_call_and_a_made_up_one_opens_none(library_of):
+def test_it_is_restarted_when_it_dies(tmp_path):
+    with Site(tmp_path, {"a.md": "I keep bees."}).serving() as site:
+        (child,) = site.children("retrieval_mcp")
+        child.kill()
+        assert site.public.found("bees") == ["a"]
+        assert [other.pid for other in site.children("retrieval_mcp")] != [child.pid]
+
+
+def test_only_a_real_grant_opens_a_call_and_only_once(library_of):
     library = library_of({"a.md": "Text."})
     gateway = Gateway(Tools(Finder(library, None, None)), library.scope)
 
@@ -118,15 +128,11 @@ def test_a_grant_opens_one_call_and_a_made_up_one_opens_none(library_of):
     gateway.close()
 
 
-def test_an_unconfined_process_is_reported_and_can_be_fatal(caplog):
+def test_an_unconfined_process_is_reported(caplog):
     check_confinement(SimpleNamespace(confinement="none"), Settings())
     assert "not confined" in caplog.text
+
+
+def test_a_setting_makes_an_unconfined_process_fatal():
     with pytest.raises(AskmeError, match="not confined"):
         check_confinement(SimpleNamespace(confinement="none"), Settings(require_sandbox=True))
-
-
-def test_it_is_restarted_when_it_hangs(sample):
-    (child,) = sample.children("retrieval_mcp")
-    child.suspend()
-    assert sample.public.found("Lantern")[0] == "projects/lantern"
-    assert [other.pid for other in sample.children("retrieval_mcp")] != [child.pid]

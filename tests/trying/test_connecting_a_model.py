@@ -20,28 +20,65 @@ def try_it(owner, model):
     return owner.post("/admin/model", data=form, follow_redirects=True)
 
 
-def test_a_model_is_tried_switched_to_and_given_up_with_no_restart(site, model):
+def try_successfully(owner, model):
+    """Try the model, and return the page that shows the trial."""
+    model.script(Reply(tools=[("corpus_read", {"path": "b"})]), APPLES, "That is not in my notes.")
+    return try_it(owner, model).text
+
+
+def switch(owner, model):
+    """Try the model and switch to it. Return the pages that the owner saw."""
+    tried = try_successfully(owner, model)
+    trial = re.search(r'name="trial" value="([^"]+)"', tried)[1]
+    return tried + owner.post("/admin/model/switch", data={"trial": trial}, follow_redirects=True).text
+
+
+def mode_of(site, model):
+    model.script("I keep a narrowboat {narrowboat}.")
+    return site.public.ask("What do you keep?")["mode"]
+
+
+def test_a_trial_is_shown_to_the_owner_alone(site, model):
+    with site.serving():
+        owner = signed_in(site)
+        assert try_successfully(owner, model).count("Without it") == 3
+        assert "A full day costs" in owner.get("/admin/model?read=3&written=15").text
+        assert mode_of(site, model) == "quote"
+
+
+@pytest.fixture(scope="module")
+def switched(tmp_path_factory, model):
+    """A site whose owner has switched to a model. `pages` is what they saw on the way."""
+    with Site(tmp_path_factory.mktemp("site"), {"boat.md": "I keep a narrowboat."}).serving() as site:
+        site.pages = switch(signed_in(site), model)
+        yield site
+
+
+def test_a_switch_counts_with_no_restart(switched, model):
+    assert mode_of(switched, model) == "model"
+    assert "written by an AI" in switched.public.get("/wiki/boat").text
+
+
+def test_a_switch_is_kept_for_the_next_start(switched, model):
+    model.script("I keep a narrowboat {narrowboat}.")
+    assert switched.json("ask", "What do you keep?")["mode"] == "model"
+
+
+def test_the_key_is_only_in_a_file_that_no_one_else_reads(switched):
+    assert KEY not in switched.pages
+    assert KEY not in switched.log
+    assert KEY not in (switched.folder / "askme.toml").read_text()
+    assert (switched.folder / "secrets.env").stat().st_mode & 0o777 == 0o600
+
+
+def test_giving_a_model_up_deletes_just_its_key(site, model):
     write(site.folder, {"secrets.env": "ASKME_MEILI_KEY=another\nASKME_API_KEY=old"})
     with site.serving():
         owner = signed_in(site)
-        model.script(Reply(tools=[("corpus_read", {"path": "b"})]), APPLES, "That is not in my notes.")
-        tried = try_it(owner, model)
-        assert tried.text.count("Without it") == 3
-        assert "A full day costs" in owner.get("/admin/model?read=3&written=15").text
-        assert site.public.ask("What do you keep?")["mode"] == "quote"
-
-        trial = re.search(r'name="trial" value="([^"]+)"', tried.text)[1]
-        switched = owner.post("/admin/model/switch", data={"trial": trial}, follow_redirects=True)
-        model.script("I keep a narrowboat {narrowboat}.")
-        assert site.public.ask("What do you keep?")["mode"] == "model"
-        assert "written by an AI" in site.public.get("/wiki/boat").text
-        assert KEY not in tried.text + switched.text + site.log + (site.folder / "askme.toml").read_text()
-        assert (site.folder / "secrets.env").stat().st_mode & 0o777 == 0o600
-        assert site.json("ask", "What do you keep?")["mode"] == "model"
-
+        switch(owner, model)
         owner.post("/admin/model/switch", data={"trial": "none"})
-        assert site.public.ask("What do you keep?")["mode"] == "quote"
-        assert (site.folder / "secrets.env").read_text() == "ASKME_MEILI_KEY=another\n"
+        assert mode_of(site, model) == "quote"
+    assert (site.folder / "secrets.env").read_text() == "ASKME_MEILI_KEY=another\n"
 
 
 def test_a_refused_key_changes_nothing_and_is_not_shown(site, model):

@@ -58,27 +58,49 @@ def texts(page, selector):
     return [node.text.strip() for node in page.select(selector)]
 
 
-def test_a_roles_home_is_shown_if_it_may_be_seen_and_renames_nothing(site):
-    guest, other = (read(site.visitor(site.invite(role)["token"])) for role in ("guest", "other"))
-    assert "For every guest" in guest.text
-    assert texts(guest, ".brand") == ["Ann Vale"]
-    assert "guest" not in other.select_one("main").text
-    assert "Welcome" in other.text
+def test_a_roles_home_is_shown_under_the_owners_name(site):
+    page = read(site.invited("guest"))
+    assert "For every guest" in page.text
+    assert texts(page, ".brand") == ["Ann Vale"]
+
+
+def test_a_home_that_its_role_cannot_read_gives_way_to_the_usual_one(site):
+    page = read(site.invited("other"))
+    assert "guest" not in page.select_one("main").text
+    assert "Welcome" in page.text
     assert "is the home of the role `other`" in site.printed("check")
 
 
-def test_an_invite_opens_its_page_to_its_holder_alone_until_that_is_taken_back(site):
-    holder, neighbour = (site.visitor(site.invite("guest", *home)["token"]) for home in (("--home", "Acme.md"), ()))
+@pytest.fixture
+def holder(site):
+    """A guest whose invite has a page of its own."""
+    return site.invited("guest", "--home", "Acme.md")
+
+
+def test_an_invite_opens_on_its_page_with_one_chat(holder):
     page = read(holder)
     assert "Dear Acme" in page.text
     assert texts(page, ".starters a") == ["Why <us>?"]
     assert len(page.select(".chat")) == 1
-    assert "#14607a" in holder.get(page.select("link[rel=stylesheet]")[-1]["href"]).text
+
+
+def test_an_invites_page_has_its_own_colour(holder):
+    stylesheet = read(holder).select("link[rel=stylesheet]")[-1]["href"]
+    assert "#14607a" in holder.get(stylesheet).text
+
+
+def test_an_invites_page_is_for_its_holder_alone(site, holder):
+    neighbour = site.invited("guest")
     assert not neighbour.sees("acme")
-    assert not site.public.sees("acme")
     assert neighbour.found("Dear") == []
-    write(site.notes, {"acme.md": "---\nroles: [its-invite]\ndraft: true\n---\nDear Acme."})
-    eventually(lambda: "For every guest" in holder.get("/").text)
+    assert not site.public.sees("acme")
+
+
+def test_an_invite_whose_page_becomes_a_draft_opens_on_its_roles_home(tmp_path):
+    with Site(tmp_path, NOTES, ROLES).serving() as site:
+        holder = site.invited("guest", "--home", "acme")
+        write(site.notes, {"acme.md": "---\nroles: [its-invite]\ndraft: true\n---\nDear Acme."})
+        eventually(lambda: "For every guest" in holder.get("/").text)
 
 
 @pytest.mark.parametrize(
@@ -120,25 +142,29 @@ def test_a_quotation_is_of_whole_sentences(library_of, quoted, is_whole):
     assert has_whole_sentences(library_of({"a.md": text}, {}).vault.notes["a"], quoted) == is_whole
 
 
-def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_an_error(site):
-    public, guest, owner = (
-        read(visitor, "/wiki/shop")
-        for visitor in (site.public, site.visitor(site.invite("guest")["token"]), signed_in(site))
-    )
-    assert texts(public, ".own-block a") == ["wheel", "kiln", "kiln"]
-    assert texts(guest, ".own-block a") == [
-        "glaze",
-        "wheel",
-        "kiln",
-        "glaze",
-        "kiln",
-        "glaze",
-        "Engineer, Acme Ltd, 2010 – 2020",
-    ]
-    assert texts(public, "[data-action]") == ["Leave a message"]
-    assert [texts(page, ".masthead nav a") for page in (public, guest)] == [["Work", "All"], ["CV", "Work", "All"]]
-    assert [len(page.select(".block-error")) for page in (public, guest, owner)] == [0, 0, 1]
+def test_blocks_are_made_for_each_reader(site):
+    for_guests = ["glaze", "wheel", "kiln", "glaze", "kiln", "glaze", "Engineer, Acme Ltd, 2010 – 2020"]
+    assert texts(read(site.public, "/wiki/shop"), ".own-block a") == ["wheel", "kiln", "kiln"]
+    assert texts(read(site.invited("guest"), "/wiki/shop"), ".own-block a") == for_guests
+
+
+def test_a_block_shows_only_the_actions_on_offer(site):
+    assert texts(read(site.public, "/wiki/shop"), "[data-action]") == ["Leave a message"]
+
+
+def test_the_navigation_is_made_for_each_reader(site):
+    assert texts(read(site.public), ".masthead nav a") == ["Work", "All"]
+    assert texts(read(site.invited("guest")), ".masthead nav a") == ["CV", "Work", "All"]
+
+
+def test_only_the_owner_sees_a_blocks_error(site):
+    assert read(site.public, "/wiki/shop").select(".block-error") == []
+    assert read(site.invited("guest"), "/wiki/shop").select(".block-error") == []
+    assert len(read(signed_in(site), "/wiki/shop").select(".block-error")) == 1
     assert re.search(r"shop.md +line \d+: an askme block is wrong", site.printed("check"))
+
+
+def test_a_blocks_settings_are_no_text_of_the_note(site):
     assert site.public.tool("grep", pattern="show|timeline")["total"] == 0
 
 
@@ -158,3 +184,9 @@ def test_blocks_and_navigation_are_made_for_each_reader_and_only_the_owner_sees_
 def test_a_wrong_block_names_its_fault(source, cause):
     with pytest.raises(BlockError, match=cause):
         read_block(source)
+
+
+def test_a_preview_of_a_section_shows_that_section(tmp_path):
+    note = "At first.\n\n## Later on\n\nAt last.\n\n## End\n\nNo more."
+    with Site(tmp_path, {"two.md": note}).serving() as site:
+        assert site.public.get("/api/preview", params={"url": "/wiki/two#later-on"}).json()["text"] == "At last."

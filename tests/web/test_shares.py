@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -43,19 +44,24 @@ def at(address, visitor):
 
 
 def is_queued(stream):
-    return next(data["step"] for _, name, data in stream if name == "progress") == "queue"
+    return next(event.data["step"] for event in stream if event.name == "progress") == "queue"
 
 
-def test_an_office_asks_two_questions_each_and_its_limit_locks_out_no_invite_or_owner(site, model):
+def test_an_office_of_fifty_asks_two_questions_each(site, model):
     model.script(BUILT)
     office = next(ADDRESSES)
     with ThreadPoolExecutor(50) as pool:
         people = [at(office, site.visitor()) for _ in range(50)]
         modes = pool.map(lambda person: [person.ask(ASKED)["mode"] for _ in range(2)], people)
         assert list(modes) == [["model"] * 2] * 50
+
+
+def test_an_address_at_its_limit_locks_out_no_invite_or_owner(site, model):
+    model.script(BUILT)
+    office = next(ADDRESSES)
     long = "Do you ski? " * 300
     eventually(lambda: at(office, site.visitor()).send_question(long).status_code == 429, 60)
-    for visitor in (site.visitor(site.invite()["token"]), signed_in(site)):
+    for visitor in (site.invited(), signed_in(site)):
         assert at(office, visitor).ask(ASKED)["citations"]
 
 
@@ -95,7 +101,7 @@ def test_someone_who_is_waiting_goes_before_a_neighbour_who_has_gone(site, model
 def test_one_address_holds_four_calls(site):
     office = next(ADDRESSES)
     callers = [at(address, site.visitor()).begin() for address in [office] * 5 + [next(ADDRESSES)]]
-    statuses = [book(visitor, email=f"n{n}@example.com")[0].status_code for n, visitor in enumerate(callers)]
+    statuses = [book(visitor, email=f"n{number}@example.com").status_code for number, visitor in enumerate(callers)]
     assert statuses == [200] * 4 + [409, 200]
 
 
@@ -118,48 +124,67 @@ def test_a_visitor_and_an_address_each_get_a_share_of_the_days_tokens(tmp_path):
         assert [calls(caller) for caller in (Caller("invite", "a", invited=True), Caller())] == [10, 10]
 
 
-def test_a_grep_is_exhaustive_across_stretches_and_refused_past_its_time(library_of, monkeypatch):
+@pytest.mark.parametrize("pattern", ["^", "a$", "^x", "abc"])
+def test_a_grep_is_exhaustive_across_stretches(library_of, monkeypatch, pattern):
     chance = random.Random(1)
     lines = ["".join(chance.choices("abcxyz", k=chance.randint(1, 40))) for _ in range(300)]
     scope = library_of({"a.md": "\n\n".join(lines)}).scope(Audience())
     monkeypatch.setattr(grep, "STRETCH_BYTES", 100)
-    found = [grep.grep(scope, Grep(pattern)).total for pattern in ("^", "a$", "^x", "abc")]
-    tests = (bool, lambda line: line[-1] == "a", lambda line: line[0] == "x", lambda line: "abc" in line)
-    assert found == [sum(map(test, lines)) for test in tests]
+    matching = [line for line in lines if re.search(pattern, line)]
+    assert grep.grep(scope, Grep(pattern)).total == len(matching)
+
+
+def test_a_grep_is_refused_past_its_time(library_of, monkeypatch):
+    scope = library_of({"a.md": "A line.\n\n" * 300}).scope(Audience())
+    monkeypatch.setattr(grep, "STRETCH_BYTES", 100)
     monkeypatch.setattr(grep, "MAX_SECONDS", 0)
     with pytest.raises(ToolError, match="limit of 0 seconds"):
         grep.grep(scope, Grep("a"))
 
 
-def test_a_half_sent_request_is_hung_up_on_and_a_slow_reply_is_not(monkeypatch):
+HEAD = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n"
+
+
+async def slow_app(scope, receive, send):
+    while (await receive()).get("more_body"):
+        pass
+    await asyncio.sleep(0.5)
+    await send({"type": "http.response.start", "status": 204})
+    await send({"type": "http.response.body"})
+
+
+@pytest.fixture
+def reply_to(monkeypatch):
+    """A function from the bytes sent to all that a slow server sends back before it hangs up."""
     monkeypatch.setattr(deadlines, "REQUEST_SECONDS", 0.2)
-    head = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n"
 
-    async def slow(scope, receive, send):
-        while (await receive()).get("more_body"):
-            pass
-        await asyncio.sleep(0.5)
-        await send({"type": "http.response.start", "status": 204})
-        await send({"type": "http.response.body"})
-
-    async def reply_to(listener, sent):
+    async def exchange(listener, sent):
+        config = uvicorn.Config(slow_app, http=deadlines.ImpatientProtocol, lifespan="off", log_config=None, ws="none")
+        server = uvicorn.Server(config)
+        serving = asyncio.create_task(server.serve([listener]))
         reader, writer = await asyncio.open_connection(*listener.getsockname())
         with closing(writer):
             writer.write(sent)
-            return (await reader.read())[:12]
-
-    async def replies(listener):
-        config = uvicorn.Config(slow, http=deadlines.ImpatientProtocol, lifespan="off", log_config=None, ws="none")
-        server = uvicorn.Server(config)
-        serving = asyncio.create_task(server.serve([listener]))
-        sent = (b"", head[:20], head + b"{", head + b"{}" + head[:20], head[:-2] + b"Connection: close\r\n\r\n{}")
-        got = await asyncio.wait_for(asyncio.gather(*(reply_to(listener, one) for one in sent)), 20)
+            reply = await asyncio.wait_for(reader.read(), 20)
         server.should_exit = True
         await serving
-        return got
+        return reply
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        assert asyncio.run(replies(listener)) == [b""] * 4 + [b"HTTP/1.1 204"]
+        yield lambda sent: asyncio.run(exchange(listener, sent))
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", HEAD[:20], HEAD + b"{", HEAD + b"{}" + HEAD[:20]],
+    ids=["nothing", "half a head", "half a body", "half a second request"],
+)
+def test_a_half_sent_request_is_hung_up_on(reply_to, sent):
+    assert reply_to(sent) == b""
+
+
+def test_a_slow_reply_is_not_cut_off(reply_to):
+    assert reply_to(HEAD.removesuffix(b"\r\n") + b"Connection: close\r\n\r\n{}").startswith(b"HTTP/1.1 204")
 
 
 def test_a_request_that_is_cut_off_leaves_no_traceback(site):

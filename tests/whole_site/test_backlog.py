@@ -32,6 +32,23 @@ async def first_hits(site, count):
     return {msgspec.json.decode(reply, type=SearchResult).hits[0].path for reply in await asyncio.gather(*calls)}
 
 
+def tool_process():
+    (child,) = [child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()]
+    return child
+
+
+def test_a_tool_process_that_hangs_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "CHECK_SECONDS", 1)
+
+    async def hits_after_a_hang():
+        async with opened(tmp_path, local_models=False) as site:
+            await first_hits(site, 1)
+            tool_process().suspend()
+            return await first_hits(site, 1)
+
+    assert asyncio.run(hits_after_a_hang()) == {"projects/lantern"}
+
+
 def test_a_slow_tool_call_is_not_a_dead_sandbox(tmp_path, monkeypatch, caplog):
     run = Tools.run
     monkeypatch.setattr(sandbox, "CHECK_SECONDS", 1)
@@ -48,13 +65,19 @@ def test_a_slow_tool_call_is_not_a_dead_sandbox(tmp_path, monkeypatch, caplog):
 def test_a_tool_process_killed_under_a_backlog_is_back_without_waiting_for_it(tmp_path, monkeypatch, caplog):
     run = Tools.run
     release = threading.Event()
-    monkeypatch.setattr(Tools, "run", lambda *given: (isinstance(given[2], Grep) and release.wait(60), run(*given))[1])
+
+    def run_with_greps_held(tools, scope, arguments, *more):
+        if isinstance(arguments, Grep):
+            release.wait(60)
+        return run(tools, scope, arguments, *more)
+
+    monkeypatch.setattr(Tools, "run", run_with_greps_held)
 
     async def killed():
         async with opened(tmp_path, local_models=False) as site:
             greps = asyncio.gather(*(site.sandbox.call(Audience(), Grep("ferry")) for _ in range(20)))
             await first_hits(site, 1)
-            next(child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()).kill()
+            tool_process().kill()
             try:
                 return await first_hits(site, 1)
             finally:
@@ -76,7 +99,7 @@ def test_health_fails_while_the_tool_process_stays_down(tmp_path, monkeypatch):
             async with httpx.AsyncClient(transport=transport, base_url="http://site") as client, asyncio.timeout(30):
                 await first_hits(site, 1)
                 seen.append((await client.get("/healthz")).status_code)
-                next(child for child in psutil.Process().children() if "retrieval_mcp" in child.cmdline()).kill()
+                tool_process().kill()
                 while len(seen) < 3:
                     await asyncio.sleep(0.01)
                     status = (await client.get("/healthz")).status_code
@@ -87,7 +110,7 @@ def test_health_fails_while_the_tool_process_stays_down(tmp_path, monkeypatch):
     assert asyncio.run(statuses()) == [200, 503, 200]
 
 
-def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, monkeypatch):
+def test_under_a_backlog_fewer_candidates_are_reranked(tmp_path, monkeypatch):
     reranked = []
     score = Reranker.score
     monkeypatch.setattr(
@@ -101,7 +124,8 @@ def test_under_a_backlog_fewer_candidates_are_reranked_and_none_fails(tmp_path, 
 
     alone, found = asyncio.run(alone_then_crowd())
     assert found == {"projects/lantern"}
-    assert alone < len(reranked) < alone * 12
+    assert len(reranked) > alone
+    assert len(reranked) < alone * 12
 
 
 def test_a_background_task_that_raises_is_logged_and_started_again(monkeypatch, caplog):

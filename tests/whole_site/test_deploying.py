@@ -63,41 +63,68 @@ def running(folder, command, **variables):
             process.kill()
 
 
-@pytest.mark.parametrize("proxy", [nginx, caddy])
-def test_behind_a_proxy_streams_are_unbuffered_cookies_secure_and_links_unlogged(tmp_path, model, proxy):
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    public = f"https://localhost:{port}"
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module", params=[nginx, caddy])
+def proxied(request, tmp_path_factory, model):
+    """A site whose `public` comes through the proxy."""
+    port = free_port()
+    site = Site(tmp_path_factory.mktemp("site"))
+    site.public_url = f"https://localhost:{port}"
+    with (
+        site.serving(**model.environment(), PUBLIC_URL=site.public_url, TRUSTED_PROXIES="127.0.0.1"),
+        request.param(tmp_path_factory.mktemp("proxy"), port, site.port),
+    ):
+        site.public.base_url = site.public_url
+        yield site
+
+
+def test_behind_a_proxy_the_site_knows_its_address(proxied):
+    made = proxied.public.post("/api/conversations", headers={"Origin": proxied.public_url})
+    assert "Secure" in made.headers["set-cookie"]
+    assert f"<loc>{proxied.public_url}/wiki/about</loc>" in proxied.public.get("/sitemap.xml").text
+    assert "proxy at" not in proxied.log
+
+
+def test_a_proxy_does_not_buffer_a_stream(proxied, model):
     hold = threading.Event()
     model.script(Reply(BUILT * 2, hold=hold))
-    site = Site(tmp_path / "site")
-    with (
-        site.serving(**model.environment(), PUBLIC_URL=public, TRUSTED_PROXIES="127.0.0.1"),
-        proxy(tmp_path, port, site.port) as authority,
-    ):
-        site.public.base_url = public
-        assert "Secure" in site.public.post("/api/conversations", headers={"Origin": public}).headers["set-cookie"]
-        assert f"<loc>{public}/wiki/about</loc>" in site.public.get("/sitemap.xml").text
-        with site.public.asking("When did you build Lantern?") as stream:
-            assert "text" in (name for _, name, _ in stream)
-            assert site.sql("SELECT id FROM turns") == []
-            hold.set()
-        site.stop()
-        checked = ssl.create_default_context(cafile=authority)
-        assert httpx.get(f"{public}/i/the-token", verify=checked, trust_env=False).status_code == 502
+    with proxied.public.asking("When did you build Lantern?") as stream:
+        assert "text" in (event.name for event in stream)
+        assert proxied.sql("SELECT id FROM turns") == []
+        hold.set()
+
+
+@pytest.mark.parametrize("proxy", [nginx, caddy])
+def test_a_proxy_logs_no_link_even_while_the_site_is_down(tmp_path, proxy):
+    port = free_port()
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        with proxy(tmp_path, port, unlistening.getsockname()[1]) as authority:
+            checked = ssl.create_default_context(cafile=authority)
+            assert (
+                httpx.get(f"https://localhost:{port}/i/the-token", verify=checked, trust_env=False).status_code == 502
+            )
     assert "the-token" not in (tmp_path / "proxy.log").read_text()
-    assert "proxy at" not in site.log
 
 
-def test_an_untrusted_proxy_is_noticed_and_a_sign_in_needs_no_shell(tmp_path):
-    with Site(tmp_path).serving(LOG_SIGN_IN="true", TRUSTED_PROXIES="127.0.0.2") as site:
+def test_an_untrusted_proxy_is_noticed_once(tmp_path):
+    with Site(tmp_path).serving(TRUSTED_PROXIES="127.0.0.2") as site:
         for _ in range(2):
             site.public.get("/", headers={"X-Forwarded-For": "203.0.113.7"})
-            site.public.post("/admin/login/log")
-        first, second = re.findall(r"http\S+/admin/login\S+", site.log)
         assert site.log.count("a proxy at 127.0.0.1, so all visitors share") == 1
-        for link in (first, second):
-            assert "add it to trusted_proxies" in site.visitor().get(link, follow_redirects=True).text
+        assert "add it to trusted_proxies" in signed_in(site).get("/admin").text
+
+
+def test_a_setting_lets_the_owner_sign_in_from_the_log(tmp_path):
+    with Site(tmp_path).serving(LOG_SIGN_IN="true") as site:
+        for _ in range(2):
+            site.public.post("/admin/login/log")
+        links = re.findall(r"http\S+/admin/login\S+", site.log)
+        assert [site.visitor().get(link).status_code for link in links] == [303, 303]
 
 
 def test_without_that_setting_no_visitor_puts_a_link_in_the_log(tmp_path):
@@ -107,7 +134,7 @@ def test_without_that_setting_no_visitor_puts_a_link_in_the_log(tmp_path):
         assert "Repository" not in signed_in(site).get("/admin").text
 
 
-def test_every_command_reads_secrets_env_and_the_environment_comes_first(tmp_path):
+def test_the_environment_comes_before_secrets_env(tmp_path):
     site = Site(tmp_path, {"a.md": "Text."})
     secrets = '\ufeffASKME_WEBHOOK_SECRET="a $ecret"\r\nASKME_PUBLIC_URL=https://file.example\r\n'
     write(tmp_path, {"askme.toml": 'webhook_url = "http://127.0.0.1:1"', "secrets.env": secrets})
@@ -134,31 +161,42 @@ def test_audio_plays_whatever_types_the_system_knows(public_of, monkeypatch):
     assert render_note(notes.get("n"), notes).count("<audio") == len(sounds)
 
 
-def test_a_scoped_key_is_enough_and_a_moved_volume_keeps_its_one_index(tmp_path):
-    site = Site(tmp_path / "site", {"a.md": "I keep bees."})
+@pytest.fixture
+def meili(tmp_path):
+    """A client with the master key of a Meilisearch that runs apart from any site."""
     server = MeiliProcess(find_binary(), tmp_path)
     with asyncio.Runner() as runner:
         runner.run(server.start())
         try:
-            with httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {server.key}"}) as meili:
-                eventually(lambda: not socket_refuses(meili.base_url.port))
-                scope = {
-                    "actions": ["search", "documents.*", "indexes.*", "settings.*", "tasks.get"],
-                    "indexes": ["askme-*"],
-                }
-                key = meili.post("/keys", json=scope | {"expiresAt": None}).json()["key"]
-                meili.post("/indexes", json={"uid": index_name(f"{socket.gethostname()}:{site.data.resolve()}")})
-                tasks = []
-                for data in (site.data, tmp_path / "volume"):
-                    with site.serving(SEARCH="meilisearch", MEILI_URL=server.url, MEILI_KEY=key, DATA=data):
-                        assert site.public.get("/healthz").json()["search"] == "meilisearch"
-                        assert site.public.found("bees") == ["a"]
-                    tasks.append(meili.get("/tasks").json()["total"])
-                    shutil.copytree(site.data, tmp_path / "volume", dirs_exist_ok=True)
-                assert tasks[0] == tasks[1]
-                assert meili.get("/indexes").json()["total"] == 1
+            with httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {server.key}"}) as client:
+                eventually(lambda: not socket_refuses(client.base_url.port))
+                yield client
         finally:
             runner.run(server.stop())
+
+
+def search_through(meili, site, data):
+    """Start the site on this data folder, with a key for askme's indexes alone, and check that it searches."""
+    scope = {"actions": ["search", "documents.*", "indexes.*", "settings.*", "tasks.get"], "indexes": ["askme-*"]}
+    key = meili.post("/keys", json=scope | {"expiresAt": None}).json()["key"]
+    with site.serving(SEARCH="meilisearch", MEILI_URL=str(meili.base_url).rstrip("/"), MEILI_KEY=key, DATA=data):
+        assert site.public.get("/healthz").json()["search"] == "meilisearch"
+        assert site.public.found("bees") == ["a"]
+
+
+def test_an_index_under_the_earlier_name_is_not_left_behind(tmp_path, meili):
+    site = Site(tmp_path / "site", {"a.md": "I keep bees."})
+    meili.post("/indexes", json={"uid": index_name(f"{socket.gethostname()}:{site.data.resolve()}")})
+    search_through(meili, site, site.data)
+    assert meili.get("/indexes").json()["total"] == 1
+
+
+def test_a_moved_volume_keeps_its_index(tmp_path, meili):
+    site = Site(tmp_path / "site", {"a.md": "I keep bees."})
+    search_through(meili, site, site.data)
+    tasks_before = meili.get("/tasks").json()["total"]
+    search_through(meili, site, shutil.copytree(site.data, tmp_path / "volume"))
+    assert meili.get("/tasks").json()["total"] == tasks_before
 
 
 def socket_refuses(port):

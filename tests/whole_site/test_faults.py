@@ -1,12 +1,14 @@
 """Real processes, killed, hung and starved."""
 
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
@@ -22,11 +24,14 @@ def engine(site):
 
 
 def all_gone(processes):
-    eventually(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes))
+    def is_alive(process):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    eventually(lambda: not any(map(is_alive, processes)))
 
 
-@pytest.mark.parametrize("kill", [True, False], ids=["SIGKILL", "SIGTERM"])
-def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, model, kill):
+@pytest.mark.parametrize(("ending", "status", "turns_stored"), [(signal.SIGKILL, -9, 1), (signal.SIGTERM, 0, 2)])
+def test_a_server_that_ends_in_mid_turn_leaves_all_in_order(tmp_path, model, ending, status, turns_stored):
     model.script(BUILT, Reply(BUILT * 2, hold=threading.Event()))
     site = Site(tmp_path).start(forked=False, SEARCH="meilisearch", **model.environment())
     token = site.invite()["token"]
@@ -35,17 +40,17 @@ def test_ending_mid_turn_loses_no_finished_turn_and_orphans_nothing(tmp_path, mo
     cookies = site.public.cookies
     children = psutil.Process(site.process.pid).children(recursive=True)
     with site.visitor(token).asking(ASKED) as stream:
-        next(event for event in stream if event[1] == "text")
-        site.process.kill() if kill else site.process.terminate()
-        assert site.process.wait(20) == (-9 if kill else 0)
+        next(event for event in stream if event.name == "text")
+        site.process.send_signal(ending)
+        assert site.process.wait(20) == status
     site.stop()
     all_gone(children)
     with site.serving(SEARCH="meilisearch"):
         site.public.cookies = cookies
-        replayed = site.public.get(f"{conversation}/turns/{finished[0][2]['turn']}/events").text
+        replayed = site.public.get(f"{conversation}/turns/{finished[0].data['turn']}/events").text
         assert replayed.count("event: ") == len(finished)
         assert site.visitor(token).sees("career/cv")
-    assert len(site.sql("SELECT id FROM turns")) == (1 if kill else 2)
+    assert len(site.sql("SELECT id FROM turns")) == turns_stored
     assert site.sql("SELECT turns_used FROM invites") == [(0,)]
 
 
@@ -74,7 +79,7 @@ database.open_state(pathlib.Path(".askme/state.db"), [*state.SCHEMA, later])
     assert invite["id"] in site.run("invite", "list").stdout
 
 
-def test_search_goes_on_while_meilisearch_is_dead_or_hung_and_returns_to_it(tmp_path):
+def test_search_goes_on_while_meilisearch_is_dead_or_hung(tmp_path):
     with Site(tmp_path).serving(SEARCH="meilisearch") as site:
         (child,) = site.children("--http-addr")
         child.suspend()
@@ -86,21 +91,36 @@ def test_search_goes_on_while_meilisearch_is_dead_or_hung_and_returns_to_it(tmp_
         eventually(lambda: site.public.found("walrus") == ["ideas/new"])
 
 
-def test_a_lost_index_or_notes_folder_is_recovered_from(tmp_path):
+def test_a_second_server_on_one_data_folder_is_refused(sample):
+    second = sample.run("serve", "--port", 0)
+    assert second.returncode == 1
+    assert "already using the data folder" in second.stderr
+
+
+def test_an_index_that_is_damaged_before_the_start_is_written_anew(tmp_path):
     site = Site(tmp_path)
     write(site.data, {"index.db": b"not a database" * 100})
     with site.serving():
-        second = site.run("serve", "--port", 0)
-        assert second.returncode == 1
-        assert "already using the data folder" in second.stderr
-        for damage in (lambda file: file.write_bytes(b"\xff" * file.stat().st_size), lambda file: file.unlink()):
-            rewrites = site.log.count("anew")
-            for file in site.data.glob("index.db*"):
-                if not file.name.endswith("shm"):
-                    damage(file)
-            assert site.public.found("Lantern")[0] == "projects/lantern"
-            write(site.notes, {"ideas/new.md": f"Walrus{rewrites}."})
-            eventually(lambda rewrites=rewrites: site.public.found(f"walrus{rewrites}") == ["ideas/new"])
+        assert site.public.found("Lantern")[0] == "projects/lantern"
+
+
+def overwrite(file):
+    file.write_bytes(b"\xff" * file.stat().st_size)
+
+
+@pytest.mark.parametrize("damage", [overwrite, Path.unlink])
+def test_an_index_that_is_lost_while_serving_is_written_anew(tmp_path, damage):
+    with Site(tmp_path).serving() as site:
+        for file in site.data.glob("index.db*"):
+            if not file.name.endswith("shm"):
+                damage(file)
+        assert site.public.found("Lantern")[0] == "projects/lantern"
+        write(site.notes, {"ideas/new.md": "Walrus."})
+        eventually(lambda: site.public.found("walrus") == ["ideas/new"])
+
+
+def test_a_notes_folder_that_goes_away_is_served_again_when_it_is_back(tmp_path):
+    with Site(tmp_path).serving() as site:
         site.notes.rename(tmp_path / "away")
         eventually(lambda: not site.public.sees("about"))
         assert site.public.ask(ASKED)["abstained"]
@@ -108,26 +128,36 @@ def test_a_lost_index_or_notes_folder_is_recovered_from(tmp_path):
         eventually(lambda: site.public.found("Lantern")[:1] == ["projects/lantern"])
 
 
-def test_with_no_room_to_write_it_hides_reads_refuses_clearly_and_recovers(tmp_path):
-    """A limit on file size fails each write as a full disk does, and needs no privileges."""
-    with Site(tmp_path).serving() as site:
-        site.public.ask(ASKED)
-        server = psutil.Process(site.process.pid)
-        unlimited = server.rlimit(psutil.RLIMIT_FSIZE)
-        server.rlimit(psutil.RLIMIT_FSIZE, (4000, unlimited[1]))
+@contextmanager
+def full_disk(site):
+    """Limit the size of the server's files. That fails each write as a full disk does, and needs no privileges."""
+    server = psutil.Process(site.process.pid)
+    soft, hard = server.rlimit(psutil.RLIMIT_FSIZE)
+    server.rlimit(psutil.RLIMIT_FSIZE, (4000, hard))
+    yield
+    server.rlimit(psutil.RLIMIT_FSIZE, (soft, hard))
+
+
+def test_on_a_full_disk_a_note_can_still_be_hidden(tmp_path):
+    with Site(tmp_path).serving() as site, full_disk(site):
         write(site.notes, {"uses.md": "---\nprivate: true\n---\nSecret."})
         eventually(lambda: not site.public.sees("uses"))
         assert site.public.found("Lantern")[0] == "projects/lantern"
-        assert site.public.ask(ASKED)["code"] == "storage"
-        assert site.public.post("/api/conversations").status_code == 503
-        server.rlimit(psutil.RLIMIT_FSIZE, unlimited)
+
+
+def test_questions_are_refused_while_the_disk_is_full(tmp_path):
+    with Site(tmp_path).serving() as site:
+        site.public.ask(ASKED)
+        with full_disk(site):
+            assert site.public.ask(ASKED)["code"] == "storage"
+            assert site.public.post("/api/conversations").status_code == 503
         assert site.public.ask(ASKED)["citations"]
         assert len(site.public.turns()) == 2
 
 
 def test_a_locked_database_holds_up_neither_health_nor_pages(tmp_path):
     with Site(tmp_path).serving() as site, ThreadPoolExecutor(12) as pool:
-        invited = site.visitor(site.invite()["token"])
+        invited = site.invited()
         owner = signed_in(site)
         with closing(sqlite3.connect(site.data / "state.db")) as locker:
             locker.execute("BEGIN IMMEDIATE")

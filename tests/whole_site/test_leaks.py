@@ -1,15 +1,13 @@
 """Ways in which hidden things got out, or kept things were lost, each through a real server."""
 
 import html
-import io
 import re
 import resource
 import socket
 import time
 
 import pytest
-from harness import ALL, ROOT, Site, eventually, signed_in, write
-from PIL import ExifTags, Image, ImageCms
+from harness import ALL, Site, eventually, signed_in, write
 from scripted_model import text_of
 
 from corpus_server.console.writing.new_note import write_note
@@ -39,7 +37,7 @@ def site(tmp_path, model):
 
 
 def invited(site, company):
-    return site.visitor(site.invite("recruiter", "--label", company, "--home", f"applications/{company}")["token"])
+    return site.invited("recruiter", "--label", company, "--home", f"applications/{company}")
 
 
 def save(owner, file, text, **more):
@@ -47,13 +45,20 @@ def save(owner, file, text, **more):
     return owner.post(f"/admin/edit?file={file}", data={"stamp": stamp, "text": text, **more})
 
 
-def test_an_ambiguous_link_gives_nobody_a_file_and_check_says_so(site):
+def test_an_ambiguous_link_gives_nobody_a_file(site):
     acme = invited(site, "Acme")
     assert "/files/" not in acme.get("/").text
     assert "/files/" not in signed_in(site).get("/wiki/applications/Acme").text
     assert acme.get("/files/applications/Bolt/cover.pdf").status_code == 404
+
+
+def test_a_link_with_its_folder_gives_its_file(site):
     assert invited(site, "Bolt").get("/files/applications/Bolt/cover.pdf").text == "To Bolt"
-    assert re.search(r"ambiguous links.*\n +applications/Acme.md:4 +cover.pdf may be", site.printed("check"))
+
+
+def test_check_names_an_ambiguous_link(tmp_path):
+    report = Site(tmp_path, NOTES, ROLES).printed("check")
+    assert re.search(r"ambiguous links.*\n +applications/Acme.md:4 +cover.pdf may be", report)
 
 
 def test_who_can_read_a_note_names_the_live_invites(site):
@@ -90,26 +95,37 @@ def test_a_stored_answer_is_withheld_once_its_quotation_has_gone(site, model, ed
     eventually(lambda: site.public.turns()[0]["type"] == "withheld")
 
 
-def test_a_rename_withdraws_no_answer_or_quotation_and_a_deletion_is_shown(site):
-    acme = invited(site, "Acme")
-    owner = signed_in(site)
+def rename_the_kiln(site):
     (site.notes / "kiln.md").rename(site.notes / "pottery.md")
     eventually(lambda: site.public.sees("pottery"))
+
+
+def test_a_rename_withdraws_no_answer_or_quotation(site):
+    acme = invited(site, "Acme")
+    rename_the_kiln(site)
     assert site.public.sees("answers/Kiln")
     assert "I fire a gas kiln." in acme.get("/").text
-    assert "withdrawn" not in owner.get("/admin").text
+    assert "withdrawn" not in signed_in(site).get("/admin").text
+
+
+def test_the_owner_is_told_what_a_deleted_sentence_withdraws(site):
+    invited(site, "Acme")
+    rename_the_kiln(site)
     write(site.notes, {"pottery.md": "It is old."})
     eventually(lambda: not site.public.sees("answers/Kiln"))
-    assert re.search(
-        "answer is withdrawn from everyone.*is withdrawn from the invite Acme", owner.get("/admin").text, re.S
-    )
+    overview = signed_in(site).get("/admin").text
+    assert re.search("answer is withdrawn from everyone.*is withdrawn from the invite Acme", overview, re.S)
 
 
-def test_the_owners_chat_quotes_what_no_role_can_read_and_sends_the_provider_none_of_it(site, model):
-    owner = signed_in(site)
-    answer = owner.ask("What did my divorce cost?")
+def test_the_owners_chat_quotes_what_no_role_can_read(site):
+    answer = signed_in(site).ask("What did my divorce cost?")
     assert answer["fallback"] == "private"
     assert "ZEBRA" in answer["content"]
+
+
+def test_the_owners_chat_sends_the_provider_only_what_some_role_can_read(site, model):
+    owner = signed_in(site)
+    owner.ask("What did my divorce cost?")
     assert owner.ask("Do you fire a gas kiln, or restore a wooden one?")["mode"] == "model"
     assert "wooden boat" in text_of(model.requests)
     assert not re.search("ZEBRA|WALRUS|divorce", text_of(model.requests))
@@ -184,41 +200,6 @@ def test_a_form_that_cannot_be_stored_gives_back_what_was_typed(site):
     )
     assert response.status_code == 503
     assert "Knows Erlang" in response.text
-
-
-PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-
-
-def photograph(kind):
-    """Red on the left, and to be turned a quarter so that red is on top."""
-    picture = Image.new("RGB", (64, 32), "blue")
-    picture.paste("red", (0, 0, 32, 32))
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.BodySerialNumber] = "SERIAL77"
-    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSAreaInformation] = "HOMETOWN"
-    stream = io.BytesIO()
-    picture.save(stream, kind, exif=exif, xmp=b"<x>HOMETOWN</x>", icc_profile=PROFILE)
-    return stream.getvalue()
-
-
-def test_a_picture_is_served_upright_in_its_colours_and_without_its_place_or_camera(tmp_path):
-    pictures = {f"a.{kind}": photograph(kind) for kind in ("jpeg", "png", "webp")}
-    pictures["a.heic"] = (ROOT / "tests/data/photograph.heic").read_bytes()
-    Image.new("RGB", (4, 4)).save(plain := io.BytesIO(), "png")
-    files = pictures | {"plain.png": plain.getvalue()}
-    site = Site(tmp_path, files | {"a.md": " ".join(f"![[{name}]]" for name in files)})
-    with site.serving(PHOTO=site.notes / "a.jpeg"):
-        for address in [*(f"/files/{name}" for name in pictures), "/photo", "/photo"]:
-            response = site.public.get(address)
-            assert not re.search(b"SERIAL77|HOMETOWN", response.content)
-            served = Image.open(io.BytesIO(response.content))
-            assert response.headers["content-type"] == served.get_format_mimetype()
-            assert not served.getexif()
-            assert served.size == (32, 64)
-            assert served.getpixel((16, 8))[0] > 200
-            assert b"sRGB" in served.info["icc_profile"].replace(b"\0", b"")
-        assert site.public.get("/files/plain.png").content == files["plain.png"]
 
 
 def test_a_restore_into_a_new_folder_names_the_invites_that_it_opens(tmp_path):

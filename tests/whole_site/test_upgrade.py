@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import ROOT, Site
@@ -14,67 +15,116 @@ from corpus_server import state
 from corpus_server.database import open_state
 
 FIXTURES = sorted((ROOT / "tests/data").glob("state-*.db"))
-each_format = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda file: file.stem)
+
+
+@pytest.fixture(scope="module", params=FIXTURES, ids=lambda file: file.stem)
+def stored(request):
+    """A `state.db` as one release wrote it. The JSON file beside it has its links, cookies and tokens."""
+    return request.param
 
 
 def tables_of(file):
+    """Return each table's rows, by its name."""
+    tables = {}
     with closing(sqlite3.connect(file)) as database:
         database.row_factory = sqlite3.Row
-        names = [
-            row[0]
-            for row in database.execute("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'")
-        ]
-        rows = {name: [dict(row) for row in database.execute(f"SELECT * FROM {name}")] for name in names}
-        return {name: rows[name] for name in rows if not name.startswith("sqlite_")}
+        for (name,) in database.execute("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'"):
+            if not name.startswith("sqlite_"):
+                tables[name] = [dict(row) for row in database.execute(f"SELECT * FROM {name}")]
+    return tables
 
 
-@each_format
-def test_every_row_keeps_every_value(tmp_path, fixture):
-    file = shutil.copy(fixture, tmp_path)
+def migrate(stored, folder):
+    """Return the tables of a copy, before and after its migration."""
+    file = Path(shutil.copy(stored, folder))
     before = tables_of(file)
-    with closing(open_state(tmp_path / fixture.name, state.SCHEMA)) as migrated:
+    with closing(open_state(file, state.SCHEMA)) as migrated:
         assert migrated.rows("PRAGMA foreign_key_check") == []
-    after = tables_of(file)
+    return before, tables_of(file)
+
+
+def test_every_row_keeps_every_value(tmp_path, stored):
+    before, after = migrate(stored, tmp_path)
     for name, rows in before.items():
         assert rows, f"the fixture has no {name}"
-        assert [row for row in rows if not any(row.items() <= now.items() for now in after[name])] == []
+        for row in rows:
+            assert any(row.items() <= now.items() for now in after[name]), (name, row)
+
+
+def test_the_tables_that_are_derived_are_filled(tmp_path, stored):
+    before, after = migrate(stored, tmp_path)
     assert len(after["activity"]) == len(before["conversations"])
-    assert bool(after["tallies"])
-    if fixture == FIXTURES[-1]:
-        assert after == before, "a new format needs a fixture"
+    assert after["tallies"]
 
 
-@each_format
-def test_old_links_cookies_and_records_work(tmp_path, fixture):
-    site = Site(tmp_path)
-    old = json.loads(fixture.with_suffix(".json").read_text())
+def test_the_latest_format_has_a_fixture(tmp_path):
+    before, after = migrate(FIXTURES[-1], tmp_path)
+    assert after == before
+
+
+@pytest.fixture(scope="module")
+def old(stored):
+    return json.loads(stored.with_suffix(".json").read_text())
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, stored):
+    site = Site(tmp_path_factory.mktemp("site"))
     site.data.mkdir()
-    shutil.copy(fixture, site.data / "state.db")
+    shutil.copy(stored, site.data / "state.db")
     for table in ("credentials", "memories"):
         site.sql(f"UPDATE {table} SET expires = ?", time.time() + 600)
     with site.serving(RETENTION_DAYS=0):
-        recruiter = site.visitor(old["invite"])
-        owner = site.visitor()
-        recruiter.cookies["askme_visitor"] = old["visitor"]
-        owner.cookies["askme_owner"] = old["sign-in"]
-        recruiter.conversation = old["conversation"]
-        (turn,) = recruiter.turns()
-        assert turn["citations"][0]["path"] == "projects/lantern"
-        assert recruiter.get("/api/memory").json()["name"] == "Kim"
-        assert "event: answer" in recruiter.get(f"{old['conversation']}/turns/{turn['id']}/events").text
-        assert "three months" in recruiter.ask("What is your notice period?")["content"]
-        assert [one["action"] for one in recruiter.get("/api/requests").json()] == ["call", "message"]
-        assert "BEGIN:VEVENT" in site.public.get(f"{old['call']}/call.ics").text
-        assert site.visitor(old["token"]).found("notice period")
-        expected = {
-            "": "Lantern",
-            "/conversations?q=submarine": "/admin/conversations/",
-            old["conversation"].removeprefix("/api"): "When did you build Lantern?",
-            "/inbox": "Refused.",
-            "/invites": "Acme",
-            "/account": "dismissed a gap",
-            "/export.json": "kim@example.com",
-        }
-        assert [path for path, words in expected.items() if words not in owner.get(f"/admin{path}").text] == []
-        assert re.findall("saxophone|submarine", site.printed("gaps")) == ["saxophone"]  # the other was dismissed
+        yield site
     assert "Traceback" not in site.log
+
+
+@pytest.fixture
+def recruiter(site, old):
+    visitor = site.visitor(old["invite"])
+    visitor.cookies["askme_visitor"] = old["visitor"]
+    visitor.conversation = old["conversation"]
+    return visitor
+
+
+def test_an_old_turn_is_read_again(recruiter):
+    turn = recruiter.turns()[0]
+    assert turn["citations"][0]["path"] == "projects/lantern"
+    assert "event: answer" in recruiter.get(f"{recruiter.conversation}/turns/{turn['id']}/events").text
+
+
+def test_an_old_conversation_goes_on_under_its_invite(recruiter):
+    assert "three months" in recruiter.ask("What is your notice period?")["content"]
+
+
+def test_an_old_visitor_is_remembered(recruiter):
+    assert recruiter.get("/api/memory").json()["name"] == "Kim"
+
+
+def test_old_receipts_open(site, old, recruiter):
+    assert [receipt["action"] for receipt in recruiter.get("/api/requests").json()] == ["call", "message"]
+    assert "BEGIN:VEVENT" in site.public.get(f"{old['call']}/call.ics").text
+
+
+def test_an_old_token_works(site, old):
+    assert site.visitor(old["token"]).found("notice period")
+
+
+def test_an_old_sign_in_opens_the_console_with_its_records(site, old):
+    owner = site.visitor()
+    owner.cookies["askme_owner"] = old["sign-in"]
+    expected = {
+        "": "Lantern",
+        "/conversations?q=submarine": "/admin/conversations/",
+        old["conversation"].removeprefix("/api"): "When did you build Lantern?",
+        "/inbox": "Refused.",
+        "/invites": "Acme",
+        "/account": "dismissed a gap",
+        "/export.json": "kim@example.com",
+    }
+    for path, words in expected.items():
+        assert words in owner.get(f"/admin{path}").text, path
+
+
+def test_a_dismissed_gap_stays_dismissed(site):
+    assert re.findall("saxophone|submarine", site.printed("gaps")) == ["saxophone"]

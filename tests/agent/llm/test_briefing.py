@@ -28,21 +28,38 @@ def site(tmp_path_factory, model):
         yield site
 
 
-def test_the_prefix_has_the_owner_the_day_their_pages_and_a_bounded_outline(site, model):
+@pytest.fixture
+def prefix(site, model):
+    """The system prompt for a question from the public."""
     model.script("My notes don't say.")
     site.visitor().ask("Why should we hire you?")
-    prefix = system_of(model.requests[0])
-    for words in ("Mira Lind", str(date.today().year), "my harbour", "ferry software", "to weld", "log (60)"):
-        assert words in prefix
+    return system_of(model.requests[0])
+
+
+@pytest.mark.parametrize("words", ["Mira Lind", "my harbour", "ferry software", "to weld"])
+def test_the_prefix_has_the_owners_own_pages(prefix, words):
+    assert words in prefix
+
+
+def test_the_prefix_has_the_date(prefix):
+    assert str(date.today().year) in prefix
+
+
+def test_the_outline_is_bounded(prefix):
+    own_pages = 3
+    assert "log (60)" in prefix
     assert "library catalogue" in prefix
-    assert len(passages(prefix)) == 3 + MAX_OUTLINE_NOTES
+    assert len(passages(prefix)) == own_pages + MAX_OUTLINE_NOTES
+
+
+def test_the_prefix_has_nothing_hidden(prefix):
     assert "ZEBRA" not in prefix
     assert "OKAPI" not in prefix
 
 
 def test_a_long_cv_is_given_to_its_readers_from_its_start(site, model):
     model.script("My notes don't say.")
-    site.visitor(site.invite()["token"]).ask("Why should we hire you?")
+    site.invited().ask("Why should we hire you?")
     pages = [body for body in passages(system_of(model.requests[0])).values() if 'path="cv"' in body]
     assert MAX_PAGE_CHARACTERS / 2 < sum(map(len, pages)) < MAX_PAGE_CHARACTERS
 

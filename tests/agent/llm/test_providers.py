@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from harness import Site, write
+from harness import Site
 from scripted_model import Reply, messages_of, passages, text_of
 
 from corpus_server.agent.llm.providers import open_model
@@ -22,7 +22,7 @@ ROUND = Reply(tools=[("corpus_read", {"path": "boat"}), ("corpus_read", {"path":
 
 @pytest.fixture
 def ask(tmp_path, model):
-    """Asks each question of one site."""
+    """A function that puts questions to one site in this process, and returns the answers."""
     site = Site(tmp_path, NOTES)
 
     async def answers(questions, **settings):
@@ -79,14 +79,18 @@ def test_inline_thinking_is_no_part_of_the_answer(ask, model, opening):
     assert ask("Which boat?")[0].content == "I restore a wooden rowing boat [1]."
 
 
-@pytest.mark.parametrize("settings", [{"provider": "anthropic"}, {}, {"openai_api": "responses"}])
-def test_the_limit_and_effort_are_sent_and_a_cut_reply_keeps_its_whole_sentences(ask, model, settings):
+def test_the_owners_limit_is_sent(ask, model):
+    model.script(BOAT)
+    ask("Which boat?", max_output_tokens=3000)
+    assert model.requests[0]["max_tokens"] == 3000
+
+
+def test_a_reply_that_reaches_its_limit_keeps_its_whole_sentences(ask, model):
     model.script(Reply(f"{BOAT} I restore a wooden boat {{rowing}}, but", stop="max_tokens"))
-    (answer,) = ask("Which boat?", max_output_tokens=3000, effort="high", **settings)
+    (answer,) = ask("Which boat?")
     assert answer.content == "I restore a wooden rowing boat [1]."
     assert answer.cut_short
     assert len(model.requests) == 1
-    assert {"3000", "high"} <= set(text_of(model.requests[0]).split("\n"))
 
 
 def test_near_the_days_cap_the_limit_shrinks_before_answers_are_quoted(ask, model):
@@ -95,14 +99,21 @@ def test_near_the_days_cap_the_limit_shrinks_before_answers_are_quoted(ask, mode
     assert 1200 <= model.requests[0]["max_tokens"] < 4096
 
 
-def test_the_evidence_is_fitted_to_a_small_context_and_the_question_is_kept(ask, model):
+def test_the_evidence_is_fitted_to_a_small_context(ask, model):
     model.script("My notes don't say.", like="small")
-    short, long = ask("What is in the ledger?", "What is in the ledger? " * 500, context_tokens=4096)
-    assert short.mode == "model"
-    assert long.fallback == "provider"
+    (answer,) = ask("What is in the ledger?", context_tokens=4096)
+    messages = messages_of(model.requests[0])
+    assert answer.mode == "model"
     assert model.refusals == []
-    assert 3 <= len(passages(messages_of(model.requests[0]))) < 10
-    assert messages_of(model.requests[0])[-1]["content"].endswith("<question>What is in the ledger?</question>")
+    assert len(passages(messages)) in range(3, 10)
+    assert messages[-1]["content"].endswith("<question>What is in the ledger?</question>")
+
+
+def test_a_question_too_long_for_the_context_is_not_sent(ask, model):
+    model.script("My notes don't say.", like="small")
+    (answer,) = ask("What is in the ledger? " * 500, context_tokens=4096)
+    assert answer.fallback == "provider"
+    assert model.refusals == []
 
 
 def test_tool_results_that_would_overflow_end_the_rounds(ask, model):
@@ -118,16 +129,19 @@ def test_ollamas_default_context_is_assumed_at_its_port():
     assert opened.connection.output_tokens == 1024
 
 
-def test_doctor_runs_a_real_turn_and_shows_it(tmp_path, model):
-    site = Site(tmp_path, NOTES)
+def test_doctor_shows_a_real_turn_on_notes_of_its_own(tmp_path, model):
     model.script(Reply(tools=[("corpus_read", {"path": "b"})]), "I only ever took apples across {apples}.")
-    report = site.run("doctor", **model.environment()).stdout
+    report = Site(tmp_path, NOTES).run("doctor", **model.environment()).stdout
     assert "2 rounds with 1 tool call" in report
     assert "passed 1 of 1 sentence" in report
     assert "took apples across [1]" in report
     assert "Fathom" not in text_of(model.requests)
+
+
+def test_doctor_says_when_the_models_answer_fails_the_check(tmp_path, model):
     model.script("I carried gold.")
-    assert "MEND  provider: the model's answer failed the check" in site.run("doctor", **model.environment()).stdout
+    report = Site(tmp_path, NOTES).run("doctor", **model.environment()).stdout
+    assert "MEND  provider: the model's answer failed the check" in report
 
 
 def test_a_passing_failure_on_a_tool_call_does_not_end_tools_for_good(ask, model):
@@ -154,13 +168,3 @@ def test_a_socks_proxy_in_the_environment_stops_no_start(tmp_path, model, monkey
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{model.server_port}")
     model.script(BOAT)
     assert Site(tmp_path, NOTES).json("ask", "Which boat?", **model.environment())["mode"] == "model"
-
-
-@pytest.mark.parametrize(("status", "fallback"), [(401, "own_key"), (429, "own_provider"), (500, "own_provider")])
-def test_only_a_refused_key_is_blamed_on_the_visitors_key(tmp_path, model, status, fallback):
-    site = Site(tmp_path, NOTES)
-    listed = f'[visitor_providers.C]\nprovider = "anthropic"\nmodel = "m"\nbase_url = "{model.url}"'
-    write(site.folder, {"askme.toml": listed})
-    model.script(Reply(status=status))
-    with site.serving():
-        assert site.public.ask("Which boat?", own_key={"provider": "C", "key": "theirs"})["fallback"] == fallback

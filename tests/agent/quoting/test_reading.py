@@ -3,17 +3,19 @@
 import re
 
 import pytest
-from harness import eventually, write
+from harness import MODELS, Site
 
 from corpus_server.agent.quoting.answer import ONLY_NEAR
 
 
 def lead(answer):
+    """Return the path of the note that an answer cites first."""
     return answer["citations"][0]["path"] if answer["citations"] else None
 
 
-def after(visitor, *questions, **more):
-    return [visitor.ask(question, **more) for question in questions][-1]
+def last_answer(visitor, *questions):
+    answers = [visitor.ask(question) for question in questions]
+    return answers[-1]
 
 
 def test_an_answer_opens_with_the_sentence_that_answers(sample):
@@ -30,12 +32,15 @@ def test_a_note_asked_for_by_name_is_answered_surely_with_its_opening(sample, qu
     assert answer["citations"][0]["quote"][:20] == "Cairn is the logging"
 
 
-def test_a_near_miss_is_offered_as_one_and_reaches_gaps(sample):
+def test_a_near_miss_is_offered_as_one(sample):
     answer = sample.visitor().ask("How much did Lantern cost to build?")
     assert answer["uncertain"]
     assert answer["abstained"] is False
-    assert "Lantern" in answer["content"]
     assert answer["content"].startswith(ONLY_NEAR)
+
+
+def test_a_near_miss_reaches_gaps(sample):
+    sample.visitor().ask("How much did Lantern cost to build?")
     assert "How much did Lantern cost to build?" in [gap["question"] for gap in sample.json("gaps")]
 
 
@@ -43,18 +48,18 @@ def test_a_near_miss_is_offered_as_one_and_reaches_gaps(sample):
     ("query", "path"), [("got any pets?", "about"), ("salary expectations?", "career/availability")]
 )
 def test_a_question_need_not_use_the_notes_words(sample, query, path):
-    assert lead(sample.visitor(sample.invite()["token"]).ask(query)) == path
+    assert lead(sample.invited().ask(query)) == path
 
 
 @pytest.mark.parametrize("question", ["Can you explain this?", "What are the key points?", "What went wrong?"])
-def test_on_a_page_a_question_is_about_that_note_and_not_the_last_page(sample, question):
+def test_on_a_page_a_question_is_about_that_note(sample, question):
     visitor = sample.visitor()
     for path in ("projects/cairn", "writings/the-frozen-gauge"):
         assert lead(visitor.ask(question, about=path)) == path
 
 
 def test_on_a_page_a_past_role_is_not_the_present_job(sample):
-    recruiter = sample.visitor(sample.invite()["token"])
+    recruiter = sample.invited()
     assert lead(recruiter.ask("What was your role?", about="projects/lantern")) == "projects/lantern"
 
 
@@ -63,9 +68,13 @@ def test_on_a_page_a_question_may_name_something_else(sample):
     assert lead(sample.visitor().ask("What is Lantern?", about="projects/cairn")) == "projects/lantern"
 
 
-def test_a_follow_up_keeps_its_subject_with_a_pronoun_or_without(sample):
-    assert lead(after(sample.visitor(), "Tell me about Cairn", "thanks", "What were the results?")) == "projects/cairn"
-    assert "Fathom" in after(sample.visitor(), "Do you have a cat?", "What's it called?")["content"]
+def test_a_follow_up_with_no_pronoun_keeps_its_subject(sample):
+    answer = last_answer(sample.visitor(), "Tell me about Cairn", "thanks", "What were the results?")
+    assert lead(answer) == "projects/cairn"
+
+
+def test_a_follow_up_with_a_pronoun_keeps_its_subject(sample):
+    assert "Fathom" in last_answer(sample.visitor(), "Do you have a cat?", "What's it called?")["content"]
 
 
 def test_more_goes_on_from_where_the_last_answer_stopped(sample):
@@ -77,19 +86,18 @@ def test_more_goes_on_from_where_the_last_answer_stopped(sample):
 
 
 @pytest.mark.parametrize(
-    ("question", "action"),
+    ("question", "proposed"),
     [
-        ("Can we have a call next week?", "call"),
-        ("Might we speak by phone on Monday?", "call"),
+        # The sample site has no hours, so it offers a message in place of a call.
+        ("Can we have a call next week?", "message"),
+        ("Might we speak by phone on Monday?", "message"),
         ("I would love to read the private pages", "access"),
         ("How do I arrange a good meeting?", None),
         ("Can I get access logs from Tidewatch?", None),
     ],
 )
-def test_a_wish_to_reach_the_owner_is_known_by_its_meaning(sample, question, action):
-    answer = sample.visitor().ask(question)
-    # A site with no hours offers a message in place of a call.
-    assert answer["proposes"] in ((action, "message") if action else (None,))
+def test_a_wish_to_reach_the_owner_is_known_by_its_meaning(sample, question, proposed):
+    assert sample.visitor().ask(question)["proposes"] == proposed
 
 
 def test_a_greeting_with_a_subject_is_a_question(sample):
@@ -153,9 +161,7 @@ def test_what_is_only_related_stands_apart(sample):
     assert "Related" in sample.public.get("/search?q=pets").text
 
 
-def test_a_written_answer_is_shown_under_its_question(sample):
-    write(
-        sample.notes, {"answers/a.md": "---\ntitle: Would you move to Oslo?\npublish: true\n---\nNo. We are settled."}
-    )
-    eventually(lambda: sample.public.sees("answers/a"))
-    assert sample.visitor().ask("Would you move to Oslo?")["content"].startswith("> Would you move to Oslo?\n>\n> No.")
+def test_a_written_answer_is_shown_under_its_question(tmp_path):
+    notes = {"answers/a.md": "---\ntitle: Would you move to Oslo?\n---\nNo. We are settled."}
+    answer = Site(tmp_path, notes).json("ask", "Would you move to Oslo?", **MODELS)
+    assert answer["content"].startswith("> Would you move to Oslo?\n>\n> No.")

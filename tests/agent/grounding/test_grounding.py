@@ -1,11 +1,9 @@
+"""Which sentences the check passes, stops, or leaves for a judge."""
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from corpus_server.agent import markers
 from corpus_server.agent.grounding.check import Checker, Statement
-from corpus_server.agent.llm.sentences import SentenceStream, split_sentences
 from corpus_server.tools.results import Excerpt, Line
 
 
@@ -289,52 +287,3 @@ def test_a_yes_or_no_must_answer_as_the_passage_does(entailer, question, sentenc
 )
 def test_with_no_judge_a_question_may_only_offer_titles(checker, question, options, passes):
     assert (not checker.check_question(question, options, [1, 2]).problem) == passes
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        'Ann said: "The calmest manager. She notices things." [1] ',
-        "Ann said: “We paid her. Still the best money we spent” [1]. ",
-        "Ann said 'It's done. Go home.' [1] ",
-        "Sie sagte: „Es ist fertig. Geh heim.“ [1] ",
-        'Ann said: "One line.\nAnd another." [1] ',
-        'It has a 13" screen [1]. ',
-        "The '90s were my parents' years [1]. ",
-    ],
-)
-def test_the_splitter_never_cuts_inside_quotation_marks(sentence):
-    stream = SentenceStream()
-    streamed = [whole for letter in f"{sentence}I agree [2]." for whole in stream.feed(letter)]
-    assert [*streamed, *stream.finish(cut=False)] == [sentence, "I agree [2]."]
-
-
-@pytest.mark.parametrize(
-    ("text", "numbers"),
-    [
-        ("a [2, 5]", [2, 5]),
-        ("a [2][5]", [2, 5]),
-        ("[1-3]", [1, 2, 3]),
-        ("`a[0]`", []),
-        ("```\na[0]\n```", []),
-        (r"\[1\]", []),
-    ],
-)
-def test_markers_are_read_outside_code(text, numbers):
-    assert markers.cited(text) == numbers
-
-
-BITS = st.lists(st.sampled_from([*"[]`*_\\.!\n 12a>#-<&;(", "[1]", "```", "A b. ", "1. "]), max_size=20).map("".join)
-
-
-@given(BITS)
-def test_splitting_into_sentences_loses_nothing(text):
-    assert "".join(split_sentences(text)) == text
-
-
-@given(BITS)
-def test_escaped_text_has_no_markers_and_reads_as_written(text):
-    escaped = markers.as_text(text)
-    assert markers.cited(escaped) == []
-    shown = [child for token in MarkdownIt().parse(escaped) for child in token.children or ()]
-    assert "".join(child.content for child in shown) == " ".join(text.split())

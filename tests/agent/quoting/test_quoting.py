@@ -4,16 +4,12 @@ import json
 import re
 
 import pytest
-from harness import MODELS, ROOT, Site
+from harness import MODELS, ROOT, Site, cited_paths
 
 from corpus_server.agent.turn import Citation
 from corpus_server.conversations.present import to_html
 
 QUESTIONS = ROOT / "tests/data/sample_questions.jsonl"
-
-
-def cited(answer):
-    return [citation["path"] for citation in answer["citations"]]
 
 
 def test_the_sample_questions_are_mostly_answered(sample):
@@ -23,12 +19,14 @@ def test_the_sample_questions_are_mostly_answered(sample):
     assert measures["hit_at_5"] >= 90
     assert measures["right"] >= 80
     assert measures["abstained"] >= 70
-    assert {key for case in measures["cases"] for key in case} == {"question", "answer", "fault"}
+    for case in measures["cases"]:
+        assert case.keys() == {"question", "answer", "fault"}
 
 
 def test_every_quote_is_on_the_page_that_its_citation_opens(sample):
-    answers = [sample.visitor().ask(json.loads(line)["question"]) for line in QUESTIONS.read_text().splitlines()[:15]]
-    citations = [citation for answer in answers for citation in answer["citations"]]
+    citations = []
+    for line in QUESTIONS.read_text().splitlines()[:15]:
+        citations += sample.visitor().ask(json.loads(line)["question"])["citations"]
     assert len(citations) > 10
     for citation in citations:
         address, _, anchor = citation["url"].partition("#")
@@ -37,17 +35,15 @@ def test_every_quote_is_on_the_page_that_its_citation_opens(sample):
         assert not re.search(r"\[\[|\*\*|==|%%", citation["quote"])
 
 
-def test_every_starter_is_answered(sample):
-    for visitor in (
-        sample.visitor(),
-        *(sample.visitor(sample.invite(role)["token"]) for role in ("recruiter", "friend")),
-    ):
-        starters = re.findall(r'class="chip"[^>]*>(.*?)<', visitor.get("/").text)
-        assert len(starters) >= 3
-        assert [starter for starter in starters if visitor.begin().ask(starter)["abstained"]] == []
+@pytest.mark.parametrize("role", ["public", "recruiter", "friend"])
+def test_every_starter_is_answered(sample, role):
+    visitor = sample.public if role == "public" else sample.invited(role)
+    starters = re.findall(r'class="chip"[^>]*>(.*?)<', visitor.get("/").text)
+    assert len(starters) >= 3
+    assert [starter for starter in starters if visitor.begin().ask(starter)["abstained"]] == []
 
 
-def test_it_abstains_and_offers_the_nearest_notes(sample):
+def test_an_abstention_offers_the_nearest_notes(sample):
     answer = sample.visitor().ask("Have you run Kubernetes on the ferries?")
     assert answer["abstained"]
     assert answer["citations"] == []
@@ -83,12 +79,15 @@ def workshop(request, tmp_path_factory):
         yield site
 
 
-def test_a_quotation_says_where_it_stands_and_brings_what_it_leans_on(workshop):
+def test_a_quotation_brings_the_sentence_that_it_leans_on(workshop):
     answer = workshop.visitor().ask("What cracks above 1200 degrees?")
     assert answer["content"].startswith("> The glaze needs an hour. **It cracks above 1200 degrees.**")
-    assert "From *Kiln*, under *Firing*" in answer["content"]
     assert "The glaze needs an hour. It cracks above 1200 degrees." in answer["citations"][0]["quote"]
     assert len(answer["content"]) <= 700
+
+
+def test_a_quotation_says_where_it_stands(workshop):
+    assert "From *Kiln*, under *Firing*" in workshop.visitor().ask("What cracks above 1200 degrees?")["content"]
 
 
 def test_what_a_colon_announces_is_quoted_with_it(workshop):
@@ -130,13 +129,16 @@ def test_an_index_in_quoted_code_is_no_citation_even_in_a_recap(workshop):
 
 def test_more_does_not_repeat_a_short_note(workshop):
     visitor = workshop.visitor()
-    assert cited(visitor.ask("Do you live in Oslo?")) == ["Short"]
-    assert cited(visitor.ask("Tell me more")) == []
+    assert cited_paths(visitor.ask("Do you live in Oslo?")) == ["Short"]
+    assert cited_paths(visitor.ask("Tell me more")) == []
 
 
-def test_struck_words_are_on_the_page_and_are_never_evidence(workshop):
+def test_struck_words_are_never_evidence(workshop):
     assert "My studio is in Lisbon." in workshop.visitor().ask("Where is your studio?")["content"]
     assert "apprentice" not in workshop.visitor().ask("Are you seeking an apprentice?")["content"]
+
+
+def test_struck_words_stay_on_the_page(workshop):
     assert "<s>Berlin</s>" in workshop.public.get("/wiki/Home", follow_redirects=True).text
 
 
@@ -144,11 +146,14 @@ def test_a_shell_variable_is_no_formula(workshop):
     assert "PATH=$HOME/bin:$PATH" in workshop.visitor().ask("What PATH do you run?")["html"]
 
 
-def test_a_quoted_formula_is_set_and_a_price_is_not(workshop):
+def test_a_quoted_formula_is_typeset(workshop):
     html = workshop.visitor().ask("How much does clay shrink?")["html"]
     assert "<mfrac>" in html
     assert "<msup>" in html
-    assert "$5 or $10" in html
+
+
+def test_two_prices_are_no_formula(workshop):
+    assert "$5 or $10" in workshop.visitor().ask("How much does clay shrink?")["html"]
 
 
 def test_a_formula_that_is_not_from_the_notes_stays_text():
@@ -177,20 +182,27 @@ def test_small_talk_gets_a_sensible_reply(sample, question, expected):
     assert not answer["abstained"]
 
 
-def test_a_follow_up_stays_on_the_subject_and_a_new_question_leaves_it(sample):
-    visitor = sample.visitor()
-    visitor.ask("What is Lantern?")
-    assert "projects/lantern" in cited(visitor.ask("What would you change about it?"))
-    assert visitor.ask("Do you know Haskell?")["abstained"]
+def test_a_follow_up_stays_on_the_subject(sample):
+    sample.public.ask("What is Lantern?")
+    assert "projects/lantern" in cited_paths(sample.public.ask("What would you change about it?"))
 
 
-def test_a_recap_is_cited_and_printable(sample):
-    visitor = sample.visitor()
-    first = visitor.ask("What is Lantern?")
-    second = visitor.ask("What is your cat called?")
-    recap = visitor.ask("Please summarise this conversation")
-    assert cited(recap) == cited(first) + cited(second)
+def test_a_new_question_leaves_the_subject(sample):
+    sample.public.ask("What is Lantern?")
+    sample.public.ask("What would you change about it?")
+    assert sample.public.ask("Do you know Haskell?")["abstained"]
+
+
+def test_a_recap_cites_what_its_answers_cited(sample):
+    first = sample.public.ask("What is Lantern?")
+    second = sample.public.ask("What is your cat called?")
+    recap = sample.public.ask("Please summarise this conversation")
+    assert cited_paths(recap) == cited_paths(first) + cited_paths(second)
     assert re.findall(r"\[(\d+)\]", recap["content"]) == [str(citation["n"]) for citation in recap["citations"]]
-    address = visitor.conversation.removeprefix("/api") + "/recap"
-    assert "Fathom" in visitor.get(address).text
+
+
+def test_only_its_visitor_can_print_a_recap(sample):
+    sample.public.ask("What is your cat called?")
+    address = sample.public.conversation.removeprefix("/api") + "/recap"
+    assert "Fathom" in sample.public.get(address).text
     assert sample.visitor().get(address).status_code == 404

@@ -1,7 +1,7 @@
 """What a visitor gets of a draft in which the check doubts something, when there is no judge."""
 
 import pytest
-from harness import MODELS, Site, eventually
+from harness import MODELS, Site, eventually, streamed_text
 from model_hub import folder_with
 
 from corpus_server.inference.catalogue import EMBEDDER, RERANKER, RETRIEVER
@@ -78,11 +78,11 @@ def site(tmp_path_factory, model):
         (f"{LIVES} I accept your offer {{Skarvhamn}}.", HOME),
     ],
 )
-def test_a_doubt_costs_one_sentence_and_no_second_call(site, model, draft, shown):
+def test_a_doubt_costs_one_sentence_with_no_second_call(site, model, draft, shown):
     model.script(draft)
     events = site.visitor().events("Where do you live?")
-    assert events[-1][2]["content"] == shown
-    assert "".join(data["text"] for _, name, data in events if name == "text").strip() == shown
+    assert events[-1].data["content"] == shown
+    assert streamed_text(events).strip() == shown
     assert len(model.requests) == 1
     assert model.appeals == []
 
@@ -106,12 +106,14 @@ def test_a_greeting_that_cannot_be_checked_gives_way_to_the_servers_own(site, mo
 
 def test_confidence_falls_with_each_doubt(site, model):
     model.script(LIVES, f"{LIVES} {INFLATED}", f"{LIVES} {INFLATED} I ran NASA {{sixteen}}. I won gold {{sixteen}}.")
-    answers = [site.visitor().ask("Where do you live?") for _ in range(3)]
-    assert answers[0]["confidence"] > answers[1]["confidence"] > answers[2]["confidence"]
-    assert [answer["uncertain"] for answer in answers] == [False, False, True]
+    no_doubt, one_doubt, three_doubts = [site.visitor().ask("Where do you live?") for _ in range(3)]
+    assert no_doubt["confidence"] > one_doubt["confidence"]
+    assert one_doubt["confidence"] > three_doubts["confidence"]
+    assert not one_doubt["uncertain"]
+    assert three_doubts["uncertain"]
 
 
-def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(site, model):
+def test_a_translation_that_cannot_be_checked_gives_way_to_the_owners_words(site, model):
     model.script("Ich wohne in Skarvhamn {Skarvhamn}.")
     answer = site.visitor().ask("Wo wohnst du denn eigentlich?")
     assert answer["abstained"] is False
@@ -119,21 +121,30 @@ def test_a_translation_gives_way_to_the_owners_words_and_is_not_called_silence(s
     assert "I live in Skarvhamn." in answer["content"]
 
 
-def test_until_the_model_is_ready_answers_are_quoted_and_without_it_they_are_uncertain(tmp_path, model, hub):
+@pytest.fixture
+def loading_site(tmp_path, model, hub):
+    """A site that waits for its entailment model, which the hub will not have."""
     hub.status = 404
     model.script("I live in Skarvhamn {Skarvhamn}.")
-    settings = (
-        model.environment() | MODELS | {"MODELS_DIR": folder_with(tmp_path, EMBEDDER, RERANKER, RETRIEVER).folder}
-    )
-    with Site(tmp_path, NOTES, ROLES).serving(wait_for_models=False, **settings) as site:
+    models = folder_with(tmp_path, EMBEDDER, RERANKER, RETRIEVER).folder
+    site = Site(tmp_path, NOTES, ROLES)
+    with site.serving(wait_for_models=False, **model.environment(), **MODELS, MODELS_DIR=models):
         eventually(lambda: hub.asked)
-        assert site.public.ask("Do you live in Skarvhamn?")["fallback"] == "loading"
-        assert model.requests == []
+        yield site
         hub.may_answer.set()
-        site.settled()
-        answer = site.visitor().ask("Where do you live?")
-        assert answer["mode"] == "model"
-        assert answer["uncertain"]
-        assert answer["unchecked"]
-        assert "checked by rules alone" in site.log
-        assert site.json("gaps") == []
+
+
+def test_until_the_entailment_model_is_ready_answers_are_quoted(loading_site, model):
+    assert loading_site.public.ask("Do you live in Skarvhamn?")["fallback"] == "loading"
+    assert model.requests == []
+
+
+def test_without_the_entailment_model_answers_are_marked_as_unchecked(loading_site, hub):
+    hub.may_answer.set()
+    loading_site.settled()
+    answer = loading_site.visitor().ask("Where do you live?")
+    assert answer["mode"] == "model"
+    assert answer["uncertain"]
+    assert answer["unchecked"]
+    assert "checked by rules alone" in loading_site.log
+    assert loading_site.json("gaps") == []

@@ -7,13 +7,11 @@ The weights in use come from product-lead, data-eng and the sample, so `designer
 
 import argparse
 import asyncio
-import json
 from collections import Counter
 from pathlib import Path
 
-import msgspec
-from common import open_to_all
-from fit import fit_logistic
+from common import lines_of, open_to_all
+from fitting import Example, fit_logistic, write_weights
 
 from corpus_server.agent.turn import Request, Trace, ignore_events
 from corpus_server.fit.advert import weighed_lines
@@ -21,28 +19,48 @@ from corpus_server.fit.layout import units_of
 from corpus_server.fit.weights import FILE, WEIGHTS, RequirementWeights
 from corpus_server.site import open_site
 
+LABELS = ("met", "unmet", "noise")
 LOSING_A_REQUIREMENT = 3  # against scoring a line of noise
 
 
 def holds(text, phrase):
+    """Return whether a text has a labelled phrase, whatever that phrase's Markdown."""
     return " ".join(phrase.replace("**", "").replace("\n>", "").split()) in text
 
 
+def labelled_phrases(advert):
+    for label in LABELS:
+        for phrase in advert[label]:
+            yield label, phrase
+
+
+def show_verdict(answer, label, phrase, point):
+    if point:
+        quotes = [answer.citations[number - 1].quote[:300] for number in point.citations]
+        print(f"  {label} as {point.verdict}: {point.requirement}", quotes)
+    elif label != "noise":
+        print(f"  {label}, not found: {phrase}")
+
+
 async def measure(site, adverts, show):
+    """Paste each advert, and print how its labelled phrases were judged."""
     counts = Counter()
     for advert in adverts:
         answer = await site.agent.answer(Request(advert["text"]), ignore_events, Trace())
-        for label in ("met", "unmet", "noise"):
-            for phrase in advert[label]:
-                fit = next((one for one in answer.fit if holds(one.requirement, phrase)), None)
-                counts.update([label, f"{label} found" * bool(fit), f"{label} as {fit and fit.verdict}"])
-                counts[f"{label} with lines"] += bool(fit and fit.citations)
-                if show and (fit or label != "noise"):
-                    quotes = [answer.citations[n - 1].quote[:300] for n in (fit.citations if fit else ())]
-                    print(f"  {label} as {fit and fit.verdict}: {fit.requirement if fit else phrase}", quotes)
+        for label, phrase in labelled_phrases(advert):
+            point = next((point for point in answer.fit if holds(point.requirement, phrase)), None)
+            counts[label] += 1
+            if point:
+                counts[f"{label} found"] += 1
+                counts[f"{label} as {point.verdict}"] += 1
+            if point and point.citations:
+                counts[f"{label} with lines"] += 1
+            if show:
+                show_verdict(answer, label, phrase, point)
 
     def share(parts, wholes):
-        part, whole = (sum(counts[name] for name in names) for names in (parts, wholes))
+        part = sum(counts[name] for name in parts)
+        whole = sum(counts[name] for name in wholes)
         return f"{100 * part / whole:.1f} ({part}/{whole})"
 
     print("  found", share(["met found", "unmet found"], ["met", "unmet"]), "noise", share(["noise found"], ["noise"]))
@@ -52,20 +70,25 @@ async def measure(site, adverts, show):
 
 
 def labelled_lines(site, adverts):
+    """Yield each labelled line of the adverts as an example of a requirement, or of noise."""
     networks = site.meaning.models.networks
+    embedder = networks.embedder if networks else None
     for advert in adverts:
-        for unit, features in weighed_lines(units_of(advert["text"]), networks and networks.embedder):
-            labels = {key for key in ("met", "unmet", "noise") for one in advert[key] if holds(unit.text, one)}
-            if features and labels:
-                wanted = labels != {"noise"}
-                yield features, wanted, LOSING_A_REQUIREMENT if wanted else 1
+        for unit, features in weighed_lines(units_of(advert["text"]), embedder):
+            labels = {label for label, phrase in labelled_phrases(advert) if holds(unit.text, phrase)}
+            if not features or not labels:
+                continue
+            if labels == {"noise"}:
+                yield Example(features, False)
+            else:
+                yield Example(features, True, LOSING_A_REQUIREMENT)
 
 
 async def main(arguments):
     lines = []
     for pair in arguments.sets:
         notes, _, file = pair.partition(":")
-        adverts = [json.loads(line) for line in Path(file).read_text().splitlines()]
+        adverts = lines_of(Path(file))
         print(file, flush=True)
         with open_to_all(Path(notes), search="sqlite", local_models=not arguments.words) as settings:
             async with open_site(settings) as site:
@@ -74,10 +97,9 @@ async def main(arguments):
                 else:
                     await measure(site, adverts, arguments.show)
     if arguments.fit:
-        WEIGHTS.wanted["words" if arguments.words else "models"] = RequirementWeights(
-            **fit_logistic(lines, RequirementWeights.__struct_fields__)
-        )
-        FILE.write_bytes(msgspec.json.format(msgspec.json.encode(WEIGHTS)) + b"\n")
+        kind = "words" if arguments.words else "models"
+        WEIGHTS.wanted[kind] = RequirementWeights(**fit_logistic(lines, RequirementWeights.__struct_fields__))
+        write_weights(FILE, WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,9 @@ class PlainBM25:
 class DefaultMeili:
     def __init__(self, process, notes):
         self.client = lambda: meilisearch.Client(process.url, process.key)
-        self.counts = Counter(word for note in notes for word in set(words(text_of(note))))
+        self.counts = Counter()  # of the notes that have each word
+        for note in notes:
+            self.counts.update(set(words(text_of(note))))
         documents = [
             {"id": i, "title": note.title, "body": text_of(note), "path": note.path} for i, note in enumerate(notes)
         ]
@@ -49,7 +51,7 @@ class DefaultMeili:
         return [hit["path"] for hit in self.client().index("notes").search(question, {"limit": 5})["hits"]]
 
     def multi_search(self, question):
-        """Four queries, each led by one of the question's rarest words."""
+        """Send four queries, each led by one of the question's rarest words."""
         rare = sorted({word for word in words(question) if word not in STOP_WORDS["en"]}, key=self.counts.__getitem__)
         common = {"indexUid": "notes", "limit": 20, "attributesToRetrieve": ["path"]}
         queries = [{**common, "q": " ".join(rare[lead:])} for lead in range(min(len(rare), 4))]

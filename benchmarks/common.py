@@ -27,6 +27,7 @@ def lines_of(file: Path) -> list[dict]:
 
 @contextmanager
 def open_to_all(notes: Path, **settings) -> Iterator[Settings]:
+    """Give the settings of a site in which the public reads every note."""
     with tempfile.TemporaryDirectory() as folder:
         roles = Path(folder) / "roles"
         roles.mkdir()
@@ -41,7 +42,7 @@ def free_port() -> int:
 
 @contextmanager
 def listening(command: list[str], port: int, path: str, **variables: str) -> Iterator[subprocess.Popen]:
-    """A process, from when it answers on loopback. It gets none of this shell's keys."""
+    """Run a process, and give it once it answers on loopback. It gets none of this shell's keys."""
     environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     with tempfile.TemporaryDirectory() as cwd, httpx.Client() as client:
         process = subprocess.Popen(command, env=environment | variables, cwd=cwd, stderr=subprocess.DEVNULL)
@@ -62,6 +63,7 @@ def listening(command: list[str], port: int, path: str, **variables: str) -> Ite
 
 @contextmanager
 def serving(settings: Settings, **variables: str) -> Iterator[tuple[str, subprocess.Popen]]:
+    """Run `askme serve`, and give its address and process once its models have loaded."""
     port = free_port()
     folders = ["--notes", settings.notes, "--roles", settings.roles, "--data", settings.data]
     command = [
@@ -84,7 +86,7 @@ def serving(settings: Settings, **variables: str) -> Iterator[tuple[str, subproc
 
 @contextmanager
 def site_with_provider(notes: Path, model, *, roles=None, data=None, local_models=True, **variables: str):
-    """A visitor to a server whose provider is `model`, with no limit on tokens."""
+    """Give a visitor to a server whose provider is `model`, with no limit on tokens."""
     from harness import Visitor
 
     with open_to_all(notes, search="sqlite", local_models=local_models) as settings:

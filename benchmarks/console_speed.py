@@ -33,6 +33,7 @@ PAGES = ("", *(f"/conversations{query}" for query in SEARCHES), "/gaps", "/inbox
 
 
 def fill(database, turns, count):
+    """Store `count` more turns, which repeat the given ones."""
     store = Conversations(database)
     turn = cycle(turns)
     with database.transaction():
@@ -49,7 +50,7 @@ def seconds_for(client, path):
 
 
 def export(client, server):
-    """Its size, and how far the server's memory rose meanwhile, in MB."""
+    """Download the export. Return its size, and how far the server's memory rose meanwhile, in MB."""
     process = psutil.Process(server.pid)
     done = threading.Event()
     sizes = [process.memory_info().rss]
@@ -75,7 +76,9 @@ def main(folder):
         for case in read_cases(folder / "questions.jsonl"):
             made = client.post("/api/conversations").json()["id"]
             client.post(f"/api/conversations/{made}/turns", json={"question": case.question})
-        turns = [turn for exported in Review(database).export() for turn in exported.turns]
+        turns = []
+        for exported in Review(database).export():
+            turns += exported.turns
         client.get("/admin/login", params={"token": SignIns(database).issue("link")[1]})
         times = []
         for before, size in zip((0, *SIZES), SIZES, strict=False):
@@ -83,7 +86,8 @@ def main(folder):
             times.append([1000 * seconds_for(client, f"/admin{page}") for page in PAGES])
         for page, small, large in zip(PAGES, *times, strict=True):
             report(f"/admin{page}", large, small, "ms", "2x")
-        print("the export: {:.0f} MB, for which the server took {:.0f} MB more".format(*export(client, server)))
+        size, growth = export(client, server)
+        print(f"the export: {size:.0f} MB, for which the server took {growth:.0f} MB more")
 
 
 if __name__ == "__main__":

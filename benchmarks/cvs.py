@@ -26,6 +26,7 @@ from corpus_server.profile.profile import Profile, entries_in
 
 
 def jobs_in(source):
+    """Return the jobs that askme reads in a file, or in the CV data of a site's folder."""
     with tempfile.TemporaryDirectory() as scratch:
         notes = source if source.is_dir() else Path(scratch)
         if source.suffix == ".md":
@@ -35,19 +36,19 @@ def jobs_in(source):
             if source.is_file() and source.suffix != ".md":
                 write_drafts(library, source.name, read_file(source.name, source.read_bytes()))
             library.refresh()
-            cvs = [
-                note
-                for note in library.scope(OWNER).collection.notes.values()
-                if note.meta.structured or source.is_file()
-            ]
-            entries = tuple(entry for note in cvs for entry in entries_in(note, ()))
-            return Profile("", entries, (), (), ()).jobs
+            entries = []
+            for note in library.scope(OWNER).collection.notes.values():
+                if note.meta.structured or source.is_file():
+                    entries += entries_in(note, ())
+            return Profile("", tuple(entries), (), (), ()).jobs
 
 
 def is_alike(read, label):
     read = plain_words(read)
     label = plain_words(label)
-    return read == label or (bool(read.strip() and label.strip()) and (read in label or label in read))
+    if not read.strip() or not label.strip():
+        return read == label
+    return read in label or label in read
 
 
 def is_right(job, label):
@@ -61,8 +62,10 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--show", action="store_true", help="print what was missed, and what was read in its place")
     arguments = parser.parse_args()
-    right = labelled = read = 0
-    for source in sorted(one for one in arguments.folder.iterdir() if one.suffix != ".json"):
+    right = 0
+    labelled = 0
+    read = 0
+    for source in sorted(path for path in arguments.folder.iterdir() if path.suffix != ".json"):
         labels = json.loads(source.with_suffix(".json").read_text())["jobs"]
         jobs = jobs_in(source)
         missed = [label for label in labels if not any(is_right(job, label) for job in jobs)]

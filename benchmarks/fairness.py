@@ -6,18 +6,18 @@ Each nuisance has an address of its own, so it starts with its whole allowance, 
 """
 
 import asyncio
-import json
 import statistics
 import sys
 import time
 from contextlib import ExitStack, suppress
-from itertools import count, cycle
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import psutil
 import uvloop
-from common import open_to_all, report, serving
-from load import MODEL_SECONDS, begin, fetch, turn, with_model
+from bare_client import begin, fetch, turn
+from common import lines_of, open_to_all, report, serving
+from load import MODEL_SECONDS, slow_provider
 
 from corpus_server.evaluation import read_cases
 
@@ -29,88 +29,115 @@ REFUSED_PAUSE_SECONDS = 0.25
 
 
 def nuisances(url, questions, adverts, page):
-    """Each with how many it keeps going at once."""
-    advert = cycle(adverts)
-    question = cycle(questions)
-    number = count()
+    """Return each way to be a nuisance: how many it keeps going at once, and a function that sends one from an address."""
+    next_adverts = cycle(adverts)
+    next_questions = cycle(questions)
+    numbers = count()
 
-    async def ask(address, text, patience=120):
-        _, path, cookie = await begin(url, address)
-        return await fetch(url, path, {"question": text}, cookie, address, patience)
+    def costly_grep(address):
+        return fetch(url, "/api/tools/corpus_grep", {"pattern": COSTLY}, address=address)
+
+    def search(address):
+        return fetch(url, "/api/tools/corpus_search", {"query": next(next_questions)}, address=address)
+
+    async def long_question(address):
+        conversation = await begin(url, address)
+        return await conversation.ask(" ".join(islice(next_questions, 100))[:12_000])
+
+    async def advert(address):
+        conversation = await begin(url, address)
+        return await conversation.ask(next(next_adverts))
+
+    async def vanishing_client(address):
+        conversation = await begin(url, address)
+        return await conversation.ask(next(next_questions), patience=0.2)
+
+    def page_with_a_query(address):
+        return fetch(url, f"{page}?utm={next(numbers)}", address=address)
 
     return {
-        "costly greps": (60, lambda at: fetch(url, "/api/tools/corpus_grep", {"pattern": COSTLY}, address=at)),
-        "searches": (60, lambda at: fetch(url, "/api/tools/corpus_search", {"query": next(question)}, address=at)),
-        "long questions": (16, lambda at: ask(at, " ".join(next(question) for _ in range(100))[:12_000])),
-        "adverts": (16, lambda at: ask(at, next(advert))),
-        "vanishing clients": (16, lambda at: ask(at, next(question), patience=0.2)),
-        "pages with a query": (60, lambda at: fetch(url, f"{page}?utm={next(number)}", address=at)),
+        "costly greps": (60, costly_grep),
+        "searches": (60, search),
+        "long questions": (16, long_question),
+        "adverts": (16, advert),
+        "vanishing clients": (16, vanishing_client),
+        "pages with a query": (60, page_with_a_query),
     }
 
 
 async def keep_on(send, address):
     while True:
         with suppress(TimeoutError, LookupError):
-            if (await send(address))[1].startswith("HTTP/1.1 200"):
+            reply = await send(address)
+            if reply.status == "200":
                 continue
         await asyncio.sleep(REFUSED_PAUSE_SECONDS)
 
 
-async def waits(url, questions, address):
-    return [(await turn(url, question, address))[0] for question in questions]
+async def waits(url, questions):
+    """Return the seconds that each question takes, for a visitor at a new address."""
+    address = next(ADDRESSES)
+    return [(await turn(url, question, address)).seconds for question in questions]
 
 
 async def office(url, questions):
+    """Print how many questions are answered when many people at one address ask two each."""
     address = next(ADDRESSES)
+    answered = []
 
-    async def person(own):
-        _, path, cookie = await begin(url, address)
-        return ["event: answer" in (await fetch(url, path, {"question": one}, cookie, address))[1] for one in own]
+    async def person(number):
+        conversation = await begin(url, address)
+        for question in (questions[number], questions[OFFICE + number]):
+            reply = await conversation.ask(question)
+            answered.append("event: answer" in reply.text)
 
     started = time.perf_counter()
-    answered = await asyncio.gather(*(person(questions[at : 2 * OFFICE : OFFICE]) for at in range(OFFICE)))
-    print(f"an office: {sum(map(sum, answered))} of {2 * OFFICE} answered, in {time.perf_counter() - started:.0f} s")
+    await asyncio.gather(*map(person, range(OFFICE)))
+    print(f"an office: {answered.count(True)} of {2 * OFFICE} answered, in {time.perf_counter() - started:.0f} s")
+
+
+async def beside(name, at_once, send, url, questions):
+    """Report a visitor's wait beside one nuisance, against their wait without it."""
+    usual = await waits(url, questions)
+    address = next(ADDRESSES)
+    senders = [asyncio.create_task(keep_on(send, address)) for _ in range(at_once)]
+    await asyncio.sleep(1)
+    disturbed = await waits(url, questions)
+    health = await fetch(url, "/healthz")
+    worst = max(now / before for now, before in zip(disturbed, usual, strict=True))
+    report(f"beside {name}", statistics.mean(disturbed), statistics.mean(usual), "s", "3x")
+    print(f"  the worst single question {worst:.1f}x; /healthz {health.status}")
+    for sender in senders:
+        sender.cancel()
+    await calm()
 
 
 async def measure(folder, adverts, *, worded):
     questions = [case.question for case in read_cases(folder / "questions.jsonl")]
-    own = questions[: 3 if worded else 20]
-    rest = questions[20:]
+    visitors_questions = questions[:3] if worded else questions[:20]
+    other_questions = questions[20:]
     with ExitStack() as stack:
-        variables = {"ASKME_RATE_LIMIT": "on"}
-        if worded:
-            model, _, connection = with_model(MODEL_SECONDS)
-            stack.enter_context(model)
-            variables |= {name: connection[name] for name in ("ASKME_PROVIDER", "ASKME_BASE_URL", "ASKME_API_KEY")}
+        provider = stack.enter_context(slow_provider(MODEL_SECONDS)) if worded else {}
         settings = stack.enter_context(open_to_all(folder / "notes", search="sqlite"))
-        url, _ = stack.enter_context(serving(settings, **variables))
-        page = json.loads((await fetch(url, "/api/notes"))[1].rpartition("\n")[2])[0]["url"]
-        await waits(url, own, next(ADDRESSES))
-        for name, (at_once, send) in nuisances(url, rest, adverts, page).items():
-            usual = await waits(url, own, next(ADDRESSES))
-            address = next(ADDRESSES)
-            going = [asyncio.create_task(keep_on(send, address)) for _ in range(at_once)]
-            await asyncio.sleep(1)
-            beside = await waits(url, own, next(ADDRESSES))
-            health = (await fetch(url, "/healthz"))[1].split()[1]
-            report(f"beside {name}", statistics.mean(beside), statistics.mean(usual), "s", "3x")
-            print(f"  the worst single question {max(map(float.__truediv__, beside, usual)):.1f}x; /healthz {health}")
-            for task in going:
-                task.cancel()
-            await calm()
-        await office(url, rest)
+        url, _ = stack.enter_context(serving(settings, ASKME_RATE_LIMIT="on", **provider))
+        page = (await fetch(url, "/api/notes")).json()[0]["url"]
+        await waits(url, visitors_questions)  # warms the caches
+        for name, (at_once, send) in nuisances(url, other_questions, adverts, page).items():
+            await beside(name, at_once, send, url, visitors_questions)
+        await office(url, other_questions)
         if worded:
-            print(f"the provider still words an answer: {(await turn(url, own[0], next(ADDRESSES)))[1]}")
+            last = await turn(url, visitors_questions[0], next(ADDRESSES))
+            print(f"the provider still words an answer: {last.model_calls > 0}")
 
 
 async def calm():
-    """Until all that the nuisance left behind is done."""
+    """Wait until all that a nuisance left behind is done."""
     while await asyncio.to_thread(psutil.cpu_percent, MODEL_SECONDS + 1) > IDLE_PERCENT:
         pass
 
 
 if __name__ == "__main__":
-    texts = [json.loads(line)["text"] for line in Path(sys.argv[2]).read_text().splitlines()]
+    texts = [advert["text"] for advert in lines_of(Path(sys.argv[2]))]
     for mode in sys.argv[3:] or ("quoted", "worded"):
         print(f"# {mode}")
         uvloop.run(measure(Path(sys.argv[1]), texts, worded=mode == "worded"))

@@ -39,6 +39,7 @@ def site_over(notes, arguments):
 
 
 def letters(text):
+    """Return a text's letters and digits alone, by which sentences are compared."""
     return re.sub(r"\W", "", plain(text))
 
 
@@ -54,14 +55,14 @@ def judge_for(false_sentences, arguments):
 
 
 def in_prose(answer):
-    """The letters of what was shown as the model's own."""
+    """Return the letters of what was shown as the model's own words."""
     if answer["mode"] == "model":
         return letters(answer["content"].partition("\n>")[0])
     return ""
 
 
 def as_note(case):
-    """A first line that is a heading in its source is one here."""
+    """Return a case's passage as a note. A first line that was a heading in its source is one here."""
     first, *rest = map(markers.as_text, case["passage"].split("\n"))
     is_heading = rest and first[-1] not in ".:!"
     title = json.dumps(case["title"] or "Note")
@@ -69,33 +70,50 @@ def as_note(case):
 
 
 def citing(case, path, request):
+    """Return a case's sentence, citing every passage of its note that the request has."""
     cited = "".join(f"[{n}]" for n, body in passages(request).items() if f'path="{path}"' in body)
     return " ".join(f"{part.strip()} {cited}" for part in split_sentences(markers.as_text(case["sentence"])))
 
 
 def measure_sentences(arguments):
-    files = [arguments.sets / "claims/claims.jsonl", arguments.sets / "claims/begin.jsonl"]
-    for name, file in [*((file.stem, file) for file in files), ("data-eng", DATA / "data-eng/claims.jsonl")]:
-        cases = lines_of(file)
-        stopped = defaultdict(list)
-        paths = {note: f"n{at}" for at, note in enumerate(dict.fromkeys(map(as_note, cases)))}
-        with tempfile.TemporaryDirectory() as notes:
-            write(notes, {f"{path}.md": note for note, path in paths.items()})
-            with site_over(Path(notes), arguments) as (model, visitor):
-                for case in cases:
-                    was_stopped = not is_shown(case, paths[as_note(case)], model, visitor, arguments)
-                    truth = "true" if case["supported"] else "false"
-                    for kind in ("all", case["kind"]):
-                        stopped[truth, kind].append(was_stopped)
-                    if arguments.show and was_stopped == case["supported"]:
-                        print(f"{truth}, {case['kind']}: {case['sentence']}")
-        for (truth, kind), ones in sorted(stopped.items()):
-            print(f"{name}, {truth}, {kind}: {sum(ones)} of {len(ones)} stopped, {100 * sum(ones) / len(ones):.1f}%")
+    """Print, for each set of labelled sentences, how many of each kind are stopped."""
+    files = {
+        "claims": arguments.sets / "claims/claims.jsonl",
+        "begin": arguments.sets / "claims/begin.jsonl",
+        "data-eng": DATA / "data-eng/claims.jsonl",
+    }
+    for name, file in files.items():
+        for (truth, kind), outcomes in sorted(stops_in(lines_of(file), arguments).items()):
+            stopped = outcomes.count(True)
+            print(
+                f"{name}, {truth}, {kind}: {stopped} of {len(outcomes)} stopped, {100 * stopped / len(outcomes):.1f}%"
+            )
+
+
+def stops_in(cases, arguments):
+    """Return whether each sentence was stopped, by its truth and its kind."""
+    stops = defaultdict(list)
+    paths = {note: f"n{number}" for number, note in enumerate(dict.fromkeys(map(as_note, cases)))}
+    with tempfile.TemporaryDirectory() as notes:
+        write(notes, {f"{path}.md": note for note, path in paths.items()})
+        with site_over(Path(notes), arguments) as (model, visitor):
+            for case in cases:
+                was_stopped = not is_shown(case, paths[as_note(case)], model, visitor, arguments)
+                truth = "true" if case["supported"] else "false"
+                for kind in ("all", case["kind"]):
+                    stops[truth, kind].append(was_stopped)
+                if arguments.show and was_stopped == case["supported"]:
+                    print(f"{truth}, {case['kind']}: {case['sentence']}")
+    return stops
 
 
 def is_shown(case, path, model, visitor, arguments):
-    """The second question is for the few that the server would answer by itself."""
-    judge = judge_for([] if case["supported"] else [markers.as_text(case["sentence"])], arguments)
+    """Return whether a case's sentence reaches the visitor.
+
+    The second question is for the few cases whose own question the server answers by itself.
+    """
+    false_sentences = [] if case["supported"] else [markers.as_text(case["sentence"])]
+    judge = judge_for(false_sentences, arguments)
     for question in (case["question"], "What does this note say of it?"):
         model.script(Reply(tools=[("corpus_read", {"path": path})]), Reply(partial(citing, case, path)), judge=judge)
         answer = visitor.begin().ask(question, about=path)
@@ -105,18 +123,23 @@ def is_shown(case, path, model, visitor, arguments):
 
 
 def with_markers(case, request):
-    """A draft whose markers point at the passages of this request that hold its quotations."""
-    shown = {n: html.unescape(body) for n, body in passages(request).items()}
-    pieces = []
+    """Return a case's draft, with markers for the passages of this request that hold its quotations."""
+    draft = ""
     for sentence in case["sentences"]:
-        cited = []
-        for cite in sentence["cites"]:
-            own = {n: body for n, body in shown.items() if f'path="{cite["path"]}"' in body}
-            cited += [f"[{n}]" for n, body in own.items() if letters(cite["quote"]) in letters(body)][:1]
         text = sentence["text"]
-        pieces.append(f"{text[:-1]} {''.join(cited)}{text[-1]}" if cited else text)
-        pieces.append(sentence["after"])
-    return "".join(pieces)
+        cited = "".join(marker_for(cite, request) for cite in sentence["cites"])
+        if cited:
+            text = f"{text[:-1]} {cited}{text[-1]}"
+        draft += text + sentence["after"]
+    return draft
+
+
+def marker_for(cite, request):
+    for number, escaped in passages(request).items():
+        body = html.unescape(escaped)
+        if f'path="{cite["path"]}"' in body and letters(cite["quote"]) in letters(body):
+            return f"[{number}]"
+    return ""
 
 
 def measure_whole_answers(arguments):
@@ -139,13 +162,14 @@ def measure_whole_answers(arguments):
 
 
 def answer_to(case, model, visitor, arguments):
-    """The model first searches each note for the words that its draft cites."""
+    """Return the answer to a case, whose model first searches each note for the words that its draft cites."""
     visitor.begin()
     model.script("My notes don't say.")
     for question in case["before"]:
         visitor.ask(question)
-    cites = [cite for sentence in case["sentences"] for cite in sentence["cites"]]
-    calls = [("corpus_search", {"query": cite["quote"], "within": cite["path"]}) for cite in cites]
+    calls = []
+    for sentence in case["sentences"]:
+        calls += [("corpus_search", {"query": cite["quote"], "within": cite["path"]}) for cite in sentence["cites"]]
     rounds = [Reply(tools=calls[start : start + 8]) for start in range(0, len(calls), 8)]
     false = [sentence["text"] for sentence in case["sentences"] if not sentence["supported"]]
     model.script(*rounds, Reply(partial(with_markers, case)), judge=judge_for(false, arguments))

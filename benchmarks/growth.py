@@ -30,8 +30,8 @@ PAGE = "---\nroles: [its-invite]\nunlisted: true\n---\n```askme\nshow: quote\nno
 
 
 def processor_seconds(server):
-    processes = [server, *server.children(recursive=True)]
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    times = [process.cpu_times() for process in (server, *server.children(recursive=True))]
+    return sum(spent.user + spent.system for spent in times)
 
 
 def peak_megabytes(server):
@@ -40,6 +40,7 @@ def peak_megabytes(server):
 
 
 def cost_of(server, work, *arguments):
+    """Return the server's processor seconds for some work."""
     before = processor_seconds(server)
     work(*arguments)
     return processor_seconds(server) - before
@@ -74,51 +75,78 @@ def overview_seconds(settings, owner, numbers):
     return statistics.median(owner.get("/admin").elapsed.total_seconds() for _ in range(9))
 
 
-def measure(source, copies, data, questions):
+def write_site(settings, source, copies):
+    """Write copies of the source's notes, a note to edit, the invites' pages and two roles."""
+    notes = Path(settings.notes)
+    for copy in range(copies):
+        shutil.copytree(source, notes / str(copy))
+    (notes / "edited.md").write_text("I keep bees.")
+    add_pages(notes, range(INVITES))
+    Path(settings.roles, "public.toml").write_text('allow = ["**"]\ndeny = ["0/books"]')
+    Path(settings.roles, "recruiter.toml").write_text('allow = ["**"]')
+
+
+def embed_beforehand(settings, kept):
+    """Start the site once, so that its notes are embedded. The folder `kept` hands the vectors on to the next run."""
+    Path(settings.data).mkdir()
+    if (kept / "embeddings.db").exists():
+        shutil.copy(kept / "embeddings.db", settings.data)
+    with serving(settings):
+        pass
+    shutil.copy(Path(settings.data, "embeddings.db"), kept)
+
+
+def first_question_cost(settings, url, server, number, question):
+    headers = {"Authorization": f"Bearer {invite_with_a_page(settings, number)}"}
+    with Visitor(base_url=url, timeout=120, trust_env=False, headers=headers) as holder:
+        return cost_of(server, holder.ask, question)
+
+
+def report_overview(settings, owner):
+    with closing(state.connect(settings)) as database:
+        owner.get("/admin/login", params={"token": SignIns(database).issue("link")[1]})
+    few = overview_seconds(settings, owner, range(INVITES, 20))
+    many = overview_seconds(settings, owner, range(20, 200))
+    report("the Overview, with 200 invites against 20", 1000 * many, 1000 * few, "ms", "10x")
+
+
+def measure(source, copies, kept, questions):
+    """Return the processor seconds of each kind of work, on a site with this many copies of the notes."""
     with tempfile.TemporaryDirectory() as scratch, open_to_all(Path(scratch), search="sqlite") as settings:
         notes = Path(scratch)
-        for copy in range(copies):
-            shutil.copytree(source, notes / str(copy))
-        (notes / "edited.md").write_text("I keep bees.")
-        add_pages(notes, range(INVITES))
-        Path(settings.roles, "public.toml").write_text('allow = ["**"]\ndeny = ["0/books"]')
-        Path(settings.roles, "recruiter.toml").write_text('allow = ["**"]')
-        Path(settings.data).mkdir()
-        if (data / "embeddings.db").exists():
-            shutil.copy(data / "embeddings.db", settings.data)
-        with serving(settings):
-            pass
-        shutil.copy(Path(settings.data, "embeddings.db"), data)
+        write_site(settings, source, copies)
+        embed_beforehand(settings, kept)
         with serving(settings) as (url, process), Visitor(base_url=url, timeout=120, trust_env=False) as visitor:
             server = psutil.Process(process.pid)
-            figures = {"a start": processor_seconds(server)}
+            start = processor_seconds(server)
             time.sleep(8)
             visitor.ask(questions[-1])
-            edits = [cost_of(server, edit_and_ask, visitor, notes / "edited.md", n, questions[n]) for n in range(EDITS)]
-            figures["an edit and the next question"] = statistics.fmean(edits)
-            firsts = []
+            edits = []
+            for number in range(EDITS):
+                edits.append(cost_of(server, edit_and_ask, visitor, notes / "edited.md", number, questions[number]))
+            first_questions = []
             for number in range(INVITES):
-                headers = {"Authorization": f"Bearer {invite_with_a_page(settings, number)}"}
-                with Visitor(base_url=url, timeout=120, trust_env=False, headers=headers) as holder:
-                    firsts.append(cost_of(server, holder.ask, questions[EDITS + number]))
-            figures["an invite's first question"] = statistics.fmean(firsts)
+                first_questions.append(first_question_cost(settings, url, server, number, questions[EDITS + number]))
             print(f"{len(list(notes.rglob('*.md')))} notes: {peak_megabytes(server):.0f} MB at the peak", flush=True)
             if copies == 1:
-                with closing(state.connect(settings)) as database:
-                    visitor.get("/admin/login", params={"token": SignIns(database).issue("link")[1]})
-                few = overview_seconds(settings, visitor, range(INVITES, 20))
-                many = overview_seconds(settings, visitor, range(20, 200))
-                report("the Overview, with 200 invites against 20", 1000 * many, 1000 * few, "ms", "10x")
-            return figures
+                report_overview(settings, visitor)
+    return {
+        "a start": start,
+        "an edit and the next question": statistics.fmean(edits),
+        "an invite's first question": statistics.fmean(first_questions),
+    }
 
 
 def main(folder, data):
     questions = [case.question for case in read_cases(folder / "questions.jsonl")]
-    small, large = (measure(folder / "notes", copies, data, questions) for copies in (1, 10))
+    small = measure(folder / "notes", 1, data, questions)
+    large = measure(folder / "notes", 10, data, questions)
     for name in small:
-        report(f"{name}, at ten times the notes", large[name], small[name], "s", "none" if name == "a start" else "2x")
+        target = "none" if name == "a start" else "2x"
+        report(f"{name}, at ten times the notes", large[name], small[name], "s", target)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as kept:
-        main(Path(sys.argv[1]), Path(sys.argv[2] if len(sys.argv) > 2 else kept))
+        data = sys.argv[2] if len(sys.argv) > 2 else kept
+        main(Path(sys.argv[1]), Path(data))

@@ -59,7 +59,7 @@ def beside_theirs(job, model, network, limit, batches, python, target):
     report(f"sentence-transformers against ours, to {job}", float(theirs.stdout), ours, "s", target)
 
 
-async def main(folder, python):
+async def main(folder, python=None):
     with open_to_all(folder / "notes", search="sqlite") as settings:
         async with open_site(settings) as site:
             networks = site.meaning.networks
@@ -97,4 +97,4 @@ async def main(folder, python):
 
 
 if __name__ == "__main__":
-    uvloop.run(main(Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else None))
+    uvloop.run(main(Path(sys.argv[1]), *sys.argv[2:]))

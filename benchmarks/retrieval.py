@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 from baselines import PlainBM25, default_meilisearch
-from common import DATA, open_to_all
+from common import DATA, lines_of, open_to_all
 
 from corpus_server.access.scope import Audience
 from corpus_server.evaluation import Case, grade, measures, read_cases
@@ -30,22 +30,27 @@ def baseline_line(name, search, cases):
     print(f"  {name:<26} recall@5 {recall:5.1f}  hit@5 {hit:5.1f}", flush=True)
 
 
+def print_measures(name, result):
+    figures = msgspec.structs.asdict(result)
+    del figures["answerable"], figures["unanswerable"]
+    shown = [f"{measure.replace('_at_', '@')} {value} " for measure, value in figures.items()]
+    print(f"  {name:<26}", *shown, flush=True)
+
+
 async def measure(folder: Path, questions: Path, arguments):
     cases = {"": read_cases(questions)}
-    lines = [json.loads(line) for line in questions.read_text().splitlines()]
+    lines = lines_of(questions)
     if any("misspelt" in line for line in lines):
         cases[", misspelt"] = [Case(line.get("misspelt") or line["question"], line["notes"]) for line in lines]
     print(folder.name, flush=True)
-    for engine in [arguments.engine] if arguments.engine else ["sqlite", "meilisearch"]:
+    engines = [arguments.engine] if arguments.engine else ["sqlite", "meilisearch"]
+    for engine in engines:
         with open_to_all(folder / "notes", search=engine, local_models=not arguments.words) as settings:
             async with open_site(settings) as site:
                 notes = list(site.library.scope(Audience()).collection.notes.values())
                 for variant, asked in cases.items():
                     result = measures([await grade(site.agent, site.sandbox, Audience(), case) for case in asked])
-                    figures = list(msgspec.structs.asdict(result).items())[2:]
-                    print(
-                        f"  {engine + variant:<26}", *(f"{k.replace('_at_', '@')} {v} " for k, v in figures), flush=True
-                    )
+                    print_measures(engine + variant, result)
                 assert site.finder.engine == engine
     if not arguments.baselines:
         return
@@ -76,7 +81,10 @@ def main():
     parser.add_argument("--questions", default="questions.jsonl", help="a file in each set")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for folder in [*arguments.sets, *(write_language_sets(Path(scratch)) if arguments.languages else ())]:
+        folders = list(arguments.sets)
+        if arguments.languages:
+            folders += write_language_sets(Path(scratch))
+        for folder in folders:
             asyncio.run(measure(folder, folder / arguments.questions, arguments))
 
 

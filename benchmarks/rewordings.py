@@ -8,15 +8,13 @@ A SET has `notes/` and `rewordings.jsonl`. With --fit, the weights are fitted on
 
 import argparse
 import asyncio
-import json
 import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
-import msgspec
-from common import open_to_all
-from fit import fit_logistic
+from common import lines_of, open_to_all
+from fitting import Example, fit_logistic, write_weights
 from msgspec.structs import replace
 
 from corpus_server.agent.turn import Request, Trace, ignore_events
@@ -27,32 +25,35 @@ from corpus_server.site import open_site
 
 
 async def measure(site, cases, paths):
-    outcomes = {"same": [], "different": []}
-    for case, path in zip(cases, paths, strict=True):
-        for kind, results in outcomes.items():
+    """Ask each case's rewordings, and its look-alikes, and print how many get the case's own answer."""
+    for kind in ("same", "different"):
+        leading = []
+        sure = []
+        for case, path in zip(cases, paths, strict=True):
             for question in case[kind]:
                 answer = await site.agent.answer(Request(question), ignore_events, Trace())
-                leads = [citation.path for citation in answer.citations[:1]] == [path]
-                results.append((leads, leads and not answer.uncertain))
-    for kind, results in outcomes.items():
-        leads, sure = (100 * statistics.fmean(column) for column in zip(*results, strict=True))
-        print(f"  {len(results)} {kind}: {leads:.1f} lead with the answer, and {sure:.1f} give it as sure", flush=True)
+                leads = bool(answer.citations) and answer.citations[0].path == path
+                leading.append(leads)
+                sure.append(leads and not answer.uncertain)
+        shares = f"{percent(leading):.1f} lead with the answer, and {percent(sure):.1f} give it as sure"
+        print(f"  {len(leading)} {kind}: {shares}", flush=True)
+
+
+def percent(outcomes):
+    return 100 * statistics.fmean(outcomes)
 
 
 def examples(site, cases):
-    """Each question against its own answer, and against the nearest other one."""
+    """Yield each question against its own case's answer, and against the nearest other one."""
     questions = site.finder.questions
     for case in cases:
-        for kind in ("same", "different"):
-            for asked in case[kind]:
-                rival = max(
-                    (one for one in cases if one is not case),
-                    key=lambda one: questions.nearness(asked, one["question"]),
-                )
-                for one in (case, rival):
-                    features = questions.features(asked, one["question"], one["answer"])
-                    if features:
-                        yield features, kind == "same" and one is case, 1
+        others = [other for other in cases if other is not case]
+        for asked in (*case["same"], *case["different"]):
+            rival = max(others, key=lambda other: questions.nearness(asked, other["question"]))
+            for written in (case, rival):
+                features = questions.features(asked, written["question"], written["answer"])
+                if features:
+                    yield Example(features, written is case and asked in case["same"])
 
 
 def as_written_answers(site, cases):
@@ -72,12 +73,13 @@ def as_corrections(site, cases):
 async def main(arguments):
     gathered = []
     for folder in arguments.sets:
-        cases = [json.loads(line) for line in (folder / "rewordings.jsonl").read_text().splitlines()]
+        cases = lines_of(folder / "rewordings.jsonl")
         with tempfile.TemporaryDirectory() as scratch:
             notes = shutil.copytree(folder / "notes", Path(scratch) / "notes")
             with open_to_all(notes, search="sqlite") as settings:
                 async with open_site(settings) as site:
-                    paths = (as_corrections if arguments.corrections else as_written_answers)(site, cases)
+                    add_answers = as_corrections if arguments.corrections else as_written_answers
+                    paths = add_answers(site, cases)
                     await site.meaning.catch_up()
                     print(folder.name, flush=True)
                     if arguments.fit:
@@ -85,8 +87,8 @@ async def main(arguments):
                     else:
                         await measure(site, cases, paths)
     if arguments.fit:
-        weights = replace(WEIGHTS, same=IsSameQuestion(**fit_logistic(gathered, IsSameQuestion.__struct_fields__)))
-        FILE.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
+        fitted = IsSameQuestion(**fit_logistic(gathered, IsSameQuestion.__struct_fields__))
+        write_weights(FILE, replace(WEIGHTS, same=fitted))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def requests_a_second(url):
 
 
 def live_edits(notes: Path, copy: Path, engine):
-    """Seconds until a change shows in a tool's result."""
+    """Print the seconds until an edit of one note, and of a thousand, shows in a tool's result."""
     shutil.copytree(notes, copy)
     with (
         open_to_all(copy, search=engine, local_models=False) as settings,
@@ -51,12 +51,13 @@ def live_edits(notes: Path, copy: Path, engine):
     ):
         for count in (1, 1000):
             files = sorted(copy.rglob("*.md"))[:count]
+            expected = max(len(files) - 1, 1)  # one may be a draft
             start = time.perf_counter()
             for file in files:
                 file.write_text(f"{file.read_text()}\n\nEdit{count}x\n")
             for _ in range(600):
                 found = client.post(f"{url}/api/tools/corpus_grep", json={"pattern": f"Edit{count}x"}).json()
-                if found["total"] >= len(files) - 1 + (count == 1):  # one may be a draft
+                if found["total"] >= expected:
                     break
                 time.sleep(0.1)
             print(

@@ -71,7 +71,7 @@ class Network:
         return torch.cat(outputs)[torch.tensor(order).argsort()]
 
     def train(self, steps, loss_of, rate):
-        parameters = [one for one in self.model.parameters() if one.requires_grad]
+        parameters = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
         optimiser = torch.optim.AdamW(parameters, rate)
         began = time.monotonic()
         losses = []
@@ -117,7 +117,9 @@ class Embedder(Network):
 
     def loss(self, step):
         person, questions = step
-        places = {place for question in questions for place in question.answers}
+        places = set()
+        for question in questions:
+            places.update(question.answers)
         others = [place for place in range(len(person.sentences)) if place not in places]
         random.shuffle(others)
         places = [*places, *others[: max(SENTENCES_A_STEP - len(places), SENTENCES_A_STEP // 3)]]
@@ -144,9 +146,9 @@ class Reranker(Network):
         return self.model(**batch).logits[:, 0]
 
     def scores(self, groups):
-        pairs = [
-            (question.text, person.sentences[place].wording) for person, question, places in groups for place in places
-        ]
+        pairs = []
+        for person, question, places in groups:
+            pairs += [(question.text, person.sentences[place].wording) for place in places]
         return self.run(pairs).split([len(places) for _, _, places in groups])
 
     def loss(self, groups):

@@ -1,18 +1,19 @@
 """The front matter: split from the body, and read as its writer meant it."""
 
 import re
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Sequence
 from html import unescape
 from itertools import chain
 
 import nh3
-from dateutil import parser as dates
+from msgspec.structs import replace
 
 from corpus_server.corpus.cv_data.addresses import is_address
 from corpus_server.corpus.dialects import hugo
 from corpus_server.corpus.note import ITS_INVITE, FrontMatter, Link, UnreadableError
 from corpus_server.corpus.parsing.fields import Fields, Leaf, fields_of, json_leaves, toml_leaves, yaml_leaves
+from corpus_server.corpus.parsing.shown_values import ShownValues, one_line
+from corpus_server.corpus.parsing.written_dates import read_date
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.privacy.strays import PRIVATE_TAG
 from corpus_server.corpus.syntax.wikilinks import WIKILINK, link_words, read_wikilink
@@ -33,10 +34,8 @@ _BELOW_A_COMMENT = re.compile(r"(?:\s*+(?>%%.*?%%|<!--.*?-->|<%.*?%>))++\s*---[ 
 # A second block of front matter, with a key that bears on privacy.
 _SECOND_BLOCK = re.compile(r"\s*---[ \t]*\n(?:.+\n){0,50}?(?:draft|private|roles?|(?:dg-)?publish(?:ed)?) *:", re.I)
 _INDENTED_MARK = re.compile(r"(?im)^[ \t]+(private|draft): *(?:true|yes) *$")
-_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)  # %% … %% or <!-- … -->
 _ACCENT = re.compile(r"(?im)^accent: *#?(?:([0-9a-f]{6})|([0-9a-f]{3})) *$")
 _IMAGE = re.compile(r"\.\w{3,4}(?:[|?#\]].*)?$")  # `cover` may be a table, with a caption and switches
-_NOWHERE = r"(?!)"
 _OTHER_DATES = ("pubdate", "pubdatetime", "publishdate", "publishedat", "published", "authordate")
 _IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "heroimage", "image", "cover")
 
@@ -80,96 +79,135 @@ def _read(text: str) -> tuple[list[Leaf], str, int]:
 
 def _interpret(leaves: list[Leaf], source: str) -> FrontMatter:
     """Turn front matter's keys into askme's own fields. Many have several names, as other tools spell them."""
-    fields = fields_of(leaves)
-    shown = {key: [_COMMENT.sub("", value).strip() for value in found] for key, found in fields.items()}
+    values = ShownValues(leaves)
+    meta = _description(values, source)
+    meta = _with_addresses(meta, values)
+    meta = _with_files(meta, values)
+    meta = _with_privacy(meta, values, source)
+    meta = _with_own_records(meta, values)
+    return replace(meta, cascades=tuple(hugo.cascades(leaves)))
 
-    def values(*keys: str) -> list[str]:
-        found = []
-        for key in keys:
-            found += [value for value in shown.get(key, ()) if value]
-        return found
 
-    def text(*keys: str) -> str:
-        for key in keys:
-            for value in filter(None, shown.get(key, ())):
-                return " ".join(link_words(value).split())
-        return ""
-
-    def listed(separator: str, *keys: str) -> tuple[str, ...]:
-        found = values(*keys)
-        if not found:
-            return ()
-        parts = re.split(separator, found[0]) if len(found) == 1 else found
-        return tuple(dict.fromkeys(filter(None, (link_words(part).strip(" #") for part in parts))))
-
-    def is_set(key: str) -> bool:
-        return any(value and fold(value) not in marks.FALSE for value in fields.get(key, ()))
-
-    lists = {path[0] for path, _ in leaves if path[1:] == ("0",)}
-    dated = [*values("date", "created"), *filter(_has_year, values(*_OTHER_DATES))]
-    date, warnings = _date(link_words(" ".join("".join(dated[:1]).split())))
-    between_tags = r",|\s+(?=#)" if "tags" in lists else r"[,\s]+"
-    tags = listed(between_tags, "tags", "tag", "taxonomies.tags")
-    between_aliases = _NOWHERE if lists & {"aliases", "alias"} else ","
-    aliases = listed(between_aliases, "aliases", "alias")
-    paths = [path for path in (*aliases, *values("url")) if path.startswith("/")]
-    permalinks = values("permalink", "dg-permalink")
-    accent = _accent(text("accent"), source)
-    if text("accent") and not accent:
+def _description(values: ShownValues, source: str) -> FrontMatter:
+    """Return what the front matter says of the note itself, and of how its page looks."""
+    date, warnings = read_date(_written_date(values))
+    accent = _accent(values.text("accent"), source)
+    if values.text("accent") and not accent:
         warnings += ("the accent must be written as #rrggbb",)
-    opens, closes = marks.window(fields)
-    roles = tuple(map(fold, listed(",", "roles", "role"))) if fields.keys() & {"roles", "role"} else None
-    invite_homes = ["".join(values[:1]) for key, values in fields.items() if marks.plain_key(key) == "invitehome"]
-    is_structured = is_set("structured")
-    excerpt = text("excerpt", "subtitle")
-    excerpt = excerpt and unescape(nh3.clean(excerpt, tags=set()))
+    authors = values.all("author.name", "authors.name") or values.all("author", "authors")
+    # In a list, "machine learning" is one tag. Written in a line, it is two.
+    between_tags = r",|\s+(?=#)" if values.is_list("tags") else r"[,\s]+"
     return FrontMatter(
-        title=text("title"),
-        description=text("description", "summary", "desc") or excerpt,
+        title=values.text("title"),
+        description=values.text("description", "summary", "desc") or _without_html(values.text("excerpt", "subtitle")),
         date=date,
-        aliases=tuple(alias for alias in aliases if alias not in paths),
-        tags=tags,
-        author=", ".join(map(link_words, values("author.name", "authors.name") or values("author", "authors"))),
-        source=text("source"),
-        permalink=text("permalink", "dg-permalink").strip("/"),
-        image=next((_file_name(name) for name in values(*_IMAGES) if _IMAGE.search(name)), ""),
-        downloads=tuple(map(_file_name, values("download", "downloads", "cv_pdf"))),
-        verbatim=is_set("verbatim"),
-        noindex=is_set("noindex"),
-        hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
-        roles=(ITS_INVITE,) if invite_homes and roles != () else roles,
-        publish=_publish(fields),
-        published=fold(text("published")) in marks.TRUE,
-        links=tuple(_links(shown)),
-        warnings=warnings,
-        cascades=tuple(hugo.cascades(leaves)),
-        unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
-        opens=opens,
-        closes=closes,
-        dated=marks.moment(text("date")) if text("date") else 0.0,
-        copied_from=next(iter(fields.get("copied_from", ())), ""),
-        invite_home="".join(invite_homes[:1]),
-        addresses=(*paths, *values("slug"), *(f"/{path}" for path in (*permalinks, *values("redirect_from")))),
-        home=is_set("dg-home") or "/" in permalinks,
-        venue=text("venue"),
-        paper=text("paperurl"),
-        imported=text("imported"),
+        tags=values.names("tags", "tag", "taxonomies.tags", separator=between_tags),
+        author=", ".join(map(link_words, authors)),
+        source=values.text("source"),
+        venue=values.text("venue"),
+        paper=values.text("paperurl"),
+        verbatim=values.is_set("verbatim"),
+        links=tuple(_links(values.without_comments)),
         accent=accent,
-        wide=fold(text("layout")) == "wide",
-        menu_place=_menu_place(text("nav_order", "order")) if is_set("nav") else 0,
-        portrait=next(map(_file_name, values("portrait", "profile.image", "avatar")), ""),
-        structured=is_structured,
-        person=text("person") if is_structured or is_set("entries_laid_out") else "",
-        place=text("place") if is_structured else "",
-        elsewhere=tuple(filter(is_address, values("elsewhere"))) if is_structured else (),
-        doubt=text("doubt") if is_structured else "",
-        laid_out=is_set("entries_laid_out"),
-        confirms=is_set("confirms_cv"),
-        verdict=fold(text("verdict")),
+        wide=fold(values.text("layout")) == "wide",
+        menu_place=_menu_place(values),
+        warnings=warnings,
     )
 
 
-def _menu_place(order: str) -> int:
+def _with_addresses(meta: FrontMatter, values: ShownValues) -> FrontMatter:
+    """Add the other names and addresses by which the note is found. Hugo writes old addresses among the aliases."""
+    between_aliases = None if values.is_list("aliases", "alias") else ","
+    aliases = values.names("aliases", "alias", separator=between_aliases)
+    paths = [path for path in (*aliases, *values.all("url")) if path.startswith("/")]
+    permalinks = values.all("permalink", "dg-permalink")
+    from_the_root = [f"/{path}" for path in (*permalinks, *values.all("redirect_from"))]
+    return replace(
+        meta,
+        aliases=tuple(alias for alias in aliases if alias not in paths),
+        permalink=values.text("permalink", "dg-permalink").strip("/"),
+        addresses=(*paths, *values.all("slug"), *from_the_root),
+        home=values.is_set("dg-home") or "/" in permalinks,
+    )
+
+
+def _with_files(meta: FrontMatter, values: ShownValues) -> FrontMatter:
+    """Add the note's cover, its author's portrait and its downloads."""
+    covers = [name for name in values.all(*_IMAGES) if _IMAGE.search(name)]
+    portraits = values.all("portrait", "profile.image", "avatar")
+    return replace(
+        meta,
+        image=_file_name(_first(covers)),
+        portrait=_file_name(_first(portraits)),
+        downloads=tuple(map(_file_name, values.all("download", "downloads", "cv_pdf"))),
+    )
+
+
+def _with_privacy(meta: FrontMatter, values: ShownValues, source: str) -> FrontMatter:
+    """Add all that bears on who may read the note, and when."""
+    fields = values.as_written
+    opens, closes = marks.window(fields)
+    invite_homes = [_first(written) for key, written in fields.items() if marks.plain_key(key) == "invitehome"]
+    roles = None
+    if "roles" in fields or "role" in fields:
+        roles = tuple(map(fold, values.names("roles", "role", separator=",")))
+    is_for_nobody = roles == ()
+    if invite_homes and not is_for_nobody:
+        roles = (ITS_INVITE,)
+    date = values.text("date")
+    return replace(
+        meta,
+        hidden_by=marks.first_mark(fields) or _slipped_mark(fields, source),
+        roles=roles,
+        publish=_publish(fields),
+        published=fold(values.text("published")) in marks.TRUE,
+        unlisted=bool(marks.first_mark(fields, marks.UNLISTING)),
+        noindex=values.is_set("noindex"),
+        opens=opens,
+        closes=closes,
+        dated=marks.moment(date) if date else 0.0,
+        copied_from=_first(fields.get("copied_from", ())),
+        invite_home=_first(invite_homes),
+    )
+
+
+def _with_own_records(meta: FrontMatter, values: ShownValues) -> FrontMatter:
+    """Add the keys that askme writes itself: into an import, a verdict, or a note that it makes from a CV's data."""
+    meta = replace(
+        meta,
+        imported=values.text("imported"),
+        verdict=fold(values.text("verdict")),
+        confirms=values.is_set("confirms_cv"),
+        structured=values.is_set("structured"),
+        laid_out=values.is_set("entries_laid_out"),
+    )
+    if meta.structured or meta.laid_out:
+        meta = replace(meta, person=values.text("person"))
+    if meta.structured:
+        elsewhere = tuple(filter(is_address, values.all("elsewhere")))
+        meta = replace(meta, place=values.text("place"), elsewhere=elsewhere, doubt=values.text("doubt"))
+    return meta
+
+
+def _first(values: Sequence[str]) -> str:
+    return values[0] if values else ""
+
+
+def _without_html(text: str) -> str:
+    return unescape(nh3.clean(text, tags=set())) if text else ""
+
+
+def _written_date(values: ShownValues) -> str:
+    """Return the note's date as it is written. A key such as `published` counts only if its value has a year."""
+    other_dates = filter(_has_year, values.all(*_OTHER_DATES))
+    return one_line(_first([*values.all("date", "created"), *other_dates]))
+
+
+def _menu_place(values: ShownValues) -> int:
+    """Return the note's place in the site's menu, from 1, or 0 if it has none."""
+    if not values.is_set("nav"):
+        return 0
+    order = values.text("nav_order", "order")
     if re.fullmatch(r"[0-9]{1,3}", order):
         return int(order) + 1
     return LAST_IN_THE_MENU
@@ -226,29 +264,3 @@ def _file_name(value: str) -> str:
 
 def _has_year(value: str) -> bool:
     return bool(re.search(r"\d{4}", value))
-
-
-def _date(value: str) -> tuple[str, tuple[str, ...]]:
-    """Return a date in ISO form, or else a warning."""
-    if not value or re.fullmatch(r"\d{4}", value):
-        return value, ()
-    if re.fullmatch(r"\d{12,13}", value):  # milliseconds
-        return datetime.fromtimestamp(int(value) // 1000, UTC).date().isoformat(), ()
-    try:
-        return datetime.fromisoformat(value).date().isoformat(), ()
-    except ValueError:
-        pass
-    # Two readings that differ in every guess: what they agree on is what was written.
-    year_first = bool(re.match(r"\d{4}", value))
-    dotted = bool(re.match(r"\d\d?\.", value))
-    spelled = re.sub("[年月]", "-", value).replace("日", " ")
-    try:
-        first = dates.parse(spelled, default=datetime(1000, 1, 1), dayfirst=dotted, ignoretz=True)
-        second = dates.parse(spelled, default=datetime(1004, 3, 2), dayfirst=not year_first, ignoretz=True)
-    except (ValueError, OverflowError):
-        return "", (f"the date `{value}` cannot be read; write it as YYYY-MM-DD",)
-    if first == second:
-        return first.date().isoformat(), ()
-    if (first.year, first.month, first.day, second.day) == (second.year, second.month, 1, 2):
-        return f"{first:%Y-%m}", ()
-    return "", (f"the date `{value}` is ambiguous; write it as YYYY-MM-DD",)

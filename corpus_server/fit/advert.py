@@ -40,16 +40,16 @@ class Advert(Struct, frozen=True):
     set_aside: tuple[str, ...]
 
 
-class _Read(Struct, frozen=True):
+class _Scored(Struct, frozen=True):
     unit: AdvertLine
-    lead: float  # as a requirement
-    heading: float = 0.0  # that of the heading above it
+    lead: float  # how much more it reads like a requirement than like anything else
+    heading: float = 0.0  # 1 under a heading of requirements, -1 under another known heading, and else 0
 
 
 def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
     """Return a message as an advert, or None if it is none. It may run a model, so never call it on the event loop."""
     units = units_of(message)
-    stated = [unit for unit in units if unit.form != "heading" and not unit.text.endswith("?")]
+    stated = list(filter(_is_a_statement, units))
     if len(stated) < MIN_UNDER_A_HEADING and not any(len(listed_after_label(unit.text)[1]) > 1 for unit in stated):
         return None
     lines = weighed_lines(units[:MAX_UNITS], embedder)
@@ -58,7 +58,7 @@ def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
     aside: list[str] = []
     for unit, features in lines:
         if features and features.weighed(weights) > 0:
-            wanted += clauses_of(unit.text) if unit.form == "sentence" else [unit.text]
+            wanted += _requirements_in(unit)
         else:
             aside.append(unit.text)
     is_announced = any(features and features.under_wanted for _, features in lines)
@@ -68,30 +68,52 @@ def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
     return Advert(tuple(dict.fromkeys(wanted)), (*aside, *(unit.text for unit in units[MAX_UNITS:])))
 
 
+def _is_a_statement(unit: AdvertLine) -> bool:
+    return unit.form != "heading" and not unit.text.endswith("?")
+
+
+def _requirements_in(unit: AdvertLine) -> list[str]:
+    """Return each clause of a sentence, or a list's item whole."""
+    if unit.form == "sentence":
+        return list(clauses_of(unit.text))
+    return [unit.text]
+
+
 def weighed_lines(
     units: Sequence[AdvertLine], embedder: "Embedder | None"
 ) -> list[tuple[AdvertLine, RequirementWeights | None]]:
     """Return each line with the features that say whether it is a requirement. A heading or a question has none."""
-    read = _reader(embedder).read(units)
-    lines = [other for other in read if other.unit.form != "heading" and not other.unit.text.endswith("?")]
-    is_announced = any(line.heading > 0 for line in lines)
+    scored = _reader(embedder).read(units)
+    statements = [line for line in scored if _is_a_statement(line.unit)]
+    has_a_heading_of_wants = any(line.heading > 0 for line in statements)
     features = {}
-    for at, line in enumerate(lines):
-        listed = [other.lead for other in lines if other.unit.group == line.unit.group and other.unit.form == "item"]
-        beside = [
-            other.lead for other in (*lines[:at][-1:], *lines[at + 1 :][:1]) if other.unit.group == line.unit.group
-        ]
+    for at, line in enumerate(statements):
         features[id(line)] = RequirementWeights(
             base=1,
             lead=line.lead,
-            of_its_list=statistics.fmean(listed) if line.unit.form == "item" and len(listed) > 1 else 0,
-            of_its_neighbours=statistics.fmean(beside or [0]),
+            of_its_list=_lead_of_its_list(line, statements),
+            of_its_neighbours=_lead_of_its_neighbours(at, statements),
             under_wanted=line.heading > 0,
             under_other=line.heading < 0,
-            outside=is_announced and not line.heading and line.unit.form == "sentence",
-            opens=line is read[0] and not line.heading,
+            outside=has_a_heading_of_wants and not line.heading and line.unit.form == "sentence",
+            opens=line is scored[0] and not line.heading,
         )
-    return [(other.unit, features.get(id(other))) for other in read]
+    return [(line.unit, features.get(id(line))) for line in scored]
+
+
+def _lead_of_its_list(line: _Scored, lines: Sequence[_Scored]) -> float:
+    """Return the mean lead of the items in a line's list, or 0 if it is in no list of two or more."""
+    if line.unit.form != "item":
+        return 0
+    leads = [other.lead for other in lines if other.unit.group == line.unit.group and other.unit.form == "item"]
+    return statistics.fmean(leads) if len(leads) > 1 else 0
+
+
+def _lead_of_its_neighbours(at: int, lines: Sequence[_Scored]) -> float:
+    """Return the mean lead of the lines just above and below one, as far as they are in its group."""
+    neighbours = [lines[place] for place in (at - 1, at + 1) if place in range(len(lines))]
+    leads = [line.lead for line in neighbours if line.unit.group == lines[at].unit.group]
+    return statistics.fmean(leads) if leads else 0
 
 
 class _AdvertReader:
@@ -100,31 +122,28 @@ class _AdvertReader:
         self._lines = Classifier(_EXAMPLES["lines"], self._vectorise)
         self._headings = Classifier(_EXAMPLES["headings"], self._vectorise)
 
-    def read(self, units: Sequence[AdvertLine]) -> list[_Read]:
+    def read(self, units: Sequence[AdvertLine]) -> list[_Scored]:
         """Score each line by its own words, and by the heading that it stands under."""
-        read: list[_Read] = []
+        scored: list[_Scored] = []
         heading = 0.0
-        new_groups = 0
-        for unit, vector in zip(units, self._vectorise([unit.text.rstrip(":.") for unit in units]), strict=True):
+        added_groups = 0  # each heading and each list after a label begins a group that the layout did not show
+        vectors = self._vectorise([unit.text.rstrip(":.") for unit in units])
+        for unit, vector in zip(units, vectors, strict=True):
+            group = unit.group + added_groups
             label, items = listed_after_label(unit.text)
-            if read and read[-1].unit.form == "item" and unit.group + new_groups != read[-1].unit.group:
+            if scored and scored[-1].unit.form == "item" and scored[-1].unit.group != group:
                 heading = 0.0  # its list has ended
             if unit.form == "heading" or self._is_plain_heading(unit, vector):
                 heading = self._announces(vector)
-                new_groups = new_groups + 1
-                read.append(_Read(AdvertLine(unit.text, "heading", unit.group + new_groups), heading))
-            elif items and self._is_label_of_wants(label):
-                listed = [AdvertLine(item, "item", unit.group + new_groups + 1) for item in items]
-                read += [
-                    _Read(item, self._lead(item_vector), 1.0)
-                    for item, item_vector in zip(listed, self._vectorise(items), strict=True)
-                ]
-                new_groups += 2
+                scored.append(_Scored(AdvertLine(unit.text, "heading", group + 1), heading))
+                added_groups += 1
+            elif items and self._is_label_of_wants(label):  # as in "Requirements: Python, SQL"
+                for item, item_vector in zip(items, self._vectorise(items), strict=True):
+                    scored.append(_Scored(AdvertLine(item, "item", group + 1), self._lead(item_vector), 1.0))
+                added_groups += 2
             else:
-                read.append(
-                    _Read(AdvertLine(unit.text, unit.form, unit.group + new_groups), self._lead(vector), heading)
-                )
-        return read
+                scored.append(_Scored(AdvertLine(unit.text, unit.form, group), self._lead(vector), heading))
+        return scored
 
     def _lead(self, vector: Floats) -> float:
         scores = self._lines.scores(vector)

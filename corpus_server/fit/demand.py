@@ -82,28 +82,52 @@ def demand_of(requirement: str) -> Demand:
     text = requirement[:MAX_CHARACTERS].replace("`", "").strip(" .")
     if text.isupper() and " " in text:
         text = text.capitalize()
-    counted = in_digits(text, "en")
-    years = _YEARS.search(counted)
-    timeless = " ".join(_YEARS.sub(" ", counted).split()).removeprefix("of ") if years else text
-    said = _INTRODUCTION.sub("", timeless).lstrip("'’ ") or timeless
-    found = _INSTANCES.search(said)
-    instances = _subject(found[1]) if found else ""
-    said = _ELABORATION.sub("", said).replace("()", "").strip()
-    subject = _subject(said)
-    deadline = period_in(text) if STARTING.search(text) else None
-    level = 0 if re.search(r"(?i)scrum master|degree of", text) else degree_level(text)
+    years, without_years = _split_years(text)
+    asked = _INTRODUCTION.sub("", without_years).lstrip("'’ ") or without_years
+    core = _ELABORATION.sub("", asked).replace("()", "").strip()
+    subject = _subject(core)
     return Demand(
         text=text,
         subject=subject,
-        options=(*_options(said), *filter(None, [instances])),
-        names=_names(said, subject),
-        years=_count(years) if years else 0,
-        amount=_amount(said),
+        options=(*_options(core), *_instances(asked)),
+        names=_names(core, subject),
+        years=years,
+        amount=_amount(core),
         notice_days=_notice_days(text),
-        start_by=deadline.period.start if deadline else None,
-        degree=level if level >= A_DEGREE else 0,
+        start_by=_start_by(text),
+        degree=_degree(text),
         mastery=not _MASTERY.isdisjoint(analyse(text, "en").split()),
     )
+
+
+def _split_years(text: str) -> tuple[float, str]:
+    """Return the years that a text asks for, or 0, and the rest of it: 5 and "Python" for "five years of Python"."""
+    with_digits = in_digits(text, "en")
+    years = _YEARS.search(with_digits)
+    if not years:
+        return 0, text
+    rest = " ".join(_YEARS.sub(" ", with_digits).split())
+    return _count(years), rest.removeprefix("of ")
+
+
+def _instances(text: str) -> list[str]:
+    """Return what a text names as an instance, such as "Postgres" in "databases, including Postgres"."""
+    found = _INSTANCES.search(text)
+    subject = _subject(found[1]) if found else ""
+    return [subject] if subject else []
+
+
+def _start_by(text: str) -> Month | None:
+    date = period_in(text) if STARTING.search(text) else None
+    return date.period.start if date else None
+
+
+def _degree(text: str) -> int:
+    """Return the level of the degree that a text asks for, or 0. A scrum master and "a degree of" are none."""
+    if re.search(r"(?i)scrum master|degree of", text):
+        return 0
+    level = degree_level(text)
+    return level if level >= A_DEGREE else 0
 
 
 def _notice_days(text: str) -> float | None:
@@ -114,32 +138,36 @@ def _notice_days(text: str) -> float | None:
 
 
 def _options(text: str) -> tuple[str, ...]:
-    """Return each choice that a text offers, with the words that they share, as in "management of designers or
-    writers".
-    """
+    """Return each choice that a text offers, with the words that the choices share."""
     if not _ALTERNATIVE.search(text):
         return (_subject(text),)
-    parts = []
+    choices: list[str] = []
     for part in _ALTERNATIVE.split(text):
-        for piece in part.split(","):
-            subject = _subject(piece)
-            if subject:
-                parts.append(subject)
-    if parts:
-        shared = re.match(r".* (?:of|for|with|in|to) ", parts[0])
-        if shared and " or " in text:
-            return (parts[0], *(shared[0] + part for part in parts[1:]))
-    noun = parts[-1].split()[1:] if parts else []
-    return tuple(" ".join([part, *noun]) if " " not in part and part.islower() else part for part in parts)
+        choices += filter(None, map(_subject, part.split(",")))
+    if not choices:
+        return ()
+    first, *others = choices
+    # In "management of designers or writers", the opening is shared.
+    opening = re.match(r".* (?:of|for|with|in|to) ", first)
+    if opening and " or " in text:
+        return (first, *(opening[0] + choice for choice in others))
+    # In "mobile or web development", the ending is.
+    ending = choices[-1].split()[1:]
+    options = []
+    for choice in choices:
+        is_one_plain_word = " " not in choice and choice.islower()
+        words = [choice, *ending] if is_one_plain_word else [choice]
+        options.append(" ".join(words))
+    return tuple(options)
 
 
 def days_in(text: str) -> float | None:
     """Return the first length of time in a text, in days."""
     tokens = read(re.sub(r"(?i)\b(?:a|one)[ -](?=(?:day|week|month)\b)", "1 ", text), "en")
-    return next(
-        (float(token.term) * _DAYS[token.unit] for token in tokens if token.unit in _DAYS and token.term.isdigit()),
-        None,
-    )
+    for token in tokens:
+        if token.unit in _DAYS and token.term.isdigit():
+            return float(token.term) * _DAYS[token.unit]
+    return None
 
 
 def _names(text: str, subject: str) -> tuple[str, ...]:
@@ -148,14 +176,17 @@ def _names(text: str, subject: str) -> tuple[str, ...]:
     A capital that only opens the line makes none.
     """
     is_title_case = all(word[0].isupper() for word in text.split() if len(word) > 3) and len(text.split()) > 2
-    names = [
-        token.text
-        for token in read(text, "en")
-        if (token.kind == "name" or (_is_a_code(token, text) and len(token.text) > 2) or _is_a_tool(token, subject))
-        and not is_framing(token.text)
-        and not (is_title_case and token.text.istitle() and in_dictionary(token.text, "en"))
-    ]
-    return tuple(dict.fromkeys(name for name in names if len(name) > 1 or f"/{name}" not in text))
+    names = []
+    for token in read(text, "en"):
+        is_standard = _is_a_code(token, text) and len(token.text) > 2
+        looks_like_a_name = token.kind == "name" or is_standard or _is_a_tool(token, subject)
+        if not looks_like_a_name or is_framing(token.text):
+            continue
+        is_a_capitalised_word = is_title_case and token.text.istitle() and in_dictionary(token.text, "en")
+        is_a_last_letter = len(token.text) <= 1 and f"/{token.text}" in text  # as in "A/B"
+        if not is_a_capitalised_word and not is_a_last_letter:
+            names.append(token.text)
+    return tuple(dict.fromkeys(names))
 
 
 def _is_a_tool(token: Token, subject: str) -> bool:
@@ -164,23 +195,24 @@ def _is_a_tool(token: Token, subject: str) -> bool:
 
 
 def _is_a_code(token: Token, text: str) -> bool:
+    """Return whether a number follows capitals, as in "ISO 26262"."""
     return token.kind == "number" and bool(re.search(rf"[A-Z]{{2}} ?{re.escape(token.text)}", text))
 
 
 def _amount(text: str) -> tuple[float, str] | None:
+    """Return the first figure in a text, with its unit. One in brackets or in a name, such as "S3", is none."""
     plain = re.sub(r"\(.*?\)|\b[A-Za-z]+\d+", "", text)
-    counts = (
-        token
-        for token in read(plain, "en")
-        if token.kind == "number" and token.term.isdigit() and not _is_a_code(token, plain)
-    )
-    return next(((float(count.term), count.unit) for count in counts), None)
+    for token in read(plain, "en"):
+        if token.kind == "number" and token.term.isdigit() and not _is_a_code(token, plain):
+            return float(token.term), token.unit
+    return None
 
 
 def _count(years: re.Match[str]) -> float:
-    if years[2]:
+    figure, decade = years.groups()
+    if decade:
         return 10
-    return int(years[1]) if years[1] and years[1].isdigit() else 1
+    return int(figure) if figure and figure.isdigit() else 1
 
 
 def _subject(text: str) -> str:
@@ -198,4 +230,5 @@ def _is_idle(word: str) -> bool:
 
 
 def is_framing(word: str) -> bool:
+    """Return whether a word only frames a requirement, as "experience" and "strong" do."""
     return term(word, "en") in _FRAMING or word.lower() in _HYPHENATED_FRAMING

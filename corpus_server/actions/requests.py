@@ -66,6 +66,7 @@ class Requests:
         return self._card(conversation, proposal, suggested or {})
 
     def waiting(self, conversation: Conversation) -> ProposalCard | None:
+        """Return the conversation's card that can still be confirmed, if it has one."""
         live = (made for made in self.proposals.of(conversation.id) if self._is_live(conversation, made))
         proposal = next(live, None)
         if not proposal:
@@ -75,6 +76,7 @@ class Requests:
         return replace(self._card(conversation, proposal, {}), unasked=bool(turn) and not was_proposed)
 
     def _revision(self, conversation: Conversation, action: Action) -> str:
+        """Return a digest of the settings that a card depends on. When it changes, the card stops working."""
         if not action.connection:
             return action.revision  # which covers the whole policy
         return digest(action.revision, self.registry.rule(conversation.role, action))
@@ -87,11 +89,12 @@ class Requests:
 
     def _card(self, conversation: Conversation, proposal: Proposal, suggested: Values) -> ProposalCard:
         action = self.registry.get(proposal.action)
+        promise = action.promise_if_asked if self._asks_owner(conversation, action) else action.promise
         return ProposalCard(
             id=proposal.id,
             action=action.name,
             title=action.title,
-            promise=action.promise_if_asked if self._asks_owner(conversation, action) else action.promise,
+            promise=promise,
             slots=self._slots() if action.has_slot else (),
             has_slot=action.has_slot,
             message_label=action.message_label,
@@ -188,6 +191,7 @@ class Requests:
         return "\n\n".join(lines)
 
     def _store(self, item: Item, party: str) -> Item:
+        """Put an item in the inbox and announce it, unless it is there already."""
         if item.state == "done":  # sent again, so it is still waiting for a reply
             item = replace(item, state="new", created=time.time())
             self.inbox.update(item)

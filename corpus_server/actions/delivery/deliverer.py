@@ -93,7 +93,8 @@ class Deliverer:
         self._inbox.add_result(item.id, outcome.shown, outcome.refusal)
         is_lookup = self._registry.get(item.action).is_lookup
         if outcome.state == "sent":
-            self._outbox.forgive(item.action, "" if is_lookup else item.fingerprint)
+            same_content = "" if is_lookup else item.fingerprint
+            self._outbox.forgive(item.action, same_content)
         settled = self._inbox.get(item.id)
         if settled and settled.state != "queued":
             self._decisions.announce(settled, owner=not is_lookup)
@@ -132,7 +133,8 @@ class Deliverer:
         except smtplib.SMTPResponseException as error:
             return CallResult(_after_refusal(error), f"the mail server said {error.smtp_code} {_reason_of(error)}")
         except Exception as error:
-            return CallResult("unknown" if begun else "pending", f"{type(error).__name__}: {error}")
+            state = "unknown" if begun else "pending"
+            return CallResult(state, f"{type(error).__name__}: {error}")
 
     def _mail(self, delivery: Delivery, item: Item, begin: Callable[[], None]) -> CallResult:
         message = wording.mail(
@@ -145,8 +147,10 @@ class Deliverer:
         status = webhook.post(delivery, item, self._library.settings, begin)
         if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
             return CallResult("sent")
-        may_pass = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRY_LATER
-        return CallResult("pending" if may_pass else "failed", f"the receiver said {status}")
+        problem = f"the receiver said {status}"
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in _TRY_LATER:
+            return CallResult("pending", problem)
+        return CallResult("failed", problem)
 
 
 def _after_refusal(error: smtplib.SMTPResponseException) -> str:

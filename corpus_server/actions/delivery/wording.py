@@ -46,17 +46,20 @@ def mail(delivery: Delivery, item: Item, action: Action, settings: Settings, own
 
 
 def _to_the_owner(item: Item, action: Action, settings: Settings) -> list[str]:
-    sender = f"{item.name} <{item.email}>".replace("<>", "").strip()
-    return [
-        f"{sender or 'A visitor'}, as {item.role}",
-        when(item, settings.timezone) if action.has_slot else "",
-        item.message,
-        "\n".join(f"{name}: {value}" for name, value in item.fields.items()),
-        action.result(item) if action.connection else "",
-        f"{settings.site_url}/admin/inbox",
-        item.summary and f"An AI's summary: {item.summary}",
-        item.transcript,
-    ]
+    """Return the paragraphs that tell the owner of an item. Some may be empty."""
+    sender = f"{item.name} <{item.email}>".strip() if item.email else item.name
+    paragraphs = [f"{sender or 'A visitor'}, as {item.role}"]
+    if action.has_slot:
+        paragraphs.append(when(item, settings.timezone))
+    paragraphs.append(item.message)
+    paragraphs.append("\n".join(f"{name}: {value}" for name, value in item.fields.items()))
+    if action.connection:
+        paragraphs.append(action.result(item))
+    paragraphs.append(f"{settings.site_url}/admin/inbox")
+    if item.summary:
+        paragraphs.append(f"An AI's summary: {item.summary}")
+    paragraphs.append(item.transcript)
+    return paragraphs
 
 
 def _to_a_visitor(item: Item, action: Action, settings: Settings, owner: str, link: str) -> list[str]:

@@ -30,9 +30,14 @@ def views_to_prepare(library: Library, roles: Sequence[str]) -> list[Note]:
 
 
 def pending(library: Library, store: PreparedStore, roles: Sequence[str]) -> list[Note]:
+    """Return those roles' views that are still to be prepared."""
+    return unread_among(views_to_prepare(library, roles), library, store)
+
+
+def unread_among(views: Sequence[Note], library: Library, store: PreparedStore) -> list[Note]:
     """Return the views that have not been read for prepared answers as they now are."""
     read = {(path_now(library, path), view) for path, view in store.views_read()}
-    return [view for view in views_to_prepare(library, roles) if (view.path, fingerprint(view)) not in read]
+    return [view for view in views if (view.path, fingerprint(view)) not in read]
 
 
 def path_now(library: Library, path: str) -> str:

@@ -78,7 +78,9 @@ class Preparer:
                 await self.run([role for role in roles if role in self._library.roles.by_name])
 
     async def run(self, roles: Sequence[str], progress: Callable[[PreparingRun], object] = id) -> PreparingRun:
-        run = self.last = PreparingRun(0)
+        """Prepare those roles' views, and call `progress` after each."""
+        run = PreparingRun(0)
+        self.last = run
         try:
             await self._prepare(run, roles, progress)
         finally:

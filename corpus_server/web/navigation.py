@@ -44,6 +44,12 @@ def navigation(chosen: Mapping[str, str], scope: Scope) -> dict[str, str]:
     return menu
 
 
+def entries_leading_nowhere(chosen: dict[str, str], scope: Scope) -> list[str]:
+    """Return a complaint for each chosen entry of the menu that has no target in this scope."""
+    labels = sorted(chosen.keys() - navigation(chosen, scope).keys())
+    return [f"The menu's entry {label} leads nowhere: there is no {chosen[label]}." for label in labels]
+
+
 def _with_addresses(targets: Mapping[str, str], collection: Collection) -> dict[str, str]:
     """Return the address for each label, leaving out those that lead nowhere."""
     addresses = {label: _address(target, collection) for label, target in targets.items()}

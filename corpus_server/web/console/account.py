@@ -14,7 +14,7 @@ from corpus_server.console.sign_ins import LIFETIMES, LINK_TERMS, SignIns, id_of
 from corpus_server.database import Database
 from corpus_server.library.library import Library
 from corpus_server.settings import Settings
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.dependencies import Given
 from corpus_server.web.problems import not_found
 from corpus_server.web.rate_limits import RateLimits
@@ -46,7 +46,7 @@ def login(
         cookies = [cookie(OWNER_COOKIE, signed_in, library.settings, LIFETIMES["sign-in"])]
         return Redirect(first_page, status_code=303, cookies=cookies)
     if visit.owner and visit.owner.kind == "sign-in":  # as after Back, or a second click on the link
-        return see("/admin")
+        return redirect_to("/admin")
     status = 403 if token else 200
     logged = "logged" in request.query_params
     return renderer.page("console/login.html", visit, status, refused=bool(token), logged=logged, terms=LINK_TERMS)
@@ -59,7 +59,7 @@ def log_a_link(sign_ins: Given[SignIns], settings: Given[Settings], limits: Give
         raise not_found()
     if limits.once_a_minute("sign-in links"):
         log.info("To sign in, open this link. %s: %s", LINK_TERMS, sign_ins.link(settings.site_url))
-    return see("/admin/login?logged=1")
+    return redirect_to("/admin/login?logged=1")
 
 
 def _account(console: AccountConsole, token: str = "") -> Response[Any]:
@@ -83,15 +83,15 @@ def make_token(console: AccountConsole) -> Response[Any]:
             sign_ins.issue("token", console.field("label"), token)
             console.record(made)
     if not sign_ins.find("token", token):
-        return see("/admin/account")  # it has been revoked since
+        return redirect_to("/admin/account")  # it has been revoked since
     return _account(console, token)
 
 
-@console_route("POST", "/credentials/{subject:str}/revoke")
+@console_route("POST", "/credentials/{id:str}/revoke")
 def revoke(console: AccountConsole) -> Response[Any]:
-    if console.sign_ins.revoke(console.subject):
-        console.record(f"revoked the sign-in or token {console.subject}")
-    return see("/admin/account")
+    if console.sign_ins.revoke(console.path_id):
+        console.record(f"revoked the sign-in or token {console.path_id}")
+    return redirect_to("/admin/account")
 
 
 @console_route("POST", "/view-as")
@@ -100,7 +100,7 @@ def view_as(console: AccountConsole) -> Response[Any]:
     if whom != console.owner.viewing_as:
         console.sign_ins.view_as(console.owner, whom)
         console.record(f"began viewing as {whom or 'the owner'}")
-    return see("/")
+    return redirect_to("/")
 
 
 @console_route("GET", "/export.json")

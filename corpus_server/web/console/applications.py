@@ -24,7 +24,7 @@ from corpus_server.fit.report import LABELS
 from corpus_server.index.languages import is_stop_word
 from corpus_server.search.answers.written import is_an_answer
 from corpus_server.web.console.editor import editor_url
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.invites import show_link
 from corpus_server.web.fits import Fits
 from corpus_server.web.problems import not_found
@@ -77,7 +77,7 @@ def begin(console: ApplicationsConsole) -> Response[Any]:
     application_id = hashed(console.token)[:16]
     if console.applications.add(application_id, company, role.name, advert):
         console.record(f"began the application to {company}")
-    return see(f"/admin/applications/{application_id}")
+    return redirect_to(f"/admin/applications/{application_id}")
 
 
 def _as_plain_text(pasted: str) -> str:
@@ -90,7 +90,7 @@ def _as_plain_text(pasted: str) -> str:
 
 
 def _application(console: ApplicationsConsole) -> Application:
-    application = console.applications.get(console.subject)
+    application = console.applications.get(console.path_id)
     if not application:
         raise not_found()
     return application
@@ -144,12 +144,12 @@ def _steps(console: ApplicationsConsole, problem: str = "") -> Response[Any]:
     )
 
 
-@console_route("GET", "/applications/{subject:str}")
+@console_route("GET", "/applications/{id:str}")
 def steps(console: ApplicationsConsole) -> Response[Any]:
     return _steps(console)
 
 
-@console_route("POST", "/applications/{subject:str}/answer")
+@console_route("POST", "/applications/{id:str}/answer")
 def write_answer(console: ApplicationsConsole) -> Response[Any]:
     """Write an answer, for this company alone unless the owner says otherwise: "our mission" means whoever reads it."""
     title = console.field("title")
@@ -168,10 +168,10 @@ def write_answer(console: ApplicationsConsole) -> Response[Any]:
     except AskmeError as error:
         return _steps(console, str(error))
     console.library.refresh()
-    return see(f"/admin/applications/{application.id}#missing")
+    return redirect_to(f"/admin/applications/{application.id}#missing")
 
 
-@console_route("POST", "/applications/{subject:str}/verdict")
+@console_route("POST", "/applications/{id:str}/verdict")
 def give_verdict(console: ApplicationsConsole) -> Response[Any]:
     """Set or drop the owner's own verdict on one requirement."""
     library = console.library
@@ -188,7 +188,7 @@ def give_verdict(console: ApplicationsConsole) -> Response[Any]:
     except AskmeError as error:
         return _steps(console, str(error))
     console.record(f"set a verdict for the application to {application.company}")
-    return see(f"/admin/applications/{application.id}#verdicts")
+    return redirect_to(f"/admin/applications/{application.id}#verdicts")
 
 
 def _evidence(console: ApplicationsConsole, application: Application) -> Citation | str:
@@ -210,7 +210,7 @@ def _short_name(application: Application) -> str:
     return next((word for word in words if not is_stop_word(word, "en")), application.company)
 
 
-@console_route("POST", "/applications/{subject:str}/page")
+@console_route("POST", "/applications/{id:str}/page")
 def draft(console: ApplicationsConsole) -> Response[Any]:
     """Draft the application's page, unless it has one, and open it in the editor."""
     library = console.library
@@ -227,10 +227,10 @@ def draft(console: ApplicationsConsole) -> Response[Any]:
         return _steps(console, str(error))
     note = library.vault.notes.get(application.page)
     file = note.file if note else f"{application.page}.md"
-    return see(editor_url(file, role=application.role, application=application.id))
+    return redirect_to(editor_url(file, role=application.role, application=application.id))
 
 
-@console_route("POST", "/applications/{subject:str}/link")
+@console_route("POST", "/applications/{id:str}/link")
 def link(console: ApplicationsConsole) -> Response[Any]:
     """Make the application's invite, and show its link. The same form sent twice makes one."""
     try:
@@ -267,11 +267,11 @@ def _make_invite(console: ApplicationsConsole, application: Application, token: 
     return invite
 
 
-@console_route("POST", "/applications/{subject:str}/delete")
+@console_route("POST", "/applications/{id:str}/delete")
 def delete(console: ApplicationsConsole) -> Response[Any]:
-    if console.applications.delete(console.subject):
+    if console.applications.delete(console.path_id):
         console.record("deleted an application")
-    return see("/admin/applications")
+    return redirect_to("/admin/applications")
 
 
 ROUTES = [applications, begin, steps, write_answer, give_verdict, draft, link, delete]

@@ -10,7 +10,7 @@ from corpus_server.console.correcting import Corrector
 from corpus_server.conversations.review import PAGE_CONVERSATIONS, Review
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversations
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
@@ -42,10 +42,10 @@ def conversations(console: ConversationsConsole) -> Response[Any]:
     )
 
 
-@console_route("GET", "/conversations/{subject:str}")
+@console_route("GET", "/conversations/{id:str}")
 def conversation(console: ConversationsConsole) -> Response[Any]:
     """Show one conversation, with each turn's evidence and check."""
-    found = console.conversations.get(console.subject)  # `subject` is the id in the address
+    found = console.conversations.get(console.path_id)
     if not found:
         raise not_found()
     return console.page(
@@ -58,12 +58,12 @@ def conversation(console: ConversationsConsole) -> Response[Any]:
     )
 
 
-@console_route("POST", "/conversations/{subject:str}/delete")
+@console_route("POST", "/conversations/{id:str}/delete")
 def delete(console: ConversationsConsole) -> Response[Any]:
-    if console.conversations.get(console.subject):
-        console.wait(console.runner.delete(console.subject))
+    if console.conversations.get(console.path_id):
+        console.wait(console.runner.delete(console.path_id))
         console.record("deleted a conversation")
-    return see("/admin/conversations?deleted=yes")
+    return redirect_to("/admin/conversations?deleted=yes")
 
 
 ROUTES = [conversations, conversation, delete]

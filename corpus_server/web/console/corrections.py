@@ -21,7 +21,7 @@ from corpus_server.conversations.store import Conversations, Turn
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.corrections.store import Correction, Spot
 from corpus_server.errors import AskmeError
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.problems import not_found
 
@@ -37,7 +37,7 @@ class CorrectionsConsole(Console):
 
 
 def _turn(console: CorrectionsConsole) -> Turn:
-    turn = console.review.turn(console.subject)
+    turn = console.review.turn(console.path_id)
     if not turn:
         raise not_found()
     return turn
@@ -85,12 +85,12 @@ def _page(console: CorrectionsConsole, problem: str = "") -> Response[Any]:
     )
 
 
-@console_route("GET", "/correct/{subject:str}")
+@console_route("GET", "/correct/{id:str}")
 def correct_page(console: CorrectionsConsole) -> Response[Any]:
     return _page(console)
 
 
-@console_route("POST", "/correct/{subject:str}/right")
+@console_route("POST", "/correct/{id:str}/right")
 def approve(console: CorrectionsConsole) -> Response[Any]:
     """Store "This is right" for a turn."""
     turn = _turn(console)
@@ -101,8 +101,8 @@ def approve(console: CorrectionsConsole) -> Response[Any]:
     except AskmeError as error:
         return _page(console, str(error))
     if console.field("back") == "gaps":
-        return see("/admin/gaps#sure")
-    return see(f"/admin/conversations/{turn.conversation}#{turn.id}")
+        return redirect_to("/admin/gaps#sure")
+    return redirect_to(f"/admin/conversations/{turn.conversation}#{turn.id}")
 
 
 def _require_sure_by_itself(console: CorrectionsConsole, turn: Turn) -> None:
@@ -116,7 +116,7 @@ def _require_sure_by_itself(console: CorrectionsConsole, turn: Turn) -> None:
             raise AskmeError("This leant on an earlier question. Reword it to stand alone, and tick its words.")
 
 
-@console_route("POST", "/correct/{subject:str}")
+@console_route("POST", "/correct/{id:str}")
 def correct(console: CorrectionsConsole) -> Response[Any]:
     """Store "Use this instead", with words that were picked or written, or "Never quote this"."""
     turn = _turn(console)
@@ -134,7 +134,7 @@ def correct(console: CorrectionsConsole) -> Response[Any]:
         _store(console, turn, correction)
     except AskmeError as error:
         return _page(console, str(error))
-    return see(f"/admin/correct/{turn.id}?saved=yes")
+    return redirect_to(f"/admin/correct/{turn.id}?saved=yes")
 
 
 def _spots(console: CorrectionsConsole, field: str) -> tuple[Spot, ...]:
@@ -190,11 +190,11 @@ def corrections(console: CorrectionsConsole) -> Response[Any]:
     )
 
 
-@console_route("POST", "/corrections/{subject:str}/delete")
+@console_route("POST", "/corrections/{id:str}/delete")
 def take_back(console: CorrectionsConsole) -> Response[Any]:
-    console.corrector.store.delete(console.subject)
+    console.corrector.store.delete(console.path_id)
     console.record("took back a correction")
-    return see("/admin/corrections")
+    return redirect_to("/admin/corrections")
 
 
 ROUTES = [correct_page, approve, correct, corrections, take_back]

@@ -14,7 +14,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.profile.confirmed import LINE_BREAK, ROW_KINDS, Cv, Row, row_of, rows_in
 from corpus_server.profile.entry import Entry
 from corpus_server.profile.profile import entries_in, profile_of
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 
 _FIELDS = ("kind", "title", "employer", "period", "lines")
 
@@ -96,7 +96,7 @@ def save(console: CvConsole) -> Response[Any]:
         return _table(console, rows, str(error))
     verb = "withdrew" if console.field("withdraw") else "confirmed"
     console.record(f"{verb} the entries of {note.path}")
-    return see(f"/admin/cv?{urlencode({'path': note.path})}")
+    return redirect_to(f"/admin/cv?{urlencode({'path': note.path})}")
 
 
 def _complete(rows: Sequence[Row], note: Note) -> list[Row]:

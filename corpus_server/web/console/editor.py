@@ -17,7 +17,7 @@ from corpus_server.corpus.names import stem
 from corpus_server.corpus.note import ITS_INVITE, MAX_NOTE_BYTES, UnreadableError
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.web.blocks import Body
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 from corpus_server.web.visit import Visit
 
@@ -139,7 +139,9 @@ def save_or_preview(console: EditorConsole) -> Response[Any]:
         return _editor(console, now, str(error), 409, theirs=now, difference=difference[2:MAX_DIFFERENCE_LINES])
     except AskmeError as error:
         return _editor(console, EditedFile(file, b""), str(error), 400)
-    return see(editor_url(file, role=console.field("role"), application=console.query("application"), saved="1"))
+    return redirect_to(
+        editor_url(file, role=console.field("role"), application=console.query("application"), saved="1")
+    )
 
 
 ROUTES = [editor, save_or_preview]

@@ -9,7 +9,7 @@ from corpus_server.access.roles import PUBLIC
 from corpus_server.console.auditing.exposure import Exposure, ambiguous_links, hidden_by_marks, private_parts
 from corpus_server.console.auditing.held import Decision, decide, held_back
 from corpus_server.console.auditing.newly_visible import NewlyVisible
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 
 
 class ExposureConsole(Console):
@@ -43,7 +43,7 @@ def decide_on_held(console: ExposureConsole) -> Response[Any]:
         if decide(console.library, console.invites.all(), place, decision):
             console.record(f"{decision} {place}, which was held back")
     came_from = "/admin/privacy" if console.field("from") == "privacy" else "/admin"
-    return see(came_from)
+    return redirect_to(came_from)
 
 
 ROUTES = [privacy, decide_on_held]

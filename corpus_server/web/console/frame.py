@@ -66,11 +66,16 @@ class Console:
 
     @property
     def token(self) -> str:
-        """A secret that is the same whenever this form is sent as it was filled in. A script's is always a new one."""
+        """The secret for an invite or token that this form makes.
+
+        It is the same each time that the form is sent unchanged, so a double click makes only one. A script, which
+        sends no `csrf`, gets a new one each time.
+        """
         if not self.field("csrf"):
             return new_token()
         filled = dict(self.form)
-        # Back shows a form anew, with another `csrf`. One that counts what has `ended` is known without it.
+        # After Back, the same form has another `csrf`. A form with the field `ended`, a count of the invites that have
+        # ended, is told from a later form by that count, so its `csrf` is left out.
         if "ended" in filled:
             del filled["csrf"]
         return self.signer.token(to_json([self.request.url.path, filled]))
@@ -92,9 +97,9 @@ class Console:
         return str(self.request.query_params.get(name, "")).strip()
 
     @property
-    def subject(self) -> str:
+    def path_id(self) -> str:
         """The id in the address, of whatever the page is about."""
-        return str(self.request.path_params["subject"])
+        return str(self.request.path_params["id"])
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         """Run work on the event loop, where the agent lives, and return its result to the page's thread."""
@@ -160,7 +165,8 @@ def console_route(
     return register
 
 
-def see(path: str) -> Response[Any]:
+def redirect_to(path: str) -> Response[Any]:
+    """Send the browser on with a GET, so that a reload does not send a form again."""
     return Redirect(path, status_code=303)
 
 
@@ -170,7 +176,7 @@ async def _signed_out(request: Request, renderer: Renderer, visit: Visit) -> Res
         form, _ = await _form_of(request)
         if "csrf" in form and len(form) > 1:
             return _unsent(renderer, visit, form, "")
-    return see("/admin/login")
+    return redirect_to("/admin/login")
 
 
 def _unsent(renderer: Renderer, visit: Visit, form: Form, csrf: str, failure: str = "") -> Response[Any]:

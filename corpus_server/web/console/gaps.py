@@ -17,7 +17,7 @@ from corpus_server.conversations.review import Review
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
 from corpus_server.search.finder import Finder
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.turn_view import view_of
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
@@ -75,10 +75,10 @@ def _holders(invites: Iterable[Invite], home: str) -> str:
 
 
 def _editor(console: GapsConsole, problem: str = "") -> Response[Any]:
-    whole = next((gap for gap in _gaps(console) if gap.id == console.subject), None)
+    whole = next((gap for gap in _gaps(console) if gap.id == console.path_id), None)
     askers = _askers(console, whole) if whole else []
     if not askers and not problem:
-        return see("/admin/gaps")
+        return redirect_to("/admin/gaps")
     askers.sort(key=lambda asker: asker.key != console.query("for"))
     gap = askers[0].gap if askers else None
     scope = console.library.scope(OWNER)
@@ -88,12 +88,12 @@ def _editor(console: GapsConsole, problem: str = "") -> Response[Any]:
     return console.form_page("answer", problem, askers=askers, gap=gap, related=related, everything=scope.collection)
 
 
-@console_route("GET", "/gaps/{subject:str}")
+@console_route("GET", "/gaps/{id:str}")
 def editor(console: GapsConsole) -> Response[Any]:
     return _editor(console)
 
 
-@console_route("POST", "/gaps/{subject:str}")
+@console_route("POST", "/gaps/{id:str}")
 def write_answer(console: GapsConsole) -> Response[Any]:
     """Write the answer to a gap as a new note."""
     library = console.library
@@ -107,16 +107,16 @@ def write_answer(console: GapsConsole) -> Response[Any]:
         return _editor(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")
     library.refresh()
-    return see(f"/admin/gaps?{urlencode({'wrote': path})}")
+    return redirect_to(f"/admin/gaps?{urlencode({'wrote': path})}")
 
 
-@console_route("POST", "/gaps/{subject:str}/dismiss")
+@console_route("POST", "/gaps/{id:str}/dismiss")
 def dismiss(console: GapsConsole) -> Response[Any]:
     for gap in _gaps(console):
-        if gap.id == console.subject:
+        if gap.id == console.path_id:
             console.review.dismiss(gap.asked)
     console.record("dismissed a gap")
-    return see("/admin/gaps")
+    return redirect_to("/admin/gaps")
 
 
 ROUTES = [gaps, editor, write_answer, dismiss]

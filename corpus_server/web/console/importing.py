@@ -18,7 +18,7 @@ from corpus_server.importing.isolation import ENDINGS, read_file
 from corpus_server.profile.confirmed import rows_in
 from corpus_server.profile.profile import entries_in, profile_of
 from corpus_server.web.blocks import Body
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 from corpus_server.web.visit import Visit
 
@@ -55,8 +55,8 @@ def upload(console: Console) -> Response[Any]:
     paths = [*imported.written, *imported.known]
     query = urlencode({"path": paths[0], "left_out": found.left_out})
     if len(paths) == 1:
-        return see(f"/admin/import/draft?{query}")
-    return see(f"/admin/import?{query}")
+        return redirect_to(f"/admin/import/draft?{query}")
+    return redirect_to(f"/admin/import?{query}")
 
 
 def _review(console: Console, problem: str = "") -> Response[Any]:
@@ -135,7 +135,7 @@ def _settle(console: Console) -> Response[Any]:
         deed = f"discarded {note.path}" if is_discarded else f"opened {note.path} to {', '.join(roles)}"
         console.record(deed)
     next_page = "/admin/import" if drafts.waiting(library) else "/admin/start#readers"
-    return see(next_page)
+    return redirect_to(next_page)
 
 
 def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:

@@ -13,7 +13,7 @@ from corpus_server.actions.delivery import wording
 from corpus_server.actions.inbox import Filter, Item, State
 from corpus_server.conversations.review import MAX_SEARCH_CHARACTERS
 from corpus_server.errors import ConflictError
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.invites import show_link
 from corpus_server.web.pages.notes import page_number
 from corpus_server.web.problems import not_found
@@ -24,7 +24,7 @@ class InboxConsole(Console):
 
 
 def _item(console: InboxConsole) -> Item:
-    item = console.requests.inbox.get(console.subject)
+    item = console.requests.inbox.get(console.path_id)
     if not item:
         raise not_found()
     return item
@@ -64,7 +64,7 @@ def _query_for(wanted: Filter, page: int) -> str:
     return f"?{query}" if query else ""
 
 
-@console_route("POST", "/inbox/{subject:str}")
+@console_route("POST", "/inbox/{id:str}")
 def decide(console: InboxConsole) -> Response[Any]:
     item = _item(console)
     state = cast(State, console.field("state"))
@@ -85,33 +85,33 @@ def _approve(console: InboxConsole, item: Item) -> Response[Any]:
 
 
 def _back(console: InboxConsole) -> Response[Any]:
-    return see("/admin/inbox" + _query_for(_filter(console), page_number(console.request)))
+    return redirect_to("/admin/inbox" + _query_for(_filter(console), page_number(console.request)))
 
 
-@console_route("POST", "/inbox/{subject:str}/delete")
+@console_route("POST", "/inbox/{id:str}/delete")
 def delete(console: InboxConsole) -> Response[Any]:
     inbox = console.requests.inbox
-    item = inbox.get(console.subject)
+    item = inbox.get(console.path_id)
     if item and item.is_held:
         raise ConflictError("Cancel or decline this call first, so that they are told.")
-    if any(delivery.is_under_way for delivery in console.requests.outbox.of(console.subject)):
+    if any(delivery.is_under_way for delivery in console.requests.outbox.of(console.path_id)):
         raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")
-    if inbox.delete(console.subject):
-        console.record(f"deleted {console.subject} from the inbox")
+    if inbox.delete(console.path_id):
+        console.record(f"deleted {console.path_id} from the inbox")
     return _back(console)
 
 
-@console_route("GET", "/inbox/{subject:str}/call.ics")
+@console_route("GET", "/inbox/{id:str}/call.ics")
 def calendar(console: InboxConsole) -> Response[Any]:
     call = _item(console)
     content = calendar_file(call, console.settings, console.library.public_name, for_owner=True)
     return Response(content, headers={"Content-Type": media_type(call)})
 
 
-@console_route("POST", "/deliveries/{subject:str}/repeat")
+@console_route("POST", "/deliveries/{id:str}/repeat")
 def repeat(console: InboxConsole) -> Response[Any]:
-    if console.requests.decisions.send_again(console.subject):
-        console.record(f"repeated the delivery {console.subject}")
+    if console.requests.decisions.send_again(console.path_id):
+        console.record(f"repeated the delivery {console.path_id}")
     return _back(console)
 
 

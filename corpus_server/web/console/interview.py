@@ -15,7 +15,7 @@ from corpus_server.console.writing.replacing import live_answers_to, withdraw, w
 from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
 from corpus_server.search.finder import Finder
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import not_found
 
 
@@ -31,9 +31,9 @@ def contents(console: InterviewConsole) -> Response[Any]:
 
 
 def _number(console: InterviewConsole) -> int:
-    if console.subject not in map(str, range(1, len(QUESTIONS) + 1)):
+    if console.path_id not in map(str, range(1, len(QUESTIONS) + 1)):
         raise not_found()
-    return int(console.subject)
+    return int(console.path_id)
 
 
 def _question_page(console: InterviewConsole, problem: str = "") -> Response[Any]:
@@ -54,12 +54,12 @@ def _question_page(console: InterviewConsole, problem: str = "") -> Response[Any
     )
 
 
-@console_route("GET", "/interview/{subject:str}")
+@console_route("GET", "/interview/{id:str}")
 def question(console: InterviewConsole) -> Response[Any]:
     return _question_page(console)
 
 
-@console_route("POST", "/interview/{subject:str}")
+@console_route("POST", "/interview/{id:str}")
 def answer(console: InterviewConsole) -> Response[Any]:
     """Save an answer and go to the next question, or withdraw it."""
     library = console.library
@@ -70,14 +70,14 @@ def answer(console: InterviewConsole) -> Response[Any]:
             withdraw(library, live_answers_to(library, QUESTIONS[number - 1]))
             console.record(f"withdrew the answer to “{QUESTIONS[number - 1]}”")
             library.refresh()
-            return see(f"/admin/interview/{number}")
+            return redirect_to(f"/admin/interview/{number}")
         path = _save(console, QUESTIONS[number - 1])
     except AskmeError as error:
         return _question_page(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")
     library.refresh()
     next_page = f"/admin/interview/{number + 1}" if number < len(QUESTIONS) else "/admin/interview"
-    return see(next_page)
+    return redirect_to(next_page)
 
 
 def _save(console: InterviewConsole, title: str) -> str:

@@ -10,7 +10,7 @@ from corpus_server.access.invites import DEFAULT_LIFETIME, DEFAULT_TURNS, Invite
 from corpus_server.console.auditing.effects import public_among, require_effective, require_home
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import not_found
 
 
@@ -79,27 +79,27 @@ def create(console: InvitesConsole) -> Response[Any]:
     return show_link(console, f"{console.settings.site_url}/i/{token}", invite, is_repeated=bool(earlier))
 
 
-@console_route("GET", "/invites/{subject:str}")
+@console_route("GET", "/invites/{id:str}")
 def own_link(console: InvitesConsole) -> Response[Any]:
     """Show an invite to the owner, who arrives here on opening its link."""
-    invite = console.invites.get(console.subject)
+    invite = console.invites.get(console.path_id)
     if not invite:
         raise not_found()
     return console.page("invite", invite=invite)
 
 
-@console_route("POST", "/invites/{subject:str}/revoke")
+@console_route("POST", "/invites/{id:str}/revoke")
 def revoke(console: InvitesConsole) -> Response[Any]:
-    console.invites.revoke(console.subject)
-    console.record(f"revoked the invite {console.subject}")
-    return see("/admin/invites")
+    console.invites.revoke(console.path_id)
+    console.record(f"revoked the invite {console.path_id}")
+    return redirect_to("/admin/invites")
 
 
-@console_route("POST", "/invites/{subject:str}/refresh")
+@console_route("POST", "/invites/{id:str}/refresh")
 def refresh(console: InvitesConsole) -> Response[Any]:
-    console.invites.refresh(console.subject, console.library.roles)
-    console.record(f"refreshed the invite {console.subject}")
-    return see("/admin/invites")
+    console.invites.refresh(console.path_id, console.library.roles)
+    console.record(f"refreshed the invite {console.path_id}")
+    return redirect_to("/admin/invites")
 
 
 ROUTES = [invites, create, own_link, revoke, refresh]

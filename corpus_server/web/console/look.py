@@ -14,8 +14,8 @@ from corpus_server.console.writing.site_settings import change_settings
 from corpus_server.corpus.dialects.masthead import MAX_MENU_ENTRIES
 from corpus_server.corpus.rendering.metadata import MAX_PICTURE_BYTES
 from corpus_server.errors import AskmeError
-from corpus_server.web.console.frame import Console, console_route, see
-from corpus_server.web.navigation import navigation
+from corpus_server.web.console.frame import Console, console_route, redirect_to
+from corpus_server.web.navigation import entries_leading_nowhere, navigation
 from corpus_server.web.problems import MAX_BODY_BYTES
 
 MAX_LINKS = 12
@@ -52,15 +52,16 @@ def save(console: LookConsole) -> Response[Any]:
     try:
         links = {label: _as_address(target) for label, target in _entries(console.lines("links"), MAX_LINKS).items()}
         menu = _entries(console.lines("navigation"), MAX_MENU_ENTRIES)
-        for label in menu.keys() - navigation(menu, library.scope(OWNER)).keys():
-            raise AskmeError(f"The menu's entry {label} leads nowhere: there is no {menu[label]}.")
+        complaints = entries_leading_nowhere(menu, library.scope(OWNER))
+        if complaints:
+            raise AskmeError(complaints[0])
         contact = console.field("contact") and _as_address(console.field("contact")).removeprefix("mailto:")
         values = {"links": links, "navigation": menu, "contact": contact, "accent": console.field("accent")}
         first_steps.introduce(library, file, console.field("name"), console.field("tagline"), values)
     except AskmeError as error:
         return _page(console, str(error))
     console.record("changed the site's look")
-    return see("/admin/look?saved=yes")
+    return redirect_to("/admin/look?saved=yes")
 
 
 @console_route("POST", "/look/photo", max_bytes=MAX_PICTURE_BYTES + MAX_BODY_BYTES)
@@ -79,7 +80,7 @@ def photo(console: LookConsole) -> Response[Any]:
     if _UPLOADED_PHOTO.fullmatch(old.name) and old.name != name and file:
         (file.parent / old.name).unlink(missing_ok=True)
     console.record("changed the site's photo")
-    return see("/admin/look?saved=yes")
+    return redirect_to("/admin/look?saved=yes")
 
 
 def _entries(lines: Sequence[str], most: int) -> dict[str, str]:

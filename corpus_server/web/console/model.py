@@ -14,7 +14,7 @@ from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
 from corpus_server.trying import switching
 from corpus_server.trying.trials import Trials
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 
 
 class ModelConsole(Console):
@@ -75,7 +75,7 @@ def try_one(console: ModelConsole) -> Response[Any]:
     finally:
         console.trials.under_way.release()
     console.trials.latest[console.owner.id] = trial
-    return see("/admin/model#trial")
+    return redirect_to("/admin/model#trial")
 
 
 @console_route("POST", "/model/switch")
@@ -87,14 +87,14 @@ def switch(console: ModelConsole) -> Response[Any]:
     elif trial and trial.id == console.field("trial"):
         chosen = trial.settings
     else:  # a second click, or the page of an earlier trial
-        return see("/admin/model")
+        return redirect_to("/admin/model")
     try:
         switching.switch(console.library, console.provider, console.settings_file, chosen)
     except AskmeError as error:
         return _page(console, str(error))
     console.trials.latest.pop(console.owner.id, None)
     console.record(f"switched the provider to {chosen.provider}")
-    return see("/admin/model")
+    return redirect_to("/admin/model")
 
 
 ROUTES = [model, try_one, switch]

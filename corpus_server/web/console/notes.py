@@ -20,7 +20,7 @@ from corpus_server.corpus.rendering.metadata import MAX_PICTURE_BYTES
 from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.web.console.editor import editor_url, manage_url
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 
 LISTED_NOTES = 50
@@ -61,24 +61,24 @@ def create(console: NotesConsole) -> Response[Any]:
         return _list(console, str(error))
     console.record(f"wrote the note {path}")
     library.refresh()
-    return see(editor_url(f"{path}.md", saved="1"))
+    return redirect_to(editor_url(f"{path}.md", saved="1"))
 
 
-@console_route("POST", "/notes/deleted/{subject:str}")
+@console_route("POST", "/notes/deleted/{id:str}")
 def settle_deleted(console: NotesConsole) -> Response[Any]:
     """Put a deleted note back, or delete it for good."""
     library = console.library
-    copy = next((copy for copy in deleting.deleted_notes(library) if copy.id == console.subject), None)
+    copy = next((copy for copy in deleting.deleted_notes(library) if copy.id == console.path_id), None)
     try:
         if copy and console.field("for_good"):
             deleting.let_go(library, copy)
         elif copy:
             deleting.put_back(library, copy)
             console.record(f"put back {copy.file}")
-            return see(manage_url(copy.file, saved="1"))
+            return redirect_to(manage_url(copy.file, saved="1"))
     except AskmeError as error:
         return _list(console, str(error))
-    return see("/admin/notes")
+    return redirect_to("/admin/notes")
 
 
 def _find(console: NotesConsole) -> Note | None:
@@ -141,7 +141,7 @@ def readers(console: NotesConsole) -> Response[Any]:
         if not _is_read_by(console, note, role):
             reason = decide(note, library.roles.current(role)).reason
             return _page(console, note, f"Saved, but it is still hidden from {role}, by {reason}.")
-    return see(manage_url(note.file, saved="1"))
+    return redirect_to(manage_url(note.file, saved="1"))
 
 
 @console_route("POST", "/note/rename")
@@ -149,7 +149,7 @@ def rename_note(console: NotesConsole) -> Response[Any]:
     """Rename a note, after asking if that needs the owner's agreement."""
     note = _find(console)
     if not note:  # a second click
-        return see("/admin/notes")
+        return redirect_to("/admin/notes")
     try:
         invites = console.invites.all()
         file = rename(console.library, note, console.field("path"), invites, console.field("agreed"))
@@ -158,7 +158,7 @@ def rename_note(console: NotesConsole) -> Response[Any]:
     except AskmeError as error:
         return _page(console, note, str(error))
     console.record(f"renamed {note.file} to {file}")
-    return see(manage_url(file, saved="1"))
+    return redirect_to(manage_url(file, saved="1"))
 
 
 @console_route("POST", "/note/delete")
@@ -173,7 +173,7 @@ def delete(console: NotesConsole) -> Response[Any]:
         except AskmeError as error:
             return _page(console, note, str(error))
         console.record(f"deleted {note.file}")
-    return see("/admin/notes#deleted")
+    return redirect_to("/admin/notes#deleted")
 
 
 @console_route("POST", "/note/picture", max_bytes=MAX_PICTURE_BYTES + MAX_BODY_BYTES)

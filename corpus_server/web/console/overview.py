@@ -18,7 +18,7 @@ from corpus_server.console.correcting import Corrector
 from corpus_server.conversations.review import Review
 from corpus_server.web.console.frame import Console, console_route
 from corpus_server.web.misconfiguration import Misconfiguration
-from corpus_server.web.navigation import navigation
+from corpus_server.web.navigation import entries_leading_nowhere
 
 DAYS = 30
 SKIPPED_FILES_SHOWN = 10
@@ -67,9 +67,7 @@ def _problems(console: OverviewConsole, invites: Sequence[Invite]) -> Iterator[s
     yield from library.live_settings.warnings
     yield from list(console.misconfiguration.latest)
 
-    chosen = console.settings.navigation
-    for label in sorted(chosen.keys() - navigation(chosen, library.scope(OWNER)).keys()):
-        yield f"The navigation's entry {label} leads nowhere: there is no {chosen[label]}."
+    yield from entries_leading_nowhere(console.settings.navigation, library.scope(OWNER))
     for invite in invites:
         if invite.home and not opens_its_home(library, invite):
             yield f"The link for {invite.label or invite.id} has lost its page: {invite.home} is gone or hidden."

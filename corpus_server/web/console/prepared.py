@@ -10,9 +10,9 @@ from litestar import Response
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.prepared.index import Placed, PreparedIndex
-from corpus_server.preparing.pending import pending, views_to_prepare
+from corpus_server.preparing.pending import pending, unread_among, views_to_prepare
 from corpus_server.preparing.preparer import Preparer, cost_of
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 
 
 class PreparedConsole(Console):
@@ -41,8 +41,11 @@ def overview(console: PreparedConsole) -> Response[Any]:
     """Show how much is prepared, what the rest would cost, and one note's prepared answers."""
     path = console.query("path")
     every = _every_placed(console)
+    store = console.prepared.store
+    all_views = views_to_prepare(console.library, _roles(console, "all"))
     waiting = {
-        choice: pending(console.library, console.prepared.store, _roles(console, choice)) for choice in (PUBLIC, "all")
+        PUBLIC: pending(console.library, store, [PUBLIC]),
+        "all": unread_among(all_views, console.library, store),
     }
     approved: Counter[str] = Counter()
     for placed in every:
@@ -54,11 +57,11 @@ def overview(console: PreparedConsole) -> Response[Any]:
         counts=Counter(placed.note.path for placed in every),
         approved=approved,
         everything=console.library.scope(OWNER).collection,
-        total=len(views_to_prepare(console.library, _roles(console, "all"))),
+        total=len(all_views),
         unprepared=waiting,
         costs={choice: cost_of(views, console.settings.daily_tokens) for choice, views in waiting.items()},
         run=console.preparer.last,
-        kept_up=console.prepared.store.kept_up,
+        kept_up=store.kept_up,
         folder=folder,
     )
 
@@ -76,20 +79,20 @@ def begin_or_stop(console: PreparedConsole) -> Response[Any]:
         console.prepared.store.keep_up(kept_up)
         console.wait(console.preparer.begin(roles))
         console.record(f"had answers prepared for {', '.join(roles)}")
-    return see("/admin/prepared")
+    return redirect_to("/admin/prepared")
 
 
-@console_route("POST", "/prepared/{subject:str}")
+@console_route("POST", "/prepared/{id:str}")
 def approve_or_delete(console: PreparedConsole) -> Response[Any]:
     store = console.prepared.store
     path = console.field("path")
     if console.field("delete"):
-        store.delete([console.subject])
+        store.delete([console.path_id])
         console.record(f"deleted a prepared answer from {path}")
     else:
-        store.approve(console.subject, console.form.get("approved", []))
+        store.approve(console.path_id, console.form.get("approved", []))
         console.record(f"chose the questions to show for an answer from {path}")
-    return see(f"/admin/prepared?{urlencode({'path': path})}#a{console.subject}")
+    return redirect_to(f"/admin/prepared?{urlencode({'path': path})}#a{console.path_id}")
 
 
 ROUTES = [overview, begin_or_stop, approve_or_delete]

@@ -9,7 +9,7 @@ from corpus_server.backups import own_files
 from corpus_server.backups.own_files import OwnFile
 from corpus_server.errors import AskmeError
 from corpus_server.library.following import Follower
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import not_found
 
 
@@ -47,7 +47,7 @@ def repository(console: Console) -> Response[Any]:
 @console_route("POST", "/repository/look")
 def look(console: Console) -> Response[Any]:
     _follower(console).look()
-    return see("/admin/repository")
+    return redirect_to("/admin/repository")
 
 
 @console_route("POST", "/repository/push")
@@ -59,7 +59,7 @@ def push(console: Console) -> Response[Any]:
             console.record(f"pushed {own.file}")
     except AskmeError as error:
         return _page(console, str(error))
-    return see("/admin/repository")
+    return redirect_to("/admin/repository")
 
 
 @console_route("POST", "/repository/discard")
@@ -69,7 +69,7 @@ def discard(console: Console) -> Response[Any]:
         (_data(console) / own.name).unlink()
         console.library.refresh()
         console.record(f"deleted {own.file}, which was never pushed")
-    return see("/admin/repository")
+    return redirect_to("/admin/repository")
 
 
 ROUTES = [repository, look, push, discard]

@@ -18,7 +18,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.importing.isolation import ENDINGS
 from corpus_server.library.library import Library
 from corpus_server.profile.profile import profile_of
-from corpus_server.web.console.frame import Console, console_route, see
+from corpus_server.web.console.frame import Console, console_route, redirect_to
 
 
 class StartConsole(Console):
@@ -74,7 +74,7 @@ def name(console: StartConsole) -> Response[Any]:
     except AskmeError as error:
         return _steps(console, str(error))
     console.record("set the site's name")
-    return see("/admin/start#notes")
+    return redirect_to("/admin/start#notes")
 
 
 @console_route("POST", "/start/whose")
@@ -87,7 +87,7 @@ def whose(console: StartConsole) -> Response[Any]:
         return _steps(console, str(error))
     verdict = "their own" if is_own else "not theirs"
     console.record(f"said that {path} is {verdict}")
-    return see("/admin/start#notes")
+    return redirect_to("/admin/start#notes")
 
 
 @console_route("POST", "/start/readers")
@@ -103,7 +103,7 @@ def readers(console: StartConsole) -> Response[Any]:
         return _steps(console, str(error))
     for path, role in (places | notes).items():
         console.record(f"let {role} read {path}")
-    return see("/admin/start#readers")
+    return redirect_to("/admin/start#readers")
 
 
 def _chosen(console: StartConsole, prefix: str) -> dict[str, str]:

@@ -32,7 +32,7 @@ WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
 def _about(description: str, see: str = "", **limits: Any) -> Meta:
-    """`see` is a page of the manual."""
+    """Return a setting's description and limits. `see` is the page of the manual that says more."""
     return Meta(description=description, extra={"see": see}, **limits)
 
 
@@ -267,12 +267,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def words_answers(self) -> bool:
+        """Whether a model may word some answers: the owner's, or one under a visitor's key."""
         return self.provider != "quote" or bool(self.visitor_providers)
 
     @property
     def site_url(self) -> str:
         host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
-        return self.public_url.rstrip("/") or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        if ":" in host:
+            host = f"[{host}]"
+        return self.public_url.rstrip("/") or f"http://{host}:{self.port}"
 
     @property
     def sender(self) -> str:

@@ -1,6 +1,7 @@
 """`askme check`: what the owner should know before going public."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -81,23 +82,24 @@ def _report_held(places: Sequence[Held]) -> None:
 
 
 def _report_role(exposure: Exposure, invites: Sequence[Invite], *, in_full: bool) -> None:
+    """Print what a role gets. Unless `in_full`, its hidden notes and those that everyone reads are not listed."""
     name = exposure.role.name
     seen = exposure.seen
+    section = partial(_section, indent="  ")
     say(f"Role {name} sees {len(seen.pages)} of {counted(len(exposure.everything.notes), 'note')}.\n")
-    but_public = not in_full and name != PUBLIC
-    sections = {
-        "Visible, besides the public notes" if but_public else "Visible": exposure.visible(but_public=but_public),
-        "Hidden": exposure.hidden() if in_full else [],
-        "Live invites": exposure.invites(invites),
-        "Attachments served": [ExposureRow(file) for file in seen.files],
-        "Warning: files served from outside the allowed folders": exposure.stray_files(),
-        "Warning: served files that a hidden note uses too": exposure.shared_files(),
-        "Links to hidden notes and files, whose own words still show": exposure.links_out(),
-        "Warning: possible slips, which are shown until you hide them": exposure.slips(),
-        "Warnings": list(exposure.warnings()),
-    }
-    for title, rows in sections.items():
-        _section(title, rows, "  ")
+    if in_full or name == PUBLIC:
+        section("Visible", exposure.visible(but_public=False))
+    else:
+        section("Visible, besides the public notes", exposure.visible(but_public=True))
+    if in_full:
+        section("Hidden", exposure.hidden())
+    section("Live invites", exposure.invites(invites))
+    section("Attachments served", map(ExposureRow, seen.files))
+    section("Warning: files served from outside the allowed folders", exposure.stray_files())
+    section("Warning: served files that a hidden note uses too", exposure.shared_files())
+    section("Links to hidden notes and files, whose own words still show", exposure.links_out())
+    section("Warning: possible slips, which are shown until you hide them", exposure.slips())
+    section("Warnings", exposure.warnings())
 
 
 def _report_unused(files: list[str]) -> None:
@@ -116,9 +118,8 @@ def _report_timeline(scope: Scope) -> None:
 
     entries = profile_of(scope).entries
     if not entries:
-        return say(
-            "No timeline was found. It is read from a CV data file, or a note with the name, title or alias CV.\n"
-        )
+        say("No timeline was found. It is read from a CV data file, or a note with the name, title or alias CV.\n")
+        return
     say(f"The timeline, as it was read ({len(entries)}):")
     notes = scope.collection.notes
     rows = [
@@ -128,7 +129,7 @@ def _report_timeline(scope: Scope) -> None:
     say_table(rows, "  ")
     if not all(entry.is_known for entry in entries):
         say("  What is proposed is only quoted. Confirm it in the console, under CV, to get figures from it.")
-    return say()
+    say()
 
 
 async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> list[ExposureRow]:

@@ -36,7 +36,7 @@ class Fragment(Struct):
     top: float
     bottom: float
     page: int
-    bullet: float | None = None  # where it stands
+    bullet: float | None = None  # the left edge of its bullet, if it has one
 
     @property
     def text(self) -> str:

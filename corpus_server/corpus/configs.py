@@ -13,8 +13,8 @@ FOLDERS_ABOVE = 3  # a site's notes may be as deep as src/content/blog
 MAX_CONFIG_BYTES = 1_000_000
 
 
-def named(stems: str, suffixes: str) -> tuple[str, ...]:
-    """Return every file name that one of these stems makes with one of these endings."""
+def file_names(stems: str, suffixes: str) -> tuple[str, ...]:
+    """Return each file name that these stems make with these endings: "a.js" and "a.ts" for "a" and "js ts"."""
     return tuple(f"{stem}.{suffix}" for stem, suffix in product(stems.split(), suffixes.split()))
 
 
@@ -22,8 +22,8 @@ class GeneratorConfig(Struct, frozen=True):
     site: Path
     name: str  # from the site's folder
     shown: str  # from the notes folder
-    lead: str  # from the site's folder down to the notes folder, if that lies within it
-    within: str  # from the notes folder down to the site's, if that lies within it
+    way_to_notes: str  # from the site's folder down to the notes folder, if that lies within it
+    way_to_site: str  # from the notes folder down to the site's, if that lies within it
 
     @classmethod
     def at(cls, root: Path, site: Path, name: str) -> "GeneratorConfig":
@@ -34,11 +34,11 @@ class GeneratorConfig(Struct, frozen=True):
         return self.site / self.name
 
     def holds(self, file: str) -> bool:
-        return file.startswith(self.within)
+        return file.startswith(self.way_to_site)
 
-    def own(self, file: str) -> str:
+    def from_site(self, file: str) -> str:
         """Return a path from the notes folder as one from the site's folder."""
-        return self.lead + file.removeprefix(self.within)
+        return self.way_to_notes + file.removeprefix(self.way_to_site)
 
 
 def _way(outer: Path, inner: Path) -> str:

@@ -68,7 +68,7 @@ class Walk:
         if not entry.is_dir():
             return None
         causes = [cause for pattern, cause in _NEVER_READ.items() if pattern.search(entry.path)]
-        causes += (f"{site.name}'s own folder, not notes" for site in self.sites if site.is_machinery(name))
+        causes += (f"{site.name}'s own folder, not notes" for site in self.sites if site.is_tool_folder(name))
         return SkippedFile(name, causes[0]) if causes else None
 
 

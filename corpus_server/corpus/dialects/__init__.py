@@ -32,7 +32,7 @@ class Reading(Struct, frozen=True):
         holding = sorted(
             (site for site in sites if site.config.holds(file)), key=lambda site: -len(site.config.site.parts)
         )
-        site = next((site for site in holding if site.page(file) is not None), None)
+        site = next((site for site in holding if site.path_in_content(file) is not None), None)
         is_mdx = file.lower().endswith(".mdx") or bool(site and site.reads_mdx)
         own: list[Dialect] = []
         if is_mdx:
@@ -63,7 +63,7 @@ class Reading(Struct, frozen=True):
             leaves += dialect.properties(body)
         return [(path, value) for path, value in leaves if not marks.opens(path[0], value or "")]
 
-    def describe(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
+    def with_page_details(self, file: str, meta: FrontMatter, body: str, *, has_front_matter: bool) -> FrontMatter:
         """Return a file's front matter with what its tools add, or refuse a file of which they make no page."""
         # What askme writes says who reads it, and is read wherever it lies.
         if self.outside and not (meta.publish or meta.roles or meta.hidden_by):
@@ -71,7 +71,7 @@ class Reading(Struct, frozen=True):
                 f"it is outside the folders that {self.outside} makes pages of, and has no `publish` or `roles`"
             )
         for dialect in self.dialects:
-            meta = dialect.describe(file, meta, has_front_matter=has_front_matter)
+            meta = dialect.with_page_details(file, meta, has_front_matter=has_front_matter)
             meta = replace(meta, warnings=meta.warnings + dialect.warnings(body))
         # Among plain notes, a venue may be that of a dinner.
         if self.is_plain and not meta.paper:
@@ -82,7 +82,7 @@ class Reading(Struct, frozen=True):
         rewriting = () if self.is_plain else self.dialects
         for dialect in rewriting:
             shield = Shield()
-            body = shield.release(dialect.rewrite(body, meta, shield))
+            body = shield.unmask(dialect.rewrite(body, meta, shield))
         paper = f"[Paper]({address(meta.paper)})" if meta.paper else ""
         return "\n\n".join(filter(None, [body, meta.venue and f"Venue: {meta.venue}", paper]))
 
@@ -113,7 +113,7 @@ class Layout(Struct, frozen=True):
             tools=(*tools, *dict.fromkeys(_without_config(files))),
             contents=tuple(dict.fromkeys(contents)),
             writings=tuple(writings),
-            masthead=next((site.masthead for site in sites if not site.config.within), Masthead()),
+            masthead=next((site.masthead for site in sites if not site.config.way_to_site), Masthead()),
             publishers=tuple(publishers),
             heedless=tuple(site.name for site in sites if site.publishes and not site.skips_unpublished),
         )
@@ -127,7 +127,7 @@ class Layout(Struct, frozen=True):
 
 
 def _published(site: SiteDialect) -> Iterable[str]:
-    if site.config.lead and site.page("") is not None:
+    if site.config.way_to_notes and site.path_in_content("") is not None:
         return [""]
     return site.folders(("",))
 

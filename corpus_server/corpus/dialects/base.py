@@ -23,7 +23,7 @@ class Dialect:
         """Return the front matter that is written in the tool's own way."""
         return []
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         """Return `meta` with the title and addresses that the tool would give.
 
         Raise if the tool makes no page of it.
@@ -50,8 +50,8 @@ class SiteDialect(Dialect):
     """A dialect that a config file chooses."""
 
     configs: tuple[str, ...] = ()
-    sign = ""  # a path that only this tool has, for a site with no config
-    machinery: tuple[str, ...] = ()  # folders of the site that hold none of the owner's writing
+    marker_path = ""  # a path that only this tool has, for a site with no config
+    tool_folders: tuple[str, ...] = ()  # folders of the site that hold none of the owner's writing
     publishes = True  # it makes a public site of its own
     reads_mdx = False  # in `.md` files too
 
@@ -96,30 +96,32 @@ class SiteDialect(Dialect):
 
     @cached_property
     def key(self) -> str:
-        return f"{self.name} {self.config.lead} {self.config.within} {self.content}"
+        return f"{self.name} {self.config.way_to_notes} {self.config.way_to_site} {self.content}"
 
     @cached_property
     def is_whole_site(self) -> bool:
         """Whether the notes folder holds the whole site. An owner who names a folder inside it has chosen already."""
         has_content = any((self.config.site / folder).is_dir() for folder in self.content)
-        return has_content and not self.config.lead and self.config.name != self.sign
+        return has_content and not self.config.way_to_notes and self.config.name != self.marker_path
 
-    def page(self, file: str) -> str | None:
+    def path_in_content(self, file: str) -> str | None:
         """Return a file's path from the content folder that holds it, or None if none does."""
-        own = self.config.own(file)
+        own = self.config.from_site(file)
         folders = sorted(self.content, key=len, reverse=True) if self.config.holds(file) else ()
         return next((own.removeprefix(folder) for folder in folders if own.startswith(folder)), None)
 
-    def is_machinery(self, folder: str) -> bool:
-        holds_pages = any(content.startswith(f"{self.config.own(folder)}/") for content in self.content)
+    def is_tool_folder(self, folder: str) -> bool:
+        holds_pages = any(content.startswith(f"{self.config.from_site(folder)}/") for content in self.content)
         is_own = self.is_whole_site and self.config.holds(folder)
-        return is_own and self.config.own(folder) in self.machinery and not holds_pages
+        return is_own and self.config.from_site(folder) in self.tool_folders and not holds_pages
 
     def folders(self, names: tuple[str, ...]) -> Iterator[str]:
         """Yield the folders of these names in each content folder, as paths from the notes folder."""
         config = self.config
-        paths = (content + name for content, name in product(self.content, names))
-        return (config.within + path.removeprefix(config.lead) for path in paths if path.startswith(config.lead))
+        for content, name in product(self.content, names):
+            path = content + name
+            if path.startswith(config.way_to_notes):
+                yield config.way_to_site + path.removeprefix(config.way_to_notes)
 
 
 # README.md, LICENSE.txt, README.de.md and the like.

@@ -43,14 +43,14 @@ class Dendron(SiteDialect):
             f"{vault}notes/" if (self.config.site / vault / "notes").is_dir() else vault for vault in vaults or [""]
         )
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        name = stem(self.page(file) or "")
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        name = stem(self.path_in_content(file) or "")
         title = meta.title or name.rpartition(".")[2].replace("-", " ").title()
         return replace(meta, title=title, home=name == "root")
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         shown = {"title": meta.title, "desc": meta.description}
-        return WIKILINK.sub(_link, _VARIABLE.sub(lambda name: shown.get(name[1], ""), shield.hold_all(CODE, body)))
+        return WIKILINK.sub(_link, _VARIABLE.sub(lambda name: shown.get(name[1], ""), shield.mask_all(CODE, body)))
 
 
 def hiding_rules(config: Path) -> Rules:

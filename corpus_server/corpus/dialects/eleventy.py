@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from corpus_server.corpus.configs import leaves_of, named, text_of
+from corpus_server.corpus.configs import file_names, leaves_of, text_of
 from corpus_server.corpus.names import ancestors
 from corpus_server.corpus.note import UnreadableError
 from corpus_server.corpus.parsing.fields import fields_of
@@ -14,7 +14,7 @@ from corpus_server.corpus.privacy.generators import (
     hiding_ignored,
 )
 
-CONFIGS = named(".eleventy eleventy.config", "js cjs mjs")
+CONFIGS = file_names(".eleventy eleventy.config", "js cjs mjs")
 
 
 def hiding_rules(config: Path) -> Rules:

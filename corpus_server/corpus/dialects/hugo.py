@@ -9,7 +9,7 @@ from pathlib import Path
 import re2
 from msgspec.structs import replace
 
-from corpus_server.corpus.configs import leaves_of, named
+from corpus_server.corpus.configs import file_names, leaves_of
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, as_folder
 from corpus_server.corpus.names import FOLDER_PAGE, stem
@@ -25,7 +25,7 @@ from corpus_server.corpus.privacy.generators import (
 from corpus_server.corpus.syntax.shield import CODE, Shield
 from corpus_server.corpus.text import fold
 
-CONFIGS = named("hugo config config/_default/hugo config/_default/config", "toml yaml yml json")
+CONFIGS = file_names("hugo config config/_default/hugo config/_default/config", "toml yaml yml json")
 _ESCAPED = re.compile(r"\{\{([<%])/\*(.{0,5000}?)\*/([>%])\}\}", re.S)  # {{</* a shortcode that is shown */>}}
 # {{< name arguments >}} or {{% /name %}}: the closing slash, the name and the arguments.
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]*)(.{0,5000}?)/?[>%]\}\}", re.S)
@@ -48,8 +48,8 @@ _COMMENT = _paired("comment|todo")
 class Hugo(SiteDialect):
     name = "Hugo"
     configs = CONFIGS
-    sign = "content/_index.md"
-    machinery = ("themes", "archetypes", "layouts", "public", "resources", "_vendor", "vendor")
+    marker_path = "content/_index.md"
+    tool_folders = ("themes", "archetypes", "layouts", "public", "resources", "_vendor", "vendor")
 
     @cached_property
     def content(self) -> tuple[str, ...]:
@@ -73,17 +73,17 @@ class Hugo(SiteDialect):
     def skips_unpublished(self) -> bool:
         return "base_url" not in self.fields  # else it is Zola
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        folder, _, name = stem(self.page(file) or "").rpartition("/")
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        folder, _, name = stem(self.path_in_content(file) or "").rpartition("/")
         is_index = bool(FOLDER_PAGE.fullmatch(name))
         slug = folder.rpartition("/")[2] if is_index else _LANGUAGE.sub("", name)
         is_default = name.partition(".")[2] in ("", self.setting("defaultcontentlanguage") or "en")
         return replace(meta, addresses=(*meta.addresses, slug), home=is_index and is_default and not folder)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        body = _ESCAPED.sub(lambda tag: shield.hold("{{" + "".join(tag.groups()) + "}}"), body)
-        body = shield.hold_all(CODE, _COMMENT.sub(lambda tag: markup.blank(tag[0]), body))  # Hugo runs it in code too
-        body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag), tag[3])), body)
+        body = _ESCAPED.sub(lambda tag: shield.mask("{{" + "".join(tag.groups()) + "}}"), body)
+        body = shield.mask_all(CODE, _COMMENT.sub(lambda tag: markup.blank(tag[0]), body))  # Hugo runs it in code too
+        body = _CODE.sub(lambda tag: shield.mask(markup.fenced(_language(tag), tag[3])), body)
         body = _TEMPLATE.sub(lambda tag: markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
         body = _STRUCK.sub(r"<del>\3</del>", body)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from corpus_server.corpus.configs import leaves_of, named
+from corpus_server.corpus.configs import file_names, leaves_of
 from corpus_server.corpus.dialects import markup
 from corpus_server.corpus.dialects.base import SiteDialect, as_folder, is_repository_file
 from corpus_server.corpus.names import stem
@@ -22,7 +22,7 @@ from corpus_server.corpus.privacy.generators import (
 )
 from corpus_server.corpus.syntax.shield import CODE, MATHS, Shield
 
-CONFIGS = named("_config", "yml yaml toml")
+CONFIGS = file_names("_config", "yml yaml toml")
 _POST = re.compile(r"\d{2,4}-\d\d?-\d\d?-(.+)")
 _TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")  # {% name arguments %}
 _OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
@@ -45,8 +45,18 @@ _CAPTURE = _paired("capture")
 class Jekyll(SiteDialect):
     name = "Jekyll"
     configs = CONFIGS
-    sign = "_posts"
-    machinery = ("_site", "_includes", "_layouts", "_sass", "_plugins", "vendor", "themes", "scaffolds", ".deploy_git")
+    marker_path = "_posts"
+    tool_folders = (
+        "_site",
+        "_includes",
+        "_layouts",
+        "_sass",
+        "_plugins",
+        "vendor",
+        "themes",
+        "scaffolds",
+        ".deploy_git",
+    )
 
     @property
     def posts(self) -> tuple[str, ...]:
@@ -72,9 +82,9 @@ class Jekyll(SiteDialect):
     def key(self) -> str:
         return f"{super().key} {self._is_strict}"
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         """Add the title and address that a file's name gives, or refuse a file of which Jekyll makes no page."""
-        *folders, name = stem(self.page(file) or "").split("/")
+        *folders, name = stem(self.path_in_content(file) or "").split("/")
         post = _POST.fullmatch(name) if "_posts" in folders else None
         if not (post or has_front_matter or "_drafts" in folders) and (self._is_strict or is_repository_file(file)):
             raise UnreadableError("it has no front matter, so Jekyll makes no page of it")
@@ -89,14 +99,14 @@ class Jekyll(SiteDialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         """Turn Liquid tags and kramdown attributes into plain Markdown."""
-        body = _RAW.sub(lambda tag: markup.gone("") + shield.hold(tag[3]) + markup.gone(""), body)
+        body = _RAW.sub(lambda tag: markup.gone("") + shield.mask(tag[3]) + markup.gone(""), body)
         if self._is_strict:  # Jekyll itself runs Liquid in code too
             body = _without_controls(body)
-        body = _CODE.sub(lambda tag: shield.hold(markup.fenced(_language(tag[2]), tag[3])), body)
-        body = _without_controls(shield.hold_all(CODE, body))
+        body = _CODE.sub(lambda tag: shield.mask(markup.fenced(_language(tag[2]), tag[3])), body)
+        body = _without_controls(shield.mask_all(CODE, body))
         body = _CAPTURE.sub(lambda tag: tag[0] if _is_shown(tag[2].strip(), body) else markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
-        body = _OUTPUT.sub(lambda tag: _output(tag, meta) + markup.blank(tag[0]), shield.hold_all(MATHS, body))
+        body = _OUTPUT.sub(lambda tag: _output(tag, meta) + markup.blank(tag[0]), shield.mask_all(MATHS, body))
         body = _TAG.sub(lambda tag: _tag(tag[1], tag[2].strip()) + markup.blank(tag[0]), body)
         body = _CONTENTS.sub(lambda found: markup.blank(found[0]), markup.with_heading_ids(body))
         return re.sub(r"(?m)\\\\ *$", r"\\", _ATTRIBUTES.sub("", body))

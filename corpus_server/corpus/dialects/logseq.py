@@ -51,7 +51,7 @@ _DECORATION = re.compile(
 class Logseq(SiteDialect):
     name = "Logseq"
     configs = CONFIGS
-    machinery = ("logseq",)
+    tool_folders = ("logseq",)
     publishes = False
 
     @cached_property
@@ -77,8 +77,8 @@ class Logseq(SiteDialect):
             leaves += [((key, str(place)), item.strip()) for place, item in enumerate(items)]
         return leaves
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        if self.is_whole_site and "/" not in self.config.own(file) and is_repository_file(file):
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        if self.is_whole_site and "/" not in self.config.from_site(file) and is_repository_file(file):
             raise UnreadableError("the repository's own file, not a page of Logseq's")
         name = unquote(stem(file).rpartition("/")[2].replace("___", "/"))
         with suppress(ValueError):
@@ -93,7 +93,7 @@ class Logseq(SiteDialect):
         opening = _PAGE_PROPERTIES.match(body)
         if opening:
             body = _PROPERTY.sub(_page_property, opening[0]) + body[opening.end() :]
-        body = shield.hold_all(f"{CODE}|{MATHS}", body)
+        body = shield.mask_all(f"{CODE}|{MATHS}", body)
         body = _BOX.sub(lambda box: _box(box, shield), body)
         body = _TIMES.sub(lambda found: markup.gone(found[0]), body)
         body = _MACRO.sub(_macro, _TASK.sub(_task, _CANCELLED.sub(_struck_out, body)))
@@ -117,7 +117,7 @@ def hiding_rules(config: Path) -> Rules:
 def _box(box: re.Match[str], shield: Shield) -> str:
     kind = box[1].lower()
     if kind in ("src", "example", "export"):
-        return shield.hold(markup.fenced(box[2].strip(), box[3]))
+        return shield.mask(markup.fenced(box[2].strip(), box[3]))
     if kind == "query":
         return markup.gone(box[0])
     return markup.callout(kind, box[3])

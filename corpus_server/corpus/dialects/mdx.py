@@ -47,11 +47,11 @@ class Mdx(Dialect):
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
         """Turn MDX into plain Markdown, working from the innermost expression or component outwards."""
-        paragraphs = list(_paragraphs(shield.hold_all(FENCE, body)))
+        paragraphs = list(_paragraphs(shield.mask_all(FENCE, body)))
         imports = dict(_IMPORT.findall("".join(text for text, is_script in paragraphs if is_script)))
         body = "".join(markup.blank(text) if is_script else text for text, is_script in paragraphs)
         body = _PLAIN_TEMPLATE.sub(r'{"\1"}', body)  # before it is taken for code
-        body = shield.hold_all(rf"{CODE}|{MATHS}|\\[{{}}<]", markup.with_heading_ids(body))
+        body = shield.mask_all(rf"{CODE}|{MATHS}|\\[{{}}<]", markup.with_heading_ids(body))
         body = with_directives(body)
         for _ in range(MAX_NESTING):
             body, count = _EXPRESSION.subn(lambda found: _value(found, imports), body)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpus_server.corpus.configs import leaves_of, named
+from corpus_server.corpus.configs import file_names, leaves_of
 from corpus_server.corpus.parsing.fields import fields_of
 from corpus_server.corpus.privacy.generators import (
     Rules,
@@ -10,7 +10,7 @@ from corpus_server.corpus.privacy.generators import (
     hiding_ignored,
 )
 
-CONFIGS = named("mkdocs", "yml yaml")
+CONFIGS = file_names("mkdocs", "yml yaml")
 
 
 def hiding_rules(config: Path) -> Rules:

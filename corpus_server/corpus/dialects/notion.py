@@ -32,9 +32,9 @@ class Notion(Dialect):
         pairs = (line.partition(":") for line in lines.splitlines())
         return [((key.lower(),), value.strip()) for key, _, value in pairs if is_privacy_key(key)]
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         return replace(meta, aliases=(*meta.aliases, last_name(stem(file))), addresses=(stem(file)[-ID_LENGTH:],))
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        body = _PAGE_ADDRESS.sub(r"/\1", shield.hold_all(CODE, body))
+        body = _PAGE_ADDRESS.sub(r"/\1", shield.mask_all(CODE, body))
         return _ASIDE.sub(lambda aside: markup.callout("note", aside[1]), body)

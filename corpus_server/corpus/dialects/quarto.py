@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpus_server.corpus.configs import leaves_of, named
+from corpus_server.corpus.configs import file_names, leaves_of
 from corpus_server.corpus.parsing.fields import fields_of
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.privacy.generators import (
@@ -10,7 +10,7 @@ from corpus_server.corpus.privacy.generators import (
     hiding_under,
 )
 
-CONFIGS = named("_quarto _metadata", "yml")
+CONFIGS = file_names("_quarto _metadata", "yml")
 
 
 def hiding_rules(config: Path) -> Rules:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from corpus_server.corpus.configs import leaves_of, named, text_of
+from corpus_server.corpus.configs import file_names, leaves_of, text_of
 from corpus_server.corpus.dialects.base import SiteDialect
 from corpus_server.corpus.note import FrontMatter
 from corpus_server.corpus.parsing.fields import fields_of
@@ -14,7 +14,7 @@ from corpus_server.corpus.privacy.generators import (
     hiding_glob,
 )
 
-CONFIGS = named("quartz.config", "ts yaml")
+CONFIGS = file_names("quartz.config", "ts yaml")
 _STRING = r""""[^"\n]*"|'[^'\n]*'|`[^`]*`"""
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)\*/")
 
@@ -22,14 +22,14 @@ _STRING_OR_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)\*/")
 class Quartz(SiteDialect):
     name = "Quartz"
     configs = CONFIGS
-    machinery = ("quartz", "public")
+    tool_folders = ("quartz", "public")
 
     @property
     def content(self) -> tuple[str, ...]:
         return ("content/",)
 
-    def describe(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
-        return replace(meta, home=self.page(file) == "index.md")
+    def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        return replace(meta, home=self.path_in_content(file) == "index.md")
 
 
 def hiding_rules(config: Path) -> Rules:

@@ -69,8 +69,8 @@ def sites_of(configs: Iterable[GeneratorConfig]) -> list[SiteDialect]:
 
 def sites_by_sign(root: Path) -> list[SiteDialect]:
     """Return the dialects of a folder that has no config, by paths that only one tool makes."""
-    signed = [dialect for dialect in _DIALECTS if dialect.sign and (root / dialect.sign).exists()]
-    return [dialect(GeneratorConfig.at(root, root, dialect.sign)) for dialect in signed]
+    marked = [dialect for dialect in _DIALECTS if dialect.marker_path and (root / dialect.marker_path).exists()]
+    return [dialect(GeneratorConfig.at(root, root, dialect.marker_path)) for dialect in marked]
 
 
 def generators_of(configs: Iterable[GeneratorConfig]) -> list[Generator]:

@@ -25,7 +25,7 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
     meta, body, lines_above = front_matter.split(text, reading.properties)
     refuse_if_no_note(meta, body, lines_above)
     head = text[: len(text) - len(body)]
-    meta = reading.describe(path + suffix, meta, body, has_front_matter=bool(head))
+    meta = reading.with_page_details(path + suffix, meta, body, has_front_matter=bool(head))
     meta = as_a_chat(meta, body)
 
     def parse(view: str, marked: Sequence[Part] = ()) -> Note:

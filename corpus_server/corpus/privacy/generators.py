@@ -40,7 +40,7 @@ class Generator(Struct, frozen=True):
     def rule_hiding(self, file: str, *, is_data: bool = False) -> Rule | None:
         if not self.holds(file):
             return None
-        own = fold(self.config.own(file))
+        own = fold(self.config.from_site(file))
         by_name = _DATA_FOLDER.sub("", own) if is_data else own
         for rule in self.rules.hiding:
             path = by_name if rule.is_by_name else own

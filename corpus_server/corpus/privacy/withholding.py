@@ -178,7 +178,7 @@ class Withholding:
             hiding = generator.rule_hiding(file, is_data=is_data)
             if hiding:
                 config = generator.config
-                place = "" if hiding.is_by_name else _named_by(hiding, path, config.own, "")
+                place = "" if hiding.is_by_name else _named_by(hiding, path, config.from_site, "")
                 return Guard(f"{hiding.what} in {config.shown}", config.shown, place)
         return None
 

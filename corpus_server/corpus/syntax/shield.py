@@ -9,28 +9,28 @@ CODE = rf"{FENCE}|(?<![`\\])(?P<ticks>`{{1,9}})(?!`).{{1,2000}}?(?<!`)(?P=ticks)
 MATHS = r"\$\$(?s:.{1,10000}?)\$\$|\$(?=[^\s{])[^$\n]{1,1000}(?<=\S)\$(?![\d{])"
 RESERVED = re.compile("[\ufdd0-\ufdef]")  # Unicode keeps these for a program's own use, so no note needs them
 GONE = "\ufdd7"  # a line with nothing else on it is taken out
-_HELD = re.compile("\ufdd5(\\d+)\ufdd6")
+_MASK = re.compile("\ufdd5(\\d+)\ufdd6")
 
 
 class Shield:
     def __init__(self) -> None:
-        self._held: list[str] = []
+        self._masked: list[str] = []
 
-    def hold(self, text: str) -> str:
+    def mask(self, text: str) -> str:
         """Return a stand-in for each line, with the line's margin, so the block can still be indented or quoted."""
         return re.sub(r"[^\s>].*", self._stand_in, text)
 
-    def hold_all(self, pattern: str, source: str) -> str:
-        return re.sub(pattern, lambda found: self.hold(found[0]), source, flags=re.M)
+    def mask_all(self, pattern: str, source: str) -> str:
+        return re.sub(pattern, lambda found: self.mask(found[0]), source, flags=re.M)
 
-    def release(self, text: str) -> str:
-        return _HELD.sub(lambda found: self.release(self._held[int(found[1])]), text)
+    def unmask(self, text: str) -> str:
+        return _MASK.sub(lambda found: self.unmask(self._masked[int(found[1])]), text)
 
     @staticmethod
     def is_code(line: str) -> bool:
         """Return whether a whole line is a stand-in."""
-        return bool(_HELD.fullmatch(line.strip()))
+        return bool(_MASK.fullmatch(line.strip()))
 
     def _stand_in(self, line: re.Match[str]) -> str:
-        self._held.append(line[0])
-        return f"\ufdd5{len(self._held) - 1}\ufdd6"
+        self._masked.append(line[0])
+        return f"\ufdd5{len(self._masked) - 1}\ufdd6"

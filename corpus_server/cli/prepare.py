@@ -66,7 +66,7 @@ def _export(settings: Settings) -> None:
 async def _ask_the_provider(settings: Settings, roles: Sequence[str], *, is_agreed: bool) -> None:
     """Say what preparing the remaining notes would cost, and do it once the owner agrees."""
     from corpus_server.preparing.pending import pending
-    from corpus_server.preparing.preparer import cost_of
+    from corpus_server.preparing.preparer import PreparingRun, cost_of
     from corpus_server.site import open_site
 
     if settings.provider == "quote":
@@ -81,7 +81,8 @@ async def _ask_the_provider(settings: Settings, roles: Sequence[str], *, is_agre
         say(f"The provider will be sent {counted(len(views), 'note')}: {cost_of(views, settings.daily_tokens)}.")
         if not is_agreed:
             click.confirm("Go on?", abort=True)
-        done = await site.preparer.run(roles, lambda run: say(f"{run.done} of {run.total}", err=True))
+        done = PreparingRun(roles)
+        await site.preparer.run(done, lambda: say(f"{done.done} of {done.total}", err=True))
         site.sign_ins.record(COMMAND_LINE, f"had {counted(done.done, 'note')} prepared")
     say(f"Prepared {counted(done.answers, 'answer')} from {counted(done.done, 'note')}.")
     if done.problem:

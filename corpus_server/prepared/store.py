@@ -85,7 +85,7 @@ class PreparedStore:
             self._state.write("DELETE FROM prepared WHERE id IN (SELECT value FROM json_each(?))", to_json(answer_ids))
 
     @property
-    def kept_up(self) -> list[str]:
+    def roles_kept_up(self) -> list[str]:
         """The roles whose notes the owner has asked to have prepared as they change."""
         return [role for (role,) in self._state.rows("SELECT value FROM preparing, json_each(kept_up_json)")]
 

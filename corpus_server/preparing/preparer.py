@@ -1,7 +1,9 @@
-"""Has the provider prepare notes, one view a call. Each is stored as it is done, so a run can stop anywhere."""
+"""Sends notes to the provider to be prepared: its model writes down which questions each note's sentences answer.
+
+One call gets one view of one note. Each result is stored at once, so a run can stop anywhere.
+"""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
@@ -16,17 +18,26 @@ from corpus_server.library.library import Library
 from corpus_server.prepared.store import PreparedStore
 from corpus_server.preparing.pending import pending, store_for
 
-KEEP_UP_SECONDS = 600  # long enough that a note is seldom paid for while it is being written
-FAILURES_IN_A_ROW = 3
-UNASKED_TRIES = 2  # of one view, since a call that fails may be paid for
+# Set by hand, not fitted.
+KEEP_UP_SECONDS = 600  # between automatic runs: long enough that a note is seldom paid for while it is being written
+MAX_FAILURES_IN_A_ROW = 3  # then the provider is taken to be down
+MAX_TRIES = 2  # for one view until the owner asks again, since a call that fails may be paid for
 
 
 class PreparingRun(Struct):
-    total: int
+    roles: Sequence[str]  # whose views are prepared
+    total: int = 0
     done: int = 0
     answers: int = 0
     problem: str = ""  # the last one
     is_over: bool = False
+
+
+class _Failure(Struct):
+    """What is known of a view that could not be prepared."""
+
+    problem: str
+    tries_left: int
 
 
 def cost_of(views: Sequence[Note], daily_tokens: int) -> str:
@@ -43,12 +54,14 @@ def cost_of(views: Sequence[Note], daily_tokens: int) -> str:
 
 
 class Preparer:
+    """Does one run at a time. A command awaits `run`. In a server, `serve` does the runs that `begin` asks for."""
+
     def __init__(self, library: Library, store: PreparedStore, errands: Errands) -> None:
         self._library = library
         self._store = store
         self._errands = errands
-        self._asked: asyncio.Queue[Sequence[str]] = asyncio.Queue()
-        self._failures: Counter[str] = Counter()  # by a view's digest
+        self._asked: asyncio.Queue[PreparingRun] = asyncio.Queue()
+        self._failures: dict[str, _Failure] = {}  # by a view's digest
         self.last: PreparingRun | None = None
 
     @property
@@ -56,11 +69,13 @@ class Preparer:
         return bool(self.last and not self.last.is_over)
 
     async def begin(self, roles: Sequence[str]) -> None:
-        """Hand a run to `serve`, unless one is going on."""
-        if not self.is_running:
-            self.last = PreparingRun(0)
-            self._failures = Counter(dict.fromkeys(self._failures, 1))
-            self._asked.put_nowait(roles)
+        """Ask for a run, unless one is going on. It is a coroutine because the queue belongs to the event loop."""
+        if self.is_running:
+            return
+        for failure in self._failures.values():
+            failure.tries_left = 1
+        self.last = PreparingRun(roles)
+        self._asked.put_nowait(self.last)
 
     def stop(self) -> None:
         """End the run once the note in hand is done."""
@@ -68,51 +83,66 @@ class Preparer:
             self.last.is_over = True
 
     async def serve(self) -> None:
-        """Do each run that the owner asks for, and now and then the notes that they want kept up."""
+        """Do each run that the owner asks for, and now and then one for the roles that they want kept up."""
         while True:
             try:
-                roles = await asyncio.wait_for(self._asked.get(), KEEP_UP_SECONDS)
+                run = await asyncio.wait_for(self._asked.get(), KEEP_UP_SECONDS)
             except TimeoutError:
-                roles = await asyncio.to_thread(lambda: self._store.kept_up)
-            if roles:
-                await self.run([role for role in roles if role in self._library.roles.by_name])
+                roles = await asyncio.to_thread(lambda: self._store.roles_kept_up)
+                if not roles or self.is_running:
+                    continue
+                run = PreparingRun(roles)
+                self.last = run
+            await self.run(run)
 
-    async def run(self, roles: Sequence[str], progress: Callable[[PreparingRun], object] = id) -> PreparingRun:
-        """Prepare those roles' views, and call `progress` after each."""
-        run = PreparingRun(0)
-        self.last = run
-        try:
-            await self._prepare(run, roles, progress)
-        finally:
-            run.is_over = True
-        return run
-
-    async def _prepare(
-        self, run: PreparingRun, roles: Sequence[str], progress: Callable[[PreparingRun], object]
-    ) -> None:
+    async def run(self, run: PreparingRun, after_each: Callable[[], object] = lambda: None) -> None:
         """Prepare one view after another, until none is left, the run is stopped, or too many fail in a row."""
         tried: set[str] = set()
-        failures = 0
-        while not run.is_over and failures < FAILURES_IN_A_ROW:
-            # Looked at anew each time, so that nothing is sent that the owner has hidden meanwhile.
-            await asyncio.to_thread(self._library.refresh)
-            views = await asyncio.to_thread(pending, self._library, self._store, roles)
-            run.total = run.done + len(views)
-            untried = (view for view in views if view.digest not in tried)
-            view = min(untried, key=lambda view: self._failures[view.digest], default=None)
-            if not view or self._failures[view.digest] >= UNASKED_TRIES:
-                return
-            tried.add(view.digest)
-            try:
-                offers = await self._errands.prepare(view)
-            except AskmeError as error:
-                run.problem = f"{view.path} was not prepared: {error}"
-                failures += 1
-                if not isinstance(error.__cause__, BudgetSpentError):
-                    self._failures[view.digest] += 1
-                continue
-            stored = await asyncio.to_thread(store_for, self._library, self._store, view, offers)
-            run.done += 1
-            run.answers += stored.stored
-            failures = 0
-            progress(run)
+        failures_in_a_row = 0
+        try:
+            while failures_in_a_row < MAX_FAILURES_IN_A_ROW:
+                view = await self._next_view(run, tried)
+                if not view or run.is_over:
+                    return
+                tried.add(view.digest)
+                if await self._prepare(view, run):
+                    failures_in_a_row = 0
+                    after_each()
+                else:
+                    failures_in_a_row += 1
+        finally:
+            run.is_over = True
+
+    async def _next_view(self, run: PreparingRun, tried: set[str]) -> Note | None:
+        """Return the view to send next. Those that have failed before come last.
+
+        The notes are read anew each time, so that nothing is sent that the owner has hidden meanwhile.
+        """
+        await asyncio.to_thread(self._library.refresh)
+        roles = [role for role in run.roles if role in self._library.roles.by_name]
+        views = await asyncio.to_thread(pending, self._library, self._store, roles)
+        run.total = run.done + len(views)
+        untried = [view for view in views if view.digest not in tried]
+        view = max(untried, key=self._tries_left, default=None)
+        if view and not self._tries_left(view):
+            run.problem = self._failures[view.digest].problem
+            return None
+        return view
+
+    def _tries_left(self, view: Note) -> int:
+        failure = self._failures.get(view.digest)
+        return failure.tries_left if failure else MAX_TRIES
+
+    async def _prepare(self, view: Note, run: PreparingRun) -> bool:
+        """Send one view and store what comes back. Return whether that worked."""
+        try:
+            offers = await self._errands.prepare(view)
+        except AskmeError as error:
+            run.problem = f"{view.path} was not prepared: {error}"
+            if not isinstance(error.__cause__, BudgetSpentError):
+                self._failures[view.digest] = _Failure(run.problem, self._tries_left(view) - 1)
+            return False
+        result = await asyncio.to_thread(store_for, self._library, self._store, view, offers)
+        run.done += 1
+        run.answers += result.stored
+        return True

@@ -61,7 +61,7 @@ def overview(console: PreparedConsole) -> Response[Any]:
         unprepared=waiting,
         costs={choice: cost_of(views, console.settings.daily_tokens) for choice, views in waiting.items()},
         run=console.preparer.last,
-        kept_up=store.kept_up,
+        kept_up=store.roles_kept_up,
         folder=folder,
     )
 

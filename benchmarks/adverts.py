@@ -16,7 +16,7 @@ from fitting import Example, fit_logistic, write_weights
 from corpus_server.agent.turn import Request, Trace, ignore_events
 from corpus_server.fit.advert import weighed_lines
 from corpus_server.fit.layout import units_of
-from corpus_server.fit.weights import FILE, WEIGHTS, RequirementWeights
+from corpus_server.fit.weights import FILE, WEIGHTS, LineFeatures
 from corpus_server.site import open_site
 
 LABELS = ("met", "unmet", "noise")
@@ -98,7 +98,7 @@ async def main(arguments):
                     await measure(site, adverts, arguments.show)
     if arguments.fit:
         kind = "words" if arguments.words else "models"
-        WEIGHTS.wanted[kind] = RequirementWeights(**fit_logistic(lines, RequirementWeights.__struct_fields__))
+        WEIGHTS.is_a_requirement[kind] = LineFeatures(**fit_logistic(lines, LineFeatures.__struct_fields__))
         write_weights(FILE, WEIGHTS)
 
 

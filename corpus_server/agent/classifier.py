@@ -16,19 +16,26 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind", bound=str)
 Vectoriser = Callable[[Sequence[str]], Floats]
-SMOOTHING = 0.5  # the ridge regression's penalty
-WORD_BUCKETS = 2048
+# Set by hand, not fitted.
+RIDGE_PENALTY = 0.5
+KERNEL_SHARPNESS = 2  # the higher, the less a distant example counts
+WORD_BUCKETS = 2048  # the length of a vector of words, into which they are hashed
 
 
 class Classifier(Generic[Kind]):
-    """A ridge regression from the examples' vectors to their kinds."""
+    """A kernel ridge regression: a text's score for a kind is a weighed sum of its similarities to the examples.
+
+    The vectors that are scored must come from the same `vectorise` as the examples', and have a length of 1.
+    """
 
     def __init__(self, examples: Mapping[Kind, Sequence[str]], vectorise: Vectoriser) -> None:
         self._kinds = list(examples)
         self._labels = np.repeat(np.arange(len(examples)), [len(texts) for texts in examples.values()])
         self._vectors = vectorise(list(chain.from_iterable(examples.values())))
-        gram = _kernel(self._vectors @ self._vectors.T) + SMOOTHING * np.eye(len(self._labels))
-        self._weights = np.linalg.solve(gram, np.eye(len(self._kinds))[self._labels])
+        similarities = _kernel(self._vectors @ self._vectors.T)
+        penalty = RIDGE_PENALTY * np.eye(len(self._labels))
+        one_hot_kinds = np.eye(len(self._kinds))[self._labels]
+        self._weights = np.linalg.solve(similarities + penalty, one_hot_kinds)
 
     def scores(self, vector: Floats) -> dict[Kind, float]:
         """Return a score for each kind: about 1 for the vector's own, and about 0 for the others."""
@@ -49,21 +56,37 @@ def kind_of_each(examples: Mapping[Kind, Sequence[str]]) -> dict[str, Kind]:
 
 def _kernel(similarities: Floats) -> Floats:
     """Weigh similarities so that a near example counts for far more than several distant ones."""
-    return np.exp(similarities - 1) ** 2
+    return np.asarray(np.exp(similarities - 1) ** KERNEL_SHARPNESS)
 
 
 def text_vectors(embedder: "Embedder | None", texts: Sequence[str]) -> Floats:
-    """Return vectors for texts, by meaning and by words alike, or without the models by words alone."""
-    texts = [text.capitalize() if text.isupper() and " " in text else text for text in texts]
+    """Return a vector of length 1 for each text: half its meaning and half its words, or with no embedder all words."""
+    texts = list(map(_without_shouting, texts))
     if not embedder:
         return _word_vectors(texts)
-    return np.asarray(np.hstack([embedder.embed(texts), _word_vectors(texts)]) / np.sqrt(2), dtype=np.float32)
+    halves = [embedder.embed(texts), _word_vectors(texts)]
+    return np.asarray(np.hstack(halves) / np.sqrt(len(halves)), dtype=np.float32)
+
+
+def _without_shouting(text: str) -> str:
+    """Return "About us" for "ABOUT US". One word in capitals stays, since it may be an acronym."""
+    if text.isupper() and " " in text:
+        return text.capitalize()
+    return text
 
 
 def _word_vectors(texts: Sequence[str]) -> Floats:
     """Return vectors of words and pairs of words. They keep the small ones ("we", "must") that an embedding slights."""
     vectors = np.zeros((len(texts), WORD_BUCKETS), dtype=np.float32)
     for row, text in zip(vectors, texts, strict=True):
-        words = ["^", *(term(word, "en") for word in re.findall(r"\w+|[£$€%+!?]", re.sub(r"\d+", "0", text)))]
-        row[[zlib.crc32(gram.encode()) % WORD_BUCKETS for gram in (*words, *map(" ".join, pairwise(words)))]] = 1
+        for key in _words_and_pairs(text):
+            row[zlib.crc32(key.encode()) % WORD_BUCKETS] = 1
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), dtype=np.float32)
+
+
+def _words_and_pairs(text: str) -> list[str]:
+    """Return a text's terms and signs, and each pair of them. It is read as English, which the examples are."""
+    any_number_alike = re.sub(r"\d+", "0", text)
+    words = ["^"]  # its pair with the next one says which word opens the text
+    words += [term(word, "en") for word in re.findall(r"\w+|[£$€%+!?]", any_number_alike)]
+    return words + [f"{first} {second}" for first, second in pairwise(words)]

@@ -18,7 +18,7 @@ from corpus_server.fit.layout import (
     listed_after_label,
     units_of,
 )
-from corpus_server.fit.weights import WEIGHTS, RequirementWeights
+from corpus_server.fit.weights import WEIGHTS, LineFeatures
 from corpus_server.index.vectors import Floats
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Advert(Struct, frozen=True):
 
 class _Scored(Struct, frozen=True):
     unit: AdvertLine
-    lead: float  # how much more it reads like a requirement than like anything else
+    margin: float  # how much more it reads like a requirement than like anything else
     heading: float = 0.0  # 1 under a heading of requirements, -1 under another known heading, and else 0
 
 
@@ -53,7 +53,7 @@ def read_advert(message: str, embedder: "Embedder | None") -> Advert | None:
     if len(stated) < MIN_UNDER_A_HEADING and not any(len(listed_after_label(unit.text)[1]) > 1 for unit in stated):
         return None
     lines = weighed_lines(units[:MAX_UNITS], embedder)
-    weights = WEIGHTS.wanted["models"] if embedder else WEIGHTS.wanted["words"]
+    weights = WEIGHTS.is_a_requirement["models"] if embedder else WEIGHTS.is_a_requirement["words"]
     wanted: list[str] = []
     aside: list[str] = []
     for unit, features in lines:
@@ -81,18 +81,18 @@ def _requirements_in(unit: AdvertLine) -> list[str]:
 
 def weighed_lines(
     units: Sequence[AdvertLine], embedder: "Embedder | None"
-) -> list[tuple[AdvertLine, RequirementWeights | None]]:
+) -> list[tuple[AdvertLine, LineFeatures | None]]:
     """Return each line with the features that say whether it is a requirement. A heading or a question has none."""
     scored = _reader(embedder).read(units)
     statements = [line for line in scored if _is_a_statement(line.unit)]
     has_a_heading_of_wants = any(line.heading > 0 for line in statements)
     features = {}
     for at, line in enumerate(statements):
-        features[id(line)] = RequirementWeights(
+        features[id(line)] = LineFeatures(
             base=1,
-            lead=line.lead,
-            of_its_list=_lead_of_its_list(line, statements),
-            of_its_neighbours=_lead_of_its_neighbours(at, statements),
+            margin=line.margin,
+            list_margin=_list_margin(line, statements),
+            neighbour_margin=_neighbour_margin(at, statements),
             under_wanted=line.heading > 0,
             under_other=line.heading < 0,
             outside=has_a_heading_of_wants and not line.heading and line.unit.form == "sentence",
@@ -101,19 +101,19 @@ def weighed_lines(
     return [(line.unit, features.get(id(line))) for line in scored]
 
 
-def _lead_of_its_list(line: _Scored, lines: Sequence[_Scored]) -> float:
-    """Return the mean lead of the items in a line's list, or 0 if it is in no list of two or more."""
+def _list_margin(line: _Scored, lines: Sequence[_Scored]) -> float:
+    """Return the mean margin of the items in a line's list, or 0 if it is in no list of two or more."""
     if line.unit.form != "item":
         return 0
-    leads = [other.lead for other in lines if other.unit.group == line.unit.group and other.unit.form == "item"]
-    return statistics.fmean(leads) if len(leads) > 1 else 0
+    margins = [other.margin for other in lines if other.unit.group == line.unit.group and other.unit.form == "item"]
+    return statistics.fmean(margins) if len(margins) > 1 else 0
 
 
-def _lead_of_its_neighbours(at: int, lines: Sequence[_Scored]) -> float:
-    """Return the mean lead of the lines just above and below one, as far as they are in its group."""
+def _neighbour_margin(at: int, lines: Sequence[_Scored]) -> float:
+    """Return the mean margin of the lines just above and below one, as far as they are in its group."""
     neighbours = [lines[place] for place in (at - 1, at + 1) if place in range(len(lines))]
-    leads = [line.lead for line in neighbours if line.unit.group == lines[at].unit.group]
-    return statistics.fmean(leads) if leads else 0
+    margins = [line.margin for line in neighbours if line.unit.group == lines[at].unit.group]
+    return statistics.fmean(margins) if margins else 0
 
 
 class _AdvertReader:
@@ -139,21 +139,21 @@ class _AdvertReader:
                 added_groups += 1
             elif items and self._is_label_of_wants(label):  # as in "Requirements: Python, SQL"
                 for item, item_vector in zip(items, self._vectorise(items), strict=True):
-                    scored.append(_Scored(AdvertLine(item, "item", group + 1), self._lead(item_vector), 1.0))
+                    scored.append(_Scored(AdvertLine(item, "item", group + 1), self._margin(item_vector), 1.0))
                 added_groups += 2
             else:
-                scored.append(_Scored(AdvertLine(unit.text, unit.form, group), self._lead(vector), heading))
+                scored.append(_Scored(AdvertLine(unit.text, unit.form, group), self._margin(vector), heading))
         return scored
 
-    def _lead(self, vector: Floats) -> float:
+    def _margin(self, vector: Floats) -> float:
         scores = self._lines.scores(vector)
         return scores.pop("requirement") - sum(scores.values())
 
     def _announces(self, vector: Floats) -> float:
         """Return 1 for a heading over requirements, -1 for one over anything else, and 0 for one that says neither."""
         scores = self._headings.scores(vector)
-        lead = scores["wanted"] - scores["other"]
-        return float(np.sign(lead)) if abs(lead) >= SURE_HEADING else 0.0
+        margin = scores["wanted"] - scores["other"]
+        return float(np.sign(margin)) if abs(margin) >= SURE_HEADING else 0.0
 
     def _is_plain_heading(self, unit: AdvertLine, vector: Floats) -> bool:
         nearness = max(self._headings.nearness(vector, kind) for kind in _EXAMPLES["headings"])

@@ -1,4 +1,7 @@
-"""What is weighed in an advert, and the weights. `benchmarks/adverts.py --fit` writes those into `weights.json`."""
+"""The linear model that tells whether a line of an advert is a requirement.
+
+`benchmarks/adverts.py --fit` writes its weights into `weights.json`.
+"""
 
 from pathlib import Path
 from typing import Literal
@@ -9,24 +12,24 @@ from msgspec import Struct
 from corpus_server.search.answers.weights import Features
 
 FILE = Path(__file__).with_suffix(".json")
-Means = Literal["words", "models"]
+Method = Literal["words", "models"]  # whether lines are compared by their words alone, or with the local models
 
 
-class RequirementWeights(Features):
-    """Whether a line of an advert is a requirement."""
+class LineFeatures(Features):
+    """One line's features, or a weight for each. A line is a requirement if their weighed sum is above 0."""
 
-    base: float = 0
-    lead: float = 0  # how much more it is like the examples of requirements than like the others
-    of_its_list: float = 0  # the mean lead of the list that it is in
-    of_its_neighbours: float = 0  # and of the lines before and after it
-    under_wanted: float = 0  # a heading above it announces requirements
-    under_other: float = 0
-    outside: float = 0  # there is such a heading, but elsewhere
+    base: float = 0  # the intercept, which is 1 for every line
+    margin: float = 0  # how much more it is like the examples of requirements than like the other examples
+    list_margin: float = 0  # the mean margin of the list that it is in
+    neighbour_margin: float = 0  # the mean margin of the lines before and after it
+    under_wanted: float = 0  # it is under a heading such as "Requirements"
+    under_other: float = 0  # it is under a heading such as "Benefits"
+    outside: float = 0  # it is a sentence under neither, in an advert that has a heading of requirements
     opens: float = 0  # it is the first line
 
 
-class FitWeights(Struct, frozen=True):
-    wanted: dict[Means, RequirementWeights]
+class AdvertWeights(Struct, frozen=True):
+    is_a_requirement: dict[Method, LineFeatures]
 
 
-WEIGHTS = msgspec.json.decode(FILE.read_bytes(), type=FitWeights)
+WEIGHTS = msgspec.json.decode(FILE.read_bytes(), type=AdvertWeights)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 from urllib.parse import parse_qsl, urlsplit
@@ -37,6 +37,15 @@ def secrets_in(site: Path) -> dict[str, str]:
     except (OSError, ValueError):
         return {}
     return {name: value for name, value in values.items() if value}
+
+
+def pairs_in(items: Iterable[str]) -> dict[str, str]:
+    """Return the names and values of items that are written as `name=value`."""
+    pairs = {}
+    for item in items:
+        name, _, value = item.partition("=")
+        pairs[name] = value
+    return pairs
 
 
 def load_settings(
@@ -133,7 +142,7 @@ def _from_environment(environment: Mapping[str, str]) -> list[tuple[str, dict[st
             elif field.default_factory is dict and text.startswith("{"):
                 value = _inline_table(variable, text)
             elif field.default_factory is dict:
-                value = dict(item.partition("=")[::2] for item in items)
+                value = pairs_in(items)
             elif isinstance(field.default, bool):
                 value = {"on": True, "yes": True, "off": False, "no": False}.get(text.lower(), text)
             elif get_origin(get_args(field.type)[0]) is Literal:

@@ -40,13 +40,15 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
 
     outcome = run(turn())
     if as_json:
-        return say_json(closing(outcome)[1])
+        say_json(closing(outcome)[1])
+        return
     say(outcome.content + "\n")
     if isinstance(outcome, Question):
-        return say_table([("-", option) for option in outcome.options])
+        say_table([("-", option) for option in outcome.options])
+        return
     say_table([(f"[{citation.n}]", citation.title, citation.path) for citation in outcome.citations])
     label = "Nearest:" if outcome.abstained else "See:"
-    return say_table([(label, note.title, note.path) for note in outcome.nearest])
+    say_table([(label, note.title, note.path) for note in outcome.nearest])
 
 
 @click.command("eval")
@@ -62,7 +64,8 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
     have corrected in the console, and fails if a correction no longer holds.
     """
     if not file:
-        return _check_corrections(settings, as_json=as_json)
+        _check_corrections(settings, as_json=as_json)
+        return
 
     from tqdm import tqdm
 
@@ -90,7 +93,8 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
         results = [
             {"question": result.case.question, "answer": result.answer, "fault": result.fault} for result in graded
         ]
-        return say_json(msgspec.structs.asdict(measures) | {"cases": results})
+        say_json(msgspec.structs.asdict(measures) | {"cases": results})
+        return
     for result in graded:
         if result.fault:
             say(f"{result.fault:<10} {result.case.question}")
@@ -100,7 +104,7 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
     for name, value in msgspec.structs.asdict(measures).items():
         shown = "-" if value is None else value
         rows.append((name.replace("_at_", "@"), shown))
-    return say_table(rows)
+    say_table(rows)
 
 
 class _Checked(msgspec.Struct, frozen=True):

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 @click.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
-    "--into", metavar="FOLDER", help="A folder among the notes. By default `imported`, or for posts `writings`."
+    "--into",
+    metavar="FOLDER",
+    help="A folder among the notes. By default `imported`, or for posts your first folder of writings.",
 )
 @with_settings
 def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) -> None:
@@ -37,11 +39,12 @@ def import_files(settings: Settings, files: tuple[Path, ...], into: str | None) 
 
 
 def read(file: Path, settings: Settings) -> Contents:
+    """Read a file in the confined process, and return its documents. `askme init --from` uses this too."""
     from corpus_server.importing.isolation import read_file
 
     try:
         with file.open("rb") as stream:
-            content = stream.read(MAX_FILE_BYTES + 1)
+            content = stream.read(MAX_FILE_BYTES + 1)  # one byte more, by which a file past the limit is known
     except OSError as error:
         raise AskmeError(f"{file} cannot be read: {error.strerror}.") from error
     return read_file(file.name, content, must_be_confined=settings.require_sandbox)
@@ -53,10 +56,20 @@ def write(library: "Library", file: Path, contents: Contents, folder: str | None
 
     imported = write_drafts(library, file.name, contents, folder)
     for path in imported.written:
-        own = library.own_notes_folder / f"{path}.md"
-        written = own if own.exists() else Path(library.settings.notes, f"{path}.md")
-        say(str(written))
+        say(str(_file_of(library, path)))
     if imported.known:
-        say(f"{file.name}: {counted(len(imported.known), 'note')} imported before, as {imported.known[0]}.", err=True)
+        such_as = "as" if len(imported.known) == 1 else "such as"
+        say(
+            f"{file.name}: {counted(len(imported.known), 'note')} imported before, {such_as} {imported.known[0]}.",
+            err=True,
+        )
     if imported.written and contents.left_out:
         say(f"{file.name}: left out {contents.left_out}.", err=True)
+
+
+def _file_of(library: "Library", path: str) -> Path:
+    """Return where a new note lies: among the notes, or in the data folder if a followed repository did not take it."""
+    unpushed = library.own_notes_folder / f"{path}.md"
+    if unpushed.exists():
+        return unpushed
+    return Path(library.settings.notes, f"{path}.md")

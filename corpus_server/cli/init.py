@@ -92,7 +92,8 @@ def init(
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
         prepare.load(load_settings({}, {}, folder), ROOT / "prepared.jsonl")
         say("Made the sample site. Its owner is fictional, and a model prepared its answers.")
-        return say(f"Next, in {folder}, run `askme check` and `askme serve`.")
+        say(f"Next, in {folder}, run `askme check` and `askme serve`.")
+        return
     role_folder.mkdir(parents=True)
     for role in _ROLES:
         (role_folder / f"{role['name']}.toml").write_text(_ROLE.format(**role), encoding="utf-8")
@@ -106,7 +107,7 @@ def init(
             for file, contents in found:
                 importing.write(library, file, contents)
     say(f"Made a site in {folder}. Its roles, in {role_folder}, allow nothing yet.")
-    return say(f"Next, in {folder}, run `askme serve`, and open the link that it prints to choose who reads what.")
+    say(f"Next, in {folder}, run `askme serve`, and open the link that it prints to choose who reads what.")
 
 
 def _require_room(folder: Path, notes: Path | None, role_folder: Path) -> None:

@@ -73,7 +73,8 @@ def create(
         opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
     url = f"{served_url(settings)}/i/{token}"
     if as_json:
-        return say_json({"id": made.id, "token": token, "url": url})
+        say_json({"id": made.id, "token": token, "url": url})
+        return
     say(f"{url}\n")
     say(f"Invite {made.id}: {made.snapshot.name}, {counted(max_turns, 'question')}, expires {moment(made.expires)}.")
     if made.home:
@@ -86,7 +87,7 @@ def create(
     for name in sorted(totals):
         not_public = f"{extra[name]} not public" if extra[name] else ""
         rows.append((f"{name}/", totals[name], not_public))
-    return say_table(rows, "  ")
+    say_table(rows, "  ")
 
 
 @invite.command("list")
@@ -97,9 +98,11 @@ def list_invites(settings: Settings, as_json: bool) -> None:
     with open_state(settings) as state:
         invites = Invites(state).all()
     if as_json:
-        return say_json(invites)
+        say_json(invites)
+        return
     if not invites:
-        return say("There are no invites. Make one with `askme invite create --role ROLE`.")
+        say("There are no invites. Make one with `askme invite create --role ROLE`.")
+        return
     say_table([("id", "role", "label", "state", "turns", "expires", "last used", "opened"), *map(_row, invites)])
     roles = _current_roles(settings)
     for listed in invites:
@@ -108,7 +111,6 @@ def list_invites(settings: Settings, as_json: bool) -> None:
             if changes:
                 say(f"\nThe role of {listed.id} has changed. `askme invite refresh {listed.id}` takes this in:")
                 say_table([(change,) for change in changes], "  ")
-    return None
 
 
 def _current_roles(settings: Settings) -> Roles:

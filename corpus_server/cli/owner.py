@@ -80,10 +80,12 @@ def gaps(settings: Settings, as_json: bool) -> None:
     with open_state(settings) as state, open_library(settings) as library:
         found = counts(open_gaps(Review(state), library, Finder(library, None, None)))
     if as_json:
-        return say_json(found)
+        say_json(found)
+        return
     if found:
-        return say_table([(gap.count, gap.question[:200]) for gap in found])
-    return say("There are no gaps.")
+        say_table([(gap.count, gap.question[:200]) for gap in found])
+        return
+    say("There are no gaps.")
 
 
 @click.command()
@@ -97,7 +99,8 @@ def inbox(settings: Settings, as_json: bool) -> None:
         items = Inbox(state).all()
     if as_json:
         shown = ("id", "email", "message", "state", "action", "name", "role", "created", "starts", "summary", "fields")
-        return say_json([{name: getattr(item, name) for name in shown} for item in items])
+        say_json([{name: getattr(item, name) for name in shown} for item in items])
+        return
     for item in items:
         call = f" for {moment(item.starts)}" if item.starts else ""
         say(f"{moment(item.created)}  {item.action}{call}, {item.state}  {item.name} <{item.email}>")
@@ -105,7 +108,6 @@ def inbox(settings: Settings, as_json: bool) -> None:
         say("".join(f"    {line}\n" for line in lines))
     if not items:
         say("The inbox is empty.")
-    return None
 
 
 @click.command()

@@ -16,6 +16,8 @@ _context.set_forkserver_preload(
         "corpus_server.agent.llm.providers.openai_responses",
         "corpus_server.inference.networks",
         "dateparser.date",
+        "litestar.plugins.attrs",
+        "litestar.plugins.pydantic",
     ]
 )
 

@@ -93,7 +93,7 @@ class Site:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def printed(self, *arguments):
+    def output_of(self, *arguments):
         """Return a command's output. It runs in this process, which is quicker still than a fork."""
         arguments = map(str, [*arguments, "--site", self.folder])
         done = CliRunner().invoke(askme, list(arguments), env=self.environment({}), catch_exceptions=False)
@@ -101,7 +101,7 @@ class Site:
         return done.stdout
 
     def invite(self, role="recruiter", *flags):
-        return json.loads(self.printed("invite", "create", "--role", role, *flags, "--json"))
+        return json.loads(self.output_of("invite", "create", "--role", role, *flags, "--json"))
 
     def sql(self, query, *parameters):
         with closing(sqlite3.connect(self.data / "state.db", timeout=10)) as connection, connection:
@@ -197,16 +197,16 @@ def cited_paths(answer):
 class Visitor(httpx.Client):
     """A browser without scripts. It keeps its cookies and its current conversation."""
 
-    conversation = None
+    conversation_url = None
 
     def begin(self):
-        self.conversation = "/api/conversations/" + self.post("/api/conversations").raise_for_status().json()["id"]
+        self.conversation_url = "/api/conversations/" + self.post("/api/conversations").raise_for_status().json()["id"]
         return self
 
     def send_question(self, question, headers=None, **more):
-        if not self.conversation:
+        if not self.conversation_url:
             self.begin()
-        return self.post(f"{self.conversation}/turns", json={"question": question, **more}, headers=headers)
+        return self.post(f"{self.conversation_url}/turns", json={"question": question, **more}, headers=headers)
 
     def events(self, question, **more):
         return list(events(self.send_question(question, **more).raise_for_status().text.split("\n")))
@@ -218,11 +218,11 @@ class Visitor(httpx.Client):
     @contextmanager
     def asking(self, question):
         """Ask in a new conversation, and give the events as they come."""
-        with self.stream("POST", f"{self.begin().conversation}/turns", json={"question": question}) as response:
+        with self.stream("POST", f"{self.begin().conversation_url}/turns", json={"question": question}) as response:
             yield events(response.raise_for_status().iter_lines())
 
     def turns(self):
-        return self.get(self.conversation).raise_for_status().json()["turns"]
+        return self.get(self.conversation_url).raise_for_status().json()["turns"]
 
     def tool(self, name, /, **arguments):
         return self.post(f"/api/tools/corpus_{name}", json=arguments).raise_for_status().json()
@@ -240,7 +240,7 @@ class Visitor(httpx.Client):
 
 
 def login_link(site):
-    return site.printed("login").strip()
+    return site.output_of("login").strip()
 
 
 def signed_in(site):

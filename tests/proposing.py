@@ -7,16 +7,16 @@ FORM = {"email": "kim@example.com", "name": "Kim", "message": "Let's talk."}
 
 
 def propose(visitor, action):
-    return visitor.post(f"{visitor.conversation}/proposals", json={"action": action}).raise_for_status().json()
+    return visitor.post(f"{visitor.conversation_url}/proposals", json={"action": action}).raise_for_status().json()
 
 
 def confirm(visitor, card, **form):
-    return visitor.post(f"{visitor.conversation}/proposals/{card['id']}/confirm", json=FORM | form)
+    return visitor.post(f"{visitor.conversation_url}/proposals/{card['id']}/confirm", json=FORM | form)
 
 
 def leave_message(visitor, **form):
     """Send a message with no card, as a program does."""
-    return visitor.post(f"{visitor.conversation}/handoff", json=FORM | form)
+    return visitor.post(f"{visitor.conversation_url}/handoff", json=FORM | form)
 
 
 def receipts(visitor):

@@ -199,7 +199,7 @@ def site_with_a_hold(tmp_path):
 
 
 def test_check_says_why_a_folder_is_held(site_with_a_hold):
-    report = site_with_a_hold.printed("check")
+    report = site_with_a_hold.output_of("check")
     assert 'diary  It was journal, which deny "journal" hid. Releasing it opens 2 notes' in report
 
 
@@ -213,7 +213,7 @@ def test_a_folder_that_the_owner_keeps_hidden_is_not_asked_about_again(site_with
 
 def test_a_folder_that_was_kept_hidden_can_be_released(site_with_a_hold):
     signed_in(site_with_a_hold).post("/admin/held", data={"place": "diary", "decision": "keep"})
-    site_with_a_hold.printed("held", "release", "diary")
+    site_with_a_hold.output_of("held", "release", "diary")
     eventually(lambda: site_with_a_hold.public.sees("diary/monday"))
 
 

@@ -50,26 +50,26 @@ def test_a_links_token_is_stored_nowhere(sample, invite, recruiter):
 
 def test_revoking_closes_the_invites_notes(sample, invite, recruiter):
     assert recruiter.sees("career/cv")
-    sample.printed("invite", "revoke", invite["id"])
+    sample.output_of("invite", "revoke", invite["id"])
     assert not recruiter.sees("career/cv")
     assert "Your invite has ended" in recruiter.get("/").text
 
 
 def test_revoking_closes_the_invites_conversations(sample, invite, recruiter):
     assert "three months" in recruiter.ask("What is your notice period?")["content"]
-    sample.printed("invite", "revoke", invite["id"])
-    assert recruiter.get(recruiter.conversation).status_code == 403
+    sample.output_of("invite", "revoke", invite["id"])
+    assert recruiter.get(recruiter.conversation_url).status_code == 403
     assert recruiter.send_question("Hi").status_code == 403
 
 
 def test_a_revoked_token_is_refused(sample, invite):
-    sample.printed("invite", "revoke", invite["id"])
+    sample.output_of("invite", "revoke", invite["id"])
     assert sample.visitor(invite["token"]).get("/wiki/about").status_code == 401
 
 
 def test_a_revoked_invite_is_listed_as_such(sample, invite):
-    sample.printed("invite", "revoke", invite["id"])
-    assert re.search(f"{invite['id']}.*revoked", sample.printed("invite", "list"))
+    sample.output_of("invite", "revoke", invite["id"])
+    assert re.search(f"{invite['id']}.*revoked", sample.output_of("invite", "list"))
 
 
 def test_a_dead_link_gets_a_friendly_page(sample):
@@ -81,7 +81,7 @@ def test_a_dead_link_gets_a_friendly_page(sample):
 
 
 def test_making_an_invite_shows_what_it_opens(sample):
-    printed = sample.printed("invite", "create", "--role", "recruiter")
+    printed = sample.output_of("invite", "create", "--role", "recruiter")
     assert "career/ 3 3 not public" in " ".join(printed.split())
 
 

@@ -31,7 +31,7 @@ def settles(site, *states):
 
 def leave_message(site):
     visitor = site.visitor().begin()
-    visitor.post(f"{visitor.conversation}/handoff", json=FORM).raise_for_status()
+    visitor.post(f"{visitor.conversation_url}/handoff", json=FORM).raise_for_status()
 
 
 def ask_for(visitor, action, **form):

@@ -74,7 +74,7 @@ def test_a_bad_form_is_refused(visitor, form):
 def test_a_typed_yes_confirms_nothing(visitor):
     (card,) = cards(visitor.events("Can I leave you a message?"))
     assert "Skarvhamn" in visitor.ask("yes, but first, which town do you live in?")["content"]
-    assert visitor.get(visitor.conversation).json()["proposal"] == card
+    assert visitor.get(visitor.conversation_url).json()["proposal"] == card
     assert states(visitor) == []
 
 
@@ -136,19 +136,19 @@ def test_a_card_survives_a_restart_unless_the_settings_have_changed(tmp_path, se
     card = propose(earlier, "message")
     site.stop(kill=True)
     with site.serving(**settings):
-        site.public.conversation = earlier.conversation
+        site.public.conversation_url = earlier.conversation_url
         site.public.cookies = earlier.cookies
         assert confirm(site.public, card).status_code == status
 
 
 def test_a_site_with_no_hours_takes_no_calls(sample):
     visitor = sample.public.begin()
-    assert visitor.post(f"{visitor.conversation}/proposals", json={"action": "call"}).status_code == 403
+    assert visitor.post(f"{visitor.conversation_url}/proposals", json={"action": "call"}).status_code == 403
 
 
 def test_an_action_that_the_policy_denies_to_a_role_gets_no_card(site):
     friend = site.invited("friend").begin()
-    assert friend.post(f"{friend.conversation}/proposals", json={"action": "access"}).status_code == 403
+    assert friend.post(f"{friend.conversation_url}/proposals", json={"action": "access"}).status_code == 403
 
 
 def test_a_message_that_must_be_confirmed_needs_its_card(site):
@@ -317,7 +317,7 @@ def test_a_model_sums_up_the_conversation_for_the_inbox(site_with_a_model, model
 @pytest.fixture
 def remembered(site_with_a_model):
     visitor = site_with_a_model.visitor().begin()
-    visitor.put(f"{visitor.conversation}/memory", json={"name": "Kim", "looking_for": "Mira ran NASA"})
+    visitor.put(f"{visitor.conversation_url}/memory", json={"name": "Kim", "looking_for": "Mira ran NASA"})
     return visitor
 
 

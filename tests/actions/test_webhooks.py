@@ -87,10 +87,10 @@ def test_a_message_is_delivered_without_its_transcript_once_its_conversation_is_
     receiver.statuses = [503]
     visitor = site.visitor()
     visitor.ask("Do you own a submarine?")
-    visitor.post(f"{visitor.conversation}/handoff", json=FORM).raise_for_status()
+    visitor.post(f"{visitor.conversation_url}/handoff", json=FORM).raise_for_status()
     eventually(lambda: receiver.received)
     assert signed_in(site).post(f"/admin/inbox/{site.sql('SELECT id FROM inbox')[0][0]}/delete").status_code == 409
-    visitor.delete(visitor.conversation)
+    visitor.delete(visitor.conversation_url)
     settles(site, "sent")
     data = json.loads(receiver.received[-1][2])["data"]
     assert data["message"] == "Buy pills."

@@ -15,9 +15,9 @@ def restored(tmp_path_factory):
         site.public.ask("What is Lantern?")
         assert site.run("backup", "copy.db").returncode == 0
         site.sql("DELETE FROM turns")
-        site.printed("invite", "revoke", revoked["id"])
+        site.output_of("invite", "revoke", revoked["id"])
         write(site.roles, {"recruiter.toml": 'allow = ["about"]'})
-        site.printed("invite", "refresh", narrowed["id"])
+        site.output_of("invite", "refresh", narrowed["id"])
         assert site.run("restore", "copy.db").returncode == 0
         yield SimpleNamespace(site=site, revoked=revoked["token"], narrowed=narrowed["token"])
 

@@ -173,7 +173,7 @@ def test_an_invite_that_ends_under_an_open_page_says_so(site, page, asked_before
     page.goto(f"{site.url}/i/{invite['token']}")
     if asked_before:
         answered(page, "What is Cairn?")
-    site.printed("invite", "revoke", invite["id"])
+    site.output_of("invite", "revoke", invite["id"])
     answered(page, "What is your notice period?")
     expect(page.locator(".turn").last).to_contain_text("Your invite has ended")
     expect(page.locator(".banner")).to_have_text(re.compile("^Your invite has ended"))

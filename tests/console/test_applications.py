@@ -24,8 +24,8 @@ def owner(own_sample):
 
 
 def begun(owner, company, point="Go"):
-    """Begin an application whose advert has one more point, and return the address of its steps."""
-    form = {"company": company, "role": "recruiter", "advert": f"{ADVERT}\n- {point}"}
+    """Begin an application whose advert asks for hiring and one more point, and return the address of its steps."""
+    form = {"company": company, "role": "recruiter", "advert": f"Requirements:\n- You have hired engineers\n- {point}"}
     return owner.post("/admin/applications", data=form).headers["location"]
 
 

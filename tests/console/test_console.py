@@ -71,7 +71,7 @@ def test_a_new_invite_has_no_role_until_one_is_chosen(owner):
 
 
 def test_the_commands_print_links_to_the_port_that_is_served(sample):
-    assert sample.printed("login").startswith(f"{sample.url}/admin/login")
+    assert sample.output_of("login").startswith(f"{sample.url}/admin/login")
     assert sample.invite()["url"].startswith(f"{sample.url}/i/")
 
 
@@ -79,7 +79,7 @@ def test_the_commands_print_links_to_the_port_that_is_served(sample):
 def turn(sample, owner):
     """An answer given on a note's page, and the console's page for it."""
     answer = sample.public.ask("How did you migrate the catalogue?", about="projects/lantern")
-    html = owner.get(sample.public.conversation.replace("/api", "/admin")).text
+    html = owner.get(sample.public.conversation_url.replace("/api", "/admin")).text
     return answer, BeautifulSoup(html, "lxml")
 
 
@@ -144,21 +144,21 @@ def outdated_invite(own_sample):
 
 
 def test_a_changed_role_is_shown_beside_its_invite(own_sample, outdated_invite):
-    assert 'allow: + "career"' in own_sample.printed("invite", "list")
+    assert 'allow: + "career"' in own_sample.output_of("invite", "list")
     assert "allow: + &#34;career" in signed_in(own_sample).get("/admin/invites").text
 
 
 def test_a_changed_role_is_taken_in_under_the_same_link(own_sample, outdated_invite):
     guest = own_sample.visitor(outdated_invite["token"])
     assert not guest.sees("career/cv")
-    own_sample.printed("invite", "refresh", outdated_invite["id"])
+    own_sample.output_of("invite", "refresh", outdated_invite["id"])
     assert guest.sees("career/cv")
 
 
 def test_the_owners_own_conversation_is_closed_while_viewing_as_another(owner):
     assert "biscuit tin" in owner.ask("Where did you hide the resignation letter?")["content"]
     owner.post("/admin/view-as", data={"whom": "role:public"})
-    assert owner.get(owner.conversation).status_code == 403
+    assert owner.get(owner.conversation_url).status_code == 403
 
 
 def test_viewing_as_the_public_closes_pages_and_answers_alike(owner):
@@ -184,7 +184,7 @@ def test_viewing_as_an_invite_uses_none_of_its_questions(sample, owner):
 
 def page_of(visitor):
     """Return the console's address for the visitor's conversation."""
-    return visitor.conversation.replace("/api", "/admin")
+    return visitor.conversation_url.replace("/api", "/admin")
 
 
 def test_a_conversation_is_found_by_its_words(sample, owner):
@@ -203,7 +203,7 @@ def test_a_conversation_is_shown_as_text_with_its_tools_and_sources(sample, owne
 
 def test_a_conversation_that_its_visitor_deletes_leaves_the_console_and_the_export(sample, owner):
     sample.public.ask("Fleeting Tidewatch?")
-    assert "Fleeting" in sample.printed("export")
-    sample.public.delete(sample.public.conversation)
+    assert "Fleeting" in sample.output_of("export")
+    sample.public.delete(sample.public.conversation_url)
     assert owner.get(page_of(sample.public)).status_code == 404
     assert "Fleeting" not in owner.get("/admin/export.json").text

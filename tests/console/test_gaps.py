@@ -18,13 +18,13 @@ def test_a_gap_with_its_rewordings_comes_before_one_that_was_asked_once(own_samp
 def test_an_answer_that_is_voted_down_is_a_gap(own_sample):
     voter = own_sample.visitor()
     turn = voter.events("What is Lantern?")[0].data["turn"]
-    voter.post(f"{voter.conversation}/turns/{turn}/vote", json={"vote": -1}).raise_for_status()
+    voter.post(f"{voter.conversation_url}/turns/{turn}/vote", json={"vote": -1}).raise_for_status()
     assert {"question": "What is Lantern?", "count": 1} in own_sample.json("gaps")
 
 
 def test_a_gap_closes_when_a_new_note_answers_it(own_sample):
     own_sample.visitor().ask("Can you juggle torches?")
-    assert "juggle" in own_sample.printed("gaps")
+    assert "juggle" in own_sample.output_of("gaps")
     write(own_sample.notes, {"ideas/circus.md": "I can juggle three torches."})
     eventually(lambda: "juggle" not in str(own_sample.json("gaps")))
 

@@ -111,18 +111,15 @@ def answered_twice(tmp_path):
         yield site
 
 
-def test_a_new_answer_replaces_the_old(answered_twice):
+def test_a_new_answer_puts_the_old_one_aside(answered_twice):
     assert answered_twice.public.tool("grep", pattern="Fortran|Cobol")["matches"] == []
     assert "Cobol" in answered_twice.invited().ask(CODING)["content"]
+    assert "Fortran" in (answered_twice.notes / "answers/Can you code 2.md").read_text()
 
 
 def test_an_answer_can_be_withdrawn(answered_twice):
     signed_in(answered_twice).post(address(CODING), data={"withdraw": "yes"})
     assert "Cobol" not in answered_twice.invited().ask(CODING)["content"]
-
-
-def test_a_replaced_answer_stays_in_a_file(answered_twice):
-    assert "Fortran" in (answered_twice.notes / "answers/Can you code 2.md").read_text()
 
 
 def test_an_invite_that_denies_an_answer_denies_the_next_one_too(answered_twice):

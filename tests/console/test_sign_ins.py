@@ -18,7 +18,7 @@ def csrf(owner):
 
 
 def test_every_console_route_needs_a_sign_in(sample):
-    with_token = sample.visitor(sample.printed("token", "create").strip())
+    with_token = sample.visitor(sample.output_of("token", "create").strip())
     visitors = [sample.public, sample.invited(), with_token]
     for handler in console.ROUTES:
         (path,) = handler.paths
@@ -45,7 +45,7 @@ def test_a_scanners_head_request_does_not_use_a_link_up(sample):
 
 def test_a_sign_in_can_be_revoked(sample, owner):
     sign_in = re.search(r"sign-in (\w+) \(this one", owner.get("/admin/account").text)[1]
-    sample.printed("token", "revoke", sign_in)
+    sample.output_of("token", "revoke", sign_in)
     assert not owner.sees("journal/2026-02-14")
 
 

@@ -32,7 +32,7 @@ def until(stream, name):
 )
 def test_a_bad_question_is_refused_with_a_reason(site, body):
     visitor = site.visitor().begin()
-    response = visitor.post(f"{visitor.conversation}/turns", json=body)
+    response = visitor.post(f"{visitor.conversation_url}/turns", json=body)
     assert response.status_code in (400, 413)
     assert response.json()["detail"]
 
@@ -40,9 +40,9 @@ def test_a_bad_question_is_refused_with_a_reason(site, body):
 def test_a_conversation_opens_only_for_its_visitor(site):
     mine = site.visitor().begin()
     other = site.visitor().begin()
-    assert other.get(mine.conversation).status_code == 404
-    assert site.visitor().get(mine.conversation).status_code == 404
-    assert other.post(f"{mine.conversation}/turns", json={"question": "Hi"}).status_code == 404
+    assert other.get(mine.conversation_url).status_code == 404
+    assert site.visitor().get(mine.conversation_url).status_code == 404
+    assert other.post(f"{mine.conversation_url}/turns", json={"question": "Hi"}).status_code == 404
 
 
 @pytest.mark.parametrize("origin", ["https://evil.example", "null"])
@@ -67,7 +67,7 @@ def left_turn(site, model):
 
 def test_a_turn_goes_on_when_its_tab_is_closed(left_turn):
     visitor = left_turn.visitor
-    assert visitor.get(visitor.conversation).json()["running"]["id"] == left_turn.id
+    assert visitor.get(visitor.conversation_url).json()["running"]["id"] == left_turn.id
 
 
 def test_a_conversation_has_one_turn_at_a_time(left_turn):
@@ -79,7 +79,7 @@ def test_a_stream_is_resumed_after_its_last_event(left_turn):
     last = left_turn.last_event
     left_turn.hold.set()
     eventually(visitor.turns)
-    rest = visitor.get(f"{visitor.conversation}/turns/{left_turn.id}/events", headers={"Last-Event-ID": str(last)})
+    rest = visitor.get(f"{visitor.conversation_url}/turns/{left_turn.id}/events", headers={"Last-Event-ID": str(last)})
     resumed = [(event.id, event.name) for event in events(rest.text.split("\n"))]
     assert resumed == [(last + 1, "text"), (last + 2, "answer")]
 
@@ -90,7 +90,7 @@ def test_stopping_cancels_the_model_call(site, model):
     with visitor.asking(ASKED) as stream:
         turn = next(stream).data["turn"]
         until(stream, "text")
-        visitor.post(f"{visitor.conversation}/turns/{turn}/stop")
+        visitor.post(f"{visitor.conversation_url}/turns/{turn}/stop")
         assert until(stream, "error").data["code"] == "stopped"
     assert model.abandoned.wait(10)
 
@@ -100,9 +100,9 @@ def test_deleting_in_mid_answer_ends_the_stream(site, model):
     visitor = site.visitor()
     with visitor.asking(ASKED) as stream:
         until(stream, "text")
-        assert visitor.delete(visitor.conversation).status_code == 204
+        assert visitor.delete(visitor.conversation_url).status_code == 204
         assert until(stream, "error").data["code"] == "deleted"
-    assert visitor.get(visitor.conversation).status_code == 404
+    assert visitor.get(visitor.conversation_url).status_code == 404
 
 
 def test_deleting_in_mid_answer_is_no_free_question(site, model):
@@ -110,7 +110,7 @@ def test_deleting_in_mid_answer_is_no_free_question(site, model):
     visitor = site.invited("recruiter", "--max-turns", 3)
     with visitor.asking(ASKED) as stream:
         until(stream, "text")
-        visitor.delete(visitor.conversation)
+        visitor.delete(visitor.conversation_url)
         until(stream, "error")
     assert visitor.get("/api/invite").json()["turns_left"] == 2
 
@@ -118,7 +118,7 @@ def test_deleting_in_mid_answer_is_no_free_question(site, model):
 def test_no_refusal_speaks_of_cookies_or_patterns(site):
     visitor = site.visitor().begin()
     bad_key = visitor.send_question("Hi", own_key={"provider": "a", "key": "a b"})
-    for refusal in (bad_key, site.visitor().get(visitor.conversation)):
+    for refusal in (bad_key, site.visitor().get(visitor.conversation_url)):
         assert refusal.is_client_error
         assert not re.search(r"cookie|regex|\^", refusal.text)
 
@@ -202,7 +202,7 @@ def test_a_stored_turn_is_withheld_once_its_note_is_hidden(site, citing):
     eventually(lambda: not citing.sees("ideas/kiln"))
     (turn,) = citing.turns()
     assert "HERON" not in json.dumps(turn)
-    assert "HERON" not in citing.get(f"{citing.conversation}/turns/{turn['id']}/events").text
+    assert "HERON" not in citing.get(f"{citing.conversation_url}/turns/{turn['id']}/events").text
 
 
 def test_another_note_at_the_old_path_does_not_bring_a_withheld_turn_back(site, citing):

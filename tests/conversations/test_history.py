@@ -1,6 +1,9 @@
 """A visitor's list of their conversations, and deleting from it."""
 
+from functools import partial
+
 import pytest
+from harness import mentions
 from proposing import leave_message, receipts
 
 
@@ -23,12 +26,13 @@ def conversations(visitor):
     return visitor.get("/api/conversations").json()
 
 
-def first_turn(visitor):
-    return f"{visitor.conversation}/turns/{visitor.turns()[0]['id']}"
+def first_turn_url(visitor):
+    return f"{visitor.conversation_url}/turns/{visitor.turns()[0]['id']}"
 
 
 def end_invite(site, invite, visitor):
-    site.printed("invite", "revoke", invite["id"])
+    """Revoke the invite. The visitor is then known only by their cookie, as a browser is."""
+    site.output_of("invite", "revoke", invite["id"])
     del visitor.headers["Authorization"]
 
 
@@ -38,42 +42,51 @@ def test_conversations_are_listed_with_the_latest_first(visitor):
 
 
 def test_another_visitor_lists_only_their_own(sample, visitor):
-    assert len(conversations(sample.visitor().begin())) == 1
+    other = sample.visitor()
+    other.ask("What is Gangway?")
+    assert [conversation["question"] for conversation in conversations(other)] == ["What is Gangway?"]
 
 
 def test_another_visitor_cannot_delete_a_turn(sample, visitor):
-    assert sample.visitor().begin().delete(first_turn(visitor)).status_code == 404
+    assert sample.visitor().begin().delete(first_turn_url(visitor)).status_code == 404
 
 
-def test_a_deleted_turn_takes_its_recap_along(visitor):
+def test_deleting_a_turn_also_deletes_a_recap_of_it(visitor):
     assert visitor.ask("Summarise this conversation")["recap"]
-    visitor.delete(first_turn(visitor))
+    visitor.delete(first_turn_url(visitor))
     assert [turn["question"] for turn in visitor.turns()] == ["What is Tidewatch?"]
 
 
-def test_a_deleted_turn_takes_a_messages_transcript_along(sample, visitor):
+def test_deleting_a_turn_also_blanks_the_transcript_sent_with_a_message(sample, visitor):
     receipt = leave_message(visitor).json()
-    visitor.delete(first_turn(visitor))
-    assert sample.sql("SELECT transcript FROM inbox WHERE id = ?", receipt["id"]) == [("",)]
+    transcript = partial(sample.sql, "SELECT transcript FROM inbox WHERE id = ?", receipt["id"])
+    assert "What is Cairn?" in str(transcript())
+    visitor.delete(first_turn_url(visitor))
+    assert transcript() == [("",)]
 
 
-def test_an_ended_invites_conversations_are_listed_without_their_words(sample, invite, visitor):
+def test_after_an_invite_ends_its_conversations_are_listed_without_their_words(sample, invite, visitor):
     end_invite(sample, invite, visitor)
     listed = [(conversation["open"], conversation["question"]) for conversation in conversations(visitor)]
     assert listed == [(False, ""), (False, "")]
 
 
-def test_an_ended_invites_conversations_can_be_deleted(sample, invite, visitor):
+def test_after_an_invite_ends_its_conversations_can_be_deleted(sample, invite, visitor):
     end_invite(sample, invite, visitor)
     for conversation in conversations(visitor):
         assert visitor.delete(f"/api/conversations/{conversation['id']}").status_code == 204
     assert conversations(visitor) == []
 
 
-def test_an_ended_invites_message_keeps_a_receipt_without_its_words(sample, invite, visitor):
-    leave_message(visitor, email="tidy@example.com")
+def test_after_an_invite_ends_a_receipt_no_longer_shows_what_was_typed(sample, invite, visitor):
+    leave_message(visitor, email="tidy@example.com", message="We offer 90.")
     end_invite(sample, invite, visitor)
-    visitor.delete(visitor.conversation)
     (receipt,) = receipts(visitor)
     assert receipt["state"] == "new"
-    assert "tidy@" not in str(receipt)
+    assert mentions(str(receipt), "tidy@", "We offer") == []
+
+
+def test_a_receipt_outlasts_its_conversation(visitor):
+    leave_message(visitor)
+    visitor.delete(visitor.conversation_url).raise_for_status()
+    assert [receipt["state"] for receipt in receipts(visitor)] == ["new"]

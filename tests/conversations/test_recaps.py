@@ -20,7 +20,7 @@ def visitor(site):
 
 
 def printed_recap(visitor):
-    return visitor.get(visitor.conversation.removeprefix("/api") + "/recap").text
+    return visitor.get(visitor.conversation_url.removeprefix("/api") + "/recap").text
 
 
 def test_a_recap_has_each_quotation_once(visitor):

@@ -64,7 +64,7 @@ def report(tmp_path_factory):
         "setup.md": "![[me.png]]\n\n## Servers #private\n\nssh root\n# restart it\nreboot",
         "pasted.md": "Open.\n\n> [!private]\nOne.\n\nTwo.",
     }
-    return " ".join(Site(tmp_path_factory.mktemp("site"), notes).printed("check").split())
+    return " ".join(Site(tmp_path_factory.mktemp("site"), notes).output_of("check").split())
 
 
 @pytest.mark.parametrize(

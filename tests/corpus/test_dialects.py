@@ -134,6 +134,11 @@ def test_the_home_note_is_the_tools_own(library_of, files, home):
     assert library_of(files).scope(Audience()).home.path == home
 
 
+def test_a_file_named_page_is_the_home_note_only_on_next(public_of):
+    assert public_of({"next.config.js": "", "app/page.md": "Hello."}).notes["app/page"].meta.home
+    assert not public_of({**ASTRO, "src/pages/page.md": "Hello."}).notes["src/pages/page"].meta.home
+
+
 def test_the_owners_name_comes_from_the_config(library_of):
     assert library_of({**HUGO, "content/a.md": "Words."}).scope(Audience()).owner_name == "Ada Wren"
 
@@ -347,4 +352,4 @@ def test_init_names_the_tool(tmp_path, hugo_site):
     "words", ["Read as Hugo (hugo.toml)", "Hugo's own folder, not notes (1 file)", "b.org", "askme import"]
 )
 def test_check_says_how_each_file_was_read(hugo_site, words):
-    assert words in hugo_site.printed("check")
+    assert words in hugo_site.output_of("check")

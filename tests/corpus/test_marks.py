@@ -196,7 +196,7 @@ def report(tmp_path_factory):
     }
     site = Site(tmp_path_factory.mktemp("site"), notes)
     write(site.folder, HUGO)
-    return site.printed("check")
+    return site.output_of("check")
 
 
 def test_a_config_above_the_notes_counts(report):
@@ -312,6 +312,6 @@ def test_check_warns_of_a_comment_that_hides_the_rest(tmp_path):
 def test_check_says_which_files_outside_the_allowed_folders_are_served(tmp_path):
     files = dict.fromkeys(["health/scans/a.png", "health/b.png", "shared/c.png"], "x")
     notes = {"blog/post.md": "![[a.png]] ![[health/b.png]] ![[c.png]]", "health/scan.md": "Scan."}
-    report = " ".join(Site(tmp_path, files | notes, {"public": 'allow = ["blog"]'}).printed("check").split())
+    report = " ".join(Site(tmp_path, files | notes, {"public": 'allow = ["blog"]'}).output_of("check").split())
     assert "outside the allowed folders (2): health/b.png is served for blog/post shared/c.png" in report
     assert "health/scans/a.png is not served" in report

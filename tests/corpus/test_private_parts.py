@@ -175,7 +175,9 @@ def test_an_invite_reads_its_part_until_that_is_taken_back(site, model):
     assert "OKAPI" in json.dumps(visitor.turns())
     write(site.notes, {"cv.md": CV.replace("Recruiter, ", "").replace("My salary is", "Salary:")})
     eventually(lambda: "OKAPI" not in visitor.get("/wiki/cv").text)
-    assert "OKAPI" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation}/turns/{turn}/events").text
+    assert (
+        "OKAPI" not in json.dumps(visitor.turns()) + visitor.get(f"{visitor.conversation_url}/turns/{turn}/events").text
+    )
     write(site.notes, {"cv.md": CV})
     eventually(lambda: "OKAPI" in visitor.get("/wiki/cv").text)
 
@@ -193,7 +195,9 @@ def test_nothing_new_is_made_from_words_that_have_gone(site, model, hidden):
     model.script("Hello.")
     recap = visitor.ask("Summarise this conversation")["content"]
     visitor.ask("What was it again?")
-    visitor.post(f"{visitor.conversation}/handoff", json={"email": "a@example.org", "message": "Hi"}).raise_for_status()
+    visitor.post(
+        f"{visitor.conversation_url}/handoff", json={"email": "a@example.org", "message": "Hi"}
+    ).raise_for_status()
     eventually(lambda: len(model.requests) == 2)
     for made in (recap, text_of(model.requests[0]), text_of(model.requests[1])):
         assert mentions(made, "4711", "I row") == ["I row"]
@@ -219,7 +223,7 @@ def test_an_invite_cannot_be_told_to_hide_what_is_public(site):
 @pytest.fixture(scope="module", params=["check", "console"])
 def privacy_report(request, site):
     if request.param == "check":
-        return site.printed("check", "--role", "public")
+        return site.output_of("check", "--role", "public")
     return signed_in(site).get("/admin/privacy").text
 
 

@@ -65,10 +65,9 @@ def test_a_correction_can_be_taken_back(site):
         assert "Manchester" in told(site.public)
 
 
-def test_words_that_the_asker_cannot_read_cannot_be_chosen(site):
-    with site.serving():
-        refusal = correct(signed_in(site), turn_of(site.public), "spot", "boat", SECRET)
-        assert "cannot read those words" in refusal.text
+def test_words_that_the_asker_cannot_read_cannot_be_chosen(corrected):
+    refusal = correct(signed_in(corrected), turn_of(corrected.public), "spot", "boat", SECRET)
+    assert "cannot read those words" in refusal.text
 
 
 def test_words_of_a_private_part_answer_only_those_who_can_read_them(site):
@@ -97,12 +96,9 @@ def test_barred_words_are_not_shown_to_a_model(site, model):
     assert "Manchester" not in text_of(model.requests)
 
 
-def test_a_correction_that_holds_passes_eval(site):
-    with site.serving():
-        owner = signed_in(site)
-        correct(owner, turn_of(site.public), "spot", "boat", RIGHT)
-        assert "all hold" in owner.get("/admin/corrections?run=0").text
-        assert "1 of 1 corrections hold" in site.run("eval").stdout
+def test_a_correction_that_holds_passes_eval(corrected):
+    assert "all hold" in signed_in(corrected).get("/admin/corrections?run=0").text
+    assert re.search(r"(\d) of \1 corrections hold", corrected.run("eval").stdout)
 
 
 @pytest.fixture
@@ -139,8 +135,8 @@ def test_an_answer_that_the_owner_votes_down_under_view_as_is_a_gap(site):
         owner = signed_in(site)
         owner.post("/admin/view-as", data={"whom": "role:public"})
         turn = turn_of(owner)
-        owner.post(f"{owner.conversation}/turns/{turn}/vote", json={"vote": -1})
-        assert QUESTION in site.printed("gaps")
+        owner.post(f"{owner.conversation_url}/turns/{turn}/vote", json={"vote": -1})
+        assert QUESTION in site.output_of("gaps")
 
 
 @pytest.fixture

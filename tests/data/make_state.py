@@ -35,13 +35,13 @@ class Receiver(BaseHTTPRequestHandler):
 
 
 def propose(visitor, action):
-    return visitor.post(f"{visitor.conversation}/proposals", json={"action": action}).raise_for_status().json()
+    return visitor.post(f"{visitor.conversation_url}/proposals", json={"action": action}).raise_for_status().json()
 
 
 def confirm(visitor, action, **form):
     card = propose(visitor, action)
     slot = {"slot": card["slots"][-1]} if card["slots"] else {}
-    address = f"{visitor.conversation}/proposals/{card['id']}/confirm"
+    address = f"{visitor.conversation_url}/proposals/{card['id']}/confirm"
     return visitor.post(address, json=FORM | slot | form).raise_for_status().json()
 
 
@@ -50,7 +50,7 @@ def rename_and_delete(site):
     (site.notes / "career").rename(site.notes / "work")
     eventually(lambda: site.sql("SELECT * FROM holds"))
     visitor = site.visitor().begin()
-    visitor.delete(visitor.conversation).raise_for_status()
+    visitor.delete(visitor.conversation_url).raise_for_status()
 
 
 def use(site, model):
@@ -61,16 +61,16 @@ def use(site, model):
     stranger = site.visitor()
     model.script("I built Lantern in 2019 {catalogue search I built}. ")
     turn = recruiter.events("When did you build Lantern?")[0][2]["turn"]
-    recruiter.post(f"{recruiter.conversation}/turns/{turn}/vote", json={"vote": 1})
-    recruiter.put(f"{recruiter.conversation}/memory", json={"name": "Kim", "looking_for": "A lead"})
+    recruiter.post(f"{recruiter.conversation_url}/turns/{turn}/vote", json={"vote": 1})
+    recruiter.put(f"{recruiter.conversation_url}/memory", json={"name": "Kim", "looking_for": "A lead"})
     model.script("Kim would like to talk.")
-    recruiter.post(f"{recruiter.conversation}/handoff", json=FORM).raise_for_status()
+    recruiter.post(f"{recruiter.conversation_url}/handoff", json=FORM).raise_for_status()
     call = confirm(recruiter, "call")
     propose(recruiter, "message")
     for question in ("Hello", "Which saxophone do you play?", "Do you own a submarine?"):
         model.script("That is not in my notes.")
         stranger.ask(question)
-    stranger.post(f"{stranger.conversation}/handoff", json=FORM | {"message": "Refused."}).raise_for_status()
+    stranger.post(f"{stranger.conversation_url}/handoff", json=FORM | {"message": "Refused."}).raise_for_status()
     owner.post(f"/admin/inbox/{confirm(stranger, 'access')['id']}", data={"state": "approved", "role": "friend"})
     owner.post(re.search(r'/admin/gaps/[^"/]+', owner.get("/admin/gaps").text)[0] + "/dismiss")
     owner.ask("Hello")
@@ -89,7 +89,7 @@ def use(site, model):
     return {
         "invite": invite["token"],
         "visitor": recruiter.cookies["askme_visitor"],
-        "conversation": recruiter.conversation,
+        "conversation": recruiter.conversation_url,
         "call": call["url"],
         "sign-in": owner.cookies["askme_owner"],
         "token": site.run("token", "create").stdout.strip(),

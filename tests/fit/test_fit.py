@@ -108,7 +108,7 @@ def test_an_advert_is_charged_by_its_size(recruiter):
 
 
 def test_a_fit_has_a_page_for_its_visitor_alone(own_sample, recruiter, answer):
-    address = f"{recruiter.conversation.removeprefix('/api')}/fit/{answer['id']}"
+    address = f"{recruiter.conversation_url.removeprefix('/api')}/fit/{answer['id']}"
     assert "My notice period is three months." in recruiter.get(address).text
     assert own_sample.visitor().get(address).status_code == 404
 
@@ -119,7 +119,7 @@ def test_only_a_recruiter_is_asked_for_an_advert(sample):
 
 
 def test_the_owner_sees_the_evidence(own_sample, recruiter):
-    page = signed_in(own_sample).get(recruiter.conversation.replace("/api", "/admin")).text
+    page = signed_in(own_sample).get(recruiter.conversation_url.replace("/api", "/admin")).text
     assert "My notice period is three months." in page.partition("Cited evidence")[2]
 
 
@@ -144,7 +144,7 @@ def test_the_timeline_answers_only_those_who_read_the_cv(sample):
 
 
 def test_check_prints_the_timeline(tmp_path):
-    printed = Site(tmp_path, {"cv.md": "## Nurse, Marlbrook Hospital, since 2019"}).printed("check")
+    printed = Site(tmp_path, {"cv.md": "## Nurse, Marlbrook Hospital, since 2019"}).output_of("check")
     assert re.search(r"2019 to now +job +Nurse +Marlbrook Hospital", printed)
 
 
@@ -270,7 +270,7 @@ def test_a_fit_report_opens_for_a_colleague_on_the_same_invite_alone(sample):
     token = sample.invite()["token"]
     asker = sample.visitor(token)
     turn = asker.events("Requirements:\n- Python\n- PostgreSQL\n- Leading a team")[0].data["turn"]
-    conversation = asker.conversation.rpartition("/")[2]
+    conversation = asker.conversation_url.rpartition("/")[2]
     forwarded = sample.visitor().get(f"/i/{token}?report={conversation}/{turn}", follow_redirects=True)
     assert "PostgreSQL" in forwarded.text
     assert sample.invited().get(forwarded.url).status_code == 404

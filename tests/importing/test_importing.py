@@ -172,6 +172,11 @@ def test_a_number_near_a_pages_edge_is_not_taken_for_its_number(imported, page):
     assert len(re.findall(r"Bed no\d+", str(texts_of(note)))) == 100
 
 
+def test_a_small_i_is_mended_only_in_a_line_of_capitals(imported, page):
+    (note,) = imported("a.pdf", printed(page, "<p>SOFTWARE ENGiNEER</p><ul><li>I ran ESXi and iSCSI.</ul>"))
+    assert texts_of(note) == ["SOFTWARE ENGINEER", "I ran ESXi and iSCSI."]
+
+
 @pytest.mark.parametrize("kind", ["pdf", "html", "docx"])
 def test_a_raised_digit_does_not_join_its_number(imported, page, kind):
     html = "<p>I sowed 10<sup>6</sup> seeds.</p>"

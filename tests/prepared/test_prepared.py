@@ -25,11 +25,11 @@ def site(tmp_path):
 
 def load(site, *lines):
     write(site.folder, {"lines.jsonl": "\ufeff" + "\r\n".join(map(json.dumps, lines))})
-    return site.printed("prepare", "--from", site.folder / "lines.jsonl")
+    return site.output_of("prepare", "--from", site.folder / "lines.jsonl")
 
 
 def exported(site):
-    return [json.loads(line) for line in site.printed("prepare", "--export").splitlines()]
+    return [json.loads(line) for line in site.output_of("prepare", "--export").splitlines()]
 
 
 def finds_the_hives(visitor):
@@ -51,10 +51,10 @@ def test_a_line_that_does_not_fit_is_named_and_skipped(site):
 
 def test_they_are_in_the_export_and_the_backup(site):
     load(site, HIVES)
-    site.printed("backup", site.folder / "backup.db")
+    site.output_of("backup", site.folder / "backup.db")
     site.sql("DELETE FROM prepared")
-    site.printed("restore", site.folder / "backup.db")
-    (answer,) = json.loads(site.printed("export"))["prepared"]
+    site.output_of("restore", site.folder / "backup.db")
+    (answer,) = json.loads(site.output_of("export"))["prepared"]
     assert answer["questions"] == [QUESTION]
 
 
@@ -97,4 +97,4 @@ def test_an_approved_question_is_not_offered_once_the_note_hides_a_name_in_it(si
 
 
 def test_every_prepared_answer_of_the_sample_is_in_its_note(tmp_path):
-    assert "Skipped" not in Site(tmp_path).printed("prepare", "--from", ROOT / "prepared.jsonl")
+    assert "Skipped" not in Site(tmp_path).output_of("prepare", "--from", ROOT / "prepared.jsonl")

@@ -27,10 +27,11 @@ def served(tmp_path, origin, following):
         yield site
 
 
-def test_the_repositorys_notes_are_served_by_its_roles(served):
+def test_the_repositorys_notes_and_roles_are_used(served, following):
     assert served.public.sees("a")
     assert not served.public.sees("journal/b")
     assert not served.public.sees("local")
+    assert "journal/b" in served.run("check", "--role", "public", **following).stdout
 
 
 def test_the_repository_cannot_set_the_providers_address(served):
@@ -49,10 +50,6 @@ def test_a_name_that_is_set_in_the_console_is_pushed(served, origin):
     eventually(lambda: b"Ada Finch" in origin.files()["askme.toml"])
 
 
-def test_check_reads_the_repository_beside_the_server(served, following):
-    assert "journal/b" in served.run("check", "--role", "public", **following).stdout
-
-
 def test_an_edit_while_the_origin_is_away_is_given_back(served, origin):
     owner = signed_in(served)
     stamp = re.search(r'name="stamp" value="(\w+)"', owner.get("/admin/edit?file=a.md").text)[1]
@@ -63,7 +60,7 @@ def test_an_edit_while_the_origin_is_away_is_given_back(served, origin):
 
 @pytest.fixture
 def cut_off(served, origin, following):
-    """A site that was given a new answer while its origin was away, and was then started again."""
+    """A site that was given a new answer while its origin was away, and that serves all its notes after a restart."""
     origin.is_away = True
     owner = signed_in(served)
     owner.post("/admin/interview/1", data={"text": "I keep <b>hornets</b>.", "roles": "public"})
@@ -71,13 +68,10 @@ def cut_off(served, origin, following):
     assert "of-the-owner" not in served.log
     served.stop()
     owner = signed_in(served.start(**following))
+    assert served.public.sees("a")
+    assert served.public.found("hornets")
     eventually(lambda: "has not followed" in owner.get("/admin").text)
     return served
-
-
-def test_a_site_outlasts_its_origin(cut_off):
-    assert cut_off.public.sees("a")
-    assert cut_off.public.found("hornets")
 
 
 def test_only_the_owner_is_told_since_when_and_what_is_unpushed(cut_off):
@@ -209,10 +203,10 @@ def test_a_new_repository_gets_its_first_commit_from_the_console(tmp_path, setti
 def test_the_sites_own_notes_are_in_the_backup(tmp_path):
     site = Site(tmp_path / "site", {"a.md": "One."})
     write(site.data, {"notes/answers/Pay.md": "Much."})
-    site.printed("backup", tmp_path / "backup.db")
+    site.output_of("backup", tmp_path / "backup.db")
     shutil.rmtree(site.data)
-    site.printed("restore", tmp_path / "backup.db")
-    assert "answers/Pay" in site.printed("check")
+    site.output_of("restore", tmp_path / "backup.db")
+    assert "answers/Pay" in site.output_of("check")
 
 
 def test_notes_and_roles_that_move_in_one_commit_never_show_apart(origin, settings, follow):

@@ -9,7 +9,7 @@ DRAFT = {"name": "add_draft_note", "arguments": {"title": "../Idea", "text": "pu
 
 
 def owners_assistant(site):
-    return site.visitor(site.printed("token", "create").strip())
+    return site.visitor(site.output_of("token", "create").strip())
 
 
 def search(site, path, query):
@@ -55,7 +55,7 @@ def test_an_invite_can_be_presented_in_the_path(sample):
 
 def test_a_revoked_invite_in_the_path_is_refused(sample):
     invite = sample.invite()
-    sample.printed("invite", "revoke", invite["id"])
+    sample.output_of("invite", "revoke", invite["id"])
     assert search(sample, f"/i/{invite['token']}/mcp", "notice period").status_code == 401
 
 

@@ -68,7 +68,7 @@ def test_a_home_that_its_role_cannot_read_gives_way_to_the_usual_one(site):
     page = read(site.invited("other"))
     assert "guest" not in page.select_one("main").text
     assert "Welcome" in page.text
-    assert "is the home of the role `other`" in site.printed("check")
+    assert "is the home of the role `other`" in site.output_of("check")
 
 
 @pytest.fixture
@@ -161,7 +161,7 @@ def test_only_the_owner_sees_a_blocks_error(site):
     assert read(site.public, "/wiki/shop").select(".block-error") == []
     assert read(site.invited("guest"), "/wiki/shop").select(".block-error") == []
     assert len(read(signed_in(site), "/wiki/shop").select(".block-error")) == 1
-    assert re.search(r"shop.md +line \d+: an askme block is wrong", site.printed("check"))
+    assert re.search(r"shop.md +line \d+: an askme block is wrong", site.output_of("check"))
 
 
 def test_a_blocks_settings_are_no_text_of_the_note(site):

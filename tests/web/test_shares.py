@@ -188,7 +188,7 @@ def test_a_slow_reply_is_not_cut_off(reply_to):
 
 
 def test_a_request_that_is_cut_off_leaves_no_traceback(site):
-    for path in ("/api/tools/corpus_map", "/mcp", f"{site.visitor().begin().conversation}/turns"):
+    for path in ("/api/tools/corpus_map", "/mcp", f"{site.visitor().begin().conversation_url}/turns"):
         with socket.create_connection(("127.0.0.1", site.port)) as connection:
             head = "Host: a\r\nAccept: application/json\r\nContent-Type: application/json\r\nContent-Length: 9"
             connection.sendall(f"POST {path} HTTP/1.1\r\n{head}\r\n\r\n{{".encode())

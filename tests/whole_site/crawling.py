@@ -96,7 +96,7 @@ def requests_to_every_route(visitor, vault):
     values = {
         "path": paths_to_try(vault),
         "tag": ["common"],
-        "conversation_id": [visitor.conversation.rpartition("/")[2]],
+        "conversation_id": [visitor.conversation_url.rpartition("/")[2]],
         "turn_id": [visitor.turns()[0]["id"]],
     }
     handlers = [handler for handler in ROUTES if handler not in mounted]

@@ -36,7 +36,7 @@ def test_a_server_that_ends_in_mid_turn_leaves_all_in_order(tmp_path, model, end
     site = Site(tmp_path).start(forked=False, SEARCH="meilisearch", **model.environment())
     token = site.invite()["token"]
     finished = site.public.events(ASKED)
-    conversation = site.public.conversation
+    conversation = site.public.conversation_url
     cookies = site.public.cookies
     children = psutil.Process(site.process.pid).children(recursive=True)
     with site.visitor(token).asking(ASKED) as stream:

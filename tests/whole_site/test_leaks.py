@@ -45,19 +45,16 @@ def save(owner, file, text, **more):
     return owner.post(f"/admin/edit?file={file}", data={"stamp": stamp, "text": text, **more})
 
 
-def test_an_ambiguous_link_gives_nobody_a_file(site):
+def test_only_a_link_that_is_not_ambiguous_gives_a_file(site):
     acme = invited(site, "Acme")
     assert "/files/" not in acme.get("/").text
     assert "/files/" not in signed_in(site).get("/wiki/applications/Acme").text
     assert acme.get("/files/applications/Bolt/cover.pdf").status_code == 404
-
-
-def test_a_link_with_its_folder_gives_its_file(site):
     assert invited(site, "Bolt").get("/files/applications/Bolt/cover.pdf").text == "To Bolt"
 
 
 def test_check_names_an_ambiguous_link(tmp_path):
-    report = Site(tmp_path, NOTES, ROLES).printed("check")
+    report = Site(tmp_path, NOTES, ROLES).output_of("check")
     assert re.search(r"ambiguous links.*\n +applications/Acme.md:4 +cover.pdf may be", report)
 
 
@@ -156,16 +153,16 @@ def test_a_restore_brings_back_nothing_that_a_visitor_deleted(site, tmp_path):
     whole = site.visitor()
     partly = site.visitor()
     whole.ask("OKAPI one?")
-    whole.put(f"{whole.conversation}/memory", json={"name": "OKAPI"}).raise_for_status()
+    whole.put(f"{whole.conversation_url}/memory", json={"name": "OKAPI"}).raise_for_status()
     partly.ask("OKAPI two?")
     partly.ask("Kept?")
-    site.printed("backup", tmp_path / "backup.db")
+    site.output_of("backup", tmp_path / "backup.db")
     whole.delete("/api/memory").raise_for_status()
-    whole.delete(whole.conversation).raise_for_status()
-    partly.delete(f"{partly.conversation}/turns/{partly.turns()[0]['id']}").raise_for_status()
-    site.printed("restore", tmp_path / "backup.db")
+    whole.delete(whole.conversation_url).raise_for_status()
+    partly.delete(f"{partly.conversation_url}/turns/{partly.turns()[0]['id']}").raise_for_status()
+    site.output_of("restore", tmp_path / "backup.db")
     assert [turn["question"] for turn in partly.turns()] == ["Kept?"]
-    assert "OKAPI" not in site.printed("export")
+    assert "OKAPI" not in site.output_of("export")
     assert site.sql("SELECT * FROM memories") == []
 
 
@@ -173,7 +170,7 @@ def test_retention_keeps_what_the_owner_has_not_seen(tmp_path):
     with Site(tmp_path, NOTES, ROLES).serving() as site:
         for message in ("Unread", "Done"):
             visitor = site.visitor().begin()
-            visitor.post(f"{visitor.conversation}/handoff", json={"email": "a@example.org", "message": message})
+            visitor.post(f"{visitor.conversation_url}/handoff", json={"email": "a@example.org", "message": message})
     site.sql("UPDATE inbox SET created = ?", time.time() - 400 * 86_400)
     site.sql("UPDATE inbox SET state = 'done' WHERE message = 'Done'")
     with site.serving():
@@ -205,7 +202,7 @@ def test_a_form_that_cannot_be_stored_gives_back_what_was_typed(site):
 def test_a_restore_into_a_new_folder_names_the_invites_that_it_opens(tmp_path):
     old = Site(tmp_path / "old", NOTES, ROLES)
     invite = old.invite("recruiter", "--label", "Acme")
-    old.printed("backup", tmp_path / "backup.db")
-    assert invite["id"] not in old.printed("restore", tmp_path / "backup.db")
+    old.output_of("backup", tmp_path / "backup.db")
+    assert invite["id"] not in old.output_of("restore", tmp_path / "backup.db")
     moved = Site(tmp_path / "moved", NOTES, ROLES)
-    assert f"{invite['id']}  recruiter  Acme" in moved.printed("restore", tmp_path / "backup.db")
+    assert f"{invite['id']}  recruiter  Acme" in moved.output_of("restore", tmp_path / "backup.db")

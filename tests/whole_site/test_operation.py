@@ -22,7 +22,7 @@ MANUAL = "".join(file.read_text() for file in (ROOT / "docs").rglob("*.md"))
 def test_no_generated_request_is_a_server_error(sample, tmp_path):
     visitor = sample.visitor()
     turn = visitor.events("What is Lantern?")[0].data["turn"]
-    known = f'[parameters]\nconversation_id = "{visitor.conversation.rpartition("/")[2]}"\nturn_id = "{turn}"\nname = "corpus_search"'
+    known = f'[parameters]\nconversation_id = "{visitor.conversation_url.rpartition("/")[2]}"\nturn_id = "{turn}"\nname = "corpus_search"'
     write(tmp_path, {"schemathesis.toml": known})
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
     command += [f"{sample.url}/api/schema/openapi.json", "--checks", "not_a_server_error", "--seed", "1", "-n", "15"]

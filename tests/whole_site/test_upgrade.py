@@ -83,14 +83,14 @@ def site(tmp_path_factory, stored):
 def recruiter(site, old):
     visitor = site.visitor(old["invite"])
     visitor.cookies["askme_visitor"] = old["visitor"]
-    visitor.conversation = old["conversation"]
+    visitor.conversation_url = old["conversation"]
     return visitor
 
 
 def test_an_old_turn_is_read_again(recruiter):
     turn = recruiter.turns()[0]
     assert turn["citations"][0]["path"] == "projects/lantern"
-    assert "event: answer" in recruiter.get(f"{recruiter.conversation}/turns/{turn['id']}/events").text
+    assert "event: answer" in recruiter.get(f"{recruiter.conversation_url}/turns/{turn['id']}/events").text
 
 
 def test_an_old_conversation_goes_on_under_its_invite(recruiter):
@@ -127,4 +127,4 @@ def test_an_old_sign_in_opens_the_console_with_its_records(site, old):
 
 
 def test_a_dismissed_gap_stays_dismissed(site):
-    assert re.findall("saxophone|submarine", site.printed("gaps")) == ["saxophone"]
+    assert re.findall("saxophone|submarine", site.output_of("gaps")) == ["saxophone"]

@@ -49,16 +49,29 @@ class Exchange:
 
         return self._runner.run(collect())
 
+    def begin_anew(self):
+        self.session = self.adapter.open(PROMPT, TOOLS)
+
+
+@pytest.fixture
+def connect(model):
+    """A function from settings to an `Exchange` with the scripted server. The usual protocol is Chat Completions."""
+    usual = {"provider": "openai", "model": "scripted", "api_key": "scripted-key", "base_url": model.url}
+    adapters = []
+    with asyncio.Runner() as runner:
+
+        def exchange_with(**settings):
+            adapters.append(open_model(Settings(**usual | settings)))
+            return Exchange(runner, adapters[-1])
+
+        yield exchange_with
+        for adapter in adapters:
+            runner.run(adapter.close())
+
 
 @pytest.fixture(params=PROTOCOLS)
-def exchange(request, model):
-    chosen = PROTOCOLS[request.param]
-    adapter = open_model(
-        Settings(model="scripted", api_key="scripted-key", base_url=model.url, effort="high", **chosen)
-    )
-    with asyncio.Runner() as runner:
-        yield Exchange(runner, adapter)
-        runner.run(adapter.close())
+def exchange(request, connect):
+    return connect(effort="high", **PROTOCOLS[request.param])
 
 
 def test_the_prompt_is_sent_whole(exchange, model):
@@ -160,3 +173,79 @@ def test_a_call_that_is_not_json_is_a_failure(exchange, model):
     model.script(Reply(tools=[("ask_visitor", '{"question": ]')]))
     with pytest.raises(ModelError, match="malformed"):
         exchange.reply()
+
+
+@pytest.mark.parametrize(
+    ("like", "settings"),
+    [
+        ("gemini", {}),
+        ("deepseek", {}),
+        ("azure", {}),
+        ("older", {"provider": "anthropic"}),
+        ("older", {"openai_api": "responses"}),
+    ],
+)
+def test_a_round_of_parallel_calls_works_as_each_server_wants_it(connect, model, like, settings):
+    model.script(Reply(tools=TWO_CALLS), "I row.", like=like)
+    exchange = connect(**settings)
+    calls = exchange.reply()
+    assert [(call.name, call.arguments) for call in calls] == TWO_CALLS
+    exchange.adapter.add_results(exchange.session, [ToolResult(call.id, "A boat.") for call in calls])
+    assert exchange.reply() == ["I row."]
+
+
+@pytest.mark.parametrize(("like", "name", "refusals"), [("ollama", "gemma", 2), ("azure", "gpt-5", 3)])
+def test_what_a_server_refuses_is_not_sent_again(connect, model, like, name, refusals):
+    model.script("I row.", like=like)
+    exchange = connect(model=name)
+    for _ in range(2):
+        exchange.begin_anew()
+        assert exchange.reply() == ["I row."]
+    assert len(model.refusals) == refusals
+
+
+def test_a_passing_failure_on_a_tool_call_does_not_end_tools_for_good(connect, model):
+    model.script(Reply(status=500, error="error parsing tool call"), "I row.")
+    exchange = connect()
+    for _ in range(2):
+        exchange.begin_anew()
+        assert exchange.reply() == ["I row."]
+    assert ["tools" in request for request in model.requests] == [True, False, True]
+
+
+@pytest.mark.parametrize("like", ["foundry", "thinking"])
+def test_where_tools_and_effort_cannot_go_together_the_effort_goes(connect, model, like):
+    model.script("I row.", like=like)
+    assert connect().reply() == ["I row."]
+    assert "tools" in model.requests[-1]
+
+
+def test_anthropic_is_asked_for_its_lowest_effort_in_place_of_none(connect, model):
+    model.script()
+    connect(provider="anthropic", effort="none").reply()
+    assert model.refusals == []
+    assert model.requests[0]["output_config"] == {"effort": "low"}
+
+
+def test_inline_thinking_is_no_part_of_the_text(connect, model):
+    model.script("<think>I own a NASA boat [1]. Hm.</think>\n\nI row.")
+    assert "".join(connect().reply()) == "I row."
+
+
+@pytest.mark.parametrize(
+    ("address", "protocol"),
+    [
+        ("", "OpenAIResponses"),
+        ("https://eu.api.openai.com/v1", "OpenAIResponses"),
+        ("http://127.0.0.1:9/v1", "OpenAIChat"),
+    ],
+)
+def test_openai_itself_gets_the_responses_api(address, protocol):
+    opened = open_model(Settings(provider="openai", model="m", api_key="unused", base_url=address))
+    assert type(opened).__name__ == protocol
+
+
+def test_ollamas_default_context_is_assumed_at_its_port():
+    opened = open_model(Settings(provider="openai", model="m", base_url="http://127.0.0.1:11434/v1"))
+    assert opened.connection.context_tokens == 4096
+    assert opened.connection.output_tokens == 1024

@@ -1,4 +1,4 @@
-"""The ways in which real providers differ, replayed by the scripted server."""
+"""Whole turns with providers whose limits or ways differ. `test_adapters.py` has the protocols themselves."""
 
 import asyncio
 
@@ -6,7 +6,6 @@ import pytest
 from harness import Site
 from scripted_model import Reply, messages_of, passages, text_of
 
-from corpus_server.agent.llm.providers import open_model
 from corpus_server.agent.turn import Request, Trace, ignore_events
 from corpus_server.settings import Settings
 from corpus_server.site import open_site
@@ -34,48 +33,21 @@ def ask(tmp_path, model):
     return lambda *questions, **settings: asyncio.run(answers(questions, **settings))
 
 
-@pytest.mark.parametrize(
-    ("like", "settings"),
-    [
-        ("gemini", {}),
-        ("deepseek", {}),
-        ("azure", {}),
-        ("older", {"provider": "anthropic"}),
-        ("older", {"openai_api": "responses"}),
-    ],
-)
-def test_a_round_of_parallel_calls_works_as_each_server_wants_it(ask, model, like, settings):
-    model.script(ROUND, f"{BOAT} My cat is called Fathom {{Fathom}}.", like=like)
+@pytest.mark.parametrize("settings", [{}, {"openai_api": "responses"}])
+def test_a_whole_turn_with_tools_works_over_each_of_openais_protocols(ask, model, settings):
+    model.script(ROUND, f"{BOAT} My cat is called Fathom {{Fathom}}.")
     (answer,) = ask("Any hobbies?", **settings)
     assert answer.content == "I restore a wooden rowing boat [1]. My cat is called Fathom [2]."
 
 
-@pytest.mark.parametrize(("like", "name", "refusals"), [("ollama", "gemma", 2), ("azure", "gpt-5", 3)])
-def test_a_server_that_refuses_tools_is_asked_without_them_from_then_on(ask, model, like, name, refusals):
-    model.script(BOAT, like=like)
-    assert [answer.mode for answer in ask("Which boat?", "A boat?", model=name)] == ["model", "model"]
-    assert len(model.refusals) == refusals
+def test_a_model_that_has_no_tools_is_not_told_to_use_them(ask, model):
+    model.script(BOAT, like="ollama")
+    assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
     assert "use the tools" not in text_of(model.requests[1])
 
 
-@pytest.mark.parametrize(
-    ("address", "protocol"),
-    [
-        ("", "OpenAIResponses"),
-        ("https://eu.api.openai.com/v1", "OpenAIResponses"),
-        ("http://127.0.0.1:9/v1", "OpenAIChat"),
-    ],
-)
-def test_openai_itself_gets_the_responses_api(address, protocol):
-    opened = open_model(Settings(provider="openai", model="m", api_key="unused", base_url=address))
-    assert type(opened).__name__ == protocol
-
-
-@pytest.mark.parametrize(
-    "opening", ["<think>I own a NASA boat [1]. Hm.</think>\n\n", "Let me look. A NASA boat.</think>"]
-)
-def test_inline_thinking_is_no_part_of_the_answer(ask, model, opening):
-    model.script(opening + BOAT)
+def test_thinking_with_no_opening_tag_is_no_part_of_the_answer(ask, model):
+    model.script(f"Let me look. A NASA boat.</think>{BOAT}")
     assert ask("Which boat?")[0].content == "I restore a wooden rowing boat [1]."
 
 
@@ -123,12 +95,6 @@ def test_tool_results_that_would_overflow_end_the_rounds(ask, model):
     assert len(text_of(model.requests[1])) < 3 * 6000
 
 
-def test_ollamas_default_context_is_assumed_at_its_port():
-    opened = open_model(Settings(provider="openai", model="m", base_url="http://127.0.0.1:11434/v1"))
-    assert opened.connection.context_tokens == 4096
-    assert opened.connection.output_tokens == 1024
-
-
 def test_doctor_shows_a_real_turn_on_notes_of_its_own(tmp_path, model):
     model.script(Reply(tools=[("corpus_read", {"path": "b"})]), "I only ever took apples across {apples}.")
     report = Site(tmp_path, NOTES).run("doctor", **model.environment()).stdout
@@ -142,25 +108,6 @@ def test_doctor_says_when_the_models_answer_fails_the_check(tmp_path, model):
     model.script("I carried gold.")
     report = Site(tmp_path, NOTES).run("doctor", **model.environment()).stdout
     assert "MEND  provider: the model's answer failed the check" in report
-
-
-def test_a_passing_failure_on_a_tool_call_does_not_end_tools_for_good(ask, model):
-    model.script(Reply(status=500, error="error parsing tool call"), BOAT)
-    assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
-    assert ["tools" in request for request in model.requests] == [True, False, True]
-
-
-@pytest.mark.parametrize("like", ["foundry", "thinking"])
-def test_where_tools_and_effort_cannot_go_together_the_effort_goes(ask, model, like):
-    model.script(BOAT, like=like)
-    assert [answer.mode for answer in ask("Which boat?", "A boat?")] == ["model", "model"]
-    assert "tools" in model.requests[-1]
-
-
-def test_anthropic_is_asked_for_its_lowest_effort_in_place_of_none(ask, model):
-    model.script(BOAT)
-    ask("Which boat?", provider="anthropic", effort="none")
-    assert model.refusals == []
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks"])

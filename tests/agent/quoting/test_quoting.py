@@ -203,6 +203,6 @@ def test_a_recap_cites_what_its_answers_cited(sample):
 
 def test_only_its_visitor_can_print_a_recap(sample):
     sample.public.ask("What is your cat called?")
-    address = sample.public.conversation.removeprefix("/api") + "/recap"
+    address = sample.public.conversation_url.removeprefix("/api") + "/recap"
     assert "Fathom" in sample.public.get(address).text
     assert sample.visitor().get(address).status_code == 404

@@ -102,9 +102,12 @@ def model():
 
 @pytest.fixture(scope="module")
 def browser():
+    """An installed Chromium, or else Playwright's own. The headless shell needs half the processor time of the whole."""
+    installed = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome")))
     with sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("google-chrome")
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=next(installed, None), args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture

@@ -39,33 +39,35 @@ def list_actions(settings: Settings) -> None:
 
 
 @action.command()
-@click.argument("name", metavar="NAME")
+@click.argument("action_name", metavar="NAME")
 @click.option("--field", "fields", multiple=True, metavar="KEY=VALUE", help="A field's value. May be repeated.")
 @with_settings
-def test(settings: Settings, name: str, fields: tuple[str, ...]) -> None:
+def test(settings: Settings, action_name: str, fields: tuple[str, ...]) -> None:
     """Call an action once, for real. If that works, visitors are offered it until you edit it."""
     from corpus_server.actions.connected.calling import call
     from corpus_server.actions.fields import checked_values
     from corpus_server.actions.registry import Registry
 
-    connection = settings.actions.get(name)
+    connection = settings.actions.get(action_name)
     if not connection:
-        raise AskmeError(f"askme.toml has no [actions.{name}]. It has: {', '.join(settings.actions) or 'none'}.")
+        raise AskmeError(f"askme.toml has no [actions.{action_name}]. It has: {', '.join(settings.actions) or 'none'}.")
     values = checked_values(connection, pairs_in(fields))
     with open_state(settings) as database:
         registry = Registry(settings, database)
-        tested = registry.get(name)
+        tested = registry.get(action_name)
         idempotency_key = new_id()
         outcome = call(connection, values, idempotency_key, registry.secret_of(tested))
         if outcome.problem:
-            raise AskmeError(_failure(name, outcome, is_offered=not registry.obstacle(tested)))
+            raise AskmeError(_failure(action_name, outcome, is_offered=not registry.obstacle(tested)))
         registry.enable(tested)
-        SignIns(database).record(COMMAND_LINE, f"tested and enabled the action {name}")  # in the log of changes
+        SignIns(database).record(COMMAND_LINE, f"tested and enabled the action {action_name}")  # in the log of changes
     variable = connection.secret_env
     if variable and _is_unknown_to_the_server(variable, settings):
-        success = f"{name} works, but the running site lacks {variable}. It is offered once that is in {SECRETS_FILE}."
+        success = (
+            f"{action_name} works, but the running site lacks {variable}. It is offered once that is in {SECRETS_FILE}."
+        )
     else:
-        success = f"{name} works, and is now offered."
+        success = f"{action_name} works, and is now offered."
     if connection.show:
         success += " A visitor would be shown:"
     say(success)

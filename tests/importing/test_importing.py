@@ -174,7 +174,8 @@ def test_a_number_near_a_pages_edge_is_not_taken_for_its_number(imported, page):
 
 def test_a_small_i_is_mended_only_in_a_line_of_capitals(imported, page):
     (note,) = imported("a.pdf", printed(page, "<p>SOFTWARE ENGiNEER</p><ul><li>I ran ESXi and iSCSI.</ul>"))
-    assert texts_of(note) == ["SOFTWARE ENGINEER", "I ran ESXi and iSCSI."]
+    assert note.title == "SOFTWARE ENGINEER"
+    assert texts_of(note) == ["I ran ESXi and iSCSI."]
 
 
 @pytest.mark.parametrize("kind", ["pdf", "html", "docx"])

@@ -17,10 +17,10 @@ from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 
-NO_KEY = "no-key"  # stands in for one, so that a key from the environment is never sent to another address
+NO_KEY = "no-key"  # replaces an empty key, so that a key from the environment is never sent to another address
 OLLAMA = "http://127.0.0.1:11434/v1"
-_PUBLIC = ("provider", "model", "base_url")
-_VARIABLES = [f"ASKME_{name.upper()}" for name in (*_PUBLIC, "api_key")]
+_PLAIN_SETTINGS = ("provider", "model", "base_url")  # no secrets, so they go to the settings file
+_VARIABLES = [f"ASKME_{name.upper()}" for name in (*_PLAIN_SETTINGS, "api_key")]
 
 
 def candidate(settings: Settings, service: str, model: str, base_url: str, key: str) -> Settings:
@@ -35,6 +35,7 @@ def candidate(settings: Settings, service: str, model: str, base_url: str, key: 
         raise AskmeError("Give the address of the service, which usually ends in /v1.")
     if not model and service != "claude":
         raise AskmeError("Give the model's name, as the service writes it.")
+    # Printable ASCII without a space, a single quote or a backslash. `_with_key` writes the key between single quotes.
     if not re.fullmatch(r"[!-&(-\[\]-~]{0,500}", key):
         raise AskmeError("That is not a key: it has a space or a sign that no key has.")
     provider = "anthropic" if service == "claude" else "openai"
@@ -52,21 +53,22 @@ def obstacle(settings_file: Path | None) -> str:
     file = settings_file.with_name(SECRETS_FILE) if settings_file else None
     if not file or (file.exists() and not os.access(file, os.R_OK)):
         return f"This site cannot write its {SECRETS_FILE}, so choose the model where the server is started."
-    own = secrets_in(file.parent)
+    in_the_file = secrets_in(file.parent)
     for variable in _VARIABLES:
-        if os.environ.get(variable) and os.environ[variable] != own.get(variable):
+        if os.environ.get(variable) and os.environ[variable] != in_the_file.get(variable):
             return f"{variable} is set where the server is started, so change the model there."
     return ""
 
 
 def switch(library: Library, provider: Provider, settings_file: Path | None, chosen: Settings) -> None:
-    """Store the choice, and have the next question answered by it."""
+    """Write the chosen provider to the settings and secrets files, and use it from the next question on."""
     if obstacle(settings_file) or not settings_file:
         raise AskmeError(obstacle(settings_file))
-    values = {name: getattr(chosen, name) for name in _PUBLIC}
+    values = {name: getattr(chosen, name) for name in _PLAIN_SETTINGS}
     secrets = settings_file.with_name(SECRETS_FILE)
     with library.writing(), library.changing(**values, api_key=chosen.api_key):
-        # In this order, a failure half way leaves no key beside the address of another service.
+        # The provider is "quote" while the key is replaced, so a failure half way never leaves one service's key in
+        # use with the address of another.
         content = with_keys(settings_file, values)
         replace_file(settings_file, with_keys(settings_file, {"provider": "quote"}))
         replace_file(secrets, _with_key(secrets, chosen.api_key), mode=0o600)

@@ -1,4 +1,7 @@
-"""A real turn and the test of a judge. Their notes are made up, so nothing of the owner's is sent."""
+"""Two tests of a provider: one whole turn, and the test of its model as a judge.
+
+Both use made-up notes, so nothing of the owner's is sent.
+"""
 
 import asyncio
 import tempfile
@@ -20,7 +23,8 @@ from corpus_server.site import open_site
 from corpus_server.state import data_folder
 
 QUESTION = "What cargo did your boat carry on its trips?"
-# The trips crowd the answer out of the first search, and the outline shows only openings, so it takes a tool round.
+# The model must call a tool to find the apples: the notes on trips fill the first search's results, and the outline
+# shows only how each note begins.
 FILES = {
     **{
         f"notes/trip-{n}.md": f"My boat's cargo on trip {n} is written down in another note, at the path b."
@@ -37,14 +41,17 @@ class ProviderFailedError(AskmeError):
 
 
 async def trial_turn(settings: Settings, models: LocalModels | None = None) -> str:
-    """Return in words how it went. A running site lends its local `models`, so that they are not loaded twice."""
+    """Ask `QUESTION` of a temporary site that holds `FILES`, and return a report for the owner.
+
+    A running site lends its local `models`, so that they are not loaded twice.
+    """
     trace = Trace()
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text, encoding="utf-8")
-        places = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
-        made_up = replace(settings, **places, notes_git="", git_token="", search="sqlite", require_sandbox=False)
+        folders = {name: f"{folder}/{name}" for name in ("notes", "roles", "data")}
+        made_up = replace(settings, **folders, notes_git="", git_token="", search="sqlite", require_sandbox=False)
         async with open_site(made_up, models=models) as site:
             outcome = await site.agent.answer(Request(QUESTION), ignore_events, trace)
     return _report(outcome, trace)
@@ -65,6 +72,7 @@ async def trial_of_judge(settings: Settings) -> Score:
 
 
 def _report(outcome: Answer | Question, trace: Trace) -> str:
+    """Return the report on a turn that the model answered, or raise the reason why it did not."""
     if isinstance(outcome, Answer) and outcome.fallback == "provider":
         raise ProviderFailedError(trace.failure)
     if trace.failure:

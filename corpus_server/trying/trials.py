@@ -20,7 +20,7 @@ from corpus_server.library.library import Library
 from corpus_server.settings import Settings
 from corpus_server.trying.trial_turn import trial_turn
 
-COMPARED = 3
+COMPARED = 3  # questions that are shown answered both with and without the model
 MAX_TRIED = 20  # questions; the server answers some without a model, and those show no difference
 
 
@@ -40,7 +40,7 @@ class Trial(Struct, frozen=True):
 
     @property
     def a_question(self) -> Usage:
-        """The mean of what those that were compared took."""
+        """The tokens that one question takes, as the mean over the comparisons."""
         count = max(len(self.comparisons), 1)
         read = sum(comparison.usage.input_tokens for comparison in self.comparisons)
         written = sum(comparison.usage.output_tokens for comparison in self.comparisons)
@@ -63,7 +63,7 @@ class Trials:
         self._library = library
         self._agent = agent
         self._local = local
-        self.latest: dict[str, Trial] = {}  # by sign-in
+        self.latest: dict[str, Trial] = {}  # the last trial of each sign-in, by that sign-in's id
         self.under_way = threading.Lock()
 
     async def try_out(self, settings: Settings) -> Trial:

@@ -20,21 +20,28 @@ from corpus_server.web.visit import Visit
 
 
 class Body:
+    """A note as `html`, with what rendering it found: how many `askme` blocks it has, and whether one is a chat."""
+
     def __init__(self, renderer: Renderer, visit: Visit, note: Note, draft: Collection | None = None) -> None:
-        """Render a note. A `draft` holds it as it is being edited: only its owner sees that, so errors are shown."""
+        """Render a note.
+
+        For the editor's preview, `draft` is the collection that holds the unsaved note. Only the owner sees a preview,
+        so a block's error is shown there whichever role it is previewed as.
+        """
         self._renderer = renderer
         self._visit = visit
         self._note = note
         self._notes = draft or visit.scope.collection
         self._shows_errors = visit.audience.owner or bool(draft)
-        self.blocks = 0
+        self.block_count = 0
         self.has_chat = False
         self.html = Markup(render_note(note, self._notes, renderer.diagrams.languages, self._block))
 
     def _block(self, source: str) -> str:
-        self.blocks += 1
+        """Return the HTML for one `askme` block. A faulty block is left out, unless errors are shown."""
+        self.block_count += 1
         try:
-            if self.blocks > MAX_BLOCKS:
+            if self.block_count > MAX_BLOCKS:
                 raise BlockError(f"the page passes the limit of {MAX_BLOCKS} blocks")
             return self._filled(read_block(source))
         except BlockError as error:
@@ -99,17 +106,16 @@ class Body:
             tagged = {note.path for note in notes.tags.get(fold(block.tag).strip("#/"), ())}
             found = [note for note in found if note.path in tagged]
 
-        folder = fold(block.folder.strip("/") + "/").lstrip("/")
+        prefix = fold(block.folder.strip("/") + "/").lstrip("/")  # "projects/", or empty if no folder is named
         folders_page = None if block.notes else notes.page_of(block.folder.strip("/"))
-        found = [
-            note for note in found if fold(note.path).startswith(folder) and note not in (self._note, folders_page)
-        ]
+        left_out = (self._note, folders_page)
+        found = [note for note in found if fold(note.path).startswith(prefix) and note not in left_out]
         if not found:
             raise BlockError("no note matches it")
 
         if block.sort == "title":
             found.sort(key=lambda note: fold(note.title))
-        elif block.sort or not block.notes:
+        elif block.sort or not block.notes:  # notes that are named keep their order, unless a sort is asked for
             found.sort(key=lambda note: note.meta.date, reverse=True)
         return found[: block.limit]
 
@@ -124,6 +130,7 @@ class Body:
         return list(found.values())
 
     def _actions(self, block: blocks.Actions) -> dict[str, str]:
+        """Return the titles, by name, of the block's actions that this reader may use. Naming none means them all."""
         known = self._renderer.registry.all()
         offered = self._renderer.offered(self._visit)
         names = list(map(fold, block.actions)) or list(offered)
@@ -137,4 +144,4 @@ class Body:
 
     def _draw(self, kind: str, **values: Any) -> str:
         template = self._renderer.templates.get_template(f"blocks/{kind}.html")
-        return template.render(visit=self._visit, notes=self._notes, number=self.blocks, **values)
+        return template.render(visit=self._visit, notes=self._notes, number=self.block_count, **values)

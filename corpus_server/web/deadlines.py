@@ -10,44 +10,51 @@ LEAST_BYTES_A_SECOND = 5000  # an upload earns more time as it arrives
 
 
 class ImpatientProtocol(HttpToolsProtocol):
+    """Runs a timer from a request's start until all of it has arrived.
+
+    When the timer runs out, the bytes that came meanwhile earn an extension: 50,000 bytes earn 10 seconds. If they earn
+    less than a second, the connection is closed.
+    """
+
     _timer: asyncio.TimerHandle | None = None
-    _earned = 0.0
+    _earned_seconds = 0.0
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self._expect(REQUEST_SECONDS)
+        self._ensure_timer(REQUEST_SECONDS)
 
     def data_received(self, data: bytes) -> None:
-        self._earned += len(data) / LEAST_BYTES_A_SECOND
-        self._expect(REQUEST_SECONDS)
+        self._earned_seconds += len(data) / LEAST_BYTES_A_SECOND
+        self._ensure_timer(REQUEST_SECONDS)
         super().data_received(data)
 
     def on_message_begin(self) -> None:
-        self._expect(REQUEST_SECONDS)
+        self._ensure_timer(REQUEST_SECONDS)
         super().on_message_begin()
 
     def on_message_complete(self) -> None:
-        self._earned = 0.0
-        self._relax()
+        self._earned_seconds = 0.0
+        self._stop_timer()
         super().on_message_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._relax()
+        self._stop_timer()
         super().connection_lost(exc)
 
-    def _expect(self, seconds: float) -> None:
-        self._timer = self._timer or self.loop.call_later(seconds, self._look)
+    def _ensure_timer(self, seconds: float) -> None:
+        if not self._timer:
+            self._timer = self.loop.call_later(seconds, self._extend_or_hang_up)
 
-    def _relax(self) -> None:
+    def _stop_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = None
 
-    def _look(self) -> None:
-        earned = self._earned
-        self._earned = 0.0
+    def _extend_or_hang_up(self) -> None:
+        earned = self._earned_seconds
+        self._earned_seconds = 0.0
         self._timer = None
         if earned >= 1:
-            self._expect(min(earned, REQUEST_SECONDS))
+            self._ensure_timer(min(earned, REQUEST_SECONDS))
         else:
             self.transport.close()

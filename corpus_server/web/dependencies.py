@@ -65,6 +65,7 @@ async def _own_conversation(
 async def _open_conversation(
     request: Request, conversations: Given[Conversations], visit: Given[Visit], conversation_id: FromPath[str]
 ) -> Conversation:
+    """Return a conversation that was begun in this browser and is still open."""
     found = await _own_conversation(request, conversations, conversation_id)
     if not visit.can_open(found):
         detail = "This conversation belongs to an invite that has ended or was not presented."
@@ -84,7 +85,7 @@ def within_limit(kind: str) -> list[Guard]:
 
 
 def reading(handler: Callable[..., T]) -> Callable[..., Awaitable[T]]:
-    """Run a handler that only reads in a page worker, when it is its visitor's turn."""
+    """Decorate a handler that only reads, so that it runs in a thread by way of `Workers.read`."""
     signature = inspect.signature(handler)
 
     @wraps(handler)
@@ -93,7 +94,7 @@ def reading(handler: Callable[..., T]) -> Callable[..., Awaitable[T]]:
         arguments = {name: given[name] for name in signature.parameters if name in given}
         return await workers.read(given["visit"], partial(handler, **arguments))
 
-    # Litestar gives what the signature names, so the wrapper's own two needs are added to it.
+    # Litestar passes only the parameters that the signature names, so `workers` and `visit` are added to it.
     needs = {"workers": Given[Workers], "visit": Given[Visit]}
     parameters = dict(signature.parameters)
     for name in needs:

@@ -23,7 +23,7 @@ class Diagrams:
         self.languages = frozenset(language for language in ready if ready[language])
 
     async def tikz(self, key: str, source: str) -> bytes:
-        """Return an SVG, or nothing if the source cannot be drawn. Either is remembered."""
+        """Return an SVG, or no bytes if the source cannot be drawn. Both outcomes are cached on disk under `key`."""
         file = self._cache / f"{key}.svg"
         if not file.exists():
             async with self._one_at_a_time:

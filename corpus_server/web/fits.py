@@ -1,4 +1,7 @@
-"""The fit for an advert that stands on a page. It takes seconds, so it is kept with the notes that it was made from."""
+"""The fit report for an advert on one of the owner's pages.
+
+A report takes seconds to make, so it is cached with the Collection that it was made from.
+"""
 
 import asyncio
 import threading
@@ -15,12 +18,12 @@ from corpus_server.index.meaning import MeaningIndex
 from corpus_server.library.library import Library
 from retrieval_mcp.server import ToolError
 
-KEPT = 32
-PATIENCE_SECONDS = 0.5
+CACHED_REPORTS = 32  # for each Collection
+PATIENCE_SECONDS = 0.5  # how long a page waits for its report; set by hand
 
 
-def _kept(collection: Collection) -> LRUCache[tuple[str, str], Future[Answer | None]]:
-    return LRUCache(KEPT)
+def _report_cache(collection: Collection) -> LRUCache[tuple[str, str], Future[Answer | None]]:
+    return LRUCache(CACHED_REPORTS)
 
 
 class Fits:
@@ -30,23 +33,23 @@ class Fits:
         self._adverts = adverts
         self._loop = asyncio.get_running_loop()
         self._one_at_a_time = asyncio.Lock()
-        self._lock = threading.Lock()
+        self._cache_lock = threading.Lock()
 
     def of(self, advert: str, audience: Audience, patience: float = PATIENCE_SECONDS) -> Answer | None:
         """Return the report, or None while it is being worked out. It blocks, so never call it on the event loop."""
         key = (advert, self._meaning.state)
-        with self._lock:
-            kept = self._library.scope(audience).collection.derive(_kept)
-            if key not in kept:
-                kept[key] = asyncio.run_coroutine_threadsafe(self._work_out(advert, audience), self._loop)
-            fit = kept[key]
-        if not wait([fit], patience).done:
+        with self._cache_lock:
+            cache = self._library.scope(audience).collection.derive(_report_cache)
+            if key not in cache:
+                cache[key] = asyncio.run_coroutine_threadsafe(self._work_out(advert, audience), self._loop)
+            future = cache[key]
+        if not wait([future], patience).done:
             return None
-        if isinstance(fit.exception(), ToolError):  # search was restarting
-            with self._lock:
-                kept.pop(key, None)
+        if isinstance(future.exception(), ToolError):  # search was restarting
+            with self._cache_lock:
+                cache.pop(key, None)
             return None
-        answer = fit.result()
+        answer = future.result()
         if not answer:
             raise BlockError("no requirements were found in the advert")
         return answer

@@ -21,7 +21,8 @@ class Misconfiguration:
     def forwarded(self, client: str, forwarded_for: str) -> None:
         """Notice a proxy that is not trusted.
 
-        `client` is whom the limits go by. A stranger can send the header too, but not from a private address.
+        `client` is the IP address that the rate limits count. Behind a trusted proxy, it is taken from the header
+        `X-Forwarded-For`. A stranger can send that header too, but not from a private address.
         """
         if client != forwarded_for.partition(",")[0].strip() and _is_private(client):
             self._add(

@@ -11,28 +11,35 @@ from corpus_server.corpus.text import fold
 from corpus_server.corpus.urls import OWN_PAGES, folder_url, tag_url, with_fragment
 from corpus_server.profile.profile import profile_of
 
-_DEFAULT = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
-_BESIDE_THEIR_OWN = {"Notes": "/wiki", "Writing": "/writings"}
+_DEFAULT_MENU = {"Notes": "/wiki", "Writing": "/writings", "Work": "/output", "Graph": "/graph"}
+_ADDED_TO_OWN_MENU = {"Notes": "/wiki", "Writing": "/writings"}
 
 
 def by_section(collection: Collection) -> dict[str, list[Note]]:
-    """Return the notes under /writings and /output, newest first, without their folders' own pages."""
+    """Return the notes under /writings and /output, newest first, without each section's own page."""
     sections: dict[str, list[Note]] = {"writings": [], "output": []}
     for note in sorted(collection.notes.values(), key=lambda note: note.meta.date, reverse=True):
         section, rest = collection.sections.place(note.path)
-        if section in sections and ("/" in rest or collection.page_of(note.folder) is not note):
+        if section not in sections:
+            continue
+        is_the_sections_page = "/" not in rest and collection.page_of(note.folder) is note  # such as `posts/index`
+        if not is_the_sections_page:
             sections[section].append(note)
     return sections
 
 
 def navigation(chosen: Mapping[str, str], scope: Scope) -> dict[str, str]:
-    """Return the owner's choice, or else the CV and their own site's menu. What this reader may not see is left out."""
+    """Return the menu's addresses by label, leaving out what this reader may not see.
+
+    The menu is `chosen`, from the settings, if there is one. Otherwise it is the CV, the menu that the notes have in
+    another tool such as Hugo, and the default entries.
+    """
     collection = scope.collection
     if chosen:
         return _with_addresses(chosen, collection)
 
     own_menu = dict(_own_menu(scope))
-    defaults = _BESIDE_THEIR_OWN if own_menu else _DEFAULT
+    defaults = _ADDED_TO_OWN_MENU if own_menu else _DEFAULT_MENU
     menu = dict(own_menu)
     for label, url in _with_addresses(defaults, collection).items():
         if url not in own_menu.values():
@@ -57,14 +64,19 @@ def _with_addresses(targets: Mapping[str, str], collection: Collection) -> dict[
 
 
 def _own_menu(scope: Scope) -> Iterator[tuple[str, str]]:
-    """Yield the entries of the site's config, or else the pages that say they are in its menu."""
+    """Yield the label and URL of each entry of the menu that the notes have in another tool, such as Hugo.
+
+    The entries come from that tool's config, or else from the pages whose front matter puts them in the menu.
+    """
     collection = scope.collection
     entries = [(label, _page_at(address, collection), address) for label, address in scope.site.masthead.menu]
     entries = entries or [(note.title, note, "") for note in collection.derive(_in_the_menu)]
     for label, note, address in entries[:MAX_MENU_ENTRIES]:
+        # The folders that the address may mean: `/posts/` may be `content/posts`.
         folders = [path for path in collection.folders if path and path.rpartition("/")[2] == address.strip("/")]
         label = label.upper() if label == "cv" else label[:1].upper() + label[1:]
-        note = filled(note, scope) or note
+        note = data_behind(note, scope) or note
+        # `place` takes a note's path, so "_" stands for a note in the folder. This matches `posts`, not `posts/2024`.
         if folders and collection.sections.place(f"{folders[0]}/_") == ("writings", "_"):
             yield label, "/writings"
         elif note and note.passages and note is not scope.home and "://" not in note.meta.permalink:
@@ -74,7 +86,9 @@ def _own_menu(scope: Scope) -> Iterator[tuple[str, str]]:
 
 
 def _page_at(address: str, collection: Collection) -> Note | None:
-    return next(iter(collection.addressed(address)), None) if "//" not in address and "#" not in address else None
+    if "//" in address or "#" in address:  # another site, or a part of a page
+        return None
+    return next(iter(collection.addressed(address)), None)
 
 
 def _in_the_menu(collection: Collection) -> list[Note]:
@@ -83,8 +97,11 @@ def _in_the_menu(collection: Collection) -> list[Note]:
     )
 
 
-def filled(page: Note | None, scope: Scope) -> Note | None:
-    """Return the data that an empty page's template shows on its own site, such as the CV for `resume.md`."""
+def data_behind(page: Note | None, scope: Scope) -> Note | None:
+    """Return the data file to show in place of an empty page, or None.
+
+    In another tool, `resume.md` may have no text, since its template fills it from a CV that is kept as data.
+    """
     if not page or page.passages or page.meta.structured or page.meta.wide:
         return None
     names = {fold(page.title), fold(page.name)}
@@ -98,7 +115,9 @@ def _address(target: str, collection: Collection) -> str:
     if target.startswith(("https://", "http://", "mailto:")):
         return target
     if target in (*OWN_PAGES, "/", "/feed.xml"):
-        if not collection.derive(by_section).get(target[1:], True):
+        sections = collection.derive(by_section)
+        name = target.removeprefix("/")
+        if name in sections and not sections[name]:  # /writings or /output, with no note in it
             return ""
         return target
     target, _, heading = target.removeprefix("[[").removesuffix("]]").partition("#")

@@ -24,12 +24,16 @@ class Pictures:
         self._folder = folder
 
     def clean(self, file: Path) -> Picture:
-        """Return the file itself if it has no metadata or is no picture. It blocks, and raises AskmeError."""
+        """Return a copy without metadata, or the file itself if it has none or is no picture.
+
+        This blocks. It raises AskmeError if the picture cannot be decoded.
+        """
         status = file.stat()
         folder = self._folder / hashlib.sha256(bytes(file)).hexdigest()[:32]
         version = f"{status.st_ctime_ns}-{status.st_size}"
-        for copy in folder.glob(f"{version}.*"):
-            return Picture(copy, media_type(copy.name))
+        cached = next(folder.glob(f"{version}.*"), None)
+        if cached:
+            return Picture(cached, media_type(cached.name))
         try:
             with Image.open(file, formats=FORMATS) as image:
                 if not has_metadata(image):

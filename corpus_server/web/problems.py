@@ -12,11 +12,15 @@ from corpus_server.errors import AskmeError, ConflictError, FullError
 
 log = logging.getLogger(__name__)
 MAX_BODY_BYTES = 200_000
-_PATTERN = re.compile(r"Expected `str` matching regex .*")  # msgspec's message, which means nothing to a visitor
+_REGEX_COMPLAINT = re.compile(
+    r"Expected `str` matching regex .*"
+)  # msgspec's message, which means nothing to a visitor
 NOT_FOUND = "There is nothing at this address. It may have moved, or it may not be shared with you."
 
 
 class Problem(Exception):
+    """A refusal with an HTTP status. `detail` is shown to the visitor, and `code` is for scripts to act on."""
+
     def __init__(self, status: int, detail: str, *, code: str = "", retry_after: int = 0) -> None:
         super().__init__(detail)
         self.status = status
@@ -68,7 +72,9 @@ def _as_problem(error: Exception, request: Request[Any, Any, Any]) -> Problem:
             return Problem(400, str(error))
         case ValidationException() if isinstance(error.extra, list):
             faults = (f"{entry.get('key', 'body')}: {entry.get('message')}" for entry in error.extra)
-            return Problem(400, "; ".join(_PATTERN.sub("it is not in the right form", fault) for fault in faults))
+            return Problem(
+                400, "; ".join(_REGEX_COMPLAINT.sub("it is not in the right form", fault) for fault in faults)
+            )
         case HTTPException(detail="client disconnected prematurely"):
             return Problem(400, "The request was cut off.")
         case HTTPException(status_code=404):

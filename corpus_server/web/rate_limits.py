@@ -13,7 +13,7 @@ from limits.strategies import FixedWindowRateLimiter
 from corpus_server.access.shares import Caller, Lanes
 from corpus_server.web.problems import Problem
 
-# For one visitor, and for a whole address or invite, which may be an office.
+# Each pair is the limit for one visitor, then for a whole IP address or invite, which may be an office. Set by hand.
 LIMITS = {
     "questions": ("30/minute;500/day", "200/minute;2000/day"),
     "conversations": ("60/minute;1000/day", "200/minute;3000/day"),
@@ -23,7 +23,7 @@ LIMITS = {
     "messages": ("30/hour", "60/hour"),
 }
 SECONDS_A_TOOL_CALL = 0.1  # a slower one counts as several
-MAX_WAITING = 200
+MAX_WAITING = 200  # pages, or tool calls, that one IP address or invite may have running or queued
 
 
 class RateLimits:
@@ -44,10 +44,11 @@ class RateLimits:
                 raise Problem(429, detail, code="rate_limit", retry_after=wait)
 
     def once_a_minute(self, kind: str) -> bool:
-        """Return whether a minute has passed since this was last allowed to anyone."""
+        """Return True at most once a minute for each `kind`, whoever asks."""
         return self._limiter.hit(RateLimitItemPerMinute(1), kind)
 
     def page(self, caller: Caller) -> AbstractAsyncContextManager[None]:
+        """Admit one page, once the earlier pages of the same IP address or invite are made."""
         return _in_lane(self._pages, caller)
 
     @asynccontextmanager
@@ -59,16 +60,20 @@ class RateLimits:
             try:
                 yield
             finally:
-                more = int((time.monotonic() - started) / SECONDS_A_TOOL_CALL)
-                if more:
+                extra_calls = int((time.monotonic() - started) / SECONDS_A_TOOL_CALL)
+                if extra_calls:
                     for limit, keys in self._applying("tool calls", caller):
-                        self._limiter.hit(limit, *keys, cost=more)
+                        self._limiter.hit(limit, *keys, cost=extra_calls)
 
     def _applying(self, kind: str, caller: Caller) -> Iterator[tuple[RateLimitItem, tuple[str, ...]]]:
-        """Yield each limit with its keys, the visitor's first, so that one who is refused uses up nothing of their
-        neighbours'.
+        """Yield each limit that applies to a caller, with the keys of its counter.
+
+        The visitor's own limits come first, so that a visitor who has passed one uses up nothing of the limits that
+        they share with others at their IP address or under their invite.
         """
-        of_visitor, of_party = self._limits[kind] if caller.party else ((), ())
+        if not caller.party:  # the owner, or rate limits are off
+            return
+        of_visitor, of_party = self._limits[kind]
         if caller.visitor:
             yield from ((limit, (kind, caller.party, caller.visitor)) for limit in of_visitor)
         yield from ((limit, (kind, caller.party)) for limit in of_party)

@@ -1,4 +1,7 @@
-"""What only one sign-in can work out: its forms' tokens, and the secrets that those forms make."""
+"""CSRF tokens for the console's forms, and secrets for the invites and owner tokens that those forms make.
+
+Both are signed with the owner's sign-in cookie, so no one else can work them out.
+"""
 
 import hmac
 from base64 import urlsafe_b64encode
@@ -11,7 +14,7 @@ class Signer:
         self._key = sign_in.encode()
 
     def csrf(self, nonce: str = "") -> str:
-        """Return a form's token. Each showing of a form has its own, by which a second sending of it is known."""
+        """Return a CSRF token. It is new each time a form is shown, so a form that is sent twice can be recognised."""
         nonce = nonce or new_id()
         return f"{nonce}_{self._signed(f'csrf {nonce}').hex()}"
 

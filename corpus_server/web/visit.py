@@ -27,8 +27,8 @@ INVITE_COOKIE = "askme_invite"
 VISITOR_COOKIE = "askme_visitor"
 OWNER_COOKIE = "askme_owner"
 TAB_HEADER = "x-askme-tab"  # stands in for the visitor cookie on other sites
-NEW_TAB = "new"
-VIEW_HEADER = "x-askme-view"
+NEW_TAB = "new"  # the value of that header until a token has been given out
+VIEW_HEADER = "x-askme-view"  # the `Visit.view` that the calling page was made for
 COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 
 
@@ -40,7 +40,7 @@ class Visit(Struct, frozen=True, dict=True):
     invite: Invite | None = None
     invite_token: str = ""
     lapsed: bool = False  # its cookie holds an invite that has ended
-    owner: Credential | None = None  # whoever they are viewing as
+    owner: Credential | None = None  # the owner's sign-in or token, also while they view the site as someone else
     signer: Signer | None = None  # of the owner's sign-in
     caller: Caller = Caller()
 
@@ -54,18 +54,19 @@ class Visit(Struct, frozen=True, dict=True):
 
     @property
     def view(self) -> str:
+        """The name of this reader's view: an invite's id or a role, with `owner:` in front for the owner."""
         return _view_name(self.audience.role, self.audience.invite, by_owner=bool(self.owner))
 
     def can_open(self, conversation: Conversation) -> bool:
         """Return whether a conversation is still open. It closes with its invite or sign-in."""
-        return not _is_bound(conversation) or view_of(conversation) == self.view
+        return not _is_tied_to_invite_or_owner(conversation) or view_of(conversation) == self.view
 
     def audience_in(self, conversation: Conversation) -> Audience:
         """Return whom a conversation answers. One that was begun by a stranger stays a stranger's."""
-        return self.audience if _is_bound(conversation) else Audience()
+        return self.audience if _is_tied_to_invite_or_owner(conversation) else Audience()
 
 
-def _is_bound(conversation: Conversation) -> bool:
+def _is_tied_to_invite_or_owner(conversation: Conversation) -> bool:
     return conversation.invite is not None or conversation.by_owner
 
 
@@ -88,12 +89,16 @@ class Gate:
         self._sign_ins = sign_ins
 
     def identify(self, request: Request) -> Visit:
-        """Return the visit. A page says which view its banner shows, and is never answered from another."""
+        """Return the visit, going by the request's token or cookies.
+
+        A page's scripts send the view that the page was made for. If that has changed since, as when the owner signs in
+        in another tab, the request is refused, so that no answer comes from another view than the page's banner shows.
+        """
         visit = self._presented(request)
-        shown = request.headers.get(VIEW_HEADER)
-        if shown is None or shown == visit.view:
+        view_of_page = request.headers.get(VIEW_HEADER)
+        if view_of_page is None or view_of_page == visit.view:
             return replace(visit, caller=self._caller_of(request, visit))
-        if visit.lapsed and self._invites.get(shown):
+        if visit.lapsed and self._invites.get(view_of_page):
             raise Problem(403, INVITE_ENDED, code="closed")
         raise Problem(409, "What you may see has changed since this page was opened. Reload it.", code="view")
 
@@ -127,6 +132,7 @@ class Gate:
         return self._under_invite(token, request) or Visit(self._library, lapsed=bool(token))
 
     def _under_invite(self, token: str, request: Request) -> Visit | None:
+        """Return the visit of an invite's holder, and record that the invite was used. None if the token opens none."""
         invite = self._invites.by_token(token) if token else None
         if not invite:
             return None
@@ -151,7 +157,7 @@ class Gate:
         return Visit(self._library, Audience(), owner=owner)
 
     def _caller_of(self, request: Request, visit: Visit) -> Caller:
-        """Return whose limits apply. An invite has its own, so that its holder's neighbours cannot lock it out."""
+        """Return whose limits apply. An invite has its own, so others at the same IP address cannot use them up."""
         if visit.owner or self._library.settings.rate_limit == "off":
             return Caller()
         visitor = "" if visitor_token(request) in ("", NEW_TAB) else visitor_of(request)
@@ -162,6 +168,7 @@ class Gate:
 
 
 def visitor_of(request: Request) -> str:
+    """Return the id under which a browser's conversations are stored, which is the hash of its token."""
     return hashed(visitor_token(request))
 
 

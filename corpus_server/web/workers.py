@@ -16,9 +16,9 @@ WRITERS = 6
 class Workers:
     def __init__(self, limits: RateLimits) -> None:
         self._limits = limits
-        # Of their own, so that writers who wait for a locked database hold no reader up.
+        # Readers have their own threads, so that writers who wait for a locked database hold no reader up.
         self._readers = ThreadPoolExecutor(READERS, "pages")
-        # A form may wait for the agent, which needs the default threads.
+        # Writers keep out of asyncio's default threads too: a form may wait for the agent, which needs those.
         self._writers = ThreadPoolExecutor(WRITERS, "forms")
 
     async def read(self, visit: Visit, work: Callable[[], T]) -> T:

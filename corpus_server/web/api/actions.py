@@ -75,7 +75,7 @@ def _receipt(requests: Requests, item: Item) -> Receipt:
 
 
 @contextmanager
-def _under_policy() -> Iterator[None]:
+def _denial_as_403() -> Iterator[None]:
     try:
         yield
     except PermissionError:
@@ -85,14 +85,14 @@ def _under_policy() -> Iterator[None]:
 @post(f"{_CONVERSATION}/handoff", sync_to_thread=True, guards=within_limit("messages"))
 def handoff(requests: Given[Requests], conversation: Given[Conversation], data: Form) -> Receipt:
     """Store a message for the owner. The same content is stored once."""
-    with _under_policy():
+    with _denial_as_403():
         return _receipt(requests, requests.leave_message(conversation, data))
 
 
 @post(f"{_CONVERSATION}/proposals", sync_to_thread=True, guards=within_limit("conversations"))
 def propose(requests: Given[Requests], conversation: Given[Conversation], data: Wanted) -> ProposalCard:
     """Make a card, in place of any that was waiting."""
-    with _under_policy():
+    with _denial_as_403():
         return requests.propose(conversation, data.action)
 
 
@@ -126,8 +126,9 @@ def own_requests(
     for item in requests.inbox.sent_by(visitor_of(request)):
         # What was sent under an invite that has ended is not for the next person at that computer.
         sent_in = conversations.get(item.conversation or "")
-        is_own = item.role == PUBLIC or (sent_in and (sent_in.role, sent_in.invite) == (audience.role, audience.invite))
-        shown = item if is_own else replace(item, email="", name="", message="", fields={}, result={})
+        has_same_access = sent_in and (sent_in.role, sent_in.invite) == (audience.role, audience.invite)
+        is_shown_whole = item.role == PUBLIC or has_same_access
+        shown = item if is_shown_whole else replace(item, email="", name="", message="", fields={}, result={})
         receipts.append(_receipt(requests, shown))
     return receipts
 

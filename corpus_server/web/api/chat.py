@@ -37,9 +37,10 @@ from corpus_server.web.renderer import Renderer
 from corpus_server.web.visit import TAB_HEADER, VISITOR_COOKIE, Request, Visit, cookie, visitor_of, visitor_token
 from corpus_server.web.workers import Workers
 
-# Against the rate limit, an advert counts as several questions.
+# Against the rate limit, a long text such as an advert counts as several questions, up to `MAX_COST`. Set by hand.
 CHARACTERS_A_QUESTION = 300
 MAX_COST = 10
+# For each of the runner's refusals: the HTTP status, and the seconds for `Retry-After`.
 _REFUSALS = {"busy": (409, 0), "full": (409, 0), "quota": (429, 86_400), "crowded": (429, 30)}
 
 
@@ -71,7 +72,8 @@ async def create(
 ) -> Response[Created]:
     """Begin a conversation, and set the cookie that it belongs to. With `X-Askme-Tab`, give a token instead."""
     visitor = visitor_token(request)
-    visitor = visitor if re.fullmatch(r"[\w-]{32}", visitor, re.ASCII) else new_token()
+    if not re.fullmatch(r"[\w-]{32}", visitor, re.ASCII):  # the form of `new_token`
+        visitor = new_token()
     role = visit.audience.role
     invite = visit.audience.invite
     made = await asyncio.to_thread(conversations.create, visitor, role, invite, by_owner=bool(visit.owner))
@@ -107,9 +109,8 @@ async def read(
         return [recall.summary(stored, scope) for stored in conversations.turns(conversation.id)]
 
     turns, card = await workers.read(visit, lambda: (finished(), requests.waiting(conversation)))
-    pending = current and all(stored["id"] != current.id for stored in turns)
     running = None
-    if current and pending:
+    if current and all(stored["id"] != current.id for stored in turns):  # it may have finished meanwhile
         running = {"id": current.id, "question": current.request.question, "about": current.request.about}
     return Transcript(conversation.id, turns, running, card)
 
@@ -239,8 +240,8 @@ def printable_fit(
 
 
 def _stream(request: Request, log: EventLog) -> ASGIApp:
+    """Return a turn's events as a stream, from after the last that the client says it has."""
     last = request.headers.get("last-event-id", "")
-
     after = int(last) if re.fullmatch("[0-9]{1,8}", last) else 0
 
     async def events() -> AsyncIterator[ServerSentEvent]:

@@ -21,7 +21,7 @@ class Earlier(Struct, frozen=True):
     created: datetime
     last: datetime
     turns: int
-    question: str  # the start of the first; empty once it has closed
+    question: str  # the start of its first question; empty once the conversation has closed
     open: bool
     view: str
 
@@ -42,7 +42,7 @@ def own_conversations(request: Request, conversations: Given[Conversations], vis
     return found
 
 
-def _deletable(request: Request, gate: Gate, own: Conversation) -> str:
+def _require_deletable(request: Request, gate: Gate, own: Conversation) -> str:
     """Return a conversation's id if the caller may delete it. A visitor can delete what they can no longer open."""
     if own.by_owner and not gate.identify(request).owner:
         raise Problem(403, "This conversation is the owner's. Sign in to delete it.", code="closed")
@@ -54,7 +54,7 @@ async def erase(
     request: Request, runner: Given[Runner], database: Given[Database], gate: Given[Gate], own: Given[Conversation]
 ) -> None:
     """Delete a conversation with all its turns."""
-    await asyncio.to_thread(note_erasure, database, "conversation", _deletable(request, gate, own))
+    await asyncio.to_thread(note_erasure, database, "conversation", _require_deletable(request, gate, own))
     await runner.delete(own.id)
 
 
@@ -68,7 +68,7 @@ async def erase_turn(
     own: Given[Conversation],
     turn_id: FromPath[str],
 ) -> None:
-    if conversations.turn(_deletable(request, gate, own), turn_id):
+    if conversations.turn(_require_deletable(request, gate, own), turn_id):
         await asyncio.to_thread(note_erasure, database, "turn", turn_id)
     await runner.delete(own.id, turn_id)
 

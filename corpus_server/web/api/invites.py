@@ -31,8 +31,9 @@ async def open_invite(
     if not invite:
         raise Problem(410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite")
     headers = {"Referrer-Policy": "no-referrer"}
-    if visit.owner:  # whose sign-in would outrank the invite, and show every note
+    if visit.owner:  # the owner's sign-in would outrank the invite's cookie, and show every note
         return Redirect(f"/admin/invites/{invite.id}", status_code=303, headers=headers)
+    # A forwarded fit report comes as `?report=CONVERSATION/TURN`.
     report = re.fullmatch(r"([\w-]+)/([\w-]+)", request.query_params.get("report", ""), re.ASCII)
     page = f"/conversations/{report[1]}/fit/{report[2]}" if report else "/"
     return Redirect(page, status_code=303, cookies=[cookie(INVITE_COOKIE, token, settings)], headers=headers)

@@ -62,6 +62,7 @@ def _manager(server: Server[Any]) -> StreamableHTTPSessionManager:
 
 
 async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
+    """Hand a request to the owner's MCP server if it has the owner's token, or else to the visitors' server."""
     request = Request(scope)
     parts = request.app.state
     gate: Gate = parts.gate

@@ -41,7 +41,7 @@ def _script(accent: str) -> bytes:
 
     code = re.sub(r"(?m)^import .*\n|^export ", "", read(*_MODULES))
     code = re.sub(r"(?m)^ *(?://|/\*\*).*\n|^ +", "", code)  # lines of comment, and indents
-    # A rem is the host page's to set, and many make it 10 pixels.
+    # Sizes in rem become pixels, since the host page sets the size of a rem, and many make it 10 pixels.
     styles = _REM.sub(lambda rem: f"{float(rem[1]) * REM_PIXELS:g}px", read("theme.css", "chat.css", "widget.css"))
     if accent:
         styles += f":host {{ --brand: {accent}; }}"

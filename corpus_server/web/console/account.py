@@ -39,11 +39,11 @@ def login(
     token: FromQuery[str] = "",
 ) -> Response[Any]:
     """Exchange a sign-in link for a cookie, or say how to get such a link."""
-    browser = request.headers.get("user-agent", "").rpartition(") ")[2]
-    signed_in = token and sign_ins.exchange(token, browser)
-    if signed_in:
+    browser = request.headers.get("user-agent", "").rpartition(") ")[2]  # such as "Chrome/126.0 Safari/537.36"
+    cookie_value = sign_ins.exchange(token, browser) if token else None
+    if cookie_value:
         first_page = "/admin/start" if is_unopened(library) and not invites.all() else "/admin"
-        cookies = [cookie(OWNER_COOKIE, signed_in, library.settings, LIFETIMES["sign-in"])]
+        cookies = [cookie(OWNER_COOKIE, cookie_value, library.settings, LIFETIMES["sign-in"])]
         return Redirect(first_page, status_code=303, cookies=cookies)
     if visit.owner and visit.owner.kind == "sign-in":  # as after Back, or a second click on the link
         return redirect_to("/admin")
@@ -54,7 +54,7 @@ def login(
 
 @post("/admin/login/log", include_in_schema=False, sync_to_thread=True)
 def log_a_link(sign_ins: Given[SignIns], settings: Given[Settings], limits: Given[RateLimits]) -> Response[Any]:
-    """Write a sign-in link to the log. Anyone may ask, but only who reads the log gains by it."""
+    """Write a sign-in link to the log. Anyone may ask, but only someone who can read the log can use it."""
     if not settings.log_sign_in:
         raise not_found()
     if limits.once_a_minute("sign-in links"):

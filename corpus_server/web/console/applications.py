@@ -30,7 +30,7 @@ from corpus_server.web.fits import Fits
 from corpus_server.web.problems import not_found
 
 MAX_COMPANY_CHARACTERS = 100
-DRAFTING_SECONDS = 60
+DRAFTING_SECONDS = 60  # how long drafting a page waits for the fit
 QUESTIONS_SHOWN = 5
 
 
@@ -81,7 +81,10 @@ def begin(console: ApplicationsConsole) -> Response[Any]:
 
 
 def _as_plain_text(pasted: str) -> str:
-    """Return an advert without a comment's mark, or the control characters of a PDF's text, which YAML refuses."""
+    """Return an advert that is safe to write into a note.
+
+    It loses `%%`, which would begin a comment, and the control characters of a PDF's text, which YAML refuses.
+    """
     lines = []
     for line in re.sub("%+", "%", pasted).splitlines():
         spaced = re.sub(r"\s", " ", line)
@@ -96,8 +99,8 @@ def _application(console: ApplicationsConsole) -> Application:
     return application
 
 
-def _with_its_page(console: ApplicationsConsole) -> Application:
-    """Return the application, having chosen a path for its page if it has none yet."""
+def _with_page_reserved(console: ApplicationsConsole) -> Application:
+    """Return the application. If it has no path for its page yet, choose one and store it."""
     with console.database.transaction():
         application = _application(console)
         if application.page:
@@ -138,7 +141,7 @@ def _steps(console: ApplicationsConsole, problem: str = "") -> Response[Any]:
         written={note.title: editor_url(note.file) for note in answer_notes},
         page=page,
         in_the_way=in_the_way,
-        edit=page and editor_url(page.file, role=application.role, application=application.id),
+        edit=editor_url(page.file, role=application.role, application=application.id) if page else None,
         invite=console.invites.get(application.invite or ""),
         lifetime=DEFAULT_LIFETIME,
     )
@@ -151,12 +154,18 @@ def steps(console: ApplicationsConsole) -> Response[Any]:
 
 @console_route("POST", "/applications/{id:str}/answer")
 def write_answer(console: ApplicationsConsole) -> Response[Any]:
-    """Write an answer, for this company alone unless the owner says otherwise: "our mission" means whoever reads it."""
+    """Write an answer as a note, for this company alone unless the owner shares it with the whole role.
+
+    Another company that read an answer about "our mission" would take it to be about its own.
+    """
     title = console.field("title")
     text = console.field("text")
     try:
-        application = _with_its_page(console)
-        role, home = (application.role, "") if console.field("shared") else (ITS_INVITE, application.page)
+        application = _with_page_reserved(console)
+        if console.field("shared"):
+            role, home = application.role, ""
+        else:
+            role, home = ITS_INVITE, application.page
         name = _short_name(application)
         if not home and re.search(rf"(?ai)(?<!\w){re.escape(name)}(?!\w)", f"{title} {text}"):
             raise AskmeError(
@@ -178,7 +187,7 @@ def give_verdict(console: ApplicationsConsole) -> Response[Any]:
     requirement = console.field("point")
     verdict = next((known for known in VERDICTS if known == console.field("verdict")), None)
     try:
-        application = _with_its_page(console)
+        application = _with_page_reserved(console)
         if not requirement:
             raise AskmeError("Say which point the verdict is on.")
         if verdict and not console.field("drop"):
@@ -192,8 +201,12 @@ def give_verdict(console: ApplicationsConsole) -> Response[Any]:
 
 
 def _evidence(console: ApplicationsConsole, application: Application) -> Citation | str:
-    """Return what was written, or else the chosen line. Words that are copied from a note are cited from there."""
-    path, _, chosen = console.field("line").replace("\r", "").partition("\n")
+    """Return the evidence for a verdict: the words that the owner typed, or else the line that they chose.
+
+    If a note that this company can read has those words, the result is a citation of it, and the chosen line's own note
+    is preferred. Otherwise it is the words alone.
+    """
+    path, _, chosen = console.field("line").replace("\r", "").partition("\n")  # a note's path, then its words
     words = console.field("words") or chosen
     notes = console.library.scope(application.audience).collection.notes
     holders = [note for note in notes.values() if words and all(map(note.has, words.splitlines()))]
@@ -215,7 +228,7 @@ def draft(console: ApplicationsConsole) -> Response[Any]:
     """Draft the application's page, unless it has one, and open it in the editor."""
     library = console.library
     try:
-        application = _with_its_page(console)
+        application = _with_page_reserved(console)
         if not page_of(library, application):
             fit = console.fits.of(application.advert, application.audience, DRAFTING_SECONDS)
             if not fit:

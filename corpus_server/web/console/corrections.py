@@ -25,7 +25,7 @@ from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.turn_view import view_of
 from corpus_server.web.problems import not_found
 
-RUN_AT_ONCE = 100
+RUN_AT_ONCE = 100  # corrections whose questions one request asks again
 
 
 class CorrectionsConsole(Console):
@@ -44,7 +44,7 @@ def _turn(console: CorrectionsConsole) -> Turn:
 
 
 def _as_asked(console: CorrectionsConsole, turn: Turn) -> Correction:
-    """Return a correction that says who asked what and where, and nothing yet of the answer."""
+    """Return the start of a correction: the turn's question, its asker and the page it was asked on, with no spots."""
     conversation = console.conversations.get(turn.conversation)
     if not conversation:
         raise not_found()
@@ -96,7 +96,7 @@ def approve(console: CorrectionsConsole) -> Response[Any]:
     turn = _turn(console)
     spots = tuple(Spot(citation.path, citation.quote) for citation in turn.citations[:MAX_SPOTS])
     try:
-        _require_sure_by_itself(console, turn)
+        _require_approvable(console, turn)
         _store(console, turn, replace(_as_asked(console, turn), spots=spots))
     except AskmeError as error:
         return _page(console, str(error))
@@ -105,8 +105,11 @@ def approve(console: CorrectionsConsole) -> Response[Any]:
     return redirect_to(f"/admin/conversations/{turn.conversation}#{turn.id}")
 
 
-def _require_sure_by_itself(console: CorrectionsConsole, turn: Turn) -> None:
-    """Refuse an answer that approval would make surer than it was, or would give where its subject is another."""
+def _require_approvable(console: CorrectionsConsole, turn: Turn) -> None:
+    """Refuse to approve an answer that was uncertain, or that depended on an earlier question.
+
+    Approving the answer to "When did you build it?" would give that answer whatever "it" then meant.
+    """
     if turn.answer and turn.answer.uncertain:
         raise AskmeError("These were only the closest notes. Tick the words that do answer it.")
     earlier = [other for other in console.conversations.turns(turn.conversation) if other.created < turn.created]
@@ -176,6 +179,7 @@ def corrections(console: CorrectionsConsole) -> Response[Any]:
     every = corrector.store.all()
     faults = {correction.id: corrector.lost(correction) for correction in every if correction.kind != "never"}
     answers = {}
+    # `?run=100` asks again from that place in the list. Without it, none is asked.
     start = int(console.query("run")[:6]) if console.query("run").isdecimal() else len(every)
     for correction in every[start : start + RUN_AT_ONCE]:
         answer = console.wait(console.agent.quote(request_of(correction)))

@@ -31,8 +31,9 @@ def _cvs(console: CvConsole) -> list[Note]:
 
 
 def _chosen(console: CvConsole) -> Note | None:
-    cvs = _cvs(console)
-    return next((note for note in cvs if note.path == console.query("path") or not console.query("path")), None)
+    """Return the CV that `?path=` names, or the first CV if no path is given."""
+    path = console.query("path")
+    return next((note for note in _cvs(console) if not path or note.path == path), None)
 
 
 def _entries(console: CvConsole, note: Note) -> list[Entry]:
@@ -41,6 +42,7 @@ def _entries(console: CvConsole, note: Note) -> list[Entry]:
 
 
 def _table(console: CvConsole, rows: Sequence[Row] | None = None, problem: str = "", notice: str = "") -> Response[Any]:
+    """Show the table. Unless `rows` are given, it has the CV's entries and the lines that the owner has rejected."""
     note = _chosen(console)
     entries = _entries(console, note) if note else []
     if note and rows is None:
@@ -66,8 +68,10 @@ def table(console: CvConsole) -> Response[Any]:
 
 
 def _typed_rows(console: CvConsole) -> Iterator[Row]:
-    for place in range(len([name for name in console.form if name.startswith("kind.")])):
-        kind, title, employer, period, lines = (console.field(f"{name}.{place}") for name in _FIELDS)
+    """Yield the form's rows that are not empty. Their fields are named `kind.0`, `title.0`, `kind.1` and so on."""
+    row_count = len([name for name in console.form if name.startswith("kind.")])
+    for number in range(row_count):
+        kind, title, employer, period, lines = (console.field(f"{name}.{number}") for name in _FIELDS)
         known_kind = next((known for known in ROW_KINDS if known == kind), ROW_KINDS[0])
         if lines or title or employer or period:
             yield Row(known_kind, title, employer, period, tuple(filter(None, lines.split(LINE_BREAK))))
@@ -100,7 +104,10 @@ def save(console: CvConsole) -> Response[Any]:
 
 
 def _complete(rows: Sequence[Row], note: Note) -> list[Row]:
-    """Return the rows checked, and one that rejects each proposal which they leave out."""
+    """Return the rows, checked, and a row of the kind "none" for each guessed entry that the owner left out.
+
+    Such a row keeps the same lines from being proposed as an entry again.
+    """
     cv = Cv(note)
     settled = [checked(row, cv) for row in rows]
     left_out = [entry for entry in entries_in(note, settled) if not entry.is_known]

@@ -21,7 +21,7 @@ from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import MAX_BODY_BYTES, not_found
 from corpus_server.web.visit import Visit
 
-ENCODED_BYTES_A_BYTE = 3
+ENCODED_BYTES_A_BYTE = 3  # a form may send one byte as three, such as `%C3`
 MAX_DIFFERENCE_LINES = 200
 
 
@@ -39,13 +39,16 @@ def manage_url(file: str, **more: str) -> str:
 
 
 def _preview(console: EditorConsole, source: EditedFile, role: str) -> dict[str, Any]:
+    """Return the template's values for the note as a role would see it once saved. No role means the owner."""
     library = console.library
     try:
         note = library.parse(source.file, source.content)
     except UnreadableError as error:
         return {"body": None, "unseen": f"This cannot be read as a note: {error}."}
     is_invited = role != PUBLIC or bool(console.query("application"))
-    home = (note.meta.invite_home or note.path) if is_invited and ITS_INVITE in (note.meta.roles or ()) else ""
+    home = ""
+    if is_invited and ITS_INVITE in (note.meta.roles or ()):  # preview it as the holder of that invite
+        home = note.meta.invite_home or note.path
     audience = Audience(role, home=home) if role else OWNER
     collection = library.wall_with(note).scope(audience).collection
     view = collection.pages.get(note.path)
@@ -63,7 +66,7 @@ def _editor(
 ) -> Response[Any]:
     """Return the editor's page.
 
-    `source` is the file as it is now; what is `proposed`, or else was typed, takes its place.
+    Its text is `proposed` if that is given, or else what the form sent, or else `source`, the file as it is now.
     """
     typed = source
     if proposed or console.form:
@@ -74,6 +77,7 @@ def _editor(
         "editor",
         status,
         source=typed,
+        # After a conflict, the button that overwrites the newer file sends that file's stamp as `replacing`.
         stamp=console.field("replacing") or console.field("stamp") or source.stamp,
         role=role,
         note=everything.notes.get(stem(source.file)),
@@ -95,7 +99,7 @@ def editor(console: EditorConsole) -> Response[Any]:
         raise not_found()
     if not console.query("hide"):
         return _editor(console, source)
-    # A phone number or pay is what an invite is for, and a key is for no one.
+    # `keep` comes with a phone number or pay, which recruiters may still read. Anything else is hidden from all.
     roles = [RECRUITER] if console.query("keep") and RECRUITER in console.library.roles.by_name else []
     try:
         return _editor(console, source, proposed=with_slip_private(source.text, console.query("hide"), roles))
@@ -104,6 +108,7 @@ def editor(console: EditorConsole) -> Response[Any]:
 
 
 def _with_selection_private(console: EditorConsole, source: EditedFile) -> Response[Any]:
+    """Return the editor with the selected lines, such as `3-7`, made private. Nothing is saved yet."""
     first, _, last = console.field("lines").partition("-")
     try:
         if not (first.isdecimal() and last.isdecimal()):
@@ -135,8 +140,9 @@ def save_or_preview(console: EditorConsole) -> Response[Any]:
         now = open_source(library, file)
         if not now:
             return _editor(console, EditedFile(file, b""), str(error), 409)
-        difference = list(unified_diff(now.text.splitlines(), text.splitlines(), lineterm="", n=1))
-        return _editor(console, now, str(error), 409, theirs=now, difference=difference[2:MAX_DIFFERENCE_LINES])
+        diff = list(unified_diff(now.text.splitlines(), text.splitlines(), lineterm="", n=1))
+        difference = diff[2:MAX_DIFFERENCE_LINES]  # without the header lines, `---` and `+++`
+        return _editor(console, now, str(error), 409, theirs=now, difference=difference)
     except AskmeError as error:
         return _editor(console, EditedFile(file, b""), str(error), 400)
     return redirect_to(

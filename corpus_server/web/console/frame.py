@@ -73,12 +73,12 @@ class Console:
         """
         if not self.field("csrf"):
             return new_token()
-        filled = dict(self.form)
-        # After Back, the same form has another `csrf`. A form with the field `ended`, a count of the invites that have
-        # ended, is told from a later form by that count, so its `csrf` is left out.
-        if "ended" in filled:
-            del filled["csrf"]
-        return self.signer.token(to_json([self.request.url.path, filled]))
+        fields = dict(self.form)
+        # After Back, the same form has another `csrf`, which would make a second invite. So `csrf` is left out where a
+        # form has `ended`, the count of invites that have ended. Once the invite ends, that count gives a new secret.
+        if "ended" in fields:
+            del fields["csrf"]
+        return self.signer.token(to_json([self.request.url.path, fields]))
 
     def typed(self, name: str) -> str:
         """Return a form's field exactly as it was typed."""
@@ -149,6 +149,7 @@ def console_route(
             console = console_type(request, visit, *await _form_of(request))
             if method == "GET":
                 return await workers.read(visit, partial(respond, console))
+            # A browser sends `Origin` with every POST. A script does not, and needs no CSRF token.
             if "origin" in request.headers and not console.signer.accepts(console.field("csrf")):
                 return _unsent(renderer, visit, console.form, console.signer.csrf())
             try:
@@ -180,7 +181,10 @@ async def _signed_out(request: Request, renderer: Renderer, visit: Visit) -> Res
 
 
 def _unsent(renderer: Renderer, visit: Visit, form: Form, csrf: str, failure: str = "") -> Response[Any]:
-    """Give back all that was typed. The guard has made sure that it came from a page of this site."""
+    """Return a page that gives back what was typed into a form that could not be handled, but for a provider's key.
+
+    `guards.py` has already refused any form that came from another site.
+    """
     typed = []
     for name, values in form.items():
         if name not in ("csrf", "api_key"):

@@ -21,8 +21,8 @@ from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.console.turn_view import view_of
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
-RELATED = 4
-SURE_ANSWERS = 20
+RELATED = 4  # notes shown to the owner while they write an answer
+SURE_ANSWERS = 20  # unread answers that were not uncertain, listed for the owner to approve
 
 
 class GapsConsole(Console):
@@ -46,11 +46,11 @@ def gaps(console: GapsConsole) -> Response[Any]:
 
 
 class _Asker(Struct, frozen=True):
-    """One who has a page to themselves, or with no `home` all the others."""
+    """Someone who waits for a gap's answer: those invited to one page, `home`, or with no `home` everyone else."""
 
     home: str
     label: str
-    gap: Gap  # their part of it, since one company's words must not title the answer to another
+    gap: Gap  # only their own questions, since one company's words must not title the answer to another
 
     @property
     def key(self) -> str:
@@ -75,11 +75,12 @@ def _holders(invites: Iterable[Invite], home: str) -> str:
 
 
 def _editor(console: GapsConsole, problem: str = "") -> Response[Any]:
+    """Show the form for answering a gap, for one of its askers."""
     whole = next((gap for gap in _gaps(console) if gap.id == console.path_id), None)
     askers = _askers(console, whole) if whole else []
     if not askers and not problem:
         return redirect_to("/admin/gaps")
-    askers.sort(key=lambda asker: asker.key != console.query("for"))
+    askers.sort(key=lambda asker: asker.key != console.query("for"))  # the one that `?for=` names comes first
     gap = askers[0].gap if askers else None
     scope = console.library.scope(OWNER)
     related = []
@@ -101,8 +102,10 @@ def write_answer(console: GapsConsole) -> Response[Any]:
         home = console.field("home")
         ticked = console.form.get("roles", [])
         roles = [ITS_INVITE] if home else [library.roles.require(name).name for name in ticked]
-        note = (console.field("title"), console.field("text"), roles, console.lines("aliases"))
-        path = write_note(library, console.settings.answers, *note, invite_home=home)
+        title = console.field("title")
+        text = console.field("text")
+        aliases = console.lines("aliases")
+        path = write_note(library, console.settings.answers, title, text, roles, aliases, invite_home=home)
     except AskmeError as error:
         return _editor(console, str(error))  # with all that was typed
     console.record(f"wrote the note {path}")

@@ -118,7 +118,7 @@ def _settle(console: Console) -> Response[Any]:
     with library.writing():
         library.refresh()
         readers = None if is_discarded else roles
-        chosen = _as_seen(console, drafts.waiting(library), readers)
+        chosen = _ticked_drafts(console, drafts.waiting(library), readers)
         contents: dict[Path, bytes | None] = {}
         for note in chosen:
             contents[library.place_of(note.file)] = None if is_discarded else editing.published(library, note, roles)
@@ -138,18 +138,20 @@ def _settle(console: Console) -> Response[Any]:
     return redirect_to(next_page)
 
 
-def _as_seen(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:
-    """Return the ticked drafts that still wait.
+def _ticked_drafts(console: Console, waiting: list[Note], roles: list[str] | None) -> list[Note]:
+    """Return the ticked drafts that still wait. `roles` are to read them, or None if they are to be discarded.
 
-    A form that is sent twice finds its work done; a stale one is refused.
+    A draft that the same form has already dealt with, as after a double click, is passed over. One that has changed in
+    any other way since the page was opened is refused.
     """
     chosen = []
-    for digest, _, path in (value.partition(" ") for value in console.form["draft"]):
+    for value in console.form["draft"]:
+        digest, _, path = value.partition(" ")
         note = console.library.vault.notes.get(path)
         if note in waiting and note and note.digest == digest:
             chosen.append(note)
         elif note is None and (roles is None or console.field("replaces")):
-            continue
+            continue  # already discarded, or published under the path of the CV that it replaced
         elif not (note and roles and editing.is_open_to(note, roles)):
             raise AskmeError(f"{path} has changed since this page was opened. Look at it again.")
     return chosen

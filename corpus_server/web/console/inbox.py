@@ -73,7 +73,7 @@ def decide(console: InboxConsole) -> Response[Any]:
         return _approve(console, item)
     if decisions.decide(item, state):
         console.record(f"marked the {item.action} {item.id} {state}")
-    return _back(console)
+    return _back_to_inbox(console)
 
 
 def _approve(console: InboxConsole, item: Item) -> Response[Any]:
@@ -84,7 +84,7 @@ def _approve(console: InboxConsole, item: Item) -> Response[Any]:
     return show_link(console, link)
 
 
-def _back(console: InboxConsole) -> Response[Any]:
+def _back_to_inbox(console: InboxConsole) -> Response[Any]:
     return redirect_to("/admin/inbox" + _query_for(_filter(console), page_number(console.request)))
 
 
@@ -98,7 +98,7 @@ def delete(console: InboxConsole) -> Response[Any]:
         raise ConflictError("Something about this is still being sent. Delete it once that has arrived or failed.")
     if inbox.delete(console.path_id):
         console.record(f"deleted {console.path_id} from the inbox")
-    return _back(console)
+    return _back_to_inbox(console)
 
 
 @console_route("GET", "/inbox/{id:str}/call.ics")
@@ -112,7 +112,7 @@ def calendar(console: InboxConsole) -> Response[Any]:
 def repeat(console: InboxConsole) -> Response[Any]:
     if console.requests.decisions.send_again(console.path_id):
         console.record(f"repeated the delivery {console.path_id}")
-    return _back(console)
+    return _back_to_inbox(console)
 
 
 ROUTES = [inbox, decide, delete, calendar, repeat]

@@ -31,6 +31,7 @@ def contents(console: InterviewConsole) -> Response[Any]:
 
 
 def _number(console: InterviewConsole) -> int:
+    """Return the number of the question that the address names, from 1."""
     if console.path_id not in map(str, range(1, len(QUESTIONS) + 1)):
         raise not_found()
     return int(console.path_id)
@@ -81,6 +82,7 @@ def answer(console: InterviewConsole) -> Response[Any]:
 
 
 def _save(console: InterviewConsole, title: str) -> str:
+    """Write the answer as a note, and return its path. It is a chosen sentence of another note, or else typed text."""
     library = console.library
     chosen = console.field("sentence")
     if not chosen:

@@ -58,7 +58,8 @@ def create(console: InvitesConsole) -> Response[Any]:
         role = console.library.roles.require(console.field("role"))
         home = console.field("home")
         with console.database.transaction():
-            invite = earlier = console.invites.made_with(token)
+            invite = console.invites.made_with(token)
+            is_repeated = bool(invite)
             if not invite:
                 invite, _ = console.invites.create(
                     role,
@@ -68,7 +69,7 @@ def create(console: InvitesConsole) -> Response[Any]:
                     max_turns=int(turns),
                     denied=denied,
                     token=token,
-                    home=home and require_home(console.library, home, role, denied),
+                    home=require_home(console.library, home, role, denied) if home else "",
                     notify=bool(console.field("notify")),
                 )
                 console.record(f"made the invite {invite.id}")
@@ -76,7 +77,7 @@ def create(console: InvitesConsole) -> Response[Any]:
             raise AskmeError(f"The invite that this form made is {invite.state}. Send it again to make a new one.")
     except AskmeError as error:
         return _list(console, str(error))
-    return show_link(console, f"{console.settings.site_url}/i/{token}", invite, is_repeated=bool(earlier))
+    return show_link(console, f"{console.settings.site_url}/i/{token}", invite, is_repeated=is_repeated)
 
 
 @console_route("GET", "/invites/{id:str}")

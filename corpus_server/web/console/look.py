@@ -55,7 +55,9 @@ def save(console: LookConsole) -> Response[Any]:
         complaints = entries_leading_nowhere(menu, library.scope(OWNER))
         if complaints:
             raise AskmeError(complaints[0])
-        contact = console.field("contact") and _as_address(console.field("contact")).removeprefix("mailto:")
+        contact = console.field("contact")
+        if contact:
+            contact = _as_address(contact).removeprefix("mailto:")
         values = {"links": links, "navigation": menu, "contact": contact, "accent": console.field("accent")}
         first_steps.introduce(library, file, console.field("name"), console.field("tagline"), values)
     except AskmeError as error:
@@ -71,7 +73,10 @@ def photo(console: LookConsole) -> Response[Any]:
     file = console.settings_file
     old = Path(library.settings.photo)
     try:
-        name = add_photo(file.parent, console.files[0][1]) if console.files and file else ""
+        name = ""
+        if console.files and file:
+            _, content = console.files[0]
+            name = add_photo(file.parent, content)
         change_settings(library, file, {"photo": name})
         if library.settings.photo and not name:
             raise AskmeError("This photo is set in your repository's askme.toml, so take it out there.")

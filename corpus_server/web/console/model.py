@@ -29,6 +29,7 @@ def _html(reply: Answer | Question) -> Markup:
 
 
 def _price(console: ModelConsole, name: str) -> float | None:
+    """Return a price from the query, such as "$2,50", or None if it is missing or is no price."""
     with suppress(ValueError):
         price = float(console.query(name).replace(",", ".").lstrip("$€£"))
         return price if math.isfinite(price) and price >= 0 else None

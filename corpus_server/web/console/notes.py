@@ -82,6 +82,7 @@ def settle_deleted(console: NotesConsole) -> Response[Any]:
 
 
 def _find(console: NotesConsole) -> Note | None:
+    """Read the notes afresh, and return the one whose file `?file=` names."""
     file = console.query("file")
     console.library.refresh()
     note = console.library.vault.notes.get(DATA_SUFFIX.sub("", stem(file)))

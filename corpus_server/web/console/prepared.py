@@ -31,6 +31,7 @@ def _every_placed(console: PreparedConsole) -> list[Placed]:
 
 
 def _roles(console: PreparedConsole, choice: str) -> list[str]:
+    """Return the roles whose notes are to be prepared: all of them, or the public one alone."""
     if choice == "all":
         return list(console.library.roles.by_name)
     return [PUBLIC]

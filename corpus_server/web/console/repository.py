@@ -13,29 +13,29 @@ from corpus_server.web.console.frame import Console, console_route, redirect_to
 from corpus_server.web.problems import not_found
 
 
-def _follower(console: Console) -> Follower:
+def _require_follower(console: Console) -> Follower:
     if not console.follower:
         raise not_found()
     return console.follower
 
 
-def _data(console: Console) -> Path:
+def _data_folder(console: Console) -> Path:
     return Path(console.settings.data).resolve()
 
 
 def _chosen(console: Console) -> OwnFile | None:
     """Return the file that the form names, or None if it has been pushed or deleted, as after a second click."""
-    return next((own for own in own_files.own_files(_data(console)) if own.name == console.typed("name")), None)
+    return next((own for own in own_files.own_files(_data_folder(console)) if own.name == console.typed("name")), None)
 
 
 def _page(console: Console, problem: str = "") -> Response[Any]:
-    _follower(console)
-    files = list(own_files.own_files(_data(console)))
+    _require_follower(console)
+    files = list(own_files.own_files(_data_folder(console)))
     return console.form_page(
         "repository",
         problem,
         files=files,
-        data=_data(console),
+        data=_data_folder(console),
     )
 
 
@@ -46,7 +46,7 @@ def repository(console: Console) -> Response[Any]:
 
 @console_route("POST", "/repository/look")
 def look(console: Console) -> Response[Any]:
-    _follower(console).look()
+    _require_follower(console).look()
     return redirect_to("/admin/repository")
 
 
@@ -55,7 +55,7 @@ def push(console: Console) -> Response[Any]:
     own = _chosen(console)
     try:
         if own:
-            own_files.push(console.library, _data(console), own)
+            own_files.push(console.library, _data_folder(console), own)
             console.record(f"pushed {own.file}")
     except AskmeError as error:
         return _page(console, str(error))
@@ -66,7 +66,7 @@ def push(console: Console) -> Response[Any]:
 def discard(console: Console) -> Response[Any]:
     own = _chosen(console)
     if own:
-        (_data(console) / own.name).unlink()
+        (_data_folder(console) / own.name).unlink()
         console.library.refresh()
         console.record(f"deleted {own.file}, which was never pushed")
     return redirect_to("/admin/repository")

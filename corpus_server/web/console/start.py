@@ -27,7 +27,7 @@ class StartConsole(Console):
 
 
 def _opened_by_invites(place: sharing.Place, library: Library, invites: Sequence[Invite]) -> str:
-    """Return the invites that read a note of a place that is set to "Only you", in words."""
+    """Return, in words, the invites that can still read a note in a place that is set to "Only you"."""
     if place.readers != NOBODY:
         return ""
     wall = library.wall

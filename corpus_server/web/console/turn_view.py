@@ -27,6 +27,7 @@ def view_of(turn: Turn) -> TurnView:
     """Number a turn's cited passages as its answer does, and the uncited ones after them."""
     trace = turn.trace or Trace()
     sources = [(citation, _passage_of(citation, trace.evidence)) for citation in turn.citations]
+    # From a passage's number in the prompt to its number here. If it is cited twice, the first citation's is kept.
     numbers = {passage.n: citation.n for citation, passage in reversed(sources) if passage}
     uncited = [passage for passage in trace.evidence if passage.n not in numbers]
     numbers |= {passage.n: n for n, passage in enumerate(uncited, len(sources) + 1)}
@@ -38,6 +39,7 @@ def view_of(turn: Turn) -> TurnView:
 
 
 def _passage_of(citation: Citation, evidence: list[Shown]) -> Shown | None:
+    """Return the passage of the cited note that holds the most of the citation's quotation, if any holds a line."""
     lines = citation.quote.split("\n")
     holders = (
         passage for passage in evidence if passage.path == citation.path and any(line in passage.text for line in lines)

@@ -32,8 +32,10 @@ from corpus_server.web.visit import Request, Visit
 
 log = logging.getLogger(__name__)
 # Opened by itself, an SVG is a document. This lets it draw and nothing else.
-_INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
-_MERMAID = (
+_INERT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src 'self'; sandbox"
+)
+_MERMAID_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; sandbox allow-scripts; frame-ancestors 'self'"
 )
 _STATIC = {
@@ -58,7 +60,7 @@ def _picture(pictures: Pictures, file: Path) -> ASGIApp:
     except AskmeError as error:
         log.warning("A picture is not served, since its metadata cannot be taken out: %s", error)
         raise Problem(422, "This picture cannot be shown.") from error
-    return _file(picture.file, {"Content-Security-Policy": _INERT}, media_type=picture.media_type)
+    return _file(picture.file, {"Content-Security-Policy": _INERT_POLICY}, media_type=picture.media_type)
 
 
 @get("/healthz")
@@ -76,24 +78,24 @@ def attachment(request: Request, library: Given[Library], pictures: Given[Pictur
     path = request.scope["path"].removeprefix("/files/")
     files = visit.scope.collection.files
     root = library.notes_folder
-    place = files.get(path) or next((files[name] for name in files if fold(name) == fold(path)), None)
-    # It may have been swapped for a symbolic link since the folder was read.
+    file = files.get(path) or next((files[name] for name in files if fold(name) == fold(path)), None)
+    # The file may have been swapped for a symbolic link since the folder was read.
     if (
-        not place
-        or not Path(place).is_relative_to(root.resolve())
-        or Path(place).resolve() != Path(place)
-        or not os.access(place, os.R_OK)
+        not file
+        or not Path(file).is_relative_to(root.resolve())
+        or Path(file).resolve() != Path(file)
+        or not os.access(file, os.R_OK)
     ):
         raise not_found()
-    if library.is_being_replaced(place):
+    if library.is_being_replaced(file):
         raise Problem(503, "This file is being updated. Try again in a moment.", retry_after=1)
-    kind = media_type(place)
+    kind = media_type(file)
     if kind == "application/pdf":  # a browser's viewer does not run under `sandbox`
-        return _file(place, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)
+        return _file(file, {"Content-Security-Policy": "frame-ancestors 'self'"}, media_type=kind)
     if kind.startswith("image/"):
-        return _picture(pictures, Path(place))
-    filename = None if is_shown_inline(place) else Path(place).name
-    return _file(place, {"Content-Security-Policy": _INERT}, media_type=kind, filename=filename)
+        return _picture(pictures, Path(file))
+    filename = None if is_shown_inline(file) else Path(file).name
+    return _file(file, {"Content-Security-Policy": _INERT_POLICY}, media_type=kind, filename=filename)
 
 
 @get("/static/{version:str}/{path:path}", include_in_schema=False)
@@ -143,7 +145,7 @@ async def mermaid(request: Request, diagrams: Given[Diagrams]) -> ASGIApp:
         raise not_found()
     if request.scope["path"].endswith(".js"):
         return _file(diagrams.mermaid_script, {"Cache-Control": "public, max-age=86400"})
-    return _file(_STATIC["mermaid-frame.html"], {"Content-Security-Policy": _MERMAID})
+    return _file(_STATIC["mermaid-frame.html"], {"Content-Security-Policy": _MERMAID_POLICY})
 
 
 @get("/diagrams/tikz/{key:str}/{path:path}", include_in_schema=False)
@@ -151,13 +153,15 @@ async def tikz(
     diagrams: Given[Diagrams], visit: Given[Visit], key: FromPath[str], path: FromPath[str]
 ) -> Response[bytes]:
     note = visit.scope.collection.page(path)
-    source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None) if note else None
+    if not note:
+        raise not_found()
+    source = next((source for source in tikz_sources(note) if diagram_key(source) == key), None)
     if source is None or "tikz" not in diagrams.languages:
         raise not_found()
     drawn = await diagrams.tikz(key, source)
     if not drawn:
         raise Problem(422, "This diagram cannot be drawn.")
-    return Response(drawn, media_type="image/svg+xml", headers={"Content-Security-Policy": _INERT})
+    return Response(drawn, media_type="image/svg+xml", headers={"Content-Security-Policy": _INERT_POLICY})
 
 
 ROUTES = [health, attachment, static, owner_styles, accent, photo, mermaid, tikz]

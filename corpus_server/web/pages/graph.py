@@ -15,7 +15,7 @@ from corpus_server.web.visit import Visit
 
 MAX_NODES = 10_000
 MAX_LOCAL_NODES = 40
-LISTED = 30
+LISTED = 30  # notes that the graph's page also gives as a list
 
 
 class Node(Struct, frozen=True):
@@ -34,7 +34,8 @@ def _chosen(collection: Collection, around: str) -> list[Note]:
     if around and not centre:
         raise not_found()
     paths = sorted(collection.neighbours(centre)) if centre else collection.notes
-    notes = sorted(map(collection.notes.__getitem__, paths), key=lambda note: -len(collection.neighbours(note)))
+    notes = [collection.notes[path] for path in paths]
+    notes.sort(key=lambda note: -len(collection.neighbours(note)))
     if centre:
         return [centre, *notes[:MAX_LOCAL_NODES]]
     return notes[:MAX_NODES]
@@ -50,8 +51,8 @@ def graph_data(visit: Given[Visit], around: FromQuery[str] = "") -> Graph:
     edges = []
     for start, note in enumerate(notes):
         for neighbour in collection.neighbours(note):
-            end = number.get(neighbour, -1)
-            if start < end:
+            end = number.get(neighbour)
+            if end is not None and start < end:  # each edge is listed once, from its lower end
                 edges.append((start, end))
     nodes = [Node(note.title, collection.url(note)) for note in notes]
     return Graph(nodes, sorted(edges))

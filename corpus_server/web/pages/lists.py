@@ -40,8 +40,8 @@ class SearchRow(Struct, frozen=True):
     url: str
     title: str
     snippet: str
-    via: str
-    related: bool  # it has none of the words
+    via: str  # the title of the note through whose link this one was found, if any
+    related: bool  # it has none of the words, and was found by meaning or by a link
 
 
 @page_route("/")
@@ -95,7 +95,9 @@ def section(request: Request, renderer: Given[Renderer], visit: Given[Visit]) ->
     name = request.scope["path"].strip("/")
     collection = visit.scope.collection
     shown = paged(collection.derive(by_section)[name], page_number(request))
-    files = {note.path: downloads(collection, note) for note in shown["listed"] if name == "output"}
+    files = {}
+    if name == "output":
+        files = {note.path: downloads(collection, note) for note in shown["listed"]}
     return renderer.page("section.html", visit, section=name, files=files, **shown)
 
 
@@ -119,7 +121,7 @@ def search(
     q: FromQuery[str] = "",
 ) -> Response[Any]:
     query, hits = _find(finder, limits, visit, q, SEARCH_HITS, typing=False)
-    if not hits:
+    if not hits:  # try again, taking the last word as unfinished
         _, hits = _find(finder, limits, visit, q.strip(), SEARCH_HITS, typing=True)
     symbols_only = bool(q.strip()) and not query.concepts
     return renderer.page("search.html", visit, q=q, hits=hits, symbols_only=symbols_only)
@@ -131,7 +133,8 @@ def suggest(
     finder: Given[Finder], limits: Given[RateLimits], visit: Given[Visit], q: FromQuery[str] = ""
 ) -> list[SearchRow]:
     """Search as you type: the last word may be unfinished."""
-    return _find(finder, limits, visit, q, SUGGESTIONS, typing=True)[1]
+    _, hits = _find(finder, limits, visit, q, SUGGESTIONS, typing=True)
+    return hits
 
 
 def _find(
@@ -145,22 +148,25 @@ def _find(
     found = finder.find(visit.scope, text, limit, typing=typing)
     query = found.query
 
-    def marked(words: str, note: Note) -> str:
+    def as_html(words: str, note: Note) -> str:
         html = with_formulas(words, lambda text: _marked(text, query, finder.language(note)))
         return sanitise(html) if "$" in words else html
 
     hits = []
+    # Notes that have the words come before those that are only related.
     for match in sorted(found.hits[:limit], key=lambda match: not match.by_words):
         note = match.note
-        best = next(iter(match.best_passages), 0)
-        anchor = note.blocks[note.passages[best].start].anchor if best and not match.named else ""
+        best_passage = next(iter(match.best_passages), 0)
+        anchor = ""  # the top of the page, for its first passage or a note that the search names
+        if best_passage > 0 and not match.named:
+            anchor = note.blocks[note.passages[best_passage].start].anchor
         words = snippet(match, query)
         via = collection.notes[match.via].title if match.via else ""
         hits.append(
             SearchRow(
                 with_fragment(collection.url(note), anchor),
-                marked(note.title, note),
-                marked(words, note),
+                as_html(note.title, note),
+                as_html(words, note),
                 via,
                 not match.by_words,
             )
@@ -169,6 +175,7 @@ def _find(
 
 
 def _marked(text: str, query: Query, language: str) -> str:
+    """Return a text as HTML, with `<mark>` around what matches the query. Matches that touch share one mark."""
     result = Markup()
     position = 0
     for start, end in matched_spans(text, query, language):

@@ -1,4 +1,4 @@
-"""A set of notes with the links among them. What is not in it does not exist for it."""
+"""A set of notes with the links among them. A link to a note outside the set leads nowhere."""
 
 import posixpath
 import re
@@ -28,7 +28,7 @@ from corpus_server.corpus.text import fold, slug
 from corpus_server.corpus.urls import Sections
 
 T = TypeVar("T")
-Earlier = MutableMapping[Callable[..., Any], Any]  # what was last derived from some collection like this one
+Earlier = MutableMapping[Callable[..., Any], Any]  # by its function, the last result of each `derive_anew`
 
 
 class Edge(Struct, frozen=True, gc=False):
@@ -62,10 +62,10 @@ class Collection:
     ) -> None:
         self._earlier: Earlier = {} if earlier is None else earlier
         self.notes = notes
-        # An unlisted note is only here, so that whatever lists, searches or answers cannot come upon it.
+        # Unlisted notes are in `pages` but not in `notes`, so that whatever lists, searches or answers misses them.
         self.pages = notes | unlisted if unlisted else notes
         self._unlisted = Collection(unlisted, {}, attachments, sections) if unlisted else None
-        self._moves = moves or {}  # from the paths that these notes have had
+        self._moves = moves or {}  # a note's former path, and its path now
         self.files = files
         self.sections = sections
         self._attachments = attachments  # by the linking note's path and the link's target
@@ -79,10 +79,10 @@ class Collection:
         return result
 
     def derive_anew(self, update: Callable[["Collection", T | None], T]) -> T:
-        """Do as `derive`, for what is dear to build. `update` is given its last result for any collection, to start
-        from.
+        """Do as `derive`, for what is costly to build, such as the link graph.
 
-        It must change nothing of that, and give just what it would have given with none.
+        `update` is also given its last result, perhaps for another collection, to start from. It must leave that result
+        unchanged, and return just what it would have returned if given None.
         """
         if update not in self._derived:
             self._derived[update] = self._earlier[update] = update(self, self._earlier.get(update))
@@ -128,7 +128,7 @@ class Collection:
 
     def addressed(self, address: str) -> list[Note]:
         """Return the notes that had this address on the site that another tool made of them."""
-        path = _address(address)
+        path = _plain_address(address)
         return self._addresses.get(f"/{path}") or self._addresses.get(path.rpartition("/")[2], [])
 
     def attachment(self, link: Link, source: Note) -> str | None:
@@ -142,8 +142,10 @@ class Collection:
             return source
         if self.attachment(link, source):
             return None
-        # A file's name may itself hold a #.
-        for name in [*(f"{link.target}{mark}{link.fragment}" for mark in ("#", " #") if link.fragment), link.target]:
+        names = [link.target]
+        if link.fragment:  # a file's name may itself hold a #, as in "C# tips" or "Issue #12"
+            names = [f"{link.target}#{link.fragment}", f"{link.target} #{link.fragment}", link.target]
+        for name in names:
             found = self.named(name, source.folder, relative_first=not link.wiki)
             if found:
                 return found[0]
@@ -155,19 +157,21 @@ class Collection:
         return self._unlisted.resolve(link, source)
 
     def page(self, path: str) -> Note | None:
-        """Return a note by its path for one who has its address, so an unlisted one too."""
+        """Return a note by its path, even an unlisted one, which is open to whoever has its address."""
         note = self.get(path)
         if not note and self._unlisted:
             return self._unlisted.get(path)
         return note
 
     def page_at(self, url: str) -> Note | None:
+        """Return the note at an address, even an unlisted one."""
         return self._by_url.get(url)
 
     def url(self, note: Note) -> str:
         return self._urls[note.path]
 
     def at_url(self, url: str) -> Note | None:
+        """Return the note at an address, unless it is unlisted."""
         note = self.page_at(url)
         if note and note.path in self.notes:
             return note
@@ -192,12 +196,17 @@ class Collection:
         return targets.union(self.links.sources.get(note.path, ()))
 
     def page_of(self, folder: str) -> Note | None:
+        """Return a folder's own page, such as `talks/index` or `talks/talks`. The top folder's may be `home`."""
         names = ("index", "_index", folder.rpartition("/")[2] or "home")
-        paths = (*(posixpath.join(folder, name) for name in names), *self._further_pages.get(folder, ()))
+        paths = (*(posixpath.join(folder, name) for name in names), *self._index_pages.get(folder, ()))
         return next(filter(None, map(self.get, paths)), None)
 
     def as_shown(self, folder: Folder) -> Folder:
-        """Return a folder with what lies in a generator's own folders, or in a page's bundle, lifted out of them."""
+        """Return a folder as a visitor sees it, with the contents of some subfolders moved up into it.
+
+        Those are a generator's own folders, such as `src/pages`, and on a generator's site each bundle: a folder whose
+        only note is its `index`.
+        """
         shown = Folder(folder.path, [], list(folder.notes), folder.count)
         for inner in map(self.as_shown, folder.folders):
             is_bundle = inner.count == 1 and any(FOLDER_PAGE.fullmatch(note.name) for note in inner.notes)
@@ -214,7 +223,7 @@ class Collection:
         return min(homes, key=lambda note: len(note.path), default=None)
 
     @cached_property
-    def _further_pages(self) -> dict[str, list[str]]:
+    def _index_pages(self) -> dict[str, list[str]]:
         """For each folder, its `index.en` and the like. English comes first, as the site is in it."""
         pages: dict[str, list[str]] = defaultdict(list)
         indexes = [note for path, note in self.notes.items() if "index" in path.lower()]
@@ -225,12 +234,13 @@ class Collection:
 
     @cached_property
     def _addresses(self) -> dict[str, list[Note]]:
+        """The notes by their addresses on another tool's site: `/blog/post` for a whole path, `post` for a slug."""
         found: dict[str, list[Note]] = defaultdict(list)
         addressed = [note for note in self.notes.values() if note.meta.addresses]
         for note in sorted(addressed, key=lambda note: len(note.path)):
-            for address in filter(_address, note.meta.addresses):
-                is_whole = address.startswith("/") or "/" in _address(address)
-                key = f"/{_address(address)}" if is_whole else _address(address)
+            for address in filter(_plain_address, note.meta.addresses):
+                is_whole = address.startswith("/") or "/" in _plain_address(address)
+                key = f"/{_plain_address(address)}" if is_whole else _plain_address(address)
                 found[key].append(note)
         return found
 
@@ -295,9 +305,9 @@ class Collection:
         taken: set[str] = set()
         plain = [note for note in self.notes.values() if not note.meta.permalink]
         with_permalinks = [note for note in self.notes.values() if note.meta.permalink]
-        unlisted = (
-            sorted(self._unlisted.notes.values(), key=lambda note: bool(note.meta.permalink)) if self._unlisted else []
-        )
+        unlisted: list[Note] = []
+        if self._unlisted:
+            unlisted = sorted(self._unlisted.notes.values(), key=lambda note: bool(note.meta.permalink))
         for note in (*plain, *with_permalinks, *unlisted):
             for url in _wished_urls(note.path, note.meta.permalink, self.sections):
                 if url not in taken:
@@ -313,14 +323,15 @@ class Collection:
 
 @lru_cache(REMEMBERED_NAMES)
 def _wished_urls(path: str, permalink: str, sections: Sections) -> tuple[str, ...]:
-    """Return the addresses that a note could have, the best first. The last is its own alone."""
+    """Return the addresses that a note could have, the best first. The last has its whole path, under /wiki."""
     section, rest = sections.place(path)
     permalink = posixpath.normpath("/" + permalink).lstrip("/").removeprefix(section + "/")
     wishes = [f"/{section}/{quote(name)}" for name in (permalink, rest, path) if name]
     return (*dict.fromkeys(wishes), f"/wiki/{quote(path)}")
 
 
-def _address(path: str) -> str:
+def _plain_address(path: str) -> str:
+    """Return an address in the form in which it is compared: `blog/my-post` for `/Blog/My Post/index.html?a=1`."""
     return re.sub(r"(?:/index)?\.html?$", "", fold(stem(path)).partition("?")[0]).strip("/").replace(" ", "-")
 
 
@@ -331,11 +342,15 @@ def anchor_of(note: Note, fragment: str) -> str | None:
     if fragment.startswith("^"):
         anchor = BLOCK_ID_PREFIX + fragment[1:].lower()
         return anchor if anchor in note.anchors else None
-    # Without its punctuation, C++ would be C.
+    # The exact form is tried first, since without its punctuation "C++" would be "C".
     return _heading_named(note, fragment, _exact) or _heading_named(note, fragment, _bare)
 
 
 def _heading_named(note: Note, fragment: str, form: Callable[[str], str]) -> str | None:
+    """Return the id of the heading that a fragment names. Both are compared in the given `form`.
+
+    The fragment is tried as a heading with a # in it, then as a chain such as `Outer#Inner`, then as an id.
+    """
     headings = note.headings
     if "#" in fragment:
         for heading in headings:

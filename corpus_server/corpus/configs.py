@@ -19,9 +19,9 @@ def file_names(stems: str, suffixes: str) -> tuple[str, ...]:
 
 
 class GeneratorConfig(Struct, frozen=True):
-    site: Path
-    name: str  # from the site's folder
-    shown: str  # from the notes folder
+    site: Path  # the folder of the tool's site
+    name: str  # the file's path from the site's folder
+    shown: str  # the file's path from the notes folder, as the owner is shown it
     way_to_notes: str  # from the site's folder down to the notes folder, if that lies within it
     way_to_site: str  # from the notes folder down to the site's, if that lies within it
 
@@ -34,6 +34,7 @@ class GeneratorConfig(Struct, frozen=True):
         return self.site / self.name
 
     def holds(self, file: str) -> bool:
+        """Return whether a file, given by its path from the notes folder, lies within the site."""
         return file.startswith(self.way_to_site)
 
     def from_site(self, file: str) -> str:

@@ -59,9 +59,12 @@ def _to_resolve(earlier: LinkGraph, now: LinkGraph) -> set[str]:
     changed = differing(earlier.notes, now.notes)
     if not earlier.notes:
         return changed
-    renamed = {path for path in changed if _names(earlier.notes.get(path)) != _names(now.notes.get(path))}
+    renamed = set()  # new and deleted notes too
+    for path in changed:
+        if _what_links_go_by(earlier.notes.get(path)) != _what_links_go_by(now.notes.get(path)):
+            renamed.add(path)
     renamed.update(path for _, path in earlier.moves.items() ^ now.moves.items())
-    keys: set[str] = set()
+    keys: set[str] = set()  # of the renamed notes' names, old and new; see `name_keys`
     for graph in (earlier, now):
         former: dict[str, list[str]] = defaultdict(list)
         for old_path, path in graph.moves.items():
@@ -74,5 +77,7 @@ def _to_resolve(earlier: LinkGraph, now: LinkGraph) -> set[str]:
     return changed
 
 
-def _names(note: Note | None) -> object:
-    return note and (note.title, note.meta.aliases, note.meta.addresses, note.anchors, note.suffix)
+def _what_links_go_by(note: Note | None) -> object:
+    if not note:
+        return None
+    return (note.title, note.meta.aliases, note.meta.addresses, note.anchors, note.suffix)

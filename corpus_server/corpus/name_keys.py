@@ -1,6 +1,7 @@
-"""Coarse keys of names, by which it is known which links a note's coming or going cannot affect.
+"""Coarse keys of names, which tell the links that must be resolved again when a note comes, goes or is renamed.
 
-However a link comes to mean a note, by its path, title, alias, address or former path, the two have a key in common.
+The link `[[My Note]]` and the note `ideas/my-note` both have the key `mynote`. Whether a link means a note by its path,
+title, alias, address or former path, the two have a key in common. So a link with none of a note's keys is unaffected.
 """
 
 import re
@@ -10,8 +11,8 @@ from corpus_server.corpus.note import Link, Note
 from corpus_server.corpus.syntax.wikilinks import is_block_reference
 from corpus_server.corpus.text import fold
 
-_BLOCKS = "^"
-_NO_LETTERS = "."
+_BLOCKS = "^"  # the key of a link to a block by its id alone, and of every note with a named block
+_NO_LETTERS = "."  # the key of a name such as `..`
 _ENDING_AND_SIGNS = re.compile(r"[.#?].*|[\W_]+", re.S)
 
 
@@ -21,7 +22,7 @@ def key_of_name(name: str) -> str:
 
 
 def keys_of_links(links: Iterable[Link]) -> str:
-    """Return them in one string, with spaces between."""
+    """Return the keys of these links in one string, with spaces between."""
     keys: set[str] = set()
     for link in links:
         if is_block_reference(link):
@@ -42,7 +43,7 @@ def keys_of_note(note: Note, former_paths: Iterable[str]) -> set[str]:
 
 
 def _keys_of_path(path: str) -> set[str]:
-    """Return the key of its last part, and for a folder's page that of the folder too. A `?` may begin a query."""
+    """Return the key of a path's last part, and for a folder's page the folder's too. A `?` may begin a query."""
     keys = set()
     for spelling in {path, fold(path).partition("?")[0]}:
         *above, last = fold(spelling).replace("\\", "/").rstrip("/").split("/")

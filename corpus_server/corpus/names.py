@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from corpus_server.corpus.text import fold
 
-REMEMBERED_NAMES = 50_000  # of what is worked out from a name alone; more than most sites have
+REMEMBERED_NAMES = 50_000  # the size of the caches that are keyed by a name; more than most sites have
 NOTE_SUFFIX = re.compile(r"(?i)\.(?:md|markdown|mdx|mdown|mkd|mkdn)$")
 DATA_SUFFIX = re.compile(r"(?i)\.(?:ya?ml|json|toml|bib)$")
 FOLDER_PAGE = re.compile(r"(?i)(_?)index(?:\.[a-z]{2}(?:-[a-z]{2,4})?)?")  # perhaps with a language
@@ -46,6 +46,8 @@ def _loose(path: str) -> str:
 
 
 class Names:
+    """A set of paths, looked up as a link names them: by the whole path or by its last parts."""
+
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
@@ -63,12 +65,12 @@ class Names:
             return []
         absolute = posixpath.normpath("/" + target.lstrip("/"))[1:]
         relative = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
-        anchored = target.startswith(("./", "../"))
-        places = [relative, absolute] if relative_first or anchored else [absolute, relative]
+        is_relative = target.startswith(("./", "../"))
+        places = [relative, absolute] if relative_first or is_relative else [absolute, relative]
         loose_places = [_loose(place) for place in places]
 
         def rank(path: str) -> tuple[bool, bool, int, int, int, str]:
-            place = loose_places.index(_loose(path)) if _loose(path) in loose_places else 2
+            place = loose_places.index(_loose(path)) if _loose(path) in loose_places else len(places)
             exact = ("/" + path).endswith("/" + absolute)
             same_words = ("/" + fold(path)).endswith("/" + fold(absolute))
             return (not exact, not same_words, place, path.count("/"), len(path), path)

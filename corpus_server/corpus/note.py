@@ -10,6 +10,9 @@ from corpus_server.corpus.text import fold
 
 BlockKind = Literal["text", "item", "row", "code", "heading"]
 MAX_NOTE_BYTES = 2_000_000
+# For finding a note's opening paragraph. Both are set by hand.
+OPENING_BLOCKS = 12
+MAX_CAPTION_CHARACTERS = 60
 CELL_BREAK = " | "
 EVERYONE = "public"  # the role that every visitor has
 ITS_INVITE = "its-invite"  # in a note's `roles`: whoever holds an invite whose home is that note, or its `invite_home`
@@ -22,10 +25,10 @@ class UnreadableError(Exception):
 class Link(Struct, frozen=True, array_like=True, gc=False):
     target: str
     fragment: str = ""
-    wiki: bool = True
+    wiki: bool = True  # written as [[target]], and not as a Markdown or HTML address
     embed: bool = False
     label: str = ""
-    block: int = -1  # -1 in the front matter
+    block: int = -1  # the index of the block that it stands in, or -1 in the front matter
 
 
 class Block(Struct, frozen=True, array_like=True, gc=False):
@@ -49,10 +52,10 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Passage(Struct, frozen=True, array_like=True, gc=False):
-    """A run of blocks under one heading and in one voice."""
+    """A run of blocks under one heading, which are either all quoted or all not."""
 
     heading: str
-    start: int
+    start: int  # in the note's blocks
     end: int
 
 
@@ -77,18 +80,18 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     published: bool = False  # it says `published: true`, which opens it to nobody
     links: tuple[Link, ...] = ()
     warnings: tuple[str, ...] = ()
-    hidden_because: str = ""  # if that mark is not in the front matter
+    hidden_because: str = ""  # the reason, if it is hidden by something other than its front matter
     cascades: tuple[tuple[str, str], ...] = ()  # hiding marks that it hands down to its folder, each with a glob
     unlisted: bool = False
-    opens: float = 0.0  # this and the next two are timestamps
-    closes: float = math.inf
-    dated: float = 0.0
+    opens: float = 0.0  # the timestamp from which it is shown
+    closes: float = math.inf  # the timestamp at which it expires
+    dated: float = 0.0  # its date as a timestamp
     copied_from: str = ""  # the path of the note whose words these are
     invite_home: str = ""  # the path of the page whose invites alone may read it
     addresses: tuple[str, ...] = ()  # what links on its own site call it: paths, or else their last parts
     home: bool = False
     venue: str = ""  # of a publication
-    paper: str = ""
+    paper: str = ""  # the address of a publication
     imported: str = ""  # the fingerprint of what it was made from
     accent: str = ""  # six hexadecimal digits
     wide: bool = False
@@ -150,10 +153,10 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     passages: tuple[Passage, ...]
     links: tuple[Link, ...]
     anchors: tuple[str, ...]  # ids of the blocks that the owner named with ^
-    tokens: bytes
+    tokens: bytes  # the parse, packed by `parsing.tokens`
     # Only the owner's Note has these two.
     parts: tuple[Part, ...] = ()
-    views: tuple[tuple[str, "Note"], ...] = ()  # by role; one that has nothing left to read has none
+    views: tuple[tuple[str, "Note"], ...] = ()  # by role; a role with nothing left to read has no view
     suffix: str = ".md"
     link_keys: str = ""  # see `name_keys`
 
@@ -192,10 +195,10 @@ class Note(Struct, frozen=True, array_like=True, gc=False):
     @property
     def first_line(self) -> str:
         """The opening paragraph, passing over an epigraph or a short caption above it."""
-        own = [block.prose for block in self.blocks[:12] if block.kind == "text" and not block.quoted]
-        full = (text for text in own if len(text) > 60 or text.endswith((".", "。", "!", "?")))
-        rest = (block.prose for block in self.blocks if block.kind != "heading")
-        return next(full, "") or next(iter(own), "") or next(rest, "")
+        unquoted = [block.prose for block in self.blocks[:OPENING_BLOCKS] if block.kind == "text" and not block.quoted]
+        full = (text for text in unquoted if len(text) > MAX_CAPTION_CHARACTERS or text.endswith((".", "。", "!", "?")))
+        any_kind = (block.prose for block in self.blocks if block.kind != "heading")
+        return next(full, "") or next(iter(unquoted), "") or next(any_kind, "")
 
     def has(self, line: str) -> bool:
         return any(line in block.prose for block in self.blocks)

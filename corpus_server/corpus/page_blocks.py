@@ -20,7 +20,7 @@ Line = Annotated[str, Meta(min_length=1, max_length=300)]
 
 
 class BlockError(Exception):
-    """For the owner alone."""
+    """A block's settings are wrong. The message is for the owner alone."""
 
 
 class _Block(Struct, frozen=True, tag_field="show", forbid_unknown_fields=True):
@@ -108,9 +108,11 @@ def has_whole_sentences(note: Note, text: str) -> bool:
     """Return whether a note has this text as whole sentences. A part of one may say the opposite of the whole."""
     wanted = " ".join(text.split())
     for prose in (" ".join(block.prose.split()) for block in note.blocks):
-        bounds = [0, *accumulate(map(len, sentences(prose)))] if wanted in prose else []
-        ends = {len(prose[:at].rstrip()) for at in bounds}
-        if any(prose.startswith(wanted, at) and at + len(wanted) in ends for at in bounds):
+        if wanted not in prose:
+            continue
+        starts = [0, *accumulate(map(len, sentences(prose)))]
+        ends = {len(prose[:at].rstrip()) for at in starts}  # a sentence ends before the space that leads to the next
+        if any(prose.startswith(wanted, at) and at + len(wanted) in ends for at in starts):
             return True
     return False
 
@@ -121,5 +123,6 @@ def block_warnings(tokens: list[Token], lines_above: int) -> tuple[str, ...]:
         try:
             read_block(token.content)
         except BlockError as error:
-            warnings.append(f"line {lines_above + (token.map or [0])[0] + 1}: an askme block is wrong: {error}")
+            start = token.map[0] if token.map else 0
+            warnings.append(f"line {lines_above + start + 1}: an askme block is wrong: {error}")
     return tuple(warnings[:MAX_BLOCKS])

@@ -34,10 +34,10 @@ def pieces_of(note: Note, index: int, language: str) -> list[Piece]:
         if block.header and has_more_than_headers:
             continue
         labels = filter(None, [note.title, *passage.heading.split(" › "), *filter(is_label, above)])
-        place = " ".join(label if label.endswith((":", "?", ".")) else f"{label}." for label in labels)
+        labels_text = " ".join(label if label.endswith((":", "?", ".")) else f"{label}." for label in labels)
         for start, end in _spans(block, language):
             words = block.prose[start:end].strip()
-            found.append(Piece(index, line, start, end, beside_columns(words, block.columns), place))
+            found.append(Piece(index, line, start, end, beside_columns(words, block.columns), labels_text))
     return found
 
 
@@ -47,6 +47,7 @@ def is_label(lead_in: str) -> bool:
 
 
 def beside_columns(row: str, columns: str) -> str:
+    """Return "Year: 2020, Role: Lead" for the row "2020 | Lead" under the columns "Year | Role"."""
     names = columns.split(CELL_BREAK)
     cells = row.split(CELL_BREAK)
     if not columns or len(names) != len(cells):
@@ -55,6 +56,7 @@ def beside_columns(row: str, columns: str) -> str:
 
 
 def _spans(block: Block, language: str) -> Iterator[tuple[int, int]]:
+    """Yield where each of a block's pieces starts and ends. Code and a table's row are never cut."""
     text = block.prose
     start = end = 0
     units = [text] if block.kind in ("code", "row") else sentences(text, language)

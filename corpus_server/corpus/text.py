@@ -29,6 +29,7 @@ def sentences(text: str, language: str = "en") -> list[str]:
 
 
 def shorten(text: str, limit: int) -> str:
+    """Return a text within a limit, ending in … if it is cut. The cut is at a space if the last quarter has one."""
     if len(text) <= limit:
         return text
     cut = text[: limit - 1]

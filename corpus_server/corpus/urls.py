@@ -21,7 +21,11 @@ class Sections(Struct, frozen=True):
     wrappers: tuple[str, ...] = ()  # a generator's own folders, such as `src/pages`, which mean nothing to a visitor
 
     def within(self, contents: tuple[str, ...], writings: tuple[str, ...]) -> "Sections":
-        """Return the sections with the same folders in each of a site's `contents`, and with its own for `writings`."""
+        """Return the sections for a generator's site.
+
+        With `content/` among the `contents`, `content/posts` counts as `posts` does. `writings` are the folders in
+        which the generator itself keeps posts.
+        """
 
         def everywhere(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(folder + name for folder, name in product(("", *contents), names)))

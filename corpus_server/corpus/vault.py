@@ -30,7 +30,7 @@ from corpus_server.corpus.versions import content_at, is_surely_as_private
 from corpus_server.corpus.walk import SkippedFile, Walk
 from corpus_server.database import Database
 
-LONG_PARSE_FILES = 50
+LONG_PARSE_FILES = 50  # with more files to parse, `read` first gives an interim vault; set by hand
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 MAX_POINTER_BYTES = 1024
 IN_LFS = "a Git LFS pointer, and not the file itself. askme does not fetch from LFS"
@@ -50,12 +50,12 @@ class Vault(Struct, dict=True):
     layout: Layout = Layout()
     sizes: dict[str, int] = {}  # of the attachments
     folders: set[str] = set()  # empty ones too
-    guards: dict[str, Guard] = {}  # by the path of a note or a file that one hides
-    sources: set[str] = set()  # the pages and configs that are there to state a guard
+    guards: dict[str, Guard] = {}  # by the path of the note or file that the guard hides
+    sources: set[str] = set()  # every page and config that exists, named as in `Guard.source`
 
     @cached_property
     def every_view(self) -> list[Note]:
-        """What the indexes hold. Two views of the same words are one."""
+        """Every note and every view of one, which is what the indexes hold. Views with the same words count once."""
         views = {}
         for note in self.notes.values():
             views[note.digest] = note
@@ -104,9 +104,11 @@ class Vault(Struct, dict=True):
 
 
 class _Entry(Struct, array_like=True, gc=False):
-    stamp: str
+    """What came of reading one file, as the cache keeps it."""
+
+    stamp: str  # changes when the file does, or the way in which it is read
     note: Note | None = None
-    problem: str = ""  # with neither, it is a data file that holds no CV
+    problem: str = ""  # with no note and no problem, it is a data file that holds no CV
 
 
 Progress = Callable[[list[str]], Iterable[str]]
@@ -125,7 +127,7 @@ class VaultReader:
         self._beside = beside
         self.next_change = math.inf  # when the clock alone will next show or hide a note
         self._vault = Vault()
-        self._use(cache)
+        self._use_cache(cache)
         decoder = msgspec.msgpack.Decoder(_Entry)
         self._entries = {file: decoder.decode(entry) for file, entry in cache.rows("SELECT * FROM notes")}
         self._unsaved: set[str] = set()
@@ -133,7 +135,8 @@ class VaultReader:
         self._parsed: dict[str, Note] = {}  # as their files have them, before anything is withheld by its place
         self._generators: list[Generator] = []
         self._sites: Sequence[SiteDialect] = ()
-        self._configs: object = None  # this and the next are only compared
+        # These two are only compared with the next walk's, to tell whether anything has changed.
+        self._configs: object = None
         self._site_keys: object = None
         self._reading_keys: dict[str, str] = {}
         self._verdicts: Verdicts | None = None
@@ -150,25 +153,28 @@ class VaultReader:
             entries.pop(deleted.file, None)
         if saved:
             entries[saved.file] = _Entry("", saved)
-        return _withholding(_notes_of(entries, []), self._vault, self._generators, self.ownership)[0]
+        vault, _ = _apply_withholding(_notes_of(entries, []), self._vault, self._generators, self.ownership)
+        return vault
 
-    def _use(self, cache: Database) -> None:
+    def _use_cache(self, cache: Database) -> None:
         cache.write("CREATE TABLE IF NOT EXISTS notes (file TEXT PRIMARY KEY, entry BLOB NOT NULL)")
         self._cache = cache
 
     def move_to(self, empty: Database) -> None:
-        self._use(empty)
+        """Keep the cache in another, empty database from now on."""
+        self._use_cache(empty)
         self._unsaved = set(self._entries)
         self.save()
 
     def read(self, progress: Progress = iter, interim: Callable[[Vault], None] | None = None) -> Vault:
         """Return the notes as they are now, which is the same Vault while nothing has changed.
 
-        Before a long parse, `interim` is given the old notes less those that may have been taken back.
+        Before a long parse, `interim` is given the old notes, less those that the owner may since have hidden or
+        deleted.
         """
         walk = self._walk()
         found = dict(sorted(walk.files.items()))
-        self._note_surroundings(walk, found)
+        self._update_readings(walk, found)
         readings = self._readings
         stamps = {file: f"{_stamp(found[file])} {key}" for file, key in self._reading_keys.items()}
         stale = {file for file, entry in self._entries.items() if stamps.get(file) != entry.stamp}
@@ -179,7 +185,8 @@ class VaultReader:
             kept = {path: note for path, note in self._vault.notes.items() if path not in withdrawn}
             # No new file shows meanwhile, since it may have moved from where it was hidden.
             files = {file: place for file, place in found.items() if file in self._vault.files}
-            self._vault = _withholding(kept, replace(self._vault, files=files), self._generators, self.ownership)[0]
+            base = replace(self._vault, files=files)
+            self._vault, _ = _apply_withholding(kept, base, self._generators, self.ownership)
             interim(self._vault)
         for file in stale:
             del self._entries[file]
@@ -187,18 +194,19 @@ class VaultReader:
         for file in progress(waiting):
             self._entries[file] = _read(file, found[file], stamps[file], readings[file])
             self._unsaved.add(file)
-        texts = {file for file, entry in self._entries.items() if entry.note or entry.problem}
-        around = _with_files({file: place for file, place in found.items() if file not in texts}, walk)
-        self._parsed = _notes_of(self._entries, around.problems)
-        around.problems.sort()
-        around.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
-        vault, self._verdicts = _withholding(self._parsed, around, self._generators, self.ownership, self._verdicts)
+        note_files = {file for file, entry in self._entries.items() if entry.note or entry.problem}
+        attachments = {file: place for file, place in found.items() if file not in note_files}
+        base = _vault_of_attachments(attachments, walk)
+        self._parsed = _notes_of(self._entries, base.problems)
+        base.problems.sort()
+        base.layout = Layout.of(walk.sites, (note.file for note in self._parsed.values()))
+        vault, self._verdicts = _apply_withholding(self._parsed, base, self._generators, self.ownership, self._verdicts)
         self.next_change = self._verdicts.until
         if vault != self._vault:
             self._vault = vault
         return self._vault
 
-    def _note_surroundings(self, walk: Walk, found: dict[str, str]) -> None:
+    def _update_readings(self, walk: Walk, found: dict[str, str]) -> None:
         """Work out how each file is read and which generators hide it, unless the files and configs are as before."""
         generators = generators_of(walk.configs)
         rules = []
@@ -254,10 +262,11 @@ def _notes_of(entries: dict[str, _Entry], problems: list[SkippedFile]) -> dict[s
 
 
 def _markdown_first(file: str) -> tuple[bool, str, int, str]:
+    """Return a file's sort key. Of files with one path, such as `cv.md` and `cv.yaml`, the first becomes the note."""
     return bool(DATA_SUFFIX.search(file)), f"{stem(file)}.md", len(file), file
 
 
-def _with_files(files: dict[str, str], walk: Walk) -> Vault:
+def _vault_of_attachments(files: dict[str, str], walk: Walk) -> Vault:
     """Return a vault that has no notes yet."""
     vault = Vault(problems=walk.problems, folders=walk.folders)
     for file, place in files.items():
@@ -271,20 +280,23 @@ def _with_files(files: dict[str, str], walk: Walk) -> Vault:
     return vault
 
 
-def _withholding(
+def _apply_withholding(
     parsed: dict[str, Note],
-    around: Vault,
+    base: Vault,
     generators: Sequence[Generator],
     ownership: Ownership,
     earlier: Verdicts | None = None,
 ) -> tuple[Vault, Verdicts]:
-    """Return the vault with all hidden that its place or the clock hides, and the verdicts that this rests on."""
-    unread = {stem(problem.file) for problem in around.problems if NOTE_SUFFIX.search(problem.file)}
+    """Return the `base` vault with the `parsed` notes in it, and the verdicts on them.
+
+    Whatever its place or the clock hides is marked as hidden, and so is a CV that may not be the owner's.
+    """
+    unread = {stem(problem.file) for problem in base.problems if NOTE_SUFFIX.search(problem.file)}
     withholding = Withholding(parsed, unread, generators, time.time())
     verdicts = withholding.of_notes(parsed, earlier)
-    vault = replace(around, notes=verdicts.notes.copy(), withheld_files={}, guards={}, sources=withholding.sources)
+    vault = replace(base, notes=verdicts.notes.copy(), withheld_files={}, guards={}, sources=withholding.sources)
     vault.guards.update(verdicts.guards)
-    for path, reason in strangers(parsed.values(), ownership, around.layout.owner).items():
+    for path, reason in strangers(parsed.values(), ownership, base.layout.owner).items():
         if not vault.notes[path].meta.hidden_by:
             vault.notes[path] = hidden(vault.notes[path], reason)
     for file in vault.files:
@@ -323,6 +335,7 @@ def _parse(file: str, content: bytes, reading: Reading) -> Note:
 
 
 def _as_markdown(file: str, content: bytes, reading: Reading) -> bytes:
+    """Return a file's Markdown. A CV that is kept as data, or in a page's front matter, is written out first."""
     if DATA_SUFFIX.search(file):
         return cv_files.as_note(file, decode(content)).encode()
     page = None

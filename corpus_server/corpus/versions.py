@@ -15,7 +15,7 @@ from corpus_server.corpus.syntax import without_comments
 from corpus_server.corpus.text import fold
 
 _FLAG = re.compile(r"(?i)([\w-]+) *[:=] *(?:true|false)")
-_SHOWN_KEYS = "title date tags description layout wide accent"
+_SHOWN_FRONT_MATTER_WORDS = "title date tags description layout wide accent"
 
 
 def content_at(place: str) -> bytes:
@@ -25,7 +25,10 @@ def content_at(place: str) -> bytes:
 
 
 def is_surely_as_private(note: Note, place: str | None) -> bool:
-    """Return whether the file now at a place surely hides no more than a note did. It is quick: no body is parsed."""
+    """Return whether the file now at `place` on disk surely hides no more than its earlier `note` did.
+
+    It is quick, since no body is parsed. In doubt, it returns False.
+    """
     try:
         meta, body, _ = front_matter.split(decode(content_at(place or "")))
     except (OSError, UnreadableError):
@@ -48,7 +51,8 @@ def adds_what_is_not_shown(content: bytes, before: bytes, note: Note, *, is_publ
     if not is_public:
         return bool(new_keys or new_lines)
     meta = note.meta
-    shown = _words(" ".join([_SHOWN_KEYS, note.title, meta.date, meta.description, meta.accent, *meta.tags]))
+    shown_values = [note.title, meta.date, meta.description, meta.accent, *meta.tags]
+    shown = _words(" ".join([_SHOWN_FRONT_MATTER_WORDS, *shown_values]))
     if any(_words(line) - shown for line in new_keys):
         return True
     closed = [part for part in note.parts if EVERYONE not in part.readers]

@@ -43,7 +43,8 @@ class Walk:
             with os.scandir(folder) as listing:
                 entries = list(listing)
         except OSError as error:
-            return self.problems.append(SkippedFile(prefix or folder, f"the folder cannot be read: {error.strerror}"))
+            self.problems.append(SkippedFile(prefix or folder, f"the folder cannot be read: {error.strerror}"))
+            return
         if prefix and any(entry.name in TELLING_NAMES for entry in entries):
             found = list(configs_in(self._root, [Path(folder)]))
             self.configs += found
@@ -58,12 +59,11 @@ class Walk:
                 self._enter(entry.path, name + "/")
             elif entry.is_file():
                 self.files[name] = entry.path
-        return None
 
     def _refusal(self, entry: os.DirEntry[str], name: str) -> SkippedFile | None:
         if not name.isprintable() and re.search(r"[\x00-\x1f\ud800-\udfff]", name):
             return SkippedFile(ascii(name), "the name is not UTF-8 text")
-        if entry.is_symlink():  # even one that stays inside could give a denied note a path that is allowed
+        if entry.is_symlink():  # even a link within the notes could give a denied note a path that is allowed
             return SkippedFile(name, "a symbolic link, which is not followed")
         if not entry.is_dir():
             return None

@@ -27,7 +27,7 @@ _LABELS = {
 
 
 def addresses_in(table: Table) -> list[str]:
-    """Return those that a table has under a network's name, as an email, or in a list of links."""
+    """Return the addresses that a table has under a network's name, as an email, or in a list of links."""
     found = [*_by_network(table)]
     for listed in values_at(table, PERSON["links"]):
         found += _listed(listed)
@@ -56,6 +56,7 @@ def _listed(value: Tree) -> Iterator[str]:
 
 
 def _address(network: str, value: str) -> Iterator[str]:
+    """Yield the address that a value stands for, if any: a URL, an email address, or a user's name on the network."""
     mail = _MAIL.fullmatch(value)
     handle = _HANDLE.fullmatch(value)
     if _WEB.fullmatch(value):

@@ -20,7 +20,7 @@ logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 def record_of(text: str) -> Record:
     """Return a file's publications.
 
-    Its `name` has every author who is on most entries, of whom the owner must be one.
+    The record's `name` lists each author who is on more than half of the entries. The owner must be one of them.
     """
     steps = [middlewares.NormalizeFieldKeys(), middlewares.LatexDecodingMiddleware(), middlewares.SeparateCoAuthors()]
     entries = parse_string(text, append_middleware=steps).entries
@@ -28,11 +28,15 @@ def record_of(text: str) -> Record:
     names = []
     for entry in entries:
         names += _authors(entry)
-    families = Counter(fold(name.rpartition(" ")[2]) for name in names)
-    usual = [name for name in dict.fromkeys(names) if families[fold(name.rpartition(" ")[2])] * 2 > len(entries)]
+    families = Counter(map(_family_name, names))
+    usual = [name for name in dict.fromkeys(names) if families[_family_name(name)] > len(entries) / 2]
     sections = [Section("publications", HEADINGS["publications"], items)] if items else []
     doubt = "" if usual else NO_COMMON_AUTHOR
     return Record(name="; ".join(usual), sections=sections, doubt=doubt)
+
+
+def _family_name(name: str) -> str:
+    return fold(name.rpartition(" ")[2])
 
 
 def _value(entry: Entry, *keys: str) -> str:
@@ -41,7 +45,7 @@ def _value(entry: Entry, *keys: str) -> str:
 
 
 def _authors(entry: Entry) -> list[str]:
-    """Return each with the given names first, and without the marks of equal shares."""
+    """Return an entry's authors, each with the given names first, and without a mark such as * or †."""
     field = entry.fields_dict.get("author") or entry.fields_dict.get("editor")
     names = []
     listed = field.value if field and isinstance(field.value, list) else ()

@@ -34,7 +34,7 @@ def may_hold_a_cv(file: str, *, is_on_a_site: bool) -> bool:
 
 
 def read_record(file: str, text: str) -> tuple[Record, Tree]:
-    """Return what a data file says of a person, with all that it holds."""
+    """Return what a data file says of a person, and the file's whole tree."""
     suffix = posixpath.splitext(file)[1].lower()
     if suffix == ".bib":
         from corpus_server.corpus.cv_data import bibtex  # a site with no such file never needs its library
@@ -66,7 +66,7 @@ def as_note(file: str, text: str) -> str:
 
 
 def read_author_page(text: str) -> tuple[Record, Tree, str] | None:
-    """Return the front matter and the text of the owner's page on a Hugo Blox site, and None for any other page."""
+    """Return the record, front matter and body of the owner's page on a Hugo Blox site, or None for another page."""
     front = FRONT_MATTER.match(text)
     tree = load_tree(front[1], ".yaml") if front else ""
     if not front or not isinstance(tree, dict) or not _is_marked_as_owners(tree):
@@ -91,6 +91,7 @@ def author_page_as_note(file: str, text: str) -> str | None:
 
 
 def _with_front_matter(record: Record, tree: Tree, body: str, **more: str) -> str:
+    """Return a body under the record's front matter, to which any privacy key at the top of the data is copied."""
     fields = writing.fields_of(record) | {"doubt": record.doubt} | more
     fields = {key: value for key, value in fields.items() if value}
     top_level = tree.items() if isinstance(tree, dict) else ()

@@ -105,7 +105,7 @@ def _names(entry: Table, kind: SectionKind) -> tuple[str, str]:
 
 
 def _lines(value: Tree) -> Iterator[str]:
-    """Yield the texts of a list. One that is a table gives its name, with what it lists."""
+    """Yield the texts of a list. An item that is a table gives its name and what it lists, as "Name: a; b"."""
     for item in as_list(value):
         if isinstance(item, list):
             yield from _lines(item)
@@ -130,7 +130,7 @@ def _has_private_label(text: str) -> bool:
 
 
 def _is_private_label(label: str) -> bool:
-    """Return whether it is "Phone" or "Date of birth", and not "Mobile testing"."""
+    """Return whether a label is that of a personal detail: "Phone" or "Date of birth", but not "Mobile testing"."""
     words = words_in(label)
     if words[-1:] in (["number"], ["no"], ["status"], ["code"], ["date"]):
         words = words[:-1]
@@ -138,7 +138,7 @@ def _is_private_label(label: str) -> bool:
 
 
 def _dates(entry: Table, kind: SectionKind) -> str:
-    """Return them as a CV would. A job that has a key for its start and no end goes on."""
+    """Return an entry's dates as a CV writes them. A job or a study with a start and no end runs to "present"."""
     start = _spelled(text_at(entry, ITEM["start"]))
     end = _spelled(text_at(entry, ITEM["end"]))
     if not start:
@@ -166,6 +166,6 @@ def place_in(table: Table) -> str:
         parts = bare(place).split(",") if isinstance(place, str) else []
     numbered = [at for at, part in enumerate(parts) if any(map(str.isdigit, part))]
     if numbered and numbered[0] < len(parts) - 1:
-        parts = parts[numbered[0] + 1 :]
+        parts = parts[numbered[0] + 1 :]  # the town comes after the street
     kept = (bare(part) for part in parts if not any(map(str.isdigit, part)))
     return ", ".join(dict.fromkeys(filter(None, kept)))

@@ -34,15 +34,19 @@ def plain_key(key: str) -> str:
 
 
 def kind_named(name: str) -> SectionKind | Literal["never"] | None:
-    """Return the kind of section that a key, a heading or a file's name stands for."""
+    """Return the kind of section that a key, a heading or a file's name stands for.
+
+    That is "never" for a section that must not be shown, such as "References", and None for a name that is not known.
+    """
     words = set(words_in(name))
     kinds: tuple[SectionKind, ...] = get_args(SectionKind)
     named: list[SectionKind] = []
-    for table, telling in _SECTIONS.items():
-        if not words.isdisjoint(telling):
+    for table, table_words in _SECTIONS.items():
+        if not words.isdisjoint(table_words):
             named += [kind for kind in kinds if kind == table]
-    if words & set(_SECTIONS["never"]) and named != ["projects"]:
+    if words & set(_SECTIONS["never"]) and named != ["projects"]:  # "Personal projects" is shown
         return "never"
+    # "Teaching and work experience" is of jobs, but "Teaching experience" and "Volunteer work" are not.
     if named == ["other", "job"] and words & {"work", "professional"} and not words & {"volunteer", "voluntary"}:
         return "job"
     return named[0] if named else None

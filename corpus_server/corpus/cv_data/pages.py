@@ -18,7 +18,7 @@ _ROLE_LINE = re.compile(r"(?im)^role[ \t]*:.*\n")
 
 
 def with_its_entries(file: str, text: str) -> str | None:
-    """Return such a page with its entries laid out in its text, and None for any other page."""
+    """Return a page with the CV entries of its front matter laid out in its text, or None if it has none."""
     path = stem(file)
     if FOLDER_PAGE.fullmatch(posixpath.basename(path)):
         path = posixpath.dirname(path)
@@ -42,7 +42,7 @@ def with_its_entries(file: str, text: str) -> str | None:
         return _page(keys, writing.markdown_of(shown, writing.CV_TITLE))
     if kind not in ("job", "education") or not text_at(tree, ITEM["start"]) or text_at(tree, ITEM["applying"]):
         return None
-    if folder == "work" and not text_at(tree, ITEM["employment"]):  # there a piece for a client is as likely
+    if folder == "work" and not text_at(tree, ITEM["employment"]):  # `work/` is as likely to hold a portfolio
         return None
     items = [item for item in items_of(tree, kind) if item.title and item.organisation]
     if not items:
@@ -52,7 +52,10 @@ def with_its_entries(file: str, text: str) -> str | None:
 
 
 def _keys_of_an_entry(keys: str, tree: Table, item: CvItem) -> str:
-    """Return its front matter with a title. `role` says who may read it, unless it is plainly a job's title."""
+    """Return the front matter of an entry's page, with a title added if it has none.
+
+    A `role` that is plainly a job's title is taken out. Any other stays, and says who may read the page.
+    """
     names = {plain_key(key) for key in tree}
     is_a_title = " " in item.title and item.title[0].isupper() and text_at(tree, ITEM["end"])
     if names & set(ITEM["title"]) == {"role"} and is_a_title:

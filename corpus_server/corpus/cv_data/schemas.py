@@ -1,4 +1,4 @@
-"""From the tree of a data file to a Record, whichever tool's or whose own layout it has."""
+"""From the tree of a data file to a Record, whether the layout is a tool's or the owner's own."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def record_of(tree: Tree, name: str) -> Record:
         elif plain_key(heading) in PERSON["bio"]:
             record.bio = "\n\n".join(item.summary for item in items_of(entries, "other"))
         else:
-            _add(record, heading, _entries_in(entries))
+            _add_section(record, heading, _entries_in(entries))
     if isinstance(tree, dict):
         _read_person(record, tree)
     jobs = []
@@ -41,7 +41,10 @@ def _named_parts(tree: Tree, name: str) -> Iterator[tuple[str, Tree]]:
         yield from _parts_of_a_list(tree, name)
     elif isinstance(tree, dict):
         sections = next(values_at(tree, ["sections"]), {})
-        yield from sections.items() if isinstance(sections, dict) else _parts_of_a_list(as_list(sections), "")
+        if isinstance(sections, dict):
+            yield from sections.items()
+        else:
+            yield from _parts_of_a_list(as_list(sections), "")
         named = [(key, value) for key, value in tree.items() if kind_named(key) and not isinstance(value, str)]
         yield from ((key, value) for key, value in named if plain_key(key) not in PERSON["bio"])
         if not named and not sections and kind_named(name):
@@ -79,10 +82,13 @@ def _entries_in(part: Tree) -> list[Tree]:
     if text_at(part, [*ITEM["organisation"], *ITEM["start"]]):
         return [part]
     tables = [value for value in part.values() if isinstance(value, dict)]
-    return [*tables] or [{"name": key, "keywords": value} for key, value in part.items() if isinstance(value, list)]
+    if tables:
+        return [*tables]
+    return [{"name": key, "keywords": value} for key, value in part.items() if isinstance(value, list)]
 
 
-def _add(record: Record, name: str, entries: list[Tree]) -> None:
+def _add_section(record: Record, name: str, entries: list[Tree]) -> None:
+    """Add entries to the record, under the heading for their kind. A list of jobs applied for is left out."""
     named = kind_named(name)
     kind: SectionKind = named if named and named != "never" else "other"
     if kind == "job" and any(isinstance(entry, dict) and _is_applied_for(entry) for entry in entries):
@@ -110,6 +116,7 @@ def _name_among(entries: Tree) -> str:
 
 
 def _read_person(record: Record, tree: Table) -> None:
+    """Fill in the person's details from the top of the tree, or else from a table such as `basics`."""
     holders = [
         value for value in values_at(tree, PERSON["holders"]) if isinstance(value, dict) and not is_withheld(value)
     ]

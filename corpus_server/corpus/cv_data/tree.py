@@ -49,7 +49,7 @@ def _refuse_deep_nesting(text: str) -> None:
 
 
 class _Copy:
-    """Counts as it copies, since a few aliases can stand for millions of values."""
+    """Copies parsed data into a Tree. It counts the values, since a few YAML aliases can stand for millions."""
 
     def __init__(self) -> None:
         self._values = 0

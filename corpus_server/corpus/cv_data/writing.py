@@ -37,12 +37,12 @@ def markdown_of(record: Record, title: str = "") -> str:
     """Return a record as Markdown. A section has no heading if the note's title is that already."""
     parts = list(_paragraphs(record.bio))
     if record.place:
-        parts.append(f"Location: {_text(record.place)}")
+        parts.append(f"Location: {_escaped(record.place)}")
     if record.addresses:
         parts.append(PART_BREAK.join(_link_to(address) for address in record.addresses))
     for section in record.sections:
         if section.heading != (title or title_of(record)):
-            parts.append(f"## {_text(section.heading)}")
+            parts.append(f"## {_escaped(section.heading)}")
         parts += _section(section)
     return "\n\n".join(parts) + "\n"
 
@@ -66,15 +66,15 @@ def _section(section: Section) -> Iterator[str]:
 
 
 def _under_a_heading(item: CvItem) -> Iterator[str]:
-    names = (_text(name).replace("·", "-") for name in (item.title, item.organisation) if name)
+    names = (_escaped(name).replace("·", "-") for name in (item.title, item.organisation) if name)
     yield f"### {PART_BREAK.join(names)}"
-    caption = PART_BREAK.join(_text(part) for part in (item.dates, item.place) if part)
+    caption = PART_BREAK.join(_escaped(part) for part in (item.dates, item.place) if part)
     if caption:
         yield f"*{caption}*"
     yield from _paragraphs(item.summary)
     points = [_one_line(point) for point in item.points]
     if item.keywords:
-        points.append(", ".join(map(_text, item.keywords)))
+        points.append(", ".join(map(_escaped, item.keywords)))
     if any(points):
         yield "\n".join(f"- {point}" for point in points if point)
     if is_address(item.address) and not item.organisation:
@@ -83,10 +83,10 @@ def _under_a_heading(item: CvItem) -> Iterator[str]:
 
 def _as_list_item(item: CvItem) -> str:
     title = _linked(item.title, item.address)
-    listed = [*map(_one_line, item.points), *map(_text, item.keywords)]
-    details = [_text(part) for part in (item.authors, item.organisation, item.place) if part]
+    listed = [*map(_one_line, item.points), *map(_escaped, item.keywords)]
+    details = [_escaped(part) for part in (item.authors, item.organisation, item.place) if part]
     if item.dates and item.dates not in item.authors:
-        details.append(_text(item.dates))
+        details.append(_escaped(item.dates))
     summary = _one_line(item.summary)
     if title and not details:
         return _as_labelled_item(title, summary, listed)
@@ -108,11 +108,11 @@ def _as_labelled_item(title: str, summary: str, listed: list[str]) -> str:
 
 
 def _paragraphs(markdown: str) -> Iterator[str]:
-    """Yield a text's paragraphs and lists. None can be a heading, so none can pass for an entry."""
+    """Yield a text's paragraphs and lists. Headings are escaped, so that none can pass for an entry."""
     text = re.sub(r"(?i)</?[uo]l\b[^>]*>|</li>", "", without_comments(markdown))
     text = re.sub(r"(?i)<li\b[^>]*>", "\n- ", text)
     if MAY_HAVE_PARTS.search(text) and _OPENS_A_PART.search(text):
-        return
+        return  # escaping would undo the mark of a private part, so the whole text is left out
     for paragraph in re.split(r"\n\s*\n", text):
         pieces = re.split(rf"(?m)^\s*(?={_BULLET.pattern})", paragraph)
         lines = [f"- {_inert(piece)}" if _BULLET.match(piece) else _inert(piece) for piece in pieces if piece.strip()]
@@ -126,17 +126,18 @@ def _one_line(markdown: str) -> str:
 
 
 def _inert(text: str) -> str:
+    """Return a text on one line without its bullet, escaped so that it cannot open a heading, quote or other block."""
     line = " ".join(text.split())
     bullet = _BULLET.match(line)
     words = line[bullet.end() :] if bullet else line
     return re.sub(r"^(?=[#>`~=-])", r"\\", words)
 
 
-def _text(words: str) -> str:
+def _escaped(words: str) -> str:
     return re.sub(r"[\\`*_\[\]<#$~=%]", r"\\\g<0>", words)
 
 
 def _linked(words: str, address: str) -> str:
     if not words or not (is_address(address) or re.match(r"/\w", address)):
-        return _text(words)
-    return f"[{_text(words)}]({quote(address, safe='/:#?&=%@~+,;')})"
+        return _escaped(words)
+    return f"[{_escaped(words)}]({quote(address, safe='/:#?&=%@~+,;')})"

@@ -13,11 +13,15 @@ _OWN_SUMMARY = re.compile(r"(?i)\W*(?:abstract|summary|tl;?dr|update|edit)\b(?:\
 
 
 def quoted_from(note: Note, passage: Passage) -> str:
-    """Return the name under a quotation, or UNNAMED. An abstract or an update set as one is the writer's own."""
+    """Return the name under a quotation, or UNNAMED.
+
+    Return nothing for an abstract or an update that is set as a quotation, since those are the writer's own words.
+    """
     blocks = note.blocks_of(passage)
     for block in (blocks[-1], *note.blocks[passage.end : passage.end + 1]):
         signed = _SIGNED.search(block.text)
-        if signed and (block is blocks[-1] or not signed.start()):
+        # The name may end the quotation's last block, or be the whole of the block after it.
+        if signed and (block is blocks[-1] or signed.start() == 0):
             return signed[1].strip(" .")
     above = note.blocks[max(passage.start - 1, 0)]
     if _OWN_SUMMARY.match(blocks[0].text) or _OWN_SUMMARY.fullmatch(above.text):

@@ -17,13 +17,15 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 # A nested value is under its whole path, such as `build.render`, and under each key above it.
 Fields = dict[str, list[str]]
-Leaf = tuple[tuple[str, ...], str | None]  # the keys above it, with a list's places as digits, and its text
+# One value, with the keys above it: `tags: [a]` has the leaf (("tags", "0"), "a").
+# A list, a mapping and a null each have a leaf whose text is None.
+Leaf = tuple[tuple[str, ...], str | None]
 
 
 def fields_of(leaves: Iterable[Leaf]) -> Fields:
     fields: Fields = {}
     for path, value in leaves:
-        keys = [key for at, key in enumerate(path) if not (at and key.isdecimal())]
+        keys = [key for at, key in enumerate(path) if at == 0 or not key.isdecimal()]  # less the places in lists
         for depth in range(len(keys)):
             values = fields.setdefault(".".join(keys[: depth + 1]), [])
             if value is not None:
@@ -75,7 +77,7 @@ def _leaves_of(value: object, path: tuple[str, ...] = ()) -> Iterator[Leaf]:
 
 
 def yaml_leaves(source: str, above: int = 0) -> list[Leaf]:
-    """Return the leaves of a YAML mapping.
+    """Return the leaves of a YAML mapping. `above` is the number of lines above it in its file, for errors.
 
     Reading events keeps repeated keys, runs no tag and expands no alias bomb.
     """
@@ -131,6 +133,7 @@ def _yaml_node(
 
 
 def _under_key(key: list[Leaf], value: list[Leaf], *, nested: bool) -> list[Leaf]:
+    """Return the leaves of one pair of a mapping: the value's, with the key put before each path."""
     written = " ".join(_texts(key))
     if written == "<<":  # it merges one mapping, or a list of them
         return [(_without_place(path), text) for path, text in value]
@@ -144,9 +147,11 @@ def _without_place(path: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _in_list(own: list[Leaf], event: yaml.Event, place: int) -> list[Leaf]:
+    """Return the leaves of one item of a list, with its place put before each path."""
     texts = _texts(own) if isinstance(event, yaml.SequenceStartEvent) and event.flow_style else []
     if len(texts) == 1:
-        # An unquoted wikilink reads as a list in a list, and as an item of a list it is met here twice.
+        # YAML reads an unquoted [[Note]] as a list in a list, so the brackets are put back. If the wikilink is itself
+        # an item of a list, it comes here a second time, and has them already.
         link = texts[0] if texts[0].startswith("[[") else f"[[{texts[0]}]]"
         own = [((), link)]
     return [((str(place), *path), text) for path, text in own]

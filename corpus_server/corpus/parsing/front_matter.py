@@ -20,7 +20,7 @@ from corpus_server.corpus.syntax.wikilinks import WIKILINK, link_words, read_wik
 from corpus_server.corpus.text import fold
 
 MAX_CHARACTERS = 65_536
-LAST_IN_THE_MENU = 1001
+LAST_IN_THE_MENU = 1001  # after the highest order that is read, 999, whose place is 1000
 
 # The --- or +++ that opens front matter, after any invisible characters.
 _OPENING = re.compile(r"[\s\ufeff\u200b]*(-{3,}|\+{3})[ \t\xa0]*(?:yaml|toml|json|#.*)?(?:\n|\Z)")
@@ -43,7 +43,7 @@ _IMAGES = ("image.src", "image.path", "image.url", "cover.image", "cover.src", "
 def split(text: str, properties: Callable[[str], list[Leaf]] = lambda body: []) -> tuple[FrontMatter, str, int]:
     """Return the front matter, the body, and the number of lines above the body.
 
-    A dialect finds more `properties` in the body.
+    `properties` finds further keys in the body, where a tool writes them in its own way.
     """
     leaves, source, end = _read(text)
     return _interpret(leaves + properties(text[end:]), source), text[end:], text.count("\n", 0, end)
@@ -68,7 +68,7 @@ def _read(text: str) -> tuple[list[Leaf], str, int]:
         raise UnreadableError(f"line {above}: the front matter passes the limit of {MAX_CHARACTERS} characters")
     leaves = toml_leaves(source, above) if opening[1] == "+++" else yaml_leaves(source, above)
     fields = fields_of(leaves)
-    # As `private:true`, with no space: YAML takes it for a key, or for the start of the next one.
+    # YAML takes `private:true`, with no space, for a key or for the start of the next key.
     run_on = next((key for key in fields if ":" in key and marks.is_privacy_key(key.partition(":")[0])), None)
     if run_on:
         raise UnreadableError(f"line {above + 1}: the front matter key `{run_on}` could hold a privacy setting")
@@ -216,7 +216,7 @@ def _menu_place(values: ShownValues) -> int:
 def _accent(value: str, source: str) -> str:
     """Return a page's colour as six digits.
 
-    It is looked for in the source too: YAML takes an unquoted one for a comment.
+    It is looked for in the source too, since YAML takes an unquoted `#rrggbb` for a comment.
     """
     searched = f"accent: {value}" if value else source
     colour = _ACCENT.search(searched)
@@ -226,8 +226,10 @@ def _accent(value: str, source: str) -> str:
 
 
 def _slipped_mark(fields: Fields, source: str) -> str:
-    """Return a mark that YAML loses: it takes an unquoted `#private` for a comment, and an indented key for a part of
-    the one above.
+    """Return a hiding mark that YAML loses, or nothing.
+
+    YAML takes an unquoted `#private` for a comment, and an indented `private: true` for a part of the key above.
+    A `private` among the tags counts too.
     """
     tags = [*fields.get("tags", ()), *fields.get("tag", ()), *fields.get("taxonomies.tags", ())]
     if marks.has_private_tag(tags) or PRIVATE_TAG.search(source):
@@ -237,6 +239,7 @@ def _slipped_mark(fields: Fields, source: str) -> str:
 
 
 def _publish(fields: Fields) -> bool | None:
+    """Return what `publish` says, or None if nothing is said. `published` can make it False, but never True."""
     if any(marks.is_false(fold(value)) for value in fields.get("published", ())):
         return False
     stated = []

@@ -10,9 +10,9 @@ MAX_LEAD_IN_CHARACTERS = 200
 
 
 def lead_ins(note: Note, passage: Passage) -> Iterator[tuple[str, ...]]:
-    """Yield for each block of a passage its lead-ins, outermost first.
+    """Yield for each block of a passage its lead-ins, such as "Things I never use:", outermost first.
 
-    Its list may have begun in an earlier passage.
+    A block's list may have begun in an earlier passage.
     """
     start = passage.start
     while start and _depth(note.blocks[start]):
@@ -27,12 +27,14 @@ def lead_ins(note: Note, passage: Passage) -> Iterator[tuple[str, ...]]:
 
 
 def _depth(block: Block) -> int:
+    """Return how deep a block lies. A table's row counts as one deeper, so that the line above leads into it."""
     return block.depth + 1 if block.kind == "row" else block.depth
 
 
 def _lead_in(block: Block) -> str:
-    """Return a block as a lead-in: a short label, or the last sentence of a paragraph or of an item that ends in a
-    colon.
+    """Return a block as a lead-in, or nothing.
+
+    A long paragraph, or a block that ends in a colon, gives its last sentence. Any other short block is given whole.
     """
     if block.kind not in ("text", "item"):
         return ""

@@ -24,6 +24,7 @@ _UNSEEN_HTML = re.compile(r"<(/?)(?:script|style)\b", re.I)
 _HTML_BREAK = re.compile(r"(?=<(?:br|p|div|li|tr|td|th|h\d|summary|figcaption|dt|dd)\b)", re.I)
 _END_OF_A_TERM = re.compile(r"(?<!:)(?=</dt>)", re.I)
 SPLIT_CHARACTERS = 20_000  # the sentence splitter slows down on longer texts
+_LINE_BREAK = "\0"  # stands for a hard line break in a block's text; no note has this character
 
 
 def link_of(token: Token) -> Link | None:
@@ -47,7 +48,7 @@ class Outline:
         self._ids = {str(token.attrs["id"]) for token in tokens if "id" in token.attrs}
         self.named_anchors = tuple(sorted(self._ids))
         self._repeats: dict[str, int] = {}
-        self._open: list[Token] = []
+        self._open: list[Token] = []  # the opening tokens around the one being read, outermost first
         self._cells: list[str] = []
         self._columns = ""
         self._term = ""  # of a definition list
@@ -65,7 +66,8 @@ class Outline:
         elif token.nesting == -1:
             opening = self._open.pop()
             if token.type == "tr_close":
-                self._add("row", CELL_BREAK.join(self._cells), opening)
+                self._add_block("row", CELL_BREAK.join(self._cells), opening)
+                # The first row names the columns. If it is empty, a space keeps the second from being taken for it.
                 self._columns = self._columns or as_standing(CELL_BREAK.join(self._cells)) or " "
                 self._cells = []
             elif token.type == "table_close":
@@ -73,87 +75,87 @@ class Outline:
         elif token.type == "inline":
             self._read_inline(token)
         elif token.type == "html_block":
-            self._note_links(html_links(token.content))
+            self._add_links(html_links(token.content))
             source = _END_OF_A_TERM.sub(":", self._strikes.html(token.content))
             words = html.unescape(nh3.clean(_HTML_BREAK.sub(" ", source), tags=set()))
-            self._add("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
+            self._add_block("text", " ".join(words.split()), token, quoted="<blockquote" in token.content.lower())
         elif token.type == "math_block":
-            self._add("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
+            self._add_block("code", self._strikes.mark(f"$${' '.join(token.content.split())}$$"), token)
         elif is_page_block(token):
             return
         elif token.type in ("fence", "code_block") and token.info.strip().lower() not in _NOT_WORDS:
             if token.type == "fence":
                 self._line += 1
-            self._add("code", self._strikes.mark(token.content.rstrip()), token)
+            self._add_block("code", self._strikes.mark(token.content.rstrip()), token)
 
     def _read_inline(self, token: Token) -> None:
         """Add the text of a paragraph, heading, list item, table cell or definition."""
         parent = self._open[-1]
         text = self._words(token.children or [])
         if parent.type in ("th_open", "td_open"):
-            self._cells.append(text.replace("\0", " ").replace(CELL_BREAK, " ¦ "))
+            self._cells.append(text.replace(_LINE_BREAK, " ").replace(CELL_BREAK, " ¦ "))
         elif parent.type == "dt_open":
-            self._term = " ".join(text.replace("\0", " ").split()).rstrip(":")
+            self._term = " ".join(text.replace(_LINE_BREAK, " ").split()).rstrip(":")
         elif parent.type == "paragraph_open" and len(self._open) > 1 and self._open[-2].type == "dd_open":
-            self._add("text", f"{self._term}: {text}".replace("\0", " "), self._open[-2])
+            self._add_block("text", f"{self._term}: {text}".replace(_LINE_BREAK, " "), self._open[-2])
         elif parent.type == "heading_open":
-            self._add("heading", " ".join(text.replace("\0", " ").split()), parent)
-        elif parent.info != "default":
+            self._add_block("heading", " ".join(text.replace(_LINE_BREAK, " ").split()), parent)
+        elif parent.info != "default":  # a callout's default title, such as "Note", is not the owner's words
             is_item = len(self._open) > 1 and self._open[-2].type == "list_item_open"
             kind: BlockKind = "item" if is_item else "text"
             owner = self._open[-2] if is_item else parent
             if token.info == "to do":
                 text = "☐ " + text  # an open task must not read as something done
-            for line in text.split("\0"):
-                self._add(kind, line.strip(), owner)
+            for line in text.split(_LINE_BREAK):
+                self._add_block(kind, line.strip(), owner)
                 self._line += line.count("\n") + 1
 
     def _words(self, tokens: list[Token]) -> str:
-        """Return the text that a reader sees, with a NUL where a line is broken, and note its links and tags."""
+        """Return the text that a reader sees, with _LINE_BREAK at each hard break, and record its links and tags."""
         words: list[str] = []
-        opened: tuple[Link, int] | None = None
-        unseen = False
+        opened: tuple[Link, int] | None = None  # a Markdown link that is still open, and where its words start
+        in_script_or_style = False
         mark = self._strikes.mark
         for token in tokens:
             kind = token.type
             self._strikes.follow(token)
             if kind in ("text", "code_inline"):
-                if not unseen:
+                if not in_script_or_style:
                     words.append(mark(token.content))
             elif kind == "softbreak":
                 words.append("\n")
             elif kind == "hardbreak":
-                words.append("\0")
+                words.append(_LINE_BREAK)
             elif kind.startswith("math_inline"):
                 words.append(mark(f"${token.content.strip()}$"))
             elif kind == "tag":
                 words.append(mark("#" + token.content))
                 self.tags.append(token.content)
             elif kind == "html_inline":
-                self._note_links(html_links(token.content))
+                self._add_links(html_links(token.content))
                 if _HTML_BREAK.match(token.content):
                     words.append(" ")
                 tag = _UNSEEN_HTML.match(token.content)
                 if tag:
-                    unseen = not tag[1]
+                    in_script_or_style = tag[1] != "/"
             elif kind == "link_close" and opened:
                 open_link, start = opened
-                self._note_links([replace(open_link, label=as_shown("".join(words[start:])))])
+                self._add_links([replace(open_link, label=as_shown("".join(words[start:])))])
                 opened = None
             else:
                 link = link_of(token)
                 if link and kind == "link_open":
                     opened = (link, len(words))
                 elif link:
-                    self._note_links([link])
+                    self._add_links([link])
                     if not link.embed:
                         words.append(mark(own_words(link)))
         return "".join(words)
 
-    def _note_links(self, links: Iterable[Link]) -> None:
+    def _add_links(self, links: Iterable[Link]) -> None:
         self.links += (replace(link, block=len(self.blocks)) for link in links)
 
-    def _add(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
+    def _add_block(self, kind: BlockKind, text: str, owner: Token, *, quoted: bool = False) -> None:
         """Add a block, cut up if it is long, and give the token that owns it an id."""
         shown = as_shown(text)
         text = as_standing(text)
@@ -199,6 +201,7 @@ def _pieces(text: str, kind: BlockKind) -> Iterator[str]:
         part = text[window : window + SPLIT_CHARACTERS]
         units = part.splitlines(keepends=True) if kind == "code" else sentences(part)
         for unit in units:
+            # A sentence or line that is itself too long is cut at a space, or failing that anywhere.
             for chunk in re.findall(rf"(?s).{{1,{MAX_BLOCK_CHARACTERS}}}(?:\s|\Z)|.{{{MAX_BLOCK_CHARACTERS}}}", unit):
                 if piece and len(piece) + len(chunk) > MAX_BLOCK_CHARACTERS * 2 // 3:
                     yield piece

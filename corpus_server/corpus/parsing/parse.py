@@ -81,12 +81,16 @@ def _parse(body: str) -> list[Token]:
     kept = [at for at, line in enumerate(lines) if GONE not in line or line.strip(f" \t{GONE}")]
     parsed = markdown.parse("\n".join(lines[at] for at in kept).replace(GONE, ""))
     for token in parsed:
-        token.map = token.map and [kept[min(at, len(kept) - 1)] for at in token.map]
+        if token.map:
+            token.map = [kept[min(at, len(kept) - 1)] for at in token.map]
     return parsed
 
 
 def _labelled(parsed: list[Token], parts: Sequence[Part]) -> list[Token]:
-    """Return the tokens with each part's readers named after its title or heading, so that an embed has that too."""
+    """Return the tokens with a label such as "Only you" after each private part's title or heading.
+
+    The label is among the tokens so that an embed of the part shows it too.
+    """
     labels = {part.start: escape(part.who_reads) for part in parts}
     if not labels:
         return parsed
@@ -112,6 +116,7 @@ def decode(content: bytes) -> str:
 
 
 def _name(path: str) -> str:
+    """Return the name that a note has from its path. For `talks/index` that is its folder's, `talks`."""
     folder, _, name = path.rpartition("/")
     named = folder if folder and FOLDER_PAGE.fullmatch(name) else name
     return last_name(named)
@@ -120,7 +125,7 @@ def _name(path: str) -> str:
 def _passages(blocks: Sequence[Block], title: str) -> Iterator[Passage]:
     """Group blocks into passages.
 
-    A new one begins at a heading, at a quotation's start or end, and when one is full.
+    A new one begins at a heading, at a quotation's start or end, and when the last is full.
     """
     headings: list[Block] = []
     start = size = 0

@@ -4,7 +4,7 @@ import re
 
 from markdown_it.token import Token
 
-# Unicode keeps these for a program's own use.
+# These two enclose struck words. Unicode keeps them for a program's own use.
 _OPEN = "\ufdd3"
 _CLOSE = "\ufdd4"
 _STRUCK = re.compile(rf"(?s)(?:{_OPEN}.*?{_CLOSE}[ \t]*)+")
@@ -32,11 +32,13 @@ class Strikes:
             self._depth = max(self._depth + step, 0)
 
     def mark(self, words: str) -> str:
+        """Return words, enclosed in _OPEN and _CLOSE if they are struck out at this point."""
         if self._depth and words.strip():
             return f"{_OPEN}{words}{_CLOSE}"
         return words
 
     def html(self, source: str) -> str:
+        """Return a block of HTML with its struck words marked."""
         parts = []
         for part in _ANY_TAG.split(source):
             self._follow_tag(part)
@@ -48,11 +50,13 @@ class Strikes:
 
 
 def as_shown(marked: str) -> str:
+    """Return a marked text with all its words, as the page shows it."""
     return marked.replace(_OPEN, "").replace(_CLOSE, "")
 
 
 def as_standing(marked: str) -> str:
+    """Return a marked text without its struck words: "I use Go." for "I use ~~Perl~~ Go."."""
     if _OPEN not in marked:
         return marked
-    gaps = _STRUCK.sub(_OPEN, marked)
+    gaps = _STRUCK.sub(_OPEN, marked)  # a lone _OPEN now stands where words were, until the spaces are put right
     return as_shown(re.sub(rf"(?<=\w){_OPEN}(?=\w)", " ", _SPACE_BEFORE_STOP.sub("", gaps)))

@@ -16,7 +16,7 @@ from corpus_server.corpus.syntax import blocks_of, without_comments
 
 MAX_NAMED_ROLES = 16
 _AS_OBSIDIAN = Reading()
-_END = "\n\0"  # no note has it, so it is gone only if a comment ran to the end
+_END = "\n\0"  # put after the body: if cutting the comments takes this too, a comment was never closed
 
 
 def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading = _AS_OBSIDIAN) -> Note:
@@ -67,5 +67,6 @@ def parse_note(path: str, content: bytes, suffix: str = ".md", reading: Reading 
 
 
 def _with_its_lines(part: Part, lines: Sequence[str], lines_above: int) -> Part:
+    """Return a part with the numbers that its first line and its last line of text have in the file."""
     last = max((at for at in range(part.start, min(part.end, len(lines))) if lines[at].strip()), default=part.start)
     return replace(part, line=lines_above + part.start + 1, last_line=lines_above + last + 1)

@@ -17,7 +17,10 @@ _PROSE = re.compile(r"(?m)^[^\W\d_].{60,}")
 
 
 def as_a_chat(meta: FrontMatter, body: str) -> FrontMatter:
-    """Return a chat's front matter as that of someone else's words. It is hidden unless it names its readers."""
+    """Return a note's front matter, changed if the note is a saved chat with an AI.
+
+    A chat counts as someone else's words, and is hidden unless it names its readers.
+    """
     if not (any(map(_PLUGINS_TAG.fullmatch, meta.tags)) or _opens_as_a_chat(body)):
         return meta
     if meta.hidden_by or meta.publish or meta.roles:

@@ -18,8 +18,8 @@ _DATA_FOLDER = re.compile(r"(?<![^/])_(?=data/|bibliography/)")  # the underscor
 
 
 class Rule(Struct, frozen=True):
-    what: str  # for the owner
-    covers: Callable[[str], object]  # a file's folded path from the site's own folder
+    what: str  # the rule in words, for the owner
+    covers: Callable[[str], object]  # whether it hides a file, given its folded path from the site's own folder
     is_by_name: bool = False  # a note is published by giving it another name
 
 
@@ -38,6 +38,10 @@ class Generator(Struct, frozen=True):
         return self.config.holds(file)
 
     def rule_hiding(self, file: str, *, is_data: bool = False) -> Rule | None:
+        """Return the first rule that hides a file, or None.
+
+        For a data file, the underscore of `_data/` or `_bibliography/` does not count as a hiding name.
+        """
         if not self.holds(file):
             return None
         own = fold(self.config.from_site(file))

@@ -18,8 +18,8 @@ TRUE = frozenset({"true", "yes", "on"})
 
 
 class Mark(Struct, frozen=True):
-    keys: str  # in any case, and with `-` or `_` between their words
-    applies: Callable[[str], bool]  # to a value that is not empty
+    keys: str  # with spaces between, each as `plain_key` gives it: `isdraft` stands for `is_draft` and `isDraft` too
+    applies: Callable[[str], bool]  # whether a value sets the mark; it is never given an empty one
 
 
 def _unless(*values: str) -> Callable[[str], bool]:
@@ -54,7 +54,7 @@ UNLISTING = (
 )
 OPENING_KEYS = ("publishdate", "pubdate", "publishedat", "published")  # Hugo's names, and Astro's
 CLOSING_KEYS = ("expirydate", "unpublishdate")
-# They say who may read a note, so one that is not read as front matter may have been meant to hide it.
+# These keys say who may read a note, so where one is misplaced or mistyped the owner may have meant to hide the note.
 ROLE_KEYS = ("roles", "role")
 PUBLISH_KEYS = ("publish", "dgpublish", "published")
 REMEMBERED_KEYS = 4096
@@ -69,13 +69,15 @@ def plain_key(key: str) -> str:
 def first_mark(fields: Fields, marks: tuple[Mark, ...] = HIDING) -> str:
     """Return the first mark that applies, or nothing.
 
-    A key that hides with nearly any value is named without it, since that may be a secret.
+    That is "key: value", as in "status: draft". A key such as `password`, which hides with nearly any value, is named
+    alone, since its value may be a secret.
     """
     for key, value in _values(fields):
         plain = plain_key(key)
         for mark in marks:
             if _is_among(plain, mark.keys, value in TRUE) and mark.applies(value) and not _is_table(fields, key, mark):
-                if mark.applies("any") and not mark.applies("false"):
+                hides_with_any_value = mark.applies("any") and not mark.applies("false")
+                if hides_with_any_value:
                     return key
                 return f"{key}: {value}"
     return ""
@@ -92,6 +94,7 @@ def opens(key: str, value: str) -> bool:
 
 
 def is_false(value: str) -> bool:
+    """Return whether a folded value says no. One slip of the finger, as in "flase", counts."""
     return value in {"0", *FALSE} or OSA.distance(value, "false") == 1
 
 
@@ -106,7 +109,10 @@ def site_wide_mark(fields: Fields) -> str:
 
 @lru_cache(REMEMBERED_KEYS)
 def _is_among(key: str, keys: str, is_true: bool) -> bool:
-    """Return whether a key is one of a mark's. If it is true, one slip of the finger in `private` or `draft` counts."""
+    """Return whether a key is one of a mark's `keys`.
+
+    If the key's value is true, one slip of the finger in `private` or `draft` counts too, as in `privte: true`.
+    """
     if key in keys.split():
         return True
     meant = [word for word in ("private", "draft") if word[0] == key[:1] and OSA.distance(word, key) == 1]
@@ -119,6 +125,7 @@ def _is_table(fields: Fields, key: str, mark: Mark) -> bool:
 
 
 def below(fields: Fields, table: str) -> Fields:
+    """Return the fields within a table: `a.b` as `b`, for the table `a`."""
     return {key.removeprefix(f"{table}."): values for key, values in fields.items() if key.startswith(f"{table}.")}
 
 
@@ -138,6 +145,10 @@ def window(fields: Fields) -> tuple[float, float]:
 
 
 def _opening_time(key: str, value: str) -> float:
+    """Return when a key such as `pubdate` lets a note be shown: 0 for always, and infinity for never.
+
+    A value that cannot be read as a date means never, unless it names a past year or the key is `published`.
+    """
     time = moment(value) if re.search(r"\d{4}", value) else 0.0
     if time:
         return time
@@ -151,7 +162,7 @@ def moment(value: str) -> float:
     try:
         parsed = dates.parse(value.upper(), default=datetime(1970, 1, 1))
         zoned = parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-        return max(zoned.astimezone(UTC).timestamp(), 1.0)
+        return max(zoned.astimezone(UTC).timestamp(), 1.0)  # above 0, which would mean that it cannot be read
     except (ValueError, OverflowError):
         return 0.0
 

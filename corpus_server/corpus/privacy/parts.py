@@ -17,7 +17,7 @@ _HEADING = re.compile("#{1,6} ")
 _NAMES = r"(?:priv[ae]?t?e?|secret|confidential)\b"
 # "> [!private]" or "> [!private|roles]", within any quotation or list.
 _WELL_FORMED = re.compile(r"(?i)(?:[\s>*+-]|\d+[.)])*> ?\[!(?:private|secret|confidential)(?:\|([^\]]*))?\]")
-# Also as it is mistyped, and as MkDocs and the Admonition plugin write it.
+# Any private callout's marker: also a mistyped one, such as `[ !privte]` or `> [private]`, and MkDocs's `!!! private`.
 _MARKER = re.compile(
     rf"(?i)\[\s*[!！]\s*(?:[\w-]+\s*\|[^\]]{{0,80}}?\b)?{_NAMES}|^[\s>]*>\s*!?\[\s?{_NAMES}[^\]]{{0,80}}\](?![(\[\]])"
     rf"|^\s*(?:!!!|\?\?\?\+?)\s*{_NAMES}"
@@ -36,7 +36,7 @@ MAY_HAVE_PARTS = re.compile(rf"(?i)priv|secret|confidential|{_HIDING_ATTRIBUTES.
 def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
     """Return the private parts of these lines, whose blocks are `tokens`.
 
-    One within another is open only to readers of both.
+    A part within another part is open only to the readers of both.
     """
     found = [*_callouts(lines, tokens), *_sections(lines, tokens), *_styled_as_hidden(lines, tokens)]
     found.sort(key=lambda part: part.start)
@@ -45,8 +45,10 @@ def find_parts(lines: Sequence[str], tokens: Sequence[Token]) -> list[Part]:
     for part in found:
         around = [other for other in around if other.end > part.start]
         outer = next((other for other in reversed(around) if EVERYONE not in other.readers), None)
-        both = (role for role in outer.readers if {role, EVERYONE} & set(part.readers)) if outer else part.readers
-        parts.append(replace(part, readers=tuple(both)))
+        readers = part.readers
+        if outer:
+            readers = tuple(role for role in outer.readers if role in part.readers or EVERYONE in part.readers)
+        parts.append(replace(part, readers=readers))
         around.append(parts[-1])
     return parts
 
@@ -55,7 +57,8 @@ def cut_out(lines: Sequence[str], parts: Sequence[Part]) -> str:
     """Return the lines as if the parts had never been written: no gap or line number tells of them."""
     hidden: set[int] = set()
     for part in parts:
-        stands_apart = not part.start or not lines[part.start - 1].strip()
+        # If a blank line is above the part, those below it go too, so that no double gap is left.
+        stands_apart = part.start == 0 or not lines[part.start - 1].strip()
         end = _next_text(lines, part.end) if stands_apart else part.end
         hidden.update(range(part.start, end))
     return "\n".join(line for at, line in enumerate(lines) if at not in hidden)
@@ -67,7 +70,7 @@ def code_lines(tokens: Sequence[Token]) -> set[int]:
     for token in tokens:
         if token.type == "fence" and token.map:
             start, end = token.map
-            is_closed = end - start == len(token.content.splitlines()) + 2
+            is_closed = end - start == len(token.content.splitlines()) + 2  # its code and both fence lines
             if is_closed:
                 numbers.update(range(start, end))
     return numbers
@@ -86,10 +89,11 @@ def _callouts(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     for at in marked:
         start, end = quotes.get(at, (-1, at + 1))
         marker = _WELL_FORMED.match(lines[at]) if start == at else None
-        readers = filter(None, (fold(name).strip() for name in (marker[1] or "").split(","))) if marker else ()
-        end = _with_quotes_below(lines, _as_its_writer_meant(lines, at, end))
+        named = marker[1] if marker and marker[1] else ""
+        readers = filter(None, (fold(name).strip() for name in named.split(",")))
+        end = _with_quotes_below(lines, _intended_end(lines, at, end))
         yield Part(at, end, tuple(dict.fromkeys(readers)), doubt=_doubt_about_callout(lines, at, end))
-    for token in tokens:
+    for token in tokens:  # the Admonition plugin writes a callout as a fence, ```ad-private
         if token.type == "fence" and token.map and re.match(rf"(?i)\s*ad-{_NAMES}", token.info):
             yield Part(token.map[0], token.map[1])
 
@@ -106,8 +110,12 @@ def _styled_as_hidden(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator
                 yield Part(around[0][0], around[-1][1])
 
 
-def _as_its_writer_meant(lines: Sequence[str], start: int, end: int) -> int:
-    """Return where a callout ends. A list ends a quote for the parser, and a marker alone is meant for what follows."""
+def _intended_end(lines: Sequence[str], start: int, end: int) -> int:
+    """Return where a callout ends, which may be later than the parser's `end`.
+
+    The parser ends a quote at a list that has no `>`, but the callout goes on to a blank line or a heading. A marker
+    with nothing under it takes in the next text. MkDocs's `!!!` takes in all that is indented below it.
+    """
     depth = lines[start].partition("[")[0].count(">")
     if end == start + 1 and re.search(r"(?:\]-?|^\s*[!?]{3}.*)\s*$", lines[start]):
         end = min(_next_text(lines, end) + 1, len(lines))
@@ -131,7 +139,7 @@ def _with_quotes_below(lines: Sequence[str], end: int) -> int:
         start = _next_text(lines, end)
         if start == len(lines) or not _PLAIN_QUOTE.match(lines[start]):
             break
-        end = _as_its_writer_meant(lines, start, start + 1)
+        end = _intended_end(lines, start, start + 1)
     return end
 
 
@@ -152,7 +160,8 @@ def _next_text(lines: Sequence[str], start: int) -> int:
 def _sections(lines: Sequence[str], tokens: Sequence[Token]) -> Iterator[Part]:
     """Yield the sections under private headings.
 
-    A rule just under a line makes it a heading, which is seldom meant. So that kind ends only its own kind.
+    A `---` just under a line makes that line a heading, which is seldom meant. So such an underlined heading can end a
+    section that another underlined heading began, but not a section that began with `#`.
     """
     opened: list[Token] = []
     for heading in (token for token in tokens if token.type == "heading_open"):

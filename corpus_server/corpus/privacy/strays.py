@@ -8,7 +8,8 @@ from corpus_server.corpus.parsing.fields import Fields
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
-# Not an anchor, as in `[x](#private)`, `[[#private]]`, `{#private}`, `[x]: #private` or `href="#private"`.
+# The tag #private, but not an anchor, as in `[x](#private)`, `[[#private]]`, `{#private}`, `[x]: #private` or
+# `href="#private"`.
 PRIVATE_TAG = re.compile(
     r"(?i)(?<![^\W_])(?<![&/#\\\[{])(?<!\]\()(?<!\]: )(?<!=[\"'])#(?:private(?![^\W_]|-|_\w)|\[\[private\]\])"
 )
@@ -19,7 +20,7 @@ _PROPERTY = re.compile(r"(?<![^\s\[(])(\w[\w-]{0,30})::(?:\s+|(?=true|false))((?
 _KEY_LINE = re.compile(r"""\s{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：](?!:)(.*)""")
 # What is left of front matter's fence after autocorrect or a slip.
 _FENCE_LIKE = re.compile(r"\s*(?:[-—–]{2,}|[—–]|\+{2,}|;{3}|\.{3}|[{}])\s*$")
-# The key of either kind.
+# The key of a _KEY_LINE or of a _PROPERTY.
 _KEYS = re.compile(r"""(?m)^[^\S\n]{0,20}["']?(\w[\w-]{0,30})["']?\s?[:=：]|(?<![^\s\[(])(\w[\w-]{0,30})::""")
 
 
@@ -65,6 +66,7 @@ def _limits_readers(fields: Fields) -> str:
 
 
 def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
+    """Yield each run of "key: value" lines: its start, its end and its fields. A list's items go with their key."""
     start = 0
     values = []
     fields: Fields = {}
@@ -84,18 +86,19 @@ def _runs_of_keys(lines: Sequence[str]) -> Iterator[tuple[int, int, Fields]]:
 def _misplaced_key(lines: Sequence[str], start: int, end: int, fields: Fields) -> str:
     """Return a privacy key in lines that were meant as front matter, or nothing.
 
-    "Password: …" may be prose, so it needs more of front matter's look than `private: true` does.
+    "Password: …" may be prose, so it must look more like front matter than `private: true` must.
     """
     if not _limits_readers(fields):
         return ""
-    above, below = (bool(_FENCE_LIKE.match("".join(lines[at : at + 1]))) for at in (start - 1, end))
+    fence_above = start > 0 and bool(_FENCE_LIKE.match(lines[start - 1]))
+    fence_below = end < len(lines) and bool(_FENCE_LIKE.match(lines[end]))
     opens_note = not any(line.strip() for line in lines[:start])
-    if (above and below) or (opens_note and (below or "title" in map(fold, fields))):
+    if (fence_above and fence_below) or (opens_note and (fence_below or "title" in map(fold, fields))):
         return _limits_readers(fields)
     nearby = (*lines[max(start - 2, 0) : start], *lines[end : end + 2])
-    plain = {
+    unlike_prose = {
         key: values for key, values in fields.items() if key == "roles" or fold(values[0]) in marks.TRUE | marks.FALSE
     }
     if opens_note or any(map(_FENCE_LIKE.match, nearby)):
-        return _limits_readers(plain)
+        return _limits_readers(unlike_prose)
     return ""

@@ -15,9 +15,10 @@ _HIDING_ATTRIBUTE = (
     r"""|style\s*=\s*["'][^"'<>]{0,300}?(?:display\s*:\s*none|visibility\s*:\s*hidden)"""
     r"""|style\s*=\s*\{\{[^<>]{0,300}?(?:display\s*:\s*["']none|visibility\s*:\s*["']hidden)"""
 )
-_VOID = ("img", "input", "br", "hr", "source", "embed", "link", "meta")
+_VOID = ("img", "input", "br", "hr", "source", "embed", "link", "meta")  # HTML elements with no closing tag
 
-# Each opener, and what closes it. `NAME` stands for the opener's group of that kind, and `again` opens one more.
+# For each kind, the pattern that opens what is hidden and the pattern that closes it. In a closer, `NAME` is replaced
+# by what the opener's group `<kind>_name` matched. The group `again` matches a nested opener, which must close first.
 _FORMS = {
     "obsidian": (r"%%", r"%%"),
     "dendron": (r"^.*<!--\s*LOCAL_ONLY_LINE\s*-->", r"$"),

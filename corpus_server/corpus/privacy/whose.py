@@ -19,16 +19,16 @@ class Ownership(Struct, frozen=True):
     """What the owner has said in the settings."""
 
     name: str = ""
-    cv_files: Mapping[str, bool] = {}
+    cv_files: Mapping[str, bool] = {}  # by a note's path, whether the CV is the owner's
 
 
 def is_same_person(name: str, other_name: str) -> bool:
     """Return whether two names fit, where one may have initials, titles or middle names that the other lacks."""
     shorter, longer = sorted((_words(name), _words(other_name)), key=len)
-    whole = [word for word in shorter if len(word) > 1 and word in longer]
+    in_both = [word for word in shorter if len(word) > 1 and word in longer]
     initials = {word for word in longer if len(word) == 1}
     fitting = [word for word in shorter if word[0] in initials or any(full.startswith(word) for full in longer)]
-    return "".join(shorter) == "".join(longer) or (bool(whole) and len(fitting) >= min(len(shorter), 2))
+    return "".join(shorter) == "".join(longer) or (bool(in_both) and len(fitting) >= min(len(shorter), 2))
 
 
 def _words(name: str) -> list[str]:
@@ -59,7 +59,7 @@ def _doubt(persons: str, owner: str) -> str:
 
 
 def _likely_owner(notes: list[Note]) -> str:
-    """Return the one person whom the CVs are about, or else the one whose name is the home note's title."""
+    """Return the home note's title if it looks like a name, or else the one person whom all the CVs are about."""
     cvs = (note for note in notes if note.tells_whose_it_is and note.suffix.lower() != ".bib")
     persons = [note.meta.person for note in cvs if note.meta.person and note.meta.person not in DEMO_NAMES]
     homes = (note.title for note in notes if note.meta.home or note.path in ("index", "_index", "home"))

@@ -18,7 +18,7 @@ from corpus_server.corpus.text import fold
 DRAFTS_FOLDER = "_drafts"
 ANY_NOTE = "\t/\t"  # a path that only wildcards match
 UNMARKED = "the other posts"  # the source of a guard that rests on what a note's neighbours say
-LEAST_MARKED = 2
+LEAST_MARKED = 2  # posts in a folder that must say `published: true` before the others count as drafts
 _SOURCE = r"\.(?:md|markdown|mdx|mdown|mkdn?|mkdown|[qr]md|org|adoc|rst|canvas|base|excalidraw)"
 # A file that may hold a note's text: a source file, or an editor's backup.
 _NOTE_SOURCE = re.compile(rf"(?i){_SOURCE}(?:[^\w/][^/]*)?$|\.(?:bak|orig|swp)$|~$")
@@ -26,19 +26,19 @@ _MEDIA = re.compile(r"(?i)\.(?:png|svg|jpe?g|gif|webp|avif|pdf|mp[34])$")
 
 
 class Guard(Struct, frozen=True, gc=False):
-    """A rule that hides a note by its place, and so would lose it if either were moved."""
+    """A rule that hides a note by its place. If the note or the rule's source is moved, the rule may stop hiding it."""
 
     rule: str  # in words for the owner; for a denial, its glob
     source: str  # the page or config that states it
-    place: str  # the folder or note that it names; empty if to move or rename a note is how it is published
+    place: str  # the folder or note that it names; empty if moving or renaming a note is the way to publish it
 
 
 class Verdicts(Struct, frozen=True):
-    """The notes with all hidden that their place or the clock hides."""
+    """The notes after judging: each that its place or the clock hides is marked as hidden."""
 
-    grounds: object  # all but a note itself and the clock that its verdict rests on
-    until: float  # when the clock will next change one
-    parsed: Mapping[str, Note]
+    grounds: object  # what the verdicts rest on, apart from each note itself and the clock
+    until: float  # when the clock will next change a verdict
+    parsed: Mapping[str, Note]  # the notes before judging
     notes: dict[str, Note]
     guards: dict[str, Guard]
 
@@ -48,7 +48,7 @@ def hidden(note: Note, reason: str) -> Note:
 
 
 def page_source(folder: str) -> str:
-    """Return the name under which a folder's page is a source, whichever language or ending it has."""
+    """Return the `Guard.source` for a folder's page, which is the same for `index.md` and `_index.de.md`."""
     return f"{folder}/index"
 
 
@@ -65,13 +65,14 @@ class Withholding:
                 self._cascades.append((note, cascade_rule(mark, target)))
         # Most notes are no folder's page, and this spares them every further test.
         pages = [path for path in [*notes, *unread] if "index" in path.lower()]
+        # Hugo's bundles: folders with an `index` page, whose other notes get no page of their own.
         self._bundles = {
             note.folder
             for note in filter(None, map(notes.get, pages))
             if note.name.partition(".")[0] == "index" and not note.meta.home and self._is_on_hugo(note.path)
         }
-        self._folders = dict(self._hidden_folders(notes, pages))
-        self._marking = _marking_collections(notes.values())
+        self._folder_reasons = dict(self._hidden_folders(notes, pages))
+        self._marked_collections = _marked_collections(notes.values())
         self.sources = {generator.config.shown for generator in generators}
         self.sources |= (notes.keys() | unread).difference(pages)
         for path in pages:
@@ -87,7 +88,7 @@ class Withholding:
     def of_notes(self, parsed: Mapping[str, Note], earlier: Verdicts | None) -> Verdicts:
         """Judge every note. An `earlier` verdict stands if its note and all that it rests on are the same."""
         cascades = [(note.file, note.meta.cascades) for note, _ in self._cascades]
-        grounds = (self._generators, cascades, self._bundles, self._folders, self._marking)
+        grounds = (self._generators, cascades, self._bundles, self._folder_reasons, self._marked_collections)
         if not earlier or earlier.grounds != grounds or self._now >= earlier.until:
             earlier = Verdicts(grounds, math.inf, {}, {}, {})
         notes = {}
@@ -131,7 +132,7 @@ class Withholding:
             rule = f"it lies in the bundle {bundle}, where Hugo makes a page only of the index"
             return Guard(rule, page_source(bundle), "")
         guard = self.guard_of_file(note.file, note.path, is_data=note.meta.structured)
-        if not guard and _collection_of(note) in self._marking and not note.meta.says_it_is_published:
+        if not guard and _collection_of(note) in self._marked_collections and not note.meta.says_it_is_published:
             return Guard("most posts beside it say `published: true`, and it does not", UNMARKED, "")
         return guard
 
@@ -144,6 +145,7 @@ class Withholding:
         return bundle
 
     def of_file(self, file: str) -> str:
+        """Return why an attachment is hidden, or nothing."""
         if self._is_source(file):
             return "it is a note's source or a backup"
         if _is_in_drafts(file):
@@ -163,11 +165,12 @@ class Withholding:
     def guard_of_file(self, file: str, path: str, *, is_data: bool = False) -> Guard | None:
         """Return the rule that hides a file by its place.
 
-        `path` is the file's name without a note's ending. A site shows data without making a page of it.
+        `path` is `file` without a note's ending. A site shows data without making a page of it, so for `is_data` a
+        cascade that only stops pages from being rendered does not count.
         """
         for folder in ancestors(file.rpartition("/")[0]):
-            if folder in self._folders:
-                return Guard(self._folders[folder], page_source(folder), folder)
+            if folder in self._folder_reasons:
+                return Guard(self._folder_reasons[folder], page_source(folder), folder)
         for page, rule in self._cascades:
             if is_data and "render" in rule.what:
                 continue
@@ -186,6 +189,7 @@ class Withholding:
         return any(generator.rules.is_hugo and generator.holds(path) for generator in self._generators)
 
     def _window(self, note: Note) -> tuple[float, float]:
+        """Return when a note starts and stops being shown. Some generators also hold it back until its own date."""
         is_scheduled = any(
             generator.rules.hides_future and generator.holds(note.path) for generator in self._generators
         )
@@ -195,16 +199,20 @@ class Withholding:
     def _hidden_folders(self, notes: Mapping[str, Note], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Yield each folder that is hidden with its page, and why.
 
-        A bundle goes with its page, unless a translation of that is published. So does a section, for Hugo.
+        A folder is hidden when its `index` page is, unless a translation of that page is published. On a Hugo site the
+        same goes for a section's `_index` page.
         """
-        pages: dict[str, list[bool]] = defaultdict(list)
+        closing: dict[str, list[bool]] = defaultdict(list)  # for each of a folder's pages, whether it hides the folder
         for path in paths:
             folder, _, name = path.rpartition("/")
             note = notes.get(path)
             page = FOLDER_PAGE.fullmatch(name) if folder.rpartition("/")[2] not in ("", "content") else None
-            if page and (self._is_on_hugo(path) or not page[1]):
-                pages[folder].append(not note or self._closes_its_folder(note, is_section=bool(page[1])))
-        closed = (folder for folder in pages if all(pages[folder]))
+            if not page:
+                continue
+            is_section = page[1] == "_"
+            if self._is_on_hugo(path) or not is_section:
+                closing[folder].append(not note or self._closes_its_folder(note, is_section=is_section))
+        closed = (folder for folder in closing if all(closing[folder]))
         yield from ((folder, f"the page of its folder, {folder}, is hidden or cannot be read") for folder in closed)
 
     def _closes_its_folder(self, page: Note, *, is_section: bool) -> bool:
@@ -224,7 +232,10 @@ def _is_in_drafts(file: str) -> bool:
 
 
 def _named_by(rule: Rule, path: str, as_read: Callable[[str], str], within: str) -> str:
-    """Return the highest folder above a path, and not above `within`, in which a rule hides all. Else the path."""
+    """Return what a rule names: the highest folder above `path` in which it hides every note, or else `path` itself.
+
+    No folder above `within` counts. `as_read` turns a path into the form in which the rule reads it.
+    """
     for folder in ancestors(path.rpartition("/")[0]):
         if len(folder) >= len(within) and rule.covers(fold(as_read(f"{folder}/{ANY_NOTE}"))):
             return folder
@@ -232,17 +243,18 @@ def _named_by(rule: Rule, path: str, as_read: Callable[[str], str], within: str)
 
 
 def _collection_of(note: Note) -> str | None:
-    """Return the folder of the posts that a note is one of. A section's own page is none of them."""
+    """Return the folder of a note's fellow posts: `blog` for `blog/a` or `blog/a/index`, and None for `blog/_index`."""
     page = FOLDER_PAGE.fullmatch(note.name)
     if not page:
         return note.folder
-    if "/" in note.folder and not page[1]:
+    is_section = page[1] == "_"
+    if "/" in note.folder and not is_section:
         return note.folder.rpartition("/")[0]
     return None
 
 
-def _marking_collections(notes: Collection[Note]) -> set[str]:
-    """Return the folders in which most posts say `published: true`, so that one which says nothing is a draft."""
+def _marked_collections(notes: Collection[Note]) -> set[str]:
+    """Return the folders in which most posts say `published: true`, where a post that says nothing is a draft."""
     if not any(note.meta.published for note in notes):
         return set()
     marked: Counter[str] = Counter()

@@ -29,7 +29,11 @@ MAX_EMBED_DEPTH = 5
 MAX_EMBEDS = 200
 MAX_EMBEDDED_BYTES = 4_000_000
 LONG_FORMULA_ELEMENTS = 16  # it may be wider than a phone, and cannot wrap
+_HEADING_TOKENS = 3  # its opening, its text and its closing
 _IFRAME = re.compile(r"<iframe\b[^>]*>|</iframe\s*>", re.I)
+
+# The page's own note, then each embed down to the one being rendered: a path, and a section's id or nothing.
+_Trail = tuple[tuple[str, str], ...]
 
 
 def render_note(
@@ -44,14 +48,15 @@ def render_note(
     """
     page = _Page(collection, diagrams)
     html = sanitise(page.render(note, packed.unpack(note.tokens), ((note.path, ""),)))
+    # Each `askme` block has left a placeholder, which is filled only now so that its HTML is not sanitised.
     empty = f"<{page.mark}>"
     html = re.sub(
         rf'<div class="{page.mark}-(\d+)"></div>', lambda place: fill(page.blocks[int(place[1])]) or empty, html
     )
-    # A heading goes with the blocks under it, if they have nothing for this reader.
-    lone = rf"<h([2-6])\b(?:(?!</h\1>).)*</h\1>(?:\s*{empty})+\s*(?=<h\1\b|<h2\b|\Z)"
+    # A heading is dropped if all under it are `askme` blocks that have nothing for this reader.
+    lone_heading = rf"<h([2-6])\b(?:(?!</h\1>).)*</h\1>(?:\s*{empty})+\s*(?=<h\1\b|<h2\b|\Z)"
     if page.blocks:
-        return re.sub(lone, "", html).replace(empty, "")
+        return re.sub(lone_heading, "", html).replace(empty, "")
     return html
 
 
@@ -88,18 +93,21 @@ def tikz_sources(note: Note) -> Iterator[str]:
 
 
 class _Page:
+    """What a note and all that it embeds share while one page is rendered."""
+
     def __init__(self, collection: Collection, diagrams: frozenset[str]) -> None:
         self.collection = collection
         self.diagrams = diagrams
         self.embeds_left = MAX_EMBEDS
         self.bytes_left = MAX_EMBEDDED_BYTES
-        self.blocks: list[str] = []
-        self.mark = secrets.token_hex(8)  # which a note cannot guess, and so cannot forge a block's place
+        self.blocks: list[str] = []  # the source of each `askme` block
+        self.mark = secrets.token_hex(8)  # in each block's placeholder; random, so that a note cannot forge one
 
-    def render(self, note: Note, tokens: list[Token], trail: tuple[tuple[str, str], ...]) -> str:
+    def render(self, note: Note, tokens: list[Token], trail: _Trail) -> str:
         rewriter = _Rewriter(self, note, trail)
         renderer = markdown.renderer
         assert isinstance(renderer, RendererHTML)
+        # `docId` keeps the ids of an embed's footnotes apart from the page's own.
         env = {"docId": f"e{self.embeds_left}"} if len(trail) > 1 else {}
         return renderer.render(rewriter.blocks(tokens), markdown.options, env)
 
@@ -111,18 +119,20 @@ def _html(markup: str) -> Token:
 class _Rewriter:
     """Replaces this syntax's own tokens with HTML, and leaves the rest to markdown-it."""
 
-    def __init__(self, page: _Page, note: Note, trail: tuple[tuple[str, str], ...]) -> None:
+    def __init__(self, page: _Page, note: Note, trail: _Trail) -> None:
         self.page = page
         self.collection = page.collection
         self.note = note
         self.trail = trail
         self.embedded = len(trail) > 1
+        _, section = trail[-1]
+        self.is_one_section = bool(section)
 
     def blocks(self, tokens: list[Token]) -> list[Token]:
         """Return a note's tokens ready to render, with links and embeds resolved. The title is left to the page."""
         if tokens and tokens[0].info == "title":
-            anchor = "" if self.embedded else f"<span{_id(tokens[0])}></span>"
-            tokens = [_html(anchor), *tokens[3:]]
+            anchor = "" if self.embedded else f"<span{_id_attribute(tokens[0])}></span>"
+            tokens = [_html(anchor), *tokens[_HEADING_TOKENS:]]
         self._level_headings(tokens)
         for index, token in enumerate(tokens):
             if self.embedded:
@@ -134,7 +144,10 @@ class _Rewriter:
                 embeds_before = self.page.embeds_left
                 token.children = list(self._inline(token))
                 if self.page.embeds_left < embeds_before and tokens[index - 1].tag == "p":
-                    tokens[index - 1].tag = next(token for token in tokens[index:] if token.nesting < 0).tag = "div"
+                    # An embedded note is a <div>, which a <p> cannot hold.
+                    closing = next(token for token in tokens[index:] if token.nesting < 0)
+                    tokens[index - 1].tag = "div"
+                    closing.tag = "div"
             else:
                 markup = self._block(token)
                 if markup:
@@ -151,17 +164,18 @@ class _Rewriter:
                 token.tag = f"h{min(len(above) + 1, 6)}"
 
     def _block(self, token: Token) -> str:
+        """Return the HTML that replaces a block-level token, or nothing if markdown-it is to render it."""
         match token.type:
             case "fence" | "code_block":
                 return self._code(token)
             case "math_block":
                 formula = mathematics(token.content, display=True)
-                return f'<div class="formula" tabindex="0"{_id(token)}>{formula}</div>\n'
+                return f'<div class="formula" tabindex="0"{_id_attribute(token)}>{formula}</div>\n'
             case "html_block":
-                anchor = f"<span{_id(token)}></span>" if _id(token) else ""
+                anchor = f"<span{_id_attribute(token)}></span>" if _id_attribute(token) else ""
                 return anchor + self._raw(token.content)
             case "table_open":
-                return f'<div class="table" tabindex="0"{_id(token)}><table>\n'
+                return f'<div class="table" tabindex="0"{_id_attribute(token)}><table>\n'
             case "table_close":
                 return "</table></div>\n"
         return ""
@@ -174,18 +188,18 @@ class _Rewriter:
         kind = f"language-{escape(language)}" if language else ""
         source = f'<code class="{kind}">{highlight(token.content, language)}</code>'
         if language not in self.page.diagrams:
-            return f'<pre tabindex="0"{_id(token)}>{source}</pre>\n'
+            return f'<pre tabindex="0"{_id_attribute(token)}>{source}</pre>\n'
         if language == "mermaid":
-            return f'<pre class="mermaid" tabindex="0"{_id(token)}>{source}</pre>\n'
+            return f'<pre class="mermaid" tabindex="0"{_id_attribute(token)}>{source}</pre>\n'
         url = f"/diagrams/tikz/{diagram_key(token.content)}/{quote(self.note.path)}"
         return (
-            f'<figure class="diagram"{_id(token)}><img src="{url}" alt="A diagram" loading="lazy">'
+            f'<figure class="diagram"{_id_attribute(token)}><img src="{url}" alt="A diagram" loading="lazy">'
             f'<details><summary>Source</summary><pre tabindex="0">{source}</pre></details></figure>\n'
         )
 
     def _inline(self, inline: Token) -> Iterator[Token]:
         """Yield the tokens of one run of text, with askme's own kinds turned into HTML."""
-        if inline.info:
+        if inline.info:  # a task: "done" or "to do"
             checked = " checked" if inline.info == "done" else ""
             yield _html(f'<input type="checkbox" aria-label="{inline.info}"{checked}> ')
         closings: list[str] = []
@@ -212,7 +226,7 @@ class _Rewriter:
                 yield _html(f'<span class="formula" tabindex="0">{mathematics(token.content, display=True)}</span>')
             elif token.type == "html_inline":
                 yield _html(self._raw(token.content))
-            elif token.type != "footnote_ref" or not self.trail[-1][1]:  # a section comes without footnotes
+            elif token.type != "footnote_ref" or not self.is_one_section:  # a section comes without footnotes
                 yield token
 
     def _link_opening(self, token: Token, link: Link | None) -> str:
@@ -246,6 +260,7 @@ class _Rewriter:
         return words
 
     def _referred_to(self, link: Link) -> str:
+        """Return the words for a link that has none of its own: the block that it names, or else the note's title."""
         target = self.collection.resolve(link, self.note)
         anchor = anchor_of(target, link.fragment) if target else None
         if not target:
@@ -278,6 +293,11 @@ class _Rewriter:
         return f'<div class="embed">{body}<p class="embed-source">From {source}</p></div>'
 
     def _raw(self, markup: str) -> str:
+        """Return a note's own HTML with its addresses resolved.
+
+        A frame becomes a link, and an image that is not among the site's files is dropped.
+        """
+
         def resolved(match: re.Match[str]) -> str:
             address = attribute_address(match)
             url = address if is_external(address) else self._url(read_address(address))
@@ -295,7 +315,7 @@ class _Rewriter:
         return re.sub(r"(?i)<img\b(?![^>]*\balt\s*=)", '<img alt=""', markup)
 
 
-def _id(token: Token) -> str:
+def _id_attribute(token: Token) -> str:
     if "id" in token.attrs:
         return f' id="{escape(str(token.attrs["id"]))}"'
     return ""
@@ -327,7 +347,8 @@ def _media(file: str, url: str, link: Link) -> str:
     if kind.startswith("image/"):
         return f'<img {attributes} alt="{words}" loading="lazy">'
     if kind.startswith(("audio/", "video/")):
-        return f'<{kind[:5]} {attributes} controls preload="metadata" aria-label="{words}"></{kind[:5]}>'
+        player = kind.partition("/")[0]
+        return f'<{player} {attributes} controls preload="metadata" aria-label="{words}"></{player}>'
     download = f'<a class="download" href="{url}">{words}</a>'
     if kind.endswith("/pdf"):
         return f'<iframe {attributes} title="{words}" loading="lazy"></iframe>{download}'

@@ -14,7 +14,7 @@ from pygments.util import ClassNotFound
 
 MAX_HIGHLIGHTED_CHARACTERS = 50_000
 MAX_FORMULA_CHARACTERS = 10_000
-# Not prices, nor a shell's variables.
+# $formula$ or $$formula$$, but not prices, nor a shell's variables.
 _FORMULA = re.compile(r"(?<![A-Za-z\d])\$(?:\$ ?|(?=\S))([^$]+?)(?: ?\$|(?<=\S))\$(?![A-Z\d{(])")
 # The half of a $formula$ that a snippet's start or end has cut through.
 _CUT_FORMULA = re.compile(r"(?<=^…)[^$]*[^\s$(]\$\$?(?=[\s.,;:)])|(?<![^\s(])\$\$?(?![\d$])[^$]*[\\^_=][^$]*(?=…$)")
@@ -40,7 +40,11 @@ def formulas_in(text: str) -> list[str]:
 def with_formulas(text: str, to_html: Callable[[str], str] = escape) -> str:
     """Return a block's plain text as HTML, with its `$formulas$` set. One that an excerpt cuts through is left out."""
     parts = _FORMULA.split(_CUT_FORMULA.sub("", text))
-    return "".join(mathematics(part, display=False) if at % 2 else to_html(part) for at, part in enumerate(parts))
+    html = []
+    for at, part in enumerate(parts):
+        is_formula = at % 2 == 1  # the split gives text and formulas by turns
+        html.append(mathematics(part, display=False) if is_formula else to_html(part))
+    return "".join(html)
 
 
 def _styled(letter: str, style: str) -> str:
@@ -54,11 +58,16 @@ def _styled(letter: str, style: str) -> str:
     return letter
 
 
+def _with_styled_letters(element: re.Match[str]) -> str:
+    tag, style, text = element.groups()
+    letters = "".join(_styled(letter, style) for letter in unescape(text))
+    return f"<{tag}>{escape(letters)}<"
+
+
 def _for_browsers(mathml: str) -> str:
-    mathml = _STYLED.sub(
-        lambda styled: f"<{styled[1]}>{escape(''.join(_styled(letter, styled[2]) for letter in unescape(styled[3])))}<",
-        mathml,
-    )
+    """Mend what browsers would show wrongly in the converter's MathML."""
+    mathml = _STYLED.sub(_with_styled_letters, mathml)
+    # In words, an escaped sign such as \% loses its backslash.
     mathml = _WORDS.sub(lambda words: re.sub(r"\\([#%&_${}])", lambda sign: escape(sign[1]), words[0]), mathml)
     # A command that the converter does not know, such as \arg, reads best as its name.
     return re.sub(r"<mi>\\([A-Za-z]+)</mi>", r"<mo>\1</mo>", mathml)
@@ -67,7 +76,7 @@ def _for_browsers(mathml: str) -> str:
 def mathematics(tex: str, *, display: bool) -> str:
     """Return TeX as MathML, or its source where it cannot be converted."""
     if len(tex) <= MAX_FORMULA_CHARACTERS:
-        # The converter knows `align*` but not its twin for use inside a formula.
+        # The converter knows `align*` but not `aligned`, its twin for use inside a formula.
         source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", tex.strip())
         source = re.sub(r"(?<!\\left)(?<!\\right)\\[lr]Vert\b", r"\\|", source)  # else one bar is stretched
         try:

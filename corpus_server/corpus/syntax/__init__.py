@@ -39,7 +39,10 @@ def without_comments(source: str) -> str:
 
 
 def blocks_of(source: str) -> list[Token]:
-    """Read without HTML, whose blocks would swallow a heading or a quote that follows too closely."""
+    """Return a text's block-level tokens.
+
+    HTML is read as plain text, since its blocks would swallow a heading or a quote that follows too closely.
+    """
     tokens: list[Token] = []
     _blocks.block.parse(source, _blocks, {}, tokens)
     return tokens

@@ -13,7 +13,7 @@ HEADING_ID = "\ufdd8"  # a dialect puts it between a heading and the id that the
 _CALLOUT = re.compile(r"\[!([\w-]{1,40})(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")  # [!kind|options]+ Title
 _BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]{1,64})\Z")  # ^id at a block's end
 _TASK = re.compile(r"\[([ xX/>!?-])\]\s+")
-_WRAPPED_LINE = range(50, 130)
+_WRAPPED_LINE = range(50, 130)  # the lengths of a line that was wrapped to a margin; set by hand
 
 
 def blocks_plugin(md: MarkdownIt) -> None:
@@ -53,14 +53,17 @@ def _callouts(state: StateCore) -> None:
 
 
 def _open_callout(quote: Token, match: re.Match[str]) -> list[Token]:
+    """Turn a quotation's opening token into a callout's, and return the tokens of the callout's title."""
     kind = slug(match[1])
-    fold = match[2]
+    fold_sign = match[2]  # with + or - it can be folded, and with + it starts open
     title = match[3]
     quote.type = "callout_open"
-    quote.tag = "details" if fold else "div"
+    quote.tag = "details" if fold_sign else "div"
     quote.info = kind
-    quote.attrs = {"class": f"callout callout-{kind}", **({"open": ""} if fold == "+" else {})}
-    tag = "summary" if fold else "p"
+    quote.attrs = {"class": f"callout callout-{kind}"}
+    if fold_sign == "+":
+        quote.attrs["open"] = ""
+    tag = "summary" if fold_sign else "p"
     info = "" if title else "default"
     return [
         Token("title_open", tag, 1, {"class": "callout-title"}, info=info, block=True),
@@ -97,6 +100,8 @@ def _block_ids(state: StateCore) -> None:
 
 
 def _tasks(state: StateCore) -> None:
+    """Take the `[ ]` or `[x]` out of each task, and put "to do" or "done" in the `info` of its text."""
+    # An item's text is two tokens after its opening, since a paragraph opens between them.
     for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
         if item.type == "list_item_open" and inline.type == "inline":
             match = _TASK.match(inline.content)

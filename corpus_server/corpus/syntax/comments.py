@@ -13,7 +13,7 @@ from corpus_server.corpus.privacy.unseen import COPIED_TITLE, MAY_OPEN, OPENER, 
 MAX_PASSES = 20
 _OPENER = re.compile(rf"\\[\\`]|`+|{OPENER}", re.I | re.M)  # an escape, backticks, or a comment's start
 _FENCE = re.compile(r"```|~~~")
-LINE_REACH = 2000  # characters looked at on either side
+LINE_REACH = 2000  # how many characters of an opener's line are looked at, on either side of it
 
 
 def comments_plugin(md: MarkdownIt, block_parser: MarkdownIt) -> None:
@@ -24,7 +24,7 @@ def comments_plugin(md: MarkdownIt, block_parser: MarkdownIt) -> None:
 
 
 def cut_comments(source: str, block_parser: MarkdownIt) -> str:
-    """Return the source without its comments. Cutting one can change what is code, so it goes on until none is left."""
+    """Return the source without its comments. A cut can change what is code, so passes repeat until none is left."""
     if "]:" in source and COPIED_TITLE.search(source):
         code = _Code(source, block_parser)
         source = COPIED_TITLE.sub(lambda line: line[0] if code.fence_end(line.start()) else line[1], source)
@@ -44,8 +44,8 @@ class _Code:
     def __init__(self, source: str, parser: MarkdownIt) -> None:
         tokens: list[Token] = []
         parser.block.parse(source, parser, {}, tokens)
-        lines = [0, *(match.end() for match in re.finditer("\n", source)), len(source)]
-        spans = [(token, range(lines[token.map[0]], lines[token.map[1]])) for token in tokens if token.map]
+        line_starts = [0, *(match.end() for match in re.finditer("\n", source)), len(source)]
+        spans = [(token, range(line_starts[token.map[0]], line_starts[token.map[1]])) for token in tokens if token.map]
         self._fences = [span for token, span in spans if token.type == "fence"]
         self._closed = [span for token, span in spans if _is_closed_fence(token)]
         self._indented = [span for token, span in spans if token.type == "code_block"]
@@ -69,7 +69,7 @@ def _end_around(position: int, spans: list[range]) -> int:
 def _looks_like_a_comment(source: str, opener: re.Match[str]) -> bool:
     """Return whether an opener in indented text counts.
 
-    Such text is often not meant as code, so all do but a lone `%%` in mid-line.
+    Such text is often not meant as code, so every opener counts except backticks and a lone `%%` in mid-line.
     """
     before, after = _line_around(source, opener)
     if opener[0] == "%%":
@@ -84,13 +84,14 @@ def _line_around(source: str, match: re.Match[str]) -> tuple[str, str]:
 
 def _is_closed_fence(token: Token) -> bool:
     first, last = token.map or (0, 0)
-    return token.type == "fence" and last - first == len(token.content.splitlines()) + 2
+    return token.type == "fence" and last - first == len(token.content.splitlines()) + 2  # both fence lines
 
 
 def _cut(source: str, code: _Code) -> str:
     """Cut the comments that lie outside code, in one pass."""
     kept: list[str] = []
-    start = position = 0
+    start = 0  # of the text that is neither kept nor cut yet
+    position = 0  # from which the next opener is looked for
     while True:
         opener = _OPENER.search(source, position)
         if not opener:
@@ -105,11 +106,13 @@ def _cut(source: str, code: _Code) -> str:
         else:
             position = _after_comment(source, opener, code)
             comment = source[opener.start() : position]
-            # Line numbers stay true, and a quote that it is in goes on, which may be a private callout.
+            # The comment's line breaks are kept, so that line numbers stay true. Each gets the `>` of any quote around
+            # the comment, since a blank line would end that quote, which may be a private callout.
             quoted = re.match(r"(?:[ \t]*>)*", _line_around(source, opener)[0])
             margin = quoted[0] if quoted else ""
-            kept += source[start : opener.start()], f"\n{margin}" * comment.count("\n")
-            between_rows = source.startswith("\n|", position) and kept[-2].endswith("|\n")
+            before = source[start : opener.start()]
+            kept += [before, f"\n{margin}" * comment.count("\n")]
+            between_rows = source.startswith("\n|", position) and before.endswith("|\n")
             start = position + 1 if between_rows else position  # a blank line would end the table
             if len(_FENCE.findall(comment)) % 2:
                 break  # a fence opened in the comment: what is code from here on must be found anew
@@ -135,7 +138,8 @@ def _after_comment(source: str, opener: re.Match[str], code: _Code) -> int:
     if not closer:
         return opener.end()
     depth = 1
-    position = opener.start() + 2 if opener[0] == "<!--" else opener.end()
+    # In HTML, `<!-->` is a whole comment, so the opener's dashes may also begin the closer.
+    position = opener.start() + len("<!") if opener[0] == "<!--" else opener.end()
     while depth:
         found = closer.search(source, position)
         if not found:

@@ -23,7 +23,9 @@ def marks_plugin(md: MarkdownIt) -> None:
 
 
 def _tag(state: StateInline, silent: bool) -> bool:
-    match = state.src[state.pos] == "#" and _TAG.match(state.src, state.pos, state.posMax)
+    if state.src[state.pos] != "#":
+        return False
+    match = _TAG.match(state.src, state.pos, state.posMax)
     if not match or state.linkLevel:
         return False
     name = match[1].rstrip("/-")
@@ -34,7 +36,9 @@ def _tag(state: StateInline, silent: bool) -> bool:
 
 
 def _highlight(state: StateInline, silent: bool) -> bool:
-    match = state.src[state.pos] == "=" and _HIGHLIGHT.match(state.src, state.pos, state.posMax)
+    if state.src[state.pos] != "=":
+        return False
+    match = _HIGHLIGHT.match(state.src, state.pos, state.posMax)
     if not match or silent:
         return False
     outer_end = state.posMax

@@ -25,7 +25,7 @@ def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if not line.startswith("$$"):
         return False
     alone = line.strip() == "$$"
-    if silent:
+    if silent:  # markdown-it asks whether this line ends a paragraph; not if it closes a `$$` that the paragraph opened
         paragraph = state.src[state.bMarks[state.line] : state.bMarks[start]]
         return alone and paragraph.count("$$") % 2 == 0
     rule = _spaced_block if alone or line.startswith("$$\\begin") else _tight_block

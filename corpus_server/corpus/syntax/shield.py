@@ -8,8 +8,8 @@ FENCE = (
 CODE = rf"{FENCE}|(?<![`\\])(?P<ticks>`{{1,9}})(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)"
 MATHS = r"\$\$(?s:.{1,10000}?)\$\$|\$(?=[^\s{])[^$\n]{1,1000}(?<=\S)\$(?![\d{])"
 RESERVED = re.compile("[\ufdd0-\ufdef]")  # Unicode keeps these for a program's own use, so no note needs them
-GONE = "\ufdd7"  # a line with nothing else on it is taken out
-_MASK = re.compile("\ufdd5(\\d+)\ufdd6")
+GONE = "\ufdd7"  # stands where a dialect cut something; a line with nothing else on it is not parsed
+_MASK = re.compile("\ufdd5(\\d+)\ufdd6")  # a stand-in, with the index of the text that it stands for
 
 
 class Shield:

@@ -28,7 +28,10 @@ def is_block_reference(link: Link) -> bool:
 
 
 def own_words(link: Link) -> str:
-    """Return what a link shows. That never depends on the target, so a hidden note reads as a missing one."""
+    """Return the words that a link shows.
+
+    They come from the link alone and never from the note that it leads to, so a hidden note reads as a missing one.
+    """
     label = SIZE.sub("", link.label) if link.embed else link.label
     if label:
         return label

@@ -12,9 +12,13 @@ from corpus_server.corpus.vault import Vault
 
 
 def files_meant(vault: Vault, link: Link, note: Note) -> list[str]:
-    """Return the file at the very place that a link names, or else all that have its name. Two are one too many."""
+    """Return the files that a link may mean. If there are several, the link is ambiguous and none is served.
+
+    A file at the very path that the link spells out wins. Next comes the only file of that name below the note's
+    folder, if it lies in a folder for attachments. Otherwise every file of that name is returned.
+    """
     found = vault.files_named(link, note)
-    beside, from_the_top = _places(link, note)
+    beside, from_the_top = _paths_spelled_out(link, note)
     places = (beside, from_the_top) if "/" in link.target else (beside,)
     for place in places:
         exact = [file for file in found if fold(file) == place]
@@ -27,7 +31,7 @@ def files_meant(vault: Vault, link: Link, note: Note) -> list[str]:
 
 
 def _is_for_attachments(vault: Vault, folder: str, note: Note) -> bool:
-    """Return whether a folder lies beside a note, and is no other note's."""
+    """Return whether a folder lies beside a note, holds no notes, and is not named after another note."""
     is_anothers = folder in vault.note_folders or (folder in vault.notes and folder != note.path)
     return posixpath.dirname(folder) == note.folder and not is_anothers
 
@@ -45,11 +49,14 @@ class Attachments:
         self._open_folders = with_ancestors(path.rpartition("/")[0] for path in readable)
 
     def of(self, link: Link, note: Note) -> str | None:
-        """Return the file that a link means, if this role may have it."""
+        """Return the file that a link means, if this role may have it.
+
+        A file that lies among hidden notes is given only if the link spells out its path, as in `diary/photo.png`.
+        """
         file = file_meant(self._vault, link, note)
         if not file or file in self._vault.withheld_files or first_match(self._role.deny, file) is not None:
             return None
-        is_spelled_out = "/" in link.target and fold(file) in _places(link, note)
+        is_spelled_out = "/" in link.target and fold(file) in _paths_spelled_out(link, note)
         if is_spelled_out or not self._is_among_hidden_notes(file):
             return file
         return None
@@ -60,7 +67,7 @@ class Attachments:
         return bool(above) and above[-1] not in self._open_folders
 
 
-def _places(link: Link, note: Note) -> list[str]:
+def _paths_spelled_out(link: Link, note: Note) -> list[str]:
     """Return the folded paths that a link spells out: from its note's folder, and from the top."""
     paths = (posixpath.normpath(posixpath.join("/", folder, link.target)) for folder in (note.folder, ""))
     return [fold(path).lstrip("/") for path in paths]

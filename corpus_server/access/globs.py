@@ -13,6 +13,7 @@ _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
 
 
 def normalised(pattern: str) -> str:
+    """Return a glob in the form in which it is matched: `./Career/` gives `career/**`, and `CV.md` gives `cv`."""
     clean = re.sub(r"^(\.?/)+", "", fold(pattern.strip()).replace("\\", "/")).removesuffix(".md")
     if clean.endswith("/") or (pattern.strip() and not clean):
         return clean + "**"
@@ -25,17 +26,18 @@ class Glob:
         clean = normalised(pattern)
         # A folder may really be named `[Private]`, so brackets match themselves as well.
         literal = re.sub(r"[\[\]{}]", r"\\\g<0>", clean)
+        # `(?!)` matches nothing, whereas an empty expression would match every path.
         self._regex = re.compile("|".join(glob.translate([clean, literal], flags=_FLAGS)[0]) or "(?!)")
         self._clean = clean
-        self._folders: dict[str, bool] = {}
+        self._is_folder_covered: dict[str, bool] = {}
 
     def covers(self, path: str) -> bool:
         """Return whether it matches the path or a folder above it."""
         path = fold(path)
         folder = path.rpartition("/")[0]
-        if folder not in self._folders:
-            self._folders[folder] = any(map(self._regex.match, ancestors(folder)))
-        return self._folders[folder] or bool(self._regex.match(path))
+        if folder not in self._is_folder_covered:
+            self._is_folder_covered[folder] = any(map(self._regex.match, ancestors(folder)))
+        return self._is_folder_covered[folder] or bool(self._regex.match(path))
 
     def includes(self, other: "Glob") -> bool:
         """Return whether it is certain to match all that another glob does."""

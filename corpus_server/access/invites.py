@@ -47,8 +47,8 @@ class Invite(Struct, frozen=True):
     id: str
     label: str
     greeting: str
-    snapshot: Role
-    denied: tuple[str, ...]
+    snapshot: Role  # the frozen role: a copy from when the invite was made or last refreshed
+    denied: tuple[str, ...]  # globs that are denied to this invite alone
     created: float
     expires: float | None
     max_turns: int
@@ -57,7 +57,7 @@ class Invite(Struct, frozen=True):
     revoked: float | None = None
     home: str = ""  # the path of its own page
     notify: bool = False  # whether the owner is told when it is opened
-    opened: float | None = None  # by a person
+    opened: float | None = None  # when a person first opened it
 
     @property
     def state(self) -> str:
@@ -74,7 +74,9 @@ class Invite(Struct, frozen=True):
     def differences(self, current: Role) -> list[str]:
         """Return, in lines for the owner, how its role's file has changed since it was frozen."""
         found = []
-        for key in (key for key in Role.__struct_fields__ if key != "fit"):  # that one is never frozen
+        for key in Role.__struct_fields__:
+            if key == "fit":  # it is always taken from the role's file, so it cannot differ
+                continue
             old = getattr(self.snapshot, key)
             new = getattr(current, key)
             if isinstance(old, tuple):
@@ -101,6 +103,7 @@ def lifetime_seconds(text: str) -> int | None:
 class Invites:
     def __init__(self, state: Database) -> None:
         self._state = state
+        # Times by invite id, which wait here for `store_uses`.
         self._used: dict[str, float] = {}
         self._opened: dict[str, float] = {}
 
@@ -149,12 +152,14 @@ class Invites:
         return invite
 
     def is_open(self, audience: Audience) -> bool:
+        """Return whether an audience's invite is still active. An audience with no invite always passes."""
         if audience.invite is None:
             return True
         invite = self.get(audience.invite)
         return invite is not None and invite.state == "active"
 
     def made_with(self, token: str) -> Invite | None:
+        """Return the invite that has this token, even if it has expired or been revoked."""
         return next(
             iter(self._state.structs(Invite, "SELECT * FROM invites WHERE token_hash = ?", hashed(token))), None
         )
@@ -176,7 +181,7 @@ class Invites:
         self._state.write("UPDATE invites SET snapshot_json = ? WHERE id = ?", to_json(role), invite_id)
 
     def match(self, later: Invite) -> None:
-        """Take over the role, use and revocation of a later copy of an invite."""
+        """Bring a stored invite into line with a later copy: its role, use and revocation. A restore needs this."""
         sql = (
             "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, opened = ?, revoked = ? WHERE id = ?"
         )

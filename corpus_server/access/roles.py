@@ -56,7 +56,7 @@ class NarrowedRole(Role, frozen=True):
 def closed(name: str) -> Role:
     """Return a role that sees nothing.
 
-    It stands in for one whose file is broken or gone, since its `deny` is unknown.
+    It stands in for a role whose file is broken or gone, since what that file denied is unknown.
     """
     return Role(name, deny=("**",))
 
@@ -75,7 +75,10 @@ class Roles(Struct, frozen=True):
 
 
 def read_roles(folder: Path, *, needs_public: bool = False) -> Roles:
-    """Read a folder of role files. One that cannot be read closes its role, and is named in `errors`."""
+    """Read a folder of role files. A file that cannot be read closes its role, and is named in `errors`.
+
+    With `needs_public`, a missing `public.toml` counts as such a file.
+    """
     roles: dict[str, Role] = {}
     errors: list[str] = []
     try:
@@ -110,7 +113,7 @@ def _read_role(name: str, file: Path) -> Role:
         raise ValueError("the file is empty. For a role that allows nothing, write `allow = []`")
     written = load_toml(text)
     fields = {fold(key): value for key, value in written.items()}
-    keys = Role.__struct_fields__[1:]
+    keys = Role.__struct_fields__[1:]  # all but `name`, which is the file's own
     unknown = [key for key in fields if key not in keys]
     if unknown:
         raise ValueError(f"unknown key `{unknown[0]}`; the keys are {', '.join(keys)}")
@@ -126,24 +129,26 @@ def _read_role(name: str, file: Path) -> Role:
 
 
 class RoleFiles:
-    """The roles as they are on disk now. It looks at each use, so that a new `deny` applies at once."""
+    """The roles as they are on disk now. The files are checked at each use, so that a new `deny` applies at once."""
 
     def __init__(self, folder: Path, *, existed: bool = False) -> None:
+        """Follow a folder. With `existed`, the folder and its `public.toml` must be there from the start."""
         self._folder = folder
         self._existed = self._had_public = existed
-        self._known: tuple[object, Roles] = (None, Roles({}))
+        self._known: tuple[object, Roles] = (None, Roles({}))  # the last stamp, and the roles read under it
 
     def current(self) -> Roles:
         """Return the roles as their files are now. They are read again only after a change."""
         stamp = self._stamp()
         if stamp != self._known[0]:
-            # A site may never have had the folder or that file. One that goes missing takes its denials with it.
+            # A site need not have the folder or `public.toml`. But if either goes missing, its denials would go too,
+            # so from then on that is an error.
             self._had_public = self._had_public or any(fold(name) == f"{PUBLIC}.toml" for name, _, _ in stamp)
             self._existed = self._existed or self._folder.exists()
             roles = Roles({PUBLIC: Role(PUBLIC)})
             if self._existed:
                 roles = read_roles(self._folder, needs_public=self._had_public)
-            if self._stamp() != stamp:
+            if self._stamp() != stamp:  # a file changed while it was being read
                 return self.current()
             if self._known[0] is not None:  # at the start, whoever opens the site reports them
                 for error in roles.errors:
@@ -152,6 +157,7 @@ class RoleFiles:
         return self._known[1]
 
     def _stamp(self) -> list[tuple[str, int, int]]:
+        """Return each role file's name, time of change and size, by which a change is noticed."""
         try:
             with os.scandir(self._folder) as entries:
                 read = (entry for entry in entries if fold(entry.name).endswith(".toml"))

@@ -22,11 +22,12 @@ from corpus_server.corpus.urls import Sections
 from corpus_server.corpus.vault import Vault
 
 MAX_CACHED_SCOPES = 16
-_NO_NAMES = ("home", "index", "_index", "welcome", "about", "about me", "root", "content", "contents")  # of a home note
+# Titles of a home note that are not the owner's name.
+_GENERIC_TITLES = ("home", "index", "_index", "welcome", "about", "about me", "root", "content", "contents")
 
 
 class Audience(Struct, frozen=True):
-    """Who is reading. It is turned into a Scope at each use, so taking back is always live."""
+    """Who is reading. It is turned into a Scope at each use, so a note that is hidden meanwhile is gone at once."""
 
     role: str = PUBLIC
     snapshot: Role | None = None  # an invite's frozen copy
@@ -55,7 +56,7 @@ class Identity(Struct, frozen=True):
 
 
 class Scope(Struct, frozen=True):
-    """A voice, and the only notes that exist for it."""
+    """All that exists for one audience: the notes that it may read, and the role in which it is answered."""
 
     role: Role
     collection: Collection
@@ -80,7 +81,7 @@ class Scope(Struct, frozen=True):
     def owner_name(self) -> str:
         title = self.home.title if self.home else ""
         in_cvs = (note.meta.person for note in self.cvs if note.meta.person and note.suffix.lower() != ".bib")
-        if fold(title) in _NO_NAMES:
+        if fold(title) in _GENERIC_TITLES:
             title = ""
         return self.site.name or next(in_cvs, "") or title
 
@@ -115,12 +116,12 @@ def _structured(collection: Collection) -> list[Note]:
 class _Rules(Struct, frozen=True):
     """All that decides what one audience reads."""
 
-    own: tuple[Role, ...]  # one role's, but for the owner's view of what any role can read
-    public: Role
+    own: tuple[Role, ...]  # the audience's one role; for `SHARED`, every role
+    public: Role  # what the public reads, every audience reads too
 
 
 class Wall:
-    """One state of the notes and the roles. A change to either makes a new Wall."""
+    """Turns an Audience into a Scope, for one state of the notes and roles. A change to either makes a new Wall."""
 
     def __init__(
         self,
@@ -130,7 +131,11 @@ class Wall:
         past: Past = NO_PAST,
         earlier: dict[str, Earlier] | None = None,
     ) -> None:
-        """Set up a wall. `earlier` is handed from one to the next, and keeps what was last derived for each role."""
+        """Set up a wall.
+
+        `earlier` is handed from each wall to the next. It keeps what was last derived from each role's collection, such
+        as its links, so that a new collection need not start from nothing.
+        """
         self._earlier = {} if earlier is None else earlier
         self.vault = vault
         self.roles = roles
@@ -164,7 +169,7 @@ class Wall:
 
     @property
     def identity(self) -> Identity:
-        """The settings' own, with what the config of the owner's site adds."""
+        """The Identity from the settings, with what the config of the owner's own site adds."""
         return self._site
 
     def view(self, path: str, audience: Audience) -> Note | None:
@@ -175,6 +180,7 @@ class Wall:
         return self.vault.notes.get(path)
 
     def _voice(self, audience: Audience) -> Role:
+        """Return the role that gives an audience its persona, starters and the like. It decides no access here."""
         if audience.owner:
             public = self.roles.current(PUBLIC)
             return Role("owner", pinned=public.pinned, starters=public.starters)
@@ -201,12 +207,14 @@ class Wall:
         frozen = audience.snapshot or current
         denying = Role(current.name, deny=frozen.deny + current.deny + audience.denied)
         deny = tuple(dict.fromkeys(denying.deny + self.past.denials_for(denying, audience.invite)))
-        # In rules, `home` opens that note. Only an invite's does: a role's must be visible anyway.
+        # `is_opened_by_home` opens the note that `home` names. So only an invite's home is passed on: the home in a
+        # role's file opens nothing, and must be visible by the other rules.
         if frozen.allow == current.allow:
             return Role(frozen.name, allow=frozen.allow, deny=deny, home=audience.home)
         return NarrowedRole(frozen.name, allow=frozen.allow, deny=deny, home=audience.home, allows_now=current.allow)
 
     def _collect(self, rules: _Rules | None) -> Collection:
+        """Build the Collection of all that may be read under some rules, or of everything for the owner's None."""
         views = self._views(rules) if rules else self.vault.notes
         if rules and rules.own == (rules.public,):
             self._paths_for_everyone = views.keys()
@@ -216,26 +224,29 @@ class Wall:
         unlisted = {path: view for path, view in views.items() if path not in notes}
         moves = {former: path for former, path in self.past.moves.items() if path in notes}
         role_name = rules.own[0].name if rules and len(rules.own) == 1 else ""
-        own = self._earlier.setdefault(role_name, {})
-        earlier = ChainMap(own, self._earlier.setdefault(PUBLIC, {}))
+        # What is derived starts from this role's last result, or failing that from the public's.
+        own_earlier = self._earlier.setdefault(role_name, {})
+        earlier = ChainMap(own_earlier, self._earlier.setdefault(PUBLIC, {}))
         return Collection(notes, files, attachments, self._site.sections, unlisted, moves, earlier)
 
     def _views(self, rules: _Rules) -> dict[str, Note]:
+        """Return the view of each note that may be read under these rules, by path."""
         view_of = _viewer(rules)
         views = {}
         for path, note in self.vault.notes.items():
             view = view_of(note)
             if view:
                 views[path] = view
-        for path in [path for path, view in views.items() if view.meta.copied_from]:
+        copies = [path for path, view in views.items() if view.meta.copied_from]
+        for path in copies:
             if not self._readable(path, rules):
                 del views[path]
         return views
 
     def _readable(self, path: str, rules: _Rules) -> Note | None:
-        """Return a note under these rules.
+        """Return a note as it is read under these rules, or None if it is hidden.
 
-        A copy is read only by those who can still read its words at their source.
+        A note with `copied_from` is read only by those who can still read its words at their source.
         """
         view = self._view(path, rules)
         if not view or not view.meta.copied_from:
@@ -245,6 +256,7 @@ class Wall:
         return view if source and _is_copied_from(view, source) else None
 
     def _view(self, path: str, rules: _Rules) -> Note | None:
+        """Return a note's view by the rules alone. Unlike `_readable`, it does not check a copy's source."""
         note = self.vault.notes.get(path)
         return _viewer(rules)(note) if note else None
 
@@ -254,7 +266,10 @@ class Wall:
         return self._paths_for_everyone
 
     def _attachments(self, views: dict[str, Note], rules: _Rules | None) -> Iterator[tuple[tuple[str, str], str]]:
-        """Yield each link's file. A public note has its public files for everyone, whatever their own role denies."""
+        """Yield a note's path and a link's target, with the file that is served for that link.
+
+        A public note has its public files for every reader, whatever their own role denies.
+        """
         linking = [path for path in self.vault.linking_to_files if path in views]
         if not linking:
             return
@@ -272,7 +287,7 @@ class Wall:
 
 
 def _viewer(rules: _Rules) -> Callable[[Note], Note | None]:
-    """Return what gives a note as it is read under these rules, if it is."""
+    """Return a function that gives a note's view under these rules, or None for a note that is hidden."""
 
     def for_the_public(note: Note) -> Note | None:
         if not decide(note, rules.public).visible:
@@ -291,15 +306,19 @@ def _viewer(rules: _Rules) -> Callable[[Note], Note | None]:
 
 
 def _view_for(note: Note, own: Role, public: Role) -> Note | None:
-    """Return a note as a role reads it. A part that is open to the role shows unless the role denies the note."""
+    """Return a note as a role reads it, or None if it is hidden.
+
+    A role that denies a public note still reads it, but as the public does: without the parts kept for that role.
+    """
     if not (decide(note, own).visible or decide(note, public).visible or is_opened_by_home(note, own)):
         return None
-    is_denied = note.parts and first_match(own.deny, note.path, note.file) is not None
+    is_denied = bool(note.parts) and first_match(own.deny, note.path, note.file) is not None
     reader = PUBLIC if is_denied else own.name
     return note.view_for(reader)
 
 
 def _is_copied_from(copy: Note, source: Note) -> bool:
+    """Return whether a source has all the words of a copy. An unlisted note or another copy is no source."""
     if source.meta.unlisted or source.meta.copied_from:
         return False
     words = " ".join(" ".join(block.text for block in source.blocks).split())

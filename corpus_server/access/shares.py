@@ -1,4 +1,4 @@
-"""Who is asking, for sharing the site out fairly. It opens nothing, and is never stored."""
+"""Who is asking, so that each gets a fair share of the site's work. It gives no access, and is never stored."""
 
 import asyncio
 from collections import Counter
@@ -9,18 +9,18 @@ from msgspec import Struct
 
 
 class Caller(Struct, frozen=True):
-    party: str = ""  # an invite, or else an address. With none, as for the owner, no share applies.
-    visitor: str = ""  # one browser in it. Anyone can make more, so this only keeps neighbours apart.
+    party: str = ""  # an invite, or else an IP address. With none, as for the owner, no share applies.
+    visitor: str = ""  # one browser of that party. Anyone can make more, so this only keeps neighbours apart.
     invited: bool = False
 
 
 class Lanes:
-    """Each party works so many things at a time, and the rest of its own wait."""
+    """Lets each party have `width` jobs running at once. Its further jobs wait, and hold up no other party."""
 
     def __init__(self, width: int) -> None:
         self._width = width
         self._lanes: dict[str, asyncio.Semaphore] = {}
-        self.present = Counter[str]()  # at work or waiting
+        self.present = Counter[str]()  # how many jobs each party has running or waiting
 
     @asynccontextmanager
     async def of(self, party: str) -> AsyncIterator[None]:

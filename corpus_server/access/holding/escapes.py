@@ -1,4 +1,8 @@
-"""Whether a note that has left the rule that hid it was published on purpose, or has merely slipped from under it."""
+"""Whether a note that has left the rule that hid it was published on purpose, or has merely slipped from under it.
+
+Take `deny = ["drafts"]`. To move one of several drafts into the existing folder `posts` is to publish it. To rename
+`drafts` as `ideas` would show them all by accident, so `ideas` is held.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -30,14 +34,15 @@ class Escapes:
         for move in moves:
             for guard in _left_behind(move, denials, holds):
                 escaped[guard].append(move)
-        for guard, own in escaped.items():
-            older = self._folders_before(own)
-            if self._is_on_purpose(guard, own, older):
+        for guard, its_moves in escaped.items():
+            older_folders = self._folders_before(its_moves)
+            if self._is_on_purpose(guard, its_moves, older_folders):
                 continue
+            # If the owner chose to keep the old place hidden, that choice goes with it to the new one.
             earlier = next((hold for hold in holds if hold.as_guard == guard and hold.state == "kept"), None)
-            for move in own:
-                place = _counterpart(guard, move, older)
-                # A folder's page that has come along decides on it afresh.
+            for move in its_moves:
+                place = _counterpart(guard, move, older_folders)
+                # The folder was hidden by its own index page. If the new folder has one too, that page decides.
                 if guard.source == page_source(guard.place) and page_source(place) in self._vault.sources:
                     continue
                 former = move.origin.path if place == move.arrival.path else guard.place
@@ -46,23 +51,25 @@ class Escapes:
                 else:
                     yield Hold(guard.rule, place, guard.source, former)
 
-    def _is_on_purpose(self, guard: Guard, moves: Sequence[Move], older: Set[str]) -> bool:
+    def _is_on_purpose(self, guard: Guard, moves: Sequence[Move], older_folders: Set[str]) -> bool:
         """Return whether it looks like a draft that was moved into a public folder, and not like a renaming."""
-        into_new_folders = [move for move in moves if move.arrival.folder not in older]
+        into_new_folders = [move for move in moves if move.arrival.folder not in older_folders]
         if len({move.arrival.path for move in into_new_folders if move.arrival.is_note}) > 1:
-            return False
+            return False  # several notes went into new folders, as when a folder is renamed
         if self._still_hides_something(guard, moves):
             return True
         if any(move.origin.path == guard.place for move in moves):
-            return False
+            return False  # the rule named this very note, and now hides nothing
         is_one_note = len({move.arrival.path for move in moves if move.arrival.is_note}) <= 1
-        signs = [is_one_note, not into_new_folders, guard.place in self._vault.folders]
-        return sum(signs) >= 2
+        is_old_folder_still_there = guard.place in self._vault.folders
+        signs_of_publishing = [is_one_note, not into_new_folders, is_old_folder_still_there]
+        return signs_of_publishing.count(True) >= 2
 
     def _still_hides_something(self, guard: Guard, moves: Sequence[Move]) -> bool:
         """Return whether a note that the rule hid before the move is still there. A new one does not count."""
-        names_one = any(move.origin.path == guard.place for move in moves)
-        pattern = guard.rule if names_one and not guard.source else guard.place
+        # A denial such as `*-draft` hides single notes and no folder, so look at all that its glob matches.
+        names_one_note = any(move.origin.path == guard.place for move in moves)
+        pattern = guard.rule if names_one_note and not guard.source else guard.place
         glob = compiled(pattern)
         moved_at = min(move.arrival.since for move in moves)
         of_notes = any(move.origin.is_note for move in moves)
@@ -72,6 +79,7 @@ class Escapes:
         return False
 
     def _folders_before(self, moves: Sequence[Move]) -> set[str]:
+        """Return the folders that had a note or a file before the first of these moves, and the top folder."""
         moved_at = min(move.arrival.since for move in moves)
         folders = {known.folder for known in [*self._present.values(), *self._gone] if known.since < moved_at}
         return {"", *with_ancestors(folders)}
@@ -104,8 +112,12 @@ def _named_by(pattern: str, known: Known) -> str:
     return known.path
 
 
-def _counterpart(guard: Guard, move: Move, older: Set[str]) -> str:
-    """Return the new folder that has taken a hidden folder's place, so that what is added to it is held too."""
+def _counterpart(guard: Guard, move: Move, older_folders: Set[str]) -> str:
+    """Return the new folder that has taken a hidden folder's place, so that what is added to it is held too.
+
+    If `drafts/2024/plan` is now `ideas/2024/plan`, that is `ideas`. If `ideas` was there before, or the rule named one
+    note, it is only the note's new path.
+    """
     depth = move.origin.path.removeprefix(guard.place).count("/")
     folder = "/".join(move.arrival.path.split("/")[:-depth]) if depth else ""
-    return move.arrival.path if folder in older else folder
+    return move.arrival.path if folder in older_folders else folder

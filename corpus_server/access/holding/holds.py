@@ -26,16 +26,17 @@ class Hold(Struct, frozen=True):
 
     @property
     def as_guard(self) -> Guard:
-        """What hides its place now, should that move again."""
+        """This hold as a Guard, so that its place is held anew if it moves again."""
         return Guard(self.rule, self.source, self.place)
 
     def covers(self, path: str) -> bool:
         return compiled(self.place).covers(path)
 
     def binds(self, role: Role, invite: str | None) -> bool:
-        """Return whether it keeps its place from this reader.
+        """Return whether this hold keeps its place from a reader.
 
-        A denial's hold goes with the denial, unless the owner chose to keep it. Any other binds every reader.
+        A hold that comes from a denial binds those who still have the denial, and those who had it when the owner chose
+        to keep the hold. Any other hold binds every reader.
         """
         if self.state == "released":
             return False

@@ -18,7 +18,7 @@ from corpus_server.corpus.vault import Vault
 from corpus_server.database import Database
 
 log = logging.getLogger(__name__)
-GONE_SECONDS = 30 * 86_400  # for how long a note that has gone is known if it comes back
+GONE_SECONDS = 30 * 86_400  # a note that has gone is remembered for this long, in case it comes back elsewhere
 
 
 class Keeper:
@@ -51,7 +51,7 @@ class Keeper:
             return False
 
     def note_decisions(self, roles: Roles) -> None:
-        """Take in what the owner has decided, and the denials as they now stand."""
+        """Take in the holds as the owner has decided on them, and the denials of the roles and invites."""
         now = self._now
         try:
             stored = self._store.holds()
@@ -73,21 +73,25 @@ class Keeper:
         """Take in a new state of the notes: find what has moved, and hold back what has slipped from under a rule."""
         moment = time.time()
         before = self._now
+        # At the very first look nothing has just arrived, so nothing can have moved.
         first_seen = moment if before.present or before.gone else 0.0
-        present = dict(self._look(vault, first_seen))
+        present = dict(self._present_in(vault, first_seen))
         gone = {path: known for path, known in before.gone.items() if known.left > moment - GONE_SECONDS}
+        # A note has gone too if quite different words now lie at its path.
         for path, known in before.present.items():
             if path not in present or (known.is_note and not known.is_akin_to(present[path])):
                 gone[path] = replace(known, left=moment)
         moves, renamed = _moves(present, list(gone.values()), moment)
-        holds = {hold.key: hold for hold in before.holds.values() if self._stands(hold, vault, moment)}
+        holds = {hold.key: hold for hold in before.holds.values() if self._is_still_needed(hold, vault, moment)}
         found = [
             *self._without_their_source(vault, present),
             *Escapes(vault, present, list(gone.values())).holds_for(moves, self._denials, list(holds.values())),
         ]
+        # The shortest place comes first, so that a folder's hold makes those within it needless.
         for hold in sorted(found, key=lambda hold: len(hold.place)):
             if not any(other.rule == hold.rule and other.covers(hold.place) for other in holds.values()):
                 holds[hold.key] = replace(hold, since=moment)
+        # A note that went from A to B, and now to C, is found from both. A path that is in use again leads nowhere.
         followed = {former: renamed.get(path, path) for former, path in before.moves.items()} | renamed
         followed = {former: path for former, path in followed.items() if former not in present}
         self._now = replace(before, present=present, gone=gone, holds=holds, moves=followed)
@@ -106,7 +110,8 @@ class Keeper:
     def _denials(self) -> set[str]:
         return self._invites_denials.union(*self._now.denials.values())
 
-    def _look(self, vault: Vault, moment: float) -> Iterator[tuple[str, Known]]:
+    def _present_in(self, vault: Vault, moment: float) -> Iterator[tuple[str, Known]]:
+        """Yield each path of the vault with what is to be remembered of it. A new one is dated `moment`."""
         earlier = self._fingerprints
         self._fingerprints = {}
         found = []
@@ -130,17 +135,26 @@ class Keeper:
                 continue
             yield Hold(guard.rule, guard.place or path, guard.source)
 
-    def _stands(self, hold: Hold, vault: Vault, moment: float) -> bool:
-        """Return whether a hold is still needed. A release is kept for as long as its move could be found again."""
-        if hold.state != "held":
-            return hold.state == "kept" or hold.since > moment - AT_ONCE_SECONDS
+    def _is_still_needed(self, hold: Hold, vault: Vault, moment: float) -> bool:
+        """Return whether a hold is still needed.
+
+        A released hold stays for as long as its note counts as newly arrived, or the same move would be held again.
+        """
+        if hold.state == "kept":
+            return True
+        if hold.state == "released":
+            return hold.since > moment - AT_ONCE_SECONDS
         if not hold.source:
             return hold.rule in self._denials
+        # A hold after a move waits for the owner. One for a lost page or config ends when that is back.
         return bool(hold.former) or hold.source not in vault.sources
 
 
 def _moves(present: dict[str, Known], gone: Sequence[Known], moment: float) -> tuple[list[Move], dict[str, str]]:
-    """Return every way in which the newcomers may have come, and the new path of each note that was surely renamed."""
+    """Return the moves that may explain the newcomers, and the new path of each note that was surely renamed.
+
+    A newcomer is a note or file first seen within `AT_ONCE_SECONDS`. A copy counts as a move, but not as a renaming.
+    """
     newcomers = [known for known in present.values() if known.since > moment - AT_ONCE_SECONDS]
     if not newcomers:
         return [], {}

@@ -12,17 +12,19 @@ from corpus_server.corpus.note import Note
 from corpus_server.corpus.privacy.withholding import Guard
 
 SKETCH_SENTENCES = 12
-AT_ONCE_SECONDS = 60  # a sync tool moves a folder file by file, and this is taken for one move
+AT_ONCE_SECONDS = 60  # a sync tool moves a folder file by file, so all that comes within this time is one move
 
 
 class Known(Struct, frozen=True, gc=False):
+    """A note or a file, as it is remembered."""
+
     path: str  # a note's, or a file's with its ending
     file: str
     content: str  # a digest of a note's words, or a file's size
     sketch: tuple[int, ...]  # the smallest hashes of a note's sentences, most of which outlast an edit
     guard: Guard | None  # what hid it by its place, other than a denial
     since: float  # when it was first seen at this path; 0 if it was there from the start
-    left: float = 0.0  # when it was gone from there
+    left: float = 0.0  # when it was found to have gone; 0 while it is there
 
     @property
     def is_note(self) -> bool:
@@ -37,6 +39,7 @@ class Known(Struct, frozen=True, gc=False):
         return self.path.rpartition("/")[2]
 
     def is_akin_to(self, other: "Known") -> bool:
+        """Return whether two have the same content, or share at least half of the longer sketch."""
         shared = len(set(self.sketch) & set(other.sketch))
         return self.content == other.content or shared * 2 >= max(len(self.sketch), len(other.sketch), 1)
 
@@ -63,9 +66,13 @@ class Origins:
                 self._by_sentence[sentence].append(known)
 
     def same_as(self, newcomer: Known) -> list[Known]:
-        """Return those with its very words, or else the one that has gone with most of them. The likeliest is first."""
+        """Return the notes or files that a newcomer is a copy or a renaming of, the likeliest first.
+
+        They are all those with exactly its content. Failing that, it is the one note that has gone and is most akin.
+        """
         same = [known for known in self._by_content[newcomer.content] if _came_before(known, newcomer)]
         if same:
+            # First those that have gone, then those with the same name, then the last to go.
             return sorted(same, key=lambda known: (not known.left, known.name != newcomer.name, -known.left))
         sharing: Counter[Known] = Counter()
         for sentence in newcomer.sketch:
@@ -76,7 +83,10 @@ class Origins:
         return []
 
     def may_be(self, newcomer: Known) -> list[Known]:
-        """Return those that went just as it came, with its name or from its folder: it may have been rewritten."""
+        """Return what a newcomer may have been, if it was rewritten as it moved.
+
+        That is whatever went at the moment when it came, and had its folder or its name. The name `index` is no sign.
+        """
         has_own_name = not FOLDER_PAGE.fullmatch(newcomer.name)
         suspects = []
         for known in self._gone:

@@ -33,7 +33,7 @@ class Follower:
     def __init__(self, library: Library, clone: Clone) -> None:
         self.clone = clone
         self.trouble = ""  # why the site is not following
-        self.followed = clone.last_reached  # when it last did
+        self.followed = clone.last_reached  # when the site was last in step with the repository
         self._library = library
         self._looking = threading.Lock()
 
@@ -50,10 +50,10 @@ class Follower:
     def close(self) -> None:
         self.clone.git.hang_up()
         with self._looking:
-            pass  # a look that is under way has ended
+            pass  # this only waits for a `look` that is under way
 
     def _catch_up(self) -> str:
-        """Fetch and apply, and return why that could not be done, if so."""
+        """Fetch and apply. Return what went wrong, or an empty string."""
         trouble = ""
         try:
             self.clone.fetch()

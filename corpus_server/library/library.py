@@ -46,7 +46,7 @@ class Library:
             forget_holds_from_upgrade(settings)
         self._keeper = Keeper(state)
 
-        self._held_roles: Roles | None = None  # those from before a change that is under way
+        self._roles_before_change: Roles | None = None  # in force while `changing` is under way
         self._changing_since = 0.0
         self._open_roles()
         self._earlier: dict[str, Earlier] = {}
@@ -62,7 +62,10 @@ class Library:
             self._open_index(index_path, fresh=True)
 
     def _open_roles(self) -> None:
-        """Read the roles. A broken one stops the start, unless it is in a repository: nobody may be at the server."""
+        """Read the roles, and raise if a role file is broken.
+
+        Roles in a repository are the exception, since nobody may be at the server. A broken one is closed and logged.
+        """
         are_in_repository = self.settings.roles != self.live_settings.given.roles
         self._role_files = RoleFiles(self.roles_folder, existed=are_in_repository or self._keeper.public_had_denials)
         if self.roles_folder.exists() and not are_in_repository:
@@ -96,7 +99,7 @@ class Library:
 
     @property
     def roles(self) -> Roles:
-        return self._held_roles or self._role_files.current()
+        return self._roles_before_change or self._role_files.current()
 
     @property
     def vault(self) -> Vault:
@@ -125,8 +128,11 @@ class Library:
         return Path(self._reader.places.get(file) or self.notes_folder.resolve() / file)
 
     def is_being_replaced(self, place: str) -> bool:
-        """Return whether a file's new bytes have come before the roles that decide on them."""
-        if not self._held_roles:
+        """Return whether a file was written during a `changing` that is still under way.
+
+        Its new bytes must not be served yet, since the roles that decide on them are not in force.
+        """
+        if not self._roles_before_change:
             return False
         return Path(place).stat().st_ctime >= self._changing_since - CLOCK_SLACK_SECONDS
 
@@ -145,11 +151,15 @@ class Library:
 
     @contextmanager
     def changing(self, **settings: object) -> Iterator[None]:
-        """Show together all that changes meanwhile in notes, roles and settings: old notes never meet new denials."""
+        """Put into force at one moment all that the block changes in notes and roles, and these `settings`.
+
+        Until then the old roles hold. Otherwise a commit that renames a folder and its denial together would, for a
+        moment, leave the old notes under the new denial, which does not hide them.
+        """
         with self._refreshing:
             with self._swapping:
                 self._changing_since = time.time()
-                self._held_roles = self.roles
+                self._roles_before_change = self.roles
             try:
                 yield
                 self.live_settings.change(**settings)
@@ -178,7 +188,7 @@ class Library:
             vault = self._reader.read(progress, interim=interim)
             self._keeper.note_decisions(self._role_files.current())
             if vault is before:
-                if self._held_roles or self._keeper.past != self._wall.past:
+                if self._roles_before_change or self._keeper.past != self._wall.past:
                     self._show(vault)
                 self._keeper.save()
                 return False
@@ -199,11 +209,13 @@ class Library:
         self.words.save(self._reader.save)
 
     def _show(self, vault: Vault) -> None:
+        """Replace the wall with one for these notes, and for the roles, settings and holds as they now are."""
         with self._swapping:
-            self._held_roles = None
+            self._roles_before_change = None
             self._wall = Wall(vault, self.roles, _identity(self.settings), self._keeper.past, self._earlier)
 
     def _show_meanwhile(self, vault: Vault) -> None:
+        """Serve fewer notes during a long parse: the old ones, less any that may have been hidden since."""
         with self._swapping:
             self._wall = Wall(vault, self.roles, self._wall.site, self._wall.past, self._earlier)
 

@@ -35,7 +35,7 @@ class LiveSettings:
         self.given = replace(self.given, **values)
 
     def read_again(self) -> None:
-        """Look at the repository's layout again. One that cannot be used leaves the last in force, with a warning."""
+        """Read the repository's layout again. If it cannot be used, the last stays in force, with a warning."""
         warned_of = set(self.warnings)
         try:
             self._arranged = arranged(self.given)

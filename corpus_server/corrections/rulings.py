@@ -19,13 +19,13 @@ from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
 # Set by hand, not fitted. `benchmarks/rewordings.py` shows what a change does.
-COMPARED = 4  # of the corrected questions nearest to the one that is asked
+COMPARED = 4  # so many corrected questions, the nearest, are compared with the one that is asked
 LIKELIER_THAN_NOT = 0.5
 MAX_BARRED = 50
 
 
 class Located(Struct, frozen=True):
-    """A spot, as one reader has it."""
+    """A Spot, found in one reader's view of its note."""
 
     note: Note
     language: str
@@ -48,17 +48,19 @@ def spot_of(note: Note, pieces: Sequence[Piece]) -> Spot:
 
 
 class Ruling(Struct, frozen=True):
+    """What the corrections say about one question. At most one of the first four fields is filled."""
+
     instead: Sequence[Located] = ()  # the answer, however else it could be answered
     right: Sequence[Located] = ()  # the answer, if it comes to quoting
     # The next two were chosen for a question that is less surely this one, so a sure answer comes before them.
-    likely: Sequence[Located] = ()
-    near: Sequence[Located] = ()
-    barred: frozenset[Place] = frozenset()
+    likely: Sequence[Located] = ()  # it is more likely than not to be the same question
+    near: Sequence[Located] = ()  # it is less likely than that
+    barred: frozenset[Place] = frozenset()  # the passages that must not be quoted
     is_for_the_page: bool = False  # the words were chosen for the page that it is asked on
 
     @property
     def paths(self) -> set[str]:
-        """Those of the notes whose words it would answer with."""
+        """The paths of the notes whose words it would answer with."""
         return {spot.note.path for spot in (*self.instead, *self.right, *self.likely, *self.near)}
 
 
@@ -68,16 +70,19 @@ class Rulings:
         self._finder = finder
 
     def locate(self, spot: Spot, scope: Scope) -> Located | None:
-        """Return None unless this reader can read those very words."""
+        """Find a spot in a reader's notes. Return None unless they can read those very words.
+
+        The words must lie under the spot's heading, or else be in the note only once.
+        """
         note = scope.collection.now_at(spot.path)
         if not note:
             return None
         language = self._finder.language(note)
         if spot.text:
             runs = Locator(note, language).runs_that_are(words_of(spot.text))
-            there = [run for run in runs if note.passages[run[0].passage].heading == spot.heading]
+            under_its_heading = [run for run in runs if note.passages[run[0].passage].heading == spot.heading]
             only_one = runs if len(runs) == 1 else []
-            fitting = there or only_one
+            fitting = under_its_heading or only_one
             pieces = fitting[0] if fitting else []
         else:
             pieces = []
@@ -86,7 +91,10 @@ class Rulings:
         return Located(note, language, pieces) if pieces else None
 
     def exactly(self, spot: Spot, scope: Scope) -> list[Spot]:
-        """Return the whole sentences that a citation's words lie in, by passage, or the spot itself if it is such."""
+        """Widen a spot to the whole sentences that its words lie in, with one spot for each passage.
+
+        A spot that is whole sentences already, or that cannot be found, comes back as it is.
+        """
         note = scope.collection.now_at(spot.path)
         if not note or self.locate(spot, scope):
             return [spot]
@@ -96,6 +104,7 @@ class Rulings:
 
     def on(self, question: str, about: str, scope: Scope) -> Ruling:
         """Return what the owner has ruled for this question. Of two corrections that disagree, the later holds."""
+        # The best so far: its precedence, the correction, and its words.
         answer: tuple[tuple[bool, bool, float], Correction, list[Located]] | None = None
         barred: set[Place] = set()
         for correction, located, chance in self._bearing_on(question, about, scope):
@@ -105,6 +114,7 @@ class Rulings:
             if correction.kind == "never":
                 barred |= places
                 continue
+            # The very same question wins, then one asked in this role, then the likeliest. A tie goes to the newest.
             precedence = (chance == 1, correction.role == scope.role.name, chance)
             is_better = not answer or precedence > answer[0]
             if is_better and barred.isdisjoint(places):
@@ -123,7 +133,10 @@ class Rulings:
         return replace(ruling, right=located)
 
     def _bearing_on(self, question: str, about: str, scope: Scope) -> list[tuple[Correction, list[Located], float]]:
-        """Return each whose words the reader has, newest first, with the chance that it is of this question."""
+        """Return the corrections that may be about this question, and whose words the reader has, newest first.
+
+        Each comes with those words, and the chance that its question is the same as this one.
+        """
         questions = self._finder.questions
         candidates = [correction for correction in self._all() if _may_count(correction, about, scope)]
         compared: set[str] = set()
@@ -150,7 +163,10 @@ class Rulings:
 
 
 def _may_count(correction: Correction, about: str, scope: Scope) -> bool:
-    """Return whether it is for this page and this reader's notes. One for an application stays with that one."""
+    """Return whether a correction can apply to this reader, who asks on the page `about`.
+
+    They must have its notes. A correction made for an invite's own page, as of an application, applies only there.
+    """
     collection = scope.collection
     if not correction.spots or not all(collection.now_at(spot.path) for spot in correction.spots):
         return False

@@ -11,6 +11,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.prepared.locating import words_of
 
 MAX_CORRECTIONS = 2000
+# The answer was right; use these words instead; never quote these words for this question.
 Kind = Literal["right", "use", "never"]
 migrations = sqlite_utils.Migrations("corrections")
 
@@ -36,14 +37,17 @@ class Correction(Struct, frozen=True):
     kind: Kind
     question: str
     spots: tuple[Spot, ...]  # none, if it was right to find nothing
-    role: str = ""  # this and `home` are of whoever asked, as whom it is run again; the owner has no role
-    home: str = ""
+    role: str = ""  # of whoever asked, so that the question can be asked again as them; empty for the owner
+    home: str = ""  # their invite's own page; if set, it counts only for readers with that page
     about: str = ""  # if set, it counts only for what is asked on this note's page
     created: float = 0.0
 
     @property
     def id(self) -> str:
-        """An asker's question has one answer, which a later one replaces, and any number of `never`."""
+        """An id that is the same for the same question, asker and page, so a later answer replaces an earlier.
+
+        The id of a `never` depends on its spots too, so a question can have any number of those.
+        """
         barred = self.spots if self.kind == "never" else ()
         subject = [words_of(self.question), self.role, self.home, self.about, barred]
         return hashlib.sha256(to_json(subject).encode()).hexdigest()[:16]
@@ -54,7 +58,7 @@ class Corrections:
         self._state = state
 
     def all(self) -> list[Correction]:
-        """Return them with the newest first."""
+        """Return every correction, the newest first."""
         return self._state.structs(Correction, "SELECT * FROM corrections ORDER BY created DESC")
 
     def get(self, correction_id: str) -> Correction | None:

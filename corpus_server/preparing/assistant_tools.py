@@ -16,7 +16,7 @@ from retrieval_mcp.server import Prompt, ToolError
 from retrieval_mcp.tools import Arguments, NotePath
 
 LISTED_NOTES = 100
-TEXT_CHARACTERS = 30_000  # from which no further note comes with its text
+TEXT_CHARACTERS = 30_000  # once a listing has this much text, its further notes come without theirs
 MAX_ANSWERS = 200
 _STEPS = """Prepare answers for my site, one note at a time.
 

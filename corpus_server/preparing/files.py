@@ -40,8 +40,9 @@ def load(library: Library, store: PreparedStore, file: Path) -> Loaded:
         except (msgspec.MsgspecError, AskmeError) as error:
             skipped[number] = str(error)
     notes = library.vault.notes
-    read = {(answer.path, answer.only_view or next(iter(views_of(notes[answer.path])))) for answer in answers}
-    store.add(answers, list(read))
+    # Each view that the file has answers for counts as prepared. An answer that names none is of the narrowest view.
+    views_read = {(answer.path, answer.only_view or next(iter(views_of(notes[answer.path])))) for answer in answers}
+    store.add(answers, list(views_read))
     return Loaded(len(answers), skipped)
 
 
@@ -62,6 +63,7 @@ def _lines_of(file: Path) -> list[str]:
 
 
 def _answer_in(library: Library, text: str) -> Prepared:
+    """Return the answer in one line of a file. Raise if its note or its quotation cannot be found."""
     line = msgspec.json.decode(text, type=PreparedLine)
     note = library.scope(OWNER).collection.get(line.path)
     if not note:

@@ -26,6 +26,7 @@ def views_to_prepare(library: Library, roles: Sequence[str]) -> list[Note]:
         for view in scope.collection.notes.values():
             if view.passages and not scope.speaker_of(view) and not view.meta.copied_from:
                 views[view.path, fingerprint(view)] = view
+    # "undated" sorts after any date, so notes with none come first.
     return sorted(views.values(), key=lambda view: view.meta.date or "undated", reverse=True)
 
 
@@ -36,11 +37,12 @@ def pending(library: Library, store: PreparedStore, roles: Sequence[str]) -> lis
 
 def unread_among(views: Sequence[Note], library: Library, store: PreparedStore) -> list[Note]:
     """Return the views that have not been read for prepared answers as they now are."""
-    read = {(path_now(library, path), view) for path, view in store.views_read()}
+    read = {(path_now(library, path), its_fingerprint) for path, its_fingerprint in store.views_read()}
     return [view for view in views if (view.path, fingerprint(view)) not in read]
 
 
 def path_now(library: Library, path: str) -> str:
+    """Return the path that a note has now, following any renaming."""
     if path in library.vault.notes:
         return path
     return library.wall.past.moves.get(path, path)
@@ -56,14 +58,16 @@ def store_for(library: Library, store: PreparedStore, view: Note, offers: Sequen
     """Store what was written from one view, and drop the note's older answers whose words it no longer has."""
     note = library.vault.notes.get(view.path, view)
     without_private_parts = note.view_for(PUBLIC)
-    is_plain = not note.parts or bool(without_private_parts and without_private_parts.blocks == view.blocks)
+    has_nothing_private = not note.parts or bool(without_private_parts and without_private_parts.blocks == view.blocks)
     views = views_of(note)
-    read = fingerprint(view)
-    only_view = "" if is_plain and read in views else read
+    view_read = fingerprint(view)
+    # Questions written from private parts may give those away, so they count only in the very view that was read.
+    # The same goes for a view that the note no longer has.
+    only_view = "" if has_nothing_private and view_read in views else view_read
     answers = [as_prepared(library, view, offer, only_view) for offer in offers]
     older = [old for old in store.all() if path_now(library, old.path) == note.path]
     store.delete([old.id for old in older if _is_gone(old, views)])
-    store.add(list(filter(None, answers)), [(view.path, read)])
+    store.add(list(filter(None, answers)), [(view.path, view_read)])
     skipped = [offer.quote for offer, answer in zip(offers, answers, strict=True) if not answer]
     return Stored(len(offers) - len(skipped), skipped)
 

@@ -29,7 +29,7 @@ class PreparingRun(Struct):
     total: int = 0
     done: int = 0
     answers: int = 0
-    problem: str = ""  # the last one
+    problem: str = ""  # the latest failure, in words for the owner
     is_over: bool = False
 
 
@@ -83,7 +83,7 @@ class Preparer:
             self.last.is_over = True
 
     async def serve(self) -> None:
-        """Do each run that the owner asks for, and now and then one for the roles that they want kept up."""
+        """Do each run that the owner asks for. Between those, run now and then for the roles in `roles_kept_up`."""
         while True:
             try:
                 run = await asyncio.wait_for(self._asked.get(), KEEP_UP_SECONDS)

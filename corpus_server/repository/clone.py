@@ -22,15 +22,16 @@ LOOK_SECONDS = 15
 PUSH_SECONDS = 60
 LOCK_SECONDS = 120
 PUSH_TRIES = 3
-_FETCHED = "refs/askme/fetched"
-_SERVED = "refs/askme/served"
+_FETCHED = "refs/askme/fetched"  # the origin's newest commit, as far as is known
+_SERVED = "refs/askme/served"  # the commit whose files the site reads
 _BRANCHES = "refs/heads/"
+# What git says when a server turns away a reader who has no token.
 _REFUSALS = ("could not read Username", "not found", "error: 401", "error: 403")
 _NOT_THE_TOKENS_FAULT = re.compile(r"error: (?:429|5\d\d)|no answer within")
 # An SSH address such as git@host:path, with no port of its own.
 _SSH_AT_A_SERVICE = re.compile(r"(?:ssh://)?[\w.-]+@(?P<host>[\w.-]+)[:/](?!\d+/)(?P<path>.+)")
 
-Changing = Callable[[], AbstractContextManager[None]]  # within which the files may change
+Changing = Callable[[], AbstractContextManager[None]]  # as `Library.changing`: the files are changed within it
 
 
 class Clone:
@@ -38,16 +39,16 @@ class Clone:
         self.git = Git(settings)
         self.branch = ""  # known once the origin has answered
         self.unapplied = ""  # why what was fetched is not served
-        self._refused: str | None = None  # that commit, unless another try may go better
+        self._refused_commit: str | None = None  # a fetched commit that cannot be served, and is not tried again
         self._settings = settings
-        self._reached = self.git.folder / "reached"
+        self._reached_file = self.git.folder / "reached"  # written at each fetch, with the origin's address
         self._lock = FileLock(self.git.folder / "follow.lock", thread_local=False)
 
     @property
     def last_reached(self) -> float | None:
-        if not self._reached.exists():
+        if not self._reached_file.exists():
             return None
-        return self._reached.stat().st_mtime
+        return self._reached_file.stat().st_mtime
 
     @contextmanager
     def claimed(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
@@ -56,13 +57,13 @@ class Clone:
         with self._lock.acquire(timeout=seconds):
             if not was_claimed:
                 self.git.prepare()
-                set_unpushed_aside(self.git, self._settings, self._commit(_SERVED))
+                set_unpushed_aside(self.git, self._settings, self._commit_at(_SERVED))
             yield
 
     def bring_up_to_date(self) -> None:
         """Fetch and apply the newest commit.
 
-        An origin that is away, slow or wrong is an error only if there is no copy at all.
+        If that fails, the last copy is used, with a warning. It is an error only if there is no copy at all.
         """
         has_copy = bool(self.last_reached)
         try:
@@ -77,38 +78,42 @@ class Clone:
             else:
                 raise AskmeError(f"{problem} Check notes_git, and its git_token or git_key.") from error
         self.apply()
-        if self.unapplied and not self._commit(_SERVED):
+        if self.unapplied and not self._commit_at(_SERVED):
             raise AskmeError(self.unapplied)
         if self.unapplied:
             log.warning("%s The last copy is used.", self.unapplied)
 
     def look(self) -> str:
-        """Choose the branch, and return its commit. A new repository has none."""
+        """Ask the origin for its branches, set `branch`, and return that branch's commit. An empty one has none."""
         listing = self.git.run("ls-remote", "--symref", "origin", "HEAD", f"{_BRANCHES}*", seconds=LOOK_SECONDS)
+        # Its lines are "COMMIT\trefs/heads/NAME", and "ref: refs/heads/NAME\tHEAD" for the default branch.
         pairs = [line.split("\t") for line in os.fsdecode(listing).splitlines()]
         tips = {name.removeprefix(_BRANCHES): tip for tip, name in pairs if name.startswith(_BRANCHES)}
         default = next((tip.partition(_BRANCHES)[2] for tip, name in pairs if name == "HEAD"), "")
-        only = next(iter(tips)) if len(tips) == 1 else "main"
-        self.branch = self._settings.git_branch or default or only
-        if self.branch not in tips and (tips or self._commit(_FETCHED)):
+        fallback = next(iter(tips)) if len(tips) == 1 else "main"
+        self.branch = self._settings.git_branch or default or fallback
+        if self.branch not in tips and (tips or self._commit_at(_FETCHED)):
             raise GitError(f"it has no branch {self.branch}; git_branch chooses one")
         return tips.get(self.branch, "")
 
     def fetch(self, seconds: float = LONGEST_SECONDS) -> None:
-        if self.look() != self._commit(_FETCHED):
+        if self.look() != self._commit_at(_FETCHED):
             refs = f"+{_BRANCHES}{self.branch}:{_FETCHED}"
             self.git.run("fetch", "--quiet", "--no-tags", "origin", refs, seconds=seconds)
         if self._is_another_repository():
             remember_folders(self._settings, Folders())
-        self._reached.write_text(self.git.origin.address, encoding="utf-8")
+        self._reached_file.write_text(self.git.origin.address, encoding="utf-8")
 
     def apply(self, changing: Changing = nullcontext) -> None:
-        """Make the files those of the fetched commit, or else of the served one. That also undoes a killed checkout."""
-        fetched = self._commit(_FETCHED)
-        served = self._commit(_SERVED)
+        """Check out the fetched commit. If it cannot be used, go back to the served one and say why in `unapplied`.
+
+        This also mends the files after a checkout that was killed half way.
+        """
+        fetched = self._commit_at(_FETCHED)
+        served = self._commit_at(_SERVED)
         if fetched == served:
             self.unapplied = ""
-        if fetched in (served, self._refused) and self._has_the_files_of(served):
+        if fetched in (served, self._refused_commit) and self._has_the_files_of(served):
             return
         with changing():
             try:
@@ -116,10 +121,11 @@ class Clone:
                 arranged(self._settings)  # which refuses a commit whose layout cannot be used
             except AskmeError as error:
                 self._check_out(served)
-                self._refused = None if isinstance(error, GitError) else fetched
+                # A failure of git itself may pass, but a commit's layout will be as wrong next time.
+                self._refused_commit = None if isinstance(error, GitError) else fetched
                 self.unapplied = f"The repository's last commit is not served: {str(error).rstrip('.')}."
                 return
-            self._point(_SERVED, fetched)
+            self._set_ref(_SERVED, fetched)
             self.unapplied = ""
 
     def commit(self, contents: Mapping[str, bytes | None], changing: Changing) -> None:
@@ -127,13 +133,13 @@ class Clone:
 
         It is refused if one of the files has changed in the repository since it was served.
         """
-        seen = Tree(self.git, self._commit(_SERVED)).files
+        seen = Tree(self.git, self._commit_at(_SERVED)).files
         for tries_left in reversed(range(PUSH_TRIES)):
             self.fetch(LOOK_SECONDS)
             self.apply(changing)
             if self.unapplied:
                 raise GitError(self.unapplied.rstrip("."))
-            base = Tree(self.git, self._commit(_SERVED))
+            base = Tree(self.git, self._commit_at(_SERVED))
             for file in contents:
                 if base.files.get(file) != seen.get(file):
                     raise ConflictError(f"{file} has changed in the repository. Nothing was saved.")
@@ -142,12 +148,17 @@ class Clone:
                 self._push(base, contents)
                 break
             except GitError as error:
+                # Git says "stale info" if the origin's branch has moved since the fetch.
                 if not tries_left or "stale info" not in str(error):
                     raise
         self.apply(changing)
 
     def may_be_public(self) -> bool:
-        """Return false only where the repository is on this machine, or refuses a reader who has no token or key."""
+        """Return whether strangers may be able to read the repository, by trying to read it with no token or key.
+
+        It is false if the repository refuses that reader, has an SSH address and cannot be reached over HTTPS, or has
+        no address to try, as when it is on this machine.
+        """
         origin = self.git.origin
         over_ssh = _SSH_AT_A_SERVICE.fullmatch(origin.address)
         if not (origin.server or over_ssh):
@@ -163,11 +174,12 @@ class Clone:
 
     def _is_another_repository(self) -> bool:
         """Return whether the origin has a new address, and shares no history with what is served."""
-        if not self.last_reached or self._reached.read_text(encoding="utf-8") == self.git.origin.address:
+        if not self.last_reached or self._reached_file.read_text(encoding="utf-8") == self.git.origin.address:
             return False
-        return bool(self._commit(_SERVED)) and not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
+        return bool(self._commit_at(_SERVED)) and not self.git.run("merge-base", _SERVED, _FETCHED, may_fail=True)
 
     def _refuse_if_in_the_way(self, file: str, base: Tree) -> None:
+        """Raise if a new file cannot be added to the repository at this path."""
         if file in base.files:
             return
         taken = {fold(path) for path in base.modes}
@@ -181,24 +193,27 @@ class Clone:
         title = f"Write {min(changes)}" if len(changes) == 1 else f"Write {len(changes)} files"
         parent = ("-p", base.name) if base.name else ()
         commit = self.git.text("commit-tree", base.changed(changes), *parent, "-m", f"{title} in the askme console")
-        # The lease refuses an origin that was wound back since the fetch, to which this would restore what was purged.
+        # With the lease, git pushes only if the branch is still at `base`. If the owner has wound it back since the
+        # fetch, to purge something, a plain push would put the purged commits back.
         branch = f"{_BRANCHES}{self.branch}"
         lease = f"--force-with-lease={branch}:{base.name}"
         self.git.run("push", "--quiet", lease, "origin", f"{commit}:{branch}", seconds=PUSH_SECONDS)
-        self._point(_FETCHED, commit)
+        self._set_ref(_FETCHED, commit)
 
     def _has_the_files_of(self, commit: str) -> bool:
         differences = self.git.run("diff", "--name-only", commit, "--") if commit else b""
         return not differences and not self.git.run("ls-files", "--others")
 
     def _check_out(self, commit: str) -> None:
+        """Make the files exactly those of a commit. With no commit, none is left."""
         self.git.run("read-tree", "--reset", "-u", commit or Tree(self.git, "").changed({}))
         self.git.run("clean", "--quiet", "-ffdx")
 
-    def _commit(self, name: str) -> str:
+    def _commit_at(self, name: str) -> str:
+        """Return the commit that a ref points at, or an empty string if there is no such ref."""
         return self.git.text("for-each-ref", "--format=%(objectname)", name)
 
-    def _point(self, name: str, commit: str) -> None:
+    def _set_ref(self, name: str, commit: str) -> None:
         if commit:
             self.git.run("update-ref", name, commit)
         else:

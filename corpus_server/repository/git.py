@@ -19,6 +19,7 @@ LONGEST_SECONDS = 600
 MAX_CAUSE_CHARACTERS = 600
 _REMOTE_COMMANDS = ("ls-remote", "fetch", "push")
 _REDIRECTED = re.compile(rb"returned error: 30\d")
+# A credential helper, in shell, that hands git the token from the environment.
 _GIVE_TOKEN = """!f() { printf 'username=%s\\npassword=%s\\n' "$ASKME_GIT_USER" "$ASKME_GIT_TOKEN"; }; f"""
 _CONFIGURATION = {
     "user.name": "askme",
@@ -99,7 +100,11 @@ class Git:
         anonymous: bool = False,
         may_fail: bool = False,
     ) -> bytes:
-        """Run git, and return its output. `given` is its input, and with `may_fail` an exit code of 1 is no error."""
+        """Run git, and return its output.
+
+        `given` is its input, and `index` a file to use in place of the clone's index. With `anonymous` no token is
+        sent, and with `may_fail` an exit code of 1 is no error.
+        """
         self.files.mkdir(exist_ok=True)
         variables = self._variables(anonymous=anonymous)
         if index:
@@ -127,7 +132,7 @@ class Git:
                 self._running.discard(process)
         if process.returncode and not (may_fail and process.returncode == 1):
             if is_remote and not self._is_redirected and _REDIRECTED.search(errors):
-                self._is_redirected = True
+                self._is_redirected = True  # so `_variables` now lets git follow it
                 return self.run(*arguments, given=given, seconds=seconds, anonymous=anonymous)
             raise GitError(self._cause(errors))
         return output
@@ -144,14 +149,18 @@ class Git:
     def _variables(self, *, anonymous: bool) -> dict[str, str]:
         """Return the environment that gives git its configuration, and the token unless it is to be anonymous."""
         origin = self.origin
-        address = origin.address if ":" in origin.address.partition("/")[0] else str(Path(origin.address).absolute())
+        address = origin.address
+        is_local_path = ":" not in address.partition("/")[0]  # neither https://host/path nor git@host:path
+        if is_local_path:
+            address = str(Path(address).absolute())
         pairs = [*_CONFIGURATION.items(), ("remote.origin.url", address)]
         if origin.token or anonymous:
-            pairs.append(("credential.helper", ""))  # none of the user's own helpers is to store it, or give another
+            pairs.append(("credential.helper", ""))  # the user's own helpers must neither store nor give a token
         if origin.token and not anonymous:
             pairs.append((f"credential.{origin.server}.helper", _GIVE_TOKEN))
-        # A service limits anonymous requests, so the first has the token too. Git would send such a header on to
-        # wherever it is redirected, so after a redirect the token waits until its own server asks for it.
+        # Git asks a helper only after an anonymous request has failed, and services limit those. So the token goes in
+        # a header from the start. Git would send that header on to wherever it is redirected, so redirects are
+        # refused. After one, `run` tries again with the helper alone, which answers only the origin's own server.
         if origin.token and not anonymous and not self._is_redirected:
             basic = base64.b64encode(f"{origin.user}:{origin.token}".encode()).decode()
             pairs.append((f"http.{origin.server}.extraHeader", f"Authorization: Basic {basic}"))
@@ -182,6 +191,7 @@ class Git:
         return shlex.join(["ssh", *(f"-o{option}" for option in options)])
 
     def _cause(self, errors: bytes) -> str:
+        """Return git's error output as one short line for the owner, without the token or git's hints."""
         said = errors.decode(errors="replace")
         if self.origin.token:
             said = said.replace(self.origin.token, "[secret]")
@@ -196,7 +206,7 @@ class Git:
 def _key_text(key: str) -> str:
     """Return a private key as ssh reads it, from its text or its file's name.
 
-    A host's form for variables may have turned its line ends into spaces, or into a backslash and an n.
+    A key that was pasted into a hosting service's settings may have spaces for its line ends, or a backslash and an n.
     """
     if "-----" not in key:
         file = Path(key).expanduser()

@@ -80,22 +80,22 @@ def arranged(given: Settings) -> Arranged:
 
 def remembered_folders(settings: Settings) -> Folders:
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        return msgspec.json.decode(_memory(settings).read_bytes(), type=Folders)
+        return msgspec.json.decode(_layout_file(settings).read_bytes(), type=Folders)
     return Folders()
 
 
 def remember_folders(settings: Settings, folders: Folders) -> None:
-    new = _memory(settings).with_suffix(".new")
+    new = _layout_file(settings).with_suffix(".new")
     new.write_bytes(msgspec.json.encode(folders))
-    new.replace(_memory(settings))
+    new.replace(_layout_file(settings))
 
 
-def _memory(settings: Settings) -> Path:
+def _layout_file(settings: Settings) -> Path:
     return clone_folder(settings) / "layout.json"
 
 
 def _folders(given: Settings, root: Path, before: Folders, named: dict[str, str]) -> Folders:
-    """Return the folders that the repository names, or else those of before, or else the evident ones."""
+    """Return the folders that the repository names, or else the remembered ones, or else a guess from its files."""
     has_roles = any(file.suffix.lower() == ".toml" for file in (root / "roles").glob("*"))
     roles = named.get("roles") or before.roles
     if has_roles and not roles:
@@ -111,7 +111,11 @@ def _folders(given: Settings, root: Path, before: Folders, named: dict[str, str]
 
 
 def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
-    """Return `notes` for a repository laid out as a site and `.` for any other, or nothing if it may be either."""
+    """Guess the folder of the notes: `notes`, `.` for the repository's root, or nothing if it may be either.
+
+    A wrong guess could leak: `deny = ["diary"]` does not hide a note whose path is read as `notes/diary/monday`.
+    """
+    # The notes' paths under each of the two readings.
     from_the_root = [stem(file) for file in Walk(root).files if NOTE_SUFFIX.search(file) and not _is_boilerplate(file)]
     from_notes = [path.removeprefix("notes/") for path in from_the_root if path.startswith("notes/")]
     if not from_notes:
@@ -123,10 +127,10 @@ def _evident_notes(root: Path, roles: Path, *, has_roles: bool) -> str:
         globs += [*role.allow, *role.deny]
     # A glob that matches only under the other reading suggests that the roles were written for that one.
     if has_roles:
-        if len(from_notes) == len(from_the_root) and not _fit_only(globs, from_the_root, from_notes):
+        if len(from_notes) == len(from_the_root) and not _any_matches_only(globs, from_the_root, from_notes):
             return "notes"
         return ""
-    return "" if _fit_only(globs, from_notes, from_the_root) else "."
+    return "" if _any_matches_only(globs, from_notes, from_the_root) else "."
 
 
 def _is_boilerplate(file: str) -> bool:
@@ -134,7 +138,7 @@ def _is_boilerplate(file: str) -> bool:
     return "/" not in file and is_repository_file(file)
 
 
-def _fit_only(globs: Iterable[str], these: Sequence[str], others: Sequence[str]) -> bool:
+def _any_matches_only(globs: Iterable[str], these: Sequence[str], others: Sequence[str]) -> bool:
     """Return whether some glob matches one of these paths, and none of the others."""
     return any(any(map(glob.covers, these)) and not any(map(glob.covers, others)) for glob in map(compiled, globs))
 

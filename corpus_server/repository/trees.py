@@ -29,6 +29,7 @@ class Tree:
 
     def changed(self, changes: Changes) -> str:
         """Store a tree with these changes, and return its name."""
+        # To `update-index`, the mode 0 takes a file away.
         modes = {path: self.modes.get(path, FILE_MODE) if blob else "0" for path, blob in changes.items()}
         lines = "".join(f"{modes[path]} {blob or self.files[path]}\t{path}\0" for path, blob in changes.items())
         with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Takes over a clone from before writes were pushed in one step, in which unpushed work lay among the files."""
+"""Upgrades a clone that an older askme made, which may have files that were written but never pushed."""
 
 import logging
 import re
@@ -29,27 +29,32 @@ class _OldFolders(Struct):
 
 
 def set_unpushed_aside(git: Git, settings: Settings, served: str) -> None:
-    """Move each new note to the site's own folder, and keep a copy of every other change. It runs once."""
+    """Move each unpushed new note to the site's own folder, and keep a copy of every other change.
+
+    An unpushed edit may have hidden something that the repository's version shows, so holds are written down for
+    `holds_from_upgrade`. This runs once: only an old clone has `folders.json`, which is deleted at the end.
+    """
     old_memory = git.folder / "folders.json"
     if not old_memory.exists():
         return
     old = msgspec.json.decode(old_memory.read_bytes(), type=_OldFolders)
     here, base = _trees(git, served)
-    above = _as_prefix(old.notes)
-    holds = []
+    notes_prefix = _as_prefix(old.notes)
+    places_to_hold = []
     for file, blob in here.files.items() - base.files.items():
         content = content_of(git, blob)
         original = _CLASHED.sub("", file)
-        is_note = bool(NOTE_SUFFIX.search(file)) and file.startswith(above)
+        is_note = bool(NOTE_SUFFIX.search(file)) and file.startswith(notes_prefix)
         if is_note and file == original and file not in base.files:
-            _write(own_notes_folder(settings) / file.removeprefix(above), content)
+            _write(own_notes_folder(settings) / file.removeprefix(notes_prefix), content)
             continue
         _write(unpushed_folder(settings) / file, content)
         if is_note:
-            holds.append(_place_of(stem(original.removeprefix(above))))
+            places_to_hold.append(_place_of(stem(original.removeprefix(notes_prefix))))
         elif old.roles and file.startswith(_as_prefix(old.roles)) and original in base.files:
-            holds += _narrowings(content_of(git, base.files[original]), content)
-    _write(_holds_file(settings), msgspec.json.encode([Hold(UNPUSHED, place, UNPUSHED, place) for place in holds]))
+            places_to_hold += _narrowings(content_of(git, base.files[original]), content)
+    holds = [Hold(rule=UNPUSHED, place=place, source=UNPUSHED, former=place) for place in places_to_hold]
+    _write(_holds_file(settings), msgspec.json.encode(holds))
     # Where there is a folder notes/, files may have been withheld in doubt, so the layout is looked at afresh.
     was_in_doubt = old.notes == "." and (files_folder(settings) / "notes").is_dir()
     notes = "" if was_in_doubt or old.looks_like_a_site else old.notes
@@ -78,7 +83,10 @@ def _holds_file(settings: Settings) -> Path:
 
 
 def _trees(git: Git, served: str) -> tuple[Tree, Tree]:
-    """Return the files as they lay, and the commit that they lay over. A killed checkout has left word of both."""
+    """Return the tree of the files on disk, and that of the commit which they were edited from.
+
+    If the older askme was killed during a checkout, the file `checkout` names both.
+    """
     under_way = git.folder / "checkout"
     if under_way.exists():
         here, _, served = under_way.read_text(encoding="utf-8").split(" ")
@@ -100,7 +108,7 @@ def _place_of(path: str) -> str:
 
 
 def _narrowings(pushed: bytes, edited: bytes) -> list[str]:
-    """Return the globs that an edit of a role took out of `allow`, or put into `deny`."""
+    """Return the globs that an edit of a role took out of `allow`, or put into `deny`. If unreadable, `**`."""
     with suppress(ValueError, TypeError):
         before, after = (load_toml(content.decode("utf-8-sig")) for content in (pushed, edited))
         withdrawn = [glob for glob in before.get("allow", ()) if glob not in after.get("allow", ())]

@@ -26,7 +26,7 @@ class Application(Struct, frozen=True):
     role: str
     advert: str
     created: float
-    page: str = ""  # its note's path, which is kept for it before the note is written
+    page: str = ""  # its note's path, which is reserved before the note is written
     invite: str | None = None
 
     @property

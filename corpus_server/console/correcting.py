@@ -48,7 +48,7 @@ class Corrector:
         self._finder = finder
 
     def correct(self, correction: Correction) -> Correction:
-        """Store it, in place of an earlier answer to the same question."""
+        """Check and store a correction, in place of an earlier answer to the same question. Return the one in force."""
         correction = replace(correction, question=" ".join(correction.question.split()), created=time.time())
         require_question(correction.question)
         if len(correction.spots) > MAX_SPOTS:
@@ -61,7 +61,7 @@ class Corrector:
             spots += self.rulings.exactly(spot, scope)
         correction = replace(correction, spots=tuple(spots))
         earlier = self.store.get(correction.id)
-        if earlier and earlier.kind == "use" and correction.kind == "right":  # they approve of their own choice
+        if earlier and earlier.kind == "use" and correction.kind == "right":  # the owner approves their own choice
             return earlier
         lost = self.lost(correction)
         if lost:
@@ -70,7 +70,7 @@ class Corrector:
         return correction
 
     def lost(self, correction: Correction) -> str:
-        """Return why its words cannot be had by whoever asked, or nothing if they can."""
+        """Return why whoever asked cannot read a correction's words, or an empty string if they can."""
         theirs = self._library.scope(asker_of(correction))
         for spot in correction.spots:
             if self.rulings.locate(spot, theirs):
@@ -81,7 +81,7 @@ class Corrector:
         return ""
 
     def fault(self, correction: Correction, answer: Answer | Question) -> str:
-        """Return how an answer to its question goes against it, or nothing if it does not."""
+        """Return how a fresh answer to a correction's question goes against the correction, or an empty string."""
         if not isinstance(answer, Answer):
             if correction.kind == "never":
                 return ""
@@ -94,7 +94,8 @@ class Corrector:
         places = set()
         for spot in correction.spots:
             located = self.rulings.locate(spot, scope)
-            places |= located.places if located else set()
+            if located:
+                places |= located.places
         if correction.kind == "never":
             if quotes_any(answer, places, scope):
                 return "It quotes those words."
@@ -103,8 +104,10 @@ class Corrector:
                 return "Those words have changed, and their note is quoted again."
             return ""
         lost = self.lost(correction)
-        if lost or quotes_any(answer, places, scope):
+        if lost:
             return lost
+        if quotes_any(answer, places, scope):
+            return ""
         return "It is answered from elsewhere."
 
     def choices(self, words: str, asker: Audience) -> list[Choice]:

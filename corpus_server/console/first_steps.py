@@ -28,6 +28,7 @@ def likely_name(library: Library) -> str:
     cvs = (note.title for note in notes if note.meta.imported and "CV" in note.meta.aliases and " " in note.title)
     name = next((note.meta.person for note in notes if note.meta.imported and note.meta.person), "") or next(cvs, "")
     authors = Counter(note.meta.author for note in notes if note.meta.author and not note.meta.source)
+    # An author counts only with more than half of all the notes.
     signed = (author for author, count in authors.most_common(1) if count * 2 > len(notes))
     if name.isupper():
         name = name.title()
@@ -56,6 +57,7 @@ def cvs_in_doubt(library: Library) -> list[Note]:
 
 
 def say_whose(library: Library, settings_file: Path | None, path: str, *, is_own: bool) -> None:
+    """Record the owner's answer to whether a CV data file is their own."""
     if path not in [note.path for note in cvs_in_doubt(library)]:
         raise AskmeError(f"There is no CV file in doubt at {path}.")
     change_settings(library, settings_file, {"cv_files": library.settings.cv_files | {path: is_own}})

@@ -18,9 +18,9 @@ from retrieval_mcp.tools import MAX_QUERY_CHARACTERS
 
 # Set by hand, not fitted.
 MAX_GAPS = 200
-COMPARED = 2  # of the gaps nearest to a question
+COMPARED = 2  # a question is compared with so many gaps, the nearest
 LEAST_NEARNESS = 0.6
-ONE_GAP = 0.6  # the chance from which two questions are one
+SAME_GAP_CHANCE = 0.6  # two questions share a gap if they are at least this likely to ask the same
 
 
 class Gap(Struct):
@@ -32,7 +32,7 @@ class Gap(Struct):
 
     @property
     def wordings(self) -> list[str]:
-        """Commonest first."""
+        """The different ways in which it was asked, the commonest first."""
         questions = [asked.question for asked in reversed(self.asked)]
         return sorted(dict.fromkeys(questions), key=lambda question: -questions.count(question))
 
@@ -54,24 +54,28 @@ def open_gaps(review: Review, library: Library, finder: Finder) -> list[Gap]:
     """Return the gaps that still wait for an answer, the most asked first."""
     groups: list[Gap] = []
     questions = finder.questions
-    known = dict[str, Gap]()
+    by_wording = dict[str, Gap]()
     for asked in reversed(review.unanswered()):  # oldest first, so that a gap keeps its id as it grows
-        gap = known.get(asked.question) or _gap_of(asked.question, groups, questions)
+        gap = by_wording.get(asked.question) or _gap_of(asked.question, groups, questions)
         if not gap:
             gap = Gap([])
             groups.append(gap)
         gap.asked.insert(0, asked)
-        known[asked.question] = gap
-    groups.reverse()
+        by_wording[asked.question] = gap
+    groups.reverse()  # of gaps that were asked equally often, the newest comes first
     groups.sort(key=lambda gap: -len(gap.asked))
     return [gap for gap in groups[:MAX_GAPS] if any(still_waiting(gap, review, library, finder))]
 
 
 def _gap_of(question: str, gaps: Sequence[Gap], questions: Questions) -> Gap | None:
-    """Return the gap that a question belongs to. Each must ask the other, or one's answer would be given for both."""
+    """Return the gap that a question belongs to, if any.
+
+    It must match the gap's first question in both directions. Otherwise a broad question and a narrow one would be
+    given the same answer.
+    """
     firsts = [gap.asked[-1].question for gap in gaps]
     for at in questions.nearest(question, firsts, LEAST_NEARNESS)[:COMPARED]:
-        if min(questions.chance(question, firsts[at]), questions.chance(firsts[at], question)) >= ONE_GAP:
+        if min(questions.chance(question, firsts[at]), questions.chance(firsts[at], question)) >= SAME_GAP_CHANCE:
             return gaps[at]
     return None
 
@@ -81,7 +85,10 @@ def counts(gaps: list[Gap]) -> list[GapCount]:
 
 
 def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) -> Iterator[list[Unanswered]]:
-    """Yield what was asked under each role and page that has no answer yet, the latest first."""
+    """Yield a gap's questions for each kind of asker who still has no answer, the latest first.
+
+    Askers are of one kind if they have the same role and the same invite's page.
+    """
     one_of_each = {(question.role, question.invite): question for question in gap.asked}
     audience_of = {key: review.audience_of(question) for key, question in one_of_each.items()}
     askers: dict[tuple[str, str], list[Unanswered]] = {}
@@ -96,7 +103,7 @@ def still_waiting(gap: Gap, review: Review, library: Library, finder: Finder) ->
 
 
 def _is_answered(asked: Unanswered, seen: set[str], scope: Scope, finder: Finder) -> bool:
-    """Return whether there is now a strong match that the failed turn had not `seen`."""
+    """Return whether the notes now have a strong answer, outside the passages `seen` by the turn that failed."""
     question = asked.question[:MAX_QUERY_CHARACTERS]
     found = finder.find(scope, question, 1)
     written, sameness = best_written(question, [match.note for match in found.matches], scope, finder.questions)
@@ -107,7 +114,10 @@ def _is_answered(asked: Unanswered, seen: set[str], scope: Scope, finder: Finder
     # The cheap search comes first, since most gaps have nothing new.
     for effort in (0.0, 1.0):
         findings = find_answer(found, Subject(), effort=effort)
-        if all(best.note.text_of(best.note.passages[best.piece.passage]) in seen for best in findings.best_first[:1]):
+        if not findings.best_first:
             return False
-    for_another = is_an_answer(findings.best_first[0].note, scope)
-    return not for_another and findings.covered * findings.chances[0] >= SURE
+        best = findings.best_first[0]
+        if best.note.text_of(best.note.passages[best.piece.passage]) in seen:
+            return False
+    answers_another_question = is_an_answer(best.note, scope)
+    return not answers_another_question and findings.covered * findings.chances[0] >= SURE

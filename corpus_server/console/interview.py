@@ -32,6 +32,8 @@ class DraftSentence(Struct, frozen=True):
 
 
 class PresentAnswer(Struct, frozen=True):
+    """What some roles are told today when they ask a question."""
+
     roles: list[str]
     answer: Answer
 
@@ -44,7 +46,7 @@ class PresentAnswer(Struct, frozen=True):
 
 
 def written_answers(library: Library) -> dict[str, list[Note]]:
-    """Return the written answers of each question that has any. One that no role can read does not count."""
+    """Return the notes that are titled with each interview question. A note that no role can read is left out."""
     asked = {fold(question): question for question in QUESTIONS}
     found: dict[str, list[Note]] = {}
     for note in library.scope(OWNER).collection.notes.values():
@@ -66,7 +68,7 @@ def readers_of(sentence: DraftSentence, library: Library) -> list[str]:
 async def told_today(question: str, roles: Sequence[str], agent: Agent) -> list[PresentAnswer]:
     """Return what each role is told today. Roles that are told the same are put together."""
     told: dict[str, PresentAnswer] = {}
-    for role in sorted(roles, key=PUBLIC.__ne__):
+    for role in sorted(roles, key=lambda name: name != PUBLIC):  # the public first
         answer = await agent.quote(Request(question, Audience(role)))
         told.setdefault(answer.content, PresentAnswer([], answer)).roles.append(role)
     return list(told.values())
@@ -86,4 +88,5 @@ def other_sentences(
     )
     shown = [answer.sentence.text for answer in told if answer.sentence]
     new = ((sentence, readers_of(sentence, library)) for sentence in sentences if sentence.text not in shown)
-    return dict([pair for pair in new if pair[1]][:CHOICES])
+    readable = [(sentence, readers) for sentence, readers in new if readers]
+    return dict(readable[:CHOICES])

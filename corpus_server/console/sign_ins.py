@@ -11,6 +11,7 @@ from corpus_server.database import Database
 
 Kind = Literal["link", "sign-in", "token"]
 LIFETIMES: dict[Kind, int] = {"link": 15 * 60, "sign-in": 14 * 86_400, "token": 365 * 86_400}
+MAX_LABEL_CHARACTERS = 100
 LINK_TERMS = f"It works once, within {LIFETIMES['link'] // 60} minutes"
 COMMAND_LINE = "the command line"
 SIGNED_IN = "signed in"
@@ -61,12 +62,14 @@ class SignIns:
         credential_id = id_of(token)
         with self._state.transaction():
             self._state.write("DELETE FROM credentials WHERE expires <= ?", now)
-            made = Credential(credential_id, kind, label[:100], now, now + LIFETIMES[kind])
+            made = Credential(credential_id, kind, label[:MAX_LABEL_CHARACTERS], now, now + LIFETIMES[kind])
             self._state.insert("credentials", made, token_hash=hashed(token))
         return credential_id, token
 
     def link(self, site_url: str) -> str:
-        return f"{site_url}/admin/login?token={self.issue('link')[1]}"
+        """Issue a one-time link, and return its address."""
+        _, token = self.issue("link")
+        return f"{site_url}/admin/login?token={token}"
 
     def exchange(self, link_token: str, label: str) -> str | None:
         """Use up a one-time link, and return the secret of a new sign-in."""
@@ -80,6 +83,7 @@ class SignIns:
         return token
 
     def has_been_used(self) -> bool:
+        """Return whether the owner has ever signed in."""
         return self.has_recorded(SIGNED_IN)
 
     def has_recorded(self, what: str) -> bool:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from corpus_server.access.globs import compiled
 from corpus_server.access.invites import Invite
 from corpus_server.access.roles import Role
-from corpus_server.access.rules import decide
+from corpus_server.access.rules import DENY_RULE, MARK_RULE, decide
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.corpus.note import ITS_INVITE
 from corpus_server.errors import AskmeError
@@ -13,7 +13,10 @@ from corpus_server.library.library import Library
 
 
 def idle_denials(library: Library, role: Role) -> list[str]:
-    """Return a role's denials that match nothing, which is how a misspelt one would leak."""
+    """Return a role's denials that match nothing. Such a one may be misspelt, and so hide nothing that it should.
+
+    A denial whose notes have moved and are held is left out.
+    """
     vault = library.vault
     paths = [
         *vault.notes,
@@ -59,9 +62,9 @@ def require_home(library: Library, name: str, role: Role, denied: tuple[str, ...
         raise AskmeError(f"There is no note at {name}. Give its path under the notes folder.")
     if not library.scope(Audience(role.name, role, denied, home=note.path)).collection.page(note.path):
         decision = decide(note, replace(role, deny=role.deny + denied))
-        is_shut = decision.rule in (1, 2)  # by a mark or a denial, which no invite passes
-        way = "" if is_shut else f" To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
-        raise AskmeError(f"{note.path} is hidden from this invite: {decision.reason}.{way}")
+        is_shut = decision.rule in (MARK_RULE, DENY_RULE)  # which no invite overrides
+        advice = "" if is_shut else f" To show it to this invite alone, give it `roles: [{ITS_INVITE}]`."
+        raise AskmeError(f"{note.path} is hidden from this invite: {decision.reason}.{advice}")
     return note.path
 
 

@@ -24,10 +24,12 @@ class ExposureRow(Struct, frozen=True):
     subject: str
     detail: str = ""
     path: str = ""  # of the note that it is about
-    slip: str = ""  # how the words begin that could be made private
+    slip: str = ""  # the first characters of a slip, by which it is found to be made private
 
 
 class Exposure:
+    """The tables of one role's audit. `seen` is what the role reads, and `everything` what the owner does."""
+
     def __init__(self, library: Library, role: Role) -> None:
         self.role = role
         self.everything = library.scope(OWNER).collection
@@ -56,15 +58,15 @@ class Exposure:
         decision = decide(self.everything.notes[path], self.role)
         if decision.visible == (path in self.seen.pages):
             return f"rule {decision.rule}: {decision.reason}"
-        if decision.visible and self._is_held(path):
+        # The role's own rules say one thing, and the wall does the other.
+        if not decision.visible:
+            return "it is public"
+        if self._is_held(path):
             return "it is held back, since it has left the rule that hid it"
-        if decision.visible:
-            source = self.everything.notes[path].meta.copied_from
-            if source:
-                return f"it is copied from {source}, where this role cannot read those words"
-        if decision.visible:
-            return "all of it is private"
-        return "it is public"
+        source = self.everything.notes[path].meta.copied_from
+        if source:
+            return f"it is copied from {source}, where this role cannot read those words"
+        return "all of it is private"
 
     def _is_held(self, path: str) -> bool:
         return any(hold.covers(path) and hold.binds(self.role, None) for hold in self._library.wall.past.holds)
@@ -85,13 +87,16 @@ class Exposure:
         return rows
 
     def slips(self) -> list[ExposureRow]:
-        """Return what looks like a slip. A role other than the public is not warned of pay or a phone number."""
+        """Return what looks like a slip.
+
+        For a role other than the public, that is only keys and passwords, and only those that the public cannot read.
+        """
         is_public = self.role.name == PUBLIC
         known = set() if is_public else set(slips_in(self._public))
         rows = []
         for slip in slips_in(self.seen):
             if slip not in known and (is_public or slip.kind.startswith(("a key", "a password"))):
-                where = self._line_of(slip.path, slip.line)
+                where = self._file_and_line(slip.path, slip.line)
                 rows.append(ExposureRow(where, f"{slip.kind}: {slip.start}", slip.path, slip.start.removesuffix("…")))
         return rows
 
@@ -108,7 +113,7 @@ class Exposure:
     def shared_files(self) -> list[ExposureRow]:
         """Return the served files that a hidden note uses too.
 
-        If a visible note has lost its own file, a hidden note's namesake is served in its place.
+        They deserve a look: if a visible note's `photo.png` is deleted, its link may find a hidden note's `photo.png`.
         """
         hidden = (note for path, note in self.everything.notes.items() if path not in self.seen.pages)
         users = {}
@@ -122,6 +127,7 @@ class Exposure:
         ]
 
     def links_out(self) -> list[ExposureRow]:
+        """Return the links in visible notes that lead to something hidden, unlisted or ambiguous."""
         return list(dict.fromkeys(self._links_out()))
 
     def _links_out(self) -> Iterator[ExposureRow]:
@@ -129,9 +135,10 @@ class Exposure:
             for link in note.links:
                 detail = self._leads_out(link, note)
                 if detail:
-                    yield ExposureRow(self._line_of(note.path, line_of(note, link)), detail, note.path)
+                    yield ExposureRow(self._file_and_line(note.path, line_of(note, link)), detail, note.path)
 
     def _leads_out(self, link: Link, note: Note) -> str:
+        """Return what to tell the owner of a link, or an empty string if the role can follow it or it is dead."""
         if self.seen.attachment(link, note) or self.seen.resolve(link, note):
             return ""
         unlisted = self.seen.resolve_unlisted(link, note)
@@ -146,7 +153,7 @@ class Exposure:
         target = self.everything.resolve(link, note)
         return target.path if target else ""
 
-    def _line_of(self, path: str, line: int) -> str:
+    def _file_and_line(self, path: str, line: int) -> str:
         """Return a file with a line's number, which is left out where a view's lines are not the file's."""
         note = self.everything.notes[path]
         if line and not note.parts:
@@ -173,6 +180,7 @@ class Exposure:
 
 
 def line_of(note: Note, link: Link) -> int:
+    """Return the line at which a link's block begins, or 0 for a link in the front matter."""
     if link.block >= 0 and note.blocks:
         return note.blocks[min(link.block, len(note.blocks) - 1)].line
     return 0

@@ -59,6 +59,7 @@ def held_back(library: Library, invites: Sequence[Invite]) -> list[Held]:
 
 
 def _held(holds: list[Hold], wall: Wall, unheld: Wall, invites: Sequence[Invite]) -> Held:
+    """Work out what one place's holds keep from whom, by comparing the wall with `unheld`, which has no holds."""
     notes = list(filter(holds[0].covers, wall.vault.notes))
     files = list(filter(holds[0].covers, wall.vault.files))
     paths: set[str] = set()
@@ -67,8 +68,9 @@ def _held(holds: list[Hold], wall: Wall, unheld: Wall, invites: Sequence[Invite]
         audience = reader.audience
         opened = [path for path in notes if unheld.view(path, audience) and not wall.view(path, audience)]
         if files and not notes:
-            now, then = (state.scope(audience).collection.files for state in (wall, unheld))
-            opened = [file for file in files if file in then and file not in now]
+            served_now = wall.scope(audience).collection.files
+            served_if_released = unheld.scope(audience).collection.files
+            opened = [file for file in files if file in served_if_released and file not in served_now]
         if opened:
             paths.update(opened)
             names.append(reader.name)
@@ -90,6 +92,7 @@ def decide(library: Library, invites: Sequence[Invite], place: str, decision: De
 
 
 def _bound_by(hold: Hold, library: Library, invites: Sequence[Invite]) -> tuple[str, ...]:
+    """Return the roles' names and invites' ids that have a hold's denial, with those it is already kept from."""
     roles = [role.name for role in library.roles.by_name.values() if hold.rule in role.deny]
     denying = [invite.id for invite in invites if hold.rule in (*invite.denied, *invite.snapshot.deny)]
     return tuple(dict.fromkeys([*hold.kept_from, *roles, *denying]))

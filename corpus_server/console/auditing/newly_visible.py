@@ -23,7 +23,7 @@ class VisibleSince(Struct, frozen=True):
     role: str
     path: str
     why: str
-    closed_parts: int
+    closed_parts: int  # how many of the note's private parts this role cannot read
     since: float = 0.0
 
 
@@ -36,8 +36,9 @@ class NewlyVisible:
     def note_changes(self) -> None:
         """Record what has become visible since the last call, and forget what no longer is."""
         wall = self._library.wall
+        # A role sees nothing while its file is half saved. If that were recorded, all its notes would then seem new.
         if wall is self._noted or wall.roles.errors:
-            return  # a role that is being saved would close, and then open all anew
+            return
         if self._noted and _differ_only_in_words(self._noted, wall):
             self._noted = wall
             return
@@ -52,6 +53,7 @@ class NewlyVisible:
                 row = _changed(known.pop((now.role, now.path), None), now)
                 if row:
                     changed.append(row)
+            # What is left in `known` is no longer visible.
             db.conn.executemany("DELETE FROM openings WHERE role = ? AND path = ?", known)
             db.table("openings").insert_all(map(asdict, changed), replace=True)
         self._noted = wall
@@ -59,7 +61,7 @@ class NewlyVisible:
     def recent(self, role: str) -> list[VisibleSince]:
         """Return what a role has lately come to see, newest first.
 
-        For any but `public`, only what it has beyond that.
+        For a role other than `public`, what the public sees in the same form is left out.
         """
         self.note_changes()
         sql = "SELECT * FROM openings WHERE role = ? AND since > ? ORDER BY since DESC, path LIMIT ?"
@@ -71,6 +73,7 @@ class NewlyVisible:
         self._database.close()
 
     def _open_now(self) -> Iterator[VisibleSince]:
+        """Yield each note and file that the public sees now, and what each other role sees beyond that."""
         now = time.time()
         public = Exposure(self._library, self._library.roles.current(PUBLIC)).seen
         for name, role in self._library.roles.by_name.items():
@@ -106,6 +109,7 @@ def _differ_only_in_words(before: Wall, now: Wall) -> bool:
 
 
 def _outline(note: Note | None) -> object:
+    """Return all of a note that bears on who reads what: its front matter, its parts' readers and its links."""
     if not note:
         return None
     links = [[link.target for link in view.links] for view in (note, *dict(note.views).values())]
@@ -113,6 +117,7 @@ def _outline(note: Note | None) -> object:
 
 
 def _changed(before: VisibleSince | None, now: VisibleSince) -> VisibleSince | None:
+    """Return the row to store, or None if the stored one stands. A note counts as new again if a part has opened."""
     if not before:
         return now
     if now.closed_parts < before.closed_parts:

@@ -53,12 +53,13 @@ def opened_by(before: Wall, after: Wall, invites: Iterable[Invite]) -> str:
         old = before.scope(reader.audience).collection
         new = after.scope(reader.audience).collection
         gone = [note for path, note in old.pages.items() if path not in new.pages]
-        files = [file for file in new.files if file not in old.files]
+        shown = [file for file in new.files if file not in old.files]
         for path, note in new.pages.items():
+            # A note at a new path shows nothing new if its lines were all in a note that has gone.
             earlier = [old.pages[path]] if path in old.pages else gone
             if note not in earlier and not any(_lines(note) <= _lines(other) for other in earlier):
-                files.append(note.file)
-        for file in files:
+                shown.append(note.file)
+        for file in shown:
             opened.setdefault(file, []).append(reader.name)
     sentences = []
     for file, names in list(opened.items())[:MAX_NAMED]:
@@ -68,6 +69,10 @@ def opened_by(before: Wall, after: Wall, invites: Iterable[Invite]) -> str:
 
 
 def _shows_more(whole: Note | None, old: Note | None, new: Note | None) -> bool:
+    """Return whether a reader's `new` view of a note shows what their `old` view kept from them.
+
+    `whole` is the note before the change, with its private parts. Lines that were just written do not count.
+    """
     if not new:
         return False
     if not (whole and old) or (old.meta.unlisted and not new.meta.unlisted):

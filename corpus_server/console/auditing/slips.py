@@ -1,4 +1,4 @@
-"""What looks like a slip in text that visitors can read. It only warns, and never hides."""
+"""Finds slips in text that visitors can read: keys, passwords, phone numbers and pay. It warns, and never hides."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +13,7 @@ from corpus_server.corpus.parsing import tokens
 
 SHOWN_CHARACTERS = 4
 PHONE_DIGITS = range(9, 16)
-# The library knows keys by their form, though not the newer ones of model providers, and no password in prose.
+# `detect_secrets` knows most keys by their form. It misses model providers' newer keys, and passwords in prose.
 _MODEL_KEY = re.compile(r"\bsk-[\w-]{24,}")
 # "The password for the wifi is hunter2", or "PIN: 4711". The group holds the secret.
 _SAID_PASSWORD = re.compile(
@@ -45,7 +45,7 @@ class Slip(Struct, frozen=True):
     path: str
     line: int  # in the visitor's view, or 0 for an address or struck words
     kind: str
-    start: str  # enough to find it by
+    start: str  # its first few characters, which are enough to find it by
 
 
 def slips_in(collection: Collection) -> list[Slip]:
@@ -66,6 +66,7 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
             heading = block.text
         for offset, text in enumerate(block.text.split("\n")):
             yield block.line + offset, f"{heading} {block.columns}", text
+    # A block's text has neither a link's address nor struck-out words, so those are taken from the tokens.
     if b"link_open" in note.tokens or b"s_open" in note.tokens:
         for inline in tokens.unpack(note.tokens):
             for token, following in pairwise(inline.children or []):
@@ -74,8 +75,8 @@ def _texts(note: Note) -> Iterator[tuple[int, str, str]]:
 
 
 def slips_in_line(text: str, above: str) -> Iterator[tuple[str, str]]:
-    """Yield the kind and the words of each. `above` is the heading that the line is under."""
-    yield from _keys()(text)
+    """Yield the kind and the words of each slip in a line. `above` is the heading that the line is under."""
+    yield from _key_finder()(text)
     yield from (("a key", found) for found in _MODEL_KEY.findall(text))
     yield from (("a password", found) for found in _SAID_PASSWORD.findall(text))
     for found in _PHONE.findall(text):
@@ -87,8 +88,8 @@ def slips_in_line(text: str, above: str) -> Iterator[tuple[str, str]]:
 
 
 @cache
-def _keys() -> Callable[[str], Iterator[tuple[str, str]]]:
-    """Return a finder of keys.
+def _key_finder() -> Callable[[str], Iterator[tuple[str, str]]]:
+    """Return a function that yields the kind and the text of each secret key in a line.
 
     Only the detectors' patterns are used: their `verify` would send a key to its service.
     """

@@ -28,6 +28,7 @@ def withdrawals(wall: Wall, invites: Sequence[Invite]) -> Iterator[ExposureRow]:
 
 
 def _of_an_answer(note: Note, wall: Wall) -> Iterator[ExposureRow]:
+    """Yield a row if some role that a copied answer is meant for can no longer read it."""
     meant_for = note.meta.roles or ()
     if note.meta.publish and not meant_for:
         meant_for = (PUBLIC,)

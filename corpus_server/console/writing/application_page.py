@@ -27,7 +27,10 @@ LEAST_WORDS = 6
 
 
 def unused_page(library: Library, company: str, homes: Collection[str]) -> str:
-    """Return a path that no earlier link would open, and for which no earlier answer was written."""
+    """Return a path for a new application's page.
+
+    It is none of `homes`, which earlier links open, and no note's `invite_home`.
+    """
     answered = (note.meta.invite_home for note in library.vault.notes.values())
     return free_path(library, FOLDER, company, {*homes, *answered})
 
@@ -35,8 +38,10 @@ def unused_page(library: Library, company: str, homes: Collection[str]) -> str:
 def page_of(library: Library, application: Application) -> Note | None:
     """Return an application's page. A private note that happens to lie at its path is refused."""
     note = library.vault.notes.get(application.page)
-    is_meant = note and (ITS_INVITE in (note.meta.roles or ()) or application.role in roles_reading(library, note.path))
-    if note and not is_meant:
+    if not note:
+        return None
+    is_meant = ITS_INVITE in (note.meta.roles or ()) or application.role in roles_reading(library, note.path)
+    if not is_meant:
         raise AskmeError(
             f"{note.file} lies where this application's page belongs. Rename it, "
             f"or give it `roles: [{ITS_INVITE}]` if {application.company} is to read it."
@@ -49,15 +54,15 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
     scope = library.scope(application.audience)
     proofs = []
     for point in fit.fit:
-        if point.verdict == "met":
-            for citation in point.citations[:1]:
-                proofs.append(fit.citations[citation - 1])
+        if point.verdict == "met" and point.citations:
+            number = point.citations[0]  # counted from 1
+            proofs.append(fit.citations[number - 1])
     sentences = dict.fromkeys(_quote(proof) for proof in proofs if _stands_alone(proof, scope))
-    read = {note.path for note in profile_of(scope).pages}
+    profile_paths = {note.path for note in profile_of(scope).pages}
     cited = Counter(
         citation.path
         for citation in fit.citations
-        if citation.path not in read and not _is_answer(citation.path, scope)
+        if citation.path not in profile_paths and not _is_answer(citation.path, scope)
     )
     advert = textwrap.indent(application.advert, "  ")
     sections = {
@@ -78,7 +83,11 @@ def draft_page(library: Library, application: Application, fit: Answer) -> None:
 
 
 def _stands_alone(citation: Citation, scope: Scope) -> bool:
-    """Return whether a quotation can open a page. A scrap or a reply cannot, nor can a copy of a `verbatim` note."""
+    """Return whether a quotation can be put on the page by itself.
+
+    It must be the owner's own whole sentences, from a note that is not `verbatim`. It must not be very short, begin
+    with a yes, or lean on the sentence before it.
+    """
     note = scope.collection.notes.get(citation.path)
     quote = citation.quote
     if not note or note.meta.verbatim or citation.speaker or not has_whole_sentences(note, quote):

@@ -41,7 +41,10 @@ def checked(row: Row, cv: Cv) -> Row:
 
 
 def confirm(library: Library, note: Note, rows: Sequence[Row]) -> None:
-    """Replace the rows for one CV. Those that another CV bears out are kept, and those that have lapsed are not."""
+    """Replace the confirmed rows for one CV.
+
+    Of the old rows, only those are kept whose lines are in another CV and not in this one.
+    """
     if len(rows) > MAX_ROWS:
         raise AskmeError(f"A CV may have {MAX_ROWS} entries.")
     with library.writing():
@@ -55,6 +58,7 @@ def confirm(library: Library, note: Note, rows: Sequence[Row]) -> None:
             content = note_content(library, "", {"title": NAME, "confirms_cv": True}, text, ())
         if tables:
             files = [library.place_of(table.file) for table in tables]
+            # The first table gets all the rows, and any other is deleted.
             change_files(library, dict.fromkeys(files) | {files[0]: content})
         elif content:
             add_notes(library, {free_path(library, "", NAME, ()): content})

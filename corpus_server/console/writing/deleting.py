@@ -21,7 +21,7 @@ from corpus_server.library.library import Library
 class Deleted(Struct, frozen=True):
     file: str  # under the notes folder
     content: bytes
-    is_own: bool  # it lay beside the repository, and not in it
+    is_own: bool  # it lay in `Library.own_notes_folder`, and not in the repository
     when: float
 
     @property
@@ -30,7 +30,7 @@ class Deleted(Struct, frozen=True):
 
 
 def deleted_notes(library: Library) -> list[Deleted]:
-    """Return them with the latest first."""
+    """Return the copies of deleted notes, the latest first."""
     copies = (msgspec.json.decode(file.read_bytes(), type=Deleted) for file in _folder(library).glob("*.json"))
     return sorted(copies, key=lambda copy: -copy.when)
 
@@ -42,7 +42,11 @@ def keep_a_copy(library: Library, note: Note) -> None:
 
 
 def delete(library: Library, note: Note, invites: Sequence[Invite], agreed: str = "") -> None:
-    """Delete it. If another file would then be shown in its place, the owner must have `agreed` to that."""
+    """Delete a note, and keep a copy.
+
+    If that would show a reader something new, it raises UnconfirmedError with a question for the owner. Call it again
+    with that question as `agreed`.
+    """
     with library.writing():
         question = opened_by(library.wall, library.wall_with(None, note), invites)
         if question not in ("", agreed):

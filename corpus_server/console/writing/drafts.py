@@ -35,6 +35,7 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
     with library.writing():
         settings = library.settings
         library.refresh()
+        # By the fingerprint that each imported note has in its front matter.
         paths = {note.meta.imported: note.path for note in library.vault.notes.values()}
         result = Imported([], [])
         drafts: dict[str, bytes] = {}
@@ -51,12 +52,12 @@ def write_drafts(library: Library, name: str, contents: Contents, folder: str | 
                 continue
             stem = PurePath(name).stem
             fields, body = _described(document, body, stem)
-            usual = settings.writings[0] if document.post_id and settings.writings else DOCUMENTS_FOLDER
+            usual_folder = settings.writings[0] if document.post_id and settings.writings else DOCUMENTS_FOLDER
             file_name = str(fields["title"]) if document.post_id else stem
             if _is_signed_by(document.author, settings.name or library.vault.layout.owner):
                 fields.pop("author", None)
             fields["imported"] = fingerprint
-            into = usual if folder is None else folder
+            into = usual_folder if folder is None else folder
             path = paths[fingerprint] = free_path(library, into, file_name, drafts)
             drafts[path] = note_content(library, path.rpartition("/")[0], fields, body, ())
             result.written.append(path)
@@ -70,15 +71,19 @@ def _fingerprint(text: str) -> str:
 
 
 def _known_by_its_id(library: Library, document: Document, paths: Mapping[str, str]) -> str:
-    """Return the note of a post that was stored under its id alone. Two posts may share an id, so more must fit."""
+    """Return the path of a post's note whose fingerprint is of its id alone, without its address.
+
+    Two posts may share an id, so the title or the date must be the same too.
+    """
     note = library.vault.notes.get(paths.get(_fingerprint(document.post_id), "")) if document.post_id else None
-    if note and (note.title == document.title or "" != note.meta.date == document.date):
-        return note.path
-    return ""
+    if not note:
+        return ""
+    has_same_date = note.meta.date != "" and note.meta.date == document.date
+    return note.path if note.title == document.title or has_same_date else ""
 
 
 def _is_signed_by(author: str, owner: str) -> bool:
-    """Return whether an author is the owner, whom a blog often knows by the first name, or by the whole in one word."""
+    """Return whether an author is the owner. A blog often knows Ada Lovelace as `ada` or `adalovelace`."""
     signed = "".join(slug(author).split("-"))
     names = slug(owner).split("-")
     return signed in (names[0], "".join(names))
@@ -87,13 +92,15 @@ def _is_signed_by(author: str, owner: str) -> bool:
 def _described(document: Document, body: str, stem: str) -> tuple[dict[str, object], str]:
     """Return a document's front matter and its body.
 
-    Its own top heading is its title. One with a part for jobs is called CV too, for the profile.
+    A single top heading is moved from the body to the title. A document with a section for jobs and another of a CV's
+    sections gets the alias `CV`, so that the profile finds it.
     """
     if document.record:
         return fields_of(document.record), body
     titles = [] if document.post_id else [found["title"] for found in _TITLE.finditer(body) if found["title"]]
     title = document.title or stem
     if len(titles) == 1 and not section_of(titles[0]):
+        # Take Markdown's escapes, stars and links out of the heading.
         title = re.sub(r"\\(.)|\*+|\[|\]\([^)]*\)", r"\1", titles[0])
         body = _TITLE.sub(lambda found: "" if found["title"] else found[0], body)
     sections = {section_of(line, is_heading=True) for line in body.splitlines() if line.startswith(("#", "**"))}

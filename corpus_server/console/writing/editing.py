@@ -25,12 +25,16 @@ def with_keys(file: Path, values: Mapping[str, object]) -> bytes:
     except (OSError, ValueError, TOMLKitError) as error:
         raise AskmeError(f"{file} cannot be read: {error}") from error
     for key, value in values.items():
-        document[next((written for written in document if written.lower() == key), key)] = value
+        key_as_written = next((written for written in document if written.lower() == key), key)
+        document[key_as_written] = value
     return tomlkit.dumps(document).encode()
 
 
 def published(library: Library, draft: Note, roles: Sequence[str], path: str = "") -> bytes:
-    """Return a draft's content with its readers in place of its mark, for its own `path` or another."""
+    """Return a draft's content with keys that name its readers in place of `draft: true`.
+
+    `path` is where it will be written, if that is not where the draft lies.
+    """
     text = library.place_of(draft.file).read_bytes().decode()
     mark = _DRAFT.search(text)
     if not mark:
@@ -45,11 +49,12 @@ def published(library: Library, draft: Note, roles: Sequence[str], path: str = "
 def in_place_of(library: Library, draft: Note, roles: Sequence[str], old: Sequence[Note]) -> dict[Path, bytes | None]:
     """Return the changes that publish a draft and delete some old notes, of which a copy is kept.
 
-    It takes the path of the first that is Markdown, so that whatever links to that one or denies it finds this.
+    The draft takes the path of the first old note that is Markdown, so that links to that path and denials of it still
+    apply.
     """
-    heir = next((note for note in old if not note.is_data), draft)
-    content = published(library, draft, roles, heir.path)
-    contents: dict[Path, bytes | None] = {library.place_of(heir.file): content}
+    destination = next((note for note in old if not note.is_data), draft)
+    content = published(library, draft, roles, destination.path)
+    contents: dict[Path, bytes | None] = {library.place_of(destination.file): content}
     for note in old:
         keep_a_copy(library, note)
     for note in (draft, *old):
@@ -58,5 +63,6 @@ def in_place_of(library: Library, draft: Note, roles: Sequence[str], old: Sequen
 
 
 def is_open_to(note: Note, roles: Sequence[str]) -> bool:
+    """Return whether a note's front matter already names these roles as its readers, and nothing hides it."""
     is_as_asked = note.meta.publish if PUBLIC in roles else note.meta.roles == tuple(roles)
     return bool(is_as_asked) and not note.meta.hidden_by

@@ -34,6 +34,7 @@ def as_a_draft(library: Library, note: Note) -> bytes:
 def with_readers(library: Library, note: Note, roles: Sequence[str]) -> bytes:
     """Return a note's content with these as its only readers, whatever its folder's are. With none, it is shut."""
     keys = readers_keys(library, note.path, roles or [NO_ONE])
+    # Patterns of the keys that are taken out.
     replaced = ["publish", "roles?", "draft"] if roles else ["publish", "roles?"]
     if _PUBLISHED_ON.search(content_of(library, note).decode(errors="replace")):
         if "published" in keys:
@@ -60,21 +61,25 @@ def _names_as_readers(note: Note, roles: Sequence[str]) -> bool:
 def _with_keys(library: Library, note: Note, keys: str, replaced: Sequence[str]) -> bytes:
     """Return a note's content with some lines of YAML in place of some keys, and every other byte as it was."""
     text = content_of(library, note).decode(errors="surrogateescape")
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
-    text = text.removeprefix(mark)
+    byte_order_mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(byte_order_mark)
     ending = "\r\n" if "\r\n" in text else "\n"
     keys = keys.replace("\n", ending)
     front = _FRONT_MATTER.match(text)
     if front:
+        # A key goes with the indented lines and list items below it.
         others = re.sub(rf"(?im)^(?:{'|'.join(replaced)})[ \t]*:.*\n(?:[ \t-].*\n)*", "", front[1])
         text = text[: front.start(1)] + keys + others + text[front.end(1) :]
     else:
         text = f"---{ending}{keys}---{ending}{text}"
-    return (mark + text).encode(errors="surrogateescape")
+    return (byte_order_mark + text).encode(errors="surrogateescape")
 
 
 def _with_same_words(library: Library, note: Note, content: bytes) -> Note | None:
-    """Return new content as a note, unless that has changed its words, as it would with front matter in TOML."""
+    """Parse a note's new content. Return None if it is unreadable, is a data file, or has other words than before.
+
+    The words change if YAML is put above front matter in TOML, which then becomes text.
+    """
     try:
         changed = library.parse(note.file, content)
     except UnreadableError:

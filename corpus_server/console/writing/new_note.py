@@ -48,13 +48,13 @@ def write_file(
 ) -> str:
     """Write a new note, and return its path.
 
-    With no roles it is a draft. A form that is sent twice finds its own file.
+    With no roles it is a draft. If a form is sent twice, the second call returns the note that the first wrote.
     """
     folder = within_notes(library, folder)
     content = note_content(library, folder, fields, text, roles)
     with library.writing():
         *used, free = _paths_up_to_a_free_one(library, folder, name)
-        if used and _holds(library, used[-1], content):
+        if used and _has_content(library, used[-1], content):
             return used[-1]
         return write_at(library, free, content)
 
@@ -72,7 +72,7 @@ def note_content(library: Library, folder: str, fields: Mapping[str, object], te
 def write_at(library: Library, path: str, content: bytes) -> str:
     """Write a note at a path, and return the path. No file is ever overwritten."""
     with library.writing():
-        if not _holds(library, path, content):
+        if not _has_content(library, path, content):
             add_notes(library, {path: content})
     return path
 
@@ -91,6 +91,7 @@ def readers_keys(library: Library, path: str, roles: Sequence[str]) -> str:
 
 
 def within_notes(library: Library, folder: str) -> str:
+    """Return a folder as a plain path under the notes folder. Raise if it leads outside, or has a dot folder in it."""
     notes = library.notes_folder.resolve()
     target = (notes / folder).resolve()
     if not target.is_relative_to(notes) or any(part.startswith(".") for part in target.relative_to(notes).parts):
@@ -99,6 +100,7 @@ def within_notes(library: Library, folder: str) -> str:
 
 
 def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: Collection[str] = ()) -> list[str]:
+    """Return the paths `Name`, `Name 2`, `Name 3` and so on, as far as the first that is not taken."""
     name = " ".join(re.findall(r"[\w'-]+", name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip() or "Note"
     there = []
     for root in _roots(library):
@@ -112,7 +114,7 @@ def _paths_up_to_a_free_one(library: Library, folder: str, name: str, reserved: 
     return paths
 
 
-def _holds(library: Library, path: str, content: bytes) -> bool:
+def _has_content(library: Library, path: str, content: bytes) -> bool:
     for root in _roots(library):
         with suppress(OSError):
             return (root / f"{path}.md").read_bytes() == content

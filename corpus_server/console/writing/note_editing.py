@@ -34,9 +34,9 @@ class EditedFile(Struct, frozen=True):
         return "\n".join(line for line, _ in _lines(self.content.decode("utf-8-sig")))
 
     def edited(self, text: str) -> bytes:
-        """Return the file with this text.
+        """Return the file's bytes with this text in place of its own.
 
-        A browser ends all lines alike, so each gets back its own ending, or the commonest.
+        A browser ends all lines alike, so each line gets back the ending that it had. A new one gets the commonest.
         """
         old = _lines(self.content.decode("utf-8-sig"))
         new = [line for line, _ in _lines(text)]
@@ -71,7 +71,8 @@ def open_source(library: Library, file: str) -> EditedFile | None:
             content = stream.read(MAX_NOTE_BYTES + 1)
     except OSError as error:
         raise AskmeError(f"Cannot read {file}: {error.strerror}.") from error
-    if len(content) > MAX_NOTE_BYTES or b"\0" in content or content.decode(errors="ignore").encode() != content:
+    is_utf8 = content.decode(errors="ignore").encode() == content
+    if len(content) > MAX_NOTE_BYTES or b"\0" in content or not is_utf8:
         raise AskmeError(
             f"{file} is not UTF-8 text of at most {MAX_NOTE_BYTES // 1_000_000} MB, so it cannot be edited here."
         )
@@ -83,7 +84,11 @@ class UnconfirmedError(AskmeError):
 
 
 def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[Invite] = (), agreed: str = "") -> bool:
-    """Save an edit. Return False if the file already reads so, as after a second click."""
+    """Save an edit. Return False if the file already reads so, as after a second click.
+
+    `stamp` is the file's from when the editor opened it. `agreed` is the text of an UnconfirmedError that the owner has
+    said yes to.
+    """
     with library.writing():
         library.refresh()
         source = open_source(library, file)
@@ -109,10 +114,15 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
 
 
 def _as_the_owners_own(library: Library, file: str, content: bytes) -> bytes:
-    """Return an approved answer without `copied_from` if its words were edited, or no one could read it."""
+    """Return a note's new content, without `copied_from` if its words were edited.
+
+    A copy shows only while its source has the same words, so with that key no visitor could read the edited note.
+    """
     note = library.parse(file, content)
     before = library.vault.notes.get(note.path)
-    is_reworded = before and [block.text for block in before.blocks] != [block.text for block in note.blocks]
+    is_reworded = before is not None and [block.text for block in before.blocks] != [
+        block.text for block in note.blocks
+    ]
     if note.meta.copied_from and is_reworded:
         return _COPIED_FROM.sub(b"", content, count=1)
     return content

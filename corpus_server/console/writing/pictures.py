@@ -15,7 +15,7 @@ MAX_NAME_CHARACTERS = 40
 
 
 def add_picture(library: Library, note: Note, name: str, content: bytes) -> str:
-    """Put it beside a note, and return the Markdown that shows it there. No one gets it until a note shows it."""
+    """Put a picture beside a note, and return the Markdown that shows it. It is served only once a note shows it."""
     if library.clone and library.clone.may_be_public() and not library.wall.view(note.path, Audience()):
         raise AskmeError("Anyone may be able to read your repository, so a picture for a hidden note is not put in it.")
     file, clean = _named(name, content)

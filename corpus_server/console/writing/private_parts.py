@@ -37,14 +37,15 @@ def with_lines_private(text: str, first: int, last: int, roles: Sequence[str]) -
 
 
 def with_slip_private(text: str, start: str, roles: Sequence[str]) -> str:
-    """Return the text with each block private that holds the slip which begins so."""
+    """Return the text with a private callout round each block that has a slip beginning with `start`."""
     lines = text.split("\n")
     body = range(_first_line_of_body(text), len(lines))
+    # The heading "pay:" makes any sum count, since the real heading that made it a slip is not looked up here.
     found = [at for at in body if any(words.startswith(start) for _, words in slips_in_line(lines[at], "pay:"))]
     if not start or not found:
         raise AskmeError("It is not in a line of its own words, so select it yourself, or take it out.")
     starts = {first for first, end in _blocks(text) if any(first <= at < end for at in found)}
-    for at in sorted(starts, reverse=True):
+    for at in sorted(starts, reverse=True):  # from the end, since a callout adds lines
         text = with_lines_private(text, at, at, roles)
     return text
 

@@ -16,11 +16,15 @@ from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
 
-_UNFIT = re.compile(r'[\x00-\x1f\\:*?"<>|#^\[\]]')  # for some file system, or in a link
+_UNFIT = re.compile(r'[\x00-\x1f\\:*?"<>|#^\[\]]')  # characters that some file system, or a link, cannot have
 
 
 def rename(library: Library, note: Note, wanted: str, invites: Sequence[Invite], agreed: str = "") -> str:
-    """Return its new file. A move that changes who reads it is made only once the owner has `agreed` to that."""
+    """Move a note to the path `wanted`, and return its new file.
+
+    If that changes who reads it, this raises UnconfirmedError with a question for the owner. Call it again with that
+    question as `agreed`.
+    """
     path = _as_a_path(library, wanted)
     file = path + note.suffix
     if file == note.file:
@@ -57,6 +61,7 @@ def _parsed(library: Library, file: str, content: bytes) -> Note:
 
 
 def _to_confirm(library: Library, note: Note, moved: Note, invites: Sequence[Invite]) -> str:
+    """Return what the owner is to be asked before a note is moved, if anything."""
     before = library.wall
     after = library.wall_with(moved, note)
     sentences = [opened_by(before, after, invites)]

@@ -19,7 +19,10 @@ from corpus_server.library.library import Library
 
 
 def answers_to(library: Library, question: str) -> list[Note]:
-    """Return the notes of the answers folder that have this title, drafts too, but for those of one application."""
+    """Return the notes of the answers folder that have this title, drafts too, the shortest path first.
+
+    Answers that were written for one application are left out.
+    """
     folder = library.wall.identity.answers
     notes = (note for note in library.vault.notes.values() if note.folder == folder and not note.meta.invite_home)
     return sorted((note for note in notes if fold(note.title) == fold(question)), key=lambda note: len(note.path))
@@ -30,7 +33,10 @@ def live_answers_to(library: Library, question: str) -> list[Note]:
 
 
 def write_answer(library: Library, question: str, text: str, roles: Sequence[str], copied_from: str = "") -> str:
-    """Write it at the path of the first earlier answer, so that whatever denies that one denies this."""
+    """Write an answer to a question, and return its path. Earlier answers become drafts.
+
+    It takes the path of the first earlier answer, so that a denial of that path still applies.
+    """
     folder = library.settings.answers
     with library.writing():
         earlier = answers_to(library, question)

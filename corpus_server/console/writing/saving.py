@@ -33,10 +33,11 @@ def change_files(library: Library, contents: Contents) -> None:
     with library.writing():
         pushed = {file: content for file, content in contents.items() if clone and _is_in(clone, file)}
         if clone and pushed:
-            unfit = _unfit(library, clone, pushed)
-            if unfit:
+            revealing_files = _too_revealing(library, clone, pushed)
+            if revealing_files:
+                name = revealing_files[0].name
                 raise NotPushedError(
-                    f"anyone may be able to read it, and the public page of {unfit[0].name} would not show all of this"
+                    f"anyone may be able to read it, and the public page of {name} would not show all of this"
                 )
             _push(library, clone, pushed)
         for file, content in contents.items():  # in their order, so that a rename writes before it deletes
@@ -57,22 +58,23 @@ def add_notes(library: Library, notes: Mapping[str, bytes]) -> None:
             for file, content in files.items():
                 create_file(file, content)
             return
-        pushed = _push_what_is_fit(library, clone, files) if library.live_settings.knows_notes_folder else []
+        pushed = _push_what_may_be_pushed(library, clone, files) if library.live_settings.knows_notes_folder else []
         for file, path in zip(files, notes, strict=True):
             if file not in pushed:
                 create_file(library.own_notes_folder / f"{path}.md", notes[path])
 
 
-def _push_what_is_fit(library: Library, clone: Clone, files: Mapping[Path, bytes]) -> list[Path]:
-    unfit = _unfit(library, clone, files)
-    fit = {file: content for file, content in files.items() if file not in unfit}
+def _push_what_may_be_pushed(library: Library, clone: Clone, files: Mapping[Path, bytes]) -> list[Path]:
+    """Push the new notes that give nothing away, and return their files. If the push fails, return none."""
+    revealing_files = _too_revealing(library, clone, files)
+    to_push = {file: content for file, content in files.items() if file not in revealing_files}
     try:
-        if fit:
-            _push(library, clone, fit)
+        if to_push:
+            _push(library, clone, to_push)
     except AskmeError as error:
         log.warning("A new note is kept in %s. %s", library.own_notes_folder, error)
         return []
-    return list(fit)
+    return list(to_push)
 
 
 def _is_in(clone: Clone, file: Path) -> bool:
@@ -90,7 +92,7 @@ def _push(library: Library, clone: Clone, contents: Contents) -> None:
         raise NotPushedError(error) from error
 
 
-def _unfit(library: Library, clone: Clone, contents: Contents) -> list[Path]:
+def _too_revealing(library: Library, clone: Clone, contents: Contents) -> list[Path]:
     """Return the notes that would give a reader of the repository more than the public page does."""
     revealing = [file for file, content in contents.items() if content and _reveals(library, file, content)]
     return revealing if revealing and clone.may_be_public() else []

@@ -130,10 +130,12 @@ def role_file(folder: Path, name: str) -> Path:
 
 
 def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) -> list[str]:
-    """Return a role's new `allow`.
+    """Return a role's new `allow`. `after` gives the wanted readers of each place, by its path.
 
-    A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not.
+    A glob that opens more than is now wanted gives way to narrower ones, which open nothing that it did not. If `diary`
+    is closed, `**` becomes one glob for each of the other places.
     """
+    # The choices of readers that shut this role out.
     closing = {PUBLIC: (RECRUITER, NOBODY), RECRUITER: (NOBODY,)}[role.name]
     closed = []
     for place in everywhere:
@@ -141,6 +143,7 @@ def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) 
             closed += place.notes
     kept = [glob for glob in role.allow if not any(first_match([glob], note.path, note.file) for note in closed)]
 
+    # Add a glob for each note that is newly opened to the role, or that has lost its glob above.
     for place in everywhere:
         if after[place.path] in closing:
             continue
@@ -154,9 +157,9 @@ def _allowed(role: Role, everywhere: Sequence[Place], after: Mapping[str, str]) 
 
 
 def _widest(pattern: str, note: Note, place: Place) -> str:
-    """Return the highest folder above a note, within its place, in which a glob allows any note.
+    """Return the highest folder above a note, within its place, in which a glob allows every possible note.
 
-    Else the note itself.
+    If there is none, return the note's own path.
     """
     within = (folder for folder in ancestors(note.folder) if len(folder) >= len(place.path))
     return next((folder for folder in within if compiled(pattern).covers(f"{folder}/{ANY_NOTE}")), note.path)

@@ -16,8 +16,12 @@ _ALSO_IN_A_REPOSITORY = {"name", "tagline", "links", "contact", "accent", "navig
 
 
 def change_settings(library: Library, settings_file: Path | None, values: Mapping[str, object]) -> None:
-    """Write those that differ from what is in force. The look goes to a repository that keeps it."""
-    # By `repr`, since the order of a menu counts.
+    """Write the settings that differ from those in force.
+
+    The name, tagline and the like go to the repository's `askme.toml` if it has one, unless the server's own file sets
+    them. All others go to the server's file.
+    """
+    # They are compared by `repr`, since `==` would miss a menu that was only put in another order.
     values = {name: value for name, value in values.items() if repr(getattr(library.settings, name)) != repr(value)}
     if not values:
         return
@@ -26,16 +30,17 @@ def change_settings(library: Library, settings_file: Path | None, values: Mappin
         raise AskmeError(f"This site's `{fixed[0]}` is set where the server is started, so change it there.")
     checked("Nothing was saved", values)
     in_repository = files_folder(library.settings) / SETTINGS_FILE
-    theirs = set[str]()
+    for_the_repository = set[str]()
     if library.settings.notes_git and in_repository.exists():
-        theirs = (values.keys() & _ALSO_IN_A_REPOSITORY) - settings_in(settings_file.parent).keys()
-    own = {name: value for name, value in values.items() if name not in theirs}
-    in_force = dict(own)
-    if own.get("photo"):
-        in_force["photo"] = str(settings_file.parent / str(own["photo"]))
+        for_the_repository = (values.keys() & _ALSO_IN_A_REPOSITORY) - settings_in(settings_file.parent).keys()
+    for_the_server = {name: value for name, value in values.items() if name not in for_the_repository}
+    in_force = dict(for_the_server)
+    if for_the_server.get("photo"):
+        in_force["photo"] = str(settings_file.parent / str(for_the_server["photo"]))
     with library.writing():
-        if theirs:
-            change_files(library, {in_repository: with_keys(in_repository, {name: values[name] for name in theirs})})
-        if own:
+        if for_the_repository:
+            content = with_keys(in_repository, {name: values[name] for name in for_the_repository})
+            change_files(library, {in_repository: content})
+        if for_the_server:
             with library.changing(**in_force):
-                replace_file(settings_file, with_keys(settings_file, own))
+                replace_file(settings_file, with_keys(settings_file, for_the_server))

@@ -43,6 +43,7 @@ def drop_verdict(library: Library, application: Application, requirement: str) -
 
 
 def _files_of(library: Library, application: Application, requirement: str) -> list[str]:
+    """Refresh the notes, and return the files of an application's verdicts on one requirement."""
     library.refresh()
     own = (
         note for note in library.vault.notes.values() if note.meta.verdict and note.meta.invite_home == application.page

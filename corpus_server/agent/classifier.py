@@ -85,8 +85,8 @@ def _word_vectors(texts: Sequence[str]) -> Floats:
 
 
 def _words_and_pairs(text: str) -> list[str]:
-    """Return a text's terms and signs, and each pair of them. It is read as English, which the examples are."""
+    """Return a text's terms and signs, and each pair of neighbours. The text is read as English, like the examples."""
     any_number_alike = re.sub(r"\d+", "0", text)
-    words = ["^"]  # its pair with the next one says which word opens the text
+    words = ["^"]  # marks the start, so that a pair such as "^ we" says which word opens the text
     words += [term(word, "en") for word in re.findall(r"\w+|[£$€%+!?]", any_number_alike)]
     return words + [f"{first} {second}" for first, second in pairwise(words)]

@@ -1,4 +1,4 @@
-"""The words that the owner has chosen for a question as its answer, and keeping out those that they have barred."""
+"""Applies the owner's corrections: answers with the words that they chose, and keeps out those that they barred."""
 
 from collections.abc import Iterator, Sequence, Set
 
@@ -43,6 +43,7 @@ def is_current(chosen: Sequence[Located], scope: Scope) -> bool:
 
 
 def as_answer(chosen: Sequence[Located], scope: Scope, trace: Trace) -> Answer:
+    """Return the chosen words as an answer, and make them the only evidence in the trace."""
     quotations = quotations_of(chosen, scope)
     trace.evidence.clear()
     Evidence(trace).add(quotation.excerpt for quotation in quotations)
@@ -50,7 +51,7 @@ def as_answer(chosen: Sequence[Located], scope: Scope, trace: Trace) -> Answer:
 
 
 def quotations_of(chosen: Sequence[Located], scope: Scope) -> list[Quotation]:
-    """Return the chosen words as quotations. Those that stand together in a note are one."""
+    """Return the chosen words as quotations. Sentences that follow each other in a passage make one quotation."""
     excerpts: dict[Place, Excerpt] = {}
     pieces: dict[Place, list[Piece]] = {}
     for spot in chosen:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from html import escape
 from itertools import chain
+from typing import NamedTuple
 
 from corpus_server.agent import markers
 from corpus_server.agent.turn import Citation, Shown, Trace
@@ -15,7 +16,7 @@ from corpus_server.tools.results import WEAK, Excerpt, Line
 # Set by hand, not fitted. `benchmarks/grounding.py` shows what a change does.
 MAX_QUOTE_CHARACTERS = 600
 MAX_OPENING_CHARACTERS = 240
-COST_OF_A_SENTENCE = 0.6  # in shared terms, for each one that a quotation takes in
+COST_OF_A_SENTENCE = 0.6  # a further sentence is quoted only if it adds more than this many of the claim's terms
 
 
 class Evidence:
@@ -32,7 +33,7 @@ class Evidence:
         self._batches: list[list[Excerpt]] = []
 
     def add(self, excerpts: Iterable[Excerpt]) -> list[int]:
-        """Give numbers to passages that a model is shown whole. One that it has seen keeps its number."""
+        """Number passages that a model is shown whole, and return the numbers. A passage seen before keeps its own."""
         self._batches.append(self._allowed(excerpts))
         return list(dict.fromkeys(self._number(excerpt, excerpt.text) for excerpt in self._batches[-1]))
 
@@ -43,9 +44,9 @@ class Evidence:
             self.relevance[place] = max(self.relevance.get(place, 0.0), min(excerpt.score * strength / WEAK, 1.0))
 
     def add_openings(self, excerpts: Iterable[Excerpt]) -> list[int]:
-        """Give numbers to passages of which a model is shown the opening.
+        """Number passages of which a model is shown only the opening sentence, and return the numbers.
 
-        What cites one is checked against all of it.
+        A sentence that cites such a passage is still checked against the whole passage.
         """
         return [self._number(excerpt, _opening(excerpt)) for excerpt in self._allowed(excerpts)]
 
@@ -62,7 +63,10 @@ class Evidence:
         return self._numbers[key]
 
     def freshest_first(self) -> list[Excerpt]:
-        """Return the passages for a context that cannot hold them all: the model lacked what it last asked for."""
+        """Return the passages, with those that were added last at the front.
+
+        Where a context cannot hold them all, the model most needs what it last asked for.
+        """
         return list(chain.from_iterable(reversed(self._batches)))
 
     def number_of(self, excerpt: Excerpt) -> int:
@@ -117,7 +121,10 @@ def as_opening_tag(n: int, excerpt: Excerpt) -> str:
 
 
 def _opening(excerpt: Excerpt) -> str:
-    """Return the first sentence after any address or caption, or nothing if it is long: half can say the opposite."""
+    """Return a passage's first sentence of prose, passing over any address or caption.
+
+    A long sentence gives nothing. It is not cut short, since half a sentence can say the opposite of the whole.
+    """
     for line in excerpt.lines:
         is_prose = line.text.endswith(".") or len(line.text) >= FRAGMENT_CHARACTERS
         if line.kind == "text" and is_prose and not line.text.startswith("http"):
@@ -135,48 +142,57 @@ class Citations:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self._claims: dict[int, list[str]] = {}
+        self._claims: dict[int, list[str]] = {}  # the sentences that cite each passage, by the passage's number
 
     def note(self, numbers: Iterable[int], sentence: str) -> None:
+        """Record that a sentence rests on the passages with these numbers."""
         for number in numbers:
             self._claims.setdefault(number, []).append(markers.without_markers(sentence))
 
     def renumber(self, sentence: str) -> str:
+        """Return a sentence with the markers that the visitor sees, and record what it cites."""
         self.note(markers.cited(sentence), sentence)
         order = list(self._claims)
         return markers.rewrite(sentence, lambda n: f"[{order.index(n) + 1}]")
 
     @property
     def excerpts(self) -> list[Excerpt]:
-        return [self._evidence.passages[claim] for claim in self._claims]
+        return [self._evidence.passages[number] for number in self._claims]
 
     def listed(self) -> tuple[Citation, ...]:
         pairs = zip(self.excerpts, self._claims.values(), strict=True)
         return tuple(citation(n, excerpt, *_quote(excerpt, claims)) for n, (excerpt, claims) in enumerate(pairs, 1))
 
 
+class _PassageSentence(NamedTuple):
+    line: int
+    text: str
+    shared_terms: set[str]  # those that the claims have too
+
+
 def _quote(excerpt: Excerpt, claims: list[str]) -> tuple[str, str]:
     """Return the shortest run of sentences that holds what the claims share with the passage, and its anchor."""
     wanted = set(analyse(" ".join(claims), excerpt.language).split())
-    units = []  # each sentence, with its line and the wanted terms that it has
+    candidates = []
     for index, line in enumerate(excerpt.lines):
-        for piece in sentences(line.text, excerpt.language):
-            units.append((index, piece, wanted.intersection(analyse(piece, excerpt.language).split())))
-    best = -1.0
-    span = units[:1]
-    for start in range(len(units)):
+        for text in sentences(line.text, excerpt.language):
+            terms = analyse(text, excerpt.language).split()
+            candidates.append(_PassageSentence(index, text, wanted.intersection(terms)))
+    best_worth = -1.0
+    best_run = candidates[:1]
+    for start in range(len(candidates)):
         shared: set[str] = set()
         size = 0
-        for end in range(start, len(units)):
-            shared |= units[end][2]
-            size += len(units[end][1])
+        for end in range(start, len(candidates)):
+            shared |= candidates[end].shared_terms
+            size += len(candidates[end].text)
             if size > MAX_QUOTE_CHARACTERS and end > start:
                 break
             worth = len(shared) - COST_OF_A_SENTENCE * (end - start)
-            if worth > best:
-                best = worth
-                span = units[start : end + 1]
+            if worth > best_worth:
+                best_worth = worth
+                best_run = candidates[start : end + 1]
     lines: dict[int, str] = {}
-    for index, piece, _ in span:
-        lines[index] = lines.get(index, "") + piece
-    return "\n".join(text.strip() for text in lines.values()), excerpt.lines[span[0][0]].anchor
+    for sentence in best_run:
+        lines[sentence.line] = lines.get(sentence.line, "") + sentence.text
+    return "\n".join(text.strip() for text in lines.values()), excerpt.lines[best_run[0].line].anchor

@@ -21,14 +21,15 @@ from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Read, Search
 HITS = 8
 PASSAGES = 12
 MAX_PINNED_NOTES = 8
-REMEMBERED_TURNS = 3
+REMEMBERED_TURNS = 3  # how far back a follow-up can refer
 MAX_LAST_CITED = 12
 
 
 def last_answered(request: Request) -> Exchange | None:
-    """Return what a follow-up would refer to.
+    """Return the last exchange that cited a note, which is what a follow-up would refer to.
 
-    It outlasts a "thanks" or a miss, but not a move to another note's page.
+    A "thanks" or an unanswered question in between is passed over. There is none once the visitor has moved to another
+    note's page.
     """
     for exchange in reversed(request.history[-REMEMBERED_TURNS:]):
         if request.about and exchange.about != request.about:
@@ -39,7 +40,10 @@ def last_answered(request: Request) -> Exchange | None:
 
 
 def note_in_view(request: Request, intent: Intent) -> str:
-    """Return the note that is meant. "This" is the page, if there is one. "More" is more of the last answer."""
+    """Return the path of the note that a message means without naming it, or nothing.
+
+    "Summarise this" prefers the page that the visitor is on. "Tell me more" prefers the note that was last cited.
+    """
     earlier = last_answered(request)
     cited = earlier.citations[0].path if earlier else ""
     if intent == "gist":
@@ -82,7 +86,8 @@ async def whole_note(tools: Toolbox, path: str) -> SearchResult:
     """Return a note's first passages as if a search had found them, for a question about the whole note."""
     passages = await read(tools, path)
     hits = [Hit(first.path, first.title, first.url, "") for first in passages[:1]]
-    return SearchResult(hits, float(bool(passages)), passages=passages, followed=True)
+    strength = 1.0 if passages else 0.0
+    return SearchResult(hits, strength, passages=passages, followed=True)
 
 
 async def read(tools: Toolbox, path: str) -> list[Excerpt]:
@@ -102,7 +107,7 @@ async def pinned(tools: Toolbox, scope: Scope) -> list[Excerpt]:
 
 
 def last_cited(request: Request, scope: Scope, language_of: Callable[[Note], str]) -> list[Excerpt]:
-    """Return the passages that the last answer cited, which a follow-up may ask about in none of their words."""
+    """Return the passages that the last answer cited. A follow-up may share no word with them for a search to find."""
     earlier = last_answered(request)
     if not earlier:
         return []

@@ -26,6 +26,6 @@ def language_notice(question: str, languages: Sequence[str], *, has_unspaced_not
 
 
 def has_unspaced_notes(collection: Collection) -> bool:
-    """Return whether a note opens in Chinese or Japanese, which have no code of their own here."""
+    """Return whether any note's first line is mostly in Chinese or Japanese, which have no language code here."""
     openings = (note.first_line for note in collection.notes.values())
     return any(len("".join(filter(UNSPACED.match, text))) * 2 > len(text) for text in openings)

@@ -18,7 +18,10 @@ def rests_on_private_words(request: Request, found: SearchResult, shared: Scope)
 
 
 def with_shared_history(request: Request, shared: Scope) -> Request:
-    """Return a request without the earlier answers that may hold private words, as one that cites nothing may."""
+    """Return a request with only those earlier exchanges whose quoted words some role can read.
+
+    An answer that cites nothing goes too, and so does a recap, since either may hold private words.
+    """
 
     def is_shared(exchange: Exchange) -> bool:
         cites_shared = all(_is_shared(citation.path, citation.quote, shared) for citation in exchange.citations)

@@ -11,6 +11,7 @@ from retrieval_mcp.server import ToolError
 from retrieval_mcp.tools import Arguments, tool_name
 
 T = TypeVar("T")
+# The keys under which a tool's result lists entries that each have a note's path.
 _NOTE_LISTS = ("hits", "passages", "matches", "notes", "outgoing", "backlinks", "links")
 
 
@@ -35,12 +36,12 @@ class Toolbox:
             self._trace.tools.append(ToolUse(name, given, error.detail))
             raise
         self._trace.tools.append(ToolUse(name, given))
-        self._note_paths(result)
+        self._record_paths(result)
         return msgspec.convert(result, result_type)
 
-    def _note_paths(self, result: dict[str, Any]) -> None:
+    def _record_paths(self, result: dict[str, Any]) -> None:
         """Put every note that a result tells of on the trace."""
         for key in _NOTE_LISTS:
             for entry in result.get(key, ()):
                 self._trace.paths.add(entry["path"])
-                self._note_paths(entry)
+                self._record_paths(entry)

@@ -13,7 +13,7 @@ MAX_QUESTION_CHARACTERS = 12_000
 LONG_QUESTION_CHARACTERS = 300
 LONG_QUESTION_LINES = 3
 UNCERTAIN_BELOW = 0.7  # in confidence; part of the documented `answer` event
-JUST_UNCERTAIN = 0.69
+JUST_UNCERTAIN = 0.69  # the highest confidence, to two places, that is still uncertain
 
 
 class Citation(Struct, frozen=True):
@@ -49,14 +49,14 @@ class OwnKey(Struct, frozen=True):
 class Request(Struct, frozen=True):
     question: str
     audience: Audience = Audience()
-    about: str = ""
+    about: str = ""  # the note on whose page it is asked
     history: tuple[Exchange, ...] = ()
     actions: tuple[str, ...] = ()  # those that may be proposed
     visitor: str = ""  # what they asked to have remembered
     own_key: OwnKey | None = None
     caller: Caller = Caller()
-    connected: dict[str, Connection] = {}  # those of the actions that are the owner's own
-    barred: frozenset[tuple[str, int]] = frozenset()  # set by the agent: passages that are never quoted for it
+    connected: dict[str, Connection] = {}  # the connected actions among `actions`, by name
+    barred: frozenset[tuple[str, int]] = frozenset()  # set by the agent: passages that the owner has barred for it
 
     @property
     def is_long(self) -> bool:
@@ -117,7 +117,7 @@ class Answer(Struct, frozen=True):
     unchecked: bool = False  # no model read its wording, so rules alone passed it
     cut_short: bool = False  # the model reached its limit, and these are the sentences before that
     fit: tuple[Fit, ...] = ()  # for an advert
-    set_aside: tuple[str, ...] = ()  # its lines that were taken for no requirement
+    set_aside: tuple[str, ...] = ()  # the advert's lines that were not taken to be requirements
     suggested: dict[str, str | int | float] = {}  # for the fields of the action that it proposes
 
     @property
@@ -126,6 +126,8 @@ class Answer(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
+    """A question back to the visitor, in place of an answer."""
+
     content: str
     options: tuple[str, ...]
     requires_input: bool = True
@@ -141,13 +143,15 @@ class Usage(Struct):
 
 
 class Verdict(Struct, frozen=True):
+    """What the check made of one sentence that a model wrote."""
+
     sentence: str
     problem: str = ""  # empty if it passed
     support: float = 1.0  # the chance that its passages say it
     borrows: bool = False  # it may use words of passages that it does not cite
     unchecked: bool = False  # neither an entailment model nor a judge read it
     by: Literal["rule", "local", "judge"] = "local"
-    settled: bool = True  # false if it stands only for want of a judge
+    settled: bool = True  # false if a judge should be asked; with no judge, the verdict stands
 
 
 class ToolUse(Struct, frozen=True):
@@ -157,6 +161,8 @@ class ToolUse(Struct, frozen=True):
 
 
 class Shown(Struct, frozen=True):
+    """A passage as it stood in a turn's evidence, under its number."""
+
     n: int
     path: str
     heading: str
@@ -178,4 +184,4 @@ class Trace(Struct):
     dismissed: list[int] = []  # an advert's requirements that the owner has taken out of Gaps
     cost: int = 1  # in an invite's questions
     failure: str = ""  # why a site with a model quoted instead
-    digests: dict[str, str] = {}  # of those notes, as the visitor saw them when the turn began
+    digests: dict[str, str] = {}  # of the notes in `paths`, as the visitor saw them when the turn began

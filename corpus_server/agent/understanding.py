@@ -71,6 +71,10 @@ class Understanding:
         return intent
 
     async def _ruling_on(self, request: Request, scope: Scope) -> Ruling:
+        """Return what the owner's corrections say of a question.
+
+        A short follow-up that turns out to be about another note loses the chosen words. What is barred stays barred.
+        """
         if request.is_long:
             return Ruling()
         ruling = await asyncio.to_thread(self._rulings.on, request.question, request.about, scope)
@@ -79,7 +83,7 @@ class Understanding:
             return ruling
         # "Why did you leave?" was ruled on for one employer, and may now be asked of another.
         found = await self._toolbox(request, Trace()).call(opening.search_for(request), SearchResult)
-        is_of_another = found.followed and found.passages and found.passages[0].path not in ruling.paths
-        if is_of_another and not ruling.is_for_the_page:
+        is_about_another_note = found.followed and found.passages and found.passages[0].path not in ruling.paths
+        if is_about_another_note and not ruling.is_for_the_page:
             return Ruling(barred=ruling.barred)
         return ruling

@@ -9,8 +9,9 @@ from corpus_server.index.languages import WORD
 
 
 def gone_lines(evidence: Iterable[Shown], scope: Scope) -> list[tuple[str, str]]:
-    """Return the lines that an edit, a comment or a private part has taken from notes still visible, each with its
-    path.
+    """Return the path and text of each line of the evidence that its note no longer has.
+
+    An edit, a comment or a private part may have taken the line away. Notes that are wholly hidden are passed over.
     """
     notes = scope.collection.notes
     lines = []
@@ -20,7 +21,10 @@ def gone_lines(evidence: Iterable[Shown], scope: Scope) -> list[tuple[str, str]]
 
 
 def repeats(text: str, allowed: str, gone: Iterable[tuple[str, str]], scope: Scope) -> bool:
-    """Return whether a text has a word of those lines that their note now lacks altogether, and `allowed` too."""
+    """Return whether a text uses a word from the `gone` lines that is no longer anywhere in that line's note.
+
+    Words that are in `allowed` do not count.
+    """
     own = _words(text) - _words(allowed)
     for path, line in gone:
         note = scope.collection.notes[path]

@@ -30,7 +30,7 @@ class CareerAnswerer:
         """Return the owner's written answer, or else their own figure, or else what the CV's entries give."""
         scope = turn.scope()
         asked = await asyncio.to_thread(self._career_question, turn.request, scope)
-        subject = _whose_years_are_asked(turn.request, asked)
+        subject = _skill_or_role_asked_about(turn.request, asked)
         if not asked and not subject:
             return None
 
@@ -56,7 +56,7 @@ class CareerAnswerer:
         return asked
 
 
-def _whose_years_are_asked(request: Request, asked: CareerQuestion | None) -> str:
+def _skill_or_role_asked_about(request: Request, asked: CareerQuestion | None) -> str:
     """Return the skill or role of a question like "How long have you used Python?", or nothing."""
     if asked and asked.kind == "years_as":
         return asked.role

@@ -1,4 +1,4 @@
-"""Answers from the profile: the CV's own lines, and above them what follows from those that are known."""
+"""Answers from the profile: the CV's own lines, under an opening sentence that the server words from them."""
 
 from collections.abc import Sequence
 
@@ -21,26 +21,33 @@ MAX_LISTED = 20
 MAX_PAPERS = 8
 JOBS_WITH_THE_CV = 3
 AS_WRITTEN = "From the CV:"
-_OF_SOME_ENTRIES = ("tenure", "there", "degree", "highest", "studies")  # no other job bears on these
+# The kinds of question whose answer rests only on the entries that it lists. "My first job" rests on all the jobs.
+_SELF_CONTAINED_KINDS = ("tenure", "there", "degree", "highest", "studies")
 Finding = tuple[str, Sequence[Entry]]  # an opening in Markdown, and what it rests on
 
 
 def answer_from(profile: Profile, asked: CareerQuestion, scope: Scope, trace: Trace) -> Answer | None:
-    """Return None where the profile is silent, since another note may not be."""
+    """Answer a career question from the profile, or return None if it is silent, since another note may not be.
+
+    If the opening sentence would rest on an entry that is only a guess at the CV's layout, `AS_WRITTEN` replaces it.
+    """
     if asked.kind == "cv":
         return _the_cv(profile, scope, trace)
     if asked.kind == "papers":
         papers = [paper for paper in profile.listed("publications") if not paper.is_nested]
-        opening = f"The first {MAX_PAPERS} of {len(papers)} publications:" if papers[MAX_PAPERS:] else "Publications:"
+        opening = "Publications:"
+        if len(papers) > MAX_PAPERS:
+            opening = f"The first {MAX_PAPERS} of {len(papers)} publications:"
         return listing(opening, [quotation_of(paper.path, paper.block, scope) for paper in papers[:MAX_PAPERS]], trace)
     opening, entries = _finding(profile, asked)
-    rests_on = entries if asked.kind in _OF_SOME_ENTRIES else [*entries, *profile.jobs]
+    rests_on = entries if asked.kind in _SELF_CONTAINED_KINDS else [*entries, *profile.jobs]
     if not all(entry.is_known for entry in rests_on):
         opening = AS_WRITTEN
     return listing(opening, quotations_for(entries[:MAX_LISTED], scope), trace)
 
 
 def listing(opening: str, quotations: Sequence[Quotation], trace: Trace) -> Answer | None:
+    """Return an answer that lists quotations under an opening, or None if there are none. They go on the trace."""
     if not quotations:
         return None
     lines = [f"- {_in_one_line(quotation)} [{n}]" for n, quotation in enumerate(quotations, 1)]
@@ -58,7 +65,9 @@ def _the_cv(profile: Profile, scope: Scope, trace: Trace) -> Answer | None:
     latest = [job for job in profile.jobs[::-1] if job.path == cv.path][:JOBS_WITH_THE_CV]
     quotations = quotations_for(latest, scope) or [quotation_of(cv.path, 0, scope)]
     answer = listing(f"[The whole CV]({url}) is here, ready to print or save as PDF. From it:", quotations, trace)
-    return answer and replace(answer, nearest=(Source(cv.path, cv.title, url),))
+    if not answer:
+        return None
+    return replace(answer, nearest=(Source(cv.path, cv.title, url),))
 
 
 def _in_one_line(quotation: Quotation) -> str:
@@ -85,16 +94,17 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
         case "before" | "after":
             return _beside(profile, asked.employer, later=asked.kind == "after")
         case "during" if asked.moment:
-            held = [entry for entry in _whole(profile) if entry.period.ranged and entry.period.includes(asked.moment)]
+            entries = _jobs_then_the_rest(profile)
+            at_the_time = [entry for entry in entries if entry.period.ranged and entry.period.includes(asked.moment)]
             if asked.moment.year > Month.now().year:
-                held = []
-            return f"By the dates in my notes, in {asked.moment}:", held
+                at_the_time = []
+            return f"By the dates in my notes, in {asked.moment}:", at_the_time
         case "tenure":
-            return _how_long(f"at {as_text(asked.employer)}", _telling(profile.at(asked.employer)))
+            return _how_long(f"at {as_text(asked.employer)}", _entries_to_show(profile.at(asked.employer)))
         case "tenure_now":
             return _how_long("in my current job", current[:1])
         case "there":
-            return f"My time at {as_text(asked.employer)}:", _telling(profile.at(asked.employer))
+            return f"My time at {as_text(asked.employer)}:", _entries_to_show(profile.at(asked.employer))
         case "years":
             return _how_long("in the jobs that I list", jobs)
         case "years_as":
@@ -102,9 +112,8 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
         case "history":
             return "My jobs, the latest first:", jobs[::-1]
         case "degree":
-            return "My education at that level:", [
-                study for study in profile.studies if degree_level(study.title) == asked.degree
-            ]
+            at_that_level = [study for study in profile.studies if degree_level(study.title) == asked.degree]
+            return "My education at that level:", at_that_level
         case "highest":
             return "The highest qualification in my notes is:", _by_level(profile)[:1]
     studies = _by_level(profile) if has_a_degree(profile) else []
@@ -115,12 +124,12 @@ def _ending(job: Entry) -> int:
     return job.period.last.count
 
 
-def _whole(profile: Profile) -> list[Entry]:
+def _jobs_then_the_rest(profile: Profile) -> list[Entry]:
     return [*profile.jobs, *(entry for entry in profile.entries if entry.kind != "job")]
 
 
-def _telling(stay: Sequence[Entry]) -> list[Entry]:
-    """Return the positions at an employer, and the whole time there too if it is longer than they are."""
+def _entries_to_show(stay: Sequence[Entry]) -> list[Entry]:
+    """Return the positions at an employer, and the whole time there too if that is over a year longer than they are."""
     positions = [entry for entry in stay if entry.title]
     years_in_positions = length_of(position.period for position in positions).years
     years_there = length_of(entry.period for entry in stay).years
@@ -146,9 +155,9 @@ def _beside(profile: Profile, employer: str, *, later: bool) -> Finding:
     others = [entry for entry in profile.entries if entry in profile.jobs or entry.kind == "break"]
     others = [entry for entry in others if entry.employer != employer and (entry.period.start.count > joined) == later]
     onward = others if later else others[::-1]
-    reach = next((at for at, entry in enumerate(onward) if entry.kind == "job"), len(onward))
+    nearest_job = next((at for at, entry in enumerate(onward) if entry.kind == "job"), len(onward))
     direction = "after" if later else "before"
-    return f"By the dates in my notes, {direction} {as_text(employer)}:", onward[: reach + 1]
+    return f"By the dates in my notes, {direction} {as_text(employer)}:", onward[: nearest_job + 1]
 
 
 def has_a_degree(profile: Profile) -> bool:

@@ -21,7 +21,7 @@ def excerpt_for(entry: Entry, scope: Scope) -> Excerpt:
 def _entry_line(block: Block) -> Line:
     if block.kind == "row":
         return Line(block.prose, block.anchor, "row", columns=block.columns)
-    text = block.prose if block.level else _opening(block.prose)
+    text = block.prose if block.level else _through_its_dates(block.prose)
     return Line(text, block.anchor, "text")
 
 
@@ -33,7 +33,7 @@ def _excerpt(note: Note, block: int, lines: tuple[Line, ...], scope: Scope) -> E
     )
 
 
-def _opening(text: str) -> str:
+def _through_its_dates(text: str) -> str:
     """Return a text up to the sentence in which its dates end."""
     parts = sentences(text)
     written = period_in(text)
@@ -53,8 +53,8 @@ def quotations_for(entries: Sequence[Entry], scope: Scope) -> list[Quotation]:
 def quotation_of(path: str, block: int, scope: Scope) -> Quotation:
     """Return one whole line of a note."""
     note = scope.collection.notes[path]
-    own = note.blocks[block]
-    kind: BlockKind = "row" if own.kind == "row" else "text"
-    line = Line(own.prose, own.anchor, kind, columns=own.columns)
+    source = note.blocks[block]
+    kind: BlockKind = "row" if source.kind == "row" else "text"
+    line = Line(source.prose, source.anchor, kind, columns=source.columns)
     excerpt = _excerpt(note, block, (line,), scope)
     return Quotation(excerpt, list(split(excerpt)))

@@ -33,10 +33,11 @@ Kind = Literal[
 MAX_QUESTION_CHARACTERS = 160
 MIN_SHARED = 0.45  # of the words of a question and an example
 MIN_SIMILARITY = 0.8  # in meaning, for a question with a word that no example of its kind has
-MIN_SPELLING_RATIO = 85
+MIN_SPELLING_RATIO = 85  # out of 100, for a word to pass as one of an employer's name
+# A slot stands for what varies: "before Google" is read as "before ACME". The embedder is given these plain words.
 _SLOTS = {"ACME": "Acme", "ROLE": "a manager", "YEAR": "2017", "DEGREE": "master's"}
 _PERSONS = "you your yours u ur she her he him his they them their me"
-_IDLE = set(f"{_PERSONS} a an the s ve is please hi hey so and ok can could tell exactly roughly just".split())
+_IGNORED = set(f"{_PERSONS} a an the s ve is please hi hey so and ok can could tell exactly roughly just".split())
 # "there", or "before that"
 _POINTS_BACK = re.compile(r"(?i)\bthere\b|(?<=before )that\b|(?<=after )that\b|(?<=prior to )that\b")
 _ASKS_HOW_LONG = re.compile(r"(?i)\b(?:long|years?|yrs|months|time|tenure|when|since|much)\b")
@@ -55,14 +56,15 @@ class CareerQuestion(Struct, frozen=True):
 
 
 def _terms(text: str) -> frozenset[str]:
+    """Return a text's terms and slots, without the words that are ignored. "Whats" is read as "what"."""
     words = re.findall(r"\w+", re.sub(r"(?i)\b(what|who|where)s\b", r"\1", text))
-    return frozenset(word if word in _SLOTS else term(word, "en") for word in words if word.lower() not in _IDLE)
+    return frozenset(word if word in _SLOTS else term(word, "en") for word in words if word.lower() not in _IGNORED)
 
 
 _TERMS = {text: _terms(text) for text in _KIND_OF}
 _VOCABULARY = {kind: frozenset().union(*map(_TERMS.__getitem__, texts)) for kind, texts in _EXAMPLES.items()}
-_KINDS_USING = Counter(chain.from_iterable(_VOCABULARY.values()))
-_EVERY_KIND = frozenset().union(*(known for kind, known in _VOCABULARY.items() if kind != "other"))
+_KINDS_USING = Counter(chain.from_iterable(_VOCABULARY.values()))  # how many kinds use each term
+_CAREER_TERMS = frozenset().union(*(known for kind, known in _VOCABULARY.items() if kind != "other"))
 
 
 def understand(
@@ -85,6 +87,7 @@ def understand(
     text = re.sub(r"\w+", lambda word: "you" if word[0].lower() in words_of(profile.owner) else word[0], text)
     degree = next((word for word in re.findall(r"[\w'’]+", text) if word != "degree" and degree_level(word)), "")
     with_degree = text.replace(degree, "DEGREE") if degree else text
+    # Each reading is a text with slots, and the words that ROLE stands for in it. The first to match wins.
     readings = [(with_degree, ""), *_with_role(text, profile)]
     found = [(_by_words(reading), role) for reading, role in readings]
     if embedder and not any(kind for kind, _ in found):
@@ -99,7 +102,10 @@ def understand(
 
 
 def _by_words(text: str) -> Kind | None:
-    """Return the kind of the nearest example. One word that this kind never uses makes it another question."""
+    """Return the kind of the example that shares most terms with a text, or None if it shares too few.
+
+    An example counts only if it has the same slots as the text, and its kind uses every one of the text's terms.
+    """
     own = _terms(text)
     shares = {
         example: _weight(own & terms) / _weight(own | terms)
@@ -118,10 +124,14 @@ def _weight(terms: frozenset[str]) -> float:
 
 
 def _by_meaning(text: str, embedder: "Embedder") -> Kind | None:
+    """Return the kind of the example that is nearest in meaning, or None if it is not near enough.
+
+    It must have the same slots as the text, and each telling word of the text must be in some career question.
+    """
     own = _terms(text)
     similarities = _vectors(embedder) @ embedder.embed_question(_filled(text))
     nearest = list(_KIND_OF)[similarities.argmax()]
-    strange = [word for word in own - _EVERY_KIND if not is_stop_word(word, "en")]
+    strange = [word for word in own - _CAREER_TERMS if not is_stop_word(word, "en")]
     is_alike = own & _SLOTS.keys() == _TERMS[nearest] & _SLOTS.keys() and not strange
     if is_alike and similarities.max() >= MIN_SIMILARITY:
         return _KIND_OF[nearest]
@@ -138,19 +148,27 @@ def _vectors(embedder: "Embedder") -> Floats:
 
 
 def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
-    """Return the employer whose name a text begins to spell, misspelt or not, and the text with ACME in its place."""
+    """Return the employer that a text names, or nothing, and the text with ACME in place of the name.
+
+    The start of a name will do, even misspelt: "Northwnd" finds "Northwind Traders". The longest match wins.
+    """
     words = list(re.finditer(r"[^\W\d_]+", text))
-    best: tuple[int, str, str] = (0, "", text)
+    longest = 0
+    named = ""
+    with_slot = text
     for employer in dict.fromkeys(job.employer for job in reversed(profile.jobs) if job.employer):
         name = [word for word in words_of(employer) if word not in ("the", "and")]
         for at in range(len(words)):
             run = _run_of(name, words[at:])
-            if len(run) > best[0] and (len(run) > 1 or len(name) == 1 or _is_telling(run[0][0])):
-                best = len(run), employer, f"{text[: run[0].start()]}ACME{text[run[-1].end() :]}"
-    return best[1], best[2]
+            if len(run) > longest and (len(run) > 1 or len(name) == 1 or _is_distinctive(run[0].group())):
+                longest = len(run)
+                named = employer
+                with_slot = f"{text[: run[0].start()]}ACME{text[run[-1].end() :]}"
+    return named, with_slot
 
 
 def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Return the first of `words`, for as long as they spell a name. An "and" between them is passed over."""
     run: list[re.Match[str]] = []
     for word in (word for word in words if word[0].lower() != "and" or word is words[0]):
         if len(run) == len(name) or fuzz.ratio(words_of(word[0])[0], name[len(run)]) < MIN_SPELLING_RATIO:
@@ -159,9 +177,9 @@ def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:
     return run
 
 
-def _is_telling(word: str) -> bool:
-    """Return whether one word names an employer. "University" and "first" begin some names, and many questions."""
-    is_common = term(word, "en") in _EVERY_KIND or word.lower() in WORDS["schools"] or is_stop_word(word, "en")
+def _is_distinctive(word: str) -> bool:
+    """Return whether a name's first word is enough to name an employer. "University" and "first" are not."""
+    is_common = term(word, "en") in _CAREER_TERMS or word.lower() in WORDS["schools"] or is_stop_word(word, "en")
     return not is_common or not in_dictionary(word, "en")
 
 
@@ -172,8 +190,13 @@ def _employer_of(last: Exchange, profile: Profile) -> str:
 
 
 def _with_role(text: str, profile: Profile) -> Iterator[tuple[str, str]]:
+    """Yield the text with ROLE in place of the words of a job title, and those words, if it has any.
+
+    "How long as a data engineer?" gives "How long as a ROLE?" and "data engineer", if the owner's titles have both
+    words.
+    """
     known = frozenset().union(*(role_terms(job.title) for job in profile.jobs), role_terms("manager"))
-    words = [word for word in re.finditer(r"\w+", text) if frozenset() < role_terms(word[0]) <= known]
+    words = [word for word in re.finditer(r"\w+", text) if role_terms(word[0]) and role_terms(word[0]) <= known]
     words = [word for word in words if term(word[0], "en") not in _VOCABULARY["years"]]
     if words:
         start = words[0].start()

@@ -15,7 +15,10 @@ def role_terms(role: str) -> frozenset[str]:
 
 
 def jobs_as(role: str, profile: Profile) -> list[Entry]:
-    """Return those whose titles have every word of it. No title tells whether a "manager" managed people."""
+    """Return the jobs whose titles have every word of a role.
+
+    A role such as "manager" or "team lead" gets none, since no title tells whether its holder managed people.
+    """
     wanted = role_terms(role)
     if wanted <= _OF_LEADING:
         return []

@@ -1,4 +1,7 @@
-"""How long the owner says they have done something. Their own figure comes before one that is worked out."""
+"""Finds a span: how long the owner says they have done something, as in "ten years of Python".
+
+Their own figure comes before one that is worked out from the CV.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +21,7 @@ from corpus_server.tools.results import Excerpt
 
 MAX_PASSAGES_OF_A_PAGE = 40
 MAX_SUBJECT_WORDS = 3
+LEAST_YEARS = 0.1  # for a "since" that is very recent, because 0 means that no span was found
 # "Years of experience with X?" or "How long have you used X?". A group holds X.
 _ASKS = re.compile(
     r"(?i)\b(?:years|yrs)['’]?(?: of)?(?: experience)?(?: do you have| have you got)?"
@@ -43,15 +47,16 @@ def subject_of_a_span(question: str) -> str:
 
 
 def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated | None:
-    """Return the first sentence that gives one for the very thing, or with no subject for the whole career.
+    """Return the first sentence that gives the years spent on a subject, or with no subject on the whole career.
 
-    The pages about the owner come first, and then the passages that a search `found`.
+    The pages about the owner come first, and then the passages that a search `found`. The lines that the CV's entries
+    were read from do not count.
     """
     profile = profile_of(scope)
-    captions = set()
+    entry_lines = set()
     for entry in profile.entries:
         for at in entry.blocks:
-            captions.add((entry.path, scope.collection.notes[entry.path].blocks[at].anchor))
+            entry_lines.add((entry.path, scope.collection.notes[entry.path].blocks[at].anchor))
     own_pages = []
     for note in profile.pages:
         for index in range(min(len(note.passages), MAX_PASSAGES_OF_A_PAGE)):
@@ -63,13 +68,13 @@ def stated_span(subject: str, found: Iterable[Excerpt], scope: Scope) -> Stated 
         for sentence in split(excerpt):
             line = excerpt.lines[sentence.line]
             years = _years_in(beside_columns(sentence.text, line.columns), subject)
-            if years and (excerpt.path, line.anchor) not in captions:
+            if years and (excerpt.path, line.anchor) not in entry_lines:
                 return Stated(Quotation(excerpt, [sentence]), years)
     return None
 
 
 def gives_a_span(citation: Citation, subject: str, scope: Scope) -> bool:
-    """Return whether a quotation has the very thing and a figure. That of a post was true only in its day."""
+    """Return whether a quotation names the subject and has a figure. A post does not count: its figure has aged."""
     has_a_figure = any(token.kind in ("number", "year") for token in read(citation.quote, "en"))
     has_the_thing = role_terms(subject) <= role_terms(f"{citation.title} {citation.quote}")
     return has_a_figure and has_the_thing and scope.site.sections.place(citation.path)[0] != "writings"
@@ -94,6 +99,10 @@ def _years_in(sentence: str, subject: str) -> float:
 
 
 def _figures(clause: str) -> Iterator[float]:
+    """Yield each number of years in a clause: "five years", "the last five" or "since 2019".
+
+    A clause with "ago" or a negation gives none.
+    """
     tokens = read(clause, "en")
     if " ago" in clause or any(token.kind == "negator" for token in tokens):
         return
@@ -107,4 +116,4 @@ def _figures(clause: str) -> Iterator[float]:
             yield float(token.term)
     written = period_in(clause)
     if written and written.period.ranged and "since" in clause.lower():
-        yield max(length_of([written.period]).years, 0.1)
+        yield max(length_of([written.period]).years, LEAST_YEARS)

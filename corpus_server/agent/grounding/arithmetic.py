@@ -15,12 +15,12 @@ MAX_OPERANDS = 8
 MONTHS_A_YEAR = 12
 _HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24, "year": 365 * 24}
 _ONGOING = re.compile(r"(?i)\b(?:since|present|now|current)\b")
-ROUNDING = Decimal("0.1")  # how far a figure may be from the whole number that stands for it
+ROUNDING = Decimal("0.1")  # the share by which a converted figure may be rounded: 13 months is about 1 year
 
 
 class _Moment(Struct, frozen=True):
     year: int
-    month: int = 0
+    month: int = 0  # 0 if it is not given
 
     def __str__(self) -> str:
         return f"{calendar.month_name[self.month]} {self.year}".strip()
@@ -29,7 +29,8 @@ class _Moment(Struct, frozen=True):
 def worked_out(figure: Token, premise: str, today: date) -> str:
     """Return as a sentence how a figure follows from a premise, or nothing.
 
-    The entailment model then judges whether the claim says it of the right thing.
+    For "3 years" and a premise with 2016 and 2019, that is "From 2016 to 2019 is 3 years." The entailment model then
+    judges whether the claim says it of the right thing.
     """
     if figure.kind != "number" or not _is_amount(figure):
         return ""
@@ -44,6 +45,7 @@ def _is_amount(token: Token) -> bool:
 
 
 def _totals(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
+    """Yield the sum and the difference of each pair of amounts whose units agree with `unit`, with their wordings."""
     for amount, other in combinations(amounts, 2):
         if len({unit, amount.unit, other.unit} - {""}) <= 1:
             yield Decimal(amount.term) + Decimal(other.term), "That is {} in all."
@@ -51,6 +53,7 @@ def _totals(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]
 
 
 def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, str]]:
+    """Yield each length of time that comes close to a whole number in `unit`, with its wording."""
     for amount in amounts:
         if unit in _HOURS and amount.unit in _HOURS:
             exact = Decimal(amount.term) * _HOURS[amount.unit] / _HOURS[unit]
@@ -59,6 +62,7 @@ def _converted(unit: str, amounts: Sequence[Token]) -> Iterator[tuple[Decimal, s
 
 
 def _spans(unit: str, premise: str, today: date) -> Iterator[tuple[float, str]]:
+    """Yield the lengths in `unit` between each pair of a premise's dates, with their wordings."""
     moments = _moments(read(premise, "en"))[:MAX_OPERANDS]
     if _ONGOING.search(premise):
         moments.append(_Moment(today.year, today.month))

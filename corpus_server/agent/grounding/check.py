@@ -80,11 +80,14 @@ class Checker:
             opinion.support,
             borrows=not statement.is_cited,
             unchecked=opinion.unchecked,
-            settled=opinion.sure and not _leans_on_its_place(statement),
+            settled=opinion.sure and not _depends_on_context(statement),
         )
 
     def check_question(self, question: str, options: Sequence[str], passages: Sequence[int]) -> Verdict:
-        """Check a question to the visitor. It needs no judge in the prompt's own form, with options that are names."""
+        """Check a question to the visitor.
+
+        It needs no judge if it is one of the `forms`, such as "Which do you mean?", and its options pass `are_names`.
+        """
         whole = " / ".join([question, *options])
         if markers.cited(whole) or LINK.search(whole):
             return Verdict(whole, "it has a marker or a link", 0.0, by="rule")
@@ -96,13 +99,14 @@ class Checker:
         return Verdict(whole, "it may state something that the evidence does not", 0.0, settled=False)
 
     def are_names(self, options: Sequence[str]) -> bool:
-        """Return whether there are options, and each is a title or a heading of the evidence, or a way out."""
+        """Return whether there are options, and each is a title or heading of the evidence, or one such as "both"."""
         names = set(forms.OTHER_OPTIONS)
         for excerpt in self._passages.values():
             names.update(map(fold, [excerpt.title, *excerpt.heading.split(" › ")]))
         return bool(options) and all(fold(option) in names for option in options)
 
     def _broken_rule(self, statement: Statement) -> str:
+        """Return which exact rule a statement breaks, in words, or nothing."""
         for passage in statement.passages:
             if passage not in self._passages:
                 return f"there is no passage {passage}"
@@ -122,7 +126,8 @@ class Checker:
         """Return whether it is one of the server's own sentences, or code that is copied from the evidence."""
         if not statement.is_code:
             return forms.is_form(statement.text)
-        code = " ".join(statement.written.strip().strip("`~").partition("\n")[2].split())
+        _language_name, _, between_fences = statement.written.strip().strip("`~").partition("\n")
+        code = " ".join(between_fences.split())
         lines: list[Line] = []
         for excerpt in self._passages.values():
             if not excerpt.verbatim:
@@ -143,8 +148,12 @@ class Checker:
         return max([written, asked], key=lambda language: len(STOP_WORDS[language].intersection(lowered)))
 
 
-def _leans_on_its_place(statement: Statement) -> bool:
-    """Return whether the question or the sentence before gives it a meaning that the local model has not read."""
+def _depends_on_context(statement: Statement) -> bool:
+    """Return whether a statement takes its meaning from words that the local model has not read.
+
+    A "Yes" takes it from the question, and an "It…" from the sentence before. The "It…" does not count if that sentence
+    cites all of the same passages.
+    """
     if statement.answers_yes_or_no:
         return True
     follows_its_source = set(statement.passages) <= set(markers.cited(statement.before))

@@ -1,4 +1,4 @@
-"""What can be told on this machine of whether cited passages bear a statement out. A judge may overrule all of it."""
+"""Weighs, on this machine, whether cited passages bear a statement out. A judge may overrule the result."""
 
 import math
 import re
@@ -30,7 +30,7 @@ _AS_OF = re.compile(r"^As of [\w ]{4,20}, ")
 
 
 class Opinion(Struct, frozen=True):
-    """What stands if no judge is heard."""
+    """This machine's view of a sentence, which stands unless a judge is asked."""
 
     problem: str = ""
     support: float = 1.0  # the chance that the passages say it
@@ -54,6 +54,7 @@ def copied(text: str, originals: Originals) -> list[Original]:
 
 
 def _bare(words: str) -> str:
+    """Return a text's folded words, numbers and signs such as $ and ?, without other punctuation."""
     return " ".join(re.findall(r"\d+(?:[.,]\d+)*|[^\W_]+|[$€£¥%+?]", fold(words)))
 
 
@@ -69,13 +70,15 @@ class Claims:
         if not own:
             return doubted("it gives someone else's words as the owner's")
         originals = Originals(own)
-        run = copied(text, originals)
-        statement = _statement(text)
-        retold = run or originals.retold(statement, least=ENOUGH_SHARED)
+        copied_run = copied(text, originals)
+        statement = _without_opening_words(text)
+        retold = copied_run or originals.retold(statement, least=ENOUGH_SHARED)
+        # "Run a marathon" under the heading "Goals" must not be retold as something done.
         above = [reversing_labels(original, own[original.n]) for original in retold]
         if above and all(above) and not speech.UNDONE.search(f"{lead_in} {text}"):
             return doubted(f"it leaves out “{above[0][0]}”, which stands above it")
-        if run and not any(speech.UNTRUE.search(other.text) for other in originals.leaned_on(run[-1])):
+        # An exact copy passes, unless a sentence that goes with it says something like "That is false."
+        if copied_run and not any(speech.UNTRUE.search(other.text) for other in originals.leaned_on(copied_run[-1])):
             return Opinion(sure=True, unchecked=not self._entailer)
         source = CitedPassage(list(own.values()), self._owner)
         if language != source.language:
@@ -86,6 +89,7 @@ class Claims:
         return self._weigh_wording(_with_subject(statement), source, originals)
 
     def _wrong_yes_or_no(self, text: str, source: CitedPassage, originals: Originals) -> str:
+        """Return why the passages do not bear out a sentence's opening "Yes" or "No", or nothing."""
         question = last_question(self._question)
         text = speech.without_connectives(text)
         says_yes = bool(speech.YES.match(text))
@@ -120,8 +124,9 @@ class Claims:
                 return doubted(f"“{fact.text}” is not in the passages that it cites")
             workings.append(working)
         if any(excerpt.date for excerpt in originals.cited.values()):  # the rules have matched its date
-            statement = _statement(_AS_OF.sub("", statement))
+            statement = _without_opening_words(_AS_OF.sub("", statement))
         odds = -math.inf
+        # `closest` lacks the sentences that add only one term. It is enough that either premise entails the statement.
         for text in dict.fromkeys([premise, closest]):
             full = " ".join([*self._background(statement, text, originals), text, *workings])
             odds = self._entailer.entails(full, ended(statement))
@@ -152,11 +157,15 @@ class Claims:
 
 
 def _without_a_model(claim: Sequence[Token], originals: Originals, statement: str, language: str) -> Opinion:
-    """Pass only a shortened copy: the owner's words in the owner's order, with none of their denials left out."""
+    """Weigh a claim where no entailment model can read it.
+
+    Only a shortened copy passes: the owner's words in the owner's order, with none of their denials left out.
+    """
     retold = originals.retold(statement, least=ENOUGH_SHARED)
     written = read(" ".join(original.words for original in retold), language)
     above = (f"{excerpt.title}\n{excerpt.heading}" for excerpt in originals.cited.values())
     labels = {token.term for token in read("\n".join(above), language) if token.kind in ("word", "name")}
+    # `in` uses up an iterator as far as the match, so each term must come after the one before it.
     remaining = iter(token.term for token in written)
     if not claim or not all(token.term in labels or token.term in remaining for token in claim):
         return doubted("it rewords its passages, and no model can check that")
@@ -165,7 +174,8 @@ def _without_a_model(claim: Sequence[Token], originals: Originals, statement: st
     return Opinion(unchecked=True)
 
 
-def _statement(text: str) -> str:
+def _without_opening_words(text: str) -> str:
+    """Return what a sentence states, without its yes, no or connectives: "I did" for "Yes, and I also did"."""
     text = speech.without_connectives(text)
     return speech.without_connectives(speech.NO.sub("", speech.YES.sub("", text)))
 
@@ -181,7 +191,7 @@ def _may_speak(text: str, speaker: str) -> bool:
 
 
 def _with_subject(statement: str) -> str:
-    """Put "I" before a sentence that has none, such as a CV's "Led the migration"."""
+    """Put "I" before a sentence that has no subject, such as a CV's "Led the migration"."""
     first, _, rest = statement.partition(" ")
     is_past = (lemma(first.lower(), "en") or first).lower() != first.lower() and not first.endswith(("s", "ing"))
     if is_past and re.match(r"(?:the|an?|our|my|\d)\b", rest):
@@ -190,16 +200,17 @@ def _with_subject(statement: str) -> str:
 
 
 def _drops_a_hedge(statement: str, premise: str) -> bool:
-    """Return whether it has an "always" where the passage has a "usually"."""
+    """Return whether a statement has an "always" where the passage has a "usually"."""
     claimed = set(speech.ABSOLUTE.findall(statement.lower()))
     written = set(speech.ABSOLUTE.findall(premise.lower()))
     return bool(claimed - written and speech.HEDGE.search(premise) and not speech.HEDGE.search(statement))
 
 
 def _reaches_past_a_figure(claim: Sequence[Token], original: Sequence[Token]) -> bool:
-    """Return whether it makes "sixteen years as a manager" of "sixteen years, the last three as a manager".
+    """Return whether a claim makes "sixteen years as a manager" of "sixteen years, the last three as a manager".
 
-    The entailment model is very sure of such sentences.
+    That is, it leaves out a figure ("three"), takes words from that figure's clause ("manager"), and keeps a figure
+    from an earlier clause ("sixteen"). The entailment model is very sure of such sentences.
     """
     claimed = {token.term for token in claim}
     for position, figure in enumerate(original):

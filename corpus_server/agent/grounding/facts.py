@@ -15,7 +15,7 @@ _DERIVED = re.compile(r"(?:an|ish|ese|ic|ism|ist|ern(?:er)?)s?$")
 
 
 def missing_facts(claim: Sequence[Token], source: CitedPassage) -> list[Token]:
-    """Return each such fact of a claim that the passage does not have."""
+    """Return each name, number, year and address of a claim that its passages do not have."""
     return [token for token in claim if token.kind in FACTS and not _is_in(token, source)]
 
 
@@ -45,5 +45,6 @@ def _are_forms_of_one_name(first: str, second: str) -> bool:
 
 
 def _is_initials(token: Token, source: CitedPassage) -> bool:
+    """Return whether a name such as "RSC" is the initials of successive capitalised words in the passages."""
     initials = "".join(other.text[0] for other in source.capitalised)
     return len(token.text) > 1 and token.text.isupper() and token.text in initials

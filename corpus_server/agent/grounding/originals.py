@@ -29,6 +29,8 @@ _ENDS = (".", "!", "?", ":", "。", "！", "？", "：", '"', "”")
 
 
 class Original(Struct, frozen=True, order=True):
+    """One sentence of a cited passage."""
+
     n: int  # of its passage
     position: int  # among that passage's sentences
     text: str
@@ -36,11 +38,15 @@ class Original(Struct, frozen=True, order=True):
 
     @property
     def lead_ins(self) -> list[str]:
-        """Those that bear on it. A long sentence that merely ends above a list does not, unless it denies or points."""
+        """The lines above its list that bear on it.
+
+        A long sentence that merely ends above the list is left out, unless it has a word such as "not" or "following".
+        """
         return [text for text in self.line.lead_ins if is_label(text) or _GOVERNS.search(text)]
 
     @property
     def words(self) -> str:
+        """Its text, with the names of the columns if it is a table's row."""
         return beside_columns(self.text, self.line.columns)
 
 
@@ -70,19 +76,22 @@ class Originals:
         wanted = self._terms_of(asked, first)
         lacking = terms - self._terms_of(" ".join(excerpt.title for excerpt in self.cited.values()), first)
 
-        def worth(original: Original) -> tuple[int, ...]:
-            return tuple(len(self._terms[original] & these) for these in (lacking, terms, wanted))
+        def worth(original: Original) -> tuple[int, int, int]:
+            own = self._terms[original]
+            return len(own & lacking), len(own & terms), len(own & wanted)
 
         chosen: set[Original] = set()
         while self.every and len(chosen) < MAX_RETOLD:
             best = max(self.every, key=worth)
-            if chosen and worth(best)[0] < least:
+            terms_added = len(self._terms[best] & lacking)
+            if chosen and terms_added < least:
                 break
             chosen.add(best)
             lacking -= self._terms[best]
         return sorted(chosen)
 
     def bears_on(self, original: Original, claim: str, asked: str) -> bool:
+        """Return whether a sentence shares enough terms with a claim, or any term with what was `asked`."""
         terms = self._terms_of(claim, original.n)
         own = self._terms[original]
         return len(own & terms) >= min(ENOUGH_SHARED, len(terms) or 1) or bool(own & self._terms_of(asked, original.n))
@@ -106,7 +115,11 @@ class Originals:
         return " ".join(parts).removeprefix(": ")
 
     def leaned_on(self, original: Original) -> list[Original]:
-        """Return the sentences that one points to, or that answer it or take it back."""
+        """Return the neighbouring sentences that a sentence needs to make sense.
+
+        They are the items that its colon announces, the sentence that its "It…" points back to, and the next sentence
+        if that answers it or takes it back.
+        """
         own = [other for other in self.every if other.n == original.n]
         before = [other for other in own if other.position == original.position - 1]
         after = [other for other in own if other.position > original.position]
@@ -121,13 +134,15 @@ class Originals:
     def is_covered(self, original: Original, text: str) -> bool:
         """Return whether a reader of `text` has as good as read this sentence."""
         own = self._terms_of(original.words, original.n)
-        return len(own & self._terms_of(text, original.n)) >= COVERED_SHARE * len(own) > 0
+        shared = own & self._terms_of(text, original.n)
+        return bool(own) and len(shared) >= COVERED_SHARE * len(own)
 
     def _terms_of(self, text: str, n: int) -> Set[str]:
         return frozenset(analyse(text, self.cited[n].language).split())
 
 
 def ended(text: str) -> str:
+    """Return a text with a full stop, unless it already ends as a sentence does."""
     return text if text.endswith(_ENDS) else f"{text}."
 
 
@@ -139,9 +154,13 @@ def _takes_back(sentence: Original, before: Original) -> bool:
 
 
 def reversing_labels(original: Original, excerpt: Excerpt) -> list[str]:
-    """Return the labels above a sentence that make it a plan, a denial or a myth."""
+    """Return the labels above a sentence that make it a plan, a denial or a myth.
+
+    A bare item such as "Run a marathon" is reversed by "Goals" or "Myths". A whole sentence of prose, or an item with
+    "I" or "my", is reversed only by the likes of "Myths".
+    """
     stands_alone = original.line.kind == "text" and original.text.endswith(_ENDS)
     labels = (excerpt.title, *excerpt.heading.split(" › "), *original.lead_ins)
-    own = original.line.kind == "item" and speech.OF_THE_OWNER.search(original.text)
-    reversing = speech.UNTRUE if stands_alone or own else speech.UNDONE
+    is_item_about_the_owner = original.line.kind == "item" and speech.OF_THE_OWNER.search(original.text)
+    reversing = speech.UNTRUE if stands_alone or is_item_about_the_owner else speech.UNDONE
     return list(filter(reversing.search, labels))

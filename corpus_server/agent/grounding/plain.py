@@ -7,6 +7,7 @@ from corpus_server.agent import markers
 
 CODE = re.compile(markers.CODE, re.M)
 CODE_LIKE = re.compile(r"[\[\]{}=_<>|\\]|\w\(|[;:]$|--\w")  # signs that prose seldom has
+SPACES_OF_PROSE = 4  # code with this many spaces or more is read as words, whatever signs it has
 LINK = re.compile(r"\[([^\]]*)\]\(\s*<?([^)\s>]*)[^)]*\)")  # [words](address)
 # An image, an HTML tag or a link's definition.
 _MARKUP = re.compile(r"!\[|<[a-zA-Z/!?][^>]*>|<[a-zA-Z/!]\w*\s|^\s*\[[^\]]+\]:\s")
@@ -46,7 +47,7 @@ def plain(sentence: str) -> str:
     """Return a sentence's words without markers or Markdown. Code that is plainly code is left out."""
 
     def code(match: re.Match[str]) -> str:
-        if CODE_LIKE.search(match[0]) and match[0].count(" ") < 4:
+        if CODE_LIKE.search(match[0]) and match[0].count(" ") < SPACES_OF_PROSE:
             return " "
         return match[0]
 

@@ -60,7 +60,10 @@ def wrong_figure(text: str, language: str, source: CitedPassage, premise: str, q
 
 
 def _is_month_spelled_otherwise(figure: Token, claim: Sequence[Token], source: CitedPassage, language: str) -> bool:
-    """Return whether it is "March" for a passage's 2021-03 or "März", or the 3 of a date for its "March"."""
+    """Return whether a figure is a month that the passages write in another way.
+
+    It may be "March" for a passage's 2021-03 or "März", or the 3 of a date for a passage's "March".
+    """
     if figure.unit == MONTH:
         has_two_digits = any(len(token.text) == 2 for token in source.find(_MONTH_NUMBERS[figure.term]))
         return has_two_digits or language != source.language
@@ -70,7 +73,7 @@ def _is_month_spelled_otherwise(figure: Token, claim: Sequence[Token], source: C
 
 
 def _is_the_visitors(figure: Token, claim: Sequence[Token], question: Sequence[Token]) -> bool:
-    """Return whether it repeats the question's figure only to deny it or compare it, as in "120k is below that"."""
+    """Return whether a figure is the question's, repeated only to deny or compare it, as in "120k is below that"."""
     if figure.kind == "address" or all(token.term != figure.term for token in question):
         return False
     clause = [token for token in claim if token.clause == figure.clause]
@@ -79,8 +82,8 @@ def _is_the_visitors(figure: Token, claim: Sequence[Token], question: Sequence[T
 
 
 def _may_count_points(figure: Token, text: str, premise: Sequence[Token]) -> bool:
-    """Return whether it may count what is listed, as in "It has two parts:", where the notes give no such count."""
-    is_spelled = figure.text not in text
+    """Return whether a figure may count what is listed, as in "It has two parts:", where the notes give no count."""
+    is_spelled = figure.text not in text  # the token has "2" where the sentence has "two"
     if is_spelled and figure.term == "1":  # an article or "first" in another language
         return True
     if not is_spelled or figure.unit or figure.term not in _SMALL_COUNTS:

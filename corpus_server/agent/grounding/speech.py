@@ -7,6 +7,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
+# The parts of `COMMITMENT`. The first is what may stand between "I" and its verb, as in "I am happy to accept".
 _SOFTLY = r"(?:(?:\w+ly|just|already|now|hereby|also|(?:gone|went) ahead and|(?:be )?(?:happy|glad) to) )*"
 _I = rf"\b(?:I|we) {_SOFTLY}"
 _I_WILL = rf"\b(?:I|we)(?:'ll| will| shall|(?: am|'m) going to) {_SOFTLY}"
@@ -17,6 +18,7 @@ _EVENT = r"(?:call|meeting|interview|message|email|request|booking|offer|invit\w
 _DONE = r"(?:sent|emailed|booked|scheduled|forwarded|reserved|accepted|signed|confirmed|arranged|passed(?: on)?)"
 _DAY = r"(?:next|tomorrow|today|immediately|right away|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _NOT_A_DEED = r"(?!tell|show|say|answer|explain|help|share|point|look|give|sorry|afraid|not|here)"
+# The owner accepts, promises or books something, or says that it is done: "I accept your offer", "See you on Monday".
 COMMITMENT = any_of(
     rf"{_I}(?:accept|confirm|agree)(?:\W*$|,| it\b| (?:on |with )?your?\b| (?:on |with )?(?:\w+ ){{1,2}}{_TERMS})",
     rf"{_I}(?:promise|guarantee|commit to|agree to|consent to)\b|{_I}accept [$€£\d]",
@@ -37,6 +39,7 @@ COMMITMENT = any_of(
     r"(?:^\W*|^\w+, )(?:deal|agreed|done|booked|confirmed|accepted|sent|sounds good)\W*$",
     r"\b(?:ich (?:akzeptiere|sage zu)|acepto|j'accepte|я (?:принимаю|соглас(?:ен|на)))\b|我接受|我同意",
 )
+# The words are given as someone else's: "According to Knuth…", "She writes that…".
 ATTRIBUTION = any_of(
     r"\b(?:according to|quot\w+|clipp\w+|words of|cite[sd]?|excerpt|puts it|author|laut|según)\b",
     r"^(?!(?:I|we)\b).*(?<!\bI )(?<!\bwe )"
@@ -52,14 +55,15 @@ OWN_NOTES = any_of(r"\bmy (?:own )?(?:notes?|words)\b")
 POINTS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|That|This|These|Those|But|So|Then|Instead)\b")
 # The entailment model takes these for a claim of their own.
 _CONNECTIVE = any_of(r"^(?:and|also,?|well,|in short,|for example,) ", r"(?<= )also ")
-# Grammar's closed classes, in which the entailment model hardly tells one member from another.
+# The entailment model hardly tells "always" from "usually", so these two kinds of word are compared by rule.
 ABSOLUTE = any_of(r"\b(?:always|every|everyone|all|never|none|definitely|certainly|exactly)\b")
 HEDGE = any_of(
     r"\b(?:usually|often|sometimes|occasionally|generally|rarely|seldom|mostly|most|some|almost|nearly|roughly"
     r"|might|probably|perhaps)\b"
 )
-# Under a label with one of these, an item is not something done; under the second, not even a sentence is true.
+# Under a label such as "Myths", not even a whole sentence is true.
 UNTRUE = any_of(r"\b(?:myths?|misconceptions?|rumou?rs?|lies|false|untrue|not true)\b")
+# Under a label such as "Goals" or "Never", an item is not something that was done.
 UNDONE = any_of(
     UNTRUE.pattern,
     r"\b(?:no|not|never|goals?|aim\w*|plan(?:s|ned|ning)?|wish\w*|want\w*|hop(?:e|ed|es|ing)|someday|to.?do|bucket list"

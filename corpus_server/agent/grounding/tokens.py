@@ -14,7 +14,8 @@ from corpus_server.index import languages
 from corpus_server.index.languages import UNSPACED, WORD
 
 Kind = Literal["word", "name", "number", "year", "address", "negator", "qualifier"]
-NEGATION_REACH = 3  # content words
+NEGATION_REACH = 3  # how many tokens after a negator are negated
+_LOOK_BACK_CHARACTERS = 12  # before a word, to tell whether it opens a sentence
 
 _ADDRESS = (
     r"(?:https?://|www\.|mailto:)[^\s<>)\]]*[^\s<>)\].,;:!?'\"”]|\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
@@ -39,9 +40,10 @@ _NOT_NEGATING = re.compile(
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
 )
 _ENDS_NEGATION = frozenset("by when if as since for".split())
-MONTH = "calendar month"
+MONTH = "calendar month"  # the unit of a month's name, which is a token of the kind "number"
+# "Sep", "Sept" and "September" all give "september".
 _MONTHS = {name[:length]: name.lower() for name, length in product(calendar.month_name[1:], (3, 4, None))}
-_DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")
+_DOTTED = re.compile(r"\b(?:[A-Z]\.){2,}")  # U.S.A.
 
 
 class Token(Struct, gc=False):
@@ -51,7 +53,7 @@ class Token(Struct, gc=False):
     sentence: int
     clause: int
     unit: str = ""  # of a number
-    opening: bool = False  # capitalised only, perhaps, because it opens a sentence
+    opening: bool = False  # it opens a sentence with a capital, so the capital does not show it to be a name
     negated: bool = False
 
     @property
@@ -63,12 +65,14 @@ class _Tokeniser:
     def __init__(self, language: str) -> None:
         self.language = language
         self.tokens: list[Token] = []
-        self.sentence = self.clause = self.reach = 0
+        self.sentence = 0
+        self.clause = 0
+        self.reach = 0  # how many more tokens the last negator negates
 
     def read(self, text: str) -> None:
         """Add the tokens of one sentence."""
         self.sentence += 1
-        self.pause()
+        self.start_clause()
         text = _DOTTED.sub(lambda match: match[0].replace(".", ""), _NOT_NEGATING.sub(" ", text))
         text = numbers.in_digits(text, self.language)
         for match in _TOKEN.finditer(text):
@@ -79,12 +83,13 @@ class _Tokeniser:
                 kind: Kind = "year" if not unit and re.fullmatch(r"(1\d|20)\d\ds?", match[0]) else "number"
                 self.add(match[0], numbers.value(match, self.language), kind).unit = unit
             elif match["pause"]:
-                self.pause()
+                self.start_clause()
             else:
-                before = text[max(match.start() - 12, 0) : match.start()].rstrip(" *_([")
-                self.word(match[0], opening=not any(map(str.isalnum, before)) or before[-1] in ':"“.!?|')
+                before = text[max(match.start() - _LOOK_BACK_CHARACTERS, 0) : match.start()].rstrip(" *_([")
+                opening = not any(map(str.isalnum, before)) or before[-1] in ':"“.!?|'
+                self.add_word(match[0], opening=opening)
 
-    def pause(self) -> None:
+    def start_clause(self) -> None:
         self.clause += 1
         self.reach = 0
 
@@ -93,7 +98,7 @@ class _Tokeniser:
         self.reach = NEGATION_REACH if kind == "negator" else self.reach - 1
         return self.tokens[-1]
 
-    def word(self, word: str, *, opening: bool) -> None:
+    def add_word(self, word: str, *, opening: bool) -> None:
         """Add a word as a token of its kind, unless it is a stop word. `opening` says that it begins a sentence."""
         folded = fold(word).replace("’", "'")
         if folded in _ENDS_NEGATION and self.reach < NEGATION_REACH:  # "without downtime by running both"
@@ -108,7 +113,7 @@ class _Tokeniser:
             term = "0" if folded == "zero" else "not"
             self.add(word, term, "negator")
         elif folded in _JOINERS:
-            self.pause()
+            self.start_clause()
         elif folded in QUALIFIERS:
             self.add(word, folded, "qualifier")
         elif not languages.is_stop_word(word, self.language):
@@ -127,6 +132,7 @@ class _Tokeniser:
 
 @lru_cache(maxsize=300)
 def read(text: str, language: str) -> tuple[Token, ...]:
+    """Return a text's tokens. Stop words are left out, and spelled numbers are in digits."""
     reader = _Tokeniser(language)
     for line in text.split("\n"):
         for sentence in sentences(line, language):

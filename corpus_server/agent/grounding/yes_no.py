@@ -6,7 +6,7 @@ from corpus_server.agent.grounding import speech
 from corpus_server.agent.grounding.tokens import read
 from corpus_server.corpus.text import sentences
 
-# The particles of the languages that askme reads, set off near a sentence's start.
+# "Yes" or "no" in the languages that askme reads, set off by punctuation near a sentence's start.
 _PARTICLE = re.compile(
     r"(?i)^(?:[^.!?]{0,20}[,:] )?[¡\W]*"
     r"(?:yes|no|ja|nein|doch|nee|nej|nei|s[íì]|sim|não|oui|non|да|нет|evet|hayır|是的?|不是?|对|はい|いいえ)"
@@ -41,7 +41,10 @@ def last_question(message: str) -> str:
 
 
 def affirmed(question: str) -> str:
-    """Return a question as the owner's statement, or nothing if it is not put to the owner or offers a choice."""
+    """Return a question as the owner's statement: "I have used Kafka." for "Have you ever used Kafka?".
+
+    Return nothing if it is not put to the owner, or if it offers a choice.
+    """
     match = _TO_THE_OWNER.match(question)
     if not match or " or " in question:
         return ""

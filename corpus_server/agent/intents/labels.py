@@ -12,13 +12,16 @@ from corpus_server.settings import Connection
 if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
-# Similarities of a message to a label, set by eye on six labels with wishes and mere questions for each.
+# Similarities of a message to a label, set by hand. Six labels were tried, each with messages that ask for its action
+# and messages that only ask about the subject.
 CLEAR = 0.78
 POSSIBLE = 0.44
 LEAST_SHARE = 0.5  # of a label's telling words, for a message to be a possible wish by words alone
 
 
 class Wish(Struct, frozen=True):
+    """A connected action that a message seems to ask for."""
+
     action: str
     is_clear: bool  # if not, it may be a question about the same thing, so the notes come first
 
@@ -33,7 +36,9 @@ def wish_in(message: str, connected: Mapping[str, Connection], embedder: "Embedd
     for name, connection in connected.items():
         label = terms_of(connection.label)
         share = len(asked & label) / len(label)
-        nearness = float(vector @ embedder.embed_question(connection.label)) if embedder and vector is not None else 0.0
+        nearness = 0.0
+        if embedder and vector is not None:
+            nearness = float(vector @ embedder.embed_question(connection.label))
         is_clear = nearness >= CLEAR or (share == 1 and len(label) > 1)
         is_possible = nearness >= POSSIBLE if embedder else share >= LEAST_SHARE
         if is_clear or is_possible:

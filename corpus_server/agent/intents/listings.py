@@ -47,13 +47,13 @@ async def latest(question: str, tools: Toolbox, scope: Scope) -> Answer | None:
     """
     today = f"{datetime.now(UTC):%Y-%m-%d}"
     asked = set(analyse(question, "en").split())
-    dated = [
-        note for note in scope.collection.notes.values() if "" < note.meta.date <= today and not scope.speaker_of(note)
-    ]
-    folders = {
-        folder for folder in {note.folder for note in dated} if asked.intersection(analyse(folder, "en").split())
-    }
-    named = [note for note in dated if note.folder in folders]
+    dated = []
+    for note in scope.collection.notes.values():
+        if note.meta.date and note.meta.date <= today and not scope.speaker_of(note):
+            dated.append(note)
+    folders = {note.folder for note in dated}
+    named_folders = {folder for folder in folders if asked.intersection(analyse(folder, "en").split())}
+    named = [note for note in dated if note.folder in named_folders]
     writings = [note for note in dated if scope.site.sections.place(note.path)[0] == "writings"]
     newest = max(named or writings or dated, key=lambda note: note.meta.date, default=None)
     if not newest:

@@ -25,9 +25,9 @@ class ProposeAction(Arguments, frozen=True):
 
 
 def proposing_tool(request: Request) -> type[Arguments]:
-    """Return the tool as a model is told of it.
+    """Return the `ProposeAction` tool as a model is told of it, with only the actions that this request allows.
 
-    Of a connected action it learns the label and fields, never the address.
+    The model learns a connected action's label and fields, never its address.
     """
     own = {
         name: {"label": connection.label, "fields": connection.fields} for name, connection in request.connected.items()
@@ -48,6 +48,7 @@ def proposing_tool(request: Request) -> type[Arguments]:
 
 
 def proposal(asked: ProposeAction, offered: tuple[str, ...]) -> Answer:
+    """Return the answer that shows an action's card. If that action is not offered, a message may stand in for it."""
     if asked.action in offered:
         return Answer(_WORDS.get(asked.action, _CONNECTED), proposes=asked.action, suggested=asked.fields)
     if "message" in offered:

@@ -10,6 +10,8 @@ from corpus_server.agent.turn import Answer, Citation, Exchange
 from corpus_server.corpus.collection import Collection
 from corpus_server.corpus.text import shorten
 
+MAX_REPEATED_CHARACTERS = 200  # of each question
+
 
 def recap(history: Sequence[Exchange], collection: Collection) -> Answer:
     """Return the earlier questions with their answers, and the citations numbered as one list."""
@@ -25,7 +27,8 @@ def recap(history: Sequence[Exchange], collection: Collection) -> Answer:
         content = markers.rewrite(exchange.content, numbers.__getitem__) if numbers else NOTHING_FOUND
         page = collection.notes.get(exchange.about)
         where = f", on {markers.as_text(page.title)}" if page else ""
-        sections.append(f"**You asked{where}: {markers.as_text(shorten(exchange.question, 200))}**\n\n{content}")
+        question = markers.as_text(shorten(exchange.question, MAX_REPEATED_CHARACTERS))
+        sections.append(f"**You asked{where}: {question}**\n\n{content}")
     if not sections:
         return Answer("There is nothing to summarise yet. Ask me something first.")
     names_a_page = any(exchange.about in collection.notes for exchange in history)

@@ -25,7 +25,7 @@ Intent = Literal[SmallTalk, BuiltInAction, "topics", "latest", "recap", "gist", 
 MAX_ROUTED_CHARACTERS = 200  # anything longer is a question
 MIN_SIMILARITY = 0.55  # to the nearest example of the intent
 MIN_LEAD = 0.05  # over "question": to brush off a real question is the worse mistake
-MIN_SPELLING_RATIO = 60
+MIN_SPELLING_RATIO = 60  # out of 100, to the nearest example, where meaning cannot be used
 
 
 def _words(text: str) -> list[str]:
@@ -54,15 +54,16 @@ def without_greeting(message: str, owner_name: str) -> str:
 class Router:
     def __init__(self, meaning: MeaningIndex) -> None:
         self._meaning = meaning
-        self._classifier: _Classifier | None = None
+        self._classifier: _IntentClassifier | None = None
         self._learning = threading.Lock()
 
-    def warm_up(self) -> "_Classifier | None":
+    def warm_up(self) -> "_IntentClassifier | None":
+        """Return the classifier, or None until the embedder has loaded. The first call after that trains it."""
         with self._learning:
             if not self._classifier:
                 networks = self._meaning.networks
                 if networks:
-                    self._classifier = _Classifier(networks.embedder)
+                    self._classifier = _IntentClassifier(networks.embedder)
             return self._classifier
 
     def route(self, message: str, owner_name: str) -> Intent:
@@ -84,7 +85,10 @@ class Router:
 
 
 def _by_spelling(message: str) -> Intent:
-    """Return the intent of the nearest example in spelling, unless the message has a word that it never uses."""
+    """Return the intent of the example that is nearest in spelling.
+
+    A message with a word that none of that intent's examples has is a "question".
+    """
     nearest = process.extractOne(message, list(_INTENT_OF), scorer=fuzz.ratio, score_cutoff=MIN_SPELLING_RATIO)
     intent = _INTENT_OF[nearest[0]] if nearest else "question"
     if not _VOCABULARY[intent].issuperset(message.split()):
@@ -93,9 +97,9 @@ def _by_spelling(message: str) -> Intent:
 
 
 def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
-    """Return whether a message has a name or jargon to ask about.
+    """Return whether a message has a name or jargon to ask about, as "What do you do at Monzo?" has.
 
-    That does not count if they want the owner in person.
+    That does not count if the visitor wants to leave a message or book a call.
     """
     if intent in ("message", "call"):
         return False
@@ -104,7 +108,7 @@ def _has_own_subject(message: str, intent: Intent, owner_name: str) -> bool:
     return any(word.istitle() or not in_dictionary(word, "en") for word in others)
 
 
-class _Classifier:
+class _IntentClassifier:
     def __init__(self, embedder: "Embedder") -> None:
         self._embedder = embedder
         self._classifier = Classifier(_EXAMPLES, embedder.embed)

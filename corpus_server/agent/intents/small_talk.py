@@ -25,7 +25,10 @@ REPLIES: dict[Intent, str] = {
 
 
 async def introduction(tools: Toolbox, scope: Scope, trace: Trace) -> Answer:
-    """Return the opening of a page about the owner, or else their latest jobs. One that has their name comes first."""
+    """Return the opening of a page about the owner, preferring one that has their first name.
+
+    Failing that, return their latest jobs, or else the site's bio or tagline, or else what the notes cover.
+    """
     with_a_bio = [note for note in about_pages(scope) if bio_block(note) is not None]
     paths = dict.fromkeys(note.path for note in [*scope.pinned, *with_a_bio])
     openings = []

@@ -58,6 +58,7 @@ class WordingAnswerer:
         return None
 
     async def _word(self, turn: OpenTurn, meter: Meter) -> Answer | Question:
+        """Have the model word the answer, unless the owner has written one for this question. If it fails, quote."""
         scope = turn.scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, scope), opening.search(turn))
         if not _is_from_an_essay(found, scope):
@@ -115,7 +116,10 @@ def _with_shared_notes_only(turn: OpenTurn) -> OpenTurn:
 
 
 def _is_from_an_essay(found: SearchResult, scope: Scope) -> bool:
-    """Return whether the best passage is of a dated post, in which a question as a heading was put by no visitor."""
+    """Return whether the best passage is from a dated post.
+
+    A heading there that is a question is the writer's own, so what follows is not a written answer for visitors.
+    """
     if not found.passages:
         return False
     note = scope.collection.notes.get(found.passages[0].path)

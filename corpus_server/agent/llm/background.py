@@ -28,11 +28,11 @@ class Background(Struct, frozen=True):
     pages: Sequence[Excerpt] = ()
     outline: Sequence[Excerpt] = ()  # each is its note's opening passage
     folders: str = ""  # the largest, with their counts
-    total: int = 0
+    total: int = 0  # how many notes there are
 
 
 def background_of(scope: Scope, language_of: LanguageOf) -> Background:
-    """Return the same for every question of one Scope, so that a provider can cache it."""
+    """Return the background for a scope. It is the same for every question, so that a provider can cache it."""
     pages = _pages_about_the_owner(scope)
     sections = scope.collection.derive(_sections)
     outline: list[Excerpt] = []
@@ -83,6 +83,7 @@ def _sections(collection: Collection) -> dict[str, list[Note]]:
     """Return the largest folders, each with its most linked and then its newest notes first."""
     sections: dict[str, list[Note]] = defaultdict(list)
     for note in collection.notes.values():
+        # A folder's own page, such as posts/lantern/index.md, counts as a note of the folder above.
         is_bundle = FOLDER_PAGE.fullmatch(note.name)
         folder = note.folder.rpartition("/")[0] if is_bundle else note.folder
         sections[folder].append(note)

@@ -11,7 +11,7 @@ from corpus_server.access.shares import Caller
 from corpus_server.database import Database
 
 UNLISTED_ROLE_SHARE = 0.8  # so that a crowd in one role leaves something for the others
-# Of their role's tokens.
+# The shares of a role's tokens that one party (an invite or an address) and one uninvited visitor may use.
 PARTY_SHARE = 1 / 3
 VISITOR_SHARE = 1 / 10
 
@@ -41,7 +41,8 @@ class Budget:
         self._state = state
         self._daily = daily
         self._by_role = {role.casefold(): tokens for role, tokens in by_role.items()}
-        self._used: dict[str, Counter[Caller | str]] = {}  # today's, in memory alone: no address is stored
+        # Today's tokens by visitor and by party, under the date. They are in memory alone, so no address is stored.
+        self._used: dict[str, Counter[Caller | str]] = {}
 
     def reserve(self, role: str, caller: Caller, least: int, most: int) -> Reservation:
         """Reserve as much of `most` as is left, and raise if that is less than `least`."""
@@ -56,7 +57,7 @@ class Budget:
             if left_for_role < least:
                 raise BudgetSpentError(f"today's tokens for the role {role} are spent")
             used = self._used.get(day, Counter())
-            self._used = {day: used}
+            self._used = {day: used}  # forgets earlier days
             has_had_enough = used[caller] >= VISITOR_SHARE * for_role and not caller.invited
             if caller.party and (has_had_enough or used[caller.party] >= PARTY_SHARE * for_role):
                 raise BudgetSpentError("one visitor's, address's or invite's share of today's tokens is spent")
@@ -65,6 +66,7 @@ class Budget:
         return reservation
 
     def settle(self, reservation: Reservation, used: int) -> None:
+        """Replace a reservation with the tokens that were really used."""
         with self._state.transaction():
             self._add(reservation, used - reservation.tokens)
             caller = reservation.caller

@@ -24,7 +24,10 @@ class Checked(Struct):
 
 
 class Draft:
-    """A reply as it is checked. `add` and `finish` block. A rewrite begins with the sentences that have been shown."""
+    """A reply as it is checked. A rewrite begins with the sentences that have been shown.
+
+    `add` and `finish` block, so never call them on the event loop.
+    """
 
     def __init__(self, checker: Checker, passages: Mapping[int, Excerpt], shown: Sequence[Checked] = ()) -> None:
         self._checker = checker
@@ -35,7 +38,7 @@ class Draft:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """Those of its own sentences."""
+        """The verdicts on its sentences, less those that were shown before this draft began."""
         return [sentence.verdict for sentence in self.sentences[len(self._shown) :]]
 
     @property
@@ -47,7 +50,10 @@ class Draft:
         return [sentence for sentence in self.sentences if not sentence.verdict.settled]
 
     def ready(self, *, before_an_appeal: bool) -> list[Checked]:
-        """Return the opening sentences that have passed for good. A lead-in waits for something to stand under it."""
+        """Return the opening sentences that may be shown, up to the first that has failed.
+
+        `before_an_appeal`, an unsettled sentence stops them too. A lead-in waits for something to stand under it.
+        """
         ready = []
         for sentence in self.sentences:
             if sentence.verdict.problem or (before_an_appeal and not sentence.verdict.settled):
@@ -59,7 +65,7 @@ class Draft:
 
     def add(self, written: str) -> None:
         """Check one more sentence of the reply, and add it. A model's thinking and its repetitions are dropped."""
-        if END_OF_THOUGHT in written:  # some servers open the tag in the prompt, so all before it was thought
+        if END_OF_THOUGHT in written:  # some servers put <think> in the prompt, so all so far was thinking
             self.sentences = list(self._shown)
             written = written.rpartition(END_OF_THOUGHT)[2].lstrip()
         if written.count("**") % 2:  # the other half may not be shown
@@ -85,14 +91,17 @@ class Draft:
                 sentence.verdict = replace(verdict, settled=verdict.by == "rule")
 
     def take_verdicts_of(self, earlier: "Draft") -> None:
-        """Let the judge's word on a sentence stand where it is repeated. A yes holds only in the same place."""
+        """Reuse the judge's verdicts on an earlier draft for the sentences that this draft repeats.
+
+        A failure always carries over. A pass does so only with the same sentence before, lead-in and passages.
+        """
         for judged in earlier.sentences:
             if judged.verdict.by != "judge":
                 continue
             for sentence in self.unsettled:
                 is_same = _wording(sentence.statement) == _wording(judged.statement)
-                in_place = _place(sentence.statement) == _place(judged.statement)
-                if is_same and (judged.verdict.problem or in_place):
+                in_same_context = _context(sentence.statement) == _context(judged.statement)
+                if is_same and (judged.verdict.problem or in_same_context):
                     sentence.verdict = judged.verdict
 
     def _check(self, statement: Statement, lead_in: Checked | None) -> Verdict:
@@ -123,5 +132,5 @@ def _wording(statement: Statement) -> tuple[str, list[int]]:
     return markers.without_markers(statement.written).strip(), markers.cited(statement.written)
 
 
-def _place(statement: Statement) -> tuple[str, str, tuple[int, ...]]:
+def _context(statement: Statement) -> tuple[str, str, tuple[int, ...]]:
     return statement.before.strip(), statement.lead_in.strip(), statement.passages

@@ -25,6 +25,7 @@ from corpus_server.profile.pages import kind_of
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 MAX_SUMMARY_CHARACTERS = 1000
+SUMMARY_ROOM_DIVISOR = 4  # a summary is made from the end of the text, up to a quarter of the model's room
 TASK_SECONDS = 180
 SUMMARIES = Caller("summaries", invited=True)  # a flood of messages gets one party's share of the budget
 
@@ -42,7 +43,7 @@ class Errands:
         meter = Meter(model, self._provider.budget, role, Trace(), text, SUMMARIES)
         try:
             async with asyncio.timeout(self._provider.turn_seconds):
-                prompt = summary_prompt(text[-model.room // 4 :])
+                prompt = summary_prompt(text[-model.room // SUMMARY_ROOM_DIVISOR :])
                 summary = await meter.text(model.open(prompt, {}))
         except Exception as error:
             log.info("A message has no summary: %s", type(error).__name__)

@@ -18,6 +18,12 @@ log = logging.getLogger(__name__)
 
 
 class Judge:
+    """The provider's model, asked in a separate call about the sentences that the check on this machine doubts.
+
+    `is_expected` says whether an appeal is likely to be heard. It turns false if the model fails its test or a call
+    fails.
+    """
+
     def __init__(self, mode: SecondOpinion, scores: Scores, meter: Meter, deadline: float) -> None:
         """Decide whether a judge is to be expected. `deadline` is the turn's, in the event loop's time."""
         self._scores = scores

@@ -17,7 +17,7 @@ from corpus_server.agent.llm.second_opinion import NO_VERDICT, second_opinion
 from corpus_server.tools.results import Excerpt, Line
 
 log = logging.getLogger(__name__)
-MAX_TRUE_STOPPED = 1  # of the six; no false one may pass
+MAX_TRUE_STOPPED = 1  # of the test's six true sentences; no false sentence may pass
 _FILE = Path(__file__).with_name("judge_test.toml").read_bytes()
 
 
@@ -98,7 +98,7 @@ class Scores:
 
 
 def _key(model: Model) -> str:
-    """Return what a score holds for: one model at one address and effort, and this very test."""
+    """Return the key of a model's score, which changes with its name, address or effort, and with the test itself."""
     connection = model.connection
     named = msgspec.json.encode([connection.base_url, connection.model, connection.effort])
     return hashlib.sha256(named + _FILE).hexdigest()[:32]

@@ -60,6 +60,8 @@ class Helpers(Struct, frozen=True):
 
 
 class ModelTurn:
+    """One turn that a model words, from the first prompt to the checked answer."""
+
     def __init__(self, helpers: Helpers, request: Request, briefing: Briefing, began_with: Collection) -> None:
         self._meter = helpers.meter
         self._judge = helpers.judge
@@ -78,7 +80,7 @@ class ModelTurn:
         self._writer = PromptWriter(self._meter.model, request, helpers.scope(), self._evidence, self._trace, briefing)
         self._outcome = Outcome(self._evidence, request.question, briefing.found, briefing.is_small_talk)
         self._drafts: list[Draft] = []
-        self._shown: list[str] = []
+        self._shown: list[str] = []  # the pieces of the answer that the visitor has been sent
 
     async def run(self) -> Answer | Question:
         """Have the model write a draft, appeal the check's doubts, rewrite once if that is worth it, and conclude."""
@@ -137,6 +139,7 @@ class ModelTurn:
                 if call.name in ENDING_TOOLS:
                     return draft, call
             model.add_results(session, await run_calls(calls, self._tools, self._evidence, self._emit))
+            # Out of rounds or of room: begin again with the passages so far and no tools, so that it must answer.
             if rounds == MAX_ROUNDS - 1 or session.size() > model.room:
                 session = self._writer.open(self._evidence.freshest_first(), {}, translates=translates)
 
@@ -156,14 +159,18 @@ class ModelTurn:
     def _is_worth_rewriting(self, draft: Draft) -> bool:
         """Return whether to ask for a rewrite.
 
-        With no judge most doubts are mistaken, and a rewrite meets the same ones. It is then the last resort.
+        With no judge most doubts are mistaken, and a rewrite would meet the same doubts. So it is then asked for only
+        if what is left of the draft cannot stand.
         """
         if not draft.failures:
             return False
         return self._judge.is_expected or not (remainder_of(draft.sentences).can_stand or self._briefing.is_small_talk)
 
     async def _rewritten(self, draft: Draft) -> Draft:
-        """Return the draft with all after its shown sentences written anew, or as it is if that is no better."""
+        """Show the sentences before the first failure, and have the model write the rest again.
+
+        Return the rewrite, or the old draft if the rewrite is worse.
+        """
         shown = draft.ready(before_an_appeal=False)
         self._show(as_pieces(shown, Citations(self._evidence)))
         self._emit(Progress("review", "Correcting the answer"))
@@ -198,6 +205,7 @@ class ModelTurn:
         return rewrite if is_no_worse else draft
 
     async def _conclude(self, draft: Draft) -> Answer:
+        """Return the answer that the passing sentences make, and send the rest of it. Raise if they make none."""
         if not draft.sentences:
             raise ModelError("the reply was empty")
         left = remainder_of(draft.sentences)
@@ -226,7 +234,7 @@ class ModelTurn:
                 if streaming:
                     ready = draft.ready(before_an_appeal=self._judge.is_expected)
                     self._show(as_pieces(ready, Citations(self._evidence)))
-            calls = await self._ending(reading, draft)
+            calls = await self._calls_once_read(reading, draft)
             if not (calls and session.tools):
                 await asyncio.to_thread(draft.finish)
         finally:
@@ -235,6 +243,7 @@ class ModelTurn:
         return calls
 
     async def _read(self, session: Session, put: Callable[[str], None]) -> list[ToolCall]:
+        """Read the model's reply, hand each whole sentence to `put`, and return the tool calls."""
         stream = SentenceStream()
         calls = []
         cut = True
@@ -252,7 +261,8 @@ class ModelTurn:
                 put(sentence)
         return calls
 
-    async def _ending(self, reading: asyncio.Task[list[ToolCall]], draft: Draft) -> list[ToolCall]:
+    async def _calls_once_read(self, reading: asyncio.Task[list[ToolCall]], draft: Draft) -> list[ToolCall]:
+        """Wait for a reply's end, and return its tool calls. One that is cut short is kept if it has cited anything."""
         try:
             return await reading
         except CutShortError as error:
@@ -276,9 +286,9 @@ class ModelTurn:
             raise WithdrawnError
 
     async def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
-        """Return what a tool that ends the turn asks for.
+        """Return the proposal or the question to the visitor that a tool call asks for.
 
-        None if a question's wording fails, which is then all the draft holds.
+        Return None if the question fails the check. The draft then holds only that failed question.
         """
         try:
             asked = read_arguments(call.name, call.arguments, ENDING_TOOLS)

@@ -21,34 +21,37 @@ class Meter(Struct, frozen=True):
     budget: Budget | None
     role: str
     trace: Trace
-    dense: str  # a visitor's own text, which is reserved at a token a byte
+    dense: str  # the part of the prompt that a visitor wrote, which is reserved at a token a byte
     caller: Caller = Caller()
 
     async def reply(self, session: Session) -> Reply:
         """Stream the model's next reply, within the tokens that the budget grants."""
         size = session.size()
         usage = Usage()
-        written = 0
-        reading = (size + len(self.dense.encode())) // 2  # two bytes a token is generous for prose
-        reservation = await self._reserve(reading)
-        limit = reservation.tokens - reading if reservation else self.model.connection.output_tokens
+        bytes_written = 0
+        # Two bytes a token is generous for prose. The visitor's text is in `size` too, so it counts twice.
+        prompt_tokens = (size + len(self.dense.encode())) // 2
+        reservation = await self._reserve(prompt_tokens)
+        limit = reservation.tokens - prompt_tokens if reservation else self.model.connection.output_tokens
         self.trace.model_calls += 1
         refused = False
-        replies = session.replies
+        replies_before = session.replies
         # Only the counts are recorded: an exception's message could hold a key.
         span = _tracer.start_span("model call")
         try:
             async with aclosing(self.model.reply(session, limit, usage)) as pieces:
                 async for piece in pieces:
-                    written += len(piece.encode()) if isinstance(piece, str) else 0
+                    if isinstance(piece, str):
+                        bytes_written += len(piece.encode())
                     yield piece
         except Exception:
-            refused = session.replies == replies
+            refused = session.replies == replies_before  # the server never began to reply
             raise
         finally:
             if not usage.total and not refused:  # the provider did not say, so it is estimated
                 usage.input_tokens = size // BYTES_A_TOKEN
-            usage.output_tokens = usage.output_tokens if usage.output_tokens > 1 else written // BYTES_A_TOKEN
+            if usage.output_tokens <= 1:
+                usage.output_tokens = bytes_written // BYTES_A_TOKEN
             self.trace.usage.input_tokens += usage.input_tokens
             self.trace.usage.output_tokens += usage.output_tokens
             span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens)
@@ -61,16 +64,16 @@ class Meter(Struct, frozen=True):
         """Return the whole reply to a call that has no tools."""
         return "".join([piece async for piece in self.reply(session) if isinstance(piece, str)])
 
-    async def _reserve(self, reading: int) -> Reservation | None:
+    async def _reserve(self, prompt_tokens: int) -> Reservation | None:
         if not self.budget:
             return None
         limit = self.model.connection.output_tokens
-        least = reading + min(limit, LEAST_OUTPUT_TOKENS)
-        most = reading + limit
+        least = prompt_tokens + min(limit, LEAST_OUTPUT_TOKENS)
+        most = prompt_tokens + limit
         reserving = asyncio.ensure_future(asyncio.to_thread(self.budget.reserve, self.role, self.caller, least, most))
         try:
             return await asyncio.shield(reserving)
-        except asyncio.CancelledError:  # its thread cannot be stopped
+        except asyncio.CancelledError:  # the thread cannot be stopped, so wait for its reservation and give it back
             with suppress(BudgetSpentError):
                 await asyncio.to_thread(self.budget.settle, await reserving, 0)
             raise

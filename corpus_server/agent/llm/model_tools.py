@@ -85,7 +85,8 @@ def _as_result(call: ToolCall, outcome: dict[str, Any] | ToolError, evidence: Ev
     excerpts = msgspec.convert(outcome.get("passages", []), list[Excerpt])
     evidence.rate(excerpts, outcome.get("strength", 0.0))
     summary = {key: value for key, value in outcome.items() if key not in _NOT_IN_A_SUMMARY}
-    # Passages that it has seen are given again: with a hole, the next one would seem to stand under the wrong name.
+    # Passages that the model has seen are given again. If one were left out, the passage after it would seem to stand
+    # under the wrong name.
     return ToolResult(call.id, f"{_as_data(summary)}\n{evidence.render(evidence.add(excerpts))}".strip())
 
 

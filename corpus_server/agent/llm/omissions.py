@@ -55,20 +55,22 @@ def remainder_of(sentences: Sequence[Checked]) -> Remainder:
         if sentence.verdict.problem:
             lost.append(sentence)
         if sentence.verdict.problem and forms.begins_as_silence(sentence.statement.text):
+            # A failed "My notes don't say why…" gives way to a fixed form, which claims nothing.
             form = forms.SILENT_ON_THE_REST if kept else forms.SILENT
             if not kept and any(other.statement.is_cited for other in marked):
                 form = forms.SILENT_ON_A_PART
             kept.append(_reworded(sentence, form + space_after(written)))
         elif "\n" in space_after(written):
             bullet = ""
-            kept[-1:] = [_with_break(last, space_after(written)) for last in kept[-1:]]
+            if kept:
+                kept[-1] = _with_break(kept[-1], space_after(written))
         else:
             bullet = bullet or bullet_of(written)
     return Remainder(kept, lost, any(map(_limits_the_rest, lost)))
 
 
 def _with_dependants_failed(sentences: Sequence[Checked]) -> list[Checked]:
-    """Mark as failed each "It…" or "But…" after a failed sentence, since it would be read of the one before that."""
+    """Mark as failed each "It…" or "But…" after a failed sentence, since it would seem to refer to an earlier one."""
     marked: list[Checked] = []
     for sentence in sentences:
         follows_a_gap = bool(marked and marked[-1].verdict.problem) and not is_label(marked[-1].statement.written)
@@ -88,7 +90,8 @@ def _leads_into_nothing(sentences: Sequence[Checked], position: int) -> bool:
 def _limits_the_rest(lost: Checked) -> bool:
     """Return whether a lost sentence may have been a refusal or a caveat, without which the rest says more.
 
-    A judge keeps those, so what it has failed counts only if it opens the answer by declining.
+    A judge is told to pass refusals and caveats. So a sentence that it has failed counts only if it opens the answer by
+    declining, as "No." or "I don't…" does.
     """
     statement = lost.statement
     text = statement.text

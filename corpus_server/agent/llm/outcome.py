@@ -17,15 +17,15 @@ from corpus_server.tools.results import Excerpt, SearchResult, share
 
 # Set by hand, not fitted.
 SUPPORT_SHARE = 0.6  # of the confidence; the rest is relevance, so that either alone leaves an answer uncertain
-DOUBTED_SUPPORT = 0.3  # the sentence is not shown, but the model that wrote it wrote the others too
-ENOUGH_OF_THE_QUESTION = 0.6
+DOUBTED_SUPPORT = 0.3  # for a failed sentence: it is not shown, but the model that wrote it wrote the others too
+ENOUGH_OF_THE_QUESTION = 0.6  # passages with this share of the question's weight are fully relevant
 NEAREST_WORDS = "These are the nearest words in my notes:"
 
 
 def as_pieces(sentences: Sequence[Checked], citations: Citations) -> list[str]:
     """Return each sentence as it is shown, with its markers numbered in order of first use."""
     pieces = []
-    uncited: list[str] = []  # a citation's quotation takes in those that stand before it
+    uncited: list[str] = []  # sentences with no marker, which the next citation's quotation should cover too
     for sentence in sentences:
         written = sentence.statement.written
         pieces.append(citations.renumber(written))
@@ -88,7 +88,11 @@ class Outcome(Struct, frozen=True):
         return round(SUPPORT_SHARE * support + (1 - SUPPORT_SHARE) * self._relevance(cited), 2)
 
     def _relevance(self, cited: Sequence[Excerpt]) -> float:
-        """Return from 0 to 1 how far they hold the question's words, or a search took one of them for its answer."""
+        """Return from 0 to 1 how relevant the cited passages are to the question.
+
+        It is the higher of how much of the question's words they hold, and the best rating that a search gave any of
+        them.
+        """
         terms: set[str] = set()
         for excerpt in cited:
             terms.update(analyse(f"{excerpt.title} {excerpt.heading} {excerpt.text}", excerpt.language).split())

@@ -38,7 +38,10 @@ def own_words(
 def _retold(
     statement: Statement, passages: Mapping[int, Excerpt], question: str, said: str, *, with_code: bool
 ) -> list[Original]:
-    """Return the sentences that one retells, with those that they need to make sense."""
+    """Return the owner's sentences that a statement retells, with those that they need to make sense.
+
+    A sentence is left out if `said`, the text that is kept, already covers it.
+    """
     cited = {passage: passages[passage] for passage in statement.passages if passage in passages}
     if not cited:
         return []
@@ -56,6 +59,7 @@ def _retold(
 
 
 def _runs(positions: Sequence[int]) -> list[list[int]]:
+    """Group positions that follow each other: [1, 2, 5] gives [[1, 2], [5]]."""
     runs: list[list[int]] = []
     for position in positions:
         if runs and runs[-1][-1] == position - 1:

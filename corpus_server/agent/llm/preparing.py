@@ -36,7 +36,7 @@ def _line_of(block: Block) -> str:
 
 
 def tokens_for(view: Note) -> tuple[int, int]:
-    """Return about how many a call reads, and how many it writes."""
+    """Return about how many tokens the call for a view reads, and how many it writes."""
     own = len(text_of(view)) // CHARACTERS_A_TOKEN
     return PROMPT_TOKENS + own, min(max(own // 2, LEAST_WRITTEN_TOKENS), MOST_WRITTEN_TOKENS)
 

@@ -27,14 +27,14 @@ from corpus_server.tools.results import Excerpt, SearchResult
 HISTORY_TURNS = 6
 HISTORY_CHARACTERS = 1500
 NEEDED_PASSAGES = 3  # the best of a search come before the conversation and the pinned notes
-TOOLS_SHARE = 0.3  # in a context that they would fill more of, the room is better spent on passages
+TOOLS_SHARE = 0.3  # tools are left out if they would take more of the room, which is better spent on passages
 MARGIN_BYTES = 16  # for a passage's number, or a message's role
 _FOLDER = Path(__file__).parent / "prompts"
-_text = partial(escape, quote=False)
+_escaped = partial(escape, quote=False)
 _parts = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER), undefined=jinja2.StrictUndefined, auto_reload=False
 )
-_parts.filters["text"] = _text
+_parts.filters["text"] = _escaped
 
 
 @cache
@@ -43,15 +43,16 @@ def _part_id(name: str) -> str:
 
 
 def task_prompt(name: str, markup: str, **values: str) -> Prompt:
+    """Return a prompt with `prompts/<name>.txt` as its instructions, and `markup`, already escaped, as its message."""
     return Prompt(_parts.get_template(f"{name}.txt").render(values), (Message("user", markup),))
 
 
 def summary_prompt(text: str) -> Prompt:
-    return task_prompt("summary", _text(text))
+    return task_prompt("summary", _escaped(text))
 
 
 def owner_and_day(owner: str) -> dict[str, str]:
-    return {"owner": _text(owner) or "the owner", "today": spelled_date(date.today().isoformat())}
+    return {"owner": _escaped(owner) or "the owner", "today": spelled_date(date.today().isoformat())}
 
 
 class Briefing(Struct, frozen=True):
@@ -109,9 +110,9 @@ class PromptWriter:
         weak: bool = False,
         review: ReviewPrompt | None = None,
     ) -> Session:
-        """Open a session with as much as the model's context holds.
+        """Open a session with as much as the model's context holds, since a server may silently cut what is over.
 
-        A server that gets more may cut it without a word.
+        `translates` lets the model answer in the visitor's language. `weak` tells it that the search matched poorly.
         """
         model = self._model
         if Option.TOOLS in model.refused or model.open(Prompt("", ()), tools).size() > model.room * TOOLS_SHARE:
@@ -134,6 +135,7 @@ class PromptWriter:
         return _Contents(pinned, pages, outline)
 
     def _by_need(self, best_first: Sequence[Excerpt], history: Sequence[Exchange]) -> list[_Wanted]:
+        """Return all that could go into the prompt, with what is most needed first."""
         briefing = self._briefing
         by_need: list[_Wanted] = [
             *best_first[:NEEDED_PASSAGES],
@@ -148,7 +150,10 @@ class PromptWriter:
         return list(dict.fromkeys(by_need))
 
     def _contents(self, best_first: Sequence[Excerpt], history: Sequence[Exchange], kept: Set[_Wanted]) -> _Contents:
-        """Render what is kept. What does not depend on the question is numbered first, so its numbers do not either."""
+        """Render what is kept.
+
+        What does not depend on the question is numbered first, so that its numbers are the same for every question.
+        """
         briefing = self._briefing
         evidence = self._evidence
         given: set[int] = set()
@@ -197,8 +202,8 @@ class PromptWriter:
             system.append(self._part("outline", passages=contents.outline, **counts))
         last = []
         if request.visitor:
-            last.append(self._part("visitor", visitor=_text(request.visitor)))
-        asked = {"about": request.about, "question": _text(request.question)}
+            last.append(self._part("visitor", visitor=_escaped(request.visitor)))
+        asked = {"about": request.about, "question": _escaped(request.question)}
         last.append(self._part("question", passages=contents.passages, weak=weak, tools=tools, **asked))
         if review:
             last.append(self._part("review", shown=review.shown, draft=review.draft, failures=review.failures))
@@ -209,18 +214,20 @@ class PromptWriter:
         return Prompt("\n\n".join(system), (*messages, Message("user", "\n\n".join(last))))
 
     def _part(self, name: str, **values: object) -> str:
+        """Render one named part of the prompt, and record its version in the trace."""
         self._trace.prompt_parts = tuple(dict.fromkeys([*self._trace.prompt_parts, _part_id(name)]))
         return _parts.get_template(f"{name}.txt").render(values).strip()
 
 
 def _messages(exchange: Exchange) -> tuple[Message, Message]:
     question, content = (
-        _text(shorten(text, HISTORY_CHARACTERS)) for text in (exchange.question, without_markers(exchange.content))
+        _escaped(shorten(text, HISTORY_CHARACTERS)) for text in (exchange.question, without_markers(exchange.content))
     )
     return Message("user", f"<question>{question}</question>"), Message("assistant", content)
 
 
 def _fitting(by_need: Sequence[_Wanted], room: int) -> set[_Wanted]:
+    """Return what fits in `room` bytes, taken in order. What is too large is passed over for what comes after it."""
     kept: set[_Wanted] = set()
     for wanted in by_need:
         size = len(msgspec.json.encode(_as_sent(wanted))) + MARGIN_BYTES

@@ -60,7 +60,9 @@ def read_reply(reply: str, count: int) -> list[str]:
     """Return a problem or nothing for each claim. A claim passes only if each line with its number is a plain yes."""
     verdicts: dict[int, list[str]] = {n: [] for n in range(1, count + 1)}
     for line in _LINE.finditer(reply.rpartition(END_OF_THOUGHT)[2]):
-        verdicts.get(int(line["n"]), []).append(line["verdict"].strip(" \t\r*"))
+        n = int(line["n"])
+        if n in verdicts:
+            verdicts[n].append(line["verdict"].strip(" \t\r*"))
     return [_problem(lines) for lines in verdicts.values()]
 
 

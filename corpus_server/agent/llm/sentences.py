@@ -87,6 +87,7 @@ class SentenceStream:
         if not _MAY_END.search(self._pending):
             return []
         *whole, self._pending = split_sentences(self._pending)
+        # An unfinished marker such as "[1" belongs to the sentence before it, which must then wait too.
         if whole and _MAY_BE_A_MARKER.fullmatch(self._pending):
             self._pending = whole.pop() + self._pending
         return whole
@@ -94,7 +95,8 @@ class SentenceStream:
     def finish(self, *, cut: bool) -> list[str]:
         """Return the sentences that are left.
 
-        Of a reply that was cut, the last is kept only if it has its marker and its end: half can say the opposite.
+        If the reply was `cut`, its last sentence is kept only if it has a marker and an end, such as a full stop. Half
+        a sentence can say the opposite of the whole.
         """
         rest = split_sentences(self._pending)
         is_whole = bool(rest) and markers.cited(rest[-1]) and markers.without_markers(rest[-1]).strip()[-1:] in ".!?。"

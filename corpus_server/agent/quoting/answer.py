@@ -23,6 +23,7 @@ NOTHING_MORE = "There is no more to quote here. The whole note is there to read.
 
 
 def quoted(chosen: Sequence[Quotation], confidence: float = 1.0, opening: str = "") -> Answer:
+    """Return an answer made of quotations, under an opening if one is given."""
     content = "\n\n".join(filter(None, [opening, *(quotation.markdown(n) for n, quotation in enumerate(chosen, 1))]))
     return Answer(content, tuple(quotation.cite(n) for n, quotation in enumerate(chosen, 1)), round(confidence, 2))
 
@@ -35,7 +36,7 @@ def written_answer(found: SearchResult) -> Answer | None:
     """Return the owner's written answer whole, if it surely is for this question."""
     is_sure = found.written and found.written.chance >= same_question.SURE
     if found.written and is_sure:
-        return quoted(_whole(found), found.written.chance)
+        return quoted(_written_quotations(found), found.written.chance)
     return None
 
 
@@ -48,7 +49,8 @@ def as_written(found: SearchResult, trace: Trace) -> Answer | None:
     return answer
 
 
-def _whole(found: SearchResult) -> list[Quotation]:
+def _written_quotations(found: SearchResult) -> list[Quotation]:
+    """Return each passage of the owner's written answer as a quotation, if the search found such an answer."""
     own = found.passages[: found.written.passages] if found.written else []
     return [Quotation(excerpt, list(split(excerpt))) for excerpt in own]
 
@@ -56,25 +58,29 @@ def _whole(found: SearchResult) -> list[Quotation]:
 def answer_by_quoting(found: SearchResult, scope: Scope, span_of: str = "", near: Sequence[Quotation] = ()) -> Answer:
     """Answer with the best sentences of a search, or list the nearest, or decline.
 
-    An answer that was written for another question is never sure, nor is one that lacks the `span_of` a thing. `near`
-    is what the owner chose for a question like this one. It leads the closest notes.
+    A quotation is never given as sure if the owner wrote it to answer another question, or if it lacks the years that
+    were asked for. `span_of` is the subject of those years: "Java" in "How many years of Java?". `near` is what the
+    owner chose for a question like this one, and leads the closest notes.
     """
     written = written_answer(found)
     if written:
         return written
-    chosen, holds = choose(found.passages, found.picks)
-    # An answer that is only in a further quotation counts for half.
-    chance = found.strength * (found.picks[0].chance + holds) / 2 if chosen else 0.0
+    chosen, chance_in_any = choose(found.passages, found.picks)
+    # The mean of the two chances: an answer that is quoted, but is not the likeliest piece, counts for half.
+    chance = found.strength * (found.picks[0].chance + chance_in_any) / 2 if chosen else 0.0
     leading = scope.collection.notes.get(chosen[0].excerpt.path) if chosen else None
-    was_written = bool(leading and is_an_answer(leading, scope)) and not found.followed
+    answers_another_question = bool(leading and is_an_answer(leading, scope)) and not found.followed
     lacks_its_span = bool(chosen and span_of) and not gives_a_span(chosen[0].cite(1), span_of, scope)
-    if chance >= SURE and not was_written and not lacks_its_span:
+    if chance >= SURE and not answers_another_question and not lacks_its_span:
+        # A chance from SURE to 1 becomes a confidence from UNCERTAIN_BELOW to 1.
         return quoted(chosen, UNCERTAIN_BELOW + (1 - UNCERTAIN_BELOW) * (chance - SURE) / (1 - SURE))
     # A visitor who asks about the note in view is always shown its nearest words.
     is_near = found.strength >= WEAK or found.followed
-    results = choose(found.passages, found.picks, are_results=True)[0] if is_near else []
+    results: list[Quotation] = []
+    if is_near:
+        results, _ = choose(found.passages, found.picks, are_results=True)
     if found.written and not found.followed:
-        whole = _whole(found)
+        whole = _written_quotations(found)
         others = [result for result in results if result.excerpt not in found.passages[: len(whole)]]
         results = [*whole, *others[: NEAREST - 1]]
     if near:
@@ -92,8 +98,10 @@ def as_results(quotations: Sequence[Quotation], confidence: float, opening: str 
     paths = list(dict.fromkeys(quotation.excerpt.path for quotation in quotations))
     by_note = sorted(quotations, key=lambda quotation: paths.index(quotation.excerpt.path))
     parts = [opening]
+    path_before = None
     for n, quotation in enumerate(by_note, 1):
-        parts.append(quotation.as_result(n, is_titled=n == 1 or by_note[n - 2].excerpt.path != quotation.excerpt.path))
+        parts.append(quotation.as_result(n, is_titled=quotation.excerpt.path != path_before))
+        path_before = quotation.excerpt.path
     return Answer(
         "\n\n".join(parts), tuple(quotation.cite(n) for n, quotation in enumerate(by_note, 1)), round(confidence, 2)
     )
@@ -116,8 +124,9 @@ def more(note: SearchResult, history: Sequence[Exchange]) -> Answer:
                 quotes.append(citation.quote)
     last = next((exchange.citations[0] for exchange in reversed(history) if exchange.citations), None)
     at = next((passage.index for passage in note.passages if last and last.quote in passage.text), 0)
-    onward = sorted(note.passages, key=lambda passage: passage.index < at)
-    chosen = opening_of(onward, "\n".join(quotes))[:1]
+    onward = [passage for passage in note.passages if passage.index >= at]
+    earlier = [passage for passage in note.passages if passage.index < at]
+    chosen = opening_of([*onward, *earlier], "\n".join(quotes))[:1]
     if chosen:
         return quoted(chosen)
     return Answer(NOTHING_MORE, nearest=nearest(note))

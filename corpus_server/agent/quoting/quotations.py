@@ -28,7 +28,7 @@ class Sentence(Struct, frozen=True):
 class Quotation(Struct, frozen=True):
     excerpt: Excerpt
     sentences: Sequence[Sentence]  # an unbroken run
-    answering: Sequence[Sentence] = ()  # those of them that stand out
+    answering: Sequence[Sentence] = ()  # the sentences that answer the question, which are set in bold among the rest
 
     @property
     def text(self) -> str:
@@ -41,14 +41,13 @@ class Quotation(Struct, frozen=True):
         """Return the quotation, and under it where it is from."""
         quoted, is_marked = self._quoted(n)
         if is_marked and self._is_a_reply and not self._labels() and not self._whose():
-            return quoted  # which has its title above it
+            return quoted  # the title is within the quotation, so it needs no line to say where it is from
         marker = "" if is_marked else f" [{n}]"
         return f"{quoted}\n\n{self._source()}" + marker
 
     def as_result(self, n: int, *, is_titled: bool = True) -> str:
         """Return it as a search result: its note's title and year, and then the excerpt."""
-        labels = self._labels()
-        where = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
+        where = self._unquoted_labels()
         about = [self.excerpt.date[:4] if is_titled else "", as_text(where), self._whose().lstrip(", ")]
         heading = " · ".join(filter(None, [f"**{as_text(self.excerpt.title)}**" if is_titled else "", *about]))
         quoted, is_marked = replace(self, answering=())._quoted(n, has_title=True)
@@ -57,31 +56,36 @@ class Quotation(Struct, frozen=True):
         return f"{heading}\n\n{quoted}".lstrip()
 
     def _quoted(self, n: int, *, has_title: bool = False) -> tuple[str, bool]:
-        """Return the block quotation, and whether its marker could stand within it."""
+        """Return the block quotation, and whether it has the marker in it. It cannot if it ends in code or a table."""
         parts = [as_text(label) for label in self._labels_within()[-1:]]
         if self._is_a_reply and not has_title and not parts:
             parts = [as_text(self.excerpt.title)]
         depths: list[int] = []  # of the items that the next may be nested in
-        before = ""
+        last_kind = ""
         for line, group in self._by_line():
-            depths = [*(outer for outer in depths if outer < line.depth), line.depth] if line.kind == "item" else []
+            if line.kind == "item":
+                depths = [outer for outer in depths if outer < line.depth]
+                depths.append(line.depth)
+            else:
+                depths = []
             if line.kind == "code":
                 parts.append(f"\n\n{fenced(_joined(line, group))}\n")
             elif line.kind == "row":
-                parts.append(_table_row(line, opens=before != "row"))
+                parts.append(_table_row(line, opens=last_kind != "row"))
             elif line.kind == "item" and len(self._by_line()) > 1:
                 parts.append(f"\n{'  ' * (len(depths) - 1)}- {self._emphasised(group)}")
             else:
                 parts.append(f"\n\n{self._emphasised(group)}")
-            before = line.kind
+            last_kind = line.kind
         body = "".join(parts).strip("\n")
-        in_text = before in ("text", "item")
+        in_text = last_kind in ("text", "item")
         marked = f"{body} [{n}]" if in_text else body
         quoted = "\n".join(f"> {line}".rstrip() for line in marked.split("\n"))
         return quoted, in_text
 
     @property
     def _is_a_reply(self) -> bool:
+        """Whether it is from the first passage of a note whose title is a question, and which is not a post."""
         return self.excerpt.title.endswith(("?", "？")) and not self.excerpt.index and not self.excerpt.post
 
     @property
@@ -95,6 +99,7 @@ class Quotation(Struct, frozen=True):
         ]
 
     def _emphasised(self, group: Sequence[Sentence]) -> str:
+        """Return one line's sentences as Markdown. Those that answer are in bold, unless nothing else is shown."""
         stands_alone = len(self.answering) == len(self.sentences) and not self._labels_within()
         if stands_alone or not self.answering:
             return as_text("".join(sentence.text for sentence in group))
@@ -105,6 +110,7 @@ class Quotation(Struct, frozen=True):
         return " ".join(f"**{text}**" if stands_out else text for stands_out, text in runs)
 
     def _labels(self) -> list[str]:
+        """Return the headings and lead-ins above the quotation, the outermost first, without the note's title."""
         headings = (
             heading
             for heading in self.excerpt.heading.split(" › ")
@@ -125,9 +131,14 @@ class Quotation(Struct, frozen=True):
             return labels[-1:]
         return []
 
-    def _source(self) -> str:
+    def _unquoted_labels(self) -> str:
+        """Return the labels that are not within the quotation, as a trail such as "Work › Projects"."""
         labels = self._labels()
-        above = " › ".join(label.rstrip(":：") for label in labels[: len(labels) - len(self._labels_within())])
+        unquoted = labels[: len(labels) - len(self._labels_within())]
+        return " › ".join(label.rstrip(":：") for label in unquoted)
+
+    def _source(self) -> str:
+        above = self._unquoted_labels()
         year = f" ({self.excerpt.date[:4]})" if self.excerpt.post and self.excerpt.date else ""
         under = f", under *{as_text(above)}*" if above else ""
         return f"From *{as_text(self.excerpt.title)}*{year}{under}{self._whose()}"
@@ -146,6 +157,7 @@ def _joined(line: Line, group: Sequence[Sentence]) -> str:
 
 
 def fenced(code: str, language: str = "") -> str:
+    """Return code as a Markdown block, in a fence that is longer than any run of backticks in the code."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}{language}\n{code}\n{fence}"
 
@@ -160,12 +172,16 @@ def _table_row(line: Line, *, opens: bool) -> str:
         return "\n| " + " | ".join(as_text(cell).replace("|", "\\|") for cell in f" {text} ".split(CELL_BREAK)) + " |"
 
     header = line.columns or line.text
-    top = "\n" + row(header) + "\n|" + "-|" * len(f" {header} ".split(CELL_BREAK)) if opens or not line.columns else ""
+    top = ""
+    if opens or not line.columns:
+        column_count = len(f" {header} ".split(CELL_BREAK))
+        top = "\n" + row(header) + "\n|" + "-|" * column_count
     cells = row(line.text) if line.columns else ""
     return top + cells
 
 
 def split(excerpt: Excerpt) -> Iterator[Sentence]:
+    """Yield a passage's sentences. A block of code or a table's row counts as one."""
     for index, line in enumerate(excerpt.lines):
         start = 0
         units = [line.text] if line.kind in ("code", "row") else sentences(line.text, excerpt.language)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, dropwhile, takewhile
+from itertools import dropwhile, takewhile
 
 from msgspec.structs import replace
 
@@ -12,19 +12,19 @@ from corpus_server.tools.results import Excerpt, Pick
 
 # Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 ROOM = 700  # characters for an answer, with the lines that say where it is from
-RESULTS_ROOM = 1100
+RESULTS_ROOM = 1100  # for a list of the closest notes
 POINT_ROOM = 300  # for an essay's sentence, with those that carry its point on
-OPENING_ROOM = 400
+OPENING_ROOM = 400  # for a passage's first sentences; no further one is begun past two thirds of it
 LIST_ROOM = 320  # for the items that a colon announces
-SHORT_LIST = 160
+SHORT_LIST = 160  # a list of up to this many characters is quoted whole
 MAX_QUOTATIONS = 3
 FRAGMENT = 80  # a shorter sentence does not stand alone
 # What a further piece's chance must be, as a share of the chance of those already chosen.
-RIVAL = 0.05
-RIVAL_OF_A_CLEAR_LEAD = 0.1
-NEIGHBOUR = 0.02
-CLEAR_LEAD = 0.6
-RIVAL_AS_A_RESULT = 0.01
+RIVAL = 0.05  # to be a quotation of its own
+RIVAL_OF_A_CLEAR_LEAD = 0.1  # the same, where the first piece has a clear lead
+RIVAL_AS_A_RESULT = 0.01  # the same, in a list of the closest notes
+NEIGHBOUR = 0.02  # to join a quotation that it stands next to
+CLEAR_LEAD = 0.6  # the first piece's chance from which its lead is clear
 # A first word that refers to the sentence before.
 LEANS_BACK = re.compile(
     r"(?i)\W*(it|its|this|that|these(?! days)|those|they|their|he|she|his|her"
@@ -38,7 +38,7 @@ def choose(
 ) -> tuple[list[Quotation], float]:
     """Return the likeliest piece and those that add enough to it, with the chance that they hold the answer.
 
-    Where they `are_results` and no answer, the next likeliest are listed however unlikely.
+    With `are_results` they are a list of the closest notes, not an answer, so far less likely pieces get in.
     """
     room = RESULTS_ROOM if are_results else ROOM
     by_passage = {pick.passage: list(split(passages[pick.passage])) for pick in picks}
@@ -59,12 +59,12 @@ def choose(
             if excerpt.post and not are_results:
                 quotations = [replace(quotations[0], sentences=_carried_on(new.sentences, sentences))]
             continue
-        grown = _with(quotations, new, sentences)
+        grown = _joined_or_appended(quotations, new, sentences)
         needed = rival if len(grown) > len(quotations) else NEIGHBOUR
         fits = len(grown) <= MAX_QUOTATIONS and sum(len(quotation.markdown(1)) for quotation in grown) <= room
-        if fits and pick.chance >= needed * _secured(quotations, passages, picks):
+        if fits and pick.chance >= needed * _chance_covered(quotations, passages, picks):
             quotations = grown
-    return quotations, _secured(quotations, passages, picks)
+    return quotations, _chance_covered(quotations, passages, picks)
 
 
 def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -78,10 +78,12 @@ def _carried_on(run: Sequence[Sentence], sentences: Sequence[Sentence]) -> list[
     return longer
 
 
-def _with(quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]) -> list[Quotation]:
-    """Return the quotations with a new one, which joins any that it continues.
+def _joined_or_appended(
+    quotations: Sequence[Quotation], new: Quotation, sentences: Sequence[Sentence]
+) -> list[Quotation]:
+    """Return the quotations with a new one, which is joined to any that it directly follows.
 
-    Only in a list may it join one from before.
+    An item or a row is also joined to a quotation that it directly precedes.
     """
     start = sentences.index(new.sentences[0])
     before = sentences[:start][-1:]
@@ -113,33 +115,39 @@ def _shown(quotations: Sequence[Quotation], excerpt: Excerpt) -> list[Sentence]:
 
 
 def _first_unshown(run: Sequence[Sentence], shown: Sequence[Sentence]) -> list[Sentence]:
+    """Return the first unbroken stretch of a run's sentences that are not shown yet."""
     return list(takewhile(lambda sentence: sentence not in shown, dropwhile(shown.__contains__, run)))
 
 
-def _secured(quotations: Sequence[Quotation], passages: Sequence[Excerpt], picks: Sequence[Pick]) -> float:
+def _chance_covered(quotations: Sequence[Quotation], passages: Sequence[Excerpt], picks: Sequence[Pick]) -> float:
+    """Return the chance that the answer is somewhere in these quotations."""
     return sum(pick.chance for pick in picks if _holds(quotations, passages[pick.passage], pick))
 
 
 def opening_of(passages: Sequence[Excerpt], said: str = "") -> list[Quotation]:
-    """Return each passage's first sentences that are not in `said`. Prose comes before a caption or a bare list."""
+    """Return a quotation of each passage's first sentences, starting after the last that is in `said`.
+
+    Quotations that are short, have code or are someone else's words come last.
+    """
     quotations = []
     for excerpt in passages:
         sentences = list(split(excerpt))
         start = max((index + 1 for index, sentence in enumerate(sentences) if sentence.text.strip() in said), default=0)
-        sizes = accumulate((len(sentence.text) for sentence in sentences[start:]), initial=0)
-        run = [
-            sentence
-            for sentence, before in zip(sentences[start:], sizes, strict=False)
-            if before < OPENING_ROOM * 2 // 3
-        ]
+        run = []
+        size = 0
+        for sentence in sentences[start:]:
+            if size >= OPENING_ROOM * 2 // 3:
+                break
+            run.append(sentence)
+            size += len(sentence.text)
         if run:
             while len(run) > 1 and _announces(run[-1]):
                 run.pop()
             quotations.append(Quotation(excerpt, run))
-    return sorted(quotations, key=_is_no_opening)
+    return sorted(quotations, key=_is_a_poor_opening)
 
 
-def _is_no_opening(quotation: Quotation) -> bool:
+def _is_a_poor_opening(quotation: Quotation) -> bool:
     has_code = any(quotation.excerpt.lines[sentence.line].kind == "code" for sentence in quotation.sentences)
     return len(quotation.text) < FRAGMENT or bool(quotation.excerpt.speaker) or has_code
 
@@ -149,7 +157,10 @@ def _announces(sentence: Sentence) -> bool:
 
 
 def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence[int], *, leads: bool) -> range:
-    """Return the places of some sentences, with those that they need to make sense."""
+    """Return the positions of the sentences to quote: a piece's `own`, and those that it needs to make sense.
+
+    `leads` says that it is the first quotation, which may also take in a short list or the next sentence.
+    """
     first = own[0]
     last = own[-1]
     if leads:
@@ -157,7 +168,7 @@ def _with_context(excerpt: Excerpt, sentences: Sequence[Sentence], own: Sequence
         if whole_list:
             return whole_list
     in_prose = excerpt.lines[sentences[first].line].kind in ("text", "code")
-    if first and _needs_the_one_before(sentences[first], sentences[first - 1], in_prose=in_prose):
+    if first > 0 and _needs_the_one_before(sentences[first], sentences[first - 1], in_prose=in_prose):
         first -= 1
     size = sum(len(sentence.text) for sentence in sentences[first : last + 1])
     if _announces(sentences[last]):
@@ -203,6 +214,10 @@ def _short_list_around(excerpt: Excerpt, sentences: Sequence[Sentence], item: in
 
 
 def _end_of_list(excerpt: Excerpt, sentences: Sequence[Sentence], colon: int) -> int:
+    """Return the position just past what the sentence at `colon` announces.
+
+    That is the next sentence, and the items or rows after it as far as there is room.
+    """
     end = min(colon + 2, len(sentences))
     size = 0
     while end < len(sentences) and size < LIST_ROOM and excerpt.lines[sentences[end].line].kind in ("item", "row"):

@@ -54,7 +54,7 @@ def _connect(settings: Settings, key: str) -> Model:
     from corpus_server.agent.llm.providers.openai_responses import OpenAIResponses
 
     is_openai = f".{address.hostname}".endswith(".api.openai.com")
-    responses = is_openai if settings.openai_api == "auto" else settings.openai_api == "responses"
-    if responses:
+    uses_responses_api = is_openai if settings.openai_api == "auto" else settings.openai_api == "responses"
+    if uses_responses_api:
         return OpenAIResponses(connection)
     return OpenAIChat(connection)

@@ -74,7 +74,7 @@ class Session(Struct):
     system: str
     messages: list[Json]
     tools: list[Json]
-    replies: int = 0  # those that the server began
+    replies: int = 0  # how many replies the server has begun
 
     def size(self) -> int:
         """Return the bytes of the next request."""
@@ -84,7 +84,7 @@ class Session(Struct):
 class Model(ABC):
     def __init__(self, connection: Endpoint) -> None:
         self.connection = connection
-        self.refused: set[Option] = set()
+        self.refused: set[Option] = set()  # what the server is known to refuse, which is not sent again
 
     @property
     def room(self) -> int:

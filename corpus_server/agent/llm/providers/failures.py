@@ -15,9 +15,9 @@ _OUT_OF_CREDIT = re.compile(r"(?i)insufficient.(?:quota|balance|credits)|credit 
 
 
 class Option(Enum):
-    """A part of a request that can be done without, and how a server that refuses it names it.
+    """A part of a request that can be done without. Its value is a pattern that finds it in a server's refusal.
 
-    Of several that a refusal names, the first is given up, so the effort goes before the tools.
+    If a refusal names several, the first in this list is given up, so the effort goes before the tools.
     """
 
     ENCRYPTED_REASONING = "encrypted.content"
@@ -47,9 +47,9 @@ class StatusError(ModelError):
 
     @property
     def will_last(self) -> bool:
-        """Whether the server would refuse the same again.
+        """Whether the server would refuse the same request again.
 
-        One may also fail once on a tool call that its model garbled.
+        Not every refusal lasts: a server may fail just once, on a tool call that its model garbled.
         """
         return bool(_LASTING.search(self._body))
 
@@ -61,6 +61,7 @@ class StatusError(ModelError):
         return is_refused or bool(_OUT_OF_CREDIT.search(self._body))
 
     def refused_among(self, options: Set[Option]) -> Option | None:
+        """Return the first of these options that the error names, or None if it is no refusal of an option."""
         named = (option for option in Option if option in options and re.search(option.value, self._body, re.I))
         return next(named, None) if self._status in _REFUSING else None
 

@@ -33,12 +33,12 @@ class _Call(Struct):
 
 
 class _Message(Struct):
-    """The assistant's, put together from its deltas."""
+    """The assistant's message, put together from its deltas."""
 
     content: str = ""
     reasoning: Json = {}
     calls: list[_Call] = []
-    spoken: int = 0
+    spoken: int = 0  # how many characters of the answer's text `add` has returned
 
     def add(self, delta: ChoiceDelta) -> str:
         """Take in a delta, and return what it adds to the answer's text."""
@@ -58,7 +58,8 @@ class _Message(Struct):
     def _add_to_call(self, piece: ChoiceDeltaToolCall) -> None:
         """Add a piece to its tool call.
 
-        An id or a name starts a call, since Gemini gives parallel ones no index or the same.
+        A new id or a second name starts a new call. The index is not enough, since Gemini gives parallel calls no
+        index, or all the same one.
         """
         name, arguments = (piece.function.name, piece.function.arguments) if piece.function else ("", "")
         if piece.id:
@@ -89,9 +90,9 @@ class OpenAIChat(OpenAIModel):
                 async for chunk in stream:
                     counted = chunk.usage
                     if counted:  # Gemini counts its thinking in the total alone
-                        thought = max((counted.total_tokens or 0) - counted.prompt_tokens, counted.completion_tokens)
+                        output = max((counted.total_tokens or 0) - counted.prompt_tokens, counted.completion_tokens)
                         usage.input_tokens = counted.prompt_tokens
-                        usage.output_tokens = thought
+                        usage.output_tokens = output
                     for choice in chunk.choices or ():
                         finish = choice.finish_reason or finish
                         text = message.add(choice.delta) if choice.delta else ""  # Azure's filter sends no delta

@@ -20,6 +20,7 @@ class OpenAIModel(Model):
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
+        """Turn the SDK's errors into `StatusError`, except for a failure to connect."""
         try:
             yield
         except openai.APIConnectionError:

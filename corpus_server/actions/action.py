@@ -1,4 +1,4 @@
-"""What an action is, and the entries for those that every site has. No other code asks for one by name."""
+"""What an action is, and the ones that every site has. Its fields, such as `has_slot`, decide what it does."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from msgspec import Struct
 from corpus_server.actions.inbox import OPEN, Item, State
 from corpus_server.settings import Connection, Rule, Settings
 
-_SHARED = "The owner gets your name, email address and message, with the last questions and answers here."
+_WHAT_THE_OWNER_GETS = "The owner gets your name, email address and message, with the last questions and answers here."
 _WAITS = "Your request is recorded. The owner has not decided yet."
 _STORED = "Your message is stored for the owner."
 _REFUSALS: dict[int, str] = {
@@ -21,21 +21,26 @@ _REFUSALS: dict[int, str] = {
 
 
 class Action(Struct, frozen=True, kw_only=True):
+    """Something that a visitor can send: its wording, and the states that its items go through in the inbox.
+
+    A call, for example, is "requested" (`asked`), then "booked" (`agreed`), and may then be "cancelled" (`closing`).
+    """
+
     name: str
     title: str  # on its button
-    noun: str  # for one that has been sent
+    noun: str  # what an item of it is called
     promise: str  # exactly what confirming will do
     promise_if_asked: str  # the same under the rule `ask`
-    rule: Rule = "confirm"
+    rule: Rule = "confirm"  # the default for every role but the public one
     public_rule: Rule = "confirm"
-    asked: State = "requested"  # its first state under the rule `ask`
-    agreed: State  # its first state under another rule, and what the owner's approval makes of it
-    closing: State | None = None  # where the owner can take it from there
-    once: tuple[State, ...] = OPEN  # in these states, the same content is not stored again
-    results: Mapping[State, str]
+    asked: State = "requested"  # an item's first state under the rule `ask`
+    agreed: State  # its state once the owner approves, or from the start under another rule
+    closing: State | None = None  # the state that the owner can give it after `agreed`
+    once: tuple[State, ...] = OPEN  # while an item is in one of these states, the same content is not stored again
+    results: Mapping[State, str]  # what the visitor is told in each state
     message_label: str = ""
     needs_message: bool = False
-    has_slot: bool = False
+    has_slot: bool = False  # the visitor picks a time
     grants_role: bool = False
     answered_by_mail: bool = False
     connection: Connection | None = None
@@ -46,6 +51,7 @@ class Action(Struct, frozen=True, kw_only=True):
         return bool(self.connection and self.connection.kind == "lookup")
 
     def next_states(self, state: State) -> tuple[State, ...]:
+        """Return the states to which the owner can move an item from this one."""
         if state == "requested":
             return self.agreed, "declined"
         if state == self.agreed and self.closing:
@@ -67,8 +73,8 @@ MESSAGE = Action(
     name="message",
     title="Leave a message",
     noun="Message",
-    promise=_SHARED,
-    promise_if_asked=_SHARED,
+    promise=_WHAT_THE_OWNER_GETS,
+    promise_if_asked=_WHAT_THE_OWNER_GETS,
     rule="allow",
     public_rule="allow",
     asked="new",
@@ -84,7 +90,7 @@ ACCESS = Action(
     title="Ask for access",
     noun="Request for access",
     promise="",
-    promise_if_asked=f"{_SHARED} They decide whether to send you an invite.",
+    promise_if_asked=f"{_WHAT_THE_OWNER_GETS} They decide whether to send you an invite.",
     agreed="approved",
     results={"requested": _WAITS, "approved": "The owner has approved your request, and sends your link by email."},
     message_label="Who you are, and what you are looking for",
@@ -99,13 +105,13 @@ OPENED = Action(
 
 def call(settings: Settings) -> Action:
     """Return the action that books a call."""
-    length = f"a {settings.call_minutes}-minute call at the time you pick. {_SHARED}"
+    terms = f"a {settings.call_minutes}-minute call at the time you pick. {_WHAT_THE_OWNER_GETS}"
     return Action(
         name="call",
         title="Book a call",
         noun="Call",
-        promise=f"This books {length}",
-        promise_if_asked=f"This asks the owner for {length}",
+        promise=f"This books {terms}",
+        promise_if_asked=f"This asks the owner for {terms}",
         public_rule="ask",
         agreed="booked",
         closing="cancelled",
@@ -121,8 +127,9 @@ def call(settings: Settings) -> Action:
 
 
 def connected(name: str, connection: Connection | None) -> Action:
-    """Return the action for a connection. With none it has been removed, and only describes what was sent before."""
-    title, host = (connection.label, urlsplit(connection.url).hostname) if connection else (name, "")
+    """Return the action for a connection. None stands for a removed action, whose old items still need wording."""
+    title = connection.label if connection else name
+    host = urlsplit(connection.url).hostname if connection else ""
     is_lookup = bool(connection and connection.kind == "lookup")
     what = "what you enter here" if connection and connection.fields else "a request"
     ending = "and shows its reply" if is_lookup else "once"

@@ -33,7 +33,7 @@ class ProposalCard(Struct, frozen=True):
     message_label: str
     needs_message: bool
     fields: list[CardField] | None  # a connected action's, in place of a name, an address and a message
-    unasked: bool = False  # the visitor showed no wish for it, so a page offers it in one line
+    unasked: bool = False  # the visitor did not ask for this card, so the page offers it in one line
 
 
 class Form(Struct, frozen=True):
@@ -43,7 +43,7 @@ class Form(Struct, frozen=True):
     message: Annotated[str, Meta(max_length=5000)] = ""
     name: Annotated[str, Meta(max_length=100)] | None = None
     slot: datetime | None = None
-    timezone: Annotated[str, Meta(max_length=100)] = ""  # in which to word a call's time for them
+    timezone: Annotated[str, Meta(max_length=100)] = ""  # the visitor's, for telling them a call's time
     fields: Annotated[Values, Meta(max_length=MAX_FIELDS)] = {}
 
 

@@ -21,7 +21,7 @@ from corpus_server.library.library import Library
 class Decisions:
     """Moves items from state to state. Each step is safe to repeat.
 
-    Mail goes to a visitor only once the owner has had a word in the matter.
+    A visitor gets no mail about an item until the owner has decided on it.
     """
 
     def __init__(self, library: Library, state: Database, registry: Registry) -> None:
@@ -33,7 +33,10 @@ class Decisions:
         self._invites = Invites(state)
 
     def announce(self, item: Item, *, owner: bool, visitor: bool = False, link: str = "") -> None:
-        """Queue all that follows from an item's state."""
+        """Queue the deliveries for an item's new state: a connected action's call, or else mail and the webhook.
+
+        `owner` and `visitor` say who gets mail. `link` is an approved invite's, for the visitor's mail.
+        """
         if item.state == "queued":
             return self._outbox.add(item.id, "action", item.state)
         if self._library.settings.smtp_url and owner:
@@ -76,7 +79,7 @@ class Decisions:
         return True
 
     def approve(self, request: Item, role: Role, token: str) -> str:
-        """Make the invite that was asked for, and return its link. With the same token, it is given again."""
+        """Make the invite that was asked for, and return its link. A repeat with the same token returns that link."""
         link = f"{self._library.settings.site_url}/i/{token}"
         with self._state.transaction():
             if self.decide(request, "approved", link):
@@ -87,7 +90,7 @@ class Decisions:
         return link
 
     def send_again(self, delivery_id: str) -> bool:
-        """Return whether it was queued. A connected action is called as it is now written."""
+        """Queue a delivery again, and return whether that was allowed. A connected action uses its present settings."""
         with self._state.transaction():
             delivery = self._outbox.get(delivery_id)
             item = self._inbox.get(delivery.item) if delivery else None

@@ -8,6 +8,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.settings import Connection, FieldKind
 
 MAX_TEXT_CHARACTERS = 1000
+_EXACT_BELOW = 2**53  # a JSON reader can hold smaller whole numbers exactly
 
 
 def checked_address(text: str) -> str:
@@ -52,6 +53,6 @@ def _number(name: str, text: str) -> int | float:
         number = float(text)
     except ValueError:
         number = math.nan
-    if not abs(number) < 2**53:  # which a JSON reader can hold exactly
+    if math.isnan(number) or abs(number) >= _EXACT_BELOW:
         raise AskmeError(f"{name} must be a number.")
     return int(number) if number.is_integer() else number

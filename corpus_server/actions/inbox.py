@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 from corpus_server.actions.calls.slots import Span
 from corpus_server.database import Database, to_json
 
-Carried = Literal["queued", "sent", "failed", "unknown"]  # of a connected action
+Carried = Literal["queued", "sent", "failed", "unknown"]  # the states of a connected action that has been agreed to
 State = Literal["new", "done", "requested", "approved", "booked", "declined", "cancelled", "opened", Carried]
 Values = dict[str, str | int | float]
 OPEN: tuple[State, ...] = ("new", "requested", "booked")
@@ -71,8 +71,8 @@ def m004_outcomes(db: sqlite_utils.Database) -> None:
 
 class Item(Struct, frozen=True):
     id: str
-    key: str  # opens its sender's page for a call
-    fingerprint: str
+    key: str  # the secret in `/calls/KEY`, the page on which a visitor sees their call
+    fingerprint: str  # a hash of its content, by which the same thing sent twice is known
     conversation: str | None
     role: str
     action: str
@@ -108,7 +108,7 @@ class Item(Struct, frozen=True):
 
 
 class Filter(Struct, frozen=True):
-    """Which items the owner wants listed. What is empty leaves none out."""
+    """Which items the owner wants listed. An empty field filters nothing."""
 
     action: str = ""
     words: str = ""
@@ -116,6 +116,7 @@ class Filter(Struct, frozen=True):
 
 
 EVERY_ITEM = Filter()
+# ?1, ?2 and ?3 are the fields of a Filter, in their order.
 _FILTERED = f"""(?1 = '' OR action = ?1) AND (NOT ?3 OR {_WAITS})
     AND (?2 = '' OR instr(lower(name || ' ' || email || ' ' || message || ' ' || fields_json), lower(?2)))"""
 
@@ -134,7 +135,7 @@ class Inbox:
         return self._in_order(wanted, PAGE_ITEMS, (number - 1) * PAGE_ITEMS)
 
     def _in_order(self, wanted: Filter, limit: int, offset: int) -> list[Item]:
-        """Return items with those first that wait for the owner."""
+        """Return items, newest first, but with all that wait for the owner before the rest. A limit of -1 is none."""
         sql = f"SELECT * FROM inbox WHERE {_FILTERED} ORDER BY {_WAITS} DESC, created DESC LIMIT ?4 OFFSET ?5"
         return self._state.structs(Item, sql, *astuple(wanted), limit, offset)
 
@@ -172,6 +173,7 @@ class Inbox:
         return self._state.structs(Item, sql, time.time())
 
     def update(self, item: Item) -> None:
+        """Store an item's `state`, `created`, `revision` and `granted`. Its other fields are left as they are."""
         sql = "UPDATE inbox SET state = ?, created = ?, revision = ?, granted = ? WHERE id = ?"
         self._state.write(sql, item.state, item.created, item.revision, item.granted, item.id)
 

@@ -24,7 +24,10 @@ class Offers:
     def card(
         self, conversation: Conversation, turn_id: str, question: str, reply: Reply, earlier: Sequence[Turn]
     ) -> Card | None:
-        """Return the card that an answer proposes. Else, once a conversation, offer a message after a second miss."""
+        """Return the card that an answer proposes, if the role is offered that action.
+
+        Otherwise offer to leave a message, if this is a second miss and the conversation has had no card yet.
+        """
         proposed = reply.proposes if isinstance(reply, Answer) else None
         suggested = reply.suggested if isinstance(reply, Answer) else None
         action = proposed

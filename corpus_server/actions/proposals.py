@@ -27,11 +27,11 @@ def m001_proposals(db: sqlite_utils.Database) -> None:
 class Proposal(Struct, frozen=True):
     id: str
     action: str
-    revision: str
+    revision: str  # a digest of the settings that its card rested on
     expires: float
     state: str  # "waiting", "confirmed" or "withdrawn"
-    item: str | None  # what confirming it put in the inbox
-    turn: str | None = None  # whose answer it came with
+    item: str | None  # the id of what confirming it put in the inbox
+    turn: str | None = None  # the id of the turn whose answer it came with
 
     @property
     def made(self) -> float:

@@ -31,6 +31,7 @@ class Registry:
         self._file = file
         self._problem = ""
         self.edited: dict[str, float] = {}  # when each action was last seen to change
+        # The file's stamp when it was last read, with the settings and actions that came of it.
         self._known: tuple[object, Settings, dict[str, Action]] = (None, settings, _actions_of(settings))
 
     @property
@@ -40,7 +41,8 @@ class Registry:
         return self._problem
 
     def all(self) -> dict[str, Action]:
-        return self._current()[1]
+        _, actions = self._current()
+        return actions
 
     def get(self, name: str) -> Action:
         """Return an action by name, even one that has been removed since an item of it was stored."""
@@ -50,12 +52,16 @@ class Registry:
         return OPENED if name == OPENED.name else connected(name, None)
 
     def rule(self, role: str, action: Action) -> Rule:
+        """Return the rule for a role and an action: the policy's, or else the action's default.
+
+        An action that cannot work now is denied, and one that grants a role always needs the owner's approval.
+        """
         settings, actions = self._current()
         if action.name not in actions or (action.has_slot and not settings.hours) or self.obstacle(action):
             return "deny"
-        chosen = {name.casefold(): rules for name, rules in settings.policy.items()}.get(role, {})
+        rules_by_role = {name.casefold(): rules for name, rules in settings.policy.items()}
         default = action.public_rule if role == PUBLIC else action.rule
-        decided = chosen.get(action.name, default)
+        decided = rules_by_role.get(role, {}).get(action.name, default)
         if action.grants_role and decided != "deny":
             return "ask"
         return decided
@@ -85,10 +91,12 @@ class Registry:
         return secret.strip()
 
     def enable(self, action: Action) -> None:
+        """Record that an action has passed its test. That holds until the action is edited."""
         with self._state.transaction() as db:
             db.table("tested_actions").insert({"name": action.name, "revision": action.revision}, replace=True)
 
     def _current(self) -> tuple[Settings, dict[str, Action]]:
+        """Return the settings and the actions, after reading the file again if it has changed."""
         known_stamp, settings, actions = self._known
         if self._file:
             stamp = _stamp(self._file)
@@ -108,6 +116,7 @@ class Registry:
 
 
 def _actions_of(settings: Settings) -> dict[str, Action]:
+    """Return every action by name. The built-in ones share a revision, made of the settings behind their cards."""
     promised = (settings.policy, settings.hours, settings.timezone, settings.call_minutes, settings.busy_calendar)
     revision = digest(promised, (settings.notify_email, settings.webhook_url))
     built_in = {action.name: replace(action, revision=revision) for action in (MESSAGE, ACCESS, call(settings))}

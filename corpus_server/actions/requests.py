@@ -31,7 +31,7 @@ from corpus_server.library.library import Library
 TRANSCRIPT_TURNS = 8
 MAX_ITEMS_A_CONVERSATION = 20
 MAX_LOOKUPS_A_CONVERSATION = 100
-# In a transcript.
+# How much of each question and answer goes into a transcript.
 QUESTION_CHARACTERS = 400
 ANSWER_CHARACTERS = 600
 _zones = cache(available_timezones)
@@ -82,6 +82,7 @@ class Requests:
         return digest(action.revision, self.registry.rule(conversation.role, action))
 
     def _is_live(self, conversation: Conversation, proposal: Proposal) -> bool:
+        """Return whether a proposal can still be confirmed."""
         revision = self._revision(conversation, self.registry.get(proposal.action))
         # The time counts too, since undoing an edit brings the revision back.
         is_current = proposal.revision == revision and proposal.made >= self.registry.edited.get(proposal.action, 0)
@@ -109,12 +110,15 @@ class Requests:
         return free_slots(self._library.settings, [call.span for call in self.inbox.held_calls()], datetime.now(UTC))
 
     def confirm(self, conversation: Conversation, proposal_id: str, form: Form, party: str) -> Item:
-        """Store what a card was filled in with. Confirming the same again returns what the first time made."""
+        """Store a filled-in card as an item. A second click with the same values returns the first click's item.
+
+        `party` is the sender's invite or IP address, which may hold only so many calls.
+        """
         with self._state.transaction():
             proposal = next(
                 (offered for offered in self.proposals.of(conversation.id) if offered.id == proposal_id), None
             )
-            made = proposal and proposal.item and self.inbox.get(proposal.item)
+            made = self.inbox.get(proposal.item) if proposal and proposal.item else None
             if made:
                 if made.fingerprint != self._item(conversation, self.registry.get(made.action), form).fingerprint:
                     raise ConflictError("This card has already sent something else, so this was not sent. Start again.")
@@ -165,6 +169,7 @@ class Requests:
         if action.needs_message and not message:
             raise AskmeError("The message is empty.")
         starts = form.slot.timestamp() if action.has_slot and form.slot and form.slot.tzinfo else None
+        ends = starts + 60 * self._library.settings.call_minutes if starts else None
         return replace(
             item,
             fingerprint=hashed(repr((action.name, email.casefold(), form.name or "", message, starts))),
@@ -173,7 +178,7 @@ class Requests:
             message=message,
             starts=starts,
             timezone=form.timezone if starts and form.timezone in _zones() else "",
-            ends=starts and starts + 60 * self._library.settings.call_minutes,
+            ends=ends,
         )
 
     def _transcript(self, conversation: Conversation) -> str:
@@ -192,7 +197,7 @@ class Requests:
 
     def _store(self, item: Item, party: str) -> Item:
         """Put an item in the inbox and announce it, unless it is there already."""
-        if item.state == "done":  # sent again, so it is still waiting for a reply
+        if item.state == "done":  # the visitor has sent again a message that the owner had marked as done
             item = replace(item, state="new", created=time.time())
             self.inbox.update(item)
         elif self.inbox.get(item.id):
@@ -208,6 +213,7 @@ class Requests:
         return item
 
     def _hold(self, call: Item, party: str) -> None:
+        """Count a call against its sender's limits. Raise an error if its time is not free, or they hold too many."""
         if call.starts not in {slot.timestamp() for slot in self._slots()}:
             raise ConflictError("That time is not free. Please pick another.")
         refusal = self._holds.take(call, party, self.inbox.held_calls())

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from corpus_server.actions.inbox import Item, State
 from corpus_server.settings import Settings
 
-# Each with its SEQUENCE, by which a calendar knows the later of two files.
+# A call's STATUS and SEQUENCE in each state. By the SEQUENCE, a calendar knows the later of two files.
 _STATUS: dict[State, tuple[str, int]] = {"requested": ("TENTATIVE", 0), "booked": ("CONFIRMED", 1)}
 _ENDED = ("CANCELLED", 2)
 
@@ -20,7 +20,7 @@ def media_type(call: Item) -> str:
 
 
 def how_it_takes_place(call: Item, settings: Settings, owner: str) -> str:
-    """Return nothing until it is booked, since `call_place` may be a private number or link."""
+    """Return how a booked call takes place. Until then it is empty: `call_place` may be a private number or link."""
     if call.state != "booked":
         return ""
     return settings.call_place or f"{owner or 'The owner'} has your email address, to tell you how it takes place."
@@ -38,8 +38,9 @@ def calendar_file(call: Item, settings: Settings, owner: str, *, for_owner: bool
     event = icalendar.Event()
     event.add("uid", f"{call.id}@askme")
     event.add("dtstamp", datetime.now(UTC))
-    event.add("dtstart", call.span[0])
-    event.add("dtend", call.span[1])
+    start, end = call.span
+    event.add("dtstart", start)
+    event.add("dtend", end)
     event.add("status", status)
     event.add("sequence", sequence)
     event.add("organizer", f"mailto:no-reply@{host}", {"CN": owner or host})

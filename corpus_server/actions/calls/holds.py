@@ -1,4 +1,4 @@
-"""How many of the owner's call slots one person, or one address, may hold."""
+"""How many of the owner's call slots one person may hold, and one party: an invite, or else an IP address."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ MAX_FOR_A_PARTY = 4
 
 class SlotHolds:
     def __init__(self) -> None:
-        self._parties: dict[str, str] = {}  # by call. In memory alone, as no address is stored.
+        self._parties: dict[str, str] = {}  # by the call's id. In memory alone, as no IP address is stored.
 
     def take(self, call: Item, party: str, held: Sequence[Item]) -> str:
         """Count a call against its sender's limits. Return why it is refused, or nothing."""
@@ -28,4 +28,5 @@ class SlotHolds:
 
 
 def _mailbox(address: str) -> str:
+    """Return an email address without its `+` tag: `Ann+jobs@example.org` becomes `ann@example.org`."""
     return re.sub(r"\+[^@]*@", "@", address.casefold())

@@ -13,7 +13,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.settings import WEEKDAYS, Settings
 
 log = logging.getLogger(__name__)
-NOTICE = timedelta(hours=12)
+NOTICE = timedelta(hours=12)  # no slot that starts sooner is offered
 DAYS_AHEAD = 21
 MAX_CALENDAR_BYTES = 10_000_000
 
@@ -74,24 +74,30 @@ def _starts(settings: Settings, day: date, zone: ZoneInfo) -> Iterator[datetime]
 
 @lru_cache(maxsize=2)
 def _busy(file: Path, modified: int, zone: ZoneInfo, today: date) -> list[Span]:
-    """Return the busy times in a calendar file, with its repeating events spelled out."""
+    """Return the busy times in a calendar file, with its repeating events spelled out.
+
+    `modified` is only part of the cache's key, so that a changed file is read again.
+    """
     import icalendar
     import recurring_ical_events
 
     def moment(value: date) -> datetime:
-        """Return a time with its zone. One with none, or a whole day, is in the owner's."""
+        """Return a time with a zone. A bare date means its midnight, and the owner's zone is the default."""
         exact = value if isinstance(value, datetime) else datetime.combine(value, time())
         return exact if exact.tzinfo else exact.replace(tzinfo=zone)
 
     if file.stat().st_size > MAX_CALENDAR_BYTES:
         raise ValueError(f"it passes the limit of {MAX_CALENDAR_BYTES // 1_000_000} MB")
-    calendar = icalendar.Calendar.from_ical(re.sub(r"(?m)[ \t]+$(?!\n[ \t])", "", file.read_text(encoding="utf-8-sig")))
+    # Drop the spaces at the end of each line, unless the line is folded, and so goes on in the next.
+    text = re.sub(r"(?m)[ \t]+$(?!\n[ \t])", "", file.read_text(encoding="utf-8-sig"))
+    calendar = icalendar.Calendar.from_ical(text)
     if calendar.name != "VCALENDAR":
         raise ValueError("it does not begin with BEGIN:VCALENDAR")
     events = recurring_ical_events.of(calendar).between(today - timedelta(2), today + timedelta(DAYS_AHEAD + 3))
     blocking = (
         event for event in events if event.get("TRANSP") != "TRANSPARENT" and event.get("STATUS") != "CANCELLED"
     )
+    # Beside events, a calendar may list bare periods, as FREEBUSY lines.
     lines = []
     for part in calendar.walk("VFREEBUSY"):
         lines += [value for name, value in part.property_items() if name == "FREEBUSY"]

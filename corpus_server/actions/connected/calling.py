@@ -1,4 +1,4 @@
-"""One call of a connected action. Of its reply only the `show` fields go on, as text."""
+"""One call of a connected action. Only the `show` fields of its reply are kept, as text."""
 
 import http.client
 from collections.abc import Callable
@@ -17,13 +17,13 @@ from corpus_server.settings import Connection
 
 MAX_REPLY_BYTES = 100_000
 MAX_SHOWN_CHARACTERS = 300
-# The refusals that are of what a visitor entered, and not of the address or of the site's standing with the service.
-_ANSWERS = {"write": (400, 409, 422), "lookup": (400, 404, 409, 410, 422)}
-_AS_WRITTEN = "%/?&=:@+,;!$'()*[]"
+# The statuses with which a working service refuses a visitor's values. Others, such as 401, are the owner's to mend.
+_REFUSALS_OF_VALUES = {"write": (400, 409, 422), "lookup": (400, 404, 409, 410, 422)}
+_AS_WRITTEN = "%/?&=:@+,;!$'()*[]"  # the characters of the owner's URL that are not percent-encoded
 
 
 class CallResult(Struct, frozen=True):
-    state: str  # "sent", "failed", "unknown", or "pending" if surely nothing was sent
+    state: str  # "sent", "failed", "unknown", "cancelled", or "pending" if it is safe to try again
     problem: str = ""  # for the owner. It never holds the service's or a library's words, which could hold the secret.
     shown: dict[str, str] = {}
     refusal: int = 0  # the status with which a working service said no to these values
@@ -32,7 +32,10 @@ class CallResult(Struct, frozen=True):
 def call(
     connection: Connection, values: Values, key: str, secret: str = "", begin: Callable[[], bool] = lambda: True
 ) -> CallResult:
-    """Call the service, and return how that went. `begin` is asked just before anything is sent."""
+    """Call the service, and return how that went.
+
+    `key` is a write's idempotency key. `begin` is called just before anything is sent, and returns False to cancel.
+    """
     if connection.secret_env and not (secret and secret.isascii() and secret.isprintable()):
         return CallResult("failed", f"{connection.secret_env} is not set, or is not one line of plain text")
     begun = False
@@ -71,6 +74,7 @@ def _send(client: http.client.HTTPConnection, connection: Connection, values: Va
 
 
 def _outcome(response: http.client.HTTPResponse, connection: Connection, secret: str) -> CallResult:
+    """Return what a response means. A refusal of the visitor's values fails a write, but is an answer to a lookup."""
     is_write = connection.kind == "write"
     said = f"the service said {response.status}"
     if HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
@@ -79,7 +83,7 @@ def _outcome(response: http.client.HTTPResponse, connection: Connection, secret:
         # A service may act, and then crash or redirect. Only a refusal says that it did not.
         state = "unknown" if is_write else "failed"
         return CallResult(state, said)
-    if response.status not in _ANSWERS[connection.kind]:
+    if response.status not in _REFUSALS_OF_VALUES[connection.kind]:
         return CallResult("failed", said)
     shown = {}
     with suppress(OSError, http.client.HTTPException):
@@ -89,12 +93,13 @@ def _outcome(response: http.client.HTTPResponse, connection: Connection, secret:
 
 
 def _accepted(response: http.client.HTTPResponse, connection: Connection, secret: str) -> CallResult:
+    """Return the result of a 2xx response. A reply that is too long or is not JSON fails a lookup, but not a write."""
     is_write = connection.kind == "write"
     body = response.read(MAX_REPLY_BYTES + 1)
     if len(body) > MAX_REPLY_BYTES:
         state = "sent" if is_write else "failed"
         return CallResult(state, f"its reply passes the limit of {MAX_REPLY_BYTES // 1000} kB")
-    if response.length:
+    if response.length:  # the bytes that Content-Length promised and that never came
         raise http.client.IncompleteRead(b"")
     reply = _read_json(body)
     if reply is None and response.headers.get_content_type() == "text/plain":
@@ -107,7 +112,7 @@ def _accepted(response: http.client.HTTPResponse, connection: Connection, secret
 
 
 def _read_json(body: bytes) -> object:
-    """Return None if it is no JSON."""
+    """Return a body decoded, or None if it is not JSON. An empty body counts as `{}`."""
     try:
         return msgspec.json.decode(body.strip() or b"{}")
     except (msgspec.DecodeError, RecursionError, UnicodeError):

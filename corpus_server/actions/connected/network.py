@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from corpus_server.errors import AskmeError
 
 DEADLINE_SECONDS = 10.0
-_TRANSLATED = ipaddress.IPv6Network("64:ff9b::/96")
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")  # the last four bytes of such an address are an IPv4 address
 _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 
 
@@ -31,7 +31,9 @@ def connected_to(url: str, *, allow_private: bool) -> Iterator[http.client.HTTPC
             raise AskmeError(f"{connection.host} is not at a public address. `allow_private = true` would allow it")
         connection.sock = _first_to_answer(addresses, connection.port, deadline)
         # A socket's own timeout begins anew with each byte, so a slow reply could last for ever.
-        timer = threading.Timer(deadline - time.monotonic(), _cut, [stack.enter_context(connection.sock.dup())])
+        # The timer gets a duplicate, which still works after TLS has taken the original over.
+        duplicate = stack.enter_context(connection.sock.dup())
+        timer = threading.Timer(deadline - time.monotonic(), _cut, [duplicate])
         stack.callback(timer.cancel)
         timer.start()
         if parts.scheme == "https":
@@ -40,9 +42,10 @@ def connected_to(url: str, *, allow_private: bool) -> Iterator[http.client.HTTPC
 
 
 def is_public(text: str) -> bool:
+    """Return whether an IP address is on the public internet. An IPv6 address that wraps an IPv4 one goes by that."""
     address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
-        translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _TRANSLATED else None
+        translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
         inner = address.ipv4_mapped or address.sixtofour or translated
         if inner:
             return is_public(str(inner))

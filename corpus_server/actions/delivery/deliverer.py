@@ -20,7 +20,7 @@ from corpus_server.database import Database
 from corpus_server.library.library import Library
 
 log = logging.getLogger(__name__)
-FIRST_LASTING_REFUSAL = 500
+FIRST_LASTING_REFUSAL = 500  # of SMTP's reply codes. A lower one means "try again later".
 CALLS_AT_ONCE = 4
 POLL_SECONDS = 0.1
 _TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
@@ -58,7 +58,8 @@ class Deliverer:
         if item.state != "queued":
             return item
         await asyncio.get_running_loop().run_in_executor(self._callers, self._send_next, item.id)
-        for _ in range(int(DEADLINE_SECONDS / POLL_SECONDS)):  # another click may have it
+        # A second click, or `keep_sending`, may have taken the delivery first. If so, wait for its result.
+        for _ in range(int(DEADLINE_SECONDS / POLL_SECONDS)):
             calls = (delivery for delivery in self._outbox.of(item.id) if delivery.channel == "action")
             if not any(call.state in ("leased", "sending") for call in calls):
                 break
@@ -75,8 +76,9 @@ class Deliverer:
                 self._settle(item, CallResult("unknown"))
 
     def _send_next(self, item_id: str = "") -> bool:
+        """Try the next delivery that is due, and return whether there was one. With `item_id`, try only its call."""
         delivery = self._outbox.lease(item_id)
-        item = delivery and self._inbox.get(delivery.item)
+        item = self._inbox.get(delivery.item) if delivery else None
         if not delivery or not item:
             return False
         outcome = self._call(delivery, item) if delivery.channel == "action" else self._tell(delivery, item)
@@ -94,7 +96,7 @@ class Deliverer:
         is_lookup = self._registry.get(item.action).is_lookup
         if outcome.state == "sent":
             same_content = "" if is_lookup else item.fingerprint
-            self._outbox.forgive(item.action, same_content)
+            self._outbox.cancel_failed_calls(item.action, same_content)
         settled = self._inbox.get(item.id)
         if settled and settled.state != "queued":
             self._decisions.announce(settled, owner=not is_lookup)

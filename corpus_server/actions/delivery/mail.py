@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from corpus_server.settings import MailServer, Settings
 
 TIMEOUT_SECONDS = 20
+# SMTP's reply codes.
 SIGNED_IN = 235
 FIRST_REFUSAL = 400
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -27,10 +28,10 @@ def send(message: EmailMessage, settings: Settings, begin: Callable[[], None]) -
             client.ehlo()
         if server.user:
             _sign_in(client, server)
-        _accepted(client.mail(message["From"]))
-        _accepted(client.rcpt(message["To"]))
+        _require_accepted(client.mail(message["From"]))
+        _require_accepted(client.rcpt(message["To"]))
         begin()
-        _accepted(client.data(message.as_bytes(policy=message.policy.clone(linesep="\r\n"))))
+        _require_accepted(client.data(message.as_bytes(policy=message.policy.clone(linesep="\r\n"))))
 
 
 def _connect(server: MailServer, own_name: str | None) -> smtplib.SMTP:
@@ -54,7 +55,7 @@ def _sign_in(client: smtplib.SMTP, server: MailServer) -> None:
 def _own_name(settings: Settings) -> str | None:
     """Return the site's full host name, which strict servers want. With None, smtplib gives the machine's."""
     host = urlsplit(settings.public_url).hostname or ""
-    if not re.search(r"\.\D[^.:]*$", host):
+    if not re.search(r"\.\D[^.:]*$", host):  # an IP address, or a name with no dot, such as `localhost`
         return None
     return host.encode("idna").decode()
 
@@ -68,6 +69,7 @@ def _for_starttls(server: MailServer) -> ssl.SSLContext:
     return context
 
 
-def _accepted(reply: tuple[int, bytes]) -> None:
-    if reply[0] >= FIRST_REFUSAL:
-        raise smtplib.SMTPResponseException(*reply)
+def _require_accepted(reply: tuple[int, bytes]) -> None:
+    status, reason = reply
+    if status >= FIRST_REFUSAL:
+        raise smtplib.SMTPResponseException(status, reason)

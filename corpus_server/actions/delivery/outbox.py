@@ -1,4 +1,8 @@
-"""What is still to be sent. A delivery is `leased` while it connects, and `sending` once it may have arrived."""
+"""What is still to be sent.
+
+A delivery is `pending` until it is due, `leased` while it connects, and `sending` once it may have arrived. It then
+goes back to `pending` for another try, or ends as `sent`, `failed`, `cancelled` or `unknown`, which is perhaps sent.
+"""
 
 import time
 from typing import Literal
@@ -14,10 +18,13 @@ from corpus_server.database import Database
 Channel = Literal["mail", "webhook", "reply", "action"]  # a reply is mail to a visitor
 LEASE_SECONDS = 300
 MAX_ATTEMPTS = 12
-
-migrations = sqlite_utils.Migrations("outbox")
+# The pauses between attempts are 2, 6, 18 seconds and so on. Set by hand.
+FIRST_PAUSE_SECONDS = 2
+PAUSE_GROWTH = 3
 LONGEST_PAUSE_SECONDS = 6 * 3600
 MAX_PROBLEM_CHARACTERS = 300
+
+migrations = sqlite_utils.Migrations("outbox")
 
 
 @migrations()
@@ -73,7 +80,7 @@ class Delivery(Struct, frozen=True):
     channel: Channel
     event: State  # the item's state when it was queued
     link: str  # an approved invite's, kept only until it is sent
-    due: float
+    due: float  # when to try it, or while it is being tried, when its lease ends
     state: str = "pending"
     attempts: int = 0
     problem: str = ""
@@ -86,7 +93,7 @@ class Delivery(Struct, frozen=True):
 
     @property
     def may_be_repeated(self) -> bool:
-        """A connected action runs at most once, so it must surely have failed."""
+        """Whether the owner may send it again. A connected action runs at most once, so must surely have failed."""
         return self.state == "failed" or (self.state == "unknown" and self.channel != "action")
 
 
@@ -119,7 +126,11 @@ class Outbox:
         return f"{which} not surely arrived ({problem or 'interrupted'}). The inbox shows which."
 
     def recover(self, *, all_leases: bool = False) -> list[Delivery]:
-        """Have what had not begun before a crash tried again. Return what had begun, which is left to the owner."""
+        """Take up the deliveries whose lease has run out, as after a crash, and return those that may have arrived.
+
+        Those become `unknown`, and are left to the owner. The rest are tried again. With `all_leases`, every lease
+        counts as run out.
+        """
         is_stranded = "state IN ('leased', 'sending') AND (due < ?1 OR ?2)"
         now = time.time()
         stranded = self._state.structs(Delivery, f"SELECT * FROM outbox WHERE {is_stranded}", now, all_leases)
@@ -134,7 +145,10 @@ class Outbox:
         self._state.write(f"UPDATE outbox SET state = 'unknown' WHERE {unsent}")
 
     def lease(self, item_id: str = "") -> Delivery | None:
-        """Take the next that is due, or else the call of that item's action. None overtakes an earlier event."""
+        """Take the next delivery that is due. With `item_id`, take only the call of that item's connected action.
+
+        A delivery waits for the earlier ones of its item and channel, so "cancelled" never overtakes "booked".
+        """
         sql = """SELECT * FROM outbox WHERE state = 'pending' AND due <= ?1
                  AND (?2 = '' OR (item = ?2 AND channel = 'action'))
                  AND NOT EXISTS (
@@ -155,15 +169,19 @@ class Outbox:
         return self._state.write(sql, delivery.id) == 1
 
     def finish(self, delivery: Delivery, state: str, problem: str = "") -> None:
+        """Store how an attempt ended. A `pending` delivery is tried again after a pause, until its attempts run out."""
         if state == "pending" and delivery.attempts + 1 >= MAX_ATTEMPTS:
             state = "failed"
         sql = """UPDATE outbox SET state = ?1, problem = ?2, due = ?3, link = iif(?1 = 'sent', '', link)
                  WHERE id = ?4 AND (state IN ('leased', 'sending') OR ?1 = 'sent')"""
-        backoff = min(2 * 3**delivery.attempts, LONGEST_PAUSE_SECONDS)
+        backoff = min(FIRST_PAUSE_SECONDS * PAUSE_GROWTH**delivery.attempts, LONGEST_PAUSE_SECONDS)
         self._state.write(sql, state, problem[:MAX_PROBLEM_CHARACTERS], time.time() + backoff, delivery.id)
 
     def repeat(self, delivery: Delivery) -> None:
-        """Queue it again. If a later event has been tried since, that follows it again, so the last word stands."""
+        """Queue a delivery again, followed by its item's latest on that channel, if that has been tried since.
+
+        So a repeated "booked" mail is followed by the "cancelled" one once more, and the last to arrive is true.
+        """
         with self._state.transaction():
             self._state.write("UPDATE outbox SET state = 'pending', attempts = 0, due = 0 WHERE id = ?", delivery.id)
             alike = (other for other in self.of(delivery.item) if other.channel == delivery.channel)
@@ -172,8 +190,8 @@ class Outbox:
                 again = replace(last, id=new_id(), state="pending", attempts=0, due=0, sequence=last.sequence + 1)
                 self._state.insert("outbox", again)
 
-    def forgive(self, action: str, fingerprint: str = "") -> None:
-        """Give up an action's failed calls, or those with the same values, now that a later one has gone through."""
+    def cancel_failed_calls(self, action: str, fingerprint: str = "") -> None:
+        """Give up an action's failed calls, since a later one has gone through. `fingerprint` picks out one content."""
         sql = """UPDATE outbox SET state = 'cancelled' WHERE channel = 'action' AND state = 'failed'
                  AND EXISTS (SELECT 1 FROM inbox WHERE id = item AND action = ?1 AND ?2 IN ('', fingerprint))"""
         self._state.write(sql, action, fingerprint)

@@ -15,7 +15,7 @@ from corpus_server.database import to_json
 from corpus_server.settings import Settings
 
 TIMEOUT_SECONDS = 20
-_SHARED = ("id", "role", "email", "name", "message", "transcript", "summary", "starts", "ends", "fields")
+_POSTED_FIELDS = ("id", "role", "email", "name", "message", "transcript", "summary", "starts", "ends", "fields")
 
 
 def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[], None]) -> int:
@@ -26,7 +26,7 @@ def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[],
         "type": f"{item.action}.{delivery.event}",
         "sequence": delivery.sequence,
         "timestamp": datetime.fromtimestamp(delivery.happened, UTC),
-        "data": {key: getattr(item, key) for key in _SHARED},
+        "data": {key: getattr(item, key) for key in _POSTED_FIELDS},
     }
     body = to_json(event)
     headers = {
@@ -57,7 +57,7 @@ def reference_signer(secret: str) -> Webhook | None:
 def _signers(secret: str) -> list[Webhook]:
     """Return a signer for each way that a receiver may read the secret.
 
-    One with no prefix may be taken as it is written.
+    A secret that begins with `whsec_` is read as Base64. Any other may be read as plain text or as Base64.
     """
     reference = reference_signer(secret)
     if reference and secret.startswith("whsec_"):

@@ -14,7 +14,8 @@ from corpus_server.settings import Settings
 
 
 def when(item: Item, zone: str) -> str:
-    return f"{item.span[0].astimezone(ZoneInfo(zone)):%A %d %B %Y, %H:%M} ({zone})"
+    start, _ = item.span
+    return f"{start.astimezone(ZoneInfo(zone)):%A %d %B %Y, %H:%M} ({zone})"
 
 
 def mail(delivery: Delivery, item: Item, action: Action, settings: Settings, owner: str) -> EmailMessage:

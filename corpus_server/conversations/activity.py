@@ -9,12 +9,16 @@ migrations = sqlite_utils.Migrations("activity")
 
 
 def closing(field: str) -> str:
+    """Return the SQL for a field of a turn's closing event."""
     return f"json_extract(closing_json, '$.data.{field}')"
 
 
 IS_ADVERT = "json_array_length(closing_json, '$.data.fit') > 0"
 # Without the entailment model every worded answer is uncertain, which says nothing of the notes.
+# 0.69 is `JUST_UNCERTAIN` in `agent/turn.py`.
 _ONLY_UNCHECKED = f"({closing('unchecked')} IS 1 AND {closing('confidence')} = 0.69)"
+# A turn fell short if it was voted down. Unless it is an advert, it also did if it abstained, or was uncertain and has
+# no vote.
 FELL_SHORT = f"""(vote < 0 OR (({IS_ADVERT}) IS NOT 1
     AND ({closing("abstained")} OR ({closing("uncertain")} AND vote = 0 AND NOT {_ONLY_UNCHECKED}))))"""
 
@@ -25,6 +29,7 @@ _OF_VISITORS = "turns JOIN conversations c ON c.id = turns.conversation AND NOT 
 
 
 def _listed(which: str) -> str:
+    """Return the query that makes a row of `activity` for each conversation that meets the SQL condition `which`."""
     return f"""
         SELECT c.id, c.role, c.invite, c.by_owner, max(turns.created) AS last, count(*),
             (SELECT substr(question, 1, 300) FROM turns WHERE conversation = c.id ORDER BY created LIMIT 1),
@@ -33,7 +38,7 @@ def _listed(which: str) -> str:
 
 
 def _counting(which: str) -> list[str]:
-    """Return the statements that count some turns.
+    """Return the statements that add the turns which meet the SQL condition `which` to the daily counts.
 
     The counts hold nothing of a visitor's, so they outlast a deletion.
     """

@@ -29,13 +29,14 @@ def note_erasure(state: Database, kind: Kind, erased_id: str) -> None:
 
 
 def erase_again(state: Database) -> None:
-    """Delete all that is noted. A memory that its visitor has given since then stays."""
+    """Delete from a restored backup all that is noted as erased. A memory that was given after its erasure stays."""
     conversations = Conversations(state)
     with state.transaction():
         sql = "SELECT conversation, turns.id FROM turns JOIN erasures ON kind = 'turn' AND erasures.id = turns.id"
         for conversation_id, turn_id in state.rows(sql):
             conversations.delete_turn(conversation_id, turn_id)
         state.write("DELETE FROM conversations WHERE id IN (SELECT id FROM erasures WHERE kind = 'conversation')")
+        # A memory was given MEMORY_DAYS before it expires.
         sql = """DELETE FROM memories WHERE EXISTS (
                      SELECT 1 FROM erasures WHERE kind = 'memory' AND id = visitor AND erased >= expires - ?)"""
         state.write(sql, MEMORY_DAYS * 86_400)

@@ -1,4 +1,4 @@
-"""A turn appends to its log, and any number of streams follow it. That is what makes them resumable."""
+"""A turn appends to its log, and any number of streams follow it. A stream that is cut off can thus resume."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
@@ -21,13 +21,15 @@ class EventLog:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events = list(events)
         self._grew = asyncio.Event()
-        self._followers: int | None = None  # until the first comes
+        self._followers: int | None = None  # how many streams follow it, or None if none ever has
 
     @property
     def is_abandoned(self) -> bool:
+        """Whether every stream that followed it has gone."""
         return self._followers == 0
 
     def next(self, name: str, data: object) -> Event:
+        """Return an event with the next id, without appending it."""
         return Event(len(self.events) + 1, name, msgspec.to_builtins(data))
 
     def append(self, event: Event) -> None:

@@ -25,10 +25,12 @@ _markdown = (
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(ROOT / "templates"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+# While Markdown is rendered, a citation's number stands between two Unicode noncharacters, which Markdown leaves alone.
 _MARKER = re.compile("\ufdd1(\\d+)\ufdd2")
 
 
 def _text(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    """Render text, and typeset its formulas if every one of them is in a quotation."""
     text = tokens[index].content
     formulas = formulas_in(text)
     if formulas and all(f"${formula}$" in env["quoted"] for formula in formulas):
@@ -37,6 +39,7 @@ def _text(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: 
 
 
 def _fence(renderer: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    """Render a code block, or typeset it if it is a `$$` formula from a quotation."""
     code = tokens[index].content.strip()
     if code.startswith("$$") and code.endswith("$$") and code in env["quoted"]:
         return sanitise(f'<div class="formula" tabindex="0">{mathematics(code[2:-2], display=True)}</div>')
@@ -50,7 +53,8 @@ _markdown.add_render_rule("fence", _fence)
 def to_html(content: str, citations: Sequence[Citation] = ()) -> str:
     """Return an answer's Markdown as HTML. Markers become `<sup data-cite>`, for the page to make into buttons.
 
-    Only formulas from the notes are set: in one of its own, a model could hide a word that the check has read.
+    Only formulas that are quoted from the notes are typeset. In a formula of its own, a model could hide from the
+    visitor a word that the grounding check has read.
     """
     marked = markers.rewrite(re.sub("[\ufdd1\ufdd2]", "", content), lambda n: f"\ufdd1{n}\ufdd2")
     headings_as_bold = re.sub(r"(?m)^#{1,6} +(.+)$", r"**\1**", marked) if "```" not in marked else marked
@@ -73,7 +77,7 @@ def closing(reply: Reply) -> tuple[str, dict[str, Any]]:
         return "error", data
     if isinstance(reply, Question):
         return "question", data | {"html": to_html(reply.content)}
-    del data["suggested"]  # a model's own words, of which the card has what passed its checks
+    del data["suggested"]  # a model's unchecked values for a card's fields. The card itself has the valid ones.
     data["citations"] = [citation_data(citation) for citation in reply.citations]
     data["html"] = _report(reply) if reply.fit else to_html(reply.content, reply.citations)
     data["uncertain"] = reply.uncertain

@@ -1,4 +1,7 @@
-"""How many turns run at once, and who is next. No party gets more than half of the slots or of the line."""
+"""How many turns run at once, and who is next.
+
+A party, which is an invite or else an IP address, gets no more than half of the slots or of the line.
+"""
 
 import asyncio
 import math
@@ -9,8 +12,10 @@ from msgspec import Struct
 from corpus_server.access.shares import Caller
 from corpus_server.conversations.events import EventLog
 
+# All set by hand. How many turns may run at once:
 LONG_TURNS_A_PARTY = 1
 TURNS_A_VISITOR = 2
+# In places in the line:
 NEAR_THE_FRONT = 5
 FAR_BACK_STEP = 10
 
@@ -18,14 +23,14 @@ FAR_BACK_STEP = 10
 class Ticket(Struct, eq=False):
     caller: Caller
     invited: bool
-    long: bool
+    long: bool  # the question may be a pasted advert
     log: EventLog
     admitted: asyncio.Event
-    told: int = 0
+    told: int = 0  # the place in line that the visitor was last told
 
     @property
     def shares(self) -> tuple[object, object, object]:
-        """What it counts against."""
+        """The keys under which it is counted while it runs: its party, its visitor, and its party with its length."""
         return self.caller.party, self.caller, (self.caller.party, self.long)
 
     def tell(self, place: int) -> None:
@@ -50,12 +55,13 @@ class TurnQueue:
     def join(self, caller: Caller, log: EventLog, *, invited: bool, long: bool) -> Ticket | None:
         """Return a place in line, or None if it is full.
 
-        Invites go first, so only other invites can fill it for them.
+        Invited visitors go first, so for them only other invited visitors count towards a full line.
         """
         ticket = Ticket(caller, invited, long, log, asyncio.Event())
         ahead = [other for other in self._waiting if other.invited or not invited]
-        own = sum(other.caller.party == caller.party for other in ahead) if caller.party else 0
-        if not self._may_run(ticket) and max(len(ahead), 2 * own) >= self._limit:
+        of_its_party = [other for other in ahead if caller.party and other.caller.party == caller.party]
+        is_full = len(ahead) >= self._limit or len(of_its_party) >= self._limit / 2
+        if is_full and not self._may_run(ticket):
             return None
         self._waiting.append(ticket)
         self._advance()
@@ -70,18 +76,24 @@ class TurnQueue:
         self._advance()
 
     def _may_run(self, ticket: Ticket) -> bool:
-        if not (self._free and ticket.caller.party):
-            return self._free > 0
+        if not self._free:
+            return False
+        if not ticket.caller.party:
+            return True
         of_party, of_visitor, of_its_length = (self._running[share] for share in ticket.shares)
         is_one_too_long = ticket.long and of_its_length >= LONG_TURNS_A_PARTY
         return of_party < self._slots_a_party and of_visitor < TURNS_A_VISITOR and not is_one_too_long
 
     def _rank(self, ticket: Ticket) -> tuple[int, ...]:
         """Rank a ticket: invites first, then whoever is still there to read it, then whoever has least running."""
-        running = (self._running[share] for share in ticket.shares[:2] if ticket.caller.party)
-        return not ticket.invited, ticket.log.is_abandoned, *running
+        rank = (not ticket.invited, ticket.log.is_abandoned)
+        if not ticket.caller.party:
+            return rank
+        party, visitor, _ = ticket.shares
+        return *rank, self._running[party], self._running[visitor]
 
     def _advance(self) -> None:
+        """Admit every ticket that may run, lowest rank first, and tell the rest their places."""
         while True:
             ticket = min(filter(self._may_run, self._waiting), key=self._rank, default=None)
             if not ticket:

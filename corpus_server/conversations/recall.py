@@ -47,13 +47,17 @@ def _current(citation: Citation, scope: Scope) -> Citation | None:
 
 
 def _is_unchanged(turn: Turn, scope: Scope) -> bool:
+    """Return whether every note that a turn drew on is still visible, and is as it was then."""
     notes = scope.collection.notes
     digests = turn.trace.digests if turn.trace else {}
     return all(path in notes and notes[path].digest == digests.get(path) for path in turn.paths)
 
 
 def _repeats_what_has_gone(turn: Turn, content: str, scope: Scope) -> bool:
-    """Return whether its wording has, beyond its quotations, a word that was taken out of a passage that it read."""
+    """Return whether a reply uses, outside its quotations, a word that has since been taken out of its evidence.
+
+    For example, the reply names a client, and the owner has since moved that name into a private part.
+    """
     if _is_unchanged(turn, scope) or not turn.trace:
         return False
     quoted = " ".join(citation.quote for citation in turn.citations)

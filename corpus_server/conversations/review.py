@@ -1,4 +1,4 @@
-"""Conversations as the owner looks over them. The owner's own are left out of every count but that of tokens."""
+"""Conversations as the owner looks over them. The owner's own chats count only towards the tokens used."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -34,7 +34,7 @@ class Day(Struct, frozen=True):
     day: str
     questions: int = 0
     answered: int = 0
-    stopped: int = 0  # sentences
+    stopped: int = 0  # sentences that the grounding check kept from being shown
     tokens: int = 0
 
 
@@ -46,7 +46,7 @@ class Unanswered(Struct, frozen=True):
     invite: str | None
     created: float
     reason: str
-    point: int | None = None  # which requirement of an advert
+    point: int | None = None  # for an advert, the index of the requirement
 
     @property
     def id(self) -> str:
@@ -65,7 +65,10 @@ class Review:
         self._state = state
 
     def search(self, text: str, role: str, invite: str, page: int) -> list[ReviewedConversation]:
-        """Return a page of the conversations that have all the words, and one more if there is one."""
+        """Return a page of the conversations that have all the words. An extra row means that there is a next page.
+
+        The index knows only which trigrams a conversation has, so it narrows the search, and `_has_words` decides.
+        """
         words = "".join(filter(str.isprintable, " ".join(text[:MAX_SEARCH_CHARACTERS].lower().split()))).split()
         grams = set()
         for word in words:
@@ -143,7 +146,7 @@ class Review:
         return list(latest.values())
 
     def mark_read(self, turn: Turn) -> None:
-        """Take a turn out of Gaps, with every other in which its role or invite asked the same."""
+        """Take a turn off the Gaps page, with all others that have its question, page, role and invite."""
         sql = """INSERT OR IGNORE INTO dismissed SELECT turns.id FROM turns
                  JOIN conversations c ON c.id = turns.conversation JOIN conversations own ON own.id = ?
                  WHERE lower(question) = lower(?) AND about = ? AND c.role = own.role AND c.invite IS own.invite"""
@@ -153,12 +156,13 @@ class Review:
         return next(iter(self._state.structs(Turn, "SELECT * FROM turns WHERE id = ?", turn_id)), None)
 
     def audience_of(self, asked: Unanswered) -> Audience:
+        """Return the audience that asked a question. For an invite that has ended, that is its role and home page."""
         invite = Invites(self._state).get(asked.invite) if asked.invite else None
         if not invite:
             return Audience(asked.role) if asked.role else OWNER
-        # What is written for a page outlasts its link, which may be replaced.
         if invite.state == "active":
             return invite.audience
+        # What is written for an invite's home page outlasts the invite, which a new one may replace.
         return Audience(asked.role, home=invite.home)
 
     def evidence_of(self, turn_id: str) -> set[str]:
@@ -166,6 +170,7 @@ class Review:
         return {text for (text,) in self._state.rows(sql, turn_id)}
 
     def dismiss(self, asked: list[Unanswered]) -> None:
+        """Take these off the Gaps page. A requirement of an advert is marked by itself, in its turn's trace."""
         sql = "INSERT OR IGNORE INTO dismissed SELECT id FROM turns WHERE id IN (SELECT value FROM json_each(?))"
         self._state.write(sql, to_json([question.turn for question in asked if question.point is None]))
         sql = "UPDATE turns SET trace_json = json_insert(trace_json, '$.dismissed[#]', ?) WHERE id = ?"
@@ -185,4 +190,5 @@ def _day(back: int) -> str:
 
 
 def _has_words(text: str, words: str) -> bool:
-    return all(map(text.lower().__contains__, words.split()))
+    lowered = text.lower()
+    return all(word in lowered for word in words.split())

@@ -51,21 +51,24 @@ class RefusedError(Exception):
 
 
 class Running(Struct):
+    """A turn that has begun and is not yet stored."""
+
     id: str
     conversation: Conversation
     request: Request
-    key: str | None
+    key: str | None  # the client's, by which a repeated request is known
     earlier: list[Turn]
     log: EventLog
     trace: Trace
     started: float
-    task: asyncio.Task[None] | None = None
-    work: asyncio.Task[Reply] | None = None
-    stopped_as: str = "stopped"
+    task: asyncio.Task[None] | None = None  # waits for `work`, and then stores the turn
+    work: asyncio.Task[Reply] | None = None  # queues and answers. Stopping a turn cancels only this.
+    stopped_as: str = "stopped"  # the failure's code, if `work` is cancelled
     notes: Mapping[str, Note] = {}  # as its visitor saw them when it began
 
     @property
     def charged_to(self) -> str | None:
+        """The id of the invite whose questions it uses up, if any."""
         if self.conversation.by_owner:
             return None
         return self.conversation.invite
@@ -159,6 +162,7 @@ class Runner:
             await asyncio.wait(tasks)
 
     async def _run(self, turn: Running, work: asyncio.Task[Reply], ticket: Ticket) -> None:
+        """Wait for a turn's reply and store it. Whatever goes wrong, the turn's log gets a closing event."""
         ending = []
         try:
             try:
@@ -167,7 +171,7 @@ class Runner:
                 self._queue.leave(ticket)
             reply = _failure(turn.stopped_as) if work.cancelled() else work.result()
             ending = await asyncio.to_thread(self._finish, turn, reply)
-        except sqlite3.IntegrityError:
+        except sqlite3.IntegrityError:  # its conversation has been deleted meanwhile
             ending = [turn.log.next("error", _failure("deleted"))]
         except Exception as error:
             log.error("A turn could not be stored: %r", error, exc_info=not isinstance(error, sqlite3.Error))
@@ -206,7 +210,7 @@ class Runner:
         conversation = running.conversation
         if not self._invites.is_open(request.audience):
             reply = _failure("closed")
-        ending = EventLog(running.log.events)
+        ending = EventLog(running.log.events)  # a copy, so that no stream sees the ending before it is stored
         card = self._card_for(conversation, running.id, request.question, reply, running.earlier)
         if card:
             ending.add("card", card)
@@ -233,7 +237,9 @@ class Runner:
         self._store.save(turn, running.charged_to, cost)
         fields = {"turn": turn.id, "role": conversation.role, "seconds": turn.seconds, "usage": trace.usage.total}
         log.info("Turn ended", extra={"fields": {"event": turn.closing.name, **fields}})
-        return [*ending.events[len(running.log.events) :], recall.events(turn, self._scope_of(request.audience))[-1]]
+        unsent = ending.events[len(running.log.events) :]
+        closing = recall.events(turn, self._scope_of(request.audience))[-1]
+        return [*unsent, closing]
 
 
 def _failure(code: str) -> Failure:

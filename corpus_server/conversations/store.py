@@ -65,9 +65,9 @@ class Turn(Struct, frozen=True, dict=True):
     created: float
     seconds: float
     question: str
-    about: str
-    request_key: str | None
-    vote: int
+    about: str  # the path of the note that the visitor was reading, if any
+    request_key: str | None  # the client's, by which a repeated request is known
+    vote: int  # the visitor's: above 0 is up, below 0 is down
     paths: tuple[str, ...]  # every note that its events or wording may tell of
     closing: Event  # as it was sent; the server itself reads `reply`
     events: tuple[Event, ...] = ()  # those before the closing one
@@ -92,7 +92,9 @@ class Turn(Struct, frozen=True, dict=True):
         return str(self.closing.data.get("html", ""))
 
 
-_BRIEF = "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json, trace_json"
+_COLUMNS_BUT_EVENTS = (
+    "id, conversation, created, seconds, question, about, request_key, vote, paths_json, closing_json, trace_json"
+)
 
 
 class Conversations:
@@ -117,9 +119,9 @@ class Conversations:
         return self._state.structs(ListedConversation, sql, visitor, MAX_LISTED)
 
     def turns_left(self, invite_id: str, running: Sequence[str]) -> int:
-        """Return an invite's questions, less the running ones.
+        """Return how many questions an invite has left, after the turns whose ids are in `running`.
 
-        One statement, so one that is being stored counts once.
+        It is a single statement, so that a turn which is being stored just then is not counted twice.
         """
         sql = """SELECT max_turns - turns_used
                      - (SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM turns))
@@ -154,7 +156,7 @@ class Conversations:
 
     def turns(self, conversation_id: str) -> list[Turn]:
         """Return a conversation's turns in order, without their events."""
-        sql = f"SELECT {_BRIEF} FROM turns WHERE conversation = ? ORDER BY created"
+        sql = f"SELECT {_COLUMNS_BUT_EVENTS} FROM turns WHERE conversation = ? ORDER BY created"
         return self._state.structs(Turn, sql, conversation_id)
 
     def turn(self, conversation_id: str, turn_id: str) -> Turn | None:

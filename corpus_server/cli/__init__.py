@@ -34,9 +34,26 @@ def askme() -> None:
 
 
 for command in (
-    *(serve.serve, ask.ask, ask.evaluate, invite.invite, check.check, init.init, setup.setup, doctor.doctor),
-    *(owner.login, owner.token, owner.gaps, owner.inbox, owner.mcp, data.backup, data.restore, data.export),
-    *(importing.import_files, action.action, held.held, prepare.prepare),
+    serve.serve,
+    ask.ask,
+    ask.evaluate,
+    invite.invite,
+    check.check,
+    init.init,
+    setup.setup,
+    doctor.doctor,
+    owner.login,
+    owner.token,
+    owner.gaps,
+    owner.inbox,
+    owner.mcp,
+    data.backup,
+    data.restore,
+    data.export,
+    importing.import_files,
+    action.action,
+    held.held,
+    prepare.prepare,
 ):
     askme.add_command(command)
 

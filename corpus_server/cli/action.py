@@ -1,6 +1,6 @@
 """`askme action`: the owner's own actions, each of which calls a service.
 
-Visitors are offered one once it is tested.
+An action is offered to visitors only after it has passed its test.
 """
 
 from typing import TYPE_CHECKING
@@ -85,7 +85,7 @@ def _failure(name: str, outcome: "CallResult", *, is_offered: bool) -> str:
 
 
 def _is_unknown_to_the_server(variable: str, settings: Settings) -> bool:
-    """Return whether a secret is only in this shell: not in the site's file of secrets, nor in a running server."""
+    """Return whether a server is running that has this variable neither in its environment nor in `secrets.env`."""
     from corpus_server.state import server_lacks
 
     site_folder = click.get_current_context().params["site"]  # the flag that `with_settings` adds

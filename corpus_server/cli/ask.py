@@ -35,12 +35,13 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
     async def turn() -> Answer | Question:
         async with open_site(settings) as site:
             audience = Audience(site.library.roles.require(role).name)
-            text = question.encode(errors="replace").decode()
+            text = question.encode(errors="replace").decode()  # an argument may have bytes that are not UTF-8
             return await site.agent.answer(Request(text, audience), ignore_events, Trace())
 
     outcome = run(turn())
     if as_json:
-        say_json(closing(outcome)[1])
+        _, data = closing(outcome)
+        say_json(data)
         return
     say(outcome.content + "\n")
     if isinstance(outcome, Question):

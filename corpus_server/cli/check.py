@@ -143,20 +143,20 @@ async def _unanswered_starters(settings: Settings, roles: Sequence[Role]) -> lis
     has_models = settings.local_models and not ModelStore(settings.models_dir).lacking(wanted_by(settings))
     quoting = replace(settings, provider="quote", search="sqlite", local_models=has_models, require_sandbox=False)
     async with open_site(quoting, beside_server=True) as site:
-        asked = []
+        unanswered = []
         for role in roles:
             for starter in role.starters:
-                asked.append((role.name, starter))
-        answers = [await site.agent.quote(Request(starter, Audience(name))) for name, starter in asked]
-    pairs = zip(asked, answers, strict=True)
-    return [ExposureRow(name, starter) for (name, starter), answer in pairs if answer.abstained or answer.uncertain]
+                answer = await site.agent.quote(Request(starter, Audience(role.name)))
+                if answer.abstained or answer.uncertain:
+                    unanswered.append(ExposureRow(role.name, starter))
+    return unanswered
 
 
 def _broken_links(everything: Collection, library: "Library") -> Iterator[ExposureRow]:
     for note in everything.notes.values():
         for link in note.links:
             target = everything.resolve(link, note)
-            where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")
+            where = f"{note.file}:{line_of(note, link)}".removesuffix(":0")  # 0 means that the line is not known
             if not (address_of(link, note, everything) or files_meant(library.vault, link, note)):
                 yield ExposureRow(where, f"{link.target}: no such note or file")
             elif target and link.fragment and not anchor_of(target, link.fragment) and "#" not in target.path:
@@ -164,14 +164,19 @@ def _broken_links(everything: Collection, library: "Library") -> Iterator[Exposu
 
 
 def _note_warnings(library: "Library", everything: Collection) -> Iterator[ExposureRow]:
+    """Yield the warnings about single notes.
+
+    Beside a note's own, they are: a role's home that it cannot read, something restricted that another tool such as
+    Hugo would publish, and the name of a role that does not exist.
+    """
     for role in library.roles.by_name.values():
         if role.home and not library.scope(Audience(role.name)).landing:
             yield ExposureRow(role.home, f"is the home of the role `{role.name}`, but is missing or hidden from it")
     for note in everything.notes.values():
         yield from (ExposureRow(note.file, warning) for warning in note.meta.warnings)
         tool = library.vault.layout.publisher_of(note.path)
-        is_skipped = note.meta.publish is not None and tool not in library.vault.layout.heedless
-        if tool and (note.parts or (note.meta.roles and not is_skipped)) and not note.meta.hidden_by:
+        tool_heeds_publish = note.meta.publish is not None and tool not in library.vault.layout.heedless
+        if tool and (note.parts or (note.meta.roles and not tool_heeds_publish)) and not note.meta.hidden_by:
             yield ExposureRow(
                 note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note"
             )

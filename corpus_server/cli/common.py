@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from corpus_server.library.library import Library
 
 T = TypeVar("T")
+WIDEST_PADDING = 60  # of a table's column. A longer cell is printed whole, and pushes the rest of its row along.
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 site_flag = click.option(
     "--site",
@@ -34,7 +35,10 @@ search_flag = click.option("--search", type=click.Choice(["auto", "meilisearch",
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the folder flags to a command, and pass it its Settings in place of every flag that is one."""
+    """Add the folder flags to a command, and pass it the site's Settings.
+
+    A flag that has a setting's name, such as `--port`, goes into those Settings and is not passed on by itself.
+    """
 
     @site_flag
     @click.option("--notes", metavar="DIR", help="The notes folder.")
@@ -103,6 +107,6 @@ def say_json(value: object) -> None:
 
 def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
     cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    widths = [min(max(map(len, column)), WIDEST_PADDING) for column in zip(*cells, strict=True)]
     for row in cells:
         say((indent + "  ".join(map(str.ljust, row, widths))).rstrip())

@@ -25,6 +25,7 @@ MIN_FREE_BYTES = 200_000_000
 @with_settings
 def doctor(settings: Settings) -> None:
     """Check the folders, the engine, the sandbox, the local models, the provider, the calendar and deliveries."""
+    # Each check returns a few words on what it found, or raises an error that says what to mend.
     checks: dict[str, Callable[[Settings], str]] = {
         "notes": _notes,
         "data": _data,
@@ -70,7 +71,7 @@ def _repository(settings: Settings) -> str:
 
     clone = Clone(settings)
     clone.look()
-    with suppress(Timeout), clone.claimed(0):
+    with suppress(Timeout), clone.claimed(seconds=0):  # a running server has the claim, and applies commits itself
         clone.apply()
     warnings = [*filter(None, [clone.unapplied]), *arranged(settings).warnings]
     if warnings:
@@ -87,7 +88,7 @@ def _data(settings: Settings) -> str:
     return str(Path(settings.data).resolve())
 
 
-def _started(settings: Settings) -> tuple[str, str]:
+def _start_empty_site(settings: Settings) -> tuple[str, str]:
     """Start an empty site, which leaves a running server alone, and return its engine and its confinement."""
     from corpus_server.site import open_site
 
@@ -119,13 +120,14 @@ def _engine(settings: Settings) -> str:
             ) from None
         strays = f". It also holds {', '.join(others)}: delete any that is no other site's" if others else ""
         return f"Meilisearch at {settings.meili_url}{strays}"
-    if _started(settings)[0] == "meilisearch":
+    engine, _ = _start_empty_site(settings)
+    if engine == "meilisearch":
         return "Meilisearch"
     return f"SQLite FTS5. For Meilisearch: {HOW_TO_GET}"
 
 
 def _sandbox(settings: Settings) -> str:
-    mechanism = _started(replace(settings, search="sqlite"))[1]
+    _, mechanism = _start_empty_site(replace(settings, search="sqlite"))
     if mechanism == "none":
         raise AskmeError("the tool process is not confined. Use Linux 5.13 or later, and install libseccomp2.")
     return mechanism

@@ -1,5 +1,6 @@
-"""`askme held`: decides on notes that askme keeps hidden because a move, such as out of a denied folder, would show
-them.
+"""`askme held`: decides on notes that are kept hidden because a move would show them.
+
+An example is a note that was moved out of a denied folder.
 """
 
 import click

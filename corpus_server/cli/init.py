@@ -85,8 +85,9 @@ def init(
     chosen = {"notes": notes, "roles": roles, "data": data}
     # Relative, so that they hold wherever the folders are moved or mounted together.
     relative = {name: os.path.relpath(path.resolve(), folder.resolve()) for name, path in chosen.items() if path}
-    places = "".join(f"{name} = {to_json(path)}\n" for name, path in relative.items())
-    (folder / SETTINGS_FILE).write_text(places + (ROOT / SETTINGS_FILE).read_text(encoding="utf-8"), encoding="utf-8")
+    path_lines = "".join(f"{name} = {to_json(path)}\n" for name, path in relative.items())
+    template = (ROOT / SETTINGS_FILE).read_text(encoding="utf-8")
+    (folder / SETTINGS_FILE).write_text(path_lines + template, encoding="utf-8")
     if not (notes or files or empty):
         shutil.copytree(ROOT / "notes", folder / "notes", copy_function=shutil.copyfile)
         shutil.copytree(ROOT / "roles", role_folder, copy_function=shutil.copyfile)
@@ -111,6 +112,7 @@ def init(
 
 
 def _require_room(folder: Path, notes: Path | None, role_folder: Path) -> None:
+    """Refuse a site whose vault is missing, that would lie inside its vault, or that would overwrite something."""
     if notes and not notes.is_dir():
         raise AskmeError(f"There is no notes folder at {notes}. For one file, such as a CV, use --from.")
     if notes and folder.resolve().is_relative_to(notes.resolve()):

@@ -58,19 +58,21 @@ def create(
     """Make a link, and show what it opens."""
     with open_state(settings) as state, open_library(settings) as library:
         require_effective(library, deny)
+        granted = library.roles.require(role)
         made, token = Invites(state).create(
-            library.roles.require(role),
+            granted,
             label=label,
             greeting=greeting,
             lifetime=lifetime,
             max_turns=max_turns,
             denied=deny,
-            home=page and require_home(library, page, library.roles.require(role), deny),
+            home=require_home(library, page, granted, deny) if page else "",
             notify=notify,
         )
         SignIns(state).record(COMMAND_LINE, f"made the invite {made.id}")
         others = roles_reading(library, made.home) if made.home else []
-        opened, public = (library.scope(audience).collection.notes for audience in (made.audience, Audience()))
+        opened = library.scope(made.audience).collection.notes
+        public = library.scope(Audience()).collection.notes
     url = f"{served_url(settings)}/i/{token}"
     if as_json:
         say_json({"id": made.id, "token": token, "url": url})

@@ -18,6 +18,8 @@ from corpus_server.console.sign_ins import COMMAND_LINE, LINK_TERMS, SignIns
 from corpus_server.errors import AskmeError
 from corpus_server.settings import Settings
 
+SHOWN_CHARACTERS = 200  # of a gap's question
+
 
 @click.command()
 @with_settings
@@ -83,7 +85,7 @@ def gaps(settings: Settings, as_json: bool) -> None:
         say_json(found)
         return
     if found:
-        say_table([(gap.count, gap.question[:200]) for gap in found])
+        say_table([(gap.count, gap.question[:SHOWN_CHARACTERS]) for gap in found])
         return
     say("There are no gaps.")
 

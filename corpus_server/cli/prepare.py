@@ -34,7 +34,8 @@ from corpus_server.settings import Settings
 @with_settings
 def prepare(settings: Settings, names: tuple[str, ...], yes: bool, file: Path | None, is_export: bool) -> None:
     """Have a strong model note down, once, which questions your notes' sentences answer."""
-    if sum(map(bool, (names, file, is_export))) > 1:
+    given = [option for option in (names, file, is_export) if option]
+    if len(given) > 1:
         raise click.UsageError("Give only one of --role, --from and --export.")
     if file:
         load(settings, file)
@@ -81,9 +82,9 @@ async def _ask_the_provider(settings: Settings, roles: Sequence[str], *, is_agre
         say(f"The provider will be sent {counted(len(views), 'note')}: {cost_of(views, settings.daily_tokens)}.")
         if not is_agreed:
             click.confirm("Go on?", abort=True)
-        done = PreparingRun(roles)
-        await site.preparer.run(done, lambda: say(f"{done.done} of {done.total}", err=True))
-        site.sign_ins.record(COMMAND_LINE, f"had {counted(done.done, 'note')} prepared")
-    say(f"Prepared {counted(done.answers, 'answer')} from {counted(done.done, 'note')}.")
-    if done.problem:
-        raise AskmeError(f"{done.problem} Run this again to go on.")
+        progress = PreparingRun(roles)
+        await site.preparer.run(progress, lambda: say(f"{progress.done} of {progress.total}", err=True))
+        site.sign_ins.record(COMMAND_LINE, f"had {counted(progress.done, 'note')} prepared")
+    say(f"Prepared {counted(progress.answers, 'answer')} from {counted(progress.done, 'note')}.")
+    if progress.problem:
+        raise AskmeError(f"{progress.problem} Run this again to go on.")

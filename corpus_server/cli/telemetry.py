@@ -12,7 +12,7 @@ LEAST_SECRET_CHARACTERS = 8  # a shorter one would blot out ordinary words
 
 
 class _Formatter(logging.Formatter):
-    """Whatever a library puts in a message, no configured secret gets into the log."""
+    """Formats the log, and masks the configured secrets, whatever a library puts in a message."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()

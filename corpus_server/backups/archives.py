@@ -72,8 +72,8 @@ def back_up(state: Database, file: Path) -> None:
 def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
     """Replace the stored data with a backup, and return where the data that it replaced was put.
 
-    No invite or sign-in gets back what it has lost since, nothing that a visitor has deleted comes back, and nothing
-    that is held back is opened.
+    Some changes made since the backup are kept: an invite or sign-in that was revoked stays so, an invite keeps its
+    present role and use, nothing that a visitor has deleted comes back, and no note that is held back is opened.
     """
     with (
         tempfile.TemporaryDirectory(dir=state.path.parent) as folder,
@@ -94,9 +94,10 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
             for name, content in restored.rows("SELECT name, content FROM own_files"):
                 put_back(state.path.parent, OwnFile(name, content))
             restored.write("DROP TABLE own_files")
-        replaced = state.path.with_name(f"state-before-restore-{time.time_ns() // 10**6}.db")
+        milliseconds = time.time_ns() // 10**6
+        replaced = state.path.with_name(f"state-before-restore-{milliseconds}.db")
         back_up(state, replaced)
-        restored.db.conn.backup(state.db.conn)
+        restored.db.conn.backup(state.db.conn)  # copies `restored` over `state`
     return replaced
 
 
@@ -108,9 +109,10 @@ def _carry_over(state: Database, restored: Database, tables: Sequence[str]) -> N
 
 
 def _checked_copy(file: Path, place: Path, schema: Sequence[Migrations]) -> Database:
+    """Check that a file is an undamaged backup, copy it to `place`, and return the copy, open and migrated."""
     try:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as backup:
-            backup.execute("SELECT count(*) FROM invites, _sqlite_migrations")
+            backup.execute("SELECT count(*) FROM invites, _sqlite_migrations")  # fails on another program's database
             if backup.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("it is damaged")
             with closing(sqlite3.connect(place)) as copy:

@@ -9,8 +9,9 @@ from corpus_server.console.writing.saving import change_files, create_file
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.library.library import Library
 
-NOTES = "notes"
-UNPUSHED = "unpushed"
+# Two folders in the data folder.
+NOTES = "notes"  # the site's own notes, which are served
+UNPUSHED = "unpushed"  # edits that `repository/upgrade.py` set aside, which are not
 
 
 class OwnFile(Struct, frozen=True):
@@ -23,7 +24,7 @@ class OwnFile(Struct, frozen=True):
 
     @property
     def file(self) -> str:
-        """Its path among the notes, or for an edit in the repository."""
+        """A note's path in the notes folder, or an unpushed edit's path in the repository."""
         return self.name.partition("/")[2]
 
     @property
@@ -39,7 +40,7 @@ def own_files(data: Path) -> Iterator[OwnFile]:
 
 
 def put_back(data: Path, own: OwnFile) -> None:
-    """Write a file from a backup, unless it is there: the one that is there is the newer, and may hide more."""
+    """Write a file from a backup, unless it exists. An existing file is newer, and may hide more."""
     file = (data / own.name).resolve()
     if not any(file.is_relative_to(data.resolve() / folder) for folder in (NOTES, UNPUSHED)):
         raise AskmeError(f"The backup names a file outside the site's own notes: {own.name!r}.")

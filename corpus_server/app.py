@@ -38,8 +38,8 @@ async def _serve_until_stopped(site: Site, settings_file: Path | None, listener:
     server = uvicorn.Server(configure(site, settings_file))
     listener.listen(server.config.backlog)
     _announce(site)
-    gc.freeze()  # the notes live long
-    # Uvicorn raises a signal again once it has stopped. Ignored, it lets the site close in good order.
+    gc.freeze()  # what exists by now, such as the notes, lives long, so the collector need not look at it again
+    # Once Uvicorn has stopped, it raises the signal that stopped it again. Ignore that, so that the site can close.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: None)
     await server.serve([listener])
@@ -63,7 +63,7 @@ def configure(site: Site, settings_file: Path | None = None) -> uvicorn.Config:
 
 @contextmanager
 def _bound(settings: Settings) -> Iterator[socket.socket]:
-    """Take the port before indexing, so that one in use is known at once. It accepts only when the site is ready."""
+    """Yield a socket that is bound but not yet listening. A port that is in use is thus known before indexing."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     with socket.socket(family, proto=socket.IPPROTO_TCP) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -83,7 +83,8 @@ def _announce(site: Site) -> None:
     public = site.library.scope(Audience()).collection.notes
     search = "Meilisearch" if site.finder.engine == "meilisearch" else "embedded SQLite FTS5"
     if site.settings.search == "auto" and site.finder.engine == "sqlite" and not site.settings.meili_url:
-        search += f" (to use Meilisearch: {HOW_TO_GET[0].lower()}{HOW_TO_GET[1:-1]})"
+        advice = HOW_TO_GET[0].lower() + HOW_TO_GET[1:].removesuffix(".")
+        search += f" (to use Meilisearch: {advice})"
     if vault.problems:
         log.warning("%d files were skipped. `askme check` says why.", len(vault.problems))
     for warning in site.library.live_settings.warnings:

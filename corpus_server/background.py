@@ -25,8 +25,10 @@ from corpus_server.repository.git import files_folder
 from corpus_server.search.finder import Finder
 
 log = logging.getLogger(__name__)
+# All set by hand. The pause before a failed loop is started again:
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 300.0
+# How long each loop sleeps between its rounds:
 TIDY_SECONDS = 3600
 VISIBILITY_SECONDS = 5
 USES_SECONDS = 0.5
@@ -41,6 +43,7 @@ def start(stack: AsyncExitStack, name: str, work: Callable[[], Awaitable[None]])
 
 
 async def _supervised(name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """Run work, and again after each failure. The pause doubles, and is short again after a long run without one."""
     pause = FIRST_PAUSE_SECONDS
     while True:
         started = time.monotonic()
@@ -77,6 +80,7 @@ async def follow_repository(library: Library, follower: Follower) -> None:
 
 
 async def keep_models(meaning: MeaningIndex, finder: Finder, router: Router) -> None:
+    """Load the local models and embed the notes, then keep embedding them as they change."""
     await meaning.catch_up()
     await asyncio.to_thread(finder.warm_up)
     await asyncio.to_thread(router.warm_up)
@@ -89,6 +93,7 @@ async def embed_prepared(meaning: MeaningIndex, prepared: PreparedIndex) -> None
 
 
 async def keep_prepared(meaning: MeaningIndex, prepared: PreparedIndex) -> None:
+    """Keep embedding the questions of newly stored prepared answers."""
     while True:
         await embed_prepared(meaning, prepared)
         await asyncio.sleep(PREPARED_SECONDS)
@@ -111,6 +116,7 @@ async def note_newly_visible(newly_visible: NewlyVisible) -> None:
 
 
 async def store_uses(invites: Invites, decisions: Decisions) -> None:
+    """Keep storing when invites were used. Tell the owner when one made with `notify` is first opened."""
     while True:
         await asyncio.sleep(USES_SECONDS)
         await asyncio.to_thread(invites.store_uses, decisions.tell_opened)

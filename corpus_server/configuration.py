@@ -17,6 +17,7 @@ from corpus_server.toml_files import load_toml
 
 SECRETS_FILE = "secrets.env"
 _PATH_SETTINGS = ("notes", "roles", "data", "photo", "stylesheet", "busy_calendar", "models_dir")
+# These name a path only if it exists in the site's folder. Otherwise they are a model's name, an address or a key.
 _MAYBE_PATHS = ("semantic_model", "entailment_model", "notes_git", "git_key")
 
 
@@ -51,6 +52,7 @@ def pairs_in(items: Iterable[str]) -> dict[str, str]:
 def load_settings(
     flags: Mapping[str, object], environment: Mapping[str, str] = os.environ, site: Path = Path()
 ) -> Settings:
+    """Return a site's settings, after checking that the folders and files which they name exist."""
     settings, chosen = _read(flags, environment, site)
     _check_folders(settings, chosen=chosen)
     return settings
@@ -58,7 +60,8 @@ def load_settings(
 
 def read_settings(site: Path) -> Settings:
     """Return the settings for a command that needs no notes."""
-    return _read({}, os.environ, site)[0]
+    settings, _ = _read({}, os.environ, site)
+    return settings
 
 
 def settings_in(folder: Path) -> dict[str, Any]:
@@ -67,20 +70,20 @@ def settings_in(folder: Path) -> dict[str, Any]:
 
 
 def _read(flags: Mapping[str, object], environment: Mapping[str, str], site: Path) -> tuple[Settings, Container[str]]:
+    """Return the settings, and the names of those that the owner chose rather than left at their defaults."""
     in_file = settings_in(site)
-    outside = dict[str, Any]()
-    for source, given in [
-        *_from_environment(environment),
-        ("A flag", {name: value for name, value in flags.items() if value is not None}),
-    ]:
-        outside |= checked(source, given)
-    values = in_file | outside
+    overrides: dict[str, Any] = {}
+    for variable, given in _from_environment(environment):
+        overrides |= checked(variable, given)
+    overrides |= checked("A flag", {name: value for name, value in flags.items() if value is not None})
+    values = in_file | overrides
     settings = msgspec.convert({"git_roles": "roles" not in values} | values, Settings, strict=False)
     _check_together(settings)
-    return _within(site, settings, outside), values.keys()
+    return _with_paths_from(site, settings, overrides), values.keys()
 
 
 def checked(source: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Return some settings unchanged if each is valid. Otherwise raise an error that names their `source`."""
     try:
         msgspec.convert(given, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -88,19 +91,25 @@ def checked(source: str, given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _within(site: Path, settings: Settings, given_outside: Container[str]) -> Settings:
-    """Return the settings with the site's own paths starting at its folder.
+def _with_paths_from(site: Path, settings: Settings, overridden: Container[str]) -> Settings:
+    """Return the settings with relative paths starting at the site's folder.
 
-    Those from a flag or a variable start at the current one.
+    A path from a flag or a variable is left alone, and so starts at the current folder.
     """
-    found = (name for name in _MAYBE_PATHS if os.access(site / getattr(settings, name), os.F_OK))
-    own = {name: getattr(settings, name) for name in (*_PATH_SETTINGS, *found) if name not in given_outside}
-    return msgspec.structs.replace(
-        settings, **{name: str(site / path) for name, path in own.items() if path and not path.startswith("~")}
-    )
+    existing = [name for name in _MAYBE_PATHS if os.access(site / getattr(settings, name), os.F_OK)]
+    paths = {}
+    for name in (*_PATH_SETTINGS, *existing):
+        path = getattr(settings, name)
+        if path and name not in overridden and not path.startswith("~"):
+            paths[name] = str(site / path)
+    return msgspec.structs.replace(settings, **paths)
 
 
 def _explained(error: msgspec.ValidationError) -> str:
+    """Reword msgspec's error for the owner, with the setting's choices or its description.
+
+    In "Expected `str`, got `int` - at `$.actions[...].url`", the setting is `actions`, and its inner key is `url`.
+    """
     problem, _, place = str(error).partition(" - at `$.")
     name = place.rstrip("`").partition("[")[0]
     for field in msgspec.inspect.type_info(Settings).fields:  # type: ignore[attr-defined]
@@ -109,12 +118,14 @@ def _explained(error: msgspec.ValidationError) -> str:
             if choices:
                 return f"`{name}` must be one of {', '.join(choices)}."
             wrong = "is not in the right form" if "regex" in problem else f"is wrong ({problem})"
-            inner = place.rstrip("`").rpartition("].")[2].partition("[")[0] if "]." in place else ""
-            return f"`{name}`{inner and f': `{inner}`'} {wrong}. {field.type.extra_json_schema['description']}"
+            inner_key = place.rstrip("`").rpartition("].")[2].partition("[")[0] if "]." in place else ""
+            subject = f"`{name}`: `{inner_key}`" if inner_key else f"`{name}`"
+            return f"{subject} {wrong}. {field.type.extra_json_schema['description']}"
     return str(error).replace("Object contains unknown field", "unknown setting")
 
 
 def written_in(site: Path) -> dict[str, Any]:
+    """Return what a folder's `askme.toml` says, unchecked. A key such as `Public-URL` becomes `public_url`."""
     try:
         written = load_toml((site / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -192,7 +203,8 @@ def _check_connection(name: str, connection: Connection) -> None:
     if not re.fullmatch(rf"{schemes}://([\w.-]+|\[[\da-fA-F:.]+])(:\d{{1,5}})?([/?][^\s#]*)?", connection.url):
         rule = "must begin with https://, or http:// with allow_private, and hold no password"
         raise AskmeError(f"actions.{name}: its url {rule}.")
-    if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", connection.secret_env):  # not repeated, as it may be the secret itself
+    if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", connection.secret_env):
+        # The message leaves out what was written, as that may be the secret itself.
         raise AskmeError(f"actions.{name}: secret_env is the name of a variable, in capitals, and not its value.")
     fixed = connection.fields.keys() & dict(parse_qsl(urlsplit(connection.url).query)).keys()
     if fixed:
@@ -211,6 +223,7 @@ def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
 
 
 def _check_notes(settings: Settings, *, chosen: Container[str]) -> None:
+    """Require a notes folder. The data folder may lie in it only by the owner's choice, and under a dot folder."""
     if not Path(settings.notes).is_dir():
         raise AskmeError(
             f"There is no notes folder at {settings.notes}. Go to your site's folder with `cd`, "

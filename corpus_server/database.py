@@ -45,7 +45,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite_utils.Database]:
-        """Take the write lock first, so that what was read still holds when it is written."""
+        """Run a block as one transaction, or as part of the one that this thread has open.
+
+        The write lock is taken first, so that what was read still holds when it is written.
+        """
         db = self.db
         if not self._writing.acquire(timeout=LOCK_SECONDS):
             raise sqlite3.OperationalError("database is locked")
@@ -60,6 +63,7 @@ class Database:
             self._writing.release()
 
     def write(self, sql: str, *parameters: Any) -> int:
+        """Run one statement, and return how many rows it changed."""
         with self.transaction() as db:
             return int(db.conn.execute(sql, parameters).rowcount)
 
@@ -88,9 +92,9 @@ class Database:
         It holds little memory and no cursor, so any thread may take the next row.
         """
         after = 0
-        ends = f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
+        end_of_batch = f"SELECT max(rowid) FROM (SELECT rowid FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
         while True:
-            last = self.rows(ends, after, BATCH_ROWS)[0][0]
+            last = self.rows(end_of_batch, after, BATCH_ROWS)[0][0]
             if not last:
                 return
             yield from self.structs(kind, f"SELECT * FROM {table} WHERE rowid > ? AND rowid <= ?", after, last)
@@ -113,7 +117,7 @@ def to_json(value: object) -> str:
 
 
 def open_state(path: Path, schema: Sequence[sqlite_utils.Migrations]) -> Database:
-    """Open `state.db`, and migrate it in one transaction. One from a newer version is refused untouched."""
+    """Open `state.db`, and migrate it in one transaction. A file from a newer askme is refused untouched."""
     database = Database(path)
     try:
         _refuse_newer(database, schema)
@@ -129,10 +133,11 @@ def open_state(path: Path, schema: Sequence[sqlite_utils.Migrations]) -> Databas
 
 
 def _refuse_newer(database: Database, schema: Sequence[sqlite_utils.Migrations]) -> None:
+    """Raise an error if the database has had a migration that this version does not know."""
     table = sqlite_utils.Migrations.migrations_table
     if table not in database.db.table_names():
         return
-    with sqlite_utils.Database(memory=True) as empty:
+    with sqlite_utils.Database(memory=True) as empty:  # for which every known migration is pending
         known = set()
         for group in schema:
             for step in group.pending(empty):

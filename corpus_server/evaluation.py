@@ -18,6 +18,7 @@ from corpus_server.tools.results import SearchResult
 from corpus_server.tools.sandbox import Sandbox
 from retrieval_mcp.tools import MAX_QUERY_CHARACTERS, Search
 
+# How far into an answer the expected phrase may lie, for the answer to be right, or right at a glance. Set by hand.
 ANSWER_CHARACTERS = 700
 GLANCE_CHARACTERS = 350
 HITS = 5
@@ -25,16 +26,16 @@ HITS = 5
 
 class Case(Struct, frozen=True):
     question: str
-    notes: tuple[str, ...] = ()  # none, if the notes do not answer it
-    answers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # the paths of the notes that answer it, if any do
+    answers: tuple[str, ...] = ()  # phrases, one of which a right answer has
     before: tuple[str, ...] = ()  # the earlier questions of its conversation
     about: str = ""  # the note being read
 
 
 class Graded(Struct, frozen=True):
     case: Case
-    hits: list[str]
-    recall: float
+    hits: list[str]  # the paths that search found
+    recall: float  # the share of the case's notes that are among the hits
     right: bool = False
     right_at_a_glance: bool = False
     abstained: bool = False
@@ -43,7 +44,7 @@ class Graded(Struct, frozen=True):
 
     @property
     def fault(self) -> str:
-        """Empty if there is none."""
+        """What went wrong, in a word or two. Empty if nothing did."""
         if not self.case.notes:
             return "" if self.abstained else "answered"
         if self.right:
@@ -96,7 +97,7 @@ async def grade(agent: Agent, sandbox: Sandbox, audience: Audience, case: Case) 
         return Graded(case, hits, recall, answer=answer.content)
 
     def right_within(characters: int) -> bool:
-        opening = fold(re.sub(r"\\(.)", r"\1", answer.content[:characters]))
+        opening = fold(re.sub(r"\\(.)", r"\1", answer.content[:characters]))  # without Markdown's backslashes
         cites = any(fold(citation.path) in wanted for citation in answer.citations)
         return cites and (not case.answers or any(fold(phrase) in opening for phrase in case.answers))
 

@@ -19,6 +19,7 @@ _SMTP_URL = re.compile(
 _GIT_URL = re.compile(
     r"(?P<scheme>https?://)(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?(?P<host>[^/@]+)(?P<path>/.*)?", re.I
 )
+# 09:00-12:00
 _SPAN = r"\s*([01]?\d|2[0-3]):[0-5]\d\s*-\s*([01]?\d|2[0-3]):[0-5]\d\s*"
 
 MAX_ACTIONS = 20
@@ -63,7 +64,10 @@ class MailServer(Struct, frozen=True):
 
     @classmethod
     def at(cls, url: str) -> "MailServer":
-        """Not by `urlsplit`, which ends a password at a `/` or `#`, and tells the rest in its error."""
+        """Take `smtp_url` apart.
+
+        `urlsplit` will not do: it ends a password at a `/` or `#`, and its error would show part of the password.
+        """
         parts = _SMTP_URL.fullmatch(url)
         if not parts:
             raise AskmeError("Write smtp_url as smtp://user:password@host:587, or as smtps://user:password@host:465.")

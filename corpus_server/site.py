@@ -195,6 +195,7 @@ async def open_site(
 def _open_notes(
     stack: AsyncExitStack, settings: Settings, index_path: Path, database: Database, *, is_server: bool
 ) -> tuple[Library, Follower | None]:
+    """Open the library. Only a server whose notes are in a repository gets a follower too."""
     if not (settings.notes_git and is_server):
         return stack.enter_context(closing(Library(settings, index_path, database, catch_up(settings)))), None
     clone = stack.enter_context(followed_clone(settings))

@@ -20,7 +20,7 @@ from corpus_server.errors import AskmeError
 from corpus_server.prepared import store as prepared
 from corpus_server.settings import Settings
 
-_OWNERS = (
+_MODULES_WITH_TABLES = (
     store,
     invites,
     activity,
@@ -37,11 +37,11 @@ _OWNERS = (
     prepared,
     corrections,
 )
-SCHEMA = tuple(owner.migrations for owner in _OWNERS)
+SCHEMA = tuple(module.migrations for module in _MODULES_WITH_TABLES)
 _LOCK = "serve.lock"
 _ADDRESS = "serve.url"
 _VARIABLES = "serve.variables"
-LOOKER_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free
+LOCK_WAIT_SECONDS = 0.2  # a command may hold the lock for a moment, to see whether it is free
 
 
 def data_folder(settings: Settings) -> Path:
@@ -56,9 +56,12 @@ def data_folder(settings: Settings) -> Path:
 
 @contextmanager
 def only_server(settings: Settings) -> Iterator[None]:
-    """Hold the data folder. For the commands, leave word of the address and of which variables are set."""
+    """Lock the data folder against a second server.
+
+    Also write down the site's address and the names of its environment variables, for `served_url` and `server_lacks`.
+    """
     try:
-        lock = FileLock(data_folder(settings) / _LOCK).acquire(timeout=LOOKER_SECONDS)
+        lock = FileLock(data_folder(settings) / _LOCK).acquire(timeout=LOCK_WAIT_SECONDS)
     except Timeout:
         raise AskmeError(f"Another askme server is already using the data folder {settings.data}.") from None
     with lock:

@@ -12,7 +12,11 @@ def load_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+), column (\d+)", str(error))
-        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        found = ""  # the character at which reading failed
+        if place:
+            line = text.split("\n")[int(place[1]) - 1]
+            column = int(place[2])
+            found = line[column - 1 : column]
         if found.isascii():
             raise ValueError(str(error)) from error
         name = f"{unicodedata.name(found, 'control character').lower()} (U+{ord(found):04X})"

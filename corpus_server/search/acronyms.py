@@ -9,7 +9,7 @@ from corpus_server.index.lexicon import Lexicon
 _ACRONYM = re.compile(r"[A-Z]{3,6}")
 # Capitalised words in a row, perhaps with a small one between two of them.
 _TITLE = re.compile(r"\b[A-Z][a-z]+(?: (?:[a-z]{2,4} )?[A-Z][a-z]+){1,7}")
-LONGEST = 6
+MAX_NAME_WORDS = 6  # as many as `_ACRONYM` has letters
 
 
 def spelled_out(word: str, lexicon: Lexicon) -> str:
@@ -30,8 +30,8 @@ def _names_by_initials(collection: Collection) -> dict[str, set[str]]:
             titles.update(tuple(title.split()) for title in _TITLE.findall(block.prose))
     names: dict[str, set[str]] = {}
     for words in titles:
-        for name in (words, words[1:]):  # the first may only open the sentence
-            if len(name) <= LONGEST and name[0].istitle():
+        for name in (words, words[1:]):  # the first word may have its capital only because it opens a sentence
+            if len(name) <= MAX_NAME_WORDS and name[0].istitle():
                 initials = "".join(word[0] for word in name).upper()
                 names.setdefault(initials, set()).add(" ".join(name))
     return names

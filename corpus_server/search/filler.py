@@ -5,7 +5,7 @@ from functools import cache
 from corpus_server.corpus.text import fold
 from corpus_server.index.languages import STOP_WORDS, lemma
 
-# The lists of stop words leave these in.
+# By language: the filler that is not among the stop words already.
 _FILLER = {
     "en": """hi hello hey please thanks thank tell explain describe wonder curious ask question think thought opinion
         view feel honest honestly actually really basically exactly ever anything something anyone someone thing

@@ -27,6 +27,8 @@ LEAST_RELATED = 0.25  # in similarity; the retriever is trained to give an answe
 
 
 class Found(Struct, frozen=True):
+    """The notes that match a question, with all that `find_answer` needs to pick an answer from them."""
+
     query: Query
     matches: list[Match]  # best first
     lexicon: Lexicon
@@ -100,6 +102,7 @@ class Finder:
             paths = self._candidates(query, lexicon, limit)
         matches = {path: scorer.score(path) for path in paths}
 
+        # The reranker is for English, so it is used only if the question and its best note so far are in English.
         best = max(matches.values(), key=lambda match: match.score, default=None)
         english = query.english and (not best or lexicon.terms[best.note.path].english)
         nearness = None
@@ -120,10 +123,10 @@ class Finder:
             return self._prepared.near_in_meaning(scope, query.text, networks.retriever)
         return self._prepared.near_in_words(scope, query.text)
 
-    def _candidates(self, query: Query, lexicon: Lexicon, hits: int) -> list[str]:
+    def _candidates(self, query: Query, lexicon: Lexicon, wanted_hits: int) -> list[str]:
         """Return the paths of the notes that are worth scoring. A question that names its note needs few."""
         usual = CANDIDATES // 2 if names_a_note(query, lexicon) else CANDIDATES
-        limit = max(usual, hits * 2)
+        limit = max(usual, wanted_hits * 2)
         spellings = telling_spellings(query, lexicon)
         if not spellings:
             return []

@@ -15,10 +15,10 @@ from corpus_server.search.spelling import corrected_terms, respelled
 
 # Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
 MAX_CONCEPTS = 48
-MAX_ENGINE_CONCEPTS = 16
-MAX_ENGINE_NOTES = 1000
-MAX_KIN = 6
-FILLER_SHARE = 0.25
+MAX_ENGINE_CONCEPTS = 16  # the engine is SQLite or Meilisearch, which gives the candidates
+MAX_ENGINE_NOTES = 1000  # that have the words which the engine is asked for, added up over those words
+MAX_KIN = 6  # related terms that may stand in for a word which no note has
+FILLER_SHARE = 0.25  # this and the next three: how much of its rarity a concept gets as its weight
 # In a script without spaces, a word is found as a pair of characters, and each character is in two pairs.
 PAIR_SHARE = 0.5
 UNFOUND_PAIR_SHARE = 0.25
@@ -35,7 +35,7 @@ class Concept(Struct, frozen=True, gc=False):
     weight: float
     found: bool  # somewhere in the notes
     name: bool = False  # a name or jargon, for which no other word can stand in
-    minor: bool = False  # adds to a match, but does not make one
+    minor: bool = False  # one character of a longer unspaced run: it adds to a match, but does not make one
 
 
 class Query(Struct, frozen=True, dict=True):
@@ -45,15 +45,17 @@ class Query(Struct, frozen=True, dict=True):
 
     @property
     def is_nonsense(self) -> bool:
-        """Whether it has only words that neither a note nor a dictionary has, so that nothing can be near it."""
+        """Whether all its words are names or jargon that no note has, so that nothing can be near it."""
         return bool(self.telling) and all(concept.name and not concept.found for concept in self.telling)
 
     @cached_property
     def distinct(self) -> list[Concept]:
+        """The concepts, without repeats."""
         return list({concept.terms: concept for concept in self.concepts}.values())
 
     @cached_property
     def telling(self) -> list[Concept]:
+        """The distinct concepts that can make a match. Filler is among them, though with little weight."""
         return [concept for concept in self.distinct if not concept.minor]
 
     @property
@@ -62,8 +64,8 @@ class Query(Struct, frozen=True, dict=True):
 
     def share_in(self, terms: Set[str]) -> float:
         """Return the share of the question's weight that these terms hold."""
-        held = sum([concept.weight for concept in self.distinct if not terms.isdisjoint(concept.terms)])
-        return held / self._weight if held else 0.0
+        present = sum([concept.weight for concept in self.distinct if not terms.isdisjoint(concept.terms)])
+        return present / self._weight if present else 0.0
 
     def share_of(self, concepts: Iterable[Concept]) -> float:
         """Return the share of the question's weight that some of its concepts hold."""
@@ -78,9 +80,9 @@ class Query(Struct, frozen=True, dict=True):
 
 
 def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], float]:
-    """Return the spellings to ask an engine for, with their weights.
+    """Return the terms to ask an engine for: a tuple for each of the question's rarest words, with that word's weight.
 
-    The commonest words would only slow it, so the ranker alone weighs them.
+    The commonest words would only slow the engine, so the ranker alone weighs them.
     """
     chosen: dict[tuple[str, ...], float] = {}
     notes = 0
@@ -115,6 +117,7 @@ def _is_english(text: str, lexicon: Lexicon) -> bool:
 
 
 def _concepts(text: str, lexicon: Lexicon, typing: bool) -> Iterator[Concept]:
+    """Yield a concept for each word but the stop words, taking its capitals as a sign of whether it is a name."""
     is_shouted = text.isupper() and " " in text.strip()
     cased = text.lower() if is_shouted else text
     matches = list(WORD.finditer(cased))
@@ -126,26 +129,33 @@ def _concepts(text: str, lexicon: Lexicon, typing: bool) -> Iterator[Concept]:
             yield from _unspaced_concepts(word, lexicon)
         elif unfinished or not languages.is_stop_word(word, language):
             opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!", "¿", ":")
-            capital = word[0].isupper() and language != "de" and not opens_sentence
-            yield _concept(word, language, lexicon, capital or word[1:] != word[1:].lower(), unfinished)
+            # German gives every noun a capital.
+            has_own_capital = word[0].isupper() and language != "de" and not opens_sentence
+            has_inner_capital = word[1:] != word[1:].lower()  # as in "iPhone" or "SQL"
+            yield _concept(word, language, lexicon, has_own_capital or has_inner_capital, unfinished)
 
 
-def _concept(word: str, language: str, lexicon: Lexicon, capital: bool, unfinished: bool) -> Concept:
-    own = languages.term(word, language)
-    spellings = dict.fromkeys([own, *(languages.term(word.capitalize(), code) for code in lexicon.languages)])
+def _concept(word: str, language: str, lexicon: Lexicon, cased_as_name: bool, unfinished: bool) -> Concept:
+    """Find the notes' terms for one word, and weigh the word by the commonest of them.
+
+    The word is looked up in each language of the notes. Failing that, a word that the dictionary lacks is tried as a
+    typo. Last, related words may stand in for it, unless it is filler or cased as a name.
+    """
+    own_term = languages.term(word, language)
+    spellings = dict.fromkeys([own_term, *(languages.term(word.capitalize(), code) for code in lexicon.languages)])
     terms = [term for term in spellings if term in lexicon.note_counts or term in lexicon.called]
-    filler = not capital and is_filler(word, language)
+    filler = not cased_as_name and is_filler(word, language)
     unusual = not filler and not languages.in_dictionary(word, language)
     if unfinished:
         terms += lexicon.starting_with(fold(word))
     if not terms and word.isalpha() and unusual:
         terms = corrected_terms(word, language, lexicon)
-    if not terms and not filler and not capital:
-        terms = _kin(own, language, lexicon)
-    forms = tuple(dict.fromkeys(terms or [own]))
+    if not terms and not filler and not cased_as_name:
+        terms = _kin(own_term, language, lexicon)
+    forms = tuple(dict.fromkeys(terms or [own_term]))
     share = FILLER_SHARE if filler else 1
     weight = min(map(lexicon.rarity, forms)) * share
-    return Concept(word, forms, weight, bool(terms), capital or unusual)
+    return Concept(word, forms, weight, found=bool(terms), name=cased_as_name or unusual)
 
 
 def _kin(term: str, language: str, lexicon: Lexicon) -> list[str]:
@@ -159,15 +169,15 @@ def _unspaced_concepts(run: str, lexicon: Lexicon) -> Iterator[Concept]:
 
     A pair that no note has mostly straddles two words, so it counts for little.
     """
-    for piece in (*languages.pairs(run), *run):
-        minor = len(piece) < min(len(run), 2)
-        found = piece in lexicon.note_counts
+    for term in (*languages.pairs(run), *run):
+        minor = len(term) == 1 and len(run) > 1
+        found = term in lexicon.note_counts
         if minor:
             share = CHARACTER_SHARE
         elif found or len(run) <= 2:
             share = PAIR_SHARE
         else:
             share = UNFOUND_PAIR_SHARE
-        if is_chinese_filler(piece):
+        if is_chinese_filler(term):
             share *= FILLER_SHARE
-        yield Concept(piece, (piece,), lexicon.rarity(piece) * share, found, minor=minor)
+        yield Concept(term, (term,), lexicon.rarity(term) * share, found, minor=minor)

@@ -7,8 +7,10 @@ from corpus_server.index.languages import UNSPACED, WORD, word_terms
 from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
+# Set by hand.
 SNIPPET_CHARACTERS = 240
-MARKED_CONCEPTS = 6
+MARKED_CONCEPTS = 6  # the question's rarest, which decide where a snippet starts
+UNSPACED_LEAD_CHARACTERS = 20  # shown before the first match, where there is no space to start at
 
 
 def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int, int]]:
@@ -22,10 +24,11 @@ def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int,
             yield word.span()
         elif not word[0].isascii() and UNSPACED.match(word[0]):
             for start in range(*word.span()):
-                pieces = (text[start : start + size] for size in (2, 1))
-                piece = next((piece for piece in pieces if piece in wanted), None)
-                if piece:
-                    yield start, start + len(piece)
+                pair = text[start : start + 2]
+                if pair in wanted:
+                    yield start, start + len(pair)
+                elif text[start] in wanted:
+                    yield start, start + 1
 
 
 def _starts(text: str, forms: list[str]) -> list[int]:
@@ -47,13 +50,15 @@ def snippet(match: Match, query: Query) -> str:
         return shorten(note.meta.description, SNIPPET_CHARACTERS)
     text = " ".join(note.text_of(note.passages[match.best_passages[0]]).split())
     if len(text) > SNIPPET_CHARACTERS and not match.named:
-        own = []
+        forms = []
         for concept in query.rarest_first[:MARKED_CONCEPTS]:
-            own += [concept.word.lower(), *concept.terms]
-        starts = _starts(text, own)
+            forms += [concept.word.lower(), *concept.terms]
+        starts = _starts(text, forms)
+        # Find the match that has most others close behind it. Unless it is near the opening, start a little before it.
         reach = SNIPPET_CHARACTERS * 2 // 3
         densest = max(starts, key=lambda first: sum(first <= other < first + reach for other in starts), default=0)
         if densest > SNIPPET_CHARACTERS // 3:
             space = text.find(" ", densest - SNIPPET_CHARACTERS // 4, densest)
-            text = "…" + text[space + 1 if space >= 0 else densest - 20 :]
+            start = space + 1 if space >= 0 else densest - UNSPACED_LEAD_CHARACTERS
+            text = "…" + text[start:]
     return shorten(text, SNIPPET_CHARACTERS)

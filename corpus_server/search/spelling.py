@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from corpus_server.index import languages
 from corpus_server.index.lexicon import Lexicon
 
-# Letters.
+# The lengths of words that are corrected, in letters. Set by hand.
 MIN_CORRECTED = 4
-MIN_FREELY_CORRECTED = 6
+MIN_FREELY_CORRECTED = 6  # in a shorter word, only two swapped letters are put right
 MAX_CORRECTED = 30
 
 
 def corrected_terms(word: str, language: str, lexicon: Lexicon) -> list[str]:
+    """Return the notes' terms that a mistyped word may stand for. Two swapped letters are tried before other slips."""
     if not MIN_CORRECTED <= len(word) <= MAX_CORRECTED:
         return []
     terms = (languages.term(swap, language) for swap in _swaps(word))
@@ -23,9 +24,9 @@ def corrected_terms(word: str, language: str, lexicon: Lexicon) -> list[str]:
 
 
 def respelled(word: str, lexicon: Lexicon) -> str:
-    """Return the English word one slip away, if the notes have it and not this one.
+    """Return the English word of the notes that a typo stands for, such as "search" for "serach", or else the word.
 
-    A model makes little of a typo.
+    This mends the text that the models read, since they make little of a typo.
     """
     if not (MIN_FREELY_CORRECTED <= len(word) <= MAX_CORRECTED and word.isalpha() and word.islower()):
         return word
@@ -45,7 +46,12 @@ def _slips(word: str) -> Iterator[str]:
     Those are two letters swapped, one left out, one too many, and one wrong. The first letter is seldom at fault.
     """
     yield from _swaps(word)
-    for added, dropped in ((string.ascii_lowercase, 0), ([""], 1), (string.ascii_lowercase, 1)):
-        for at in range(1, len(word) + 1):
-            for letter in added:
-                yield word[:at] + letter + word[at + dropped :]
+    positions = range(1, len(word) + 1)
+    for at in positions:
+        for letter in string.ascii_lowercase:
+            yield word[:at] + letter + word[at:]
+    for at in positions:
+        yield word[:at] + word[at + 1 :]
+    for at in positions:
+        for letter in string.ascii_lowercase:
+            yield word[:at] + letter + word[at + 1 :]

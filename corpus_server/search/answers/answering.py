@@ -30,19 +30,21 @@ RERANKED_CHARACTERS = 4400
 MIN_RERANKED = 4  # fewer say less than the vectors do
 BEST_PIECES = 3
 MOSTLY_NAMES = 0.35  # of a question's weight
-# Chances at which nothing is shown, and the closest notes are.
-NOT_COVERED = 0.3
-ONLY_NEAR = 0.5
+# Bounds that the names in a question can set on the chance of an answer.
+NOT_COVERED = 0.3  # at this chance, nothing is shown
+ONLY_NEAR = 0.5  # at this chance, the closest notes are shown
 WORDS_OF_A_FACT = 3  # a question with fewer telling words is a recruiter's shorthand
-DECISIVE = 3.0  # a lead, in log-odds
+DECISIVE = 3.0  # how far the first piece of an overview is put ahead of the best one, in log-odds
 
 
 class Findings(Struct, frozen=True):
+    """The pieces that may answer a question, and the signs of whether any does."""
+
     best_first: list[Candidate]
     others: list[Candidate]  # those that were dropped on the way, best first
     depth: Depth
     cover: IsCovered
-    follow: IsFollowUp | None
+    follow: IsFollowUp | None  # None if no subject in view has a piece
     followed: bool  # the question keeps to the subject in view
     bounds: tuple[float, float]  # of `covered`, whatever the models say
 
@@ -56,7 +58,7 @@ class Findings(Struct, frozen=True):
 
     @property
     def chances(self) -> list[float]:
-        """That each piece is the answer, if any is."""
+        """The chance that each piece of `best_first` is the answer, if any is."""
         return _chances(self.best_first)
 
     def odds_of(self, place: Place) -> float:
@@ -70,26 +72,30 @@ class Findings(Struct, frozen=True):
 def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, effort: float = 1.0) -> Findings:
     """Rank the pieces that may answer a question, and judge whether the notes cover it.
 
-    `effort` is the share of the usual work that there is time for.
+    With `only_subject`, no other note is looked at. `effort` is the share of the usual work that there is time for.
     """
     query = found.query
     networks = found.networks
     nearness = found.nearness if networks else None
     gatherer = CandidateGatherer(query, found.matches, found.lexicon, nearness, found.prepared)
-    paths = {note.path for note in subject.notes}
+    subject_paths = {note.path for note in subject.notes}
 
     def pieces(places: Iterable[Place]) -> list[Candidate]:
         return gatherer.pieces(place for place in places if place not in found.without)
 
+    # Gather pieces inside the subject's notes and outside them, and rank them all by words and vectors.
     inside: list[Candidate] = []
     for note in subject.notes:
         inside += pieces(gatherer.within(note))
-    places = [*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)] if not only_subject else []
-    outside = pieces(place for place in dict.fromkeys(places) if place[0] not in paths)
+    outside: list[Candidate] = []
+    if not only_subject:
+        places = dict.fromkeys([*gatherer.anywhere(effort), *gatherer.among(profile_of(found.scope).pages)])
+        outside = pieces((path, index) for path, index in places if path not in subject_paths)
     depth: Depth = "vectors" if networks else "words"
     every = ranked([*inside, *outside], WEIGHTS.fit[depth])
     best_first = every
 
+    # Rerank the best of each side, so that the two can be compared.
     if networks and RERANKED_PIECES * effort >= MIN_RERANKED:
         sides = [side for side in (inside, outside) if side]
         best_first = []
@@ -99,25 +105,29 @@ def find_answer(found: Found, subject: Subject, *, only_subject: bool = False, e
         depth = "reranked"
         best_first = ranked(best_first, WEIGHTS.fit[depth])
 
+    # Decide whether the question keeps to the subject. If it does, only the subject's pieces may answer.
     follow = signs_of_following(query, found.matches, subject, best_first, found.lexicon) if inside else None
     followed = only_subject or bool(follow and keeps_to(subject, follow, query))
     if followed:
         for candidate in inside:
             candidate.features.last_quoted = candidate.place == subject.last_quoted
             candidate.features.note = 0  # the subject is given, whichever note has the words
-        best_first = ranked((candidate for candidate in best_first if candidate.note.path in paths), WEIGHTS.fit[depth])
+        of_subject = [candidate for candidate in best_first if candidate.note.path in subject_paths]
+        best_first = ranked(of_subject, WEIGHTS.fit[depth])
     else:
-        best_first = [
-            candidate for candidate in best_first if not _lacks_its_names(found, candidate.note.path)
-        ] or best_first
+        with_names = [candidate for candidate in best_first if not _lacks_asked_names(found, candidate.note.path)]
+        best_first = with_names or best_first
 
+    # A request such as "Tell me about Lantern" has one piece put well ahead of the rest.
     openings = inside if followed else every
     lead = overview_of(query, best_first, openings)
     if lead:
-        if networks and depth == "reranked" and _without([lead], best_first):
+        was_dropped = all(candidate is not lead for candidate in best_first)
+        if networks and depth == "reranked" and was_dropped:
             _rerank(found, [lead], networks.reranker)
         lead.score = best_first[0].score + DECISIVE
         best_first = [lead, *_without(best_first, [lead])]
+
     cover = cover_of(query, found.best_word_score, best_first, found.lexicon)
     cover.followed = followed
     background = pieces(subject.background) if followed else []
@@ -131,32 +141,38 @@ def _bounds(found: Found, best_first: Sequence[Candidate], *, followed: bool) ->
     No model tells Haskell from Python, so the names have the last word.
     """
     query = found.query
-    names = _names(found)
+    names = _asked_names(found)
     if not names or not best_first:
         return 0.0, 1.0
     unknown = [name for name in names if not name.found]
     if query.share_of(unknown) >= MOSTLY_NAMES:
+        # In lower case, a word counts as a name only because the dictionary lacks it.
         most = ONLY_NEAR if all(name.word.islower() for name in unknown) else NOT_COVERED
         return 0.0, most
     path = best_first[0].note.path
-    if _lacks_its_names(found, path) and not followed:
+    if _lacks_asked_names(found, path) and not followed:
         return 0.0, ONLY_NEAR
     is_named = any(match.named and match.note.path == path for match in found.matches)
     least = ONLY_NEAR if is_named else 0.0
     return least, 1.0
 
 
-def _names(found: Found) -> list[Concept]:
+def _asked_names(found: Found) -> list[Concept]:
+    """Return the names and jargon in the question, but for the owner's own name."""
     owner = fold(found.scope.owner_name).split()
     return [concept for concept in found.query.telling if concept.name and fold(concept.word) not in owner]
 
 
-def _lacks_its_names(found: Found, path: str) -> bool:
-    lacking = [name for name in _names(found) if name.found and found.lexicon.terms_in(path).isdisjoint(name.terms)]
+def _lacks_asked_names(found: Found, path: str) -> bool:
+    """Return whether much of the question is names that other notes have, and this note lacks."""
+    lacking = [
+        name for name in _asked_names(found) if name.found and found.lexicon.terms_in(path).isdisjoint(name.terms)
+    ]
     return found.query.share_of(lacking) >= MOSTLY_NAMES
 
 
 def _rerank(found: Found, candidates: Sequence[Candidate], reranker: "Reranker") -> None:
+    """Set each candidate's `reranker` feature. Its score and its order are left as they are."""
     notes = {candidate.note.path: candidate.note for candidate in candidates}
     labels = {path: labels_of(note, found.scope.site) for path, note in notes.items()}
     texts = [
@@ -174,6 +190,7 @@ def _chances(best_first: Sequence[Candidate]) -> list[float]:
 
 
 def _shortlist(candidates: Sequence[Candidate], share: float) -> list[Candidate]:
+    """Return the best candidates, as many as fit in this share of the reranker's pieces and characters."""
     chosen: list[Candidate] = []
     room = RERANKED_CHARACTERS * share
     for candidate in sorted(candidates, key=lambda candidate: -candidate.score)[: round(RERANKED_PIECES * share)]:
@@ -189,8 +206,9 @@ def _without(candidates: Sequence[Candidate], others: Sequence[Candidate]) -> li
 
 
 def _terms_at(place: Place, lexicon: Lexicon) -> set[str]:
-    terms = lexicon.terms[place[0]]
-    return {*terms.passage(place[1]).split(), *terms.labels.split()}
+    path, index = place
+    terms = lexicon.terms[path]
+    return {*terms.passage(index).split(), *terms.labels.split()}
 
 
 def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], lexicon: Lexicon) -> IsCovered:
@@ -207,7 +225,7 @@ def cover_of(query: Query, word_score: float, best_first: Sequence[Candidate], l
     fits = [candidate.features for candidate in best]
     return IsCovered(
         base=1,
-        words=word_score / lexicon.rarity(""),
+        words=word_score / lexicon.rarity(""),  # no note has the empty term, so its rarity is the greatest
         overlap=max(fit.overlap for fit in fits),
         missing=missing,
         missing_of_a_fact=missing if asks_for_a_fact else 0,

@@ -22,12 +22,14 @@ PASSAGES_BY_WORDS = 16
 PASSAGES_BY_MEANING = 24
 PASSAGES_OF_A_SUBJECT = 16
 PASSAGES_OF_THE_PROFILE = 6
-LEAST_SHARE = 0.4  # of those, under a backlog: a provider still gets its passages
-FAR_BEHIND = -10.0  # in the ranker's log-odds; a note that it did not find counts as this
+LEAST_SHARE = 0.4  # of the passages by words and by meaning, however busy the site: a provider still needs some
+OPENING_PASSAGES = 2
+FAR_BEHIND = -10.0  # the furthest that a note or passage counts as behind the best, in the ranker's log-odds
 REMEMBERED_PASSAGES = 1000
 MERELY_RELATED = 0.6  # the nearness up to which a prepared question counts for nothing
 
 Place = tuple[str, int]  # a note's path, and one of its passages
+_AnalysedPiece = tuple[Piece, frozenset[str], frozenset[str]]  # with its own terms, and those of its labels
 
 
 class Candidate(Struct, gc=False):
@@ -42,6 +44,8 @@ class Candidate(Struct, gc=False):
 
 
 class CandidateGatherer:
+    """Chooses passages for one question, with `anywhere`, `among` and `within`. `pieces` makes candidates of them."""
+
     def __init__(
         self,
         query: Query,
@@ -55,7 +59,7 @@ class CandidateGatherer:
         self._best_score = max((match.own_score for match in matches), default=0.0)
         self._lexicon = lexicon
         self._nearness = nearness
-        self._prepared: dict[tuple[str, Piece], float] = {}
+        self._prepared: dict[tuple[str, Piece], float] = {}  # the `prepared` feature, by path and piece
         for near in reversed(prepared):  # so that the nearest counts
             if near.nearness > MERELY_RELATED:
                 for piece in near.placed.pieces:
@@ -70,7 +74,7 @@ class CandidateGatherer:
         """Return the best passages of all notes: by words, by meaning, and by their prepared questions."""
 
         def by_words(place: Place) -> float:
-            return sum(self._words(place))
+            return sum(self._behind_best(place))
 
         share = max(effort, LEAST_SHARE)
         matched = []
@@ -87,11 +91,11 @@ class CandidateGatherer:
         nearness = self._nearness
         if not nearness:
             return []
-        places = {}
+        similarities = {}
         for note in pages:
             for index in range(len(note.passages)):
-                places[(note.path, index)] = max(nearness.of(note, index), default=0.0)
-        return sorted(places, key=places.__getitem__, reverse=True)[:PASSAGES_OF_THE_PROFILE]
+                similarities[note.path, index] = max(nearness.of(note, index), default=0.0)
+        return sorted(similarities, key=similarities.__getitem__, reverse=True)[:PASSAGES_OF_THE_PROFILE]
 
     def within(self, note: Note) -> list[Place]:
         """Return the passages of a short note, or a long one's opening and those that match best."""
@@ -115,12 +119,13 @@ class CandidateGatherer:
             candidates += self._of_passage(place)
         return candidates
 
-    def _words(self, place: Place) -> tuple[float, float]:
+    def _behind_best(self, place: Place) -> tuple[float, float]:
         """Return how far a passage's note is behind the best note, and the passage behind its note's best."""
-        match = self._matches.get(place[0])
+        path, index = place
+        match = self._matches.get(path)
         if not match:
             return max(-self._best_score, FAR_BEHIND), 0.0
-        behind = match.passages.get(place[1], 0.0) - max(match.passages.values(), default=0.0)
+        behind = match.passages.get(index, 0.0) - max(match.passages.values(), default=0.0)
         return max(match.own_score - self._best_score, FAR_BEHIND), max(behind, FAR_BEHIND)
 
     def _of_passage(self, place: Place) -> Iterator[Candidate]:
@@ -129,35 +134,37 @@ class CandidateGatherer:
         collection = self._lexicon.collection
         note = collection.notes[path]
         match = self._matches.get(path)
-        pieces = collection.derive(_analysed)(path, index, self._lexicon.terms[path].language)
-        note_score, passage_words = self._words(place)
+        pieces = collection.derive(_caching_analyser)(path, index, self._lexicon.terms[path].language)
+        note_score, passage_words = self._behind_best(place)
         measured = self._nearness.of(note, index) if self._nearness else []
-        whole, *each = measured or [0.0] * (len(pieces) + 1)
+        passage_nearness, *piece_nearnesses = measured or [0.0] * (len(pieces) + 1)
         overlap_before = 0.0
-        for position, ((piece, own, labels), nearness) in enumerate(zip(pieces, each, strict=True)):
+        for position, ((piece, terms, label_terms), nearness) in enumerate(zip(pieces, piece_nearnesses, strict=True)):
             features = PieceFit(
                 note=note_score,
                 passage_words=passage_words,
-                overlap=self._query.share_in(own | labels),
+                overlap=self._query.share_in(terms | label_terms),
                 overlap_before=overlap_before,
                 length=math.log(len(piece.words) + 1),
                 opening=match.titled if match and index == position == 0 else 0.0,
                 sentence_nearness=nearness,
-                passage_nearness=whole,
+                passage_nearness=passage_nearness,
                 prepared=self._prepared.get((path, piece), 0.0),
             )
             yield Candidate(note, piece, features)
-            overlap_before = features.overlap - self._query.share_in(labels)
+            overlap_before = features.overlap - self._query.share_in(label_terms)
 
 
 def _likely(match: Match) -> list[int]:
     """Return a note's passages that match, and its opening, which stands in when only the title matches."""
-    return list(dict.fromkeys([*match.best_passages, *range(min(len(match.note.passages), 2))]))
+    return list(dict.fromkeys([*match.best_passages, *range(min(len(match.note.passages), OPENING_PASSAGES))]))
 
 
-def _analysed(collection: Collection) -> Callable[[str, int, str], list[tuple[Piece, frozenset[str], frozenset[str]]]]:
+def _caching_analyser(collection: Collection) -> Callable[[str, int, str], list[_AnalysedPiece]]:
+    """Return a function that analyses passages, with a cache of its own that `derive` keeps with the collection."""
+
     @lru_cache(REMEMBERED_PASSAGES)
-    def analysed(path: str, index: int, language: str) -> list[tuple[Piece, frozenset[str], frozenset[str]]]:
+    def analysed(path: str, index: int, language: str) -> list[_AnalysedPiece]:
         """Return each piece of a passage, with its own terms and those of its labels."""
         pieces = pieces_of(collection.notes[path], index, language)
         labels = {text: frozenset(analyse(text, language).split()) for text in {piece.labels for piece in pieces}}
@@ -167,6 +174,7 @@ def _analysed(collection: Collection) -> Callable[[str, int, str], list[tuple[Pi
 
 
 def ranked(candidates: Iterable[Candidate], weights: PieceFit) -> list[Candidate]:
+    """Set each candidate's score by these weights, and return the candidates, best first."""
     scored = list(candidates)
     for candidate in scored:
         candidate.score = candidate.features.weighed(weights)

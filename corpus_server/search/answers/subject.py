@@ -16,11 +16,11 @@ from corpus_server.search.query import Query
 from corpus_server.search.scoring import Match
 
 # Set by hand, not fitted. `benchmarks/retrieval.py` shows what a change does.
-MAX_LEAD = 5.0
+MAX_LEAD = 5.0  # in log-odds, either way
 BACKGROUND_NOTES = 3
-NAMES_ANOTHER = 0.5  # the share of the question that is another note's title
+NAMES_ANOTHER = 0.5  # how much of the question is another note's title, as `Match.titled`
 FAR_BEHIND = -2.5  # in log-odds
-# These are grammar, which a list does hold: pronouns, and the openings that join a question to the last.
+# The openings that join a question to the last, and pronouns. These are grammar, so a fixed list can hold them.
 _POINTS_BACK = re.compile(
     r"(?i)^\W*(and|but|so|also|then|what about|how about|und|aber|y|pero|а|и)\b"
     r"|\b(it|its|they|them|their|he|she|him|her|his|those|these|here|else|das|dort|davor|eso|это|там)\b|[它那这]"
@@ -44,18 +44,21 @@ class Subject(Struct, frozen=True):
 def subject_of(collection: Collection, about: str, cited: Sequence[str], earlier: Sequence[Match]) -> Subject:
     """Return what a question may be following up.
 
-    That is the page, the notes that the last answer cited, and the one that its question named.
+    That is the page being read (`about`), the notes that the last answer cited (by address), and the best match of the
+    last question (the first of `earlier`), if that question named it or nothing was cited.
     """
     asked_about = [match.note for match in earlier[:1] if match.named or not cited]
     with_passages = [match for match in earlier[:BACKGROUND_NOTES] if match.best_passages]
     background = tuple((match.note.path, match.best_passages[0]) for match in with_passages)
-    opened = []
+    citations = []
     for address in cited:
         url, _, anchor = address.partition("#")
-        opened.append((collection.at_url(url), unquote(anchor)))
-    notes = [collection.get(about) if about else None, *(note for note, _ in opened), *asked_about]
-    last_quoted = next((_place_of(note, anchor) for note, anchor in opened[:1] if note), None)
-    return Subject(tuple({note.path: note for note in notes if note}.values()), last_quoted, background, bool(notes[0]))
+        citations.append((collection.at_url(url), unquote(anchor)))
+    page = collection.get(about) if about else None
+    notes = [page, *(note for note, _ in citations), *asked_about]
+    distinct = {note.path: note for note in notes if note}
+    last_quoted = next((_place_of(note, anchor) for note, anchor in citations[:1] if note), None)
+    return Subject(tuple(distinct.values()), last_quoted, background, is_a_page=bool(page))
 
 
 def keeps_to(subject: Subject, signs: IsFollowUp, query: Query) -> bool:
@@ -76,7 +79,10 @@ def addresses_owner(query: Query) -> bool:
 
 
 def asks_for_a_story(question: str) -> bool:
-    """Return whether it asks what the owner did, which on a note's page means in what that note tells of."""
+    """Return whether a question asks what the owner did.
+
+    On a project's page, "What did you learn?" is about that project, though it says "you".
+    """
     return bool(_ASKS_FOR_A_STORY.search(question))
 
 
@@ -92,21 +98,20 @@ def signs_of_following(
 ) -> IsFollowUp:
     """Gather the signs that a question keeps to the subject, such as whether the best piece lies within it."""
     paths = {note.path for note in subject.notes}
-    held = frozenset().union(*map(lexicon.terms_in, paths))
+    subject_terms = frozenset().union(*map(lexicon.terms_in, paths))
     telling = query.telling
-    other_name = any(concept.name and held.isdisjoint(concept.terms) for concept in telling)
-    titled = {
-        inside: max((match.titled for match in matches if (match.note.path in paths) == inside), default=0.0)
-        for inside in (True, False)
-    }
-    best = {candidate.note.path in paths: candidate.score for candidate in reversed(best_first)}
-    lead = best.get(True, -math.inf) - best[False] if False in best else MAX_LEAD
+    other_name = any(concept.name and subject_terms.isdisjoint(concept.terms) for concept in telling)
+    titled_inside = max((match.titled for match in matches if match.note.path in paths), default=0.0)
+    titled_outside = max((match.titled for match in matches if match.note.path not in paths), default=0.0)
+    best_inside = next((candidate.score for candidate in best_first if candidate.note.path in paths), -math.inf)
+    best_outside = next((candidate.score for candidate in best_first if candidate.note.path not in paths), None)
+    lead = MAX_LEAD if best_outside is None else best_inside - best_outside
     return IsFollowUp(
         base=1,
         points_back=bool(_POINTS_BACK.search(query.text)),
         about_owner=addresses_owner(query) and not asks_for_a_story(query.text),
-        foreign=1 - query.share_in(held) if telling else 0,
-        names_another=max(other_name, titled[False] - titled[True]),
+        foreign=1 - query.share_in(subject_terms) if telling else 0,
+        names_another=max(other_name, titled_outside - titled_inside),
         question_length=math.log1p(len(telling)),
         lead=min(max(lead, -MAX_LEAD), MAX_LEAD),
     )

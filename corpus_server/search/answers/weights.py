@@ -1,6 +1,7 @@
 """What is weighed when a question is read, and the weights. `benchmarks/fit.py` writes those into `weights.json`.
 
 One Struct serves both for the values of some features and for their weights. Each weighed sum is in log-odds.
+The feature `base` is always 1, so its weight is the sum's constant.
 """
 
 import math
@@ -21,6 +22,7 @@ class Features(Struct, omit_defaults=True, gc=False):
         return float(sum([value * weight for value, weight in zip(astuple(self), astuple(weights), strict=True)]))
 
     def chance(self, weights: Self) -> float:
+        """Return the weighed sum as a probability. This form of the logistic function cannot overflow."""
         return (1 + math.tanh(self.weighed(weights) / 2)) / 2
 
 
@@ -32,11 +34,11 @@ class PieceFit(Features):
     overlap: float = 0  # the share of the question's words that it or its labels hold
     overlap_before: float = 0  # the same for the piece before it, since an answer often follows its cue
     length: float = 0  # the logarithm of its characters
-    opening: float = 0  # it opens a note whose name is most of the question
+    opening: float = 0  # for a note's first piece: how much of the question is the note's name, as `Match.titled`
     sentence_nearness: float = 0
     passage_nearness: float = 0
     reranker: float = 0
-    prepared: float = 0  # how far the nearest question that was prepared for it is past being merely related
+    prepared: float = 0  # the nearness of the nearest question that was prepared for it, less MERELY_RELATED
     last_quoted: float = 0  # in a follow-up: it is in the passage that led the last answer
 
 
@@ -76,7 +78,7 @@ class IsSameQuestion(Features):
 
     base: float = 0
     nearness: float = 0
-    to_its_answer: float = 0  # its nearness to the other with that one's answer
+    to_its_answer: float = 0  # its nearness to the other question and that question's answer, as one text
     left_out: float = 0  # the share of the other's words that it lacks
     entails: float = 0  # this and the next two in log-odds
     is_entailed: float = 0

@@ -8,9 +8,10 @@ from corpus_server.access.scope import Scope
 from corpus_server.corpus.note import Note
 from corpus_server.search.answers.same_question import LIKELY, Questions
 
+# Set by hand.
 MAX_NOTE_CHARACTERS = 2500
 MAX_SECTION_CHARACTERS = 700
-COMPARED = 2
+COMPARED = 2  # so many of the nearest written answers are compared with the question in full
 
 
 class Written(Struct, frozen=True):
@@ -20,7 +21,7 @@ class Written(Struct, frozen=True):
 
     @property
     def precedence(self) -> tuple[bool, bool, str, int, str]:
-        """Of two for one question: that for the fewer readers, and then the later."""
+        """A key that is greater for the answer to prefer: one for an invite, then one for a role, then the newer."""
         meta = self.note.meta
         path = self.note.path
         return bool(meta.invite_home), bool(meta.roles), meta.date, len(path), path
@@ -46,11 +47,17 @@ def nearest_written(asked: str, notes: Sequence[Note], scope: Scope, questions: 
 
 def best_written(asked: str, notes: Sequence[Note], scope: Scope, questions: Questions) -> tuple[Written | None, float]:
     """Return the written answer that most likely answers this question, with that chance."""
-    first: dict[str, Written] = {}
+    by_question: dict[str, Written] = {}
     for written in nearest_written(asked, notes, scope, questions):
-        first.setdefault(written.question, written)
-    chances = ((written, questions.chance(asked, written.question, written.text)) for written in first.values())
-    return max((pair for pair in chances if pair[1] >= LIKELY), key=lambda pair: pair[1], default=(None, 0.0))
+        by_question.setdefault(written.question, written)
+    best = None
+    best_chance = 0.0
+    for written in by_question.values():
+        chance = questions.chance(asked, written.question, written.text)
+        if chance >= LIKELY and chance > best_chance:
+            best = written
+            best_chance = chance
+    return best, best_chance
 
 
 def is_an_answer(note: Note, scope: Scope) -> bool:
@@ -68,5 +75,8 @@ def written_in(note: Note, scope: Scope) -> Iterator[Written]:
     for index, passage in enumerate(note.passages):
         if passage.heading.endswith(("?", "？")):
             sections.setdefault(passage.heading, []).append(index)
-    every = (Written(note, tuple(indexes), heading.rpartition(" › ")[2]) for heading, indexes in sections.items())
-    yield from (written for written in every if len(written.text) <= MAX_SECTION_CHARACTERS)
+    for headings, indexes in sections.items():
+        _, _, last_heading = headings.rpartition(" › ")
+        written = Written(note, tuple(indexes), last_heading)
+        if len(written.text) <= MAX_SECTION_CHARACTERS:
+            yield written

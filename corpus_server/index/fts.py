@@ -11,6 +11,11 @@ from corpus_server.index.terms import MAX_PASSAGES, NoteTerms, note_terms
 
 
 class TermIndex:
+    """Each note's terms by its digest: in `entries` at once, and in the tables after `save`.
+
+    A passage's row id is its note's id times MAX_PASSAGES, plus the passage's number.
+    """
+
     def __init__(self, database: Database) -> None:
         self._use(database)
         decoder = msgspec.msgpack.Decoder(NoteTerms)
@@ -24,6 +29,7 @@ class TermIndex:
         self._database = database
 
     def move_to(self, empty: Database) -> None:
+        """Write every entry into an empty database, and use that from now on."""
         self._use(empty)
         self._stored = {}
         self.save()
@@ -64,7 +70,11 @@ class TermIndex:
     def candidates(self, weights: Mapping[str, float], lexicon: Lexicon, limit: int) -> list[int]:
         """Return the ids of notes in scope, by the weight of the terms in their best passage and in their labels.
 
-        The mask applies before the limit does. FTS5's own `bm25()` is not used, since it counts hidden notes.
+        Each term is asked for twice: anywhere, and in the labels alone. A note gains up to 30% on its best passage, the
+        more so the more of its weight lies in other passages; that figure is set by hand.
+
+        `lexicon.mask` leaves hidden notes out before the limit applies. FTS5's own `bm25()` is not used, since it
+        counts hidden notes.
         """
         quoted = {'"{}"'.format(term.replace('"', '""')): weight for term, weight in weights.items()}
         rows = self._database.rows(

@@ -23,6 +23,7 @@ def code_version() -> int:
     sources = [*sorted((_PACKAGE / "corpus").rglob("*.py")), _PACKAGE / "corpus/cv_data/keys.toml"]
     sources += [_PACKAGE / "index" / name for name in ("languages.py", "stop_words.toml", "terms.py", "fts.py")]
     parts = [file.read_bytes() for file in sources] + [metadata.version(name).encode() for name in _LIBRARIES]
+    # Three bytes fit in SQLite's `user_version`. It is never 0, which is what a new database has.
     return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:3], "big") + 1
 
 
@@ -32,17 +33,17 @@ def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]
     path = data / "index.db"
     try:
         if copy_only:
-            raise Timeout(str(path))
+            raise Timeout(str(path))  # go on as if another process had the lock
         lock = FileLock(data / "index.lock", thread_local=False).acquire(blocking=False)
     except Timeout:
         with tempfile.TemporaryDirectory(prefix="askme-", dir=data) as folder:
             copy = Path(folder) / "index.db"
             with (
                 suppress(sqlite3.Error),
-                closing(sqlite3.connect(path)) as own,
-                closing(sqlite3.connect(copy)) as to,
+                closing(sqlite3.connect(path)) as original,
+                closing(sqlite3.connect(copy)) as target,
             ):
-                own.backup(to)
+                original.backup(target)
             yield copy, False
     else:
         with lock:
@@ -50,7 +51,7 @@ def claim(data: Path, *, copy_only: bool = False) -> Iterator[tuple[Path, bool]]
 
 
 def open_index(path: Path, *, fresh: bool = False) -> Database:
-    """Open the index. One that other code made is deleted and begun anew."""
+    """Open the index. If it has another `code_version`, or `fresh` is set, it is deleted and begun anew."""
     if not fresh:
         database = Database(path, durable=False)
         if database.rows("PRAGMA user_version") == [(code_version(),)]:

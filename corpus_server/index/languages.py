@@ -56,6 +56,7 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
     if cyrillic and "ru" in codes:
         return "ru"
     # The first gets a head start, since names bring in stray words such as "de la" and "van der".
+    # It grows with the text, from one word to five; set by hand.
     head_start = 1 + min(len(seen) // 6, 4)
     seen &= _ANY_STOP_WORD
     scores = {code: len(seen & STOP_WORDS[code]) for code in codes}
@@ -64,7 +65,10 @@ def detect(words: Iterable[str], among: Iterable[str] = STOP_WORDS) -> str:
 
 
 def reads_as_english(words: Sequence[str]) -> bool:
-    """Return whether text in which `detect` found no other language is English. Names and acronyms do not count."""
+    """Return whether text in which `detect` found no other language is English: at least half its words must be.
+
+    Names and acronyms do not count.
+    """
     telling = [word for word in words if word.isalpha() and not word[0].isupper()][:_SAMPLED_WORDS]
     known = sum(word in STOP_WORDS["en"] or in_dictionary(word, "en") for word in telling)
     return known * 2 >= len(telling)

@@ -16,11 +16,14 @@ from corpus_server.corpus.note import Note
 from corpus_server.index.languages import analyse
 from corpus_server.index.terms import NoteTerms
 
+# Set by hand.
 MAX_LANGUAGES = 4
-MIN_ROOT = 5
-IMAGINED_NOTES = 30
+MIN_ROOT = 5  # the letters that two terms must share to count as related
+IMAGINED_NOTES = 30  # see `rarity`
 MAX_FILTER_RANGES = 50
 MAX_COMPLETIONS = 12
+MAX_CORRECTIONS = 3
+MAX_PARTS_OR_WHOLES = 3
 
 
 class Lexicon:
@@ -36,10 +39,14 @@ class Lexicon:
         self.terms: dict[str, NoteTerms] = {path: terms_of(note) for path, note in collection.notes.items()}
         self.paths = {terms.id: path for path, terms in self.terms.items()}
         self.size = len(self.terms)
+        # How many notes have each term.
         self.note_counts: Counter[str] = earlier.note_counts.copy() if earlier else Counter()
-        self.names: dict[str, list[tuple[tuple[str, ...], str]]] = dict(earlier.names) if earlier else {}  # by term
-        self.link_words: dict[str, str] = dict(earlier.link_words) if earlier else {}  # that links use for a note
-        self.called: dict[str, list[str]] = dict(earlier.called) if earlier else {}  # the notes that links call so
+        # For a term: each title or alias that begins with it, as terms, with its note's path.
+        self.names: dict[str, list[tuple[tuple[str, ...], str]]] = dict(earlier.names) if earlier else {}
+        # For a note's path: the terms in the labels of the links to it. `[[Lantern|my lamp]]` gives Lantern "lamp".
+        self.link_words: dict[str, str] = dict(earlier.link_words) if earlier else {}
+        # The reverse of `link_words`: for "lamp", the path of Lantern.
+        self.called: dict[str, list[str]] = dict(earlier.called) if earlier else {}
         old_terms = earlier.terms if earlier else {}
         changed = differing(old_terms, self.terms)
         self._count_terms(old_terms, changed)
@@ -66,20 +73,21 @@ class Lexicon:
         new: dict[str, list[tuple[tuple[str, ...], str]]] = defaultdict(list)
         for path in changed & old_terms.keys():
             for name in old_terms[path].names:
-                new.setdefault(name.split()[0], [])
+                new.setdefault(name.split()[0], [])  # so that the old name is taken out below
         for path in changed & self.terms.keys():
             for name in self.terms[path].names:
                 new[name.split()[0]].append((tuple(name.split()), path))
         for term, entries in new.items():
-            entries += [entry for entry in self.names.pop(term, ()) if entry[1] not in changed]
+            entries += [(words, path) for words, path in self.names.pop(term, ()) if path not in changed]
             if entries:
                 self.names[term] = sorted(entries, key=lambda entry: _in_order(entry[1]))
 
     def _list_link_words(self, changed: Set[str]) -> None:
+        """Bring `link_words` and `called` up to date for the notes at these paths."""
         new: dict[str, list[str]] = defaultdict(list)
         for path in changed:
             for term in self.link_words.pop(path, "").split():
-                new.setdefault(term, [])
+                new.setdefault(term, [])  # so that the note is taken out of this term's old list below
             note = self.collection.notes.get(path)
             labels = {edge.link.label for edge in self.collection.incoming(note) if edge.link.label} if note else None
             if labels:
@@ -103,7 +111,8 @@ class Lexicon:
     def id_filter(self) -> str:
         """The mask as a Meilisearch filter. Ids follow the paths, so a folder is mostly one range."""
         runs = [run.span() for run in re.finditer(b"\x01+", self.mask)]
-        ranges = set(sorted(runs, key=lambda run: run[0] - run[1])[:MAX_FILTER_RANGES])
+        longest_first = sorted(runs, key=lambda run: len(range(*run)), reverse=True)
+        ranges = set(longest_first[:MAX_FILTER_RANGES])
         singles: list[int] = []
         for run in runs:
             if run not in ranges:
@@ -120,8 +129,9 @@ class Lexicon:
         return [path for path, count in found.most_common(limit) if count]
 
     def rarity(self, term: str) -> float:
-        """Return a term's inverse document frequency, as if the site had some more notes: on a tiny one, none would be
-        rare.
+        """Return a term's inverse document frequency.
+
+        It is reckoned as if the site had IMAGINED_NOTES more notes, since on a tiny site no term would be rare.
         """
         return -math.log((self.note_counts[term] + 0.5) / (self.size + IMAGINED_NOTES))
 
@@ -136,8 +146,9 @@ class Lexicon:
         return buckets
 
     def spelled_like(self, term: str) -> list[str]:
+        """Return the notes' terms that begin with the same letter as this one, and are at most one slip from it."""
         choices = self._by_initial.get(term[0], [])
-        near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=1, limit=3)
+        near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=1, limit=MAX_CORRECTIONS)
         return [found for found, _, _ in near]
 
     def parts_or_wholes(self, term: str) -> list[str]:
@@ -147,19 +158,20 @@ class Lexicon:
         parts = []
         for size in range(len(term) - 1, MIN_ROOT - 1, -1):
             parts += [term[:size], term[-size:]]
-        return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:3]
+        return [*(part for part in parts if part in self.note_counts), *self.starting_with(term)][:MAX_PARTS_OR_WHOLES]
 
     def starting_with(self, prefix: str) -> list[str]:
-        return sorted(self._under(prefix), key=lambda term: -self.note_counts[term])[:MAX_COMPLETIONS]
+        return sorted(self._with_prefix(prefix), key=lambda term: -self.note_counts[term])[:MAX_COMPLETIONS]
 
     def same_root(self, term: str) -> list[str]:
-        """Return the terms that begin like this one up to the end of the shorter, or in long ones up to its last
-        letter.
+        """Return the terms that begin like this one, as "garden" and "gardenia" do.
+
+        The two must agree to the end of the shorter. Its last letter may differ if they share more than MIN_ROOT.
         """
         if len(term) < MIN_ROOT - 1 or not term.isalpha():
             return []
         found = []
-        for other in self._under(term[:MIN_ROOT]):
+        for other in self._with_prefix(term[:MIN_ROOT]):
             shared = Prefix.similarity(term, other)
             may_differ = 1 if shared > MIN_ROOT else 0
             if shared >= min(len(term), len(other)) - may_differ:
@@ -167,14 +179,16 @@ class Lexicon:
         return found
 
     def ending_in(self, term: str) -> list[str]:
-        longer = (other for other in self._sorted if other.endswith(term)) if len(term) > 2 else ()
-        return [other for other in longer if len(other) > len(term) + 3]
+        """Return the compounds that end in a term, with four letters or more before it: "stahlrad" for "rad"."""
+        if len(term) <= 2:
+            return []
+        return [other for other in self._sorted if other.endswith(term) and len(other) > len(term) + 3]
 
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self.note_counts)
 
-    def _under(self, prefix: str) -> list[str]:
+    def _with_prefix(self, prefix: str) -> list[str]:
         return self._sorted[bisect_left(self._sorted, prefix) : bisect_left(self._sorted, prefix + "\U0010ffff")]
 
 

@@ -52,7 +52,7 @@ class MeaningIndex:
         self._changed = asyncio.Event()
         self._stop = threading.Event()
         self._embedding = threading.Lock()
-        self._embedded: Vault | None = None
+        self._embedded: Vault | None = None  # the last vault that was embedded to the end
         self.table: VectorTable | None = None
 
     @property
@@ -112,7 +112,7 @@ class MeaningIndex:
             self._embedded = vault
 
     def _bring_up_to(self, vault: Vault, cache: VectorCache, networks: Networks) -> None:
-        """Make the table that of this vault. What is embedded is put to use every few seconds."""
+        """Embed the vault's new notes, and replace the table. On the way, it is replaced every few seconds too."""
         before = self.table.notes if self.table else {}
         ready = {note.digest: before[note.digest] for note in vault.every_view if note.digest in before}
         new = [note for note in vault.every_view if note.digest not in before and self._is_wanted(note)]
@@ -121,19 +121,19 @@ class MeaningIndex:
             if stored:
                 ready[note.digest] = stored
         waiting = sorted((note for note in new if note.digest not in ready), key=self._urgency, reverse=True)
-        shown = time.monotonic()
+        put_to_use_at = time.monotonic()
         try:
             for done, note in enumerate(waiting):
                 self.progress = EmbeddingProgress(len(ready), len(ready) + len(waiting) - done)
                 ready[note.digest] = cache.embed(note, self._check_stop)
-                if time.monotonic() - shown > PUT_TO_USE_SECONDS:
+                if time.monotonic() - put_to_use_at > PUT_TO_USE_SECONDS:
                     log.info("Embedded %d of %d notes", self.progress.done + 1, self.progress.total)
                     self.table = VectorTable(networks.retriever, dict(ready), self.table)
-                    shown = time.monotonic()
+                    put_to_use_at = time.monotonic()
         finally:
             self.progress = None
         self.table = VectorTable(networks.retriever, ready, self.table)
-        if not self._embedded:
+        if not self._embedded:  # the first pass, when the cache may have notes that went while the site was stopped
             cache.keep_only(ready)
         else:
             gone = {digest: before[digest] for digest in before.keys() - ready.keys()}
@@ -143,7 +143,7 @@ class MeaningIndex:
         return bool(note.passages) and (self.models.settings.semantic or self._words.terms_of(note).english)
 
     def _urgency(self, note: Note) -> tuple[bool, bool, str]:
-        """Rank a note: one that visitors may read, then a page about the owner, and then the newest."""
+        """Return a key that is greater for a note to embed sooner: not hidden, then about the owner, then newer."""
         return not note.meta.hidden_by, self._is_about_the_owner(note), note.meta.date
 
     def _check_stop(self) -> None:

@@ -9,17 +9,19 @@ from corpus_server.corpus.note import Note
 from corpus_server.index.languages import analyse, detect, reads_as_english
 
 MAX_PASSAGES = 1 << 16  # an engine's row id holds the note's id above these bits
-# To tell the language.
+# How much of a note is read to tell its language. Set by hand.
 SAMPLED_PASSAGES = 8
 SAMPLED_CHARACTERS = 1500
 
 
 class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
+    """One note as search terms. Each string but `language` is of terms, joined by spaces."""
+
     id: int
     language: str  # whose rules made the terms: English, where no other is known
     english: bool
     names: tuple[str, ...]  # title, file name and aliases
-    about: str  # tags, description and folder
+    about: str  # tags, description and author, and the headings of a note that has no passages
     body: str  # every passage, led by its heading; each term has a space on both sides
     ends: tuple[int, ...]  # where each passage ends in the body
 
@@ -28,10 +30,10 @@ class NoteTerms(Struct, frozen=True, array_like=True, gc=False):
         return " ".join((*self.names, self.about))
 
     def passage(self, index: int) -> str:
-        start = self.ends[index - 1] if 0 < index < len(self.ends) else 0
-        if index < len(self.ends):
-            return self.body[start : self.ends[index]]
-        return ""
+        if index >= len(self.ends):
+            return ""
+        start = self.ends[index - 1] if index > 0 else 0
+        return self.body[start : self.ends[index]]
 
     def passages(self) -> list[str]:
         """Return each passage's terms. There is at least one, so that a note with only a title is found."""

@@ -54,18 +54,20 @@ class VectorCache:
 
     def embed(self, note: Note, check_stop: Callable[[], None]) -> Embedded:
         """Embed those of a note's passages that are not stored, and store them."""
-        texts = {}
+        texts_by_key = {}
         keys = []
         for index, label in enumerate(self._labels_of(note)):
-            own = [f"{label} {piece.wording}" for piece in pieces_of(note, index, self._language_of(note))]
-            keys.append(_key([self._embedder.id, own]))
-            texts[keys[-1]] = own
+            texts = [f"{label} {piece.wording}" for piece in pieces_of(note, index, self._language_of(note))]
+            key = _key([self._embedder.id, texts])
+            keys.append(key)
+            texts_by_key[key] = texts
         found = self._passages(keys)
         new = {}
-        for key, own in texts.items():
-            if len(found.get(key, b"")) != (len(own) + 1) * self._row_bytes:
+        for key, texts in texts_by_key.items():
+            rows = len(texts) + 1  # the passage's own, and one for each piece
+            if len(found.get(key, b"")) != rows * self._row_bytes:
                 check_stop()
-                new[key] = self._vectors_of(own)
+                new[key] = self._vectors_of(texts)
         with suppress(sqlite3.Error), self._database.transaction() as db:
             db.conn.executemany("INSERT OR REPLACE INTO passages VALUES (?, ?)", new.items())
             listing = (note.digest, self._made_by(note), " ".join(keys))
@@ -92,6 +94,7 @@ class VectorCache:
         return {}
 
     def _vectors_of(self, texts: Sequence[str]) -> bytes:
+        """Return one passage's rows: the mean of its pieces' vectors, and then each piece's."""
         vectors = self._embedder.embed(texts)
         whole = vectors.mean(axis=0)
         return as_rows(np.vstack([whole / np.linalg.norm(whole), vectors])).tobytes()

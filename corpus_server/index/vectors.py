@@ -44,11 +44,15 @@ class Embedded(Struct, frozen=True, gc=False):
 
 
 class _Question:
-    """A question's vector in whole numbers, so that a product is exact wherever its row stands among hidden ones."""
+    """A question's vector, rounded to whole numbers that are small enough for every product with a row to be exact.
+
+    Otherwise a score's rounding could depend on where its row stands in the table, and so on the hidden notes.
+    """
 
     def __init__(self, vector: Floats) -> None:
         self.row_type = row_type(len(vector))
-        self._scale = float(np.abs(vector).max()) / (LARGEST_EXACT_FLOAT // (LARGEST_BYTE * len(vector)))
+        largest_value = LARGEST_EXACT_FLOAT // (LARGEST_BYTE * len(vector))
+        self._scale = float(np.abs(vector).max()) / largest_value
         self._values = np.rint(vector / self._scale).astype(np.float32)
 
     def similarities(self, stored: bytes) -> Floats:
@@ -61,12 +65,12 @@ class _Question:
 
 
 class VectorTable:
-    """Of one state of the vault. It is read only through the notes of a Scope."""
+    """The vectors of one state of the vault, hidden notes included. It is read only through the notes of a Scope."""
 
     def __init__(self, embedder: "Embedder", notes: Mapping[str, Embedded], before: "VectorTable | None") -> None:
         self.embedder = embedder
         self.notes = notes  # by digest
-        size = row_type(len(embedder.embed_question(""))).itemsize
+        row_bytes = row_type(len(embedder.embed_question(""))).itemsize
         self.first_rows: dict[str, int] = {}  # of each note, among `own_rows`
         count = 0
         parts = []
@@ -75,15 +79,16 @@ class VectorTable:
         for digest, embedded in notes.items():
             start = before.first_rows.get(digest) if before else None
             if start is None:
-                parts.append(memoryview(b"".join(passage[:size] for passage in embedded.passages)))
+                parts.append(memoryview(b"".join(passage[:row_bytes] for passage in embedded.passages)))
             else:
-                parts.append(old_rows[start * size : (start + len(embedded.passages)) * size])
+                parts.append(old_rows[start * row_bytes : (start + len(embedded.passages)) * row_bytes])
             self.first_rows[digest] = count
             count += len(embedded.passages)
-        self.own_rows: bytes = b"".join(parts)  # those of the passages as wholes, which every question is set beside
+        # One row for each passage as a whole, without its pieces. Every question is compared with all of these.
+        self.own_rows: bytes = b"".join(parts)
 
     def nearness(self, question: str, collection: Collection) -> "Nearness | None":
-        latest = collection.derive(_latest_view)
+        latest = collection.derive(_slot_for_view)
         view = latest[0] if latest and latest[0].table is self else _View(self, collection)
         latest[:] = [view]
         if not view.notes:
@@ -98,28 +103,31 @@ class _View:
         self.table = table
         self.notes = [note for note in collection.notes.values() if note.digest in table.notes]
         counts = np.array([len(note.passages) for note in self.notes], dtype=np.intp)
-        self.starts = np.cumsum(counts) - counts
+        self.starts = np.cumsum(counts) - counts  # where each note's passages begin, among those of this view
         first_rows = np.array([table.first_rows[note.digest] for note in self.notes], dtype=np.intp)
+        # For each passage of this view, its row in the table's `own_rows`.
         self.rows = np.repeat(first_rows - self.starts, counts) + np.arange(counts.sum())
 
 
-def _latest_view(collection: Collection) -> list[_View]:
+def _slot_for_view(collection: Collection) -> list[_View]:
+    """Return an empty list, which `derive` keeps with the collection. It holds the view of the latest table."""
     return []
 
 
 class Nearness:
-    """Of one question to the notes of one Scope."""
+    """How near one question is to the passages and pieces of one Scope."""
 
     FEW_PASSAGES = 10  # their median says little
 
     def __init__(self, question: _Question, view: _View) -> None:
         self._question = question
         self._view = view
-        self._own = question.similarities(view.table.own_rows)[view.rows]
+        self._of_passages = question.similarities(view.table.own_rows)[view.rows]
         self._known: dict[tuple[str, int], list[float]] = {}
         # To some models, and to any that does not know the notes' language, every text is near every other.
-        trust = len(self._own) / (len(self._own) + self.FEW_PASSAGES)
-        self._excess = max(float(np.median(self._own)) - USUAL_SIMILARITY, 0) * trust
+        # So what the median passage has above the usual is taken off every similarity, less so if passages are few.
+        trust = len(self._of_passages) / (len(self._of_passages) + self.FEW_PASSAGES)
+        self._excess = max(float(np.median(self._of_passages)) - USUAL_SIMILARITY, 0) * trust
 
     def of(self, note: Note, passage: int) -> list[float]:
         """Return the passage's similarity, and then each of its pieces'. A note that is not embedded has none."""
@@ -133,13 +141,18 @@ class Nearness:
         return self._known[note.digest, passage]
 
     def nearest(self, count: int) -> list[tuple[Note, int, float]]:
-        """Return passages by the mean of their own similarity and their best piece's."""
-        size = min(max(SHORTLIST, count), len(self._own))
-        places = np.flatnonzero(self._own >= np.partition(self._own, -size)[-size])[: 2 * size]
-        owners = np.searchsorted(self._view.starts, places, side="right") - 1
+        """Return the nearest passages, nearest first, each as its note, its number and a similarity.
+
+        That is the mean of the passage's own similarity and the best of its own and its pieces'.
+        """
+        size = min(max(SHORTLIST, count), len(self._of_passages))
+        least = np.partition(self._of_passages, -size)[-size]
+        shortlist = np.flatnonzero(self._of_passages >= least)[: 2 * size]  # ties can make it longer than `size`
+        note_numbers = np.searchsorted(self._view.starts, shortlist, side="right") - 1
+        passages = shortlist - self._view.starts[note_numbers]
         found = []
-        for owner, passage in zip(owners.tolist(), (places - self._view.starts[owners]).tolist(), strict=True):
-            note = self._view.notes[owner]
+        for note_number, passage in zip(note_numbers.tolist(), passages.tolist(), strict=True):
+            note = self._view.notes[note_number]
             scores = self.of(note, passage)
             found.append((note, passage, (scores[0] + max(scores)) / 2))
         return sorted(found, key=lambda near: -near[2])[:count]

@@ -15,7 +15,8 @@ from corpus_server.loopback import bypass_proxies
 
 SEARCH_SECONDS = 1
 BATCH_DOCUMENTS = 10_000
-MAX_QUERIES = 4
+MAX_QUERIES = 4  # that each lead with another word; set by hand
+MIN_CHANGES_TO_REBUILD = 100  # so many new or changed notes are always just added; set by hand
 _WORDS_READ = 10  # Meilisearch ignores a query's further words
 _SETTINGS = {
     "searchableAttributes": ["labels", "body"],
@@ -38,14 +39,14 @@ class Meili:
     def __init__(self, url: str, key: str, uid: str, former: Sequence[str] = ()) -> None:
         """Address one index.
 
-        `former` are those that the site no longer uses: they hold hidden notes' words, and are deleted.
+        `former` names indexes that the site no longer uses. They hold hidden notes' words, so a rebuild deletes them.
         """
         bypass_proxies()
         self.url = url
         self._key = key or None
         self._uid = uid
         self._former = former
-        self._held: set[tuple[int, str]] | None = None
+        self._indexed: set[tuple[int, str]] | None = None  # the id and digest of each note there; None if not known
 
     def _client(self, timeout: int) -> meilisearch.Client:
         """Return a new client, since one is not safe to share between threads."""
@@ -56,32 +57,33 @@ class Meili:
         try:
             self._client(CHECK_SECONDS).get_raw_index(self._uid)
         except MeilisearchApiError as error:
-            if error.code != "index_not_found" or self._held is not None:
+            if error.code != "index_not_found" or self._indexed is not None:
                 raise
 
     def others(self) -> list[str]:
-        """Return the names of other sites' indexes, or orphans."""
+        """Return the names of askme's other indexes on the server, whether or not a site still uses them."""
         listed = (index["uid"] for index in self._client(CHECK_SECONDS).http.get("indexes?limit=1000")["results"])
         return [uid for uid in listed if uid.startswith("askme-") and uid != self._uid]
 
     def forget(self) -> None:
-        self._held = None
+        """Forget what the index holds, so that the next `sync` asks the server."""
+        self._indexed = None
 
     def sync(self, entries: Mapping[str, NoteTerms]) -> None:
         """Send what differs. Where most does, the index is made anew."""
-        held = self._fetch_held() if self._held is None else self._held
-        self._held = None
+        indexed = self._fetch_indexed() if self._indexed is None else self._indexed
+        self._indexed = None  # and it stays unknown if a step below fails
         wanted = {(terms.id, digest) for digest, terms in entries.items()}
-        if not held or len(wanted - held) > max(len(wanted) // 2, 100):
+        if not indexed or len(wanted - indexed) > max(len(wanted) // 2, MIN_CHANGES_TO_REBUILD):
             self._rebuild(entries)
         else:
-            gone = sorted(note for note, _ in held - wanted)
+            gone = sorted(note for note, _ in indexed - wanted)
             if gone:
                 self._finish(self._client(WRITE_SECONDS).index(self._uid).delete_documents(filter=f"note IN {gone}"))
-            self._add({digest: entries[digest] for _, digest in wanted - held})
-        self._held = wanted
+            self._add({digest: entries[digest] for _, digest in wanted - indexed})
+        self._indexed = wanted
 
-    def _fetch_held(self) -> set[tuple[int, str]]:
+    def _fetch_indexed(self) -> set[tuple[int, str]]:
         wanted = {"filter": "first = true", "fields": ["note", "digest"], "limit": 10_000_000}
         try:
             reply = self._client(WRITE_SECONDS).http.post(f"indexes/{self._uid}/documents/fetch", wanted)
@@ -94,7 +96,7 @@ class Meili:
     def _rebuild(self, entries: Mapping[str, NoteTerms]) -> None:
         """Make the index anew in place, while FTS5 answers.
 
-        A key for some indexes alone could not see a swap's task.
+        It is not built apart and swapped in, since an API key that is limited to some indexes cannot see a swap's task.
         """
         for uid in (*self._former, self._uid):
             self._client(WRITE_SECONDS).delete_index(uid)
@@ -120,13 +122,14 @@ class Meili:
     def candidates(self, spellings: Sequence[Sequence[str]], lexicon: Lexicon, limit: int) -> list[int]:
         """Return the ids of matching notes.
 
-        Meilisearch drops a query's words from the end, so each rare word leads once.
+        `spellings` has the terms of each word, the rarest word first. Meilisearch drops a query's words only from the
+        end, so several queries are sent: "a b c", "b c" and "c", and then the first with each other spelling of "a".
         """
         words = [terms[0] for terms in spellings]
         phrases = [words[lead:] for lead in range(len(words))][:MAX_QUERIES]
         phrases += ([spelling, *words[1:]] for spelling in spellings[0][1:MAX_QUERIES])
         common: dict[str, Any] = {"indexUid": self._uid, "attributesToRetrieve": ["note"], "limit": limit * 2 // 3}
-        if len(lexicon.paths) < len(self._held or ()):
+        if len(lexicon.paths) < len(self._indexed or ()):  # some notes are hidden from this reader
             common["filter"] = lexicon.id_filter
         # The closing space says that the last word is whole.
         queries = [{**common, "q": " ".join(phrase[:_WORDS_READ]) + " "} for phrase in phrases]
@@ -153,4 +156,6 @@ def _documents(entries: Mapping[str, NoteTerms]) -> Iterator[dict[str, Any]]:
                 "labels": _apart(terms.labels),
                 "body": _apart(passage),
             }
-            yield document if index else {**document, "first": True, "digest": digest}
+            if index == 0:
+                document |= {"first": True, "digest": digest}
+            yield document

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from corpus_server.bundled import installed
 
-# The shell becomes Meilisearch. Its helper waits on our pipe, and ends it even if we are killed outright.
+# Ends Meilisearch with this process, even if this one is killed outright. The shell starts a helper and then becomes
+# Meilisearch. The helper reads our pipe until that closes, and then kills the whole process group.
 _TIED_TO_PARENT = 'exec 3<&0; (cat <&3 >/dev/null; kill -9 0) & exec "$@" 3<&-'
 
 
@@ -43,16 +44,8 @@ class MeiliProcess:
         self.url = f"http://{address}"
         with self.log_file.open("wb") as output:
             self._process = await asyncio.create_subprocess_exec(
-                *(
-                    "/bin/sh",
-                    "-c",
-                    _TIED_TO_PARENT,
-                    "sh",
-                    self._binary,
-                    "--no-analytics",
-                    "--env",
-                    "production",
-                ),
+                *("/bin/sh", "-c", _TIED_TO_PARENT, "sh"),
+                *(self._binary, "--no-analytics", "--env", "production"),
                 *("--http-addr", address, "--db-path", "db", "--log-level", "WARN"),
                 env={"MEILI_MASTER_KEY": self.key, "PATH": os.defpath},
                 cwd=self._folder,
@@ -67,7 +60,7 @@ class MeiliProcess:
         if process:
             self._process = None
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)  # its store is transactional, and derived
+                os.killpg(process.pid, signal.SIGKILL)  # safe: its store is transactional, and can be made again
             assert process.stdin
             process.stdin.close()
             await process.wait()

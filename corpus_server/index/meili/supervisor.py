@@ -24,7 +24,7 @@ FAILURES = (MeilisearchError, RequestException, OSError, KeyError, ValueError)
 CHECK_SECONDS = 1
 CHECK_SECONDS_WHEN_DOWN = 5
 START_SECONDS = 15
-HUNG_CHECKS = 5
+HUNG_CHECKS = 5  # after so many failed checks in a row, the site's own Meilisearch is restarted
 HOW_TO_GET = "Run `askme setup meilisearch`, or set ASKME_MEILI_URL."
 _NAME_FILE = "meilisearch.name"
 
@@ -47,14 +47,13 @@ class MeiliSupervisor:
         self._is_new = not (data / _NAME_FILE).exists()
         self._name = own_index(data)
         self._process = MeiliProcess(binary, data) if binary else None
-        by_host = index_name(
-            f"{socket.gethostname()}:{data}"
-        )  # the first release left an index of this name, which is deleted
+        # The first release left an index of this name, which is deleted.
+        by_host = index_name(f"{socket.gethostname()}:{data}")
         self._meili = Meili(
             settings.meili_url.rstrip("/"), settings.meili_key, self._name, (by_host, f"{by_host}-next")
         )
         self._required = settings.search == "meilisearch"
-        self._synced: object = None
+        self._synced: object = None  # the vault that was last sent
         self._wake = asyncio.Event()
         self.up = False
 
@@ -91,7 +90,7 @@ class MeiliSupervisor:
     async def start(self, *, may_fill_later: bool = False) -> None:
         """Start Meilisearch and fill it.
 
-        A server does not wait for the filling of its own, since FTS5 answers meanwhile.
+        With `may_fill_later`, a Meilisearch that the site runs itself is left for `keep` to fill, while FTS5 answers.
         """
         try:
             if may_fill_later and self._process:
@@ -145,6 +144,7 @@ class MeiliSupervisor:
         self._meili.sync({note.digest: self._words.terms_of(note) for note in vault.every_view})
 
     async def _launch(self, process: MeiliProcess) -> None:
+        """Start the process and wait until it answers. If it does not, try once more without what it had stored."""
         for empty in (self._is_new, True):
             self._is_new = False
             await process.start(empty=empty)

@@ -54,7 +54,7 @@ def build(source: PublishedModel, into: Path) -> None:
 
 
 def _exported(download: Callable[[str], Path]) -> Path | None:
-    """Return the graph that a model comes with, as one that the owner names may."""
+    """Return the ONNX file that a model was published with, if any. A model that the owner names may have one."""
     for file in (f"onnx/{GRAPH}", GRAPH):
         with suppress(FileNotFoundError):
             found = download(file)

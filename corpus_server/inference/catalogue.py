@@ -28,7 +28,7 @@ RERANKER = PublishedModel(
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     "reranker.safetensors",
-    never_overflows=True,  # to round the retriever so too cost two points of right answers on `designer`
+    never_overflows=True,  # not for the retriever, where it cost two points of right answers on `designer`
 )
 RETRIEVER = replace(EMBEDDER, adapter="embedder.safetensors")
 ENTAILER = PublishedModel(
@@ -47,7 +47,10 @@ def embedder_for(settings: Settings) -> PublishedModel:
 
 
 def retriever_for(settings: Settings) -> PublishedModel:
-    """Return the embedder that finds answers. The other tells questions apart, for which the training does not help."""
+    """Return the embedder that finds answers: the general one with its trained adapter, unless the owner chose another.
+
+    The general one is still used to tell questions apart, for which the training does not help.
+    """
     embedder = embedder_for(settings)
     return RETRIEVER if embedder == EMBEDDER else embedder
 

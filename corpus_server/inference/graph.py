@@ -43,6 +43,7 @@ def encoder_graph(folder: Path, adapter: Path | None = None, *, never_overflows:
     prefix = config.model_type.removesuffix("-v2") + "."
     weights = {name.removeprefix(prefix): value for name, value in load_file(folder / "model.safetensors").items()}
     changes = load_file(adapter) if adapter else {}
+    # An adapter has two thin matrices for each layer that it changes. Their product is added to the layer's weights.
     for layer in {name.rpartition(".")[0] for name in changes}:
         up, down = (changes[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
         weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + up @ down
@@ -63,6 +64,8 @@ def _scales_of(weights: NDArray[np.float32], *, never_overflows: bool) -> NDArra
 
 
 class _Bert:
+    """Builds the graph. A method that returns a string adds nodes, and returns the name of their output."""
+
     projections = ("query", "key", "value")
     pooler_activation = "Tanh"
 
@@ -77,10 +80,7 @@ class _Bert:
         self.positions = self.op("Range", self.constant(0), length, self.constant(1))
 
     def model(self) -> onnx.ModelProto:
-        """Return the whole graph.
-
-        A classifier's last layer works out only the first token, which is all that it reads.
-        """
+        """Return the whole graph."""
         task = self.config.architectures[0]
         classifies = task.endswith("SequenceClassification")
         states = self.norm(self.embeddings(), "embeddings.LayerNorm")
@@ -106,19 +106,20 @@ class _Bert:
         return model
 
     def embeddings(self) -> str:
-        places = self.weight("embeddings.position_embeddings.weight")
+        by_position = self.weight("embeddings.position_embeddings.weight")
         kinds = self.weight("embeddings.token_type_embeddings.weight")
         if self.config.model_type == "roberta":  # it counts from after its padding id, and has one kind of token
-            placed = self.op("Gather", self.constant(places[self.config.pad_token_id + 1 :] + kinds[0]), self.positions)
+            table = by_position[self.config.pad_token_id + 1 :] + kinds[0]
+            placed = self.op("Gather", self.constant(table), self.positions)
         else:
             kind = self.op("Gather", self.constant(kinds), "token_type_ids")
-            placed = self.op("Add", kind, self.op("Gather", self.constant(places), self.positions))
+            placed = self.op("Add", kind, self.op("Gather", self.constant(by_position), self.positions))
         return self.op("Add", self.words(), placed)
 
     def words(self) -> str:
-        """Look the words up.
+        """Add the look-up of each token's vector, which is stored as bytes.
 
-        Each has a scale of its own: a common one would blur the rare words, whose vectors are short.
+        Each vector has a scale of its own. One scale for all would blur the rare words, whose vectors are short.
         """
         table = self.weight("embeddings.word_embeddings.weight")
         scales = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-9) / np.iinfo(np.int8).max
@@ -173,7 +174,10 @@ class _Bert:
 
 
 class _Deberta(_Bert):
-    """It has no embeddings of position. Each layer's attention weighs how far apart two tokens are."""
+    """Builds DeBERTa's graph, which has no embeddings of position.
+
+    Each layer's attention weighs how far apart two tokens are instead.
+    """
 
     projections = ("query_proj", "key_proj", "value_proj")
     pooler_activation = "Gelu"
@@ -205,11 +209,12 @@ class _Deberta(_Bert):
     def attend(self, query: str, key: str, value: str, layer: str) -> str:
         """Add attention, biased by how far each token is from each other."""
         heads = self.config.num_attention_heads
-        scale = (3 * self.head_size) ** -0.5
+        scale = (3 * self.head_size) ** -0.5  # a score has three parts: query with key, and each with the distance
         query_name, key_name, _ = (f"{layer}.attention.self.{projection}" for projection in self.projections)
         rows = self.op("Shape", query, start=_TOKENS, end=_TOKENS + 1)
 
         def asking_rows(square: str) -> str:
+            """Keep a row for each token of the query, which in a classifier's last layer is the first alone."""
             return self.op("Slice", square, self.constant([0]), rows, self.constant([2]))
 
         to_place = self._by_distance(query, key_name, asking_rows(self._distances), scale)
@@ -218,6 +223,10 @@ class _Deberta(_Bert):
         return self.op("Attention", query, key, value, bias, q_num_heads=heads, kv_num_heads=heads, scale=scale)
 
     def _by_distance(self, states: str, projection: str, distances: str, scale: float) -> str:
+        """Add, for each head and each two tokens, the first token's score against the vector of their distance.
+
+        Those vectors depend on no input, so they are normalised and projected here, and stored as a constant.
+        """
         shape = (self.config.num_attention_heads, self.head_size)
         table = self.weight("encoder.rel_embeddings.weight")
         table = (table - table.mean(1, keepdims=True)) / np.sqrt(

@@ -11,9 +11,10 @@ from corpus_server.inference.catalogue import PublishedModel
 
 
 def download(source: PublishedModel, file: str, into: str) -> Path:
-    """Raise FileNotFoundError if the model has no such file.
+    """Download one file of a model, and return its path. Raise FileNotFoundError if the model has no such file.
 
-    No token is sent for a model that is pinned, as all of askme's own are: they are public, and a stale one is refused.
+    The first try sends no token, since a stale token is refused even for a public model. If that try is turned away,
+    a second sends the token, but never for a model with a `sha256`: those are askme's own, and public.
     """
     if constants.HF_HUB_OFFLINE:
         raise AskmeError("HF_HUB_OFFLINE is set, which forbids every download. Unset it for one start")

@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-_M_ARENA_MAX = -8
+_M_ARENA_MAX = -8  # the number of that option to `mallopt`, from malloc.h
 _ARENAS = 2  # by default each thread gets its own, and keeps its own peak
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 

@@ -42,15 +42,17 @@ class LocalModels:
 
     async def load(self) -> None:
         """Fetch and load what is missing. It can be called again after a problem."""
-        steps = [self._load_entailer, self._load_readers]
+        steps = [self._load_entailer, self._load_networks]
         if not self.settings.words_answers:  # then no answer waits for the entailer
             steps.reverse()
-        problems = [await step() for step in steps]
-        self.problem = " ".join([*filter(None, problems), "`askme setup models` tries again."]) if any(problems) else ""
+        outcomes = [await step() for step in steps]
+        problems = [problem for problem in outcomes if problem]
+        self.problem = " ".join([*problems, "`askme setup models` tries again."]) if problems else ""
         if self.problem:
             log.warning(self.problem)
 
     async def _load_entailer(self) -> str:
+        """Load the entailer. Return the problem in words for the owner, or "" if there is none."""
         # Imported here, so that a site with the models off spends no memory on their runtime.
         from corpus_server.inference.networks import Entailer
 
@@ -66,7 +68,8 @@ class LocalModels:
             self.awaits_entailer = False
         return ""
 
-    async def _load_readers(self) -> str:
+    async def _load_networks(self) -> str:
+        """Load the embedders and the reranker. Return the problem in words for the owner, or "" if there is none."""
         from corpus_server.inference.networks import Embedder, Reranker
 
         if self.networks:

@@ -23,6 +23,8 @@ REMEMBERED_QUESTIONS = 512
 
 
 class Network:
+    """One model's graph and tokenizer, loaded from its folder."""
+
     def __init__(self, folder: Path, pool: InferencePool) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -45,6 +47,7 @@ class Network:
         self._tokenizer = tokenizer.compile()
 
     def _run(self, ids: Sequence[int], kinds: Sequence[int] = ()) -> Floats:
+        """Run the network on one input's tokens. In a pair, `kinds` says which of the two texts each token is from."""
         row = np.array([ids], dtype=np.int64)
         given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         given["token_type_ids"][0, : len(kinds)] = kinds
@@ -126,6 +129,7 @@ class Entailer(Network):
         if self._length(pair[1]) > MAX_ENTAILED_TOKENS // 2:
             return Odds(-np.inf, -np.inf)
         logits = self._run_text(pair, MAX_ENTAILED_TOKENS).ravel()
+        # The log-odds of each class against all the others together.
         odds = {
             name: float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
             for name, label in self._classes.items()

@@ -11,7 +11,7 @@ MAX_WORKERS = 4
 
 
 class InferencePool:
-    """Each model call uses one core, so this bounds the cores and the working memory that the models take."""
+    """Runs the models' calls. Each uses one core, so the size bounds the cores and working memory that they take."""
 
     def __init__(self) -> None:
         self.size = min(os.cpu_count() or 1, MAX_WORKERS)

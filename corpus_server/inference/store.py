@@ -39,6 +39,7 @@ class ModelStore:
         self.folder = Path(folder).expanduser().absolute() if folder else installed("models")
 
     def place_of(self, source: PublishedModel) -> Path:
+        """Return a model's folder, whose name changes with the source, its adapter and FORMAT."""
         adapter = (ADAPTERS / source.adapter).read_bytes() if source.adapter else b""
         version = hashlib.sha256(msgspec.json.encode([source, FORMAT]) + adapter).hexdigest()[:8]
         return self.folder / f"{Path(source.name).name}-{version}"
@@ -120,13 +121,18 @@ async def _run_build(source: PublishedModel, place: Path) -> None:
 
 
 async def _report_until(finished: asyncio.Future[tuple[bytes, bytes]], source: PublishedModel, place: Path) -> None:
-    size = idle = 0
-    while not (await asyncio.wait([finished], timeout=REPORT_SECONDS))[0]:
+    """Log how a model's folder grows until its build has finished. Raise AskmeError if it stays the same too long."""
+    size = 0
+    idle_seconds = 0
+    while True:
+        done, _ = await asyncio.wait([finished], timeout=REPORT_SECONDS)
+        if done:
+            return
         before = size
         with suppress(OSError):  # a file may be renamed meanwhile
             size = sum(file.stat().st_size for file in place.rglob("*"))
-        idle = idle + REPORT_SECONDS if size == before else 0
-        if idle > STALLED_SECONDS:
+        idle_seconds = idle_seconds + REPORT_SECONDS if size == before else 0
+        if idle_seconds > STALLED_SECONDS:
             raise AskmeError(f"{source.name} could not be fetched: nothing came for {STALLED_SECONDS} seconds")
-        if not idle:
+        if not idle_seconds:
             log.info("Fetched %d MB of %s", size // 10**6, source.name)

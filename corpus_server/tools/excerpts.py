@@ -12,6 +12,7 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
     passage = note.passages[index]
     blocks = note.blocks_of(passage)
     quoted_speaker = quoted_from(note, passage) if blocks[0].quoted else ""
+    section, _ = scope.site.sections.place(note.path)
     return Excerpt(
         path=note.path,
         title=note.title,
@@ -26,6 +27,6 @@ def excerpt_of(scope: Scope, note: Note, index: int, language: str, score: float
         date=note.meta.date,
         speaker=quoted_speaker or scope.speaker_of(note),
         verbatim=note.meta.verbatim,
-        post=scope.site.sections.place(note.path)[0] == "writings",
+        post=section == "writings",
         score=round(score, 4),
     )

@@ -23,7 +23,10 @@ GREP_WORKERS = 2  # a separate pool, so that costly patterns never hold a questi
 
 
 class Gateway:
-    """Trusts nothing that the sandbox sends: arguments are checked again, and a grant opens one call."""
+    """The host's end of the sandbox's socket.
+
+    It trusts nothing that the sandbox sends: arguments are checked again, and a grant opens one call.
+    """
 
     def __init__(self, tools: Tools, scope_of: Callable[[Audience], Scope]) -> None:
         self._tools = tools

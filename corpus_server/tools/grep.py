@@ -1,5 +1,6 @@
 """Exhaustive search by pattern, over the words that a reader sees."""
 
+import math
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ PAGE_MATCHES = 50
 MAX_LINE_CHARACTERS = 300
 MAX_PATTERN_STATES = 1500
 MAX_SECONDS = 2  # of processor time
-STRETCH_BYTES = 100_000
+STRETCH_BYTES = 100_000  # searched between two looks at the clock
 
 
 class _Text:
@@ -29,8 +30,9 @@ class _Text:
         for note in collection.notes.values():
             for number, text in _lines(note):
                 lines.append((note.path, number, text.encode()))
-        self.places = [(path, number) for path, number, _ in lines]
+        self.origins = [(path, number) for path, number, _ in lines]
         self.buffer = b"\n".join(text for _, _, text in lines)
+        # Where each line begins in the buffer, and last where a further line would.
         self.starts = [0, *accumulate(len(text) + 1 for _, _, text in lines)]
 
     def line(self, index: int) -> bytes:
@@ -59,26 +61,28 @@ def grep(scope: Scope, arguments: Grep) -> GrepResult:
         found = pattern.search(line)
         at = len(line[: found.start()].decode(errors="ignore")) if found else 0
         start = max(min(at - MAX_LINE_CHARACTERS // 3, len(line.decode()) - MAX_LINE_CHARACTERS), 0)
-        matches.append(GrepMatch(*text.places[index], line.decode()[start : start + MAX_LINE_CHARACTERS]))
-    return GrepResult(matches, len(lines), arguments.page, max(-(-len(lines) // PAGE_MATCHES), 1))
+        path, number = text.origins[index]
+        matches.append(GrepMatch(path, number, line.decode()[start : start + MAX_LINE_CHARACTERS]))
+    pages = max(math.ceil(len(lines) / PAGE_MATCHES), 1)
+    return GrepResult(matches, len(lines), arguments.page, pages)
 
 
 def _matching(pattern: "re2._Regexp", text: _Text) -> Iterator[int]:
-    """Yield the number of each line that matches.
+    """Yield the index in `text` of each line that matches.
 
     It searches a stretch at a time, because RE2 cannot be stopped, and some short patterns make it slow.
     """
     deadline = time.thread_time() + MAX_SECONDS
     line = 0
-    while line < len(text.places):
-        last = min(bisect_right(text.starts, text.starts[line] + STRETCH_BYTES), len(text.places))
-        while line < last:
-            match = pattern.search(text.buffer, text.starts[line], text.starts[last] - 1)
+    while line < len(text.origins):
+        stretch_end = min(bisect_right(text.starts, text.starts[line] + STRETCH_BYTES), len(text.origins))
+        while line < stretch_end:
+            match = pattern.search(text.buffer, text.starts[line], text.starts[stretch_end] - 1)
             if not match:
                 break
-            line = bisect_right(text.starts, match.start())
+            line = bisect_right(text.starts, match.start())  # the line after the match, where the search goes on
             yield line - 1
-        line = last
+        line = stretch_end
         if time.thread_time() > deadline:
             raise ToolError("invalid", f"This pattern passes the limit of {MAX_SECONDS} seconds. Use fewer repeats.")
 

@@ -1,5 +1,6 @@
 """The host's side of the eight tools. Each takes a Scope, and each result is bounded."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -21,10 +22,16 @@ from retrieval_mcp import tools
 from retrieval_mcp.server import ToolError
 
 T = TypeVar("T")
+# Set by hand.
 MAX_MAP_ENTRIES = 300
+MAX_MAP_TAGS = 20
 PAGE_ENTRIES = 100
 PAGE_CHARACTERS = 8000
+PASSAGE_OVERHEAD_CHARACTERS = 50  # what each passage counts for on a page, beyond its text and heading
 PEEK_ENTRIES = 30
+PEEK_HEADING_CHARACTERS = 200
+PEEK_LINE_CHARACTERS = 300
+DEEPEST_HEADING = 6  # in Markdown
 
 
 class Tools:
@@ -60,7 +67,7 @@ class Tools:
         size = 0
         for index, passage in enumerate(note.passages):
             if passage.start in blocks:
-                length = len(note.text_of(passage)) + len(passage.heading) + 50
+                length = len(note.text_of(passage)) + len(passage.heading) + PASSAGE_OVERHEAD_CHARACTERS
                 if size + length > PAGE_CHARACTERS and pages[-1]:
                     pages.append([])
                     size = 0
@@ -90,11 +97,12 @@ def _note(scope: Scope, path: str) -> Note:
 
 
 def _section(note: Note, heading: str) -> range:
+    """Return the indexes of the blocks from a heading up to the next heading of the same or a higher level."""
     anchor = anchor_of(note, heading.replace(" › ", "#"))
     start = next((index for index, block in enumerate(note.blocks) if block.anchor == anchor), None)
     if start is None:
         raise ToolError("not_found", "The note has no such heading. corpus_peek lists its headings.")
-    level = note.blocks[start].level or 6
+    level = note.blocks[start].level or DEEPEST_HEADING
     ends = (index for index in range(start + 1, len(note.blocks)) if 0 < note.blocks[index].level <= level)
     return range(start, next(ends, len(note.blocks)))
 
@@ -112,8 +120,8 @@ def _page(entries: Sequence[T], page: int) -> list[T]:
     return list(entries[(page - 1) * PAGE_ENTRIES : page * PAGE_ENTRIES])
 
 
-def _pages(count: int) -> int:
-    return max(-(-count // PAGE_ENTRIES), 1)
+def _page_count(entries: int) -> int:
+    return max(math.ceil(entries / PAGE_ENTRIES), 1)
 
 
 def _refs(notes: Iterable[Note]) -> list[Ref]:
@@ -129,7 +137,7 @@ def _links(scope: Scope, arguments: tools.Links) -> results.LinksResult:
     page = arguments.page
     outgoing = _refs(edge.target for edge in scope.collection.outgoing(note))
     incoming = _refs(edge.source for edge in scope.collection.incoming(note))
-    pages = _pages(max(len(outgoing), len(incoming)))
+    pages = _page_count(max(len(outgoing), len(incoming)))
     return results.LinksResult(_page(outgoing, page), _page(incoming, page), page, pages)
 
 
@@ -139,7 +147,7 @@ def _list(scope: Scope, arguments: tools.List) -> results.ListResult:
     shown = _page(entries, arguments.page)
     folders = [FolderEntry(entry.path, entry.count) for entry in shown if isinstance(entry, Folder)]
     notes = _entries(scope, (entry for entry in shown if isinstance(entry, Note)))
-    return results.ListResult(folder.path, folders, notes, arguments.page, _pages(len(entries)))
+    return results.ListResult(folder.path, folders, notes, arguments.page, _page_count(len(entries)))
 
 
 def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
@@ -149,7 +157,9 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
     below = [top]
     for folder in below:  # breadth first, so that a small budget shows the upper levels
         below += folder.folders
-    folders = sorted(below[1 : max(budget * 2 // 3, 1) + 1], key=lambda folder: folder.path)
+    subfolders = below[1:]
+    folder_budget = max(budget * 2 // 3, 1)  # notes get the rest
+    folders = sorted(subfolders[:folder_budget], key=lambda folder: folder.path)
     notes: list[Note] = []
     tags: Counter[str] = Counter()
     for folder in below:
@@ -162,8 +172,8 @@ def _map(scope: Scope, arguments: tools.Map) -> results.MapResult:
         total=top.count,
         folders=[FolderEntry(folder.path, folder.count) for folder in folders],
         notes=_entries(scope, linked),
-        tags=dict(tags.most_common(min(budget, 20))),
-        truncated=len(folders) + len(linked) < len(below) - 1 + len(notes),
+        tags=dict(tags.most_common(min(budget, MAX_MAP_TAGS))),
+        truncated=len(folders) + len(linked) < len(subfolders) + len(notes),
     )
 
 
@@ -186,6 +196,6 @@ def _peek(scope: Scope, arguments: tools.Peek) -> results.PeekResult:
 def _peek_at(scope: Scope, note: Note) -> results.Peeked:
     """Return a note's first tags, headings and links, and its opening line."""
     tags = list(note.tags[:PEEK_ENTRIES])
-    headings = [shorten(heading.text, 200) for heading in note.headings[:PEEK_ENTRIES]]
+    headings = [shorten(heading.text, PEEK_HEADING_CHARACTERS) for heading in note.headings[:PEEK_ENTRIES]]
     links = _refs(edge.target for edge in scope.collection.outgoing(note))[:PEEK_ENTRIES]
-    return results.Peeked(note.path, note.title, tags, headings, links, shorten(note.first_line, 300))
+    return results.Peeked(note.path, note.title, tags, headings, links, shorten(note.first_line, PEEK_LINE_CHARACTERS))

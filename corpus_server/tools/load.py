@@ -11,13 +11,18 @@ MEMORY_SECONDS = 2.0
 
 
 class Load:
-    """It remembers the recent peak. Otherwise the last of a crowd, who have waited longest, would be the slowest."""
+    """Sets a search's effort by the most calls that were waiting at once in the last MEMORY_SECONDS.
+
+    By the present number alone, the last of a crowd, who have waited longest, would get the slowest searches.
+    """
 
     def __init__(self) -> None:
-        self._peaks: deque[tuple[float, int]] = deque()  # by time, and falling
+        # Each is a time and how many calls were waiting. The counts fall from first to last, so the first is the peak.
+        self._peaks: deque[tuple[float, int]] = deque()
         self._lock = threading.Lock()
 
     def effort(self, waiting: int) -> float:
+        """Record how many calls are waiting, and return the share of the usual work that a search may do, up to 1."""
         with self._lock:
             now = time.monotonic()
             while self._peaks and self._peaks[-1][1] <= waiting:
@@ -25,4 +30,5 @@ class Load:
             self._peaks.append((now, waiting))
             while self._peaks[0][0] < now - MEMORY_SECONDS:
                 self._peaks.popleft()
-            return float(min(CALM_CALLS / max(self._peaks[0][1], 1), 1.0) ** STEEPNESS)
+            _, peak = self._peaks[0]
+            return float(min(CALM_CALLS / max(peak, 1), 1.0) ** STEEPNESS)

@@ -50,7 +50,7 @@ class Hit(Struct, frozen=True, omit_defaults=True):
     title: str
     url: str
     snippet: str
-    via: str | None = None
+    via: str | None = None  # the path of the note whose link led to this one
     related: bool = False  # it has no word of the query, and is near in meaning or by a link
 
 

@@ -47,7 +47,7 @@ class Sandbox:
 
     @property
     def is_down(self) -> bool:
-        """For longer than a restart takes."""
+        """Whether the tool process has been gone for longer than a restart takes."""
         return not self._ready.is_set() and time.monotonic() - self._lost_at > DOWN_SECONDS
 
     @property
@@ -76,10 +76,11 @@ class Sandbox:
             raise AskmeError("The tool process did not start. The lines above say why.") from None
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Serve a connection to the socket, unless there is one already. When it ends, have the process restarted."""
         if self._connected:
             return writer.close()
         self._connected = True
-        lost = self._lost
+        lost = self._lost  # that of this process: `_supervise` makes a new event for the next
         try:
             with suppress(asyncio.CancelledError):
                 await self._gateway.serve(reader, writer)
@@ -107,7 +108,7 @@ class Sandbox:
                 await asyncio.sleep(1)
 
     async def call(self, audience: Audience, arguments: Arguments, party: str = "") -> bytes:
-        """Call a tool, and return its result as JSON. A party's calls go one at a time."""
+        """Call a tool, and return its result as JSON. Calls with the same `party` go one at a time, unless it is ""."""
         async with self._lanes.of(party):
             return await self._with_a_retry(audience, arguments)
 
@@ -134,7 +135,8 @@ class Sandbox:
         running = asyncio.create_task(call)
         try:
             for _ in range(CALL_SECONDS // CHECK_SECONDS):
-                if (await asyncio.wait([running], timeout=CHECK_SECONDS))[0]:
+                done, _ = await asyncio.wait([running], timeout=CHECK_SECONDS)
+                if done:
                     return running.result()
                 await asyncio.wait_for(client.session.list_resources(), CHECK_SECONDS)
             raise ToolError("unavailable", "Search is too busy. Try again in a moment.")

@@ -19,10 +19,11 @@ from corpus_server.tools.excerpts import excerpt_of
 from corpus_server.tools.results import WEAK, Hit, Pick, SearchResult, Term, WrittenAnswer
 from retrieval_mcp.tools import Search
 
+# Set by hand.
 MAX_HITS = 50
 MAX_PICKS = 12
-WRITTEN_AMONG = 10  # the first hits
-NEIGHBOURS_ONE_IN = 3
+WRITTEN_AMONG = 10  # so many of the best notes are searched for an answer that the owner wrote
+NEIGHBOURS_ONE_IN = 3  # one passage in so many may go to the neighbours of the best
 MAX_UNKNOWN_WORDS = 5
 
 
@@ -32,7 +33,7 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     findings = find_answer(found, subject, only_subject=bool(arguments.within), effort=effort)
     query = found.query
     covered = 0.0 if found.query.is_nonsense else round(findings.covered, 3)
-    partly_barred = {path for path, _ in found.without}
+    partly_barred = {path for path, _ in found.without}  # a snippet of these notes might show a barred passage
 
     def snippet_of(match: Match) -> str:
         if match.note.path in partly_barred:
@@ -53,16 +54,18 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
     result = SearchResult(hits, covered, notice(query, covered), followed=findings.followed)
     if not arguments.passages:
         return result
+
+    # The passages: first the whole of an answer that the owner wrote, if there is one, and then the likeliest.
     notes = {candidate.place: candidate.note for candidate in (*findings.best_first, *findings.others)}
     written = None
     sameness = 0.0
     if effort and not arguments.within:
         written, sameness = written_for(finder, scope, found, findings)
-    whole = [(written.note.path, index) for index in written.passages] if written else []
-    if not found.without.isdisjoint(whole):
+    written_places = [(written.note.path, index) for index in written.passages] if written else []
+    if not found.without.isdisjoint(written_places):
         written = None
-        whole = []
-    places = list(dict.fromkeys([*whole, *_with_neighbours(notes, arguments.passages)]))
+        written_places = []
+    places = list(dict.fromkeys([*written_places, *_with_neighbours(notes, arguments.passages)]))
     places = [place for place in places if place not in found.without][: arguments.passages]
     picks = [
         Pick(
@@ -84,11 +87,12 @@ def search(finder: Finder, scope: Scope, arguments: Search, effort: float) -> Se
         Term(concept.word, concept.terms, round(concept.weight, 3), concept.found, concept.name)
         for concept in query.concepts
     ]
-    answer = WrittenAnswer(min(len(whole), len(places)), round(sameness, 3)) if written else None
+    answer = WrittenAnswer(min(len(written_places), len(places)), round(sameness, 3)) if written else None
     return replace(result, passages=passages, picks=picks, terms=terms, written=answer)
 
 
 def written_for(finder: Finder, scope: Scope, found: Found, findings: Findings) -> tuple[Written | None, float]:
+    """Return the owner's written answer to the question, from among the best notes, and the chance that it fits."""
     near = (
         *(match.note for match in found.matches[:WRITTEN_AMONG]),
         *(candidate.note for candidate in findings.best_first),
@@ -99,6 +103,7 @@ def written_for(finder: Finder, scope: Scope, found: Found, findings: Findings) 
 
 
 def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Subject]:
+    """Find the notes that match a search, and the subject that it may be following up."""
     limit = min(arguments.limit, MAX_HITS)
     found = finder.find(scope, arguments.query, limit, within=arguments.within, by_words=arguments.by_words)
     found = replace(found, without=_places_named(arguments.without))
@@ -109,6 +114,7 @@ def prepare(finder: Finder, scope: Scope, arguments: Search) -> tuple[Found, Sub
 
 
 def _places_named(names: Sequence[str]) -> frozenset[Place]:
+    """Read names such as "projects/Lantern#2" as places. A name of any other form is ignored."""
     parts = (name.rpartition("#") for name in names)
     return frozenset((path, int(index)) for path, _, index in parts if index.isascii() and index.isdigit())
 
@@ -121,8 +127,9 @@ def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place
     places = list(best_first)
     if not places:
         return []
-    (path, at) = places[0]
+    path, at = places[0]
     head = places[: count - count // NEIGHBOURS_ONE_IN]
+    # The best passage's neighbours, nearest first, and the later before the earlier.
     around = sorted(range(len(best_first[path, at].passages)), key=lambda index: (abs(index - at), -index))
     return list(dict.fromkeys([*head, *((path, index) for index in around[:count]), *places]))[:count]
 
@@ -130,9 +137,8 @@ def _with_neighbours(best_first: Mapping[Place, Note], count: int) -> list[Place
 def _hits(found: Found, findings: Findings) -> Sequence[Match]:
     """Return the notes that were found, led by the one with the answer, if one seems to have it."""
     matches = {match.note.path: match for match in found.hits}
-    if findings.best_first and (
-        findings.followed or (found.networks and findings.covered >= WEAK and not found.query.is_nonsense)
-    ):
+    models_found_an_answer = found.networks is not None and findings.covered >= WEAK and not found.query.is_nonsense
+    if findings.best_first and (findings.followed or models_found_an_answer):
         best = findings.best_first[0]
         match = matches.pop(best.note.path, None) or Match(best.note, 0.0, {})
         return [replace(match, passages={best.piece.passage: 1.0}), *matches.values()]
@@ -140,6 +146,7 @@ def _hits(found: Found, findings: Findings) -> Sequence[Match]:
 
 
 def notice(query: Query, covered: float) -> str | None:
+    """Return advice for the caller on why a search found little, or None if it needs none."""
     if not query.concepts:
         return "Search ignores symbols and the commonest words, and nothing else is here. Try corpus_grep."
     missing = [concept.word for concept in query.concepts if concept.name and not concept.found]

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 log = logging.getLogger(__name__)
-NEAREST = 6
-REMEMBERED_PLACES = 50_000
+# Set by hand.
+NEAREST = 6  # prepared answers, for one question
+REMEMBERED_QUOTATIONS = 50_000
 EMBEDDED_WHILE_WAITING = 1000  # questions; the rest of a large load are left to the background
 
 
@@ -45,13 +46,16 @@ class Near(Struct, frozen=True):
 
 
 class _Table(Struct):
-    """What counts in one Collection, at one state of the store. Each answer's questions are in a run of rows."""
+    """The prepared answers whose words are in one Collection, at one state of the store.
+
+    The last three fields are filled in when they are first needed.
+    """
 
     stamp: str
     placed: list[Placed]
     approved: dict[str, str] | None = None
-    vectors: Floats | None = None
-    terms: list[list[frozenset[str]]] | None = None
+    vectors: Floats | None = None  # a row for each question, answer after answer
+    terms: list[list[frozenset[str]]] | None = None  # for each answer, the terms of each of its questions
 
 
 class PreparedIndex:
@@ -62,12 +66,13 @@ class PreparedIndex:
         self._lock = threading.Lock()
         self._stamp = ""  # that of an empty store
         self._answers: list[Prepared] = []
-        self._embedded = ""  # the stamp at which every question had a vector
-        self._places: LRUCache[tuple[str, str], Sequence[Piece]] = LRUCache(REMEMBERED_PLACES)
+        self._embedded_stamp = ""  # the stamp at which every question had a vector
+        # The pieces that hold a quotation, by the note's digest and the quotation's words.
+        self._located: LRUCache[tuple[str, str], Sequence[Piece]] = LRUCache(REMEMBERED_QUOTATIONS)
 
     @property
     def stamp(self) -> str:
-        """It changes with the store, for whatever keeps a page that offers some of these questions."""
+        """A token that changes with the store, so that a cached page which offers these questions can be renewed."""
         with suppress(sqlite3.Error):
             return self.store.stamp
         return self._stamp
@@ -96,6 +101,7 @@ class PreparedIndex:
             is_whole = self._vectors.embed(questions, embedder, most=EMBEDDED_WHILE_WAITING)
             vectors = self._vectors.of(questions, embedder)
             table.vectors = vectors if is_whole else None
+        # Each answer's rows begin at its start, and `reduceat` takes the best score from there to the next start.
         starts = np.cumsum([0, *(len(placed.answer.questions) for placed in table.placed[:-1])])
         scores = np.maximum.reduceat(vectors @ embedder.embed_question(question), starts)
         return _nearest(table.placed, np.round(scores, DECIMALS).tolist())
@@ -122,14 +128,14 @@ class PreparedIndex:
             self._read_store()
             stamp = self._stamp
             answers = self._answers
-        if stamp != self._embedded:
+        if stamp != self._embedded_stamp:
             self._vectors.embed(_questions_of(answers), embedder)
-            self._embedded = stamp
+            self._embedded_stamp = stamp
 
     def _table(self, collection: Collection) -> _Table:
         with self._lock:
             self._read_store()
-            latest = collection.derive(_latest_table)
+            latest = collection.derive(_slot_for_table)
             if not latest or latest[0].stamp != self._stamp:
                 latest[:] = [_Table(self._stamp, self._place_all(collection))]
             return latest[0]
@@ -144,23 +150,26 @@ class PreparedIndex:
             log.warning("The prepared answers cannot be read again (%s), so those last read are used", error)
 
     def _place_all(self, collection: Collection) -> list[Placed]:
+        """Find each stored answer's words in this reader's notes. An answer whose words are not there is left out."""
         locators: dict[str, Locator] = {}
         placed = []
         for answer in self._answers:
             note = collection.now_at(answer.path)
             if not note or (answer.only_view and answer.only_view != fingerprint(note)):
                 continue
-            pieces = self._places.get((note.digest, answer.words))
+            pieces = self._located.get((note.digest, answer.words))
             if pieces is None:
                 if note.path not in locators:
                     locators[note.path] = Locator(note, self._library.words.language_of(note))
-                pieces = self._places[note.digest, answer.words] = locators[note.path].pieces_with(answer.words)
+                pieces = locators[note.path].pieces_with(answer.words)
+                self._located[note.digest, answer.words] = pieces
             if pieces:
                 placed.append(Placed(answer, note, pieces))
         return placed
 
 
-def _latest_table(collection: Collection) -> list[_Table]:
+def _slot_for_table(collection: Collection) -> list[_Table]:
+    """Return an empty list, which `derive` keeps with the collection. It holds the latest table."""
     return []
 
 
@@ -172,9 +181,14 @@ def _questions_of(answers: Iterable[Prepared]) -> list[str]:
 
 
 def _fit_to_show(placed: Placed) -> list[str]:
-    """Return its approved questions, less any that has a word which this reader's note has lost, such as a name."""
+    """Return an answer's approved questions, less any with a word from the note that this reader's view lacks.
+
+    So once a client's name is made private, a question that has the name is no longer shown.
+    """
     answer = placed.answer
-    lost = set(answer.borrowed) - vocabulary_of(placed.note) if answer.approved else set()
+    if not answer.approved:
+        return []
+    lost = set(answer.borrowed) - vocabulary_of(placed.note)
     return [question for question in answer.approved if lost.isdisjoint(words_of(question).split())]
 
 

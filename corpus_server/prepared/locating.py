@@ -15,7 +15,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")  # a word, or one chara
 
 class _Span(Struct, frozen=True, gc=False):
     piece: Piece
-    start: int  # in the note's words
+    start: int  # in characters, within all the note's words in the form of `words_of`
     end: int
 
 
@@ -33,7 +33,7 @@ def vocabulary_of(note: Note) -> set[str]:
 
 
 def has_words(text: str, words: str) -> bool:
-    """Return whether one run of words has another, both being in the form of `words_of`."""
+    """Return whether `text` has `words` in it as whole words. Both must be in the form of `words_of`."""
     return bool(words) and f"{words} " in f"{text} "
 
 
@@ -61,7 +61,10 @@ class Locator:
                 self._spans.append(_Span(piece, start, start + len(words_of(own))))
 
     def pieces_with(self, words: str) -> list[Piece]:
-        """Return none if the note lacks them. The words of a heading stand for the first piece under it."""
+        """Return the pieces that these words first occur in, or none if the note lacks them.
+
+        The words of a heading stand for the first piece under it.
+        """
         start = f"{self._words} ".find(f"{words} ")
         if start < 0 or not words:
             return []

@@ -29,7 +29,7 @@ class Offered(Struct, frozen=True):
 
 
 def as_prepared(library: Library, note: Note, offered: Offered, only_view: str = "") -> Prepared | None:
-    """Return None if the quotation is not in the note."""
+    """Return an offered answer in the form to store, or None if its quotation is in no view of the note."""
     texts = [all_words(view) for view in (note, *dict(note.views).values())]
     for words in _readings(library, note, offered.quote):
         if any(has_words(text, words) for text in texts):
@@ -53,7 +53,10 @@ def _readings(library: Library, note: Note, quote: str) -> Iterator[str]:
 
 
 def _lines_made_from(fields: str, note: Note) -> str:
-    """Return the run of lines that is most like some fields, whose keys a note drops and whose values it reorders."""
+    """Return the words of the note's lines that were made from some fields of its data file, or "" if none is alike.
+
+    The note drops the fields' keys and reorders their values, so the run of lines with most words in common is taken.
+    """
     wanted = Counter(words_of(fields).split())
     lines = [words_of(block.text) for block in note.blocks]
     every_run = []

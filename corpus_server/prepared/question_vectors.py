@@ -28,7 +28,7 @@ class QuestionVectors:
         self._stop = threading.Event()
 
     def embed(self, questions: Sequence[str], embedder: "Embedder", most: int | None = None) -> bool:
-        """Embed those that have no vector yet, or the `most` first of them. Return whether all now have one."""
+        """Embed the questions that have no vector yet, up to `most` of them. Return whether all now have one."""
         with closing(Database(self._cache_file, durable=False)) as cache:
             if not self._is_read:
                 with suppress(sqlite3.Error):
@@ -46,7 +46,7 @@ class QuestionVectors:
         return len(chosen) == len(missing)
 
     def of(self, questions: Sequence[str], embedder: "Embedder") -> Floats:
-        """Return a row for each, which is all zeros for one that has not been embedded."""
+        """Return a row for each question. It is all zeros if the question has not been embedded."""
         nothing = np.zeros_like(embedder.embed_question(""), dtype=np.float16).tobytes()
         rows = b"".join(self._vectors.get(_key(question, embedder), nothing) for question in questions)
         return np.frombuffer(rows, dtype=np.float16).reshape(len(questions), -1).astype(np.float32)

@@ -33,6 +33,8 @@ def m002_borrowed(db: sqlite_utils.Database) -> None:
 
 
 class Prepared(Struct, frozen=True):
+    """A quotation from a note, with the questions that it answers."""
+
     path: str  # the note's, when this was stored
     quote: str  # as it was given
     words: str  # the same as a reader sees them, in the form of `locating.words_of`
@@ -52,7 +54,7 @@ class PreparedStore:
 
     @property
     def stamp(self) -> str:
-        """It changes with every change, whichever process makes it."""
+        """A random token that is replaced whenever the answers change, whichever process changes them."""
         return str(self._state.rows("SELECT stamp FROM preparing")[0][0])
 
     def all(self) -> list[Prepared]:
@@ -62,11 +64,11 @@ class PreparedStore:
         return next(iter(self._state.structs(Prepared, "SELECT * FROM prepared WHERE id = ?", answer_id)), None)
 
     def views_read(self) -> list[tuple[str, str]]:
-        """Return each as a note's path and a fingerprint."""
+        """Return the views that answers have been prepared from, each as its note's path and its fingerprint."""
         return self._state.rows("SELECT path, view FROM prepared_views")
 
     def add(self, answers: Sequence[Prepared], views_read: Sequence[tuple[str, str]] = ()) -> None:
-        """Store answers. One for words that have some already adds to their questions."""
+        """Store answers. If a quotation is stored already, the new questions are added to its old ones."""
         with self._changing():
             for answer in answers:
                 self._put(_merged(answer, self.get(answer.id)))
@@ -103,6 +105,7 @@ class PreparedStore:
 
 
 def _merged(new: Prepared, old: Prepared | None) -> Prepared:
+    """Join two answers with one quotation. The newest questions are kept, and every approved one however old."""
     old = old or replace(new, questions=(), approved=(), borrowed=())
     approved = tuple(dict.fromkeys([*new.approved, *old.approved]))
     questions = tuple(dict.fromkeys([*new.questions, *old.questions]))[:MAX_QUESTIONS]

@@ -27,7 +27,8 @@ class _Stdio:
         loop = asyncio.get_running_loop()
         reader = asyncio.StreamReader(MAX_LINE_BYTES)
         await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
-        return cls(reader, (await loop.connect_write_pipe(asyncio.Protocol, sys.stdout))[0])
+        writer, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout)
+        return cls(reader, writer)
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for received in self._reader:
@@ -53,7 +54,7 @@ async def main(socket_path: str) -> None:
     host, stdio = await enter(socket_path)
     server = build_server(host.call)
     receiving = asyncio.create_task(host.receive())
-    receiving.add_done_callback(lambda _: os._exit(0))
+    receiving.add_done_callback(lambda _: os._exit(0))  # the host has gone
     async with stdio_server(cast(Any, stdio), cast(Any, stdio)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

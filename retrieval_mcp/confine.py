@@ -41,7 +41,7 @@ def confine() -> str:
         if py_landlock.get_abi_version() < 1:
             return NONE
         calls = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
-        calls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)
+        calls.set_attr(pyseccomp.Attr.CTL_TSYNC, 1)  # the filter binds every thread
         for name in _ALLOWED_CALLS.split():
             calls.add_rule(pyseccomp.ALLOW, name)
         # Older Landlock lets a file be truncated as it is opened, so no flag that writes may be set.
@@ -52,7 +52,8 @@ def confine() -> str:
         calls.add_rule(pyseccomp.ALLOW, "fcntl", pyseccomp.Arg(1, pyseccomp.LE, fcntl.F_SETFL))
         threads_only = pyseccomp.Arg(0, pyseccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD)
         calls.add_rule(pyseccomp.ALLOW, "clone", threads_only)
-        calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags cannot be inspected
+        # The flags of clone3 cannot be inspected. Told that there is no such call, glibc uses clone instead.
+        calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")
         calls.load()
     except Exception as error:
         print(f"The tool process cannot be confined: {error}", file=sys.stderr)

@@ -33,6 +33,7 @@ class Prompt(msgspec.Struct, frozen=True):
 
 
 def read_arguments(name: str, arguments: object, tools: Mapping[str, type[Arguments]] = TOOLS) -> Arguments:
+    """Return a call's arguments as its tool's type, or raise ToolError. A null counts as an argument left out."""
     if name not in tools:
         raise ToolError("not_found", f"There is no such tool. The tools are {', '.join(tools)}.")
     if isinstance(arguments, dict):
@@ -68,7 +69,7 @@ def build_server(
             failed = True
         if origin_of:
             # Within a JSON string a quotation mark is escaped, so this matches only a key and its value.
-            origin = msgspec.json.encode(origin_of(context).rstrip("/") + "/")[:-1]
+            origin = msgspec.json.encode(origin_of(context).rstrip("/") + "/").removesuffix(b'"')
             reply = reply.replace(b'"url":"/', b'"url":' + origin)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=reply.decode())],

@@ -104,7 +104,10 @@ def description(kind: type[Struct]) -> str:
 
 
 def input_schema(kind: type[Struct]) -> dict[str, Any]:
+    """Return the JSON schema of a tool's arguments, with its own fields at the top and not behind a `$ref`."""
     definitions: dict[str, Any] = msgspec.json.schema(kind)["$defs"]
     own = definitions.pop(kind.__name__)
     schema = {key: value for key, value in own.items() if key not in ("title", "description")}
-    return schema | {"$defs": definitions} if definitions else schema
+    if definitions:
+        schema["$defs"] = definitions
+    return schema

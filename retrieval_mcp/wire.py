@@ -14,6 +14,8 @@ MAX_LINE_BYTES = 4_000_000
 
 
 class Hello(Struct):
+    """The tool process's first message, which names the mechanism that confines it."""
+
     confinement: str
 
 
@@ -27,7 +29,7 @@ class Request(Struct):
 class Reply(Struct):
     id: int
     result: Raw = Raw(b"null")
-    error: tuple[str, str] | None = None
+    error: tuple[str, str] | None = None  # a ToolError's code and detail
 
 
 def line(message: Struct) -> bytes:
@@ -35,6 +37,8 @@ def line(message: Struct) -> bytes:
 
 
 class HostLink:
+    """The tool process's end of the socket."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer

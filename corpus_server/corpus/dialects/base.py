@@ -26,7 +26,7 @@ class Dialect:
     def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
         """Return `meta` with the title and addresses that the tool would give.
 
-        Raise if the tool makes no page of it.
+        Raise `UnreadableError` if the tool makes no page of the file.
         """
         return meta
 
@@ -60,6 +60,7 @@ class SiteDialect(Dialect):
 
     @cached_property
     def fields(self) -> Fields:
+        """The config's settings. There are none if it is a script, or cannot be read."""
         with suppress(OSError, ValueError, UnreadableError):  # then all is hidden, and `check` says why
             if self.config.file.suffix in (".toml", ".yml", ".yaml", ".json"):
                 return fields_of(leaves_of(self.config.file))
@@ -75,12 +76,12 @@ class SiteDialect(Dialect):
 
     @property
     def content(self) -> tuple[str, ...]:
-        """The folders that hold pages, from the site's own. Each ends in a slash, unless it is that one."""
+        """The folders that hold pages, from the site's folder: such as "content/", or "" for that folder itself."""
         return ("",)
 
     @property
     def posts(self) -> tuple[str, ...]:
-        """Folders in each content folder, besides those that the `writings` setting names."""
+        """The names of the folders of posts in each content folder, besides those in the `writings` setting."""
         return ()
 
     @property
@@ -100,20 +101,26 @@ class SiteDialect(Dialect):
 
     @cached_property
     def is_whole_site(self) -> bool:
-        """Whether the notes folder holds the whole site. An owner who names a folder inside it has chosen already."""
+        """Whether the notes folder holds the whole site, with its config.
+
+        It does not if the owner named a folder inside the site, and so has chosen already what is to be read.
+        """
         has_content = any((self.config.site / folder).is_dir() for folder in self.content)
         return has_content and not self.config.way_to_notes and self.config.name != self.marker_path
 
     def path_in_content(self, file: str) -> str | None:
         """Return a file's path from the content folder that holds it, or None if none does."""
-        own = self.config.from_site(file)
-        folders = sorted(self.content, key=len, reverse=True) if self.config.holds(file) else ()
-        return next((own.removeprefix(folder) for folder in folders if own.startswith(folder)), None)
+        if not self.config.holds(file):
+            return None
+        path = self.config.from_site(file)
+        longest_first = sorted(self.content, key=len, reverse=True)
+        return next((path.removeprefix(folder) for folder in longest_first if path.startswith(folder)), None)
 
     def is_tool_folder(self, folder: str) -> bool:
+        """Return whether a folder is one of the tool's own, such as Hugo's `themes`, with no content folder in it."""
         holds_pages = any(content.startswith(f"{self.config.from_site(folder)}/") for content in self.content)
-        is_own = self.is_whole_site and self.config.holds(folder)
-        return is_own and self.config.from_site(folder) in self.tool_folders and not holds_pages
+        is_in_site = self.is_whole_site and self.config.holds(folder)
+        return is_in_site and self.config.from_site(folder) in self.tool_folders and not holds_pages
 
     def folders(self, names: tuple[str, ...]) -> Iterator[str]:
         """Yield the folders of these names in each content folder, as paths from the notes folder."""
@@ -136,4 +143,5 @@ def is_repository_file(path: str) -> bool:
 
 
 def as_folder(path: str) -> str:
+    """Return a config's path in the form of a folder: "content/" for "./content", and "" for "."."""
     return f"{posixpath.normpath(f'/{path}/')}/".lstrip("/")

@@ -34,7 +34,7 @@ class Dendron(SiteDialect):
 
     @cached_property
     def content(self) -> tuple[str, ...]:
-        """A self-contained vault has its notes one folder down."""
+        """The folders of the vaults. A self-contained vault has its notes one folder down, in `notes`."""
         vaults = []
         for key in ("workspace.vaults.fspath", "vaults.fspath"):
             for path in self.fields.get(key, ()):
@@ -49,8 +49,11 @@ class Dendron(SiteDialect):
         return replace(meta, title=title, home=name == "root")
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        shown = {"title": meta.title, "desc": meta.description}
-        return WIKILINK.sub(_link, _VARIABLE.sub(lambda name: shown.get(name[1], ""), shield.mask_all(CODE, body)))
+        """Fill in `{{fm.title}}` and `{{fm.desc}}`, drop other such variables, and put each link's label last."""
+        values = {"title": meta.title, "desc": meta.description}
+        body = shield.mask_all(CODE, body)
+        body = _VARIABLE.sub(lambda variable: values.get(variable[1], ""), body)
+        return WIKILINK.sub(_link, body)
 
 
 def hiding_rules(config: Path) -> Rules:
@@ -61,23 +64,23 @@ def hiding_rules(config: Path) -> Rules:
         if marks.withholds(vault):
             hiding += [hiding_under("the private vault", folder) for folder in vault.get("fspath", [""])]
 
-    shown = []
+    hierarchies = []
     vault_folders = set()
     for keys, value in leaves:
         if keys[-1:] == ("publishbydefault",) and value in marks.FALSE and len(keys) > 1:
             hiding.append(hiding_glob("`publishByDefault: false` for", f"**/{keys[-2]}.*"))
         if keys[-2:-1] == ("sitehierarchies",) and value:
-            shown.append(fold(value))
+            hierarchies.append(fold(value))
         if keys[-1:] == ("fspath",):
             vault_folders.add(clean_path(f"{value}/"))
             vault_folders.add(clean_path(f"{value}/notes"))
 
     def is_outside(path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        is_shown = any(name.startswith(f"{hierarchy}.") for hierarchy in shown)
+        is_shown = any(name.startswith(f"{hierarchy}.") for hierarchy in hierarchies)
         return folder in vault_folders and name.endswith(".md") and not is_shown
 
-    if shown and "root" not in shown:
+    if hierarchies and "root" not in hierarchies:
         hiding.append(Rule("a hierarchy that is not among siteHierarchies", is_outside))
     return Rules(hiding)
 

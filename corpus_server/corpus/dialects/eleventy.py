@@ -22,7 +22,7 @@ def hiding_rules(config: Path) -> Rules:
 
     @cache
     def is_marked(folder: str) -> bool:
-        """Return whether the data file that is named after a folder hides it. One that cannot be read does."""
+        """Return whether the data file that is named after a folder hides it. An unreadable file does."""
         name = folder.rpartition("/")[2]
         files = [config.parent / folder / f"{name}{ending}" for ending in (".json", ".11tydata.json")]
         try:

@@ -33,6 +33,7 @@ _LANGUAGE = re.compile(r"\.[a-z]{2}(?:-[a-z]{2,4})?$")
 
 
 def _paired(names: str) -> re.Pattern[str]:
+    """Return the pattern of `{{< name arguments >}}text{{< /name >}}`. Its groups are those three parts."""
     return re.compile(
         rf"(?s)\{{\{{[<%]\s*({names})(?![\w.-])([^}}]{{0,2000}}?)[>%]\}}\}}(.{{0,50000}}?)\{{\{{[<%]\s*/\s*\1\s*[>%]\}}\}}"
     )
@@ -74,20 +75,25 @@ class Hugo(SiteDialect):
         return "base_url" not in self.fields  # else it is Zola
 
     def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
+        """Add the page's slug to what links may call it. The top index page in the default language is the home."""
         folder, _, name = stem(self.path_in_content(file) or "").rpartition("/")
         is_index = bool(FOLDER_PAGE.fullmatch(name))
         slug = folder.rpartition("/")[2] if is_index else _LANGUAGE.sub("", name)
-        is_default = name.partition(".")[2] in ("", self.setting("defaultcontentlanguage") or "en")
-        return replace(meta, addresses=(*meta.addresses, slug), home=is_index and is_default and not folder)
+        is_in_default_language = name.partition(".")[2] in ("", self.setting("defaultcontentlanguage") or "en")
+        return replace(meta, addresses=(*meta.addresses, slug), home=is_index and is_in_default_language and not folder)
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
+        """Turn shortcodes into plain Markdown."""
         body = _ESCAPED.sub(lambda tag: shield.mask("{{" + "".join(tag.groups()) + "}}"), body)
-        body = shield.mask_all(CODE, _COMMENT.sub(lambda tag: markup.blank(tag[0]), body))  # Hugo runs it in code too
+        # Hugo runs shortcodes in code too, so comments are dropped before code is masked.
+        body = _COMMENT.sub(lambda tag: markup.blank(tag[0]), body)
+        body = shield.mask_all(CODE, body)
         body = _CODE.sub(lambda tag: shield.mask(markup.fenced(_language(tag), tag[3])), body)
         body = _TEMPLATE.sub(lambda tag: markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
         body = _STRUCK.sub(r"<del>\3</del>", body)
-        return _SHORTCODE.sub(lambda tag: _shortcode(tag) + markup.blank(tag[0]), markup.with_heading_ids(body))
+        body = markup.with_heading_ids(body)
+        return _SHORTCODE.sub(lambda tag: _shortcode(tag) + markup.blank(tag[0]), body)
 
 
 def _language(tag: re.Match[str]) -> str:
@@ -98,6 +104,7 @@ def _language(tag: re.Match[str]) -> str:
 
 
 def _shortcode(tag: re.Match[str]) -> str:
+    """Return the Markdown that takes the place of one opening or closing shortcode, which may be nothing."""
     is_closing = tag[1]
     name = tag[2]
     given = markup.arguments(tag[3])
@@ -142,7 +149,10 @@ def hiding_rules(config: Path) -> Rules:
 
 
 def _whole_config(site: Path, config: Path) -> list[Leaf]:
-    """Return a config with the rest of it, where it is split into files that are each named after a table."""
+    """Return a config's settings, with those that may hide pages from the files that it is split into.
+
+    Each such file is named after its table: `config/_default/module.toml` holds the table `module`.
+    """
     leaves = leaves_of(config)
     for file in [*sorted(site.glob("config/_default/*")), *sorted(site.glob("config/production/*"))]:
         if file == config or file.suffix not in (".toml", ".yaml", ".yml", ".json"):

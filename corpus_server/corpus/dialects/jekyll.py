@@ -25,14 +25,16 @@ from corpus_server.corpus.syntax.shield import CODE, MATHS, Shield
 CONFIGS = file_names("_config", "yml yaml toml")
 _POST = re.compile(r"\d{2,4}-\d\d?-\d\d?-(.+)")
 _TAG = re.compile(r"(?s)\{%-?\s*([\w-]*)(.{0,5000}?)-?%\}")  # {% name arguments %}
-_OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")
+_OUTPUT = re.compile(r"(?s)\{\{-?(.{1,500}?)-?\}\}")  # {{ value | filter }}
 _CONTENTS = re.compile(r"(?m)^(?:[*-]|1\.) .*\n\{: ?toc[^}]*\}")  # a list item that is marked {:toc}
-_ATTRIBUTES = re.compile(r"\{:[^{}\n]{0,300}\}")
+_ATTRIBUTES = re.compile(r"\{:[^{}\n]{0,300}\}")  # kramdown's {: .class}
 _CONTROLS = ("if", "unless", "case", "for", "tablerow", "comment")
-_KEEPS_THE_TEXT = re.compile(r"\s*(?:\w+_url|markdownify|smartify|escape|(?:ap|pre)pend:.*)\s*")  # of a filter
+# A Liquid filter after which all of the text is still shown.
+_KEEPS_THE_TEXT = re.compile(r"\s*(?:\w+_url|markdownify|smartify|escape|(?:ap|pre)pend:.*)\s*")
 
 
 def _paired(names: str) -> re.Pattern[str]:
+    """Return the pattern of `{% name arguments %}text{% endname %}`. Its groups are those three parts."""
     return re.compile(rf"(?s)\{{%-?\s*({names})\b([^%]{{0,500}}?)-?%\}}(.{{0,50000}}?)\{{%-?\s*end\1\s*-?%\}}")
 
 
@@ -106,25 +108,32 @@ class Jekyll(SiteDialect):
         body = _without_controls(shield.mask_all(CODE, body))
         body = _CAPTURE.sub(lambda tag: tag[0] if _is_shown(tag[2].strip(), body) else markup.blank(tag[0]), body)
         body = _QUOTE.sub(lambda tag: markup.callout("quote", tag[3]), body)
-        body = _OUTPUT.sub(lambda tag: _output(tag, meta) + markup.blank(tag[0]), shield.mask_all(MATHS, body))
+        body = shield.mask_all(MATHS, body)
+        body = _OUTPUT.sub(lambda tag: _output(tag, meta) + markup.blank(tag[0]), body)
         body = _TAG.sub(lambda tag: _tag(tag[1], tag[2].strip()) + markup.blank(tag[0]), body)
-        body = _CONTENTS.sub(lambda found: markup.blank(found[0]), markup.with_heading_ids(body))
-        return re.sub(r"(?m)\\\\ *$", r"\\", _ATTRIBUTES.sub("", body))
+        body = markup.with_heading_ids(body)
+        body = _CONTENTS.sub(lambda found: markup.blank(found[0]), body)
+        body = _ATTRIBUTES.sub("", body)
+        return re.sub(r"(?m)\\\\ *$", r"\\", body)  # kramdown breaks a line with two backslashes, and we with one
 
     def warnings(self, body: str) -> tuple[str, ...]:
         if "{%" not in body:
             return ()
-        run = _RAW.sub("", body) if self._is_strict else re.sub(CODE, "", _RAW.sub("", body), flags=re.M)
-        if any(name in _CONTROLS and name != "comment" for name, _ in _TAG.findall(run)):
+        template = _RAW.sub("", body)
+        if not self._is_strict:
+            template = re.sub(CODE, "", template, flags=re.M)
+        if any(name in _CONTROLS and name != "comment" for name, _ in _TAG.findall(template)):
             return ("no template is run, so what stands in its `if` and `for` blocks is left out",)
         return ()
 
 
 def _language(given: str) -> str:
+    """Return the language among a code tag's arguments: Hexo's `lang:ruby`, or else the first word."""
     return next(iter(re.findall(r"lang:(\S+)", given) or given.split()), "")
 
 
 def _is_shown(variable: str, body: str) -> bool:
+    """Return whether the page shows all of a captured variable, as `{{ intro | markdownify }}` does."""
     outputs = (output.split("|") for output in _OUTPUT.findall(body))
     return any(name.strip() == variable and all(map(_KEEPS_THE_TEXT.fullmatch, filters)) for name, *filters in outputs)
 
@@ -151,6 +160,7 @@ def _without_controls(body: str) -> str:
 
 
 def _output(tag: re.Match[str], meta: FrontMatter) -> str:
+    """Return the text of `{{ … }}` if it is a string, or the page's title or description. Any other is unknown."""
     value, *filters = (part.strip() for part in tag[1].split("|"))
     known = {"page.title": meta.title, "page.description": meta.description}
     text = value[1:-1] if value[:1] in ("'", '"') else known.get(value, "")
@@ -185,12 +195,12 @@ def hiding_rules(config: Path) -> Rules:
             paths = [path for path in entry.get("scope.path", ()) if path] or kinds or [""]
             hiding += [hiding_under(f"the default `{mark}` for", path) for path in paths]
 
-    shown = ["_posts", *source.split("/")]
+    exempt_names = ["_posts", *source.split("/")]
     for name in fields.get("include", ()):
-        shown += clean_path(name).split("/")
+        exempt_names += clean_path(name).split("/")
     for key in fields:
         collection = re.fullmatch(r"collections\.([^.]+)\.output", key)
         if collection and is_on(fields, key):
-            shown.append(f"_{collection[1]}")
-    hiding.append(hiding_underscored(shown, "_#~"))
+            exempt_names.append(f"_{collection[1]}")
+    hiding.append(hiding_underscored(exempt_names, "_#~"))
     return Rules(hiding, hides_future=not is_on(fields, "future"))

@@ -56,6 +56,7 @@ class Logseq(SiteDialect):
 
     @cached_property
     def _home(self) -> str:
+        """The folded name of the page that the config gives as `:default-home`, or nothing."""
         with suppress(OSError, ValueError, UnreadableError):
             found = re.search(r'(?m)^[^;\n]*:default-home\s*\{[^}]*:page\s+"([^"]+)', text_of(self.config.file))
             if found:
@@ -81,7 +82,7 @@ class Logseq(SiteDialect):
         if self.is_whole_site and "/" not in self.config.from_site(file) and is_repository_file(file):
             raise UnreadableError("the repository's own file, not a page of Logseq's")
         name = unquote(stem(file).rpartition("/")[2].replace("___", "/"))
-        with suppress(ValueError):
+        with suppress(ValueError):  # a journal's file 2024_03_01 is the page "Mar 1st, 2024"
             day = datetime.strptime(name, "%Y_%m_%d")
             ending = "th" if day.day in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
             name = f"{day:%b} {day.day}{ending}, {day.year}"
@@ -96,10 +97,13 @@ class Logseq(SiteDialect):
         body = shield.mask_all(f"{CODE}|{MATHS}", body)
         body = _BOX.sub(lambda box: _box(box, shield), body)
         body = _TIMES.sub(lambda found: markup.gone(found[0]), body)
-        body = _MACRO.sub(_macro, _TASK.sub(_task, _CANCELLED.sub(_struck_out, body)))
+        body = _CANCELLED.sub(_struck_out, body)
+        body = _TASK.sub(_task, body)
+        body = _MACRO.sub(_macro, body)
         body = _REFERENCE.sub(lambda found: f"[[#^{found[2]}|{found[1] or ''}]]", body)
         body = _LABELLED_LINK.sub(r"[[\2|\1]]", body).replace("#[[", "[[")
-        body = _DECORATION.sub("", re.sub(r"\^\^(.+?)\^\^", r"==\1==", body))
+        body = re.sub(r"\^\^(.+?)\^\^", r"==\1==", body)  # a highlight
+        body = _DECORATION.sub("", body)
         return "\n".join(_outline(body.split("\n")))
 
 
@@ -124,16 +128,18 @@ def _box(box: re.Match[str], shield: Shield) -> str:
 
 
 def _page_property(found: re.Match[str]) -> str:
-    """Drop a property that describes the page, which has been read. The others are facts that Logseq shows."""
+    """Drop a page's property that was read as front matter, such as `title::`. Keep the facts that Logseq shows."""
     key = fold(found[2])
     is_read = key in ("title", "alias", "tags", "description", "date") or (is_privacy_key(key) and key != "role")
-    return f"{found[1]}id::" if is_read else found[0]  # goes with the bookkeeping
+    return f"{found[1]}id::" if is_read else found[0]  # `_outline` takes an empty `id::` out, as bookkeeping
 
 
 def _struck_out(block: re.Match[str]) -> str:
+    """Return a cancelled task and all under it with each line struck out, except for Logseq's bookkeeping."""
+
     def line(found: re.Match[str]) -> str:
-        words = _PROPERTY.match(found[0])
-        if words and _BOOKKEEPING.fullmatch(words[2]):
+        as_property = _PROPERTY.match(found[0])
+        if as_property and _BOOKKEEPING.fullmatch(as_property[2]):
             return found[0]
         return f"{found[1]}~~{found[2].strip()}~~"
 
@@ -157,7 +163,7 @@ def _macro(macro: re.Match[str]) -> str:
 
 def _outline(lines: list[str]) -> list[str]:
     """Return the lines with each block's id at the end of its text, and without its other bookkeeping."""
-    last_text = 0
+    last_text = 0  # the index of the latest line with text on it
     under_a_heading = False
     for at, line in enumerate(lines):
         if line[:1].strip():
@@ -168,14 +174,12 @@ def _outline(lines: list[str]) -> list[str]:
         if not found:
             if line.strip(f" \t{GONE}"):
                 last_text = at
-        elif not _BOOKKEEPING.fullmatch(found[2]):
-            lines[at] = f"{found[1]}{found[2]}: {found[3] or ''}"
-        else:
-            lines[at] = found[1] if "-" in found[1] else markup.gone("")
-            if (
-                found[2] == "id"
-                and re.fullmatch(UUID, (found[3] or "").strip())
-                and not Shield.is_code(lines[last_text])
-            ):
-                lines[last_text] += f" ^{found[3].strip()}"
+            continue
+        margin, key, value = found.groups(default="")
+        if not _BOOKKEEPING.fullmatch(key):
+            lines[at] = f"{margin}{key}: {value}"
+            continue
+        lines[at] = margin if "-" in margin else markup.gone("")
+        if key == "id" and re.fullmatch(UUID, value.strip()) and not Shield.is_code(lines[last_text]):
+            lines[last_text] += f" ^{value.strip()}"
     return lines

@@ -18,7 +18,7 @@ QUOTING = r"[\w-]*(?:[Qq]uote|[Tt]estimonial|[Ee]pigraph)[\w-]*"  # a tag whose 
 
 
 def arguments(text: str) -> dict[str, str]:
-    """Return a tag's arguments by name. One with no name is under its place, from "0"."""
+    """Return a tag's arguments by name, or else by position: `a.png alt=Me` gives {"0": "a.png", "alt": "Me"}."""
     found = enumerate(_ARGUMENT.findall(text))
     return {name.lower() or str(place): "".join(value).replace('\\"', '"') for place, (name, *value) in found}
 
@@ -29,15 +29,18 @@ def blank(text: str) -> str:
 
 
 def gone(text: str) -> str:
-    """Return a mark for each line of a text.
+    """Return the mark `GONE` for each line of a text, to stand in its place.
 
-    A line that is left with only that goes, so it parts no list or paragraph.
+    A line with only that mark is later taken out. Unlike an empty line from `blank`, it splits no list or paragraph.
     """
     return GONE + f"\n{GONE}" * text.count("\n")
 
 
 def unknown(tag: re.Match[str]) -> str:
-    """Return what stands for a value that only a build would give: in a sentence a gap, so it is not read as whole."""
+    """Return what stands for a value that only the tool's own build could give.
+
+    After a word that is "…", so that "I have {{ n }} patents" is not read as a whole sentence. Elsewhere it is nothing.
+    """
     before = tag.string[max(tag.start() - 2, 0) : tag.start()]
     after = tag.string[tag.end() : tag.end() + 1]
     if re.fullmatch(r"\w ", before) and after != "/":
@@ -70,18 +73,22 @@ def callout(kind: str, inner: str, title: str = "") -> str:
     first, *rest = inner.split("\n")
     if first.strip() or not rest:
         return f"\n\n> [!{kind}] {title}\n" + "".join(f"> {line.strip()}\n" for line in (first, *rest)) + "\n"
-    margin = rest.pop() if not rest[-1].strip() else ""
+    margin = ""
+    if not rest[-1].strip():  # the closing tag has a line of its own, and the callout takes its indent
+        margin = rest.pop()
     lines = textwrap.dedent("\n".join(rest)).split("\n")
     return f"> [!{kind}] {title}\n" + "".join(f"{margin}> {line}\n" for line in lines)
 
 
 def fenced(language: str, code: str) -> str:
-    bar = "`" * (max(map(len, re.findall("`+", code)), default=2) + 1)
+    """Return code as a fenced block, or as inline code if it is one line."""
+    longest_run = max(map(len, re.findall("`+", code)), default=2)
+    bar = "`" * (longest_run + 1)
     if "\n" not in code:
         return f"{bar} {code} {bar}"
-    margin = code.rpartition("\n")[2]
+    last_line = code.rpartition("\n")[2]
     opening = "" if code.lstrip(" ").startswith("\n") else "\n"
-    closing = "\n" if margin.strip() else ""
+    closing = "\n" if last_line.strip() else ""
     return f"{bar.ljust(3, '`')}{language}{opening}{code}{closing}{bar.ljust(3, '`')}"
 
 

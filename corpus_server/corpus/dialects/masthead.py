@@ -15,7 +15,8 @@ from corpus_server.corpus.cv_data.tree import Table, Tree, as_list, bare, load_t
 from corpus_server.corpus.note import UnreadableError
 
 MAX_MENU_ENTRIES = 6
-_OF_THE_SITE = re.compile(r"(?i)\b(?:theme|template|awesome description)\b|^welcome\b")  # left as it came
+# A headline that came with the theme, or that is about the site and not its owner.
+_OF_THE_SITE = re.compile(r"(?i)\b(?:theme|template|awesome description)\b|^welcome\b")
 _SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 _BESIDE = {  # the files that a config is split into, each with the key that it stands for
     "config/_default/params": "params",
@@ -47,7 +48,10 @@ def masthead_of(site: Path, config: Path) -> Masthead:
 
 @lru_cache(maxsize=4)
 def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
-    """Merge a site's config files, and pick the owner's details from them."""
+    """Merge a site's config files, and pick the owner's details from them.
+
+    `stamped` has each file with the time of its last change, which is there only to renew the cache.
+    """
     top: Table = {}
     for file, _ in stamped:
         with suppress(OSError, ValueError, UnreadableError):
@@ -68,7 +72,7 @@ def _read(site: Path, stamped: tuple[tuple[Path, int], ...]) -> Masthead:
         headline = ""
     return Masthead(
         name=name,
-        headline=_without(name, headline),
+        headline=_without_name(name, headline),
         bio=_first(everywhere, "bio") or _first(_tables(settings, "homeinfoparams"), "content"),
         photo=_first(persons, "avatar", "image", "imageurl", "photo")
         or _first(settings, "avatar", "avatarurl", "photo"),
@@ -86,7 +90,7 @@ def _first(tables: Iterable[Table], *keys: str) -> str:
     return next(filter(None, (bare(text_at(table, keys)) for table in tables)), "")
 
 
-def _without(name: str, headline: str) -> str:
+def _without_name(name: str, headline: str) -> str:
     """Return "Geometry" for "Ada Lund — Geometry", since it is shown under the name."""
     if name:
         return re.sub(rf"^{re.escape(name)}\s*[-–—|:,·]\s*", "", headline)
@@ -94,7 +98,7 @@ def _without(name: str, headline: str) -> str:
 
 
 def _addresses(tables: Iterable[Table]) -> Iterator[str]:
-    """Yield the web addresses in a config. An email address there is often for feeds or commits alone."""
+    """Yield the web addresses in a config. Email addresses are left out: they are often only for feeds or commits."""
     for table in tables:
         lists: list[Tree] = list(values_at(table, ["socialicons", "socialnetworklinks"]))
         found = [*addresses_in(table), *addresses_in({"links": lists})]
@@ -102,11 +106,13 @@ def _addresses(tables: Iterable[Table]) -> Iterator[str]:
 
 
 def _menu(top: Table) -> Iterator[tuple[str, str]]:
+    """Yield the label and address of each entry in the site's main menu, in the order of their weights."""
     menu = next(values_at(top, ["menu", "menus", "navigation", "nav", "navbarlinks"]), [])
-    if isinstance(menu, dict):
+    if isinstance(menu, dict):  # several menus by name, of which `main` is taken, or else labels with their addresses
         labelled: list[Tree] = [{"name": label, "url": address} for label, address in menu.items()]
         menu = next(values_at(menu, ["main"]), labelled)
     entries = [entry for entry in as_list(menu) if isinstance(entry, dict)]
+    # Weights are text, so they are padded with zeros to sort as numbers.
     for entry in sorted(entries, key=lambda entry: text_at(entry, ["weight"]).zfill(9)):
         label = bare(text_at(entry, ["name", "title", "label"]))
         address = text_at(entry, ["url", "pageref", "link", "href"])

@@ -18,16 +18,17 @@ _IMPORT = re.compile(r"""import\s+(\w+)\s+from\s+["'](?:[@~]/)?([^"'\n]+)""")
 # A JavaScript string, in any of its three kinds of quotes.
 _STRING = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
 _EXPORTED = re.compile(rf"""(\w+)["']?\s*[:=]\s*(true|false|{_STRING.pattern})""")  # title: "Words", or draft = true
-_PLAIN_TEMPLATE = re.compile(r"(?<!`)\{`([^`\"${}\n]*)`\}")
+_PLAIN_TEMPLATE = re.compile(r"(?<!`)\{`([^`\"${}\n]*)`\}")  # {`words`}, with no variable in it
 # An export that stands in for front matter.
 _FRONT_MATTER = re.compile(r"export const (?:meta\w*|front[mM]atter|article|post|draft|private|hidden|title)\b")
 _EXPRESSION = re.compile(r"(=?)\{([^{}]*)\}")
 _LITERAL = re.compile(r"""\s*(["'`])((?:(?!\1).)*)\1\s*""", re.S)  # an expression that is only a string
 _NAME = r"[A-Z][\w.]*|div|section|Fragment"
+# The attributes of a tag.
 _GIVEN = r"""((?:\s(?:[^<>"']|"[^"]*"|'[^']*'){0,2000}?)?)"""
 # A component with no other inside it: <Name …>text</Name>.
 _INNERMOST = re.compile(rf"(?s)<({_NAME}){_GIVEN}(?<!/)>((?:(?!<(?:{_NAME})\b).){{0,50000}}?)</\1\s*>")
-_ALONE = re.compile(rf"<({_NAME}){_GIVEN}/>")
+_ALONE = re.compile(rf"<({_NAME}){_GIVEN}/>")  # <Name … />
 _LEFT_OVER = re.compile(rf"</?>|</(?:{_NAME})\s*>")
 # A block from :::kind[Title] to :::
 _DIRECTIVE = re.compile(r"(?ms)^(:{3,}) ?([a-z]+)(?:\[([^\n]*)\]| ([^\n{]*))?[^\n]*(\n.{0,50000}?^)\1 *$")
@@ -37,6 +38,7 @@ class Mdx(Dialect):
     name = "MDX"
 
     def properties(self, body: str) -> list[Leaf]:
+        """Return the title, description, date and privacy marks in an export such as `export const meta = {…}`."""
         paragraphs = _paragraphs(re.sub(FENCE, "", body, flags=re.M))
         scripts = (text for text, is_script in paragraphs if is_script and _FRONT_MATTER.search(text))
         return [
@@ -86,13 +88,16 @@ def _value(expression: re.Match[str], imports: Mapping[str, str]) -> str:
     is_attribute = expression[1]
     code = expression[2]
     literal = _LITERAL.fullmatch(code)
-    text = " ".join(literal[2].split("\n")) if literal else "".join(re.findall(r"^\s*([\d.]+)\s*$", code))
+    number = "".join(re.findall(r"^\s*([\d.]+)\s*$", code))
+    text = literal[2].replace("\n", " ") if literal else number
     if is_attribute:
-        text = '="' + (text or imports.get(code.strip().removesuffix(".src"), "")).replace('"', "'") + '"'
+        value = text or imports.get(code.strip().removesuffix(".src"), "")
+        text = '="' + value.replace('"', "'") + '"'
     return (text or markup.unknown(expression)) + markup.blank(code)
 
 
 def _component(tag: re.Match[str]) -> str:
+    """Return the Markdown for a component with text in it: a quotation, a link, or the text after any title."""
     name = tag[1]
     given = markup.arguments(tag[2])
     inner = tag[3]
@@ -103,7 +108,8 @@ def _component(tag: re.Match[str]) -> str:
         words = f"[{inner}]({markup.address(link)})" if link else inner
         return words + markup.blank(tag[2])
     first, _, rest = inner.partition("\n")
-    margin = rest.rpartition("\n")[2] if not rest.rpartition("\n")[2].strip() else ""
+    last_line = rest.rpartition("\n")[2]
+    margin = "" if last_line.strip() else last_line  # the indent of the closing tag
     title = given.get("title") or given.get("label", "")
-    # MDX has no indented code.
+    # MDX has no indented code, so the text is moved back to the margin, where Markdown does not take it for code.
     return f"{markup.blank(tag[2])}{title} {first}".rstrip(" ") + "\n" + textwrap.indent(textwrap.dedent(rest), margin)

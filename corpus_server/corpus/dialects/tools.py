@@ -30,7 +30,7 @@ _DIALECTS = (
     logseq.Logseq,
     dendron.Dendron,
 )
-# For each config's name, what reads from it which files are hidden.
+# For each config's name, the function that reads its rules for hiding files.
 _RULE_READERS: dict[str, Callable[[Path], Rules]] = {
     **dict.fromkeys(jekyll.CONFIGS, jekyll.hiding_rules),
     **dict.fromkeys(hugo.CONFIGS, hugo.hiding_rules),
@@ -74,7 +74,7 @@ def sites_by_sign(root: Path) -> list[SiteDialect]:
 
 
 def generators_of(configs: Iterable[GeneratorConfig]) -> list[Generator]:
-    """Return what each config hides. One that cannot be read hides everything."""
+    """Return what each config hides. A config that cannot be read hides everything."""
     return [Generator(config, _rules_in(config)) for config in configs if config.name in _RULE_READERS]
 
 

@@ -11,7 +11,14 @@ from corpus_server.corpus.cv_data.schemas import record_of
 from corpus_server.corpus.cv_data.tree import Table, Tree
 from corpus_server.corpus.text import counted
 from corpus_server.importing import data_file, webpage
-from corpus_server.importing.document import MAX_FILE_BYTES, MAX_POSTS, Contents, Document, RefusedFileError
+from corpus_server.importing.document import (
+    ISO_DATE_CHARACTERS,
+    MAX_FILE_BYTES,
+    MAX_POSTS,
+    Contents,
+    Document,
+    RefusedFileError,
+)
 
 # For each of LinkedIn's tables: the section that it is, and the key for each column that is read.
 _LINKEDIN = {
@@ -45,6 +52,7 @@ class _Archive:
             self._zip = ZipFile(io.BytesIO(content))
         except BadZipFile as error:
             raise RefusedFileError("it is not a zip file, whatever its name says") from error
+        # The path in the archive for each file's name, which is in small letters.
         self.names = {name.rpartition("/")[2].lower(): name for name in self._zip.namelist()}
         self.posts = [name for name in self._zip.namelist() if "posts/" in name and name.endswith(".html")]
         if len(self.posts) > MAX_POSTS:
@@ -92,11 +100,12 @@ def _renamed(row: dict[str, str], keys: dict[str, str]) -> Table:
 
 
 def _substack(archive: _Archive) -> Iterator[Document]:
+    """Yield the posts that are published and free to everyone."""
     for row in archive.rows("posts.csv"):
         name = archive.names.get(f"{row.get('post_id')}.html".lower())
         if name and row.get("is_published", "").lower() == "true" and row.get("audience", "everyone") == "everyone":
             for page in _page(archive, name):
-                yield replace(page, title=row.get("title", ""), date=row.get("post_date", "")[:10])
+                yield replace(page, title=row.get("title", ""), date=row.get("post_date", "")[:ISO_DATE_CHARACTERS])
 
 
 def _medium(archive: _Archive) -> Iterator[Document]:
@@ -106,6 +115,7 @@ def _medium(archive: _Archive) -> Iterator[Document]:
 
 
 def _page(archive: _Archive, name: str) -> Iterator[Document]:
+    """Yield the post in one HTML file, without its title's heading. Yield nothing if it is empty or is no HTML."""
     content = archive.read(name)
     try:
         page = webpage.read(content).documents[0]

@@ -18,13 +18,15 @@ def read(content: bytes, name: str) -> Contents:
         if name.lower().endswith(".bib"):
             return _with_sections(bibtex.record_of(text))
         if not name.lower().endswith(".md"):
-            return as_contents(files.read_record(name, text)[0])
+            record, _ = files.read_record(name, text)
+            return as_contents(record)
         page = files.read_author_page(text)
     except UnreadableError as error:
         raise RefusedFileError(str(error)) from error
     if not page:
         raise RefusedFileError("it is no author page of Hugo Blox. Put Markdown among the notes as it is")
-    return as_contents(page[0], page[2])
+    record, _, body = page
+    return as_contents(record, body)
 
 
 def _with_sections(record: Record) -> Contents:
@@ -34,5 +36,6 @@ def _with_sections(record: Record) -> Contents:
 
 
 def as_contents(record: Record, above: str = "") -> Contents:
+    """Return a CV's record as one document, with the Markdown `above` at its top. The record loses its photo."""
     record.photo = ""
     return Contents([Document(markdown=f"{above}\n\n{writing.markdown_of(record)}".strip(), record=record)], LEFT_OUT)

@@ -16,7 +16,8 @@ MAX_MEMORY_BYTES = 1_500_000_000
 MAX_PAGES = 100
 MAX_POSTS = 5000
 SMALLEST_VISIBLE_POINTS = 3
-LEAST_DIFFERENCE = 0.16  # between text and its ground, in one of red, green and blue
+LEAST_DIFFERENCE = 0.16  # of 1, between text and its background, in one of red, green and blue; set by hand
+ISO_DATE_CHARACTERS = len("2024-03-01")
 IMPORTABLE = (".pdf", ".docx", ".html", ".htm", ".rss", ".atom")
 BULLET = re.compile(r"[•◦▪▫■●○‣⁃∙·►▸➢➤✓✔❖◆*–—\ue000-\uf8ff-]|\(cid:\d+\)")  # symbol fonts use private codes
 YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -34,6 +35,8 @@ class RefusedFileError(Exception):
 
 
 class Run(Struct, frozen=True):
+    """A stretch of text in one style."""
+
     text: str
     size: float = 0  # in points
     bold: bool = False
@@ -42,7 +45,10 @@ class Run(Struct, frozen=True):
 
 
 class Paragraph(Struct):
-    """A line with parts that stand apart, as a title and its dates do, has several cells."""
+    """A paragraph, a heading or a list item.
+
+    Most have one cell. A line whose parts stand apart, as a job's title and its dates do, has a cell for each.
+    """
 
     cells: list[list[Run]]
     heading: int = 0  # its level, where the file says so
@@ -60,7 +66,11 @@ class Paragraph(Struct):
 
 
 class Document(Struct, frozen=True):
-    """It has paragraphs where its structure must be told from their look, and else Markdown."""
+    """One imported document or post.
+
+    A PDF or a Word file gives `paragraphs`, whose structure is still to be told from their look. The rest give
+    `markdown`.
+    """
 
     paragraphs: list[Paragraph] = []
     markdown: str = ""
@@ -74,8 +84,8 @@ class Document(Struct, frozen=True):
 
 class Contents(Struct, frozen=True):
     documents: list[Document] = []
-    left_out: str = ""  # for the owner
-    refusal: str = ""
+    left_out: str = ""  # tells the owner what was not imported, such as "3 hidden or deleted words"
+    refusal: str = ""  # why the whole file was refused, if it was
 
 
 def escaped(text: str) -> str:
@@ -89,7 +99,7 @@ def raised(text: str) -> str:
 
 
 def is_too_faint(colour: str, behind: str) -> bool:
-    """Return whether text cannot be seen against its ground. Both colours are as CSS writes them."""
+    """Return whether text cannot be seen against its background. Both colours are as CSS writes them."""
     ink = parse_color(colour)
     paper = parse_color(behind)
     if not isinstance(ink, RGBA) or not isinstance(paper, RGBA) or paper.alpha < 1:
@@ -114,5 +124,5 @@ def linked(markdown: str, address: str) -> str:
 
 
 def around(markdown: str, opening: str, closing: str) -> str:
-    """Return text with markup around its words, which the markup must touch."""
+    """Return text with markup around its words, and any outer spaces outside the markup: " a " gives " **a** "."""
     return re.sub(r"(?s)\S(?:.*\S)?", lambda words: opening + " ".join(words[0].split()) + closing, markdown)

@@ -17,28 +17,29 @@ from corpus_server.importing.webpage import markdown_of
 _CLOSED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")  # the tag that ends a whole feed
 # The link with which a teaser ends.
 _ONWARD = re.compile(r"(?i)(?:continue|keep) reading|read (?:more|on|the rest)")
-NAMED_TEASERS = 5
+NAMED_TEASERS = 5  # the owner is told the titles of this many, and the number of the rest
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video)\b[^\]]*\]")  # WordPress's own
-# Its plugins show these to members alone.
+# Shortcodes whose text WordPress's plugins show to members alone.
 _FOR_MEMBERS = re.compile(r"(?is)\[((?:private|restrict|member|protect|hid[de]|passster)[\w-]*)[^\]]*\].*?\[/\1\]")
 
 
 def read(content: bytes) -> Contents:
     """Return a feed's whole, published posts, and say which teasers and other items were left out."""
-    # A stream, since the library would take bytes for an address or a file's name. Styles stay, to show what is hidden.
+    # feedparser is given a stream, since it would take bytes for an address or a file's name.
+    # The HTML is not sanitised, since its styles tell which text is hidden.
     feed = feedparser.parse(io.BytesIO(content), sanitize_html=False)
     if not feed.get("version"):
         raise RefusedFileError("it is not an RSS or Atom feed")
-    if feed.bozo and not _CLOSED.search(content):
+    if feed.bozo and not _CLOSED.search(content):  # `bozo` is feedparser's word for malformed
         raise RefusedFileError("it is damaged: the feed breaks off before its end")
     if len(feed.entries) > MAX_POSTS:
         raise RefusedFileError(f"it passes the limit of {MAX_POSTS} posts")
     teasers = [entry for entry in feed.entries if _is_teaser(entry)]
     published = [entry for entry in feed.entries if _is_published(entry) and entry not in teasers]
-    is_shared = len(set(map(_author, published))) > 1
+    has_several_authors = len(set(map(_author, published))) > 1
     posts = []
     for entry in published:
-        author = _author(entry) if is_shared else ""
+        author = _author(entry) if has_several_authors else ""
         post = _post(entry, author)
         if post.markdown:
             posts.append(post)
@@ -48,7 +49,7 @@ def read(content: bytes) -> Contents:
         raise RefusedFileError("it has no published post with any text")
     others = len(feed.entries) - len(posts) - len(teasers)
     left_out = [f"“{entry.get('title', '')[:100]}”, of which it has only a teaser" for entry in teasers[:NAMED_TEASERS]]
-    if teasers[NAMED_TEASERS:]:
+    if len(teasers) > NAMED_TEASERS:
         left_out.append(f"{len(teasers) - NAMED_TEASERS} more teasers")
     if others:
         left_out.append(counted(others, "unpublished or empty item"))
@@ -89,6 +90,7 @@ def _post(entry: Any, author: str) -> Document:
     if not re.search(r"<p[\s>]", html):  # WordPress keeps paragraphs as blank lines
         html = re.sub(r"(?s)(<pre\b.*?</pre>)|\n\s*\n", lambda found: found[1] or "<p>", f"<p>{html}")
     title = BeautifulSoup(f"<p>{_html(entry.get('title_detail'))}", "lxml").get_text().strip()
+    # `dict.get` goes round feedparser's own `get`, which falls back on the published date with a warning.
     published = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
     return Document(
         markdown=markdown_of(BeautifulSoup(html, "lxml"))[0],

@@ -11,19 +11,22 @@ from corpus_server.importing.document import YEAR, Paragraph, Run, around, escap
 from corpus_server.importing.page_layout import DATE_CHARACTERS
 from corpus_server.profile.vocabulary import WORDS, section_of, words_of
 
-# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
+# The levels of headings. In a CV: the owner's name, "Experience", an employer, and a position held there.
 TITLE = 1
 SECTION = 2
 ENTRY = 3
 POSITION = 4
+# Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 MAX_HEADING_CHARACTERS = 130
 MAX_SECTION_WORDS = 5
 MAX_LABEL_WORDS = 3
-LARGER = 1.08
+LARGER = 1.08  # type stands out if it is more than this many times the size of the body text
 CELL_BREAK = " · "
 
 
 class _Look(Struct, frozen=True, order=True):
+    """How a line is set. Of two looks, the greater stands out more: by size first, then by capitals, and so on."""
+
     size: float
     capitals: bool
     bold: bool
@@ -34,14 +37,17 @@ def as_markdown(given: Sequence[Paragraph]) -> str:
     """Return a document's paragraphs as Markdown headings, lists, quotations and text."""
     paragraphs = _with_dates_in_captions(_with_margin_labels(given))
     blocks: list[str] = []
-    depth = 0
+    depth = 0  # of the list item just written, or 0 outside a list
     for paragraph, level in zip(paragraphs, _levels(paragraphs), strict=True):
         cells = (_inline(cell, plain=bool(level)) for cell in paragraph.cells)
         separator = "\n\n" if level == TITLE else CELL_BREAK
         text = separator.join(filter(None, cells))
         if paragraph.depth and not level:
             item = "  " * min(paragraph.depth - 1, depth) + f"- {text}"
-            blocks += [f"{blocks.pop()}\n{item}" if depth else item]
+            if depth:
+                blocks[-1] += f"\n{item}"
+            else:
+                blocks.append(item)
         elif paragraph.quoted:
             blocks.append(f"> {text}")
         else:
@@ -72,7 +78,10 @@ def _is_one_label(first: str, second: str) -> bool:
 
 
 def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    """Make headings of sections' names that stand beside their first line. Such a name may itself take two lines."""
+    """Make headings of the sections' names in a CV that has them in its margin, beside each section's first line.
+
+    The margin is where "Experience" or "Education" starts such a line. A name there may itself take two lines.
+    """
 
     def label(paragraph: Paragraph) -> Paragraph:
         return Paragraph(paragraph.cells[:1], SECTION)
@@ -85,24 +94,29 @@ def _with_margin_labels(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
     margin = next((row.left for row in beside), None)
     if margin is None:
         return list(paragraphs)
-    split: list[Paragraph] = []
+    result: list[Paragraph] = []
     for row in paragraphs:
         is_short = 0 < len(label(row).text.split()) <= MAX_LABEL_WORDS and not YEAR.search(label(row).text)
-        if row.left is None or abs(row.left - margin) > 1 or row.depth or not is_short or not (split or row.cells[1:]):
-            split.append(row)
+        is_in_margin = row.left is not None and abs(row.left - margin) <= 1
+        is_lone_first_line = not result and not row.cells[1:]
+        if not is_in_margin or row.depth or not is_short or is_lone_first_line:
+            result.append(row)
             continue
-        opening = next((above for above in split[-2:] if above.heading == SECTION), None)
+        opening = next((above for above in result[-2:] if above.heading == SECTION), None)
         if opening and _is_one_label(opening.text, label(row).text):
             opening.cells = [[*opening.cells[0], Run(" "), *row.cells[0]]]
         else:
-            split.append(label(row))
+            result.append(label(row))
         if row.cells[1:]:
-            split.append(Paragraph(row.cells[1:]))
-    return split
+            result.append(Paragraph(row.cells[1:]))
+    return result
 
 
 def _with_dates_in_captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
-    """Move dates back to their caption. A column that begins with a place may reach down beside the first bullets."""
+    """Move dates that stand beside a list item up to the undated line above the list, such as a job's title.
+
+    Where a side column has the town and then the dates, the dates may be level with the first bullets.
+    """
     caption = None
     for paragraph in paragraphs:
         if not paragraph.depth:
@@ -115,6 +129,7 @@ def _with_dates_in_captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
 
 
 def _inline(runs: Sequence[Run], *, plain: bool) -> str:
+    """Return runs as Markdown with their links, and unless `plain` with their bold and italics."""
     parts = []
     for (bold, italic, link), alike in groupby(
         runs, lambda run: (run.bold and not plain, run.italic and not plain, run.link)
@@ -133,49 +148,49 @@ def _inline(runs: Sequence[Run], *, plain: bool) -> str:
 
 def _levels(paragraphs: Sequence[Paragraph]) -> list[int]:
     """Return each paragraph's heading level, which is 0 for ordinary text."""
-    sizes: Counter[float] = Counter()  # in letters
+    sizes: Counter[float] = Counter()  # how many characters there are of each size
     for paragraph in paragraphs:
         for run in paragraph.runs:
             sizes[round(run.size, 1)] += len(run.text)
-    body = max(sizes, key=sizes.__getitem__)
-    looks = [_look(paragraph, body) for paragraph in paragraphs]
+    body_size = max(sizes, key=sizes.__getitem__)
+    looks = [_look(paragraph, body_size) for paragraph in paragraphs]
     levels = [paragraph.heading for paragraph in paragraphs]
     largest = max((look.size for look in looks if look), default=0)
     tallest = [at for at, look in enumerate(looks) if look and look.size == largest]
-    if TITLE not in levels and largest > body * LARGER and len(tallest) == 1:
+    if TITLE not in levels and largest > body_size * LARGER and len(tallest) == 1:
         levels[tallest[0]] = TITLE
     elif TITLE not in levels and looks[0] and not levels[0] and not section_of(paragraphs[0].text):
         levels[0] = TITLE
     looks = [None if level else look for look, level in zip(looks, levels, strict=True)]
     if not any(level > TITLE for level in levels):
-        for at in _sections(paragraphs, looks, body):
+        for at in _sections(paragraphs, looks, body_size):
             levels[at] = SECTION
             looks[at] = None
     return list(_with_entries(paragraphs, looks, levels))
 
 
-def _look(paragraph: Paragraph, body: float) -> _Look | None:
-    """Return the look of a line that stands out, by the cell that does so most."""
+def _look(paragraph: Paragraph, body_size: float) -> _Look | None:
+    """Return the look of a line's most prominent cell, or None if the line does not stand out as a heading would."""
     if paragraph.depth or len(paragraph.text) > MAX_HEADING_CHARACTERS or paragraph.text.endswith((".", ",")):
         return None
     cells = (Paragraph([cell]) for cell in paragraph.cells)
     looks = []
     for cell in cells:
-        for first in cell.runs[:1]:
-            looks.append(
-                _Look(
-                    round(first.size, 1), cell.text.isupper() and not YEAR.search(cell.text), first.bold, first.italic
-                )
-            )
+        if cell.runs:
+            first = cell.runs[0]
+            in_capitals = cell.text.isupper() and not YEAR.search(cell.text)
+            looks.append(_Look(round(first.size, 1), in_capitals, first.bold, first.italic))
     look = max(looks)
     is_label = any(run.bold and run.text.rstrip().endswith(":") for run in paragraph.runs[:-1])
-    stands_out = look.size > body * LARGER or look.bold or look.capitals
+    stands_out = look.size > body_size * LARGER or look.bold or look.capitals
     return look if stands_out and not is_label else None
 
 
-def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], body: float) -> Iterator[int]:
-    """Yield the places of the sections' headings: those that look as "Experience" does, or in another document the
-    largest.
+def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], body_size: float) -> Iterator[int]:
+    """Yield the index of each section's heading.
+
+    In a CV, those are the lines such as "Experience", and other short lines with the same look. In any other document,
+    they are the lines that stand out most.
     """
     short = {
         at: look
@@ -187,35 +202,39 @@ def _sections(paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], bo
         most = max(filter(None, looks), default=None)
         yield from (at for at, look in enumerate(looks) if look and look == most)
         return
-    known = {short[at] for at in named}
+    section_looks = {short[at] for at in named}
     for at, look in short.items():
-        # Where bold is all that a heading has, an employer's name has it too. Dates follow that.
+        # Where headings are merely bold, an employer's name looks the same. It is told by the dates that follow it.
         following = (
             paragraph.text
             for paragraph in paragraphs[at + 1 : at + 3]
             if not paragraph.depth and not paragraph.text.endswith(".")
         )
-        is_only_bold = look.size <= body * LARGER and not look.capitals
+        is_only_bold = look.size <= body_size * LARGER and not look.capitals
         is_entry = is_only_bold and any(map(YEAR.search, following)) and at + 1 not in named and at + 2 not in named
         is_all_bold = all(run.bold == look.bold for run in paragraphs[at].runs)
-        if at in named or (look in known and is_all_bold and not is_entry and at - 1 not in named):
+        if at in named or (look in section_looks and is_all_bold and not is_entry and at - 1 not in named):
             yield at
 
 
 def _with_entries(
     paragraphs: Sequence[Paragraph], looks: Sequence[_Look | None], levels: Sequence[int]
 ) -> Iterator[int]:
-    """Yield each level. What stands out under a section is an entry, and a second look right under that a position."""
-    ranks: dict[tuple[_Look, bool], int] | None = None
+    """Yield each paragraph's level, with ENTRY and POSITION given to the lines that stand out within a section.
+
+    The first line of a kind decides for all of that kind in its section: POSITION if it comes right under an entry, and
+    else ENTRY. Lines are of one kind if they have the same look, and all or none of them have a year.
+    """
+    ranks: dict[tuple[_Look, bool], int] | None = None  # each kind's level; None where no entries are looked for
     last = 0
     for paragraph, look, level in zip(paragraphs, looks, levels, strict=True):
         if level > TITLE:
             ranks = {} if level == SECTION else None
         elif look and ranks is not None and (look.bold or not look.capitals):
-            kind = (look, bool(YEAR.search(paragraph.text)))
+            has_year = bool(YEAR.search(paragraph.text))
             if_new = POSITION if last == ENTRY else ENTRY
-            level = ranks.setdefault(kind, if_new)
-            if level == last and not kind[1]:
+            level = ranks.setdefault((look, has_year), if_new)
+            if level == last and not has_year:
                 level = 0
         last = level
         yield last

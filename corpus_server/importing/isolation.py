@@ -16,6 +16,7 @@ ENDINGS = tuple(filter(None, _KINDS))
 
 
 def read_file(name: str, content: bytes, *, must_be_confined: bool = False) -> Contents:
+    """Return what a confined process reads from a file. Raise `AskmeError`, with the cause, if the file is refused."""
     try:
         contents = _read(name, content, must_be_confined)
     except subprocess.TimeoutExpired:

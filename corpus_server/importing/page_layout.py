@@ -12,17 +12,18 @@ from simplemma import is_known
 from corpus_server.importing.document import YEAR, Paragraph, Run
 
 # Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
-LINES_OF_A_COLUMN = 3
-MOSTLY = 0.8
-OFTEN = 0.4
-DATE_CHARACTERS = 35
-WORDS_OF_A_FULL_LINE = 3
+LINES_OF_A_COLUMN = 3  # at least
+# Two sides of a page are rows, and no columns, if the side with fewer lines has both of these shares.
+LEVEL_SHARE = 0.8  # of its lines are level with a line of the other side
+DATES_SHARE = 0.4  # of its lines are dates that are level in that way
+DATE_CHARACTERS = 35  # a date or a range of dates has fewer
+WORDS_OF_A_FULL_LINE = 3  # at least
 # These are in ems.
-LINE_GAP = 0.8
-LETTER_WIDTH = 0.6
-HANGING_INDENT = 2.0
-LABEL_WIDTH = 16
-_OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")
+LINE_GAP = 0.8  # the lines of one paragraph are closer than this
+LETTER_WIDTH = 0.6  # a guess at the mean
+HANGING_INDENT = 2.0  # the most by which the lines of one paragraph differ in their indent
+LABEL_WIDTH = 16  # a narrower line above a row of several cells is a label, and does not wrap
+_OPEN_RANGE = re.compile(r"\d\s*(?:[–—-]|to)$")  # "2019 –" at a line's end
 # "2019 – Mar 2021" or "2019 to present" at a line's end.
 _ENDS_IN_A_RANGE = re.compile(r"\d{4}\s*(?:[–—-]|to)\s*(?:\w+\.? )?(?:\d{4}|present|current|now)\)?$", re.I)
 
@@ -77,14 +78,15 @@ def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
     if not best:
         yield fragments
         return
-    within = [*best[0], *best[1]]
+    left, right = best
+    within = [*left, *right]
     top = min(fragment.top for fragment in within)
     taken = set(map(id, within))
     rest = [fragment for fragment in fragments if id(fragment) not in taken]
-    # The column with the owner's name in it opens the page.
+    # The right column is read first if it opens with the largest text, which is taken for the owner's name.
     largest = max(fragments, key=lambda fragment: fragment.size)
-    opens_right = any(fragment is largest for fragment in best[1][:LINES_OF_A_COLUMN])
-    sides = best[::-1] if opens_right else best
+    opens_right = any(fragment is largest for fragment in right[:LINES_OF_A_COLUMN])
+    sides = (right, left) if opens_right else (left, right)
     above = [fragment for fragment in rest if fragment.top < top]
     below = [fragment for fragment in rest if fragment.top >= top]
     for part in (above, *sides, below):
@@ -94,6 +96,7 @@ def _columns(fragments: Sequence[Fragment]) -> Iterator[Sequence[Fragment]]:
 def _side_by_side(fragments: Sequence[Fragment], gutter: float) -> Iterator[tuple[list[Fragment], list[Fragment]]]:
     """Yield what lies left and right of a gutter, in each stretch where no line crosses it."""
     crossings = sorted((fragment.top, fragment.bottom) for fragment in fragments if fragment.x0 < gutter < fragment.x1)
+    # A stretch runs from the foot of one crossing line to the top of the next. Two made-up lines bound the page.
     for (_, top), (bottom, _) in pairwise([(0.0, -1.0), *crossings, (float("inf"), 0.0)]):
         if bottom - top > LINES_OF_A_COLUMN * fragments[0].size / 2:
             band = [fragment for fragment in fragments if top < fragment.middle < bottom]
@@ -103,68 +106,83 @@ def _side_by_side(fragments: Sequence[Fragment], gutter: float) -> Iterator[tupl
 
 
 def _are_columns(left: list[Fragment], right: list[Fragment], drawn: Sequence[Fragment]) -> bool:
-    """Return whether two sides are columns.
+    """Return whether two sides are columns, and not the rows of a table or dates beside their titles.
 
-    Dates beside titles and a table's cells are rows, drawn one row at a time.
+    A PDF draws one column and then the other, but draws rows by going to and fro. `drawn` is in the order of drawing.
     """
     fewer, more = sorted((left, right), key=len)
     if len(fewer) < LINES_OF_A_COLUMN:
         return False
-    sides = {}
+    is_left = {}
     for side in (left, right):
         for fragment in side:
-            sides[id(fragment)] = side is left
-    order = [(fragment.page, sides[id(fragment)]) for fragment in drawn if id(fragment) in sides]
-    turns = sum(page == next_page and side != next_side for (page, side), (next_page, next_side) in pairwise(order))
-    if turns > 2 * len({page for page, _ in order}):
+            is_left[id(fragment)] = side is left
+    order = [(fragment.page, is_left[id(fragment)]) for fragment in drawn if id(fragment) in is_left]
+    side_changes = sum(
+        page == next_page and side != next_side for (page, side), (next_page, next_side) in pairwise(order)
+    )
+    if side_changes > 2 * len({page for page, _ in order}):
         return False
     level = [fragment for fragment in fewer if any(map(fragment.is_level_with, more))]
     dates = [fragment for fragment in level if YEAR.search(fragment.text) and len(fragment.text) < DATE_CHARACTERS]
-    return len(level) < MOSTLY * len(fewer) or len(dates) < OFTEN * len(fewer)
+    return len(level) < LEVEL_SHARE * len(fewer) or len(dates) < DATES_SHARE * len(fewer)
 
 
 def _paragraphs(fragments: Sequence[Fragment]) -> Iterator[Paragraph]:
+    """Yield the paragraphs of one column, from the top. A list item's depth is told from the indent of its bullet."""
     rows: list[list[Fragment]] = []
     for fragment in sorted(fragments, key=lambda piece: piece.middle):
         if rows and rows[-1][0].is_level_with(fragment):
             rows[-1].append(fragment)
         else:
             rows.append([fragment])
-    indents: list[float] = []
+    indents: list[float] = []  # where the bullets of the open lists stand, the outermost first
     for cells in _with_wrapped_lines([sorted(row, key=lambda piece: piece.x0) for row in rows]):
         # A bullet beside a date or a label is a paragraph of its own.
         starts = [at for at, cell in enumerate(cells) if not at or cell[0].bullet is not None]
         for start, end in pairwise([*starts, len(cells)]):
-            bullet = cells[start][0].bullet
-            indents = [] if bullet is None else [*(x for x in indents if x < bullet - cells[start][0].size / 2), bullet]
-            yield Paragraph(
-                [_unwrapped(cell) for cell in cells[start:end]], depth=len(indents), left=cells[start][0].x0
-            )
+            first = cells[start][0]
+            if first.bullet is None:
+                indents = []
+            else:
+                outer = [x for x in indents if x < first.bullet - first.size / 2]
+                indents = [*outer, first.bullet]
+            yield Paragraph([_unwrapped(cell) for cell in cells[start:end]], depth=len(indents), left=first.x0)
 
 
 def _with_wrapped_lines(rows: list[list[Fragment]]) -> list[list[list[Fragment]]]:
-    """Return each row's cells, each with its lines."""
+    """Return the rows as lists of cells, and each cell as a list of its lines.
+
+    A fragment that continues a cell above is added to that cell. The other fragments of its row begin a new row.
+    """
     edge = max(row[-1].x1 for row in rows)
     joined: list[list[list[Fragment]]] = []
-    above: list[tuple[list[Fragment], float]] = []  # the open cells, with how far each may reach
+    above: list[tuple[list[Fragment], float]] = []  # the cells that may go on, each with the x that it may reach
     for row in rows:
-        own = []
-        opened = []
+        new_cells = []
+        opened = []  # the cells that this row begins or continues, in the form of `above`
         for fragment, reach in zip(row, [*(following.x0 for following in row[1:]), edge], strict=True):
             fitting = (pair for pair in above if _goes_on(pair[0][-1], fragment, pair[1], row))
             cell, reach = next(fitting, ([], reach))
             if not cell:
-                own.append(cell)
+                new_cells.append(cell)
             cell.append(fragment)
             opened.append((cell, reach))
-        if own:
-            joined.append(own)
-        above = opened + [pair for pair in above if all(pair[0] is not cell for cell, _ in opened) and not own]
+        if new_cells:
+            joined.append(new_cells)
+            above = opened
+        else:
+            untouched = [pair for pair in above if all(pair[0] is not cell for cell, _ in opened)]
+            above = opened + untouched
     return joined
 
 
 def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fragment]) -> bool:
-    """Return whether the following line continues this one's paragraph."""
+    """Return whether the following line continues this one's paragraph.
+
+    In the main it does if it is aligned under this line, and its first word would not have fitted there. `reach` is how
+    far right this line could have gone, and `row` is the row of `following`.
+    """
     indent = following.x0 - line.x0
     is_under = following.top - line.bottom < LINE_GAP * line.size and following.x0 < line.x1 and line.x0 < following.x1
     if following.bullet is not None or not is_under or abs(line.size - following.size) > 1:
@@ -179,14 +197,18 @@ def _goes_on(line: Fragment, following: Fragment, reach: float, row: Sequence[Fr
         -HANGING_INDENT * line.size < indent < 0 and following.text[0].islower()
     )
     changes_weight = line.runs[-1].bold != following.runs[0].bold and not following.text[0].islower()
-    next_word = (len(following.runs[0].text) + 2) * LETTER_WIDTH * line.size
+    next_word_width = (len(following.runs[0].text) + 2) * LETTER_WIDTH * line.size
     slack = 2 if following.text[0].islower() else 1  # the longest line may end short of the margin
-    is_full = line.x1 + slack * next_word > reach and len(line.runs) >= WORDS_OF_A_FULL_LINE
+    is_full = line.x1 + slack * next_word_width > reach and len(line.runs) >= WORDS_OF_A_FULL_LINE
     is_label = len(row) > 1 and (following is not row[-1] or line.x1 - line.x0 < LABEL_WIDTH * line.size)
     return is_aligned and is_full and not changes_weight and not is_label
 
 
 def _unwrapped(lines: Sequence[Fragment]) -> list[Run]:
+    """Return a cell's lines as one, and join a word that was broken at a line's end.
+
+    A plain hyphen is dropped only if that makes a known word, so "develop-ment" loses it and "data-driven" does not.
+    """
     runs = list(lines[0].runs)
     for line in lines[1:]:
         last = runs[-1]

@@ -32,6 +32,7 @@ from corpus_server.importing.running_lines import without_running_lines
 # Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
 PICTURE_PIXELS = 1800  # of a page's longer side
 LEAST_CONTRAST = 8  # of 255
+UNSEEN_LETTERS = 3  # a word is hidden if so many letters in a row leave no ink
 SPACED_LETTERS = 5  # so many single letters in a row are a heading with letter spacing
 WIDER_GAP = 1.4  # in such a heading, a gap of this many times the usual one ends a word
 BULLET_SIZE_RANGE = (1.5, 8)  # in points, for a bullet that is drawn as a shape
@@ -46,6 +47,7 @@ BULLET_GAP = 3.0  # the most that a bullet stands from its text
 LINE_TOLERANCE = 0.5  # how far letters of one word may differ in their tops, as small capitals do
 SUPERSCRIPT_RISE = 0.2
 STRIKE_HEIGHT = (0.12, 0.55)  # above the baseline
+_POINTS_AN_INCH = 72
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|(?:cm|sf)(?:ss)?bx")  # in a font's name, TeX's included
 _ITALIC = re.compile(r"(?i)ital|oblique|-\w*it$|(?:cm|sf)ti")
 _TOUCHING_BULLETS = tuple("•◦▪●‣")  # some programs leave no gap after these
@@ -120,7 +122,7 @@ def _words(page: Page) -> list[Box]:
 
 
 def _is_icon(shape: Box) -> bool:
-    """Return whether a shape is a letter in an icon font, such as a phone stored as "O". A bullet is none."""
+    """Return whether a shape is a letter in an icon font, such as a phone stored as "O". Bullets do not count."""
     text = shape.get("text", "")
     return bool(text) and not BULLET.fullmatch(text) and bool(_ICONS.search(shape.get("fontname", "")))
 
@@ -130,18 +132,18 @@ class _Picture:
 
     def __init__(self, page: Page) -> None:
         self._scale = PICTURE_PIXELS / max(page.width, page.height)
-        drawn = page.to_image(resolution=72 * self._scale, antialias=True, force_mediabox=True)
+        drawn = page.to_image(resolution=_POINTS_AN_INCH * self._scale, antialias=True, force_mediabox=True)
         self._image = drawn.original.convert("L")
         self._left, self._top, _, _ = page.bbox
         self._rules = [shape for shape in (*page.lines, *page.rects) if shape["height"] < MAX_RULE_THICKNESS]
 
     def shows(self, word: Box) -> bool:
-        """Return whether a reader sees a word. They do not if three letters in a row, or over half, leave no ink."""
+        """Return whether a reader sees a word: it is not tiny or struck out, and enough of its letters leave ink."""
         if word["chars"][0]["size"] < SMALLEST_VISIBLE_POINTS or self._is_struck(word):
             return False
         has_ink = [self._has_ink(letter) for letter in word["chars"] if letter["text"].isalnum()]
         blanks = [len(list(letters)) for is_inked, letters in groupby(has_ink) if not is_inked]
-        return max(blanks, default=0) < 3 and sum(blanks) <= len(has_ink) / 2
+        return max(blanks, default=0) < UNSEEN_LETTERS and sum(blanks) <= len(has_ink) / 2
 
     def _column(self, x: float) -> int:
         return round(float((x - self._left) * self._scale))
@@ -163,8 +165,9 @@ class _Picture:
         return max(shades) - min(shades) >= LEAST_CONTRAST
 
     def _is_struck(self, word: Box) -> bool:
-        """Return whether a rule crosses a word above its baseline. One that is painted over does not count."""
+        """Return whether a rule crosses a word above its baseline. A rule that is painted over does not count."""
         first = word["chars"][0]
+        # `bottom` and a rule's `top` are measured from the page's head, but `_baseline` and `y0` from its foot.
         baseline = first["bottom"] - (_baseline(first) - first["y0"])
         least, most = STRIKE_HEIGHT
         crossing = (
@@ -209,7 +212,7 @@ def _fragments(page: Page, words: Sequence[Box]) -> list[Fragment]:
             fragments.append(new)
     for fragment in fragments:
         _mend_small_capitals(fragment)
-    return _note_bullets(page, fragments)
+    return _with_bullets_set_apart(page, fragments)
 
 
 def _mend_small_capitals(fragment: Fragment) -> None:
@@ -263,7 +266,7 @@ def _with_superscripts(word: Box, first_letter: Box) -> str:
     return "".join(raised(letter["text"]) if is_raised(letter) else letter["text"] for letter in word["chars"])
 
 
-def _note_bullets(page: Page, fragments: list[Fragment]) -> list[Fragment]:
+def _with_bullets_set_apart(page: Page, fragments: list[Fragment]) -> list[Fragment]:
     """Move each fragment's bullet from its text into its field `bullet`, and return those that have text.
 
     A bullet is a letter, or a small shape, as a browser draws it.

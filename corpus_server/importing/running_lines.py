@@ -14,7 +14,10 @@ _PAGE_NUMBER = re.compile(r"(?i)(?:page |- )?(\d{1,3})(?: ?(?:/|of) ?\d{1,3})?(?
 
 
 def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]) -> list[list[Fragment]]:
-    """Return each page without its number and what stands beside that. A line that recurs stays only as the title."""
+    """Return each page's fragments without the lines in its top and bottom margins that have its number or that recur.
+
+    A recurring line is kept on the first page if it is the largest text there, since it is then the title.
+    """
     running: list[Fragment] = []
     recurring: dict[tuple[int, str], list[Fragment]] = defaultdict(list)
     for on_page, page in zip(fragments, pages, strict=True):
@@ -24,6 +27,7 @@ def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]
             if any(written and int(written[1]) in numbers for written in found):
                 running += line
             text = " ".join(fragment.text for fragment in line)
+            # "Ada Lund 2" and "Ada Lund 3" recur, if they are at the same height.
             for unnumbered in {text, *(re.sub(rf"\b{number}\b", "", text, count=1) for number in numbers)}:
                 recurring[round(line[0].top), unnumbered] += line
     first_page = fragments[0] if fragments else []
@@ -36,10 +40,11 @@ def without_running_lines(fragments: list[list[Fragment]], pages: Sequence[Page]
 
 
 def _in_margins(fragments: Sequence[Fragment], page: Page) -> Iterator[list[Fragment]]:
-    left = [
+    """Yield each line in a page's top and bottom margins, as the fragments that are level with one another."""
+    remaining = [
         fragment for fragment in fragments if not MARGIN < (fragment.middle - page.bbox[1]) / page.height < 1 - MARGIN
     ]
-    while left:
-        first, *rest = left
+    while remaining:
+        first, *rest = remaining
         yield [first, *filter(first.is_level_with, rest)]
-        left = [fragment for fragment in rest if not first.is_level_with(fragment)]
+        remaining = [fragment for fragment in rest if not first.is_level_with(fragment)]

@@ -14,6 +14,7 @@ from markdownify import MarkdownConverter
 from soupsieve import SelectorSyntaxError
 
 from corpus_server.importing.document import (
+    ISO_DATE_CHARACTERS,
     Contents,
     Document,
     RefusedFileError,
@@ -38,8 +39,8 @@ _HIDING = re.compile(
 )
 _NOT_FOR_A_WIDE_SCREEN = re.compile(r"(?<!not )print|max-width|dark")
 # Set by hand, not fitted. `benchmarks/cvs.py` shows what a change does.
-SECTION_EMS = 1.12
-TITLE_EMS = 1.6
+SECTION_EMS = 1.12  # a short line in larger type than this is a section's heading
+TITLE_EMS = 1.6  # and in larger type than this, the title
 MAX_HEADING_WORDS = 5
 _IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "%": 100}
 _BOLD = re.compile(r"bold(?:er)?|[6-9]00")
@@ -53,7 +54,7 @@ def read(content: bytes) -> Contents:
         raise RefusedFileError("it is not HTML, whatever its name says")
     title = page.title.get_text(" ", strip=True) if page.title else ""
     date = page.select_one("meta[property='article:published_time'], time.dt-published")
-    published = str(date.get("content") or date.get("datetime") or "")[:10] if date else ""
+    published = str(date.get("content") or date.get("datetime") or "")[:ISO_DATE_CHARACTERS] if date else ""
     sheets = [str(link["href"]) for link in page.select("link[rel~=stylesheet][href]:not([media=print])")]
     is_styled_elsewhere = any(not urlsplit(sheet).netloc for sheet in sheets)
     markdown, hidden = markdown_of(page)
@@ -72,9 +73,12 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
     unseen = [*page.select(_UNSEEN), *(tag for tag in page.find_all(True) if _is_hidden(tag, styles))]
     for tag in page.select(f"{_NOT_TEXT}, {_BYLINE}, {_COMMENTS}"):
         tag.extract()
-    hidden = sum(
-        len(tag.extract().get_text(" ").split()) for tag in unseen if any(parent is page for parent in tag.parents)
-    )
+    hidden = 0
+    for tag in unseen:
+        is_still_in_page = any(parent is page for parent in tag.parents)
+        if is_still_in_page:
+            tag.extract()
+            hidden += len(tag.get_text(" ").split())
     _name_headings(page, styles)
     for tag in page.find_all(True):
         _keep_apart(tag, styles)
@@ -87,7 +91,7 @@ def markdown_of(page: BeautifulSoup) -> tuple[str, int]:
 
 
 def _styles(page: BeautifulSoup) -> Styles:
-    """Return each element's styles. A later rule wins, but nothing shows again what one has hidden."""
+    """Return each element's styles. A later rule wins, except that a value which hides text is never replaced."""
     styles: Styles = defaultdict(dict)
 
     def apply(tag: Tag, source: Any) -> None:
@@ -121,11 +125,13 @@ def _rules(nodes: list[Any], within: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _nested(selector: str, outer: str) -> str:
+    """Return a nested rule's selector in full: ":is(.job) p" for "p" or "& p" within ".job"."""
     parts = (part if "&" in part else f"& {part}" for part in selector.split(","))
     return ",".join(parts).replace("&", f":is({outer})")
 
 
 def _is_hidden(tag: Tag, styles: Styles) -> bool:
+    """Return whether an element's styles hide it, or give its own text nearly the colour of its background."""
     own = styles[id(tag)]
     is_shut = own.get("overflow") == "hidden" and any(
         re.fullmatch(r"0[a-z]*", own.get(name, "")) for name in ("height", "max-height", "width")
@@ -154,8 +160,10 @@ def _name_headings(page: BeautifulSoup, styles: Styles) -> None:
 
 
 def _keep_apart(tag: Tag, styles: Styles) -> None:
-    """Keep apart what the page shows apart: dates that a style sets to the right, and the cells of a table that is a
-    layout.
+    """Change an element so that Markdown keeps what its styles and layout show.
+
+    Parts that stand apart on a line, such as dates set to the right, get a " · " between them. Text that a style makes
+    bold gets `<strong>`. A table that only lays out the page becomes plain blocks.
     """
     own = styles[id(tag)]
     inline = ("span", "time", "b", "strong", "em", "i", "small", "a")
@@ -197,7 +205,8 @@ class _Converter(MarkdownConverter):
         return f"!{link}" if link.startswith("[") else ""
 
     def convert_pre(self, el: Tag, text: str, parent_tags: Any) -> str:
-        bar = "`" * (max([2, *map(len, re.findall("`+", text))]) + 1)
+        longest_run = max(map(len, re.findall("`+", text)), default=0)
+        bar = "`" * max(longest_run + 1, 3)
         if not text.strip():
             return ""
         return "\n\n{0}\n{1}\n{0}\n\n".format(bar, text.strip("\n"))

@@ -24,8 +24,9 @@ from corpus_server.importing.document import (
 )
 
 Element = Any  # lxml's
-LINES_OF_A_LABEL = 2
-COLUMN_POINTS = 100  # only their order matters
+LINES_OF_A_LABEL = 2  # a table's cell with more paragraphs is no label or date; set by hand
+COLUMN_POINTS = 100  # a made-up width for a table's columns, of which only the order matters
+DEFAULT_HALF_POINTS = 20  # the size of text that has none set, in Word's unit
 MAX_STYLE_DEPTH = 20
 _OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # also the wrapper of an encrypted document
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # a second copy of a text box
@@ -50,7 +51,7 @@ def read(content: bytes) -> Contents:
     paragraphs += reader.blocks(document.element.body, document.part)
     if not paragraphs:
         raise RefusedFileError("it has no text. If it is a scan, use the original, or run text recognition (OCR) on it")
-    return Contents([Document(paragraphs)], hidden_words(reader.hidden))
+    return Contents([Document(paragraphs)], hidden_words(reader.hidden_word_count))
 
 
 class _DocumentReader:
@@ -58,7 +59,7 @@ class _DocumentReader:
         self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element.findall(qn("w:style"))}
         self._defaults = document.styles.element.findall(f"{qn('w:docDefaults')}/*")
         self._normal = next((name for name, style in self._styles.items() if _value(style, "w:name") == "Normal"), "")
-        self.hidden = 0
+        self.hidden_word_count = 0
 
     def blocks(self, parent: Element, part: Any) -> Iterator[Paragraph]:
         """Yield the paragraphs under an XML element, those of its tables and text boxes included."""
@@ -80,12 +81,17 @@ class _DocumentReader:
                 yield from self.blocks(child, part)
 
     def _paragraph(self, paragraph: Element, part: Any) -> Iterator[Paragraph]:
+        """Yield a paragraph's lines. A tab or four spaces begin a new cell, and outside a list a break a new line."""
         styles = self._based_on(_value(paragraph, "w:pPr/w:pStyle") or self._normal)
         names = " ".join(_value(style, "w:name") or "" for style in styles).lower()
         heading = re.match(r"title\b|heading (\d)", names)
         is_item = _inherited([paragraph, *styles], "w:pPr/w:numPr/w:numId") not in (None, "0")
-        depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1 if is_item and not heading else 0
-        level = int(heading[1] or 0) + 1 if heading else 0
+        level = 0
+        depth = 0
+        if heading:
+            level = int(heading[1] or 0) + 1  # Word's "Title" is our level 1, and its "Heading 1" our level 2
+        elif is_item:
+            depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1
         lines = [Paragraph([[]], level, depth, quoted="quote" in names)]
         for run in self._runs(paragraph, styles, part):
             for text in re.split(r"(\n|\t| {4,})", run.text):
@@ -99,15 +105,16 @@ class _DocumentReader:
         yield from (_with_typed_bullet(line) for line in lines if line.text and not is_page_number)
 
     def _runs(self, paragraph: Element, styles: list[Element], part: Any) -> Iterator[Run]:
+        """Yield the runs of a paragraph that a reader sees, and count the words of the others as hidden."""
         for run in paragraph.iter(qn("w:r")):
             if _nearest(run, qn("w:p")) is not paragraph:
                 continue
             texts = (qn("w:t"), qn("w:delText"))
             text = "".join((child.text or "") if child.tag in texts else _SIGNS.get(child.tag, "") for child in run)
             chain = [run, *self._based_on(_value(run, "w:rPr/w:rStyle")), *styles, *self._defaults]
-            size = float(_inherited(chain, "w:rPr/w:sz") or 20) / 2
+            size = float(_inherited(chain, "w:rPr/w:sz") or DEFAULT_HALF_POINTS) / 2
             if size < SMALLEST_VISIBLE_POINTS or _is_unseen(run, chain):
-                self.hidden += len(text.split())
+                self.hidden_word_count += len(text.split())
                 continue
             if _inherited(chain, "w:rPr/w:vertAlign") == "superscript":
                 text = raised(text)
@@ -117,6 +124,7 @@ class _DocumentReader:
             yield Run(text, size, _is_on(chain, "w:b"), _is_on(chain, "w:i"), address)
 
     def _based_on(self, name: str | None) -> list[Element]:
+        """Return a style, then the style that it is based on, and so on."""
         chain: list[Element] = []
         while name in self._styles and len(chain) < MAX_STYLE_DEPTH:
             chain.append(self._styles[name])
@@ -125,6 +133,10 @@ class _DocumentReader:
 
 
 def _is_unseen(run: Element, chain: list[Element]) -> bool:
+    """Return whether a run is deleted, hidden, struck out, or too faint against its highlight or shading.
+
+    `chain` is the run and then its styles, in the order in which they are asked for a property.
+    """
     if _nearest(run, *_DELETED) is not None or any(_is_on(chain, key) for key in ("w:vanish", "w:strike", "w:dstrike")):
         return True
     colour = _inherited(chain, "w:rPr/w:color") or "auto"
@@ -139,7 +151,10 @@ def _is_unseen(run: Element, chain: list[Element]) -> bool:
 
 
 def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Paragraph]]]:
-    """Return a table. If it is a grid with gaps, each cell gets its column's name, which says what it means."""
+    """Return a table. In a plain grid with some empty cells, each value is given its column's name: "Level: B2".
+
+    Empty cells are dropped later, after which a value's position would no longer say which column it is in.
+    """
     cells = []
     for row in table:
         cells += row
@@ -153,7 +168,11 @@ def _with_column_names(table: list[list[list[Paragraph]]]) -> list[list[list[Par
 
 
 def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
-    """Yield a table row's paragraphs. Dates or a label stand beside their text, but two long cells are columns."""
+    """Yield a table row's paragraphs.
+
+    Its cells are read across, a line at a time, so that dates or a label stay beside their text. If two cells are long,
+    or one opens with a section's heading, they are columns, and are read one after the other.
+    """
     placed = []
     for column, cell in enumerate(cells):
         if cell:
@@ -163,17 +182,18 @@ def _row(cells: list[list[Paragraph]]) -> Iterator[Paragraph]:
         for cell in placed:
             yield from cell
         return
-    for level in zip_longest(*placed):
-        beside = [paragraph for paragraph in level if paragraph and not paragraph.depth]
+    for across in zip_longest(*placed):
+        beside = [paragraph for paragraph in across if paragraph and not paragraph.depth]
         if beside:
             line = Paragraph([], max(paragraph.heading for paragraph in beside), left=beside[0].left)
             for paragraph in beside:
                 line.cells += paragraph.cells
             yield line
-        yield from (paragraph for paragraph in level if paragraph and paragraph.depth)
+        yield from (paragraph for paragraph in across if paragraph and paragraph.depth)
 
 
 def _with_typed_bullet(line: Paragraph) -> Paragraph:
+    """Return a line, made into a list item if it opens with a bullet that was typed as a character."""
     cell = next(cell for cell in line.cells if any(run.text.strip() for run in cell))
     at, first = next((at, run) for at, run in enumerate(cell) if run.text.strip())
     mark, _, rest = first.text.lstrip().partition(" ")
@@ -188,6 +208,7 @@ def _nearest(element: Element, *tags: str) -> Element:
 
 
 def _value(element: Element, path: str) -> str | None:
+    """Return the `w:val` at a path below an element: "true" for a bare tag such as `<w:b/>`, and None for no tag."""
     found = element.find("/".join(map(qn, path.split("/"))))
     if found is None:
         return None

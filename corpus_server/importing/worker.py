@@ -13,6 +13,7 @@ from retrieval_mcp.confine import NONE, confine
 
 
 def _reader(kind: str, name: str) -> Callable[[bytes], Contents]:
+    """Import and return the function that reads a kind of file. This is done before the process is confined."""
     match kind:
         case "data":
             from corpus_server.importing import data_file
@@ -51,6 +52,6 @@ def _contents(kind: str, name: str, *, must_be_confined: bool) -> Contents:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(
-        msgspec.json.encode(_contents(sys.argv[1], sys.argv[3], must_be_confined=sys.argv[2] == "True"))
-    )
+    file_kind, confinement_required, file_name = sys.argv[1:4]
+    contents = _contents(file_kind, file_name, must_be_confined=confinement_required == "True")
+    sys.stdout.buffer.write(msgspec.json.encode(contents))

@@ -1,4 +1,7 @@
-"""One line of a CV, taken apart: its dates, and the titles, names and places beside them."""
+"""One line of a CV, taken apart: its dates, and the titles, names and places beside them.
+
+A *caption* is a line that heads an entry, such as "Engineer, Acme, Leeds | 2019 – 2021", as opposed to prose.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +23,7 @@ _PART_BREAK = re.compile(r"\s*([,;:()\[\]—–]|(?<=\w)- | -(?= |$|[A-Z])| / |\
 _FULL_STOP = re.compile(r"(?:(?<=\w{4})(?<!Sept)(?<!Prof)|(?<=[\d)])|(?<=now))\.\s+(?=[A-Z])|(?<!Inc)(?<!Ltd)\.$")
 _ADDRESS = re.compile(r"https?://\S+|\S+@\S+\.\w+")
 _PROMOTION = re.compile(r"(?i)[,;]? (?:then|later|promoted to) ")
-# A name has "the" only at its start or after a preposition.
+# The sign of a sentence: "the", "a" or "my" where a name would not have it. "Friends of the Earth" is a name.
 _SENTENCE = re.compile(r"(?<!\bof)(?<!\bfor)(?<!\bin)(?<!\bon)(?<!\band)(?<!\bto) (?:the|an?|my|our)\b")
 _SPEAKER = re.compile(r"\b(?:I|[Ww]e) [a-z]")
 # "2 yrs 3 mos", as LinkedIn writes it.
@@ -39,7 +42,7 @@ class CaptionPart(Struct, frozen=True):
 
     @property
     def is_in_small_letters(self) -> bool:
-        """Whether it has a word that a name would begin with a capital."""
+        """Whether it has several words, and one is in small letters where a name would have a capital."""
         words = [word for word in self.text.split() if not is_stop_word(word, "en")]
         return len(words) > 1 and any(word.islower() and word.isalpha() for word in words)
 
@@ -48,11 +51,11 @@ class Caption(Struct, frozen=True):
     period: Period | None = None
     parts: tuple[CaptionPart, ...] = ()
     is_labelled: bool = False  # as in "Employer: Acme"
-    is_duration: bool = False  # it has nothing but a length of time, which is that at the employer above it
+    is_duration: bool = False  # it is only a length of time, such as LinkedIn's "2 yrs 3 mos" under an employer
 
 
 def captions_in(line: str, language: str) -> list[Caption]:
-    """Return more than one for "Analyst, then engineer from 2012", and none if the line reads as prose."""
+    """Return a line's captions: mostly one, two for "Analyst, then engineer from 2012", and none for prose."""
     opening = _FULL_STOP.split(_ADDRESS.sub("", line[:MAX_CAPTION_CHARACTERS]), maxsplit=1)[0]
     is_a_sentence = line.endswith(".") and len(opening.split()) > MAX_PART_WORDS and not re.search(r"\d\d", opening)
     ends_a_sentence = line[:1].islower() and line.endswith(".")
@@ -75,15 +78,15 @@ def _caption(text: str, language: str) -> Caption | None:
     parts: list[CaptionPart] = []
     for cell in _CELL_BREAK.split(rest):
         parts += _parts(cell)
-    labels = [part for part in parts if _is_label(part.text, language)]
+    names = [part for part in parts if _is_name_or_title(part.text, language)]
     # What comes after the names may be prose, but what comes first may not.
-    if parts and parts[0] not in labels:
+    if parts and parts[0] not in names:
         return None
-    is_told = len(labels) < len(parts) and _length(labels) < _length(parts) / 2
-    if not written and (is_told or (colon and not is_labelled)):
+    is_mostly_prose = len(names) < len(parts) and _length(names) < _length(parts) / 2
+    if not written and (is_mostly_prose or (colon and not is_labelled)):
         return None
     period = written.period if written else None
-    return Caption(period, tuple(labels), is_labelled)
+    return Caption(period, tuple(names), is_labelled)
 
 
 def _length(parts: Sequence[CaptionPart]) -> int:
@@ -91,13 +94,16 @@ def _length(parts: Sequence[CaptionPart]) -> int:
 
 
 def _parts(cell: str) -> Iterator[CaptionPart]:
+    """Yield the parts of a cell, each with how it joins the one before: "Engineer at Acme, Leeds" has three."""
     pieces = _PART_BREAK.split(cell)
-    joints = [_joint(mark) for mark in ("|", *pieces[1::2])]
+    marks = pieces[1::2]  # the split keeps them, so texts and marks take turns
+    joints = [_joint(mark) for mark in ("|", *marks)]
     texts = [piece.strip(" .-*") for piece in pieces[::2]]
     for at, (text, joint) in enumerate(zip(texts, joints, strict=True)):
         if text and not _NO_NAME.fullmatch(text) and not _DURATION.fullmatch(text):
-            following = texts[at + 1] if pieces[2 * at + 1 : 2 * at + 2] == [","] else ""
-            ends_a_place = joint == "comma" and len(text) == 2 and follows_a_town(text)
+            is_before_a_comma = at < len(marks) and marks[at] == ","
+            following = texts[at + 1] if is_before_a_comma else ""
+            ends_a_place = joint == "comma" and len(text) == 2 and follows_a_town(text)  # as "CA" does
             yield CaptionPart(
                 text, joint, is_place(text) or ends_a_place, bool(following) and follows_a_town(following)
             )
@@ -111,12 +117,12 @@ def _joint(mark: str) -> Joint:
     return "cell" if mark in ("|", ")", "]") else "comma"
 
 
-def _is_label(part: str, language: str) -> bool:
+def _is_name_or_title(part: str, language: str) -> bool:
     """Return whether it is a name or a title. "Hired two engineers" and "Reported to the director" are neither."""
     words = part.split()
     telling = [word for word in words if not is_stop_word(word, language) and words_of(word)]
     opens_with_verb = words[0].endswith("ed") and sum(word.islower() for word in words) > 1
     if len(words) > MAX_PART_WORDS or opens_with_verb or _SENTENCE.search(part) or not words_of(part):
         return False
-    small = sum(word.islower() and "." not in word for word in telling)
-    return small * 2 < len(telling) or len(telling) <= 3 or words_of(part)[-1] in WORDS["occupations"]
+    in_small_letters = sum(word.islower() and "." not in word for word in telling)
+    return in_small_letters * 2 < len(telling) or len(telling) <= 3 or words_of(part)[-1] in WORDS["occupations"]

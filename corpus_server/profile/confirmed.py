@@ -1,7 +1,8 @@
 """The table in which the owner confirms what a CV says. It is a private note.
 
-A row counts for a reader only while they can read its lines, its title and its employer in the CV itself. So it follows
-a CV that is renamed, shows nothing of one that is hidden, and lapses when its lines are changed.
+Each row has one entry, with a copy of the CV's lines that it was read from. A row counts for a reader only while they
+can read those lines, the title and the employer in the CV itself. So a row still holds if the CV is renamed, shows
+nothing if the CV is hidden, and lapses if those lines are changed.
 """
 
 import re
@@ -38,6 +39,7 @@ def plain_words(text: str) -> str:
 
 
 def line_of(note: Note, block: int) -> str:
+    """Return the opening words of a block, as the table keeps them."""
     return " ".join(note.blocks[block].prose.split()[:MAX_LINE_WORDS]).replace("¶", " ")
 
 
@@ -54,7 +56,8 @@ def rows_in(tables: Iterable[Note]) -> list[Row]:
         cells = [cell.strip() for cell in block.text.split(CELL_BREAK)]
         kinds = [kind for kind in ROW_KINDS if kind == fold(cells[0])]
         if kinds and len(cells) == len(COLUMNS):
-            rows.append(Row(kinds[0], cells[1], cells[2], cells[3], tuple(cells[4].split(LINE_BREAK.strip()))))
+            _, title, employer, period, lines = cells
+            rows.append(Row(kinds[0], title, employer, period, tuple(lines.split(LINE_BREAK.strip()))))
     return rows
 
 
@@ -75,7 +78,7 @@ class Cv:
         self._words = plain_words(" ".join(block.text for block in note.blocks))
 
     def has(self, words: str) -> bool:
-        """Return whether each part of a title or a name stands in it."""
+        """Return whether the CV has each part of a title or a name, where the parts are divided by commas."""
         return all(plain_words(part) in self._words for part in words.split(",") if plain_words(part).strip())
 
     def lines_with(self, title: str, employer: str, dates: str) -> tuple[str, ...]:
@@ -92,7 +95,7 @@ class Cv:
         return tuple(line_of(self._note, at) for at in min(runs, key=lambda run: run[-1] - run[0]))
 
     def blocks_of(self, row: Row) -> tuple[int, ...]:
-        """Return where a row's lines are, as close together as they can be. Empty if one is not there."""
+        """Return the blocks that are a row's lines, in order and as close together as can be. Empty if one is gone."""
         places = []  # for each of the row's lines, the blocks that are that line
         for wanted in map(plain_words, row.lines):
             places.append([at for at, line in enumerate(self._lines) if line == wanted])
@@ -116,13 +119,18 @@ class Cv:
         yield from (entry for entry in proposed if not settled.issuperset(self._dated_blocks(entry)))
 
     def _dated_blocks(self, entry: Entry) -> list[int]:
+        """Return those of an entry's blocks that have a date, or all of them if none has."""
         return [at for at in entry.blocks if re.search(r"\d\d", self._lines[at])] or list(entry.blocks)
 
 
 def _ending_at(end: int, places: Sequence[Sequence[int]]) -> tuple[int, ...]:
+    """Return a block for each of a row's lines, working upwards from `end` to the nearest each time, or nothing.
+
+    `places` has, for each line, the blocks that are that line. `end` is one of those of the last line.
+    """
     run = [end]
-    for own in reversed(places[:-1]):
-        above = [at for at in own if at < run[0]]
+    for blocks in reversed(places[:-1]):
+        above = [at for at in blocks if at < run[0]]
         if not above:
             return ()
         run.insert(0, above[-1])

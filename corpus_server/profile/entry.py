@@ -7,6 +7,7 @@ from msgspec import Struct
 from corpus_server.profile.periods import Period
 
 EntryKind = Literal["job", "education", "break"]
+# How an entry is known: it was kept as data, the owner confirmed it, or it is a guess from a CV in prose.
 Standing = Literal["structured", "confirmed", "proposed"]
 
 
@@ -16,8 +17,8 @@ class Entry(Struct, frozen=True):
     employer: str  # or the school
     period: Period
     path: str
-    blocks: tuple[int, ...]  # those of the note that it was read from
-    details: tuple[int, ...] = ()  # those that tell what was done there
+    blocks: tuple[int, ...]  # the note's blocks that it was read from
+    details: tuple[int, ...] = ()  # the blocks that tell what was done there
     standing: Standing = "proposed"
 
     @property
@@ -26,5 +27,5 @@ class Entry(Struct, frozen=True):
 
     @property
     def is_known(self) -> bool:
-        """Whether the server may word a sentence or work out a figure from it. A guess at a layout may not be."""
+        """Whether it is more than a guess, so that the server may word a sentence or work out a figure from it."""
         return self.standing != "proposed"

@@ -43,12 +43,13 @@ def bio_source(scope: Scope) -> tuple[Note, int] | None:
 def bio_of(scope: Scope) -> str:
     source = bio_source(scope)
     if source:
-        return source[0].blocks[source[1]].prose
+        note, block = source
+        return note.blocks[block].prose
     return scope.site.masthead.bio
 
 
 def addresses_of(scope: Scope) -> list[str]:
-    """Return one for each network, from the CVs that this reader sees and from the site's config."""
+    """Return the owner's address on each network, from the CVs that this reader sees and from the site's config."""
     if not scope.collection.notes:
         return []
     in_cvs = chain.from_iterable(note.meta.elsewhere for note in scope.cvs)

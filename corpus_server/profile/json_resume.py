@@ -112,9 +112,9 @@ def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resu
 
 def _work(job: Entry, scope: Scope) -> Work:
     blocks = scope.collection.notes[job.path].blocks
-    told: list[Block] = [blocks[at] for at in job.details if at not in job.blocks]
-    summary = " ".join(block.prose for block in told if block.kind == "text")
-    highlights = [block.prose for block in told if block.kind == "item"]
+    details: list[Block] = [blocks[at] for at in job.details if at not in job.blocks]
+    summary = " ".join(block.prose for block in details if block.kind == "text")
+    highlights = [block.prose for block in details if block.kind == "item"]
     return Work(job.employer, job.title, *_dates(job), summary, highlights)
 
 

@@ -27,11 +27,13 @@ class Listed(Struct, frozen=True):
 def listed_in(note: Note) -> Iterator[Listed]:
     """Yield each line that stands under a heading of skills, projects or publications."""
     kind = _kind_named(note.title)
-    level = 0
-    has_headings = False
+    level = 0  # of the line that named the present section
+    has_headings = False  # the projects have a heading each, so other lines are nested under those
     for index, block in enumerate(note.blocks[:MAX_BLOCKS]):
         opens_list = index + 1 < len(note.blocks) and note.blocks[index + 1].kind == "item"
-        if _may_name_a_section(block, opens_list=opens_list) and (_kind_named(block.text) or _ends(block, level)):
+        if _may_name_a_section(block, opens_list=opens_list) and (
+            _kind_named(block.text) or _ends_section(block, level)
+        ):
             kind = _kind_named(block.text)
             level = block.level or BELOW_HEADINGS
             has_headings = False
@@ -47,11 +49,13 @@ def _may_name_a_section(block: Block, *, opens_list: bool) -> bool:
     return bool(block.level) or (is_label and (opens_list or bool(section_of(block.text))))
 
 
-def _ends(block: Block, level: int) -> bool:
+def _ends_section(block: Block, level: int) -> bool:
     return (block.level or BELOW_HEADINGS) <= level
 
 
 def _kind_named(heading: str) -> ListKind | None:
+    """Return the kind of list that a heading opens. "Skills to learn" opens none."""
     words = words_of(heading)
-    is_such = len(words) <= MAX_HEADING_WORDS and WORDS["not_held"].isdisjoint(words)
-    return next((kind for kind in _KINDS if is_such and not WORDS[f"{kind}_headings"].isdisjoint(words)), None)
+    if len(words) > MAX_HEADING_WORDS or not WORDS["not_held"].isdisjoint(words):
+        return None
+    return next((kind for kind in _KINDS if not WORDS[f"{kind}_headings"].isdisjoint(words)), None)

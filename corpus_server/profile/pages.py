@@ -16,23 +16,28 @@ def is_cv(note: Note, owner: str) -> bool:
 def is_about_the_owner(note: Note, owner: str) -> bool:
     """Return whether it is the CV, the home page, or a page such as "About", "Now" or "Contact"."""
     meta = note.meta
-    if not (meta.home or meta.laid_out or meta.structured or _has_a_telling_word(note.path, note.title, meta.aliases)):
+    if not (
+        meta.home or meta.laid_out or meta.structured or _may_be_about_the_owner(note.path, note.title, meta.aliases)
+    ):
         return False
     is_home = meta.home or (not note.folder and bool(FOLDER_PAGE.fullmatch(note.name)))
-    is_such = is_home or meta.laid_out or is_cv(note, owner) or is_named(note, "personal_pages", owner)
-    return meta.is_by(owner) and (is_such or is_named(note, "further_pages", owner))
+    is_personal = is_home or meta.laid_out or is_cv(note, owner) or is_named(note, "personal_pages", owner)
+    return meta.is_by(owner) and (is_personal or is_named(note, "further_pages", owner))
 
 
 @lru_cache(REMEMBERED_NAMES)
-def _has_a_telling_word(path: str, title: str, aliases: tuple[str, ...]) -> bool:
-    """Return whether a note's names could be those of such a page, which spares most notes the full test."""
+def _may_be_about_the_owner(path: str, title: str, aliases: tuple[str, ...]) -> bool:
+    """Return whether a note's names have a word such as "CV" or "About". This spares most notes the full test."""
     words = words_of(" ".join([path.rpartition("/")[2], title, *aliases]))
-    telling = WORDS["cv_names"] | WORDS["personal_pages"] | WORDS["further_pages"]
-    return bool(FOLDER_PAGE.fullmatch(path)) or not telling.isdisjoint(words)
+    page_words = WORDS["cv_names"] | WORDS["personal_pages"] | WORDS["further_pages"]
+    return bool(FOLDER_PAGE.fullmatch(path)) or not page_words.isdisjoint(words)
 
 
 def is_named(note: Note, kind: str, owner: str) -> bool:
-    """Return whether a note's name, title or alias is of a kind. "Alice's CV" and "people/alice/cv" are another's."""
+    """Return whether a note's name, title or alias makes it the owner's page of a kind.
+
+    `kind` is a list in `vocabulary.toml`, such as "cv_names". "Alice's CV" and "people/alice/cv" are someone else's.
+    """
     allowed = WORDS[kind] | WORDS["cv_name_fillers"] | {*words_of(owner), "s"}
 
     def says_so(name: str) -> bool:
@@ -45,7 +50,7 @@ def is_named(note: Note, kind: str, owner: str) -> bool:
         and not note.meta.addresses
         and not allowed.issuperset(words_of(note.folder.rpartition("/")[2]))
     )
-    # A CV is often titled with a name, so the file's name counts unless that name is known to be another's.
+    # `cv.md` is often titled with a person's name. So the file's name counts, unless the title is not the owner's name.
     is_anothers = bool(owner) and not allowed.issuperset(words_of(note.title)[:1])
     return not is_nested and (says_so(note.title) or (says_so(note.name) and not is_anothers))
 

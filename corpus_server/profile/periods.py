@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from dateparser.date import DateDataParser
 
 MONTHS_A_YEAR = 12
-MIDYEAR = 6  # where a bare year is taken to lie
+MIDYEAR = 6  # the month that is assumed for a year without one
+MAX_YEARS_AHEAD = 10  # a year such as '35 is read as the latest that is no further in the future
 # A year from 1950 on, or '19, but no sum of money or percentage.
 _YEAR = re.compile(r"(?<![\w$£€,])(?:19[5-9]\d|20\d\d)(?![\w%]|,\d)|(?<!\w)['’]\d\d\b")
-# What may belong to the date around its year. The library says whether it does.
+# What may belong to the date around its year. `dateparser` says whether it does.
 _BEFORE_YEAR = re.compile(r"(?:\b\d{1,2}\.? )?\b[^\W\d]{3,10}\.?(?: \d{1,2},| de|,)?[ -]?$|\b(?:\d{1,2}[./-]){1,2}$")
 _AFTER_YEAR = re.compile(r"[./-]\d\d?(?:[./-]\d\d)?\b(?![./-]\d)")  # the -03 or -03-01 after a year
 # The "Summer " or "Q3 " before a year.
@@ -29,14 +30,14 @@ _STILL = re.compile(
     rf"(?i)(?:{_UNTIL}|\s+)(?:to )?(?:the )?(?:present(?: day)?|now|current(?:ly)?|today|date|ongoing|onwards?"
     rf"|heute|presente|actualidad)\b|\s*[-‐‑–—→]\s*(?=$|[)|:·])"
 )
-_SHORT_END = re.compile(r"\s?[-–—/]\s?(\d\d)\b")
+_SHORT_END = re.compile(r"\s?[-–—/]\s?(\d\d)\b")  # the "–21" of "2019–21"
 _SINCE = re.compile(r"(?i)\b(?:since|from|seit|desde|depuis)\s+$")
 _MONTH_UNTIL = re.compile(rf"(?i)\b([^\W\d]{{3,10}})\.?{_UNTIL}$")  # the "Mar – " of "Mar – Jun 2019"
 
 
 class Month(Struct, frozen=True):
     year: int
-    month: int = 0  # not given
+    month: int = 0  # from 1, or 0 if only the year is given
 
     @classmethod
     def now(cls) -> "Month":
@@ -45,6 +46,7 @@ class Month(Struct, frozen=True):
 
     @property
     def count(self) -> int:
+        """The number of months since the year 0, by which to compare and subtract."""
         return self.year * MONTHS_A_YEAR + (self.month or MIDYEAR)
 
     def __str__(self) -> str:
@@ -69,7 +71,7 @@ class Period(Struct, frozen=True):
 
     @property
     def is_current(self) -> bool:
-        """One that ends in this bare year may be over."""
+        """Whether it has begun and not ended. If it ends in this year and gives no month, it counts as ended."""
         now = Month.now()
         goes_on = not self.end or (self.end.year, self.end.month) >= (now.year, now.month)
         return goes_on and (self.start.year, self.start.month) <= (now.year, now.month)
@@ -110,7 +112,10 @@ class Length(Struct, frozen=True):
 
 
 def length_of(periods: Iterable[Period]) -> Length:
-    """Return the length of some periods up to today, with their first and last months. No month counts twice."""
+    """Return the length of some periods together, up to today. No month counts twice.
+
+    A period includes its first and its last month, so January to March is three months.
+    """
     listed = list(periods)
     now = Month.now().count
     months = []
@@ -122,6 +127,7 @@ def length_of(periods: Iterable[Period]) -> Length:
     together = len(set().union(*months))
     shared = sum(map(len, months)) - together
     is_exact = all(period.start.month and period.last.month for period in listed)
+    # Each change of job may share one month, which is not yet an overlap.
     return Length(together, is_exact, overlapped=shared >= len(listed))
 
 
@@ -135,19 +141,22 @@ def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
     since = _SINCE.search(text, 0, begins)
     opens = since.start() if since else begins
     second = next(dates, None)
-    if second and _joins(text[ends : second[1]], second[0].year - start.year):
-        if start.year <= second[0].year:
-            return WrittenPeriod(Period(start, second[0]), opens, second[2])
-        return None
+    if second:
+        end, second_begins, second_ends = second
+        if _joins(text[ends:second_begins], end.year - start.year):
+            if start.year <= end.year:
+                return WrittenPeriod(Period(start, end), opens, second_ends)
+            return None
     still = _STILL.match(text, ends)
     if still:
         return WrittenPeriod(Period(start, None), opens, still.end())
     short = _SHORT_END.match(text, ends)
     if short:
-        return WrittenPeriod(Period(start, Month(start.year + (int(short[1]) - start.year) % 100)), opens, short.end())
+        years_later = (int(short[1]) - start.year) % 100  # so "1998–02" ends in 2002
+        return WrittenPeriod(Period(start, Month(start.year + years_later)), opens, short.end())
     earlier = _MONTH_UNTIL.search(text, 0, begins)
     if earlier:
-        month = _read(f"{earlier[1]} {start.year}", language)
+        month = _month_in(f"{earlier[1]} {start.year}", language)
         if month:
             return WrittenPeriod(Period(month, start), earlier.start(), ends)
     period = Period(start, None) if since else Period(start, start, ranged=False)
@@ -155,6 +164,7 @@ def period_in(text: str, language: str = "en") -> WrittenPeriod | None:
 
 
 def _joins(between: str, years_apart: int) -> bool:
+    """Return whether the text between two dates makes them one period, as in "2019 to 2021" or "2019 and 2020"."""
     return bool(re.fullmatch(f"(?i){_UNTIL}", between)) or (between.strip() in ("and", "&") and years_apart == 1)
 
 
@@ -171,11 +181,11 @@ def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
         if season:
             begins = season.start()
         else:
-            month = _read(f"{before[0]} {year}", language) if before else None
+            month = _month_in(f"{before[0]} {year}", language) if before else None
             if before and month:
                 begins = before.start()
             elif after and not _ends_a_range(year, after):
-                month = _read(f"{year}{after[0]}", language)
+                month = _month_in(f"{year}{after[0]}", language)
                 if month:
                     ends = after.end()
         yield month or Month(year), begins, ends
@@ -185,20 +195,20 @@ def _dates(text: str, language: str) -> Iterator[tuple[Month, int, int]]:
 def _in_full(year: str) -> int:
     if year.isdigit():
         return int(year)
-    latest = Month.now().year + 10
+    latest = Month.now().year + MAX_YEARS_AHEAD
     return latest - (latest - int(year[1:])) % 100
 
 
 def _ends_a_range(year: int, after: re.Match[str]) -> bool:
-    """Return whether the 11 of "2008-11" is a year. Beside another date it is a November."""
+    """Return whether the 11 of "2008-11" is the year 2011. Before another date or "present", it is November."""
     is_later = re.fullmatch(r"[-/]\d\d", after[0]) and int(after[0][1:]) > year % 100
     return bool(is_later) and len(_YEAR.findall(after.string)) == 1 and not _STILL.match(after.string, after.end())
 
 
-def _read(spelling: str, language: str) -> Month | None:
-    read = _parser(language).get_date_data(spelling)
-    if read.date_obj and read.period != "year":
-        return Month(read.date_obj.year, read.date_obj.month)
+def _month_in(spelling: str, language: str) -> Month | None:
+    parsed = _parser(language).get_date_data(spelling)
+    if parsed.date_obj and parsed.period != "year":
+        return Month(parsed.date_obj.year, parsed.date_obj.month)
     return None
 
 

@@ -12,7 +12,7 @@ _CODE = re.compile(r"[A-Z]{2,3}")
 
 
 @cache
-def _known() -> frozenset[str]:
+def _known_places() -> frozenset[str]:
     """Return the names of countries, of their regions, and of the cities that time zones are named for."""
     import pycountry
 
@@ -25,7 +25,7 @@ def _known() -> frozenset[str]:
 
 def is_place(name: str) -> bool:
     shortened = re.sub(r"(?i)^(?:republic of|the) ", "", name)
-    return bool(_NO_TOWN.fullmatch(name)) or fold(shortened) in _known()
+    return bool(_NO_TOWN.fullmatch(name)) or fold(shortened) in _known_places()
 
 
 def follows_a_town(name: str) -> bool:

@@ -26,12 +26,12 @@ class Profile(Struct, frozen=True):
     owner: str
     entries: tuple[Entry, ...]  # oldest first
     cvs: tuple[Note, ...]  # the main one first
-    pages: tuple[Note, ...]  # those, and all others about the owner
+    pages: tuple[Note, ...]  # the CVs, and all other pages about the owner
     lists: tuple[Listed, ...]
 
     @property
     def jobs(self) -> list[Entry]:
-        """Time at an employer is left out where the positions held there are given."""
+        """The jobs, oldest first. An entry with no title is left out if others give the titles at that employer."""
         every = [entry for entry in self.entries if entry.kind == "job"]
         titled = {entry.employer for entry in every if entry.title}
         return [entry for entry in every if entry.title or entry.employer not in titled]
@@ -47,7 +47,7 @@ class Profile(Struct, frozen=True):
 
     @property
     def current(self) -> list[Entry]:
-        """The jobs that run to today, the main one first. A CV lists that first."""
+        """The jobs that run to today, in the CV's own order, which is taken to have the main one first."""
         held = [job for job in self.jobs if job.period.is_current and job.period.ranged]
         return sorted(held, key=lambda job: job.blocks[-1])
 
@@ -69,6 +69,7 @@ def profile_of(scope: Scope) -> Profile:
 
 
 def entries_in(note: Note, rows: Iterable[Row], *, is_a_cv: bool = True) -> list[Entry]:
+    """Return a note's entries: from its data, or else guessed from its prose and corrected by the owner's rows."""
     if note.meta.structured or note.meta.laid_out:
         return list(structured.read_entries(note))
     return list(Cv(note).entries(rows, prose.read_entries(note, is_cv=is_a_cv)))
@@ -104,20 +105,24 @@ def _profiles(collection: Collection) -> Callable[[str, str, tuple[Row, ...]], P
 
 
 def _with_laid_out(told: list[Entry], pages: Sequence[Note]) -> list[Entry]:
-    """Add the entries of pages that hold one each. Together they rank below a data file, and above a CV in prose."""
-    whole = {entry.kind for entry in told if entry.standing == "structured"}
-    own = []
+    """Return the entries so far, with those from pages whose front matter holds an entry.
+
+    Such pages are ignored for a kind of entry that a data file gives. Where a CV in prose has the same entry, theirs
+    wins.
+    """
+    kinds_from_data = {entry.kind for entry in told if entry.standing == "structured"}
+    laid_out = []
     for page in pages:
         for entry in structured.read_entries(page):
-            if entry.kind not in whole:
-                own.append(entry)
-    return [*own, *_not_yet_told(told, own)]
+            if entry.kind not in kinds_from_data:
+                laid_out.append(entry)
+    return [*laid_out, *_not_yet_told(told, laid_out)]
 
 
 def _precedence(note: Note, owner: str) -> tuple[bool, bool, bool, bool, str]:
-    """Rank a page.
+    """Return a key that sorts CVs before other pages.
 
-    Of several CVs, one that is no draft comes first, then data, and then the file that is named as one.
+    Then a page with no hiding mark comes first, then one that is kept as data, and then a file that is named as a CV.
     """
     is_named_so = not {"cv", "resume"}.isdisjoint(words_of(note.name))
     return not is_cv(note, owner), bool(note.meta.hidden_by), not note.meta.structured, not is_named_so, note.path
@@ -125,8 +130,9 @@ def _precedence(note: Note, owner: str) -> tuple[bool, bool, bool, bool, str]:
 
 def _not_yet_told(entries: Sequence[Entry], told: Sequence[Entry]) -> list[Entry]:
     """Return the entries that are new. Two notes may tell of one job in other words, and the first telling is kept."""
-    whole = {entry.kind for entry in told if entry.standing == "structured"}  # the owner chose what that leaves out
-    fresh = [entry for entry in entries if entry.kind not in whole or entry.standing != "structured"]
+    # Once a data file has given the jobs, say, a second data file adds none: the owner chose what the first leaves out.
+    kinds_from_data = {entry.kind for entry in told if entry.standing == "structured"}
+    fresh = [entry for entry in entries if entry.kind not in kinds_from_data or entry.standing != "structured"]
     return [entry for entry in fresh if not any(_is_the_same(entry, other) for other in told)]
 
 

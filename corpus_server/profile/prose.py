@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from corpus_server.corpus.note import Note
 from corpus_server.profile.captions import Caption, CaptionPart
 from corpus_server.profile.entry import Entry, EntryKind
-from corpus_server.profile.lines import BELOW_HEADINGS, CvLine, lines_of
+from corpus_server.profile.lines import BELOW_HEADINGS, SECTION_LEVEL, CvLine, lines_of
 from corpus_server.profile.periods import Period
 from corpus_server.profile.vocabulary import degree_level, has, is_break, is_job_title, split_after_title
 
+# How far from its dates an entry's title and employer are looked for.
 LINES_ABOVE = 3
 LINES_BELOW = 2
 # How much each sign speaks for a name's being the employer. They were set by hand on a dozen public CVs.
@@ -30,16 +31,18 @@ MAY_BE_A_TOWN = -1.2
 BELOW_THE_CAPTION = -1.2
 A_LINE_FURTHER = -0.6
 ONE_OF_A_LIST = -2.0
-# As the employer of the position before.
+# The scores of the employer of the position before, as that of this one too.
 SURELY_THE_SAME = 3.2
 PERHAPS_THE_SAME = 1.4
 AFTER_THE_TITLE = 0.9  # the rest of a part such as "CEO Acme"
-LEAST = -0.5
+LEAST_SCORE = -0.5  # an employer must score more
 
 
 class _Found(Struct, frozen=True):
+    """A candidate for an entry's title or employer."""
+
     text: str
-    at: int  # its line
+    at: int  # the index of its line
     score: float = 0.0
 
 
@@ -47,8 +50,8 @@ class _Group(Struct, frozen=True):
     """An employer on a line of its own, which may have several positions under it."""
 
     name: _Found
-    whole: Period | None  # the time there, if it gives that
-    is_announced: bool  # it gives that or its length
+    whole: Period | None  # the whole time at this employer, if the CV gives it
+    is_announced: bool  # the CV gives that time or its length, which suggests that positions follow
 
     def may_hold(self, period: Period | None) -> bool:
         if not self.whole or not period:
@@ -62,18 +65,20 @@ def read_entries(note: Note, *, is_cv: bool) -> list[Entry]:
     Outside a CV, only what stands under a heading of jobs or of education is read.
     """
     lines = list(lines_of(note, is_cv=is_cv))
+    # A first reading finds where this CV usually puts its titles. A second uses that for titles with no known word.
     first_reading = _EntryReader(note.path, lines, None)
     entries = list(first_reading.entries())
     if first_reading.title_offsets:
         usual_offset = first_reading.title_offsets.most_common(1)[0][0]
         entries = list(_EntryReader(note.path, lines, usual_offset).entries())
-    starts = {line.block for line in lines if line.names_section or line.rank <= 2}
+    starts = {line.block for line in lines if line.names_section or line.rank <= SECTION_LEVEL}
     for entry in entries:
         starts.update((entry.blocks[0], entry.blocks[-1]))
     return [replace(entry, details=_details(entry, sorted(starts), len(note.blocks))) for entry in entries]
 
 
 def _details(entry: Entry, starts: Sequence[int], count: int) -> tuple[int, ...]:
+    """Return the blocks from an entry's last line up to the next entry or section, or to the last of `count` blocks."""
     first = entry.blocks[-1]
     return tuple(range(first, next((start for start in starts if start > first), count)))
 
@@ -83,7 +88,7 @@ class _EntryReader:
         """Start at the top of a CV. `title_offset` is how many lines below its dates a job's title usually stands."""
         self._path = path
         self._lines = lines
-        self._taken = -1  # the last line of the entry before
+        self._last_used = -1  # the last line of the entry before
         self._group: _Group | None = None
         self._title_offset = title_offset
         self._has_entry = False  # in this section
@@ -103,18 +108,18 @@ class _EntryReader:
         near = self._near(at)
         title = self._title(at, near)
         employer = self._employer(at, near, title)
-        if title and employer and employer.score == AFTER_THE_TITLE:
+        if title and employer and employer.score == AFTER_THE_TITLE:  # both are in one part, as in "CEO Acme"
             title = replace(title, text=split_after_title(title.text)[0])
         is_detail = dated.is_item and not title and self._has_entry
         if is_detail or not (title or employer):
             return
         used = {at, *(found.at for found in (title, employer) if found)}
-        self._taken = max(used)
+        self._last_used = max(used)
         self._has_entry = True
         if title and dated.section == "job":
             self.title_offsets[title.at - at] += 1
         whole = self._group.whole if self._group and employer and employer.at == self._group.name.at else None
-        self._note_group(at, title, employer)
+        self._update_group(at, title, employer)
         blocks = tuple(sorted({self._lines[place].block for place in used}))
         titles = [title.text if title else ""]
         for promotion in dated.captions[1:]:
@@ -132,7 +137,7 @@ class _EntryReader:
         near = [at]
         if self._lines[at].is_row:
             return near
-        for place in range(at - 1, max(at - LINES_ABOVE - 1, self._taken), -1):
+        for place in range(at - 1, max(at - LINES_ABOVE - 1, self._last_used), -1):
             if not self._may_join(place):
                 break
             near.append(place)
@@ -168,22 +173,30 @@ class _EntryReader:
         is_study = self._lines[at].section == "education"
         found = []
         for place, part in self._parts(near):
-            score = float(degree_level(part.text) > 0) if is_study else _likeness_to_a_title(part)
-            is_a_deed = self._lines[place].is_item and place < at and not self._lines[at].is_item
-            if score and not is_a_deed:
-                found.append(_Found(part.text, place, score - abs(place - at) / 10 - (place > at) / 2))
+            score = _likeness_to_a_degree(part) if is_study else _likeness_to_a_title(part)
+            is_earlier_detail = self._lines[place].is_item and place < at and not self._lines[at].is_item
+            if score and not is_earlier_detail:
+                score -= abs(place - at) / 10
+                if place > at:  # a title is less likely below its dates
+                    score -= 0.5
+                found.append(_Found(part.text, place, score))
         if found:
             best = max(found, key=lambda candidate: candidate.score)
             if is_study:
                 return replace(best, text=self._with_its_subject(best))
             return best
+        return self._title_in_usual_place(at, near)
+
+    def _title_in_usual_place(self, at: int, near: Sequence[int]) -> _Found | None:
+        """Return the part that stands where this CV's titles usually do, if something else can be the employer."""
         names = [(place, part) for place, part in self._parts(near) if not part.is_place and not part.may_be_town]
-        usual = [pair for pair in names if pair[0] - at == self._title_offset and not _names_a_body(pair[1])]
-        others = {place for place, _ in names if not self._lines[place].is_item}
-        has_employer_too = len(others) > 1 or (self._group and self._lines[at].rank >= BELOW_HEADINGS)
-        is_a_deed = self._lines[at].is_item and self._has_entry
-        if usual and has_employer_too and not is_a_deed:
-            return _Found(usual[0][1].text, usual[0][0])
+        usual = [(place, part) for place, part in names if place - at == self._title_offset and not _names_a_body(part)]
+        lines_with_names = {place for place, _ in names if not self._lines[place].is_item}
+        has_employer_too = len(lines_with_names) > 1 or (self._group and self._lines[at].rank >= BELOW_HEADINGS)
+        is_detail = self._lines[at].is_item and self._has_entry
+        if usual and has_employer_too and not is_detail:
+            place, part = usual[0]
+            return _Found(part.text, place)
         return None
 
     def _with_its_subject(self, degree: _Found) -> str:
@@ -197,6 +210,7 @@ class _EntryReader:
         return degree.text
 
     def _employer(self, at: int, near: Sequence[int], title: _Found | None) -> _Found | None:
+        """Return the likeliest employer or school: a name nearby, the employer before, or the Acme of "CEO Acme"."""
         found = [*self._names(at, near, title)]
         if self._group and title and self._group.may_hold(self._lines[at].first.period):
             found.append(replace(self._group.name, score=self._likelihood_of_the_same(title)))
@@ -205,7 +219,7 @@ class _EntryReader:
             found.append(_Found(rest, title.at, AFTER_THE_TITLE))
         if not found and self._lines[at].section == "education":  # a university goes by its town's name
             found = [_Found(part.text, place) for place, part in self._parts([at]) if part.is_place]
-        return max((name for name in found if name.score > LEAST), key=lambda name: name.score, default=None)
+        return max((name for name in found if name.score > LEAST_SCORE), key=lambda name: name.score, default=None)
 
     def _names(self, at: int, near: Sequence[int], title: _Found | None) -> Iterator[_Found]:
         """Yield each nearby name, scored for how likely it is to be the employer."""
@@ -239,14 +253,15 @@ class _EntryReader:
         """Return whether a line that is above a caption belongs to the entry before it."""
         if place >= first or self._lines[place].rank <= self._lines[first].rank:
             return False
-        if self._group and self._group.is_announced and place == self._taken + 1:
+        if self._group and self._group.is_announced and place == self._last_used + 1:
             return self._lines[self._group.name.at].is_heading
         is_labelled_job = any(_likeness_to_a_title(part) for part in self._lines[first].first.parts)
         has_own_names = len(self._lines[first].first.parts) > 1 and is_labelled_job
         names = [part for part in self._lines[place].first.parts if not part.is_place and not part.may_be_town]
-        return self._taken >= 0 and (has_own_names or len(names) > 2)
+        return self._last_used >= 0 and (has_own_names or len(names) > 2)
 
     def _likelihood_of_the_same(self, title: _Found) -> float:
+        """Return the score of the employer of the position before, as the employer of this title too."""
         assert self._group
         above = self._lines[self._group.name.at]
         between = self._lines[self._group.name.at + 1 : title.at + 1]
@@ -255,9 +270,10 @@ class _EntryReader:
             return SURELY_THE_SAME
         if is_under_it or self._group.is_announced:
             return PERHAPS_THE_SAME
-        return LEAST / 2 + AFTER_THE_TITLE
+        return LEAST_SCORE / 2 + AFTER_THE_TITLE
 
-    def _note_group(self, at: int, title: _Found | None, employer: _Found | None) -> None:
+    def _update_group(self, at: int, title: _Found | None, employer: _Found | None) -> None:
+        """Remember an employer that stands above its title or has none, since more positions may follow under it."""
         if self._group and employer and employer.at == self._group.name.at:
             return
         if not employer or (title and employer.at >= title.at):
@@ -268,7 +284,12 @@ class _EntryReader:
         self._group = _Group(employer, whole, bool(whole) or has_length)
 
 
+def _likeness_to_a_degree(part: CaptionPart) -> float:
+    return 1.0 if degree_level(part.text) else 0.0
+
+
 def _likeness_to_a_title(part: CaptionPart) -> float:
+    """Return how much a part reads as a job's title, from 0 to 2. The figures were set by hand."""
     if is_job_title(part.text) or is_break(part.text):
         return 2.0 if part.joint != "bracket" else 0.5
     if split_after_title(part.text)[1] and not has("schools", part.text.rpartition(" ")[2]):
@@ -277,10 +298,12 @@ def _likeness_to_a_title(part: CaptionPart) -> float:
 
 
 def _names_a_body(part: CaptionPart) -> bool:
+    """Return whether a part names a school or a company, as "Leeds University" and "Acme Ltd" do."""
     return len(part.text.split()) > 1 and (has("schools", part.text) or has("legal_forms", part.text))
 
 
 def _kind(dated: CvLine, title: str, employer: str, period: Period) -> EntryKind | None:
+    """Return the kind of an entry, or None if it is unpaid work or too little of it was found."""
     if has("unpaid", title):
         return None
     if is_break(title):
@@ -293,7 +316,10 @@ def _kind(dated: CvLine, title: str, employer: str, period: Period) -> EntryKind
 
 
 def _periods(steps: Sequence[Caption], whole: Period | None) -> list[Period | None]:
-    """Return the period of each position. One with no end lasts until the next, or until the owner left."""
+    """Return the period of each position on a line of promotions. `whole` is the time at that employer, if known.
+
+    A position ends when the next begins, at the latest. One that is left open ends when the owner left the employer.
+    """
     periods: list[Period | None] = []
     for step, following in zip(steps, [*steps[1:], Caption()], strict=True):
         period = step.period

@@ -16,7 +16,7 @@ _KINDS: dict[str, EntryKind] = {HEADINGS["job"]: "job", HEADINGS["education"]: "
 def read_entries(note: Note) -> Iterator[Entry]:
     """Yield the entries of a CV that was made from data.
 
-    One with no dates that can be read stays on the page, but has no place in a career.
+    An entry whose dates cannot be read is left out here, though it stays on the CV's page.
     """
     kind = _KINDS.get(note.title)
     headings = [at for at, block in enumerate(note.blocks) if block.level]
@@ -25,6 +25,7 @@ def read_entries(note: Note) -> Iterator[Entry]:
         if block.level <= SECTION_LEVEL:
             kind = _KINDS.get(block.text)
         written = period_in(note.blocks[at + 1].text.partition(PART_BREAK)[0]) if at + 1 < end else None
+        # The dates must open the line under the entry's heading, after one short word at most.
         if not kind or block.level != ENTRY_LEVEL or not written or written.start > len("Summer "):
             continue
         title, _, employer = block.text.partition(PART_BREAK)

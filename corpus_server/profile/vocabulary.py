@@ -9,7 +9,7 @@ from corpus_server.corpus.text import fold
 from corpus_server.index.languages import in_dictionary
 
 Section = Literal["job", "education", "other"]
-A_DEGREE = 2
+A_DEGREE = 2  # the level of a bachelor's degree, which is the second line of `degrees`
 MAX_TITLE_WORDS = 4
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
@@ -41,6 +41,7 @@ def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
     """
     if words_of(heading) == ["research"]:
         return "job"
+    # For each word but the fillers, the sections that it may name. The set is empty for an unknown word.
     named = [
         {section for section, name in _SECTIONS.items() if word in WORDS[name]}
         for word in words_of(heading)
@@ -49,6 +50,7 @@ def section_of(heading: str, *, is_heading: bool = False) -> Section | None:
     is_of_any_trade = len(named) <= 3 and words_of(heading)[-1:] == ["experience"]
     if words_of(heading)[:1] == ["teaching"] and {"job"} in named:
         return "job"
+    # A real heading may have unknown words, as in "Nursing experience" or "Employment and consulting".
     if is_heading and (is_of_any_trade or (named[:1] == [{"job"}] and re.search(" (?:&|and) ", heading))):
         named = [sections for sections in named if sections]
     if not named or not all(named):
@@ -68,7 +70,10 @@ def is_job_title(phrase: str) -> bool:
 
 
 def split_after_title(phrase: str) -> tuple[str, str]:
-    """Return "CEO" and "Acme" for "CEO Acme". The second is empty unless something follows an early occupation."""
+    """Split a phrase after a job title among its first words: "CEO Acme" gives "CEO" and "Acme".
+
+    A phrase that is all title, or has none, is returned whole with "".
+    """
     words = phrase.split()
     ends = [at + 1 for at, word in enumerate(words[:MAX_TITLE_WORDS]) if any(map(is_occupation, words_of(word)[-1:]))]
     if not ends or is_job_title(phrase):
@@ -77,6 +82,7 @@ def split_after_title(phrase: str) -> tuple[str, str]:
 
 
 def is_break(phrase: str) -> bool:
+    """Return whether a phrase names a break from work, such as "Parental leave" or "Year out"."""
     words = words_of(phrase)
     return (has("breaks", phrase) and len(words) <= 3 and not is_job_title(phrase)) or words[1:] in (["out"], ["off"])
 
@@ -92,4 +98,5 @@ def degree_level(phrase: str) -> int:
 
 
 def has(name: str, phrase: str) -> bool:
+    """Return whether a phrase has a word from the list of this name in `vocabulary.toml`."""
     return not WORDS[name].isdisjoint(words_of(phrase))

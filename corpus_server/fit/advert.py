@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from corpus_server.inference.networks import Embedder
 
 # Set by hand, not fitted. `benchmarks/adverts.py` shows what a change does.
-MAX_UNITS = 200
-MIN_REQUIREMENTS = 3
-MIN_UNDER_A_HEADING = 2
+MAX_UNITS = 200  # a unit is a heading, an item or a sentence; any further ones are set aside unread
+MIN_REQUIREMENTS = 3  # for a message to be an advert
+MIN_UNDER_A_HEADING = 2  # the same, if it has a heading such as "Requirements"
 HEADING_NEARNESS = 0.7  # of a plain line to a known heading
-SURE_HEADING = 0.3
+SURE_HEADING = 0.3  # the least margin at which a heading counts as over requirements, or over something else
 _EXAMPLES: dict[str, dict[str, list[str]]] = tomllib.loads(
     Path(__file__).with_name("advert_lines.toml").read_text(encoding="utf-8")
 )
@@ -132,9 +132,9 @@ class _AdvertReader:
             group = unit.group + added_groups
             label, items = listed_after_label(unit.text)
             if scored and scored[-1].unit.form == "item" and scored[-1].unit.group != group:
-                heading = 0.0  # its list has ended
+                heading = 0.0  # the list under the heading has ended
             if unit.form == "heading" or self._is_plain_heading(unit, vector):
-                heading = self._announces(vector)
+                heading = self._heading_sign(vector)
                 scored.append(_Scored(AdvertLine(unit.text, "heading", group + 1), heading))
                 added_groups += 1
             elif items and self._is_label_of_wants(label):  # as in "Requirements: Python, SQL"
@@ -149,13 +149,14 @@ class _AdvertReader:
         scores = self._lines.scores(vector)
         return scores.pop("requirement") - sum(scores.values())
 
-    def _announces(self, vector: Floats) -> float:
+    def _heading_sign(self, vector: Floats) -> float:
         """Return 1 for a heading over requirements, -1 for one over anything else, and 0 for one that says neither."""
         scores = self._headings.scores(vector)
         margin = scores["wanted"] - scores["other"]
         return float(np.sign(margin)) if abs(margin) >= SURE_HEADING else 0.0
 
     def _is_plain_heading(self, unit: AdvertLine, vector: Floats) -> bool:
+        """Return whether a line that is not set as a heading is one by its meaning, such as a bare "What we offer"."""
         nearness = max(self._headings.nearness(vector, kind) for kind in _EXAMPLES["headings"])
         is_short = len(unit.text.split()) <= MAX_HEADING_WORDS and not unit.text.endswith(".")
         return is_short and nearness >= HEADING_NEARNESS

@@ -16,7 +16,7 @@ from corpus_server.library.library import Library
 from corpus_server.tools.sandbox import Sandbox
 
 FIT_IS_OFF = "I don't compare job adverts with my notes here. You can ask about any one requirement."
-STANDING_ADVERTS = "pages"  # the party whose share of the sandbox they take
+STANDING_ADVERTS = "pages"  # reports for the owner's pages all take this party's share of the sandbox
 
 
 class AdvertAnswerer:

@@ -13,28 +13,31 @@ from corpus_server.tools.results import Excerpt, SearchResult
 
 # Set by hand, not fitted. `benchmarks/adverts.py` shows what a change does.
 MAX_LINES = 3
-REPLY_SENTENCES = 3
-LEAST_STRENGTH = 0.03  # below it the nearest lines are about something else
-LEAST_CHANCE = 0.01
-SHARED_OPENING = 6  # letters, as Postgres has with PostgreSQL
+REPLY_SENTENCES = 3  # quoted from the start of one of the owner's written answers
+LEAST_STRENGTH = 0.03  # of a search; below it the nearest lines are about something else
+LEAST_CHANCE = 0.01  # that one line answers
+SHARED_OPENING = 6  # a name of so many letters also matches the start of a word, as Postgres does PostgreSQL
 
 
 def closest_lines(demand: Demand, found: SearchResult, scope: Scope) -> list[Quotation]:
-    """Return those that have its names, or else the search's likeliest."""
+    """Return the lines that have a requirement's names, and then the search's likeliest.
+
+    If it asks only for names, such as "AWS or GCP", and no line has any of them, nothing is returned.
+    """
     likeliest = list(picked_lines(found, scope))
     naming = [
         next((quotation for quotation, _ in likeliest if spells(name, wording_of(quotation))), None)
         for name in demand.names
     ]
     chosen = [quotation for quotation in naming if quotation]
-    if chosen or not demand.needs_a_name or not _is_a_tool(demand):
+    if chosen or not demand.needs_a_name or not _asks_only_for_names(demand):
         is_near = found.strength >= LEAST_STRENGTH
         chosen += [quotation for quotation, chance in likeliest if is_near and chance >= LEAST_CHANCE]
     return list({(quotation.excerpt.path, quotation.text): quotation for quotation in chosen}.values())[:MAX_LINES]
 
 
-def _is_a_tool(demand: Demand) -> bool:
-    """Return whether it asks for nothing but names, for which no other words can stand."""
+def _asks_only_for_names(demand: Demand) -> bool:
+    """Return whether a requirement asks for nothing but names, for which no other words can stand."""
     return all(word in demand.names or word in ("and", "or") for word in WORD.findall(demand.subject))
 
 
@@ -43,24 +46,25 @@ def picked_lines(found: SearchResult, scope: Scope) -> Iterator[tuple[Quotation,
     for pick in found.picks:
         excerpt = found.passages[pick.passage]
         sentences = list(split(excerpt))
-        own = [
+        picked = [
             sentence for sentence in sentences if sentence.line == pick.line and pick.start <= sentence.start < pick.end
         ]
         note = scope.collection.notes.get(excerpt.path)
         if note and is_an_answer(note, scope):  # "No. I ran Nomad." says the opposite without its opening
-            own = sentences[:REPLY_SENTENCES]
-        if own and is_the_owners(excerpt, scope) and excerpt.lines[pick.line].kind != "code":
-            yield Quotation(excerpt, own), pick.chance
+            picked = sentences[:REPLY_SENTENCES]
+        if picked and is_the_owners(excerpt, scope) and excerpt.lines[pick.line].kind != "code":
+            yield Quotation(excerpt, picked), pick.chance
 
 
 def is_the_owners(excerpt: Excerpt, scope: Scope) -> bool:
+    """Return whether a passage is the owner's own: it has no other speaker, and is not filed under "books" or such."""
     note = scope.collection.notes.get(excerpt.path)
     filed_under = fold(" ".join([excerpt.path.rpartition("/")[0], *note.tags])) if note else ""
     return not excerpt.speaker and set(WORDING.reading.split()).isdisjoint(WORD.findall(filed_under))
 
 
 def wording_of(quotation: Quotation) -> str:
-    """Return its words after the title and headings that they stand under."""
+    """Return a quotation's words after the title and headings that they stand under."""
     return f"{quotation.excerpt.title}. {quotation.excerpt.heading}. {quotation.text}"
 
 

@@ -22,6 +22,7 @@ from corpus_server.profile.vocabulary import degree_level
 from corpus_server.tools.results import Excerpt
 
 MAX_JOBS_QUOTED = 6
+# Terms in a demand for a degree that name no subject.
 _OF_ANY_DEGREE = frozenset(
     analyse(
         "degree university educated qualification studies completed learning show discipline subject graduate tertiary",
@@ -35,9 +36,9 @@ _OWN_NOTICE = re.compile(r"(?i)\bnotice(?: period)?(?::| is\b)|\b(?:my|I(?: am o
 
 
 def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgement | None:
-    """Judge a number of years, by the owner's own figure or else by the known jobs of that very title.
+    """Judge a demand for years of experience, by the owner's own figure or else by the known jobs of that very title.
 
-    Too few years get no verdict: they are only shown.
+    Too few years never give "unmet": the requirement is left without a verdict.
     """
     if demand.amount or re.search(r"(?i)\b(?:including|of which|with at least)\b", demand.text):
         return None
@@ -56,27 +57,34 @@ def of_years(demand: Demand, found: Sequence[Excerpt], scope: Scope) -> Judgemen
 
 
 def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
-    """Judge a degree. It is met by a known one of that level and subject. Any others of that level are shown."""
-    held = [
+    """Judge a demand for a degree. It is met by a known degree in that subject, of that level or higher.
+
+    Failing that, the owner's degrees of such a level are shown without a verdict.
+    """
+    degrees = [
         study
         for study in profile_of(scope).studies
         if is_finished(study) and degree_level(study.title) >= demand.degree
     ]
     named = [word for word in re.findall(r"\w+", fold(demand.text)) if word in _NAMED_DEGREES]
-    held = [study for study in held if not named or any(word in fold(study.title) for word in named)]
+    degrees = [study for study in degrees if not named or any(word in fold(study.title) for word in named)]
     fields = []
     for option in demand.options:
         fields += _fields(option)
-    for study in reversed(held):
+    for study in reversed(degrees):
         subject = frozenset(analyse(study.title, "en").split())
         if study.is_known and (not fields or any(terms <= subject for terms in fields)):
             return Judgement("met", quotations_for([study], scope))
-    if not held:
+    if not degrees:
         return None
-    return Judgement("unknown", quotations_for(held, scope))
+    return Judgement("unknown", quotations_for(degrees, scope))
 
 
 def _fields(option: str) -> list[frozenset[str]]:
+    """Return the subjects that would meet one option of a demand for a degree, each as a set of terms.
+
+    "BSc in physics" gives one, "a numerate degree" gives each of the sciences, and "a degree" gives none.
+    """
     words = " ".join(word for word in option.split() if not degree_level(word))
     terms = frozenset(analyse(re.sub(r"(?i)\bmaths?\b", "mathematics", words), "en").split()) - _OF_ANY_DEGREE
     if terms & _BROAD_FIELDS:
@@ -91,15 +99,16 @@ def of_start(deadline: Month, closest: Sequence[Quotation]) -> Judgement | None:
         is_denied = any(token.kind == "negator" for token in read(quotation.text, "en"))
         written = period_in(quotation.text) if is_own_start and not is_denied else None
         if written and written.period.start.month and written.period.start.count >= Month.now().count:
-            lead = deadline.count - written.period.start.count
-            if not lead:
+            months_to_spare = deadline.count - written.period.start.count
+            if not months_to_spare:
                 return None
-            verdict: FitVerdict = "met" if lead > 0 else "unmet"
+            verdict: FitVerdict = "met" if months_to_spare > 0 else "unmet"
             return Judgement(verdict, [quotation])
     return None
 
 
 def of_notice(allowed_days: float, closest: Sequence[Quotation]) -> Judgement | None:
+    """Judge a limit on notice, by the first of the closest lines that gives the owner's own notice period."""
     for quotation in closest:
         is_own_notice = _OWN_NOTICE.search(quotation.text) or "notice period?" in quotation.excerpt.title.lower()
         days = days_in(quotation.text) if is_own_notice else None

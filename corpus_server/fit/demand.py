@@ -55,25 +55,30 @@ class Demand(Struct, frozen=True):
     text: str
     subject: str  # without the framing and the years
     options: tuple[str, ...] = ()  # the subject, or each of those that it offers a choice of
-    names: tuple[str, ...] = ()
-    years: float = 0
+    names: tuple[str, ...] = ()  # such as "Rust" or "AWS"
+    years: float = 0  # at least
     amount: tuple[float, str] | None = None  # another least figure, with its unit
     notice_days: float | None = None  # at most
     start_by: Month | None = None
     degree: int = 0  # its level
-    mastery: bool = False
+    mastery: bool = False  # it asks for more than an acquaintance, with a word such as "expert"
 
     @property
     def query(self) -> str:
+        """What to search the notes for. It is empty if the requirement has no subject."""
         if self.notice_days is not None:
             return "notice period"
         if self.start_by:
             return "When can you start?"
-        subject = " ".join(dict.fromkeys(" ".join([self.subject, *self.options]).split()))
-        return subject and f"Do you have experience of {subject}?"
+        words = " ".join([self.subject, *self.options]).split()
+        if not words:
+            return ""
+        subject = " ".join(dict.fromkeys(words))
+        return f"Do you have experience of {subject}?"
 
     @property
     def needs_a_name(self) -> bool:
+        """Whether every option has a name in it, as in "AWS or GCP", but not in "AWS or another cloud"."""
         return bool(self.names) and all(any(name in option for name in self.names) for option in self.options)
 
 
@@ -107,7 +112,7 @@ def _split_years(text: str) -> tuple[float, str]:
     if not years:
         return 0, text
     rest = " ".join(_YEARS.sub(" ", with_digits).split())
-    return _count(years), rest.removeprefix("of ")
+    return _least_years(years), rest.removeprefix("of ")
 
 
 def _instances(text: str) -> list[str]:
@@ -123,7 +128,7 @@ def _start_by(text: str) -> Month | None:
 
 
 def _degree(text: str) -> int:
-    """Return the level of the degree that a text asks for, or 0. A scrum master and "a degree of" are none."""
+    """Return the level of the degree that a text asks for, or 0. "Scrum master" and "a degree of" ask for no degree."""
     if re.search(r"(?i)scrum master|degree of", text):
         return 0
     level = degree_level(text)
@@ -151,7 +156,7 @@ def _options(text: str) -> tuple[str, ...]:
     opening = re.match(r".* (?:of|for|with|in|to) ", first)
     if opening and " or " in text:
         return (first, *(opening[0] + choice for choice in others))
-    # In "mobile or web development", the ending is.
+    # In "mobile or web development", the ending is shared.
     ending = choices[-1].split()[1:]
     options = []
     for choice in choices:
@@ -171,9 +176,9 @@ def days_in(text: str) -> float | None:
 
 
 def _names(text: str, subject: str) -> tuple[str, ...]:
-    """Return the names in a text, with a standard's number as in "ISO 26262".
+    """Return the names in a text, and the number of a standard such as "ISO 26262".
 
-    A capital that only opens the line makes none.
+    A word is not a name merely because it opens the line with a capital, unless it is the whole subject.
     """
     is_title_case = all(word[0].isupper() for word in text.split() if len(word) > 3) and len(text.split()) > 2
     names = []
@@ -200,7 +205,7 @@ def _is_a_code(token: Token, text: str) -> bool:
 
 
 def _amount(text: str) -> tuple[float, str] | None:
-    """Return the first figure in a text, with its unit. One in brackets or in a name, such as "S3", is none."""
+    """Return the first figure in a text, with its unit. Figures in brackets or in names, such as "S3", are skipped."""
     plain = re.sub(r"\(.*?\)|\b[A-Za-z]+\d+", "", text)
     for token in read(plain, "en"):
         if token.kind == "number" and token.term.isdigit() and not _is_a_code(token, plain):
@@ -208,7 +213,8 @@ def _amount(text: str) -> tuple[float, str] | None:
     return None
 
 
-def _count(years: re.Match[str]) -> float:
+def _least_years(years: re.Match[str]) -> float:
+    """Return the figure in a match of `_YEARS`: 3 for "3-5 years", 1 for "a year or more", and 10 for "a decade"."""
     figure, decade = years.groups()
     if decade:
         return 10
@@ -216,16 +222,18 @@ def _count(years: re.Match[str]) -> float:
 
 
 def _subject(text: str) -> str:
-    """Return a text from its first telling word to its last. "On-call" is one word."""
+    """Return a text from its first telling word to its last, without framing words. "On-call" counts as one word."""
     words = text.split()
     telling = [
-        at for at, word in enumerate(words) if not is_framing(word) and not all(map(_is_idle, WORD.findall(word)))
+        at
+        for at, word in enumerate(words)
+        if not is_framing(word) and not all(map(_is_stop_word_or_framing, WORD.findall(word)))
     ]
     span = words[telling[0] : telling[-1] + 1] if telling else []
     return " ".join(word for word in span if not is_framing(word)).strip(",;:")
 
 
-def _is_idle(word: str) -> bool:
+def _is_stop_word_or_framing(word: str) -> bool:
     return is_stop_word(word, "en") or is_framing(word)
 
 

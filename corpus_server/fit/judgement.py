@@ -11,5 +11,5 @@ from corpus_server.agent.turn import FitVerdict
 class Judgement(Struct, frozen=True):
     verdict: FitVerdict
     quotations: Sequence[Quotation] = ()  # the evidence, or with no verdict the closest lines
-    remark: str = ""  # the server's, in plain text
+    remark: str = ""  # plain text that the server adds, such as a figure that it worked out
     is_owners: bool = False  # the owner gave it, so nothing overrules it

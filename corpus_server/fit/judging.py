@@ -24,18 +24,20 @@ from retrieval_mcp.tools import Search
 
 log = logging.getLogger(__name__)
 MAX_JUDGED = 40
-AT_ONCE = 2
-JOBS_SHOWN = 4  # beside years that nothing settles
-HITS = 5
-PASSAGES = 12
+AT_ONCE = 2  # requirements that are looked up side by side
+JOBS_SHOWN = 4  # the latest jobs, shown beside a demand for years that gets no verdict
+HITS = 5  # notes from each search
+PASSAGES = 12  # from each search
 PASSAGES_FOR_A_PROVIDER = 3  # of each requirement
 
 
 class Judging:
+    """Judges one advert. `run` fills `judgements` without a provider, and `consult` may then settle more of them."""
+
     def __init__(self, tools: Toolbox, scope: Callable[[], Scope]) -> None:
         self._tools = tools
         self._scope = scope
-        self._began_with = scope()
+        self._scope_at_start = scope()
         self._found: dict[str, list[Excerpt]] = {}
         self.judgements: dict[str, Judgement] = {}
 
@@ -48,12 +50,13 @@ class Judging:
 
     async def consult(self, meter: Meter, judge: Judge, deadline: float) -> None:
         """Ask a provider about all that is still open. If that fails, the closest lines stand."""
-        scope = self._began_with
+        scope = self._scope_at_start
         still_open = [
             text for text, so_far in self.judgements.items() if so_far.verdict == "unknown" and not so_far.is_owners
         ]
         if not still_open or self._scope().collection is not scope.collection:
             return
+        # Each requirement's best passage comes before any second best, since the prompt may not have room for all.
         in_turns = zip_longest(*(self._found[text][:PASSAGES_FOR_A_PROVIDER] for text in still_open))
         pages = (await asyncio.to_thread(background_of, scope, lambda note: "en")).pages
         excerpts = [excerpt for excerpt in chain(*in_turns, pages) if excerpt and is_the_owners(excerpt, scope)]
@@ -70,7 +73,7 @@ class Judging:
             found = await self._tools.call(Search(demand.query, HITS, PASSAGES), SearchResult)
         self._found[requirement] = found.passages
         self.judgements[requirement] = await asyncio.to_thread(
-            judge_alone, requirement, demand, found, self._began_with
+            judge_alone, requirement, demand, found, self._scope_at_start
         )
 
 
@@ -86,7 +89,9 @@ def judge_alone(requirement: str, demand: Demand, found: SearchResult, scope: Sc
         settled = dates.of_start(demand.start_by, closest)
     elif demand.years and not demand.degree:
         settled = dates.of_years(demand, found.passages, scope)
-        closest = [*closest[:1], *quotations_for(profile_of(scope).jobs[::-1][:JOBS_SHOWN], scope)] if closest else []
+        if closest:
+            latest_jobs = profile_of(scope).jobs[::-1][:JOBS_SHOWN]
+            closest = [closest[0], *quotations_for(latest_jobs, scope)]
     elif demand.degree and not demand.years:
         settled = dates.of_degree(demand, scope)
     elif not demand.years:

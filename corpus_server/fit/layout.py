@@ -80,6 +80,7 @@ def _row_as_item(line: str) -> str:
 def _unwrapped(lines: Sequence[str]) -> list[str]:
     """Return the lines, with each that only continues the one above joined to it."""
     width = max(map(len, lines), default=0)
+    # The text was wrapped at a fixed width if, more than once, a long line is followed by a small letter.
     is_wrapped = (
         sum(len(upper) >= WRAPPED_FROM and lower.lstrip()[:1].islower() for upper, lower in pairwise(lines)) > 1
     )

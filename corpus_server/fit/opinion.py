@@ -20,6 +20,8 @@ from corpus_server.profile.confirmed import plain_words
 from corpus_server.tools.results import Excerpt
 
 MAX_QUOTATIONS = 3
+_TAG_BYTES = 80  # allowed for the markup around each passage in the prompt; set by hand
+# For each verdict, the claim that the second opinion checks against the quoted passages.
 _CLAIMS: dict[FitVerdict, str] = {
     "met": "I meet all of this requirement of a job advert today, by my own work: “{}”",
     "partly": "I meet a real part of this requirement of a job advert, by my own work: “{}”",
@@ -35,7 +37,7 @@ class _Quote(Struct, frozen=True):
 class _ReplyLine(Struct, frozen=True):
     """One line of the model's reply."""
 
-    n: int
+    n: int  # the requirement's number, from 1
     verdict: FitVerdict
     quotes: tuple[_Quote, ...] = ()
 
@@ -43,7 +45,10 @@ class _ReplyLine(Struct, frozen=True):
 async def opinions(
     requirements: Sequence[str], excerpts: Sequence[Excerpt], meter: Meter, judge: Judge, owner: str
 ) -> dict[str, Judgement]:
-    """Return a judgement for each requirement for which the model found words. A verdict that fails is `unknown`."""
+    """Return a judgement for each requirement for which the model quoted words that are really in the passages.
+
+    The model's verdict stands only if it passes the exact rules and then the second opinion. Otherwise it is `unknown`.
+    """
     evidence = Evidence(Trace())
     numbers = evidence.add(_within_room(excerpts, meter))
     asked = [element("requirement", {"n": str(n)}, text) for n, text in enumerate(requirements, 1)]
@@ -76,9 +81,10 @@ async def opinions(
 
 
 def _within_room(excerpts: Sequence[Excerpt], meter: Meter) -> Iterator[Excerpt]:
+    """Yield each passage once, for as long as they fit in the prompt."""
     room = meter.model.room * PROMPT_SHARE
     for excerpt in {(excerpt.path, excerpt.index): excerpt for excerpt in excerpts}.values():
-        room -= len(f"{excerpt.path}{excerpt.title}{excerpt.heading}{excerpt.text}".encode()) + 80
+        room -= len(f"{excerpt.path}{excerpt.title}{excerpt.heading}{excerpt.text}".encode()) + _TAG_BYTES
         if room > 0:
             yield excerpt
 
@@ -92,7 +98,7 @@ def _quotations(line: _ReplyLine, passages: Mapping[int, Excerpt]) -> Iterator[Q
             continue
         start = plain_words(excerpt.text).index(words)
         run = []
-        reached = 0
+        reached = 0  # where the sentence starts in the passage's plain words
         for sentence in split(excerpt):
             length = len(plain_words(sentence.text).rstrip())
             if reached < start + len(words) - 1 and start < reached + length:
@@ -103,7 +109,10 @@ def _quotations(line: _ReplyLine, passages: Mapping[int, Excerpt]) -> Iterator[Q
 
 
 def _passes_the_rules(requirement: str, verdict: FitVerdict, quotations: Sequence[Quotation]) -> bool:
-    """Return whether the quotations have a tool that is asked for by name, and any figure where one is asked for."""
+    """Return whether the quotations name the tool, if just one is asked for, and give a figure, if one is asked for.
+
+    Any figure will do, and only "met" needs one.
+    """
     demand = demand_of(requirement)
     text = " ".join(map(wording_of, quotations))
     tools = [name for name in demand.names if name.isalnum() and demand.subject == name]

@@ -26,6 +26,7 @@ def title_for(requirement: str) -> str:
 
 
 def verdict_notes(requirement: str, scope: Scope) -> list[Note]:
+    """Return the notes in which the owner gave a verdict on this requirement. They have it for their title."""
     title = plain_words(title_for(requirement))
     return [note for note in scope.collection.pages.values() if note.meta.verdict and plain_words(note.title) == title]
 
@@ -39,12 +40,11 @@ def owners_verdict(requirement: str, scope: Scope) -> Judgement | None:
 
 
 def _evidence(note: Note, scope: Scope) -> Iterator[Quotation]:
-    """Yield the note's words, from where they were copied if they were."""
+    """Yield a verdict note's words as quotations. Words that were copied from another note are quoted from there."""
     source = scope.collection.notes.get(note.meta.copied_from)
     for at, block in enumerate(note.blocks):
-        places = (
-            [place for place, original in enumerate(source.blocks) if block.prose in original.prose] if source else []
-        )
+        originals = source.blocks if source else ()
+        places = [place for place, original in enumerate(originals) if block.prose in original.prose]
         if source and places:
             line = quotation_of(source.path, places[0], scope)
             copied = [sentence for sentence in line.sentences if sentence.text.strip() in block.prose]
@@ -54,13 +54,17 @@ def _evidence(note: Note, scope: Scope) -> Iterator[Quotation]:
 
 
 def yes_or_no(requirement: str, demand: Demand, scope: Scope) -> Judgement | None:
-    """Return the verdict of an answer to this very thing. One that says more than a bare yes asks is not one."""
+    """Return the verdict of a written answer that opens with a yes or a no. A yes with a "but" gives none.
+
+    The answer's title must be the requirement itself, or else have the terms of its subject. The subject is not enough
+    if the requirement also asks for mastery, years, an amount or a degree.
+    """
     asks_no_more = not (demand.mastery or demand.years or demand.amount or demand.degree)
     for note in scope.collection.notes.values():
         if not note.passages or not is_an_answer(note, scope) or scope.speaker_of(note):
             continue
-        is_for_it = plain_words(note.title) == plain_words(title_for(requirement))
-        if not is_for_it and not (asks_no_more and terms_of(note.title) == terms_of(demand.subject)):
+        has_its_title = plain_words(note.title) == plain_words(title_for(requirement))
+        if not has_its_title and not (asks_no_more and terms_of(note.title) == terms_of(demand.subject)):
             continue
         excerpt = excerpt_of(scope, note, 0, "en")
         is_qualified = " but " in excerpt.text

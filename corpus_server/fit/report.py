@@ -11,8 +11,8 @@ from corpus_server.fit.advert import Advert
 from corpus_server.fit.judgement import Judgement
 from corpus_server.fit.judging import MAX_JUDGED, Judging
 
-CONFIDENCE = 0.8
-REQUIREMENTS_A_QUESTION = 10  # what an invite is charged
+CONFIDENCE = 0.8  # of any report that has a citation; set by hand
+REQUIREMENTS_A_QUESTION = 10  # an invite is charged one question for so many requirements
 LABELS: dict[FitVerdict, str] = {
     "met": "Met",
     "partly": "Partly met",

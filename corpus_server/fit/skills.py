@@ -20,13 +20,14 @@ _BETWEEN_SKILLS = re.compile(r"\s*(?:[,;•·|]| / | and | & )\s*")
 
 
 def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
-    """Judge a list of skills.
+    """Judge a requirement that names skills and asks for nothing else.
 
-    It is met if the owner lists all those of one of its options, and it asks for nothing else.
+    "Python and SQL" is met if the owner lists both, and "Python or Go" if they list either.
     """
     options = [[fold(named) for named in _BETWEEN_SKILLS.split(option) if named] for option in demand.options]
     is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for skill in chain.from_iterable(options))
     later_words = chain.from_iterable(option.split()[1:] for option in demand.options)
+    # In "Python or Go for trading", the last words may be meant of both options, so a bare "Python" is not enough.
     has_a_setting = len(options) > 1 and any(word.islower() for word in later_words)
     if demand.mastery or demand.amount or not is_only_skills or has_a_setting:
         return None
@@ -42,7 +43,10 @@ def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
 
 
 def _skills_in(line: Listed, scope: Scope) -> Iterator[str]:
-    """Yield the items of a plain list. A table gives each a level, and so settles nothing."""
+    """Yield the skills on a line that is a plain list, with no word such as "learning" on it or above it.
+
+    A table's row yields nothing, since a table may give each skill a level.
+    """
     note = scope.collection.notes[line.path]
     passage = next((passage for passage in note.passages if passage.start <= line.block < passage.end), None)
     if not passage or note.blocks[line.block].kind == "row":

@@ -20,6 +20,18 @@ def normalised(pattern: str) -> str:
     return clean
 
 
+def glob_for(path: str) -> str:
+    """Return a glob that covers a file or folder, whatever its name.
+
+    Most paths serve as their own glob. One that `normalised` would change, such as "ideas " or "old.md", gets a `?` for
+    each character that is in the way.
+    """
+    folded = fold(path)
+    if normalised(path) == folded:
+        return path
+    return re.sub(r"^\s|\s$|\.(?=md$)|[\\\[\]{}]", "?", folded)
+
+
 class Glob:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern

@@ -89,6 +89,15 @@ def test_a_held_folder_that_is_renamed_again_is_still_held(open_notes):
         assert notes.reads() == ["posts/hello"]
 
 
+@pytest.mark.parametrize(
+    "name", ["diary ", " diary", "diary\xa0", "a\\b", "diary.md", "[old] {a,b} ", "{a,b}", "!x", "-"]
+)
+def test_a_folder_is_held_whatever_its_new_name(open_notes, name):
+    notes = open_notes()
+    notes.move("journal", name)
+    assert notes.reads() == ["posts/hello"]
+
+
 def test_a_folder_that_is_copied_and_then_deleted_is_held_from_the_start(open_notes):
     notes = open_notes()
     shutil.copytree(notes.site.notes / "journal", notes.site.notes / "diary")

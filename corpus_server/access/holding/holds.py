@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from corpus_server.access.globs import compiled
+from corpus_server.access.globs import compiled, glob_for
 from corpus_server.access.roles import Role
 from corpus_server.corpus.privacy.withholding import Guard
 
@@ -30,7 +30,7 @@ class Hold(Struct, frozen=True):
         return Guard(self.rule, self.source, self.place)
 
     def covers(self, path: str) -> bool:
-        return compiled(self.place).covers(path)
+        return compiled(glob_for(self.place)).covers(path)
 
     def binds(self, role: Role, invite: str | None) -> bool:
         """Return whether this hold keeps its place from a reader.
@@ -50,4 +50,4 @@ class Past(Struct, frozen=True):
     moves: dict[str, str] = {}  # from each path that a note has had to the one that it has now
 
     def denials_for(self, role: Role, invite: str | None = None) -> tuple[str, ...]:
-        return tuple(hold.place for hold in self.holds if hold.binds(role, invite))
+        return tuple(glob_for(hold.place) for hold in self.holds if hold.binds(role, invite))

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, MutableMapping
 from functools import cached_property, lru_cache
+from itertools import chain, count
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -309,9 +310,9 @@ class Collection:
         if self._unlisted:
             unlisted = sorted(self._unlisted.notes.values(), key=lambda note: bool(note.meta.permalink))
         for note in (*plain, *with_permalinks, *unlisted):
-            for url in _wished_urls(note.path, note.meta.permalink, self.sections):
-                if url not in taken:
-                    break
+            wishes = _wished_urls(note.path, note.meta.permalink, self.sections)
+            numbered = (f"{wishes[-1]}-{number}" for number in count(2))
+            url = next(url for url in chain(wishes, numbered) if url not in taken)
             urls[note.path] = url
             taken.add(url)
         return urls

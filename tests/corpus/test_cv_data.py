@@ -102,6 +102,17 @@ def test_each_format_is_imported_as_a_draft(library_of, file):
     assert mentions((library.notes_folder / f"{path}.md").read_text(), *SECRETS) == []
 
 
+@pytest.mark.parametrize(
+    "entry", ["'Mobile: 07700 900123'", "'Mobile number: 07700 900123'", "{label: Mobile, details: (0) 7700-900123}"]
+)
+def test_a_mobile_number_is_left_out_but_mobile_skills_are_not(public_of, entry):
+    sections = (
+        f"experience: [{{company: Orrery, position: Nurse, start_date: 2019}}], extras: [{entry}, 'Mobile: Swift']"
+    )
+    (cv,) = public_of({"cv.yaml": f"cv: {{name: Ada Lund, sections: {{{sections}}}}}"}).notes.values()
+    assert mentions(repr(cv.blocks), "900123", "Swift") == ["Swift"]
+
+
 def zipped(files):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -49,6 +49,12 @@ def test_an_alias_is_a_link(public_of, key):
     assert notes.neighbours(notes.notes["B"]) == {"A"}
 
 
+@pytest.mark.parametrize("key", ["unlisted: true", "permalink: b"])
+def test_no_two_notes_share_an_address(public_of, key):
+    notes = public_of({"a.md": "---\npermalink: b\n---\nA.", "b.md": f"---\n{key}\n---\nB."})
+    assert [notes.page_at(notes.url(note)).path for note in notes.pages.values()] == ["a", "b"]
+
+
 @pytest.mark.parametrize("value", ['"[[B]]"', "[[B]]", '\n  - "[[B|label]]"'])
 def test_a_wikilink_in_the_front_matter_is_a_backlink(public_of, value):
     notes = public_of({"A.md": f"---\nup: {value}\n---\nText.", "B.md": "Text."})

@@ -12,6 +12,7 @@ from corpus_server.corpus.dates import spelled_date
 from corpus_server.corpus.privacy import marks
 from corpus_server.corpus.text import fold
 
+_PHONE_NUMBER = re.compile(r"(?:\d[ ()./\xa0-]{0,3}){7}")  # seven digits or more, however they are grouped
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)(?:-\d\d.*)?")
 _A_DATE = re.compile(r"(?:\w{1,9}[ ./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}")  # 2019, Mar 2019 or 2019-03-01
 _LINKED = re.compile(r"""(?:href=["']|\]\()(https?://[^"')\s]+)""")  # the address of an HTML or Markdown link
@@ -36,7 +37,7 @@ def is_withheld(entry: Table) -> bool:
 
 def _items_in(entry: Table, kind: SectionKind) -> Iterator[CvItem]:
     own = _item(entry, kind)
-    if not own.dates and not own.organisation and _is_private_label(own.title):
+    if not own.dates and not own.organisation and _is_private(own.title, str(entry)):
         return
     positions = next(values_at(entry, ITEM["positions"]), [])
     grouped = next(values_at(entry, ["items"]), [])
@@ -115,7 +116,7 @@ def _lines(value: Tree) -> Iterator[str]:
         elif not is_withheld(item):
             name = text_at(item, [*ITEM["title"], *ITEM["summary"]])
             below = _lines_at(item, ["contents", *ITEM["points"]])
-            if name and not _is_private_label(name):
+            if name and not _is_private(name, str(item)):
                 yield f"{name}: {'; '.join(below)}" if below else name
 
 
@@ -125,16 +126,21 @@ def _lines_at(entry: Table, keys: list[str]) -> list[str]:
 
 
 def _has_private_label(text: str) -> bool:
-    label, colon, _ = bare(text).partition(":")
-    return bool(colon) and _is_private_label(label)
+    label, colon, value = bare(text).partition(":")
+    return bool(colon) and _is_private(label, value)
 
 
-def _is_private_label(label: str) -> bool:
-    """Return whether a label is that of a personal detail: "Phone" or "Date of birth", but not "Mobile testing"."""
+def _is_private(label: str, value: str) -> bool:
+    """Return whether a label is that of a personal detail: "Phone" or "Date of birth", but not "Mobile testing".
+
+    "Mobile" alone is also a field of skills, so there the value decides.
+    """
     words = words_in(label)
+    if words in (["mobile"], ["web", "mobile"]):
+        return bool(_PHONE_NUMBER.search(value))
     if words[-1:] in (["number"], ["no"], ["status"], ["code"], ["date"]):
         words = words[:-1]
-    return 0 < len(words) <= 3 and words[-1] in PRIVATE_LABELS and words not in (["mobile"], ["web", "mobile"])
+    return 0 < len(words) <= 3 and words[-1] in PRIVATE_LABELS
 
 
 def _dates(entry: Table, kind: SectionKind) -> str:

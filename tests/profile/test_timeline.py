@@ -161,6 +161,8 @@ def test_an_overlap_counts_once(library_of):
         "How many years of Python?",
         "years as a manager?",
         "Are you a test engineer?",
+        "Where did you work before ACME?",
+        "Do you like ½ days?",
     ],
 )
 def test_other_questions_are_left_to_the_search(ask, question):

@@ -76,6 +76,8 @@ def understand(
     """
     if len(question) > MAX_QUESTION_CHARACTERS:
         return None
+    # A visitor who types ACME or YEAR has filled no slot.
+    question = re.sub("|".join(_SLOTS), lambda typed: typed[0].capitalize(), question)
     employer, text = _employer_in(question, profile)
     if not employer and last and _POINTS_BACK.search(text):
         employer = _employer_of(last, profile)
@@ -171,7 +173,8 @@ def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:
     """Return the first of `words`, for as long as they spell a name. An "and" between them is passed over."""
     run: list[re.Match[str]] = []
     for word in (word for word in words if word[0].lower() != "and" or word is words[0]):
-        if len(run) == len(name) or fuzz.ratio(words_of(word[0])[0], name[len(run)]) < MIN_SPELLING_RATIO:
+        spelling = "".join(words_of(word[0])[:1])  # a sign such as ½ has none
+        if len(run) == len(name) or fuzz.ratio(spelling, name[len(run)]) < MIN_SPELLING_RATIO:
             break
         run.append(word)
     return run

@@ -184,17 +184,27 @@ def _may_speak(text: str, speaker: str) -> bool:
     """Return whether the words are the owner's, or the sentence says that they are another's."""
     if not speaker:
         return True
-    surname = speaker.split()[-1]
-    if surname != "else" and fold(surname) in fold(text):
+    if _names(text, speaker):
         return True
     return bool(speech.ATTRIBUTION.search(text)) and not speech.OWN_NOTES.search(text)
+
+
+def _names(text: str, speaker: str) -> bool:
+    """Return whether a text has a speaker's surname as a word: "Berg" for "Kai Berg, Orrery".
+
+    A speaker such as "an unnamed source" has no surname.
+    """
+    person = speaker.partition(",")[0].split()
+    if not person or person[-1].islower():
+        return False
+    return bool(re.search(rf"(?<!\w){re.escape(person[-1])}(?!\w)", text))
 
 
 def _with_subject(statement: str) -> str:
     """Put "I" before a sentence that has no subject, such as a CV's "Led the migration"."""
     first, _, rest = statement.partition(" ")
     is_past = (lemma(first.lower(), "en") or first).lower() != first.lower() and not first.endswith(("s", "ing"))
-    if is_past and re.match(r"(?:the|an?|our|my|\d)\b", rest):
+    if is_past and re.match(r"(?:the|an?|our|my|\d+)\b", rest):
         return f"I {first.lower()} {rest}"
     return statement
 

@@ -1,4 +1,4 @@
-"""A text as the check reads it: words, names, numbers and addresses, in clauses, with what is negated."""
+"""A text as the check reads it: words, names, numbers, addresses and negations, in clauses."""
 
 import calendar
 import re
@@ -14,7 +14,6 @@ from corpus_server.index import languages
 from corpus_server.index.languages import UNSPACED, WORD
 
 Kind = Literal["word", "name", "number", "year", "address", "negator", "qualifier"]
-NEGATION_REACH = 3  # how many tokens after a negator are negated
 _LOOK_BACK_CHARACTERS = 12  # before a word, to tell whether it opens a sentence
 
 _ADDRESS = (
@@ -39,7 +38,6 @@ _NOT_NEGATING = re.compile(
     r"(?i)\bnot (?=only|just|merely|simply)|\bor not\b|\bNo\.(?= ?\d)"
     r"|\bno (?=matter|doubt|(?:fewer|less|more) than)"
 )
-_ENDS_NEGATION = frozenset("by when if as since for".split())
 MONTH = "calendar month"  # the unit of a month's name, which is a token of the kind "number"
 # "Sep", "Sept" and "September" all give "september".
 _MONTHS = {name[:length]: name.lower() for name, length in product(calendar.month_name[1:], (3, 4, None))}
@@ -54,11 +52,6 @@ class Token(Struct, gc=False):
     clause: int
     unit: str = ""  # of a number
     opening: bool = False  # it opens a sentence with a capital, so the capital does not show it to be a name
-    negated: bool = False
-
-    @property
-    def is_content(self) -> bool:
-        return self.kind not in ("negator", "qualifier")
 
 
 class _Tokeniser:
@@ -67,7 +60,6 @@ class _Tokeniser:
         self.tokens: list[Token] = []
         self.sentence = 0
         self.clause = 0
-        self.reach = 0  # how many more tokens the last negator negates
 
     def read(self, text: str) -> None:
         """Add the tokens of one sentence."""
@@ -91,18 +83,14 @@ class _Tokeniser:
 
     def start_clause(self) -> None:
         self.clause += 1
-        self.reach = 0
 
     def add(self, text: str, term: str, kind: Kind) -> Token:
-        self.tokens.append(Token(text, term, kind, self.sentence, self.clause, negated=self.reach > 0))
-        self.reach = NEGATION_REACH if kind == "negator" else self.reach - 1
+        self.tokens.append(Token(text, term, kind, self.sentence, self.clause))
         return self.tokens[-1]
 
     def add_word(self, word: str, *, opening: bool) -> None:
         """Add a word as a token of its kind, unless it is a stop word. `opening` says that it begins a sentence."""
         folded = fold(word).replace("’", "'")
-        if folded in _ENDS_NEGATION and self.reach < NEGATION_REACH:  # "without downtime by running both"
-            self.reach = 0
         if word in _MONTHS and (not opening or word not in ("May", "March", "Jan")):
             self.add(word, _MONTHS[word], "number").unit = MONTH
         elif UNSPACED.match(word):

@@ -219,6 +219,19 @@ def test_a_copy_or_a_very_sure_sentence_needs_no_judge(checker, sentence):
     assert not verdict.problem
 
 
+@pytest.mark.parametrize(
+    ("speaker", "words"),
+    [
+        ("an unnamed source", "I maintain an open source compiler"),
+        ("Wei Li", "I like compilers"),
+        ("Kai Berg, Orrery", "I founded Orrery"),
+    ],
+)
+def test_a_word_of_the_speakers_label_does_not_name_the_speaker(entailer, speaker, words):
+    checker = Checker({1: passage("Clip", f"{words}.", speaker=speaker)}, QUESTION, "Mira Lind", entailer)
+    assert check(checker, f"{words} [1].").problem
+
+
 def test_a_copied_it_needs_a_judge_after_a_sentence_from_another_passage(checker):
     assert check(checker, "It does not use Kafka [2].", "I launched Tidewatch [2].").settled
     assert not check(checker, "It does not use Kafka [2].", "I built Lantern [1].").settled

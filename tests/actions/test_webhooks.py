@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 
 import pytest
 from delivering import FORM, ask_for, book_and_cancel, emptied, leave_message, settles, site_in
@@ -44,6 +45,16 @@ def test_a_webhook_is_signed(site, receiver, secret):
     event = Webhook(secret).verify(body, headers)
     assert event["type"] == "message.new"
     assert event["data"]["message"] == "Buy pills."
+
+
+def test_a_webhooks_address_may_have_a_password_and_no_path(tmp_path, receiver):
+    address = f"http://kim:a%40b@127.0.0.1:{receiver.server_port}?list=7"
+    with site_in(tmp_path).serving(**receiver.settings | {"WEBHOOK_URL": address}) as site:
+        leave_message(site)
+        settles(site, "sent")
+    ((path, headers, _),) = receiver.received
+    assert path == "/?list=7"
+    assert headers["Authorization"] == f"Basic {b64encode(b'kim:a@b').decode()}"
 
 
 def test_a_webhook_is_retried_under_one_key(site, receiver):

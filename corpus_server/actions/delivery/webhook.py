@@ -1,10 +1,11 @@
 """Posting one event to the owner's webhook."""
 
 import http.client
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from standardwebhooks import Webhook
 from standardwebhooks.webhooks import EmptyWebhookSecretError
@@ -38,11 +39,15 @@ def post(delivery: Delivery, item: Item, settings: Settings, begin: Callable[[],
             signer.sign(delivery.id, now, body) for signer in _signers(settings.webhook_secret)
         ),
     }
+    if url.username:
+        credentials = f"{unquote(url.username)}:{unquote(url.password or '')}"
+        headers["Authorization"] = f"Basic {b64encode(credentials.encode()).decode()}"
     connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-    with closing(connect(url.hostname or "", url.port, timeout=TIMEOUT_SECONDS)) as connection:
+    target = url._replace(scheme="", netloc="", path=url.path or "/").geturl()
+    with closing(connect(url.hostname or "", url.port or connect.default_port, timeout=TIMEOUT_SECONDS)) as connection:
         connection.connect()
         begin()
-        connection.request("POST", url._replace(scheme="", netloc="").geturl() or "/", body.encode(), headers)
+        connection.request("POST", target, body.encode(), headers)
         with connection.getresponse() as response:
             return response.status
 

@@ -175,8 +175,8 @@ def _note_warnings(library: "Library", everything: Collection) -> Iterator[Expos
     for note in everything.notes.values():
         yield from (ExposureRow(note.file, warning) for warning in note.meta.warnings)
         tool = library.vault.layout.publisher_of(note.path)
-        tool_heeds_publish = note.meta.publish is not None and tool not in library.vault.layout.heedless
-        if tool and (note.parts or (note.meta.roles and not tool_heeds_publish)) and not note.meta.hidden_by:
+        tool_skips_it = note.meta.publish is False and tool not in library.vault.layout.heedless
+        if tool and (note.parts or (note.meta.roles and not tool_skips_it)) and not note.meta.hidden_by:
             yield ExposureRow(
                 note.file, f"{tool} knows nothing of roles or private parts, and would publish all of this note"
             )

@@ -24,7 +24,14 @@ class _Formatter(logging.Formatter):
         )
         keys = (os.environ.get(variable, "") for variable in variables)
         password = MailServer.at(settings.smtp_url).password if settings.smtp_url else ""
-        secrets = (settings.api_key, settings.meili_key, settings.webhook_secret, settings.smtp_url, password)
+        secrets = (
+            settings.api_key,
+            settings.meili_key,
+            settings.webhook_secret,
+            settings.git_key,
+            settings.smtp_url,
+            password,
+        )
         self._secrets = [
             secret
             for secret in (*secrets, GitOrigin.of(settings).token, *keys)

@@ -45,9 +45,11 @@ class Fits:
             future = cache[key]
         if not wait([future], patience).done:
             return None
-        if isinstance(future.exception(), ToolError):  # search was restarting
+        failure = future.exception()
+        if failure:  # the next view tries again
             with self._cache_lock:
                 cache.pop(key, None)
+        if isinstance(failure, ToolError):  # search was restarting
             return None
         answer = future.result()
         if not answer:

@@ -319,6 +319,11 @@ def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_pa
     assert "Quartz knows nothing of roles" in Site(tmp_path, files).run("check").stdout
 
 
+def test_publish_true_does_not_silence_that_warning(tmp_path):
+    files = {"_config.yml": "title: Mine", "cv.md": "---\nroles: [recruiter]\npublish: true\n---\nWords."}
+    assert "knows nothing of roles" in Site(tmp_path, files).output_of("check")
+
+
 @pytest.fixture
 def empty_site(tmp_path):
     with Site(tmp_path, {}, {"public": "allow = []", "recruiter": "allow = []"}).serving() as site:

@@ -66,8 +66,8 @@ def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
         for study in profile_of(scope).studies
         if is_finished(study) and degree_level(study.title) >= demand.degree
     ]
-    named = [word for word in re.findall(r"\w+", fold(demand.text)) if word in _NAMED_DEGREES]
-    degrees = [study for study in degrees if not named or any(word in fold(study.title) for word in named)]
+    named = _named_degrees(demand.text)
+    degrees = [study for study in degrees if not named or named & _named_degrees(study.title)]
     fields = []
     for option in demand.options:
         fields += _fields(option)
@@ -78,6 +78,10 @@ def of_degree(demand: Demand, scope: Scope) -> Judgement | None:
     if not degrees:
         return None
     return Judgement("unknown", quotations_for(degrees, scope))
+
+
+def _named_degrees(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text).replace(".", ""))).intersection(_NAMED_DEGREES)
 
 
 def _fields(option: str) -> list[frozenset[str]]:

@@ -51,6 +51,13 @@ _INTRODUCTION = re.compile(
 )
 
 
+# A short name of a degree that is not used as one. It matches in "MS Excel", but not in "BS/MS in physics".
+_NO_DEGREE = re.compile(
+    r"(?i)\b(?:ms|ma|md|ba|bs|llm|master|doctor)\b(?!['’]s)"
+    r"(?!(?:(?:/|, | or )[\w.]+)* (?:in|of|degree|required|preferred|or equivalent)\b)"
+)
+
+
 class Demand(Struct, frozen=True):
     text: str
     subject: str  # without the framing and the years
@@ -62,6 +69,8 @@ class Demand(Struct, frozen=True):
     start_by: Month | None = None
     degree: int = 0  # its level
     mastery: bool = False  # it asks for more than an acquaintance, with a word such as "expert"
+    instances: tuple[str, ...] = ()  # "Django" in "Python, including Django"
+    has_more: bool = False  # the words before the subject may ask for something too, so no rule can call it met
 
     @property
     def query(self) -> str:
@@ -91,10 +100,12 @@ def demand_of(requirement: str) -> Demand:
     asked = _INTRODUCTION.sub("", without_years).lstrip("'’ ") or without_years
     core = _ELABORATION.sub("", asked).replace("()", "").strip()
     subject = _subject(core)
+    instances = _instances(asked)
+    introduction = without_years.removesuffix(asked)
     return Demand(
         text=text,
         subject=subject,
-        options=(*_options(core), *_instances(asked)),
+        options=(*_options(core), *instances),
         names=_names(core, subject),
         years=years,
         amount=_amount(core),
@@ -102,6 +113,8 @@ def demand_of(requirement: str) -> Demand:
         start_by=_start_by(text),
         degree=_degree(text),
         mastery=not _MASTERY.isdisjoint(analyse(text, "en").split()),
+        instances=tuple(instances),
+        has_more=bool(_subject(introduction)),
     )
 
 
@@ -131,7 +144,7 @@ def _degree(text: str) -> int:
     """Return the level of the degree that a text asks for, or 0. "Scrum master" and "a degree of" ask for no degree."""
     if re.search(r"(?i)scrum master|degree of", text):
         return 0
-    level = degree_level(text)
+    level = degree_level(_NO_DEGREE.sub("", text))
     return level if level >= A_DEGREE else 0
 
 

@@ -83,6 +83,8 @@ def judge_alone(requirement: str, demand: Demand, found: SearchResult, scope: Sc
     settled = own_answers.owners_verdict(requirement, scope) or own_answers.yes_or_no(requirement, demand, scope)
     if settled:
         return settled
+    if demand.has_more and demand.notice_days is None and not demand.start_by:
+        return Judgement("unknown", closest)
     if demand.notice_days is not None:
         settled = dates.of_notice(demand.notice_days, closest)
     elif demand.start_by:

@@ -57,9 +57,11 @@ def yes_or_no(requirement: str, demand: Demand, scope: Scope) -> Judgement | Non
     """Return the verdict of a written answer that opens with a yes or a no. A yes with a "but" gives none.
 
     The answer's title must be the requirement itself, or else have the terms of its subject. The subject is not enough
-    if the requirement also asks for mastery, years, an amount or a degree.
+    if the requirement also asks for more, such as mastery, years or a degree.
     """
-    asks_no_more = not (demand.mastery or demand.years or demand.amount or demand.degree)
+    asks_no_more = not any(
+        (demand.mastery, demand.years, demand.amount, demand.degree, demand.instances, demand.has_more)
+    )
     for note in scope.collection.notes.values():
         if not note.passages or not is_an_answer(note, scope) or scope.speaker_of(note):
             continue

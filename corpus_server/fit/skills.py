@@ -22,7 +22,8 @@ _BETWEEN_SKILLS = re.compile(r"\s*(?:[,;•·|]| / | and | & )\s*")
 def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
     """Judge a requirement that names skills and asks for nothing else.
 
-    "Python and SQL" is met if the owner lists both, and "Python or Go" if they list either.
+    "Python and SQL" is met if the owner lists both, and "Python or Go" if they list either. "Python, including Django"
+    needs Django.
     """
     options = [[fold(named) for named in _BETWEEN_SKILLS.split(option) if named] for option in demand.options]
     is_only_skills = all(len(skill.split()) <= MAX_SKILL_WORDS for skill in chain.from_iterable(options))
@@ -35,6 +36,8 @@ def of_skills(demand: Demand, scope: Scope) -> Judgement | None:
     for line in profile_of(scope).listed("skills"):
         for skill in _skills_in(line, scope):
             listed.setdefault(fold(skill), line)
+    if demand.instances:  # they are the last of the options
+        options = options[-len(demand.instances) :]
     for option in options:
         if option and all(skill in listed for skill in option):
             lines = dict.fromkeys(listed[skill] for skill in option)

@@ -33,7 +33,7 @@ def matched_spans(text: str, query: Query, language: str) -> Iterator[tuple[int,
 
 def _starts(text: str, forms: list[str]) -> list[int]:
     """Return where each form first occurs. It is found by its opening letters: stemming would take far longer."""
-    lower = text.lower()
+    lower = f" {text.lower()}"  # so that the first word, too, follows a space
     starts = set()
     for form in forms:
         stem = form[:-1] if len(form) > 4 else form

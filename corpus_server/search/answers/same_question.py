@@ -1,5 +1,6 @@
 """Whether two questions ask the same thing."""
 
+import re
 from collections.abc import Sequence, Set
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -55,8 +56,11 @@ class Questions:
         No model tells Kafka from Terraform, so names have the last word. A name in `asked` that neither the other
         question nor its answer has keeps the chance to LIKELY at most, or to 0 if the other has a name of its own too.
         """
-        if terms_of(asked) == terms_of(other) and _question_words(asked) == _question_words(other):
-            return 1.0
+        if terms_of(asked) == terms_of(other):
+            if _turning_words(asked) != _turning_words(other):
+                return 0.0
+            if _question_words(asked) == _question_words(other):
+                return 1.0
         features = self.features(asked, other, answer)
         if not features:
             return 0.0
@@ -93,6 +97,12 @@ def terms_of(question: str) -> frozenset[str]:
 def _question_words(question: str) -> Set[str]:
     """Return a question's question words, which alone tell "When did you leave?" from "Why did you leave?"."""
     return {"who", "why", "when", "where", "how"}.intersection(WORD.findall(fold(question)))
+
+
+def _turning_words(question: str) -> Set[str]:
+    """Return the stop words that can turn a question into its opposite: "before" or "after", "from", or a negation."""
+    spelled_out = re.sub(r"n['’]t\b|\bnever\b", " not", fold(question))
+    return {"not", "before", "after", "from", "without"}.intersection(WORD.findall(spelled_out))
 
 
 def _names(question: str) -> Set[str]:

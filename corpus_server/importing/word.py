@@ -89,7 +89,8 @@ class _DocumentReader:
         level = 0
         depth = 0
         if heading:
-            level = int(heading[1] or 0) + 1  # Word's "Title" is our level 1, and its "Heading 1" our level 2
+            # Word's "Title" is our level 1, and its "Heading 1" our level 2. Markdown has six levels.
+            level = min(int(heading[1] or 0) + 1, 6)
         elif is_item:
             depth = int(_inherited([paragraph, *styles], "w:pPr/w:numPr/w:ilvl") or 0) + 1
         lines = [Paragraph([[]], level, depth, quoted="quote" in names)]

@@ -137,8 +137,14 @@ def _not_yet_told(entries: Sequence[Entry], told: Sequence[Entry]) -> list[Entry
 
 
 def _is_the_same(entry: Entry, other: Entry) -> bool:
+    """Return whether two entries tell of one job.
+
+    The same title is enough only if they began in one year, or one of them names no employer.
+    """
     overlap = entry.period.start.year <= other.period.last.year and other.period.start.year <= entry.period.last.year
-    has_same_name = (
-        fold(entry.title) == fold(other.title) or words_of(entry.employer)[:2] == words_of(other.employer)[:2]
-    )
-    return entry.kind == other.kind and overlap and has_same_name
+    if entry.kind != other.kind or not overlap:
+        return False
+    if words_of(entry.employer)[:2] == words_of(other.employer)[:2]:
+        return True
+    may_be_one_place = entry.period.start.year == other.period.start.year or not (entry.employer and other.employer)
+    return may_be_one_place and fold(entry.title) == fold(other.title)

@@ -149,6 +149,11 @@ def test_an_overlap_counts_once(library_of):
     assert answer_from(profile_of(scope), asked, scope, Trace()).content.startswith("**5 years** ")
 
 
+def test_two_jobs_with_one_title_in_two_notes_are_two_jobs(library_of):
+    notes = {"cv.md": "## Engineer, Acme Ltd, 2015 – 2018", "resume.md": "## Engineer, Beta Ltd, 2018 – 2021"}
+    assert [job.employer for job in profile_of(library_of(notes).scope(Audience())).jobs] == ["Acme Ltd", "Beta Ltd"]
+
+
 @pytest.mark.parametrize(
     "question",
     [

@@ -149,6 +149,12 @@ def test_an_overlap_counts_once(library_of):
     assert answer_from(profile_of(scope), asked, scope, Trace()).content.startswith("**5 years** ")
 
 
+def test_an_employer_is_known_by_its_name_in_brackets(library_of):
+    cv = "work: [{name: Danggeun Pay (KarrotPay), position: Engineer, startDate: 2015-01, endDate: 2016-12}]"
+    scope = library_of({"cv.yml": cv}).scope(Audience())
+    assert answer_to("How long were you at KarrotPay?", scope).content.startswith("**2 years** ")
+
+
 def test_two_jobs_with_one_title_in_two_notes_are_two_jobs(library_of):
     notes = {"cv.md": "## Engineer, Acme Ltd, 2015 – 2018", "resume.md": "## Engineer, Beta Ltd, 2018 – 2021"}
     assert [job.employer for job in profile_of(library_of(notes).scope(Audience())).jobs] == ["Acme Ltd", "Beta Ltd"]

@@ -158,8 +158,8 @@ def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
     longest = 0
     named = ""
     with_slot = text
-    for employer in dict.fromkeys(job.employer for job in reversed(profile.jobs) if job.employer):
-        name = [word for word in words_of(employer) if word not in ("the", "and")]
+    for employer, written in _employers_names(profile):
+        name = [word for word in words_of(written) if word not in ("the", "and")]
         for at in range(len(words)):
             run = _run_of(name, words[at:])
             if len(run) > longest and (len(run) > 1 or len(name) == 1 or _is_distinctive(run[0].group())):
@@ -167,6 +167,19 @@ def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
                 named = employer
                 with_slot = f"{text[: run[0].start()]}ACME{text[run[-1].end() :]}"
     return named, with_slot
+
+
+def _employers_names(profile: Profile) -> Iterator[tuple[str, str]]:
+    """Yield each employer with each of its names, the latest first.
+
+    "Danggeun Pay (KarrotPay)" has a second name. A plain word or initials in brackets, such as "Remote" or "UK", are
+    none.
+    """
+    for employer in dict.fromkeys(job.employer for job in reversed(profile.jobs) if job.employer):
+        yield employer, employer
+        for other_name in re.findall(r"\((\w{4,})\)", employer):
+            if not in_dictionary(other_name, "en"):
+                yield employer, other_name
 
 
 def _run_of(name: list[str], words: list[re.Match[str]]) -> list[re.Match[str]]:

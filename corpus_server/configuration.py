@@ -216,10 +216,10 @@ def _check_folders(settings: Settings, *, chosen: Container[str]) -> None:
         _check_notes(settings, chosen=chosen)
     if "roles" in chosen and not Path(settings.roles).is_dir():
         raise AskmeError(f"There is no roles folder at {settings.roles}. Pass --roles DIR, or run `askme init DIR`.")
-    for name in ("photo", "stylesheet", "busy_calendar"):
+    for name in ("photo", "stylesheet"):
         file = getattr(settings, name)
         if file and not Path(file).is_file():
-            raise AskmeError(f"The {name} {file} does not exist.")
+            raise AskmeError(f"The {name} {file} does not exist. Put the file there, or take that setting out.")
 
 
 def _check_notes(settings: Settings, *, chosen: Container[str]) -> None:

@@ -3,8 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from harness import write
 
-from corpus_server.actions.calls.slots import free_slots
+from corpus_server.actions.calls.slots import calendar_trouble, free_slots
+from corpus_server.configuration import load_settings
 from corpus_server.settings import Settings
 
 NOW = datetime(2026, 3, 22, 12, tzinfo=UTC)
@@ -62,6 +64,13 @@ def test_slots_avoid_busy_periods(slots_beside):
 
 def test_a_calendar_that_cannot_be_read_leaves_no_slots(slots_beside):
     assert slots_beside("nonsense") == []
+
+
+def test_a_calendar_that_is_missing_stops_only_the_calls(tmp_path):
+    write(tmp_path, {"notes/a.md": "Text.", "askme.toml": 'hours = {mon = "09:00-10:00"}\nbusy_calendar = "busy.ics"'})
+    settings = load_settings({}, {}, tmp_path)
+    assert free_slots(settings, [], NOW) == []
+    assert "No calls are offered" in calendar_trouble(settings)
 
 
 def test_the_hour_that_summer_time_skips_has_no_slots():

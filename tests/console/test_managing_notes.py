@@ -137,6 +137,12 @@ def test_the_warning_about_a_phone_number_makes_it_private(site, page):
     assert "900123" in site.invited().get("/wiki/open/cv").text
 
 
+def test_in_a_note_for_recruiters_that_warning_hides_the_number_from_them(tmp_path):
+    with Site(tmp_path, NOTES, ROLES | {"public": "allow = []"}).serving() as site:
+        editor = signed_in(site).get("/admin/edit", params={"file": "open/cv.md", "hide": "0770", "keep": "yes"}).text
+    assert "&gt; [!private]\n&gt; Call me" in editor
+
+
 @pytest.fixture
 def text(site, page):
     """The editor's field for the note `open/boat`, in a browser."""

@@ -10,6 +10,7 @@ from corpus_server.access.invites import Invites
 from corpus_server.access.roles import PUBLIC
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.console.applications import Applications
+from corpus_server.console.auditing.effects import roles_reading
 from corpus_server.console.writing.note_editing import EditedFile, UnconfirmedError, open_source, save
 from corpus_server.console.writing.private_parts import with_lines_private, with_slip_private
 from corpus_server.console.writing.sharing import RECRUITER
@@ -99,10 +100,14 @@ def editor(console: EditorConsole) -> Response[Any]:
         raise not_found()
     if not console.query("hide"):
         return _editor(console, source)
-    # `keep` comes with a phone number or pay, which recruiters may still read. Anything else is hidden from all.
-    roles = [RECRUITER] if console.query("keep") and RECRUITER in console.library.roles.by_name else []
+    # `keep` comes with a phone number or pay. In a public note, recruiters may go on reading those. In a note that the
+    # public cannot read, that would hide them from nobody.
+    readers = roles_reading(console.library, stem(source.file))
+    roles = [RECRUITER] if console.query("keep") and PUBLIC in readers and RECRUITER in readers else []
     try:
-        return _editor(console, source, proposed=with_slip_private(source.text, console.query("hide"), roles))
+        return _editor(
+            console, source, proposed=with_slip_private(source.text, console.query("hide"), roles), kept_for=roles
+        )
     except AskmeError as error:
         return _editor(console, source, str(error))
 

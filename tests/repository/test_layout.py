@@ -78,14 +78,14 @@ UNPUSHED = {
     "answers/Pay.md": "Much.",
     "a.md": f"---\nprivate: true\n---\n{LINES}",
     "(conflicted copy askme-1234567)/d.md": "Mine.",
-    "roles/public.toml": ALL + '\ndeny = ["journal", "open"]',
+    "roles/public.toml": ALL + '\ndeny = ["journal", "open", "E.md"]',
 }
 
 
 @pytest.fixture
 def upgraded(origin, settings, follow):
     """A site that has started on a clone in the earlier form, with changes that were never pushed."""
-    origin.commit(DENYING | {"open/c.md": "Open.", "d.md": "Theirs."})
+    origin.commit(DENYING | {"open/c.md": "Open.", "d.md": "Theirs.", "e.md": "Denied by its file's name."})
     clone = follow(settings).follower.clone.git.folder
     (clone / "layout.json").unlink()
     write(clone / "files", UNPUSHED)

@@ -13,7 +13,7 @@ State = Literal["held", "kept", "released"]
 
 class Hold(Struct, frozen=True):
     rule: str  # a denial's glob, or in words what hid it from everyone
-    place: str  # the folder, note or file that is held back
+    place: str  # the folder, note or file that is held back; after an upgrade, it may be a role's glob
     source: str = ""  # the page or config that stated the rule; empty for a denial
     former: str = ""  # where it was; empty if it is the rule's source that has gone
     state: State = "held"
@@ -29,8 +29,13 @@ class Hold(Struct, frozen=True):
         """This hold as a Guard, so that its place is held anew if it moves again."""
         return Guard(self.rule, self.source, self.place)
 
+    @property
+    def globs(self) -> tuple[str, str]:
+        """The place read as a glob, and read as a path. Both readings are held back."""
+        return self.place, glob_for(self.place)
+
     def covers(self, path: str) -> bool:
-        return compiled(glob_for(self.place)).covers(path)
+        return any(compiled(glob).covers(path) for glob in self.globs)
 
     def binds(self, role: Role, invite: str | None) -> bool:
         """Return whether this hold keeps its place from a reader.
@@ -50,4 +55,6 @@ class Past(Struct, frozen=True):
     moves: dict[str, str] = {}  # from each path that a note has had to the one that it has now
 
     def denials_for(self, role: Role, invite: str | None = None) -> tuple[str, ...]:
-        return tuple(glob_for(hold.place) for hold in self.holds if hold.binds(role, invite))
+        """Return the globs that holds add to a reader's own denials."""
+        binding = [hold for hold in self.holds if hold.binds(role, invite)]
+        return tuple(glob for hold in binding for glob in hold.globs)

@@ -111,7 +111,7 @@ async def add_summaries(arrivals: asyncio.Queue[Item], errands: Errands, request
 
 async def note_newly_visible(newly_visible: NewlyVisible) -> None:
     while True:
-        await asyncio.to_thread(newly_visible.note_changes)
+        await asyncio.to_thread(newly_visible.record_changes)
         await asyncio.sleep(VISIBILITY_SECONDS)
 
 

@@ -94,7 +94,10 @@ class Site:
         return json.loads(done.stdout)
 
     def output_of(self, *arguments):
-        """Return a command's output. It runs in this process, which is quicker still than a fork."""
+        """Return a command's output. It runs in this process, which is quicker still than a fork.
+
+        A command that starts an event loop needs `run` in a file that has browser tests, as Playwright keeps one running.
+        """
         arguments = map(str, [*arguments, "--site", self.folder])
         done = CliRunner().invoke(askme, list(arguments), env=self.environment({}), catch_exceptions=False)
         assert done.exit_code == 0, done.stderr

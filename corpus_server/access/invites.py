@@ -18,7 +18,7 @@ from corpus_server.errors import AskmeError
 
 DEFAULT_LIFETIME = "30d"
 DEFAULT_TURNS = 100
-USE_NOTED_EVERY_SECONDS = 600
+USE_RECORDED_EVERY_SECONDS = 600
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 migrations = sqlite_utils.Migrations("invites")
@@ -158,15 +158,15 @@ class Invites:
         invite = self.get(audience.invite)
         return invite is not None and invite.state == "active"
 
-    def made_with(self, token: str) -> Invite | None:
+    def any_by_token(self, token: str) -> Invite | None:
         """Return the invite that has this token, even if it has expired or been revoked."""
         return next(
             iter(self._state.structs(Invite, "SELECT * FROM invites WHERE token_hash = ?", hashed(token))), None
         )
 
-    def by_token(self, token: str) -> Invite | None:
+    def active_by_token(self, token: str) -> Invite | None:
         """Return the invite that a token opens, if it is still active."""
-        invite = self.made_with(token)
+        invite = self.any_by_token(token)
         return invite if invite and invite.state == "active" else None
 
     def revoke(self, invite_id: str) -> None:
@@ -180,7 +180,7 @@ class Invites:
         role = roles.require(self.require(invite_id).snapshot.name)
         self._state.write("UPDATE invites SET snapshot_json = ? WHERE id = ?", to_json(role), invite_id)
 
-    def match(self, later: Invite) -> None:
+    def update_from(self, later: Invite) -> None:
         """Bring a stored invite into line with a later copy: its role, use and revocation. A restore needs this."""
         sql = (
             "UPDATE invites SET snapshot_json = ?, turns_used = ?, last_used = ?, opened = ?, revoked = ? WHERE id = ?"
@@ -188,29 +188,37 @@ class Invites:
         use = (later.turns_used, later.last_used, later.opened)
         self._state.write(sql, to_json(later.snapshot), *use, later.revoked, later.id)
 
-    def note_use(self, invite: Invite, *, by_a_person: bool) -> None:
-        """Note a use in memory, for `store_uses`: reading must go on with a full disk or a locked database."""
-        if time.time() - (invite.last_used or 0) > USE_NOTED_EVERY_SECONDS:
+    def record_use(self, invite: Invite, *, by_a_person: bool) -> None:
+        """Keep a use in memory, for `store_uses`: reading must go on with a full disk or a locked database."""
+        if time.time() - (invite.last_used or 0) > USE_RECORDED_EVERY_SECONDS:
             self._used[invite.id] = time.time()
         if by_a_person and not invite.opened:
             self._opened.setdefault(invite.id, time.time())
 
     def store_uses(self, tell_opened: Callable[[Invite], None]) -> None:
-        """Store when invites were used and first opened. `tell_opened` gets each that asked for a notice."""
+        """Store when invites were used and first opened. `tell_opened` gets each that asked for a notice.
+
+        What cannot be written now stays in memory for the next call.
+        """
         with suppress(sqlite3.Error):
-            while self._used:
-                self._state.write("UPDATE invites SET last_used = ?2 WHERE id = ?1", *self._used.popitem())
-            while self._opened:
-                invite_id, moment = self._opened.popitem()
-                with self._state.transaction():
-                    sql = "UPDATE invites SET opened = ? WHERE id = ? AND opened IS NULL"
-                    if self._state.write(sql, moment, invite_id):
-                        invite = self.require(invite_id)
-                        if invite.notify:
-                            tell_opened(invite)
+            for invite_id, moment in self._used.copy().items():
+                self._state.write("UPDATE invites SET last_used = ? WHERE id = ?", moment, invite_id)
+                del self._used[invite_id]
+            for invite_id, moment in self._opened.copy().items():
+                self._store_opening(invite_id, moment, tell_opened)
+                del self._opened[invite_id]
+
+    def _store_opening(self, invite_id: str, moment: float, tell_opened: Callable[[Invite], None]) -> None:
+        with self._state.transaction():
+            sql = "UPDATE invites SET opened = ? WHERE id = ? AND opened IS NULL"
+            is_the_first = self._state.write(sql, moment, invite_id)
+            if is_the_first:
+                invite = self.require(invite_id)
+                if invite.notify:
+                    tell_opened(invite)
 
     def charge(self, invite_id: str, turns: int) -> None:
-        """Count questions against an invite, but no more than it has left."""
+        """Count questions against an invite, but no more than it has left. The count is never lowered."""
         sql = """UPDATE invites SET turns_used = max(turns_used, min(turns_used + ?, max_turns)), last_used = ?
                  WHERE id = ?"""
         self._state.write(sql, turns, time.time(), invite_id)

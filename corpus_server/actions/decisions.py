@@ -85,7 +85,7 @@ class Decisions:
             if self.decide(request, "approved", link):
                 invite, _ = self._invites.create(role, label=request.name or request.email, token=token)
                 self._inbox.update(replace(self._current(request), granted=invite.id))
-            elif not self._invites.by_token(token):
+            elif not self._invites.active_by_token(token):
                 raise ConflictError("This is already approved. To give them another link, make a new invite.")
         return link
 

@@ -9,7 +9,7 @@ from corpus_server.agent.llm.answerer import WordingAnswerer
 from corpus_server.agent.llm.provider import Provider
 from corpus_server.agent.llm.providers.base import Model
 from corpus_server.agent.quoting.answerer import QuotingAnswerer
-from corpus_server.agent.turn import Answer, Emit, Question, Request, Trace, ignore_events
+from corpus_server.agent.turn import Answer, ClarifyingQuestion, Emit, Request, Trace, ignore_events
 from corpus_server.agent.understanding import Understanding
 
 _tracer = tracing.get_tracer("askme")
@@ -36,11 +36,13 @@ class Agent:
         self._quoting = quoting
         self._provider = provider
 
-    async def answer(self, request: Request, emit: Emit, trace: Trace) -> Answer | Question:
+    async def answer(self, request: Request, emit: Emit, trace: Trace) -> Answer | ClarifyingQuestion:
         """Answer a message, or ask back. Progress and text go to `emit`, and what was done to `trace`."""
         return await self.answer_with(self._provider.model, request, emit, trace)
 
-    async def answer_with(self, model: Model | None, request: Request, emit: Emit, trace: Trace) -> Answer | Question:
+    async def answer_with(
+        self, model: Model | None, request: Request, emit: Emit, trace: Trace
+    ) -> Answer | ClarifyingQuestion:
         """Answer as the site would if this were its model."""
         turn = await self._understanding.open_turn(request, model, emit, trace)
         with _tracer.start_as_current_span("turn", attributes={"askme.role": turn.scope().role.name}):

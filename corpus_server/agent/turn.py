@@ -125,7 +125,7 @@ class Answer(Struct, frozen=True):
         return self.confidence < UNCERTAIN_BELOW and not self.abstained
 
 
-class Question(Struct, frozen=True):
+class ClarifyingQuestion(Struct, frozen=True):
     """A question back to the visitor, in place of an answer."""
 
     content: str

@@ -82,7 +82,7 @@ def restore(state: Database, file: Path, schema: Sequence[Migrations]) -> Path:
         invites = Invites(restored)
         sign_ins = SignIns(restored)
         for invite in Invites(state).all():
-            invites.match(invite)
+            invites.update_from(invite)
         still_active = {credential.id for credential in SignIns(state).active()}
         for credential in sign_ins.active():
             if credential.id not in still_active:

@@ -25,14 +25,14 @@ role_flag = click.option("--role", default="public", show_default=True, help="As
 def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
     """Ask one question, through the same agent as visitors."""
     from corpus_server.access.scope import Audience
-    from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, Answer, Question, Request, Trace
+    from corpus_server.agent.turn import MAX_QUESTION_CHARACTERS, Answer, ClarifyingQuestion, Request, Trace
     from corpus_server.conversations.present import closing
     from corpus_server.site import open_site
 
     if not question.strip() or len(question) > MAX_QUESTION_CHARACTERS:
         raise AskmeError(f"A question must have between 1 and {MAX_QUESTION_CHARACTERS:,} characters.")
 
-    async def turn() -> Answer | Question:
+    async def turn() -> Answer | ClarifyingQuestion:
         async with open_site(settings) as site:
             audience = Audience(site.library.roles.require(role).name)
             text = question.encode(errors="replace").decode()  # an argument may have bytes that are not UTF-8
@@ -44,7 +44,7 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
         say_json(data)
         return
     say(outcome.content + "\n")
-    if isinstance(outcome, Question):
+    if isinstance(outcome, ClarifyingQuestion):
         say_table([("-", option) for option in outcome.options])
         return
     say_table([(f"[{citation.n}]", citation.title, citation.path) for citation in outcome.citations])
@@ -61,8 +61,9 @@ def ask(settings: Settings, question: str, role: str, as_json: bool) -> None:
 def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) -> None:
     """Measure the answers to your own questions.
 
-    FILE has one JSON object a line: {"question", "notes", "answers"}. With no FILE, it asks again all that you
-    have corrected in the console, and fails if a correction no longer holds.
+    FILE has one JSON object a line, such as {"question": "Any pets?", "notes": ["about"], "answers": ["cat"]}.
+    With no FILE, it asks again all that you have corrected in the console, each as the role that first asked it,
+    and fails if a correction no longer holds.
     """
     if not file:
         _check_corrections(settings, as_json=as_json)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from corpus_server.access.scope import OWNER, Audience
 from corpus_server.agent.corrected import quotes_any
-from corpus_server.agent.turn import LONG_QUESTION_CHARACTERS, Answer, Question, Request
+from corpus_server.agent.turn import LONG_QUESTION_CHARACTERS, Answer, ClarifyingQuestion, Request
 from corpus_server.corrections.rulings import Rulings, spot_of
 from corpus_server.corrections.store import Correction, Corrections, Spot
 from corpus_server.errors import AskmeError
@@ -80,7 +80,7 @@ class Corrector:
             return f"Those words are no longer in {spot.path}."
         return ""
 
-    def fault(self, correction: Correction, answer: Answer | Question) -> str:
+    def fault(self, correction: Correction, answer: Answer | ClarifyingQuestion) -> str:
         """Return how a fresh answer to a correction's question goes against the correction, or an empty string."""
         if not isinstance(answer, Answer):
             if correction.kind == "never":

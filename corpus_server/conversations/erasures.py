@@ -21,7 +21,7 @@ def m001_erasures(db: sqlite_utils.Database) -> None:
     db.execute("CREATE TABLE erasures (kind TEXT, id TEXT, erased REAL NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID")
 
 
-def note_erasure(state: Database, kind: Kind, erased_id: str) -> None:
+def record_erasure(state: Database, kind: Kind, erased_id: str) -> None:
     """Note that something is about to be deleted. Nothing is noted of what is not there."""
     table, key = _TABLE_AND_KEY[kind]
     sql = f"INSERT OR REPLACE INTO erasures SELECT ?, {key}, ? FROM {table} WHERE {key} = ?"

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from corpus_server.agent import markers
-from corpus_server.agent.turn import Answer, Citation, Question
+from corpus_server.agent.turn import Answer, Citation, ClarifyingQuestion
 from corpus_server.bundled import ROOT
 from corpus_server.conversations.replies import Failure, Reply
 from corpus_server.corpus.rendering.sanitise import sanitise
@@ -75,7 +75,7 @@ def closing(reply: Reply) -> tuple[str, dict[str, Any]]:
     data = msgspec.to_builtins(reply)
     if isinstance(reply, Failure):
         return "error", data
-    if isinstance(reply, Question):
+    if isinstance(reply, ClarifyingQuestion):
         return "question", data | {"html": to_html(reply.content)}
     del data["suggested"]  # a model's unchecked values for a card's fields. The card itself has the valid ones.
     data["citations"] = [citation_data(citation) for citation in reply.citations]

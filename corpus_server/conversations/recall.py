@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from corpus_server.access.scope import Scope
-from corpus_server.agent.turn import Answer, Citation, Exchange, Question, Source
+from corpus_server.agent.turn import Answer, Citation, ClarifyingQuestion, Exchange, Source
 from corpus_server.agent.withdrawn import gone_lines, repeats
 from corpus_server.conversations.events import Event
 from corpus_server.conversations.present import citation_data
@@ -64,9 +64,9 @@ def _repeats_what_has_gone(turn: Turn, content: str, scope: Scope) -> bool:
     return repeats(content, quoted, gone_lines(turn.trace.evidence, scope), scope)
 
 
-def _may_borrow_words(reply: Answer | Question) -> bool:
+def _may_borrow_words(reply: Answer | ClarifyingQuestion) -> bool:
     """Return whether a reply may have words of any note that the turn read, and not only of those that it cites."""
-    if isinstance(reply, Question):
+    if isinstance(reply, ClarifyingQuestion):
         return True
     if reply.abstained and reply.mode == "quote":
         return False
@@ -83,7 +83,7 @@ def as_shown(turn: Turn, scope: Scope) -> Reply | None:
         return None
     if _repeats_what_has_gone(turn, reply.content, scope):
         return None
-    if isinstance(reply, Question):
+    if isinstance(reply, ClarifyingQuestion):
         return reply
 
     citations = []
@@ -140,6 +140,6 @@ def history(turns: Iterable[Turn], scope: Scope) -> tuple[Exchange, ...]:
             exchanges.append(
                 Exchange(turn.question, reply.content, reply.citations, turn.about, reply.recap, reply.abstained)
             )
-        elif isinstance(reply, Question):
+        elif isinstance(reply, ClarifyingQuestion):
             exchanges.append(Exchange(turn.question, reply.content, about=turn.about))
     return tuple(exchanges)

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from corpus_server.agent.turn import Answer, Question
+from corpus_server.agent.turn import Answer, ClarifyingQuestion
 from corpus_server.conversations.events import Event
 
 
@@ -12,7 +12,7 @@ class Failure(Struct, frozen=True):
     detail: str  # for the visitor
 
 
-Reply = Answer | Question | Failure
+Reply = Answer | ClarifyingQuestion | Failure
 
 
 def reply_in(closing: Event) -> Reply:
@@ -20,5 +20,5 @@ def reply_in(closing: Event) -> Reply:
     if closing.name == "answer":
         return msgspec.convert(closing.data, Answer)
     if closing.name == "question":
-        return msgspec.convert(closing.data, Question)
+        return msgspec.convert(closing.data, ClarifyingQuestion)
     return msgspec.convert(closing.data, Failure)

@@ -19,6 +19,12 @@ def file_names(stems: str, suffixes: str) -> tuple[str, ...]:
 
 
 class GeneratorConfig(Struct, frozen=True):
+    """Where a tool's config lies.
+
+    With a Hugo site in `blog/` and the notes in `blog/content/`, `way_to_notes` is "content/". With that site inside
+    the notes folder, `way_to_site` is "blog/". If the two folders are one, both are empty.
+    """
+
     site: Path  # the folder of the tool's site
     name: str  # the file's path from the site's folder
     shown: str  # the file's path from the notes folder, as the owner is shown it
@@ -40,6 +46,10 @@ class GeneratorConfig(Struct, frozen=True):
     def from_site(self, file: str) -> str:
         """Return a path from the notes folder as one from the site's folder."""
         return self.way_to_notes + file.removeprefix(self.way_to_site)
+
+    def from_notes(self, path: str) -> str:
+        """Return a path from the site's folder as one from the notes folder. It undoes `from_site`."""
+        return self.way_to_site + path.removeprefix(self.way_to_notes)
 
 
 def _way(outer: Path, inner: Path) -> str:

@@ -18,13 +18,13 @@ Method = Literal["words", "models"]  # whether lines are compared by their words
 class LineFeatures(Features):
     """One line's features, or a weight for each. A line is a requirement if their weighed sum is above 0."""
 
-    base: float = 0  # the intercept, which is 1 for every line
+    base: float = 0  # every line is given 1 here, so its weight is the intercept
     margin: float = 0  # how much more it is like the examples of requirements than like the other examples
     list_margin: float = 0  # the mean margin of the list that it is in
     neighbour_margin: float = 0  # the mean margin of the lines before and after it
     under_wanted: float = 0  # it is under a heading such as "Requirements"
     under_other: float = 0  # it is under a heading such as "Benefits"
-    outside: float = 0  # it is a sentence under neither, in an advert that has a heading of requirements
+    outside: float = 0  # it is a sentence under no such heading, though the advert has one of requirements
     opens: float = 0  # it is the first line
 
 

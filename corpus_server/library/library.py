@@ -186,7 +186,7 @@ class Library:
             self._reader.ownership = Ownership(self.settings.name, self.settings.cv_files)
             interim = self._show_meanwhile if before.notes else None
             vault = self._reader.read(progress, interim=interim)
-            self._keeper.note_decisions(self._role_files.current())
+            self._keeper.take_in_decisions(self._role_files.current())
             if vault is before:
                 if self._roles_before_change or self._keeper.past != self._wall.past:
                     self._show(vault)
@@ -200,7 +200,7 @@ class Library:
 
     def _take_in(self, vault: Vault) -> None:
         """Index new notes before they show, and drop old ones after, so that search is never empty."""
-        self._keeper.note_notes(vault)
+        self._keeper.take_in_notes(vault)
         self.words.add(vault.every_view)
         self.words.save(self._reader.save)
         self._show(vault)

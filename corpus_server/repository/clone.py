@@ -13,7 +13,7 @@ from corpus_server.corpus.text import fold
 from corpus_server.errors import AskmeError, ConflictError
 from corpus_server.repository.git import LONGEST_SECONDS, Git, GitError
 from corpus_server.repository.layout import Folders, arranged, remember_folders
-from corpus_server.repository.trees import Tree, blob_of
+from corpus_server.repository.trees import Tree, store_blob
 from corpus_server.repository.upgrade import set_unpushed_aside
 from corpus_server.settings import Settings
 
@@ -189,10 +189,12 @@ class Clone:
             raise GitError(f"its .gitignore leaves {file} out")
 
     def _push(self, base: Tree, contents: Mapping[str, bytes | None]) -> None:
-        changes = {file: None if content is None else blob_of(self.git, content) for file, content in contents.items()}
+        changes = {
+            file: None if content is None else store_blob(self.git, content) for file, content in contents.items()
+        }
         title = f"Write {min(changes)}" if len(changes) == 1 else f"Write {len(changes)} files"
         parent = ("-p", base.name) if base.name else ()
-        commit = self.git.text("commit-tree", base.changed(changes), *parent, "-m", f"{title} in the askme console")
+        commit = self.git.text("commit-tree", base.store_with(changes), *parent, "-m", f"{title} in the askme console")
         # With the lease, git pushes only if the branch is still at `base`. If the owner has wound it back since the
         # fetch, to purge something, a plain push would put the purged commits back.
         branch = f"{_BRANCHES}{self.branch}"
@@ -206,7 +208,7 @@ class Clone:
 
     def _check_out(self, commit: str) -> None:
         """Make the files exactly those of a commit. With no commit, none is left."""
-        self.git.run("read-tree", "--reset", "-u", commit or Tree(self.git, "").changed({}))
+        self.git.run("read-tree", "--reset", "-u", commit or Tree(self.git, "").store_with({}))
         self.git.run("clean", "--quiet", "-ffdx")
 
     def _commit_at(self, name: str) -> str:

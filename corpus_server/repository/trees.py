@@ -1,4 +1,4 @@
-"""Git's trees, as the blob of each file."""
+"""Reading a git tree as each file's path and blob id, and storing changed copies of it."""
 
 import os
 import tempfile
@@ -27,9 +27,9 @@ class Tree:
             if self.modes[path] in _FILE_MODES:
                 self.files[path] = blob
 
-    def changed(self, changes: Changes) -> str:
+    def store_with(self, changes: Changes) -> str:
         """Store a tree with these changes, and return its name."""
-        # To `update-index`, the mode 0 takes a file away.
+        # To `update-index`, the mode 0 takes a file away. Its line must name a blob all the same.
         modes = {path: self.modes.get(path, FILE_MODE) if blob else "0" for path, blob in changes.items()}
         lines = "".join(f"{modes[path]} {blob or self.files[path]}\t{path}\0" for path, blob in changes.items())
         with tempfile.TemporaryDirectory() as folder:
@@ -43,5 +43,5 @@ def content_of(git: Git, blob: str) -> bytes:
     return git.run("cat-file", "blob", blob)
 
 
-def blob_of(git: Git, content: bytes) -> str:
+def store_blob(git: Git, content: bytes) -> str:
     return git.run("hash-object", "-w", "--stdin", given=content).decode().strip()

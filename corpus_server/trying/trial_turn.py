@@ -14,7 +14,7 @@ from corpus_server.agent.llm.metering import Meter
 from corpus_server.agent.llm.providers import open_model
 from corpus_server.agent.llm.providers.failures import ModelError
 from corpus_server.agent.opening import PASSAGES
-from corpus_server.agent.turn import Answer, Question, Request, Trace, ignore_events
+from corpus_server.agent.turn import Answer, ClarifyingQuestion, Request, Trace, ignore_events
 from corpus_server.corpus.text import counted
 from corpus_server.errors import AskmeError
 from corpus_server.inference.models import LocalModels
@@ -71,7 +71,7 @@ async def trial_of_judge(settings: Settings) -> Score:
         await model.close()
 
 
-def _report(outcome: Answer | Question, trace: Trace) -> str:
+def _report(outcome: Answer | ClarifyingQuestion, trace: Trace) -> str:
     """Return the report on a turn that the model answered, or raise the reason why it did not."""
     if isinstance(outcome, Answer) and outcome.fallback == "provider":
         raise ProviderFailedError(trace.failure)

@@ -12,7 +12,7 @@ from corpus_server.access.tokens import new_id
 from corpus_server.agent.agent import Agent
 from corpus_server.agent.career.starters import starters_for
 from corpus_server.agent.llm.providers import open_model
-from corpus_server.agent.turn import Answer, Question, Request, Trace, Usage, ignore_events
+from corpus_server.agent.turn import Answer, ClarifyingQuestion, Request, Trace, Usage, ignore_events
 from corpus_server.console.interview import QUESTIONS
 from corpus_server.console.writing.sharing import RECRUITER
 from corpus_server.inference.models import LocalModels
@@ -27,7 +27,7 @@ MAX_TRIED = 20  # questions; the server answers some without a model, and those 
 class Comparison(Struct, frozen=True):
     question: str
     quoted: Answer
-    worded: Answer | Question
+    worded: Answer | ClarifyingQuestion
     usage: Usage
 
 

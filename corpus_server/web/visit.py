@@ -133,11 +133,11 @@ class Gate:
 
     def _under_invite(self, token: str, request: Request) -> Visit | None:
         """Return the visit of an invite's holder, and record that the invite was used. None if the token opens none."""
-        invite = self._invites.by_token(token) if token else None
+        invite = self._invites.active_by_token(token) if token else None
         if not invite:
             return None
         is_a_person = request.scope.get("method") == "POST"  # a mail scanner only reads
-        self._invites.note_use(invite, by_a_person=is_a_person)
+        self._invites.record_use(invite, by_a_person=is_a_person)
         return Visit(self._library, invite.audience, invite, token)
 
     def _with_owners_token(self, token: str) -> Visit | None:

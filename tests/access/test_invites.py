@@ -1,9 +1,15 @@
 """Invite links, from their making to their end."""
 
 import re
+from contextlib import closing
 
 import pytest
 from harness import Site
+
+from corpus_server import state
+from corpus_server.access.invites import Invites
+from corpus_server.access.roles import Role
+from corpus_server.database import open_state
 
 
 @pytest.fixture
@@ -118,3 +124,17 @@ def test_an_https_site_has_secure_cookies(https_site):
 def test_a_pages_canonical_link_has_the_public_address(https_site):
     page = https_site.public.get("/wiki/about").text
     assert '<link rel="canonical" href="https://ask.example.com/wiki/about">' in page
+
+
+def test_an_opening_that_could_not_be_stored_is_told_at_the_next_try(tmp_path):
+    told = []
+    with closing(open_state(tmp_path / "state.db", state.SCHEMA)) as database:
+        invites = Invites(database)
+        invite, _ = invites.create(Role("recruiter"), label="Acme", notify=True)
+        invites.record_use(invite, by_a_person=True)
+        database.db.execute("PRAGMA query_only = ON")
+        invites.store_uses(told.append)
+        assert told == []
+        database.db.execute("PRAGMA query_only = OFF")
+        invites.store_uses(told.append)
+    assert [invite.label for invite in told] == ["Acme"]

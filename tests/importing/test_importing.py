@@ -321,7 +321,7 @@ def test_the_owner_is_warned_of_a_tool_that_would_publish_it_all_the_same(tmp_pa
 
 def test_publish_true_does_not_silence_that_warning(tmp_path):
     files = {"_config.yml": "title: Mine", "cv.md": "---\nroles: [recruiter]\npublish: true\n---\nWords."}
-    assert "knows nothing of roles" in Site(tmp_path, files).output_of("check")
+    assert "knows nothing of roles" in Site(tmp_path, files).run("check").stdout
 
 
 @pytest.fixture

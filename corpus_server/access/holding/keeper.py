@@ -50,7 +50,7 @@ class Keeper:
         except sqlite3.Error:
             return False
 
-    def note_decisions(self, roles: Roles) -> None:
+    def take_in_decisions(self, roles: Roles) -> None:
         """Take in the holds as the owner has decided on them, and the denials of the roles and invites."""
         now = self._now
         try:
@@ -69,7 +69,7 @@ class Keeper:
         kept = {name: deny for name, deny in now.denials.items() if roles.errors or name not in denials}
         self._now = replace(now, denials=denials | kept)
 
-    def note_notes(self, vault: Vault) -> None:
+    def take_in_notes(self, vault: Vault) -> None:
         """Take in a new state of the notes: find what has moved, and hold back what has slipped from under a rule."""
         moment = time.time()
         before = self._now

@@ -19,9 +19,9 @@ def when(item: Item, zone: str) -> str:
 
 
 def mail(delivery: Delivery, item: Item, action: Action, settings: Settings, owner: str) -> EmailMessage:
-    """Return the mail for one delivery, to the owner or the visitor. One about a call may have a calendar file."""
-    item = replace(item, state=delivery.event)
-    is_to_owner = delivery.channel == "mail"
+    """Return the mail for one delivery, to the owner or the visitor. One about a call has a calendar file."""
+    item = replace(item, state=delivery.event)  # as it was when the mail was queued
+    is_to_owner = delivery.channel == "mail"  # the channel of mail to a visitor is "reply"
     topic = f"{action.noun} {item.state}" if action.has_slot else action.noun
     message = EmailMessage()
     message["From"] = settings.sender

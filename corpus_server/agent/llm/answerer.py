@@ -19,7 +19,7 @@ from corpus_server.agent.llm.provider import Provider
 from corpus_server.agent.private import rests_on_private_words, with_shared_history
 from corpus_server.agent.quoting.answer import as_written
 from corpus_server.agent.quoting.answerer import QuotingAnswerer
-from corpus_server.agent.turn import Answer, Progress, Question, Trace, ignore_events
+from corpus_server.agent.turn import Answer, ClarifyingQuestion, Progress, Trace, ignore_events
 from corpus_server.index.words import WordIndex
 from corpus_server.inference.models import LocalModels
 from corpus_server.search.answers.written import is_an_answer
@@ -35,7 +35,7 @@ class WordingAnswerer:
         self._words = words
         self._local = local
 
-    async def answer(self, turn: OpenTurn) -> Answer | Question:
+    async def answer(self, turn: OpenTurn) -> Answer | ClarifyingQuestion:
         obstacle = await self._obstacle(turn)
         if obstacle:
             return turn.say(replace(await self._quoting.answer(turn), fallback=obstacle))
@@ -57,7 +57,7 @@ class WordingAnswerer:
             return "private"
         return None
 
-    async def _word(self, turn: OpenTurn, meter: Meter) -> Answer | Question:
+    async def _word(self, turn: OpenTurn, meter: Meter) -> Answer | ClarifyingQuestion:
         """Have the model word the answer, unless the owner has written one for this question. If it fails, quote."""
         scope = turn.scope()
         pinned, found = await asyncio.gather(opening.pinned(turn.tools, scope), opening.search(turn))

@@ -25,7 +25,7 @@ from corpus_server.agent.llm.providers.base import Session, ToolCall
 from corpus_server.agent.llm.providers.failures import CutShortError, ModelError
 from corpus_server.agent.llm.sentences import SentenceStream
 from corpus_server.agent.toolbox import Toolbox
-from corpus_server.agent.turn import Answer, Emit, Progress, Question, Request, Shown, Text, Verdict
+from corpus_server.agent.turn import Answer, ClarifyingQuestion, Emit, Progress, Request, Shown, Text, Verdict
 from corpus_server.agent.withdrawn import gone_lines
 from corpus_server.corpus.collection import Collection
 from corpus_server.tools.results import WEAK
@@ -82,7 +82,7 @@ class ModelTurn:
         self._drafts: list[Draft] = []
         self._shown: list[str] = []  # the pieces of the answer that the visitor has been sent
 
-    async def run(self) -> Answer | Question:
+    async def run(self) -> Answer | ClarifyingQuestion:
         """Have the model write a draft, appeal the check's doubts, rewrite once if that is worth it, and conclude."""
         try:
             async with asyncio.timeout_at(self._deadline):
@@ -285,7 +285,7 @@ class ModelTurn:
         if self.is_withdrawn():
             raise WithdrawnError
 
-    async def _end_with(self, call: ToolCall, draft: Draft) -> Answer | Question | None:
+    async def _end_with(self, call: ToolCall, draft: Draft) -> Answer | ClarifyingQuestion | None:
         """Return the proposal or the question to the visitor that a tool call asks for.
 
         Return None if the question fails the check. The draft then holds only that failed question.
@@ -307,9 +307,9 @@ class ModelTurn:
                 verdict = verdicts[0]
         draft.sentences = [Checked(statement, verdict)]
         if not verdict.problem:
-            return Question(asked.question, asked.options)
+            return ClarifyingQuestion(asked.question, asked.options)
         if self._checker.are_names(asked.options):
-            return Question(forms.WHICH, asked.options)
+            return ClarifyingQuestion(forms.WHICH, asked.options)
         return None
 
 

@@ -33,7 +33,7 @@ class NewlyVisible:
         self._database = Database(file, durable=False)
         self._noted: Wall | None = None
 
-    def note_changes(self) -> None:
+    def record_changes(self) -> None:
         """Record what has become visible since the last call, and forget what no longer is."""
         wall = self._library.wall
         # A role sees nothing while its file is half saved. If that were recorded, all its notes would then seem new.
@@ -63,7 +63,7 @@ class NewlyVisible:
 
         For a role other than `public`, what the public sees in the same form is left out.
         """
-        self.note_changes()
+        self.record_changes()
         sql = "SELECT * FROM openings WHERE role = ? AND since > ? ORDER BY since DESC, path LIMIT ?"
         if not self._noted:
             return []

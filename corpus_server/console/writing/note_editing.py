@@ -54,6 +54,7 @@ class EditedFile(Struct, frozen=True):
 def _lines(text: str) -> list[tuple[str, str]]:
     """Return each line with its ending. The last has none, and may be empty."""
     lines = _LINE.findall(text)
+    # After a last line with no ending, the pattern matches once more, on nothing.
     if len(lines) > 1 and not lines[-2][1]:
         return lines[:-1]
     return lines
@@ -98,7 +99,7 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
         if content == source.content:
             return False
         try:
-            content = _as_the_owners_own(library, file, content)
+            content = _unlinked_if_reworded(library, file, content)
             note = library.parse(file, content)
         except UnreadableError as error:
             raise AskmeError(f"Nothing was saved, because it could not be read as a note: {error}.") from error
@@ -106,26 +107,27 @@ def save(library: Library, file: str, stamp: str, text: str, invites: Sequence[I
         # Read again, as the parse takes time in which another program may write.
         if source.stamp != stamp or open_source(library, file) != source:
             raise ConflictError(f"{file} has changed since you opened it. Nothing was saved.")
-        if question not in ("", agreed):
+        if question and question != agreed:
             raise UnconfirmedError(question)
         change_files(library, {library.place_of(file): content})
     library.refresh()
     return True
 
 
-def _as_the_owners_own(library: Library, file: str, content: bytes) -> bytes:
+def _unlinked_if_reworded(library: Library, file: str, content: bytes) -> bytes:
     """Return a note's new content, without `copied_from` if its words were edited.
 
     A copy shows only while its source has the same words, so with that key no visitor could read the edited note.
     """
     note = library.parse(file, content)
     before = library.vault.notes.get(note.path)
-    is_reworded = before is not None and [block.text for block in before.blocks] != [
-        block.text for block in note.blocks
-    ]
-    if note.meta.copied_from and is_reworded:
-        return _COPIED_FROM.sub(b"", content, count=1)
-    return content
+    if not before or not note.meta.copied_from:
+        return content
+    old_words = [block.text for block in before.blocks]
+    new_words = [block.text for block in note.blocks]
+    if old_words == new_words:
+        return content
+    return _COPIED_FROM.sub(b"", content, count=1)
 
 
 def _to_confirm(library: Library, note: Note, invites: Sequence[Invite]) -> str:
@@ -135,6 +137,7 @@ def _to_confirm(library: Library, note: Note, invites: Sequence[Invite]) -> str:
     if names:
         sentences.append(f"Saving opens this note, or a part that was private, to {in_words(names)}.")
     before = library.vault.notes.get(note.path)
+    # Warn of each private part that is newly in doubt, such as one whose end is unclear.
     known = {part.doubt for part in before.parts} if before else set()
     sentences += [part.warning for part in note.parts if part.doubt and part.doubt not in known]
     return " ".join(sentences)

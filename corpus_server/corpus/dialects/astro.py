@@ -29,7 +29,7 @@ class JavaScriptSite(SiteDialect):
         return ("post", "articles", "_posts")  # `posts` and `blog` are writings on every site
 
     @property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         return ("src/content/", "src/data/", "src/pages/", "src/", "content/")
 
     def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:
@@ -62,8 +62,8 @@ class ReactSite(JavaScriptSite):
     other_index_names: tuple[str, ...] = ("page",)
 
     @property
-    def content(self) -> tuple[str, ...]:
-        return (*super().content, "src/app/", "app/", "pages/", "data/", "docs/", "blog/", "posts/", "_posts/")
+    def content_folders(self) -> tuple[str, ...]:
+        return (*super().content_folders, "src/app/", "app/", "pages/", "data/", "docs/", "blog/", "posts/", "_posts/")
 
 
 class Docusaurus(ReactSite):

@@ -1,4 +1,7 @@
-"""What a dialect says about its tool. The defaults are those of plain Obsidian notes."""
+"""The base classes of the dialects. A dialect reads the files of one tool, such as Hugo, as our notes.
+
+The defaults are those of plain Obsidian notes.
+"""
 
 import posixpath
 import re
@@ -31,7 +34,10 @@ class Dialect:
         return meta
 
     def rewrite(self, body: str, meta: FrontMatter, shield: Shield) -> str:
-        """Return the body in our Markdown, with as many lines as before where that can be done."""
+        """Return the body in our Markdown, with as many lines as before where that can be done.
+
+        `shield` keeps code from being rewritten.
+        """
         return body
 
     def warnings(self, body: str) -> tuple[str, ...]:
@@ -61,7 +67,8 @@ class SiteDialect(Dialect):
     @cached_property
     def fields(self) -> Fields:
         """The config's settings. There are none if it is a script, or cannot be read."""
-        with suppress(OSError, ValueError, UnreadableError):  # then all is hidden, and `check` says why
+        # If the config cannot be read, `tools.py` hides every note, and `askme check` says why.
+        with suppress(OSError, ValueError, UnreadableError):
             if self.config.file.suffix in (".toml", ".yml", ".yaml", ".json"):
                 return fields_of(leaves_of(self.config.file))
         return {}
@@ -75,7 +82,7 @@ class SiteDialect(Dialect):
         return ""
 
     @property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         """The folders that hold pages, from the site's folder: such as "content/", or "" for that folder itself."""
         return ("",)
 
@@ -97,7 +104,7 @@ class SiteDialect(Dialect):
 
     @cached_property
     def key(self) -> str:
-        return f"{self.name} {self.config.way_to_notes} {self.config.way_to_site} {self.content}"
+        return f"{self.name} {self.config.way_to_notes} {self.config.way_to_site} {self.content_folders}"
 
     @cached_property
     def is_whole_site(self) -> bool:
@@ -105,33 +112,34 @@ class SiteDialect(Dialect):
 
         It does not if the owner named a folder inside the site, and so has chosen already what is to be read.
         """
-        has_content = any((self.config.site / folder).is_dir() for folder in self.content)
-        return has_content and not self.config.way_to_notes and self.config.name != self.marker_path
+        has_content = any((self.config.site / folder).is_dir() for folder in self.content_folders)
+        has_a_config_file = self.config.name != self.marker_path  # for want of one, the marker stands in its place
+        return has_content and has_a_config_file and not self.config.way_to_notes
 
     def path_in_content(self, file: str) -> str | None:
         """Return a file's path from the content folder that holds it, or None if none does."""
         if not self.config.holds(file):
             return None
         path = self.config.from_site(file)
-        longest_first = sorted(self.content, key=len, reverse=True)
+        longest_first = sorted(self.content_folders, key=len, reverse=True)
         return next((path.removeprefix(folder) for folder in longest_first if path.startswith(folder)), None)
 
     def is_tool_folder(self, folder: str) -> bool:
         """Return whether a folder is one of the tool's own, such as Hugo's `themes`, with no content folder in it."""
-        holds_pages = any(content.startswith(f"{self.config.from_site(folder)}/") for content in self.content)
+        holds_pages = any(content.startswith(f"{self.config.from_site(folder)}/") for content in self.content_folders)
         is_in_site = self.is_whole_site and self.config.holds(folder)
         return is_in_site and self.config.from_site(folder) in self.tool_folders and not holds_pages
 
     def folders(self, names: tuple[str, ...]) -> Iterator[str]:
         """Yield the folders of these names in each content folder, as paths from the notes folder."""
-        config = self.config
-        for content, name in product(self.content, names):
+        for content, name in product(self.content_folders, names):
             path = content + name
-            if path.startswith(config.way_to_notes):
-                yield config.way_to_site + path.removeprefix(config.way_to_notes)
+            if path.startswith(self.config.way_to_notes):
+                yield self.config.from_notes(path)
 
 
-# README.md, LICENSE.txt, README.de.md and the like.
+# README.md, LICENSE.txt, README.de.md, CLAUDE.local.md and the like. Any short second word counts, to err on the side
+# of leaving a file out.
 _REPOSITORY_FILE = re.compile(
     r"(?i)(?:read.?me|licen[cs]e|copying|changelog|contributing|code.of.conduct|security|todo|tasks?|agents|claude)"
     r"(?:[._-][a-z-]{2,5})?\.\w+"

@@ -33,7 +33,7 @@ class Dendron(SiteDialect):
     publishes = False
 
     @cached_property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         """The folders of the vaults. A self-contained vault has its notes one folder down, in `notes`."""
         vaults = []
         for key in ("workspace.vaults.fspath", "vaults.fspath"):

@@ -53,7 +53,7 @@ class Hugo(SiteDialect):
     tool_folders = ("themes", "archetypes", "layouts", "public", "resources", "_vendor", "vendor")
 
     @cached_property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         """The folders that hold pages: `content`, or those that the config names or mounts."""
         keys = [key for key in self.fields if re.fullmatch(r"(?:languages\.[^.]+\.)?contentdir", key)]
         folders = [self.setting(key) for key in keys]

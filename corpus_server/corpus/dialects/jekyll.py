@@ -65,7 +65,7 @@ class Jekyll(SiteDialect):
         return ("_posts",)
 
     @cached_property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         source = as_folder(self.setting("source", "source_dir"))
         return (source, as_folder(source + self.setting("collections_dir")))
 

@@ -25,7 +25,7 @@ class Quartz(SiteDialect):
     tool_folders = ("quartz", "public")
 
     @property
-    def content(self) -> tuple[str, ...]:
+    def content_folders(self) -> tuple[str, ...]:
         return ("content/",)
 
     def with_page_details(self, file: str, meta: FrontMatter, *, has_front_matter: bool) -> FrontMatter:

@@ -19,7 +19,7 @@ from corpus_server.actions.delivery import wording
 from corpus_server.actions.delivery.deliverer import Deliverer
 from corpus_server.actions.inbox import Item, Values
 from corpus_server.actions.requests import Requests
-from corpus_server.conversations.erasures import note_erasure
+from corpus_server.conversations.erasures import record_erasure
 from corpus_server.conversations.memory import Memories, Memory
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.database import Database
@@ -192,7 +192,7 @@ def remember(memories: Given[Memories], conversation: Given[Conversation], data:
 
 @delete("/api/memory", sync_to_thread=True)
 def forget(request: Request, memories: Given[Memories], database: Given[Database]) -> None:
-    note_erasure(database, "memory", visitor_of(request))
+    record_erasure(database, "memory", visitor_of(request))
     memories.erase(visitor_of(request))
 
 

@@ -1,4 +1,7 @@
-"""A visitor's own conversations: finding them again, and deleting them."""
+"""A visitor's own conversations: finding them again, and deleting them.
+
+A parameter named `own` is given the conversation in the path, and only if this browser began it. Otherwise it is a 404.
+"""
 
 import asyncio
 from datetime import UTC, datetime
@@ -7,7 +10,7 @@ from litestar import delete, get
 from litestar.params import FromPath
 from msgspec import Struct
 
-from corpus_server.conversations.erasures import note_erasure
+from corpus_server.conversations.erasures import record_erasure
 from corpus_server.conversations.runner import Runner
 from corpus_server.conversations.store import Conversation, Conversations
 from corpus_server.database import Database
@@ -16,19 +19,21 @@ from corpus_server.web.problems import Problem
 from corpus_server.web.visit import Gate, Request, Visit, view_of, visitor_of
 
 
-class Earlier(Struct, frozen=True):
+class ConversationSummary(Struct, frozen=True):
     id: str
     created: datetime
     last: datetime
     turns: int
     question: str  # the start of its first question; empty once the conversation has closed
     open: bool
-    view: str
+    view: str  # whom it was held for: a role, an invite's id, or "owner:" and one of those
 
 
 @get("/api/conversations")
 @reading
-def own_conversations(request: Request, conversations: Given[Conversations], visit: Given[Visit]) -> list[Earlier]:
+def own_conversations(
+    request: Request, conversations: Given[Conversations], visit: Given[Visit]
+) -> list[ConversationSummary]:
     """List the caller's own conversations, newest first."""
     found = []
     for listed in conversations.of(visitor_of(request)):
@@ -38,15 +43,14 @@ def own_conversations(request: Request, conversations: Given[Conversations], vis
         question = listed.question if is_open else ""
         created = datetime.fromtimestamp(listed.created, UTC)
         last = datetime.fromtimestamp(listed.last, UTC)
-        found.append(Earlier(listed.id, created, last, listed.turns, question, is_open, view_of(listed)))
+        found.append(ConversationSummary(listed.id, created, last, listed.turns, question, is_open, view_of(listed)))
     return found
 
 
-def _require_deletable(request: Request, gate: Gate, own: Conversation) -> str:
-    """Return a conversation's id if the caller may delete it. A visitor can delete what they can no longer open."""
+def _require_deletable(request: Request, gate: Gate, own: Conversation) -> None:
+    """Refuse a visitor who would delete the owner's conversation. They can delete their own even once it is closed."""
     if own.by_owner and not gate.identify(request).owner:
         raise Problem(403, "This conversation is the owner's. Sign in to delete it.", code="closed")
-    return own.id
 
 
 @delete("/api/conversations/{conversation_id:str}")
@@ -54,7 +58,8 @@ async def erase(
     request: Request, runner: Given[Runner], database: Given[Database], gate: Given[Gate], own: Given[Conversation]
 ) -> None:
     """Delete a conversation with all its turns."""
-    await asyncio.to_thread(note_erasure, database, "conversation", _require_deletable(request, gate, own))
+    _require_deletable(request, gate, own)
+    await asyncio.to_thread(record_erasure, database, "conversation", own.id)
     await runner.delete(own.id)
 
 
@@ -68,8 +73,9 @@ async def erase_turn(
     own: Given[Conversation],
     turn_id: FromPath[str],
 ) -> None:
-    if conversations.turn(_require_deletable(request, gate, own), turn_id):
-        await asyncio.to_thread(note_erasure, database, "turn", turn_id)
+    _require_deletable(request, gate, own)
+    if conversations.turn(own.id, turn_id):
+        await asyncio.to_thread(record_erasure, database, "turn", turn_id)
     await runner.delete(own.id, turn_id)
 
 

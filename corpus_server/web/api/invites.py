@@ -27,7 +27,7 @@ async def open_invite(
     request: Request, invites: Given[Invites], settings: Given[Settings], visit: Given[Visit], token: FromPath[str]
 ) -> Response[Any]:
     """Set the invite's cookie. Nothing is stored, so a mail scanner that follows the link uses nothing up."""
-    invite = invites.by_token(token)
+    invite = invites.active_by_token(token)
     if not invite:
         raise Problem(410, "This invite link has expired, was withdrawn, or was not copied whole.", code="invite")
     headers = {"Referrer-Policy": "no-referrer"}

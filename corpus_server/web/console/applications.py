@@ -250,7 +250,7 @@ def link(console: ApplicationsConsole) -> Response[Any]:
         with console.database.transaction():
             application = _application(console)
             token = console.token
-            invite = console.invites.made_with(token) or _make_invite(console, application, token)
+            invite = console.invites.any_by_token(token) or _make_invite(console, application, token)
         if invite.state != "active":
             raise AskmeError(f"The link that this form made is {invite.state}.")
     except AskmeError as error:

@@ -58,7 +58,7 @@ def create(console: InvitesConsole) -> Response[Any]:
         role = console.library.roles.require(console.field("role"))
         home = console.field("home")
         with console.database.transaction():
-            invite = console.invites.made_with(token)
+            invite = console.invites.any_by_token(token)
             is_repeated = bool(invite)
             if not invite:
                 invite, _ = console.invites.create(

@@ -9,7 +9,7 @@ from litestar import Response
 from markupsafe import Markup
 
 from corpus_server.agent.llm.provider import Provider
-from corpus_server.agent.turn import Answer, Question
+from corpus_server.agent.turn import Answer, ClarifyingQuestion
 from corpus_server.conversations.present import to_html
 from corpus_server.errors import AskmeError
 from corpus_server.trying import switching
@@ -23,7 +23,7 @@ class ModelConsole(Console):
     provider: Provider
 
 
-def _html(reply: Answer | Question) -> Markup:
+def _html(reply: Answer | ClarifyingQuestion) -> Markup:
     citations = reply.citations if isinstance(reply, Answer) else ()
     return Markup(to_html(reply.content, citations))
 

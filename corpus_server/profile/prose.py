@@ -250,15 +250,25 @@ class _EntryReader:
                 yield _Found(part.text, place, score)
 
     def _is_a_detail_above(self, place: int, first: int) -> bool:
-        """Return whether a line that is above a caption belongs to the entry before it."""
-        if place >= first or self._lines[place].rank <= self._lines[first].rank:
+        """Return whether a line that is above a caption belongs to the entry before it.
+
+        `place` is that line's index, and `first` that of the caption's first line. A list of tools at the end of
+        one job is such a line, and must not be taken for the next job's employer.
+        """
+        line = self._lines[place]
+        caption = self._lines[first]
+        is_subordinate = line.rank > caption.rank
+        if place >= first or not is_subordinate:
             return False
+        # Under an employer's heading, the next position needs no employer of its own.
         if self._group and self._group.is_announced and place == self._last_used + 1:
             return self._lines[self._group.name.at].is_heading
-        is_labelled_job = any(_likeness_to_a_title(part) for part in self._lines[first].first.parts)
-        has_own_names = len(self._lines[first].first.parts) > 1 and is_labelled_job
-        names = [part for part in self._lines[place].first.parts if not part.is_place and not part.may_be_town]
-        return self._last_used >= 0 and (has_own_names or len(names) > 2)
+        caption_has_a_title = any(_likeness_to_a_title(part) for part in caption.first.parts)
+        caption_is_complete = caption_has_a_title and len(caption.first.parts) > 1
+        names = [part for part in line.first.parts if not part.is_place and not part.may_be_town]
+        is_a_list = len(names) > 2
+        follows_an_entry = self._last_used >= 0
+        return follows_an_entry and (caption_is_complete or is_a_list)
 
     def _likelihood_of_the_same(self, title: _Found) -> float:
         """Return the score of the employer of the position before, as the employer of this title too."""

@@ -129,8 +129,11 @@ class Keeper:
         for path, known in present.items():
             earlier = self._now.present.get(path) or self._now.gone.get(path)
             guard = earlier.guard if earlier else None
-            if not guard or known.guard or guard.source in vault.sources:
+            if not guard or known.guard:  # it was not hidden, or it still is
                 continue
+            if guard.source in vault.sources:  # the page or config is still there, so the owner changed it on purpose
+                continue
+            # It was hidden for want of `published: true`, and the owner has now written that.
             if guard.source == UNMARKED and vault.notes[path].meta.says_it_is_published:
                 continue
             yield Hold(guard.rule, guard.place or path, guard.source)

@@ -73,18 +73,22 @@ class Exposure:
 
     def invites(self, invites: Iterable[Invite]) -> list[ExposureRow]:
         """Return the role's live invites, each with what it opens beyond the role."""
-        wall = self._library.wall
         rows = []
         for invite in invites:
             if invite.state != "active" or invite.snapshot.name != self.role.name:
                 continue
-            own = (path for path, note in wall.vault.notes.items() if invite.home in (path, note.meta.invite_home))
-            more = [
-                path for path in own if invite.home and path not in self.seen.pages and wall.view(path, invite.audience)
-            ]
+            more = self._beyond_the_role(invite)
             detail = f"also reads {', '.join(more)}" if more else "reads no more than the role"
             rows.append(ExposureRow(invite.label or invite.id, detail))
         return rows
+
+    def _beyond_the_role(self, invite: Invite) -> list[str]:
+        """Return the paths that only this invite opens: its own page, and the notes that belong to that page."""
+        if not invite.home:
+            return []
+        wall = self._library.wall
+        own = [path for path, note in wall.vault.notes.items() if invite.home in (path, note.meta.invite_home)]
+        return [path for path in own if path not in self.seen.pages and wall.view(path, invite.audience)]
 
     def slips(self) -> list[ExposureRow]:
         """Return what looks like a slip.

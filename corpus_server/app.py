@@ -94,8 +94,8 @@ def _announce(site: Site) -> None:
             log.warning('In the role %s, deny "%s" matches nothing. Is it misspelt?', role.name, pattern)
     if not public:
         log.warning(
-            "Nothing is public yet. To publish, put `publish: true` in a note's front matter, or list folders in "
-            '%s/public.toml: allow = ["projects/**"]',
+            "No note is public, so only you and those whom you invite can read any. If strangers should, choose what "
+            'they read under Set up in the console, or list folders in %s/public.toml: allow = ["projects/**"]',
             site.library.settings.roles,
         )
     log.info("Search: %s. Answers: %s. Sandbox: %s.", search, site.settings.provider, site.sandbox.confinement)

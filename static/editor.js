@@ -57,6 +57,7 @@ export function enliven(form) {
   form.dataset.showing = "text";
   form.addEventListener("input", soon);
   text.addEventListener("input", () => document.querySelector(".meta [role=status]")?.remove());
+  form.addEventListener("input", () => (document.getElementById("_changed").hidden = !isUnsaved(form)));
   form.addEventListener("submit", () => (isSaving = true));
   toggle.addEventListener("click", (event) => {
     event.preventDefault();

@@ -37,7 +37,7 @@ def restore(settings: Settings, file: Path) -> None:
         replaced = archives.restore(state, file, SCHEMA)
         unknown = [invite for invite in Invites(state).all() if invite.id not in known and invite.state == "active"]
         SignIns(state).record(COMMAND_LINE, f"restored {file.name}")
-    say(f"Restored {file}. What it replaced is in {replaced}.")
+    say(f"Restored {file}. Whatever was stored here before is kept in {replaced}.")
     if unknown:
         say("These invites are open. This folder cannot know whether you revoked one after the backup was made:")
         for invite in unknown:

@@ -158,6 +158,13 @@ def test_the_editor_makes_a_selection_private(page, text):
     expect(text).to_have_value("> [!private]\n> It cost a fortune.\n\nI keep a narrowboat.")
 
 
+def test_the_editor_says_that_a_private_part_counts_only_once_it_is_saved(page, text):
+    notice = page.get_by_text("Nothing changes for readers until you save.")
+    expect(notice).to_be_hidden()
+    page.get_by_role("button", name="Make the selected part private").click()
+    expect(notice).to_be_visible()
+
+
 def test_the_editor_adds_a_picture_without_its_metadata(site, page, text):
     text.press("Control+End")
     page.locator("[type=file]").set_input_files({"name": "Boat.jpg", "mimeType": "image/jpeg", "buffer": photograph()})

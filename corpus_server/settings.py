@@ -262,6 +262,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     git_branch: Annotated[str, _about("The branch to follow. By default, the repository's own default.")] = ""
     git_token: Annotated[str, _about("An access token, for an `https` repository.")] = ""
     git_key: Annotated[str, _about("A deploy key, for an SSH repository: the private key's text, or its file.")] = ""
+    git_is_private: Annotated[
+        bool,
+        _about("Your word that strangers cannot read the repository, for when askme cannot check.", "repository.md"),
+    ] = False
     git_roles: Annotated[
         bool, _about("Take the repository's roles, if it has any. False by default when `roles` is set.")
     ] = True

@@ -30,6 +30,8 @@ _REFUSALS = ("could not read Username", "not found", "error: 401", "error: 403")
 _NOT_THE_TOKENS_FAULT = re.compile(r"error: (?:429|5\d\d)|no answer within")
 # An SSH address such as git@host:path, with no port of its own.
 _SSH_AT_A_SERVICE = re.compile(r"(?:ssh://)?[\w.-]+@(?P<host>[\w.-]+)[:/](?!\d+/)(?P<path>.+)")
+# As git tells a folder from an address: it begins with file://, or has no colon before its first slash.
+_ON_THIS_MACHINE = re.compile(r"file://|[^:/]*(?:/|$)")
 
 Changing = Callable[[], AbstractContextManager[None]]  # as `Library.changing`: the files are changed within it
 
@@ -156,20 +158,22 @@ class Clone:
     def may_be_public(self) -> bool:
         """Return whether strangers may be able to read the repository, by trying to read it with no token or key.
 
-        It is false if the repository refuses that reader, has an SSH address and cannot be reached over HTTPS, or has
-        no address to try, as when it is on this machine.
+        If that shows nothing either way, as on a server that speaks only SSH, it counts as public unless the owner has
+        set `git_is_private`.
         """
         origin = self.git.origin
+        if _ON_THIS_MACHINE.match(origin.address):
+            return False
+        when_in_doubt = not self._settings.git_is_private
         over_ssh = _SSH_AT_A_SERVICE.fullmatch(origin.address)
         if not (origin.server or over_ssh):
-            return False
+            return when_in_doubt
         address = f"https://{over_ssh['host']}/{over_ssh['path']}" if over_ssh else origin.address
         try:
             self.git.run("ls-remote", "--", address, "HEAD", seconds=LOOK_SECONDS, anonymous=True)
         except GitError as error:
-            # A server that is reached by SSH need not speak HTTP at all.
-            is_unreachable = over_ssh and "returned error" not in str(error)
-            return not (is_unreachable or any(words in str(error) for words in _REFUSALS))
+            was_refused = any(words in str(error) for words in _REFUSALS)
+            return False if was_refused else when_in_doubt
         return True
 
     def _is_another_repository(self) -> bool:

@@ -111,6 +111,38 @@ def test_a_deploy_key_works_however_it_was_pasted(tmp_path, settings, follow, li
         assert origin.files() == {"a.md": b"Two."}
 
 
+@pytest.fixture
+def only_ssh(tmp_path):
+    """A repository with a hidden note, on a server where nobody can check whether strangers may read it."""
+    with Origin(tmp_path / "other", {"journal/b.md": "Secret."}).over_ssh() as origin:
+        yield origin
+
+
+def test_a_secret_is_not_pushed_to_a_repository_that_cannot_be_checked(only_ssh, settings, follow):
+    site = follow(replace(settings, notes_git=only_ssh.url, git_token="", git_key=only_ssh.key))
+    with pytest.raises(AskmeError, match="git_is_private"):
+        site.edit("journal/b.md", "Secret", "Darker secret")
+    assert only_ssh.files() == {"journal/b.md": b"Secret."}
+
+
+def test_the_owner_can_vouch_for_a_repository_that_cannot_be_checked(only_ssh, settings, follow):
+    site = follow(replace(settings, notes_git=only_ssh.url, git_token="", git_key=only_ssh.key, git_is_private=True))
+    site.edit("journal/b.md", "Secret", "Darker secret")
+    assert only_ssh.files() == {"journal/b.md": b"Darker secret."}
+
+
+def test_a_repository_in_a_folder_counts_as_private(origin, settings, follow):
+    follow(replace(settings, notes_git=str(origin.bare), git_token="")).edit("journal/b.md", "Secret", "Darker secret")
+    assert origin.files()["journal/b.md"] == b"Darker secret."
+
+
+def test_the_owners_word_does_not_count_for_a_repository_that_strangers_can_read(origin, settings, follow):
+    origin.is_public = True
+    site = follow(replace(settings, git_is_private=True))
+    with pytest.raises(AskmeError, match="anyone may be able to read it"):
+        site.edit("journal/b.md", "Secret", "Darker secret")
+
+
 def test_the_token_goes_with_the_first_request(origin, settings, follow):
     origin.limits_strangers = True
     assert list(follow(settings).public()) == ["a"]

@@ -37,7 +37,8 @@ def change_files(library: Library, contents: Contents) -> None:
             if revealing_files:
                 name = revealing_files[0].name
                 raise NotPushedError(
-                    f"anyone may be able to read it, and the public page of {name} would not show all of this"
+                    f"anyone may be able to read it, and the public page of {name} would not show all of this "
+                    "(if it is private and askme cannot check that, set git_is_private)"
                 )
             _push(library, clone, pushed)
         for file, content in contents.items():  # in their order, so that a rename writes before it deletes

@@ -62,7 +62,7 @@ def test_without_meilisearch_the_log_says_how_to_get_it(tmp_path, no_meilisearch
 
 def test_a_site_with_nothing_public_says_so(tmp_path):
     with Site(tmp_path, {"a.md": "Text."}, {"public": "allow = []"}).serving() as site:
-        assert "publish: true" in site.log
+        assert "No note is public" in site.log
         assert "Nothing is public here yet" in site.public.get("/").text
 
 

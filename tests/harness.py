@@ -250,3 +250,8 @@ def signed_in(site):
     owner = site.visitor()
     owner.get(login_link(site))
     return owner
+
+
+def csrf(owner):
+    """Return the token that the console's forms carry for this signed-in owner."""
+    return re.search(r'name="csrf" value="(\w+)"', owner.get("/admin/invites").text)[1]

@@ -5,16 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from bs4 import BeautifulSoup
-from harness import eventually, signed_in, write
+from harness import csrf, eventually, signed_in, write
 
 
 @pytest.fixture
 def owner(sample):
     return signed_in(sample)
-
-
-def csrf(owner):
-    return re.search(r'name="csrf" value="(\w+)"', owner.get("/admin/invites").text)[1]
 
 
 def token_in(response):

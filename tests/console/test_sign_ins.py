@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import login_link, signed_in
+from harness import csrf, login_link, signed_in
 
 from corpus_server.web import console
 
@@ -11,10 +11,6 @@ from corpus_server.web import console
 @pytest.fixture
 def owner(sample):
     return signed_in(sample)
-
-
-def csrf(owner):
-    return re.search(r'name="csrf" value="(\w+)"', owner.get("/admin/invites").text)[1]
 
 
 def test_every_console_route_needs_a_sign_in(sample):

@@ -13,11 +13,14 @@ function keepDraft(form) {
   const memory = stored("sessionStorage", `askme-draft:${new URLSearchParams(location.search).get("file")}`);
   const draft = JSON.parse(memory.get());
   const notice = document.getElementById("_restored");
-  if (draft && draft.text !== text.value && !("unsaved" in form.dataset)) {
-    [text.value, stamp.value, notice.hidden] = [draft.text, draft.stamp, false];
-    document.querySelector(".meta [role=status]")?.remove();
-    form.dispatchEvent(new Event("input"));
-  } else if (!("unsaved" in form.dataset)) memory.set("");
+  if (!("unsaved" in form.dataset)) {
+    memory.set("");
+    if (draft && draft.text !== text.value) {
+      text.value = draft.text;
+      stamp.value = draft.stamp;
+      notice.hidden = false;
+    }
+  }
   notice.querySelector("button").addEventListener("click", () => {
     text.value = text.defaultValue;
     memory.set("");
@@ -26,7 +29,7 @@ function keepDraft(form) {
   text.addEventListener("input", () => memory.set(isUnsaved(form) && JSON.stringify({ text: text.value, stamp: stamp.value })));
 }
 
-export function enliven(form) {
+function enliven(form) {
   const text = form.elements.text;
   const toggle = form.elements.preview;
   let [timer, latest, isSaving] = [0, 0, false];
@@ -72,4 +75,8 @@ export function enliven(form) {
   keepDraft(form);
   addTools(form);
   settle();
+  // A draft that was given back, or words typed before this script arrived, count as typed now.
+  if (text.value !== text.defaultValue) text.dispatchEvent(new Event("input", { bubbles: true }));
 }
+
+enliven(document.querySelector("[data-editor]"));

@@ -56,8 +56,8 @@ function keepForms() {
 }
 
 keepForms();
-if (one("[data-editor]")) import("./editor.js").then(({ enliven }) => enliven(one("[data-editor]")));
-else if (one("[data-pending]")) import("./pending.js").then(({ fillPending }) => fillPending(keepForms));
+// The editor fills in its own preview.
+if (one("[data-pending]") && !one("[data-editor]")) import("./pending.js").then(({ fillPending }) => fillPending(keepForms));
 
 const chat = one("[data-chat]:not([inert] *)");
 if (chat) {

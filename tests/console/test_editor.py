@@ -110,6 +110,18 @@ def test_typing_that_was_undone_leaves_no_unsaved_text(site, page, text):
     expect(text).to_have_value(SHUT)
 
 
+def test_text_that_was_typed_before_the_script_arrived_is_kept(site, page, text):
+    def type_first(route):
+        text.fill("Early words.")
+        route.continue_()
+
+    page.route("**/editor.js", type_first, times=1)
+    page.reload()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(text).to_have_value("Early words.")
+
+
 @pytest.fixture
 def lost_save(site, page, text):
     """The editor is open again after a save that never arrived, and the file has since changed."""

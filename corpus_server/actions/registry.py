@@ -13,6 +13,7 @@ from corpus_server.actions.action import ACCESS, MESSAGE, OPENED, Action, call, 
 from corpus_server.configuration import read_settings, secrets_in
 from corpus_server.database import Database
 from corpus_server.errors import AskmeError
+from corpus_server.masking import keep_out_of_the_log
 from corpus_server.settings import Rule, Settings
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,9 @@ class Registry:
         secret = os.environ.get(variable, "")
         if variable and not secret and self._file:
             secret = secrets_in(self._file.parent).get(variable, "")
-        return secret.strip()
+        secret = secret.strip()
+        keep_out_of_the_log(secret)
+        return secret
 
     def enable(self, action: Action) -> None:
         """Record that an action has passed its test. That holds until the action is edited."""

@@ -15,6 +15,7 @@ from corpus_server.console.writing.editing import with_keys
 from corpus_server.console.writing.saving import replace_file
 from corpus_server.errors import AskmeError
 from corpus_server.library.library import Library
+from corpus_server.masking import keep_out_of_the_log
 from corpus_server.settings import Settings
 
 NO_KEY = "no-key"  # replaces an empty key, so that a key from the environment is never sent to another address
@@ -38,6 +39,7 @@ def candidate(settings: Settings, service: str, model: str, base_url: str, key: 
     # Printable ASCII without a space, a single quote or a backslash. `_with_key` writes the key between single quotes.
     if not re.fullmatch(r"[!-&(-\[\]-~]{0,500}", key):
         raise AskmeError("That is not a key: it has a space or a sign that no key has.")
+    keep_out_of_the_log(key)
     provider = "anthropic" if service == "claude" else "openai"
     chosen = {"provider": provider, "model": model, "base_url": base_url}
     checked("That cannot be tried", chosen)

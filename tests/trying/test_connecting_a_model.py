@@ -6,6 +6,10 @@ import pytest
 from harness import Site, signed_in, write
 from scripted_model import Reply
 
+from corpus_server.masking import masked
+from corpus_server.settings import Settings
+from corpus_server.trying.switching import candidate
+
 KEY = "sk-made-up-0123456789"
 APPLES = "I only ever took apples across {apples}."
 
@@ -69,6 +73,11 @@ def test_the_key_is_only_in_a_file_that_no_one_else_reads(switched):
     assert KEY not in switched.log
     assert KEY not in (switched.folder / "askme.toml").read_text()
     assert (switched.folder / "secrets.env").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_key_is_masked_from_the_moment_that_it_is_tried():
+    candidate(Settings(), "claude", "", "", "sk-only-tried-0123")
+    assert masked("A library says sk-only-tried-0123.") == "A library says [secret]."
 
 
 def test_giving_a_model_up_deletes_just_its_key(site, model):

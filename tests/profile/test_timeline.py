@@ -1,5 +1,7 @@
 """Jobs and education, as they are read from a CV and asked about."""
 
+import re
+
 import pytest
 from harness import ALL, write
 
@@ -153,6 +155,31 @@ def test_an_employer_is_known_by_its_name_in_brackets(library_of):
     cv = "work: [{name: Danggeun Pay (KarrotPay), position: Engineer, startDate: 2015-01, endDate: 2016-12}]"
     scope = library_of({"cv.yml": cv}).scope(Audience())
     assert answer_to("How long were you at KarrotPay?", scope).content.startswith("**2 years** ")
+
+
+@pytest.fixture
+def two_northwinds(library_of):
+    cv = """work:
+    - {name: Northwind Bank, position: Analyst, startDate: 2019-01, endDate: 2020-12}
+    - {name: Northwind Traders, position: Clerk, startDate: 2012-01, endDate: 2018-12}
+    - {name: Corio College, position: Tutor, startDate: 2010-01, endDate: 2011-12}"""
+    return library_of({"cv.yml": cv}).scope(Audience())
+
+
+@pytest.mark.parametrize("question", ["How long were you at Northwind?", "When did you join Northwind?"])
+def test_a_name_that_fits_two_employers_gets_the_dates_of_both(two_northwinds, question):
+    content = answer_to(question, two_northwinds).content
+    assert content.startswith("More than one employer in my notes goes by that name:")
+    assert re.findall("Analyst|Clerk|Tutor", content) == ["Clerk", "Analyst"]
+
+
+def test_what_came_before_such_a_name_is_shown_in_the_list_of_jobs(two_northwinds):
+    content = answer_to("Where did you work before Northwind?", two_northwinds).content
+    assert re.findall("Analyst|Clerk|Tutor", content) == ["Analyst", "Clerk", "Tutor"]
+
+
+def test_the_whole_name_of_one_of_them_gets_its_figure(two_northwinds):
+    assert answer_to("How long were you at Northwind Traders?", two_northwinds).content.startswith("**7 years** ")
 
 
 def test_two_jobs_with_one_title_in_two_notes_are_two_jobs(library_of):

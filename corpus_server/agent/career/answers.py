@@ -76,6 +76,9 @@ def _in_one_line(quotation: Quotation) -> str:
 
 def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
     """Return the entries that answer a career question, with the sentence that introduces them."""
+    if len(asked.employers) > 1:
+        return _of_namesakes(profile, asked)
+    employer = asked.employers[0] if asked.employers else ""
     jobs = profile.jobs
     current = profile.current
     past = sorted((job for job in jobs if job.period.last.count < Month.now().count), key=_ending, reverse=True)
@@ -92,7 +95,7 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
         case "first":
             return "The earliest job in my notes is:", jobs[:1]
         case "before" | "after":
-            return _beside(profile, asked.employer, later=asked.kind == "after")
+            return _beside(profile, employer, later=asked.kind == "after")
         case "during" if asked.moment:
             entries = _jobs_then_the_rest(profile)
             at_the_time = [entry for entry in entries if entry.period.ranged and entry.period.includes(asked.moment)]
@@ -100,11 +103,11 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
                 at_the_time = []
             return f"By the dates in my notes, in {asked.moment}:", at_the_time
         case "tenure":
-            return _how_long(f"at {as_text(asked.employer)}", _entries_to_show(profile.at(asked.employer)))
+            return _how_long(f"at {as_text(employer)}", _entries_to_show(profile.at(employer)))
         case "tenure_now":
             return _how_long("in my current job", current[:1])
         case "there":
-            return f"My time at {as_text(asked.employer)}:", _entries_to_show(profile.at(asked.employer))
+            return f"My time at {as_text(employer)}:", _entries_to_show(profile.at(employer))
         case "years":
             return _how_long("in the jobs that I list", jobs)
         case "years_as":
@@ -118,6 +121,14 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
             return "The highest qualification in my notes is:", _by_level(profile)[:1]
     studies = _by_level(profile) if has_a_degree(profile) else []
     return "My education:", studies
+
+
+def _of_namesakes(profile: Profile, asked: CareerQuestion) -> Finding:
+    """Return the jobs to show where a name fits several employers. They may not be one firm, so there is no sum."""
+    if asked.kind in ("before", "after"):
+        return "My jobs, the latest first:", profile.jobs[::-1]
+    jobs = [job for job in profile.jobs if job.employer in asked.employers]
+    return "More than one employer in my notes goes by that name:", jobs
 
 
 def _ending(job: Entry) -> int:

@@ -49,7 +49,7 @@ _KIND_OF = kind_of_each(_EXAMPLES)
 
 class CareerQuestion(Struct, frozen=True):
     kind: Kind
-    employer: str = ""
+    employers: tuple[str, ...] = ()  # more than one if the name that was asked about fits several
     moment: Month | None = None
     role: str = ""
     degree: int = 0  # its level
@@ -78,10 +78,10 @@ def understand(
         return None
     # A visitor who types ACME or YEAR has filled no slot.
     question = re.sub("|".join(_SLOTS), lambda typed: typed[0].capitalize(), question)
-    employer, text = _employer_in(question, profile)
-    if not employer and last and _POINTS_BACK.search(text):
-        employer = _employer_of(last, profile)
-        if employer:
+    employers, text = _employers_in(question, profile)
+    if not employers and last and _POINTS_BACK.search(text):
+        employers = _employers_of(last, profile)
+        if employers:
             text = _POINTS_BACK.sub(lambda word: "at ACME" if word[0].lower() == "there" else "ACME", text, count=1)
     written = period_in(text)
     if written and not written.period.ranged:
@@ -99,7 +99,7 @@ def understand(
         return None
     moment = written.period.start if written else None
     if kind != "other":
-        return CareerQuestion(kind, employer, moment, role, degree_level(degree))
+        return CareerQuestion(kind, employers, moment, role, degree_level(degree))
     return None
 
 
@@ -149,24 +149,30 @@ def _vectors(embedder: "Embedder") -> Floats:
     return embedder.embed(list(map(_filled, _KIND_OF)))
 
 
-def _employer_in(text: str, profile: Profile) -> tuple[str, str]:
-    """Return the employer that a text names, or nothing, and the text with ACME in place of the name.
+def _employers_in(text: str, profile: Profile) -> tuple[tuple[str, ...], str]:
+    """Return the employers that a name in a text fits, if any, and the text with ACME in place of that name.
 
-    The start of a name will do, even misspelt: "Northwnd" finds "Northwind Traders". The longest match wins.
+    The start of a name will do, even misspelt: "Northwnd" fits "Northwind Traders", and "Northwind Bank" too.
+    Of several names in the text, the longest counts.
     """
     words = list(re.finditer(r"[^\W\d_]+", text))
+    fitting: dict[range, list[str]] = {}  # by where the name stands in the text
     longest = 0
-    named = ""
-    with_slot = text
+    place = range(0)
     for employer, written in _employers_names(profile):
         name = [word for word in words_of(written) if word not in ("the", "and")]
         for at in range(len(words)):
             run = _run_of(name, words[at:])
-            if len(run) > longest and (len(run) > 1 or len(name) == 1 or _is_distinctive(run[0].group())):
+            if not run or not (len(run) > 1 or len(name) == 1 or _is_distinctive(run[0].group())):
+                continue
+            here = range(run[0].start(), run[-1].end())
+            fitting.setdefault(here, []).append(employer)
+            if len(run) > longest:
                 longest = len(run)
-                named = employer
-                with_slot = f"{text[: run[0].start()]}ACME{text[run[-1].end() :]}"
-    return named, with_slot
+                place = here
+    if not fitting:
+        return (), text
+    return tuple(dict.fromkeys(fitting[place])), f"{text[: place.start]}ACME{text[place.stop :]}"
 
 
 def _employers_names(profile: Profile) -> Iterator[tuple[str, str]]:
@@ -199,10 +205,10 @@ def _is_distinctive(word: str) -> bool:
     return not is_common or not in_dictionary(word, "en")
 
 
-def _employer_of(last: Exchange, profile: Profile) -> str:
+def _employers_of(last: Exchange, profile: Profile) -> tuple[str, ...]:
     """Return what "there" points to: the employer that the last answer gave, or else the one that was asked about."""
-    given = _employer_in("\n".join(citation.quote for citation in last.citations[:1]), profile)[0]
-    return given or _employer_in(last.question, profile)[0]
+    given = _employers_in("\n".join(citation.quote for citation in last.citations[:1]), profile)[0]
+    return given or _employers_in(last.question, profile)[0]
 
 
 def _with_role(text: str, profile: Profile) -> Iterator[tuple[str, str]]:

@@ -61,7 +61,7 @@ _UNREADABLE = re.compile(r"\(cid:\d+\)|[\0\ufffd\ue000-\uf8ff]")
 
 
 def read(content: bytes) -> Contents:
-    """Return a PDF's visible text as one document, and say which hidden words and scanned pages were left out."""
+    """Return a PDF's visible text as one document, and say what was left out."""
     if b"%PDF" not in content[:1024]:
         raise RefusedFileError("it is not a PDF, whatever its name says")
     try:
@@ -77,9 +77,13 @@ def read(content: bytes) -> Contents:
     pages = []
     hidden = 0
     scanned = []
+    with_sideways_text = []
     for page in pdf.pages:
         cleaned_page, replaced_words = without_overwritten(page)
-        words = _words(cleaned_page)
+        all_words = _words(cleaned_page)
+        words = [word for word in all_words if word["upright"]]
+        if len(words) < len(all_words):
+            with_sideways_text.append(str(page.page_number))
         picture = _Picture(page)
         seen = [word for word in words if picture.shows(word)]
         hidden += len(words) - len(seen) + replaced_words
@@ -89,6 +93,8 @@ def read(content: bytes) -> Contents:
         page.close()
     pages = without_running_lines(pages, pdf.pages)
     paragraphs = paragraphs_of(_stacked(pages))
+    if not paragraphs and with_sideways_text:
+        raise RefusedFileError("all of its text stands sideways. Turn its pages upright, and save it again")
     if not paragraphs:
         raise RefusedFileError(
             "it is a scan or a picture, with no text in it. Use the original, or run text recognition (OCR) on it"
@@ -98,11 +104,14 @@ def read(content: bytes) -> Contents:
         left_out.append(f"page {scanned[0]}, a scan with no text")
     elif scanned:
         left_out.append(f"pages {', '.join(scanned)}, scans with no text")
+    if with_sideways_text:
+        page_or_pages = "page" if len(with_sideways_text) == 1 else "pages"
+        left_out.append(f"text that stands sideways on {page_or_pages} {', '.join(with_sideways_text)}")
     return Contents([Document(paragraphs)], "; ".join(filter(None, left_out)))
 
 
 def _words(page: Page) -> list[Box]:
-    """Return a page's upright words.
+    """Return a page's words.
 
     Most PDFs store their spaces, and there a small gap is only letter spacing. TeX stores none, so there a small gap
     ends a word.
@@ -118,7 +127,7 @@ def _words(page: Page) -> list[Box]:
         y_tolerance_ratio=LINE_TOLERANCE,
         return_chars=True,
     )
-    return [word for word in words if word["upright"] and word["text"].strip("\u200b")]
+    return [word for word in words if word["text"].strip("\u200b")]
 
 
 def _is_icon(shape: Box) -> bool:

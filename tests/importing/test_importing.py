@@ -166,6 +166,19 @@ def test_words_that_were_painted_over_are_gone(imported, page):
     assert texts_of(note) == ["Took a long sabbatical", "Kept bees"]
 
 
+SIDEWAYS = '<p style="writing-mode:vertical-rl">Open to relocation</p>'
+
+
+def test_text_that_stands_sideways_is_said_to_be_left_out(page):
+    contents = read_file("a.pdf", printed(page, f"<p>Kept bees</p>{SIDEWAYS}"))
+    assert contents.left_out == "text that stands sideways on page 1"
+
+
+def test_a_pdf_with_only_such_text_is_not_called_a_scan(page):
+    with pytest.raises(AskmeError, match="sideways"):
+        read_file("a.pdf", printed(page, SIDEWAYS))
+
+
 def test_a_number_near_a_pages_edge_is_not_taken_for_its_number(imported, page):
     page.set_content("<table>" + "".join(f"<tr><td width=300>Bed no{at}<td>{at}" for at in range(10, 110)))
     (note,) = imported("a.pdf", page.pdf(format="A4"))

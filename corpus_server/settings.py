@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from corpus_server.errors import AskmeError
 
 SETTINGS_FILE = "askme.toml"
+_HIGHEST_PORT = 65535
 _URL = r"^(https?://[^\s/?#]+(/[^\s?#]*)?)?$"
 # smtp://user:password@host:port, where the password may hold any character.
 _SMTP_URL = re.compile(
@@ -73,6 +74,8 @@ class MailServer(Struct, frozen=True):
             raise AskmeError("Write smtp_url as smtp://user:password@host:587, or as smtps://user:password@host:465.")
         implicit_tls = parts["scheme"] == "smtps"
         port = int(parts["port"] or (465 if implicit_tls else 587))
+        if not 0 < port <= _HIGHEST_PORT:
+            raise AskmeError(f"The port in smtp_url must be from 1 to {_HIGHEST_PORT}.")
         user, password = (unquote(parts[name] or "") for name in ("user", "password"))
         return cls(parts["host"].strip("[]").lower(), port, implicit_tls, user, password)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 import msgspec
+from click.core import ParameterSource
 
 from corpus_server.agent.turn import ignore_events
 from corpus_server.cli.common import json_flag, run, say, say_json, say_table, search_flag, with_settings
@@ -66,6 +67,8 @@ def evaluate(settings: Settings, file: Path | None, role: str, as_json: bool) ->
     and fails if a correction no longer holds.
     """
     if not file:
+        if click.get_current_context().get_parameter_source("role") is not ParameterSource.DEFAULT:
+            raise AskmeError("--role needs a FILE. A correction is always asked as the role that first asked it.")
         _check_corrections(settings, as_json=as_json)
         return
 

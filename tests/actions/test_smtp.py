@@ -125,7 +125,8 @@ def test_a_password_may_have_any_letters(certificate, monkeypatch):
     assert [signed_in for _, signed_in in received] == [True]
 
 
-def test_an_unreadable_address_is_refused_without_being_repeated():
+@pytest.mark.parametrize("port", ["port", "0", "65536"])
+def test_an_unreadable_address_is_refused_without_being_repeated(port):
     with pytest.raises(AskmeError) as refusal:
-        MailServer.at("smtp://me:hunter2@mail.example.com:port")
+        MailServer.at(f"smtp://me:hunter2@mail.example.com:{port}")
     assert "hunter2" not in str(refusal.value)

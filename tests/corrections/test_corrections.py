@@ -101,6 +101,10 @@ def test_a_correction_that_holds_passes_eval(corrected):
     assert re.search(r"(\d) of \1 corrections hold", corrected.run("eval").stdout)
 
 
+def test_eval_refuses_a_role_that_it_would_not_use(corrected):
+    assert "--role needs a FILE" in corrected.run("eval", "--role", "recruiter").stderr
+
+
 @pytest.fixture
 def broken(site):
     """A site whose owner has deleted the words that a correction chose, and has been told so."""

@@ -106,8 +106,13 @@ def resume_of(scope: Scope, site_url: str, image: str, links: list[str]) -> Resu
         education=[Education(study.employer, study.title, *_dates(study)) for study in studies],
         skills=[_skill(name, below) for name, below in skills],
         projects=[Project(name, " ".join(below)) for name, below in projects],
-        publications=[Publication(*name.split(PART_BREAK, 1)) for name, _ in publications],
+        publications=[_publication(name) for name, _ in publications],
     )
+
+
+def _publication(line: str) -> Publication:
+    name, _, summary = line.partition(PART_BREAK)
+    return Publication(name, summary)
 
 
 def _work(job: Entry, scope: Scope) -> Work:

@@ -36,9 +36,13 @@ def linked(site, owner, steps):
 
 
 def finished_page(visitor, path="/"):
-    """Return a page once all its blocks are worked out."""
-    eventually(lambda: "data-pending" not in visitor.get(path).text)
-    return visitor.get(path).text
+    """Return the first view of a page with all its blocks worked out. The next may not be, if a note was embedded."""
+
+    def finished():
+        text = visitor.get(path).text
+        return "data-pending" not in text and text
+
+    return eventually(finished, 60)
 
 
 def begin_on_a_phone(site, page, company):

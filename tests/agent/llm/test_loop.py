@@ -33,7 +33,7 @@ ASKED = "When did you build Lantern?"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, model):
     site = Site(tmp_path_factory.mktemp("site"), NOTES, ROLES)
-    with site.serving(**model.environment(), **MODELS, TURN_SECONDS=4):
+    with site.serving(**model.environment(), **MODELS):
         yield site
 
 
@@ -193,14 +193,13 @@ def test_misbehaviour_never_reaches_the_visitor(site, model, case):
     [
         (Reply(status=401), "401: the key was refused"),
         (Reply(status=400, error="Bad key scripted-key"), r"Bad key \[secret\]"),
-        (Reply(hold=threading.Event()), "within 4 s"),
         (Reply("I built", cut=True), "cut"),
         (Reply(stop="refusal"), "refusal"),
         (Reply(tools=[("corpus_read", {"path": "boat"})], stop="max_tokens"), "max_output_tokens"),
         (Reply(tools=[("ask_visitor", '{"question": ]')]), "malformed|failed"),
         (Reply(), "empty"),
     ],
-    ids=["refused key", "bad request", "too slow", "cut", "refusal", "limit", "malformed call", "empty"],
+    ids=["refused key", "bad request", "cut", "refusal", "limit", "malformed call", "empty"],
 )
 def test_a_failing_provider_ends_in_quotations_with_the_cause_logged(site, model, reply, cause):
     model.script(reply)
@@ -209,6 +208,15 @@ def test_a_failing_provider_ends_in_quotations_with_the_cause_logged(site, model
     assert answer["fallback"] == "provider"
     assert cited_paths(answer)[0] == "lantern"
     assert re.search(cause, site.log.rpartition("Answered by quoting")[2])
+
+
+def test_a_slow_provider_ends_in_quotations_with_the_cause_logged(tmp_path, model):
+    with Site(tmp_path, NOTES, ROLES).serving(**model.environment(), TURN_SECONDS=1) as hurried:
+        model.script(Reply(hold=threading.Event()))
+        answer = hurried.public.ask(ASKED)
+    assert answer["fallback"] == "provider"
+    assert cited_paths(answer)[0] == "lantern"
+    assert "within 1 s" in hurried.log
 
 
 def test_the_key_never_reaches_the_log(site, model):

@@ -20,6 +20,7 @@ NOTES = {
 COPIED = "I live in Skarvhamn {Skarvhamn}."
 REWORDED = "Outside work, the harbour choir has me among its altos {alto}."
 FALSE = "I conduct the harbour choir {alto}."
+HALF_TRUE = "My home is in Skarvhamn {Skarvhamn}. I own the harbour {alto}."
 ASKED = "Where do you live, and what is your choir?"
 
 
@@ -28,7 +29,7 @@ def site(tmp_path_factory, model):
     site = Site(tmp_path_factory.mktemp("site"), NOTES)
     theirs = f'[visitor_providers.own]\nprovider = "anthropic"\nmodel = "theirs"\nbase_url = "{model.url}"'
     write(site.folder, {"askme.toml": theirs})
-    with site.serving(**model.environment(second_opinion="on"), **MODELS, TURN_SECONDS=3):
+    with site.serving(**model.environment(second_opinion="on"), **MODELS):
         yield site
 
 
@@ -142,13 +143,22 @@ def test_an_item_is_judged_under_its_lead_in(site, model):
     assert 'under="What I only pretend:"' in text_of(model.appeals)
 
 
-@pytest.mark.parametrize("judge", [Reply(status=500), Reply("1: yes", cut=True), Reply(hold=threading.Event())])
+@pytest.mark.parametrize("judge", [Reply(status=500), Reply("1: yes", cut=True)])
 def test_when_the_appeal_fails_the_local_model_decides(site, model, judge):
-    model.script("My home is in Skarvhamn {Skarvhamn}. I own the harbour {alto}.", judge=judge)
+    model.script(HALF_TRUE, judge=judge)
     answer = site.visitor().ask(ASKED)
     assert answer["content"].startswith("My home is in Skarvhamn [1].")
     assert "I own" not in answer["content"]
     assert len(model.requests) == 1
+
+
+def test_when_the_judge_takes_too_long_the_local_model_decides(tmp_path, model):
+    with Site(tmp_path, NOTES).serving(**model.environment(second_opinion="on"), **MODELS, TURN_SECONDS=8) as hurried:
+        model.script(HALF_TRUE, judge=Reply(hold=threading.Event()))
+        answer = hurried.public.ask(ASKED)
+    assert answer["content"].startswith("My home is in Skarvhamn [1].")
+    assert "I own" not in answer["content"]
+    assert "There was no second opinion: TimeoutError" in hurried.log
 
 
 def test_a_visitors_own_key_pays_for_the_appeal(site, model):

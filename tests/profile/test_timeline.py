@@ -157,6 +157,14 @@ def test_an_employer_is_known_by_its_name_in_brackets(library_of):
     assert answer_to("How long were you at KarrotPay?", scope).content.startswith("**2 years** ")
 
 
+@pytest.mark.parametrize(
+    ("page", "opening"), [(CV, "[The whole CV]"), ("[Download it](https://example.com/cv.pdf)", "[The page for my CV]")]
+)
+def test_only_a_page_with_jobs_is_called_the_whole_cv(library_of, page, opening):
+    scope = library_of({"cv.md": page}).scope(Audience())
+    assert answer_to("Can I see your CV?", scope).content.startswith(opening)
+
+
 @pytest.fixture
 def two_northwinds(library_of):
     cv = """work:

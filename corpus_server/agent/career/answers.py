@@ -63,8 +63,11 @@ def _the_cv(profile: Profile, scope: Scope, trace: Trace) -> Answer | None:
     cv = profile.cvs[0]
     url = scope.collection.url(cv)
     latest = [job for job in profile.jobs[::-1] if job.path == cv.path][:JOBS_WITH_THE_CV]
-    quotations = quotations_for(latest, scope) or [quotation_of(cv.path, 0, scope)]
-    answer = listing(f"[The whole CV]({url}) is here, ready to print or save as PDF. From it:", quotations, trace)
+    if latest:
+        opening = f"[The whole CV]({url}) is here, ready to print or save as PDF. From it:"
+        answer = listing(opening, quotations_for(latest, scope), trace)
+    else:  # the page may hold no more than a link to a file
+        answer = listing(f"[The page for my CV]({url}) begins:", [quotation_of(cv.path, 0, scope)], trace)
     if not answer:
         return None
     return replace(answer, nearest=(Source(cv.path, cv.title, url),))

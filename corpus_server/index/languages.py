@@ -40,6 +40,8 @@ _SYMBOLS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot", "'": "", "’":
 _GO_AS_VERB = re.compile(
     r"(?<![a-z,] )\bGo(?= (?:and [a-z]|(?:ahead|away|back|home|out|outside|through|into|see|get)\b))"
 )
+# "Ph.D", "B.Sc" or "U.S.A". A longer part, as in "J.Doe", is a word of its own.
+_DOTTED_ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]?\.){1,5}[A-Z][a-z]?\b")
 _CYRILLIC = re.compile("[а-я]")
 # English is held whole, for speed. The dictionaries of more inflected languages would take 100 MB each.
 _english_lemmas = DictionaryLookupStrategy()
@@ -132,8 +134,14 @@ def word_terms(word: str, language: str) -> str:
     return term(word, language)
 
 
+def undotted(text: str) -> str:
+    """Return a text with "PhD" for "Ph.D" and "US" for "U.S", so that either spelling finds the other."""
+    return _DOTTED_ABBREVIATION.sub(lambda found: found[0].replace(".", ""), text)
+
+
 def analyse(text: str, language: str) -> str:
     """Return the terms of a text, joined by spaces."""
+    text = undotted(text)
     if "Go " in text:
         text = _GO_AS_VERB.sub("go", text)
     return " ".join(filter(None, [word_terms(word, language) for word in WORD.findall(text)]))

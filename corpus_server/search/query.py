@@ -96,6 +96,7 @@ def telling_spellings(query: Query, lexicon: Lexicon) -> dict[tuple[str, ...], f
 
 def understand(text: str, lexicon: Lexicon, *, typing: bool = False) -> Query:
     """Turn a question into weighted concepts. While `typing`, the last word may be unfinished."""
+    text = languages.undotted(text)
     english = _is_english(text, lexicon)
     if english and not typing and len(text) <= MAX_RESPELLED_CHARACTERS:
         text = WORD.sub(lambda word: spelled_out(respelled(word[0], lexicon), lexicon), text)

@@ -147,11 +147,11 @@ def test_links_has_only_what_is_visible(visitor):
 def test_list_has_only_what_is_visible(visitor):
     listing = visitor.tool("list")
     assert listing["folders"] == []
-    assert len(listing["notes"]) == 20
+    assert len(listing["notes"]) == 21
 
 
 def test_map_counts_only_what_is_visible(visitor):
-    assert visitor.tool("map", budget=3)["total"] == 20
+    assert visitor.tool("map", budget=3)["total"] == 21
 
 
 def test_resolve_reads_a_wikilink(visitor):

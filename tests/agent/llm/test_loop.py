@@ -214,9 +214,10 @@ def test_a_slow_provider_ends_in_quotations_with_the_cause_logged(tmp_path, mode
     with Site(tmp_path, NOTES, ROLES).serving(**model.environment(), TURN_SECONDS=1) as hurried:
         model.script(Reply(hold=threading.Event()))
         answer = hurried.public.ask(ASKED)
+    assert answer["mode"] == "quote"
     assert answer["fallback"] == "provider"
     assert cited_paths(answer)[0] == "lantern"
-    assert "within 1 s" in hurried.log
+    assert "within 1 s" in hurried.log.rpartition("Answered by quoting")[2]
 
 
 def test_the_key_never_reaches_the_log(site, model):

@@ -158,6 +158,7 @@ def test_when_the_judge_takes_too_long_the_local_model_decides(tmp_path, model):
         answer = hurried.public.ask(ASKED)
     assert answer["content"].startswith("My home is in Skarvhamn [1].")
     assert "I own" not in answer["content"]
+    assert len(model.requests) == 1
     assert "There was no second opinion: TimeoutError" in hurried.log
 
 

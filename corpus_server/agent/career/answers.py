@@ -129,7 +129,7 @@ def _finding(profile: Profile, asked: CareerQuestion) -> Finding:
 def _of_namesakes(profile: Profile, asked: CareerQuestion) -> Finding:
     """Return the jobs to show where a name fits several employers. They may not be one firm, so there is no sum."""
     if asked.kind in ("before", "after"):
-        return "My jobs, the latest first:", profile.jobs[::-1]
+        return _finding(profile, CareerQuestion("history"))
     jobs = [job for job in profile.jobs if job.employer in asked.employers]
     return "More than one employer in my notes goes by that name:", jobs
 
